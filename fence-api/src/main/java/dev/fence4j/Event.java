@@ -1,0 +1,199 @@
+package dev.fence4j;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fence4j.internal.Text;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A refusal or an observed access. Immutable.
+ *
+ * <p>The child chooses the target and the program's name: treat both as untrusted text. {@link
+ * #toString} escapes their control characters.
+ */
+public final class Event {
+  /** The operation of reading or running a file. The target is a path. */
+  public static final String READ = "read";
+
+  /** The operation of creating, changing or removing a file. The target is a path. */
+  public static final String WRITE = "write";
+
+  /** The operation of reaching a host. The target is {@code host:port}, or the host alone. */
+  public static final String CONNECT = "connect";
+
+  /** Who saw the access. */
+  public enum Source {
+    /** The proxy, outside the fence. */
+    PROXY,
+    /** The operating system. */
+    KERNEL,
+    /** Text that the child printed, which it can forge or omit. */
+    OUTPUT
+  }
+
+  /** What became of the access. */
+  public enum Verdict {
+    ALLOWED,
+    REFUSED,
+    /** It went ahead under {@link Mode#MONITOR}. */
+    WOULD_REFUSE
+  }
+
+  private final String operation;
+  private final String target;
+  private final Source source;
+  private final Verdict verdict;
+  private final Instant time;
+  private final @Nullable String program;
+  private final @Nullable String rule;
+  private final @Nullable String launchId;
+  private final long bytesSent;
+  private final long bytesReceived;
+  private final Duration duration;
+
+  private Event(Builder builder) {
+    operation = builder.operation;
+    target = builder.target;
+    source = builder.source;
+    verdict = builder.verdict;
+    time = builder.time;
+    program = builder.program;
+    rule = builder.rule;
+    launchId = builder.launchId;
+    bytesSent = builder.bytesSent;
+    bytesReceived = builder.bytesReceived;
+    duration = builder.duration;
+  }
+
+  /** Starts an event that is, unless changed, a refusal that happened now. */
+  public static Builder builder(String operation, String target, Source source) {
+    return new Builder(operation, target, source);
+  }
+
+  /** {@link #READ}, {@link #WRITE}, {@link #CONNECT}, or a backend's own word. */
+  public String operation() {
+    return operation;
+  }
+
+  /** The path or host that was asked for. */
+  public String target() {
+    return target;
+  }
+
+  public Source source() {
+    return source;
+  }
+
+  public Verdict verdict() {
+    return verdict;
+  }
+
+  public Instant time() {
+    return time;
+  }
+
+  /** The program that tried, where the source names it. */
+  public Optional<String> program() {
+    return Optional.ofNullable(program);
+  }
+
+  /** The rule or reason behind the verdict, in words. */
+  public Optional<String> rule() {
+    return Optional.ofNullable(rule);
+  }
+
+  /** The {@code Plan.launchId()} of the launch; empty for a proxy that is used alone. */
+  public Optional<String> launchId() {
+    return Optional.ofNullable(launchId);
+  }
+
+  /** Bytes that a network request carried toward its host; otherwise zero. */
+  public long bytesSent() {
+    return bytesSent;
+  }
+
+  /** Bytes that a network request carried back; otherwise zero. */
+  public long bytesReceived() {
+    return bytesReceived;
+  }
+
+  /** How long a network request lasted; otherwise zero. */
+  public Duration duration() {
+    return duration;
+  }
+
+  Event inLaunch(String id) {
+    Builder copy = builder(operation, target, source).verdict(verdict).time(time);
+    copy.program = program;
+    copy.rule = rule;
+    copy.launchId = id;
+    return copy.traffic(bytesSent, bytesReceived, duration).build();
+  }
+
+  @Override
+  public String toString() {
+    String what =
+        switch (verdict) {
+          case ALLOWED -> "allowed";
+          case REFUSED -> "refused";
+          case WOULD_REFUSE -> "would refuse";
+        };
+    String by = program == null ? "" : " by " + program;
+    return Text.printable(what + " " + operation + " " + target + by + " [" + source + "]");
+  }
+
+  /** Builds an {@link Event}; for backends, proxies and tests. */
+  public static final class Builder {
+    private final String operation;
+    private final String target;
+    private final Source source;
+    private Verdict verdict = Verdict.REFUSED;
+    private Instant time = Instant.now();
+    private @Nullable String program;
+    private @Nullable String rule;
+    private @Nullable String launchId;
+    private long bytesSent;
+    private long bytesReceived;
+    private Duration duration = Duration.ZERO;
+
+    private Builder(String operation, String target, Source source) {
+      this.operation = requireNonNull(operation);
+      this.target = requireNonNull(target);
+      this.source = requireNonNull(source);
+    }
+
+    public Builder verdict(Verdict verdict) {
+      this.verdict = requireNonNull(verdict);
+      return this;
+    }
+
+    public Builder time(Instant time) {
+      this.time = requireNonNull(time);
+      return this;
+    }
+
+    public Builder program(String program) {
+      this.program = requireNonNull(program);
+      return this;
+    }
+
+    public Builder rule(String rule) {
+      this.rule = requireNonNull(rule);
+      return this;
+    }
+
+    public Builder traffic(long bytesSent, long bytesReceived, Duration duration) {
+      this.bytesSent = bytesSent;
+      this.bytesReceived = bytesReceived;
+      this.duration = requireNonNull(duration);
+      return this;
+    }
+
+    public Event build() {
+      return new Event(this);
+    }
+  }
+}

@@ -1,0 +1,114 @@
+package dev.fence4j.spi;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fence4j.Event;
+import dev.fence4j.Mode;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/** What one launch asks of an {@link Egress}. Immutable. */
+public final class EgressRequest {
+  private final HostRules rules;
+  private final SocketAddress address;
+  private final Mode mode;
+  private final Consumer<Event> events;
+  private final Resolver resolver;
+  private final Map<String, String> hostEnvironment;
+
+  private EgressRequest(Builder builder) {
+    rules = builder.rules;
+    address = builder.address;
+    mode = builder.mode;
+    events = builder.events;
+    resolver = builder.resolver;
+    hostEnvironment = builder.hostEnvironment;
+  }
+
+  /** Starts a request to enforce {@code rules} on an assigned loopback port. */
+  public static Builder builder(HostRules rules) {
+    return new Builder(rules);
+  }
+
+  public Builder toBuilder() {
+    return builder(rules)
+        .address(address)
+        .mode(mode)
+        .events(events)
+        .resolver(resolver)
+        .hostEnvironment(hostEnvironment);
+  }
+
+  public HostRules rules() {
+    return rules;
+  }
+
+  /** Where to listen: a loopback address, with port 0 for any, or a Unix socket's path. */
+  public SocketAddress address() {
+    return address;
+  }
+
+  public Mode mode() {
+    return mode;
+  }
+
+  /** Takes each event. It is thread-safe and never blocks, so an event loop may call it. */
+  public Consumer<Event> events() {
+    return events;
+  }
+
+  public Resolver resolver() {
+    return resolver;
+  }
+
+  /** The host application's environment, which may name an upstream proxy. */
+  public Map<String, String> hostEnvironment() {
+    return hostEnvironment;
+  }
+
+  /** Builds an {@link EgressRequest}. */
+  public static final class Builder {
+    private final HostRules rules;
+    private SocketAddress address = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
+    private Mode mode = Mode.ENFORCE;
+    private Consumer<Event> events = event -> {};
+    private Resolver resolver = Resolver.system();
+    private Map<String, String> hostEnvironment = Map.of();
+
+    private Builder(HostRules rules) {
+      this.rules = requireNonNull(rules);
+    }
+
+    public Builder address(SocketAddress address) {
+      this.address = requireNonNull(address);
+      return this;
+    }
+
+    public Builder mode(Mode mode) {
+      this.mode = requireNonNull(mode);
+      return this;
+    }
+
+    public Builder events(Consumer<Event> events) {
+      this.events = requireNonNull(events);
+      return this;
+    }
+
+    public Builder resolver(Resolver resolver) {
+      this.resolver = requireNonNull(resolver);
+      return this;
+    }
+
+    public Builder hostEnvironment(Map<String, String> hostEnvironment) {
+      this.hostEnvironment = Map.copyOf(hostEnvironment);
+      return this;
+    }
+
+    public EgressRequest build() {
+      return new EgressRequest(this);
+    }
+  }
+}

@@ -1,0 +1,13 @@
+import org.jspecify.annotations.NullMarked;
+
+/** Runs programs inside a boundary that the operating system enforces. */
+@NullMarked
+module dev.fence4j {
+  requires transitive org.jspecify;
+  requires com.google.common;
+
+  exports dev.fence4j;
+  exports dev.fence4j.spi;
+
+  uses dev.fence4j.spi.Egress;
+}
