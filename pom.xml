@@ -19,6 +19,7 @@
 
   <modules>
     <module>fence-api</module>
+    <module>fence-proxy</module>
   </modules>
 
   <properties>

@@ -1,0 +1,76 @@
+package dev.fence4j.proxy;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fence4j.Event;
+import dev.fence4j.spi.Endpoint;
+import java.time.Duration;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/** One request for a host, from its arrival to its event. */
+final class Access {
+  private final Endpoint target;
+  private final @Nullable Request plainHttp;
+  private final Instant time = Instant.now();
+  private final long startNanos = System.nanoTime();
+  private Decision decision = Decision.UNLISTED;
+  private @Nullable Wire metered;
+  private long writtenBefore;
+  private long readBefore;
+
+  /** {@code plainHttp} is null for a tunnel. */
+  Access(Endpoint target, @Nullable Request plainHttp) {
+    this.target = target;
+    this.plainHttp = plainHttp;
+  }
+
+  Endpoint target() {
+    return target;
+  }
+
+  @Nullable Request plainHttp() {
+    return plainHttp;
+  }
+
+  Decision decision() {
+    return decision;
+  }
+
+  /** Records a decision, and ends the request if it is a refusal. */
+  void submitTo(Decision decision) throws Failure {
+    this.decision = decision;
+    if (decision.refuses()) {
+      throw new Failure(Failure.Kind.DENIED, decision.rule());
+    }
+  }
+
+  /** Counts what passes over {@code origin} from here on. */
+  void meter(Wire origin) {
+    metered = origin;
+    writtenBefore = origin.bytesWritten();
+    readBefore = origin.bytesRead() - origin.inbox().readableBytes();
+  }
+
+  Event toEvent(@Nullable Failure failure) {
+    boolean explained = failure == null || decision.refuses();
+    return Event.builder(Event.CONNECT, target.toString(), Event.Source.PROXY)
+        .verdict(decision.verdict())
+        .rule(
+            explained
+                ? decision.rule()
+                : decision.rule() + "; failed: " + requireNonNull(failure).reason())
+        .time(time)
+        .traffic(
+            metered == null ? 0 : metered.bytesWritten() - writtenBefore,
+            metered == null ? 0 : metered.bytesRead() - readBefore,
+            Duration.ofNanos(System.nanoTime() - startNanos))
+        .build();
+  }
+
+  /** Ends the request because the proxy is full. */
+  Failure overloaded(int limit) {
+    decision = Decision.refuse("the proxy is at its limit of " + limit + " connections");
+    return new Failure(Failure.Kind.OVERLOADED, decision.rule());
+  }
+}

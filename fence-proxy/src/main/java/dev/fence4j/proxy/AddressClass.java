@@ -1,0 +1,92 @@
+package dev.fence4j.proxy;
+
+import com.google.common.net.InetAddresses;
+import java.net.Inet6Address;
+import java.net.InetAddress;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The kinds of address that an allowed name may not lead to. The first that matches applies. */
+@SuppressWarnings("ImmutableEnumChecker") // The list is unmodifiable.
+enum AddressClass {
+  // First, because most lie inside a wider class, and a private range must not open them.
+  METADATA(
+      "a cloud metadata",
+      "169.254.169.254",
+      "169.254.170.2",
+      "100.100.100.200",
+      "168.63.129.16",
+      "192.0.0.192",
+      "fd00:ec2::/32",
+      "fd20:ce::254"),
+  LOOPBACK("a loopback", "127.0.0.0/8", "::1"),
+  UNSPECIFIED("an unspecified", "0.0.0.0/8", "::"),
+  LINK_LOCAL("a link-local", "169.254.0.0/16", "fe80::/10"),
+  MULTICAST("a multicast or broadcast", "224.0.0.0/4", "255.255.255.255", "ff00::/8"),
+  PRIVATE(
+      "a private",
+      "10.0.0.0/8",
+      "172.16.0.0/12",
+      "192.168.0.0/16",
+      "100.64.0.0/10",
+      "192.0.0.0/24",
+      "198.18.0.0/15",
+      "240.0.0.0/4",
+      "fc00::/7",
+      "fec0::/10",
+      "64:ff9b:1::/48");
+
+  /** NAT64, and the translated form of RFC 2765: the last four bytes are an IPv4 address. */
+  private static final List<AddressRange> TRANSLATED =
+      List.of(AddressRange.parse("64:ff9b::/96"), AddressRange.parse("::ffff:0:0:0/96"));
+
+  private final String adjective;
+  private final List<AddressRange> ranges;
+
+  AddressClass(String adjective, String... ranges) {
+    this.adjective = adjective;
+    this.ranges = Stream.of(ranges).map(AddressRange::parse).toList();
+  }
+
+  /** Null for a public address. */
+  static @Nullable AddressClass of(InetAddress address) {
+    for (AddressClass kind : values()) {
+      if (kind.ranges.stream().anyMatch(range -> range.contains(address))) {
+        return kind;
+      }
+    }
+    return null;
+  }
+
+  /** The address, and the IPv4 address that a gateway would deliver it to, if there is one. */
+  static List<InetAddress> withEmbedded(InetAddress address) {
+    if (address instanceof Inet6Address v6) {
+      if (InetAddresses.hasEmbeddedIPv4ClientAddress(v6)) {
+        return List.of(v6, InetAddresses.getEmbeddedIPv4ClientAddress(v6));
+      }
+      if (InetAddresses.isIsatapAddress(v6)
+          || TRANSLATED.stream().anyMatch(range -> range.contains(v6))) {
+        return List.of(v6, InetAddresses.fromInteger(ByteBuffer.wrap(v6.getAddress()).getInt(12)));
+      }
+    }
+    return List.of(address);
+  }
+
+  static AddressRange privateRange(String cidr) {
+    AddressRange range = AddressRange.parse(cidr);
+    if (PRIVATE.ranges.stream().noneMatch(block -> block.contains(range))) {
+      throw new IllegalArgumentException(
+          "Invalid private range \""
+              + cidr
+              + "\": give a part of a private block such as 10.0.0.0/8 or fc00::/7,"
+              + " or list one address with allowHost");
+    }
+    return range;
+  }
+
+  String description() {
+    return adjective + " address";
+  }
+}

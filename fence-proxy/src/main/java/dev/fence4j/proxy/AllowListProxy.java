@@ -1,0 +1,308 @@
+package dev.fence4j.proxy;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fence4j.Event;
+import dev.fence4j.Mode;
+import dev.fence4j.spi.Egress;
+import dev.fence4j.spi.EgressRequest;
+import dev.fence4j.spi.Endpoint;
+import dev.fence4j.spi.HostPattern;
+import dev.fence4j.spi.HostRules;
+import dev.fence4j.spi.Resolver;
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.net.UnixDomainSocketAddress;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A running proxy that lets clients reach the listed hosts and no others. It speaks HTTP {@code
+ * CONNECT}, plain HTTP and SOCKS5 on one loopback port or Unix socket. Thread-safe.
+ *
+ * <pre>{@code
+ * try (AllowListProxy proxy = AllowListProxy.builder().allowHost("example.org:443").start()) {
+ *   child.environment().put("https_proxy", "http://127.0.0.1:" + proxy.port());
+ * }
+ * }</pre>
+ *
+ * <p>Alone, it binds only the clients that choose to use it. A sandbox leaves them no other way.
+ */
+public final class AllowListProxy implements Closeable {
+  private final Server server;
+
+  private AllowListProxy(Server server) {
+    this.server = server;
+  }
+
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  /** Where it listens, with the assigned port. */
+  public SocketAddress address() {
+    return server.address();
+  }
+
+  /**
+   * Its port on 127.0.0.1.
+   *
+   * @throws IllegalStateException if it listens on a Unix socket
+   */
+  public int port() {
+    if (address() instanceof InetSocketAddress tcp) {
+      return tcp.getPort();
+    }
+    throw new IllegalStateException("This proxy listens on a Unix socket; use address()");
+  }
+
+  /**
+   * The decision that a request would get now. It resolves no name and asks no decider, so the
+   * address guard may yet refuse an allowed name, and a decider may yet approve an unlisted one.
+   *
+   * @throws IllegalArgumentException if the host or port is malformed
+   */
+  public Decision explain(String host, int port) {
+    return server.judge().decide(Endpoint.of(host, port));
+  }
+
+  /**
+   * A shell command that runs {@code ssh} through this proxy, for {@code GIT_SSH_COMMAND}. Options
+   * may be appended. With a token, set {@code FENCE_PROXY_TOKEN} in the same environment.
+   */
+  public String gitSshCommand() {
+    return SshCommand.through(address());
+  }
+
+  /**
+   * Stops listening and closes every connection. All events are delivered before it returns, unless
+   * the event listener itself calls it.
+   */
+  @Override
+  public void close() throws IOException {
+    server.close();
+  }
+
+  /**
+   * Builds a proxy, or an {@link Egress} for a sandbox. A malformed value throws {@link
+   * IllegalArgumentException} where it is given.
+   */
+  public static final class Builder {
+    private final List<HostPattern> allowed = new ArrayList<>();
+    private final List<HostPattern> denied = new ArrayList<>();
+    private final List<HostRegex> allowedRegexes = new ArrayList<>();
+    private final List<HostRegex> deniedRegexes = new ArrayList<>();
+    private final List<AddressRange> privateRanges = new ArrayList<>();
+    private final Set<String> standaloneOptions = new LinkedHashSet<>();
+    private SocketAddress address = new InetSocketAddress(Sockets.LOOPBACK_V4, 0);
+    private Mode mode = Mode.ENFORCE;
+    private Consumer<Event> events = event -> {};
+    private Resolver resolver = Resolver.system();
+    private Dialer dialer = Dialer.system();
+    private @Nullable Token token;
+    private @Nullable Decider decider;
+    private @Nullable Upstreams upstreams;
+    private Duration deciderTimeout = Duration.ofSeconds(60);
+    private Duration headTimeout = Duration.ofSeconds(10);
+    private Duration connectTimeout = Duration.ofSeconds(10);
+    private int maxConnections = 4096;
+
+    private Builder() {}
+
+    /** Allows {@code name}, {@code *.name} or an IP literal, with an optional {@code :port}. */
+    public Builder allowHost(String entry) {
+      allowed.add(HostPattern.parse(entry));
+      return standalone("allowHost");
+    }
+
+    /** Refuses an entry, whatever allows it. An address also stops names that resolve to it. */
+    public Builder denyHost(String entry) {
+      denied.add(HostPattern.parse(entry));
+      return standalone("denyHost");
+    }
+
+    /** Allows what an RE2 expression matches whole: the canonical host, or {@code host:port}. */
+    public Builder allowHostsMatching(String regex) {
+      allowedRegexes.add(new HostRegex(regex));
+      return this;
+    }
+
+    /** Refuses what an RE2 expression matches, read as by {@link #allowHostsMatching}. */
+    public Builder denyHostsMatching(String regex) {
+      deniedRegexes.add(new HostRegex(regex));
+      return this;
+    }
+
+    /** Lets allowed hosts have addresses in a private range, such as {@code 10.20.0.0/16}. */
+    public Builder allowPrivateRange(String cidr) {
+      privateRanges.add(AddressClass.privateRange(cidr));
+      return this;
+    }
+
+    /** Asks {@code decider} about unlisted hosts, in place of refusing them. */
+    public Builder decider(Decider decider) {
+      this.decider = requireNonNull(decider);
+      return this;
+    }
+
+    /** How long requests wait for the decider: 60 s unless set. A late answer serves later ones. */
+    public Builder deciderTimeout(Duration timeout) {
+      deciderTimeout = checked("deciderTimeout", timeout);
+      return this;
+    }
+
+    /**
+     * Sends allowed requests through another proxy, whatever the environment says.
+     *
+     * @param url {@code http://[user:password@]host[:port]}
+     * @param bypass hosts to reach directly, each written as an entry of {@code no_proxy}
+     */
+    public Builder upstream(String url, String... bypass) {
+      upstreams = Upstreams.of(url, List.of(bypass));
+      return this;
+    }
+
+    /** Dials every host directly, whatever the environment says. */
+    public Builder noUpstream() {
+      upstreams = Upstreams.NONE;
+      return this;
+    }
+
+    /** The most clients at once: 4,096 unless set. Further ones get 503. */
+    public Builder maxConnections(int count) {
+      if (count < 1) {
+        throw new IllegalArgumentException("maxConnections must be at least 1, not " + count);
+      }
+      maxConnections = count;
+      return this;
+    }
+
+    /** How long a client may take over a request's whole head: 10 s unless set. Then 408. */
+    public Builder headTimeout(Duration timeout) {
+      headTimeout = checked("headTimeout", timeout);
+      return this;
+    }
+
+    /** How long resolving and connecting may take together: 10 s unless set. Then 504. */
+    public Builder connectTimeout(Duration timeout) {
+      connectTimeout = checked("connectTimeout", timeout);
+      return this;
+    }
+
+    public Builder dialer(Dialer dialer) {
+      this.dialer = requireNonNull(dialer);
+      return this;
+    }
+
+    public Builder resolver(Resolver resolver) {
+      this.resolver = requireNonNull(resolver);
+      return standalone("resolver");
+    }
+
+    /** Listens on this port of 127.0.0.1. The default, 0, takes any free one. */
+    public Builder port(int port) {
+      if (port < 0 || port > 65_535) {
+        throw new IllegalArgumentException(
+            "Invalid port " + port + ": give 1 to 65535, or 0 for any");
+      }
+      address = new InetSocketAddress(Sockets.LOOPBACK_V4, port);
+      return standalone("port");
+    }
+
+    /** Listens on a Unix socket, which it creates and removes, in place of a port. */
+    public Builder unixSocket(Path path) {
+      address = UnixDomainSocketAddress.of(path);
+      return standalone("unixSocket");
+    }
+
+    public Builder mode(Mode mode) {
+      this.mode = requireNonNull(mode);
+      return standalone("mode");
+    }
+
+    /** Takes one event per request, on the event loop that all proxies share: it must not block. */
+    public Builder events(Consumer<Event> events) {
+      this.events = requireNonNull(events);
+      return standalone("events");
+    }
+
+    /** Serves only clients that give {@code token} as their proxy password, with any user name. */
+    public Builder token(String token) {
+      this.token = new Token(token);
+      return standalone("token");
+    }
+
+    /**
+     * Starts the proxy. Unless told otherwise it uses the upstream proxy that this process's
+     * environment names.
+     *
+     * @throws IOException if it cannot listen, or the environment's proxy setting is malformed
+     */
+    public AllowListProxy start() throws IOException {
+      EgressRequest request =
+          EgressRequest.builder(HostRules.of(allowed, denied))
+              .address(address)
+              .mode(mode)
+              .events(events)
+              .resolver(resolver)
+              .hostEnvironment(upstreams == null ? System.getenv() : Map.of())
+              .build();
+      return new AllowListProxy(Server.start(request, settings()));
+    }
+
+    /**
+     * An {@link Egress} for a sandbox's builder, which starts a proxy with these settings for each
+     * launch. The hosts, mode, address, resolver and events come from the launch.
+     *
+     * @throws IllegalStateException if one of those, or a token, was set here
+     */
+    public Egress toEgress() {
+      if (!standaloneOptions.isEmpty()) {
+        throw new IllegalStateException(
+            "Only a proxy that is used alone takes "
+                + standaloneOptions
+                + "; remove them, and give hosts and mode to the Policy, and events to the"
+                + " Sandbox");
+      }
+      Settings settings = settings();
+      return request -> Server.start(request, settings);
+    }
+
+    private Settings settings() {
+      return new Settings(
+          List.copyOf(allowedRegexes),
+          List.copyOf(deniedRegexes),
+          List.copyOf(privateRanges),
+          decider,
+          upstreams,
+          token,
+          dialer,
+          deciderTimeout,
+          headTimeout,
+          connectTimeout,
+          maxConnections);
+    }
+
+    private Builder standalone(String option) {
+      standaloneOptions.add(option);
+      return this;
+    }
+
+    private static Duration checked(String name, Duration timeout) {
+      if (timeout.isNegative() || timeout.isZero() || timeout.compareTo(Duration.ofDays(365)) > 0) {
+        throw new IllegalArgumentException(
+            name + " must be above zero and at most a year, not " + timeout);
+      }
+      return timeout;
+    }
+  }
+}

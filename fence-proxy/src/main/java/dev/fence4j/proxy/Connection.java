@@ -1,0 +1,181 @@
+package dev.fence4j.proxy;
+
+import dev.fence4j.spi.Endpoint;
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.SocketChannel;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One client: runs its current {@link Stage} after every change, and owns its sockets and timer.
+ */
+final class Connection {
+  private final Server server;
+  private final Wire client;
+  private Stage stage;
+  private @Nullable Origin origin;
+  private @Nullable Access access;
+  private @Nullable Future<?> timer;
+  private boolean timedOut;
+  private boolean socks;
+  private boolean closed;
+
+  Connection(Server server, SocketChannel channel) throws IOException {
+    this.server = server;
+    client = new Wire(channel, server.budget(), RequestReader.MAX_HEAD, this::advance);
+    stage = new HttpGreeting(this, /* first= */ true);
+  }
+
+  void start() {
+    // The request has usually arrived by now.
+    client.onReady(SelectionKey.OP_READ);
+  }
+
+  void advance() {
+    try {
+      while (!closed && (step() || flush())) {
+        // Either may have made further progress possible.
+      }
+      if (!closed) {
+        client.await(origin == null || origin.wire().isFlushed());
+        if (origin != null) {
+          origin.wire().await(client.isFlushed());
+        }
+      }
+    } catch (RuntimeException | Error e) {
+      close();
+      Loop.LOG.log(Level.WARNING, "Closed a connection after an internal error", e);
+    }
+  }
+
+  private boolean step() {
+    if (client.failure() != null && !client.inbox().isReadable() && !(stage instanceof Tunnel)) {
+      close();
+      return false;
+    }
+    Stage next;
+    try {
+      next = stage.advance();
+    } catch (Failure failure) {
+      next = answer(failure);
+    }
+    if (next == stage) {
+      return false;
+    }
+    stage.leave();
+    stage = next;
+    return true;
+  }
+
+  private boolean flush() {
+    if (closed) {
+      return false;
+    }
+    boolean toOrigin = origin != null && origin.wire().flush();
+    return client.flush() || toOrigin;
+  }
+
+  private Stage answer(Failure failure) {
+    Endpoint target = access == null ? null : access.target();
+    // Before the reply, so that a host has the event by the time its child reacts.
+    report(failure);
+    client.send(socks ? SocksGreeting.reply(failure.socksReply()) : failure.httpReply(target));
+    return new Closing(this);
+  }
+
+  Server server() {
+    return server;
+  }
+
+  Wire client() {
+    return client;
+  }
+
+  void speakSocks() {
+    socks = true;
+  }
+
+  /** Takes a well-formed request, which from here on ends in exactly one event. */
+  Stage begin(Access request) throws Failure {
+    access = request;
+    clearDeadline();
+    if (!server.hasRoomFor(this)) {
+      throw request.overloaded(server.settings().maxConnections());
+    }
+    return new Judging(this, request);
+  }
+
+  /** Tells the client that its tunnel is open. */
+  Stage openTunnel(Access request, Wire to) {
+    clearDeadline();
+    request.meter(to);
+    client.send(socks ? SocksGreeting.reply(0) : "HTTP/1.1 200 Connection established\r\n\r\n");
+    return new Tunnel(this, to);
+  }
+
+  /** Delivers the current request's event, if it has not been. */
+  void report(@Nullable Failure failure) {
+    Access finished = access;
+    access = null;
+    if (finished != null) {
+      server.report(finished.toEvent(failure));
+    }
+  }
+
+  @Nullable Origin origin() {
+    return origin;
+  }
+
+  /** Closes the outgoing connection, and takes {@code next} in its place. */
+  void replaceOrigin(@Nullable Origin next) {
+    if (origin != null) {
+      origin.wire().close();
+    }
+    origin = next;
+  }
+
+  /** Starts the timer afresh. */
+  void setDeadline(long nanos) {
+    clearDeadline();
+    timer =
+        Loop.after(
+            nanos,
+            () -> {
+              timedOut = true;
+              advance();
+            });
+  }
+
+  /** Starts the timer unless it runs already. */
+  void ensureDeadline(long nanos) {
+    if (timer == null) {
+      setDeadline(nanos);
+    }
+  }
+
+  void clearDeadline() {
+    if (timer != null) {
+      timer.cancel(false);
+    }
+    timer = null;
+    timedOut = false;
+  }
+
+  boolean isPastDeadline() {
+    return timedOut;
+  }
+
+  void close() {
+    if (!closed) {
+      closed = true;
+      stage.leave();
+      clearDeadline();
+      server.forget(this);
+      replaceOrigin(null);
+      client.close();
+      report(null);
+    }
+  }
+}

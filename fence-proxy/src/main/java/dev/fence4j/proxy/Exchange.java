@@ -1,0 +1,141 @@
+package dev.fence4j.proxy;
+
+import static java.util.Objects.requireNonNull;
+
+import io.netty.handler.codec.http.HttpResponse;
+import io.netty.handler.codec.http.HttpUtil;
+import org.jspecify.annotations.Nullable;
+
+/** Relays one plain HTTP request and its response. Both bodies stream, at the same time. */
+final class Exchange implements Stage {
+  private final Connection connection;
+  private final Request request;
+  private final Wire client;
+  private final Wire origin;
+  private final boolean viaUpstream;
+  private final ResponseReader reader;
+  private final boolean reused;
+  private final long readBefore;
+  private @Nullable HttpResponse response;
+  private boolean requestEnded;
+
+  Exchange(Connection connection, Access access, Origin to, boolean reused) {
+    this.connection = connection;
+    this.reused = reused;
+    request = requireNonNull(access.plainHttp());
+    client = connection.client();
+    origin = to.wire();
+    viaUpstream = to.upstream() != null;
+    reader = new ResponseReader(request.head().method());
+    readBefore = origin.bytesRead();
+    access.meter(origin);
+    origin.send(Heads.request(request, to.upstream()));
+  }
+
+  @Override
+  public Stage advance() throws Failure {
+    try {
+      relayRequest();
+      return relayResponse();
+    } catch (Failure failure) {
+      if (response == null) {
+        throw failure;
+      }
+      // Too late for an error reply. A body that stops short tells the client.
+      connection.report(failure);
+      return new Closing(connection);
+    }
+  }
+
+  private void relayRequest() throws Failure {
+    if (!requestEnded) {
+      boolean chunked = HttpUtil.isTransferEncodingChunked(request.head());
+      requestEnded = request.body().relayBody(client.inbox(), origin, chunked);
+    }
+    if (!requestEnded && client.isInputEnded()) {
+      throw Failure.malformed("the request's body is cut short");
+    }
+    if (client.isExhausted()) {
+      origin.endOutput();
+    }
+  }
+
+  private Stage relayResponse() throws Failure {
+    if (client.isOutputEnded()) {
+      return new Closing(connection);
+    }
+    while (response == null) {
+      HttpResponse head = reader.readHead(origin.inbox());
+      if (head == null) {
+        return origin.isInputEnded() ? unanswered() : this;
+      }
+      int status = head.status().code();
+      // Squid's error pages can quote the request, with the upstream's credentials in it.
+      if (viaUpstream && (status == 407 || head.headers().contains("X-Squid-Error"))) {
+        throw UpstreamHandshake.refusal(status);
+      }
+      if (status == 101) {
+        return upgrade(head);
+      }
+      if (status >= 200) {
+        client.send(Heads.response(head, isChunked(head), request.wantsKeepAlive()));
+        response = head;
+      } else if (request.isHttp11()) {
+        client.send(Heads.response(head, /* chunked= */ false, /* keepAlive= */ true));
+      }
+    }
+    if (reader.body().relayBody(origin.inbox(), client, isChunked(response))) {
+      return finish(HttpUtil.isKeepAlive(response));
+    }
+    if (!origin.isInputEnded()) {
+      return this;
+    }
+    if (origin.failure() != null
+        || HttpUtil.isContentLengthSet(response)
+        || HttpUtil.isTransferEncodingChunked(response)) {
+      throw new Failure(Failure.Kind.UNREACHABLE, "its response is cut short");
+    }
+    if (isChunked(response)) {
+      client.send("0\r\n\r\n");
+    }
+    return finish(/* originKeepsAlive= */ false);
+  }
+
+  /**
+   * A body that ends with the origin's connection is chunked too, which keeps the client's open.
+   */
+  private boolean isChunked(HttpResponse head) {
+    return request.isHttp11() && reader.hasBody(head) && !HttpUtil.isContentLengthSet(head);
+  }
+
+  private Stage unanswered() throws Failure {
+    Failure failure =
+        new Failure(Failure.Kind.UNREACHABLE, "it closed the connection with no response");
+    if (!reused || origin.bytesRead() != readBefore) {
+      throw failure;
+    }
+    // The origin dropped an idle connection as we used it. Clients retry when theirs does the same.
+    connection.report(failure);
+    return new Closing(connection);
+  }
+
+  private Stage upgrade(HttpResponse head) throws Failure {
+    if (!request.wantsUpgrade() || !requestEnded) {
+      throw new Failure(Failure.Kind.UNREACHABLE, "it switched protocols out of turn");
+    }
+    client.send(Heads.response(head, /* chunked= */ false, /* keepAlive= */ true));
+    return new Tunnel(connection, origin);
+  }
+
+  private Stage finish(boolean originKeepsAlive) {
+    connection.report(null);
+    // After an early response, the rest of the body must not be read as a request.
+    if (!requestEnded || !request.wantsKeepAlive()) {
+      return new Closing(connection);
+    }
+    if (!originKeepsAlive || !origin.isFlushed() || origin.isOutputEnded()) {
+      connection.replaceOrigin(null);
+    }
+    return new HttpGreeting(connection, /* first= */ false);
+  }
+}

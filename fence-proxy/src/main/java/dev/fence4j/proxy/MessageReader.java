@@ -1,0 +1,109 @@
+package dev.fence4j.proxy;
+
+import static io.netty.handler.codec.http.HttpHeaderNames.TRANSFER_ENCODING;
+
+import com.google.common.base.Ascii;
+import io.netty.buffer.ByteBuf;
+import io.netty.handler.codec.http.HttpContent;
+import io.netty.handler.codec.http.HttpDecoderConfig;
+import io.netty.handler.codec.http.HttpMessage;
+import io.netty.handler.codec.http.HttpObject;
+import io.netty.handler.codec.http.HttpVersion;
+import io.netty.handler.codec.http.LastHttpContent;
+import io.netty.util.ReferenceCountUtil;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Pulls one HTTP message out of Netty's decoder, a piece at a time, taking no byte beyond it. */
+final class MessageReader {
+  /** {@code HttpObjectDecoder.decode}, which keeps its own state and needs no pipeline. */
+  interface Decoder {
+    void decode(ByteBuf in, List<Object> out) throws Exception;
+  }
+
+  private final Decoder decoder;
+  private final Failure.Kind onError;
+  private final String subject;
+  private final List<Object> pieces = new ArrayList<>(2);
+
+  MessageReader(Decoder decoder, Failure.Kind onError, String subject) {
+    this.decoder = decoder;
+    this.onError = onError;
+    this.subject = subject;
+  }
+
+  static HttpDecoderConfig config(int maxHead) {
+    // The strict settings are spelled out because system properties can change their defaults.
+    return new HttpDecoderConfig()
+        .setMaxInitialLineLength(maxHead)
+        .setMaxHeaderSize(maxHead)
+        .setMaxChunkSize(Integer.MAX_VALUE)
+        .setStrictLineParsing(true)
+        .setUseRfc9112TransferEncoding(true);
+  }
+
+  /** Whether every recipient would agree on the end of the body: no coding but one chunked. */
+  static boolean hasPlainFraming(HttpMessage head) {
+    List<String> codings = head.headers().getAll(TRANSFER_ENCODING);
+    return codings.isEmpty()
+        || (codings.size() == 1
+            && Ascii.equalsIgnoreCase(codings.get(0), "chunked")
+            && head.protocolVersion().equals(HttpVersion.HTTP_1_1));
+  }
+
+  /** The head, or the next piece of the body; null if more must come. */
+  @Nullable HttpObject next(ByteBuf in) throws Failure {
+    while (pieces.isEmpty()) {
+      int before = in.readableBytes();
+      if (before == 0) {
+        return null;
+      }
+      try {
+        decoder.decode(in, pieces);
+      } catch (Exception e) {
+        throw malformed();
+      }
+      if (pieces.isEmpty() && in.readableBytes() == before) {
+        return null;
+      }
+    }
+    HttpObject piece = (HttpObject) pieces.remove(0);
+    if (piece.decoderResult().isFailure()) {
+      ReferenceCountUtil.release(piece);
+      throw malformed();
+    }
+    return piece;
+  }
+
+  /**
+   * Moves what has come of the body from {@code in} to {@code to}. Chunks are framed anew, so the
+   * recipient never parses the sender's framing.
+   *
+   * @return whether the body has ended
+   */
+  boolean relayBody(ByteBuf in, Wire to, boolean chunked) throws Failure {
+    for (HttpObject piece = next(in); piece != null; piece = next(in)) {
+      ByteBuf data = ((HttpContent) piece).content();
+      if (chunked && data.isReadable()) {
+        to.send(Integer.toHexString(data.readableBytes()) + "\r\n");
+        to.send(data);
+        to.send("\r\n");
+      } else {
+        to.send(data);
+      }
+      data.release();
+      if (piece instanceof LastHttpContent last) {
+        if (chunked) {
+          to.send(Heads.lastChunk(last.trailingHeaders()));
+        }
+        return true;
+      }
+    }
+    return false;
+  }
+
+  Failure malformed() {
+    return new Failure(onError, subject + " is not well-formed HTTP/1.x");
+  }
+}

@@ -1,0 +1,38 @@
+package dev.fence4j.proxy;
+
+import static io.netty.handler.codec.http.HttpHeaderNames.CONNECTION;
+import static io.netty.handler.codec.http.HttpHeaderNames.UPGRADE;
+
+import dev.fence4j.spi.Endpoint;
+import io.netty.handler.codec.http.HttpMethod;
+import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.HttpUtil;
+import io.netty.handler.codec.http.HttpVersion;
+
+/**
+ * A request whose head has passed every check.
+ *
+ * @param path the path and query, starting with a slash; empty for {@code CONNECT}
+ * @param body reads the rest
+ */
+record Request(HttpRequest head, Endpoint target, String path, MessageReader body) {
+  boolean isConnect() {
+    return head.method().equals(HttpMethod.CONNECT);
+  }
+
+  boolean isHttp11() {
+    return head.protocolVersion().equals(HttpVersion.HTTP_1_1);
+  }
+
+  boolean wantsUpgrade() {
+    return isHttp11()
+        && head.headers().contains(UPGRADE)
+        && head.headers().containsValue(CONNECTION, UPGRADE, true);
+  }
+
+  boolean wantsKeepAlive() {
+    return isHttp11()
+        && HttpUtil.isKeepAlive(head)
+        && !head.headers().containsValue("proxy-connection", "close", true);
+  }
+}

@@ -1,0 +1,74 @@
+package dev.fence4j.proxy;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.handler.codec.http.HttpMessage;
+import io.netty.handler.codec.http.HttpMethod;
+import io.netty.handler.codec.http.HttpResponse;
+import io.netty.handler.codec.http.HttpResponseDecoder;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the response to one request, and any interim responses before it. */
+final class ResponseReader {
+  static final int MAX_HEAD = 64 * 1024;
+
+  private final HttpMethod method;
+  private MessageReader message;
+  private boolean interim;
+
+  ResponseReader(HttpMethod method) {
+    this.method = method;
+    message = newMessage();
+  }
+
+  /** The next head; null if more must come. */
+  @Nullable HttpResponse readHead(ByteBuf in) throws Failure {
+    if (interim) {
+      message = newMessage();
+      interim = false;
+    }
+    HttpResponse head = (HttpResponse) message.next(in);
+    if (head != null) {
+      int status = head.status().code();
+      if (status < 100 || status > 999 || (hasBody(head) && !MessageReader.hasPlainFraming(head))) {
+        throw message.malformed();
+      }
+      interim = status < 200;
+    }
+    return head;
+  }
+
+  MessageReader body() {
+    return message;
+  }
+
+  boolean hasBody(HttpResponse head) {
+    int status = head.status().code();
+    return status >= 200
+        && status != 204
+        && status != 304
+        && !method.equals(HttpMethod.HEAD)
+        && !method.equals(HttpMethod.CONNECT);
+  }
+
+  private MessageReader newMessage() {
+    return new MessageReader(new Decoder()::pull, Failure.Kind.UNREACHABLE, "its response");
+  }
+
+  private final class Decoder extends HttpResponseDecoder {
+    Decoder() {
+      // Small servers end lines with a bare LF. That is harmless here, as every line is written
+      // anew.
+      super(MessageReader.config(MAX_HEAD).setStrictLineParsing(false));
+    }
+
+    void pull(ByteBuf in, List<Object> out) throws Exception {
+      decode(null, in, out);
+    }
+
+    @Override
+    protected boolean isContentAlwaysEmpty(HttpMessage head) {
+      return !hasBody((HttpResponse) head);
+    }
+  }
+}

@@ -1,0 +1,163 @@
+package dev.fence4j.proxy;
+
+import dev.fence4j.Event;
+import dev.fence4j.spi.Egress;
+import dev.fence4j.spi.EgressRequest;
+import dev.fence4j.spi.Resolver;
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.net.StandardSocketOptions;
+import java.nio.channels.SocketChannel;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/** One proxy: its listener, its connections and what they share. */
+final class Server implements Egress.Session {
+  /** How many clients beyond the limit may wait for their 503. Further ones are just closed. */
+  static final int MAX_TURNED_AWAY = 64;
+
+  private final EgressRequest request;
+  private final Settings settings;
+  private final Upstreams upstreams;
+  private final Listener listener;
+  private final Questions questions;
+  private final Judge judge;
+  private final Workers lookups = new Workers("fence-proxy-resolver");
+  private final Wire.Budget budget = new Wire.Budget();
+  private final Set<Connection> served = new HashSet<>();
+  private final Set<Connection> turnedAway = new HashSet<>();
+  private final AtomicBoolean closing = new AtomicBoolean();
+  private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
+
+  private Server(EgressRequest request, Settings settings, Upstreams upstreams) throws IOException {
+    this.request = request;
+    this.settings = settings;
+    this.upstreams = upstreams;
+    questions = new Questions(settings);
+    judge = new Judge(request, settings, questions::answer);
+    listener = Listener.bind(request.address());
+  }
+
+  static Server start(EgressRequest request, Settings settings) throws IOException {
+    Upstreams upstreams = settings.upstreams();
+    if (upstreams == null) {
+      upstreams = Upstreams.fromEnvironment(request.hostEnvironment());
+    }
+    if (request.address() instanceof InetSocketAddress tcp
+        && upstreams.includesLoopbackPort(tcp.getPort())) {
+      throw new IOException(
+          "The proxy on port "
+              + tcp.getPort()
+              + " would be its own upstream; start it without the proxy variables that its clients"
+              + " use");
+    }
+    Server server = new Server(request, settings, upstreams);
+    // No need to wait: the socket is bound, so the kernel holds early clients.
+    Loop.execute(() -> server.listener.start(server::serve));
+    return server;
+  }
+
+  private void serve(SocketChannel client) {
+    boolean full = served.size() >= settings.maxConnections();
+    if (full && turnedAway.size() >= MAX_TURNED_AWAY) {
+      Sockets.close(client);
+      return;
+    }
+    try {
+      if (address() instanceof InetSocketAddress) {
+        client.setOption(StandardSocketOptions.TCP_NODELAY, true);
+      }
+      Connection connection = new Connection(this, client);
+      (full ? turnedAway : served).add(connection);
+      connection.start();
+    } catch (IOException e) {
+      Loop.LOG.log(Level.DEBUG, "Lost a client as it arrived", e);
+      Sockets.close(client);
+    }
+  }
+
+  boolean hasRoomFor(Connection connection) {
+    return served.contains(connection);
+  }
+
+  void forget(Connection connection) {
+    served.remove(connection);
+    turnedAway.remove(connection);
+  }
+
+  void report(Event event) {
+    try {
+      request.events().accept(event);
+    } catch (RuntimeException | Error e) {
+      // The loop is shared: a host's bug, or a test's failed assertion, must not stop other
+      // proxies.
+      Loop.LOG.log(Level.WARNING, "The event listener failed", e);
+    }
+  }
+
+  @Override
+  public SocketAddress address() {
+    return listener.address();
+  }
+
+  @Override
+  public void close() throws IOException {
+    boolean first = closing.compareAndSet(false, true);
+    if (first) {
+      Loop.execute(this::stop);
+    }
+    if (!Loop.isCurrentThread()) {
+      closed.join();
+    }
+    if (first) {
+      listener.removeSocketFile();
+    }
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // Its task cannot fail.
+  private void stop() {
+    try {
+      listener.close();
+      List.copyOf(served).forEach(Connection::close);
+      List.copyOf(turnedAway).forEach(Connection::close);
+      questions.close();
+      lookups.close();
+    } finally {
+      // The JDK releases a registered socket at the next selection, and a timer runs after that.
+      Loop.after(0, () -> closed.complete(true));
+    }
+  }
+
+  Settings settings() {
+    return settings;
+  }
+
+  Upstreams upstreams() {
+    return upstreams;
+  }
+
+  Judge judge() {
+    return judge;
+  }
+
+  Questions questions() {
+    return questions;
+  }
+
+  Resolver resolver() {
+    return request.resolver();
+  }
+
+  Workers lookups() {
+    return lookups;
+  }
+
+  Wire.Budget budget() {
+    return budget;
+  }
+}

@@ -1,0 +1,46 @@
+package dev.fence4j.proxy;
+
+import io.netty.handler.codec.http.HttpMethod;
+import io.netty.handler.codec.http.HttpResponse;
+
+/** Asks a company's proxy for a tunnel. Of a refusal, the client learns only the status. */
+final class UpstreamHandshake implements Stage {
+  private final Connection connection;
+  private final Access access;
+  private final Wire wire;
+  private final ResponseReader reader = new ResponseReader(HttpMethod.CONNECT);
+
+  UpstreamHandshake(Connection connection, Access access, Wire wire, Upstream upstream) {
+    this.connection = connection;
+    this.access = access;
+    this.wire = wire;
+    wire.send(Heads.connect(access.target(), upstream));
+  }
+
+  @Override
+  public Stage advance() throws Failure {
+    for (HttpResponse head = reader.readHead(wire.inbox());
+        head != null;
+        head = reader.readHead(wire.inbox())) {
+      int status = head.status().code();
+      if (status >= 300) {
+        throw refusal(status);
+      }
+      if (status >= 200) {
+        return connection.openTunnel(access, wire);
+      }
+    }
+    if (wire.isInputEnded()) {
+      throw new Failure(Failure.Kind.UNREACHABLE, "the upstream proxy closed the connection");
+    }
+    if (connection.isPastDeadline()) {
+      throw new Failure(Failure.Kind.TIMED_OUT, "the upstream proxy did not answer in time");
+    }
+    return this;
+  }
+
+  static Failure refusal(int status) {
+    String hint = status == 407 ? "; check the credentials in the host's proxy setting" : "";
+    return new Failure(Failure.Kind.UNREACHABLE, "the upstream proxy answered " + status + hint);
+  }
+}

@@ -1,0 +1,51 @@
+package dev.fence4j.proxy;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Threads for calls that may block. Each proxy has its own, so that one launch's slow names cannot
+ * starve another's; an idle proxy has none. Used from the loop alone.
+ */
+final class Workers {
+  static final int MAX_THREADS = 8;
+
+  private final String name;
+  private @Nullable ThreadPoolExecutor pool;
+
+  Workers(String name) {
+    this.name = name;
+  }
+
+  void execute(Runnable task) {
+    if (pool == null) {
+      pool =
+          new ThreadPoolExecutor(
+              MAX_THREADS,
+              MAX_THREADS,
+              2,
+              SECONDS,
+              new LinkedBlockingQueue<>(),
+              new DefaultThreadFactory(name, true));
+      pool.allowCoreThreadTimeOut(true);
+    }
+    pool.execute(task);
+  }
+
+  /** Drops a task that has not started, which keeps the queue within the connection limit. */
+  void withdraw(Runnable task) {
+    if (pool != null) {
+      pool.remove(task);
+    }
+  }
+
+  void close() {
+    if (pool != null) {
+      pool.shutdownNow();
+    }
+  }
+}

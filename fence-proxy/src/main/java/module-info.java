@@ -1,0 +1,19 @@
+import org.jspecify.annotations.NullMarked;
+
+/** An allow-list proxy: the way out of a fence, and a library of its own. */
+@NullMarked
+module dev.fence4j.proxy {
+  requires transitive dev.fence4j;
+  requires com.google.common;
+  requires io.netty.buffer;
+  requires io.netty.codec;
+  requires io.netty.codec.http;
+  requires io.netty.common;
+  requires io.netty.transport;
+  requires re2j;
+
+  exports dev.fence4j.proxy;
+
+  provides dev.fence4j.spi.Egress with
+      dev.fence4j.proxy.internal.DefaultEgress;
+}
