@@ -28,7 +28,8 @@
     <maven.compiler.release>17</maven.compiler.release>
     <!-- true: a backend or a tool that the tests need and this machine lacks is a failure. -->
     <fence.required>false</fence.required>
-    <errorprone>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-(test-)?sources/.*</errorprone>
+    <!-- AddressSelection objects to address literals, and loopback literals are what Fence means. -->
+    <errorprone>-Xplugin:ErrorProne -Xep:AddressSelection:OFF -XepExcludedPaths:.*/generated-(test-)?sources/.*</errorprone>
   </properties>
 
   <dependencyManagement>

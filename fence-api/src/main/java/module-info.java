@@ -10,4 +10,5 @@ module dev.fence4j {
   exports dev.fence4j.spi;
 
   uses dev.fence4j.spi.Egress;
+  uses dev.fence4j.spi.Fence;
 }

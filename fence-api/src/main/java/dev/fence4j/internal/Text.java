@@ -1,8 +1,13 @@
 package dev.fence4j.internal;
 
-/** Makes untrusted text safe to show. */
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** Keeps untrusted text as text, wherever it is shown or written. */
 public final class Text {
   private static final int MAX_QUOTED = 300;
+  private static final Pattern PLAIN_WORD = Pattern.compile("[A-Za-z0-9_./:,@+-]+");
 
   private Text() {}
 
@@ -25,5 +30,14 @@ public final class Text {
     String text = entry.toString();
     String shown = text.length() > MAX_QUOTED ? text.substring(0, MAX_QUOTED) + "..." : text;
     return '"' + printable(shown) + '"';
+  }
+
+  /** One word for a POSIX shell. */
+  public static String shellWord(String word) {
+    return PLAIN_WORD.matcher(word).matches() ? word : "'" + word.replace("'", "'\\''") + "'";
+  }
+
+  public static String shellWords(List<String> words) {
+    return words.stream().map(Text::shellWord).collect(Collectors.joining(" "));
   }
 }

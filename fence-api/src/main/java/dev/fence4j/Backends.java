@@ -1,0 +1,114 @@
+package dev.fence4j;
+
+import dev.fence4j.spi.Fence;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Chooses the backend for a launch, by proof and by guarantees. */
+final class Backends {
+  /** Tried in this order when none is named. Any other runs only by name. */
+  private static final List<String> DEFAULTS = List.of("bubblewrap", "landlock", "seatbelt", "srt");
+
+  private final List<Backend> all;
+  private final List<Backend> candidates;
+  private final Providers providers;
+
+  Backends(List<Fence> fences, boolean named, Providers providers, Host host, Trial trial) {
+    this.providers = providers;
+    all = fences.stream().map(fence -> new Backend(fence, host, trial)).toList();
+    candidates =
+        all.stream()
+            .filter(backend -> named || DEFAULTS.contains(backend.fence().id()))
+            .sorted(Comparator.comparing(backend -> DEFAULTS.indexOf(backend.fence().id())))
+            .toList();
+  }
+
+  List<Check> checkAll() {
+    return all.stream().map(Backend::checkAfresh).toList();
+  }
+
+  Choice choose(Draft draft) throws FenceException {
+    List<FenceException> reasons = new ArrayList<>();
+    for (Backend backend : candidates) {
+      try {
+        Check check = backend.prove(draft.files());
+        if (check.failure().isPresent()) {
+          throw check.failure().get();
+        }
+        return match(backend.fence(), check, draft);
+      } catch (FenceException e) {
+        reasons.add(e);
+      }
+    }
+    // The person may now follow the remedy, and the next launch must see that.
+    candidates.forEach(Backend::forgetFailure);
+    throw reasons.size() == 1 ? reasons.get(0) : noBackend(reasons);
+  }
+
+  /** As {@link #choose}, but settles for a backend that does not work on this machine. */
+  Choice chooseForPlan(Draft draft) throws FenceException {
+    try {
+      return choose(draft);
+    } catch (FenceException refusal) {
+      for (Backend backend : candidates) {
+        Check check = backend.prove(draft.files());
+        if (!check.usable()) {
+          return match(backend.fence(), check, draft);
+        }
+      }
+      throw refusal;
+    }
+  }
+
+  private static Choice match(Fence fence, Check check, Draft draft) throws FenceException {
+    if (fence instanceof Unfenced) {
+      return new Choice(fence, check, Set.of());
+    }
+    Set<Guarantee> gaps = new LinkedHashSet<>(draft.needs());
+    gaps.removeAll(check.guarantees());
+    Policy policy = draft.policy();
+    List<Guarantee> unmet =
+        gaps.stream()
+            .filter(gap -> !policy.tolerated().contains(gap) || policy.required().contains(gap))
+            .toList();
+    if (!unmet.isEmpty()) {
+      String names = unmet.stream().map(Guarantee::name).collect(Collectors.joining(", "));
+      boolean tolerable =
+          !unmet.contains(Guarantee.MONITOR) && Collections.disjoint(unmet, policy.required());
+      throw new FenceException(
+          FenceException.GUARANTEE_MISSING,
+          "The backend " + fence.id() + " does not keep what this launch needs: " + names + ".",
+          "Choose another backend, or change the policy"
+              + (tolerable ? ", or tolerate that gap by name (" + names + ")." : "."));
+    }
+    return new Choice(fence, check, Collections.unmodifiableSet(gaps));
+  }
+
+  private FenceException noBackend(List<FenceException> reasons) {
+    if (reasons.isEmpty()) {
+      List<String> others = all.stream().map(backend -> backend.fence().id()).toList();
+      return new FenceException(
+          FenceException.NO_BACKEND,
+          "No default backend is on the class path." + providers.skipped(),
+          "Add dev.fence4j:fence-all"
+              + (others.isEmpty() ? "." : ", or name one of " + others + "."));
+    }
+    StringBuilder problems = new StringBuilder("No backend can take this launch.");
+    StringBuilder remedies = new StringBuilder("Any one of these:");
+    for (int i = 0; i < reasons.size(); i++) {
+      String label = "\n  " + candidates.get(i).fence().id() + ": ";
+      problems.append(label).append(reasons.get(i).problem());
+      remedies.append(label).append(reasons.get(i).remedy());
+    }
+    FenceException none =
+        new FenceException(
+            FenceException.NO_BACKEND, problems + providers.skipped(), remedies.toString());
+    reasons.forEach(none::addSuppressed);
+    return none;
+  }
+}

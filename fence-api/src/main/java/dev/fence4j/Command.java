@@ -1,0 +1,214 @@
+package dev.fence4j;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fence4j.internal.Text;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A program to run and how to run it. Immutable: each {@code with} method returns a copy. A
+ * malformed value throws {@link IllegalArgumentException}.
+ *
+ * <p>The child's environment starts empty but for {@code PATH}, {@code HOME}, {@code USER}, {@code
+ * LOGNAME}, {@code LANG}, {@code LANGUAGE}, {@code LC_*}, {@code TZ}, {@code TERM} and {@code
+ * COLORTERM}, and the launch's temporary folder and proxy settings.
+ */
+public final class Command {
+  /** How many bytes of each stream {@code run} keeps, unless changed. */
+  public static final int DEFAULT_CAPTURE_LIMIT = 16 << 20;
+
+  /** How long a stop waits between TERM and the kill, unless changed. */
+  public static final Duration DEFAULT_GRACE = Duration.ofSeconds(3);
+
+  /** Beyond this a duration no longer fits in nanoseconds. */
+  private static final Duration FOREVER = Duration.ofDays(36_500);
+
+  private final List<String> argv;
+  private final Settings settings;
+
+  private Command(List<String> argv, Settings settings) {
+    this.argv = argv;
+    this.settings = settings;
+  }
+
+  /** The program, found on the child's {@code PATH} unless it has a slash, and its arguments. */
+  public static Command of(String... argv) {
+    return of(List.of(argv));
+  }
+
+  public static Command of(List<String> argv) {
+    List<String> copy = List.copyOf(argv);
+    if (copy.isEmpty() || copy.get(0).isEmpty()) {
+      throw new IllegalArgumentException("The command is empty: give a program to run");
+    }
+    for (int i = 0; i < copy.size(); i++) {
+      checkText(copy.get(i), "Argument " + i);
+    }
+    return new Command(copy, new Settings());
+  }
+
+  /** The working directory, by default the JVM's. It grants no write. */
+  public Command withDirectory(Path directory) {
+    return with(copy -> copy.directory = PathRule.absolute(directory));
+  }
+
+  /** Sets a variable for the child alone: no wrapper sees it, and it appears in no argv. */
+  public Command withEnv(String name, String value) {
+    return withEnv(Map.of(name, value));
+  }
+
+  public Command withEnv(Map<String, String> variables) {
+    Map<String, String> all = new LinkedHashMap<>(settings.environment);
+    variables.forEach(
+        (name, value) -> {
+          checkName(name);
+          checkText(value, "The value of " + Text.quoted(name));
+          all.put(name, value);
+        });
+    return with(copy -> copy.environment = all);
+  }
+
+  /** Passes these variables of the host on, where the host has them. */
+  public Command inheritEnv(String... names) {
+    List<String> all = new ArrayList<>(settings.inherited);
+    for (String name : names) {
+      checkName(name);
+      all.add(name);
+    }
+    return with(copy -> copy.inherited = all);
+  }
+
+  /** Stops the launch once it has run this long. */
+  public Command withTimeout(Duration timeout) {
+    if (timeout.isNegative() || timeout.isZero()) {
+      throw new IllegalArgumentException("Invalid timeout " + timeout + ": it must be positive");
+    }
+    return with(copy -> copy.timeout = bounded(timeout));
+  }
+
+  /** How long a stop waits after TERM before it kills the tree. */
+  public Command withGrace(Duration grace) {
+    if (grace.isNegative()) {
+      throw new IllegalArgumentException("Invalid grace " + grace + ": it must not be negative");
+    }
+    return with(copy -> copy.grace = bounded(grace));
+  }
+
+  /**
+   * Keeps the spawner's controlling terminal, which the child otherwise loses, and inherits all
+   * three streams. A later call may redirect any of them.
+   */
+  public Command withTerminal() {
+    return with(copy -> copy.terminal = true).inheritIO();
+  }
+
+  /** Gives the child the JVM's own three streams. */
+  public Command inheritIO() {
+    return withStdin(Input.INHERIT).withStdout(Output.INHERIT).withStderr(Output.INHERIT);
+  }
+
+  public Command withStdin(Input input) {
+    return with(copy -> copy.stdin = requireNonNull(input));
+  }
+
+  public Command withStdout(Output output) {
+    return with(copy -> copy.stdout = requireNonNull(output));
+  }
+
+  public Command withStderr(Output output) {
+    return with(copy -> copy.stderr = requireNonNull(output));
+  }
+
+  /** How many bytes of each stream {@code run} keeps. The rest is read and dropped. */
+  public Command withCaptureLimit(int bytes) {
+    if (bytes < 0) {
+      throw new IllegalArgumentException("Invalid limit " + bytes + ": it must not be negative");
+    }
+    return with(copy -> copy.captureLimit = bytes);
+  }
+
+  public List<String> argv() {
+    return argv;
+  }
+
+  public Path directory() {
+    return settings.directory;
+  }
+
+  public Optional<Duration> timeout() {
+    return Optional.ofNullable(settings.timeout);
+  }
+
+  Settings settings() {
+    return settings;
+  }
+
+  /** The argv alone, since variables often hold secrets. */
+  @Override
+  public String toString() {
+    return Text.printable("Command" + argv);
+  }
+
+  private Command with(Consumer<Settings> change) {
+    Settings copy = settings.copy();
+    change.accept(copy);
+    return new Command(argv, copy);
+  }
+
+  private static Duration bounded(Duration duration) {
+    return duration.compareTo(FOREVER) > 0 ? FOREVER : duration;
+  }
+
+  private static void checkName(String name) {
+    if (name.isEmpty() || name.contains("=") || name.contains("\0")) {
+      // What follows an equals sign is likely a secret that was put in the wrong place.
+      throw new IllegalArgumentException(
+          "Invalid variable name "
+              + Text.quoted(name.replaceFirst("(?s)=.*", "=..."))
+              + ": it must not be empty or hold \"=\" or NUL");
+    }
+  }
+
+  private static void checkText(String text, String what) {
+    if (text.contains("\0")) {
+      throw new IllegalArgumentException(what + " holds NUL, which no program can be given");
+    }
+  }
+
+  /** Never changed once a command holds it. */
+  static final class Settings {
+    Path directory = Path.of("").toAbsolutePath();
+    Map<String, String> environment = Map.of();
+    List<String> inherited = List.of();
+    @Nullable Duration timeout;
+    Duration grace = DEFAULT_GRACE;
+    boolean terminal;
+    Input stdin = Input.PIPE;
+    Output stdout = Output.PIPE;
+    Output stderr = Output.PIPE;
+    int captureLimit = DEFAULT_CAPTURE_LIMIT;
+
+    private Settings copy() {
+      Settings copy = new Settings();
+      copy.directory = directory;
+      copy.environment = environment;
+      copy.inherited = inherited;
+      copy.timeout = timeout;
+      copy.grace = grace;
+      copy.terminal = terminal;
+      copy.stdin = stdin;
+      copy.stdout = stdout;
+      copy.stderr = stderr;
+      copy.captureLimit = captureLimit;
+      return copy;
+    }
+  }
+}

@@ -1,0 +1,73 @@
+package dev.fence4j;
+
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/** Fence refused or failed to launch. The command has not run. */
+public final class FenceException extends IOException {
+  private static final long serialVersionUID = 1L;
+
+  /** No backend has the name that was given. */
+  public static final String UNKNOWN_BACKEND = "unknown-backend";
+
+  /** None was named, and none of the default backends can take this launch. */
+  public static final String NO_BACKEND = "no-backend";
+
+  /** The backend's mechanism is not installed, or does not exist on this system. */
+  public static final String BACKEND_MISSING = "backend-missing";
+
+  /** The mechanism is installed and could not set the fence up. */
+  public static final String BACKEND_FAILED = "backend-failed";
+
+  /** A program that would run outside the fence could be replaced by someone else. */
+  public static final String NOT_ADMITTED = "not-admitted";
+
+  /** The trial launch did not show the fence holding. */
+  public static final String TRIAL_FAILED = "trial-failed";
+
+  /** The backend does not keep a {@link Guarantee} that the launch needs. */
+  public static final String GUARANTEE_MISSING = "guarantee-missing";
+
+  /** A path of the policy or the command is missing, passes through a link or cannot be used. */
+  public static final String BAD_PATH = "bad-path";
+
+  /** The launch is past a limit of the backend. */
+  public static final String TOO_LARGE = "too-large";
+
+  /** The policy lists hosts, and no proxy is present or it could not start. */
+  public static final String PROXY_FAILED = "proxy-failed";
+
+  /** Fence's own folder is unsafe, full or cannot hold programs. */
+  public static final String STATE_FOLDER = "state-folder";
+
+  private final String code;
+  private final String problem;
+  private final String remedy;
+
+  /** Takes one of the codes above or a backend's own, what is wrong, and what to do about it. */
+  public FenceException(String code, String problem, String remedy) {
+    this(code, problem, remedy, null);
+  }
+
+  public FenceException(String code, String problem, String remedy, @Nullable Throwable cause) {
+    super(problem + " [" + code + "]\nRemedy: " + remedy, cause);
+    this.code = code;
+    this.problem = problem;
+    this.remedy = remedy;
+  }
+
+  /** A stable name for the kind of failure. */
+  public String code() {
+    return code;
+  }
+
+  /** What is wrong, for a person. */
+  public String problem() {
+    return problem;
+  }
+
+  /** What a person can do about it. */
+  public String remedy() {
+    return remedy;
+  }
+}

@@ -1,0 +1,125 @@
+package dev.fence4j;
+
+import dev.fence4j.internal.Text;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Something that a policy needs and a backend keeps. An open set, compared by name.
+ *
+ * <p>A launch is refused when its backend does not keep a guarantee that it needs, unless the
+ * policy {@linkplain Policy.Builder#tolerate tolerates} that one.
+ */
+public final class Guarantee {
+  private static final Pattern NAME = Pattern.compile("[a-z][a-z0-9.-]{0,63}");
+
+  /** No file's content or name changes outside the write grants. Always needed. */
+  public static final Guarantee WRITES_CONFINED = named("writes-confined");
+
+  /** No file's mode, owner, times or attributes change outside the write grants. Always needed. */
+  public static final Guarantee METADATA_CONFINED = named("metadata-confined");
+
+  /** A read-denied path is never read. Always needed, for the credential stores. */
+  public static final Guarantee READ_DENY = named("read-deny");
+
+  /** The host's Unix sockets are out of reach. Always needed. */
+  public static final Guarantee HOST_SOCKETS_CLOSED = named("host-sockets-closed");
+
+  /** No process outside the launch can be signalled. Always needed. */
+  public static final Guarantee SIGNALS_CONFINED = named("signals-confined");
+
+  /** A deny holds inside a write grant. Needed by {@code workspace}, and by any such deny. */
+  public static final Guarantee NESTED_DENY = named("nested-deny");
+
+  /** Only system folders and grants can be read. Needed by {@code confineReads}. */
+  public static final Guarantee READS_CONFINED = named("reads-confined");
+
+  /** Nothing is reached except through the proxy. Needed unless all network is allowed. */
+  public static final Guarantee NETWORK_CLOSED = named("network-closed");
+
+  /** The listed hosts can be reached. Needed by {@code allowHost}. */
+  public static final Guarantee HOST_LIST = named("host-list");
+
+  /** The host's network can be used directly. Needed by {@code allowAllNetwork}. */
+  public static final Guarantee OPEN_NETWORK = named("open-network");
+
+  /** A denied host stays unreachable on an open network. Needed by that combination. */
+  public static final Guarantee OPEN_NETWORK_DENY = named("open-network-deny");
+
+  /** Nothing is blocked and accesses are reported. Needed by {@link Mode#MONITOR}. */
+  public static final Guarantee MONITOR = named("monitor");
+
+  /** The child has a working controlling terminal. Needed by {@code withTerminal}. */
+  public static final Guarantee TERMINAL = named("terminal");
+
+  /** The environment of the host's processes cannot be read. Needed only if required. */
+  public static final Guarantee HOST_ENVIRONMENT_HIDDEN = named("host-environment-hidden");
+
+  /** No descendant outlives the launch or the JVM. Needed only if required. */
+  public static final Guarantee TREE_ENDS = named("tree-ends");
+
+  /** The child can serve and reach its own loopback TCP and UDP. Needed only if required. */
+  public static final Guarantee OWN_SERVERS = named("own-servers");
+
+  /** The child can serve and reach its own Unix sockets. Needed only if required. */
+  public static final Guarantee OWN_UNIX_SOCKETS = named("own-unix-sockets");
+
+  private final String name;
+
+  private Guarantee(String name) {
+    this.name = name;
+  }
+
+  /** The guarantee of that name: one of the constants, or a backend's own. */
+  public static Guarantee named(String name) {
+    if (!NAME.matcher(name).matches()) {
+      throw new IllegalArgumentException(
+          "Invalid guarantee "
+              + Text.quoted(name)
+              + ": use up to 64 lower-case letters, digits, dots and hyphens, as in nested-deny");
+    }
+    return new Guarantee(name);
+  }
+
+  /** The constants of this class. Later releases add more, so a backend lists its own by name. */
+  public static List<Guarantee> known() {
+    return List.of(
+        WRITES_CONFINED,
+        METADATA_CONFINED,
+        READ_DENY,
+        HOST_SOCKETS_CLOSED,
+        SIGNALS_CONFINED,
+        NESTED_DENY,
+        READS_CONFINED,
+        NETWORK_CLOSED,
+        HOST_LIST,
+        OPEN_NETWORK,
+        OPEN_NETWORK_DENY,
+        MONITOR,
+        TERMINAL,
+        HOST_ENVIRONMENT_HIDDEN,
+        TREE_ENDS,
+        OWN_SERVERS,
+        OWN_UNIX_SOCKETS);
+  }
+
+  public String name() {
+    return name;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Guarantee that && name.equals(that.name);
+  }
+
+  @Override
+  public int hashCode() {
+    return name.hashCode();
+  }
+
+  @Override
+  public String toString() {
+    return name;
+  }
+}

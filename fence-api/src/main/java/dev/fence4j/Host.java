@@ -1,0 +1,40 @@
+package dev.fence4j;
+
+import dev.fence4j.internal.files.Admission;
+import dev.fence4j.internal.files.PolicyResolver;
+import dev.fence4j.internal.files.Programs;
+import dev.fence4j.internal.state.State;
+import dev.fence4j.spi.FileRules;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+
+/** The side of the fence that the sandbox lives on. */
+record Host(Map<String, String> environment, State state) {
+  String searchPath() {
+    return environment.getOrDefault("PATH", Programs.DEFAULT_PATH);
+  }
+
+  /** Resolves a policy, with Fence's own folders hidden but for grants under {@code exempt}. */
+  PolicyResolver resolver(Policy policy, List<Path> exempt) throws FenceException {
+    PolicyResolver resolver = new PolicyResolver(policy, environment);
+    for (Path folder : state.hiddenFolders()) {
+      resolver.hideOwnFolder(folder, exempt);
+    }
+    return resolver;
+  }
+
+  FileRules files(Policy policy) throws FenceException {
+    return resolver(policy, List.of()).finish();
+  }
+
+  Admission admission(FileRules files) {
+    return new Admission(files, searchPath(), state.stateFolder().uid());
+  }
+
+  /** Leaves the environment out, since it holds secrets. */
+  @Override
+  public String toString() {
+    return "Host";
+  }
+}

@@ -1,0 +1,66 @@
+package dev.fence4j;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * A launch that is ready for a spawner other than Fence, such as a pty library or an MCP client.
+ * Spawn {@link #argv} once, and close the launch when done with it.
+ *
+ * <p>The argv is self-sufficient: it clears the environment and sets the directory itself. The
+ * spawner connects the streams, and the command's timeout counts from {@link Sandbox#wrap}.
+ */
+public final class Launch implements Closeable {
+  private final LiveLaunch live;
+
+  Launch(LiveLaunch live) {
+    this.live = live;
+  }
+
+  public List<String> argv() {
+    return live.plan().argv();
+  }
+
+  /** The wrapper's own variables. The child's are applied inside the fence and are not here. */
+  public Map<String, String> environment() {
+    return live.wrapping().environment();
+  }
+
+  public Path directory() {
+    return live.plan().directory();
+  }
+
+  public Plan plan() {
+    return live.plan();
+  }
+
+  /** The refusals so far. Fence does not see the output; pass that to {@link Plan#refusalsIn}. */
+  public List<Event> refusals() {
+    return live.refusals().list();
+  }
+
+  public boolean timedOut() {
+    return live.timedOut();
+  }
+
+  /**
+   * Stops the command if it still runs (TERM, the grace period, then the kill), and cleans up. With
+   * a backend that has no control socket, ending the process is left to the spawner.
+   *
+   * @throws IOException if a clean-up step failed; all were tried
+   */
+  @Override
+  public void close() throws IOException {
+    live.stop();
+    live.finish();
+    List<IOException> failures = live.cleanupFailures();
+    if (!failures.isEmpty()) {
+      IOException all = new IOException("Clean-up failed: " + failures.get(0).getMessage());
+      failures.forEach(all::addSuppressed);
+      throw all;
+    }
+  }
+}

@@ -1,0 +1,198 @@
+package dev.fence4j;
+
+import dev.fence4j.internal.Log;
+import dev.fence4j.internal.Text;
+import dev.fence4j.internal.Waits;
+import dev.fence4j.internal.state.State;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Starts a sandbox's launches, and ends those that are left when it or the JVM shuts down. */
+final class Launches {
+  private final State state;
+  private final Providers providers;
+  private final EventQueue events;
+  private final Threads threads = new Threads();
+  private final Set<LiveLaunch> live = ConcurrentHashMap.newKeySet();
+  private final Thread shutdownHook = new Thread(this::close, "fence-shutdown");
+
+  /** Shared while a launch is being started, so that closing never misses one. */
+  private final ReadWriteLock starting = new ReentrantReadWriteLock();
+
+  private volatile boolean closed;
+
+  Launches(State state, Providers providers, @Nullable Consumer<Event> listener) {
+    this.state = state;
+    this.providers = providers;
+    events = new EventQueue(listener);
+    try {
+      Runtime.getRuntime().addShutdownHook(shutdownHook);
+    } catch (IllegalStateException openedFromAHook) {
+      // Should that hook not close it, the next sandbox reaps its files.
+    }
+  }
+
+  void checkOpen() {
+    if (closed) {
+      throw new IllegalStateException("The sandbox is closed");
+    }
+  }
+
+  long droppedEvents() {
+    return events.dropped();
+  }
+
+  Plan plan(Draft draft, Choice choice) throws FenceException {
+    return Setup.preview(draft, choice, providers);
+  }
+
+  Outcome run(Draft draft, Choice choice) throws FenceException, InterruptedException {
+    if (Thread.interrupted()) {
+      throw new InterruptedException();
+    }
+    FencedProcess process = start(draft, choice, true);
+    try {
+      return process.outcome();
+    } catch (InterruptedException e) {
+      process.abandon();
+      throw e;
+    }
+  }
+
+  /** Runs a launch of Fence's own, whose refusals are nothing that the host should hear of. */
+  Outcome runQuietly(Draft draft, Choice choice) throws FenceException {
+    FencedProcess process = start(draft, choice, true, event -> {});
+    Waits.uninterruptibly(process::waitFor);
+    return process.outcomeNow();
+  }
+
+  Launch wrap(Draft draft, Choice choice) throws FenceException {
+    starting.readLock().lock();
+    try {
+      checkOpen();
+      return new Launch(track(new Setup(draft, choice, providers, events)));
+    } finally {
+      starting.readLock().unlock();
+    }
+  }
+
+  FencedProcess start(Draft draft, Choice choice, boolean capture) throws FenceException {
+    return start(draft, choice, capture, events);
+  }
+
+  private FencedProcess start(Draft draft, Choice choice, boolean capture, Consumer<Event> listener)
+      throws FenceException {
+    starting.readLock().lock();
+    try {
+      checkOpen();
+      Command.Settings settings = draft.command().settings();
+      InputStream input = open(settings.stdin);
+      Setup setup;
+      Process wrapper;
+      try {
+        setup = new Setup(draft, choice, providers, listener);
+        wrapper = spawn(setup);
+      } catch (FenceException | RuntimeException e) {
+        closeAfter(e, input);
+        throw e;
+      }
+      LiveLaunch launch = track(setup);
+      Streams streams = new Streams(wrapper, settings, input, capture, launch::scan, threads);
+      FencedProcess process = new FencedProcess(wrapper, launch, streams);
+      threads.execute(process::supervise);
+      return process;
+    } finally {
+      starting.readLock().unlock();
+    }
+  }
+
+  private LiveLaunch track(Setup setup) {
+    LiveLaunch launch = new LiveLaunch(setup, threads, live::remove);
+    live.add(launch);
+    launch.startTimeout();
+    return launch;
+  }
+
+  /** Returns once the command runs; otherwise ends the wrapper, undoes the set-up and throws. */
+  private Process spawn(Setup setup) throws FenceException {
+    ProcessBuilder builder = new ProcessBuilder(setup.wrapping().argv());
+    builder.directory(setup.plan().directory().toFile()).environment().clear();
+    builder.environment().putAll(setup.wrapping().environment());
+    Streams.redirect(builder, setup.command().settings());
+    Process wrapper = null;
+    Optional<String> failure;
+    try {
+      wrapper = builder.start();
+      failure = setup.control().awaitStart(wrapper);
+      if (failure.isEmpty()) {
+        return wrapper;
+      }
+    } catch (IOException e) {
+      failure = Optional.of(e.toString());
+    }
+    LiveLaunch stillborn = new LiveLaunch(setup, threads, launch -> {});
+    stillborn.kill();
+    stillborn.finish();
+    if (wrapper != null) {
+      Waits.uninterruptibly(wrapper.destroyForcibly()::waitFor);
+    }
+    FenceException error =
+        setup.wrapping().diagnose(Text.printable(failure.get().replace('\n', ' ')));
+    stillborn.cleanupFailures().forEach(error::addSuppressed);
+    throw error;
+  }
+
+  private static @Nullable InputStream open(Input input) throws FenceException {
+    try {
+      return input.open();
+    } catch (IOException e) {
+      throw new FenceException(
+          FenceException.BAD_PATH,
+          "Cannot open the command's input: " + Text.printable(e.toString()),
+          "Correct the path that was given to Input.from.",
+          e);
+    }
+  }
+
+  private static void closeAfter(Exception failure, @Nullable InputStream input) {
+    try {
+      if (input != null) {
+        input.close();
+      }
+    } catch (IOException e) {
+      failure.addSuppressed(e);
+    }
+  }
+
+  synchronized void close() {
+    if (closed) {
+      return;
+    }
+    starting.writeLock().lock();
+    closed = true;
+    starting.writeLock().unlock();
+    List<LiveLaunch> remaining = List.copyOf(live);
+    remaining.forEach(LiveLaunch::stop);
+    remaining.forEach(LiveLaunch::finish);
+    try {
+      state.close(live.isEmpty());
+    } catch (IOException e) {
+      Log.warn("Could not remove the sandbox's files: " + e);
+    }
+    threads.close();
+    events.close();
+    try {
+      Runtime.getRuntime().removeShutdownHook(shutdownHook);
+    } catch (IllegalStateException calledAtShutdown) {
+      // The hook has run, or will find nothing to do.
+    }
+  }
+}

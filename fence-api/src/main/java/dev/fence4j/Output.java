@@ -1,0 +1,40 @@
+package dev.fence4j;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.OutputStream;
+import org.jspecify.annotations.Nullable;
+
+/** Where a command's standard output or standard error goes. Immutable. */
+public final class Output {
+  /** The default: captured under {@code run}; the process's stream after {@code start}. */
+  public static final Output PIPE = new Output(null);
+
+  /** The JVM's own stream. Fence does not see it, so it reads no refusals from it. */
+  public static final Output INHERIT = new Output(null);
+
+  /** Nowhere, after it has been read for refusals. */
+  public static final Output DISCARD = new Output(OutputStream.nullOutputStream());
+
+  private final @Nullable OutputStream sink;
+
+  private Output(@Nullable OutputStream sink) {
+    this.sink = sink;
+  }
+
+  /**
+   * Copied to {@code sink} as it arrives. The sink is flushed and never closed. If it throws, the
+   * child's pipe is closed, as when a reader exits.
+   */
+  public static Output to(OutputStream sink) {
+    return new Output(requireNonNull(sink));
+  }
+
+  boolean isInherited() {
+    return equals(INHERIT);
+  }
+
+  @Nullable OutputStream sink() {
+    return sink;
+  }
+}

@@ -1,0 +1,86 @@
+package dev.fence4j;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fence4j.internal.Text;
+import java.nio.file.FileSystems;
+import java.nio.file.Path;
+import java.util.Locale;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** A grant or a deny on a path and all beneath it, with its reason. Immutable. */
+public final class PathRule {
+  /** What the rule does. */
+  public enum Kind {
+    ALLOW_WRITE,
+    DENY_WRITE,
+    ALLOW_READ,
+    DENY_READ;
+
+    /** Whether this kind opens a path, as against closing it. */
+    public boolean isGrant() {
+      return this == ALLOW_WRITE || this == ALLOW_READ;
+    }
+  }
+
+  private final Kind kind;
+  private final Path path;
+  private final String reason;
+
+  private PathRule(Kind kind, Path path, String reason) {
+    this.kind = requireNonNull(kind);
+    this.path = path;
+    this.reason = requireNonNull(reason);
+  }
+
+  /** A relative path starts at the JVM's working directory. */
+  public static PathRule of(Kind kind, Path path, String reason) {
+    return new PathRule(kind, absolute(path), reason);
+  }
+
+  /** Not normalised: dropping {@code link/..} as text would change which file is meant. */
+  static Path absolute(Path path) {
+    if (!path.getFileSystem().equals(FileSystems.getDefault())) {
+      throw new IllegalArgumentException(
+          "Invalid path " + Text.quoted(path) + ": give a path of the default file system");
+    }
+    if (path.toString().isEmpty()) {
+      throw new IllegalArgumentException(
+          "Invalid path \"\": name a file or folder; the current one is \".\"");
+    }
+    return path.toAbsolutePath();
+  }
+
+  public Kind kind() {
+    return kind;
+  }
+
+  public Path path() {
+    return path;
+  }
+
+  /** Why the rule is there; may be empty. */
+  public String reason() {
+    return reason;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof PathRule that
+        && kind == that.kind
+        && path.equals(that.path)
+        && reason.equals(that.reason);
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(kind, path, reason);
+  }
+
+  @Override
+  public String toString() {
+    String verb = kind.name().toLowerCase(Locale.ROOT).replace('_', ' ');
+    return Text.printable(verb + " " + path + (reason.isEmpty() ? "" : " (" + reason + ")"));
+  }
+}

@@ -1,0 +1,297 @@
+package dev.fence4j;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.fence4j.PathRule.Kind;
+import dev.fence4j.internal.Text;
+import dev.fence4j.spi.HostPattern;
+import dev.fence4j.spi.HostRules;
+import java.nio.file.Path;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.Collections;
+import java.util.HexFormat;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a launch may write, read and reach. Immutable, and the same on every backend.
+ *
+ * <ul>
+ *   <li><b>Writes</b> start closed, and a write deny always wins.
+ *   <li><b>Reads</b> start open, less the credential stores. The deepest rule decides, and a tie is
+ *       a deny. A writable path is readable; a read-denied path is not writable.
+ *   <li><b>Network</b> starts closed.
+ * </ul>
+ *
+ * <p>Paths are literal, and are resolved to real paths at each launch.
+ */
+public final class Policy {
+  /** The most path rules and workspaces, together, in one policy. */
+  public static final int MAX_PATHS = 10_000;
+
+  /** The most host rules in one policy. */
+  public static final int MAX_HOSTS = 10_000;
+
+  private final List<PathRule> pathRules;
+  private final List<Path> workspaces;
+  private final HostRules hostRules;
+  private final boolean confinesReads;
+  private final boolean allowsAllNetwork;
+  private final Mode mode;
+  private final Set<Guarantee> tolerated;
+  private final Set<Guarantee> required;
+
+  private Policy(Builder builder) {
+    pathRules = List.copyOf(builder.pathRules);
+    workspaces = List.copyOf(builder.workspaces);
+    hostRules = HostRules.of(builder.allowedHosts, builder.deniedHosts);
+    confinesReads = builder.confinesReads;
+    allowsAllNetwork = builder.allowsAllNetwork;
+    mode = builder.mode;
+    tolerated = Collections.unmodifiableSet(new LinkedHashSet<>(builder.tolerated));
+    required = Collections.unmodifiableSet(new LinkedHashSet<>(builder.required));
+  }
+
+  /** Starts from no writes, no network, and reads of all but the credential stores. */
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  public Builder toBuilder() {
+    return builder().include(this).mode(mode);
+  }
+
+  /** The path rules as they were given, made absolute. */
+  public List<PathRule> pathRules() {
+    return pathRules;
+  }
+
+  public List<Path> workspaces() {
+    return workspaces;
+  }
+
+  public HostRules hostRules() {
+    return hostRules;
+  }
+
+  public boolean confinesReads() {
+    return confinesReads;
+  }
+
+  public boolean allowsAllNetwork() {
+    return allowsAllNetwork;
+  }
+
+  public Mode mode() {
+    return mode;
+  }
+
+  public Set<Guarantee> tolerated() {
+    return tolerated;
+  }
+
+  public Set<Guarantee> required() {
+    return required;
+  }
+
+  /** A SHA-256, in hex, of the rules. Their order, repeats and reasons do not count. */
+  public String digest() {
+    try {
+      byte[] text = String.join("\0", statements()).getBytes(UTF_8);
+      return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(text));
+    } catch (NoSuchAlgorithmException e) {
+      throw new IllegalStateException("Every JVM has SHA-256", e);
+    }
+  }
+
+  /** Hosts store digests, so a later setting may add a statement only when it is used. */
+  private SortedSet<String> statements() {
+    SortedSet<String> all = new TreeSet<>();
+    all.add("MODE " + mode);
+    pathRules.forEach(rule -> all.add(rule.kind() + " " + rule.path()));
+    workspaces.forEach(folder -> all.add("WORKSPACE " + folder));
+    hostRules.allowed().forEach(host -> all.add("ALLOW_HOST " + host));
+    hostRules.denied().forEach(host -> all.add("DENY_HOST " + host));
+    tolerated.forEach(gap -> all.add("TOLERATE " + gap));
+    required.forEach(guarantee -> all.add("REQUIRE " + guarantee));
+    if (confinesReads) {
+      all.add("CONFINE_READS");
+    }
+    if (allowsAllNetwork) {
+      all.add("ALLOW_ALL_NETWORK");
+    }
+    return all;
+  }
+
+  /** Policies are equal when their {@linkplain #digest digests} are. */
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Policy that && statements().equals(that.statements());
+  }
+
+  @Override
+  public int hashCode() {
+    return statements().hashCode();
+  }
+
+  @Override
+  public String toString() {
+    return Text.printable("Policy" + statements());
+  }
+
+  /**
+   * Builds a {@link Policy}. Not thread-safe. A malformed value, or one past a limit, throws {@link
+   * IllegalArgumentException} where it is given.
+   */
+  public static final class Builder {
+    private final Set<PathRule> pathRules = new LinkedHashSet<>();
+    private final Set<Path> workspaces = new LinkedHashSet<>();
+    private final Set<HostPattern> allowedHosts = new LinkedHashSet<>();
+    private final Set<HostPattern> deniedHosts = new LinkedHashSet<>();
+    private final Set<Guarantee> tolerated = new LinkedHashSet<>();
+    private final Set<Guarantee> required = new LinkedHashSet<>();
+    private boolean confinesReads;
+    private boolean allowsAllNetwork;
+    private Mode mode = Mode.ENFORCE;
+
+    private Builder() {}
+
+    /** Grants writing. At launch the path must exist and must not pass through a symlink. */
+    public Builder allowWrite(Path path) {
+      return allowWrite(path, "");
+    }
+
+    public Builder allowWrite(Path path, String reason) {
+      return add(PathRule.of(Kind.ALLOW_WRITE, path, reason));
+    }
+
+    /** Refuses writing whatever else is granted, also where the path does not exist yet. */
+    public Builder denyWrite(Path path) {
+      return denyWrite(path, "");
+    }
+
+    public Builder denyWrite(Path path, String reason) {
+      return add(PathRule.of(Kind.DENY_WRITE, path, reason));
+    }
+
+    /** Grants reading. A credential store opens only to a grant that names it or a path in it. */
+    public Builder allowRead(Path path) {
+      return allowRead(path, "");
+    }
+
+    public Builder allowRead(Path path, String reason) {
+      return add(PathRule.of(Kind.ALLOW_READ, path, reason));
+    }
+
+    /** Refuses reading and writing, except where a deeper grant says otherwise. */
+    public Builder denyRead(Path path) {
+      return denyRead(path, "");
+    }
+
+    public Builder denyRead(Path path, String reason) {
+      return add(PathRule.of(Kind.DENY_READ, path, reason));
+    }
+
+    /**
+     * Grants writing to a project folder, less what would later run outside the fence: git's hooks
+     * and configuration, shell start-up files, and agent and editor settings.
+     */
+    public Builder workspace(Path folder) {
+      return addPath(workspaces, PathRule.absolute(folder));
+    }
+
+    /** Hides everything but the system's folders and the grants. */
+    public Builder confineReads() {
+      confinesReads = true;
+      return this;
+    }
+
+    /** Allows {@code name}, {@code *.name} or an IP literal, with an optional {@code :port}. */
+    public Builder allowHost(String host) {
+      return addHost(allowedHosts, HostPattern.parse(host));
+    }
+
+    /** Refuses a host, in the form of {@link #allowHost}, whatever else is allowed. */
+    public Builder denyHost(String host) {
+      return addHost(deniedHosts, HostPattern.parse(host));
+    }
+
+    /** Opens the network, with no proxy. The host's Unix sockets stay closed. */
+    public Builder allowAllNetwork() {
+      allowsAllNetwork = true;
+      return this;
+    }
+
+    public Builder mode(Mode mode) {
+      this.mode = requireNonNull(mode);
+      return this;
+    }
+
+    /** Adds everything that {@code other} says, apart from its mode. */
+    public Builder include(Policy other) {
+      other.pathRules.forEach(this::add);
+      other.workspaces.forEach(this::workspace);
+      other.hostRules.allowed().forEach(host -> addHost(allowedHosts, host));
+      other.hostRules.denied().forEach(host -> addHost(deniedHosts, host));
+      tolerated.addAll(other.tolerated);
+      required.addAll(other.required);
+      confinesReads |= other.confinesReads;
+      allowsAllNetwork |= other.allowsAllNetwork;
+      return this;
+    }
+
+    /** Accepts a backend that does not keep {@code gap}. The plan records it when that happens. */
+    public Builder tolerate(Guarantee gap) {
+      if (gap.equals(Guarantee.MONITOR)) {
+        throw new IllegalArgumentException(
+            "Cannot tolerate \"monitor\": it is a mode, not a gap; use Mode.ENFORCE instead");
+      }
+      tolerated.add(gap);
+      return this;
+    }
+
+    /** Refuses a backend that does not keep {@code guarantee}, even if it is also tolerated. */
+    public Builder require(Guarantee guarantee) {
+      required.add(requireNonNull(guarantee));
+      return this;
+    }
+
+    public Policy build() {
+      return new Policy(this);
+    }
+
+    private Builder add(PathRule rule) {
+      return addPath(pathRules, rule);
+    }
+
+    private <T> Builder addPath(Set<T> entries, T entry) {
+      int count = pathRules.size() + workspaces.size();
+      return add(entries, entry, count, MAX_PATHS, "paths; name their common folder instead");
+    }
+
+    private Builder addHost(Set<HostPattern> entries, HostPattern entry) {
+      int count = allowedHosts.size() + deniedHosts.size();
+      return add(entries, entry, count, MAX_HOSTS, "hosts; use a wildcard instead");
+    }
+
+    private <T> Builder add(Set<T> entries, T entry, int count, int limit, String remedy) {
+      if (count >= limit && !entries.contains(entry)) {
+        throw new IllegalArgumentException(
+            "Cannot add "
+                + Text.quoted(entry)
+                + ": a policy holds at most "
+                + limit
+                + " "
+                + remedy);
+      }
+      entries.add(entry);
+      return this;
+    }
+  }
+}

@@ -1,0 +1,142 @@
+package dev.fence4j;
+
+import dev.fence4j.internal.output.StandardRefusals;
+import dev.fence4j.spi.FileRules;
+import dev.fence4j.spi.Mechanism;
+import dev.fence4j.spi.RefusalRequest;
+import dev.fence4j.spi.Relay;
+import dev.fence4j.spi.WrapRequest;
+import java.net.SocketAddress;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** The core's side of {@link WrapRequest}. */
+final class Request implements WrapRequest {
+  private final Draft draft;
+  private final Mechanism mechanism;
+  private final Optional<Route> route;
+  private final Map<String, String> environment;
+
+  Request(Draft draft, Mechanism mechanism, Optional<Route> route) {
+    this.draft = draft;
+    this.mechanism = mechanism;
+    this.route = route;
+    environment = ChildEnvironment.of(draft, route);
+  }
+
+  Policy policy() {
+    return draft.policy();
+  }
+
+  List<String> warnings() {
+    List<String> warnings = new ArrayList<>(draft.files().warnings());
+    route.flatMap(Route::warning).ifPresent(warnings::add);
+    return warnings;
+  }
+
+  RefusalRequest refusalRequest(String text, boolean enforced) {
+    return new RefusalRequest() {
+      @Override
+      public String text() {
+        return text;
+      }
+
+      @Override
+      public WrapRequest launch() {
+        return Request.this;
+      }
+
+      @Override
+      public List<Event> standardRefusals() {
+        return enforced ? StandardRefusals.in(text, Request.this, policy().hostRules()) : List.of();
+      }
+    };
+  }
+
+  @Override
+  public String launchId() {
+    return draft.launchId();
+  }
+
+  @Override
+  public Mechanism mechanism() {
+    return mechanism;
+  }
+
+  @Override
+  public Mode mode() {
+    return policy().mode();
+  }
+
+  @Override
+  public FileRules files() {
+    return draft.files();
+  }
+
+  @Override
+  public boolean openNetwork() {
+    return policy().allowsAllNetwork();
+  }
+
+  @Override
+  public Optional<SocketAddress> proxy() {
+    return route.map(Route::proxy);
+  }
+
+  @Override
+  public List<Relay> relays() {
+    return route.map(Route::relays).orElse(List.of());
+  }
+
+  @Override
+  public List<String> argv() {
+    return draft.command().argv();
+  }
+
+  @Override
+  public Optional<Path> program() {
+    return draft.program();
+  }
+
+  @Override
+  public Path directory() {
+    return draft.directory();
+  }
+
+  @Override
+  public Map<String, String> environment() {
+    return environment;
+  }
+
+  @Override
+  public Charset charset() {
+    Charset system = Charset.forName(System.getProperty("sun.jnu.encoding", "UTF-8"));
+    // In the C locale the JVM would turn every accent of an argument into a question mark.
+    return system.equals(StandardCharsets.US_ASCII) ? StandardCharsets.UTF_8 : system;
+  }
+
+  @Override
+  public boolean terminal() {
+    return draft.command().settings().terminal;
+  }
+
+  @Override
+  public Path folder() {
+    return draft.folder();
+  }
+
+  @Override
+  public Path temporaryFolder() {
+    return draft.temporaryFolder();
+  }
+
+  @Override
+  public Path ownerLock() {
+    return draft.host().state().ownerLock();
+  }
+}

@@ -1,0 +1,80 @@
+package dev.fence4j;
+
+import dev.fence4j.spi.Endpoint;
+import dev.fence4j.spi.HostPattern;
+import dev.fence4j.spi.HostRules;
+import dev.fence4j.spi.Relay;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * How the child reaches the proxy, and the listed ports of the host's loopback.
+ *
+ * @param port where the child finds the proxy on 127.0.0.1
+ * @param proxiedLoopback loopback entries that have no relay, so that clients must send them to the
+ *     proxy
+ */
+record Route(SocketAddress proxy, int port, List<Relay> relays, List<HostPattern> proxiedLoopback) {
+  /** Always IPv4, which every client and every kernel has. */
+  static final String LOOPBACK = "127.0.0.1";
+
+  /** Below the range that the kernel assigns from, and not a port that servers ask for. */
+  private static final int RELAY_PORT = 31_280;
+
+  /** The child's side has no capability to listen on a lower port. */
+  private static final int FIRST_OPEN_PORT = 1024;
+
+  private record Listener(@Override InetSocketAddress listener, @Override Optional<Endpoint> tunnel)
+      implements Relay {}
+
+  static InetSocketAddress anyLoopbackPort() {
+    return new InetSocketAddress(LOOPBACK, 0);
+  }
+
+  /** For a proxy at a loopback port that the child shares, or else behind relays. */
+  static Route to(SocketAddress proxy, HostRules hosts) {
+    List<HostPattern> loopback = hosts.allowed().stream().filter(HostPattern::isLoopback).toList();
+    if (proxy instanceof InetSocketAddress shared) {
+      return new Route(proxy, shared.getPort(), List.of(), loopback);
+    }
+    Map<InetSocketAddress, Relay> relays = new LinkedHashMap<>();
+    List<HostPattern> proxied = new ArrayList<>();
+    for (HostPattern entry : loopback) {
+      int port = entry.port().orElse(0);
+      if (port < FIRST_OPEN_PORT) {
+        proxied.add(entry);
+        continue;
+      }
+      Endpoint target = Endpoint.of(entry.host(), port);
+      for (String address :
+          target.address().isPresent() ? List.of(target.host()) : List.of(LOOPBACK, "::1")) {
+        InetSocketAddress listener = new InetSocketAddress(address, port);
+        if (hosts.allows(target)) {
+          relays.putIfAbsent(listener, new Listener(listener, Optional.of(target)));
+        }
+      }
+    }
+    int port = RELAY_PORT;
+    while (relays.containsKey(new InetSocketAddress(LOOPBACK, port))) {
+      port++;
+    }
+    InetSocketAddress listener = new InetSocketAddress(LOOPBACK, port);
+    relays.put(listener, new Listener(listener, Optional.empty()));
+    return new Route(proxy, port, List.copyOf(relays.values()), proxied);
+  }
+
+  Optional<String> warning() {
+    return proxiedLoopback.isEmpty()
+        ? Optional.empty()
+        : Optional.of(
+            "Because of "
+                + proxiedLoopback
+                + ", clients that obey the proxy settings take loopback to mean the host's,"
+                + " and do not reach the child's own servers.");
+  }
+}

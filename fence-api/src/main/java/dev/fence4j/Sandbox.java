@@ -1,0 +1,216 @@
+package dev.fence4j;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fence4j.internal.state.State;
+import dev.fence4j.internal.state.StateFolder;
+import dev.fence4j.spi.Egress;
+import dev.fence4j.spi.Fence;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs commands under policies. Thread-safe, and meant to live as long as the host: it remembers
+ * which backends passed their trial.
+ *
+ * <pre>{@code
+ * Policy policy = Policy.builder().workspace(project).allowHost("example.org").build();
+ * try (Sandbox sandbox = Sandbox.open()) {
+ *   Outcome outcome = sandbox.run(policy, Command.of("make", "test").withDirectory(project));
+ * }
+ * }</pre>
+ *
+ * <p>Every launch is enforced or refused: a {@link FenceException} means the command did not run.
+ * Once the sandbox is closed, its methods throw {@link IllegalStateException}.
+ */
+public final class Sandbox implements AutoCloseable {
+  private final Host host;
+  private final Launches launches;
+  private final Backends backends;
+
+  private Sandbox(Builder builder) throws FenceException {
+    Providers providers = new Providers(builder.classLoader, builder.egress);
+    List<Fence> candidates =
+        builder.fence != null ? List.of(builder.fence) : providers.fences(builder.backend);
+    boolean named = builder.fence != null || builder.backend != null;
+    host = new Host(builder.hostEnvironment, State.open(builder.chosenStateFolder()));
+    launches = new Launches(host.state(), providers, builder.listener);
+    backends = new Backends(candidates, named, providers, host, new Trial(host, launches));
+  }
+
+  /** A sandbox that picks a backend for each launch, and reaps what crashed hosts left. */
+  public static Sandbox open() throws FenceException {
+    return builder().build();
+  }
+
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  /** Checks the named backend, or else every one that was found, afresh and with its trial. */
+  public List<Check> check() {
+    launches.checkOpen();
+    return backends.checkAll();
+  }
+
+  /**
+   * What a launch would run. It makes nothing but the backend's trial, and it works for a backend
+   * that this machine lacks.
+   */
+  public Plan plan(Policy policy, Command command) throws FenceException {
+    Draft draft = draft(policy, command);
+    return launches.plan(draft, backends.chooseForPlan(draft));
+  }
+
+  /**
+   * Runs a command to its end. Piped output is captured, and piped input is empty.
+   *
+   * @throws InterruptedException after the tree has been killed and cleaned up
+   */
+  public Outcome run(Policy policy, Command command) throws FenceException, InterruptedException {
+    Draft draft = draft(policy, command);
+    return launches.run(draft, backends.choose(draft));
+  }
+
+  /** Starts a command, and returns once it runs inside the fence. */
+  public FencedProcess start(Policy policy, Command command) throws FenceException {
+    Draft draft = draft(policy, command);
+    return launches.start(draft, backends.choose(draft), false);
+  }
+
+  /** Prepares a launch for another spawner. The command's stream choices do not apply. */
+  public Launch wrap(Policy policy, Command command) throws FenceException {
+    Draft draft = draft(policy, command);
+    return launches.wrap(draft, backends.choose(draft));
+  }
+
+  /**
+   * Holds a program of the host's, with its interpreter, to the rule for a backend's own: absolute,
+   * not writable by group or others, and outside all that {@code policy} may write.
+   *
+   * @return its real path
+   */
+  public Path admit(Policy policy, Path program) throws FenceException {
+    launches.checkOpen();
+    return host.admission(host.files(policy)).admit(program);
+  }
+
+  /** How many events the listener has missed because its queue was full. */
+  public long droppedEvents() {
+    return launches.droppedEvents();
+  }
+
+  /** Stops every launch, waits for their clean-up and removes this sandbox's files. */
+  @Override
+  public void close() {
+    launches.close();
+  }
+
+  private Draft draft(Policy policy, Command command) throws FenceException {
+    launches.checkOpen();
+    return Draft.resolve(host, policy, command, List.of());
+  }
+
+  /**
+   * Builds a {@link Sandbox}. Of the two {@code backend}s and {@code unfenced}, the last counts.
+   */
+  public static final class Builder {
+    private @Nullable String backend;
+    private @Nullable Fence fence;
+    private @Nullable Egress egress;
+    private @Nullable ClassLoader classLoader;
+    private @Nullable Path stateFolder;
+    private @Nullable Consumer<Event> listener;
+    private Map<String, String> hostEnvironment = System.getenv();
+
+    private Builder() {}
+
+    /** Uses the backend of this name and never falls back to another. */
+    public Builder backend(String id) {
+      backend = requireNonNull(id);
+      fence = null;
+      return this;
+    }
+
+    /** Uses this instance, with whatever options it was built with, and no other. */
+    public Builder backend(Fence instance) {
+      fence = requireNonNull(instance);
+      return this;
+    }
+
+    /**
+     * Runs every command with no fence at all, and logs that once. This is for a machine's owner to
+     * choose; no policy can.
+     *
+     * @param whereSet where the person can turn the fence back on, such as a file's path
+     */
+    public Builder unfenced(String whereSet) {
+      if (whereSet.isBlank()) {
+        throw new IllegalArgumentException("Say where the fence was turned off, such as a file");
+      }
+      return backend(new Unfenced(whereSet));
+    }
+
+    /** The proxy for host lists, in place of the one on the class path. */
+    public Builder egress(Egress egress) {
+      this.egress = requireNonNull(egress);
+      return this;
+    }
+
+    /** Where to discover backends and the proxy; by default the thread's context loader. */
+    public Builder classLoader(ClassLoader classLoader) {
+      this.classLoader = requireNonNull(classLoader);
+      return this;
+    }
+
+    /**
+     * Where Fence makes its private {@code fence-UID} folder, for its launcher and each launch's
+     * files. The default is the system property {@code fence.stateFolder}, else the variable {@code
+     * FENCE_STATE_FOLDER}, else {@code /var/tmp}.
+     */
+    public Builder stateFolder(Path folder) {
+      stateFolder = PathRule.absolute(folder);
+      return this;
+    }
+
+    /**
+     * Receives every launch's events, in order, on one thread. It never holds a launch up: with
+     * 4,096 events waiting, further ones are {@linkplain Sandbox#droppedEvents dropped}.
+     */
+    public Builder listener(Consumer<Event> listener) {
+      this.listener = requireNonNull(listener);
+      return this;
+    }
+
+    /**
+     * Stands for the JVM's environment: where children inherit from, and where {@code HOME} and
+     * {@code PATH} are read. For a host that holds its user's login environment, and for tests.
+     */
+    public Builder hostEnvironment(Map<String, String> variables) {
+      hostEnvironment = Map.copyOf(variables);
+      return this;
+    }
+
+    /**
+     * Opens the sandbox. No backend is tried until it is needed.
+     *
+     * @throws FenceException if the backend's name is unknown or the state folder is unusable
+     */
+    public Sandbox build() throws FenceException {
+      return new Sandbox(this);
+    }
+
+    private Optional<Path> chosenStateFolder() {
+      String setting =
+          System.getProperty(
+              StateFolder.PROPERTY, hostEnvironment.getOrDefault(StateFolder.VARIABLE, ""));
+      return stateFolder != null || setting.isEmpty()
+          ? Optional.ofNullable(stateFolder)
+          : Optional.of(Path.of(setting).toAbsolutePath());
+    }
+  }
+}

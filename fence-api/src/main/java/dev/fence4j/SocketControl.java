@@ -1,0 +1,164 @@
+package dev.fence4j;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Control through the socket that {@code Wrapping.Builder.controlSocket} describes. It needs no
+ * process id, so it also reaches a wrapper that another spawner started.
+ *
+ * <p>The channels never block: an interrupt would close a blocking one, and so kill the tree.
+ */
+final class SocketControl implements Control {
+  private static final byte SIGTERM = 15;
+  private static final int MAX_DIAGNOSTICS = 4_096;
+  private static final long TICK_MILLIS = 20;
+  private static final Duration START_PATIENCE = Duration.ofMinutes(2);
+
+  private final ServerSocketChannel server;
+  private final Selector selector;
+  private final Capture diagnostics = new Capture(MAX_DIAGNOSTICS);
+  private @Nullable SocketChannel wrapper;
+  private volatile boolean started;
+  private volatile boolean ended;
+
+  SocketControl(Path socket) throws IOException {
+    selector = Selector.open();
+    try {
+      server = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
+    } catch (IOException e) {
+      selector.close();
+      throw e;
+    }
+    try {
+      server.bind(UnixDomainSocketAddress.of(socket)).configureBlocking(false);
+      server.register(selector, SelectionKey.OP_ACCEPT);
+    } catch (IOException e) {
+      close();
+      throw e;
+    }
+  }
+
+  @Override
+  public Optional<String> awaitStart(Process process) throws IOException {
+    boolean inTime = await(START_PATIENCE, () -> started || ended || !process.isAlive());
+    receive();
+    if (started) {
+      return Optional.empty();
+    }
+    String said = diagnostics.toString(UTF_8).strip();
+    return Optional.of(
+        !inTime
+            ? "it took over two minutes"
+            : said.isEmpty() ? "it ended and gave no reason" : said);
+  }
+
+  @Override
+  public synchronized void terminate() {
+    send(channel -> channel.write(ByteBuffer.wrap(new byte[] {SIGTERM})));
+  }
+
+  @Override
+  public synchronized void kill() {
+    send(SocketChannel::shutdownOutput);
+  }
+
+  private interface Message {
+    void sendOn(SocketChannel channel) throws IOException;
+  }
+
+  private void send(Message message) {
+    try {
+      receive();
+      if (wrapper == null) {
+        // A wrapper that is spawned from now on cannot connect, and so never runs the command.
+        ended = true;
+        server.close();
+      } else if (!ended) {
+        message.sendOn(wrapper);
+      }
+    } catch (IOException wrapperIsGone) {
+      // awaitEnd sees the end of its stream.
+    }
+  }
+
+  @Override
+  public boolean awaitEnd(Duration patience) throws IOException {
+    return await(patience, () -> ended);
+  }
+
+  private boolean await(Duration patience, BooleanSupplier condition) throws IOException {
+    long deadline = System.nanoTime() + patience.toNanos();
+    boolean interrupted = false;
+    try {
+      for (receive(); !condition.getAsBoolean(); receive()) {
+        if (System.nanoTime() - deadline >= 0) {
+          return false;
+        }
+        interrupted |= Thread.interrupted();
+        selector.select(key -> {}, TICK_MILLIS);
+      }
+      return true;
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
+  /** Takes in whatever has arrived. */
+  private synchronized void receive() throws IOException {
+    if (ended) {
+      return;
+    }
+    if (wrapper == null) {
+      wrapper = server.accept();
+      if (wrapper == null) {
+        return;
+      }
+      server.close();
+      wrapper.configureBlocking(false).register(selector, SelectionKey.OP_READ);
+    }
+    ByteBuffer buffer = ByteBuffer.allocate(512);
+    int count;
+    while ((count = read(wrapper, buffer)) > 0) {
+      for (int i = 0; i < count && !started; i++) {
+        started = buffer.get(i) == 0;
+        diagnostics.write(buffer.get(i));
+      }
+    }
+    ended = count < 0;
+  }
+
+  private static int read(SocketChannel channel, ByteBuffer buffer) {
+    try {
+      return channel.read(buffer.clear());
+    } catch (IOException reset) {
+      // A wrapper that exits with a signal unread resets the connection.
+      return -1;
+    }
+  }
+
+  @Override
+  public synchronized void close() throws IOException {
+    ended = true;
+    try (selector;
+        server;
+        SocketChannel connected = wrapper) {
+      wrapper = null;
+    }
+  }
+}

@@ -1,0 +1,151 @@
+package dev.fence4j;
+
+import dev.fence4j.internal.Waits;
+import dev.fence4j.internal.output.LineTap;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.lang.ProcessBuilder.Redirect;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Connects a started process's three streams as its command asked. */
+final class Streams {
+  private final Capture capturedStdout;
+  private final Capture capturedStderr;
+  private final OutputStream stdin;
+  private final InputStream stdout;
+  private final InputStream stderr;
+  private final List<Pump> pumps = new ArrayList<>();
+
+  /** With {@code capture}, piped output is kept and piped input is empty. */
+  Streams(
+      Process process,
+      Command.Settings settings,
+      @Nullable InputStream input,
+      boolean capture,
+      Consumer<String> lines,
+      Threads threads) {
+    capturedStdout = new Capture(settings.captureLimit);
+    capturedStderr = new Capture(settings.captureLimit);
+    stdout =
+        route(process.getInputStream(), settings.stdout, capture ? capturedStdout : null, lines);
+    stderr =
+        route(process.getErrorStream(), settings.stderr, capture ? capturedStderr : null, lines);
+    pumps.forEach(threads::execute);
+    OutputStream pipe = process.getOutputStream();
+    stdin = input != null || capture ? OutputStream.nullOutputStream() : pipe;
+    if (input != null) {
+      threads.execute(() -> feed(input, pipe));
+    } else if (capture) {
+      feed(InputStream.nullInputStream(), pipe);
+    }
+  }
+
+  static void redirect(ProcessBuilder builder, Command.Settings settings) {
+    builder.redirectInput(settings.stdin.isInherited() ? Redirect.INHERIT : Redirect.PIPE);
+    builder.redirectOutput(settings.stdout.isInherited() ? Redirect.INHERIT : Redirect.PIPE);
+    builder.redirectError(settings.stderr.isInherited() ? Redirect.INHERIT : Redirect.PIPE);
+  }
+
+  /** Returns what the host may read. */
+  private InputStream route(
+      InputStream pipe, Output choice, @Nullable Capture capture, Consumer<String> lines) {
+    if (choice.isInherited()) {
+      return pipe;
+    }
+    OutputStream sink = choice.sink() != null ? choice.sink() : capture;
+    InputStream tapped = new LineTap(pipe, lines);
+    if (sink == null) {
+      return tapped;
+    }
+    pumps.add(new Pump(tapped, sink));
+    return InputStream.nullInputStream();
+  }
+
+  private static void feed(InputStream input, OutputStream pipe) {
+    try (input;
+        pipe) {
+      byte[] buffer = new byte[Pump.BUFFER];
+      for (int count = input.read(buffer); count >= 0; count = input.read(buffer)) {
+        pipe.write(buffer, 0, count);
+        pipe.flush();
+      }
+    } catch (IOException childStoppedReading) {
+      // A program need not read all of its input.
+    }
+  }
+
+  /** Once the process has ended, waits until its output has reached the sinks. */
+  void drain() {
+    pumps.forEach(pump -> Waits.uninterruptibly(pump::await));
+  }
+
+  OutputStream stdin() {
+    return stdin;
+  }
+
+  InputStream stdout() {
+    return stdout;
+  }
+
+  InputStream stderr() {
+    return stderr;
+  }
+
+  Capture capturedStdout() {
+    return capturedStdout;
+  }
+
+  Capture capturedStderr() {
+    return capturedStderr;
+  }
+
+  private static final class Pump implements Runnable {
+    private static final int BUFFER = 8_192;
+    private static final long IDLE_SECONDS = 2;
+
+    private final InputStream from;
+    private final OutputStream to;
+    private final CountDownLatch done = new CountDownLatch(1);
+
+    /** Odd while a write is under way. Only the pump's thread changes it. */
+    private volatile long progress;
+
+    Pump(InputStream from, OutputStream to) {
+      this.from = from;
+      this.to = to;
+    }
+
+    @Override
+    public void run() {
+      try (from) {
+        byte[] buffer = new byte[BUFFER];
+        long step = 0;
+        for (int count = from.read(buffer); count >= 0; count = from.read(buffer)) {
+          progress = ++step;
+          to.write(buffer, 0, count);
+          to.flush();
+          progress = ++step;
+        }
+      } catch (IOException sinkIsGone) {
+        // Closing the pipe tells the child, as it would be told outside.
+      } finally {
+        done.countDown();
+      }
+    }
+
+    /** Waits for a slow sink, but not for a pipe that a surviving descendant holds open. */
+    void await() throws InterruptedException {
+      long before;
+      do {
+        before = progress;
+      } while (!done.await(IDLE_SECONDS, TimeUnit.SECONDS)
+          && (progress != before || before % 2 == 1));
+    }
+  }
+}

@@ -1,0 +1,51 @@
+package dev.fence4j;
+
+import dev.fence4j.internal.Text;
+import dev.fence4j.spi.Access;
+import dev.fence4j.spi.Wrapping;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** What a plan tells its reader that does not stop the launch. */
+final class Warnings {
+  /** No policy needs these unless it says so, but a person would expect them. */
+  private static final List<Guarantee> EXPECTED =
+      List.of(
+          Guarantee.HOST_ENVIRONMENT_HIDDEN,
+          Guarantee.TREE_ENDS,
+          Guarantee.OWN_SERVERS,
+          Guarantee.OWN_UNIX_SOCKETS);
+
+  private Warnings() {}
+
+  static List<String> of(Request request, Choice choice, Wrapping wrapping) {
+    Check check = choice.check();
+    List<String> warnings = new ArrayList<>();
+    check
+        .failure()
+        .ifPresent(
+            e -> warnings.add("This would be refused here: " + e.problem() + " " + e.remedy()));
+    untestedVersion(check).ifPresent(warnings::add);
+    if (choice.fence().enforces()) {
+      Stream.concat(choice.gaps().stream(), EXPECTED.stream())
+          .filter(guarantee -> !check.guarantees().contains(guarantee))
+          .forEach(gap -> warnings.add(check.backend() + " does not keep " + gap + " here."));
+      warnings.addAll(request.warnings());
+      if (request.files().access(request.directory()) == Access.NONE) {
+        warnings.add(
+            "The working directory " + Text.quoted(request.directory()) + " cannot be read.");
+      }
+    }
+    warnings.addAll(wrapping.warnings());
+    return warnings;
+  }
+
+  static Optional<String> untestedVersion(Check check) {
+    return check
+        .version()
+        .filter(version -> !check.versionTested())
+        .map(version -> "Fence was not tested with " + check.backend() + " " + version + ".");
+  }
+}

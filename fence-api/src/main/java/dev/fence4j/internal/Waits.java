@@ -1,0 +1,57 @@
+package dev.fence4j.internal;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
+
+/** Waits that an interrupt must not cut short, because clean-up follows. The flag is kept. */
+public final class Waits {
+  private static final long POLL_NANOS = 500_000;
+
+  /** A blocking call. */
+  public interface Wait {
+    void run() throws InterruptedException;
+  }
+
+  /** A test that may do I/O. */
+  public interface Condition {
+    boolean holds() throws IOException;
+  }
+
+  private Waits() {}
+
+  public static void uninterruptibly(Wait wait) {
+    boolean interrupted = false;
+    while (true) {
+      try {
+        wait.run();
+        break;
+      } catch (InterruptedException e) {
+        interrupted = true;
+      }
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  /** Tests {@code condition} until it holds or the time is up, and returns whether it did. */
+  public static boolean poll(Duration patience, Condition condition) throws IOException {
+    long deadline = System.nanoTime() + patience.toNanos();
+    boolean interrupted = Thread.interrupted();
+    try {
+      while (!condition.holds()) {
+        if (System.nanoTime() - deadline > 0) {
+          return false;
+        }
+        LockSupport.parkNanos(POLL_NANOS);
+        interrupted |= Thread.interrupted();
+      }
+      return true;
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+}

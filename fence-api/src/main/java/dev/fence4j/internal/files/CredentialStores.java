@@ -1,0 +1,133 @@
+package dev.fence4j.internal.files;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Where tools keep keys, tokens, cookies and histories. No launch reads these unless told to. */
+final class CredentialStores {
+  private static final String REASON = "credential store";
+
+  private static final List<String> FOLDERS =
+      List.of(
+          ".ssh",
+          ".gnupg",
+          ".aws",
+          ".azure",
+          ".kube",
+          ".docker",
+          ".terraform.d",
+          ".password-store",
+          ".1password",
+          ".pki",
+          ".mozilla/firefox",
+          ".claude",
+          ".codex",
+          ".gemini",
+          ".copilot",
+          ".antigravity",
+          ".grok",
+          ".pi/agent");
+
+  private static final List<String> FILES =
+      List.of(
+          ".netrc",
+          ".git-credentials",
+          ".npmrc",
+          ".pypirc",
+          ".pgpass",
+          ".vault-token",
+          ".claude.json",
+          ".claude.json.backup",
+          ".cargo/credentials.toml",
+          ".cargo/credentials",
+          ".bash_history",
+          ".zsh_history",
+          ".python_history",
+          ".node_repl_history",
+          ".psql_history",
+          ".mysql_history");
+
+  /** Maven and Gradle stop at a settings file that exists and cannot be read. */
+  private static final Map<String, String> STAND_INS =
+      Map.of(
+          ".m2/settings.xml", "<settings/>\n",
+          ".m2/settings-security.xml", "<settingsSecurity/>\n",
+          ".gradle/gradle.properties", "");
+
+  private static final List<String> CONFIG_FOLDERS =
+      List.of(
+          "gcloud",
+          "gh",
+          "op",
+          "glab-cli",
+          "muse",
+          "google-chrome",
+          "chromium",
+          "microsoft-edge",
+          "BraveSoftware");
+
+  private static final List<String> DATA_FOLDERS = List.of("keyrings", "opencode", "muse");
+
+  private static final List<String> MAC_FOLDERS =
+      List.of(
+          "Keychains",
+          "Cookies",
+          "Safari",
+          "Mail",
+          "Messages",
+          "Application Support/Google/Chrome",
+          "Application Support/Firefox",
+          "Application Support/Microsoft Edge",
+          "Application Support/BraveSoftware",
+          "Application Support/Arc",
+          "Application Support/1Password");
+
+  private CredentialStores() {}
+
+  static List<Guarded> of(Map<String, String> hostEnvironment) {
+    Set<Path> homes = new LinkedHashSet<>();
+    Set<Path> configHomes = new LinkedHashSet<>();
+    Set<Path> dataHomes = new LinkedHashSet<>();
+    // The JVM takes user.home from the password file, while most tools go by HOME.
+    addIfAbsolute(homes, hostEnvironment.getOrDefault("HOME", ""));
+    addIfAbsolute(homes, System.getProperty("user.home", ""));
+    addIfAbsolute(configHomes, hostEnvironment.getOrDefault("XDG_CONFIG_HOME", ""));
+    addIfAbsolute(dataHomes, hostEnvironment.getOrDefault("XDG_DATA_HOME", ""));
+
+    boolean mac = System.getProperty("os.name", "").startsWith("Mac");
+    List<Guarded> stores = new ArrayList<>();
+    for (Path home : homes) {
+      configHomes.add(home.resolve(".config"));
+      dataHomes.add(home.resolve(".local/share"));
+      addFolders(stores, home, FOLDERS);
+      addFolders(stores, home.resolve("Library"), mac ? MAC_FOLDERS : List.of());
+      FILES.forEach(name -> stores.add(Guarded.file(home.resolve(name), REASON)));
+      STAND_INS.forEach(
+          (name, blank) -> stores.add(new Guarded(home.resolve(name), REASON, blank, true)));
+    }
+    for (Path config : configHomes) {
+      addFolders(stores, config, CONFIG_FOLDERS);
+      stores.add(Guarded.file(config.resolve("git/credentials"), REASON));
+    }
+    for (Path data : dataHomes) {
+      addFolders(stores, data, DATA_FOLDERS);
+      stores.add(Guarded.file(data.resolve("fish/fish_history"), REASON));
+    }
+    addFolders(stores, Path.of("/Library"), mac ? List.of("Keychains") : List.of());
+    return stores;
+  }
+
+  private static void addFolders(List<Guarded> stores, Path parent, List<String> names) {
+    names.forEach(name -> stores.add(Guarded.folder(parent.resolve(name), REASON)));
+  }
+
+  private static void addIfAbsolute(Set<Path> folders, String folder) {
+    if (folder.startsWith("/")) {
+      folders.add(Path.of(folder));
+    }
+  }
+}

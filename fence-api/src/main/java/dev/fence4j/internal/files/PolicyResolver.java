@@ -1,0 +1,234 @@
+package dev.fence4j.internal.files;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.PathRule;
+import dev.fence4j.PathRule.Kind;
+import dev.fence4j.Policy;
+import dev.fence4j.internal.Text;
+import dev.fence4j.internal.files.Precedence.Mark;
+import dev.fence4j.internal.files.RealPaths.Found;
+import dev.fence4j.internal.files.RealPaths.Resolved;
+import dev.fence4j.spi.Access;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Turns a policy into rules on real paths, for one launch. */
+public final class PolicyResolver {
+  /** What programs need to start, resolve names and verify certificates. */
+  private static final List<String> SYSTEM_PATHS =
+      List.of(
+          "/usr",
+          "/bin",
+          "/sbin",
+          "/lib",
+          "/lib32",
+          "/lib64",
+          "/libx32",
+          "/etc",
+          "/opt",
+          "/sys",
+          "/nix/store",
+          "/etc/resolv.conf",
+          "/System/Library",
+          "/Library/Apple",
+          "/Library/Java",
+          "/Library/Developer");
+
+  final RealPaths paths = new RealPaths();
+  final Precedence precedence;
+  final Set<PathRule> rules = new LinkedHashSet<>();
+  final List<String> warnings = new ArrayList<>();
+  final Map<Path, Found> found = new HashMap<>();
+  final Map<Path, Guarded> guarded = new HashMap<>();
+  final Map<Path, Path> usedLinks = new LinkedHashMap<>();
+  final Set<Path> deniedLinks = new HashSet<>();
+  final Set<Path> blockers = new HashSet<>();
+
+  private final Policy policy;
+  private final List<Guarded> stores;
+
+  /** Resolves the policy's own rules and the credential stores. */
+  public PolicyResolver(Policy policy, Map<String, String> hostEnvironment) throws FenceException {
+    this.policy = policy;
+    precedence = new Precedence(!policy.confinesReads());
+    stores = CredentialStores.of(hostEnvironment);
+    for (Guarded store : stores) {
+      guard(store, Kind.DENY_READ, Mark.CREDENTIALS);
+    }
+    for (Path folder : policy.workspaces()) {
+      addWorkspace(folder);
+    }
+    for (PathRule rule : policy.pathRules()) {
+      add(rule);
+    }
+    checkReadGrants();
+    if (policy.confinesReads()) {
+      addSystemPaths();
+    }
+  }
+
+  /** Hides a folder of Fence's own. Only paths under {@code exempt} may be granted in it. */
+  public void hideOwnFolder(Path folder, List<Path> exempt) throws FenceException {
+    for (PathRule rule : rules) {
+      if (rule.kind().isGrant()
+          && rule.path().startsWith(folder)
+          && exempt.stream().noneMatch(rule.path()::startsWith)) {
+        throw badPath(
+            "The grant " + Text.quoted(rule.path()) + " lies in Fence's own folder.",
+            "Remove it: that folder holds other launches' settings.");
+      }
+    }
+    mark(PathRule.of(Kind.DENY_READ, folder, "Fence's own files"), Mark.DENY_READ, Found.FOLDER);
+  }
+
+  /** Grants the launch's temporary folder, which does not exist yet. */
+  public void grantTemporaryFolder(Path folder) {
+    mark(PathRule.of(Kind.ALLOW_WRITE, folder, "temporary folder"), Mark.OWN, Found.FOLDER);
+  }
+
+  /** Resolves a path that the launch will use, keeping the links that lead to it. */
+  public Resolved locate(Path path) throws FenceException {
+    Resolved resolved = paths.resolve(path);
+    if (resolved.exists()) {
+      usedLinks.putAll(resolved.links());
+    }
+    return resolved;
+  }
+
+  public ResolvedFiles finish() throws FenceException {
+    return new ResolvedFiles(this);
+  }
+
+  private void addWorkspace(Path folder) throws FenceException {
+    Resolved resolved = grantWrite(PathRule.of(Kind.ALLOW_WRITE, folder, "workspace"));
+    if (resolved.found() != Found.FOLDER) {
+      throw badPath(
+          "The workspace " + Text.quoted(folder) + " is not a folder.",
+          "Name the project's folder, or grant a single file with allowWrite.");
+    }
+    for (Guarded path : Workspace.guardedIn(resolved.real())) {
+      guard(path, Kind.DENY_WRITE, Mark.DENY_WRITE);
+    }
+  }
+
+  private void add(PathRule rule) throws FenceException {
+    switch (rule.kind()) {
+      case ALLOW_WRITE -> grantWrite(rule);
+      case DENY_WRITE -> deny(rule, Mark.DENY_WRITE);
+      case DENY_READ -> deny(rule, Mark.DENY_READ);
+      case ALLOW_READ -> {
+        if (!grantReadIfPresent(rule)) {
+          warnings.add("The read grant " + Text.quoted(rule.path()) + " does not exist.");
+        }
+      }
+    }
+  }
+
+  private Resolved grantWrite(PathRule rule) throws FenceException {
+    Resolved resolved = locate(rule.path());
+    if (!resolved.exists()) {
+      throw badPath(
+          "The write grant " + Text.quoted(rule.path()) + " does not exist or cannot be reached.",
+          "Create it before the launch, or correct the path.");
+    }
+    for (Path link : resolved.links().keySet()) {
+      // Only root can plant a link directly under /, and macOS has /tmp and /var there.
+      if (link.getNameCount() > 1) {
+        throw throughLink("write", rule, link, resolved);
+      }
+    }
+    grant(rule, resolved, Mark.ALLOW_WRITE);
+    return resolved;
+  }
+
+  private boolean grantReadIfPresent(PathRule rule) throws FenceException {
+    Resolved resolved = locate(rule.path());
+    if (resolved.exists()) {
+      grant(rule, resolved, Mark.ALLOW_READ);
+    }
+    return resolved.exists();
+  }
+
+  private void grant(PathRule rule, Resolved resolved, Mark mark) {
+    if (precedence.covers(resolved.real(), Mark.CREDENTIALS)) {
+      warnings.add("The grant " + Text.quoted(resolved.real()) + " opens a credential store.");
+    }
+    mark(PathRule.of(rule.kind(), resolved.real(), rule.reason()), mark, resolved.found());
+  }
+
+  /** An earlier launch may have pointed a granted name at something that it could not read. */
+  private void checkReadGrants() throws FenceException {
+    for (PathRule rule : policy.pathRules()) {
+      if (rule.kind() != Kind.ALLOW_READ) {
+        continue;
+      }
+      Resolved resolved = paths.resolve(rule.path());
+      for (Path link : resolved.links().keySet()) {
+        boolean writable = precedence.access(link) == Access.WRITE;
+        boolean liftsDeny =
+            policy.confinesReads() || precedence.covers(resolved.real(), Mark.DENY_READ);
+        boolean opensStore =
+            link.getNameCount() > 1
+                && precedence.covers(resolved.real(), Mark.CREDENTIALS)
+                && stores.stream()
+                    .noneMatch(store -> rule.path().normalize().startsWith(store.path()));
+        if ((writable && liftsDeny) || opensStore) {
+          throw throughLink("read", rule, link, resolved);
+        }
+      }
+    }
+  }
+
+  private void addSystemPaths() throws FenceException {
+    for (String name : SYSTEM_PATHS) {
+      Path path = Path.of(name);
+      if (!precedence.covers(paths.resolve(path).real(), Mark.DENY_READ)) {
+        grantReadIfPresent(PathRule.of(Kind.ALLOW_READ, path, "system folder"));
+      }
+    }
+  }
+
+  private void guard(Guarded path, Kind kind, Mark mark) throws FenceException {
+    Resolved resolved = deny(PathRule.of(kind, path.path(), path.reason()), mark);
+    guarded.putIfAbsent(resolved.real(), path);
+  }
+
+  private Resolved deny(PathRule rule, Mark mark) throws FenceException {
+    Resolved resolved = paths.resolve(rule.path());
+    deniedLinks.addAll(resolved.links().keySet());
+    switch (resolved.found()) {
+      // The child could swap that file for a folder, and then create the denied path in it.
+      case BLOCKED -> blockers.add(resolved.real());
+      case LOOP -> {}
+      // An earlier launch may have locked the folder to hide what is in it: deny all of it.
+      default ->
+          mark(PathRule.of(rule.kind(), resolved.real(), rule.reason()), mark, resolved.found());
+    }
+    return resolved;
+  }
+
+  private void mark(PathRule rule, Mark mark, Found what) {
+    precedence.add(rule.path(), mark);
+    found.put(rule.path(), what);
+    rules.add(rule);
+  }
+
+  private static FenceException throughLink(
+      String access, PathRule rule, Path link, Resolved resolved) {
+    return badPath(
+        "The %s grant %s passes through the symlink %s, which an earlier launch may have planted."
+            .formatted(access, Text.quoted(rule.path()), Text.quoted(link)),
+        "If you mean it, grant the real path " + Text.quoted(resolved.real()) + ".");
+  }
+
+  private static FenceException badPath(String problem, String remedy) {
+    return new FenceException(FenceException.BAD_PATH, problem, remedy);
+  }
+}

@@ -1,0 +1,170 @@
+package dev.fence4j.internal.files;
+
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.internal.Text;
+import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/**
+ * Resolves paths a name at a time. Unlike {@link Path#toRealPath} it reports the links on the way
+ * and copes with a path that is not there. It remembers what it saw, so use one per launch.
+ */
+public final class RealPaths {
+  /** Linux gives up after as many. */
+  private static final int MAX_LINKS = 40;
+
+  /** What a path led to. */
+  public enum Found {
+    FOLDER,
+    /** Anything else that exists. */
+    FILE,
+    MISSING,
+    /** A file stands where the path needs a folder. The real path is that file. */
+    BLOCKED,
+    /** A folder on the way may not be searched. The real path is that folder. */
+    UNSEARCHABLE,
+    /** The links never end. The real path is the last of them. */
+    LOOP
+  }
+
+  /** A real path, what is there, and each link that was followed, with its text. */
+  public record Resolved(Path real, Found found, Map<Path, Path> links) {
+    public boolean exists() {
+      return found == Found.FOLDER || found == Found.FILE;
+    }
+  }
+
+  private enum Entry {
+    FOLDER,
+    FILE,
+    LINK,
+    MISSING,
+    DENIED
+  }
+
+  private final Map<Path, Entry> seen = new HashMap<>();
+
+  /** Resolves an absolute path. */
+  public Resolved resolve(Path path) throws FenceException {
+    try {
+      Resolved resolved = walk(path);
+      checkSpelling(resolved.real());
+      for (Map.Entry<Path, Path> link : resolved.links().entrySet()) {
+        checkSpelling(link.getKey());
+      }
+      return resolved;
+    } catch (FenceException e) {
+      throw e;
+    } catch (IOException e) {
+      throw new FenceException(
+          FenceException.BAD_PATH,
+          "Cannot look up " + Text.quoted(path) + ": " + Text.printable(e.toString()),
+          "Correct the path, or remove its rule.",
+          e);
+    }
+  }
+
+  private Resolved walk(Path path) throws IOException {
+    Map<Path, Path> links = new LinkedHashMap<>();
+    Deque<Path> names = new ArrayDeque<>();
+    path.forEach(names::add);
+    Path root = path.getRoot();
+    Path current = root;
+    Entry entry = Entry.FOLDER;
+    int followed = 0;
+    while (!names.isEmpty()) {
+      if (entry == Entry.FILE) {
+        return new Resolved(current, Found.BLOCKED, links);
+      }
+      Path name = names.removeFirst();
+      Path next = step(current, name);
+      entry = entry == Entry.MISSING && next.startsWith(current) ? Entry.MISSING : lookUp(next);
+      if (entry == Entry.DENIED) {
+        return new Resolved(current, Found.UNSEARCHABLE, links);
+      }
+      if (entry != Entry.LINK) {
+        current = next;
+        continue;
+      }
+      Path target = Files.readSymbolicLink(next);
+      links.put(next, target);
+      if (++followed > MAX_LINKS) {
+        return new Resolved(next, Found.LOOP, links);
+      }
+      for (int i = target.getNameCount() - 1; i >= 0; i--) {
+        names.addFirst(target.getName(i));
+      }
+      current = target.isAbsolute() ? root : current;
+      entry = Entry.FOLDER;
+    }
+    Found found =
+        switch (entry) {
+          case FOLDER -> Found.FOLDER;
+          case FILE -> Found.FILE;
+          default -> Found.MISSING;
+        };
+    return new Resolved(current, found, links);
+  }
+
+  private static Path step(Path folder, Path name) {
+    String text = name.toString();
+    // A link's text is taken as the kernel holds it, so its names can end in slashes.
+    String bare = text.indexOf('/') < 0 ? text : text.substring(0, text.indexOf('/'));
+    Path parent = folder.getParent();
+    return switch (bare) {
+      case "", "." -> folder;
+      case ".." -> parent == null ? folder : parent;
+      default -> bare.equals(text) ? folder.resolve(name) : folder.resolve(bare);
+    };
+  }
+
+  private Entry lookUp(Path path) throws IOException {
+    Entry entry = seen.get(path);
+    if (entry == null) {
+      entry = read(path);
+      seen.put(path, entry);
+    }
+    return entry;
+  }
+
+  private static Entry read(Path path) throws IOException {
+    try {
+      BasicFileAttributes file =
+          Files.readAttributes(path, BasicFileAttributes.class, NOFOLLOW_LINKS);
+      return file.isSymbolicLink() ? Entry.LINK : file.isDirectory() ? Entry.FOLDER : Entry.FILE;
+    } catch (NoSuchFileException e) {
+      return Entry.MISSING;
+    } catch (AccessDeniedException e) {
+      return Entry.DENIED;
+    }
+  }
+
+  /** A backend passes paths on as text: a name that does not survive that would be another file. */
+  private static void checkSpelling(Path path) throws FenceException {
+    InvalidPathException cause = null;
+    try {
+      if (Path.of(path.toString()).equals(path)) {
+        return;
+      }
+    } catch (InvalidPathException e) {
+      cause = e;
+    }
+    throw new FenceException(
+        FenceException.BAD_PATH,
+        "The name of " + Text.quoted(path) + " is not valid in this JVM's file name encoding.",
+        "Start the JVM in a UTF-8 locale (LC_ALL=C.UTF-8), or rename the file.",
+        cause);
+  }
+}

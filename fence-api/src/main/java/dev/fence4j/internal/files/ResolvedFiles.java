@@ -1,0 +1,166 @@
+package dev.fence4j.internal.files;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.PathRule;
+import dev.fence4j.internal.Text;
+import dev.fence4j.internal.files.RealPaths.Found;
+import dev.fence4j.spi.Access;
+import dev.fence4j.spi.FileRules;
+import dev.fence4j.spi.Region;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** Resolved rules, reduced to what a backend has to set up. Immutable. */
+public final class ResolvedFiles implements FileRules {
+  /** A denied path in a writable folder, and its placeholder's content; null makes a folder. */
+  public record Protected(Path path, @Nullable String content) {}
+
+  private record Boundary(
+      @Override Path path,
+      @Override Access access,
+      @Override boolean exists,
+      @Override boolean needsPlaceholder,
+      @Override boolean isFolder,
+      @Override Optional<String> standIn)
+      implements Region {}
+
+  private final Precedence precedence;
+  private final List<Region> regions = new ArrayList<>();
+  private final List<Protected> protectedPaths = new ArrayList<>();
+  private final Set<Path> pins = new TreeSet<>();
+  private final Set<Path> pinnedLinks = new TreeSet<>();
+  private final Map<Path, Path> links;
+  private final List<PathRule> rules = new ArrayList<>();
+  private final List<String> warnings;
+
+  ResolvedFiles(PolicyResolver resolved) throws FenceException {
+    precedence = resolved.precedence;
+    links = Map.copyOf(resolved.usedLinks);
+    warnings = new ArrayList<>(resolved.warnings);
+    Set<Path> candidates = new TreeSet<>(precedence.paths());
+    candidates.add(Path.of("/"));
+    for (Path path : candidates) {
+      Path parent = path.getParent();
+      if (parent == null || access(parent) != access(path)) {
+        addRegion(path, resolved);
+      }
+    }
+    for (Path link : resolved.deniedLinks) {
+      if (inWritableFolder(link)) {
+        pinnedLinks.add(link);
+        pin(link.getParent());
+      }
+    }
+    resolved.blockers.forEach(this::pin);
+    for (PathRule rule : resolved.rules) {
+      // Some fifty stores that this person does not have would bury the rules that matter.
+      boolean idle =
+          resolved.found.get(rule.path()) == Found.MISSING
+              && resolved.guarded.containsKey(rule.path())
+              && !inWritableFolder(rule.path());
+      if (!idle) {
+        rules.add(rule);
+      }
+    }
+  }
+
+  private void addRegion(Path path, PolicyResolver resolved) throws FenceException {
+    Found found = resolved.found.getOrDefault(path, Found.FOLDER);
+    Guarded guarded = resolved.guarded.get(path);
+    String blank = guarded == null ? null : guarded.blank();
+    boolean exists = found != Found.MISSING;
+    boolean isProtected = inWritableFolder(path);
+    boolean isFolder =
+        exists
+            ? found != Found.FILE
+            : blank == null || (isProtected && couldBeCommitted(path, resolved));
+    Optional<String> standIn =
+        Optional.ofNullable(blank).filter(text -> guarded != null && guarded.standIn());
+    regions.add(
+        new Boundary(path, access(path), exists, isProtected && !exists, isFolder, standIn));
+    if (isProtected) {
+      protectedPaths.add(new Protected(path, isFolder ? null : blank == null ? "" : blank));
+      pin(path.getParent());
+    }
+    if (standIn.isPresent() && exists && access(path) == Access.NONE) {
+      warnings.add(Text.quoted(path) + " is hidden; grant reading it if the build needs a mirror.");
+    }
+  }
+
+  /** git would add a placeholder file in a work tree, but not a folder that ignores itself. */
+  private static boolean couldBeCommitted(Path path, PolicyResolver resolved)
+      throws FenceException {
+    for (Path folder = path.getParent(); folder != null; folder = folder.getParent()) {
+      if (resolved.guarded.containsKey(folder.resolve("commondir"))) {
+        return false;
+      }
+      if (resolved.paths.resolve(folder.resolve(".git")).exists()) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private boolean inWritableFolder(Path path) {
+    Path parent = path.getParent();
+    return parent != null && access(parent) == Access.WRITE;
+  }
+
+  /** Renaming a parent would carry a denied path out from under its rule. */
+  private void pin(@Nullable Path from) {
+    for (Path path = from; path != null && inWritableFolder(path); path = path.getParent()) {
+      if (access(path) != Access.WRITE || !pins.add(path)) {
+        return;
+      }
+    }
+  }
+
+  public List<Protected> protectedPaths() {
+    return Collections.unmodifiableList(protectedPaths);
+  }
+
+  public boolean hasNestedDeny() {
+    return !protectedPaths.isEmpty() || !pinnedLinks.isEmpty() || !pins.isEmpty();
+  }
+
+  public List<String> warnings() {
+    return Collections.unmodifiableList(warnings);
+  }
+
+  @Override
+  public Access access(Path path) {
+    return precedence.access(path);
+  }
+
+  @Override
+  public List<Region> regions() {
+    return Collections.unmodifiableList(regions);
+  }
+
+  @Override
+  public Set<Path> pins() {
+    return Collections.unmodifiableSet(pins);
+  }
+
+  @Override
+  public Set<Path> pinnedLinks() {
+    return Collections.unmodifiableSet(pinnedLinks);
+  }
+
+  @Override
+  public Map<Path, Path> links() {
+    return links;
+  }
+
+  @Override
+  public List<PathRule> rules() {
+    return Collections.unmodifiableList(rules);
+  }
+}

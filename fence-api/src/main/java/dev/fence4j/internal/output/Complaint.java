@@ -1,0 +1,24 @@
+package dev.fence4j.internal.output;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An error that a tool printed, before the policy has been asked whether it accounts for it.
+ *
+ * @param target a path, which may be relative, or a host with an optional port
+ */
+public record Complaint(Kind kind, String target, @Nullable String program) {
+  /** What the error's wording shows. */
+  public enum Kind {
+    /** A write met a read-only mount. */
+    READ_ONLY,
+    /** A write failed in a way that may or may not be the fence. */
+    WRITE,
+    /** Access was denied, and the wording does not say which. */
+    DENIED,
+    /** A file was expected and a folder found, as at a placeholder. */
+    IS_FOLDER,
+    /** A host could not be resolved or reached. */
+    NETWORK
+  }
+}

@@ -1,0 +1,171 @@
+package dev.fence4j.internal.output;
+
+import dev.fence4j.internal.output.Complaint.Kind;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Recognises how shells, coreutils, git, curl, Python, Node and Java word a failed access. */
+public final class Complaints {
+  /** Bounds the work that one line can cause; the patterns are not all linear. */
+  private static final int MAX_LINE = 2_000;
+
+  private static final String READ_ONLY = "ead-only file system";
+
+  /** Cheap to search for, so that ordinary output meets no pattern. */
+  private static final List<String> SIGNS =
+      List.of(
+          READ_ONLY,
+          "ermission denied",
+          "peration not permitted",
+          "esource busy",
+          "s a directory",
+          "AccessDeniedException",
+          "resolve host",
+          "ailed to connect to",
+          "getaddrinfo",
+          "UnknownHostException",
+          "connect E");
+
+  private static final String ERROR =
+      "(?<error>Read-only file system|Permission denied|Operation not permitted"
+          + "|(?:Device or r|R)esource busy|Is a directory)";
+  private static final String PROGRAM = "^(?<program>[^\\s:]++): (?:(?:line )?\\d++: )?";
+  private static final String HOST = "(?<target>[A-Za-z0-9_.-]++)";
+
+  /** A wording, and the program that it gives away where the line does not name one. */
+  private record Form(Pattern pattern, @Nullable String program) {
+    Form(String regex, @Nullable String program) {
+      this(Pattern.compile(regex), program);
+    }
+  }
+
+  private static final List<Form> FILE_FORMS =
+      List.of(
+          new Form(
+              "\\[Errno \\d++\\] " + ERROR + ": ['\"](?<target>.+?)['\"](?: -> .*)?$", "python"),
+          new Form(
+              "\\bE[A-Z]++: (?<error>[a-z -]++), (?<verb>\\w++) '(?<target>.+?)'(?: -> .*)?$",
+              "node"),
+          new Form("FileNotFoundException: (?<target>.+) \\(" + ERROR + "\\)", "java"),
+          new Form("FileSystemException: (?<target>.+?)(?: -> .+)?: " + ERROR, "java"),
+          new Form("AccessDeniedException: (?<target>.+?)(?: -> .+)?$", "java"),
+          new Form("(?<target>(?<!\\S)/\\S++) \\(" + ERROR + "\\)", "java"),
+          new Form(
+              PROGRAM
+                  + "(?<verb>[^'\"‘]*?)['\"‘](?<target>.+?)['\"’](?: to ['\"‘](?<second>.+)['\"’]"
+                  + "| for \\w++)?: "
+                  + ERROR,
+              null),
+          new Form(
+              PROGRAM
+                  + "(?<verb>(?:cannot|can't|could not|unable to) (?:create|open|mkdir"
+                  + "|(?:lock|write) config file) )?(?<target>.+?): "
+                  + ERROR,
+              null),
+          new Form("(?<target>(?<!\\S)/[^\\s:]++): " + ERROR, null));
+
+  private static final List<Form> NETWORK_FORMS =
+      List.of(
+          new Form("Could not resolve host(?:name|:) " + HOST, null),
+          new Form("Failed to connect to " + HOST + " port (?<port>\\d++)", null),
+          new Form("getaddrinfo E[A-Z_]++ " + HOST, "node"),
+          new Form("connect E(?:CONNREFUSED|NETUNREACH) " + HOST + ":(?<port>\\d++)", "node"),
+          new Form("UnknownHostException: " + HOST, "java"));
+
+  private static final Pattern NAMED = Pattern.compile(PROGRAM);
+  private static final Pattern GIT_PREFIX = Pattern.compile("fatal|error|warning");
+  private static final Pattern COLOUR = Pattern.compile("\u001b\\[[0-9;]*+[A-Za-z]");
+  private static final Pattern WRITE_VERB =
+      Pattern.compile(
+          "(?i)creat|touch|mkdir|rmdir|lock|remov|unlink|mov|renam|chang|chmod|writ|sett|trunc");
+
+  private Complaints() {}
+
+  /** The complaints in plain lines, or in the strings of JSON lines. */
+  public static List<Complaint> in(String text) {
+    List<Complaint> found = new ArrayList<>();
+    if (hasSign(text)) {
+      text.lines().filter(Complaints::hasSign).forEach(line -> read(line, found));
+    }
+    return found;
+  }
+
+  private static boolean hasSign(String text) {
+    for (String sign : SIGNS) {
+      if (text.contains(sign)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static void read(String line, List<Complaint> found) {
+    if (JsonStrings.looksLikeJson(line)) {
+      JsonStrings.in(line).forEach(string -> found.addAll(in(string)));
+    } else if (line.length() <= MAX_LINE) {
+      String plain = COLOUR.matcher(line).replaceAll("").strip();
+      if (!readFile(plain, found)) {
+        readNetwork(plain, found);
+      }
+    }
+  }
+
+  private static boolean readFile(String line, List<Complaint> found) {
+    for (Form form : FILE_FORMS) {
+      Matcher match = form.pattern().matcher(line);
+      if (match.find()) {
+        Kind kind = kind(group(match, "error"), group(match, "verb"));
+        String second = group(match, "second");
+        String program = program(form, line);
+        // Of a move's two paths, the line does not say which was refused.
+        Kind each = second.isEmpty() ? kind : Kind.WRITE;
+        found.add(new Complaint(each, match.group("target"), program));
+        if (!second.isEmpty()) {
+          found.add(new Complaint(each, second, program));
+        }
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static Kind kind(String error, String verb) {
+    if (error.contains(READ_ONLY)) {
+      return Kind.READ_ONLY;
+    }
+    if (error.contains("directory")) {
+      return Kind.IS_FOLDER;
+    }
+    return error.contains("busy") || WRITE_VERB.matcher(verb).find() ? Kind.WRITE : Kind.DENIED;
+  }
+
+  private static void readNetwork(String line, List<Complaint> found) {
+    for (Form form : NETWORK_FORMS) {
+      Matcher match = form.pattern().matcher(line);
+      if (match.find()) {
+        String port = group(match, "port");
+        String target = match.group("target") + (port.isEmpty() ? "" : ":" + port);
+        found.add(new Complaint(Kind.NETWORK, target, program(form, line)));
+        return;
+      }
+    }
+  }
+
+  private static @Nullable String program(Form form, String line) {
+    Matcher named = NAMED.matcher(line);
+    if (form.program() != null || !named.find()) {
+      return form.program();
+    }
+    String name = named.group("program");
+    return GIT_PREFIX.matcher(name).matches() ? "git" : name.substring(name.lastIndexOf('/') + 1);
+  }
+
+  /** A group's text; empty if it did not take part, or this form has no such group. */
+  private static String group(Matcher match, String name) {
+    String text = match.pattern().pattern().contains("(?<" + name + ">") ? match.group(name) : null;
+    return text == null ? "" : text;
+  }
+}

@@ -1,0 +1,131 @@
+package dev.fence4j.internal.state;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.internal.Log;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
+
+/**
+ * One sandbox's place on disk.
+ *
+ * <p>Owners and placeholders are always recorded in the user's default folder, so that hosts with
+ * different state folders still agree on who is using a placeholder. A chosen folder holds only
+ * programs and launches.
+ */
+public final class State {
+  private final StateFolder shared;
+  private final StateFolder own;
+  private final String id = Owner.newId();
+  private final Path folder;
+  private final Placeholders placeholders;
+  private final AtomicLong launches = new AtomicLong();
+  private Owner owner;
+
+  private State(StateFolder shared, StateFolder own) throws IOException {
+    this.shared = shared;
+    this.own = own;
+    folder = own.path().resolve(id);
+    placeholders = new Placeholders(shared);
+    owner = register();
+  }
+
+  /** Opens the state in {@code chosen}, or else the default, and reaps what dead owners left. */
+  public static State open(Optional<Path> chosen) throws FenceException {
+    // /var/tmp survives a reboot, as placeholders in a workspace do, and is short enough for
+    // sockets.
+    Path temporary = Path.of(System.getProperty("java.io.tmpdir", "/tmp"));
+    StateFolder shared;
+    try {
+      shared = StateFolder.in(Path.of("/var/tmp"));
+    } catch (FenceException unusable) {
+      shared = StateFolder.in(chosen.orElse(temporary));
+    }
+    return open(shared, chosen.isPresent() ? StateFolder.in(chosen.get()) : shared);
+  }
+
+  static State open(StateFolder shared, StateFolder own) throws FenceException {
+    own.checkFitForLaunches();
+    try {
+      State state = new State(shared, own);
+      state.reap();
+      return state;
+    } catch (IOException e) {
+      throw StateFolder.unusable(own.path(), e);
+    }
+  }
+
+  private Owner register() throws IOException {
+    Owner registered = Owner.register(shared, folder);
+    StateFolder.createPrivate(folder);
+    return registered;
+  }
+
+  private void reap() {
+    List<IOException> failures = new ArrayList<>();
+    try {
+      Owner.reapDead(shared, placeholders, failures);
+    } catch (IOException e) {
+      failures.add(e);
+    }
+    failures.forEach(e -> Log.warn("Could not remove what a crashed host left: " + e));
+  }
+
+  /** The folders that no launch may read or write. */
+  public List<Path> hiddenFolders() {
+    return Stream.of(shared.path(), own.path()).distinct().toList();
+  }
+
+  public StateFolder stateFolder() {
+    return own;
+  }
+
+  public Placeholders placeholders() {
+    return placeholders;
+  }
+
+  public synchronized Path ownerLock() {
+    return owner.file();
+  }
+
+  /** The path of a new launch's folder. Nothing is made. */
+  public Path nextFolder() {
+    return folder.resolve(Long.toString(launches.incrementAndGet()));
+  }
+
+  /** Unique among this user's launches, and starts with the owner's id. */
+  public String launchId(Path launchFolder) {
+    return id + "-" + launchFolder.getFileName();
+  }
+
+  public void create(Path launchFolder) throws IOException {
+    restoreIfCleaned();
+    Files.createDirectory(launchFolder, Trees.PRIVATE_FOLDER);
+  }
+
+  /** A host can outlive the age at which the system clears its temporary folders. */
+  private synchronized void restoreIfCleaned() throws IOException {
+    if (!Files.exists(owner.file()) || !Files.exists(folder)) {
+      shared.ensure();
+      own.ensure();
+      owner.close();
+      owner = register();
+    }
+  }
+
+  /** Removes this sandbox's files. What is left stays on record, for a later sandbox to reap. */
+  public synchronized void close(boolean allTreesEnded) throws IOException {
+    try (Owner closing = owner) {
+      if (allTreesEnded) {
+        placeholders.releaseOwner(id);
+        Trees.delete(folder);
+        Files.deleteIfExists(closing.file());
+      }
+    }
+  }
+}

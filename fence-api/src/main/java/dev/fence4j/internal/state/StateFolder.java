@@ -1,0 +1,139 @@
+package dev.fence4j.internal.state;
+
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.internal.Text;
+import dev.fence4j.internal.Waits;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Set;
+
+/** A folder {@code fence-UID} that only this user can enter. */
+public record StateFolder(Path path, long uid) {
+  public static final String PROPERTY = "fence.stateFolder";
+  public static final String VARIABLE = "FENCE_STATE_FOLDER";
+  private static final String SETTING =
+      "with the variable %s, the system property %s or Sandbox.Builder.stateFolder."
+          .formatted(VARIABLE, PROPERTY);
+
+  /** Leaves room for a launch's sockets within the 103 bytes that every system allows. */
+  private static final int MAX_PATH_BYTES = 70;
+
+  private static final Duration LOCK_PATIENCE = Duration.ofSeconds(60);
+
+  /** A step that runs under the folder's lock. */
+  interface Step {
+    void run() throws IOException;
+  }
+
+  /** Makes or verifies this user's folder inside {@code base}. */
+  static StateFolder in(Path base) throws FenceException {
+    try {
+      Path parent = Files.isDirectory(base) ? base : Files.createDirectories(base);
+      long uid = currentUid(parent);
+      StateFolder folder = new StateFolder(parent.toRealPath().resolve("fence-" + uid), uid);
+      folder.ensure();
+      return folder;
+    } catch (IOException e) {
+      throw unusable(base, e);
+    }
+  }
+
+  /** Java 17 has no portable getuid, but a new file's owner is that. */
+  private static long currentUid(Path folder) throws IOException {
+    Path probe = folder.resolve(".fence-" + Owner.randomName(12));
+    Files.createFile(probe, Trees.PRIVATE_FILE);
+    try {
+      return ownerOf(probe);
+    } finally {
+      Files.delete(probe);
+    }
+  }
+
+  private static long ownerOf(Path path) throws IOException {
+    return Integer.toUnsignedLong((Integer) Files.getAttribute(path, "unix:uid", NOFOLLOW_LINKS));
+  }
+
+  /** Makes the folder if a cleaner of temporary files took it, and checks that it is ours. */
+  void ensure() throws IOException {
+    createPrivate(path);
+    if (!Files.isDirectory(path, NOFOLLOW_LINKS)
+        || ownerOf(path) != uid
+        || !Files.getPosixFilePermissions(path, NOFOLLOW_LINKS).equals(Trees.OWNER_ONLY)) {
+      throw new IOException(path + " is not a folder of mode 700 that belongs to this user");
+    }
+  }
+
+  void checkFitForLaunches() throws FenceException {
+    String text = path.toString();
+    if (text.getBytes(StandardCharsets.UTF_8).length > MAX_PATH_BYTES) {
+      throw unusable(path, new IOException("a socket's path there would be too long"));
+    }
+    // JAVA_TOOL_OPTIONS, which names the temporary folder, has no escape for these.
+    if (text.contains("\"") || !text.equals(Text.printable(text))) {
+      throw unusable(path, new IOException("its name holds a quote or a control character"));
+    }
+  }
+
+  /** The folder for programs that backends carry. */
+  public Path programFolder() throws FenceException {
+    Path folder = path.resolve("bin");
+    boolean runs;
+    try {
+      createPrivate(folder);
+      // access(2) refuses execution on a noexec mount, whatever the mode.
+      Path probe = Files.createFile(folder.resolve(Owner.randomName(12)), Trees.PRIVATE_FOLDER);
+      runs = Files.isExecutable(probe);
+      Files.delete(probe);
+    } catch (IOException e) {
+      throw unusable(folder, e);
+    }
+    if (!runs) {
+      throw new FenceException(
+          FenceException.STATE_FOLDER,
+          "Programs cannot run from " + Text.quoted(path) + ": it is mounted noexec.",
+          "Name a folder on another file system " + SETTING);
+    }
+    return folder;
+  }
+
+  /** Runs {@code step} while no other thread or process of this user does. */
+  void locked(Step step) throws IOException {
+    // A process loses its file locks when it closes any descriptor of the file, so only one thread
+    // may have it open. An interned string is the one monitor that every class loader shares.
+    synchronized (("dev.fence4j lock " + path).intern()) {
+      try (FileChannel lock =
+          FileChannel.open(path.resolve("lock"), Set.of(CREATE, WRITE), Trees.PRIVATE_FILE)) {
+        if (!Waits.poll(LOCK_PATIENCE, () -> lock.tryLock() != null)) {
+          throw new IOException("another process has held " + path.resolve("lock") + " too long");
+        }
+        step.run();
+      }
+    }
+  }
+
+  static void createPrivate(Path folder) throws IOException {
+    try {
+      Files.createDirectory(folder, Trees.PRIVATE_FOLDER);
+    } catch (FileAlreadyExistsException shared) {
+      // Every sandbox of this user uses it.
+    }
+  }
+
+  /** The error for a failure to use Fence's own files. */
+  public static FenceException unusable(Path folder, IOException cause) {
+    return new FenceException(
+        FenceException.STATE_FOLDER,
+        "Fence cannot keep its files in " + Text.quoted(folder) + ": " + Text.printable("" + cause),
+        "Mend that, or name another folder " + SETTING,
+        cause);
+  }
+}

@@ -1,0 +1,62 @@
+package dev.fence4j.spi;
+
+import dev.fence4j.Event;
+import dev.fence4j.FenceException;
+import dev.fence4j.Guarantee;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * A backend: one mechanism that enforces a policy. Found by {@link java.util.ServiceLoader}, or
+ * given to the sandbox's builder. Must be thread-safe, and cheap to construct.
+ *
+ * <p>A backend only renders. The core resolves the policy, runs the trial, writes the files,
+ * spawns, stops and cleans up.
+ */
+public interface Fence {
+  /** The name that selects this backend. */
+  String id();
+
+  /**
+   * Finds the mechanism on this machine. It must {@linkplain CheckRequest#admit admit} each program
+   * before running it. The result is kept until an admitted file changes.
+   *
+   * @throws FenceException with the cause and the exact remedy, if the mechanism cannot be used
+   */
+  Mechanism check(CheckRequest request) throws FenceException;
+
+  /**
+   * What the backend keeps with this mechanism. Anything unlisted is a gap. For a plan on a machine
+   * that lacks the mechanism, it is given {@link Mechanism#ABSENT}.
+   */
+  Set<Guarantee> guarantees(Mechanism mechanism);
+
+  /** Renders one launch, with no side effect: a plan calls this too. */
+  Wrapping wrap(WrapRequest request) throws FenceException;
+
+  /** Reads refusals out of text that the child printed. */
+  default List<Event> refusals(RefusalRequest request) {
+    return request.standardRefusals();
+  }
+
+  /** Whether a protected path must exist to be protected, so that the core must make it. */
+  default boolean needsPlaceholders() {
+    return false;
+  }
+
+  /**
+   * Whether the child has a loopback of its own. If so the proxy listens on a Unix socket, and the
+   * backend provides the {@linkplain WrapRequest#relays relays}.
+   */
+  default boolean relaysProxy() {
+    return false;
+  }
+
+  /**
+   * False only for a stand-in that a host's tests pass to the builder. It is spared the trial, its
+   * plans say that nothing is enforced, and discovery never offers it.
+   */
+  default boolean enforces() {
+    return true;
+  }
+}

@@ -1,0 +1,34 @@
+package dev.fence4j.spi;
+
+import dev.fence4j.PathRule;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * A policy's file rules, resolved to real paths for one launch. Precedence, workspaces, credential
+ * stores and Fence's own folders are already applied, so a backend has nothing to interpret.
+ */
+public interface FileRules {
+  /** The verdict on a real path. */
+  Access access(Path path);
+
+  /** The same verdicts as the fewest regions, parents first, starting with the root. */
+  List<Region> regions();
+
+  /**
+   * Writable paths that must not be renamed, removed or replaced, because a deny lies beneath them.
+   * The roots of writable regions are left out.
+   */
+  Set<Path> pins();
+
+  /** Symlinks in writable folders that a deny passes through. They must stay as they are. */
+  Set<Path> pinnedLinks();
+
+  /** The symlinks, with their text, that lead to a grant, the program or the working directory. */
+  Map<Path, Path> links();
+
+  /** The rules behind the verdicts, with their reasons. */
+  List<PathRule> rules();
+}

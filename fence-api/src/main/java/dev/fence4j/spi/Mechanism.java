@@ -1,0 +1,66 @@
+package dev.fence4j.spi;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** What a backend's check found, handed back to it at each launch. Immutable. */
+public final class Mechanism {
+  /** Nothing found. Start from here with the {@code with} methods. */
+  public static final Mechanism ABSENT =
+      new Mechanism(
+          Optional.empty(), false, Map.of(), List.of("bash", "-c", ": </dev/tcp/$1/$2", "probe"));
+
+  private final Optional<String> version;
+  private final boolean versionTested;
+  private final Map<String, String> facts;
+  private final List<String> connectProbe;
+
+  private Mechanism(
+      Optional<String> version,
+      boolean versionTested,
+      Map<String, String> facts,
+      List<String> connectProbe) {
+    this.version = version;
+    this.versionTested = versionTested;
+    this.facts = facts;
+    this.connectProbe = connectProbe;
+  }
+
+  /** The mechanism's version. An untested one is warned about once and is not refused. */
+  public Mechanism withVersion(String version, boolean tested) {
+    return new Mechanism(Optional.of(version), tested, facts, connectProbe);
+  }
+
+  /** Something that the backend wants back later, such as a program's path. */
+  public Mechanism withFact(String name, String value) {
+    Map<String, String> all = new HashMap<>(facts);
+    all.put(name, value);
+    return new Mechanism(version, versionTested, Map.copyOf(all), connectProbe);
+  }
+
+  /**
+   * The command with which the trial tries a direct TCP connection, both inside and outside the
+   * fence. An address and a port are appended. The default uses bash.
+   */
+  public Mechanism withConnectProbe(List<String> argv) {
+    return new Mechanism(version, versionTested, facts, List.copyOf(argv));
+  }
+
+  public Optional<String> version() {
+    return version;
+  }
+
+  public boolean versionTested() {
+    return versionTested;
+  }
+
+  public Optional<String> fact(String name) {
+    return Optional.ofNullable(facts.get(name));
+  }
+
+  public List<String> connectProbe() {
+    return connectProbe;
+  }
+}

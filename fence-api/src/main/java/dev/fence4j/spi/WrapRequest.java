@@ -1,0 +1,58 @@
+package dev.fence4j.spi;
+
+import dev.fence4j.Mode;
+import java.net.SocketAddress;
+import java.nio.charset.Charset;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** One launch, resolved and ready to render. All paths are real. */
+public interface WrapRequest {
+  String launchId();
+
+  /** What {@link Fence#check} returned. */
+  Mechanism mechanism();
+
+  Mode mode();
+
+  FileRules files();
+
+  /** Whether the child uses the host's network directly. If not, it reaches only the proxy. */
+  boolean openNetwork();
+
+  /** Where the proxy listens on the host; empty when there is none. */
+  Optional<SocketAddress> proxy();
+
+  /** The listeners to provide inside, for a backend that {@link Fence#relaysProxy}. */
+  List<Relay> relays();
+
+  List<String> argv();
+
+  /** The file that the first argument names, if there is one. */
+  Optional<Path> program();
+
+  Path directory();
+
+  /** The child's whole environment. Apply it inside the fence; put no value in an argv. */
+  Map<String, String> environment();
+
+  /** The encoding in which this JVM gives paths and arguments to the operating system. */
+  Charset charset();
+
+  /** Whether the child keeps its spawner's controlling terminal. */
+  boolean terminal();
+
+  /** This launch's folder, for generated files. No launch can read or write it. */
+  Path folder();
+
+  /** The one writable folder inside {@link #folder}, which {@code TMPDIR} names. */
+  Path temporaryFolder();
+
+  /**
+   * A file whose second byte a wrapper may hold a shared {@code fcntl} lock on until its tree is
+   * gone. After a crash, nothing is reaped while that lock is held.
+   */
+  Path ownerLock();
+}

@@ -1,0 +1,139 @@
+package dev.fence4j.spi;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.PathRule;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+
+/** What a backend rendered for one launch. Immutable. */
+public final class Wrapping {
+  private final List<String> argv;
+  private final Map<String, String> environment;
+  private final List<GeneratedFile> files;
+  private final List<PathRule> ownRules;
+  private final List<String> warnings;
+  private final Optional<Path> controlSocket;
+  private final Function<String, FenceException> diagnosis;
+
+  private Wrapping(Builder builder) {
+    argv = builder.argv;
+    environment = Map.copyOf(builder.environment);
+    files = List.copyOf(builder.files);
+    ownRules = List.copyOf(builder.ownRules);
+    warnings = List.copyOf(builder.warnings);
+    controlSocket = builder.controlSocket;
+    diagnosis = builder.diagnosis;
+  }
+
+  /**
+   * Starts from what to spawn. The argv must be self-sufficient: whatever environment and directory
+   * a spawner gives it, the child gets the request's.
+   */
+  public static Builder builder(List<String> argv) {
+    return new Builder(argv);
+  }
+
+  public List<String> argv() {
+    return argv;
+  }
+
+  public Map<String, String> environment() {
+    return environment;
+  }
+
+  public List<GeneratedFile> files() {
+    return files;
+  }
+
+  public List<PathRule> ownRules() {
+    return ownRules;
+  }
+
+  public List<String> warnings() {
+    return warnings;
+  }
+
+  public Optional<Path> controlSocket() {
+    return controlSocket;
+  }
+
+  /** The error for a wrapper that ended before the command started, having said {@code output}. */
+  public FenceException diagnose(String output) {
+    return diagnosis.apply(output);
+  }
+
+  /** Builds a {@link Wrapping}. */
+  public static final class Builder {
+    private final List<String> argv;
+    private final Map<String, String> environment = new HashMap<>();
+    private final List<GeneratedFile> files = new ArrayList<>();
+    private final List<PathRule> ownRules = new ArrayList<>();
+    private final List<String> warnings = new ArrayList<>();
+    private Optional<Path> controlSocket = Optional.empty();
+    private Function<String, FenceException> diagnosis =
+        output ->
+            new FenceException(
+                FenceException.BACKEND_FAILED,
+                "The backend did not start the command: " + output,
+                "Mend what the message names, or choose another backend.");
+
+    private Builder(List<String> argv) {
+      if (argv.isEmpty() || !Path.of(argv.get(0)).isAbsolute()) {
+        throw new IllegalArgumentException("A wrapper's argv must start with an absolute path");
+      }
+      this.argv = List.copyOf(argv);
+    }
+
+    /** A variable for the wrapper, whose environment is otherwise empty. */
+    public Builder environment(String name, String value) {
+      environment.put(name, value);
+      return this;
+    }
+
+    public Builder file(GeneratedFile file) {
+      files.add(requireNonNull(file));
+      return this;
+    }
+
+    /** Something that the backend grants or hides beyond the policy, for the plan. */
+    public Builder ownRule(PathRule rule) {
+      ownRules.add(requireNonNull(rule));
+      return this;
+    }
+
+    public Builder warning(String warning) {
+      warnings.add(requireNonNull(warning));
+      return this;
+    }
+
+    /**
+     * Has the core listen on a Unix socket in the launch's folder, to which the wrapper connects
+     * once. Without it, the core signals the process that it spawned.
+     *
+     * <p>The wrapper sends any diagnostics as text, then a zero byte when the command starts, and
+     * closes the socket when the whole tree is gone. Each byte from the core is a signal's number
+     * to pass to the command. The end of the core's stream means: kill the tree.
+     */
+    public Builder controlSocket(Path socket) {
+      controlSocket = Optional.of(socket);
+      return this;
+    }
+
+    /** Turns the diagnostics of a failed start into a cause and a remedy. */
+    public Builder diagnosis(Function<String, FenceException> diagnosis) {
+      this.diagnosis = requireNonNull(diagnosis);
+      return this;
+    }
+
+    public Wrapping build() {
+      return new Wrapping(this);
+    }
+  }
+}
