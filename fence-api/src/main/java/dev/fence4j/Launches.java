@@ -177,8 +177,11 @@ final class Launches {
       return;
     }
     starting.writeLock().lock();
-    closed = true;
-    starting.writeLock().unlock();
+    try {
+      closed = true;
+    } finally {
+      starting.writeLock().unlock();
+    }
     List<LiveLaunch> remaining = List.copyOf(live);
     remaining.forEach(LiveLaunch::stop);
     remaining.forEach(LiveLaunch::finish);
