@@ -37,4 +37,60 @@
       <version>1.8</version>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <!-- mvn -pl fence-proxy -am verify -Pfuzz -DskipTests [-Dfuzz.seconds=N] -->
+    <profile>
+      <id>fuzz</id>
+      <properties>
+        <fuzz.seconds>120</fuzz.seconds>
+      </properties>
+      <dependencies>
+        <dependency>
+          <groupId>com.code-intelligence</groupId>
+          <artifactId>jazzer</artifactId>
+          <version>0.30.0</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <configuration>
+              <executable>${java.home}/bin/java</executable>
+              <classpathScope>test</classpathScope>
+              <workingDirectory>${project.build.directory}</workingDirectory>
+            </configuration>
+            <executions>
+              <execution>
+                <id>seed</id>
+                <phase>verify</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <commandlineArgs>-cp %classpath dev.fence4j.proxy.ProxyFuzzer corpus</commandlineArgs>
+                </configuration>
+              </execution>
+              <execution>
+                <id>fuzz</id>
+                <phase>verify</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <commandlineArgs>-cp %classpath com.code_intelligence.jazzer.Jazzer
+                    --target_class=dev.fence4j.proxy.ProxyFuzzer
+                    --instrumentation_includes=dev.fence4j.**:io.netty.handler.codec.http.**
+                    -max_total_time=${fuzz.seconds} -timeout=8 -max_len=2048 corpus</commandlineArgs>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

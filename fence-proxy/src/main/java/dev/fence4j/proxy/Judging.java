@@ -1,7 +1,6 @@
 package dev.fence4j.proxy;
 
 import dev.fence4j.spi.Endpoint;
-import io.netty.handler.codec.http.HttpMethod;
 
 /** Applies the rules to a request, waiting for the decider if they leave it open. */
 final class Judging implements Stage {
@@ -26,7 +25,7 @@ final class Judging implements Stage {
     access.submitTo(decision);
     Request request = access.plainHttp();
     Upstream upstream = server.upstreams().select(target, request == null);
-    if (request != null && upstream != null && request.head().method().equals(HttpMethod.TRACE)) {
+    if (request != null && upstream != null && request.isTrace()) {
       access.submitTo(Decision.refuse("TRACE could echo the upstream proxy's credentials"));
     }
     Origin kept = connection.origin();

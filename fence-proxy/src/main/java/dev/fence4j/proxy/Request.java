@@ -3,6 +3,7 @@ package dev.fence4j.proxy;
 import static io.netty.handler.codec.http.HttpHeaderNames.CONNECTION;
 import static io.netty.handler.codec.http.HttpHeaderNames.UPGRADE;
 
+import com.google.common.base.Ascii;
 import dev.fence4j.spi.Endpoint;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpRequest;
@@ -18,6 +19,10 @@ import io.netty.handler.codec.http.HttpVersion;
 record Request(HttpRequest head, Endpoint target, String path, MessageReader body) {
   boolean isConnect() {
     return head.method().equals(HttpMethod.CONNECT);
+  }
+
+  boolean isTrace() {
+    return Ascii.equalsIgnoreCase(head.method().name(), "TRACE");
   }
 
   boolean isHttp11() {

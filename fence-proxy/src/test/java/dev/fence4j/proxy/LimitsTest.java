@@ -1,0 +1,230 @@
+package dev.fence4j.proxy;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.fence4j.Event.Verdict;
+import dev.fence4j.spi.Egress;
+import dev.fence4j.spi.EgressRequest;
+import dev.fence4j.spi.HostRules;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What a client cannot use up. */
+class LimitsTest {
+  private static final String TARGET = "allowed.test:80";
+  private static final long ENDLESS = 1L << 30;
+
+  /** Above what four kernel socket buffers hold, and far below {@link #ENDLESS}. */
+  private static final long STALLED = 128L << 20;
+
+  @RegisterExtension final Rig rig = new Rig();
+  private final AtomicLong poured = new AtomicLong();
+
+  @Test
+  void aHeadHasOneDeadlineHoweverItDrips() throws Exception {
+    rig.origin(80, Peer::echo);
+    AllowListProxy proxy =
+        rig.start(rig.proxy().allowHost(TARGET).headTimeout(Duration.ofMillis(500)));
+    Peer tunnel = rig.tunnel(proxy, TARGET);
+    Peer silent = rig.client(proxy);
+    Peer socks = rig.client(proxy).send(SocksTest.HELLO);
+    Peer dripping = rig.client(proxy).send("CONNECT " + TARGET + " HTTP/1.1\r\nA: ");
+    Rig.background(
+        () -> {
+          while (true) {
+            dripping.send("a");
+            Thread.sleep(50);
+          }
+        });
+
+    assertThat(dripping.readHead()).startsWith("HTTP/1.1 408 ");
+    assertThat(silent.readAll()).startsWith("HTTP/1.1 408 ");
+    assertThat(socks.readAll()).isEqualTo("\5\0");
+    assertThat(tunnel.send("idle but open").read(13)).isEqualTo("idle but open");
+  }
+
+  @Test
+  void aSlowResponseIsAwaitedAndThenAnIdleConnectionClosesQuietly() throws Exception {
+    rig.origin(
+        80,
+        peer -> {
+          peer.readHead();
+          Thread.sleep(800);
+          peer.send("HTTP/1.1 204 No Content\r\n\r\n").readAll();
+        });
+    Duration limit = Duration.ofMillis(500);
+    AllowListProxy proxy =
+        rig.start(rig.proxy().allowHost(TARGET).headTimeout(limit).connectTimeout(limit));
+
+    assertThat(rig.client(proxy).send("GET http://allowed.test/ HTTP/1.1\r\n\r\n").readAll())
+        .isEqualTo("HTTP/1.1 204 No Content\r\n\r\n");
+  }
+
+  @Test
+  void beyondTheCapComes503ForThatProxyAlone() throws Exception {
+    rig.origin(80, Peer::echo);
+    AllowListProxy proxy = rig.start(rig.proxy().allowHost(TARGET).maxConnections(2));
+    Peer first = rig.tunnel(proxy, TARGET);
+    rig.tunnel(proxy, TARGET);
+
+    assertThat(rig.ask(proxy, Rig.connect(TARGET)))
+        .startsWith("HTTP/1.1 503 ")
+        .contains("limit of 2");
+    assertThat(rig.nextEvent().verdict()).isEqualTo(Verdict.REFUSED);
+    assertThat(rig.ask(proxy, SocksTest.HELLO + SocksTest.request("allowed.test", 80)))
+        .startsWith("\5\0\5\1");
+    assertThat(rig.dialled).hasSize(2);
+    assertThat(rig.status(rig.allowing(TARGET), TARGET)).isEqualTo(200);
+    first.halfClose().readAll();
+    assertThat(rig.status(proxy, TARGET)).isEqualTo(200);
+  }
+
+  @Test
+  void clientsThatWaitForTheir503AreLimitedToo() throws Exception {
+    AllowListProxy proxy = rig.start(rig.proxy().maxConnections(1));
+    Peer last = null;
+    for (int i = 0; i < 1 + Server.MAX_TURNED_AWAY; i++) {
+      last = rig.client(proxy);
+    }
+    assertThat(rig.client(proxy).readAll()).isEmpty();
+    assertThat(last.send(Rig.connect(TARGET)).readHead()).startsWith("HTTP/1.1 503 ");
+  }
+
+  @Test
+  void stuckLookUpsGet504AndStarveNoOtherProxy() throws Exception {
+    rig.origin(80, Peer::echo);
+    CompletableFuture<List<InetAddress>> never = new CompletableFuture<>();
+    AtomicInteger started = new AtomicInteger();
+    AllowListProxy proxy =
+        rig.start(
+            rig.proxy()
+                .allowHost(TARGET)
+                .connectTimeout(Duration.ofMillis(500))
+                .resolver(
+                    name -> {
+                      started.incrementAndGet();
+                      return never.join();
+                    }));
+    List<Peer> clients = new ArrayList<>();
+    for (int i = 0; i < 3 * Workers.MAX_THREADS; i++) {
+      clients.add(rig.client(proxy).send(Rig.connect(TARGET)));
+    }
+
+    assertThat(rig.status(rig.allowing(TARGET), TARGET)).isEqualTo(200);
+    for (Peer client : clients) {
+      assertThat(client.readHead()).startsWith("HTTP/1.1 504 ");
+    }
+    assertThat(started).hasValue(Workers.MAX_THREADS);
+    never.complete(List.of());
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"CONNECT allowed.test:80", "GET http://allowed.test/"})
+  void aClientThatDoesNotReadStopsTheOrigin(String line) throws Exception {
+    rig.origin(80, peer -> pour(peer.send("HTTP/1.1 200 OK\r\n\r\n")));
+    assertStallsUntilRead(rig.client(rig.allowing(TARGET)).send(line + " HTTP/1.1\r\n\r\n"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "CONNECT allowed.test:80 HTTP/1.1",
+        "PUT http://allowed.test/ HTTP/1.1\r\nContent-Length: " + ENDLESS
+      })
+  void anOriginThatDoesNotReadStopsTheClient(String head) throws Exception {
+    ServerSocketChannel listener = rig.listener(1);
+    rig.name("allowed.test", Rig.PUBLIC);
+    rig.route(Rig.PUBLIC + ":80", listener.socket().getLocalPort());
+    Peer client = rig.client(rig.allowing(TARGET)).send(head + "\r\n\r\n");
+    Rig.background(() -> pour(client));
+    assertStallsUntilRead(rig.own(new Peer(listener.accept())));
+  }
+
+  @Test
+  void aClientIsStoppedWhileItsRequestWaits() throws Exception {
+    Peer client =
+        rig.client(rig.start(rig.proxy().decider(host -> new CompletableFuture<>())))
+            .send(Rig.connect(TARGET));
+    Rig.background(() -> pour(client));
+    assertThat(awaitStall()).isLessThan(STALLED);
+  }
+
+  @Test
+  void manyStalledClientsShareOneBudgetAndReturnIt() throws Exception {
+    int clients = 200;
+    rig.origin(80, Peer::readAll);
+    CompletableFuture<Boolean> answer = new CompletableFuture<>();
+    Egress egress = AllowListProxy.builder().dialer(rig::dial).decider(host -> answer).toEgress();
+    Server server =
+        (Server)
+            rig.own(
+                egress.open(
+                    EgressRequest.builder(HostRules.of(List.of(), List.of()))
+                        .resolver(rig::resolve)
+                        .build()));
+    // With the loop held, each client's first read finds as much waiting as the kernel will keep.
+    CompletableFuture<Boolean> release = new CompletableFuture<>();
+    Loop.execute(release::join);
+    long offered = 0;
+    try {
+      for (int i = 0; i < clients; i++) {
+        SocketChannel channel = rig.client(server.address()).send(Rig.connect(TARGET)).channel;
+        channel.configureBlocking(false);
+        offered += channel.write(ByteBuffer.allocate(Wire.MAX_READ));
+      }
+    } finally {
+      release.complete(true);
+    }
+    Rig.await(() -> held(server) >= Wire.Budget.LIMIT);
+    Thread.sleep(200);
+
+    assertThat(held(server))
+        .isLessThan(Wire.Budget.LIMIT + Wire.MAX_READ + clients * 32 * 1024)
+        .isLessThan(offered);
+    server.close();
+    assertThat(held(server)).isZero();
+  }
+
+  private static long held(Server server) {
+    return CompletableFuture.supplyAsync(server.budget()::held, Loop::execute).join();
+  }
+
+  private boolean pour(Peer peer) throws IOException {
+    byte[] block = new byte[64 * 1024];
+    while (poured.get() < ENDLESS) {
+      peer.send(block);
+      poured.addAndGet(block.length);
+    }
+    return true;
+  }
+
+  private long awaitStall() throws Exception {
+    Rig.await(
+        () -> {
+          long before = poured.get();
+          Thread.sleep(200);
+          return before > 0 && before == poured.get();
+        });
+    return poured.get();
+  }
+
+  private void assertStallsUntilRead(Peer reader) throws Exception {
+    assertThat(awaitStall()).isLessThan(STALLED);
+    Channels.newInputStream(reader.channel).skipNBytes(STALLED);
+    assertThat(poured).hasValueGreaterThan(STALLED / 2);
+  }
+}
