@@ -38,6 +38,23 @@
     </dependency>
   </dependencies>
 
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <executions>
+          <!-- Tests use JDK modules that the product does not, with -Dquick too. -->
+          <execution>
+            <id>default-testCompile</id>
+            <configuration>
+              <useModulePath>false</useModulePath>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
+
   <profiles>
     <!-- mvn -pl fence-proxy -am verify -Pfuzz -DskipTests [-Dfuzz.seconds=N] -->
     <profile>
