@@ -19,7 +19,10 @@
 
   <modules>
     <module>fence-api</module>
+    <module>fence-launcher</module>
     <module>fence-proxy</module>
+    <module>fence-linux</module>
+    <module>fence-all</module>
   </modules>
 
   <properties>
@@ -28,6 +31,8 @@
     <maven.compiler.release>17</maven.compiler.release>
     <!-- true: a backend or a tool that the tests need and this machine lacks is a failure. -->
     <fence.required>false</fence.required>
+    <!-- -Dwarnings=-g lists every warning at once; -Werror stops at the first class. -->
+    <warnings>-Werror</warnings>
     <!-- AddressSelection objects to address literals, and loopback literals are what Fence means. -->
     <errorprone>-Xplugin:ErrorProne -Xep:AddressSelection:OFF -XepExcludedPaths:.*/generated-(test-)?sources/.*</errorprone>
   </properties>
@@ -214,7 +219,7 @@
             <configuration>
               <compilerArgs>
                 <arg>-Xlint:all,-processing,-module,-try,-requires-automatic</arg>
-                <arg>-Werror</arg>
+                <arg>${warnings}</arg>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
                 <arg>${errorprone} -Xep:NullAway:ERROR -XepOpt:NullAway:OnlyNullMarked=true</arg>
@@ -240,7 +245,7 @@
                   <useModulePath>false</useModulePath>
                   <compilerArgs combine.self="override">
                     <arg>-Xlint:all,-processing,-module,-try</arg>
-                    <arg>-Werror</arg>
+                    <arg>${warnings}</arg>
                     <arg>-XDcompilePolicy=simple</arg>
                     <arg>--should-stop=ifError=FLOW</arg>
                     <arg>${errorprone} -Xep:NullAway:OFF -XepOpt:NullAway:OnlyNullMarked=true</arg>

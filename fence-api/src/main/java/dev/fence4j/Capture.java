@@ -12,7 +12,7 @@ final class Capture extends ByteArrayOutputStream {
   }
 
   @Override
-  public void write(int b) {
+  public synchronized void write(int b) {
     write(new byte[] {(byte) b}, 0, 1);
   }
 

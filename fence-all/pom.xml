@@ -1,0 +1,28 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.fence4j</groupId>
+    <artifactId>fence-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+
+  <artifactId>fence-all</artifactId>
+  <description>One dependency for first use: the API, the proxy and the default backends.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.fence4j</groupId>
+      <artifactId>fence-api</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.fence4j</groupId>
+      <artifactId>fence-proxy</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.fence4j</groupId>
+      <artifactId>fence-linux</artifactId>
+    </dependency>
+  </dependencies>
+</project>

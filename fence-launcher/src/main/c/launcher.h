@@ -1,0 +1,80 @@
+/*
+ * The launcher holds no policy. It carries out a script that the JVM wrote: words that each end in
+ * a zero byte, read as a directive and then its operands. docs/architecture.md lists them.
+ */
+#ifndef LAUNCHER_H
+#define LAUNCHER_H
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/socket.h>
+#include <sys/types.h>
+
+/* The status for a failure of the launcher itself, as env(1) and timeout(1) have it. */
+enum { EXIT_LAUNCHER = 125 };
+
+/*
+ * Between `watch` and `run`, standard error is a socket. Diagnostics and then a zero byte travel
+ * up it, and signal numbers travel down. The command's own standard error waits here meanwhile.
+ */
+enum { CHANNEL_FD = 2, SAVED_STDERR_FD = 3, FIRST_PASSED_FD = 4, FIRST_PRIVATE_FD = 16 };
+
+/* musl ships no kernel headers. Calls from 424 on have one number on every architecture. */
+enum {
+  CALL_OPEN_TREE = 428,
+  CALL_MOVE_MOUNT = 429,
+  CALL_PIDFD_OPEN = 434,
+  CALL_CLOSE_RANGE = 436,
+  CALL_OPENAT2 = 437,
+  CALL_CREATE_RULESET = 444,
+  CALL_ADD_RULE = 445,
+  CALL_RESTRICT = 446,
+};
+
+/* Words that are read one at a time, from a script or from argv. */
+struct words {
+  char **next;
+};
+
+/* util.c */
+_Noreturn void fail(const char *what, const char *subject);
+_Noreturn void refuse(const char *what, const char *subject);
+void *allocate(size_t size);
+struct words read_script(int fd);
+char *word(struct words *words);
+uint64_t number(struct words *words);
+bool is(const char *text, const char *expected);
+bool write_all(int fd, const void *bytes, size_t length);
+void close_from(int first);
+int exit_code(int status);
+int signal_reader(const sigset_t *signals);
+socklen_t ip_address(struct words *words, struct sockaddr_storage *address);
+
+/* mounts.c */
+int refer(int folder, const char *path, uint64_t resolve);
+void expect_mount(int host_root, const char *path);
+void pin_read_only(const char *path);
+
+/* restrict.c */
+void drop_capabilities(void);
+int landlock_abi(void);
+void landlock_begin(uint64_t handled, uint64_t scoped);
+void landlock_allow_path(const char *path, uint64_t rights);
+void landlock_allow_output(int fd, uint64_t rights);
+void seccomp_prepare(const char *hex);
+void restrict_self(void);
+
+/* relay.c */
+void relay_listen(struct words *words, bool required);
+void relay_start(int epoll);
+void relay_handle(void *subject);
+void relay_sweep(void);
+
+/* The modes. */
+int watch(struct words *arguments);
+int run(struct words *arguments);
+int dial(struct words *arguments);
+
+#endif

@@ -1,0 +1,188 @@
+/*
+ * Carries TCP connections from the fence's own loopback to a Unix socket outside. Each direction
+ * has one buffer and is not read until that is empty, so a slow reader holds up only its peer.
+ */
+#include "launcher.h"
+
+#include <errno.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/resource.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+enum { BUFFER = 64 * 1024, MAX_PAIRS = 4096, TURNS = 16 };
+
+struct listener {
+  bool is_listener;
+  int fd;
+  struct sockaddr_un target;
+  const char *greeting;
+  struct listener *next;
+};
+
+struct flow {
+  int from, to;
+  size_t start, end;
+  bool finished;
+  /* How much of the blank line that ends the answer to a greeting is still to come. */
+  const char *head_end;
+  char bytes[BUFFER];
+};
+
+struct pair {
+  bool is_listener;
+  bool closed;
+  struct pair *next_closed;
+  struct flow up, down;
+};
+
+static const char HEAD_END[] = "\r\n\r\n";
+static struct listener *listeners;
+static struct pair *closed_pairs;
+static int events, open_pairs, max_pairs;
+
+/* Operands: address, port, socket, and a greeting to send first, whose HTTP answer is dropped. */
+void relay_listen(struct words *words, bool required) {
+  struct sockaddr_storage address;
+  const char *name = *words->next;
+  socklen_t size = ip_address(words, &address);
+  struct listener *listener = allocate(sizeof *listener);
+  const char *target = word(words);
+  *listener = (struct listener){true, -1, {.sun_family = AF_UNIX}, word(words), listeners};
+  if (strlen(target) >= sizeof listener->target.sun_path || strlen(listener->greeting) > BUFFER)
+    refuse("too long", target);
+  strcpy(listener->target.sun_path, target);
+  listener->fd = socket(address.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+  if (listener->fd >= 0 && bind(listener->fd, (struct sockaddr *)&address, size) == 0 &&
+      listen(listener->fd, SOMAXCONN * 32) == 0)
+    listeners = listener;
+  else if (required)
+    fail("cannot listen on", name);
+}
+
+static bool subscribe(int operation, int fd, uint32_t wanted, void *subject) {
+  struct epoll_event event = {.events = wanted, .data.ptr = subject};
+  return epoll_ctl(events, operation, fd, &event) == 0;
+}
+
+void relay_start(int epoll) {
+  events = epoll;
+  /* The command has started by now, so it keeps the limit that it would have had outside. */
+  struct rlimit files = {0};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+  int last = epoll;
+  for (struct listener *listener = listeners; listener; listener = listener->next) {
+    if (!subscribe(EPOLL_CTL_ADD, listener->fd, EPOLLIN, listener)) fail("cannot start", "a relay");
+    last = listener->fd > last ? listener->fd : last;
+  }
+  /* Staying under the limit means that accept never fails for want of a descriptor, and spins. */
+  rlim_t spare = (files.rlim_max - (rlim_t)last - 2) / 2;
+  max_pairs = spare < MAX_PAIRS ? (int)spare : MAX_PAIRS;
+}
+
+static void skip_head(struct flow *flow) {
+  while (*flow->head_end && flow->start < flow->end) {
+    char byte = flow->bytes[flow->start++];
+    flow->head_end = byte == *flow->head_end ? flow->head_end + 1 : HEAD_END + (byte == '\r');
+  }
+}
+
+enum progress { WAITING, MORE_TO_DO, BROKEN };
+
+static enum progress advance(struct flow *flow) {
+  for (int turn = 0; turn < TURNS; turn++) {
+    if (flow->finished) return WAITING;
+    if (flow->start == flow->end) {
+      ssize_t got = recv(flow->from, flow->bytes, BUFFER, MSG_DONTWAIT);
+      if (got < 0) return errno == EAGAIN ? WAITING : BROKEN;
+      flow->start = 0;
+      flow->end = (size_t)got;
+      /* Each direction ends by itself: a client may close its half and still await the answer. */
+      flow->finished = got == 0;
+      if (flow->finished) shutdown(flow->to, SHUT_WR);
+      skip_head(flow);
+    } else {
+      size_t length = flow->end - flow->start;
+      ssize_t put = send(flow->to, flow->bytes + flow->start, length, MSG_DONTWAIT | MSG_NOSIGNAL);
+      if (put >= 0) flow->start += (size_t)put;
+      else if (errno == EAGAIN) return WAITING;
+      /* The peer has stopped reading, but may have sent its reason, such as a 403. */
+      else flow->finished = true;
+    }
+  }
+  return MORE_TO_DO;
+}
+
+static const uint32_t ANY_CHANGE = EPOLLIN | EPOLLOUT | EPOLLET;
+
+static void close_pair(struct pair *pair) {
+  close(pair->up.from);
+  close(pair->down.from);
+  pair->closed = true;
+  pair->next_closed = closed_pairs;
+  closed_pairs = pair;
+}
+
+static void serve_pair(struct pair *pair) {
+  if (pair->closed) return;
+  enum progress up = advance(&pair->up), down = advance(&pair->down);
+  if (up == BROKEN || down == BROKEN || (pair->up.finished && pair->down.finished)) {
+    close_pair(pair);
+  } else if (up == MORE_TO_DO || down == MORE_TO_DO) {
+    /* Subscribing again queues it behind the others, so one busy stream starves no signal. */
+    subscribe(EPOLL_CTL_MOD, pair->up.from, ANY_CHANGE, pair);
+    subscribe(EPOLL_CTL_MOD, pair->down.from, ANY_CHANGE, pair);
+  }
+}
+
+static void start_flow(struct flow *flow, int from, int to, const char *first, const char *skip) {
+  flow->from = from;
+  flow->to = to;
+  flow->start = 0;
+  flow->end = strlen(first);
+  flow->finished = false;
+  flow->head_end = skip;
+  memcpy(flow->bytes, first, flow->end);
+}
+
+static void accept_client(struct listener *listener) {
+  int client = accept4(listener->fd, NULL, NULL, SOCK_CLOEXEC);
+  if (client < 0) return;
+  struct pair *pair = open_pairs < max_pairs ? malloc(sizeof *pair) : NULL;
+  if (!pair) {
+    close(client);
+    return;
+  }
+  open_pairs++;
+  int outside = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  setsockopt(client, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+  pair->is_listener = pair->closed = false;
+  start_flow(&pair->up, client, outside, listener->greeting, "");
+  start_flow(&pair->down, outside, client, "", *listener->greeting ? HEAD_END : "");
+  /* This blocks only while the proxy's backlog is full, which is the back-pressure wanted. */
+  if (connect(outside, (struct sockaddr *)&listener->target, sizeof listener->target) < 0 ||
+      !subscribe(EPOLL_CTL_ADD, client, ANY_CHANGE, pair) ||
+      !subscribe(EPOLL_CTL_ADD, outside, ANY_CHANGE, pair))
+    close_pair(pair);
+}
+
+void relay_handle(void *subject) {
+  if (*(bool *)subject) accept_client(subject);
+  else serve_pair(subject);
+}
+
+/* Pairs are freed between batches of events, since a later event in one may still name them. */
+void relay_sweep(void) {
+  while (closed_pairs) {
+    struct pair *pair = closed_pairs;
+    closed_pairs = pair->next_closed;
+    free(pair);
+    open_pairs--;
+  }
+}

@@ -1,0 +1,149 @@
+/*
+ * `run` is the first process inside the fence. It carries out the script, starts the command under
+ * the restrictions, and stays to reap orphans, pass signals on and serve the relays.
+ */
+#include "launcher.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+extern char **environ;
+
+enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, MAX_EVENTS = 64 };
+
+struct command {
+  char **argv;
+  char **environment;
+  const char *directory;
+  bool new_session;
+};
+
+static struct command obey(struct words script) {
+  size_t words = 0, variables = 0;
+  while (script.next[words]) words++;
+  struct command command = {.environment = allocate((words + 1) * sizeof(char *))};
+  for (const char *directive; !is(directive = word(&script), "exec");) {
+    if (is(directive, "env")) {
+      command.environment[variables++] = word(&script);
+    } else if (is(directive, "directory")) {
+      command.directory = word(&script);
+    } else if (is(directive, "new-session")) {
+      command.new_session = true;
+    } else if (is(directive, "expect-mount")) {
+      int host_root = (int)number(&script);
+      expect_mount(host_root, word(&script));
+    } else if (is(directive, "pin")) {
+      pin_read_only(word(&script));
+    } else if (is(directive, "close")) {
+      close((int)number(&script));
+    } else if (is(directive, "relay") || is(directive, "relay-if-possible")) {
+      relay_listen(&script, is(directive, "relay"));
+    } else if (is(directive, "landlock")) {
+      uint64_t handled = number(&script);
+      landlock_begin(handled, number(&script));
+    } else if (is(directive, "allow")) {
+      const char *path = word(&script);
+      landlock_allow_path(path, number(&script));
+    } else if (is(directive, "allow-output")) {
+      uint64_t rights = number(&script);
+      landlock_allow_output(STDOUT_FILENO, rights);
+      landlock_allow_output(SAVED_STDERR_FD, rights);
+    } else if (is(directive, "seccomp")) {
+      seccomp_prepare(word(&script));
+    } else {
+      refuse("unknown directive", directive);
+    }
+  }
+  command.argv = script.next;
+  word(&script);
+  return command;
+}
+
+static _Noreturn void become(const struct command *command) {
+  if (command->new_session && setsid() < 0) fail("cannot start", "a session");
+  if (command->directory && chdir(command->directory) < 0) fail("cannot enter", command->directory);
+  restrict_self();
+  if (!write_all(CHANNEL_FD, "", 1) || dup2(SAVED_STDERR_FD, STDERR_FILENO) < 0)
+    fail("cannot report", "the start");
+  close_from(SAVED_STDERR_FD);
+
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, NULL);
+  environ = command->environment;
+  execvp(command->argv[0], command->argv);
+  if (errno == ENOEXEC) {
+    /* A script with no #! line. glibc, shells and the JDK give it to sh; musl does not. */
+    size_t count = 0;
+    while (command->argv[count]) count++;
+    char **shell = allocate((count + 4) * sizeof *shell);
+    memcpy(shell, (char *[]){"sh", "-c", "exec \"$0\" \"$@\""}, 3 * sizeof *shell);
+    memcpy(shell + 3, command->argv, count * sizeof *shell);
+    execv("/bin/sh", shell);
+  }
+  int error = errno;
+  /* execvp says "denied" when it merely met a hidden folder on the PATH. */
+  if (error == EACCES && !strchr(command->argv[0], '/')) error = ENOENT;
+  dprintf(STDERR_FILENO, "fence: %s: %s\n", command->argv[0], strerror(error));
+  _exit(error == ENOENT || error == ENOTDIR ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+}
+
+static void listen_to(int epoll, int fd, void *tag) {
+  struct epoll_event event = {.events = EPOLLIN, .data.ptr = tag};
+  if (epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &event) < 0) fail("cannot wait for", "events");
+}
+
+static int serve(pid_t command, int epoll, int child_ended) {
+  static char child_tag, channel_tag;
+  listen_to(epoll, child_ended, &child_tag);
+  listen_to(epoll, CHANNEL_FD, &channel_tag);
+  relay_start(epoll);
+  for (;;) {
+    struct epoll_event events[MAX_EVENTS];
+    int count = epoll_wait(epoll, events, MAX_EVENTS, -1);
+    if (count < 0 && errno != EINTR) fail("cannot wait for", "events");
+    for (int i = 0; i < count; i++) {
+      if (events[i].data.ptr == &child_tag) {
+        struct signalfd_siginfo ignored;
+        int status;
+        if (read(child_ended, &ignored, sizeof ignored) < 0) continue;
+        for (pid_t reaped; (reaped = waitpid(-1, &status, WNOHANG | __WALL)) > 0;)
+          if (reaped == command) return exit_code(status);
+      } else if (events[i].data.ptr == &channel_tag) {
+        char signal_number;
+        /* The keeper is gone. As the first process of a PID namespace, we take the rest with us. */
+        if (read(CHANNEL_FD, &signal_number, 1) != 1) return 128 + SIGKILL;
+        kill(command, signal_number);
+      } else {
+        relay_handle(events[i].data.ptr);
+      }
+    }
+    relay_sweep();
+  }
+}
+
+int run(struct words *arguments) {
+  sigset_t all, child;
+  sigfillset(&all);
+  sigprocmask(SIG_SETMASK, &all, NULL);
+  sigemptyset(&child);
+  sigaddset(&child, SIGCHLD);
+
+  struct command command = obey(read_script((int)number(arguments)));
+  drop_capabilities();
+  /* This process is not restricted, so the command must not reach its memory or descriptors. */
+  if (prctl(PR_SET_DUMPABLE, 0) < 0) fail("cannot hide", "the launcher");
+  int child_ended = signal_reader(&child), epoll = epoll_create1(EPOLL_CLOEXEC);
+  if (epoll < 0) fail("cannot wait for", "events");
+  pid_t pid = fork();
+  if (pid < 0) fail("cannot start", command.argv[0]);
+  if (pid == 0) become(&command);
+  return serve(pid, epoll, child_ended);
+}

@@ -1,0 +1,102 @@
+#include "launcher.h"
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+_Noreturn void fail(const char *what, const char *subject) {
+  dprintf(STDERR_FILENO, "fence-launcher: %s %s: %s\n", what, subject, strerror(errno));
+  _exit(EXIT_LAUNCHER);
+}
+
+_Noreturn void refuse(const char *what, const char *subject) {
+  dprintf(STDERR_FILENO, "fence-launcher: %s: %s\n", what, subject);
+  _exit(EXIT_LAUNCHER);
+}
+
+void *allocate(size_t size) {
+  void *memory = calloc(1, size);
+  if (!memory) fail("cannot allocate", "memory");
+  return memory;
+}
+
+struct words read_script(int fd) {
+  struct stat file;
+  if (fstat(fd, &file) < 0) fail("cannot examine", "the script");
+  size_t size = (size_t)file.st_size, count = 0;
+  char *text = allocate(size + 1);
+  for (size_t done = 0; done < size;) {
+    ssize_t got = read(fd, text + done, size - done);
+    if (got <= 0) fail("cannot read", "the script");
+    done += (size_t)got;
+  }
+  close(fd);
+  if (size == 0 || text[size - 1] != '\0') refuse("malformed script", "it is cut short");
+  for (size_t i = 0; i < size; i++) count += text[i] == '\0';
+  char **list = allocate((count + 1) * sizeof *list);
+  for (size_t i = 0; i < count; i++, text += strlen(text) + 1) list[i] = text;
+  return (struct words){list};
+}
+
+char *word(struct words *words) {
+  if (!*words->next) refuse("malformed script", "a word is missing");
+  return *words->next++;
+}
+
+uint64_t number(struct words *words) {
+  char *text = word(words), *end;
+  errno = 0;
+  uint64_t value = strtoull(text, &end, 10);
+  if (errno || *end || *text < '0' || *text > '9') refuse("not a number", text);
+  return value;
+}
+
+bool is(const char *text, const char *expected) { return strcmp(text, expected) == 0; }
+
+bool write_all(int fd, const void *bytes, size_t length) {
+  for (size_t done = 0; done < length;) {
+    ssize_t put = write(fd, (const char *)bytes + done, length - done);
+    if (put < 0 && errno != EINTR) return false;
+    if (put > 0) done += (size_t)put;
+  }
+  return true;
+}
+
+void close_from(int first) {
+  if (syscall(CALL_CLOSE_RANGE, first, ~0U, 0) == 0) return;
+  for (long fd = first, limit = sysconf(_SC_OPEN_MAX); fd < limit; fd++) close((int)fd);
+}
+
+int exit_code(int status) {
+  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+int signal_reader(const sigset_t *signals) {
+  int fd = signalfd(-1, signals, SFD_CLOEXEC);
+  if (fd < 0) fail("cannot read", "signals");
+  return fd;
+}
+
+/* Reads an address literal and a port. Names are never resolved. */
+socklen_t ip_address(struct words *words, struct sockaddr_storage *address) {
+  const char *host = word(words);
+  uint16_t port = htons((uint16_t)number(words));
+  struct sockaddr_in four = {.sin_family = AF_INET, .sin_port = port};
+  struct sockaddr_in6 six = {.sin6_family = AF_INET6, .sin6_port = port};
+  if (inet_pton(AF_INET, host, &four.sin_addr) == 1) {
+    memcpy(address, &four, sizeof four);
+    return sizeof four;
+  }
+  if (inet_pton(AF_INET6, host, &six.sin6_addr) != 1) refuse("not an address", host);
+  memcpy(address, &six, sizeof six);
+  return sizeof six;
+}

@@ -1,0 +1,76 @@
+package dev.fence4j.launcher;
+
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermission;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.zip.CRC32;
+
+/** The static Linux program that this jar carries. */
+public final class Launcher {
+  private static final Set<PosixFilePermission> MODE = PosixFilePermissions.fromString("r-x------");
+
+  private final byte[] program;
+
+  private Launcher(byte[] program) {
+    this.program = program;
+  }
+
+  /** This JVM's processor, as a C compiler names it. */
+  public static String architecture() {
+    String name = System.getProperty("os.arch", "");
+    return name.equals("amd64") ? "x86_64" : name;
+  }
+
+  /** The launcher for this JVM's processor, if the jar was built with one. */
+  public static Optional<Launcher> bundled() throws IOException {
+    try (InputStream in = Launcher.class.getResourceAsStream("fence-launcher-" + architecture())) {
+      return in == null ? Optional.empty() : Optional.of(new Launcher(in.readAllBytes()));
+    }
+  }
+
+  /**
+   * Puts the program in {@code folder}, which must be private, and returns its path. A copy that is
+   * there already is used only if every byte and its mode are right.
+   */
+  public Path extractTo(Path folder) throws IOException {
+    // The checksum only keeps releases apart; the comparison is what verifies.
+    CRC32 checksum = new CRC32();
+    checksum.update(program);
+    Path file =
+        folder.resolve("fence-launcher-" + HexFormat.of().toHexDigits((int) checksum.getValue()));
+    if (isIntact(file)) {
+      return file;
+    }
+    // Written aside and renamed, so that another JVM never runs half of it.
+    Path aside = folder.resolve(Long.toHexString(ThreadLocalRandom.current().nextLong()) + ".new");
+    try {
+      Files.write(aside, program);
+      Files.setPosixFilePermissions(aside, MODE);
+      Files.move(aside, file, ATOMIC_MOVE);
+    } finally {
+      Files.deleteIfExists(aside);
+    }
+    if (!isIntact(file)) {
+      throw new IOException(file + " does not hold what was written to it");
+    }
+    return file;
+  }
+
+  private boolean isIntact(Path file) throws IOException {
+    return Files.isRegularFile(file, NOFOLLOW_LINKS)
+        && Files.getPosixFilePermissions(file).equals(MODE)
+        && Files.size(file) == program.length
+        && Arrays.equals(Files.readAllBytes(file), program);
+  }
+}

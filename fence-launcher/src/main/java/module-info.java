@@ -1,0 +1,12 @@
+import org.jspecify.annotations.NullMarked;
+
+/** Fence's launcher, for its own backends. */
+@NullMarked
+module dev.fence4j.launcher {
+  requires transitive org.jspecify;
+
+  exports dev.fence4j.launcher to
+      dev.fence4j.linux,
+      dev.fence4j.srt,
+      dev.fence4j.docker;
+}

@@ -1,0 +1,29 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.fence4j</groupId>
+    <artifactId>fence-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+
+  <artifactId>fence-linux</artifactId>
+  <description>The default backends on Linux.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.fence4j</groupId>
+      <artifactId>fence-api</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.fence4j</groupId>
+      <artifactId>fence-launcher</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.fence4j</groupId>
+      <artifactId>fence-proxy</artifactId>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+</project>

@@ -1,0 +1,115 @@
+package dev.fence4j.linux;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.Guarantee;
+import dev.fence4j.spi.CheckRequest;
+import dev.fence4j.spi.Fence;
+import dev.fence4j.spi.Mechanism;
+import dev.fence4j.spi.WrapRequest;
+import dev.fence4j.spi.Wrapping;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * The backend {@code bubblewrap}: mount, PID, IPC and network namespaces, no capabilities, a
+ * seccomp filter, and Landlock where the kernel has it. Needs Linux 5.6 and the {@code bwrap}
+ * program.
+ */
+public final class Bubblewrap implements Fence {
+  private final Optional<Path> program;
+  private final int landlockAbiLimit;
+
+  /** With the default options, as {@link java.util.ServiceLoader} makes it. */
+  public Bubblewrap() {
+    this(builder());
+  }
+
+  private Bubblewrap(Builder builder) {
+    program = builder.program;
+    landlockAbiLimit = builder.landlockAbiLimit;
+  }
+
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  @Override
+  public String id() {
+    return "bubblewrap";
+  }
+
+  @Override
+  public Mechanism check(CheckRequest request) throws FenceException {
+    return Installation.find(request, program, landlockAbiLimit);
+  }
+
+  @Override
+  public Set<Guarantee> guarantees(Mechanism mechanism) {
+    Set<Guarantee> kept =
+        new HashSet<>(
+            List.of(
+                Guarantee.WRITES_CONFINED,
+                Guarantee.METADATA_CONFINED,
+                Guarantee.READ_DENY,
+                Guarantee.HOST_SOCKETS_CLOSED,
+                Guarantee.SIGNALS_CONFINED,
+                Guarantee.NESTED_DENY,
+                Guarantee.READS_CONFINED,
+                Guarantee.NETWORK_CLOSED,
+                Guarantee.HOST_LIST,
+                Guarantee.OPEN_NETWORK,
+                Guarantee.TERMINAL,
+                Guarantee.HOST_ENVIRONMENT_HIDDEN,
+                Guarantee.TREE_ENDS,
+                Guarantee.OWN_SERVERS));
+    if (Installation.of(mechanism).landlock().scopesUnixSockets()) {
+      kept.add(Guarantee.OWN_UNIX_SOCKETS);
+    }
+    return kept;
+  }
+
+  @Override
+  public Wrapping wrap(WrapRequest request) throws FenceException {
+    return BubblewrapRenderer.render(request);
+  }
+
+  @Override
+  public boolean needsPlaceholders() {
+    return true;
+  }
+
+  @Override
+  public boolean relaysProxy() {
+    return true;
+  }
+
+  /** Builds a {@link Bubblewrap}, for {@code Sandbox.Builder.backend}. */
+  public static final class Builder {
+    private Optional<Path> program = Optional.empty();
+    private int landlockAbiLimit = Integer.MAX_VALUE;
+
+    private Builder() {}
+
+    /** The {@code bwrap} to run, in place of the first on the host's {@code PATH}. */
+    public Builder program(Path bwrap) {
+      program = Optional.of(bwrap);
+      return this;
+    }
+
+    /** Uses no more of Landlock than this ABI has, to see what an older kernel would do. */
+    public Builder landlockAbiAtMost(int abi) {
+      if (abi < 0) {
+        throw new IllegalArgumentException("Invalid Landlock ABI " + abi + ": use 0 for none");
+      }
+      landlockAbiLimit = abi;
+      return this;
+    }
+
+    public Bubblewrap build() {
+      return new Bubblewrap(this);
+    }
+  }
+}

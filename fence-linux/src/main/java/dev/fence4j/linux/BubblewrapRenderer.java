@@ -1,0 +1,293 @@
+package dev.fence4j.linux;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.PathRule;
+import dev.fence4j.launcher.Words;
+import dev.fence4j.linux.MountTable.Kind;
+import dev.fence4j.linux.MountTable.Mount;
+import dev.fence4j.spi.Access;
+import dev.fence4j.spi.GeneratedFile;
+import dev.fence4j.spi.Relay;
+import dev.fence4j.spi.WrapRequest;
+import dev.fence4j.spi.Wrapping;
+import java.net.Inet6Address;
+import java.net.UnixDomainSocketAddress;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * Renders one launch as {@code launcher watch -- bwrap -- launcher run}, with a file of options for
+ * bwrap and a script for the inner launcher.
+ */
+final class BubblewrapRenderer {
+  /** bwrap takes at most 9,000 arguments, and a mount needs three. */
+  static final int MAX_MOUNTS = 2_900;
+
+  private static final int MAX_OPTIONS = 8_980;
+
+  /** The descriptors that {@code watch} passes on, in the order of its options. */
+  private static final int OPTIONS_FD = 4;
+
+  private static final int SCRIPT_FD = 5;
+  private static final int HOST_ROOT_FD = 6;
+  private static final int PROXY_FD = 7;
+
+  /** What {@code --dev} mounts from the host. */
+  private static final List<Path> DEVICES =
+      Stream.of("null", "zero", "full", "random", "urandom", "tty")
+          .map(MountTable.DEV::resolve)
+          .toList();
+
+  private final WrapRequest request;
+  private final Installation installed;
+  private final MountTable table;
+  private final Words options = new Words();
+  private final Words script = new Words();
+  private final Map<Path, GeneratedFile> covers = new LinkedHashMap<>();
+  private final Map<Path, Boolean> writable = new LinkedHashMap<>();
+
+  private BubblewrapRenderer(WrapRequest request) throws FenceException {
+    this.request = request;
+    installed = Installation.of(request.mechanism());
+    table = new MountTable(request, installed.launcher());
+  }
+
+  static Wrapping render(WrapRequest request) throws FenceException {
+    return new BubblewrapRenderer(request).render();
+  }
+
+  private Wrapping render() throws FenceException {
+    addNamespaces();
+    addMounts();
+    if (table.mounts().size() > MAX_MOUNTS || options.count() > MAX_OPTIONS) {
+      throw new FenceException(
+          FenceException.TOO_LARGE,
+          "This policy needs %d mounts, and bubblewrap can make at most %d."
+              .formatted(Math.max(table.mounts().size(), options.count() / 3), MAX_MOUNTS),
+          "Grant or deny a common folder in place of the many paths in it.");
+    }
+    addPins();
+    request.relays().forEach(this::addRelay);
+    addRestrictions();
+    addCommand();
+
+    Path optionsFile = request.folder().resolve("bwrap-options");
+    Path scriptFile = request.folder().resolve("launcher-script");
+    Path control = request.folder().resolve("control");
+    Wrapping.Builder wrapping =
+        Wrapping.builder(argv(control, optionsFile, scriptFile))
+            .file(
+                GeneratedFile.of(
+                    optionsFile, options.toBytes(request.charset()), options::toString))
+            .file(GeneratedFile.of(scriptFile, script.toBytes(request.charset()), script::toString))
+            .controlSocket(control)
+            .diagnosis(output -> Remedies.forFailure(output, installed.bwrap()));
+    covers.values().forEach(wrapping::file);
+    describe(wrapping);
+    return wrapping.build();
+  }
+
+  private List<String> argv(Path control, Path optionsFile, Path scriptFile) {
+    List<Object> argv = new ArrayList<>(List.of(installed.launcher(), "watch"));
+    argv.addAll(List.of("--control", control, "--lock", request.ownerLock()));
+    argv.addAll(List.of("--take", optionsFile, "--take", scriptFile, "--refer", MountTable.ROOT));
+    if (request.proxy().orElse(null) instanceof UnixDomainSocketAddress proxy) {
+      argv.addAll(List.of("--refer", proxy.getPath()));
+    }
+    if (request.terminal()) {
+      argv.add("--terminal");
+    }
+    argv.addAll(List.of("--", installed.bwrap(), "--args", OPTIONS_FD));
+    argv.addAll(List.of("--", installed.launcher(), "run", SCRIPT_FD));
+    return argv.stream().map(Object::toString).toList();
+  }
+
+  private void addNamespaces() {
+    // bwrap insists on a user namespace for anyone but root, who may be refused one in a container.
+    options.add("--unshare-user-try").add("--unshare-pid").add("--unshare-ipc");
+    options.add("--unshare-uts").add("--unshare-cgroup-try");
+    if (!request.openNetwork()) {
+      options.add("--unshare-net");
+    }
+    // The launcher reaps, and ends the namespace when the keeper goes. --die-with-parent and
+    // --new-session would add nothing, and the second would cut the terminal off.
+    options.add("--as-pid-1").add("--chdir", MountTable.ROOT).add("--cap-drop", "ALL");
+    if (installed.root() || !request.files().pinnedLinks().isEmpty()) {
+      // For the launcher's pins. It drops both before the command starts.
+      options.add("--cap-add", "CAP_SYS_ADMIN").add("--cap-add", "CAP_SETPCAP");
+    }
+  }
+
+  private void addMounts() {
+    for (Mount mount : table.mounts()) {
+      Path path = mount.path();
+      switch (mount.kind()) {
+        case READ_ONLY, WRITABLE -> addBind(mount);
+        case MASK -> options.add("--ro-bind", cover(mount), path);
+        case SCAFFOLD -> {
+          // bwrap's own root is already an empty folder.
+          if (!path.equals(MountTable.ROOT)) {
+            options.add("--tmpfs", path);
+          }
+        }
+        case PRIVATE -> addPrivate(path);
+      }
+    }
+    table.emptyFolders().forEach(folder -> options.add("--dir", folder));
+    table.links().forEach((link, text) -> options.add("--symlink", text, link));
+    table.mounts().stream()
+        .filter(mount -> mount.kind() == Kind.SCAFFOLD)
+        .forEach(mount -> options.add("--remount-ro", mount.path()));
+  }
+
+  private void addBind(Mount mount) {
+    Path path = mount.path();
+    boolean canWrite = mount.kind() == Kind.WRITABLE;
+    if (DEVICES.contains(path)) {
+      // The private /dev has these already, and --ro-bind would disable them.
+      return;
+    }
+    String bind =
+        !canWrite ? "--ro-bind" : path.startsWith(MountTable.DEV) ? "--dev-bind" : "--bind";
+    options.add(bind, path, path);
+    if (!path.equals(MountTable.ROOT)) {
+      script.add("expect-mount", HOST_ROOT_FD, path);
+    }
+    if (canWrite && !request.files().pins().contains(path)) {
+      writable.put(path, mount.isFolder());
+    }
+  }
+
+  private void addPrivate(Path path) {
+    writable.put(path, true);
+    if (path.equals(MountTable.TMP)) {
+      options.add("--perms", "1777").add("--tmpfs", path);
+    } else if (path.equals(MountTable.DEV)) {
+      options.add("--dev", path);
+    } else {
+      options.add("--proc", path);
+      if (installed.root()) {
+        // Root needs no capability to write the kernel's settings, or change the mode of /proc
+        // files.
+        options.add("--remount-ro", path);
+      }
+    }
+  }
+
+  private Path cover(Mount mask) {
+    if (mask.standIn().isPresent() && !mask.isFolder()) {
+      Path file = request.folder().resolve("stand-in-" + covers.size());
+      covers.put(file, GeneratedFile.text(file, mask.standIn().get()));
+      return file;
+    }
+    Path cover = request.folder().resolve(mask.isFolder() ? "no-folder" : "no-file");
+    covers.computeIfAbsent(cover, path -> GeneratedFile.mask(path, mask.isFolder()));
+    return cover;
+  }
+
+  private void addPins() {
+    script.add("close", HOST_ROOT_FD);
+    for (Path link : request.files().pinnedLinks()) {
+      if (table.above(link).kind() == Kind.WRITABLE) {
+        script.add("pin", link);
+      }
+    }
+    if (installed.root()) {
+      // They are the host's own files, and root owns them: it could chmod /dev/null for everyone.
+      DEVICES.stream()
+          .filter(device -> request.files().access(device) != Access.NONE)
+          .forEach(device -> script.add("pin", device));
+    }
+  }
+
+  private void addRelay(Relay relay) {
+    String greeting =
+        relay
+            .tunnel()
+            .map(to -> "CONNECT " + to + " HTTP/1.1\r\nHost: " + to + "\r\n\r\n")
+            .orElse("");
+    boolean kernelMayLackIt = relay.listener().getAddress() instanceof Inet6Address;
+    script.add(
+        kernelMayLackIt ? "relay-if-possible" : "relay",
+        relay.listener().getAddress().getHostAddress(),
+        relay.listener().getPort(),
+        "/proc/self/fd/" + PROXY_FD,
+        greeting);
+  }
+
+  private void addRestrictions() {
+    installed.landlock().write(script, writable);
+    Architecture architecture = Architecture.current().orElse(Architecture.X86_64);
+    byte[] filter = SyscallRules.program(architecture, installed.landlock(), request.terminal());
+    script.addHidden("seccomp", HexFormat.of().formatHex(filter), "(" + filter.length + "-bytes)");
+    if (!request.terminal()) {
+      script.add("new-session");
+    }
+  }
+
+  private void addCommand() {
+    Map<String, String> environment = new LinkedHashMap<>(request.environment());
+    sshCommand().ifPresent(command -> environment.putIfAbsent("GIT_SSH_COMMAND", command));
+    environment.forEach(
+        (name, value) -> script.addHidden("env", name + "=" + value, name + "=..."));
+    script.add("directory", request.directory());
+    List<String> exec = new ArrayList<>(List.of("exec"));
+    exec.addAll(request.argv());
+    script.add(exec.toArray());
+  }
+
+  /**
+   * ssh obeys no proxy variable. git and ssh each give the text to a shell, so it is kept plain.
+   */
+  private Optional<String> sshCommand() {
+    String launcher = installed.launcher().toString();
+    boolean plain =
+        launcher.chars().allMatch(c -> Character.isLetterOrDigit(c) || "/._-".indexOf(c) >= 0);
+    return request.relays().stream()
+        .filter(relay -> plain && relay.tunnel().isEmpty())
+        .findFirst()
+        .map(
+            relay ->
+                "ssh -o 'ProxyCommand="
+                    + launcher
+                    + " dial 127.0.0.1 "
+                    + relay.listener().getPort()
+                    + " %h %p'");
+  }
+
+  private void describe(Wrapping.Builder wrapping) {
+    for (Mount mount : table.mounts()) {
+      if (mount.kind() == Kind.PRIVATE) {
+        String reason =
+            mount.path().equals(MountTable.TMP)
+                ? "private and empty; the working directory, the program and grants are bound back"
+                : "private to the launch";
+        wrapping.ownRule(PathRule.of(PathRule.Kind.ALLOW_WRITE, mount.path(), reason));
+      }
+    }
+    wrapping.ownRule(PathRule.of(PathRule.Kind.ALLOW_READ, installed.launcher(), "the launcher"));
+    Landlock landlock = installed.landlock();
+    if (!landlock.scopesUnixSockets()) {
+      wrapping.warning(
+          "All Unix sockets are refused, the child's own too, so JVM attach will fail: this kernel"
+              + " cannot tell them from the host's (Landlock ABI "
+              + landlock.abi()
+              + ", needs 9).");
+    }
+    if (!landlock.isUsable()) {
+      wrapping.warning("Without Landlock, the host's FIFOs and inherited files can be written.");
+    }
+    for (PathRule rule : request.files().rules()) {
+      if (rule.kind() == PathRule.Kind.DENY_READ && table.cannotMask(rule.path())) {
+        wrapping.warning(
+            rule.path() + " does not exist. If the host creates it, this launch can read it.");
+      }
+    }
+  }
+}

@@ -1,0 +1,94 @@
+package dev.fence4j.linux;
+
+import dev.fence4j.FenceException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.UnaryOperator;
+
+/** Turns the ways in which bubblewrap fails into a cause and what to type. */
+final class Remedies {
+  /** How bwrap reports each step at which a restricted user namespace stops it. */
+  private static final List<String> NAMESPACE_ERRORS =
+      List.of("namespace", "uid map", "gid map", "setgroups", "RTM_NEW", "Failed to make / slave");
+
+  private Remedies() {}
+
+  static FenceException missing() {
+    return new FenceException(
+        FenceException.BACKEND_MISSING,
+        "bubblewrap is not installed: there is no bwrap on PATH.",
+        "Debian or Ubuntu: sudo apt-get install bubblewrap. Fedora: sudo dnf install bubblewrap."
+            + " Arch: sudo pacman -S bubblewrap. Alpine: sudo apk add bubblewrap.");
+  }
+
+  static FenceException forFailure(String output, Path bwrap) {
+    return forFailure(output, bwrap, Remedies::sysctl);
+  }
+
+  static FenceException forFailure(String output, Path bwrap, UnaryOperator<String> sysctl) {
+    if (output.contains("changed while it was being mounted") || output.contains("cannot verify")) {
+      return failed(
+          "A path of the policy could not be verified",
+          output,
+          "Stop whatever is renaming it, and launch again. Fence needs Linux 5.6 or later.");
+    }
+    if (output.contains("to protect") || output.contains("protect the symlink")) {
+      return failed(
+          "A denied path is a symlink, and this system does not let Fence hold it in place",
+          output,
+          "Replace the symlink with what it points to.");
+    }
+    if (output.contains("mount proc")) {
+      return failed(
+          "This container hides parts of /proc, so a new one cannot be mounted",
+          output,
+          "Start the container with --security-opt systempaths=unconfined.");
+    }
+    if (NAMESPACE_ERRORS.stream().noneMatch(output::contains)) {
+      return failed(
+          "bubblewrap could not set the fence up", output, "Mend what the message names.");
+    }
+    if (sysctl.apply("kernel/apparmor_restrict_unprivileged_userns").equals("1")) {
+      return failed("AppArmor denies bubblewrap a user namespace", output, appArmorProfile(bwrap));
+    }
+    if (sysctl.apply("kernel/unprivileged_userns_clone").equals("0")) {
+      return turnedOff(output, "kernel.unprivileged_userns_clone=1");
+    }
+    if (sysctl.apply("user/max_user_namespaces").equals("0")) {
+      return turnedOff(output, "user.max_user_namespaces=15000");
+    }
+    return failed(
+        "bubblewrap may not create namespaces here, as in a container or another sandbox",
+        output,
+        "Run outside it, or start the container with --security-opt seccomp=unconfined"
+            + " --security-opt apparmor=unconfined --security-opt systempaths=unconfined.");
+  }
+
+  private static String appArmorProfile(Path bwrap) {
+    // Anything else could end the quotes of the command, or be a pattern to AppArmor.
+    boolean plain = bwrap.toString().matches("[A-Za-z0-9_./+-]+");
+    return "Allow it with a profile:\n"
+        + "echo 'abi <abi/4.0>, profile fence-bwrap "
+        + (plain ? bwrap : "/PATH/TO/bwrap")
+        + " flags=(unconfined) { userns, }' | sudo tee /etc/apparmor.d/fence-bwrap\n"
+        + "sudo apparmor_parser -r /etc/apparmor.d/fence-bwrap";
+  }
+
+  private static FenceException turnedOff(String output, String setting) {
+    return failed("User namespaces are turned off", output, "Run: sudo sysctl -w " + setting);
+  }
+
+  private static FenceException failed(String cause, String output, String remedy) {
+    return new FenceException(FenceException.BACKEND_FAILED, cause + " (" + output + ").", remedy);
+  }
+
+  private static String sysctl(String name) {
+    try {
+      return String.join("", Files.readAllLines(Path.of("/proc/sys", name))).strip();
+    } catch (IOException kernelLacksIt) {
+      return "";
+    }
+  }
+}
