@@ -23,6 +23,8 @@
     <module>fence-proxy</module>
     <module>fence-linux</module>
     <module>fence-all</module>
+    <module>examples</module>
+    <module>benchmarks</module>
   </modules>
 
   <properties>
@@ -151,12 +153,41 @@
           </configuration>
         </plugin>
         <plugin>
+          <artifactId>maven-failsafe-plugin</artifactId>
+          <version>3.5.6</version>
+          <configuration>
+            <useModulePath>false</useModulePath>
+            <systemPropertyVariables>
+              <fence.required>${fence.required}</fence.required>
+              <fence.localRepository>${settings.localRepository}</fence.localRepository>
+            </systemPropertyVariables>
+          </configuration>
+        </plugin>
+        <plugin>
           <artifactId>maven-jar-plugin</artifactId>
           <version>3.5.1</version>
         </plugin>
         <plugin>
           <artifactId>maven-shade-plugin</artifactId>
           <version>3.6.2</version>
+          <configuration>
+            <createDependencyReducedPom>false</createDependencyReducedPom>
+            <transformers>
+              <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
+            </transformers>
+            <filters>
+              <filter>
+                <artifact>*:*</artifact>
+                <excludes>
+                  <exclude>**/module-info.class</exclude>
+                  <exclude>META-INF/MANIFEST.MF</exclude>
+                  <exclude>META-INF/io.netty.versions.properties</exclude>
+                  <exclude>META-INF/LICENSE*</exclude>
+                  <exclude>META-INF/NOTICE*</exclude>
+                </excludes>
+              </filter>
+            </filters>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-install-plugin</artifactId>

@@ -1,0 +1,62 @@
+package dev.fence4j.examples.runner;
+
+import dev.fence4j.Check;
+import dev.fence4j.FenceException;
+import dev.fence4j.Guarantee;
+import dev.fence4j.Sandbox;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** {@code fence check}. */
+@Command(name = "check", description = "Try every backend: evidence, or cause and remedy.")
+final class CheckCommand implements Callable<Integer> {
+  @Mixin BackendOption backend = new BackendOption();
+
+  @Option(names = "--json", description = "Print JSON.")
+  boolean json;
+
+  @Override
+  public Integer call() throws IOException {
+    try (Sandbox sandbox = backend.sandbox().build()) {
+      List<Check> checks = sandbox.check();
+      if (json) {
+        System.out.print(Json.of(checks));
+      } else {
+        checks.forEach(CheckCommand::print);
+      }
+      return checks.stream().anyMatch(Check::usable) ? 0 : Main.REFUSED;
+    }
+  }
+
+  private static void print(Check check) {
+    System.out.println(check.backend() + ": " + (check.usable() ? "usable" : "not usable"));
+    String tested = check.versionTested() ? " (tested)" : " (not tested)";
+    check.version().ifPresent(version -> row("version", version + tested));
+    check.admitted().forEach(path -> row("admitted", path.toString()));
+    check.trial().forEach(line -> row("trial", line));
+    if (check.failure().isPresent()) {
+      FenceException failure = check.failure().get();
+      row("cause", failure.problem());
+      row("remedy", failure.remedy());
+    } else {
+      row("keeps", names(check, true));
+      row("lacks", names(check, false));
+    }
+  }
+
+  private static String names(Check check, boolean kept) {
+    return Guarantee.known().stream()
+        .filter(guarantee -> check.guarantees().contains(guarantee) == kept)
+        .map(Guarantee::name)
+        .collect(Collectors.joining(" "));
+  }
+
+  private static void row(String label, String text) {
+    System.out.printf("  %-9s %s%n", label, text.replace("\n", "\n" + " ".repeat(12)));
+  }
+}

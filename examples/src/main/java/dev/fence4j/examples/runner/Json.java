@@ -1,0 +1,66 @@
+package dev.fence4j.examples.runner;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.fence4j.Check;
+import dev.fence4j.Guarantee;
+import dev.fence4j.PathRule;
+import dev.fence4j.Plan;
+import java.util.Collection;
+import java.util.List;
+
+/** The {@code --json} forms of a check and a plan. */
+final class Json {
+  private Json() {}
+
+  static String of(List<Check> checks) {
+    ArrayNode all = JsonNodeFactory.instance.arrayNode();
+    for (Check check : checks) {
+      ObjectNode json = all.addObject().put("backend", check.backend());
+      json.put("usable", check.usable());
+      json.put("version", check.version().orElse(null)).put("versionTested", check.versionTested());
+      texts(json, "admitted", check.admitted());
+      texts(json, "trial", check.trial());
+      texts(json, "guarantees", check.guarantees().stream().map(Guarantee::name).sorted().toList());
+      check
+          .failure()
+          .ifPresent(
+              e -> json.put("code", e.code()).put("cause", e.problem()).put("remedy", e.remedy()));
+    }
+    return all.toPrettyString() + "\n";
+  }
+
+  static String of(Plan plan) {
+    ObjectNode json = JsonNodeFactory.instance.objectNode().put("backend", plan.backend());
+    json.put("enforced", plan.enforced()).put("policyDigest", plan.policy().digest());
+    texts(json, "command", plan.command());
+    json.put("directory", plan.directory().toString());
+    texts(json, "variables", plan.environmentNames());
+    rules(json.putArray("rules"), plan.rules());
+    rules(json.putArray("backendRules"), plan.backendRules());
+    json.put("allNetwork", plan.policy().allowsAllNetwork());
+    texts(json, "allowHosts", plan.policy().hostRules().allowed());
+    texts(json, "denyHosts", plan.policy().hostRules().denied());
+    texts(json, "toleratedGaps", plan.toleratedGaps());
+    texts(json, "warnings", plan.warnings());
+    texts(json, "argv", plan.argv());
+    ObjectNode files = json.putObject("files");
+    plan.files().forEach((path, text) -> files.put(path.toString(), text));
+    return json.toPrettyString() + "\n";
+  }
+
+  private static void rules(ArrayNode json, List<PathRule> rules) {
+    for (PathRule rule : rules) {
+      json.addObject()
+          .put("kind", rule.kind().name())
+          .put("path", rule.path().toString())
+          .put("reason", rule.reason());
+    }
+  }
+
+  private static void texts(ObjectNode json, String name, Collection<?> values) {
+    ArrayNode array = json.putArray(name);
+    values.forEach(value -> array.add(value.toString()));
+  }
+}

@@ -1,0 +1,107 @@
+package dev.fence4j.examples.runner;
+
+import dev.fence4j.Command;
+import dev.fence4j.Guarantee;
+import dev.fence4j.Mode;
+import dev.fence4j.Policy;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** The options that {@code plan} and {@code run} share, as a policy and a command. */
+final class LaunchOptions {
+  @Mixin BackendOption backend = new BackendOption();
+
+  @Option(
+      names = "--workspace",
+      paramLabel = "DIR",
+      description = "Write here, but not to git hooks, start-up files or agent settings.")
+  List<Path> workspaces = new ArrayList<>();
+
+  @Option(names = "--write", paramLabel = "P", description = "Allow writing.")
+  List<Path> writes = new ArrayList<>();
+
+  @Option(names = "--deny-write", paramLabel = "P", description = "Refuse writing.")
+  List<Path> deniedWrites = new ArrayList<>();
+
+  @Option(names = "--read", paramLabel = "P", description = "Allow reading.")
+  List<Path> reads = new ArrayList<>();
+
+  @Option(names = "--deny-read", paramLabel = "P", description = "Refuse reading.")
+  List<Path> deniedReads = new ArrayList<>();
+
+  @Option(names = "--confine-reads", description = "Read only system folders and grants.")
+  boolean confineReads;
+
+  @Option(names = "--host", paramLabel = "H", description = "Allow name, *.name or an address.")
+  List<String> hosts = new ArrayList<>();
+
+  @Option(names = "--deny-host", paramLabel = "H", description = "Refuse a host.")
+  List<String> deniedHosts = new ArrayList<>();
+
+  @Option(names = "--all-network", description = "Open the network.")
+  boolean allNetwork;
+
+  @Option(names = "--monitor", description = "Block nothing; report what would be refused.")
+  boolean monitor;
+
+  @Option(names = "--tolerate", paramLabel = "NAME", description = "Accept this gap.")
+  List<String> tolerated = new ArrayList<>();
+
+  @Option(names = "--env", paramLabel = "K=V", description = "Set a variable for the command.")
+  List<String> variables = new ArrayList<>();
+
+  @Option(names = "--timeout", paramLabel = "SECONDS", description = "Stop it after this long.")
+  @Nullable Double timeout;
+
+  @Parameters(paramLabel = "COMMAND", arity = "1..*", description = "What to run, after --.")
+  List<String> argv = new ArrayList<>();
+
+  Policy policy() {
+    Policy.Builder policy = Policy.builder().mode(monitor ? Mode.MONITOR : Mode.ENFORCE);
+    workspaces.forEach(policy::workspace);
+    writes.forEach(path -> policy.allowWrite(path, "--write"));
+    deniedWrites.forEach(path -> policy.denyWrite(path, "--deny-write"));
+    reads.forEach(path -> policy.allowRead(path, "--read"));
+    deniedReads.forEach(path -> policy.denyRead(path, "--deny-read"));
+    hosts.forEach(policy::allowHost);
+    deniedHosts.forEach(policy::denyHost);
+    tolerated.forEach(name -> policy.tolerate(guarantee(name)));
+    if (confineReads) {
+      policy.confineReads();
+    }
+    if (allNetwork) {
+      policy.allowAllNetwork();
+    }
+    return policy.build();
+  }
+
+  private static Guarantee guarantee(String name) {
+    return Guarantee.known().stream()
+        .filter(known -> known.name().equalsIgnoreCase(name.replace('_', '-')))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new IllegalArgumentException(
+                    "Unknown guarantee \"" + name + "\": use one of " + Guarantee.known()));
+  }
+
+  Command command() {
+    Command command = Command.of(argv);
+    for (String variable : variables) {
+      int equals = variable.indexOf('=');
+      if (equals < 0) {
+        throw new IllegalArgumentException("Invalid --env \"" + variable + "\": write NAME=VALUE");
+      }
+      command = command.withEnv(variable.substring(0, equals), variable.substring(equals + 1));
+    }
+    return timeout == null
+        ? command
+        : command.withTimeout(Duration.ofMillis((long) Math.ceil(timeout * 1000)));
+  }
+}

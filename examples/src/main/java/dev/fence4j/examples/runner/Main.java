@@ -1,0 +1,68 @@
+package dev.fence4j.examples.runner;
+
+import dev.fence4j.FenceException;
+import java.io.IOException;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ScopeType;
+
+/** The entry point, and the exit codes for what goes wrong before a command runs. */
+@Command(
+    name = "fence",
+    description = "Runs commands inside a boundary that the operating system enforces.",
+    subcommands = {
+      DemoCommand.class,
+      CheckCommand.class,
+      PlanCommand.class,
+      RunCommand.class,
+      ProxyCommand.class
+    })
+public final class Main {
+  static final int BAD_USAGE = 2;
+  static final int TIMED_OUT = 124;
+  static final int REFUSED = 125;
+
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      scope = ScopeType.INHERIT,
+      description = "Show this help.")
+  boolean help;
+
+  private Main() {}
+
+  public static void main(String[] args) {
+    System.setProperty("java.util.logging.SimpleFormatter.format", "fence: %5$s%n");
+    System.exit(
+        new CommandLine(new Main())
+            // The command's own arguments, "@file" and "--flag" among them, are not ours to read.
+            .setExpandAtFiles(false)
+            .setStopAtPositional(true)
+            .setParameterExceptionHandler((e, arguments) -> badUsage(e))
+            .setExecutionExceptionHandler((e, line, parsed) -> failure(e))
+            .execute(args));
+  }
+
+  private static int badUsage(ParameterException e) {
+    String command = e.getCommandLine().getCommandSpec().qualifiedName();
+    System.err.println("fence: " + e.getMessage() + "\nSee: " + command + " --help");
+    return BAD_USAGE;
+  }
+
+  private static int failure(Exception e) {
+    if (e instanceof IllegalArgumentException) {
+      System.err.println("fence: " + e.getMessage());
+      return BAD_USAGE;
+    }
+    if (e instanceof FenceException) {
+      System.err.println("fence: refused. " + e.getMessage());
+    } else if (e instanceof IOException) {
+      System.err.println("fence: " + e.getMessage());
+    } else {
+      e.printStackTrace();
+    }
+    return REFUSED;
+  }
+}

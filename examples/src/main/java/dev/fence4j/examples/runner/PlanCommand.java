@@ -1,0 +1,32 @@
+package dev.fence4j.examples.runner;
+
+import dev.fence4j.Plan;
+import dev.fence4j.Policy;
+import dev.fence4j.Sandbox;
+import java.io.IOException;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** {@code fence plan}. */
+@Command(
+    name = "plan",
+    description = "Show what would run, without running it.",
+    sortOptions = false)
+final class PlanCommand implements Callable<Integer> {
+  @Mixin LaunchOptions options = new LaunchOptions();
+
+  @Option(names = "--json", description = "Print JSON.")
+  boolean json;
+
+  @Override
+  public Integer call() throws IOException {
+    Policy policy = options.policy();
+    try (Sandbox sandbox = options.backend.sandbox().build()) {
+      Plan plan = sandbox.plan(policy, options.command());
+      System.out.print(json ? Json.of(plan) : plan.toString());
+      return 0;
+    }
+  }
+}

@@ -1,0 +1,51 @@
+package dev.fence4j.examples.runner;
+
+import dev.fence4j.Command;
+import dev.fence4j.FenceException;
+import dev.fence4j.Outcome;
+import dev.fence4j.Output;
+import dev.fence4j.Policy;
+import dev.fence4j.Sandbox;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.util.concurrent.Callable;
+import picocli.CommandLine;
+import picocli.CommandLine.Mixin;
+
+/** {@code fence run}. */
+@CommandLine.Command(
+    name = "run",
+    description = "Run a command inside the fence.",
+    sortOptions = false)
+final class RunCommand implements Callable<Integer> {
+  @Mixin LaunchOptions options = new LaunchOptions();
+
+  @Override
+  public Integer call() throws FenceException, InterruptedException {
+    Policy policy = options.policy();
+    Command command = options.command().inheritIO();
+    if (Terminal.isPresent()) {
+      command = command.withTerminal();
+      Terminal.leaveCtrlCToTheChild();
+    }
+    // File refusals are read from standard error on its way through. A terminal there is left
+    // alone, because shells and progress bars ask whether it is one.
+    boolean watched = !Terminal.is(Terminal.STDERR);
+    if (watched) {
+      command = command.withStderr(Output.to(new FileOutputStream(FileDescriptor.err)));
+    }
+    try (Sandbox sandbox = options.backend.sandbox().build()) {
+      Outcome outcome = sandbox.run(policy, command);
+      RefusalReport.lines(outcome).forEach(System.err::println);
+      outcome.cleanupFailures().forEach(e -> System.err.println("fence: clean-up failed: " + e));
+      if (outcome.timedOut()) {
+        System.err.println("fence: timed out");
+        return Main.TIMED_OUT;
+      }
+      if (!watched && outcome.exitCode() != 0) {
+        System.err.println("fence: to list refused files too, run it again with 2>&1 | cat");
+      }
+      return outcome.exitCode();
+    }
+  }
+}

@@ -1,0 +1,50 @@
+package dev.fence4j.examples.runner;
+
+import java.io.IOException;
+import java.lang.reflect.Proxy;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.IntStream;
+
+/** The runner's own terminal, if it has one. */
+final class Terminal {
+  static final int STDERR = 2;
+
+  private Terminal() {}
+
+  static boolean isPresent() {
+    return IntStream.rangeClosed(0, STDERR).anyMatch(Terminal::is);
+  }
+
+  /** {@link System#console} speaks only for input and output together. */
+  @SuppressWarnings("SystemConsoleNull")
+  static boolean is(int descriptor) {
+    try {
+      String file = Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor)).toString();
+      return file.startsWith("/dev/pts/")
+          || file.startsWith("/dev/tty")
+          || file.equals("/dev/console");
+    } catch (IOException noProc) {
+      return System.console() != null;
+    }
+  }
+
+  /**
+   * Ctrl-C reaches the whole process group. As a shell does, the runner leaves it to the command
+   * and waits. It is handled and not ignored, since that would be inherited.
+   */
+  static void leaveCtrlCToTheChild() {
+    try {
+      // By reflection, because naming these classes draws a warning that javac cannot suppress.
+      Class<?> signal = Class.forName("sun.misc.Signal");
+      Class<?> handler = Class.forName("sun.misc.SignalHandler");
+      Object nothing =
+          Proxy.newProxyInstance(
+              handler.getClassLoader(), new Class<?>[] {handler}, (p, m, a) -> null);
+      Object interrupt = signal.getConstructor(String.class).newInstance("INT");
+      signal.getMethod("handle", signal, handler).invoke(null, interrupt, nothing);
+    } catch (ReflectiveOperationException e) {
+      System.err.println("fence: Ctrl-C will stop the whole launch: " + e);
+    }
+  }
+}
