@@ -98,9 +98,11 @@
                   <goal>exec</goal>
                 </goals>
                 <configuration>
-                  <commandlineArgs>-cp %classpath com.code_intelligence.jazzer.Jazzer
+                  <!-- Hooks are limited because the one for Unsafe fails in the queues of Netty. -->
+                  <commandlineArgs>-Xmx256m -cp %classpath com.code_intelligence.jazzer.Jazzer
                     --target_class=dev.fence4j.proxy.ProxyFuzzer
                     --instrumentation_includes=dev.fence4j.**:io.netty.handler.codec.http.**
+                    --custom_hook_includes=dev.fence4j.**:io.netty.handler.codec.http.**
                     -max_total_time=${fuzz.seconds} -timeout=8 -max_len=2048 corpus</commandlineArgs>
                 </configuration>
               </execution>

@@ -33,6 +33,14 @@ final class Access {
     return plainHttp;
   }
 
+  /**
+   * Whether an upstream must give it a tunnel. An upgrade needs one: an upstream that passed on a
+   * 101 without switching would take the client's raw bytes for requests that nobody judged.
+   */
+  boolean needsTunnel() {
+    return plainHttp == null || plainHttp.wantsUpgrade();
+  }
+
   Decision decision() {
     return decision;
   }

@@ -107,12 +107,16 @@ final class Connection {
     return new Judging(this, request);
   }
 
-  /** Tells the client that its tunnel is open. */
-  Stage openTunnel(Access request, Wire to) {
+  /** Starts to carry a request over the connection that was made for it. */
+  Stage carry(Access request, Origin to) {
+    origin = to;
     clearDeadline();
-    request.meter(to);
+    if (request.plainHttp() != null) {
+      return new Exchange(this, request, to, /* reused= */ false);
+    }
+    request.meter(to.wire());
     client.send(socks ? SocksGreeting.reply(0) : "HTTP/1.1 200 Connection established\r\n\r\n");
-    return new Tunnel(this, to);
+    return new Tunnel(this, to.wire());
   }
 
   /** Delivers the current request's event, if it has not been. */

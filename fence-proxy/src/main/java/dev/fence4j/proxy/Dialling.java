@@ -105,14 +105,10 @@ final class Dialling implements Stage {
 
   private Stage connected(Origin origin, long nanosLeft) throws Failure {
     access.submitTo(origin.decision());
-    if (access.plainHttp() != null) {
-      connection.clearDeadline();
-      return new Exchange(connection, access, origin, /* reused= */ false);
-    }
-    if (upstream == null) {
-      return connection.openTunnel(access, origin.wire());
+    if (upstream == null || !access.needsTunnel()) {
+      return connection.carry(access, origin);
     }
     connection.setDeadline(nanosLeft);
-    return new UpstreamHandshake(connection, access, origin.wire(), upstream);
+    return new UpstreamHandshake(connection, access, origin);
   }
 }

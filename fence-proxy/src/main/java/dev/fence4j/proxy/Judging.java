@@ -29,7 +29,7 @@ final class Judging implements Stage {
       access.submitTo(Decision.refuse("TRACE could echo the upstream proxy's credentials"));
     }
     Origin kept = connection.origin();
-    if (request != null && kept != null && kept.target().equals(target)) {
+    if (kept != null && !access.needsTunnel() && kept.target().equals(target)) {
       access.submitTo(kept.decision());
       return new Exchange(connection, access, kept, /* reused= */ true);
     }

@@ -17,6 +17,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Pulls one HTTP message out of Netty's decoder, a piece at a time, taking no byte beyond it. */
 final class MessageReader {
+  /**
+   * A parsed field takes many times its bytes, so a limit on bytes alone would not bound memory.
+   */
+  static final int MAX_FIELDS = 256;
+
   /** {@code HttpObjectDecoder.decode}, which keeps its own state and needs no pipeline. */
   interface Decoder {
     void decode(ByteBuf in, List<Object> out) throws Exception;
@@ -41,6 +46,14 @@ final class MessageReader {
         .setMaxChunkSize(Integer.MAX_VALUE)
         .setStrictLineParsing(true)
         .setUseRfc9112TransferEncoding(true);
+  }
+
+  /** Counts one more header or trailer; the decoder turns the exception into a failed message. */
+  static int countField(int before) {
+    if (before == MAX_FIELDS) {
+      throw new IllegalArgumentException("too many fields");
+    }
+    return before + 1;
   }
 
   /** Whether every recipient would agree on the end of the body: no coding but one chunked. */

@@ -14,6 +14,7 @@ import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpRequestDecoder;
 import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.HttpVersion;
+import io.netty.util.AsciiString;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +28,7 @@ final class RequestReader {
       CharMatcher.inRange('\0', ' ').or(CharMatcher.anyOf("#\u007f"));
 
   private int scanned;
+  private int lines;
 
   /** Takes a whole head from {@code in}; null if more must come. */
   @Nullable Request readHead(ByteBuf in) throws Failure {
@@ -79,6 +81,11 @@ final class RequestReader {
       if (current == '\n' && in.getByte(start + scanned - 2) == '\n') {
         return scanned + 1;
       }
+      if (current == '\n' && lines++ > MessageReader.MAX_FIELDS) {
+        throw new Failure(
+            Failure.Kind.LARGE_HEAD,
+            "the request has over " + MessageReader.MAX_FIELDS + " headers");
+      }
     }
     if (scanned == MAX_HEAD) {
       throw new Failure(Failure.Kind.LARGE_HEAD, "the request's head is above 16 KiB");
@@ -125,12 +132,20 @@ final class RequestReader {
   }
 
   private static final class Decoder extends HttpRequestDecoder {
+    private int fields;
+
     Decoder() {
       super(MessageReader.config(MAX_HEAD));
     }
 
     void pull(ByteBuf in, List<Object> out) throws Exception {
       decode(null, in, out);
+    }
+
+    @Override
+    protected AsciiString splitHeaderName(byte[] line, int start, int length) {
+      fields = MessageReader.countField(fields);
+      return super.splitHeaderName(line, start, length);
     }
 
     /** Netty would give an early WebSocket handshake a body that no header declares. */

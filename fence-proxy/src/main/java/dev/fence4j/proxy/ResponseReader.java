@@ -5,6 +5,7 @@ import io.netty.handler.codec.http.HttpMessage;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http.HttpResponseDecoder;
+import io.netty.util.AsciiString;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -56,6 +57,8 @@ final class ResponseReader {
   }
 
   private final class Decoder extends HttpResponseDecoder {
+    private int fields;
+
     Decoder() {
       // Small servers end lines with a bare LF. That is harmless here, as every line is written
       // anew.
@@ -64,6 +67,12 @@ final class ResponseReader {
 
     void pull(ByteBuf in, List<Object> out) throws Exception {
       decode(null, in, out);
+    }
+
+    @Override
+    protected AsciiString splitHeaderName(byte[] line, int start, int length) {
+      fields = MessageReader.countField(fields);
+      return super.splitHeaderName(line, start, length);
     }
 
     @Override

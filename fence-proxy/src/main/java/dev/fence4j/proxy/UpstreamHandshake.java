@@ -1,5 +1,7 @@
 package dev.fence4j.proxy;
 
+import static java.util.Objects.requireNonNull;
+
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpResponse;
 
@@ -7,18 +9,19 @@ import io.netty.handler.codec.http.HttpResponse;
 final class UpstreamHandshake implements Stage {
   private final Connection connection;
   private final Access access;
-  private final Wire wire;
+  private final Origin origin;
   private final ResponseReader reader = new ResponseReader(HttpMethod.CONNECT);
 
-  UpstreamHandshake(Connection connection, Access access, Wire wire, Upstream upstream) {
+  UpstreamHandshake(Connection connection, Access access, Origin origin) {
     this.connection = connection;
     this.access = access;
-    this.wire = wire;
-    wire.send(Heads.connect(access.target(), upstream));
+    this.origin = origin;
+    origin.wire().send(Heads.connect(access.target(), requireNonNull(origin.upstream())));
   }
 
   @Override
   public Stage advance() throws Failure {
+    Wire wire = origin.wire();
     for (HttpResponse head = reader.readHead(wire.inbox());
         head != null;
         head = reader.readHead(wire.inbox())) {
@@ -27,7 +30,8 @@ final class UpstreamHandshake implements Stage {
         throw refusal(status);
       }
       if (status >= 200) {
-        return connection.openTunnel(access, wire);
+        // The wire now leads to the host itself, which must never get the upstream's credentials.
+        return connection.carry(access, new Origin(wire, origin.target(), origin.decision(), null));
       }
     }
     if (wire.isInputEnded()) {

@@ -185,6 +185,7 @@ class PlainHttpTest {
       strings = {
         "",
         "SSH-2.0-OpenSSH\r\n\r\n",
+        "HTTP/1.1 200 OK\r\nA: b\rC: d\r\n\r\n",
         "HTTP/1.1 200 OK\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\nok",
         "HTTP/1.1 200 OK\r\nContent-Length: 1\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n",
         "HTTP/1.1 200 OK\r\nTransfer-Encoding: gzip\r\n\r\n",
@@ -193,6 +194,17 @@ class PlainHttpTest {
   void aMalformedResponseGets502(String response) throws Exception {
     originOf(GET).send(response).close();
     assertThat(client.readAll()).startsWith("HTTP/1.1 502 ");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"256, 1, 204", "257, 1, 502", "1, 65000, 204", "1, 66000, 502"})
+  void aResponsesHeadIsLimited(int fields, int size, int status) throws Exception {
+    originOf(GET)
+        .send(
+            "HTTP/1.1 204 No Content\r\n"
+                + ("A: " + "a".repeat(size) + "\r\n").repeat(fields)
+                + "\r\n");
+    assertThat(client.read(12)).isEqualTo("HTTP/1.1 " + status);
   }
 
   @Test

@@ -136,6 +136,7 @@ class StrictnessTest {
         "1\nx\r\n0\r\n\r\n",
         "1\r\nxy\r\n0\r\n\r\n",
         "g\r\n",
+        "0\r\nA: b\rC: d\r\n\r\n",
         "-1\r\n",
         "1;a=\"\r\nx\"\r\nx\r\n0\r\n\r\n"
       })
@@ -156,6 +157,16 @@ class StrictnessTest {
     assertThat(rig.ask(proxy, "GET http://allowed.test/" + "a".repeat(1 << 20)))
         .startsWith("HTTP/1.1 431 ");
     assertThat(rig.accepted).hasValue(1);
+  }
+
+  @Test
+  void aRequestMayHave256FieldsAndNoMore() throws Exception {
+    String most = "A:\r\n".repeat(256);
+
+    assertThat(rig.ask(proxy, POST + most + "\r\n")).startsWith("HTTP/1.1 200 ");
+    assertThat(rig.ask(proxy, POST + most + "A:\r\n\r\n")).startsWith("HTTP/1.1 431 ");
+    assertThat(rig.ask(proxy, POST + "Transfer-Encoding: chunked\r\n\r\n0\r\n" + most + "\r\n"))
+        .startsWith("HTTP/1.1 400 ");
   }
 
   @Test

@@ -98,6 +98,28 @@ class UpstreamTest {
   }
 
   @Test
+  void anUpgradeGoesThroughATunnelThatNoCredentialsEnter() throws Exception {
+    AllowListProxy proxy = rig.start(through(head -> ""));
+    rig.route(
+        "10.0.0.8:3128",
+        rig.server(
+            peer -> {
+              for (String status : List.of("200 OK", "204 Declined", "204 No Content")) {
+                heads.add(peer.readHead());
+                peer.send("HTTP/1.1 " + status + "\r\n\r\n");
+              }
+            }));
+
+    rig.ask(
+        proxy,
+        GET.replace("\r\n\r\n", "\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n") + GET);
+
+    assertThat(heads.take()).startsWith("CONNECT allowed.test:80 ").contains(CREDENTIALS);
+    assertThat(heads.take()).startsWith("GET /a ").contains("websocket").doesNotContain("Basic");
+    assertThat(heads.take()).startsWith("GET /a ").doesNotContain("Basic");
+  }
+
+  @Test
   void traceIsNotSentWhereItCouldEchoTheCredentials() throws Exception {
     AllowListProxy proxy = rig.start(through(head -> "HTTP/1.1 204 No Content\r\n\r\n"));
 
