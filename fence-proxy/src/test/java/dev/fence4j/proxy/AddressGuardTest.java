@@ -163,6 +163,15 @@ class AddressGuardTest {
   }
 
   @Test
+  void aGuardedAddressIsNoFallbackForADeadOne() throws Exception {
+    rig.name("allowed.test", "203.0.113.1", "10.0.0.1");
+    rig.route("10.0.0.1:443", rig.server(Peer::echo));
+
+    assertThat(rig.status(rig.allowing("allowed.test"), TARGET)).isEqualTo(502);
+    assertThat(rig.dialled).containsExactly("203.0.113.1:443");
+  }
+
+  @Test
   void aNameThatChangesItsAnswerIsScreenedAgain() throws Exception {
     AllowListProxy proxy = rig.allowing("allowed.test");
     assertThat(rig.status(proxy, TARGET)).isEqualTo(200);

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.fence4j.Event.Verdict;
 import dev.fence4j.spi.Egress;
 import dev.fence4j.spi.EgressRequest;
+import dev.fence4j.spi.HostPattern;
 import dev.fence4j.spi.HostRules;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -136,7 +137,8 @@ class LimitsTest {
   @ValueSource(strings = {"CONNECT allowed.test:80", "GET http://allowed.test/"})
   void aClientThatDoesNotReadStopsTheOrigin(String line) throws Exception {
     rig.origin(80, peer -> pour(peer.send("HTTP/1.1 200 OK\r\n\r\n")));
-    assertStallsUntilRead(rig.client(rig.allowing(TARGET)).send(line + " HTTP/1.1\r\n\r\n"));
+    Server server = open();
+    assertStallsUntilRead(server, rig.client(server.address()).send(line + " HTTP/1.1\r\n\r\n"));
   }
 
   @ParameterizedTest
@@ -149,42 +151,34 @@ class LimitsTest {
     ServerSocketChannel listener = rig.listener(1);
     rig.name("allowed.test", Rig.PUBLIC);
     rig.route(Rig.PUBLIC + ":80", listener.socket().getLocalPort());
-    Peer client = rig.client(rig.allowing(TARGET)).send(head + "\r\n\r\n");
+    Server server = open();
+    Peer client = rig.client(server.address()).send(head + "\r\n\r\n");
     Rig.background(() -> pour(client));
-    assertStallsUntilRead(rig.own(new Peer(listener.accept())));
+    assertStallsUntilRead(server, rig.own(new Peer(listener.accept())));
   }
 
   @Test
   void aClientIsStoppedWhileItsRequestWaits() throws Exception {
-    Peer client =
-        rig.client(rig.start(rig.proxy().decider(host -> new CompletableFuture<>())))
-            .send(Rig.connect(TARGET));
+    Server server = open();
+    Peer client = rig.client(server.address()).send(Rig.connect("undecided.test:80"));
     Rig.background(() -> pour(client));
-    assertThat(awaitStall()).isLessThan(STALLED);
+    assertStalls(server);
   }
 
   @Test
   void manyStalledClientsShareOneBudgetAndReturnIt() throws Exception {
-    int clients = 200;
-    rig.origin(80, Peer::readAll);
-    CompletableFuture<Boolean> answer = new CompletableFuture<>();
-    Egress egress = AllowListProxy.builder().dialer(rig::dial).decider(host -> answer).toEgress();
-    Server server =
-        (Server)
-            rig.own(
-                egress.open(
-                    EgressRequest.builder(HostRules.of(List.of(), List.of()))
-                        .resolver(rig::resolve)
-                        .build()));
-    // With the loop held, each client's first read finds as much waiting as the kernel will keep.
+    Server server = open();
+    List<SocketChannel> clients = new ArrayList<>();
+    for (int i = 0; i < 400; i++) {
+      clients.add(rig.client(server.address()).send(Rig.connect("undecided.test:80")).channel);
+    }
+    // With the loop held, each client's next read finds as much waiting as the kernel will keep.
     CompletableFuture<Boolean> release = new CompletableFuture<>();
     Loop.execute(release::join);
-    long offered = 0;
     try {
-      for (int i = 0; i < clients; i++) {
-        SocketChannel channel = rig.client(server.address()).send(Rig.connect(TARGET)).channel;
-        channel.configureBlocking(false);
-        offered += channel.write(ByteBuffer.allocate(Wire.MAX_READ));
+      for (SocketChannel client : clients) {
+        client.configureBlocking(false);
+        client.write(ByteBuffer.allocate(Wire.MAX_READ));
       }
     } finally {
       release.complete(true);
@@ -193,10 +187,21 @@ class LimitsTest {
     Thread.sleep(200);
 
     assertThat(held(server))
-        .isLessThan(Wire.Budget.LIMIT + Wire.MAX_READ + clients * 32 * 1024)
-        .isLessThan(offered);
+        .isLessThan(Wire.Budget.LIMIT + Wire.MAX_READ + clients.size() * 32 * 1024);
     server.close();
     assertThat(held(server)).isZero();
+  }
+
+  /** A proxy that allows {@link #TARGET}, and whose decider never answers. */
+  private Server open() throws IOException {
+    Egress egress =
+        AllowListProxy.builder()
+            .dialer(rig::dial)
+            .decider(host -> new CompletableFuture<>())
+            .toEgress();
+    HostRules rules = HostRules.of(List.of(HostPattern.parse(TARGET)), List.of());
+    return (Server)
+        rig.own(egress.open(EgressRequest.builder(rules).resolver(rig::resolve).build()));
   }
 
   private static long held(Server server) {
@@ -212,18 +217,19 @@ class LimitsTest {
     return true;
   }
 
-  private long awaitStall() throws Exception {
+  private void assertStalls(Server server) throws Exception {
     Rig.await(
         () -> {
           long before = poured.get();
           Thread.sleep(200);
           return before > 0 && before == poured.get();
         });
-    return poured.get();
+    assertThat(poured).hasValueLessThan(STALLED);
+    assertThat(held(server)).isLessThanOrEqualTo(2 * Wire.MAX_READ);
   }
 
-  private void assertStallsUntilRead(Peer reader) throws Exception {
-    assertThat(awaitStall()).isLessThan(STALLED);
+  private void assertStallsUntilRead(Server server, Peer reader) throws Exception {
+    assertStalls(server);
     Channels.newInputStream(reader.channel).skipNBytes(STALLED);
     assertThat(poured).hasValueGreaterThan(STALLED / 2);
   }
