@@ -56,10 +56,12 @@ void expect_mount(int host_root, const char *path) {
  * so that its owner can still use it but not change its mode. Needs CAP_SYS_ADMIN.
  */
 void pin_read_only(const char *path) {
-  static bool own_namespace;
-  /* The wrapper's mount namespace may belong to an outer user namespace, where we hold nothing. */
-  if (!own_namespace && unshare(CLONE_NEWNS) < 0) fail("cannot get the right to protect", path);
-  own_namespace = true;
+  /*
+   * The wrapper's mount namespace may belong to an outer user namespace, where we hold nothing. The
+   * kernel checks that right before it notices that this call asks for nothing valid.
+   */
+  if (syscall(CALL_MOVE_MOUNT, -1, "", -1, "", -1) < 0 && errno == EPERM && unshare(CLONE_NEWNS) < 0)
+    fail("cannot get the right to protect", path);
   struct stat file;
   if (lstat(path, &file) < 0) fail("cannot protect", path);
   if (S_ISLNK(file.st_mode)) {

@@ -14,6 +14,12 @@ public record Complaint(Kind kind, String target, @Nullable String program) {
     READ_ONLY,
     /** A write failed in a way that may or may not be the fence. */
     WRITE,
+    /** A read was denied. */
+    READ,
+    /** A file was not found, as happens where a mount hides it. */
+    NOT_FOUND,
+    /** The folder for a new file was not found. */
+    FOLDER_NOT_FOUND,
     /** Access was denied, and the wording does not say which. */
     DENIED,
     /** A file was expected and a folder found, as at a placeholder. */

@@ -3,6 +3,7 @@ package dev.fence4j.internal.output;
 import dev.fence4j.internal.output.Complaint.Kind;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +15,8 @@ public final class Complaints {
 
   private static final String READ_ONLY = "ead-only file system";
 
+  private static final String NOT_FOUND = "o such file or directory";
+
   /** Cheap to search for, so that ordinary output meets no pattern. */
   private static final List<String> SIGNS =
       List.of(
@@ -22,6 +25,8 @@ public final class Complaints {
           "peration not permitted",
           "esource busy",
           "s a directory",
+          NOT_FOUND,
+          "Directory nonexistent",
           "AccessDeniedException",
           "resolve host",
           "ailed to connect to",
@@ -30,8 +35,8 @@ public final class Complaints {
           "connect E");
 
   private static final String ERROR =
-      "(?<error>Read-only file system|Permission denied|Operation not permitted"
-          + "|(?:Device or r|R)esource busy|Is a directory)";
+      "(?<error>Read-only file system|Permission denied|Operation not permitted|(?:Device or"
+          + " r|R)esource busy|Is a directory|No such file or directory|Directory nonexistent)";
   private static final String PROGRAM = "^(?<program>[^\\s:]++): (?:(?:line )?\\d++: )?";
   private static final String HOST = "(?<target>[A-Za-z0-9_.-]++)";
 
@@ -82,6 +87,8 @@ public final class Complaints {
       Pattern.compile(
           "(?i)creat|touch|mkdir|rmdir|lock|remov|unlink|mov|renam|chang|chmod|writ|sett|trunc");
 
+  private static final Set<String> READERS = Set.of("cat", "head", "tail", "grep", "ls", "find");
+
   private Complaints() {}
 
   /** The complaints in plain lines, or in the strings of JSON lines. */
@@ -117,11 +124,11 @@ public final class Complaints {
     for (Form form : FILE_FORMS) {
       Matcher match = form.pattern().matcher(line);
       if (match.find()) {
-        Kind kind = kind(group(match, "error"), group(match, "verb"));
-        String second = group(match, "second");
         String program = program(form, line);
+        Kind kind = kind(group(match, "error"), group(match, "verb"), program);
+        String second = group(match, "second");
         // Of a move's two paths, the line does not say which was refused.
-        Kind each = second.isEmpty() ? kind : Kind.WRITE;
+        Kind each = second.isEmpty() || kind == Kind.NOT_FOUND ? kind : Kind.WRITE;
         found.add(new Complaint(each, match.group("target"), program));
         if (!second.isEmpty()) {
           found.add(new Complaint(each, second, program));
@@ -132,14 +139,29 @@ public final class Complaints {
     return false;
   }
 
-  private static Kind kind(String error, String verb) {
+  private static Kind kind(String error, String verb, @Nullable String program) {
+    boolean writing = WRITE_VERB.matcher(verb).find();
+    boolean reading =
+        !writing
+            && program != null
+            && (READERS.contains(program)
+                || verb.contains("cannot open")
+                || verb.contains("access"));
+    if (error.contains(NOT_FOUND) || error.contains("nonexistent")) {
+      return verb.contains("creat") || verb.contains("touch")
+          ? Kind.FOLDER_NOT_FOUND
+          : Kind.NOT_FOUND;
+    }
     if (error.contains(READ_ONLY)) {
       return Kind.READ_ONLY;
+    }
+    if (reading) {
+      return Kind.READ;
     }
     if (error.contains("directory")) {
       return Kind.IS_FOLDER;
     }
-    return error.contains("busy") || WRITE_VERB.matcher(verb).find() ? Kind.WRITE : Kind.DENIED;
+    return error.contains("busy") || writing ? Kind.WRITE : Kind.DENIED;
   }
 
   private static void readNetwork(String line, List<Complaint> found) {

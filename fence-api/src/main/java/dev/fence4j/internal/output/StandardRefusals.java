@@ -46,24 +46,38 @@ public final class StandardRefusals {
   }
 
   private Optional<Event> file(Complaint complaint) throws FenceException {
-    FileRules files = launch.files();
-    Path path = paths.resolve(launch.directory().resolve(complaint.target())).real();
-    Access access = files.access(path);
-    if (access == Access.WRITE) {
-      return switch (complaint.kind()) {
-        case WRITE, READ_ONLY ->
-            files.pins().contains(path) ? event(Event.WRITE, path, complaint) : Optional.empty();
-        default -> Optional.empty();
-      };
+    Path named = launch.directory().resolve(complaint.target());
+    // The host's /proc and /dev say nothing about the child's.
+    if (named.startsWith("/proc") || named.startsWith("/dev")) {
+      return Optional.empty();
     }
+    Path path = paths.resolve(named).real();
+    return operation(complaint, path).flatMap(operation -> event(operation, path, complaint));
+  }
+
+  /** The operation that the fence refused, if the policy explains this complaint. */
+  private Optional<String> operation(Complaint complaint, Path path) {
+    FileRules files = launch.files();
+    Access access = files.access(path);
+    boolean closed = access != Access.WRITE;
+    // A relative name may be meant from another folder, where it really is missing.
+    boolean absolute = complaint.target().startsWith("/");
     return switch (complaint.kind()) {
+      case READ_ONLY, WRITE -> when(closed || files.pins().contains(path), Event.WRITE);
+      case READ -> when(access == Access.NONE, Event.READ);
       case DENIED ->
-          event(access == Access.NONE ? Event.READ : Event.WRITE, path, complaint)
-              .filter(event -> access == Access.NONE || !isUnreadable(path));
-      case IS_FOLDER ->
-          isPlaceholder(path) ? event(Event.WRITE, path, complaint) : Optional.empty();
-      default -> event(Event.WRITE, path, complaint);
+          when(access == Access.NONE, Event.READ)
+              .or(() -> when(closed && !isUnreadable(path), Event.WRITE));
+      case IS_FOLDER -> when(isPlaceholder(path), Event.WRITE);
+      case NOT_FOUND -> when(closed && absolute && Files.exists(path), Event.READ);
+      case FOLDER_NOT_FOUND ->
+          when(closed && absolute && Files.isDirectory(path.resolveSibling(".")), Event.WRITE);
+      case NETWORK -> Optional.empty();
     };
+  }
+
+  private static Optional<String> when(boolean refused, String operation) {
+    return refused ? Optional.of(operation) : Optional.empty();
   }
 
   /** If the host cannot read it either, the file's own mode explains the error. */

@@ -1,0 +1,179 @@
+package dev.fence4j.internal.files;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.Policy;
+import dev.fence4j.internal.files.ResolvedFiles.Protected;
+import dev.fence4j.spi.Access;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class PolicyResolverTest {
+  private Path root;
+  private Path work;
+  private Path home;
+
+  @BeforeEach
+  void layOut(@TempDir Path temporary) throws IOException {
+    root = temporary.toRealPath();
+    work = Files.createDirectory(root.resolve("work"));
+    home = root.resolve("home");
+    write("home/.ssh/known_hosts", "");
+  }
+
+  private Path write(String name, String text) throws IOException {
+    Files.createDirectories(root.resolve(name).getParent());
+    return Files.writeString(root.resolve(name), text);
+  }
+
+  private ResolvedFiles resolve(Policy.Builder policy) throws FenceException {
+    Map<String, String> host = Map.of("HOME", home.toString(), "XDG_CONFIG_HOME", root + "/config");
+    return new PolicyResolver(policy.build(), host).finish();
+  }
+
+  private void assertRefused(Policy.Builder policy, Object... named) {
+    assertThatExceptionOfType(FenceException.class)
+        .isThrownBy(() -> resolve(policy))
+        .satisfies(e -> assertThat(e.code()).isEqualTo(FenceException.BAD_PATH))
+        .satisfies(
+            e -> assertThat(named).allMatch(name -> e.getMessage().contains(name.toString())));
+  }
+
+  @Test
+  void storesAreFoundUnderBothHomesAndOpenOnlyToTheirOwnGrant() throws Exception {
+    ResolvedFiles wide = resolve(Policy.builder().allowWrite(home).allowRead(root));
+    assertThat(wide.access(home.resolve("notes"))).isEqualTo(Access.WRITE);
+    assertThat(
+            List.of(
+                home.resolve(".ssh/id"),
+                root.resolve("config/gh/hosts.yml"),
+                Path.of(System.getProperty("user.home")).toRealPath().resolve(".pgpass")))
+        .allMatch(path -> wide.access(path) == Access.NONE);
+
+    ResolvedFiles named =
+        resolve(Policy.builder().allowWrite(home).allowRead(home.resolve(".ssh")));
+    assertThat(named.access(home.resolve(".ssh/id"))).isEqualTo(Access.READ);
+    assertThat(named.warnings()).anyMatch(warning -> warning.contains("opens a credential store"));
+  }
+
+  @Test
+  void aWriteGrantMustExistAndBeReal() throws Exception {
+    Path link = Files.createSymbolicLink(root.resolve("link"), Path.of("work"));
+    assertRefused(Policy.builder().allowWrite(root.resolve("wrok")), "wrok");
+    assertRefused(Policy.builder().allowWrite(link), link, "real path \"" + work);
+    assertRefused(Policy.builder().workspace(link.resolve("../work")), link);
+    assertRefused(Policy.builder().workspace(write("file", "")), "not a folder");
+    assertThat(resolve(Policy.builder().allowWrite(home.resolve("../work/."))).access(work))
+        .isEqualTo(Access.WRITE);
+  }
+
+  @Test
+  void aPlantedLinkDoesNotTurnAReadGrantIntoAnother() throws Exception {
+    Path toStore = Files.createSymbolicLink(root.resolve("docs"), home.resolve(".ssh"));
+    Path toHome = Files.createSymbolicLink(work.resolve("docs"), home);
+    assertRefused(Policy.builder().allowRead(toStore), toStore);
+    assertRefused(Policy.builder().allowWrite(work).denyRead(root).allowRead(toHome), toHome);
+    assertRefused(Policy.builder().allowWrite(work).confineReads().allowRead(toHome), toHome);
+    assertThat(resolve(Policy.builder().confineReads().allowRead(toHome)).links())
+        .containsEntry(toHome, home);
+  }
+
+  @Test
+  void aDenyCoversTheLinkItsTargetAndWhateverIsInTheWay() throws Exception {
+    Path dangling = Files.createSymbolicLink(work.resolve("dangling"), Path.of("sub/target"));
+    Path loop = Files.createSymbolicLink(work.resolve("loop"), Path.of("loop"));
+    Path file = write("work/file", "");
+    ResolvedFiles files =
+        resolve(
+            Policy.builder()
+                .allowWrite(work)
+                .denyWrite(dangling)
+                .denyWrite(loop)
+                .denyRead(file.resolve("x")));
+    assertThat(files.pinnedLinks()).containsExactlyInAnyOrder(dangling, loop);
+    assertThat(files.pins()).containsExactlyInAnyOrder(work.resolve("sub"), file);
+    assertThat(files.protectedPaths())
+        .containsExactly(new Protected(work.resolve("sub/target"), null));
+  }
+
+  @Test
+  void aPlainGrantNeedsNoNestedDeny() throws Exception {
+    assertThat(resolve(Policy.builder().allowWrite(work).denyWrite(home)).hasNestedDeny())
+        .isFalse();
+    assertThat(resolve(Policy.builder().workspace(work)).hasNestedDeny()).isTrue();
+    assertThat(resolve(Policy.builder().allowWrite(home)).hasNestedDeny()).isTrue();
+  }
+
+  @Test
+  void fencesOwnFolderCannotBeGranted() throws Exception {
+    PolicyResolver resolver =
+        new PolicyResolver(Policy.builder().allowRead(work).build(), Map.of());
+    assertThatExceptionOfType(FenceException.class)
+        .isThrownBy(() -> resolver.hideOwnFolder(root, List.of()))
+        .withMessageContaining(work.toString());
+  }
+
+  @Test
+  void aWorkspaceFollowsGitToEverythingThatItWouldRun() throws Exception {
+    write("work/.git/HEAD", "");
+    write(
+        "work/.git/config",
+        "[core]\n\tHooksPath = .husky/_ # set up\n[includeIf \"x\"] path = \"../team config\"\n");
+    write("work/team config", "[core]\nhooksPath = /dev/null\n");
+    write("work/.git/modules/libs/one/config", "[core]\nworktree = ../../../../one\n");
+    write("work/one/.git", "gitdir: ../.git/modules/libs/one");
+    write("work/.git/worktrees/side/commondir", "../..\n");
+    write("work/.git/worktrees/side/gitdir", work + "/side/.git\n");
+    write("work/side/.git", "gitdir: elsewhere");
+    ResolvedFiles files = resolve(Policy.builder().workspace(work));
+    assertThat(files.protectedPaths())
+        .extracting(path -> work.relativize(path.path()).toString())
+        .contains(
+            ".git/hooks",
+            ".git/config",
+            ".git/commondir",
+            ".git/config.worktree",
+            ".husky/_",
+            "team config")
+        .contains(".git/modules/libs/one/hooks", ".git/modules/libs/one/config", "one/.git")
+        .contains(
+            ".git/worktrees/side/commondir", ".git/worktrees/side/config.worktree", "side/.git");
+    assertThat(files.rules()).noneMatch(rule -> rule.path().startsWith("/dev"));
+    assertThat(
+            List.of(
+                ".git/index",
+                ".git/objects/x",
+                ".git/worktrees/side/HEAD",
+                "one/src",
+                ".husky/pre-commit"))
+        .allMatch(name -> files.access(work.resolve(name)) == Access.WRITE);
+  }
+
+  @Test
+  void deletingHeadHidesNothingAndAMissingIncludeIsRefused() throws Exception {
+    write("work/.git/config", "");
+    assertThat(resolve(Policy.builder().workspace(work)).access(work.resolve(".git/config")))
+        .isEqualTo(Access.READ);
+    write("work/.git/config", "[include]\npath = ../absent\n");
+    assertRefused(Policy.builder().workspace(work), "absent", "remove the include");
+  }
+
+  @Test
+  void aPlaceholderIsAFileOnlyWhereGitCannotAddIt() throws Exception {
+    Path settings = work.resolve(".mcp.json");
+    assertThat(resolve(Policy.builder().workspace(work)).protectedPaths())
+        .contains(new Protected(settings, "{}\n"), new Protected(work.resolve(".git"), null));
+    write("work/.git/config", "");
+    assertThat(resolve(Policy.builder().workspace(work)).protectedPaths())
+        .contains(
+            new Protected(settings, null), new Protected(work.resolve(".git/commondir"), ".\n"));
+  }
+}

@@ -1,0 +1,167 @@
+package dev.fence4j.internal.state;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.internal.files.ResolvedFiles.Protected;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class StateTest {
+  private Path root;
+  private Path work;
+  private StateFolder shared;
+  private Placeholders placeholders;
+
+  @BeforeEach
+  void open(@TempDir Path temporary) throws IOException {
+    root = temporary.toRealPath();
+    work = Files.createDirectory(root.resolve("my work é"));
+    shared = StateFolder.in(root);
+    placeholders = new Placeholders(shared);
+  }
+
+  private Protected folder(String name) {
+    return new Protected(work.resolve(name), null);
+  }
+
+  private Protected file(String name) {
+    return new Protected(work.resolve(name), "{}");
+  }
+
+  @Test
+  void aPlaceholderAndItsParentsLastUntilTheirLastLaunchEnds() throws IOException {
+    placeholders.hold("one", List.of(folder("a/b/c"), file("d")));
+    new Placeholders(shared).hold("two", List.of(folder("a"), file("d")));
+    placeholders.release("one");
+    assertThat(work.resolve("a")).isEmptyDirectory();
+    assertThat(work.resolve("d")).hasContent("{}");
+    placeholders.release("two");
+    assertThat(work).isEmptyDirectory();
+    assertThat(shared.path().resolve("placeholders")).doesNotExist();
+  }
+
+  @Test
+  void onlyWhatFenceMadeIsRemoved() throws IOException {
+    Files.createDirectory(work.resolve("was-there"));
+    placeholders.hold(
+        "one",
+        List.of(
+            folder("was-there"),
+            folder("filled"),
+            folder("remade"),
+            file("edited"),
+            folder("parent/x")));
+    Files.writeString(work.resolve("filled/theirs"), "");
+    Trees.delete(work.resolve("remade"));
+    Files.createDirectory(work.resolve("remade"));
+    Files.writeString(work.resolve("edited"), "[]");
+    Files.writeString(work.resolve("parent/theirs"), "");
+    placeholders.release("one");
+    try (var left = Files.walk(work)) {
+      assertThat(left.skip(1).map(path -> work.relativize(path).toString()))
+          .containsExactlyInAnyOrder(
+              "was-there",
+              "filled",
+              "filled/theirs",
+              "remade",
+              "edited",
+              "parent",
+              "parent/theirs");
+    }
+  }
+
+  @Test
+  void removalDoesNotFollowAParentThatBecameALink() throws IOException {
+    placeholders.hold("one", List.of(folder("a/b")));
+    Path elsewhere = Files.move(work.resolve("a"), root.resolve("elsewhere"));
+    Files.createSymbolicLink(work.resolve("a"), elsewhere);
+    placeholders.release("one");
+    assertThat(elsewhere.resolve("b")).isNotEmptyDirectory();
+    assertThat(work.resolve("a")).isSymbolicLink();
+  }
+
+  @Test
+  void anotherLedgersPlaceholderIsNotReliedOn() throws IOException {
+    new Placeholders(StateFolder.in(root.resolve("other"))).hold("theirs", List.of(folder("a")));
+    assertThatExceptionOfType(FenceException.class)
+        .isThrownBy(() -> placeholders.hold("one", List.of(folder("a"))))
+        .withMessageContaining("another user's");
+  }
+
+  @Test
+  void aLedgerOfALaterFormatIsRefusedAndKept() throws IOException {
+    Path ledger =
+        Files.writeString(shared.path().resolve("placeholders"), "fence-placeholders 2\n");
+    assertThatExceptionOfType(IOException.class)
+        .isThrownBy(() -> placeholders.hold("one", List.of(folder("a"))))
+        .withMessageContaining("later release");
+    assertThat(ledger).hasContent("fence-placeholders 2");
+  }
+
+  @Test
+  void openingReapsADeadOwnerAndSparesALiveOne() throws IOException {
+    State live = State.open(shared, shared);
+    Path running = live.nextFolder();
+    live.create(running);
+    placeholders.hold(live.launchId(running), List.of(folder("live")));
+    Path dead = Files.createDirectories(shared.path().resolve("dead/1")).getParent();
+    Path entry = Files.writeString(shared.path().resolve("owners/dead"), "fence-owner 1\n" + dead);
+    placeholders.hold("dead-1", List.of(folder("dead")));
+
+    State.open(shared, shared).close(true);
+    assertThat(List.of(dead, entry, work.resolve("dead"))).noneMatch(Files::exists);
+    assertThat(List.of(running, work.resolve("live"))).allMatch(Files::exists);
+    live.close(true);
+    assertThat(work).isEmptyDirectory();
+  }
+
+  @Test
+  void aSandboxRecoversFromHavingItsFolderCleanedAway() throws IOException {
+    State state = State.open(shared, shared);
+    Trees.delete(shared.path());
+    state.create(state.nextFolder());
+    assertThat(state.ownerLock()).exists();
+    state.close(true);
+  }
+
+  @Test
+  void aFolderThatOthersCanEnterOrALinkIsNotUsed() throws IOException {
+    Path linked = Files.createDirectory(root.resolve("linked"));
+    Files.createSymbolicLink(linked.resolve(shared.path().getFileName()), shared.path());
+    assertThatExceptionOfType(FenceException.class).isThrownBy(() -> StateFolder.in(linked));
+    Files.setPosixFilePermissions(shared.path(), PosixFilePermissions.fromString("rwxr-xr-x"));
+    assertThatExceptionOfType(FenceException.class)
+        .isThrownBy(() -> StateFolder.in(root))
+        .withMessageContainingAll("mode 700", "FENCE_STATE_FOLDER");
+  }
+
+  @Test
+  void aFolderTooLongForSocketsIsRefused() throws IOException {
+    StateFolder deep = StateFolder.in(root.resolve("x".repeat(80)));
+    assertThatExceptionOfType(FenceException.class)
+        .isThrownBy(() -> State.open(shared, deep))
+        .withMessageContaining("too long");
+  }
+
+  @Test
+  void deletingCopesWithLinksLockedFoldersAndGreatDepth() throws Exception {
+    Path kept = Files.writeString(root.resolve("kept"), "");
+    String script =
+        "ln -s \"$0\" link; mkdir locked; : > locked/f; chmod 0 locked; mkdir d;"
+            + " for i in $(seq 60); do mkdir e; mv d e/$1; mv e d; done";
+    ProcessBuilder child =
+        new ProcessBuilder("sh", "-ec", script, root.toString(), "n".repeat(200));
+    assertThat(child.directory(work.toFile()).start().waitFor()).isZero();
+    Trees.delete(work);
+    assertThat(work).doesNotExist();
+    assertThat(kept).exists();
+  }
+}
