@@ -58,6 +58,7 @@ final class Backends {
       for (Backend backend : candidates) {
         Check check = backend.prove(draft.files());
         if (!check.usable()) {
+          backend.forgetFailure();
           return match(backend.fence(), check, draft);
         }
       }

@@ -29,7 +29,7 @@ final class BubblewrapRenderer {
   /** bwrap takes at most 9,000 arguments, and a mount needs three. */
   static final int MAX_MOUNTS = 2_900;
 
-  private static final int MAX_OPTIONS = 8_980;
+  private static final int FIXED_OPTIONS = 100;
 
   /** The descriptors that {@code watch} passes on, in the order of its options. */
   private static final int OPTIONS_FD = 4;
@@ -65,11 +65,13 @@ final class BubblewrapRenderer {
   private Wrapping render() throws FenceException {
     addNamespaces();
     addMounts();
-    if (table.mounts().size() > MAX_MOUNTS || options.count() > MAX_OPTIONS) {
+    // Symlinks and scaffolds take arguments too.
+    int needed = Math.max(table.mounts().size(), (options.count() - FIXED_OPTIONS) / 3);
+    if (needed > MAX_MOUNTS) {
       throw new FenceException(
           FenceException.TOO_LARGE,
           "This policy needs %d mounts, and bubblewrap can make at most %d."
-              .formatted(Math.max(table.mounts().size(), options.count() / 3), MAX_MOUNTS),
+              .formatted(needed, MAX_MOUNTS),
           "Grant or deny a common folder in place of the many paths in it.");
     }
     addPins();

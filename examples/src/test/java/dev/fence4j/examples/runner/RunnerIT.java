@@ -1,0 +1,212 @@
+package dev.fence4j.examples.runner;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.fence4j.examples.runner.Shell.Result;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** {@code examples/fence}, used as a person would. */
+@Timeout(300)
+class RunnerIT {
+  @AutoClose private Shell shell;
+
+  @BeforeEach
+  void open() throws IOException {
+    shell = new Shell();
+  }
+
+  private Result fence(String arguments) throws Exception {
+    return shell.run("\"$FENCE\" " + arguments);
+  }
+
+  @Test
+  void theDemoPassesAndSaysWhoRefusedWhat() throws Exception {
+    Result demo = fence("demo");
+    assertThat(demo.status()).as("%s", demo).isZero();
+    assertThat(demo.out())
+        .containsPattern("Write in the granted folder +allowed")
+        .containsPattern("Write outside it +refused +the kernel")
+        .containsPattern("Reach an unlisted server +refused +the proxy")
+        .endsWith("All as promised.\n");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          run -- sh -c 'exit 7'                            | 7   |
+          run -- no-such-program                           | 127 | no-such-program
+          run --timeout 0.2 -- sleep 600                   | 124 | timed out
+          run --write . --write absent -- touch ran        | 125 | absent
+          run --write . --backend nope -- touch ran        | 125 | Known backends: bubblewrap
+          run --write . --monitor -- touch ran             | 125 | monitor
+          run --write . --host '*.com' -- touch ran        | 2   | *.com
+          run --write . --tolerate nope -- touch ran       | 2   | nested-deny
+          run --write . --env NAME -- touch ran            | 2   | NAME=VALUE
+          run --write . --timeout 0 -- touch ran           | 2   | positive
+          run --wrte . -- touch ran                        | 2   | --wrte
+          run --write .                                    | 2   | COMMAND
+          proxy --host a.test --port 70000                 | 2   | 70000
+          ``                                               | 2   | subcommand
+          """)
+  void eachEndingHasItsStatus(String arguments, int status, String said) throws Exception {
+    Result result = fence(arguments);
+    assertThat(result.status()).as("%s", result).isEqualTo(status);
+    assertThat(result.err()).contains(said == null ? "" : said).doesNotContain("\tat ");
+    assertThat(result.out()).isEmpty();
+    assertThat(shell.work).isEmptyDirectory();
+  }
+
+  @Test
+  void theCommandGetsTheStreamsAndItsArgumentsInAnyLocale() throws Exception {
+    Files.writeString(shell.work.resolve("file"), "expanded");
+    Result result =
+        shell.run(
+            "echo in | LC_ALL=C \"$FENCE\" run --env A=b=c -- sh -c 'cat; printf \"%s|\" $A \"$@\";"
+                + " echo err >&2' sh @file --help -- '' '${user.home}' \"$(printf '\\303\\251')\"");
+    assertThat(result)
+        .isEqualTo(new Result(0, "in\nb=c|@file|--help|--||${user.home}|é|", "err\n"));
+  }
+
+  @Test
+  void eachRefusalComesWithAnOptionThatAllowsIt() throws Exception {
+    shell.need("command -v curl");
+    try (DemoStage stage = new DemoStage()) {
+      shell.run("mkdir -p ../other ~/.aws && echo dummy > ~/.aws/keys");
+      String command =
+          " -- sh -c 'touch ../other/f; cat ~/.aws/keys; curl -s --noproxy \"\" http://"
+              + stage.unlisted.endpoint()
+              + "'";
+      Result refused = fence("run --host " + stage.listed.endpoint() + command);
+      assertThat(stage.unlisted.requests).hasValue(0);
+      StringBuilder options = new StringBuilder();
+      refused
+          .err()
+          .lines()
+          .filter(line -> line.startsWith("fence: "))
+          .forEach(line -> options.append(line.replaceFirst(".*to allow it:", "")));
+
+      assertThat(fence("run" + options + command)).isEqualTo(new Result(0, "dummy\n", ""));
+      assertThat(shell.root.resolve("other/f")).exists();
+      assertThat(stage.unlisted.requests).hasValue(1);
+    }
+  }
+
+  @Test
+  void ctrlCAtATerminalIsTheCommandsToHandle() throws Exception {
+    shell.need("test -x /usr/bin/python3");
+    Files.writeString(
+        shell.work.resolve("person.py"),
+        """
+        import os, pty
+        pid, terminal = pty.fork()
+        if pid == 0:
+            script = "trap 'read line; exit $line' INT; test -t 2 && echo ready > /dev/tty; while :; do sleep 0.1; done"
+            os.execv(os.environ["FENCE"], ["fence", "run", "--", "sh", "-c", script])
+        seen = b""
+        while b"ready" not in seen:
+            seen += os.read(terminal, 100)
+        os.write(terminal, b"\\x03" + b"42\\n")
+        print(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
+        """);
+    assertThat(shell.run("/usr/bin/python3 person.py").out()).isEqualTo("42\n");
+  }
+
+  @Test
+  void aTerminatedRunnerStopsTheCommandInOrderAndCleansUp() throws Exception {
+    String script = "trap \": > handled; exit\" TERM; echo; sleep 600 & wait";
+    Process runner =
+        shell.prepare("exec \"$FENCE\" run --workspace . -- sh -c '" + script + "'").start();
+    assertThat(runner.getInputStream().read()).isEqualTo('\n');
+    runner.toHandle().destroy();
+    runner.waitFor();
+    assertThat(shell.run("ls -A").out()).isEqualTo("handled\n");
+  }
+
+  @Test
+  void checkAndPlanSpeakJsonAndShowNoValue() throws Exception {
+    ObjectMapper json = new ObjectMapper();
+    JsonNode check = json.readTree(fence("check --json").out()).get(0);
+    assertThat(check.get("usable").asBoolean()).isTrue();
+    assertThat(check.get("trial")).hasSize(4);
+
+    String plan = fence("plan --workspace . --env KEY=hunter2 --json -- touch ran").out();
+    assertThat(json.readTree(plan).get("rules").findValuesAsText("reason")).contains("workspace");
+    assertThat(plan).contains("KEY").doesNotContain("hunter2");
+    assertThat(shell.work).isEmptyDirectory();
+  }
+
+  @Test
+  void theProxyAnnouncesItsPortAndServesOnlyItsList() throws Exception {
+    shell.need("command -v curl");
+    try (DemoStage stage = new DemoStage()) {
+      Process proxy =
+          shell.prepare("exec \"$FENCE\" proxy --host " + stage.listed.endpoint()).start();
+      try {
+        String first = proxy.inputReader().readLine();
+        assertThat(first).matches("listening on 127\\.0\\.0\\.1:\\d+");
+        String curl =
+            "curl -s -o /dev/null -w '%{http_code}' -x "
+                + first.substring("listening on ".length())
+                + " http://";
+        assertThat(shell.run(curl + stage.listed.endpoint()).out()).isEqualTo("204");
+        assertThat(shell.run(curl + stage.unlisted.endpoint()).out()).isEqualTo("403");
+      } finally {
+        proxy.destroy();
+      }
+    }
+  }
+
+  @Test
+  void aNoexecStateFolderIsNamedWithTheSettingThatMendsIt() throws Exception {
+    shell.need("unshare -Urm true");
+    String check =
+        "unshare -Urm sh -c 'mount -t tmpfs -o mode=700,%s none /var/tmp && cd / &&"
+            + " FENCE_STATE_FOLDER=/var/tmp/s \"$FENCE\" check'";
+    Shell.need(
+        !Shell.SCRIPT.startsWith("/var/tmp"),
+        "The checkout is under /var/tmp, which this test covers");
+    assertThat(shell.run(check.formatted("noexec")).out())
+        .contains("mounted noexec", "FENCE_STATE_FOLDER");
+    assertThat(shell.run(check.formatted("exec")).out())
+        .contains("bubblewrap: usable", "/var/tmp/s/fence-0/bin");
+  }
+
+  @Test
+  void whereUserNamespacesAreRefusedTheCauseIsGivenAndNothingRuns() throws Exception {
+    Path checkout = Shell.SCRIPT.getParent().getParent();
+    Result nested =
+        fence(
+            "run --write . --read '"
+                + checkout
+                + "' --env JAVA_HOME=\"$JAVA_HOME\" --env FENCE_STATE_FOLDER=/tmp -- \"$FENCE\" run"
+                + " --write . -- touch ran");
+    assertThat(nested.status()).as("%s", nested).isEqualTo(125);
+    assertThat(nested.err()).contains("namespace", "Remedy");
+    assertThat(shell.work).isEmptyDirectory();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"'', A JDK", "java, A JDK", "java javac, Maven", "java javac mvn, A C compiler"})
+  void theScriptNamesWhatIsMissing(String present, String missing) throws Exception {
+    String script =
+        "mkdir bin examples; cp \"$FENCE\" examples; for p in dirname uname; do ln -s \"$(command"
+            + " -v $p)\" bin; done; for p in %s; do ln -s /bin/false bin/$p; done; unset JAVA_HOME;"
+            + " PATH=$PWD/bin examples/fence demo";
+    Result result = shell.run(script.formatted(present));
+    assertThat(result.status()).isEqualTo(125);
+    assertThat(result.err()).startsWith("fence: " + missing).contains("sudo apt-get install");
+  }
+}

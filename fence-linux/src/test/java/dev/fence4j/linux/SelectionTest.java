@@ -1,0 +1,112 @@
+package dev.fence4j.linux;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.Guarantee;
+import dev.fence4j.Mode;
+import dev.fence4j.Plan;
+import dev.fence4j.Policy;
+import dev.fence4j.Sandbox;
+import dev.fence4j.spi.CheckRequest;
+import dev.fence4j.spi.Fence;
+import dev.fence4j.spi.Mechanism;
+import dev.fence4j.spi.WrapRequest;
+import dev.fence4j.spi.Wrapping;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.Set;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Choosing between two backends that both pass a real trial and keep different guarantees. */
+class SelectionTest {
+  private static final Guarantee EXTRA = Guarantee.named("example.extra");
+
+  @AutoClose private Rig rig;
+  private Sandbox.Builder both;
+
+  /** bubblewrap under a later default's name, with one guarantee more and one fewer. */
+  public static final class Second implements Fence {
+    private final Fence real = new Bubblewrap();
+
+    @Override
+    public String id() {
+      return "srt";
+    }
+
+    @Override
+    public Mechanism check(CheckRequest request) throws FenceException {
+      return real.check(request);
+    }
+
+    @Override
+    public Set<Guarantee> guarantees(Mechanism mechanism) {
+      Set<Guarantee> kept = new HashSet<>(real.guarantees(mechanism));
+      kept.remove(Guarantee.READS_CONFINED);
+      kept.add(EXTRA);
+      return kept;
+    }
+
+    @Override
+    public Wrapping wrap(WrapRequest request) throws FenceException {
+      return real.wrap(request);
+    }
+  }
+
+  @BeforeEach
+  void offerBoth(@TempDir Path classes) throws Exception {
+    Path services = Files.createDirectories(classes.resolve("META-INF/services"));
+    Files.writeString(services.resolve(Fence.class.getName()), Second.class.getName());
+    URL[] path = {classes.toUri().toURL()};
+    both = Sandbox.builder().classLoader(new URLClassLoader(path, getClass().getClassLoader()));
+    rig = new Rig(both);
+  }
+
+  private Plan launch(Sandbox sandbox, Policy.Builder policy) throws Exception {
+    return sandbox.run(policy.build(), rig.command("touch", "ran")).plan();
+  }
+
+  private void assertRefused(Sandbox sandbox, Policy.Builder policy, String... words) {
+    assertThatExceptionOfType(FenceException.class)
+        .isThrownBy(() -> launch(sandbox, policy))
+        .withMessageContainingAll(words);
+    assertThat(rig.work).isEmptyDirectory();
+  }
+
+  @Test
+  void theFirstBackendThatKeepsEverythingIsChosenForEachLaunch() throws Exception {
+    assertRefused(
+        rig.sandbox, rig.policy().require(EXTRA).confineReads(), "example.extra", "reads-confined");
+    assertThat(launch(rig.sandbox, rig.policy()).backend()).isEqualTo("bubblewrap");
+    assertThat(launch(rig.sandbox, rig.policy().require(EXTRA)).backend()).isEqualTo("srt");
+  }
+
+  @Test
+  void aNamedBackendNeverFallsBackAndOnlyTheToleratedGapPasses() throws Exception {
+    try (Sandbox named = both.backend("srt").build()) {
+      Guarantee gap = Guarantee.READS_CONFINED;
+      assertRefused(named, rig.policy().confineReads(), "reads-confined", "tolerate");
+      assertRefused(
+          named, rig.policy().confineReads().tolerate(Guarantee.NESTED_DENY), "reads-confined");
+      assertRefused(
+          named, rig.policy().confineReads().tolerate(gap).require(gap), "reads-confined");
+      assertThat(launch(named, rig.policy().confineReads().tolerate(gap)).toleratedGaps())
+          .containsExactly(gap);
+      assertThat(launch(named, rig.policy().tolerate(gap)).toleratedGaps()).isEmpty();
+    }
+  }
+
+  @Test
+  void rulesThatNoBackendKeepsAreRefusedByName() {
+    assertRefused(rig.sandbox, rig.policy().mode(Mode.MONITOR), "monitor");
+    assertRefused(
+        rig.sandbox, rig.policy().allowAllNetwork().denyHost("a.test"), "open-network-deny");
+  }
+}

@@ -1,0 +1,95 @@
+package dev.fence4j.linux;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class SyscallRulesTest {
+  private static final String CALL =
+      """
+      import ctypes, errno, sys
+      libc = ctypes.CDLL(None, use_errno=True)
+      result = libc.syscall(*[ctypes.c_long(int(word, 0)) for word in sys.argv[1].split()])
+      print(errno.errorcode[ctypes.get_errno()] if result < 0 else "OK")
+      """;
+
+  @AutoClose private Rig rig;
+
+  @BeforeEach
+  void open() throws IOException {
+    rig = new Rig();
+  }
+
+  /** Each call's arguments are harmless or invalid, so outside it succeeds or fails another way. */
+  @ParameterizedTest
+  @CsvSource({
+    "IOCTL, -1 0x5412 0, EPERM",
+    "IOCTL, -1 0x100005412 0, EPERM",
+    "IOCTL, -1 0x541c 0, EPERM",
+    "SOCKET, 40 0x7000 0, EAFNOSUPPORT",
+    "SOCKETPAIR, 30 0x7000 0 0, EAFNOSUPPORT",
+    "UNSHARE, 0x10000001, EPERM",
+    "CLONE, 0x10000200 0 0 0 0, EPERM",
+    "CLONE3, 0 0, ENOSYS",
+    "IO_URING_ENTER, -1 0 0 0 0 0, ENOSYS",
+    "KEYCTL, 9999 0 0 0 0, ENOSYS",
+    "SETNS, -1 0, EPERM",
+    "MOUNT, 1 1 1 0 0, EPERM"
+  })
+  void theKernelFailsTheCallInsideAndNotOutside(Syscall call, String arguments, String error)
+      throws Exception {
+    String python = Rig.needProgram("/usr/bin/python3");
+    String words = call.number(Architecture.current().orElseThrow()) + " " + arguments;
+    assertThat(
+            rig.sandbox.run(rig.policy().build(), rig.command(python, "-c", CALL, words)).stdout())
+        .isEqualTo(error + "\n");
+    assertThat(rig.outside(python, "-c", CALL, words)).isNotEqualTo(error + "\n");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "IOCTL, -1 0x5413 0, EBADF",
+    "SOCKET, 2 1 0, OK",
+    "SOCKET, 16 3 0, OK",
+    "UNSHARE, 0x200, OK"
+  })
+  void aRuleOnOneArgumentLeavesTheRestOfTheCallAlone(Syscall call, String arguments, String result)
+      throws Exception {
+    String words = call.number(Architecture.current().orElseThrow()) + " " + arguments;
+    String[] argv = {Rig.needProgram("/usr/bin/python3"), "-c", CALL, words};
+    assertThat(rig.sandbox.run(rig.policy().build(), rig.command(argv)).stdout())
+        .isEqualTo(result + "\n");
+  }
+
+  @Test
+  void theNumbersAreThoseOfTheKernelsHeaders() throws IOException {
+    // arm64 uses the generic table, whose header every architecture installs.
+    assertNumbers(Architecture.ARM64, Path.of("/usr/include/asm-generic/unistd.h"));
+    if (Architecture.current().orElseThrow() == Architecture.X86_64) {
+      assertNumbers(Architecture.X86_64, Path.of("/usr/include/x86_64-linux-gnu/asm/unistd_64.h"));
+    }
+  }
+
+  private static void assertNumbers(Architecture architecture, Path header) throws IOException {
+    Rig.need(Files.exists(header), header + " is not installed");
+    List<String> lines =
+        Files.readAllLines(header).stream().map(line -> line.replaceAll("\\s+", " ")).toList();
+    for (Syscall call : Syscall.values()) {
+      assertThat(lines)
+          .contains(
+              "#define __NR_"
+                  + call.name().toLowerCase(Locale.ROOT)
+                  + " "
+                  + call.number(architecture));
+    }
+  }
+}
