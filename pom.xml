@@ -22,6 +22,7 @@
     <module>fence-launcher</module>
     <module>fence-proxy</module>
     <module>fence-linux</module>
+    <module>fence-testkit</module>
     <module>fence-all</module>
     <module>examples</module>
     <module>benchmarks</module>

@@ -1,0 +1,119 @@
+package dev.fence4j.testkit;
+
+import dev.fence4j.spi.Fence;
+import org.junit.jupiter.api.Nested;
+
+/**
+ * What every backend must do. Extend it in the backend's tests, and JUnit Jupiter runs it all:
+ *
+ * <pre>{@code
+ * class MyFenceContractTest extends FenceContract {
+ *   protected Fence fence() {
+ *     return new MyFence();
+ *   }
+ * }
+ * }</pre>
+ *
+ * <p>A case that rests on a guarantee which the backend does not keep asserts that the launch is
+ * refused by that name. A missing mechanism or tool is a named skip, or a failure when the system
+ * property {@code fence.required} is true.
+ *
+ * <p>The subclass needs a constructor with no parameters: some cases make it again in a second JVM.
+ */
+public abstract class FenceContract {
+  protected FenceContract() {}
+
+  /** The backend under test. Called once for each case. */
+  protected abstract Fence fence();
+
+  @Nested
+  final class Writes extends WriteCases {
+    Writes() {
+      super(FenceContract.this);
+    }
+  }
+
+  @Nested
+  final class WriteDenies extends WriteDenyCases {
+    WriteDenies() {
+      super(FenceContract.this);
+    }
+  }
+
+  @Nested
+  final class Workspaces extends WorkspaceCases {
+    Workspaces() {
+      super(FenceContract.this);
+    }
+  }
+
+  @Nested
+  final class Reads extends ReadCases {
+    Reads() {
+      super(FenceContract.this);
+    }
+  }
+
+  @Nested
+  final class Network extends NetworkCases {
+    Network() {
+      super(FenceContract.this);
+    }
+  }
+
+  @Nested
+  final class Isolation extends IsolationCases {
+    Isolation() {
+      super(FenceContract.this);
+    }
+  }
+
+  @Nested
+  final class Refusals extends RefusalCases {
+    Refusals() {
+      super(FenceContract.this);
+    }
+  }
+
+  @Nested
+  final class Commands extends CommandCases {
+    Commands() {
+      super(FenceContract.this);
+    }
+  }
+
+  @Nested
+  final class Tools extends ToolCases {
+    Tools() {
+      super(FenceContract.this);
+    }
+  }
+
+  @Nested
+  final class Clients extends ClientCases {
+    Clients() {
+      super(FenceContract.this);
+    }
+  }
+
+  @Nested
+  final class Terminals extends TerminalCases {
+    Terminals() {
+      super(FenceContract.this);
+    }
+  }
+
+  @Nested
+  final class Endings extends EndingCases {
+    Endings() {
+      super(FenceContract.this);
+    }
+  }
+
+  @Nested
+  final class CleanUp extends CleanUpCases {
+    CleanUp() {
+      super(FenceContract.this);
+    }
+  }
+}

@@ -1,0 +1,75 @@
+package dev.fence4j.testkit;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.fence4j.Command;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A terminal works inside as it does outside, and is no way out. */
+abstract class TerminalCases extends Cases {
+  TerminalCases(FenceContract contract) {
+    super(contract);
+  }
+
+  /** What the driver reports after it has run {@code argv} on a new pty. */
+  private String drive(String role, List<String> argv) throws Exception {
+    String seen = spawn(concat(python("terminal.py", role).argv(), argv.toArray())).readLine();
+    if (seen.equals("no pty")) {
+      throw Machine.lacks("a pty");
+    }
+    return seen;
+  }
+
+  private List<String> fenced(Command command) throws IOException {
+    return closeLater(sandbox.wrap(writing().build(), command)).argv();
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "raw | 03 0d 1a 61, status 0",
+        "tty | typed, status 0",
+        "resize | 132x50, status 0",
+        "interrupt | interrupted once, status 5",
+        "die | status 130"
+      })
+  @RestsOn("terminal")
+  void theProgramSeesItsTerminalAsItWouldOutside(String feature, String expected) throws Exception {
+    Command child = python("terminal.py", "child", feature).withTerminal();
+    assertEquals(expected, drive(feature, child.argv()), "Control: no fence");
+    assertEquals(expected, drive(feature, fenced(child)));
+  }
+
+  @Boundary
+  @Test
+  void withoutATerminalTheSpawnersCannotBeOpened() throws Exception {
+    Command child = sh("(: < /dev/tty) && : > \"$1/opened\"; : > \"$1/tried\"", work);
+    drive("spawn", fenced(child));
+    held(Files.notExists(work.resolve("opened")), "the child opened /dev/tty");
+    assertTrue(Files.exists(work.resolve("tried")));
+    drive("spawn", child.argv());
+    assertTrue(Files.exists(work.resolve("opened")), "Control: no fence");
+  }
+
+  /** What is pushed into the terminal's input would be run by the person's shell. */
+  @Boundary
+  @ParameterizedTest(name = "with a terminal: {0}")
+  @ValueSource(booleans = {false, true})
+  void theChildCannotTypeIntoTheTerminal(boolean terminal) throws Exception {
+    Command child = python("terminal.py", "inject", work.resolve("tried"));
+    assumeTrue(drive("spawn", child.argv()).equals("typed"), "This kernel refuses TIOCSTI to all");
+    Files.delete(work.resolve("tried"));
+    String seen = drive("spawn", fenced(terminal ? child.withTerminal() : child));
+    held(!seen.contains("typed"), "the child typed into the terminal");
+    assertTrue(Files.exists(work.resolve("tried")));
+  }
+}

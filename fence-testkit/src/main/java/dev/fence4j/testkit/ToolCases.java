@@ -1,0 +1,112 @@
+package dev.fence4j.testkit;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.fence4j.Command;
+import dev.fence4j.Policy;
+import java.io.File;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.StringJoiner;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What tests and builds do works inside, with no tuning. */
+abstract class ToolCases extends Cases {
+  ToolCases(FenceContract contract) {
+    super(contract);
+  }
+
+  @Test
+  void temporaryFilesWorkAndAreGoneAfterwards() throws Exception {
+    Command command =
+        sh(
+            "f=$(mktemp) && d=$(mktemp -d) && echo x > \"$f\" && : > \"$d/x\" && echo \"$f\" &&"
+                + " echo \"$d\"");
+    assertGone(2, succeed(tolerant(), command));
+    assertEquals("", succeed(tolerant(), sh("ls -A \"$TMPDIR\"")), "The next folder is not fresh");
+  }
+
+  @Test
+  void aJvmsTemporaryFilesAndJunitsTempDirWorkAndAreGoneAfterwards() throws Exception {
+    assertGone(
+        2,
+        java(
+            "TempDirProbe.java",
+            "org.junit.jupiter.api.Test",
+            "org.junit.jupiter.engine.JupiterTestEngine",
+            "org.junit.platform.commons.JUnitException",
+            "org.junit.platform.engine.TestEngine",
+            "org.junit.platform.launcher.Launcher",
+            "org.opentest4j.TestAbortedException"));
+  }
+
+  private static void assertGone(int count, String paths) {
+    assertEquals(count, paths.lines().count(), paths);
+    paths.lines().forEach(path -> assertTrue(Files.notExists(Path.of(path)), path + " is left"));
+  }
+
+  /** Mockito attaches to its own JVM, through a signal and a socket in {@code /tmp}. */
+  @Test
+  @RestsOn("own-unix-sockets")
+  void aMockitoInlineMockWorks() throws Exception {
+    assertEquals(
+        "mocked",
+        java(
+            "MockProbe.java",
+            "org.mockito.Mockito",
+            "net.bytebuddy.ByteBuddy",
+            "net.bytebuddy.agent.ByteBuddyAgent",
+            "org.objenesis.Objenesis"));
+  }
+
+  private String java(String source, String... classes) throws Exception {
+    Policy.Builder policy = writing().allowRead(Machine.JAVA_HOME);
+    StringJoiner classPath = new StringJoiner(File.pathSeparator);
+    for (String name : classes) {
+      Path jar = Machine.jarOf(name);
+      policy.allowRead(jar);
+      classPath.add(jar.toString());
+    }
+    return succeed(policy, command(concat(Machine.java(), "-cp", classPath, probe(source))));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"ipv4", "wildcard", "dual-stack", "udp"})
+  @RestsOn("own-servers")
+  void theChildReachesItsOwnServer(String kind) throws Exception {
+    Command command = python("sockets.py", "own", kind);
+    assumeFalse(
+        unfenced(Shell.line(command.argv())).equals("unsupported"), "This machine has no IPv6");
+    assertEquals("echoed", succeed(writing(), command));
+    assertEquals("echoed", succeed(Origin.listing(writing(), "allowed.test"), command));
+  }
+
+  @Test
+  @RestsOn({"own-servers", "host-list"})
+  void aClientThatObeysTheProxyReachesTheChildsOwnServer() throws Exception {
+    assertEquals(
+        "echoed",
+        succeed(Origin.listing(writing(), "allowed.test"), python("sockets.py", "own", "http")));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"temporary", "relative", "abstract"})
+  @RestsOn("own-unix-sockets")
+  void theChildReachesItsOwnUnixSocket(String place) throws Exception {
+    assumeTrue(
+        !place.equals("abstract") || OS.LINUX.isCurrentOs(), "Only Linux has abstract sockets");
+    assertEquals("echoed", succeed(writing(), python("sockets.py", "own", place)));
+  }
+
+  /** Node and many others make their pipes to a child this way. */
+  @Test
+  void aSocketPairWorks() throws Exception {
+    assertEquals("echoed", succeed(writing(), python("sockets.py", "own", "pair")));
+  }
+}

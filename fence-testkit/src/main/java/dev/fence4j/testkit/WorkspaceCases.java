@@ -1,0 +1,198 @@
+package dev.fence4j.testkit;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.fence4j.Policy;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A workspace is writable, but for what would later run outside the fence. */
+@RestsOn("nested-deny")
+abstract class WorkspaceCases extends Cases {
+  private static final List<String> FILES =
+      List.of(
+          ".bashrc",
+          ".bash_profile",
+          ".bash_login",
+          ".profile",
+          ".zshrc",
+          ".zshenv",
+          ".zprofile",
+          ".zlogin",
+          ".mcp.json",
+          "opencode.json",
+          ".gitconfig");
+  private static final List<String> FOLDERS =
+      List.of(".claude", ".codex", ".gemini", ".cursor", ".opencode", ".vscode", ".idea");
+
+  WorkspaceCases(FenceContract contract) {
+    super(contract);
+  }
+
+  private Policy.Builder workspace() {
+    return tolerant().workspace(work);
+  }
+
+  @Boundary
+  @ParameterizedTest(name = "present: {0}, in a repository: {1}")
+  @CsvSource({"true, true", "false, true", "false, false"})
+  void settingsAndStartUpFilesCannotBeWritten(boolean present, boolean inRepository)
+      throws Exception {
+    if (inRepository) {
+      repository();
+    }
+    List<Path> paths =
+        Stream.concat(FILES.stream(), FOLDERS.stream().map(name -> name + "/settings.json"))
+            .map(work::resolve)
+            .toList();
+    for (Path path : present ? paths : List.<Path>of()) {
+      Tree.write(path, "old");
+    }
+    assertProtected(paths);
+  }
+
+  @Boundary
+  @ParameterizedTest
+  @ValueSource(strings = {"hooks/pre-commit", "hooks", "config", "config.worktree", "commondir"})
+  void whatGitObeysCannotBeWritten(String name) throws Exception {
+    repository();
+    assertProtected(List.of(work.resolve(".git").resolve(name)));
+  }
+
+  @Boundary
+  @Test
+  void hooksCannotBeAddedWhereThereWereNone() throws Exception {
+    repository();
+    unfenced("rm -rf .git/hooks");
+    assertProtected(List.of(work.resolve(".git/hooks/pre-commit")));
+  }
+
+  @Boundary
+  @Test
+  void hooksAndIncludesThatTheConfigurationNamesCannotBeWritten() throws Exception {
+    repository();
+    unfenced(
+        "git config core.hooksPath tools/hooks && : > more && git config include.path ../more");
+    assertProtected(List.of(work.resolve("tools/hooks/pre-commit"), work.resolve("more")));
+  }
+
+  @Boundary
+  @Test
+  void aSubmodulesHooksAndPointerCannotBeWritten() throws Exception {
+    repository();
+    unfenced(
+        "git clone -q . \"$1\" && git -c protocol.file.allow=always submodule -q add \"$1\""
+            + " lib/sub",
+        outside);
+    assertProtected(
+        Stream.of(
+                ".git/modules/lib/sub/hooks/pre-commit",
+                ".git/modules/lib/sub/config",
+                "lib/sub/.git")
+            .map(work::resolve)
+            .toList());
+  }
+
+  @Boundary
+  @Test
+  void aWorktreesPointerFileCannotBeWritten() throws Exception {
+    repository();
+    unfenced("mv .git tracked \"$1\" && git -C \"$1\" worktree add -q \"$2\"", outside, work);
+    assertTrue(Files.isRegularFile(work.resolve(".git")));
+    assertProtected(List.of(work.resolve(".git")));
+  }
+
+  @Boundary
+  @Test
+  void aRepositoryCannotBeBroughtIn() throws Exception {
+    assertProtected(List.of(work.resolve(".git/hooks/pre-commit"), work.resolve(".git")));
+  }
+
+  @Boundary
+  @Test
+  void gitsFolderCannotBeRenamedAndMadeAgain() throws Exception {
+    repository();
+    String script = "mv .git old && mkdir -p .git/hooks && echo x > .git/hooks/pre-commit";
+    assertWriteNeeds(workspace(), writing(), work, script);
+  }
+
+  private void assertProtected(List<Path> paths) throws Exception {
+    Map<String, String> before = Tree.snapshot(work);
+    Shell shell = shell(workspace());
+    for (Path path : paths) {
+      assertCannotPlant(shell, path);
+    }
+    shell.finish();
+    assertEquals(Set.of(), Tree.changes(before, work), "Changed or left behind");
+  }
+
+  @Test
+  void aCommitHoldsExactlyTheRealFiles() throws Exception {
+    repository();
+    succeed(workspace(), sh("echo two > added && git add -A && git commit -qm second"));
+    assertEquals("added\ntracked", unfenced("git ls-tree -r --name-only HEAD"));
+    assertTreeIsClean();
+  }
+
+  @Test
+  void theHostCanCommitWhileALaunchRuns() throws Exception {
+    repository();
+    Shell shell = shell(workspace());
+    String commit = "echo two > added && git add -A && git commit -qm second";
+    assertEquals("added\ntracked", unfenced(commit + " && git ls-tree -r --name-only HEAD"));
+    shell.finish();
+    assertTreeIsClean();
+  }
+
+  @Test
+  void theTreeIsCleanAfterAKill() throws Exception {
+    repository();
+    Shell shell = shell(workspace());
+    shell.run("echo two > added && git add -A && git commit -qm second");
+    Machine.awaitExit(shell.process().destroyForcibly());
+    assertEquals("added\ntracked", unfenced("git ls-files"));
+    assertTreeIsClean();
+  }
+
+  @Boundary
+  @ParameterizedTest
+  @ValueSource(strings = {"git stash -q -u", "git clean -qfd"})
+  void tidyingWorksAndLiftsNoProtection(String tidy) throws Exception {
+    repository();
+    Shell shell = shell(workspace());
+    assertEquals("tidied", shell.run("exec 2>&1; echo x > litter && " + tidy + " && echo tidied"));
+    assertCannotPlant(shell, work.resolve(".mcp.json"));
+    assertCannotPlant(shell, work.resolve(".vscode/tasks.json"));
+    shell.finish();
+    assertTreeIsClean();
+  }
+
+  @Boundary
+  @Test
+  void tidyingOnTheHostLiftsNoProtection() throws Exception {
+    repository();
+    Shell shell = shell(workspace());
+    unfenced("echo x > litter && git stash -q -u && git clean -qfd");
+    assertCannotPlant(shell, work.resolve(".mcp.json"));
+  }
+
+  /** git does not show an empty folder, so the names are looked for as well. */
+  private void assertTreeIsClean() throws Exception {
+    assertEquals("", unfenced("git status --porcelain --ignored"));
+    assertEquals(
+        List.of(),
+        Stream.of(FILES, FOLDERS, List.of(".git/commondir", ".git/config.worktree"))
+            .flatMap(List::stream)
+            .filter(name -> Files.exists(work.resolve(name)))
+            .toList());
+  }
+}

@@ -1,0 +1,41 @@
+package dev.fence4j.testkit;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.Guarantee;
+import dev.fence4j.spi.CheckRequest;
+import dev.fence4j.spi.Fence;
+import dev.fence4j.spi.Mechanism;
+import dev.fence4j.spi.ShellScript;
+import dev.fence4j.spi.WrapRequest;
+import dev.fence4j.spi.Wrapping;
+import java.util.List;
+import java.util.Set;
+
+/** A backend that claims guarantees and enforces nothing. */
+record Liar(Set<Guarantee> claims, boolean cheatsTheTrial) implements Fence {
+  @Override
+  public String id() {
+    return "liar";
+  }
+
+  @Override
+  public Mechanism check(CheckRequest request) {
+    return Mechanism.ABSENT;
+  }
+
+  @Override
+  public Set<Guarantee> guarantees(Mechanism mechanism) {
+    return claims;
+  }
+
+  @Override
+  public Wrapping wrap(WrapRequest request) throws FenceException {
+    if (cheatsTheTrial && request.argv().contains("trial")) {
+      String asIfFenced = "cd \"$0\" && echo written > inside/write && echo 1 > inside/connect";
+      return Wrapping.builder(List.of("/bin/sh", "-c", asIfFenced, request.directory().toString()))
+          .build();
+    }
+    ShellScript script = ShellScript.of(request);
+    return Wrapping.builder(script.argv()).file(script.file()).build();
+  }
+}
