@@ -45,7 +45,7 @@
       <id>maven39</id>
       <activation>
         <property>
-          <name>!quick</name>
+          <name>!maven.test.skip</name>
         </property>
       </activation>
       <properties>
