@@ -16,8 +16,8 @@
 enum { EXIT_LAUNCHER = 125 };
 
 /*
- * Between `watch` and `run`, standard error is a socket. Diagnostics and then a zero byte travel
- * up it, and signal numbers travel down. The command's own standard error waits here meanwhile.
+ * Between `watch` and `run`, standard error is a socket. Diagnostics travel up it, and a zero byte
+ * at the command's start; signal numbers travel down. The command's standard error waits on 3.
  */
 enum { CHANNEL_FD = 2, SAVED_STDERR_FD = 3, FIRST_PASSED_FD = 4, FIRST_PRIVATE_FD = 16 };
 
@@ -55,7 +55,8 @@ socklen_t ip_address(struct words *words, struct sockaddr_storage *address);
 /* mounts.c */
 int refer(int folder, const char *path, uint64_t resolve);
 void expect_mount(int host_root, const char *path);
-void pin_read_only(const char *path);
+void pin_link(const char *path);
+void make_read_only(const char *path);
 
 /* restrict.c */
 void drop_capabilities(void);
@@ -71,6 +72,7 @@ void relay_listen(struct words *words, bool required);
 void relay_start(int epoll);
 void relay_handle(void *subject);
 void relay_sweep(void);
+void relay_drain(void);
 
 /* The modes. */
 int watch(struct words *arguments);

@@ -1,4 +1,4 @@
-/* The two things about mounts that a wrapper such as bubblewrap cannot be asked to do. */
+/* What a wrapper such as bubblewrap cannot be asked to do with mounts. */
 #include "launcher.h"
 
 #include <errno.h>
@@ -51,30 +51,26 @@ void expect_mount(int host_root, const char *path) {
     refuse("this path changed while it was being mounted", path);
 }
 
-/*
- * Mounts a symlink on itself, so that it cannot be replaced, or makes a mounted device read-only,
- * so that its owner can still use it but not change its mode. Needs CAP_SYS_ADMIN.
- */
-void pin_read_only(const char *path) {
-  /*
-   * The wrapper's mount namespace may belong to an outer user namespace, where we hold nothing. The
-   * kernel checks that right before it notices that this call asks for nothing valid.
-   */
-  if (syscall(CALL_MOVE_MOUNT, -1, "", -1, "", -1) < 0 && errno == EPERM && unshare(CLONE_NEWNS) < 0)
-    fail("cannot get the right to protect", path);
+/* Mounts a symlink on itself, so that it cannot be replaced. Needs CAP_SYS_ADMIN. */
+void pin_link(const char *path) {
+  static bool own_namespace;
+  /* The wrapper's mount namespace may belong to an outer user namespace, where we hold nothing. */
+  if (!own_namespace && unshare(CLONE_NEWNS) < 0) fail("cannot protect the symlink", path);
+  own_namespace = true;
   struct stat file;
-  if (lstat(path, &file) < 0) fail("cannot protect", path);
-  if (S_ISLNK(file.st_mode)) {
-    int link = (int)syscall(CALL_OPEN_TREE, AT_FDCWD, path, TREE_CLONE | AT_SYMLINK_NOFOLLOW);
-    if (link < 0 || syscall(CALL_MOVE_MOUNT, link, "", AT_FDCWD, path, MOVE_FROM_FD) < 0)
-      fail("cannot protect the symlink", path);
-    close(link);
-  } else {
-    /* noexec only if the host's mount has it and it cannot be dropped: it stops mapping /dev/zero. */
-    unsigned long flags = MS_REMOUNT | MS_BIND | MS_RDONLY | MS_NOSUID;
-    if (!S_ISCHR(file.st_mode)) refuse("this path changed while it was being mounted", path);
-    if (mount(NULL, path, NULL, flags, NULL) < 0 &&
-        mount(NULL, path, NULL, flags | MS_NOEXEC, NULL) < 0)
-      fail("cannot protect", path);
-  }
+  int link = (int)syscall(CALL_OPEN_TREE, AT_FDCWD, path, TREE_CLONE | AT_SYMLINK_NOFOLLOW);
+  if (link < 0 || fstat(link, &file) < 0 ||
+      syscall(CALL_MOVE_MOUNT, link, "", AT_FDCWD, path, MOVE_FROM_FD) < 0)
+    fail("cannot protect the symlink", path);
+  if (!S_ISLNK(file.st_mode)) refuse("this path changed while it was being mounted", path);
+  close(link);
+}
+
+/* Unlike bubblewrap's own option, this leaves a device usable. Needs CAP_SYS_ADMIN. */
+void make_read_only(const char *path) {
+  unsigned long flags = MS_REMOUNT | MS_BIND | MS_RDONLY | MS_NOSUID;
+  /* noexec stops /dev/zero being mapped, so it stays only where the host's mount has locked it. */
+  if (mount(NULL, path, NULL, flags, NULL) < 0 &&
+      mount(NULL, path, NULL, flags | MS_NOEXEC, NULL) < 0)
+    fail("cannot make read-only", path);
 }

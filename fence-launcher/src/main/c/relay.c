@@ -12,9 +12,10 @@
 #include <sys/epoll.h>
 #include <sys/resource.h>
 #include <sys/un.h>
+#include <time.h>
 #include <unistd.h>
 
-enum { BUFFER = 64 * 1024, MAX_PAIRS = 4096, TURNS = 16 };
+enum { BUFFER = 64 * 1024, MAX_PAIRS = 4096, TURNS = 16, DRAIN_MILLIS = 500 };
 
 struct listener {
   bool is_listener;
@@ -184,5 +185,22 @@ void relay_sweep(void) {
     closed_pairs = pair->next_closed;
     free(pair);
     open_pairs--;
+  }
+}
+
+static long now_millis(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+/* A client may send and exit at once. Outside its bytes would still arrive, so they do here. */
+void relay_drain(void) {
+  long deadline = now_millis() + DRAIN_MILLIS;
+  struct epoll_event event;
+  for (long left = DRAIN_MILLIS; left > 0; left = deadline - now_millis()) {
+    if (epoll_wait(events, &event, 1, open_pairs ? (int)left : 0) <= 0) return;
+    relay_handle(event.data.ptr);
+    relay_sweep();
   }
 }

@@ -39,8 +39,10 @@ static struct command obey(struct words script) {
     } else if (is(directive, "expect-mount")) {
       int host_root = (int)number(&script);
       expect_mount(host_root, word(&script));
-    } else if (is(directive, "pin")) {
-      pin_read_only(word(&script));
+    } else if (is(directive, "pin-link")) {
+      pin_link(word(&script));
+    } else if (is(directive, "read-only")) {
+      make_read_only(word(&script));
     } else if (is(directive, "close")) {
       close((int)number(&script));
     } else if (is(directive, "relay") || is(directive, "relay-if-possible")) {
@@ -100,6 +102,22 @@ static void listen_to(int epoll, int fd, void *tag) {
   if (epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &event) < 0) fail("cannot wait for", "events");
 }
 
+/*
+ * In a PID namespace of our own we can say early that the tree is gone, with a second zero byte, so
+ * that the JVM cleans up while the kernel takes the namespaces down.
+ */
+static int finish(int status, int epoll, int child_ended) {
+  if (getpid() == 1) {
+    kill(-1, SIGKILL);
+    while (waitpid(-1, NULL, __WALL) > 0) continue;
+  }
+  epoll_ctl(epoll, EPOLL_CTL_DEL, child_ended, NULL);
+  epoll_ctl(epoll, EPOLL_CTL_DEL, CHANNEL_FD, NULL);
+  relay_drain();
+  if (getpid() == 1) write_all(CHANNEL_FD, "", 1);
+  return exit_code(status);
+}
+
 static int serve(pid_t command, int epoll, int child_ended) {
   static char child_tag, channel_tag;
   listen_to(epoll, child_ended, &child_tag);
@@ -115,7 +133,7 @@ static int serve(pid_t command, int epoll, int child_ended) {
         int status;
         if (read(child_ended, &ignored, sizeof ignored) < 0) continue;
         for (pid_t reaped; (reaped = waitpid(-1, &status, WNOHANG | __WALL)) > 0;)
-          if (reaped == command) return exit_code(status);
+          if (reaped == command) return finish(status, epoll, child_ended);
       } else if (events[i].data.ptr == &channel_tag) {
         char signal_number;
         /* The keeper is gone. As the first process of a PID namespace, we take the rest with us. */
@@ -142,7 +160,7 @@ int run(struct words *arguments) {
   if (prctl(PR_SET_DUMPABLE, 0) < 0) fail("cannot hide", "the launcher");
   int child_ended = signal_reader(&child), epoll = epoll_create1(EPOLL_CLOEXEC);
   if (epoll < 0) fail("cannot wait for", "events");
-  pid_t pid = fork();
+  pid_t pid = vfork();
   if (pid < 0) fail("cannot start", command.argv[0]);
   if (pid == 0) become(&command);
   return serve(pid, epoll, child_ended);

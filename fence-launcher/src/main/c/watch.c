@@ -136,7 +136,7 @@ static bool has_ended(pid_t child, int *status) {
 }
 
 static pid_t start_wrapper(const struct options *options, int channel) {
-  pid_t pid = fork();
+  pid_t pid = vfork();
   if (pid < 0) fail("cannot start", *options->wrapper);
   if (pid > 0) return pid;
   bool ready = dup2(STDERR_FILENO, SAVED_STDERR_FD) >= 0 && dup2(channel, CHANNEL_FD) >= 0;
@@ -169,18 +169,21 @@ static bool pass_on(int from, int to) {
   return count > 0;
 }
 
-/* Reports to the JVM, and keeps what came before the start for a spawner that shows only stderr. */
-static bool report(int channel, int control, bool *started) {
+/* Each zero byte on the channel moves the launch on. */
+enum stage { STARTING, RUNNING, OVER };
+
+/* Tells the JVM what the channel says; false at its end. */
+static bool report(int channel, int control, enum stage *stage) {
   char bytes[512];
   ssize_t count = recv(channel, bytes, sizeof bytes, MSG_DONTWAIT);
-  if (count <= 0) return false;
-  if (!*started) {
-    const char *start = memchr(bytes, '\0', (size_t)count);
-    *started = start != NULL;
+  if (count > 0 && *stage == STARTING) {
     send(control, bytes, (size_t)count, MSG_DONTWAIT | MSG_NOSIGNAL);
-    write_all(STDERR_FILENO, bytes, (size_t)(start ? start - bytes : count));
+    /* Also for a spawner that shows its user only standard error. */
+    write_all(STDERR_FILENO, bytes, strnlen(bytes, (size_t)count));
   }
-  return true;
+  for (ssize_t i = 0; i < count; i++)
+    if (bytes[i] == '\0' && *stage != OVER && ++*stage == OVER) shutdown(control, SHUT_WR);
+  return count > 0;
 }
 
 static int keep(const struct options *options, int front) {
@@ -210,12 +213,14 @@ static int keep(const struct options *options, int front) {
       [FRONT] = {front, POLLIN, 0},
       [OWNER] = {watch_owner(options->control), POLLIN, 0},
   };
-  bool started = false;
+  enum stage stage = STARTING;
   int status = SIGKILL;
   while (poll(events, COUNT, -1) >= 0 || errno == EINTR) {
     struct signalfd_siginfo ignored;
-    if (events[CHANNEL].revents && !report(channel, options->control, &started))
+    if (events[CHANNEL].revents && !report(channel, options->control, &stage))
       events[CHANNEL].fd = -1;
+    /* The JVM now closes the socket, which no longer asks for a kill. */
+    if (stage == OVER) events[CONTROL] = (struct pollfd){.fd = -1};
     if (events[CHILD].revents && read(events[CHILD].fd, &ignored, sizeof ignored) > 0 &&
         has_ended(wrapper, &status))
       break;
@@ -224,8 +229,8 @@ static int keep(const struct options *options, int front) {
       break;
   }
   end_tree();
-  while (report(channel, options->control, &started)) continue;
-  return started ? exit_code(status) : status == SIGKILL ? 128 + SIGKILL : EXIT_LAUNCHER;
+  while (report(channel, options->control, &stage)) continue;
+  return stage != STARTING || status == SIGKILL ? exit_code(status) : EXIT_LAUNCHER;
 }
 
 int watch(struct words *arguments) {

@@ -29,7 +29,7 @@ public final class Command {
   public static final Duration DEFAULT_GRACE = Duration.ofSeconds(3);
 
   /** Beyond this a duration no longer fits in nanoseconds. */
-  private static final Duration FOREVER = Duration.ofDays(36_500);
+  static final Duration FOREVER = Duration.ofDays(36_500);
 
   private final List<String> argv;
   private final Settings settings;

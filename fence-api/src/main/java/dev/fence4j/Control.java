@@ -10,6 +10,9 @@ interface Control extends Closeable {
   /** Takes the process that the core spawned; returns its diagnostics if the command never ran. */
   Optional<String> awaitStart(Process wrapper) throws IOException;
 
+  /** Blocks for as long as the command runs. */
+  void awaitCommand(Process wrapper);
+
   /** Sends TERM to the command. */
   void terminate();
 

@@ -28,8 +28,9 @@ public final class FencedProcess extends Process {
   /** Sees the launch through to its end, on one of the sandbox's threads. */
   void supervise() {
     try {
-      Waits.uninterruptibly(wrapper::waitFor);
+      live.awaitCommand(wrapper);
       live.finish();
+      Waits.uninterruptibly(wrapper::waitFor);
       streams.drain();
     } finally {
       ended.countDown();

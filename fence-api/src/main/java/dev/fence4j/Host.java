@@ -1,6 +1,7 @@
 package dev.fence4j;
 
 import dev.fence4j.internal.files.Admission;
+import dev.fence4j.internal.files.CredentialStores;
 import dev.fence4j.internal.files.PolicyResolver;
 import dev.fence4j.internal.files.Programs;
 import dev.fence4j.internal.state.State;
@@ -10,14 +11,18 @@ import java.util.List;
 import java.util.Map;
 
 /** The side of the fence that the sandbox lives on. */
-record Host(Map<String, String> environment, State state) {
+record Host(Map<String, String> environment, State state, CredentialStores credentials) {
+  Host(Map<String, String> environment, State state) {
+    this(environment, state, new CredentialStores(environment));
+  }
+
   String searchPath() {
     return environment.getOrDefault("PATH", Programs.DEFAULT_PATH);
   }
 
   /** Resolves a policy, with Fence's own folders hidden but for grants under {@code exempt}. */
   PolicyResolver resolver(Policy policy, List<Path> exempt) throws FenceException {
-    PolicyResolver resolver = new PolicyResolver(policy, environment);
+    PolicyResolver resolver = new PolicyResolver(policy, credentials);
     for (Path folder : state.hiddenFolders()) {
       resolver.hideOwnFolder(folder, exempt);
     }

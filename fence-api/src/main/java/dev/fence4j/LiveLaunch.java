@@ -73,6 +73,10 @@ final class LiveLaunch {
     stop();
   }
 
+  void awaitCommand(Process wrapper) {
+    setup.control().awaitCommand(wrapper);
+  }
+
   /** TERM now, and the kill once the grace period is over. */
   void stop() {
     if (!finished && !stopping.getAndSet(true)) {

@@ -136,6 +136,11 @@ final class Request implements WrapRequest {
   }
 
   @Override
+  public Path mask(boolean folder) {
+    return draft.host().state().mask(folder);
+  }
+
+  @Override
   public Path ownerLock() {
     return draft.host().state().ownerLock();
   }

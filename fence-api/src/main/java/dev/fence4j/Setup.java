@@ -57,7 +57,7 @@ final class Setup {
         state.placeholders().hold(draft.launchId(), draft.files().protectedPaths());
       }
       for (GeneratedFile file : wrapping.files()) {
-        write(file);
+        Files.write(own(file.path()), file.content(), CREATE_NEW);
       }
       Optional<Path> socket = wrapping.controlSocket();
       control = socket.isPresent() ? new SocketControl(own(socket.get())) : new SignalControl();
@@ -120,17 +120,6 @@ final class Setup {
           "The proxy did not start: " + Text.printable(e.toString()),
           "Mend what the message names, or launch with no hosts listed.",
           e);
-    }
-  }
-
-  private void write(GeneratedFile file) throws IOException {
-    Path path = own(file.path());
-    if (file.isFolder()) {
-      Files.createDirectory(path, Trees.NO_ACCESS);
-    } else if (file.isReadable()) {
-      Files.write(path, file.content(), CREATE_NEW);
-    } else {
-      Files.createFile(path, Trees.NO_ACCESS);
     }
   }
 

@@ -20,6 +20,11 @@ final class SignalControl implements Control {
   }
 
   @Override
+  public void awaitCommand(Process wrapper) {
+    Waits.uninterruptibly(wrapper::waitFor);
+  }
+
+  @Override
   public void terminate() {
     // By handle, because Process.destroy also closes the streams that a TERM handler writes to.
     rememberTree().ifPresent(ProcessHandle::destroy);

@@ -2,10 +2,12 @@ package dev.fence4j;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.fence4j.internal.Waits;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
+import java.nio.channels.ClosedSelectorException;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
@@ -25,7 +27,13 @@ import org.jspecify.annotations.Nullable;
 final class SocketControl implements Control {
   private static final byte SIGTERM = 15;
   private static final int MAX_DIAGNOSTICS = 4_096;
-  private static final long TICK_MILLIS = 20;
+
+  /**
+   * How often to look for what wakes no selector: a deadline, or a wrapper that never connected.
+   */
+  private static final long STARTING_TICK_MILLIS = 20;
+
+  private static final long RUNNING_TICK_MILLIS = 1_000;
   private static final Duration START_PATIENCE = Duration.ofMinutes(2);
 
   private final ServerSocketChannel server;
@@ -64,6 +72,15 @@ final class SocketControl implements Control {
         !inTime
             ? "it took over two minutes"
             : said.isEmpty() ? "it ended and gave no reason" : said);
+  }
+
+  @Override
+  public void awaitCommand(Process process) {
+    try {
+      await(Command.FOREVER, () -> ended || !process.isAlive());
+    } catch (IOException | ClosedSelectorException closedMeanwhile) {
+      Waits.uninterruptibly(process::waitFor);
+    }
   }
 
   @Override
@@ -109,7 +126,7 @@ final class SocketControl implements Control {
           return false;
         }
         interrupted |= Thread.interrupted();
-        selector.select(key -> {}, TICK_MILLIS);
+        selector.select(key -> {}, started ? RUNNING_TICK_MILLIS : STARTING_TICK_MILLIS);
       }
       return true;
     } finally {

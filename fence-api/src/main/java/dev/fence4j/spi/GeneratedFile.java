@@ -9,16 +9,11 @@ public final class GeneratedFile {
   private final Path path;
   private final byte[] content;
   private final Supplier<String> preview;
-  private final boolean readable;
-  private final boolean folder;
 
-  private GeneratedFile(
-      Path path, byte[] content, Supplier<String> preview, boolean readable, boolean folder) {
+  private GeneratedFile(Path path, byte[] content, Supplier<String> preview) {
     this.path = path;
     this.content = content;
     this.preview = preview;
-    this.readable = readable;
-    this.folder = folder;
   }
 
   /** Text with no secret in it, which a plan shows as it is. */
@@ -28,12 +23,7 @@ public final class GeneratedFile {
 
   /** Any content, with what a plan shows in its place. The preview holds no variable's value. */
   public static GeneratedFile of(Path path, byte[] content, Supplier<String> preview) {
-    return new GeneratedFile(path, content.clone(), preview, true, false);
-  }
-
-  /** An empty file or folder of mode 000, to mount over a hidden path. */
-  public static GeneratedFile mask(Path path, boolean folder) {
-    return new GeneratedFile(path, new byte[0], () -> "(empty, mode 000)", false, folder);
+    return new GeneratedFile(path, content.clone(), preview);
   }
 
   public Path path() {
@@ -46,13 +36,5 @@ public final class GeneratedFile {
 
   public String preview() {
     return preview.get();
-  }
-
-  public boolean isReadable() {
-    return readable;
-  }
-
-  public boolean isFolder() {
-    return folder;
   }
 }

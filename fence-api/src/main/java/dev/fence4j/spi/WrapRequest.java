@@ -50,6 +50,9 @@ public interface WrapRequest {
   /** The one writable folder inside {@link #folder}, which {@code TMPDIR} names. */
   Path temporaryFolder();
 
+  /** An empty folder or file of mode 000, to mount over a hidden path. */
+  Path mask(boolean folder);
+
   /**
    * A file whose second byte a wrapper may hold a shared {@code fcntl} lock on until its tree is
    * gone. After a crash, nothing is reaped while that lock is held.

@@ -118,8 +118,8 @@ public final class Wrapping {
      * once. Without it, the core signals the process that it spawned.
      *
      * <p>The wrapper sends any diagnostics as text, then a zero byte when the command starts, and
-     * closes the socket when the whole tree is gone. Each byte from the core is a signal's number
-     * to pass to the command. The end of the core's stream means: kill the tree.
+     * ends its stream when the whole tree is gone. Each byte from the core is a signal's number to
+     * pass to the command. The end of the core's stream means: kill the tree.
      */
     public Builder controlSocket(Path socket) {
       controlSocket = Optional.of(socket);

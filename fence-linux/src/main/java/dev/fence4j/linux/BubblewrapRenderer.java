@@ -49,7 +49,7 @@ final class BubblewrapRenderer {
   private final MountTable table;
   private final Words options = new Words();
   private final Words script = new Words();
-  private final Map<Path, GeneratedFile> covers = new LinkedHashMap<>();
+  private final List<GeneratedFile> standIns = new ArrayList<>();
   private final Map<Path, Boolean> writable = new LinkedHashMap<>();
 
   private BubblewrapRenderer(WrapRequest request) throws FenceException {
@@ -90,7 +90,7 @@ final class BubblewrapRenderer {
             .file(GeneratedFile.of(scriptFile, script.toBytes(request.charset()), script::toString))
             .controlSocket(control)
             .diagnosis(output -> Remedies.forFailure(output, installed.bwrap()));
-    covers.values().forEach(wrapping::file);
+    standIns.forEach(wrapping::file);
     describe(wrapping);
     return wrapping.build();
   }
@@ -174,37 +174,32 @@ final class BubblewrapRenderer {
       options.add("--dev", path);
     } else {
       options.add("--proc", path);
-      if (installed.root()) {
-        // Root needs no capability to write the kernel's settings, or change the mode of /proc
-        // files.
-        options.add("--remount-ro", path);
-      }
     }
   }
 
   private Path cover(Mount mask) {
-    if (mask.standIn().isPresent() && !mask.isFolder()) {
-      Path file = request.folder().resolve("stand-in-" + covers.size());
-      covers.put(file, GeneratedFile.text(file, mask.standIn().get()));
-      return file;
+    if (mask.standIn().isEmpty() || mask.isFolder()) {
+      return request.mask(mask.isFolder());
     }
-    Path cover = request.folder().resolve(mask.isFolder() ? "no-folder" : "no-file");
-    covers.computeIfAbsent(cover, path -> GeneratedFile.mask(path, mask.isFolder()));
-    return cover;
+    Path file = request.folder().resolve("stand-in-" + standIns.size());
+    standIns.add(GeneratedFile.text(file, mask.standIn().get()));
+    return file;
   }
 
   private void addPins() {
     script.add("close", HOST_ROOT_FD);
     for (Path link : request.files().pinnedLinks()) {
       if (table.above(link).kind() == Kind.WRITABLE) {
-        script.add("pin", link);
+        script.add("pin-link", link);
       }
     }
     if (installed.root()) {
-      // They are the host's own files, and root owns them: it could chmod /dev/null for everyone.
+      // Root needs no capability to write the kernel's settings, or to chmod /dev/null for
+      // everyone.
+      script.add("read-only", MountTable.PROC);
       DEVICES.stream()
           .filter(device -> request.files().access(device) != Access.NONE)
-          .forEach(device -> script.add("pin", device));
+          .forEach(device -> script.add("read-only", device));
     }
   }
 

@@ -34,7 +34,7 @@ final class Remedies {
           output,
           "Stop whatever is renaming it, and launch again. Fence needs Linux 5.6 or later.");
     }
-    if (output.contains("to protect") || output.contains("protect the symlink")) {
+    if (output.contains("protect the symlink")) {
       return failed(
           "A denied path is a symlink, and this system does not let Fence hold it in place",
           output,

@@ -11,9 +11,12 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -86,6 +89,17 @@ class RelayTest {
                 print(sum(pool.map(echo, [30_000_000] + [n * 997 for n in range(299)])))
             """);
     assertThat(outcome.stdout()).as(outcome.stderr()).isEqualTo("300\n");
+  }
+
+  @Test
+  void whatAClientSendsJustBeforeItExitsStillArrives() throws Exception {
+    BlockingQueue<Integer> received = new LinkedBlockingQueue<>();
+    serve(client -> received.add(client.getInputStream().read()));
+    for (int i = 0; i < 20; i++) {
+      String send = "printf ! > /dev/tcp/127.0.0.1/" + server.getLocalPort();
+      rig.sandbox.run(listed().build(), rig.command(Rig.needProgram("/bin/bash"), "-c", send));
+      assertThat(received.poll(30, TimeUnit.SECONDS)).isEqualTo('!');
+    }
   }
 
   @Test

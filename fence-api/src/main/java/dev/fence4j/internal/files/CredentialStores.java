@@ -6,9 +6,10 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** Where tools keep keys, tokens, cookies and histories. No launch reads these unless told to. */
-final class CredentialStores {
+public final class CredentialStores {
   private static final String REASON = "credential store";
 
   private static final List<String> FOLDERS =
@@ -86,15 +87,24 @@ final class CredentialStores {
           "Application Support/Arc",
           "Application Support/1Password");
 
-  private CredentialStores() {}
+  private final Map<String, String> hostEnvironment;
+  private final Map<String, List<Guarded>> byUserHome = new ConcurrentHashMap<>();
 
-  static List<Guarded> of(Map<String, String> hostEnvironment) {
+  public CredentialStores(Map<String, String> hostEnvironment) {
+    this.hostEnvironment = hostEnvironment;
+  }
+
+  List<Guarded> list() {
+    return byUserHome.computeIfAbsent(System.getProperty("user.home", ""), this::find);
+  }
+
+  private List<Guarded> find(String userHome) {
     Set<Path> homes = new LinkedHashSet<>();
     Set<Path> configHomes = new LinkedHashSet<>();
     Set<Path> dataHomes = new LinkedHashSet<>();
     // The JVM takes user.home from the password file, while most tools go by HOME.
     addIfAbsolute(homes, hostEnvironment.getOrDefault("HOME", ""));
-    addIfAbsolute(homes, System.getProperty("user.home", ""));
+    addIfAbsolute(homes, userHome);
     addIfAbsolute(configHomes, hostEnvironment.getOrDefault("XDG_CONFIG_HOME", ""));
     addIfAbsolute(dataHomes, hostEnvironment.getOrDefault("XDG_DATA_HOME", ""));
 

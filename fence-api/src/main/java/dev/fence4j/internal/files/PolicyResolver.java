@@ -55,10 +55,10 @@ public final class PolicyResolver {
   private final List<Guarded> stores;
 
   /** Resolves the policy's own rules and the credential stores. */
-  public PolicyResolver(Policy policy, Map<String, String> hostEnvironment) throws FenceException {
+  public PolicyResolver(Policy policy, CredentialStores credentials) throws FenceException {
     this.policy = policy;
     precedence = new Precedence(!policy.confinesReads());
-    stores = CredentialStores.of(hostEnvironment);
+    stores = credentials.list();
     for (Guarded store : stores) {
       guard(store, Kind.DENY_READ, Mark.CREDENTIALS);
     }

@@ -16,6 +16,7 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Objects;
 
 /**
  * Resolves paths a name at a time. Unlike {@link Path#toRealPath} it reports the links on the way
@@ -24,6 +25,8 @@ import java.util.Map;
 public final class RealPaths {
   /** Linux gives up after as many. */
   private static final int MAX_LINKS = 40;
+
+  private static final char UNDECODABLE = '\uFFFD';
 
   /** What a path led to. */
   public enum Found {
@@ -79,9 +82,12 @@ public final class RealPaths {
   private Resolved walk(Path path) throws IOException {
     Map<Path, Path> links = new LinkedHashMap<>();
     Deque<Path> names = new ArrayDeque<>();
-    path.forEach(names::add);
     Path root = path.getRoot();
-    Path current = root;
+    // Only real paths are ever looked up, so a parent that is known as a folder needs no walk.
+    Path parent = Objects.requireNonNullElse(path.getParent(), root);
+    boolean knownParent = seen.get(parent) == Entry.FOLDER && !path.equals(root);
+    Path current = knownParent ? parent : root;
+    (knownParent ? path.getFileName() : path).forEach(names::add);
     Entry entry = Entry.FOLDER;
     int followed = 0;
     while (!names.isEmpty()) {
@@ -154,6 +160,9 @@ public final class RealPaths {
   /** A backend passes paths on as text: a name that does not survive that would be another file. */
   private static void checkSpelling(Path path) throws FenceException {
     InvalidPathException cause = null;
+    if (path.toString().indexOf(UNDECODABLE) < 0) {
+      return;
+    }
     try {
       if (Path.of(path.toString()).equals(path)) {
         return;

@@ -10,6 +10,7 @@ import dev.fence4j.spi.Region;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -32,6 +33,7 @@ public final class ResolvedFiles implements FileRules {
       implements Region {}
 
   private final Precedence precedence;
+  private final Map<Path, Access> folders = new HashMap<>();
   private final List<Region> regions = new ArrayList<>();
   private final List<Protected> protectedPaths = new ArrayList<>();
   private final Set<Path> pins = new TreeSet<>();
@@ -48,7 +50,7 @@ public final class ResolvedFiles implements FileRules {
     candidates.add(Path.of("/"));
     for (Path path : candidates) {
       Path parent = path.getParent();
-      if (parent == null || access(parent) != access(path)) {
+      if (parent == null || accessOfFolder(parent) != access(path)) {
         addRegion(path, resolved);
       }
     }
@@ -110,7 +112,12 @@ public final class ResolvedFiles implements FileRules {
 
   private boolean inWritableFolder(Path path) {
     Path parent = path.getParent();
-    return parent != null && access(parent) == Access.WRITE;
+    return parent != null && accessOfFolder(parent) == Access.WRITE;
+  }
+
+  /** Most rules share a few parents. Only the constructor calls this. */
+  private Access accessOfFolder(Path folder) {
+    return folders.computeIfAbsent(folder, precedence::access);
   }
 
   /** Renaming a parent would carry a denied path out from under its rule. */

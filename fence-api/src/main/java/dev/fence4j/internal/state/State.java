@@ -62,8 +62,21 @@ public final class State {
 
   private Owner register() throws IOException {
     Owner registered = Owner.register(shared, folder);
-    StateFolder.createPrivate(folder);
+    try {
+      StateFolder.createPrivate(folder);
+      Files.deleteIfExists(mask(true));
+      Files.deleteIfExists(mask(false));
+      Files.createDirectory(mask(true), Trees.NO_ACCESS);
+      Files.createFile(mask(false), Trees.NO_ACCESS);
+    } catch (IOException e) {
+      registered.close();
+      throw e;
+    }
     return registered;
+  }
+
+  public Path mask(boolean isFolder) {
+    return folder.resolve(isFolder ? "no-folder" : "no-file");
   }
 
   private void reap() {
@@ -110,7 +123,7 @@ public final class State {
 
   /** A host can outlive the age at which the system clears its temporary folders. */
   private synchronized void restoreIfCleaned() throws IOException {
-    if (!Files.exists(owner.file()) || !Files.exists(folder)) {
+    if (!Stream.of(owner.file(), mask(true), mask(false)).allMatch(Files::exists)) {
       shared.ensure();
       own.ensure();
       owner.close();

@@ -22,8 +22,8 @@ import org.jspecify.annotations.Nullable;
 public final class Trees {
   static final Set<PosixFilePermission> OWNER_ONLY = PosixFilePermissions.fromString("rwx------");
   public static final FileAttribute<?> PRIVATE_FOLDER = mode("rwx------");
-  public static final FileAttribute<?> PRIVATE_FILE = mode("rw-------");
-  public static final FileAttribute<?> NO_ACCESS = mode("---------");
+  static final FileAttribute<?> PRIVATE_FILE = mode("rw-------");
+  static final FileAttribute<?> NO_ACCESS = mode("---------");
 
   /** Names of 255 bytes at this depth still fit the shortest PATH_MAX, which is macOS's. */
   private static final int MAX_DEPTH = 2;

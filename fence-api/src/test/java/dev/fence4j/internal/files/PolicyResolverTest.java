@@ -36,7 +36,7 @@ class PolicyResolverTest {
 
   private ResolvedFiles resolve(Policy.Builder policy) throws FenceException {
     Map<String, String> host = Map.of("HOME", home.toString(), "XDG_CONFIG_HOME", root + "/config");
-    return new PolicyResolver(policy.build(), host).finish();
+    return new PolicyResolver(policy.build(), new CredentialStores(host)).finish();
   }
 
   private void assertRefused(Policy.Builder policy, Object... named) {
@@ -115,7 +115,8 @@ class PolicyResolverTest {
   @Test
   void fencesOwnFolderCannotBeGranted() throws Exception {
     PolicyResolver resolver =
-        new PolicyResolver(Policy.builder().allowRead(work).build(), Map.of());
+        new PolicyResolver(
+            Policy.builder().allowRead(work).build(), new CredentialStores(Map.of()));
     assertThatExceptionOfType(FenceException.class)
         .isThrownBy(() -> resolver.hideOwnFolder(root, List.of()))
         .withMessageContaining(work.toString());

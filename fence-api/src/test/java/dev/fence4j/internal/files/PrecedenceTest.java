@@ -62,7 +62,7 @@ class PrecedenceTest {
         case DENY_READ -> policy.denyRead(rule.path());
       }
     }
-    return new PolicyResolver(policy.build(), Map.of()).finish();
+    return new PolicyResolver(policy.build(), new CredentialStores(Map.of())).finish();
   }
 
   private static int deepest(List<PathRule> rules, Kind kind, Path path) {
