@@ -25,9 +25,13 @@ enum { CHANNEL_FD = 2, SAVED_STDERR_FD = 3, FIRST_PASSED_FD = 4, FIRST_PRIVATE_F
 enum {
   CALL_OPEN_TREE = 428,
   CALL_MOVE_MOUNT = 429,
+  CALL_FSOPEN = 430,
+  CALL_FSCONFIG = 431,
+  CALL_FSMOUNT = 432,
   CALL_PIDFD_OPEN = 434,
   CALL_CLOSE_RANGE = 436,
   CALL_OPENAT2 = 437,
+  CALL_MOUNT_SETATTR = 442,
   CALL_CREATE_RULESET = 444,
   CALL_ADD_RULE = 445,
   CALL_RESTRICT = 446,
@@ -36,6 +40,26 @@ enum {
 /* Words that are read one at a time, from a script or from argv. */
 struct words {
   char **next;
+};
+
+/*
+ * As a job, the command has a foreground process group of its own, since its spawner's has no name
+ * in a PID namespace. These carry Ctrl-Z out to the front, and `fg` back in.
+ */
+#define JOB_VARIABLE "FENCE_JOB"
+enum { JOB_STOPPED = 1, JOB_SIGNAL = SIGURG, JOB_TO_FOREGROUND = 127 };
+
+/* What `watch` was asked to do. */
+struct options {
+  pid_t front;
+  int control;
+  int guarded;
+  const char *lock;
+  bool terminal;
+  bool job;
+  int passed[FIRST_PRIVATE_FD - FIRST_PASSED_FD];
+  int passed_count;
+  char **wrapper;
 };
 
 /* util.c */
@@ -48,12 +72,23 @@ uint64_t number(struct words *words);
 bool is(const char *text, const char *expected);
 bool write_all(int fd, const void *bytes, size_t length);
 void close_from(int first);
+int private_fd(int fd, const char *name);
 int exit_code(int status);
 int signal_reader(const sigset_t *signals);
 socklen_t ip_address(struct words *words, struct sockaddr_storage *address);
 
+/* tree.c */
+pid_t signal_children(pid_t parent, int signal_number);
+void end_tree(void);
+bool has_ended(pid_t child, int *status);
+
+/* keeper.c and guard.c */
+int keep(const struct options *options, int front);
+_Noreturn void guard(int script, pid_t wrapper);
+
 /* mounts.c */
 int refer(int folder, const char *path, uint64_t resolve);
+bool is_mount_point(const char *path);
 void expect_mount(int host_root, const char *path);
 void pin_link(const char *path);
 void make_read_only(const char *path);

@@ -27,7 +27,7 @@ static struct stat identify(int folder, const char *path, uint64_t resolve) {
   return file;
 }
 
-static bool is_mount_point(const char *path) {
+bool is_mount_point(const char *path) {
   char *parent = strdup(path), *slash = parent ? strrchr(parent, '/') : NULL;
   if (!slash) refuse("cannot verify the mount of", path);
   const char *name = path + (slash - parent) + 1;

@@ -15,7 +15,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { BUFFER = 64 * 1024, MAX_PAIRS = 4096, TURNS = 16, DRAIN_MILLIS = 500 };
+enum { BUFFER = 64 * 1024, MAX_PAIRS = 4096, TURNS = 16, DRAIN_MILLIS = 1000 };
 
 struct listener {
   bool is_listener;

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/prctl.h>
@@ -23,6 +24,7 @@ struct command {
   char **environment;
   const char *directory;
   bool new_session;
+  bool job;
 };
 
 static struct command obey(struct words script) {
@@ -36,6 +38,10 @@ static struct command obey(struct words script) {
       command.directory = word(&script);
     } else if (is(directive, "new-session")) {
       command.new_session = true;
+    } else if (is(directive, "guard")) {
+      /* These are for guard.c. */
+      word(&script);
+      word(&script);
     } else if (is(directive, "expect-mount")) {
       int host_root = (int)number(&script);
       expect_mount(host_root, word(&script));
@@ -70,6 +76,8 @@ static struct command obey(struct words script) {
 
 static _Noreturn void become(const struct command *command) {
   if (command->new_session && setsid() < 0) fail("cannot start", "a session");
+  if (command->job && (setpgid(0, 0) < 0 || tcsetpgrp(STDIN_FILENO, getpid()) < 0))
+    fail("cannot take", "the terminal");
   if (command->directory && chdir(command->directory) < 0) fail("cannot enter", command->directory);
   restrict_self();
   if (!write_all(CHANNEL_FD, "", 1) || dup2(SAVED_STDERR_FD, STDERR_FILENO) < 0)
@@ -106,7 +114,7 @@ static void listen_to(int epoll, int fd, void *tag) {
  * In a PID namespace of our own we can say early that the tree is gone, with a second zero byte, so
  * that the JVM cleans up while the kernel takes the namespaces down.
  */
-static int finish(int status, int epoll, int child_ended) {
+static void finish(int epoll, int child_ended) {
   if (getpid() == 1) {
     kill(-1, SIGKILL);
     while (waitpid(-1, NULL, __WALL) > 0) continue;
@@ -115,7 +123,12 @@ static int finish(int status, int epoll, int child_ended) {
   epoll_ctl(epoll, EPOLL_CTL_DEL, CHANNEL_FD, NULL);
   relay_drain();
   if (getpid() == 1) write_all(CHANNEL_FD, "", 1);
-  return exit_code(status);
+}
+
+static void deliver(pid_t command, char signal_number) {
+  if (signal_number == JOB_TO_FOREGROUND) tcsetpgrp(STDIN_FILENO, command);
+  if (signal_number == JOB_TO_FOREGROUND || signal_number == SIGCONT) kill(-command, SIGCONT);
+  else kill(command, signal_number);
 }
 
 static int serve(pid_t command, int epoll, int child_ended) {
@@ -123,7 +136,9 @@ static int serve(pid_t command, int epoll, int child_ended) {
   listen_to(epoll, child_ended, &child_tag);
   listen_to(epoll, CHANNEL_FD, &channel_tag);
   relay_start(epoll);
-  for (;;) {
+  /* Each batch is seen through, because a relay's event is not repeated. */
+  int code = -1;
+  while (code < 0) {
     struct epoll_event events[MAX_EVENTS];
     int count = epoll_wait(epoll, events, MAX_EVENTS, -1);
     if (count < 0 && errno != EINTR) fail("cannot wait for", "events");
@@ -132,19 +147,24 @@ static int serve(pid_t command, int epoll, int child_ended) {
         struct signalfd_siginfo ignored;
         int status;
         if (read(child_ended, &ignored, sizeof ignored) < 0) continue;
-        for (pid_t reaped; (reaped = waitpid(-1, &status, WNOHANG | __WALL)) > 0;)
-          if (reaped == command) return finish(status, epoll, child_ended);
+        for (pid_t reaped; (reaped = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL)) > 0;) {
+          if (reaped != command) continue;
+          if (!WIFSTOPPED(status)) code = exit_code(status);
+          else if (WSTOPSIG(status) != SIGSTOP) write_all(CHANNEL_FD, &(char){JOB_STOPPED}, 1);
+        }
       } else if (events[i].data.ptr == &channel_tag) {
         char signal_number;
         /* The keeper is gone. As the first process of a PID namespace, we take the rest with us. */
         if (read(CHANNEL_FD, &signal_number, 1) != 1) return 128 + SIGKILL;
-        kill(command, signal_number);
+        deliver(command, signal_number);
       } else {
         relay_handle(events[i].data.ptr);
       }
     }
     relay_sweep();
   }
+  finish(epoll, child_ended);
+  return code;
 }
 
 int run(struct words *arguments) {
@@ -155,6 +175,7 @@ int run(struct words *arguments) {
   sigaddset(&child, SIGCHLD);
 
   struct command command = obey(read_script((int)number(arguments)));
+  command.job = getenv(JOB_VARIABLE) != NULL;
   drop_capabilities();
   /* This process is not restricted, so the command must not reach its memory or descriptors. */
   if (prctl(PR_SET_DUMPABLE, 0) < 0) fail("cannot hide", "the launcher");

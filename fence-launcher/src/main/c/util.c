@@ -35,7 +35,7 @@ struct words read_script(int fd) {
   size_t size = (size_t)file.st_size, count = 0;
   char *text = allocate(size + 1);
   for (size_t done = 0; done < size;) {
-    ssize_t got = read(fd, text + done, size - done);
+    ssize_t got = pread(fd, text + done, size - done, (off_t)done);
     if (got <= 0) fail("cannot read", "the script");
     done += (size_t)got;
   }
@@ -99,4 +99,12 @@ socklen_t ip_address(struct words *words, struct sockaddr_storage *address) {
   if (inet_pton(AF_INET6, host, &six.sin6_addr) != 1) refuse("not an address", host);
   memcpy(address, &six, sizeof six);
   return sizeof six;
+}
+
+/* Moves a descriptor clear of those that the wrapper is given. */
+int private_fd(int fd, const char *name) {
+  int moved = fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, FIRST_PRIVATE_FD);
+  if (moved < 0) fail("cannot open", name);
+  close(fd);
+  return moved;
 }

@@ -22,14 +22,16 @@ final class Backend {
 
   private final Fence fence;
   private final Host host;
+  private final Launches launches;
   private final Trial trial;
   private final Set<String> warnedVersions = new HashSet<>();
   private volatile @Nullable Proof proof;
 
-  Backend(Fence fence, Host host, Trial trial) {
+  Backend(Fence fence, Host host, Launches launches) {
     this.fence = fence;
     this.host = host;
-    this.trial = trial;
+    this.launches = launches;
+    trial = new Trial(host, launches);
   }
 
   Fence fence() {
@@ -49,7 +51,7 @@ final class Backend {
     synchronized (this) {
       known = proof;
       if (known == null || !stillHolds(known, files)) {
-        known = establish(files);
+        known = launches.whileOpen(() -> establish(files));
         proof = known;
       }
       return known.check();

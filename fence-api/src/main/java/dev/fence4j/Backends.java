@@ -18,9 +18,9 @@ final class Backends {
   private final List<Backend> candidates;
   private final Providers providers;
 
-  Backends(List<Fence> fences, boolean named, Providers providers, Host host, Trial trial) {
+  Backends(List<Fence> fences, boolean named, Providers providers, Host host, Launches launches) {
     this.providers = providers;
-    all = fences.stream().map(fence -> new Backend(fence, host, trial)).toList();
+    all = fences.stream().map(fence -> new Backend(fence, host, launches)).toList();
     candidates =
         all.stream()
             .filter(backend -> named || DEFAULTS.contains(backend.fence().id()))

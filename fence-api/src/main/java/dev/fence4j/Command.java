@@ -120,6 +120,9 @@ public final class Command {
   }
 
   public Command withStdout(Output output) {
+    if (output.equals(Output.STDOUT)) {
+      throw new IllegalArgumentException("Output.STDOUT is for withStderr");
+    }
     return with(copy -> copy.stdout = requireNonNull(output));
   }
 

@@ -1,9 +1,9 @@
 package dev.fence4j;
 
 import java.io.ByteArrayInputStream;
+import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
@@ -34,7 +34,8 @@ public final class Input {
   /** A file's content. It is copied through a pipe, so the child never holds the file itself. */
   public static Input from(Path file) {
     Path absolute = PathRule.absolute(file);
-    return new Input(() -> Files.newInputStream(absolute));
+    // Unlike Files.newInputStream, this refuses a folder when it is opened.
+    return new Input(() -> new FileInputStream(absolute.toFile()));
   }
 
   boolean isInherited() {

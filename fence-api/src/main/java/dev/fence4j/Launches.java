@@ -67,51 +67,55 @@ final class Launches {
     }
   }
 
-  /** Runs a launch of Fence's own, whose refusals are nothing that the host should hear of. */
+  /** Runs a trial, within {@link #whileOpen}. The host does not hear of its refusals. */
   Outcome runQuietly(Draft draft, Choice choice) throws FenceException {
     FencedProcess process = start(draft, choice, true, event -> {});
     Waits.uninterruptibly(process::waitFor);
     return process.outcomeNow();
   }
 
-  Launch wrap(Draft draft, Choice choice) throws FenceException {
+  /** Something that makes files or processes for the sandbox. */
+  interface Work<T> {
+    T get() throws FenceException;
+  }
+
+  /** Holds {@link #close} off until the work is done. */
+  <T> T whileOpen(Work<T> work) throws FenceException {
     starting.readLock().lock();
     try {
       checkOpen();
-      return new Launch(track(new Setup(draft, choice, providers, events)));
+      return work.get();
     } finally {
       starting.readLock().unlock();
     }
   }
 
+  Launch wrap(Draft draft, Choice choice) throws FenceException {
+    return whileOpen(() -> new Launch(track(new Setup(draft, choice, providers, events))));
+  }
+
   FencedProcess start(Draft draft, Choice choice, boolean capture) throws FenceException {
-    return start(draft, choice, capture, events);
+    return whileOpen(() -> start(draft, choice, capture, events));
   }
 
   private FencedProcess start(Draft draft, Choice choice, boolean capture, Consumer<Event> listener)
       throws FenceException {
-    starting.readLock().lock();
+    Command.Settings settings = draft.command().settings();
+    InputStream input = open(settings.stdin);
+    Setup setup;
+    Process wrapper;
     try {
-      checkOpen();
-      Command.Settings settings = draft.command().settings();
-      InputStream input = open(settings.stdin);
-      Setup setup;
-      Process wrapper;
-      try {
-        setup = new Setup(draft, choice, providers, listener);
-        wrapper = spawn(setup);
-      } catch (FenceException | RuntimeException e) {
-        closeAfter(e, input);
-        throw e;
-      }
-      LiveLaunch launch = track(setup);
-      Streams streams = new Streams(wrapper, settings, input, capture, launch::scan, threads);
-      FencedProcess process = new FencedProcess(wrapper, launch, streams);
-      threads.execute(process::supervise);
-      return process;
-    } finally {
-      starting.readLock().unlock();
+      setup = new Setup(draft, choice, providers, listener);
+      wrapper = spawn(setup);
+    } catch (FenceException | RuntimeException e) {
+      closeAfter(e, input);
+      throw e;
     }
+    LiveLaunch launch = track(setup);
+    Streams streams = new Streams(wrapper, settings, input, capture, launch, threads);
+    FencedProcess process = new FencedProcess(wrapper, launch, streams);
+    threads.execute(process::supervise);
+    return process;
   }
 
   private LiveLaunch track(Setup setup) {

@@ -16,6 +16,9 @@ public final class Output {
   /** Nowhere, after it has been read for refusals. */
   public static final Output DISCARD = new Output(OutputStream.nullOutputStream());
 
+  /** For standard error only: wherever standard output goes, in the order written. */
+  public static final Output STDOUT = new Output(null);
+
   private final @Nullable OutputStream sink;
 
   private Output(@Nullable OutputStream sink) {

@@ -39,7 +39,7 @@ public final class Sandbox implements AutoCloseable {
     boolean named = builder.fence != null || builder.backend != null;
     host = new Host(builder.hostEnvironment, State.open(builder.chosenStateFolder()));
     launches = new Launches(host.state(), providers, builder.listener);
-    backends = new Backends(candidates, named, providers, host, new Trial(host, launches));
+    backends = new Backends(candidates, named, providers, host, launches);
   }
 
   /** A sandbox that picks a backend for each launch, and reaps what crashed hosts left. */

@@ -1,5 +1,6 @@
 package dev.fence4j;
 
+import dev.fence4j.internal.Log;
 import dev.fence4j.internal.Waits;
 import dev.fence4j.internal.output.LineTap;
 import java.io.IOException;
@@ -28,8 +29,9 @@ final class Streams {
       Command.Settings settings,
       @Nullable InputStream input,
       boolean capture,
-      Consumer<String> lines,
+      LiveLaunch launch,
       Threads threads) {
+    Consumer<String> lines = launch::scan;
     capturedStdout = new Capture(settings.captureLimit);
     capturedStderr = new Capture(settings.captureLimit);
     stdout =
@@ -40,15 +42,16 @@ final class Streams {
     OutputStream pipe = process.getOutputStream();
     stdin = input != null || capture ? OutputStream.nullOutputStream() : pipe;
     if (input != null) {
-      threads.execute(() -> feed(input, pipe));
+      threads.execute(() -> feed(input, pipe, launch));
     } else if (capture) {
-      feed(InputStream.nullInputStream(), pipe);
+      feed(InputStream.nullInputStream(), pipe, launch);
     }
   }
 
   static void redirect(ProcessBuilder builder, Command.Settings settings) {
     builder.redirectInput(settings.stdin.isInherited() ? Redirect.INHERIT : Redirect.PIPE);
     builder.redirectOutput(settings.stdout.isInherited() ? Redirect.INHERIT : Redirect.PIPE);
+    builder.redirectErrorStream(settings.stderr.equals(Output.STDOUT));
     builder.redirectError(settings.stderr.isInherited() ? Redirect.INHERIT : Redirect.PIPE);
   }
 
@@ -67,16 +70,28 @@ final class Streams {
     return InputStream.nullInputStream();
   }
 
-  private static void feed(InputStream input, OutputStream pipe) {
+  private static void feed(InputStream input, OutputStream pipe, LiveLaunch launch) {
     try (input;
         pipe) {
       byte[] buffer = new byte[Pump.BUFFER];
-      for (int count = input.read(buffer); count >= 0; count = input.read(buffer)) {
+      for (int count; (count = read(input, buffer, launch)) >= 0; ) {
         pipe.write(buffer, 0, count);
         pipe.flush();
       }
     } catch (IOException childStoppedReading) {
       // A program need not read all of its input.
+    }
+  }
+
+  private static int read(InputStream input, byte[] buffer, LiveLaunch launch) {
+    try {
+      return input.read(buffer);
+    } catch (IOException e) {
+      // The child must not take the part that it got for the whole.
+      Log.warn("Killing a launch, because its input cannot be read: " + e);
+      launch.kill();
+      launch.finish();
+      return -1;
     }
   }
 

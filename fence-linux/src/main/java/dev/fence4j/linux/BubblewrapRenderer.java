@@ -7,6 +7,7 @@ import dev.fence4j.linux.MountTable.Kind;
 import dev.fence4j.linux.MountTable.Mount;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.GeneratedFile;
+import dev.fence4j.spi.Region;
 import dev.fence4j.spi.Relay;
 import dev.fence4j.spi.WrapRequest;
 import dev.fence4j.spi.Wrapping;
@@ -63,6 +64,7 @@ final class BubblewrapRenderer {
   }
 
   private Wrapping render() throws FenceException {
+    addGuards();
     addNamespaces();
     addMounts();
     // Symlinks and scaffolds take arguments too.
@@ -98,7 +100,8 @@ final class BubblewrapRenderer {
   private List<String> argv(Path control, Path optionsFile, Path scriptFile) {
     List<Object> argv = new ArrayList<>(List.of(installed.launcher(), "watch"));
     argv.addAll(List.of("--control", control, "--lock", request.ownerLock()));
-    argv.addAll(List.of("--take", optionsFile, "--take", scriptFile, "--refer", MountTable.ROOT));
+    argv.addAll(List.of("--take", optionsFile, "--take", scriptFile, "--guard"));
+    argv.addAll(List.of("--refer", MountTable.ROOT));
     if (request.proxy().orElse(null) instanceof UnixDomainSocketAddress proxy) {
       argv.addAll(List.of("--refer", proxy.getPath()));
     }
@@ -108,6 +111,22 @@ final class BubblewrapRenderer {
     argv.addAll(List.of("--", installed.bwrap(), "--args", OPTIONS_FD));
     argv.addAll(List.of("--", installed.launcher(), "run", SCRIPT_FD));
     return argv.stream().map(Object::toString).toList();
+  }
+
+  /** The guard reads these from the head of the script. */
+  private void addGuards() {
+    for (Region region : request.files().regions()) {
+      Path path = region.path();
+      if (region.access() == Access.WRITE || path.equals(MountTable.ROOT)) {
+        continue;
+      }
+      Kind above = table.above(path).kind();
+      if (above == Kind.WRITABLE) {
+        script.add("guard", region.access() == Access.NONE ? "hidden" : "read-only", path);
+      } else if (above == Kind.READ_ONLY && region.access() == Access.NONE) {
+        script.add("guard", "if-present", path);
+      }
+    }
   }
 
   private void addNamespaces() {
@@ -283,8 +302,11 @@ final class BubblewrapRenderer {
     for (PathRule rule : request.files().rules()) {
       if (rule.kind() == PathRule.Kind.DENY_READ && table.cannotMask(rule.path())) {
         wrapping.warning(
-            rule.path() + " does not exist. If the host creates it, this launch can read it.");
+            rule.path() + " does not exist. If the host creates it, it is hidden a moment later.");
       }
+    }
+    if (request.directory().equals(MountTable.TMP) && table.isPrivate(MountTable.TMP)) {
+      wrapping.warning("The working directory is the private /tmp; grant /tmp to use the host's.");
     }
   }
 }

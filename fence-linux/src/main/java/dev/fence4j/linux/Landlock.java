@@ -6,7 +6,8 @@ import java.util.Map;
 
 /**
  * What Landlock adds inside the mounts, at one ABI. A read-only mount does not stop a write to a
- * FIFO, a connection to a socket, or an inherited file being opened again through {@code /proc}.
+ * FIFO, a connection to a socket, or an inherited file being opened again through {@code /proc};
+ * and a file system that the host mounts later arrives writable.
  */
 record Landlock(int abi) {
   /** Below this, any rule set forbids every move between folders. */
@@ -17,6 +18,10 @@ record Landlock(int abi) {
   static final int UNIX_SOCKETS = 9;
 
   private static final long WRITE_FILE = 1L << 1;
+
+  /** REMOVE_DIR and REMOVE_FILE, then the seven MAKE rights. */
+  private static final long CHANGE_ENTRIES = 0x1ffL << 4;
+
   private static final long REFER = 1L << 13;
   private static final long TRUNCATE = 1L << 14;
   private static final long RESOLVE_UNIX = 1L << 16;
@@ -42,12 +47,13 @@ record Landlock(int abi) {
       return;
     }
     long onFiles = WRITE_FILE | (abi >= TRUNCATION ? TRUNCATE : 0);
+    long onFolders = onFiles | CHANGE_ENTRIES | REFER;
     // No rule grants RESOLVE_UNIX: the kernel exempts servers that the child itself started.
     script.add(
         "landlock",
-        onFiles | REFER | (scopesUnixSockets() ? RESOLVE_UNIX : 0),
+        onFolders | (scopesUnixSockets() ? RESOLVE_UNIX : 0),
         scopesSignals() ? SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS : 0);
-    writable.forEach((path, folder) -> script.add("allow", path, onFiles | (folder ? REFER : 0)));
+    writable.forEach((path, folder) -> script.add("allow", path, folder ? onFolders : onFiles));
     script.add("allow-output", onFiles);
   }
 }

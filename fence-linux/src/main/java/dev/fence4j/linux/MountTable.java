@@ -75,8 +75,9 @@ final class MountTable {
     for (Path path : Set.of(TMP, DEV, PROC)) {
       if (!path.equals(TMP) || !granted.contains(TMP)) {
         points.remove(path);
-        boolean hidden = path.equals(TMP) && regions.containsKey(TMP);
-        mounts.put(path, new Mount(path, hidden ? Kind.SCAFFOLD : Kind.PRIVATE));
+        boolean denied =
+            path.equals(TMP) && files.rules().stream().anyMatch(rule -> rule.path().equals(TMP));
+        mounts.put(path, new Mount(path, denied ? Kind.SCAFFOLD : Kind.PRIVATE));
       }
     }
     for (Path path : points) {
@@ -92,7 +93,7 @@ final class MountTable {
   private Set<Path> grants() throws FenceException {
     Set<Path> granted = new HashSet<>();
     for (PathRule rule : files.rules()) {
-      boolean wholeDev = rule.path().equals(DEV) && !rule.kind().isGrant();
+      boolean wholeDev = rule.path().equals(DEV) && rule.kind() != PathRule.Kind.ALLOW_READ;
       if (rule.path().startsWith(PROC) || wholeDev) {
         throw new FenceException(
             FenceException.BAD_PATH,
@@ -181,6 +182,10 @@ final class MountTable {
   /** Whether the path is missing from a folder of the host's that the launch can see. */
   boolean cannotMask(Path path) {
     return absent.contains(path) && above(path).kind().showsHost();
+  }
+
+  boolean isPrivate(Path path) {
+    return mounts.containsKey(path) && mounts.get(path).kind() == Kind.PRIVATE;
   }
 
   Collection<Mount> mounts() {

@@ -29,6 +29,14 @@ final class RefusalReport {
     return lines;
   }
 
+  /** What the plan warned of, which may explain a failure that left no refusal. */
+  static List<String> warnings(Outcome outcome) {
+    return outcome.plan().warnings().stream()
+        .limit(SHOWN)
+        .map(warning -> "fence: " + printable(warning))
+        .toList();
+  }
+
   private static String advice(Event event, Plan plan) {
     return switch (event.operation()) {
       case Event.CONNECT -> forHost(event, plan);
@@ -73,12 +81,21 @@ final class RefusalReport {
             : "protected (" + rule.reason() + "); to allow it, use --write in place of --workspace";
       }
     }
-    return "to allow it: --write " + quoted(existing.toString());
+    // A linked worktree also writes objects and refs in the repository that it belongs to.
+    int repository = path.toString().indexOf("/.git/worktrees/");
+    return repository > 0
+        ? "to allow it: --workspace " + quoted(path.toString().substring(0, repository))
+        : "to allow it: --write " + quoted(existing.toString());
   }
 
-  /** Ready to paste into a shell. The child chose the text, so it must not move the cursor. */
+  /** The child can choose the text, so it must not move the cursor. */
+  private static String printable(String text) {
+    return text.replaceAll("[\\p{Cc}\\p{Cf}]", "?");
+  }
+
+  /** Ready to paste into a shell. */
   private static String quoted(String word) {
-    String printable = word.replaceAll("[\\p{Cc}\\p{Cf}]", "?");
+    String printable = printable(word);
     return printable.matches("[A-Za-z0-9_./:@+-]+")
         ? printable
         : "'" + printable.replace("'", "'\\''") + "'";

@@ -32,7 +32,12 @@ final class RunCommand implements Callable<Integer> {
     // alone, because shells and progress bars ask whether it is one.
     boolean watched = !Terminal.is(Terminal.STDERR);
     if (watched) {
-      command = command.withStderr(Output.to(new FileOutputStream(FileDescriptor.err)));
+      Output stderr = Output.to(new FileOutputStream(FileDescriptor.err));
+      // Under 2>&1 both go through one pipe, or their lines would change order.
+      command =
+          Terminal.outputsAreOneFile()
+              ? command.withStdout(stderr).withStderr(Output.STDOUT)
+              : command.withStderr(stderr);
     }
     try (Sandbox sandbox = options.backend.sandbox().build()) {
       Outcome outcome = sandbox.run(policy, command);
@@ -41,6 +46,9 @@ final class RunCommand implements Callable<Integer> {
       if (outcome.timedOut()) {
         System.err.println("fence: timed out");
         return Main.TIMED_OUT;
+      }
+      if (outcome.exitCode() != 0) {
+        RefusalReport.warnings(outcome).forEach(System.err::println);
       }
       if (!watched && outcome.exitCode() != 0) {
         System.err.println("fence: to list refused files too, run it again with 2>&1 | cat");

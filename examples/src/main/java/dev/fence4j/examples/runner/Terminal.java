@@ -6,7 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.IntStream;
 
-/** The runner's own terminal, if it has one. */
+/** What the runner's own standard streams are connected to. */
 final class Terminal {
   static final int STDERR = 2;
 
@@ -14,6 +14,14 @@ final class Terminal {
 
   static boolean isPresent() {
     return IntStream.rangeClosed(0, STDERR).anyMatch(Terminal::is);
+  }
+
+  static boolean outputsAreOneFile() {
+    try {
+      return Files.isSameFile(Path.of("/dev/fd/1"), Path.of("/dev/fd/2"));
+    } catch (IOException closed) {
+      return false;
+    }
   }
 
   /** {@link System#console} speaks only for input and output together. */

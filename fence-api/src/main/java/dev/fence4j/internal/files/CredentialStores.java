@@ -88,23 +88,27 @@ public final class CredentialStores {
           "Application Support/1Password");
 
   private final Map<String, String> hostEnvironment;
-  private final Map<String, List<Guarded>> byUserHome = new ConcurrentHashMap<>();
+  private final Map<Set<Path>, List<Guarded>> byHomes = new ConcurrentHashMap<>();
 
   public CredentialStores(Map<String, String> hostEnvironment) {
     this.hostEnvironment = hostEnvironment;
   }
 
   List<Guarded> list() {
-    return byUserHome.computeIfAbsent(System.getProperty("user.home", ""), this::find);
+    return byHomes.computeIfAbsent(homes(), this::find);
   }
 
-  private List<Guarded> find(String userHome) {
+  /** The JVM takes user.home from the password file, while most tools go by HOME. */
+  Set<Path> homes() {
     Set<Path> homes = new LinkedHashSet<>();
+    addIfAbsolute(homes, hostEnvironment.getOrDefault("HOME", ""));
+    addIfAbsolute(homes, System.getProperty("user.home", ""));
+    return homes;
+  }
+
+  private List<Guarded> find(Set<Path> homes) {
     Set<Path> configHomes = new LinkedHashSet<>();
     Set<Path> dataHomes = new LinkedHashSet<>();
-    // The JVM takes user.home from the password file, while most tools go by HOME.
-    addIfAbsolute(homes, hostEnvironment.getOrDefault("HOME", ""));
-    addIfAbsolute(homes, userHome);
     addIfAbsolute(configHomes, hostEnvironment.getOrDefault("XDG_CONFIG_HOME", ""));
     addIfAbsolute(dataHomes, hostEnvironment.getOrDefault("XDG_DATA_HOME", ""));
 

@@ -85,16 +85,16 @@ final class GitFolders {
       return;
     }
     // git takes hooks and config from wherever this file points, in any repository. It dies on an
-    // empty one, so the blank points at the folder itself.
+    // empty one, so the blank points at the folder itself, in the spelling that libgit2 takes.
     Path commonDir = folder.resolve("commondir");
-    guarded.add(new Guarded(commonDir, "git's pointer file", ".\n", false));
+    guarded.add(new Guarded(commonDir, "git's pointer file", "./\n", false));
     guardConfig(folder.resolve("config.worktree"), folder, tree);
     String common = read(commonDir).strip();
-    if (!common.isEmpty() && !common.equals(".")) {
+    if (!common.isEmpty() && !common.equals("./")) {
       guardRepository(folder.resolve(common), tree);
       return;
     }
-    guarded.add(Guarded.folder(folder.resolve("hooks"), "git hooks"));
+    guardHooks(folder.resolve("hooks"));
     guardConfig(folder.resolve("config"), folder, tree);
     for (Path linked : subfolders(folder.resolve("worktrees"))) {
       guardRepository(linked, tree);
@@ -117,6 +117,28 @@ final class GitFolders {
     }
   }
 
+  private void guardHooks(Path hooks) throws IOException {
+    guarded.add(Guarded.folder(hooks, "git hooks"));
+    // A hook is often a link to a tracked script, and a deny on a link covers its target.
+    for (Path link : entries(hooks, Files::isSymbolicLink)) {
+      // A hook is turned off by linking it to a device, which is no script.
+      if (!Files.readSymbolicLink(link).startsWith("/dev")) {
+        guarded.add(Guarded.folder(link, "git hooks"));
+      }
+    }
+  }
+
+  /** git ignores core.worktree beside a commondir, and would then work on the wrong files. */
+  private void checkWorkTree(Path gitFolder, Path tree) throws IOException {
+    if (gitFolder.equals(workspace.resolve(".git")) && !tree.normalize().equals(workspace)) {
+      throw new FenceException(
+          FenceException.BAD_PATH,
+          Text.quoted(gitFolder)
+              + " sets core.worktree to another folder, which a workspace cannot keep.",
+          "Use allowWrite, with denyWrite on its hooks and config.");
+    }
+  }
+
   private void guardPointer(Path dotGit) {
     if (dotGit.endsWith(".git") && Files.isRegularFile(dotGit)) {
       guarded.add(Guarded.folder(dotGit, "git's pointer file"));
@@ -125,12 +147,13 @@ final class GitFolders {
 
   private void guardConfig(Path config, Path gitFolder, Path workTree) throws IOException {
     guarded.add(Guarded.file(config, "git configuration"));
-    if (!Files.exists(config) || !visited.add(config.toRealPath())) {
+    String text = read(config);
+    if (text.isEmpty() || !visited.add(config.toRealPath())) {
       return;
     }
     Path tree = workTree;
     String section = "";
-    for (String line : read(config).lines().toList()) {
+    for (String line : text.lines().toList()) {
       Matcher header = SECTION.matcher(line);
       Matcher setting = SETTING.matcher(line);
       if (header.lookingAt()) {
@@ -145,10 +168,14 @@ final class GitFolders {
         case "core.worktree" -> {
           tree = gitFolder.resolve(value);
           guardPointer(tree.resolve(".git"));
+          checkWorkTree(gitFolder, tree);
         }
-        case "core.hookspath" ->
-            inWorkspace(tree.resolve(value), value)
-                .ifPresent(hooks -> guarded.add(Guarded.folder(hooks, "git hooks")));
+        case "core.hookspath" -> {
+          Optional<Path> hooks = inWorkspace(tree.resolve(value), value);
+          if (hooks.isPresent()) {
+            guardHooks(hooks.get());
+          }
+        }
         case "include.path", "includeif.path" -> {
           Optional<Path> included = inWorkspace(config.resolveSibling(value), value);
           if (included.isPresent()) {
@@ -181,15 +208,21 @@ final class GitFolders {
   }
 
   private List<Path> subfolders(Path parent) throws IOException {
+    return entries(parent, Files::isDirectory);
+  }
+
+  private List<Path> entries(Path parent, DirectoryStream.Filter<Path> wanted) throws IOException {
     List<Path> folders = new ArrayList<>();
     if (Files.isDirectory(parent)) {
-      try (DirectoryStream<Path> entries = Files.newDirectoryStream(parent, Files::isDirectory)) {
+      try (DirectoryStream<Path> entries = Files.newDirectoryStream(parent, wanted)) {
         for (Path entry : entries) {
           if (++listed > MAX_FOLDERS) {
-            throw new IOException("more than " + MAX_FOLDERS + " worktree and submodule folders");
+            throw new IOException("more than " + MAX_FOLDERS + " worktrees, submodules and hooks");
           }
           folders.add(entry);
         }
+      } catch (NoSuchFileException placeholderJustRemoved) {
+        return folders;
       }
     }
     return folders;

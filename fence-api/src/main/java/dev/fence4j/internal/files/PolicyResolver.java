@@ -53,12 +53,14 @@ public final class PolicyResolver {
 
   private final Policy policy;
   private final List<Guarded> stores;
+  private final Set<Path> homes;
 
   /** Resolves the policy's own rules and the credential stores. */
   public PolicyResolver(Policy policy, CredentialStores credentials) throws FenceException {
     this.policy = policy;
     precedence = new Precedence(!policy.confinesReads());
     stores = credentials.list();
+    homes = credentials.homes();
     for (Guarded store : stores) {
       guard(store, Kind.DENY_READ, Mark.CREDENTIALS);
     }
@@ -102,7 +104,7 @@ public final class PolicyResolver {
     return resolved;
   }
 
-  public ResolvedFiles finish() throws FenceException {
+  public ResolvedFiles finish() {
     return new ResolvedFiles(this);
   }
 
@@ -113,9 +115,18 @@ public final class PolicyResolver {
           "The workspace " + Text.quoted(folder) + " is not a folder.",
           "Name the project's folder, or grant a single file with allowWrite.");
     }
-    for (Guarded path : Workspace.guardedIn(resolved.real())) {
+    for (Guarded path : Workspace.guardedIn(resolved.real(), isHome(resolved.real()))) {
       guard(path, Kind.DENY_WRITE, Mark.DENY_WRITE);
     }
+  }
+
+  private boolean isHome(Path folder) throws FenceException {
+    for (Path home : homes) {
+      if (paths.resolve(home).real().equals(folder)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private void add(PathRule rule) throws FenceException {

@@ -33,7 +33,10 @@ public final class RealPaths {
     FOLDER,
     /** Anything else that exists. */
     FILE,
+    /** Nothing, or a placeholder folder, which may go at any moment. */
     MISSING,
+    /** A placeholder file. It counts as missing too. */
+    BLANK,
     /** A file stands where the path needs a folder. The real path is that file. */
     BLOCKED,
     /** A folder on the way may not be searched. The real path is that folder. */
@@ -54,6 +57,7 @@ public final class RealPaths {
     FILE,
     LINK,
     MISSING,
+    BLANK,
     DENIED
   }
 
@@ -91,7 +95,7 @@ public final class RealPaths {
     Entry entry = Entry.FOLDER;
     int followed = 0;
     while (!names.isEmpty()) {
-      if (entry == Entry.FILE) {
+      if (entry == Entry.FILE || entry == Entry.BLANK) {
         return new Resolved(current, Found.BLOCKED, links);
       }
       Path name = names.removeFirst();
@@ -119,6 +123,7 @@ public final class RealPaths {
         switch (entry) {
           case FOLDER -> Found.FOLDER;
           case FILE -> Found.FILE;
+          case BLANK -> Found.BLANK;
           default -> Found.MISSING;
         };
     return new Resolved(current, found, links);
@@ -149,6 +154,9 @@ public final class RealPaths {
     try {
       BasicFileAttributes file =
           Files.readAttributes(path, BasicFileAttributes.class, NOFOLLOW_LINKS);
+      if (PlaceholderMark.isOn(path, file)) {
+        return file.isDirectory() ? Entry.MISSING : Entry.BLANK;
+      }
       return file.isSymbolicLink() ? Entry.LINK : file.isDirectory() ? Entry.FOLDER : Entry.FILE;
     } catch (NoSuchFileException e) {
       return Entry.MISSING;

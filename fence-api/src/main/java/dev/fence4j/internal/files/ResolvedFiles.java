@@ -1,6 +1,5 @@
 package dev.fence4j.internal.files;
 
-import dev.fence4j.FenceException;
 import dev.fence4j.PathRule;
 import dev.fence4j.internal.Text;
 import dev.fence4j.internal.files.RealPaths.Found;
@@ -10,6 +9,7 @@ import dev.fence4j.spi.Region;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,8 +20,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Resolved rules, reduced to what a backend has to set up. Immutable. */
 public final class ResolvedFiles implements FileRules {
-  /** A denied path in a writable folder, and its placeholder's content; null makes a folder. */
-  public record Protected(Path path, @Nullable String content) {}
+  /**
+   * A denied path in a writable folder.
+   *
+   * @param content what its placeholder holds; null makes a folder
+   * @param secret whether the person may go on to keep secrets in the placeholder
+   */
+  public record Protected(Path path, @Nullable String content, boolean secret) {}
 
   private record Boundary(
       @Override Path path,
@@ -42,7 +47,7 @@ public final class ResolvedFiles implements FileRules {
   private final List<PathRule> rules = new ArrayList<>();
   private final List<String> warnings;
 
-  ResolvedFiles(PolicyResolver resolved) throws FenceException {
+  ResolvedFiles(PolicyResolver resolved) {
     precedence = resolved.precedence;
     links = Map.copyOf(resolved.usedLinks);
     warnings = new ArrayList<>(resolved.warnings);
@@ -64,7 +69,7 @@ public final class ResolvedFiles implements FileRules {
     for (PathRule rule : resolved.rules) {
       // Some fifty stores that this person does not have would bury the rules that matter.
       boolean idle =
-          resolved.found.get(rule.path()) == Found.MISSING
+          EnumSet.of(Found.MISSING, Found.BLANK).contains(resolved.found.get(rule.path()))
               && resolved.guarded.containsKey(rule.path())
               && !inWritableFolder(rule.path());
       if (!idle) {
@@ -73,41 +78,27 @@ public final class ResolvedFiles implements FileRules {
     }
   }
 
-  private void addRegion(Path path, PolicyResolver resolved) throws FenceException {
+  private void addRegion(Path path, PolicyResolver resolved) {
     Found found = resolved.found.getOrDefault(path, Found.FOLDER);
     Guarded guarded = resolved.guarded.get(path);
     String blank = guarded == null ? null : guarded.blank();
-    boolean exists = found != Found.MISSING;
+    boolean exists = found != Found.MISSING && found != Found.BLANK;
     boolean isProtected = inWritableFolder(path);
     boolean isFolder =
-        exists
-            ? found != Found.FILE
-            : blank == null || (isProtected && couldBeCommitted(path, resolved));
+        found == Found.MISSING ? blank == null : found != Found.FILE && found != Found.BLANK;
     Optional<String> standIn =
         Optional.ofNullable(blank).filter(text -> guarded != null && guarded.standIn());
     regions.add(
         new Boundary(path, access(path), exists, isProtected && !exists, isFolder, standIn));
     if (isProtected) {
-      protectedPaths.add(new Protected(path, isFolder ? null : blank == null ? "" : blank));
+      protectedPaths.add(
+          new Protected(
+              path, isFolder ? null : blank == null ? "" : blank, access(path) == Access.NONE));
       pin(path.getParent());
     }
     if (standIn.isPresent() && exists && access(path) == Access.NONE) {
       warnings.add(Text.quoted(path) + " is hidden; grant reading it if the build needs a mirror.");
     }
-  }
-
-  /** git would add a placeholder file in a work tree, but not a folder that ignores itself. */
-  private static boolean couldBeCommitted(Path path, PolicyResolver resolved)
-      throws FenceException {
-    for (Path folder = path.getParent(); folder != null; folder = folder.getParent()) {
-      if (resolved.guarded.containsKey(folder.resolve("commondir"))) {
-        return false;
-      }
-      if (resolved.paths.resolve(folder.resolve(".git")).exists()) {
-        return true;
-      }
-    }
-    return false;
   }
 
   private boolean inWritableFolder(Path path) {

@@ -4,6 +4,7 @@ import dev.fence4j.FenceException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 
 /** The paths in a project folder that something outside the fence would later run or obey. */
 final class Workspace {
@@ -22,18 +23,51 @@ final class Workspace {
       List.of(".claude", ".codex", ".gemini", ".cursor", ".opencode");
   private static final List<String> EDITOR_FOLDERS = List.of(".vscode", ".idea");
 
-  private Workspace() {}
+  /** bash reads only the first of its three login files, so an empty one would hide the next. */
+  private static final Map<String, String> BLANKS =
+      Map.of(
+          ".bash_profile",
+          "if [ -r ~/.bash_login ]; then . ~/.bash_login; elif [ -r ~/.profile ]; then ."
+              + " ~/.profile; fi\n",
+          ".bash_login",
+          "if [ -r ~/.profile ]; then . ~/.profile; fi\n");
 
-  static List<Guarded> guardedIn(Path folder) throws FenceException {
-    List<Guarded> all = new ArrayList<>();
-    START_UP_FILES.forEach(
-        name -> all.add(Guarded.file(folder.resolve(name), "shell start-up file")));
-    AGENT_FILES.forEach(name -> all.add(Guarded.file(folder.resolve(name), "agent settings")));
-    AGENT_FOLDERS.forEach(name -> all.add(Guarded.folder(folder.resolve(name), "agent settings")));
-    EDITOR_FOLDERS.forEach(
-        name -> all.add(Guarded.folder(folder.resolve(name), "editor settings")));
-    all.add(Guarded.file(folder.resolve(".gitconfig"), "git configuration"));
-    all.addAll(GitFolders.guardedIn(folder));
-    return all;
+  private final Path folder;
+  private final boolean isHome;
+  private final List<Guarded> guarded = new ArrayList<>();
+
+  private Workspace(Path folder, boolean isHome) {
+    this.folder = folder;
+    this.isHome = isHome;
+  }
+
+  static List<Guarded> guardedIn(Path folder, boolean isHome) throws FenceException {
+    Workspace workspace = new Workspace(folder, isHome);
+    START_UP_FILES.forEach(name -> workspace.addFile(name, "shell start-up file"));
+    AGENT_FILES.forEach(name -> workspace.addFile(name, "agent settings"));
+    AGENT_FOLDERS.forEach(name -> workspace.addFolder(name, "agent settings"));
+    EDITOR_FOLDERS.forEach(name -> workspace.addFolder(name, "editor settings"));
+    workspace.addFile(".gitconfig", "git configuration");
+    workspace.guarded.addAll(GitFolders.guardedIn(folder));
+    return workspace.guarded;
+  }
+
+  /**
+   * In a project, a placeholder file would be committed or packed, and a folder is not. In a home,
+   * shells and git read these names, and stop at a folder.
+   */
+  private void addFile(String name, String reason) {
+    Path path = folder.resolve(name);
+    if (!isHome) {
+      addFolder(name, reason);
+    } else if (BLANKS.containsKey(name)) {
+      guarded.add(new Guarded(path, reason, BLANKS.get(name), false));
+    } else {
+      guarded.add(Guarded.file(path, reason));
+    }
+  }
+
+  private void addFolder(String name, String reason) {
+    guarded.add(Guarded.folder(folder.resolve(name), reason));
   }
 }

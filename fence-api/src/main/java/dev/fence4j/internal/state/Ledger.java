@@ -16,7 +16,7 @@ import java.util.TreeMap;
 
 /**
  * The list of what Fence has made in users' folders, and which launches need each entry. After its
- * version line, each line is {@code KIND LENGTH URI LAUNCH...}. Use it under the folder's lock.
+ * version line, each line is {@code KIND URI LAUNCH...}. Use it under the folder's lock.
  */
 final class Ledger {
   private static final String FORMAT = "fence-placeholders 1";
@@ -29,10 +29,9 @@ final class Ledger {
     PARENT
   }
 
-  /** An entry, with the length of a file's content. */
-  record Made(Kind kind, int length, Set<String> holders) {
-    Made(Kind kind, int length) {
-      this(kind, length, new LinkedHashSet<>());
+  record Made(Kind kind, Set<String> holders) {
+    Made(Kind kind) {
+      this(kind, new LinkedHashSet<>());
     }
   }
 
@@ -58,9 +57,9 @@ final class Ledger {
   }
 
   private void parse(List<String> fields) {
-    Made made = new Made(Kind.valueOf(fields.get(0)), Integer.parseInt(fields.get(1)));
-    made.holders().addAll(fields.subList(3, fields.size()));
-    entries.put(Path.of(URI.create(fields.get(2))), made);
+    Made made = new Made(Kind.valueOf(fields.get(0)));
+    made.holders().addAll(fields.subList(2, fields.size()));
+    entries.put(Path.of(URI.create(fields.get(1))), made);
   }
 
   void save() throws IOException {
@@ -72,11 +71,8 @@ final class Ledger {
     entries.forEach(
         (path, made) -> {
           // A URI spells a path's bytes the same way in every locale.
-          text.append(made.kind())
-              .append(' ')
-              .append(made.length())
-              .append(' ')
-              .append(path.toUri());
+          text.append(made.kind()).append(' ').append(path.toUri());
+
           made.holders().forEach(holder -> text.append(' ').append(holder));
           text.append('\n');
         });

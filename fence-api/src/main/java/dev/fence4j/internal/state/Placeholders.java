@@ -7,6 +7,7 @@ import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.internal.Text;
+import dev.fence4j.internal.files.PlaceholderMark;
 import dev.fence4j.internal.files.ResolvedFiles.Protected;
 import dev.fence4j.internal.state.Ledger.Kind;
 import dev.fence4j.internal.state.Ledger.Made;
@@ -15,39 +16,37 @@ import java.io.InputStream;
 import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributeView;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.FileTime;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
+import java.util.Optional;
 import java.util.function.Predicate;
 
 /**
  * Makes and removes the stand-ins for protected paths that do not exist: a mount needs something to
  * cover. Removing one lifts every mount on it, so it stays until its last launch has ended.
  *
- * <p>A placeholder is a folder holding a {@code .gitignore} that ignores itself, which no git
- * command adds, cleans or stashes. Where git cannot see it, a path that is known to be a file gets
- * a file.
+ * <p>A placeholder is a folder holding a {@code .gitignore} that ignores itself, which git does not
+ * add, clean or stash; or a blank file, where a tool would stop at a folder.
  */
 public final class Placeholders {
-  private static final String MARKER = ".gitignore";
-  private static final String MARKER_START = "# Fence placeholder, on record in ";
-  private static final int MAX_MARKER = 4096;
-
-  /** Shows that a placeholder file is untouched: any edit moves the time on. */
-  private static final FileTime UNTOUCHED = FileTime.from(Instant.parse("2000-01-01T00:00:00Z"));
+  private static final String IGNORE_TEXT =
+      "# Fence keeps this folder here while a launch runs.\n/.gitignore\n";
 
   private final StateFolder shared;
-  private final String marker;
+  private final FileTime mark;
 
-  Placeholders(StateFolder shared) {
+  Placeholders(StateFolder shared) throws IOException {
     this.shared = shared;
-    marker = MARKER_START + shared.path() + "\n/" + MARKER + "\n";
+    // By the folder's identity and not its name, which is the same in every container.
+    mark =
+        PlaceholderMark.of(
+            String.valueOf(attributes(shared.path()).orElseThrow().fileKey()).hashCode());
   }
 
   /** Makes each path that is missing, and keeps all that Fence made of them until released. */
@@ -55,74 +54,71 @@ public final class Placeholders {
     shared.locked(
         () -> {
           Ledger ledger = ledger();
-          Map<Path, Protected> missing = new TreeMap<>();
+          List<Protected> missing = new ArrayList<>();
           for (Protected wanted : paths) {
-            enter(ledger, launchId, wanted, missing);
+            if (enter(ledger, wanted)) {
+              missing.add(wanted);
+            }
+            for (Path up = wanted.path(); up != null; up = up.getParent()) {
+              Made made = ledger.entries.get(up);
+              if (made != null) {
+                made.holders().add(launchId);
+              }
+            }
           }
           // On record before it exists, so that a crash leaves nothing unaccounted for.
           ledger.save();
-          for (Protected wanted : missing.values()) {
+          for (Protected wanted : missing) {
             create(wanted);
           }
         });
   }
 
-  private void enter(Ledger ledger, String launchId, Protected wanted, Map<Path, Protected> missing)
-      throws IOException {
+  /** Puts the path on record if it is, or is to be, our placeholder. True if it must be made. */
+  private boolean enter(Ledger ledger, Protected wanted) throws IOException {
     Path path = wanted.path();
-    if (!Files.exists(path, NOFOLLOW_LINKS)) {
-      missing.put(path, wanted);
-      String content = wanted.content();
-      Made made =
-          content == null
-              ? new Made(Kind.FOLDER, 0)
-              : new Made(Kind.FILE, content.getBytes(UTF_8).length);
-      Made earlier = ledger.entries.put(path, made);
-      if (earlier != null) {
-        made.holders().addAll(earlier.holders());
-      }
+    Optional<BasicFileAttributes> found = attributes(path);
+    if (found.isEmpty()) {
+      Kind kind = wanted.content() == null ? Kind.FOLDER : Kind.FILE;
+      ledger.entries.merge(path, new Made(kind), (old, made) -> new Made(kind, old.holders()));
       for (Path up = path.getParent(); up != null && Files.notExists(up); up = up.getParent()) {
-        ledger.entries.putIfAbsent(up, new Made(Kind.PARENT, 0));
+        ledger.entries.putIfAbsent(up, new Made(Kind.PARENT));
       }
-    } else if (!ledger.entries.containsKey(path)) {
-      refuseForeign(path);
-    }
-    for (Path up = path; up != null; up = up.getParent()) {
-      Made made = ledger.entries.get(up);
-      if (made != null) {
-        made.holders().add(launchId);
+    } else if (!ledger.entries.containsKey(path) && PlaceholderMark.isOn(path, found.get())) {
+      if (!found.get().lastModifiedTime().equals(mark)) {
+        // That launch would remove it from under ours.
+        throw new FenceException(
+            FenceException.BAD_PATH,
+            Text.quoted(path) + " is a placeholder of another user's or container's Fence.",
+            "Wait for that launch to end; if there is none, delete the placeholder.");
       }
+      // Ours, and left by a crash in a folder that has since been moved.
+      ledger.entries.put(path, new Made(found.get().isDirectory() ? Kind.FOLDER : Kind.FILE));
     }
-  }
-
-  /** Another user's launch would remove its placeholder from under ours. */
-  private void refuseForeign(Path path) throws IOException {
-    String found = markerIn(path);
-    if (found.startsWith(MARKER_START) && !found.equals(marker)) {
-      throw new FenceException(
-          FenceException.BAD_PATH,
-          Text.quoted(path) + " is a placeholder of another user's or container's Fence.",
-          "Wait for that launch to end; if there is none, delete the folder.");
-    }
+    return found.isEmpty();
   }
 
   private void create(Protected wanted) throws FenceException {
     Path path = wanted.path();
     String content = wanted.content();
+    // Others who share a repository must be able to read what git reads.
+    FileAttribute<?>[] mode =
+        wanted.secret()
+            ? new FileAttribute<?>[] {content == null ? Trees.PRIVATE_FOLDER : Trees.PRIVATE_FILE}
+            : new FileAttribute<?>[0];
     try {
       Files.createDirectories(path.resolveSibling("."));
       if (!parentIsReal(path)) {
         throw new IOException("one of its parents has become a symlink");
       }
       if (content == null) {
-        Files.createDirectory(path, Trees.PRIVATE_FOLDER);
-        Files.writeString(path.resolve(MARKER), marker, CREATE_NEW);
+        Files.createDirectory(path, mode);
+        Files.writeString(path.resolve(PlaceholderMark.IGNORE_FILE), IGNORE_TEXT, CREATE_NEW);
       } else {
-        Files.createFile(path, Trees.PRIVATE_FILE);
-        Files.writeString(path, content, WRITE, NOFOLLOW_LINKS);
-        Files.getFileAttributeView(path, BasicFileAttributeView.class, NOFOLLOW_LINKS)
-            .setTimes(UNTOUCHED, null, null);
+        Files.writeString(Files.createFile(path, mode), content, WRITE, NOFOLLOW_LINKS);
       }
+      Files.getFileAttributeView(path, BasicFileAttributeView.class, NOFOLLOW_LINKS)
+          .setTimes(mark, null, null);
     } catch (FileAlreadyExistsException someoneElsesNow) {
       // It lacks our mark, so it is protected like any other file and never removed.
     } catch (IOException e) {
@@ -150,7 +146,7 @@ public final class Placeholders {
             if (made != null && made.holders().removeIf(ended) && made.holders().isEmpty()) {
               ledger.entries.remove(path);
               try {
-                removeIfOurs(path, made);
+                removeIfOurs(path, made.kind());
               } catch (IOException e) {
                 failures.add(e);
               }
@@ -168,24 +164,18 @@ public final class Placeholders {
     release(launchId -> launchId.startsWith(ownerId + "-"));
   }
 
-  private void removeIfOurs(Path path, Made made) throws IOException {
-    if (!Files.exists(path, NOFOLLOW_LINKS) || !parentIsReal(path)) {
+  private static void removeIfOurs(Path path, Kind kind) throws IOException {
+    Optional<BasicFileAttributes> found = attributes(path);
+    if (found.isEmpty() || !parentIsReal(path)) {
       return;
     }
-    BasicFileAttributes file =
-        Files.readAttributes(path, BasicFileAttributes.class, NOFOLLOW_LINKS);
+    BasicFileAttributes file = found.get();
     boolean ours =
-        switch (made.kind()) {
-          case FILE ->
-              file.isRegularFile()
-                  && file.size() == made.length()
-                  && file.lastModifiedTime().equals(UNTOUCHED);
-          case FOLDER -> markerIn(path).equals(marker);
+        switch (kind) {
+          case FILE -> file.isRegularFile() && PlaceholderMark.isOn(path, file);
+          case FOLDER -> file.isDirectory() && removeIgnoreFile(path);
           case PARENT -> file.isDirectory();
         };
-    if (ours && made.kind() == Kind.FOLDER) {
-      Files.delete(path.resolve(MARKER));
-    }
     try {
       if (ours) {
         Files.delete(path);
@@ -195,17 +185,26 @@ public final class Placeholders {
     }
   }
 
+  private static boolean removeIgnoreFile(Path folder) throws IOException {
+    Path file = folder.resolve(PlaceholderMark.IGNORE_FILE);
+    if (!Files.isRegularFile(file, NOFOLLOW_LINKS)) {
+      return false;
+    }
+    try (InputStream in = Files.newInputStream(file, NOFOLLOW_LINKS)) {
+      return new String(in.readNBytes(IGNORE_TEXT.length() + 1), UTF_8).equals(IGNORE_TEXT)
+          && Files.deleteIfExists(file);
+    }
+  }
+
   private static boolean parentIsReal(Path path) throws IOException {
     return path.resolveSibling(".").toRealPath().equals(path.getParent());
   }
 
-  private static String markerIn(Path folder) throws IOException {
-    Path file = folder.resolve(MARKER);
-    if (!Files.isDirectory(folder, NOFOLLOW_LINKS) || !Files.isRegularFile(file, NOFOLLOW_LINKS)) {
-      return "";
-    }
-    try (InputStream in = Files.newInputStream(file, NOFOLLOW_LINKS)) {
-      return new String(in.readNBytes(MAX_MARKER), UTF_8);
+  private static Optional<BasicFileAttributes> attributes(Path path) throws IOException {
+    try {
+      return Optional.of(Files.readAttributes(path, BasicFileAttributes.class, NOFOLLOW_LINKS));
+    } catch (NoSuchFileException absent) {
+      return Optional.empty();
     }
   }
 

@@ -6,8 +6,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 
@@ -63,6 +65,7 @@ public final class State {
   private Owner register() throws IOException {
     Owner registered = Owner.register(shared, folder);
     try {
+      shared.list(own);
       StateFolder.createPrivate(folder);
       Files.deleteIfExists(mask(true));
       Files.deleteIfExists(mask(false));
@@ -90,8 +93,14 @@ public final class State {
   }
 
   /** The folders that no launch may read or write. */
-  public List<Path> hiddenFolders() {
-    return Stream.of(shared.path(), own.path()).distinct().toList();
+  public Set<Path> hiddenFolders() throws FenceException {
+    Set<Path> folders = new LinkedHashSet<>(List.of(shared.path(), own.path()));
+    try {
+      folders.addAll(shared.listed());
+    } catch (IOException e) {
+      throw StateFolder.unusable(shared.path(), e);
+    }
+    return folders;
   }
 
   public StateFolder stateFolder() {

@@ -10,11 +10,15 @@ import dev.fence4j.internal.Waits;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.DirectoryStream;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Set;
+import java.util.UUID;
 
 /** A folder {@code fence-UID} that only this user can enter. */
 public record StateFolder(Path path, long uid) {
@@ -27,6 +31,7 @@ public record StateFolder(Path path, long uid) {
   /** Leaves room for a launch's sockets within the 103 bytes that every system allows. */
   private static final int MAX_PATH_BYTES = 70;
 
+  private static final String OTHERS = "other-folders";
   private static final Duration LOCK_PATIENCE = Duration.ofSeconds(60);
 
   /** A step that runs under the folder's lock. */
@@ -103,6 +108,38 @@ public record StateFolder(Path path, long uid) {
           "Name a folder on another file system " + SETTING);
     }
     return folder;
+  }
+
+  /** Records another folder of this user's, so that every sandbox hides it from its launches. */
+  void list(StateFolder other) throws IOException {
+    if (!other.equals(this)) {
+      Path links = path.resolve(OTHERS);
+      createPrivate(links);
+      String name =
+          UUID.nameUUIDFromBytes(other.path.toString().getBytes(StandardCharsets.UTF_8)).toString();
+      try {
+        Files.createSymbolicLink(links.resolve(name), other.path);
+      } catch (FileAlreadyExistsException listedBefore) {
+        // Nothing to add.
+      }
+    }
+  }
+
+  /** The recorded folders that still exist. The others are forgotten. */
+  List<Path> listed() throws IOException {
+    List<Path> folders = new ArrayList<>();
+    if (Files.isDirectory(path.resolve(OTHERS))) {
+      try (DirectoryStream<Path> links = Files.newDirectoryStream(path.resolve(OTHERS))) {
+        for (Path link : links) {
+          try {
+            folders.add(link.toRealPath());
+          } catch (IOException gone) {
+            Files.deleteIfExists(link);
+          }
+        }
+      }
+    }
+    return folders;
   }
 
   /** Runs {@code step} while no other thread or process of this user does. */

@@ -101,7 +101,7 @@ class PolicyResolverTest {
     assertThat(files.pinnedLinks()).containsExactlyInAnyOrder(dangling, loop);
     assertThat(files.pins()).containsExactlyInAnyOrder(work.resolve("sub"), file);
     assertThat(files.protectedPaths())
-        .containsExactly(new Protected(work.resolve("sub/target"), null));
+        .containsExactly(new Protected(work.resolve("sub/target"), null, false));
   }
 
   @Test
@@ -168,13 +168,39 @@ class PolicyResolverTest {
   }
 
   @Test
-  void aPlaceholderIsAFileOnlyWhereGitCannotAddIt() throws Exception {
-    Path settings = work.resolve(".mcp.json");
-    assertThat(resolve(Policy.builder().workspace(work)).protectedPaths())
-        .contains(new Protected(settings, "{}\n"), new Protected(work.resolve(".git"), null));
+  void aPlaceholderIsAFileOnlyWhereAToolWouldStopAtAFolder() throws Exception {
     write("work/.git/config", "");
     assertThat(resolve(Policy.builder().workspace(work)).protectedPaths())
         .contains(
-            new Protected(settings, null), new Protected(work.resolve(".git/commondir"), ".\n"));
+            new Protected(work.resolve(".mcp.json"), null, false),
+            new Protected(work.resolve(".git/commondir"), "./\n", false));
+    assertThat(resolve(Policy.builder().workspace(home)).protectedPaths())
+        .contains(
+            new Protected(home.resolve(".gitconfig"), "", false),
+            new Protected(home.resolve(".claude.json"), "{}\n", true));
+  }
+
+  @Test
+  void aHookThatIsALinkProtectsItsScript() throws Exception {
+    Path script = write("work/scripts/check", "");
+    write("work/.git/config", "");
+    Files.createSymbolicLink(
+        Files.createDirectory(work.resolve(".git/hooks")).resolve("pre-commit"),
+        Path.of("../../scripts/check"));
+    assertThat(resolve(Policy.builder().workspace(work)).access(script)).isEqualTo(Access.READ);
+    write("work/.git/config", "[core]\nworktree = ../tree\n");
+    assertRefused(Policy.builder().workspace(work), "core.worktree");
+  }
+
+  @Test
+  void aPlaceholderCountsAsAbsentButAFullFolderWithItsDateDoesNot() throws Exception {
+    Path held = write("home/.aws/.gitignore", "").getParent();
+    Path full = home.resolve(".ssh");
+    Files.setLastModifiedTime(held, PlaceholderMark.of(1));
+    Files.setLastModifiedTime(full, PlaceholderMark.of(1));
+    assertThat(resolve(Policy.builder()).regions())
+        .filteredOn(region -> region.exists() && region.path().startsWith(home))
+        .extracting(region -> region.path())
+        .containsExactly(full);
   }
 }

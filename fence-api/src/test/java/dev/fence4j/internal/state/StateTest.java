@@ -29,11 +29,11 @@ class StateTest {
   }
 
   private Protected folder(String name) {
-    return new Protected(work.resolve(name), null);
+    return new Protected(work.resolve(name), null, false);
   }
 
   private Protected file(String name) {
-    return new Protected(work.resolve(name), "{}");
+    return new Protected(work.resolve(name), "{}", false);
   }
 
   @Test
@@ -90,10 +90,42 @@ class StateTest {
 
   @Test
   void anotherLedgersPlaceholderIsNotReliedOn() throws IOException {
-    new Placeholders(StateFolder.in(root.resolve("other"))).hold("theirs", List.of(folder("a")));
+    new Placeholders(StateFolder.in(root.resolve("other")))
+        .hold("theirs", List.of(folder("a"), file("b")));
+    for (Protected path : List.of(folder("a"), file("b"))) {
+      assertThatExceptionOfType(FenceException.class)
+          .isThrownBy(() -> placeholders.hold("one", List.of(path)))
+          .withMessageContaining("another user's");
+    }
+  }
+
+  @Test
+  void aLedgerAtTheSamePathInAnotherContainerIsAnotherLedger() throws IOException {
+    placeholders.hold("theirs", List.of(folder("a")));
+    Files.move(shared.path(), root.resolve("aside"));
+    Placeholders other = new Placeholders(StateFolder.in(root));
     assertThatExceptionOfType(FenceException.class)
-        .isThrownBy(() -> placeholders.hold("one", List.of(folder("a"))))
-        .withMessageContaining("another user's");
+        .isThrownBy(() -> other.hold("one", List.of(folder("a"))));
+  }
+
+  @Test
+  void placeholdersThatMovedWithTheirFolderAreTakenOver() throws IOException {
+    placeholders.hold("crashed", List.of(folder("a"), file("b")));
+    work = Files.move(work, root.resolve("moved"));
+    placeholders.hold("one", List.of(folder("a"), file("b")));
+    placeholders.release("one");
+    assertThat(work).isEmptyDirectory();
+  }
+
+  @Test
+  void everySandboxHidesTheOthersStateFolders() throws IOException {
+    StateFolder chosen = StateFolder.in(root.resolve("s"));
+    State plain = State.open(shared, shared);
+    State.open(shared, chosen).close(true);
+    assertThat(plain.hiddenFolders()).containsExactly(shared.path(), chosen.path());
+    Trees.delete(chosen.path());
+    assertThat(plain.hiddenFolders()).containsExactly(shared.path());
+    plain.close(true);
   }
 
   @Test

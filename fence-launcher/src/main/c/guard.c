@@ -1,0 +1,102 @@
+/*
+ * When someone outside replaces a file, as git does its config and editors do on saving, the kernel
+ * drops every mount on it. The guard mounts the cover again, and also covers a hidden path that
+ * appears later. It runs outside the PID namespace, so nothing inside needs a capability. Whatever
+ * it cannot cover, it reports by exiting, and the keeper then ends the launch.
+ */
+#include "launcher.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { GET_OWNING_USER_NAMESPACE = 0xb701, TREE_CLONE = 1, RECURSIVE = 0x8000 };
+enum { FROM_FD_TO_FD = 0x44, SET_STRING = 1, CREATE = 6, SEALED = 1 | 2 | 4 /* ro, nosuid, nodev */ };
+
+/* A path that appears raises no event, so each is also looked at this often. */
+enum { INTERVAL_MILLIS = 100 };
+
+static int open_of(pid_t pid, const char *name) {
+  char path[64];
+  snprintf(path, sizeof path, "/proc/%d/%s", (int)pid, name);
+  int fd = open(path, O_RDONLY);
+  /* The launch is ending by itself, and the keeper will come for us. */
+  while (fd < 0 && (errno == ENOENT || errno == ESRCH || errno == EINVAL)) pause();
+  if (fd < 0) fail("cannot guard the launch:", path);
+  return fd;
+}
+
+/* Returns a descriptor that signals each change to the fence's mounts. */
+static int enter_fence(pid_t wrapper) {
+  pid_t first = signal_children(wrapper, 0);
+  int changes = open_of(first, "mountinfo"), mounts = open_of(first, "ns/mnt");
+  /* EINVAL: root was given no user namespace, so we are in the right one already. */
+  int owner = ioctl(mounts, GET_OWNING_USER_NAMESPACE);
+  if (owner < 0 || (setns(owner, CLONE_NEWUSER) < 0 && errno != EINVAL) ||
+      setns(mounts, CLONE_NEWNS) < 0)
+    fail("cannot guard the launch:", "entering its namespace");
+  return changes;
+}
+
+static int sealed_copy(int folder, const char *path) {
+  uint64_t attributes[4] = {SEALED};
+  int copy = (int)syscall(CALL_OPEN_TREE, folder, path, TREE_CLONE | RECURSIVE | AT_EMPTY_PATH);
+  int flags = AT_EMPTY_PATH | RECURSIVE;
+  return syscall(CALL_MOUNT_SETATTR, copy, "", flags, attributes, sizeof attributes) < 0 ? -1 : copy;
+}
+
+static int unreadable_folder(void) {
+  int system = (int)syscall(CALL_FSOPEN, "tmpfs", 0);
+  if (syscall(CALL_FSCONFIG, system, SET_STRING, "mode", "0", 0) < 0 ||
+      syscall(CALL_FSCONFIG, system, CREATE, NULL, NULL, 0) < 0)
+    return -1;
+  int folder = (int)syscall(CALL_FSMOUNT, system, 0, SEALED);
+  close(system);
+  return folder;
+}
+
+static bool cover(int target, bool hide) {
+  struct stat file;
+  if (fstat(target, &file) < 0) return false;
+  /* A device on a nodev mount cannot be opened. */
+  int mount = !hide                  ? sealed_copy(target, "")
+              : S_ISDIR(file.st_mode) ? unreadable_folder()
+                                      : sealed_copy(AT_FDCWD, "/dev/null");
+  bool covered = mount >= 0 && syscall(CALL_MOVE_MOUNT, mount, "", target, "", FROM_FD_TO_FD) == 0;
+  int error = errno;
+  close(mount);
+  errno = error;
+  return covered;
+}
+
+/* Kinds: "read-only" and "hidden" lie in a writable folder and must exist; "if-present" is hidden. */
+static void check(const char *kind, const char *path) {
+  int target = refer(AT_FDCWD, path, 0);
+  bool optional = is(kind, "if-present");
+  if (target < 0 && !optional) fail("ending the launch, which could now write", path);
+  if (target >= 0 && !is_mount_point(path) && !cover(target, !is(kind, "read-only")) &&
+      !(optional && errno == ENOENT))
+    fail("ending the launch: cannot cover", path);
+  close(target);
+}
+
+_Noreturn void guard(int script, pid_t wrapper) {
+  struct words all = read_script(script);
+  close_from(FIRST_PRIVATE_FD);
+  struct pollfd changes = {enter_fence(wrapper), POLLPRI, 0};
+  for (;;) {
+    int count = 0;
+    for (struct words words = all; is(word(&words), "guard"); count++) {
+      const char *kind = word(&words);
+      check(kind, word(&words));
+    }
+    /* Longer for thousands of paths, so that looking stays a small part of the time. */
+    poll(&changes, 1, INTERVAL_MILLIS + count);
+  }
+}

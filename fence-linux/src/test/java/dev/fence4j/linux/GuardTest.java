@@ -1,0 +1,91 @@
+package dev.fence4j.linux;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.fence4j.FencedProcess;
+import dev.fence4j.Policy;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** What the host does to denied paths while a launch runs. */
+@Timeout(120)
+class GuardTest {
+  @AutoClose private Rig rig;
+
+  @BeforeEach
+  void open() throws Exception {
+    rig = new Rig();
+    rig.outside(
+        "sh", "-ec", "mkdir -p home/.ssh work/.git; echo old > home/.netrc; : > work/.git/config");
+  }
+
+  /** Starts a script that waits for a line once it runs. */
+  private FencedProcess start(String script) throws IOException {
+    Policy policy =
+        Policy.builder().workspace(rig.work).denyRead(rig.work.resolve("secret")).build();
+    FencedProcess process =
+        rig.sandbox.start(policy, rig.command("sh", "-c", "echo; read go; " + script));
+    assertThat(process.getInputStream().read()).isEqualTo('\n');
+    return process;
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          work/.git/config | echo new > next; mv next work/.git/config                       | echo x >> .git/config && echo wrote
+          work/.git/config | git -C work config -f .git/config a.b c                         | echo x >> .git/config && echo wrote
+          home/.netrc      | echo new > next; mv next home/.netrc                            | cat ~/.netrc
+          home/.netrc      | mv home/.netrc home/backup; echo new > home/.netrc              | cat ~/.netrc
+          home/.aws        | mkdir home/.aws; echo new > home/.aws/credentials               | cat ~/.aws/credentials
+          home/.ssh        | rmdir home/.ssh; mkdir home/.ssh; echo new > home/.ssh/id       | cat ~/.ssh/id
+          work/secret      | rm work/secret/.gitignore; mkdir d; echo new > d/f; mv -T d work/secret | cat secret/f
+          """)
+  void aPathThatTheHostReplacesOrCreatesIsCoveredAgain(String path, String change, String attempt)
+      throws Exception {
+    String covered =
+        "until grep -q ' "
+            + rig.root.resolve(path)
+            + " ' /proc/self/mountinfo; do sleep 0.02; done; ";
+    FencedProcess process = start(covered + "(" + attempt + "); echo end");
+    rig.outside("sh", "-ec", change);
+    process.getOutputStream().close();
+    assertThat(new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8))
+        .isEqualTo("end\n");
+    assertThat(process.waitFor()).isZero();
+    assertThat(rig.outside("sh", "-c", "cd work; " + attempt)).isNotEmpty();
+  }
+
+  @Test
+  void aLaunchWhosePlaceholderIsTakenAwayIsEndedAndToldWhy() throws Exception {
+    FencedProcess process = start("echo > .mcp.json");
+    Path placeholder = rig.work.resolve(".mcp.json");
+    rig.outside("rm", "-r", placeholder.toString());
+    assertThat(process.waitFor()).isEqualTo(137);
+    assertThat(process.errorReader().readLine())
+        .contains("ending the launch", placeholder.toString());
+    assertThat(placeholder).doesNotExist();
+  }
+
+  @Test
+  void anotherLaunchsPlaceholdersComingAndGoingDisturbNothing() throws Exception {
+    Policy home = Policy.builder().allowWrite(rig.root.resolve("home")).build();
+    FencedProcess holder = rig.sandbox.start(home, rig.command("cat"));
+    assertThat(rig.root.resolve("home/.aws")).exists();
+    try (var bystander = rig.sandbox.wrap(rig.policy().build(), rig.command("sleep", "0.1"))) {
+      holder.getOutputStream().close();
+      assertThat(holder.waitFor()).isZero();
+      assertThat(Files.exists(rig.root.resolve("home/.aws"))).isFalse();
+      assertThat(new ProcessBuilder(bystander.argv()).start().waitFor()).isZero();
+    }
+  }
+}
