@@ -2,7 +2,7 @@
  * When someone outside replaces a file, as git does its config and editors do on saving, the kernel
  * drops every mount on it. The guard mounts the cover again, and also covers a hidden path that
  * appears later. It runs outside the PID namespace, so nothing inside needs a capability. Whatever
- * it cannot cover, it reports by exiting, and the keeper then ends the launch.
+ * it cannot cover, it reports by exiting, and `watch` then ends the launch.
  */
 #include "launcher.h"
 
@@ -22,12 +22,20 @@ enum { FROM_FD_TO_FD = 0x44, SET_STRING = 1, CREATE = 6, SEALED = 1 | 2 | 4 /* r
 /* A path that appears raises no event, so each is also looked at this often. */
 enum { INTERVAL_MILLIS = 100 };
 
+/* The second is a pipe to `watch`, which fails when that has gone. */
+static struct pollfd events[2] = {{-1, POLLPRI, 0}, {-1, 0, 0}};
+
+static void rest(int millis) {
+  if (poll(events, 2, millis) > 0 && events[1].revents) _exit(0);
+}
+
 static int open_of(pid_t pid, const char *name) {
   char path[64];
   snprintf(path, sizeof path, "/proc/%d/%s", (int)pid, name);
   int fd = open(path, O_RDONLY);
-  /* The launch is ending by itself, and the keeper will come for us. */
-  while (fd < 0 && (errno == ENOENT || errno == ESRCH || errno == EINVAL)) pause();
+  /* The launch is ending by itself, and our exit would be taken for a failure. */
+  bool ending = fd < 0 && (errno == ENOENT || errno == ESRCH || errno == EINVAL);
+  while (ending) rest(-1);
   if (fd < 0) fail("cannot guard the launch:", path);
   return fd;
 }
@@ -86,10 +94,11 @@ static void check(const char *kind, const char *path) {
   close(target);
 }
 
-_Noreturn void guard(int script, pid_t wrapper) {
+_Noreturn void guard(int script, pid_t wrapper, int lifeline) {
   struct words all = read_script(script);
-  close_from(FIRST_PRIVATE_FD);
-  struct pollfd changes = {enter_fence(wrapper), POLLPRI, 0};
+  events[1].fd = dup2(lifeline, FIRST_PASSED_FD);
+  close_from(FIRST_PASSED_FD + 1);
+  events[0].fd = enter_fence(wrapper);
   for (;;) {
     int count = 0;
     for (struct words words = all; is(word(&words), "guard"); count++) {
@@ -97,6 +106,6 @@ _Noreturn void guard(int script, pid_t wrapper) {
       check(kind, word(&words));
     }
     /* Longer for thousands of paths, so that looking stays a small part of the time. */
-    poll(&changes, 1, INTERVAL_MILLIS + count);
+    rest(INTERVAL_MILLIS + count);
   }
 }

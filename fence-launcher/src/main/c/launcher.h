@@ -44,17 +44,16 @@ struct words {
 
 /*
  * As a job, the command has a foreground process group of its own, since its spawner's has no name
- * in a PID namespace. These carry Ctrl-Z out to the front, and `fg` back in.
+ * in a PID namespace. These carry Ctrl-Z out to `watch`, and `fg` back in.
  */
 #define JOB_VARIABLE "FENCE_JOB"
-enum { JOB_STOPPED = 1, JOB_SIGNAL = SIGURG, JOB_TO_FOREGROUND = 127 };
+enum { JOB_STOPPED = 1, JOB_TO_FOREGROUND = 127 };
 
 /* What `watch` was asked to do. */
 struct options {
-  pid_t front;
   int control;
   int guarded;
-  const char *lock;
+  int lock;
   bool terminal;
   bool job;
   int passed[FIRST_PRIVATE_FD - FIRST_PASSED_FD];
@@ -82,9 +81,11 @@ pid_t signal_children(pid_t parent, int signal_number);
 void end_tree(void);
 bool has_ended(pid_t child, int *status);
 
-/* keeper.c and guard.c */
-int keep(const struct options *options, int front);
-_Noreturn void guard(int script, pid_t wrapper);
+/* options.c */
+struct options parse_options(struct words *words);
+
+/* guard.c */
+_Noreturn void guard(int script, pid_t wrapper, int lifeline);
 
 /* mounts.c */
 int refer(int folder, const char *path, uint64_t resolve);

@@ -20,7 +20,8 @@ static struct {
 
 void drop_capabilities(void) {
   /* The bounding set can only be emptied by root, for whom it matters; no-new-privs backs it up. */
-  for (int capability = 0; prctl(PR_CAPBSET_DROP, capability) == 0; capability++) continue;
+  for (int capability = 0, held; (held = prctl(PR_CAPBSET_READ, capability)) >= 0; capability++)
+    if (held) prctl(PR_CAPBSET_DROP, capability);
   uint32_t header[2] = {CAPABILITY_VERSION_3, 0}, none[6] = {0};
   if (syscall(SYS_capset, header, none) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
     fail("cannot drop", "capabilities");

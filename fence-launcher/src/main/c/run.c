@@ -111,18 +111,20 @@ static void listen_to(int epoll, int fd, void *tag) {
 }
 
 /*
- * In a PID namespace of our own we can say early that the tree is gone, with a second zero byte, so
- * that the JVM cleans up while the kernel takes the namespaces down.
+ * Ends the tree and says so with a second zero byte, so that the JVM can clean up while the kernel
+ * takes the namespaces down.
  */
 static void finish(int epoll, int child_ended) {
   if (getpid() == 1) {
     kill(-1, SIGKILL);
     while (waitpid(-1, NULL, __WALL) > 0) continue;
+  } else {
+    end_tree();
   }
   epoll_ctl(epoll, EPOLL_CTL_DEL, child_ended, NULL);
   epoll_ctl(epoll, EPOLL_CTL_DEL, CHANNEL_FD, NULL);
   relay_drain();
-  if (getpid() == 1) write_all(CHANNEL_FD, "", 1);
+  write_all(CHANNEL_FD, "", 1);
 }
 
 static void deliver(pid_t command, char signal_number) {
@@ -154,9 +156,9 @@ static int serve(pid_t command, int epoll, int child_ended) {
         }
       } else if (events[i].data.ptr == &channel_tag) {
         char signal_number;
-        /* The keeper is gone. As the first process of a PID namespace, we take the rest with us. */
-        if (read(CHANNEL_FD, &signal_number, 1) != 1) return 128 + SIGKILL;
-        deliver(command, signal_number);
+        /* The end of the channel means that `watch` was killed. */
+        if (read(CHANNEL_FD, &signal_number, 1) == 1) deliver(command, signal_number);
+        else code = 128 + SIGKILL;
       } else {
         relay_handle(events[i].data.ptr);
       }
@@ -179,6 +181,7 @@ int run(struct words *arguments) {
   drop_capabilities();
   /* This process is not restricted, so the command must not reach its memory or descriptors. */
   if (prctl(PR_SET_DUMPABLE, 0) < 0) fail("cannot hide", "the launcher");
+  if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0) fail("cannot become", "a subreaper");
   int child_ended = signal_reader(&child), epoll = epoll_create1(EPOLL_CLOEXEC);
   if (epoll < 0) fail("cannot wait for", "events");
   pid_t pid = vfork();

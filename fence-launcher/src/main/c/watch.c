@@ -1,10 +1,7 @@
 /*
- * `watch` stays outside the fence, as two processes that are both subreapers, so that the tree ends
- * whichever of them is killed:
- *
- *   front  is what the spawner holds. It passes signals on, and exits with the command's status.
- *   keeper is its child. It holds the control socket, starts the wrapper, and kills the tree when
- *          the JVM says so, the JVM dies or the front dies.
+ * `watch` is the process that a spawner holds, outside the fence. It starts the wrapper, passes
+ * signals on, and exits with the command's status. As a subreaper, it kills the tree when the JVM
+ * says so or dies. If it is killed itself, `run` sees its channel close and does the same inside.
  *
  * A parent-death signal would not do: it follows the Java thread that spawned, not the JVM.
  */
@@ -12,51 +9,22 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <sys/stat.h>
-#include <sys/un.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-static const int FORWARDED[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH};
+/* A command that is over by then is spared the cost of a guard. */
+enum { GUARD_DELAY_MILLIS = 20 };
 
-static int connect_control(const char *path) {
-  struct sockaddr_un address = {.sun_family = AF_UNIX};
-  if (strlen(path) >= sizeof address.sun_path) refuse("path too long", path);
-  strcpy(address.sun_path, path);
-  int fd = private_fd(socket(AF_UNIX, SOCK_STREAM, 0), path);
-  if (connect(fd, (struct sockaddr *)&address, sizeof address) < 0)
-    fail("the launch is closed or was already spawned; cannot reach", path);
-  return fd;
-}
+/* Each zero byte on the channel moves the launch on. */
+enum stage { STARTING, RUNNING, OVER };
 
-static struct options parse(struct words *words) {
-  struct options options = {.control = -1, .guarded = -1, .front = getpid()};
-  for (const char *option; !is(option = word(words), "--");) {
-    bool take = is(option, "--take");
-    if (is(option, "--control")) {
-      options.control = connect_control(word(words));
-    } else if (is(option, "--lock")) {
-      options.lock = word(words);
-    } else if (is(option, "--guard") && options.passed_count > 0) {
-      options.guarded = options.passed[options.passed_count - 1];
-    } else if (is(option, "--terminal")) {
-      options.terminal = true;
-    } else if (take || is(option, "--refer")) {
-      if (options.passed_count == FIRST_PRIVATE_FD - FIRST_PASSED_FD) refuse("too many", option);
-      const char *path = word(words);
-      int fd = open(path, take ? O_RDONLY : O_PATH);
-      options.passed[options.passed_count++] = private_fd(fd, path);
-      /* The script holds the child's secrets, which need not stay on disk. */
-      if (take && unlink(path) < 0) fail("cannot remove", path);
-    } else {
-      refuse("unknown option", option);
-    }
-  }
-  options.wrapper = words->next;
-  if (options.control < 0 || !*options.wrapper) refuse("usage", "watch --control SOCKET -- WRAPPER");
-  return options;
-}
+static const int WATCHED[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT,
+                              SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH};
 
 static void check_streams(void) {
   for (int fd = 0; fd <= STDERR_FILENO; fd++) {
@@ -70,6 +38,8 @@ static void check_streams(void) {
   }
 }
 
+static void tell(int socket, char byte) { send(socket, &byte, 1, MSG_DONTWAIT | MSG_NOSIGNAL); }
+
 static bool in_foreground(void) { return tcgetpgrp(STDIN_FILENO) == getpgrp(); }
 
 /* The command was suspended: do the same to our job, and say how it was resumed. */
@@ -81,47 +51,141 @@ static char suspend(void) {
 /* Only from a group that is gone: if the JVM has died, its shell has the terminal by now. */
 static void take_terminal_back(void) {
   pid_t holder = tcgetpgrp(STDIN_FILENO);
-  signal(SIGTTOU, SIG_IGN);
   if (holder > 0 && kill(-holder, 0) < 0 && errno == ESRCH) tcsetpgrp(STDIN_FILENO, getpgrp());
 }
 
+static pid_t start_wrapper(const struct options *options, int channel) {
+  char *environment[] = {options->job ? JOB_VARIABLE "=1" : NULL, NULL};
+  pid_t pid = vfork();
+  if (pid < 0) fail("cannot start", *options->wrapper);
+  if (pid > 0) return pid;
+  bool ready = dup2(STDERR_FILENO, SAVED_STDERR_FD) >= 0 && dup2(channel, CHANNEL_FD) >= 0;
+  for (int i = 0; i < options->passed_count; i++)
+    ready = ready && dup2(options->passed[i], FIRST_PASSED_FD + i) >= 0;
+  /* Out of the spawner's group, so that killing that group leaves `run` to finish in order. */
+  if (ready && (options->terminal || setpgid(0, 0) == 0))
+    execve(*options->wrapper, options->wrapper, environment);
+  fail("cannot start", *options->wrapper);
+}
+
+/* Returns a descriptor that hangs up when the guard ends, which it does only on failure. */
+static int start_guard(int script, pid_t wrapper, pid_t *pid) {
+  int lifeline[2];
+  if (pipe(lifeline) < 0 || (*pid = fork()) < 0) fail("cannot start", "the guard");
+  close(lifeline[*pid == 0 ? 0 : 1]);
+  if (*pid == 0) guard(script, wrapper, lifeline[1]);
+  return lifeline[0];
+}
+
+/* The socket closes when the JVM dies, unless a native fork in it holds a copy. This covers that. */
+static int watch_owner(int control) {
+  struct ucred owner;
+  socklen_t size = sizeof owner;
+  if (getsockopt(control, SOL_SOCKET, SO_PEERCRED, &owner, &size) < 0) return -1;
+  return (int)syscall(CALL_PIDFD_OPEN, owner.pid, 0);
+}
+
+/* Acts on what the channel says; false at its end. */
+static bool report(int channel, const struct options *options, enum stage *stage) {
+  char bytes[512];
+  ssize_t count = recv(channel, bytes, sizeof bytes, MSG_DONTWAIT);
+  if (count > 0 && *stage == STARTING) {
+    send(options->control, bytes, (size_t)count, MSG_DONTWAIT | MSG_NOSIGNAL);
+    /* Also for a spawner that shows its user only standard error. */
+    write_all(STDERR_FILENO, bytes, strnlen(bytes, (size_t)count));
+  }
+  for (ssize_t i = 0; i < count; i++) {
+    if (bytes[i] == '\0' && *stage != OVER) ++*stage;
+    if (bytes[i] == JOB_STOPPED && *stage == RUNNING && options->job) tell(channel, suspend());
+  }
+  return count > 0;
+}
+
+/* Passes on a signal that we were sent. True for the end of a child, which is ours to handle. */
+static bool take_signal(int signals, int channel, bool terminal) {
+  struct signalfd_siginfo info;
+  if (read(signals, &info, sizeof info) != sizeof info) return false;
+  /* The terminal sends its keys to the whole group, but a hang-up to the leader alone. */
+  bool delivered = terminal && info.ssi_code == SI_KERNEL && info.ssi_signo != SIGHUP;
+  if (info.ssi_signo != SIGCHLD && !delivered) tell(channel, (char)info.ssi_signo);
+  return info.ssi_signo == SIGCHLD;
+}
+
+/* Passes on a signal that the JVM asks for; false when it asks for the kill. */
+static bool take_order(int control, int channel) {
+  char signal_number;
+  if (recv(control, &signal_number, 1, MSG_DONTWAIT) != 1) return false;
+  tell(channel, signal_number);
+  return true;
+}
+
+static int supervise(const struct options *options, pid_t wrapper, int channel) {
+  sigset_t watched;
+  sigemptyset(&watched);
+  for (size_t i = 0; i < sizeof WATCHED / sizeof *WATCHED; i++) sigaddset(&watched, WATCHED[i]);
+  enum { SIGNALS, CHANNEL, CONTROL, OWNER, GUARD, COUNT };
+  struct pollfd events[COUNT] = {
+      [SIGNALS] = {signal_reader(&watched), POLLIN, 0},
+      [CHANNEL] = {channel, POLLIN, 0},
+      [CONTROL] = {options->control, POLLIN, 0},
+      [OWNER] = {watch_owner(options->control), POLLIN, 0},
+      [GUARD] = {-1, POLLIN, 0},
+  };
+  enum stage stage = STARTING;
+  pid_t guardian = 0;
+  int status = SIGKILL;
+  for (;;) {
+    bool guard_due = stage == RUNNING && options->guarded >= 0 && !guardian;
+    int ready = poll(events, COUNT, guard_due ? GUARD_DELAY_MILLIS : -1);
+    if (ready < 0 && errno != EINTR) break;
+    if (ready == 0) events[GUARD].fd = start_guard(options->guarded, wrapper, &guardian);
+    if (events[CHANNEL].revents && !report(channel, options, &stage)) events[CHANNEL].fd = -1;
+    if (stage == OVER && events[CONTROL].fd >= 0) {
+      /* The JVM will now remove its placeholders and close the socket, and neither is a fault. */
+      if (guardian) kill(guardian, SIGKILL);
+      shutdown(options->control, SHUT_WR);
+      close(options->guarded);
+      events[CONTROL] = events[GUARD] = (struct pollfd){.fd = -1};
+    }
+    if (events[GUARD].revents || events[OWNER].revents) break;
+    if (events[CONTROL].revents && !take_order(options->control, channel)) break;
+    if (events[SIGNALS].revents && take_signal(events[SIGNALS].fd, channel, options->terminal) &&
+        has_ended(wrapper, &status))
+      break;
+  }
+  end_tree();
+  while (report(channel, options, &stage)) continue;
+  return stage != STARTING || status == SIGKILL ? exit_code(status) : EXIT_LAUNCHER;
+}
+
 int watch(struct words *arguments) {
+  /* The wrapper inherits this mask, and so outlives the Ctrl-C that is meant for the command. */
+  sigset_t blocked;
+  sigfillset(&blocked);
+  sigprocmask(SIG_SETMASK, &blocked, NULL);
+  signal(SIGCHLD, SIG_DFL);
   close_from(SAVED_STDERR_FD);
   check_streams();
-  struct options options = parse(arguments);
-
-  sigset_t signals;
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGCHLD);
-  sigaddset(&signals, JOB_SIGNAL);
-  for (size_t i = 0; i < sizeof FORWARDED / sizeof *FORWARDED; i++)
-    sigaddset(&signals, FORWARDED[i]);
-  signal(SIGCHLD, SIG_DFL);
-  sigprocmask(SIG_SETMASK, &signals, NULL);
+  struct options options = parse_options(arguments);
   /* Not in a pipeline, whose other programs may need the terminal too. */
   options.job = options.terminal && in_foreground() && isatty(STDOUT_FILENO);
+
   int pair[2];
   if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0) fail("cannot become", "a subreaper");
   if (socketpair(AF_UNIX, SOCK_STREAM, 0, pair) < 0) fail("cannot make", "a socket pair");
-  pid_t keeper = fork();
-  if (keeper < 0) fail("cannot start", "the keeper");
-  if (keeper == 0) {
-    close(pair[0]);
-    _exit(keep(&options, private_fd(pair[1], "a socket")));
+  int channel = private_fd(pair[0], "a socket"), far_end = private_fd(pair[1], "a socket");
+  pid_t wrapper = start_wrapper(&options, far_end);
+  close(far_end);
+  for (int i = 0; i < options.passed_count; i++) {
+    int fd = options.passed[i];
+    if (fd != options.control && fd != options.lock && fd != options.guarded) close(fd);
   }
-  close(pair[1]);
+  /* A shell must see its job stop. */
+  sigdelset(&blocked, SIGTSTP);
+  sigdelset(&blocked, SIGTTIN);
+  sigprocmask(SIG_SETMASK, &blocked, NULL);
 
-  int status;
-  for (siginfo_t info;;) {
-    int received = sigwaitinfo(&signals, &info);
-    if (received == SIGCHLD && has_ended(keeper, &status)) break;
-    /* The terminal sends its keys to the whole group, but a hang-up to the leader alone. */
-    bool delivered = options.terminal && info.si_code == SI_KERNEL && received != SIGHUP;
-    if (received == JOB_SIGNAL) received = options.job ? suspend() : 0;
-    if (received > 0 && received != SIGCHLD && !delivered)
-      send(pair[0], &(char){(char)received}, 1, MSG_DONTWAIT | MSG_NOSIGNAL);
-  }
-  end_tree();
+  int code = supervise(&options, wrapper, channel);
   if (options.terminal) take_terminal_back();
-  return exit_code(status);
+  return code;
 }

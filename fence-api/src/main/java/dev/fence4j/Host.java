@@ -5,6 +5,7 @@ import dev.fence4j.internal.files.CredentialStores;
 import dev.fence4j.internal.files.PolicyResolver;
 import dev.fence4j.internal.files.Programs;
 import dev.fence4j.internal.state.State;
+import dev.fence4j.internal.state.StateFolder;
 import dev.fence4j.spi.FileRules;
 import java.nio.file.Path;
 import java.util.List;
@@ -25,6 +26,7 @@ record Host(Map<String, String> environment, State state, CredentialStores crede
     PolicyResolver resolver = new PolicyResolver(policy, credentials);
     for (Path folder : state.hiddenFolders()) {
       resolver.hideOwnFolder(folder, exempt);
+      resolver.protectOwnFolder(StateFolder.programsBeside(folder));
     }
     return resolver;
   }

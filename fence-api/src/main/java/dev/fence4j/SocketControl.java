@@ -34,6 +34,7 @@ final class SocketControl implements Control {
   private static final long STARTING_TICK_MILLIS = 20;
 
   private static final long RUNNING_TICK_MILLIS = 1_000;
+  private static final Duration KILL_PATIENCE = Duration.ofSeconds(2);
   private static final Duration START_PATIENCE = Duration.ofMinutes(2);
 
   private final ServerSocketChannel server;
@@ -42,6 +43,8 @@ final class SocketControl implements Control {
   private @Nullable SocketChannel wrapper;
   private volatile boolean started;
   private volatile boolean ended;
+  private volatile boolean killed;
+  private volatile long killDeadline;
 
   SocketControl(Path socket) throws IOException {
     selector = Selector.open();
@@ -77,7 +80,13 @@ final class SocketControl implements Control {
   @Override
   public void awaitCommand(Process process) {
     try {
-      await(Command.FOREVER, () -> ended || !process.isAlive());
+      await(
+          Command.FOREVER,
+          () -> ended || !process.isAlive() || (killed && System.nanoTime() - killDeadline > 0));
+      if (!ended) {
+        // A wrapper that someone has stopped reads no order. Its death ends the tree as well.
+        process.toHandle().destroyForcibly();
+      }
     } catch (IOException | ClosedSelectorException closedMeanwhile) {
       Waits.uninterruptibly(process::waitFor);
     }
@@ -91,6 +100,10 @@ final class SocketControl implements Control {
   @Override
   public synchronized void kill() {
     send(SocketChannel::shutdownOutput);
+    if (!killed) {
+      killDeadline = System.nanoTime() + KILL_PATIENCE.toNanos();
+      killed = true;
+    }
   }
 
   private interface Message {

@@ -129,6 +129,12 @@ class UnfencedTest {
   }
 
   @Test
+  void aFolderIsNoInput() {
+    assertThatExceptionOfType(FenceException.class)
+        .isThrownBy(() -> sandbox.run(NOTHING, shell("cat").withStdin(Input.from(folder))));
+  }
+
+  @Test
   void aSinkThatFailsClosesTheChildsPipe() throws Exception {
     OutputStream closed = OutputStream.nullOutputStream();
     closed.close();

@@ -17,8 +17,8 @@ import java.util.concurrent.Callable;
  * runs each variant once in a shuffled order, so that a busy moment costs all of them alike.
  */
 public final class LaunchBenchmark {
-  private static final int WARM_UP = 1_000;
-  private static final int ROUNDS = 1_000;
+  private static final int WARM_UP = 1_500;
+  private static final int ROUNDS = 500;
   private static final List<String> BARE =
       List.of(
           ("bwrap --unshare-user-try --unshare-pid --unshare-ipc --unshare-uts --unshare-cgroup-try"
@@ -54,8 +54,7 @@ public final class LaunchBenchmark {
   public static void main(String[] args) throws Exception {
     Path work = Files.createTempDirectory("fence-benchmark").toRealPath();
     Command command = Command.of("true").withDirectory(work);
-    Policy files = Policy.builder().allowWrite(work).build();
-    Policy hosts = files.toBuilder().allowHost("example.org").build();
+    Policy hosts = Policy.builder().allowWrite(work).allowHost("example.org").build();
     Policy workspace = hosts.toBuilder().workspace(work).build();
     try (Sandbox sandbox = Sandbox.builder().backend("bubblewrap").build()) {
       Variant baseline = new Variant("Bare bwrap", () -> spawn(BARE));
@@ -63,10 +62,12 @@ public final class LaunchBenchmark {
           List.of(
               new Variant("No fence", () -> spawn(List.of("true"))),
               baseline,
-              new Variant("Fence, a write grant", () -> sandbox.run(files, command).exitCode()),
-              new Variant("Fence, and a host list", () -> sandbox.run(hosts, command).exitCode()),
               new Variant(
-                  "Fence, and a workspace", () -> sandbox.run(workspace, command).exitCode()));
+                  "Fence: a write grant and a host list",
+                  () -> sandbox.run(hosts, command).exitCode()),
+              new Variant(
+                  "Fence: a workspace and a host list",
+                  () -> sandbox.run(workspace, command).exitCode()));
       measure(variants);
       System.out.println("| Launch of `true` | Median ms | 90th percentile ms | Ratio to bare |");
       System.out.println("|---|---|---|---|");

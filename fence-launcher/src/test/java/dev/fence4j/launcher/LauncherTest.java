@@ -76,7 +76,7 @@ class LauncherTest {
     control.bind(UnixDomainSocketAddress.of(folder.resolve("control")));
     List<String> argv =
         new ArrayList<>(List.of(program.toString(), "watch", "--control", "control"));
-    argv.addAll(List.of("--take", "script", "--", program.toString(), "run", "4"));
+    argv.addAll(List.of("--take", "script", "--", program.toString(), "run", "5"));
     return new ProcessBuilder(argv).directory(folder.toFile()).start();
   }
 

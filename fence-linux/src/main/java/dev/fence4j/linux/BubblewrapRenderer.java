@@ -32,12 +32,12 @@ final class BubblewrapRenderer {
 
   private static final int FIXED_OPTIONS = 100;
 
-  /** The descriptors that {@code watch} passes on, in the order of its options. */
-  private static final int OPTIONS_FD = 4;
+  /** The descriptors that {@code watch} passes on: one for each of its options, from 4. */
+  private static final int OPTIONS_FD = 6;
 
-  private static final int SCRIPT_FD = 5;
-  private static final int HOST_ROOT_FD = 6;
-  private static final int PROXY_FD = 7;
+  private static final int SCRIPT_FD = 7;
+  private static final int HOST_ROOT_FD = 8;
+  private static final int PROXY_FD = 9;
 
   /** What {@code --dev} mounts from the host. */
   private static final List<Path> DEVICES =
@@ -100,7 +100,7 @@ final class BubblewrapRenderer {
   private List<String> argv(Path control, Path optionsFile, Path scriptFile) {
     List<Object> argv = new ArrayList<>(List.of(installed.launcher(), "watch"));
     argv.addAll(List.of("--control", control, "--lock", request.ownerLock()));
-    argv.addAll(List.of("--take", optionsFile, "--take", scriptFile, "--guard"));
+    argv.addAll(List.of("--take", optionsFile, "--script", scriptFile));
     argv.addAll(List.of("--refer", MountTable.ROOT));
     if (request.proxy().orElse(null) instanceof UnixDomainSocketAddress proxy) {
       argv.addAll(List.of("--refer", proxy.getPath()));
@@ -163,8 +163,18 @@ final class BubblewrapRenderer {
     table.emptyFolders().forEach(folder -> options.add("--dir", folder));
     table.links().forEach((link, text) -> options.add("--symlink", text, link));
     table.mounts().stream()
-        .filter(mount -> mount.kind() == Kind.SCAFFOLD)
+        .filter(mount -> mount.kind() == Kind.SCAFFOLD && !isSealedByLandlock(mount.path()))
         .forEach(mount -> options.add("--remount-ro", mount.path()));
+  }
+
+  /** A remount is as slow as a bind, and a scaffold holds nothing of the host's. */
+  private boolean isSealedByLandlock(Path scaffold) {
+    for (Path at = scaffold; at != null; at = at.getParent()) {
+      if (writable.containsKey(at)) {
+        return false;
+      }
+    }
+    return installed.landlock().isUsable();
   }
 
   private void addBind(Mount mount) {

@@ -85,8 +85,10 @@ final class MountTable {
         place(path);
       }
     }
-    makeWayTo(launcher);
-    mounts.put(launcher, new Mount(launcher, Kind.READ_ONLY, false, Optional.empty()));
+    if (above(launcher).kind() != Kind.READ_ONLY) {
+      makeWayTo(launcher);
+      mounts.put(launcher, new Mount(launcher, Kind.READ_ONLY, false, Optional.empty()));
+    }
     keepDirectoryAndLinks(request.directory());
   }
 

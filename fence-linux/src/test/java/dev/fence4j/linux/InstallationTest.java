@@ -9,12 +9,15 @@ import dev.fence4j.Outcome;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
 import java.util.logging.Logger;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -122,13 +125,32 @@ class InstallationTest {
   }
 
   @Test
+  void closingDuringTheTrialWaitsForItAndBlamesNoBackend() throws Exception {
+    rig.outside("mkfifo", "gate");
+    install("read go < " + rig.root + "/gate\n" + real);
+    FutureTask<Outcome> launch = new FutureTask<>(() -> touch(rig.policy()));
+    new Thread(launch).start();
+    Thread closer = new Thread(sandbox::close);
+    try (OutputStream gate = Files.newOutputStream(rig.root.resolve("gate"))) {
+      closer.start();
+      while (closer.getState() != Thread.State.WAITING && closer.isAlive()) {
+        Thread.onSpinWait();
+      }
+      gate.write('\n');
+    }
+    closer.join();
+    assertThat(catchThrowableOfType(ExecutionException.class, launch::get))
+        .hasCauseInstanceOf(IllegalStateException.class);
+  }
+
+  @Test
   void theLauncherIsOutOfEveryLaunchsReachAndComesBackIfRemoved() throws Exception {
     try (Sandbox own =
         Sandbox.builder().stateFolder(rig.work).hostEnvironment(rig.environment()).build()) {
       Check check = own.check().get(0);
       Path launcher = check.admitted().get(1);
       byte[] before = Files.readAllBytes(launcher);
-      String tamper = "chmod u+w $0; echo > $0; rm -f $0; mv ${0%/*} x; mv fence-* y; : > ran";
+      String tamper = "chmod u+w $0; echo > $0; rm -f $0; mv ${0%/*} x; mv fence-*[0-9] y; : > ran";
       own.run(rig.policy().build(), rig.command("sh", "-c", tamper, launcher.toString()));
       assertThat(rig.work.resolve("ran")).exists();
       assertThat(launcher).startsWith(rig.work).hasBinaryContent(before);

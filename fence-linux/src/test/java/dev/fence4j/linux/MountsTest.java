@@ -188,6 +188,13 @@ class MountsTest {
   }
 
   @Test
+  void aDenyOnTmpAlsoClosesThePrivateOne() throws Exception {
+    String script = "touch /tmp/private-to-the-launch && echo wrote";
+    assertThat(rig.shell(rig.policy(), script).stdout()).isEqualTo("wrote\n");
+    assertThat(rig.shell(rig.policy().denyWrite(MountTable.TMP), script).stdout()).isEmpty();
+  }
+
+  @Test
   void theHostsDevicesAndKernelSettingsAreNotTheChildsToChange() throws Exception {
     // Both would change nothing if they went through: /dev/null has this mode, and -w only asks.
     String script =

@@ -21,10 +21,11 @@ class MainJobIT {
     try (Shell shell = new Shell();
         Sandbox sandbox = Sandbox.open()) {
       shell.need("command -v git && command -v mvn");
-      Shell.need(
+      // Mockito attaches through a Unix socket. On a kernel without those, the rest must still
+      // work.
+      boolean canAttach =
           sandbox.check().stream()
-              .anyMatch(check -> check.guarantees().contains(Guarantee.OWN_UNIX_SOCKETS)),
-          "Mockito attaches through a Unix socket, which needs Landlock ABI 9");
+              .anyMatch(check -> check.guarantees().contains(Guarantee.OWN_UNIX_SOCKETS));
       copy("src/test/resources/sample/pom.xml", shell.work.resolve("pom.xml"));
       copy(
           "src/test/java/sample/Greeter.java",
@@ -44,10 +45,13 @@ class MainJobIT {
                   + "mvn -o -B -Daether.enhancedLocalRepository.trackingFilename=none"
                   + " -Dmaven.repo.local="
                   + repository
+                  + (canAttach ? "" : " '-Dtest=*Test#uses*+talks*'")
                   + " verify");
       assertThat(build.out())
           .as(build.err())
-          .contains("Tests run: 3, Failures: 0, Errors: 0, Skipped: 0", "BUILD SUCCESS");
+          .contains(
+              "Tests run: " + (canAttach ? 3 : 2) + ", Failures: 0, Errors: 0, Skipped: 0",
+              "BUILD SUCCESS");
       assertThat(build.err()).doesNotContain("refused");
       assertThat(shell.work.resolve("target/sample-1.jar")).exists();
 

@@ -81,6 +81,15 @@ class RunnerIT {
   }
 
   @Test
+  void twoStreamsSentToOnePlaceKeepTheirOrderAndAreStillRead() throws Exception {
+    Result result =
+        fence("run -- sh -c 'for i in 1 2; do echo out$i; echo err$i >&2; done; touch f' 2>&1");
+    assertThat(result.out())
+        .startsWith("out1\nerr1\nout2\nerr2\n")
+        .contains("refused write " + shell.work + "/f");
+  }
+
+  @Test
   void eachRefusalComesWithAnOptionThatAllowsIt() throws Exception {
     shell.need("command -v curl");
     try (DemoStage stage = new DemoStage()) {
@@ -181,7 +190,7 @@ class RunnerIT {
     assertThat(shell.run(check.formatted("noexec")).out())
         .contains("mounted noexec", "FENCE_STATE_FOLDER");
     assertThat(shell.run(check.formatted("exec")).out())
-        .contains("bubblewrap: usable", "/var/tmp/s/fence-0/bin");
+        .contains("bubblewrap: usable", "/var/tmp/s/fence-0-bin");
   }
 
   @Test

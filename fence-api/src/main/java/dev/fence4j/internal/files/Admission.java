@@ -108,8 +108,8 @@ public final class Admission {
   /** Groups may write a parent: package managers such as Homebrew keep theirs that way. */
   private void checkParents(Path path, Path step) throws IOException {
     for (Path parent = step.getParent(); parent != null; parent = parent.getParent()) {
-      Map<String, Object> folder = Files.readAttributes(parent, "unix:mode,uid");
-      if ((number(folder, "mode") & (OTHER_WRITE | STICKY)) == OTHER_WRITE) {
+      if (((Integer) Files.getAttribute(parent, "unix:mode") & (OTHER_WRITE | STICKY))
+          == OTHER_WRITE) {
         throw refuse(
             path,
             "any user can replace what is in " + Text.quoted(parent),

@@ -2,6 +2,8 @@ package dev.fence4j.internal.files;
 
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -10,6 +12,7 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** Where tools keep keys, tokens, cookies and histories. No launch reads these unless told to. */
 public final class CredentialStores {
+  private static final int WORTH_A_LISTING = 8;
   private static final String REASON = "credential store";
 
   private static final List<String> FOLDERS =
@@ -88,14 +91,30 @@ public final class CredentialStores {
           "Application Support/1Password");
 
   private final Map<String, String> hostEnvironment;
-  private final Map<Set<Path>, List<Guarded>> byHomes = new ConcurrentHashMap<>();
+  private final Map<Set<Path>, Stores> byHomes = new ConcurrentHashMap<>();
 
   public CredentialStores(Map<String, String> hostEnvironment) {
     this.hostEnvironment = hostEnvironment;
   }
 
-  List<Guarded> list() {
-    return byHomes.computeIfAbsent(homes(), this::find);
+  private record Stores(List<Guarded> all, Map<Path, Set<Path>> byFolder) {}
+
+  /** The stores, having told {@code paths} which of them are absent where many share a folder. */
+  List<Guarded> list(RealPaths paths) {
+    Stores stores = byHomes.computeIfAbsent(homes(), homes -> group(find(homes)));
+    stores.byFolder().forEach(paths::noteAbsent);
+    return stores.all();
+  }
+
+  private static Stores group(List<Guarded> all) {
+    Map<Path, Set<Path>> byFolder = new HashMap<>();
+    for (Guarded store : all) {
+      byFolder
+          .computeIfAbsent(store.path().getParent(), folder -> new HashSet<>())
+          .add(store.path());
+    }
+    byFolder.values().removeIf(entries -> entries.size() < WORTH_A_LISTING);
+    return new Stores(all, byFolder);
   }
 
   /** The JVM takes user.home from the password file, while most tools go by HOME. */

@@ -59,7 +59,7 @@ public final class PolicyResolver {
   public PolicyResolver(Policy policy, CredentialStores credentials) throws FenceException {
     this.policy = policy;
     precedence = new Precedence(!policy.confinesReads());
-    stores = credentials.list();
+    stores = credentials.list(paths);
     homes = credentials.homes();
     for (Guarded store : stores) {
       guard(store, Kind.DENY_READ, Mark.CREDENTIALS);
@@ -88,6 +88,14 @@ public final class PolicyResolver {
       }
     }
     mark(PathRule.of(Kind.DENY_READ, folder, "Fence's own files"), Mark.DENY_READ, Found.FOLDER);
+  }
+
+  /** Keeps every launch from changing a folder of Fence's own. */
+  public void protectOwnFolder(Path folder) {
+    mark(
+        PathRule.of(Kind.DENY_WRITE, folder, "Fence's own programs"),
+        Mark.DENY_WRITE,
+        Found.FOLDER);
   }
 
   /** Grants the launch's temporary folder, which does not exist yet. */

@@ -12,11 +12,15 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayDeque;
+import java.util.Collection;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 
 /**
  * Resolves paths a name at a time. Unlike {@link Path#toRealPath} it reports the links on the way
@@ -80,6 +84,26 @@ public final class RealPaths {
           "Cannot look up " + Text.quoted(path) + ": " + Text.printable(e.toString()),
           "Correct the path, or remove its rule.",
           e);
+    }
+  }
+
+  /**
+   * Learns from one listing which of these ASCII-named entries of a folder are absent. Asking for
+   * each would cost an exception, and most people have few of the credential stores.
+   */
+  void noteAbsent(Path folder, Collection<Path> entries) {
+    String[] listing = folder.toFile().list();
+    if (listing != null) {
+      // The file system may ignore case, so any spelling counts as present.
+      Set<String> names = new HashSet<>();
+      for (String name : listing) {
+        names.add(name.toLowerCase(Locale.ROOT));
+      }
+      for (Path entry : entries) {
+        if (!names.contains(String.valueOf(entry.getFileName()).toLowerCase(Locale.ROOT))) {
+          seen.put(entry, Entry.MISSING);
+        }
+      }
     }
   }
 

@@ -20,7 +20,10 @@ import java.util.List;
 import java.util.Set;
 import java.util.UUID;
 
-/** A folder {@code fence-UID} that only this user can enter. */
+/**
+ * A folder {@code fence-UID} that only this user can enter, and beside it {@code fence-UID-bin} for
+ * programs. A launch may read that one, which spares it a mount.
+ */
 public record StateFolder(Path path, long uid) {
   public static final String PROPERTY = "fence.stateFolder";
   public static final String VARIABLE = "FENCE_STATE_FOLDER";
@@ -69,12 +72,18 @@ public record StateFolder(Path path, long uid) {
 
   /** Makes the folder if a cleaner of temporary files took it, and checks that it is ours. */
   void ensure() throws IOException {
-    createPrivate(path);
-    if (!Files.isDirectory(path, NOFOLLOW_LINKS)
-        || ownerOf(path) != uid
-        || !Files.getPosixFilePermissions(path, NOFOLLOW_LINKS).equals(Trees.OWNER_ONLY)) {
-      throw new IOException(path + " is not a folder of mode 700 that belongs to this user");
+    for (Path folder : List.of(path, programsBeside(path))) {
+      createPrivate(folder);
+      if (!Files.isDirectory(folder, NOFOLLOW_LINKS)
+          || ownerOf(folder) != uid
+          || !Files.getPosixFilePermissions(folder, NOFOLLOW_LINKS).equals(Trees.OWNER_ONLY)) {
+        throw new IOException(folder + " is not a folder of mode 700 that belongs to this user");
+      }
     }
+  }
+
+  public static Path programsBeside(Path stateFolder) {
+    return stateFolder.resolveSibling(stateFolder.getFileName() + "-bin");
   }
 
   void checkFitForLaunches() throws FenceException {
@@ -90,10 +99,10 @@ public record StateFolder(Path path, long uid) {
 
   /** The folder for programs that backends carry. */
   public Path programFolder() throws FenceException {
-    Path folder = path.resolve("bin");
+    Path folder = programsBeside(path);
     boolean runs;
     try {
-      createPrivate(folder);
+      ensure();
       // access(2) refuses execution on a noexec mount, whatever the mode.
       Path probe = Files.createFile(folder.resolve(Owner.randomName(12)), Trees.PRIVATE_FOLDER);
       runs = Files.isExecutable(probe);
