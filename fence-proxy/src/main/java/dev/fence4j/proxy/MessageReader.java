@@ -48,14 +48,6 @@ final class MessageReader {
         .setUseRfc9112TransferEncoding(true);
   }
 
-  /** Counts one more header or trailer; the decoder turns the exception into a failed message. */
-  static int countField(int before) {
-    if (before == MAX_FIELDS) {
-      throw new IllegalArgumentException("too many fields");
-    }
-    return before + 1;
-  }
-
   /** Whether every recipient would agree on the end of the body: no coding but one chunked. */
   static boolean hasPlainFraming(HttpMessage head) {
     List<String> codings = head.headers().getAll(TRANSFER_ENCODING);

@@ -132,19 +132,19 @@ final class RequestReader {
   }
 
   private static final class Decoder extends HttpRequestDecoder {
-    private int fields;
+    private final FieldLimits limits = new FieldLimits();
 
     Decoder() {
       super(MessageReader.config(MAX_HEAD));
     }
 
     void pull(ByteBuf in, List<Object> out) throws Exception {
-      decode(null, in, out);
+      limits.decode((bytes, pieces) -> decode(null, bytes, pieces), in, out);
     }
 
     @Override
     protected AsciiString splitHeaderName(byte[] line, int start, int length) {
-      fields = MessageReader.countField(fields);
+      limits.onField();
       return super.splitHeaderName(line, start, length);
     }
 

@@ -57,7 +57,7 @@ final class ResponseReader {
   }
 
   private final class Decoder extends HttpResponseDecoder {
-    private int fields;
+    private final FieldLimits limits = new FieldLimits();
 
     Decoder() {
       // Small servers end lines with a bare LF. That is harmless here, as every line is written
@@ -66,12 +66,12 @@ final class ResponseReader {
     }
 
     void pull(ByteBuf in, List<Object> out) throws Exception {
-      decode(null, in, out);
+      limits.decode((bytes, pieces) -> decode(null, bytes, pieces), in, out);
     }
 
     @Override
     protected AsciiString splitHeaderName(byte[] line, int start, int length) {
-      fields = MessageReader.countField(fields);
+      limits.onField();
       return super.splitHeaderName(line, start, length);
     }
 

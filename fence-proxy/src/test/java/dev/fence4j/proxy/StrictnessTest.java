@@ -1,8 +1,12 @@
 package dev.fence4j.proxy;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import dev.fence4j.Event;
+import io.netty.buffer.Unpooled;
+import io.netty.handler.codec.http.HttpMethod;
 import java.io.IOException;
 import java.net.StandardSocketOptions;
 import java.util.List;
@@ -138,6 +142,7 @@ class StrictnessTest {
         "g\r\n",
         "0\r\nA: b\rC: d\r\n\r\n",
         "-1\r\n",
+        "0\r\nA: b\r\n\tc\r\n\r\n",
         "1;a=\"\r\nx\"\r\nx\r\n0\r\n\r\n"
       })
   void aMalformedChunkGets400(String body) throws Exception {
@@ -145,6 +150,21 @@ class StrictnessTest {
     assertThat(rig.client(proxy).send(head + body).readAll()).startsWith("HTTP/1.1 400 ");
     assertThat(rig.ask(proxy, head + "1;a=b\r\nx\r\n0\r\n\r\n"))
         .contains("\r\n\r\n1\r\nx\r\n0\r\n\r\n");
+  }
+
+  @Test
+  void aFoldIsSeenWhenItComesInALaterRead() throws Exception {
+    ResponseReader reader = new ResponseReader(HttpMethod.GET);
+
+    assertThat(reader.readHead(Unpooled.copiedBuffer("HTTP/1.1 200 OK\r\nA: b\r\n", US_ASCII)))
+        .isNull();
+    assertThatExceptionOfType(Failure.class)
+        .isThrownBy(() -> reader.readHead(Unpooled.copiedBuffer(" c\r\n\r\n", US_ASCII)));
+  }
+
+  @Test
+  void aBodyMayStartWithASpace() throws Exception {
+    assertThat(rig.ask(proxy, POST + "Content-Length: 2\r\n\r\n x")).contains("\r\n\r\n x");
   }
 
   @Test
