@@ -4,6 +4,7 @@ import com.google.common.net.InetAddresses;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -42,6 +43,9 @@ enum AddressClass {
   private static final List<AddressRange> TRANSLATED =
       List.of(AddressRange.parse("64:ff9b::/96"), AddressRange.parse("::ffff:0:0:0/96"));
 
+  /** A site picks its prefix in here. Any but a /96 leaves the last three bytes zero (RFC 6052). */
+  private static final AddressRange LOCAL_NAT64 = AddressRange.parse("64:ff9b:1::/48");
+
   private final String adjective;
   private final List<AddressRange> ranges;
 
@@ -60,18 +64,23 @@ enum AddressClass {
     return null;
   }
 
-  /** The address, and the IPv4 address that a gateway would deliver it to, if there is one. */
+  /** The address, and each IPv4 address that a gateway would deliver it to. */
   static List<InetAddress> withEmbedded(InetAddress address) {
-    if (address instanceof Inet6Address v6) {
-      if (InetAddresses.hasEmbeddedIPv4ClientAddress(v6)) {
-        return List.of(v6, InetAddresses.getEmbeddedIPv4ClientAddress(v6));
-      }
-      if (InetAddresses.isIsatapAddress(v6)
-          || TRANSLATED.stream().anyMatch(range -> range.contains(v6))) {
-        return List.of(v6, InetAddresses.fromInteger(ByteBuffer.wrap(v6.getAddress()).getInt(12)));
-      }
+    if (!(address instanceof Inet6Address v6)) {
+      return List.of(address);
     }
-    return List.of(address);
+    List<InetAddress> forms = new ArrayList<>(List.of(v6));
+    if (InetAddresses.hasEmbeddedIPv4ClientAddress(v6)) {
+      forms.add(InetAddresses.getEmbeddedIPv4ClientAddress(v6));
+    }
+    int last = ByteBuffer.wrap(v6.getAddress()).getInt(12);
+    // A 6to4 site may use ISATAP inside, so one address can hold two.
+    if (InetAddresses.isIsatapAddress(v6)
+        || TRANSLATED.stream().anyMatch(range -> range.contains(v6))
+        || (LOCAL_NAT64.contains(v6) && (last & 0xffffff) != 0)) {
+      forms.add(InetAddresses.fromInteger(last));
+    }
+    return forms;
   }
 
   static AddressRange privateRange(String cidr) {

@@ -62,7 +62,8 @@ class AddressGuardTest {
     "2002:7f00:1::1, loopback",
     "::ffff:0:a01:203, private",
     "2001:0:cb00:7107::f5fe:fdfc, private",
-    "2001:db8::5efe:a01:203, private"
+    "2001:db8::5efe:a01:203, private",
+    "2002:cb00:7107::5efe:a01:203, private"
   })
   void aGuardedAnswerIsRefusedByClassUnlessListed(String address, String kind) throws Exception {
     rig.name("allowed.test", address);
@@ -129,6 +130,22 @@ class AddressGuardTest {
 
     assertThat(rig.status(proxy, TARGET)).isEqualTo(status);
     assertThat(rig.status(proxy, address + ":443")).as("a range lists no host").isEqualTo(403);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "64:ff9b:1::cb00:7107, 200",
+    "64:ff9b:1:0:cb:71:700:0, 200",
+    "64:ff9b:1::a9fe:a9fe, 403",
+    "64:ff9b:1::a01:203, 403"
+  })
+  void aLocalNat64RangeOpensNoGuardedIpv4Address(String address, int status) throws Exception {
+    rig.name("allowed.test", address);
+    rig.route(Endpoint.of(address, 443).toString(), rig.server(Peer::echo));
+    AllowListProxy proxy =
+        rig.start(rig.proxy().allowHost("allowed.test").allowPrivateRange("64:ff9b:1::/48"));
+
+    assertThat(rig.status(proxy, TARGET)).isEqualTo(status);
   }
 
   @Test
