@@ -22,6 +22,7 @@ final class Dialling implements Stage {
   private final Queue<Candidate> untried;
   private final long deadline;
   private Failure.Kind lastError = Failure.Kind.TIMED_OUT;
+  private boolean metSilence;
 
   Dialling(
       Connection connection,
@@ -55,6 +56,7 @@ final class Dialling implements Stage {
         return connected(attempt, left);
       } else if (connection.isPastDeadline()) {
         lastError = Failure.Kind.TIMED_OUT;
+        metSilence = true;
       } else {
         connection.ensureDeadline(left / Math.min(untried.size() + 1, MAX_SHARES));
         return this;
@@ -83,12 +85,12 @@ final class Dialling implements Stage {
 
   private void note(Exception error) {
     Loop.LOG.log(Level.DEBUG, () -> "Cannot connect for " + access.target(), error);
-    // A refusal says more than a later address of a family that this machine has no route for.
-    if (lastError != Failure.Kind.CONNECTION_REFUSED) {
-      lastError =
-          error instanceof ConnectException
-              ? Failure.Kind.CONNECTION_REFUSED
-              : Failure.Kind.UNREACHABLE;
+    // A refusal or silence says more than a later address of a family that this machine has no
+    // route for.
+    if (error instanceof ConnectException) {
+      lastError = Failure.Kind.CONNECTION_REFUSED;
+    } else if (lastError != Failure.Kind.CONNECTION_REFUSED && !metSilence) {
+      lastError = Failure.Kind.UNREACHABLE;
     }
   }
 

@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.fence4j.Event;
 import dev.fence4j.Event.Verdict;
 import java.io.IOException;
+import java.net.Inet6Address;
 import java.net.InetSocketAddress;
+import java.net.SocketException;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
@@ -141,6 +143,27 @@ class TunnelTest {
 
     assertThat(rig.status(proxy, "silent.test:443")).isEqualTo(504);
     assertThat(rig.status(proxy, TARGET)).isEqualTo(200);
+  }
+
+  @Test
+  void aSilentAddressGets504ThoughTheNextHasNoRoute() throws Exception {
+    rig.route("203.0.113.1:443", silentPort());
+    rig.name("allowed.test", "203.0.113.1", "2001:db8::1");
+    Dialer withoutIpv6 =
+        address -> {
+          if (address.getAddress() instanceof Inet6Address) {
+            throw new SocketException("Network is unreachable");
+          }
+          return rig.dial(address);
+        };
+    AllowListProxy proxy =
+        rig.start(
+            rig.proxy()
+                .allowHost(TARGET)
+                .dialer(withoutIpv6)
+                .connectTimeout(Duration.ofSeconds(1)));
+
+    assertThat(rig.status(proxy, TARGET)).isEqualTo(504);
   }
 
   /** A listener whose queue is full, so that the kernel ignores further attempts. */
