@@ -32,8 +32,6 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-12-25T00:00:00Z</project.build.outputTimestamp>
     <maven.compiler.release>17</maven.compiler.release>
-    <!-- true: a backend or a tool that the tests need and this machine lacks is a failure. -->
-    <fence.required>false</fence.required>
     <!-- -Dwarnings=-g lists every warning at once; -Werror stops at the first class. -->
     <warnings>-Werror</warnings>
     <!-- AddressSelection objects to address literals, and loopback literals are what Fence means. -->
@@ -145,8 +143,11 @@
           <configuration>
             <useModulePath>false</useModulePath>
             <trimStackTrace>false</trimStackTrace>
+            <!-- Tests use file names with accents, which a JVM in the C locale cannot spell. -->
+            <environmentVariables>
+              <LC_ALL>C.UTF-8</LC_ALL>
+            </environmentVariables>
             <systemPropertyVariables>
-              <fence.required>${fence.required}</fence.required>
               <fence.localRepository>${settings.localRepository}</fence.localRepository>
               <jqwik.database>${project.build.directory}/jqwik-database</jqwik.database>
               <jqwik.reporting.onlyFailures>true</jqwik.reporting.onlyFailures>
@@ -159,7 +160,6 @@
           <configuration>
             <useModulePath>false</useModulePath>
             <systemPropertyVariables>
-              <fence.required>${fence.required}</fence.required>
               <fence.localRepository>${settings.localRepository}</fence.localRepository>
             </systemPropertyVariables>
           </configuration>

@@ -136,7 +136,7 @@ final class BubblewrapRenderer {
     if (!request.openNetwork()) {
       options.add("--unshare-net");
     }
-    // The launcher reaps, and ends the namespace when the keeper goes. --die-with-parent and
+    // The launcher reaps, and ends the namespace when watch goes. --die-with-parent and
     // --new-session would add nothing, and the second would cut the terminal off.
     options.add("--as-pid-1").add("--chdir", MountTable.ROOT).add("--cap-drop", "ALL");
     if (installed.root() || !request.files().pinnedLinks().isEmpty()) {

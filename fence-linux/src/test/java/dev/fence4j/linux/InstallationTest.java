@@ -108,7 +108,7 @@ class InstallationTest {
   void aBwrapThatIsReplacedByOneThatLeavesTheNetworkOpenIsCaught() throws Exception {
     install(real);
     assertThat(touch(rig.policy()).exitCode()).isZero();
-    install("shift 2; set -- --args 4 --share-net \"$@\"\n" + real);
+    install("fd=$2; shift 2; set -- --args $fd --share-net \"$@\"\n" + real);
     FenceException e = refusal(rig.policy());
     assertThat(e.code()).isEqualTo(FenceException.TRIAL_FAILED);
     assertThat(e.problem()).contains("a direct connection arrived").doesNotContain("write outside");

@@ -194,6 +194,23 @@ class RunnerIT {
   }
 
   @Test
+  void aFileSystemThatIsMountedDuringALaunchTakesNoChange() throws Exception {
+    shell.need("unshare -Urm true");
+    Files.writeString(
+        shell.work.resolve("host.sh"),
+        """
+        set -e
+        mkdir media disk state; : > disk/old; mount -t tmpfs none media; mount --make-shared media; mkdir media/usb
+        export FENCE_STATE_FOLDER=$PWD/state
+        child='echo; until [ -e media/usb/old ]; do sleep 0.02; done; rm media/usb/old; mkdir media/usb/new'
+        "$FENCE" run --timeout 60 -- sh -c "$child" | { read ready; mount --bind disk media/usb; cat; }
+        """);
+    assertThat(shell.run("unshare -Urm sh host.sh").err())
+        .contains("cannot remove", "cannot create");
+    assertThat(shell.run("ls disk").out()).isEqualTo("old\n");
+  }
+
+  @Test
   void whereUserNamespacesAreRefusedTheCauseIsGivenAndNothingRuns() throws Exception {
     Path checkout = Shell.SCRIPT.getParent().getParent();
     Result nested =

@@ -234,7 +234,8 @@ final class GitFolders {
       return "";
     }
     try (InputStream in = Files.newInputStream(file)) {
-      return new String(in.readNBytes(MAX_FILE), UTF_8);
+      // git skips a byte-order mark, which would otherwise hide the first section from us.
+      return new String(in.readNBytes(MAX_FILE), UTF_8).replaceFirst("^\uFEFF", "");
     } catch (NoSuchFileException placeholderJustRemoved) {
       return "";
     }

@@ -18,6 +18,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /** Turns a policy into rules on real paths, for one launch. */
 public final class PolicyResolver {
@@ -78,20 +79,25 @@ public final class PolicyResolver {
 
   /** Hides a folder of Fence's own. Only paths under {@code exempt} may be granted in it. */
   public void hideOwnFolder(Path folder, List<Path> exempt) throws FenceException {
-    for (PathRule rule : rules) {
-      if (rule.kind().isGrant()
-          && rule.path().startsWith(folder)
-          && exempt.stream().noneMatch(rule.path()::startsWith)) {
-        throw badPath(
-            "The grant " + Text.quoted(rule.path()) + " lies in Fence's own folder.",
-            "Remove it: that folder holds other launches' settings.");
-      }
-    }
+    refuseGrants(
+        folder,
+        rule -> rule.kind().isGrant() && exempt.stream().noneMatch(rule.path()::startsWith));
     mark(PathRule.of(Kind.DENY_READ, folder, "Fence's own files"), Mark.DENY_READ, Found.FOLDER);
   }
 
+  private void refuseGrants(Path folder, Predicate<PathRule> unsafe) throws FenceException {
+    for (PathRule rule : rules) {
+      if (rule.path().startsWith(folder) && unsafe.test(rule)) {
+        throw badPath(
+            "The grant " + Text.quoted(rule.path()) + " lies in Fence's own folder.",
+            "Remove it: other launches rely on that folder.");
+      }
+    }
+  }
+
   /** Keeps every launch from changing a folder of Fence's own. */
-  public void protectOwnFolder(Path folder) {
+  public void protectOwnFolder(Path folder) throws FenceException {
+    refuseGrants(folder, rule -> rule.kind() == Kind.ALLOW_WRITE);
     mark(
         PathRule.of(Kind.DENY_WRITE, folder, "Fence's own programs"),
         Mark.DENY_WRITE,

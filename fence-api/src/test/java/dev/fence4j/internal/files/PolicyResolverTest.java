@@ -124,10 +124,14 @@ class PolicyResolverTest {
 
   @Test
   void aWorkspaceFollowsGitToEverythingThatItWouldRun() throws Exception {
+    String config =
+        """
+        [core]
+          HooksPath = .husky/_ # set up
+        [includeIf "x"] path = "../team config"
+        """;
     write("work/.git/HEAD", "");
-    write(
-        "work/.git/config",
-        "[core]\n\tHooksPath = .husky/_ # set up\n[includeIf \"x\"] path = \"../team config\"\n");
+    write("work/.git/config", "\uFEFF" + config.replace("\n", "\r\n"));
     write("work/team config", "[core]\nhooksPath = /dev/null\n");
     write("work/.git/modules/libs/one/config", "[core]\nworktree = ../../../../one\n");
     write("work/one/.git", "gitdir: ../.git/modules/libs/one");

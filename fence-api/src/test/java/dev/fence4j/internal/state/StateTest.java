@@ -10,9 +10,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 class StateTest {
   private Path root;
@@ -20,9 +20,15 @@ class StateTest {
   private StateFolder shared;
   private Placeholders placeholders;
 
+  @AfterEach
+  void remove() throws IOException {
+    Trees.delete(root);
+  }
+
   @BeforeEach
-  void open(@TempDir Path temporary) throws IOException {
-    root = temporary.toRealPath();
+  void open() throws IOException {
+    // The JVM's own temporary folder can be too deep for a state folder, as on macOS.
+    root = Files.createTempDirectory(Path.of("/tmp"), "state").toRealPath();
     work = Files.createDirectory(root.resolve("my work é"));
     shared = StateFolder.in(root);
     placeholders = new Placeholders(shared);
