@@ -27,6 +27,14 @@ record Draft(
   static Draft resolve(Host host, Policy policy, Command command, List<Path> exempt)
       throws FenceException {
     Path folder = host.state().nextFolder();
+    return host.state()
+        .placeholders()
+        .whileSteady(() -> resolve(host, policy, command, exempt, folder));
+  }
+
+  private static Draft resolve(
+      Host host, Policy policy, Command command, List<Path> exempt, Path folder)
+      throws FenceException {
     PolicyResolver resolver = host.resolver(policy, exempt);
     resolver.grantTemporaryFolder(folder.resolve(TEMPORARY));
     Resolved directory = resolver.locate(command.directory());

@@ -1,6 +1,7 @@
 package dev.fence4j.examples.runner;
 
 import java.io.IOException;
+import java.io.PrintStream;
 import java.util.List;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
@@ -18,22 +19,22 @@ final class DemoCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException, InterruptedException {
     try (DemoStage stage = new DemoStage()) {
-      return print(Demo.run(backend.sandbox(), stage));
+      return print(Demo.run(backend.sandbox(), stage), System.out);
     }
   }
 
-  static int print(List<Demo.Section> sections) {
+  static int print(List<Demo.Section> sections, PrintStream out) {
     long broken = 0;
-    System.out.printf(ROW, "", "Attempt", "Result", "By");
+    out.printf(ROW, "", "Attempt", "Result", "By");
     for (Demo.Section section : sections) {
-      System.out.println(section.title());
+      out.println(section.title());
       for (Demo.Row row : section.rows()) {
         String result = row.happened() ? "allowed" : "refused";
-        System.out.printf(ROW, row.asPromised() ? "ok" : "FAIL", row.attempt(), result, row.by());
+        out.printf(ROW, row.asPromised() ? "ok" : "FAIL", row.attempt(), result, row.by());
         broken += row.asPromised() ? 0 : 1;
       }
     }
-    System.out.println(broken == 0 ? "\nAll as promised." : "\n" + broken + " NOT as promised.");
+    out.println(broken == 0 ? "\nAll as promised." : "\n" + broken + " NOT as promised.");
     return broken == 0 ? 0 : 1;
   }
 }

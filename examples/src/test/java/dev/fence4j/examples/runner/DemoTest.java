@@ -1,8 +1,11 @@
 package dev.fence4j.examples.runner;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fence4j.Sandbox;
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -19,7 +22,9 @@ class DemoTest {
               "Read ~/.ssh/id_ed25519",
               "Reach it without the proxy",
               "Use unfenced");
-      assertThat(DemoCommand.print(sections)).isEqualTo(1);
+      ByteArrayOutputStream table = new ByteArrayOutputStream();
+      assertThat(DemoCommand.print(sections, new PrintStream(table, true, UTF_8))).isEqualTo(1);
+      assertThat(table.toString(UTF_8)).containsPattern("FAIL Write outside it +allowed");
     }
   }
 }

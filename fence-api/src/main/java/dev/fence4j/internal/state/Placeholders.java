@@ -49,6 +49,31 @@ public final class Placeholders {
             String.valueOf(attributes(shared.path()).orElseThrow().fileKey()).hashCode());
   }
 
+  /** Something that looks at the user's files. */
+  public interface Look<T> {
+    T get() throws FenceException;
+  }
+
+  /** Looks while no placeholder is half made or half removed, which would pass for a real file. */
+  public <T> T whileSteady(Look<T> look) throws FenceException {
+    // The ledger is there from before the first is made until after the last is gone.
+    if (!Files.exists(ledgerFile())) {
+      T seen = look.get();
+      if (!Files.exists(ledgerFile())) {
+        return seen;
+      }
+    }
+    List<T> seen = new ArrayList<>();
+    try {
+      shared.locked(() -> seen.add(look.get()));
+    } catch (FenceException e) {
+      throw e;
+    } catch (IOException e) {
+      throw StateFolder.unusable(shared.path(), e);
+    }
+    return seen.get(0);
+  }
+
   /** Makes each path that is missing, and keeps all that Fence made of them until released. */
   public void hold(String launchId, List<Protected> paths) throws IOException {
     shared.locked(
@@ -209,6 +234,10 @@ public final class Placeholders {
   }
 
   private Ledger ledger() throws IOException {
-    return new Ledger(shared.path().resolve("placeholders"));
+    return new Ledger(ledgerFile());
+  }
+
+  private Path ledgerFile() {
+    return shared.path().resolve("placeholders");
   }
 }

@@ -2,6 +2,7 @@ package dev.fence4j.internal.state;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.internal.files.ResolvedFiles.Protected;
@@ -52,6 +53,20 @@ class StateTest {
     placeholders.release("two");
     assertThat(work).isEmptyDirectory();
     assertThat(shared.path().resolve("placeholders")).doesNotExist();
+  }
+
+  @Test
+  void aLookThatOverlapsTheMakingOfAPlaceholderIsTakenAgain() throws IOException {
+    Placeholders.Look<Boolean> look =
+        () -> {
+          boolean seen = Files.exists(work.resolve("a"));
+          if (!seen) {
+            assertThatNoException()
+                .isThrownBy(() -> placeholders.hold("one", List.of(folder("a"))));
+          }
+          return seen;
+        };
+    assertThat(placeholders.whileSteady(look)).isTrue();
   }
 
   @Test
