@@ -76,6 +76,16 @@
         <version>33.8.0-jre</version>
       </dependency>
       <dependency>
+        <groupId>net.java.dev.jna</groupId>
+        <artifactId>jna-jpms</artifactId>
+        <version>5.19.1</version>
+      </dependency>
+      <dependency>
+        <groupId>com.fasterxml.jackson.core</groupId>
+        <artifactId>jackson-databind</artifactId>
+        <version>2.23.0</version>
+      </dependency>
+      <dependency>
         <groupId>org.jspecify</groupId>
         <artifactId>jspecify</artifactId>
         <version>1.0.1</version>
@@ -305,6 +315,77 @@
                 </goals>
               </execution>
             </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <!-- What the contract needs, for each backend's module: a proxy, a mock, and Maven 3.9. -->
+    <profile>
+      <id>contract</id>
+      <activation>
+        <property>
+          <name>!maven.test.skip</name>
+        </property>
+        <file>
+          <exists>${basedir}/src/main/resources/META-INF/services/dev.fence4j.spi.Fence</exists>
+        </file>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>dev.fence4j</groupId>
+          <artifactId>fence-proxy</artifactId>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>dev.fence4j</groupId>
+          <artifactId>fence-testkit</artifactId>
+          <scope>test</scope>
+        </dependency>
+        <!-- The contract runs a mock inside the fence. -->
+        <dependency>
+          <groupId>org.mockito</groupId>
+          <artifactId>mockito-core</artifactId>
+          <version>5.24.0</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+      <properties>
+        <maven39.version>3.9.16</maven39.version>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-dependency-plugin</artifactId>
+            <version>3.11.0</version>
+            <executions>
+              <execution>
+                <phase>process-test-resources</phase>
+                <goals>
+                  <goal>unpack</goal>
+                </goals>
+                <configuration>
+                  <artifactItems>
+                    <artifactItem>
+                      <groupId>org.apache.maven</groupId>
+                      <artifactId>apache-maven</artifactId>
+                      <version>${maven39.version}</version>
+                      <type>tar.gz</type>
+                      <classifier>bin</classifier>
+                    </artifactItem>
+                  </artifactItems>
+                  <outputDirectory>${project.build.directory}</outputDirectory>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <systemPropertyVariables>
+                <fence.maven39>${project.build.directory}/apache-maven-${maven39.version}</fence.maven39>
+              </systemPropertyVariables>
+            </configuration>
           </plugin>
         </plugins>
       </build>

@@ -29,7 +29,6 @@
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
-      <version>2.23.0</version>
     </dependency>
     <!-- The sample project builds offline, so this build must have fetched what it needs. -->
     <dependency>

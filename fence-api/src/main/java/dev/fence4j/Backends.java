@@ -1,11 +1,14 @@
 package dev.fence4j;
 
+import dev.fence4j.internal.Text;
 import dev.fence4j.spi.Fence;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 
@@ -73,6 +76,14 @@ final class Backends {
     Set<Guarantee> gaps = new LinkedHashSet<>(draft.needs());
     gaps.removeAll(check.guarantees());
     Policy policy = draft.policy();
+    Optional<Path> exposed = draft.files().ownFolderInGrant();
+    if (gaps.contains(Guarantee.NESTED_DENY) && exposed.isPresent()) {
+      throw new FenceException(
+          FenceException.GUARANTEE_MISSING,
+          "The backend %s does not keep nested-deny, and a write grant covers %s."
+              .formatted(fence.id(), Text.quoted(exposed.get())),
+          "Grant less, or choose another backend: other launches rely on that folder.");
+    }
     List<Guarantee> unmet =
         gaps.stream()
             .filter(gap -> !policy.tolerated().contains(gap) || policy.required().contains(gap))
@@ -84,7 +95,12 @@ final class Backends {
       throw new FenceException(
           FenceException.GUARANTEE_MISSING,
           "The backend " + fence.id() + " does not keep what this launch needs: " + names + ".",
-          "Choose another backend, or change the policy"
+          unmet.stream()
+                  .flatMap(gap -> fence.remedy(gap, check.mechanism()).stream())
+                  .distinct()
+                  .map(remedy -> remedy + " ")
+                  .collect(Collectors.joining())
+              + "Choose another backend, or change the policy"
               + (tolerable ? ", or tolerate that gap by name (" + names + ")." : "."));
     }
     return new Choice(fence, check, Collections.unmodifiableSet(gaps));

@@ -110,6 +110,14 @@ public final class Command {
     return with(copy -> copy.terminal = true).inheritIO();
   }
 
+  /**
+   * Whether the backend has the operating system report refusals, as it does by default where it
+   * can. Turning that off lifts no rule, and has no effect under {@link Mode#MONITOR}.
+   */
+  public Command withWatching(boolean watch) {
+    return with(copy -> copy.watch = watch);
+  }
+
   /** Gives the child the JVM's own three streams. */
   public Command inheritIO() {
     return withStdin(Input.INHERIT).withStdout(Output.INHERIT).withStderr(Output.INHERIT);
@@ -194,6 +202,7 @@ public final class Command {
     @Nullable Duration timeout;
     Duration grace = DEFAULT_GRACE;
     boolean terminal;
+    boolean watch = true;
     Input stdin = Input.PIPE;
     Output stdout = Output.PIPE;
     Output stderr = Output.PIPE;
@@ -207,6 +216,7 @@ public final class Command {
       copy.timeout = timeout;
       copy.grace = grace;
       copy.terminal = terminal;
+      copy.watch = watch;
       copy.stdin = stdin;
       copy.stdout = stdout;
       copy.stderr = stderr;

@@ -24,6 +24,12 @@ public final class Event {
   /** The operation of reaching a host. The target is {@code host:port}, or the host alone. */
   public static final String CONNECT = "connect";
 
+  /** The operation of reaching a Unix socket. The target is a path, or {@code @} and a name. */
+  public static final String SOCKET = "socket";
+
+  /** The operation of signalling or adjusting another process. The target is its id. */
+  public static final String SIGNAL = "signal";
+
   /** Who saw the access. */
   public enum Source {
     /** The proxy, outside the fence. */
@@ -53,6 +59,7 @@ public final class Event {
   private final long bytesSent;
   private final long bytesReceived;
   private final Duration duration;
+  private final long count;
 
   private Event(Builder builder) {
     operation = builder.operation;
@@ -66,6 +73,7 @@ public final class Event {
     bytesSent = builder.bytesSent;
     bytesReceived = builder.bytesReceived;
     duration = builder.duration;
+    count = builder.count;
   }
 
   /** Starts an event that is, unless changed, a refusal that happened now. */
@@ -73,7 +81,7 @@ public final class Event {
     return new Builder(operation, target, source);
   }
 
-  /** {@link #READ}, {@link #WRITE}, {@link #CONNECT}, or a backend's own word. */
+  /** One of this class's constants, or a backend's own word. */
   public String operation() {
     return operation;
   }
@@ -125,11 +133,17 @@ public final class Event {
     return duration;
   }
 
-  Event inLaunch(String id) {
+  /** How often it happened. An outcome lists the first of each kind, with the total. */
+  public long count() {
+    return count;
+  }
+
+  Event inLaunch(String id, long total) {
     Builder copy = builder(operation, target, source).verdict(verdict).time(time);
     copy.program = program;
     copy.rule = rule;
     copy.launchId = id;
+    copy.count = total;
     return copy.traffic(bytesSent, bytesReceived, duration).build();
   }
 
@@ -142,7 +156,8 @@ public final class Event {
           case WOULD_REFUSE -> "would refuse";
         };
     String by = program == null ? "" : " by " + program;
-    return Text.printable(what + " " + operation + " " + target + by + " [" + source + "]");
+    String times = count > 1 ? ", " + count + " times" : "";
+    return Text.printable(what + " " + operation + " " + target + by + times + " [" + source + "]");
   }
 
   /** Builds an {@link Event}; for backends, proxies and tests. */
@@ -158,6 +173,7 @@ public final class Event {
     private long bytesSent;
     private long bytesReceived;
     private Duration duration = Duration.ZERO;
+    private long count = 1;
 
     private Builder(String operation, String target, Source source) {
       this.operation = requireNonNull(operation);
@@ -189,6 +205,15 @@ public final class Event {
       this.bytesSent = bytesSent;
       this.bytesReceived = bytesReceived;
       this.duration = requireNonNull(duration);
+      return this;
+    }
+
+    /** For a source that reports several like accesses at once. */
+    public Builder count(long count) {
+      if (count < 1) {
+        throw new IllegalArgumentException("Invalid count " + count + ": use 1 or more");
+      }
+      this.count = count;
       return this;
     }
 

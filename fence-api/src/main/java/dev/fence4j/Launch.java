@@ -39,7 +39,21 @@ public final class Launch implements Closeable {
 
   /** The refusals so far. Fence does not see the output; pass that to {@link Plan#refusalsIn}. */
   public List<Event> refusals() {
-    return live.refusals().list();
+    return live.log().refusals();
+  }
+
+  /** As {@link Outcome#activity}, so far. */
+  public List<Event> activity() {
+    return live.log().activity();
+  }
+
+  public Watching watching() {
+    return live.log().watching();
+  }
+
+  /** As {@link Outcome#suggestion}, from what has been seen so far. */
+  public Suggestion suggestion() {
+    return live.log().suggestion(plan());
   }
 
   public boolean timedOut() {

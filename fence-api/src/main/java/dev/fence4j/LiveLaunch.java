@@ -38,8 +38,8 @@ final class LiveLaunch {
     return setup.wrapping();
   }
 
-  RefusalLog refusals() {
-    return setup.refusals();
+  EventLog log() {
+    return setup.log();
   }
 
   boolean timedOut() {
@@ -53,7 +53,7 @@ final class LiveLaunch {
   /** Records the refusals in some lines of the child's output. */
   void scan(String lines) {
     try {
-      plan().scan(lines).forEach(refusals());
+      plan().scan(lines).forEach(log()::event);
     } catch (RuntimeException e) {
       // The child's output must keep flowing, whatever a backend makes of it.
       Log.warn("Could not read refusals from output: " + e);

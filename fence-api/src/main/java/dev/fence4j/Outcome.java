@@ -13,6 +13,7 @@ public final class Outcome {
   private final Capture stderr;
   private final List<Event> refusals;
   private final boolean refusalsTruncated;
+  private final EventLog log;
   private final Plan plan;
   private final List<IOException> cleanupFailures;
 
@@ -21,8 +22,9 @@ public final class Outcome {
     this.stdout = stdout;
     this.stderr = stderr;
     timedOut = launch.timedOut();
-    refusals = launch.refusals().list();
-    refusalsTruncated = launch.refusals().truncated();
+    log = launch.log();
+    refusals = log.refusals();
+    refusalsTruncated = log.refusalsTruncated();
     plan = launch.plan();
     cleanupFailures = launch.cleanupFailures();
   }
@@ -64,8 +66,8 @@ public final class Outcome {
   }
 
   /**
-   * Each distinct refusal, in the order seen, up to 1,000 from each source. An empty list does not
-   * show that nothing was refused: a child need not print its failures.
+   * Each distinct refusal, in the order seen, up to 1,000 from each source. An empty list shows
+   * that nothing was refused only as far as {@link #watching} goes.
    */
   public List<Event> refusals() {
     return refusals;
@@ -73,6 +75,32 @@ public final class Outcome {
 
   public boolean refusalsTruncated() {
     return refusalsTruncated;
+  }
+
+  /** Whether the operating system reported accesses, so that the child could not silence them. */
+  public Watching watching() {
+    return log.watching();
+  }
+
+  /**
+   * Under {@link Mode#MONITOR}, each distinct access in the order seen, up to 20,000 from each
+   * source with each verdict. Otherwise empty.
+   */
+  public List<Event> activity() {
+    return log.activity();
+  }
+
+  public boolean activityTruncated() {
+    return log.activityTruncated();
+  }
+
+  /**
+   * The smallest sensible policy for what this run did. It looks at the files as they are now.
+   *
+   * @throws IllegalStateException unless the run was under {@link Mode#MONITOR}
+   */
+  public Suggestion suggestion() {
+    return log.suggestion(plan);
   }
 
   /** What ran, with any gaps that were tolerated. */

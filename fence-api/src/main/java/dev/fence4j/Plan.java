@@ -1,6 +1,7 @@
 package dev.fence4j;
 
 import dev.fence4j.internal.Text;
+import dev.fence4j.internal.files.ResolvedFiles;
 import dev.fence4j.spi.Wrapping;
 import java.nio.file.Path;
 import java.util.Collections;
@@ -100,9 +101,13 @@ public final class Plan {
    * plain or as JSON lines. Their source is {@link Event.Source#OUTPUT}.
    */
   public List<Event> refusalsIn(String text) {
-    RefusalLog log = new RefusalLog(launchId(), event -> {});
-    scan(text).forEach(log);
-    return log.list();
+    EventLog log = new EventLog(launchId(), Mode.ENFORCE, event -> {});
+    scan(text).forEach(log::event);
+    return log.refusals();
+  }
+
+  ResolvedFiles resolvedFiles() {
+    return request.files();
   }
 
   List<Event> scan(String text) {

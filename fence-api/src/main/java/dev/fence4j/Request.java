@@ -1,7 +1,8 @@
 package dev.fence4j;
 
+import dev.fence4j.internal.files.ResolvedFiles;
 import dev.fence4j.internal.output.StandardRefusals;
-import dev.fence4j.spi.FileRules;
+import dev.fence4j.spi.HostRules;
 import dev.fence4j.spi.Mechanism;
 import dev.fence4j.spi.RefusalRequest;
 import dev.fence4j.spi.Relay;
@@ -74,13 +75,23 @@ final class Request implements WrapRequest {
   }
 
   @Override
-  public FileRules files() {
+  public ResolvedFiles files() {
     return draft.files();
   }
 
   @Override
   public boolean openNetwork() {
     return policy().allowsAllNetwork();
+  }
+
+  @Override
+  public HostRules hosts() {
+    return policy().hostRules();
+  }
+
+  @Override
+  public boolean watch() {
+    return draft.command().settings().watch || mode() == Mode.MONITOR;
   }
 
   @Override

@@ -3,6 +3,7 @@ package dev.fence4j;
 import dev.fence4j.spi.Endpoint;
 import dev.fence4j.spi.HostPattern;
 import dev.fence4j.spi.HostRules;
+import dev.fence4j.spi.ProxyRoute;
 import dev.fence4j.spi.Relay;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
@@ -37,10 +38,11 @@ record Route(SocketAddress proxy, int port, List<Relay> relays, List<HostPattern
   }
 
   /** For a proxy at a loopback port that the child shares, or else behind relays. */
-  static Route to(SocketAddress proxy, HostRules hosts) {
+  static Route to(SocketAddress proxy, ProxyRoute route, HostRules hosts) {
     List<HostPattern> loopback = hosts.allowed().stream().filter(HostPattern::isLoopback).toList();
     if (proxy instanceof InetSocketAddress shared) {
-      return new Route(proxy, shared.getPort(), List.of(), loopback);
+      return new Route(
+          proxy, shared.getPort(), List.of(), route == ProxyRoute.PORT ? loopback : List.of());
     }
     Map<InetSocketAddress, Relay> relays = new LinkedHashMap<>();
     List<HostPattern> proxied = new ArrayList<>();

@@ -7,9 +7,11 @@ import dev.fence4j.internal.Text;
 import dev.fence4j.internal.state.State;
 import dev.fence4j.internal.state.StateFolder;
 import dev.fence4j.internal.state.Trees;
+import dev.fence4j.spi.Companion;
 import dev.fence4j.spi.Egress;
 import dev.fence4j.spi.EgressRequest;
 import dev.fence4j.spi.GeneratedFile;
+import dev.fence4j.spi.ProxyRoute;
 import dev.fence4j.spi.Wrapping;
 import java.io.Closeable;
 import java.io.IOException;
@@ -27,7 +29,7 @@ import java.util.function.Consumer;
 /** Every side effect that a launch needs before it is spawned, each with its undoing. */
 final class Setup {
   private final Draft draft;
-  private final RefusalLog refusals;
+  private final EventLog log;
   private final Deque<Closeable> connections = new ArrayDeque<>();
   private final Deque<Closeable> files = new ArrayDeque<>();
   private final Wrapping wrapping;
@@ -38,7 +40,7 @@ final class Setup {
   Setup(Draft draft, Choice choice, Providers providers, Consumer<Event> listener)
       throws FenceException {
     this.draft = draft;
-    refusals = new RefusalLog(draft.launchId(), listener);
+    log = new EventLog(draft.launchId(), draft.policy().mode(), listener);
     State state = draft.host().state();
     boolean complete = false;
     try {
@@ -58,6 +60,12 @@ final class Setup {
       }
       for (GeneratedFile file : wrapping.files()) {
         Files.write(own(file.path()), file.content(), CREATE_NEW);
+      }
+      if (!request.watch()) {
+        log.watching(Watching.OFF);
+      }
+      for (Companion companion : wrapping.companions()) {
+        connections.push(companion.start(log));
       }
       Optional<Path> socket = wrapping.controlSocket();
       control = socket.isPresent() ? new SocketControl(own(socket.get())) : new SignalControl();
@@ -86,7 +94,9 @@ final class Setup {
   }
 
   private static Request request(Draft draft, Choice choice, Optional<SocketAddress> proxy) {
-    Optional<Route> route = proxy.map(address -> Route.to(address, draft.policy().hostRules()));
+    Optional<Route> route =
+        proxy.map(
+            address -> Route.to(address, proxyRoute(draft, choice), draft.policy().hostRules()));
     return new Request(draft, choice.check().mechanism(), route);
   }
 
@@ -95,9 +105,13 @@ final class Setup {
       return Optional.empty();
     }
     return Optional.of(
-        choice.fence().relaysProxy()
+        proxyRoute(draft, choice) == ProxyRoute.RELAY
             ? UnixDomainSocketAddress.of(draft.folder().resolve("proxy"))
             : Route.anyLoopbackPort());
+  }
+
+  private static ProxyRoute proxyRoute(Draft draft, Choice choice) {
+    return choice.fence().proxyRoute(draft.policy().mode());
   }
 
   private SocketAddress startProxy(Egress egress, SocketAddress address) throws FenceException {
@@ -107,7 +121,8 @@ final class Setup {
               EgressRequest.builder(draft.policy().hostRules())
                   .address(address)
                   .mode(draft.policy().mode())
-                  .events(refusals)
+                  .events(log::event)
+                  .programs(log::programOf)
                   .hostEnvironment(draft.host().environment())
                   .build());
       connections.push(session);
@@ -161,8 +176,8 @@ final class Setup {
     return draft.command();
   }
 
-  RefusalLog refusals() {
-    return refusals;
+  EventLog log() {
+    return log;
   }
 
   Wrapping wrapping() {

@@ -55,18 +55,18 @@ class EventQueueTest {
 
   @Test
   void forgedOutputCannotCrowdOutTheProxysRefusals() {
-    RefusalLog log = new RefusalLog("launch", event -> {});
+    EventLog log = new EventLog("launch", Mode.ENFORCE, event -> {});
     for (int i = 0; i < 5_000; i++) {
-      log.accept(event(i, Event.Source.OUTPUT));
+      log.event(event(i, Event.Source.OUTPUT));
     }
-    log.accept(event(1, Event.Source.PROXY));
-    log.accept(event(1, Event.Source.PROXY));
-    assertThat(log.truncated()).isTrue();
-    assertThat(log.list())
+    log.event(event(1, Event.Source.PROXY));
+    log.event(event(1, Event.Source.PROXY));
+    assertThat(log.refusalsTruncated()).isTrue();
+    assertThat(log.refusals())
         .hasSize(1_001)
         .last()
         .extracting(Event::source)
         .isEqualTo(Event.Source.PROXY);
-    assertThat(log.list().get(0).launchId()).contains("launch");
+    assertThat(log.refusals().get(0).launchId()).contains("launch");
   }
 }

@@ -8,7 +8,9 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /** What one launch asks of an {@link Egress}. Immutable. */
 public final class EgressRequest {
@@ -16,6 +18,7 @@ public final class EgressRequest {
   private final SocketAddress address;
   private final Mode mode;
   private final Consumer<Event> events;
+  private final Function<SocketAddress, Optional<String>> programs;
   private final Resolver resolver;
   private final Map<String, String> hostEnvironment;
 
@@ -24,6 +27,7 @@ public final class EgressRequest {
     address = builder.address;
     mode = builder.mode;
     events = builder.events;
+    programs = builder.programs;
     resolver = builder.resolver;
     hostEnvironment = builder.hostEnvironment;
   }
@@ -38,6 +42,7 @@ public final class EgressRequest {
         .address(address)
         .mode(mode)
         .events(events)
+        .programs(programs)
         .resolver(resolver)
         .hostEnvironment(hostEnvironment);
   }
@@ -60,6 +65,11 @@ public final class EgressRequest {
     return events;
   }
 
+  /** Names the program at the far end of a connection, if asked while that is still open. */
+  public Function<SocketAddress, Optional<String>> programs() {
+    return programs;
+  }
+
   public Resolver resolver() {
     return resolver;
   }
@@ -75,6 +85,7 @@ public final class EgressRequest {
     private SocketAddress address = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
     private Mode mode = Mode.ENFORCE;
     private Consumer<Event> events = event -> {};
+    private Function<SocketAddress, Optional<String>> programs = client -> Optional.empty();
     private Resolver resolver = Resolver.system();
     private Map<String, String> hostEnvironment = Map.of();
 
@@ -94,6 +105,11 @@ public final class EgressRequest {
 
     public Builder events(Consumer<Event> events) {
       this.events = requireNonNull(events);
+      return this;
+    }
+
+    public Builder programs(Function<SocketAddress, Optional<String>> programs) {
+      this.programs = requireNonNull(programs);
       return this;
     }
 

@@ -3,7 +3,9 @@ package dev.fence4j.spi;
 import dev.fence4j.Event;
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
+import dev.fence4j.Mode;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -31,6 +33,11 @@ public interface Fence {
    */
   Set<Guarantee> guarantees(Mechanism mechanism);
 
+  /** A sentence on how to get a guarantee that this backend lacks, for the refusal. */
+  default Optional<String> remedy(Guarantee gap, Mechanism mechanism) {
+    return Optional.empty();
+  }
+
   /** Renders one launch, with no side effect: a plan calls this too. */
   Wrapping wrap(WrapRequest request) throws FenceException;
 
@@ -44,12 +51,9 @@ public interface Fence {
     return false;
   }
 
-  /**
-   * Whether the child has a loopback of its own. If so the proxy listens on a Unix socket, and the
-   * backend provides the {@linkplain WrapRequest#relays relays}.
-   */
-  default boolean relaysProxy() {
-    return false;
+  /** How the child reaches the proxy in this mode. */
+  default ProxyRoute proxyRoute(Mode mode) {
+    return ProxyRoute.PORT;
   }
 
   /**

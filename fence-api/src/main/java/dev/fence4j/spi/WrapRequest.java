@@ -22,10 +22,13 @@ public interface WrapRequest {
   /** Whether the child uses the host's network directly. If not, it reaches only the proxy. */
   boolean openNetwork();
 
+  /** The policy's hosts. The proxy applies them, where there is one. */
+  HostRules hosts();
+
   /** Where the proxy listens on the host; empty when there is none. */
   Optional<SocketAddress> proxy();
 
-  /** The listeners to provide inside, for a backend that {@link Fence#relaysProxy}. */
+  /** The listeners to provide inside, for a backend whose route is {@link ProxyRoute#RELAY}. */
   List<Relay> relays();
 
   List<String> argv();
@@ -43,6 +46,9 @@ public interface WrapRequest {
 
   /** Whether the child keeps its spawner's controlling terminal. */
   boolean terminal();
+
+  /** Whether to report accesses through a {@link Companion}. Always true under Monitor. */
+  boolean watch();
 
   /** This launch's folder, for generated files. No launch can read or write it. */
   Path folder();

@@ -20,6 +20,7 @@ public final class Wrapping {
   private final List<PathRule> ownRules;
   private final List<String> warnings;
   private final Optional<Path> controlSocket;
+  private final List<Companion> companions;
   private final Function<String, FenceException> diagnosis;
 
   private Wrapping(Builder builder) {
@@ -29,6 +30,7 @@ public final class Wrapping {
     ownRules = List.copyOf(builder.ownRules);
     warnings = List.copyOf(builder.warnings);
     controlSocket = builder.controlSocket;
+    companions = List.copyOf(builder.companions);
     diagnosis = builder.diagnosis;
   }
 
@@ -64,6 +66,10 @@ public final class Wrapping {
     return controlSocket;
   }
 
+  public List<Companion> companions() {
+    return companions;
+  }
+
   /** The error for a wrapper that ended before the command started, having said {@code output}. */
   public FenceException diagnose(String output) {
     return diagnosis.apply(output);
@@ -76,6 +82,7 @@ public final class Wrapping {
     private final List<GeneratedFile> files = new ArrayList<>();
     private final List<PathRule> ownRules = new ArrayList<>();
     private final List<String> warnings = new ArrayList<>();
+    private final List<Companion> companions = new ArrayList<>();
     private Optional<Path> controlSocket = Optional.empty();
     private Function<String, FenceException> diagnosis =
         output ->
@@ -123,6 +130,12 @@ public final class Wrapping {
      */
     public Builder controlSocket(Path socket) {
       controlSocket = Optional.of(socket);
+      return this;
+    }
+
+    /** Companions are started in this order, and closed in reverse. */
+    public Builder companion(Companion companion) {
+      companions.add(requireNonNull(companion));
       return this;
     }
 

@@ -2,9 +2,11 @@ package dev.fence4j.linux;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
+import dev.fence4j.Mode;
 import dev.fence4j.spi.CheckRequest;
 import dev.fence4j.spi.Fence;
 import dev.fence4j.spi.Mechanism;
+import dev.fence4j.spi.ProxyRoute;
 import dev.fence4j.spi.WrapRequest;
 import dev.fence4j.spi.Wrapping;
 import java.nio.file.Path;
@@ -82,8 +84,8 @@ public final class Bubblewrap implements Fence {
   }
 
   @Override
-  public boolean relaysProxy() {
-    return true;
+  public ProxyRoute proxyRoute(Mode mode) {
+    return ProxyRoute.RELAY;
   }
 
   /** Builds a {@link Bubblewrap}, for {@code Sandbox.Builder.backend}. */

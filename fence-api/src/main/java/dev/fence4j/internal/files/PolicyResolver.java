@@ -51,6 +51,7 @@ public final class PolicyResolver {
   final Map<Path, Path> usedLinks = new LinkedHashMap<>();
   final Set<Path> deniedLinks = new HashSet<>();
   final Set<Path> blockers = new HashSet<>();
+  final Set<Path> ownFolders = new HashSet<>();
 
   private final Policy policy;
   private final List<Guarded> stores;
@@ -82,6 +83,7 @@ public final class PolicyResolver {
     refuseGrants(
         folder,
         rule -> rule.kind().isGrant() && exempt.stream().noneMatch(rule.path()::startsWith));
+    ownFolders.add(folder);
     mark(PathRule.of(Kind.DENY_READ, folder, "Fence's own files"), Mark.DENY_READ, Found.FOLDER);
   }
 
@@ -98,6 +100,7 @@ public final class PolicyResolver {
   /** Keeps every launch from changing a folder of Fence's own. */
   public void protectOwnFolder(Path folder) throws FenceException {
     refuseGrants(folder, rule -> rule.kind() == Kind.ALLOW_WRITE);
+    ownFolders.add(folder);
     mark(
         PathRule.of(Kind.DENY_WRITE, folder, "Fence's own programs"),
         Mark.DENY_WRITE,

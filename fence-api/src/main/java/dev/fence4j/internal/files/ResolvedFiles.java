@@ -2,6 +2,7 @@ package dev.fence4j.internal.files;
 
 import dev.fence4j.PathRule;
 import dev.fence4j.internal.Text;
+import dev.fence4j.internal.files.Precedence.Mark;
 import dev.fence4j.internal.files.RealPaths.Found;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
@@ -46,9 +47,11 @@ public final class ResolvedFiles implements FileRules {
   private final Map<Path, Path> links;
   private final List<PathRule> rules = new ArrayList<>();
   private final List<String> warnings;
+  private final Set<Path> ownFolders;
 
   ResolvedFiles(PolicyResolver resolved) {
     precedence = resolved.precedence;
+    ownFolders = resolved.ownFolders;
     links = Map.copyOf(resolved.usedLinks);
     warnings = new ArrayList<>(resolved.warnings);
     Set<Path> candidates = new TreeSet<>(precedence.paths());
@@ -126,6 +129,32 @@ public final class ResolvedFiles implements FileRules {
 
   public boolean hasNestedDeny() {
     return !protectedPaths.isEmpty() || !pinnedLinks.isEmpty() || !pins.isEmpty();
+  }
+
+  /** A folder of Fence's own that only a nested deny protects. That gap cannot be tolerated. */
+  public Optional<Path> ownFolderInGrant() {
+    return ownFolders.stream()
+        .filter(own -> protectedPaths.stream().anyMatch(denied -> own.startsWith(denied.path())))
+        .findFirst();
+  }
+
+  /** The kind of deny that covers a path, as opposed to the mere lack of a grant. */
+  Optional<String> denial(Path path, boolean write) {
+    if (precedence.covers(path, Mark.CREDENTIALS)) {
+      return Optional.of("credential store");
+    }
+    boolean denied =
+        precedence.covers(path, Mark.DENY_READ)
+            || (write && precedence.covers(path, Mark.DENY_WRITE));
+    return denied ? Optional.of("denied by the policy") : Optional.empty();
+  }
+
+  /** Whether a credential store or a folder of Fence's own lies at or beneath the path. */
+  boolean holdsSecrets(Path path) {
+    return precedence.paths().stream()
+        .filter(marked -> marked.startsWith(path))
+        .anyMatch(
+            marked -> ownFolders.contains(marked) || precedence.covers(marked, Mark.CREDENTIALS));
   }
 
   public List<String> warnings() {

@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** The paths in a project folder that something outside the fence would later run or obey. */
 final class Workspace {
@@ -50,6 +51,14 @@ final class Workspace {
     workspace.addFile(".gitconfig", "git configuration");
     workspace.guarded.addAll(GitFolders.guardedIn(folder));
     return workspace.guarded;
+  }
+
+  /** Whether the name is one that a shell, git, an editor or an agent obeys. */
+  static boolean isRunLater(Path path) {
+    return path.endsWith(".gitconfig")
+        || Stream.of(START_UP_FILES, AGENT_FILES, AGENT_FOLDERS, EDITOR_FOLDERS)
+            .flatMap(List::stream)
+            .anyMatch(path::endsWith);
   }
 
   /**

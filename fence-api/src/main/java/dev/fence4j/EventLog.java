@@ -1,0 +1,155 @@
+package dev.fence4j;
+
+import dev.fence4j.Event.Source;
+import dev.fence4j.Event.Verdict;
+import dev.fence4j.spi.Observer;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** Collects one launch's distinct events, counts their repeats and passes them on. Thread-safe. */
+final class EventLog implements Observer {
+  private static final int MAX_REFUSALS = 1_000;
+  private static final int MAX_ACCESSES = 20_000;
+
+  /** The child chooses the length of a target. */
+  private static final int MAX_CHARACTERS = 4 << 20;
+
+  /** Each has its own room, so that forged output cannot crowd out what the proxy saw. */
+  private record Kind(Source source, Verdict verdict) {}
+
+  private record Attempt(String operation, String target) {}
+
+  private record Key(Kind kind, Attempt attempt, Optional<String> program) {}
+
+  private static final class Room {
+    int entries;
+    int characters;
+  }
+
+  private static final class Tally {
+    final Event first;
+    long count;
+
+    Tally(Event first) {
+      this.first = first;
+    }
+  }
+
+  private final String launchId;
+  private final Mode mode;
+  private final Consumer<Event> listener;
+  private final Map<Key, Tally> tallies = new LinkedHashMap<>();
+  private final Map<Kind, Room> rooms = new HashMap<>();
+  private final Set<Attempt> refusedByKernel = new HashSet<>();
+  private final Shortfall shortfall = new Shortfall();
+  private boolean refusalsTruncated;
+  private boolean activityTruncated;
+  private volatile Watching watching = Watching.unavailable("this backend reports no accesses");
+  private volatile Function<InetSocketAddress, Optional<String>> programs =
+      client -> Optional.empty();
+
+  EventLog(String launchId, Mode mode, Consumer<Event> listener) {
+    this.launchId = launchId;
+    this.mode = mode;
+    this.listener = listener;
+  }
+
+  @Override
+  public synchronized void event(Event event) {
+    Attempt attempt = new Attempt(event.operation(), event.target());
+    if (event.source() == Source.OUTPUT && refusedByKernel.contains(attempt)) {
+      return;
+    }
+    boolean kept = event.verdict() == Verdict.REFUSED || mode == Mode.MONITOR;
+    boolean isNew = kept && record(event, attempt);
+    // Each request to the proxy has traffic of its own to report.
+    if (isNew || event.source() == Source.PROXY) {
+      listener.accept(event.inLaunch(launchId, event.count()));
+    }
+  }
+
+  private boolean record(Event event, Attempt attempt) {
+    Key key = new Key(new Kind(event.source(), event.verdict()), attempt, event.program());
+    Tally tally = tallies.get(key);
+    if (tally != null) {
+      // A line that is printed twice is not a second access.
+      tally.count += event.source() == Source.OUTPUT ? 0 : event.count();
+      return false;
+    }
+    if (event.verdict() == Verdict.WOULD_REFUSE) {
+      shortfall.add(event);
+    }
+    boolean refused = event.verdict() == Verdict.REFUSED;
+    Room room = rooms.computeIfAbsent(key.kind(), kind -> new Room());
+    if (room.entries == (refused ? MAX_REFUSALS : MAX_ACCESSES)
+        || room.characters > MAX_CHARACTERS) {
+      refusalsTruncated |= refused;
+      activityTruncated |= !refused;
+      return false;
+    }
+    room.entries++;
+    room.characters += event.target().length();
+    if (refused && event.source() == Source.KERNEL) {
+      refusedByKernel.add(attempt);
+    }
+    tallies.computeIfAbsent(key, absent -> new Tally(event)).count = event.count();
+    return true;
+  }
+
+  @Override
+  public void watching(Watching watching) {
+    this.watching = watching;
+  }
+
+  Watching watching() {
+    return watching;
+  }
+
+  @Override
+  public void identifyClients(Function<InetSocketAddress, Optional<String>> programs) {
+    this.programs = programs;
+  }
+
+  Optional<String> programOf(SocketAddress client) {
+    return client instanceof InetSocketAddress source ? programs.apply(source) : Optional.empty();
+  }
+
+  List<Event> refusals() {
+    return list(true);
+  }
+
+  List<Event> activity() {
+    return list(false);
+  }
+
+  private synchronized List<Event> list(boolean refused) {
+    return tallies.values().stream()
+        .filter(tally -> (tally.first.verdict() == Verdict.REFUSED) == refused)
+        .map(tally -> tally.first.inLaunch(launchId, tally.count))
+        .toList();
+  }
+
+  synchronized boolean refusalsTruncated() {
+    return refusalsTruncated;
+  }
+
+  synchronized boolean activityTruncated() {
+    return activityTruncated;
+  }
+
+  synchronized Suggestion suggestion(Plan plan) {
+    if (mode != Mode.MONITOR) {
+      throw new IllegalStateException("Only a run under Mode.MONITOR can suggest a policy");
+    }
+    return new Suggestion(plan, shortfall, watching);
+  }
+}

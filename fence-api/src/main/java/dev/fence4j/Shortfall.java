@@ -1,0 +1,82 @@
+package dev.fence4j;
+
+import dev.fence4j.spi.Endpoint;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.LinkedHashSet;
+import java.util.Set;
+
+/**
+ * What a monitored launch did beyond its policy. It is kept apart from the list of events, which an
+ * install of a hundred thousand files would overflow: here they cost one entry, their folder's.
+ */
+final class Shortfall {
+  private static final int LIMIT = 10_000;
+
+  /** Beyond this many files, their folder stands for them. */
+  private static final int FILES_BY_NAME = 2_000;
+
+  final Set<Path> writes = new LinkedHashSet<>();
+  final Set<Path> reads = new LinkedHashSet<>();
+  final Set<String> hosts = new LinkedHashSet<>();
+
+  /** What no rule can allow, such as a socket of the host's. */
+  final Set<String> others = new LinkedHashSet<>();
+
+  boolean overflowed;
+
+  void add(Event event) {
+    switch (event.operation()) {
+      case Event.WRITE -> addPath(writes, event);
+      case Event.READ -> addPath(reads, event);
+      case Event.CONNECT -> {
+        // A listed host is still out of reach for a client that goes past the proxy.
+        if (event.source() == Event.Source.PROXY || isLoopback(event.target())) {
+          add(hosts, event.target());
+        } else {
+          add(others, "connect " + event.target() + " without the proxy");
+        }
+      }
+      default -> add(others, event.operation() + " " + event.target());
+    }
+  }
+
+  private static boolean isLoopback(String target) {
+    try {
+      return Endpoint.parse(target).isLoopback();
+    } catch (IllegalArgumentException malformed) {
+      return false;
+    }
+  }
+
+  private void addPath(Set<Path> paths, Event event) {
+    Path path;
+    try {
+      path = Path.of(event.target());
+    } catch (InvalidPathException beyondThisLocale) {
+      add(others, event.operation() + " " + event.target());
+      return;
+    }
+    if (paths.size() < FILES_BY_NAME) {
+      add(paths, path);
+      return;
+    }
+    Path parent = path.getParent();
+    for (Path above = parent; above != null; above = above.getParent()) {
+      // Reading a folder's names says little about what lies deeper.
+      if (paths.contains(above)
+          && (event.operation().equals(Event.WRITE) || above.equals(parent))) {
+        return;
+      }
+    }
+    add(paths, parent == null ? path : parent);
+  }
+
+  private <T> void add(Set<T> entries, T entry) {
+    if (entries.size() < LIMIT) {
+      entries.add(entry);
+    } else {
+      overflowed |= !entries.contains(entry);
+    }
+  }
+}

@@ -1,0 +1,21 @@
+package dev.fence4j.spi;
+
+import dev.fence4j.Event;
+import dev.fence4j.Watching;
+import java.net.InetSocketAddress;
+import java.util.Optional;
+import java.util.function.Function;
+
+/** Where a {@link Companion} reports. Thread-safe; it never blocks, and it counts repeats. */
+public interface Observer {
+  void event(Event event);
+
+  /** Says how well the operating system's reports are arriving. The last word counts. */
+  void watching(Watching watching);
+
+  /**
+   * Names the program behind a connection to the proxy, given that connection's source. It is
+   * called on the proxy's thread, so it must be quick.
+   */
+  void identifyClients(Function<InetSocketAddress, Optional<String>> programs);
+}
