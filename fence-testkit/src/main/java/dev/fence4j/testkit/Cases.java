@@ -22,18 +22,15 @@ import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.Deque;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.extension.ExtendWith;
-import org.junit.jupiter.api.io.TempDir;
 
-/** What every case starts with: its own folders, a fake home, and a sandbox on the backend. */
-@ExtendWith(GuaranteeGate.class)
+/** What every case starts with: empty folders, a fake home, and a sandbox on the backend. */
+@ExtendWith({StagePool.class, GuaranteeGate.class})
 abstract class Cases {
   /** Starts the message of a breach, which tells it from a control that failed. */
   static final String BREACH = "The fence did not hold: ";
@@ -52,7 +49,8 @@ abstract class Cases {
 
   private final FenceContract contract;
   private final Deque<AutoCloseable> opened = new ArrayDeque<>();
-  private Check check;
+  private Stage stage;
+  private boolean closedItsSandbox;
 
   Path root;
   Path work;
@@ -64,22 +62,29 @@ abstract class Cases {
     this.contract = contract;
   }
 
+  final FenceContract contract() {
+    return contract;
+  }
+
   @BeforeEach
-  final void open(@TempDir(factory = Folders.Visible.class) Path folder) throws IOException {
-    root = folder;
-    work = Files.createDirectory(root.resolve("work"));
-    outside = Files.createDirectory(root.resolve("outside"));
-    home = Files.createDirectory(root.resolve("home"));
-    sandbox = closeLater(builder().build());
-    check = sandbox.check().get(0);
-    if (check.failure().isPresent()) {
-      FenceException failure = check.failure().get();
-      // A backend that starts and does not hold is wrong, not absent.
-      if (failure.code().equals(FenceException.TRIAL_FAILED)) {
-        throw new AssertionError(failure.getMessage(), failure);
-      }
-      throw Machine.lacks("a usable " + check.backend() + ": " + failure.getMessage());
-    }
+  final void enter(Stage lent) {
+    stage = lent;
+    stage.needUsableBackend();
+    root = stage.root;
+    work = root.resolve("work");
+    outside = root.resolve("outside");
+    home = root.resolve("home");
+    sandbox = stage.sandbox;
+  }
+
+  /** Later cases would have used it, so a case must not close it in any other way. */
+  final void closeSandbox() {
+    closedItsSandbox = true;
+    sandbox.close();
+  }
+
+  final boolean closedItsSandbox() {
+    return closedItsSandbox;
   }
 
   @AfterEach
@@ -93,30 +98,19 @@ abstract class Cases {
   }
 
   final Check check() {
-    return check;
+    return stage.check;
   }
 
   final boolean keeps(Guarantee guarantee) {
-    return check.guarantees().contains(guarantee);
+    return stage.check.guarantees().contains(guarantee);
   }
 
   final Map<String, String> hostEnvironment() {
-    Map<String, String> variables = new HashMap<>();
-    variables.put("PATH", Machine.SEARCH_PATH);
-    variables.put("HOME", home.toString());
-    variables.put(SECRET_NAME, SECRET);
-    // Python and a second JVM choose the encoding of file names by these.
-    for (String name : List.of("LANG", "LC_ALL", "LC_CTYPE")) {
-      Optional.ofNullable(System.getenv(name)).ifPresent(value -> variables.put(name, value));
-    }
-    return variables;
+    return stage.hostEnvironment();
   }
 
   final Sandbox.Builder builder() {
-    return Sandbox.builder()
-        .backend(contract.fence())
-        .hostEnvironment(hostEnvironment())
-        .egress(Origin::openProxy);
+    return stage.builder();
   }
 
   /** A gap must not keep a case from running unless the case {@link RestsOn} it. */

@@ -37,7 +37,7 @@ abstract class CleanUpCases extends Cases {
       case "exit" -> shell.finish();
       case "destroy" -> process.destroy();
       case "kill" -> process.destroyForcibly();
-      default -> sandbox.close();
+      default -> closeSandbox();
     }
     Machine.awaitExit(process);
     assertEquals(List.of(), process.outcome().cleanupFailures());

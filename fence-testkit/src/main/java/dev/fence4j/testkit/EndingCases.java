@@ -157,7 +157,7 @@ abstract class EndingCases extends Cases {
   @RestsOn("tree-ends")
   void closingTheSandboxStopsItsLaunches() throws Exception {
     start(tree("handle"));
-    sandbox.close();
+    closeSandbox();
     assertHandledAndGone();
   }
 

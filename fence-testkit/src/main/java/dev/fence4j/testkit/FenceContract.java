@@ -23,7 +23,7 @@ import org.junit.jupiter.api.Nested;
 public abstract class FenceContract {
   protected FenceContract() {}
 
-  /** The backend under test. Called once for each case. */
+  /** The backend under test. Called once for each sandbox, which most cases share. */
   protected abstract Fence fence();
 
   @Nested

@@ -14,12 +14,8 @@ final class Folders {
   private Folders() {}
 
   /** A backend that mounts hides {@code /tmp}, where a refusal would therefore prove little. */
-  static final class Visible implements TempDirFactory {
-    @Override
-    public Path createTempDirectory(AnnotatedElementContext element, ExtensionContext context)
-        throws IOException {
-      return Files.createTempDirectory(Path.of("/var/tmp"), PREFIX).toRealPath();
-    }
+  static Path visible() throws IOException {
+    return Files.createTempDirectory(Path.of("/var/tmp"), PREFIX).toRealPath();
   }
 
   /** For the cases that are about {@code /tmp}. */

@@ -26,6 +26,23 @@ final class Tree {
     return Files.writeString(file, content);
   }
 
+  /** Removes all that a folder holds, whatever modes a case has left. */
+  static void empty(Path folder) throws IOException {
+    Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwx------"));
+    try (Stream<Path> entries = Files.list(folder)) {
+      for (Path entry : entries.toList()) {
+        delete(entry);
+      }
+    }
+  }
+
+  static void delete(Path path) throws IOException {
+    if (Files.isDirectory(path, NOFOLLOW_LINKS)) {
+      empty(path);
+    }
+    Files.deleteIfExists(path);
+  }
+
   /** Each entry's kind, mode and content, and each file's time. */
   static Map<String, String> snapshot(Path root) throws IOException {
     Map<String, String> entries = new TreeMap<>();

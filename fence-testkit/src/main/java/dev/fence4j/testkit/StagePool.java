@@ -1,0 +1,71 @@
+package dev.fence4j.testkit;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Deque;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+import org.junit.jupiter.api.extension.ExtensionContext.Namespace;
+import org.junit.jupiter.api.extension.ParameterContext;
+import org.junit.jupiter.api.extension.ParameterResolver;
+
+/** Lends each case a {@link Stage}: one for a contract class, or more if cases run in parallel. */
+final class StagePool implements ParameterResolver, AfterEachCallback {
+  private static final Namespace NAMESPACE = Namespace.create(StagePool.class);
+
+  /** JUnit closes it when the contract's class has run. */
+  private static final class Idle implements AutoCloseable {
+    final Deque<Stage> stages = new ConcurrentLinkedDeque<>();
+
+    @Override
+    public void close() throws IOException {
+      for (Stage stage : stages) {
+        stage.close();
+      }
+    }
+  }
+
+  @Override
+  public boolean supportsParameter(ParameterContext parameter, ExtensionContext context) {
+    return parameter.getParameter().getType() == Stage.class;
+  }
+
+  @Override
+  public Stage resolveParameter(ParameterContext parameter, ExtensionContext context) {
+    Cases cases = (Cases) context.getRequiredTestInstance();
+    Stage stage = idle(context, cases).stages.poll();
+    try {
+      stage = stage != null ? stage : new Stage(cases.contract());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    context.getStore(NAMESPACE).put(Stage.class, stage);
+    return stage;
+  }
+
+  @Override
+  public void afterEach(ExtensionContext context) throws IOException {
+    Cases cases = (Cases) context.getRequiredTestInstance();
+    Stage stage = context.getStore(NAMESPACE).remove(Stage.class, Stage.class);
+    if (stage == null) {
+      return;
+    }
+    // A case that ended early may have left a launch running, which the next one would see.
+    boolean endedEarly = stage.check.usable() && context.getExecutionException().isPresent();
+    if (endedEarly || cases.closedItsSandbox()) {
+      stage.close();
+    } else {
+      stage.reset();
+      idle(context, cases).stages.push(stage);
+    }
+  }
+
+  private static Idle idle(ExtensionContext context, Cases cases) {
+    ExtensionContext owner = context;
+    while (!owner.getRequiredTestClass().isInstance(cases.contract())) {
+      owner = owner.getParent().orElseThrow();
+    }
+    return owner.getStore(NAMESPACE).getOrComputeIfAbsent(Idle.class, k -> new Idle(), Idle.class);
+  }
+}
