@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** The core's side of {@link WrapRequest}. */
 final class Request implements WrapRequest {
@@ -77,6 +78,11 @@ final class Request implements WrapRequest {
   @Override
   public ResolvedFiles files() {
     return draft.files();
+  }
+
+  @Override
+  public Set<Guarantee> required() {
+    return policy().required();
   }
 
   @Override

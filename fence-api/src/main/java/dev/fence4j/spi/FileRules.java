@@ -31,4 +31,17 @@ public interface FileRules {
 
   /** The rules behind the verdicts, with their reasons. */
   List<PathRule> rules();
+
+  /**
+   * Every deny, also those that change no verdict, such as an absent credential store where reads
+   * are confined. A backend that grants something of its own must keep it clear of these.
+   */
+  default List<PathRule> denies() {
+    return rules().stream().filter(rule -> !rule.kind().isGrant()).toList();
+  }
+
+  /** The links and files that stand on the way to a denied path, in a writable folder or not. */
+  default Set<Path> waypoints() {
+    return pinnedLinks();
+  }
 }

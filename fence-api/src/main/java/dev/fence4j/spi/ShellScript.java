@@ -26,7 +26,13 @@ public final class ShellScript {
    * @throws FenceException for a variable whose name a shell would drop
    */
   public static ShellScript of(WrapRequest request) throws FenceException {
-    for (String name : request.environment().keySet()) {
+    return of(request, request.environment());
+  }
+
+  /** As {@link #of(WrapRequest)}, for a backend that has added to the request's environment. */
+  public static ShellScript of(WrapRequest request, Map<String, String> environment)
+      throws FenceException {
+    for (String name : environment.keySet()) {
       if (!SHELL_NAME.matcher(name).matches()) {
         throw new FenceException(
             FenceException.BACKEND_FAILED,
@@ -35,15 +41,17 @@ public final class ShellScript {
       }
     }
     Path path = request.folder().resolve("command.sh");
-    byte[] content = render(request, true).getBytes(request.charset());
-    return new ShellScript(GeneratedFile.of(path, content, () -> render(request, false)));
+    byte[] content = render(request, environment, true).getBytes(request.charset());
+    return new ShellScript(
+        GeneratedFile.of(path, content, () -> render(request, environment, false)));
   }
 
-  private static String render(WrapRequest request, boolean withValues) {
+  private static String render(
+      WrapRequest request, Map<String, String> environment, boolean withValues) {
     StringBuilder script = new StringBuilder();
     script.append("cd ").append(Text.shellWord(request.directory().toString()));
     script.append(" || exit 125\nunset OLDPWD\n");
-    for (Map.Entry<String, String> variable : request.environment().entrySet()) {
+    for (Map.Entry<String, String> variable : environment.entrySet()) {
       String value = withValues ? Text.shellWord(variable.getValue()) : "...";
       script.append("export ").append(variable.getKey()).append('=').append(value).append('\n');
     }

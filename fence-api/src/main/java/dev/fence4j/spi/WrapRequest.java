@@ -1,5 +1,6 @@
 package dev.fence4j.spi;
 
+import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
 import java.net.SocketAddress;
 import java.nio.charset.Charset;
@@ -7,6 +8,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** One launch, resolved and ready to render. All paths are real. */
 public interface WrapRequest {
@@ -18,6 +20,9 @@ public interface WrapRequest {
   Mode mode();
 
   FileRules files();
+
+  /** What the policy explicitly requires. No option of a backend may weaken these. */
+  Set<Guarantee> required();
 
   /** Whether the child uses the host's network directly. If not, it reaches only the proxy. */
   boolean openNetwork();

@@ -46,6 +46,8 @@ public final class ResolvedFiles implements FileRules {
   private final Set<Path> pinnedLinks = new TreeSet<>();
   private final Map<Path, Path> links;
   private final List<PathRule> rules = new ArrayList<>();
+  private final List<PathRule> denies;
+  private final Set<Path> waypoints = new TreeSet<>();
   private final List<String> warnings;
   private final Set<Path> ownFolders;
 
@@ -54,6 +56,9 @@ public final class ResolvedFiles implements FileRules {
     ownFolders = resolved.ownFolders;
     links = Map.copyOf(resolved.usedLinks);
     warnings = new ArrayList<>(resolved.warnings);
+    denies = resolved.rules.stream().filter(rule -> !rule.kind().isGrant()).toList();
+    waypoints.addAll(resolved.deniedLinks);
+    waypoints.addAll(resolved.blockers);
     Set<Path> candidates = new TreeSet<>(precedence.paths());
     candidates.add(Path.of("/"));
     for (Path path : candidates) {
@@ -189,5 +194,15 @@ public final class ResolvedFiles implements FileRules {
   @Override
   public List<PathRule> rules() {
     return Collections.unmodifiableList(rules);
+  }
+
+  @Override
+  public List<PathRule> denies() {
+    return denies;
+  }
+
+  @Override
+  public Set<Path> waypoints() {
+    return Collections.unmodifiableSet(waypoints);
   }
 }
