@@ -11,6 +11,13 @@
   <artifactId>fence-launcher</artifactId>
   <description>A small static program that starts, confines and ends a process tree as it is told.</description>
 
+  <dependencies>
+    <dependency>
+      <groupId>dev.fence4j</groupId>
+      <artifactId>fence-api</artifactId>
+    </dependency>
+  </dependencies>
+
   <profiles>
     <!-- Elsewhere the jar holds no program, and says so when asked for one. -->
     <profile>

@@ -96,12 +96,17 @@ void make_read_only(const char *path);
 
 /* restrict.c */
 void drop_capabilities(void);
-int landlock_abi(void);
-void landlock_begin(uint64_t handled, uint64_t scoped);
-void landlock_allow_path(const char *path, uint64_t rights);
-void landlock_allow_output(int fd, uint64_t rights);
 void seccomp_prepare(const char *hex);
+void seccomp_prepare_supervised(int socket, const char *hex);
 void restrict_self(void);
+
+/* landlock.c */
+int landlock_abi(void);
+void landlock_begin(struct words *words);
+void landlock_allow_path(struct words *words, bool required);
+void landlock_allow_entries(struct words *words);
+void landlock_allow_streams(struct words *words);
+void landlock_apply(void);
 
 /* relay.c */
 void relay_listen(struct words *words, bool required);
@@ -114,5 +119,6 @@ void relay_drain(void);
 int watch(struct words *arguments);
 int run(struct words *arguments);
 int dial(struct words *arguments);
+int probe(void);
 
 #endif

@@ -1,14 +1,12 @@
 #include "launcher.h"
 
-#include <stdio.h>
-
 int main(int count, char **arguments) {
-  if (count < 2) refuse("usage", "watch | run | dial | landlock-abi");
+  if (count < 2) refuse("usage", "watch | run | dial | probe");
   struct words words = {arguments + 1};
   const char *mode = word(&words);
   if (is(mode, "watch")) return watch(&words);
   if (is(mode, "run")) return run(&words);
   if (is(mode, "dial")) return dial(&words);
-  if (is(mode, "landlock-abi")) return printf("%d\n", landlock_abi()) < 0;
+  if (is(mode, "probe")) return probe();
   refuse("unknown mode", mode);
 }

@@ -6,12 +6,12 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-static int connect_control(const char *path) {
+static int connect_to(const char *path, bool required) {
   struct sockaddr_un address = {.sun_family = AF_UNIX};
   if (strlen(path) >= sizeof address.sun_path) refuse("path too long", path);
   strcpy(address.sun_path, path);
   int fd = private_fd(socket(AF_UNIX, SOCK_STREAM, 0), path);
-  if (connect(fd, (struct sockaddr *)&address, sizeof address) < 0)
+  if (connect(fd, (struct sockaddr *)&address, sizeof address) < 0 && required)
     fail("the launch is closed or was already spawned; cannot reach", path);
   return fd;
 }
@@ -44,7 +44,8 @@ struct options parse_options(struct words *words) {
     }
     const char *path = word(words);
     int fd;
-    if (is(option, "--control")) fd = options.control = connect_control(path);
+    if (is(option, "--control")) fd = options.control = connect_to(path, true);
+    else if (is(option, "--try-connect")) fd = connect_to(path, false);
     else if (is(option, "--lock")) fd = options.lock = hold_lock(path);
     else if (is(option, "--take")) fd = take(path);
     else if (is(option, "--script")) fd = options.guarded = take(path);

@@ -25,6 +25,7 @@ struct command {
   const char *directory;
   bool new_session;
   bool job;
+  bool only_watched;
 };
 
 static struct command obey(struct words script) {
@@ -54,15 +55,18 @@ static struct command obey(struct words script) {
     } else if (is(directive, "relay") || is(directive, "relay-if-possible")) {
       relay_listen(&script, is(directive, "relay"));
     } else if (is(directive, "landlock")) {
-      uint64_t handled = number(&script);
-      landlock_begin(handled, number(&script));
-    } else if (is(directive, "allow")) {
-      const char *path = word(&script);
-      landlock_allow_path(path, number(&script));
-    } else if (is(directive, "allow-output")) {
-      uint64_t rights = number(&script);
-      landlock_allow_output(STDOUT_FILENO, rights);
-      landlock_allow_output(SAVED_STDERR_FD, rights);
+      landlock_begin(&script);
+    } else if (is(directive, "allow") || is(directive, "allow-if-present")) {
+      landlock_allow_path(&script, is(directive, "allow"));
+    } else if (is(directive, "allow-entries")) {
+      landlock_allow_entries(&script);
+    } else if (is(directive, "allow-streams")) {
+      landlock_allow_streams(&script);
+    } else if (is(directive, "only-watched")) {
+      command.only_watched = true;
+    } else if (is(directive, "supervise")) {
+      int socket = (int)number(&script);
+      seccomp_prepare_supervised(socket, word(&script));
     } else if (is(directive, "seccomp")) {
       seccomp_prepare(word(&script));
     } else {
@@ -178,9 +182,11 @@ int run(struct words *arguments) {
 
   struct command command = obey(read_script((int)number(arguments)));
   command.job = getenv(JOB_VARIABLE) != NULL;
-  drop_capabilities();
-  /* This process is not restricted, so the command must not reach its memory or descriptors. */
-  if (prctl(PR_SET_DUMPABLE, 0) < 0) fail("cannot hide", "the launcher");
+  if (!command.only_watched) {
+    drop_capabilities();
+    /* This process is not restricted, so the command must not reach its memory or descriptors. */
+    if (prctl(PR_SET_DUMPABLE, 0) < 0) fail("cannot hide", "the launcher");
+  }
   if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0) fail("cannot become", "a subreaper");
   int child_ended = signal_reader(&child), epoll = epoll_create1(EPOLL_CLOEXEC);
   if (epoll < 0) fail("cannot wait for", "events");

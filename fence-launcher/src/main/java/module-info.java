@@ -3,7 +3,7 @@ import org.jspecify.annotations.NullMarked;
 /** Fence's launcher, for its own backends. */
 @NullMarked
 module dev.fence4j.launcher {
-  requires transitive org.jspecify;
+  requires transitive dev.fence4j;
 
   exports dev.fence4j.launcher to
       dev.fence4j.linux,

@@ -150,6 +150,11 @@ final class Backend {
       }
 
       @Override
+      public String ask(Path program, String... arguments) throws FenceException {
+        return Question.ask(program, arguments);
+      }
+
+      @Override
       public Path programFolder() throws FenceException {
         return host.state().stateFolder().programFolder();
       }

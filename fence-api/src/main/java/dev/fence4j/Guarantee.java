@@ -59,8 +59,11 @@ public final class Guarantee {
   /** No descendant outlives the launch or the JVM. Needed only if required. */
   public static final Guarantee TREE_ENDS = named("tree-ends");
 
-  /** The child can serve and reach its own loopback TCP and UDP. Needed only if required. */
+  /** The child can serve and reach its own loopback TCP ports. Needed only if required. */
   public static final Guarantee OWN_SERVERS = named("own-servers");
+
+  /** The child can send datagrams to itself with the network closed. Needed only if required. */
+  public static final Guarantee OWN_UDP = named("own-udp");
 
   /** The child can serve and reach its own Unix sockets. Needed only if required. */
   public static final Guarantee OWN_UNIX_SOCKETS = named("own-unix-sockets");
@@ -101,6 +104,7 @@ public final class Guarantee {
         HOST_ENVIRONMENT_HIDDEN,
         TREE_ENDS,
         OWN_SERVERS,
+        OWN_UDP,
         OWN_UNIX_SOCKETS);
   }
 

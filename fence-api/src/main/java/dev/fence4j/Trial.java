@@ -104,6 +104,7 @@ final class Trial {
     Command command =
         Command.of(argv)
             .withDirectory(folder)
+            .withWatching(false)
             .withEnv("PATH", Programs.DEFAULT_PATH)
             .withTimeout(PATIENCE);
     return launches.runQuietly(Draft.resolve(host, policy, command, List.of(folder)), choice);

@@ -16,6 +16,7 @@ final class Warnings {
           Guarantee.HOST_ENVIRONMENT_HIDDEN,
           Guarantee.TREE_ENDS,
           Guarantee.OWN_SERVERS,
+          Guarantee.OWN_UDP,
           Guarantee.OWN_UNIX_SOCKETS);
 
   private Warnings() {}

@@ -18,6 +18,13 @@ public interface CheckRequest {
   Path admit(Path path) throws FenceException;
 
   /**
+   * Runs an admitted program with an empty environment, and returns the first line that it prints.
+   *
+   * @throws FenceException if it fails, or takes over 30 seconds
+   */
+  String ask(Path program, String... arguments) throws FenceException;
+
+  /**
    * A private folder, shared by this user's sandboxes, for programs that the backend carries. No
    * launch can write it.
    *

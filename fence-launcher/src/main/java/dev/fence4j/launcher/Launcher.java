@@ -3,6 +3,8 @@ package dev.fence4j.launcher;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
+import dev.fence4j.FenceException;
+import dev.fence4j.spi.CheckRequest;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -30,6 +32,28 @@ public final class Launcher {
   public static String architecture() {
     String name = System.getProperty("os.arch", "");
     return name.equals("amd64") ? "x86_64" : name;
+  }
+
+  /** Extracts and admits the launcher for a backend's check, and returns its path. */
+  public static Path install(CheckRequest request) throws FenceException {
+    try {
+      Optional<Launcher> launcher = bundled();
+      if (launcher.isEmpty()) {
+        throw new FenceException(
+            FenceException.BACKEND_MISSING,
+            "This build of Fence has no launcher for " + architecture() + ".",
+            "On Linux, build fence-launcher on this machine: mvn install.");
+      }
+      return request.admit(launcher.get().extractTo(request.programFolder()));
+    } catch (FenceException e) {
+      throw e;
+    } catch (IOException e) {
+      throw new FenceException(
+          FenceException.BACKEND_FAILED,
+          "Cannot extract Fence's launcher: " + e.getMessage(),
+          "Check that Fence's state folder has room.",
+          e);
+    }
   }
 
   /** The launcher for this JVM's processor, if the jar was built with one. */

@@ -60,7 +60,7 @@ class LauncherTest {
 
   @Test
   void itIsStaticSoNoPreloadReachesIt() throws Exception {
-    assertThat(complaintsUnderPreload(program.toString(), "landlock-abi")).isEmpty();
+    assertThat(complaintsUnderPreload(program.toString(), "probe")).isEmpty();
     assertThat(complaintsUnderPreload("/bin/sh", "-c", ":")).contains("absent.so");
   }
 

@@ -66,7 +66,8 @@ public final class Bubblewrap implements Fence {
                 Guarantee.TERMINAL,
                 Guarantee.HOST_ENVIRONMENT_HIDDEN,
                 Guarantee.TREE_ENDS,
-                Guarantee.OWN_SERVERS));
+                Guarantee.OWN_SERVERS,
+                Guarantee.OWN_UDP));
     if (Installation.of(mechanism).landlock().scopesUnixSockets()) {
       kept.add(Guarantee.OWN_UNIX_SOCKETS);
     }

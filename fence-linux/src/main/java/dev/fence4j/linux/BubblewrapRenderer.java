@@ -2,16 +2,15 @@ package dev.fence4j.linux;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.PathRule;
+import dev.fence4j.launcher.CommandScript;
 import dev.fence4j.launcher.Words;
 import dev.fence4j.linux.MountTable.Kind;
 import dev.fence4j.linux.MountTable.Mount;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.GeneratedFile;
 import dev.fence4j.spi.Region;
-import dev.fence4j.spi.Relay;
 import dev.fence4j.spi.WrapRequest;
 import dev.fence4j.spi.Wrapping;
-import java.net.Inet6Address;
 import java.net.UnixDomainSocketAddress;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -19,7 +18,6 @@ import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
@@ -77,19 +75,18 @@ final class BubblewrapRenderer {
           "Grant or deny a common folder in place of the many paths in it.");
     }
     addPins();
-    request.relays().forEach(this::addRelay);
+    CommandScript.addRelays(script, request, "/proc/self/fd/" + PROXY_FD);
     addRestrictions();
-    addCommand();
 
     Path optionsFile = request.folder().resolve("bwrap-options");
-    Path scriptFile = request.folder().resolve("launcher-script");
+    GeneratedFile scriptFile = CommandScript.finish(script, request, installed.launcher());
     Path control = request.folder().resolve("control");
     Wrapping.Builder wrapping =
-        Wrapping.builder(argv(control, optionsFile, scriptFile))
+        Wrapping.builder(argv(control, optionsFile, scriptFile.path()))
             .file(
                 GeneratedFile.of(
                     optionsFile, options.toBytes(request.charset()), options::toString))
-            .file(GeneratedFile.of(scriptFile, script.toBytes(request.charset()), script::toString))
+            .file(scriptFile)
             .controlSocket(control)
             .diagnosis(output -> Remedies.forFailure(output, installed.bwrap()));
     standIns.forEach(wrapping::file);
@@ -232,59 +229,11 @@ final class BubblewrapRenderer {
     }
   }
 
-  private void addRelay(Relay relay) {
-    String greeting =
-        relay
-            .tunnel()
-            .map(to -> "CONNECT " + to + " HTTP/1.1\r\nHost: " + to + "\r\n\r\n")
-            .orElse("");
-    boolean kernelMayLackIt = relay.listener().getAddress() instanceof Inet6Address;
-    script.add(
-        kernelMayLackIt ? "relay-if-possible" : "relay",
-        relay.listener().getAddress().getHostAddress(),
-        relay.listener().getPort(),
-        "/proc/self/fd/" + PROXY_FD,
-        greeting);
-  }
-
   private void addRestrictions() {
     installed.landlock().write(script, writable);
     Architecture architecture = Architecture.current().orElse(Architecture.X86_64);
     byte[] filter = SyscallRules.program(architecture, installed.landlock(), request.terminal());
     script.addHidden("seccomp", HexFormat.of().formatHex(filter), "(" + filter.length + "-bytes)");
-    if (!request.terminal()) {
-      script.add("new-session");
-    }
-  }
-
-  private void addCommand() {
-    Map<String, String> environment = new LinkedHashMap<>(request.environment());
-    sshCommand().ifPresent(command -> environment.putIfAbsent("GIT_SSH_COMMAND", command));
-    environment.forEach(
-        (name, value) -> script.addHidden("env", name + "=" + value, name + "=..."));
-    script.add("directory", request.directory());
-    List<String> exec = new ArrayList<>(List.of("exec"));
-    exec.addAll(request.argv());
-    script.add(exec.toArray());
-  }
-
-  /**
-   * ssh obeys no proxy variable. git and ssh each give the text to a shell, so it is kept plain.
-   */
-  private Optional<String> sshCommand() {
-    String launcher = installed.launcher().toString();
-    boolean plain =
-        launcher.chars().allMatch(c -> Character.isLetterOrDigit(c) || "/._-".indexOf(c) >= 0);
-    return request.relays().stream()
-        .filter(relay -> plain && relay.tunnel().isEmpty())
-        .findFirst()
-        .map(
-            relay ->
-                "ssh -o 'ProxyCommand="
-                    + launcher
-                    + " dial 127.0.0.1 "
-                    + relay.listener().getPort()
-                    + " %h %p'");
   }
 
   private void describe(Wrapping.Builder wrapping) {

@@ -52,8 +52,9 @@ record Landlock(int abi) {
     script.add(
         "landlock",
         onFolders | (scopesUnixSockets() ? RESOLVE_UNIX : 0),
+        0,
         scopesSignals() ? SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS : 0);
     writable.forEach((path, folder) -> script.add("allow", path, folder ? onFolders : onFiles));
-    script.add("allow-output", onFiles);
+    script.add("allow-streams", 0, onFiles);
   }
 }
