@@ -100,6 +100,7 @@ final class Trial {
             .allowRead(folder)
             .allowWrite(folder.resolve("inside"))
             .denyRead(folder.resolve("denied"))
+            .require(Guarantee.NETWORK_CLOSED)
             .build();
     Command command =
         Command.of(argv)
