@@ -93,9 +93,9 @@ final class Backend {
     Check check;
     try {
       mechanism = fence.check(request(admission));
-      Check untried = check(admitted(admission), mechanism, List.of(), Optional.empty());
+      Check untried = check(admitted(admission), mechanism, List.of());
       List<String> shown = fence.enforces() ? trial.run(fence, untried) : List.of();
-      check = check(admitted(admission), mechanism, shown, Optional.empty());
+      check = check(admitted(admission), mechanism, shown);
       warnIfUntested(check);
     } catch (FenceException e) {
       // Admission depends on the policy, so it says nothing about the next launch.
@@ -119,17 +119,29 @@ final class Backend {
     return List.copyOf(admission.identities().keySet());
   }
 
-  private Check check(
-      List<Path> admitted, Mechanism found, List<String> shown, Optional<FenceException> failure) {
-    return new Check(fence.id(), admitted, found, fence.guarantees(found), shown, failure);
+  private Check check(List<Path> admitted, Mechanism found, List<String> shown) {
+    return new Check(
+        fence.id(), admitted, found, fence.guarantees(found), shown, Optional.empty(), List.of());
   }
 
   private Check failed(List<Path> admitted, Mechanism found, FenceException failure) {
     try {
-      return check(admitted, found, List.of(), Optional.of(failure));
-    } catch (RuntimeException | LinkageError alsoBroken) {
+      List<List<String>> install =
+          failure.code().equals(FenceException.BACKEND_MISSING)
+              ? fence.installCommands(request(host.admission(host.files(Policy.builder().build()))))
+              : List.of();
+      return new Check(
+          fence.id(),
+          admitted,
+          found,
+          fence.guarantees(found),
+          List.of(),
+          Optional.of(failure),
+          install);
+    } catch (FenceException | RuntimeException | LinkageError alsoBroken) {
       failure.addSuppressed(alsoBroken);
-      return new Check(fence.id(), admitted, found, Set.of(), List.of(), Optional.of(failure));
+      return new Check(
+          fence.id(), admitted, found, Set.of(), List.of(), Optional.of(failure), List.of());
     }
   }
 

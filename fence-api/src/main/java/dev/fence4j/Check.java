@@ -14,6 +14,7 @@ public final class Check {
   private final Set<Guarantee> guarantees;
   private final List<String> trial;
   private final Optional<FenceException> failure;
+  private final List<List<String>> installCommands;
 
   Check(
       String backend,
@@ -21,13 +22,15 @@ public final class Check {
       Mechanism mechanism,
       Set<Guarantee> guarantees,
       List<String> trial,
-      Optional<FenceException> failure) {
+      Optional<FenceException> failure,
+      List<List<String>> installCommands) {
     this.backend = backend;
     this.admitted = List.copyOf(admitted);
     this.mechanism = mechanism;
     this.guarantees = Set.copyOf(guarantees);
     this.trial = List.copyOf(trial);
     this.failure = failure;
+    this.installCommands = installCommands.stream().<List<String>>map(List::copyOf).toList();
   }
 
   public String backend() {
@@ -66,6 +69,14 @@ public final class Check {
   /** The cause and the remedy, if the backend is not usable. */
   public Optional<FenceException> failure() {
     return failure;
+  }
+
+  /**
+   * The commands that would install a missing mechanism, in order, each as an argv. Fence never
+   * runs them: they act with all that the account can do, so a person must approve them.
+   */
+  public List<List<String>> installCommands() {
+    return installCommands;
   }
 
   Mechanism mechanism() {

@@ -30,6 +30,9 @@ public final class Event {
   /** The operation of signalling or adjusting another process. The target is its id. */
   public static final String SIGNAL = "signal";
 
+  /** The target of a refusal whose message does not say what was refused. */
+  public static final String UNNAMED = "(not named)";
+
   /** Who saw the access. */
   public enum Source {
     /** The proxy, outside the fence. */

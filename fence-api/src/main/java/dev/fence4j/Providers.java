@@ -86,6 +86,15 @@ final class Providers {
     return egress;
   }
 
+  /** Whether none was given or declared. One that is declared and broken is an error instead. */
+  synchronized boolean lacksEgress() {
+    try {
+      return egress == null && !ServiceLoader.load(Egress.class, loader).iterator().hasNext();
+    } catch (ServiceConfigurationError | LinkageError broken) {
+      return false;
+    }
+  }
+
   /** A sentence on the providers that could not be used, to end an error with; or nothing. */
   synchronized String skipped() {
     return broken.isEmpty() ? "" : Text.printable(" Skipped: " + String.join("; ", broken) + ".");

@@ -40,7 +40,7 @@ record Route(SocketAddress proxy, int port, List<Relay> relays, List<HostPattern
   /** For a proxy at a loopback port that the child shares, or else behind relays. */
   static Route to(SocketAddress proxy, ProxyRoute route, HostRules hosts) {
     List<HostPattern> loopback = hosts.allowed().stream().filter(HostPattern::isLoopback).toList();
-    if (proxy instanceof InetSocketAddress shared) {
+    if (proxy instanceof InetSocketAddress shared && route != ProxyRoute.RELAY_TO_PORT) {
       return new Route(
           proxy, shared.getPort(), List.of(), route == ProxyRoute.PORT ? loopback : List.of());
     }

@@ -47,7 +47,7 @@ final class Setup {
       files.push(() -> Trees.delete(draft.folder()));
       state.create(draft.folder());
       Files.createDirectory(draft.temporaryFolder(), Trees.PRIVATE_FOLDER);
-      Optional<SocketAddress> proxy = proxyAddress(draft, choice);
+      Optional<SocketAddress> proxy = proxyAddress(draft, choice, providers);
       if (proxy.isPresent()) {
         proxy = Optional.of(startProxy(providers.egress(), proxy.get()));
       }
@@ -84,7 +84,7 @@ final class Setup {
 
   /** Renders the launch without setting anything up. */
   static Plan preview(Draft draft, Choice choice, Providers providers) throws FenceException {
-    Optional<SocketAddress> proxy = proxyAddress(draft, choice);
+    Optional<SocketAddress> proxy = proxyAddress(draft, choice, providers);
     if (proxy.isPresent()) {
       providers.egress();
     }
@@ -100,8 +100,11 @@ final class Setup {
     return new Request(draft, choice.check().mechanism(), route);
   }
 
-  private static Optional<SocketAddress> proxyAddress(Draft draft, Choice choice) {
-    if (!draft.needsProxy() || !choice.fence().enforces()) {
+  private static Optional<SocketAddress> proxyAddress(
+      Draft draft, Choice choice, Providers providers) {
+    if (!draft.needsProxy()
+        || !choice.fence().enforces()
+        || (choice.fence().hasOwnProxy() && providers.lacksEgress())) {
       return Optional.empty();
     }
     return Optional.of(

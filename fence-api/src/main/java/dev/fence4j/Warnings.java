@@ -44,9 +44,11 @@ final class Warnings {
   }
 
   static Optional<String> untestedVersion(Check check) {
+    List<String> tested = check.mechanism().testedVersions();
+    String end = tested.isEmpty() ? "." : ", only with " + String.join(" and ", tested) + ".";
     return check
         .version()
         .filter(version -> !check.versionTested())
-        .map(version -> "Fence was not tested with " + check.backend() + " " + version + ".");
+        .map(version -> "Fence was not tested with " + check.backend() + " " + version + end);
   }
 }

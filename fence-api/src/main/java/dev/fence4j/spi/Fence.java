@@ -28,6 +28,14 @@ public interface Fence {
   Mechanism check(CheckRequest request) throws FenceException;
 
   /**
+   * The commands that would install what {@link #check} found missing, each as an argv, for a
+   * person to approve. Nothing in Fence's library runs them.
+   */
+  default List<List<String>> installCommands(CheckRequest request) {
+    return List.of();
+  }
+
+  /**
    * What the backend keeps with this mechanism. Anything unlisted is a gap. For a plan on a machine
    * that lacks the mechanism, it is given {@link Mechanism#ABSENT}.
    */
@@ -54,6 +62,14 @@ public interface Fence {
   /** How the child reaches the proxy in this mode. */
   default ProxyRoute proxyRoute(Mode mode) {
     return ProxyRoute.PORT;
+  }
+
+  /**
+   * Whether the mechanism can apply a host list itself. If so, a launch with hosts and no {@link
+   * Egress} is not refused: its request has the hosts and no proxy.
+   */
+  default boolean hasOwnProxy() {
+    return false;
   }
 
   /**

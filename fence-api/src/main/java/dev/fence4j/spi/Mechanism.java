@@ -10,34 +10,47 @@ public final class Mechanism {
   /** Nothing found. Start from here with the {@code with} methods. */
   public static final Mechanism ABSENT =
       new Mechanism(
-          Optional.empty(), false, Map.of(), List.of("bash", "-c", ": </dev/tcp/$1/$2", "probe"));
+          Optional.empty(),
+          false,
+          List.of(),
+          Map.of(),
+          List.of("bash", "-c", ": </dev/tcp/$1/$2", "probe"));
 
   private final Optional<String> version;
   private final boolean versionTested;
+  private final List<String> testedVersions;
   private final Map<String, String> facts;
   private final List<String> connectProbe;
 
   private Mechanism(
       Optional<String> version,
       boolean versionTested,
+      List<String> testedVersions,
       Map<String, String> facts,
       List<String> connectProbe) {
     this.version = version;
     this.versionTested = versionTested;
+    this.testedVersions = testedVersions;
     this.facts = facts;
     this.connectProbe = connectProbe;
   }
 
   /** The mechanism's version. An untested one is warned about once and is not refused. */
   public Mechanism withVersion(String version, boolean tested) {
-    return new Mechanism(Optional.of(version), tested, facts, connectProbe);
+    return new Mechanism(Optional.of(version), tested, List.of(), facts, connectProbe);
+  }
+
+  /** As {@link #withVersion(String, boolean)}, with the versions for the warning to name. */
+  public Mechanism withVersion(String version, List<String> tested) {
+    return new Mechanism(
+        Optional.of(version), tested.contains(version), List.copyOf(tested), facts, connectProbe);
   }
 
   /** Something that the backend wants back later, such as a program's path. */
   public Mechanism withFact(String name, String value) {
     Map<String, String> all = new HashMap<>(facts);
     all.put(name, value);
-    return new Mechanism(version, versionTested, Map.copyOf(all), connectProbe);
+    return new Mechanism(version, versionTested, testedVersions, Map.copyOf(all), connectProbe);
   }
 
   /**
@@ -45,7 +58,7 @@ public final class Mechanism {
    * fence. An address and a port are appended. The default uses bash.
    */
   public Mechanism withConnectProbe(List<String> argv) {
-    return new Mechanism(version, versionTested, facts, List.copyOf(argv));
+    return new Mechanism(version, versionTested, testedVersions, facts, List.copyOf(argv));
   }
 
   public Optional<String> version() {
@@ -54,6 +67,10 @@ public final class Mechanism {
 
   public boolean versionTested() {
     return versionTested;
+  }
+
+  public List<String> testedVersions() {
+    return testedVersions;
   }
 
   public Optional<String> fact(String name) {

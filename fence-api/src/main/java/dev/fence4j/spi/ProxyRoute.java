@@ -12,5 +12,8 @@ public enum ProxyRoute {
    * The child has a loopback of its own. The proxy listens on a Unix socket, and the backend
    * provides the {@linkplain WrapRequest#relays relays}.
    */
-  RELAY
+  RELAY,
+
+  /** As {@link #RELAY}, for a mechanism that can carry connections only to a port of the host's. */
+  RELAY_TO_PORT
 }

@@ -33,7 +33,7 @@ public interface WrapRequest {
   /** Where the proxy listens on the host; empty when there is none. */
   Optional<SocketAddress> proxy();
 
-  /** The listeners to provide inside, for a backend whose route is {@link ProxyRoute#RELAY}. */
+  /** The listeners to provide inside, for a backend whose {@link ProxyRoute} has relays. */
   List<Relay> relays();
 
   List<String> argv();
