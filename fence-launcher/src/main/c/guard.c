@@ -40,16 +40,12 @@ static int open_of(pid_t pid, const char *name) {
   return fd;
 }
 
-/* Returns a descriptor that signals each change to the fence's mounts. */
-static int enter_fence(pid_t wrapper) {
-  pid_t first = signal_children(wrapper, 0);
-  int changes = open_of(first, "mountinfo"), mounts = open_of(first, "ns/mnt");
+static void enter(int mounts) {
   /* EINVAL: root was given no user namespace, so we are in the right one already. */
   int owner = ioctl(mounts, GET_OWNING_USER_NAMESPACE);
   if (owner < 0 || (setns(owner, CLONE_NEWUSER) < 0 && errno != EINVAL) ||
       setns(mounts, CLONE_NEWNS) < 0)
     fail("cannot guard the launch:", "entering its namespace");
-  return changes;
 }
 
 static int sealed_copy(int folder, const char *path) {
@@ -69,7 +65,7 @@ static int unreadable_folder(void) {
   return folder;
 }
 
-static bool cover(int target, bool hide) {
+bool cover(int target, bool hide) {
   struct stat file;
   if (fstat(target, &file) < 0) return false;
   /* A device on a nodev mount cannot be opened. */
@@ -94,18 +90,53 @@ static void check(const char *kind, const char *path) {
   close(target);
 }
 
+static int check_all(struct words script) {
+  int count = 0;
+  for (; is(word(&script), "guard"); count++) {
+    const char *kind = word(&script);
+    check(kind, word(&script));
+  }
+  return count;
+}
+
+static _Noreturn void keep_checking(struct words script) {
+  /* Longer for thousands of paths, so that looking stays a small part of the time. */
+  for (;;) rest(INTERVAL_MILLIS + check_all(script));
+}
+
 _Noreturn void guard(int script, pid_t wrapper, int lifeline) {
   struct words all = read_script(script);
   events[1].fd = dup2(lifeline, FIRST_PASSED_FD);
   close_from(FIRST_PASSED_FD + 1);
-  events[0].fd = enter_fence(wrapper);
-  for (;;) {
-    int count = 0;
-    for (struct words words = all; is(word(&words), "guard"); count++) {
-      const char *kind = word(&words);
-      check(kind, word(&words));
-    }
-    /* Longer for thousands of paths, so that looking stays a small part of the time. */
-    rest(INTERVAL_MILLIS + count);
-  }
+  pid_t first = signal_children(wrapper, 0);
+  events[0].fd = open_of(first, "mountinfo");
+  enter(open_of(first, "ns/mnt"));
+  keep_checking(all);
+}
+
+/* The command waits at the other end of `meeting`. Until then, standard error is the channel. */
+_Noreturn void fit_and_guard(const struct options *options, int meeting, int lifeline) {
+  struct words all = read_script(options->guarded), fittings = read_script(options->fittings);
+  events[1].fd = dup2(lifeline, FIRST_PASSED_FD);
+  meeting = dup2(meeting, FIRST_PASSED_FD + 1);
+  close_from(FIRST_PASSED_FD + 2);
+  /* If the wrapper gives up, it says why, and our exit would cut that short. */
+  events[0] = (struct pollfd){meeting, POLLIN, 0};
+  rest(-1);
+  events[0].fd = -1;
+  if (recv(meeting, &(char){0}, 1, MSG_PEEK) != 1)
+    for (;;) rest(-1);
+
+  struct parcel view = receive_parcel(meeting);
+  struct stat theirs, ours;
+  if (view.count != 2 || fstat(view.fds[1], &theirs) < 0 || stat("/proc/self/ns/mnt", &ours) < 0)
+    fail("cannot guard the launch:", "finding its namespace");
+  if (theirs.st_ino == ours.st_ino) refuse("there is no fence", "the command shares the host's mounts");
+  enter(view.fds[1]);
+  check_all(all);
+  fit(fittings);
+  if (dup2(SAVED_STDERR_FD, STDERR_FILENO) < 0 || !write_all(meeting, "", 1))
+    fail("cannot start", "the command");
+  events[0] = (struct pollfd){view.fds[0], POLLPRI, 0};
+  keep_checking(all);
 }

@@ -23,6 +23,7 @@ enum { CHANNEL_FD = 2, SAVED_STDERR_FD = 3, FIRST_PASSED_FD = 4, FIRST_PRIVATE_F
 
 /* musl ships no kernel headers. Calls from 424 on have one number on every architecture. */
 enum {
+  CALL_PIDFD_SEND_SIGNAL = 424,
   CALL_OPEN_TREE = 428,
   CALL_MOVE_MOUNT = 429,
   CALL_FSOPEN = 430,
@@ -53,12 +54,20 @@ enum { JOB_STOPPED = 1, JOB_TO_FOREGROUND = 127 };
 struct options {
   int control;
   int guarded;
+  int fittings;
   int lock;
   bool terminal;
   bool job;
   int passed[FIRST_PRIVATE_FD - FIRST_PASSED_FD];
   int passed_count;
   char **wrapper;
+};
+
+/* Descriptors, each with the number that it is to have. */
+struct parcel {
+  int count;
+  char numbers[FIRST_PRIVATE_FD];
+  int fds[FIRST_PRIVATE_FD];
 };
 
 /* util.c */
@@ -86,6 +95,22 @@ struct options parse_options(struct words *words);
 
 /* guard.c */
 _Noreturn void guard(int script, pid_t wrapper, int lifeline);
+_Noreturn void fit_and_guard(const struct options *options, int meeting, int lifeline);
+bool cover(int target, bool hide);
+
+/* fittings.c */
+void fit(struct words words);
+
+/* parcel.c */
+void add_to_parcel(struct parcel *parcel, uint64_t wanted, int fd);
+void send_parcel(int link, struct parcel *parcel);
+struct parcel receive_parcel(int link);
+
+/* handover.c */
+int hand_down(int channel, const struct options *options);
+
+/* run.c: whether the command's status follows the second zero byte on the channel. */
+extern bool reports_status;
 
 /* mounts.c */
 int refer(int folder, const char *path, uint64_t resolve);
@@ -118,6 +143,7 @@ void relay_drain(void);
 /* The modes. */
 int watch(struct words *arguments);
 int run(struct words *arguments);
+int receive(struct words *arguments);
 int dial(struct words *arguments);
 int probe(void);
 

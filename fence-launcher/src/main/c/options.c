@@ -36,13 +36,17 @@ static int take(const char *path) {
  * control socket and the lock are among them, so that both last as long as `run` if we are killed.
  */
 struct options parse_options(struct words *words) {
-  struct options options = {.control = -1, .lock = -1, .guarded = -1};
+  struct options options = {.control = -1, .lock = -1, .guarded = -1, .fittings = -1};
   for (const char *option; !is(option = word(words), "--");) {
     if (is(option, "--terminal")) {
       options.terminal = true;
       continue;
     }
     const char *path = word(words);
+    if (is(option, "--fittings")) {
+      options.fittings = take(path);
+      continue;
+    }
     int fd;
     if (is(option, "--control")) fd = options.control = connect_to(path, true);
     else if (is(option, "--try-connect")) fd = connect_to(path, false);

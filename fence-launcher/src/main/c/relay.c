@@ -1,6 +1,7 @@
 /*
- * Carries TCP connections from the fence's own loopback to a Unix socket outside. Each direction
- * has one buffer and is not read until that is empty, so a slow reader holds up only its peer.
+ * Carries TCP connections from the fence's own loopback to a Unix socket outside, or to a port that
+ * the wrapper carries there. Each direction has one buffer and is not read until that is empty, so a
+ * slow reader holds up only its peer.
  */
 #include "launcher.h"
 
@@ -11,11 +12,13 @@
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/resource.h>
+#include <sys/time.h>
 #include <sys/un.h>
 #include <time.h>
 #include <unistd.h>
 
 enum { BUFFER = 64 * 1024, MAX_PAIRS = 4096, TURNS = 16, DRAIN_MILLIS = 1000 };
+enum { DIAL_TRIES = 500, DIAL_MICROS = 10000 };
 
 struct listener {
   bool is_listener;
@@ -46,7 +49,7 @@ static struct listener *listeners;
 static struct pair *closed_pairs;
 static int events, open_pairs, max_pairs;
 
-/* Operands: address, port, socket, and a greeting to send first, whose HTTP answer is dropped. */
+/* Operands: address, port, socket or port, and a greeting to send first, whose HTTP answer is dropped. */
 void relay_listen(struct words *words, bool required) {
   struct sockaddr_storage address;
   const char *name = *words->next;
@@ -152,6 +155,33 @@ static void start_flow(struct flow *flow, int from, int to, const char *first, c
   memcpy(flow->bytes, first, flow->end);
 }
 
+/*
+ * The wrapper's listener may be late, and srt's once had a backlog of five. A dropped SYN would be
+ * sent again only after a second, so a new socket is tried sooner.
+ */
+static int dial_port(const char *port) {
+  struct sockaddr_storage address;
+  socklen_t size = ip_address(&(struct words){(char *[]){"127.0.0.1", (char *)port, NULL}}, &address);
+  for (int try = 0; try < DIAL_TRIES; try++) {
+    int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){0, DIAL_MICROS}, sizeof(struct timeval));
+    setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    if (connect(fd, (struct sockaddr *)&address, size) == 0) return fd;
+    if (errno != EINPROGRESS) usleep(DIAL_MICROS);
+    close(fd);
+  }
+  return -1;
+}
+
+/* This blocks only while the proxy's backlog is full, which is the back-pressure wanted. */
+static int dial_target(const struct sockaddr_un *target) {
+  if (*target->sun_path >= '1' && *target->sun_path <= '9') return dial_port(target->sun_path);
+  int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  if (connect(fd, (const struct sockaddr *)target, sizeof *target) == 0) return fd;
+  close(fd);
+  return -1;
+}
+
 static void accept_client(struct listener *listener) {
   int client = accept4(listener->fd, NULL, NULL, SOCK_CLOEXEC);
   if (client < 0) return;
@@ -161,14 +191,12 @@ static void accept_client(struct listener *listener) {
     return;
   }
   open_pairs++;
-  int outside = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  int outside = dial_target(&listener->target);
   setsockopt(client, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
   pair->is_listener = pair->closed = false;
   start_flow(&pair->up, client, outside, listener->greeting, "");
   start_flow(&pair->down, outside, client, "", *listener->greeting ? HEAD_END : "");
-  /* This blocks only while the proxy's backlog is full, which is the back-pressure wanted. */
-  if (connect(outside, (struct sockaddr *)&listener->target, sizeof listener->target) < 0 ||
-      !subscribe(EPOLL_CTL_ADD, client, ANY_CHANGE, pair) ||
+  if (outside < 0 || !subscribe(EPOLL_CTL_ADD, client, ANY_CHANGE, pair) ||
       !subscribe(EPOLL_CTL_ADD, outside, ANY_CHANGE, pair))
     close_pair(pair);
 }

@@ -17,6 +17,8 @@
 
 extern char **environ;
 
+bool reports_status;
+
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, MAX_EVENTS = 64 };
 
 struct command {
@@ -35,6 +37,10 @@ static struct command obey(struct words script) {
   for (const char *directive; !is(directive = word(&script), "exec");) {
     if (is(directive, "env")) {
       command.environment[variables++] = word(&script);
+    } else if (is(directive, "inherit")) {
+      const char *name = word(&script), *value = getenv(name);
+      if (!value) refuse("the wrapper did not set", name);
+      if (asprintf(&command.environment[variables++], "%s=%s", name, value) < 0) fail("cannot copy", name);
     } else if (is(directive, "directory")) {
       command.directory = word(&script);
     } else if (is(directive, "new-session")) {
@@ -118,7 +124,7 @@ static void listen_to(int epoll, int fd, void *tag) {
  * Ends the tree and says so with a second zero byte, so that the JVM can clean up while the kernel
  * takes the namespaces down.
  */
-static void finish(int epoll, int child_ended) {
+static void finish(int epoll, int child_ended, int code) {
   if (getpid() == 1) {
     kill(-1, SIGKILL);
     while (waitpid(-1, NULL, __WALL) > 0) continue;
@@ -128,7 +134,7 @@ static void finish(int epoll, int child_ended) {
   epoll_ctl(epoll, EPOLL_CTL_DEL, child_ended, NULL);
   epoll_ctl(epoll, EPOLL_CTL_DEL, CHANNEL_FD, NULL);
   relay_drain();
-  write_all(CHANNEL_FD, "", 1);
+  write_all(CHANNEL_FD, (char[]){0, (char)code}, reports_status ? 2 : 1);
 }
 
 static void deliver(pid_t command, char signal_number) {
@@ -169,7 +175,7 @@ static int serve(pid_t command, int epoll, int child_ended) {
     }
     relay_sweep();
   }
-  finish(epoll, child_ended);
+  finish(epoll, child_ended, code);
   return code;
 }
 

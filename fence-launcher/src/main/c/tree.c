@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -21,6 +22,22 @@ static pid_t parent_of(const char *pid) {
   return name_end && strlen(name_end) > 4 ? atoi(name_end + 4) : 0;
 }
 
+/* Our id as /proc has it, which differs if that was mounted for an outer PID namespace. */
+static pid_t listed_id(void) {
+  char text[16] = {0};
+  return readlink("/proc/self", text, sizeof text - 1) > 0 ? atoi(text) : getpid();
+}
+
+static void signal_listed(DIR *processes, const char *pid, int signal_number) {
+  if (listed_id() == getpid()) {
+    kill(atoi(pid), signal_number);
+    return;
+  }
+  int process = openat(dirfd(processes), pid, O_RDONLY | O_DIRECTORY);
+  syscall(CALL_PIDFD_SEND_SIGNAL, process, signal_number, NULL, 0);
+  close(process);
+}
+
 /* Returns a child of `parent`, or 0, after sending each one the signal. */
 pid_t signal_children(pid_t parent, int signal_number) {
   pid_t found = 0;
@@ -28,7 +45,9 @@ pid_t signal_children(pid_t parent, int signal_number) {
   if (!processes) fail("cannot list", "/proc");
   for (struct dirent *entry; (entry = readdir(processes));) {
     pid_t pid = atoi(entry->d_name);
-    if (pid > 0 && parent_of(entry->d_name) == parent) kill(found = pid, signal_number);
+    if (pid <= 0 || parent_of(entry->d_name) != parent) continue;
+    found = pid;
+    signal_listed(processes, entry->d_name, signal_number);
   }
   closedir(processes);
   return found;
@@ -39,7 +58,7 @@ void end_tree(void) {
   for (pid_t reaped; (reaped = waitpid(-1, NULL, WNOHANG | __WALL)) >= 0;) {
     if (reaped == 0) {
       /* Only our own children: their ids cannot be reused until we reap them. */
-      signal_children(getpid(), SIGKILL);
+      signal_children(listed_id(), SIGKILL);
       waitpid(-1, NULL, __WALL);
     }
   }

@@ -23,6 +23,9 @@ enum { GUARD_DELAY_MILLIS = 20 };
 /* Each zero byte on the channel moves the launch on. */
 enum stage { STARTING, RUNNING, OVER };
 
+/* What `receive` said of the command, since a wrapper such as srt may exit with another status. */
+static int reported_status = -1;
+
 static const int WATCHED[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT,
                               SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH};
 
@@ -54,14 +57,26 @@ static void take_terminal_back(void) {
   if (holder > 0 && kill(-holder, 0) < 0 && errno == ESRCH) tcsetpgrp(STDIN_FILENO, getpgrp());
 }
 
+static bool pass_all(const struct options *options, int channel) {
+  bool ready = dup2(STDERR_FILENO, SAVED_STDERR_FD) >= 0 && dup2(channel, CHANNEL_FD) >= 0;
+  for (int i = 0; i < options->passed_count; i++)
+    ready = ready && dup2(options->passed[i], FIRST_PASSED_FD + i) >= 0;
+  return ready;
+}
+
+/* The rest has been handed down, so the wrapper can neither read nor write the command's streams. */
+static bool pass_only(int channel) {
+  int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+  return dup2(nothing, STDIN_FILENO) >= 0 && dup2(nothing, STDOUT_FILENO) >= 0 &&
+         dup2(channel, CHANNEL_FD) >= 0;
+}
+
 static pid_t start_wrapper(const struct options *options, int channel) {
   char *environment[] = {options->job ? JOB_VARIABLE "=1" : NULL, NULL};
   pid_t pid = vfork();
   if (pid < 0) fail("cannot start", *options->wrapper);
   if (pid > 0) return pid;
-  bool ready = dup2(STDERR_FILENO, SAVED_STDERR_FD) >= 0 && dup2(channel, CHANNEL_FD) >= 0;
-  for (int i = 0; i < options->passed_count; i++)
-    ready = ready && dup2(options->passed[i], FIRST_PASSED_FD + i) >= 0;
+  bool ready = options->fittings >= 0 ? pass_only(channel) : pass_all(options, channel);
   /* Out of the spawner's group, so that killing that group leaves `run` to finish in order. */
   if (ready && (options->terminal || setpgid(0, 0) == 0))
     execve(*options->wrapper, options->wrapper, environment);
@@ -75,6 +90,19 @@ static int start_guard(int script, pid_t wrapper, pid_t *pid) {
   close(lifeline[*pid == 0 ? 0 : 1]);
   if (*pid == 0) guard(script, wrapper, lifeline[1]);
   return lifeline[0];
+}
+
+/* As `start_guard`, for a guard that the command waits for. */
+static int start_fitter(const struct options *options, int meeting, int far_end) {
+  int lifeline[2];
+  pid_t pid;
+  if (pipe(lifeline) < 0 || (pid = fork()) < 0) fail("cannot start", "the guard");
+  close(lifeline[pid == 0 ? 0 : 1]);
+  if (pid > 0) return lifeline[0];
+  int own_end = private_fd(lifeline[1], "a pipe");
+  if (dup2(STDERR_FILENO, SAVED_STDERR_FD) < 0 || dup2(far_end, CHANNEL_FD) < 0)
+    fail("cannot start", "the guard");
+  fit_and_guard(options, meeting, own_end);
 }
 
 /* The socket closes when the JVM dies, unless a native fork in it holds a copy. This covers that. */
@@ -95,6 +123,7 @@ static bool report(int channel, const struct options *options, enum stage *stage
     write_all(STDERR_FILENO, bytes, strnlen(bytes, (size_t)count));
   }
   for (ssize_t i = 0; i < count; i++) {
+    if (*stage == OVER && reported_status < 0) reported_status = (unsigned char)bytes[i];
     if (bytes[i] == '\0' && *stage != OVER) ++*stage;
     if (bytes[i] == JOB_STOPPED && *stage == RUNNING && options->job) tell(channel, suspend());
   }
@@ -119,7 +148,7 @@ static bool take_order(int control, int channel) {
   return true;
 }
 
-static int supervise(const struct options *options, pid_t wrapper, int channel) {
+static int supervise(const struct options *options, pid_t wrapper, int channel, int fitter) {
   sigset_t watched;
   sigemptyset(&watched);
   for (size_t i = 0; i < sizeof WATCHED / sizeof *WATCHED; i++) sigaddset(&watched, WATCHED[i]);
@@ -129,18 +158,20 @@ static int supervise(const struct options *options, pid_t wrapper, int channel) 
       [CHANNEL] = {channel, POLLIN, 0},
       [CONTROL] = {options->control, POLLIN, 0},
       [OWNER] = {watch_owner(options->control), POLLIN, 0},
-      [GUARD] = {-1, POLLIN, 0},
+      [GUARD] = {fitter, POLLIN, 0},
   };
   enum stage stage = STARTING;
   pid_t guardian = 0;
   int status = SIGKILL;
   for (;;) {
-    bool guard_due = stage == RUNNING && options->guarded >= 0 && !guardian;
+    bool guard_due = stage == RUNNING && options->guarded >= 0 && fitter < 0 && !guardian;
     int ready = poll(events, COUNT, guard_due ? GUARD_DELAY_MILLIS : -1);
     if (ready < 0 && errno != EINTR) break;
     if (ready == 0) events[GUARD].fd = start_guard(options->guarded, wrapper, &guardian);
     if (events[CHANNEL].revents && !report(channel, options, &stage)) events[CHANNEL].fd = -1;
-    if (stage == OVER && events[CONTROL].fd >= 0) {
+    /* Such a wrapper has processes of its own outside, and the JVM must wait for their end too. */
+    if (fitter >= 0 && reported_status >= 0) break;
+    if (fitter < 0 && stage == OVER && events[CONTROL].fd >= 0) {
       /* The JVM will now remove its placeholders and close the socket, and neither is a fault. */
       if (guardian) kill(guardian, SIGKILL);
       shutdown(options->control, SHUT_WR);
@@ -155,6 +186,7 @@ static int supervise(const struct options *options, pid_t wrapper, int channel) 
   }
   end_tree();
   while (report(channel, options, &stage)) continue;
+  if (fitter >= 0 && stage != STARTING) return reported_status >= 0 ? reported_status : 128 + SIGKILL;
   return stage != STARTING || status == SIGKILL ? exit_code(status) : EXIT_LAUNCHER;
 }
 
@@ -174,7 +206,10 @@ int watch(struct words *arguments) {
   if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0) fail("cannot become", "a subreaper");
   if (socketpair(AF_UNIX, SOCK_STREAM, 0, pair) < 0) fail("cannot make", "a socket pair");
   int channel = private_fd(pair[0], "a socket"), far_end = private_fd(pair[1], "a socket");
+  int meeting = options.fittings >= 0 ? hand_down(channel, &options) : -1;
   pid_t wrapper = start_wrapper(&options, far_end);
+  int fitter = meeting >= 0 ? start_fitter(&options, meeting, far_end) : -1;
+  close(meeting);
   close(far_end);
   for (int i = 0; i < options.passed_count; i++) {
     int fd = options.passed[i];
@@ -185,7 +220,7 @@ int watch(struct words *arguments) {
   sigdelset(&blocked, SIGTTIN);
   sigprocmask(SIG_SETMASK, &blocked, NULL);
 
-  int code = supervise(&options, wrapper, channel);
+  int code = supervise(&options, wrapper, channel, fitter);
   if (options.terminal) take_terminal_back();
   return code;
 }

@@ -16,7 +16,7 @@ import java.util.Optional;
 public final class CommandScript {
   private CommandScript() {}
 
-  /** Adds the request's relays, to the proxy's socket as {@code run} can name it. */
+  /** Adds the request's relays, to the proxy's socket or port as {@code run} can name it. */
   public static void addRelays(Words script, WrapRequest request, String proxySocket) {
     for (Relay relay : request.relays()) {
       String greeting =
@@ -36,10 +36,16 @@ public final class CommandScript {
 
   /** Ends the script with the command and its setting, and returns it as a file of the launch. */
   public static GeneratedFile finish(Words script, WrapRequest request, Path launcher) {
+    return finish(script, request, launcher, request.environment());
+  }
+
+  /** As above, for a backend that has added to the request's environment. */
+  public static GeneratedFile finish(
+      Words script, WrapRequest request, Path launcher, Map<String, String> variables) {
     if (!request.terminal()) {
       script.add("new-session");
     }
-    Map<String, String> environment = new LinkedHashMap<>(request.environment());
+    Map<String, String> environment = new LinkedHashMap<>(variables);
     sshCommand(request, launcher).ifPresent(ssh -> environment.putIfAbsent("GIT_SSH_COMMAND", ssh));
     environment.forEach(
         (name, value) -> script.addHidden("env", name + "=" + value, name + "=..."));
@@ -65,7 +71,8 @@ public final class CommandScript {
   }
 
   private static Optional<InetSocketAddress> proxyAsSeenInside(WrapRequest request) {
-    if (request.proxy().orElse(null) instanceof InetSocketAddress shared) {
+    if (request.proxy().orElse(null) instanceof InetSocketAddress shared
+        && request.relays().isEmpty()) {
       return Optional.of(shared);
     }
     return request.relays().stream()
