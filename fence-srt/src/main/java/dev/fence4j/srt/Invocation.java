@@ -1,0 +1,104 @@
+package dev.fence4j.srt;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.PathRule;
+import dev.fence4j.spi.GeneratedFile;
+import dev.fence4j.spi.WrapRequest;
+import dev.fence4j.spi.Wrapping;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * How srt is started on either system: in an empty folder of the launch's, which is also its home
+ * and its temporary folder.
+ *
+ * <p>Started in a project, srt would put placeholders there that break {@code git add -A}, outlive
+ * a kill, and go when the first of several launches ends. Fence's own have none of those faults.
+ * Given the person's home, it would grant writing two folders in it.
+ */
+final class Invocation {
+  /** The socat setting keeps it from trying [::1], where anyone may listen on the proxy's port. */
+  private static final String START =
+      "cd \"$1\" && export HOME=\"$1\" TMPDIR=\"$1\" PATH=\"$2\" NODE_NO_WARNINGS=1"
+          + " SOCAT_PREFERRED_RESOLVE_IP=4 && shift 2 && exec \"$@\"";
+
+  /** srt puts the paths of its sockets into shell text and socat addresses with no quoting. */
+  private static final Pattern PLAIN = Pattern.compile("[\\w./@+-]+");
+
+  /** What a socket's path leaves for the folder, beside srt's longest name. */
+  private static final int MAX_FOLDER = 103 - "/claude-http-0123456789abcdef.sock".length();
+
+  final Path folder;
+  final Path control;
+
+  private final WrapRequest request;
+  private final Installation installed;
+
+  Invocation(WrapRequest request, Installation installed) throws FenceException {
+    this.request = request;
+    this.installed = installed;
+    folder = request.folder().resolve("srt");
+    control = request.folder().resolve("control");
+    if (!PLAIN.matcher(folder.toString()).matches() || folder.toString().length() > MAX_FOLDER) {
+      throw new FenceException(
+          FenceException.STATE_FOLDER,
+          "srt cannot keep its sockets in %s: it needs at most %d letters, digits and ./@+-_"
+              .formatted(folder, MAX_FOLDER),
+          "Choose a shorter and plainer state folder.");
+    }
+  }
+
+  /** Runs Node with these words before srt's script, and has srt run {@code inside}. */
+  List<String> argv(List<?> before, GeneratedFile settings, List<?> inside) {
+    return words(
+        List.of("/bin/sh", "-c", START, "sh", folder, installed.searchPath()),
+        List.of(installed.program("node")),
+        before,
+        List.of(installed.script(), "--settings", settings.path(), "--"),
+        inside);
+  }
+
+  static List<String> words(List<?>... parts) {
+    return Stream.of(parts).flatMap(List::stream).map(Object::toString).toList();
+  }
+
+  /** The child's variables, to be applied inside. */
+  Map<String, String> environment() {
+    Map<String, String> environment = new LinkedHashMap<>(request.environment());
+    if (OwnProxy.isUsed(request)) {
+      OwnProxy.addVariables(request, installed.javaAgent(), environment);
+    }
+    return environment;
+  }
+
+  Wrapping.Builder wrapping(List<String> argv, GeneratedFile settings) {
+    Wrapping.Builder wrapping =
+        Wrapping.builder(argv)
+            .file(settings)
+            .controlSocket(control)
+            .diagnosis(Diagnosis::of)
+            .ownRule(
+                PathRule.of(
+                    PathRule.Kind.DENY_WRITE,
+                    folder,
+                    "srt starts here, so the names that it protects on its own are protected here"))
+            .companion(
+                observer -> {
+                  Files.createDirectory(folder);
+                  // It goes with the launch's folder.
+                  return () -> {};
+                });
+    if (OwnProxy.isUsed(request)) {
+      wrapping.warning(OwnProxy.WARNING);
+    }
+    if (request.openNetwork()) {
+      wrapping.warning("srt has no open network, so the network is closed.");
+    }
+    return wrapping;
+  }
+}

@@ -1,0 +1,210 @@
+package dev.fence4j.srt;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.PathRule;
+import dev.fence4j.PathRule.Kind;
+import dev.fence4j.launcher.CommandScript;
+import dev.fence4j.launcher.Words;
+import dev.fence4j.spi.Access;
+import dev.fence4j.spi.FileRules;
+import dev.fence4j.spi.GeneratedFile;
+import dev.fence4j.spi.Region;
+import dev.fence4j.spi.Relay;
+import dev.fence4j.spi.WrapRequest;
+import dev.fence4j.spi.Wrapping;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Renders one launch as {@code launcher watch -- node srt -- launcher receive}. srt sees only the
+ * launcher's name: the command, its variables and its streams are handed down past it.
+ */
+final class LinuxRenderer {
+  /** Where srt's socat listens inside. */
+  private static final int HTTP_PORT = 3128;
+
+  private static final int SOCKS_PORT = 1080;
+
+  /** The descriptors that {@code watch} hands down: one for each of its options, from 4. */
+  private static final int SCRIPT_FD = 6;
+
+  private static final int HOST_ROOT_FD = 7;
+
+  /** srt grants writing these if they exist, and no setting stops it. */
+  private static final List<Path> SRT_TEMPORARY =
+      List.of(Path.of("/tmp/claude"), Path.of("/private/tmp/claude"));
+
+  private static final Path SSH_SETTINGS = Path.of("/etc/ssh/ssh_config.d");
+
+  private final WrapRequest request;
+  private final FileRules files;
+  private final Installation installed;
+  private final Invocation srt;
+  private final Map<Path, GeneratedFile> standIns = new LinkedHashMap<>();
+  private final Map<Path, String> needed = new LinkedHashMap<>();
+  private final LinuxLayout layout;
+
+  private LinuxRenderer(WrapRequest request) throws FenceException {
+    this.request = request;
+    files = request.files();
+    installed = new Installation(request.mechanism());
+    srt = new Invocation(request, installed);
+    for (Region region : files.regions()) {
+      boolean present = region.exists() || region.needsPlaceholder();
+      if (present && region.access() == Access.NONE && !region.isFolder()) {
+        region.standIn().ifPresent(text -> addStandIn(region.path(), text));
+      }
+    }
+    needed.put(srt.folder, "srt's sockets");
+    needed.put(installed.launcher(), "the launcher");
+    needed.put(installed.seccompHelper(), "srt runs it inside");
+    needed.put(installed.program("bash"), "srt runs it inside");
+    needed.put(installed.program("socat"), "srt runs it inside");
+    if (OwnProxy.isUsed(request)) {
+      needed.put(installed.javaAgent(), "gives a JVM the password of srt's proxy");
+    }
+    layout = LinuxLayout.of(request, needed.keySet());
+  }
+
+  private void addStandIn(Path hidden, String text) {
+    Path file = request.folder().resolve("stand-in-" + standIns.size());
+    standIns.put(hidden, GeneratedFile.text(file, text));
+    needed.put(file, "shown in place of " + hidden);
+  }
+
+  static Wrapping render(WrapRequest request) throws FenceException {
+    return new LinuxRenderer(request).render();
+  }
+
+  private Wrapping render() throws FenceException {
+    GeneratedFile settings = layout.settings.toFile(request, Optional.of(installed));
+    GeneratedFile script = script();
+    Words words = fittings();
+    GeneratedFile fittings =
+        GeneratedFile.of(
+            request.folder().resolve("launcher-fittings"),
+            words.toBytes(request.charset()),
+            words::toString);
+    List<String> argv =
+        Invocation.words(
+            List.of(installed.launcher(), "watch"),
+            List.of("--control", srt.control, "--lock", request.ownerLock()),
+            List.of("--script", script.path(), "--refer", LinuxLayout.ROOT),
+            List.of("--fittings", fittings.path(), "--"),
+            srt.argv(List.of(), settings, List.of(installed.launcher(), "receive", SCRIPT_FD)));
+    Wrapping.Builder wrapping = srt.wrapping(argv, settings).file(fittings).file(script);
+    standIns.values().forEach(wrapping::file);
+    describe(wrapping);
+    return wrapping.build();
+  }
+
+  /** What srt's settings cannot say. The launcher does it to srt's mounts, from outside. */
+  private Words fittings() {
+    Words fittings = new Words();
+    if (layout.isOutOfView(request.directory())) {
+      fittings.add("make-folder", request.directory());
+    }
+    files
+        .links()
+        .forEach(
+            (link, text) -> {
+              if (layout.isOutOfView(link) && !LinuxLayout.isPrivate(link)) {
+                fittings.add("make-link", text, link);
+              }
+            });
+    standIns.forEach(
+        (hidden, file) -> {
+          if (layout.guarded.containsKey(hidden)) {
+            fittings.add("show", file.path(), hidden);
+          }
+        });
+    for (Path link : files.pinnedLinks()) {
+      fittings.add("pin", link);
+    }
+    for (Path folder : SRT_TEMPORARY) {
+      if (files.access(folder) != Access.WRITE) {
+        fittings.add(files.access(folder) == Access.NONE ? "hide" : "seal", folder);
+      }
+    }
+    List<Path> sealed = new ArrayList<>(layout.scaffolds);
+    if (!layout.settings.allowWrite.contains(SSH_SETTINGS)) {
+      sealed.add(SSH_SETTINGS);
+    }
+    if (installed.isRoot()) {
+      // Root needs no capability to chmod /dev/null for everyone, or to write the kernel's files.
+      sealed.addAll(LinuxLayout.DEVICES);
+      sealed.add(LinuxLayout.PROC);
+    }
+    sealed.forEach(path -> fittings.add("seal", path));
+    return fittings.add("done");
+  }
+
+  private GeneratedFile script() throws FenceException {
+    Words script = new Words();
+    layout.guarded.forEach((path, kind) -> script.add("guard", kind, path));
+    // srt drops a grant without a word if it has gone, or has become a symlink.
+    for (Set<Path> grants : List.of(layout.settings.allowWrite, layout.settings.allowRead)) {
+      grants.forEach(path -> script.add("expect-mount", HOST_ROOT_FD, path));
+    }
+    script.add("close", HOST_ROOT_FD);
+    refuseTakenPorts();
+    CommandScript.addRelays(script, request, Integer.toString(HTTP_PORT));
+    Hardening.addLandlock(script, installed.landlockAbi(), layout);
+    Hardening.addSeccomp(script);
+    OwnProxy.inherited(request).forEach(name -> script.add("inherit", name));
+    if (request.terminal()) {
+      // srt has taken the terminal away, so there is nothing to keep by staying in its session.
+      script.add("new-session");
+    }
+    return CommandScript.finish(script, request, installed.launcher(), srt.environment());
+  }
+
+  private void refuseTakenPorts() throws FenceException {
+    for (Relay relay : request.relays()) {
+      int port = relay.listener().getPort();
+      if (port == HTTP_PORT || port == SOCKS_PORT) {
+        throw new FenceException(
+            FenceException.PROXY_FAILED,
+            "srt uses port %d inside, so it cannot carry %s there."
+                .formatted(port, relay.tunnel().orElseThrow()),
+            "Move that server to another port, or choose another backend.");
+      }
+    }
+  }
+
+  private void describe(Wrapping.Builder wrapping) {
+    for (Path folder : List.of(LinuxLayout.DEV, LinuxLayout.PROC)) {
+      wrapping.ownRule(PathRule.of(Kind.ALLOW_WRITE, folder, "private to the launch"));
+    }
+    if (layout.privateTmp && !layout.scaffolds.contains(LinuxLayout.TMP)) {
+      String reason =
+          "private and empty; the working directory, the program and grants are bound back";
+      wrapping.ownRule(PathRule.of(Kind.ALLOW_WRITE, LinuxLayout.TMP, reason));
+    } else if (!layout.privateTmp && files.access(LinuxLayout.TMP) == Access.READ) {
+      wrapping.warning("/tmp is the host's, and cannot be written.");
+    }
+    if (layout.privateTmp && request.directory().equals(LinuxLayout.TMP)) {
+      wrapping.warning("The working directory is the private /tmp; grant /tmp to use the host's.");
+    }
+    needed.forEach(
+        (path, reason) -> {
+          if (layout.settings.allowRead.contains(path)) {
+            wrapping.ownRule(PathRule.of(Kind.ALLOW_READ, path, reason));
+          }
+        });
+    wrapping.ownRule(PathRule.of(Kind.DENY_READ, SSH_SETTINGS, "srt hides it"));
+    for (Path folder : SRT_TEMPORARY) {
+      if (files.access(folder) != Access.WRITE) {
+        wrapping.ownRule(PathRule.of(Kind.DENY_WRITE, folder, "srt would grant it"));
+      }
+    }
+    if (!Hardening.canUseLandlock(installed.landlockAbi())) {
+      wrapping.warning("Without Landlock, the host's FIFOs and inherited files can be written.");
+    }
+  }
+}

@@ -1,0 +1,64 @@
+package dev.fence4j.srt;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.spi.HostPattern;
+import dev.fence4j.spi.WrapRequest;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** srt's own proxy and host list, for a host that has no {@code Egress}. */
+final class OwnProxy {
+  static final String WARNING =
+      "No proxy of Fence's is present, so srt's own applies the host list. It reports no"
+          + " refusals, and answers 407 to java.net.http.HttpClient. Add dev.fence4j:fence-proxy.";
+
+  private static final List<String> ADDRESSES =
+      List.of("http_proxy", "https_proxy", "all_proxy", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY");
+
+  private OwnProxy() {}
+
+  static boolean isUsed(WrapRequest request) {
+    return request.proxy().isEmpty() && !request.hosts().allowed().isEmpty();
+  }
+
+  /** The entries as srt spells them. It would refuse the whole file for one that it rejects. */
+  static List<String> entries(List<HostPattern> hosts) throws FenceException {
+    List<HostPattern> rejected = hosts.stream().filter(OwnProxy::isRejected).toList();
+    if (!rejected.isEmpty()) {
+      throw new FenceException(
+          FenceException.PROXY_FAILED,
+          "srt's own host list rejects " + rejected + ": it takes only names with a dot.",
+          "Give each in full, or add dev.fence4j:fence-proxy to the class path.");
+    }
+    return hosts.stream().map(HostPattern::toString).toList();
+  }
+
+  private static boolean isRejected(HostPattern entry) {
+    String host = entry.host();
+    return !host.contains(".") && !host.contains(":") && !entry.isLoopback();
+  }
+
+  /** The variables that hold srt's address and password, which only srt knows. */
+  static List<String> inherited(WrapRequest request) {
+    return ADDRESSES.stream()
+        .filter(name -> isUsed(request) && !request.environment().containsKey(name))
+        .toList();
+  }
+
+  /** Adds what else clients need to use it. The command's own variables win. */
+  static void addVariables(WrapRequest request, Path javaAgent, Map<String, String> environment) {
+    // srt's own list of exceptions would cut off listed loopback ports and private addresses.
+    boolean listsLoopback = request.hosts().allowed().stream().anyMatch(HostPattern::isLoopback);
+    Stream.of("no_proxy", "NO_PROXY")
+        .forEach(
+            name -> environment.putIfAbsent(name, listsLoopback ? "" : "localhost,127.0.0.1,::1"));
+    environment.putIfAbsent("NODE_USE_ENV_PROXY", "1");
+    // A JVM can be given a proxy's password only by code.
+    environment.merge(
+        "JAVA_TOOL_OPTIONS",
+        "\"-javaagent:" + javaAgent + "\"",
+        (given, agent) -> agent + " " + given);
+  }
+}

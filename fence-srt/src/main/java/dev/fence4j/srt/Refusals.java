@@ -1,0 +1,78 @@
+package dev.fence4j.srt;
+
+import dev.fence4j.Event;
+import dev.fence4j.spi.Endpoint;
+import dev.fence4j.spi.HostRules;
+import dev.fence4j.spi.RefusalRequest;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** srt reports no refusal, so they are read from what the refused programs print. */
+final class Refusals {
+  /** Bounds the work that one line can cause. */
+  private static final int MAX_LINE = 2_000;
+
+  private static final String CURL_CANNOT_WRITE = "curl: (23) Failure writing output";
+  private static final Pattern URL = Pattern.compile("\\bhttp(s?)://(?:[^/@\\s]*@)?([^/\\s',]+)");
+
+  /** How a program words the proxy's refusal. Its reason phrase differs between versions. */
+  private record Wording(String text, String program) {}
+
+  private static final List<Wording> WORDINGS =
+      List.of(
+          new Wording("': CONNECT tunnel failed, response 403", "git"),
+          new Wording("CONNECT tunnel failed, response 403", "curl"),
+          new Wording("X-Proxy-Error: blocked-by-allowlist", "curl"),
+          new Wording("Tunnel connection failed: 403", "python"),
+          new Wording("TypeError: fetch failed", "node"),
+          new Wording("Proxy returns \"HTTP/1.1 403", "java"),
+          new Wording("Tunnel failed, got: 403", "java"),
+          new Wording(", status: 403", "mvn"));
+
+  private Refusals() {}
+
+  static List<Event> in(RefusalRequest request) {
+    String text = request.text();
+    List<Event> events = new ArrayList<>(request.standardRefusals());
+    if (events.isEmpty() && text.contains(CURL_CANNOT_WRITE)) {
+      events.add(event(Event.WRITE, Event.UNNAMED, "curl"));
+    }
+    // Fence's proxy reports each refusal itself, and names the host.
+    if (OwnProxy.isUsed(request.launch())) {
+      text.lines()
+          .filter(line -> line.length() <= MAX_LINE)
+          .forEach(line -> host(line, request.launch().hosts()).ifPresent(events::add));
+    }
+    return events;
+  }
+
+  private static Optional<Event> host(String line, HostRules hosts) {
+    return WORDINGS.stream()
+        .filter(wording -> line.contains(wording.text()))
+        .findFirst()
+        .flatMap(
+            wording -> target(line, hosts).map(to -> event(Event.CONNECT, to, wording.program())));
+  }
+
+  /** Empty if the line names a listed host, whose 403 is then its own. */
+  private static Optional<String> target(String line, HostRules hosts) {
+    Matcher url = URL.matcher(line);
+    String target = Event.UNNAMED;
+    while (url.find()) {
+      try {
+        Endpoint endpoint = Endpoint.parse(url.group(2), url.group(1).isEmpty() ? 80 : 443);
+        return hosts.allows(endpoint) ? Optional.empty() : Optional.of(endpoint.toString());
+      } catch (IllegalArgumentException notAHost) {
+        // The next may be one.
+      }
+    }
+    return Optional.of(target);
+  }
+
+  private static Event event(String operation, String target, String program) {
+    return Event.builder(operation, target, Event.Source.OUTPUT).program(program).build();
+  }
+}

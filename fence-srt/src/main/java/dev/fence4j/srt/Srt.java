@@ -1,0 +1,140 @@
+package dev.fence4j.srt;
+
+import dev.fence4j.Event;
+import dev.fence4j.FenceException;
+import dev.fence4j.Guarantee;
+import dev.fence4j.Mode;
+import dev.fence4j.spi.CheckRequest;
+import dev.fence4j.spi.Fence;
+import dev.fence4j.spi.Mechanism;
+import dev.fence4j.spi.ProxyRoute;
+import dev.fence4j.spi.RefusalRequest;
+import dev.fence4j.spi.WrapRequest;
+import dev.fence4j.spi.Wrapping;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * The backend {@code srt}: Anthropic's sandbox-runtime, on Linux and macOS. Needs the npm package
+ * {@code @anthropic-ai/sandbox-runtime} and Node 22.12.
+ */
+public final class Srt implements Fence {
+  private static final Map<Guarantee, String> LIMITS =
+      Map.of(
+          Guarantee.OPEN_NETWORK, "srt has no open network: list the hosts.",
+          Guarantee.MONITOR, "srt cannot watch without blocking.",
+          Guarantee.TERMINAL, "srt gives the command no controlling terminal.",
+          Guarantee.OWN_UNIX_SOCKETS, "srt cannot tell the child's Unix sockets from the host's.");
+
+  private final Optional<Path> program;
+  private final Platform platform;
+
+  /** With the default options, as {@link java.util.ServiceLoader} makes it. */
+  public Srt() {
+    this(Optional.empty(), Platform.current());
+  }
+
+  Srt(Optional<Path> program, Platform platform) {
+    this.program = program;
+    this.platform = platform;
+  }
+
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  @Override
+  public String id() {
+    return "srt";
+  }
+
+  @Override
+  public Mechanism check(CheckRequest request) throws FenceException {
+    new Prerequisites(request, platform, program).require();
+    return Installation.admit(request, platform, program);
+  }
+
+  @Override
+  public List<List<String>> installCommands(CheckRequest request) {
+    return new Prerequisites(request, platform, program).installCommands();
+  }
+
+  @Override
+  public Set<Guarantee> guarantees(Mechanism mechanism) {
+    Set<Guarantee> kept =
+        new HashSet<>(
+            List.of(
+                Guarantee.WRITES_CONFINED,
+                Guarantee.METADATA_CONFINED,
+                Guarantee.READ_DENY,
+                Guarantee.HOST_SOCKETS_CLOSED,
+                Guarantee.SIGNALS_CONFINED,
+                Guarantee.NESTED_DENY,
+                Guarantee.READS_CONFINED,
+                Guarantee.NETWORK_CLOSED,
+                Guarantee.HOST_LIST));
+    if (platform == Platform.LINUX) {
+      kept.addAll(
+          List.of(
+              Guarantee.HOST_ENVIRONMENT_HIDDEN,
+              Guarantee.TREE_ENDS,
+              Guarantee.OWN_SERVERS,
+              Guarantee.OWN_UDP));
+    }
+    return kept;
+  }
+
+  @Override
+  public Optional<String> remedy(Guarantee gap, Mechanism mechanism) {
+    return Optional.ofNullable(LIMITS.get(gap));
+  }
+
+  @Override
+  public Wrapping wrap(WrapRequest request) throws FenceException {
+    return platform == Platform.LINUX ? LinuxRenderer.render(request) : MacRenderer.render(request);
+  }
+
+  @Override
+  public List<Event> refusals(RefusalRequest request) {
+    return Refusals.in(request);
+  }
+
+  @Override
+  public boolean needsPlaceholders() {
+    return platform == Platform.LINUX;
+  }
+
+  @Override
+  public ProxyRoute proxyRoute(Mode mode) {
+    return platform == Platform.LINUX ? ProxyRoute.RELAY_TO_PORT : ProxyRoute.PORT;
+  }
+
+  @Override
+  public boolean hasOwnProxy() {
+    return true;
+  }
+
+  /** Builds an {@link Srt}, for {@code Sandbox.Builder.backend}. */
+  public static final class Builder {
+    private Optional<Path> program = Optional.empty();
+
+    private Builder() {}
+
+    /**
+     * The {@code srt} to run, in place of the first on the host's {@code PATH}: the package's
+     * {@code dist/cli.js}, or a link to it.
+     */
+    public Builder program(Path srt) {
+      program = Optional.of(srt);
+      return this;
+    }
+
+    public Srt build() {
+      return new Srt(program, Platform.current());
+    }
+  }
+}
