@@ -22,6 +22,7 @@
     <module>fence-launcher</module>
     <module>fence-proxy</module>
     <module>fence-linux</module>
+    <module>fence-seatbelt</module>
     <module>fence-srt</module>
     <module>fence-testkit</module>
     <module>fence-all</module>
@@ -59,6 +60,11 @@
       <dependency>
         <groupId>dev.fence4j</groupId>
         <artifactId>fence-proxy</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.fence4j</groupId>
+        <artifactId>fence-seatbelt</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -24,5 +24,9 @@
       <groupId>dev.fence4j</groupId>
       <artifactId>fence-linux</artifactId>
     </dependency>
+    <dependency>
+      <groupId>dev.fence4j</groupId>
+      <artifactId>fence-seatbelt</artifactId>
+    </dependency>
   </dependencies>
 </project>

@@ -1,0 +1,75 @@
+package dev.fence4j.seatbelt;
+
+import dev.fence4j.PathRule;
+import dev.fence4j.spi.WrapRequest;
+import dev.fence4j.spi.Wrapping;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+
+/** Puts into the plan all that a profile opens beyond the policy. */
+final class Disclosure {
+  private static final int SLOW_PROFILE_LINES = 3_000;
+
+  private Disclosure() {}
+
+  static void addTo(Wrapping.Builder plan, WrapRequest request, Options options, Profile profile) {
+    addPaths(plan, request);
+    if (options.keychain()) {
+      plan.warning("The keychain is open: the child can ask for this user's stored passwords.");
+    }
+    if (NetworkSection.hasLocalServers(request, options) && !request.openNetwork()) {
+      plan.warning(
+          "Local servers are on: the child can reach every port of this Mac, other launches'"
+              + " proxies included, and can accept connections from its network.");
+    }
+    List<Integer> ports = NetworkSection.directPorts(request);
+    if (!ports.isEmpty()) {
+      plan.warning(
+          "The listed loopback ports " + ports + " are open at every address of this Mac.");
+    }
+    if (request.terminal()) {
+      plan.warning("With a terminal, the child can also write to this user's other terminals.");
+    }
+    for (RegexRule regex : options.regexes()) {
+      String kind = regex.kind().name().toLowerCase(Locale.ROOT).replace('_', ' ');
+      plan.warning(
+          "Beyond the policy: %s %s.%s"
+              .formatted(
+                  kind,
+                  regex.source(),
+                  regex.kind().isGrant()
+                      ? ""
+                      : " Renaming a folder below " + regex.folder() + " can end a match."));
+    }
+    if (profile.text().lines().count() > SLOW_PROFILE_LINES) {
+      plan.warning("Seatbelt can take seconds to compile this many paths; name common folders.");
+    }
+  }
+
+  private static void addPaths(Wrapping.Builder plan, WrapRequest request) {
+    List<Rule> rules = new ArrayList<>(Baseline.DEVICES.rules());
+    if (FileSection.confinesReads(request.files())) {
+      rules.addAll(Baseline.CONFINED.rules());
+    }
+    if (request.terminal()) {
+      rules.addAll(Baseline.TERMINAL.rules());
+    }
+    for (Rule rule : rules) {
+      boolean writes = rule.operations().stream().anyMatch(name -> name.startsWith("file-write"));
+      boolean reads =
+          FileSection.confinesReads(request.files()) && rule.operations().contains(Rule.READ);
+      for (Filter filter : rule.filters().orElse(List.of())) {
+        if ((writes || reads) && filter instanceof Filter.Text path) {
+          plan.ownRule(
+              PathRule.of(
+                  writes ? PathRule.Kind.ALLOW_WRITE : PathRule.Kind.ALLOW_READ,
+                  Path.of(path.value()),
+                  (path.kind() == Filter.Kind.LITERAL ? "This entry alone. " : "")
+                      + rule.reason()));
+        }
+      }
+    }
+  }
+}

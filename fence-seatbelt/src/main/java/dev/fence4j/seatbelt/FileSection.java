@@ -1,0 +1,233 @@
+package dev.fence4j.seatbelt;
+
+import static dev.fence4j.PathRule.Kind.ALLOW_READ;
+import static dev.fence4j.PathRule.Kind.ALLOW_WRITE;
+import static dev.fence4j.PathRule.Kind.DENY_READ;
+import static dev.fence4j.PathRule.Kind.DENY_WRITE;
+import static dev.fence4j.seatbelt.Filter.Kind.LITERAL;
+import static dev.fence4j.seatbelt.Filter.Kind.SUBPATH;
+import static dev.fence4j.seatbelt.Rule.READ;
+import static dev.fence4j.seatbelt.Rule.WRITE;
+
+import dev.fence4j.PathRule;
+import dev.fence4j.spi.Access;
+import dev.fence4j.spi.FileRules;
+import dev.fence4j.spi.WrapRequest;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+
+/**
+ * The file rules of a profile.
+ *
+ * <p>It is not documented whether a rule on one operation outranks a later one on its family. So
+ * paths are granted and denied by family only, each deny follows the grants, and a deeper grant is
+ * a hole in the deny. Both readings then give the same verdicts.
+ */
+final class FileSection {
+  private static final Path ROOT = Path.of("/");
+
+  /** Where one kind of access opens, and where it closes again, each with its holes. */
+  private record Edges(List<Path> grants, Map<Path, List<Path>> denies) {}
+
+  private final WrapRequest request;
+  private final FileRules files;
+  private final Options options;
+  private final List<Path> programs;
+  private final Map<Path, Access> regions = new LinkedHashMap<>();
+  private final List<Rule> rules = new ArrayList<>();
+
+  /**
+   * The child reads the {@code generated} paths, and no regex lets it write the {@code programs}.
+   */
+  FileSection(WrapRequest request, Options options, List<Path> generated, List<Path> programs) {
+    this.request = request;
+    this.options = options;
+    this.programs = programs;
+    files = request.files();
+    files.regions().forEach(region -> regions.put(region.path(), region.access()));
+    generated.forEach(path -> regions.put(path, Access.READ));
+  }
+
+  static boolean confinesReads(FileRules files) {
+    return files.access(ROOT) == Access.NONE;
+  }
+
+  List<Rule> rules() {
+    Edges reads = edges(access -> access != Access.NONE);
+    Edges writes = edges(access -> access == Access.WRITE);
+    addExtras();
+    rules.addAll(Baseline.DEVICES.rules());
+    if (request.terminal()) {
+      rules.addAll(Baseline.TERMINAL.rules());
+    }
+    if (!confinesReads(files)) {
+      rules.add(Rule.always(Rule.Action.ALLOW, "Reads start open.", READ));
+    } else {
+      rules.add(Rule.allow("Read grants.", Spellings.filters(reads.grants(), SUBPATH), READ));
+    }
+    rules.add(Rule.allow("Write grants.", Spellings.filters(writes.grants(), SUBPATH), WRITE));
+    rules.add(Rule.deny("Read denies, less the grants inside them.", denied(reads), READ));
+    rules.add(Rule.deny("Write denies inside grants.", denied(writes), WRITE));
+    rules.add(Rule.deny("Read denies by regex.", options.regexFilters(DENY_READ), READ, WRITE));
+    rules.add(Rule.deny("Write denies by regex.", options.regexFilters(DENY_WRITE), WRITE));
+    rules.add(
+        Rule.allow(
+            "Resolving a granted path needs the hidden folders on the way, but not their content.",
+            Spellings.filters(hiddenSteps(reads), LITERAL),
+            "file-read-metadata"));
+    rules.add(
+        Rule.deny(
+            "Renaming or replacing one of these would carry a path out of its rule.",
+            Spellings.filters(pins(writes), LITERAL),
+            "file-write-unlink",
+            "file-write-create"));
+    return rules;
+  }
+
+  /**
+   * Grants that the core knows nothing of. They come first and are cut back by every deny, so that
+   * they open nothing which the policy closes. The policy's own grants follow.
+   */
+  private void addExtras() {
+    List<Rule> system = confinesReads(files) ? Baseline.CONFINED.rules() : List.of();
+    List<Filter> reads = options.regexFilters(ALLOW_READ, ALLOW_WRITE);
+    List<Filter> writes = options.regexFilters(ALLOW_WRITE);
+    rules.addAll(system);
+    rules.add(Rule.allow("Read grants by regex.", reads, READ));
+    rules.add(Rule.allow("Write grants by regex.", writes, WRITE));
+
+    List<Path> systemFolders = paths(system);
+    List<Path> unreadable =
+        files.denies().stream()
+            .filter(deny -> deny.kind() == DENY_READ)
+            .map(PathRule::path)
+            .filter(path -> !reads.isEmpty() || overlaps(path, systemFolders))
+            .toList();
+    String reason = "The policy's denies outrank the grants above.";
+    rules.add(Rule.deny(reason, covering(unreadable), READ));
+    rules.add(Rule.deny(reason, covering(writes.isEmpty() ? List.of() : guarded()), WRITE));
+  }
+
+  /** The paths that the filters of some baseline rules name. */
+  static List<Path> paths(List<Rule> rules) {
+    List<Path> paths = new ArrayList<>();
+    for (Rule rule : rules) {
+      for (Filter filter : rule.filters().orElse(List.of())) {
+        if (filter instanceof Filter.Text text) {
+          paths.add(Path.of(text.value()));
+        }
+      }
+    }
+    return paths;
+  }
+
+  private static boolean overlaps(Path path, List<Path> folders) {
+    Path folded = Path.of(Spellings.folded(path));
+    return folders.stream()
+        .map(folder -> Path.of(Spellings.folded(folder)))
+        .anyMatch(folder -> folder.startsWith(folded) || folded.startsWith(folder));
+  }
+
+  /** What no grant of the backend's own may change. */
+  private List<Path> guarded() {
+    List<Path> guarded = new ArrayList<>(programs);
+    files.denies().forEach(deny -> guarded.add(deny.path()));
+    return guarded;
+  }
+
+  private Edges edges(Predicate<Access> isOpen) {
+    Edges edges = new Edges(new ArrayList<>(), new LinkedHashMap<>());
+    Map<Path, Boolean> open = new LinkedHashMap<>();
+    regions.forEach(
+        (path, access) -> {
+          Path above = path.getParent();
+          while (above != null && !open.containsKey(above)) {
+            above = above.getParent();
+          }
+          boolean opens = isOpen.test(access);
+          if (opens == (above != null && open.getOrDefault(above, false))) {
+            return;
+          }
+          open.put(path, opens);
+          if (!opens) {
+            edges.denies().put(path, new ArrayList<>());
+            return;
+          }
+          edges.grants().add(path);
+          // The hole is in every deny above, since each of them covers all its descendants.
+          for (; above != null; above = above.getParent()) {
+            List<Path> holes = edges.denies().get(above);
+            if (holes != null && holes.stream().noneMatch(path::startsWith)) {
+              holes.add(path);
+            }
+          }
+        });
+    return edges;
+  }
+
+  private static List<Filter> denied(Edges edges) {
+    List<Filter> filters = new ArrayList<>();
+    edges
+        .denies()
+        .forEach(
+            (path, holes) -> {
+              filters.addAll(Spellings.filters(List.of(path), LITERAL));
+              List<Filter> granted = Spellings.filters(holes, SUBPATH);
+              Spellings.filters(List.of(path), SUBPATH)
+                  .forEach(tree -> filters.add(tree.except(granted)));
+            });
+    return filters;
+  }
+
+  /** A subpath alone is reported to miss the creation of that very folder. */
+  private static List<Filter> covering(List<Path> paths) {
+    return Spellings.filters(paths, LITERAL, SUBPATH);
+  }
+
+  private Set<Path> hiddenSteps(Edges reads) {
+    Set<Path> steps = new TreeSet<>();
+    List<Path> ends = new ArrayList<>(reads.grants());
+    ends.add(request.directory());
+    ends.addAll(files.links().keySet());
+    if (confinesReads(files)) {
+      paths(Baseline.CONFINED.rules()).forEach(folder -> addParents(folder, steps));
+      options.regexes().stream()
+          .filter(regex -> regex.kind().isGrant())
+          .forEach(regex -> ends.add(regex.folder()));
+    }
+    steps.addAll(ends);
+    ends.forEach(end -> addParents(end, steps));
+    steps.removeIf(step -> regions.getOrDefault(step, files.access(step)) != Access.NONE);
+    return steps;
+  }
+
+  private Set<Path> pins(Edges writes) {
+    Set<Path> ends = new TreeSet<>();
+    options.regexes().stream()
+        .filter(regex -> !regex.kind().isGrant())
+        .forEach(regex -> ends.add(regex.folder()));
+    if (!options.regexFilters(ALLOW_WRITE).isEmpty()) {
+      ends.addAll(files.waypoints());
+      guarded().forEach(path -> addParents(path, ends));
+    }
+    Set<Path> pins = new TreeSet<>(ends);
+    ends.forEach(end -> addParents(end, pins));
+    pins.addAll(writes.grants());
+    pins.addAll(files.pins());
+    pins.addAll(files.pinnedLinks());
+    return pins;
+  }
+
+  private static void addParents(Path path, Collection<Path> parents) {
+    for (Path above = path.getParent(); above != null; above = above.getParent()) {
+      parents.add(above);
+    }
+  }
+}

@@ -1,0 +1,94 @@
+package dev.fence4j.seatbelt;
+
+import static dev.fence4j.seatbelt.Filter.Address.ANY_PORT;
+import static dev.fence4j.seatbelt.Filter.Side.LOCAL;
+import static dev.fence4j.seatbelt.Filter.Side.REMOTE;
+
+import dev.fence4j.Guarantee;
+import dev.fence4j.seatbelt.Filter.Address;
+import dev.fence4j.seatbelt.Filter.Side;
+import dev.fence4j.spi.Endpoint;
+import dev.fence4j.spi.HostPattern;
+import dev.fence4j.spi.HostRules;
+import dev.fence4j.spi.WrapRequest;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * The network rules of a profile. All are allows, because a deny after a broad allow is reported to
+ * hold for only some ports. Outbound is never filtered by its local end, which admits any peer.
+ */
+final class NetworkSection {
+  static final String OUTBOUND = "network-outbound";
+  private static final String BIND = "network-bind";
+  private static final String INBOUND = "network-inbound";
+  private static final Path RESOLVER = Path.of("/private/var/run/mDNSResponder");
+
+  private NetworkSection() {}
+
+  static List<Rule> rules(WrapRequest request, Options options) {
+    List<Rule> rules = new ArrayList<>();
+    Path own = request.temporaryFolder();
+    rules.add(Rule.allow("Serve the launch's own Unix sockets.", sockets(LOCAL, own), BIND));
+    rules.add(Rule.allow("Reach them.", sockets(REMOTE, own), OUTBOUND));
+    if (request.openNetwork() || hasLocalServers(request, options)) {
+      rules.add(Rule.allow("Listen on any port.", anyPort(LOCAL, true), BIND, INBOUND));
+    }
+    if (request.openNetwork()) {
+      rules.add(Rule.allow("Reach any host.", anyPort(REMOTE, true), OUTBOUND));
+      rules.add(Rule.allow("Resolve names.", sockets(REMOTE, RESOLVER), OUTBOUND));
+      rules.addAll(Baseline.OPEN_NETWORK.rules());
+    } else if (hasLocalServers(request, options)) {
+      rules.add(Rule.allow("Reach any port of this Mac.", anyPort(REMOTE, false), OUTBOUND));
+    }
+    rules.add(Rule.allow("The proxy.", ports(proxyPort(request).stream(), false), OUTBOUND));
+    rules.add(Rule.allow("Listed ports.", ports(directPorts(request).stream(), true), OUTBOUND));
+    return rules;
+  }
+
+  /** The option gives way to a policy that requires a closed network, as the trial's does. */
+  static boolean hasLocalServers(WrapRequest request, Options options) {
+    return options.localServers() && !request.required().contains(Guarantee.NETWORK_CLOSED);
+  }
+
+  /** Zero in a plan, which starts no proxy. */
+  static Optional<Integer> proxyPort(WrapRequest request) {
+    return request.proxy().map(address -> ((InetSocketAddress) address).getPort());
+  }
+
+  /** The listed loopback ports, which a client with no proxy support, a database's, must reach. */
+  static List<Integer> directPorts(WrapRequest request) {
+    HostRules hosts = request.hosts();
+    return hosts.allowed().stream()
+        .filter(entry -> !request.openNetwork() && entry.isLoopback())
+        .map(HostPattern::port)
+        .flatMap(port -> port.stream().boxed())
+        .distinct()
+        .filter(port -> loopback(port).anyMatch(hosts::allows))
+        // Seatbelt cannot tell these addresses apart, so a deny on one is left to the proxy.
+        .filter(port -> loopback(port).allMatch(end -> hosts.denyMatching(end).isEmpty()))
+        .toList();
+  }
+
+  private static Stream<Endpoint> loopback(int port) {
+    return Stream.of("localhost", "127.0.0.1", "::1").map(host -> Endpoint.of(host, port));
+  }
+
+  private static List<Filter> ports(Stream<Integer> ports, boolean tcpOnly) {
+    return ports.<Filter>map(port -> new Address(REMOTE, tcpOnly, false, port)).toList();
+  }
+
+  private static List<Filter> anyPort(Side side, boolean anyHost) {
+    return List.of(new Address(side, false, anyHost, ANY_PORT));
+  }
+
+  private static List<Filter> sockets(Side side, Path path) {
+    return Spellings.filters(List.of(path), Filter.Kind.SUBPATH).stream()
+        .<Filter>map(filter -> new Filter.UnixSocket(side, filter))
+        .toList();
+  }
+}

@@ -1,0 +1,182 @@
+package dev.fence4j.seatbelt;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.Guarantee;
+import dev.fence4j.PathRule.Kind;
+import dev.fence4j.spi.CheckRequest;
+import dev.fence4j.spi.Fence;
+import dev.fence4j.spi.Mechanism;
+import dev.fence4j.spi.WrapRequest;
+import dev.fence4j.spi.Wrapping;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * The backend {@code seatbelt}: macOS's own sandbox, through {@code /usr/bin/sandbox-exec}.
+ *
+ * <p>It has not yet been run on a Mac. Like every backend, it is used only after its trial passes.
+ */
+public final class Seatbelt implements Fence {
+  private static final Set<Guarantee> KEPT =
+      Set.of(
+          Guarantee.WRITES_CONFINED,
+          Guarantee.METADATA_CONFINED,
+          Guarantee.READ_DENY,
+          Guarantee.HOST_SOCKETS_CLOSED,
+          Guarantee.SIGNALS_CONFINED,
+          Guarantee.NESTED_DENY,
+          Guarantee.READS_CONFINED,
+          Guarantee.NETWORK_CLOSED,
+          Guarantee.HOST_LIST,
+          Guarantee.OPEN_NETWORK,
+          Guarantee.MONITOR,
+          Guarantee.TERMINAL);
+
+  private final Options options;
+  private final Programs programs;
+
+  /** With the default options, as {@link java.util.ServiceLoader} makes it. */
+  public Seatbelt() {
+    this(builder());
+  }
+
+  private Seatbelt(Builder builder) {
+    options = new Options(builder.keychain, builder.localServers, List.copyOf(builder.regexes));
+    programs = builder.programs;
+  }
+
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  @Override
+  public String id() {
+    return "seatbelt";
+  }
+
+  @Override
+  public Mechanism check(CheckRequest request) throws FenceException {
+    return programs.admit(request);
+  }
+
+  @Override
+  public Set<Guarantee> guarantees(Mechanism mechanism) {
+    Set<Guarantee> kept = new HashSet<>(KEPT);
+    if (options.localServers()) {
+      kept.add(Guarantee.OWN_SERVERS);
+      kept.add(Guarantee.OWN_UDP);
+    }
+    return kept;
+  }
+
+  @Override
+  public Optional<String> remedy(Guarantee gap, Mechanism mechanism) {
+    return Optional.ofNullable(
+        switch (gap.name()) {
+          case "own-servers", "own-udp" ->
+              "Seatbelt.builder().allowLocalServers() gives that, and opens every port of this"
+                  + " Mac.";
+          case "own-unix-sockets" -> "On Seatbelt the child's sockets work only under TMPDIR.";
+          case "tree-ends" -> "On Seatbelt a process that leaves its group outlives the launch.";
+          case "host-environment-hidden" ->
+              "macOS may show any process the environment of this user's others.";
+          default -> null;
+        });
+  }
+
+  /**
+   * The profile for a launch. A pure function of the request and this backend's options, on any
+   * operating system. A plan shows the same text, as the file {@code profile.sb}.
+   *
+   * @throws FenceException if Seatbelt would take the request to mean something else
+   */
+  public Profile render(WrapRequest request) throws FenceException {
+    return new Renderer(request, options, programs).profile();
+  }
+
+  @Override
+  public Wrapping wrap(WrapRequest request) throws FenceException {
+    return new Renderer(request, options, programs).wrapping();
+  }
+
+  /** Asks the system log for every launch's refusals. The window is rounded up to minutes. */
+  public RecentDenials recentDenials(Duration window) throws InterruptedException {
+    return RecentDenials.read(programs, LogMessage.TAG_START, window);
+  }
+
+  /** As {@link #recentDenials(Duration)}, for the launch with this {@code Plan.launchId()}. */
+  public RecentDenials recentDenials(String launchId, Duration window) throws InterruptedException {
+    if (!launchId.matches("[0-9a-z-]+")) {
+      throw new IllegalArgumentException(
+          "Invalid launch id " + Spellings.quoted(launchId) + ": use Plan.launchId()");
+    }
+    return RecentDenials.read(programs, LogMessage.tag(launchId), window);
+  }
+
+  /**
+   * Builds a {@link Seatbelt}, for {@code Sandbox.Builder.backend}. Plans warn of each option.
+   *
+   * <p>A regex matches a whole real path, from {@code ^/} to {@code $}, with classes, groups,
+   * {@code |}, {@code *}, {@code +} and {@code ?}. Any other throws {@link
+   * IllegalArgumentException}. A regex deny outranks every grant, and a regex grant no deny.
+   */
+  public static final class Builder {
+    private final List<RegexRule> regexes = new ArrayList<>();
+    private boolean keychain;
+    private boolean localServers;
+    private Programs programs = Programs.SYSTEM;
+
+    private Builder() {}
+
+    /** Opens the keychain's services. The policy must grant {@code ~/Library/Keychains} too. */
+    public Builder allowKeychain() {
+      keychain = true;
+      return this;
+    }
+
+    /**
+     * Lets the child listen, and reach any port of this Mac: Seatbelt cannot tell its servers from
+     * the host's. It has no effect on a policy that requires {@link Guarantee#NETWORK_CLOSED}.
+     */
+    public Builder allowLocalServers() {
+      localServers = true;
+      return this;
+    }
+
+    public Builder allowReadMatching(String regex) {
+      return add(Kind.ALLOW_READ, regex);
+    }
+
+    /** Grants reading too. */
+    public Builder allowWriteMatching(String regex) {
+      return add(Kind.ALLOW_WRITE, regex);
+    }
+
+    /** Refuses writing too. */
+    public Builder denyReadMatching(String regex) {
+      return add(Kind.DENY_READ, regex);
+    }
+
+    public Builder denyWriteMatching(String regex) {
+      return add(Kind.DENY_WRITE, regex);
+    }
+
+    private Builder add(Kind kind, String regex) {
+      regexes.add(new RegexRule(kind, regex));
+      return this;
+    }
+
+    Builder programs(Programs standIns) {
+      programs = standIns;
+      return this;
+    }
+
+    public Seatbelt build() {
+      return new Seatbelt(this);
+    }
+  }
+}

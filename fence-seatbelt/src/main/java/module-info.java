@@ -1,0 +1,13 @@
+import org.jspecify.annotations.NullMarked;
+
+/** The default backend on macOS. */
+@NullMarked
+module dev.fence4j.seatbelt {
+  requires transitive dev.fence4j;
+  requires com.fasterxml.jackson.databind;
+
+  exports dev.fence4j.seatbelt;
+
+  provides dev.fence4j.spi.Fence with
+      dev.fence4j.seatbelt.Seatbelt;
+}
