@@ -32,6 +32,7 @@ struct command {
 
 static struct command obey(struct words script) {
   size_t words = 0, variables = 0;
+  int supervisor = -1;
   while (script.next[words]) words++;
   struct command command = {.environment = allocate((words + 1) * sizeof(char *))};
   for (const char *directive; !is(directive = word(&script), "exec");) {
@@ -70,9 +71,10 @@ static struct command obey(struct words script) {
       landlock_allow_streams(&script);
     } else if (is(directive, "only-watched")) {
       command.only_watched = true;
+    } else if (is(directive, "supervisor")) {
+      supervisor = (int)number(&script);
     } else if (is(directive, "supervise")) {
-      int socket = (int)number(&script);
-      seccomp_prepare_supervised(socket, word(&script));
+      seccomp_prepare_supervised(supervisor, word(&script));
     } else if (is(directive, "seccomp")) {
       seccomp_prepare(word(&script));
     } else {

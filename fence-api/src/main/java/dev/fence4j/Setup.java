@@ -54,7 +54,9 @@ final class Setup {
       Request request = request(draft, choice, proxy);
       wrapping = choice.fence().wrap(request);
       plan = new Plan(request, choice, wrapping, Warnings.of(request, choice, wrapping));
-      if (choice.fence().needsPlaceholders() && !draft.files().protectedPaths().isEmpty()) {
+      if (choice.fence().needsPlaceholders()
+          && draft.policy().mode() == Mode.ENFORCE
+          && !draft.files().protectedPaths().isEmpty()) {
         files.push(() -> state.placeholders().release(draft.launchId()));
         state.placeholders().hold(draft.launchId(), draft.files().protectedPaths());
       }

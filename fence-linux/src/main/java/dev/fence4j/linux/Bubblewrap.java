@@ -68,10 +68,21 @@ public final class Bubblewrap implements Fence {
                 Guarantee.TREE_ENDS,
                 Guarantee.OWN_SERVERS,
                 Guarantee.OWN_UDP));
-    if (Installation.of(mechanism).landlock().scopesUnixSockets()) {
+    Platform platform = Platform.of(mechanism);
+    if (platform.landlock().scopesUnixSockets() || platform.cannotGuard().isEmpty()) {
       kept.add(Guarantee.OWN_UNIX_SOCKETS);
     }
+    if (platform.cannotWatch().isEmpty()) {
+      kept.add(Guarantee.MONITOR);
+    }
     return kept;
+  }
+
+  @Override
+  public Optional<String> remedy(Guarantee gap, Mechanism mechanism) {
+    return guarantees(Mechanism.ABSENT).contains(gap)
+        ? Platform.of(mechanism).cannotGuard().map(Remedies::needsSupervisor)
+        : Optional.empty();
   }
 
   @Override
@@ -86,7 +97,7 @@ public final class Bubblewrap implements Fence {
 
   @Override
   public ProxyRoute proxyRoute(Mode mode) {
-    return ProxyRoute.RELAY;
+    return mode == Mode.MONITOR ? ProxyRoute.PORT_AND_LOOPBACK : ProxyRoute.RELAY;
   }
 
   /** Builds a {@link Bubblewrap}, for {@code Sandbox.Builder.backend}. */
@@ -104,10 +115,7 @@ public final class Bubblewrap implements Fence {
 
     /** Uses no more of Landlock than this ABI has, to see what an older kernel would do. */
     public Builder landlockAbiAtMost(int abi) {
-      if (abi < 0) {
-        throw new IllegalArgumentException("Invalid Landlock ABI " + abi + ": use 0 for none");
-      }
-      landlockAbiLimit = abi;
+      landlockAbiLimit = Platform.checkedLimit(abi);
       return this;
     }
 

@@ -1,11 +1,15 @@
 package dev.fence4j.linux;
 
 import dev.fence4j.FenceException;
+import dev.fence4j.Mode;
 import dev.fence4j.PathRule;
 import dev.fence4j.launcher.CommandScript;
 import dev.fence4j.launcher.Words;
 import dev.fence4j.linux.MountTable.Kind;
 import dev.fence4j.linux.MountTable.Mount;
+import dev.fence4j.linux.kernel.LandlockAbi;
+import dev.fence4j.linux.supervisor.Boundary;
+import dev.fence4j.linux.supervisor.Duties.Guard;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.GeneratedFile;
 import dev.fence4j.spi.Region;
@@ -14,7 +18,6 @@ import dev.fence4j.spi.Wrapping;
 import java.net.UnixDomainSocketAddress;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,13 +33,6 @@ final class BubblewrapRenderer {
 
   private static final int FIXED_OPTIONS = 100;
 
-  /** The descriptors that {@code watch} passes on: one for each of its options, from 4. */
-  private static final int OPTIONS_FD = 6;
-
-  private static final int SCRIPT_FD = 7;
-  private static final int HOST_ROOT_FD = 8;
-  private static final int PROXY_FD = 9;
-
   /** What {@code --dev} mounts from the host. */
   private static final List<Path> DEVICES =
       Stream.of("null", "zero", "full", "random", "urandom", "tty")
@@ -44,17 +40,22 @@ final class BubblewrapRenderer {
           .toList();
 
   private final WrapRequest request;
-  private final Installation installed;
+  private final Platform installed;
   private final MountTable table;
   private final Words options = new Words();
-  private final Words script = new Words();
+  private final Wrapper wrapper;
+  private final Words script;
+  private final int hostRoot;
   private final List<GeneratedFile> standIns = new ArrayList<>();
   private final Map<Path, Boolean> writable = new LinkedHashMap<>();
 
   private BubblewrapRenderer(WrapRequest request) throws FenceException {
     this.request = request;
-    installed = Installation.of(request.mechanism());
+    installed = Platform.of(request.mechanism());
     table = new MountTable(request, installed.launcher());
+    wrapper = new Wrapper(request, installed);
+    script = wrapper.script;
+    hostRoot = wrapper.pass("--refer", MountTable.ROOT);
   }
 
   static Wrapping render(WrapRequest request) throws FenceException {
@@ -62,6 +63,11 @@ final class BubblewrapRenderer {
   }
 
   private Wrapping render() throws FenceException {
+    Boundary boundary = new MountBoundary(request.files(), table);
+    if (request.mode() == Mode.MONITOR) {
+      // A namespace would block something, and nothing may be blocked.
+      return Wrapper.monitor(request, installed, boundary);
+    }
     addGuards();
     addNamespaces();
     addMounts();
@@ -75,39 +81,29 @@ final class BubblewrapRenderer {
           "Grant or deny a common folder in place of the many paths in it.");
     }
     addPins();
-    CommandScript.addRelays(script, request, "/proc/self/fd/" + PROXY_FD);
-    addRestrictions();
+    if (request.proxy().orElse(null) instanceof UnixDomainSocketAddress proxy) {
+      int socket = wrapper.pass("--refer", proxy.getPath());
+      CommandScript.addRelays(script, request, "/proc/self/fd/" + socket);
+    }
+    addLandlock();
 
+    Path bwrap = Installation.bwrap(request.mechanism());
     Path optionsFile = request.folder().resolve("bwrap-options");
-    GeneratedFile scriptFile = CommandScript.finish(script, request, installed.launcher());
-    Path control = request.folder().resolve("control");
+    List<Object> enclosure = List.of(bwrap, "--args", wrapper.pass("--take", optionsFile), "--");
+    Guard guard =
+        installed.landlock().scopesUnixSockets() || installed.cannotGuard().isPresent()
+            ? Guard.NOTHING
+            : Guard.UNIX_SOCKETS;
     Wrapping.Builder wrapping =
-        Wrapping.builder(argv(control, optionsFile, scriptFile.path()))
+        wrapper
+            .finish(guard, boundary, enclosure)
             .file(
                 GeneratedFile.of(
                     optionsFile, options.toBytes(request.charset()), options::toString))
-            .file(scriptFile)
-            .controlSocket(control)
-            .diagnosis(output -> Remedies.forFailure(output, installed.bwrap()));
+            .diagnosis(output -> Remedies.forFailure(output, bwrap));
     standIns.forEach(wrapping::file);
     describe(wrapping);
     return wrapping.build();
-  }
-
-  private List<String> argv(Path control, Path optionsFile, Path scriptFile) {
-    List<Object> argv = new ArrayList<>(List.of(installed.launcher(), "watch"));
-    argv.addAll(List.of("--control", control, "--lock", request.ownerLock()));
-    argv.addAll(List.of("--take", optionsFile, "--script", scriptFile));
-    argv.addAll(List.of("--refer", MountTable.ROOT));
-    if (request.proxy().orElse(null) instanceof UnixDomainSocketAddress proxy) {
-      argv.addAll(List.of("--refer", proxy.getPath()));
-    }
-    if (request.terminal()) {
-      argv.add("--terminal");
-    }
-    argv.addAll(List.of("--", installed.bwrap(), "--args", OPTIONS_FD));
-    argv.addAll(List.of("--", installed.launcher(), "run", SCRIPT_FD));
-    return argv.stream().map(Object::toString).toList();
   }
 
   /** The guard reads these from the head of the script. */
@@ -185,7 +181,7 @@ final class BubblewrapRenderer {
         !canWrite ? "--ro-bind" : path.startsWith(MountTable.DEV) ? "--dev-bind" : "--bind";
     options.add(bind, path, path);
     if (!path.equals(MountTable.ROOT)) {
-      script.add("expect-mount", HOST_ROOT_FD, path);
+      script.add("expect-mount", hostRoot, path);
     }
     if (canWrite && !request.files().pins().contains(path)) {
       writable.put(path, mount.isFolder());
@@ -213,7 +209,7 @@ final class BubblewrapRenderer {
   }
 
   private void addPins() {
-    script.add("close", HOST_ROOT_FD);
+    script.add("close", hostRoot);
     for (Path link : request.files().pinnedLinks()) {
       if (table.above(link).kind() == Kind.WRITABLE) {
         script.add("pin-link", link);
@@ -229,11 +225,18 @@ final class BubblewrapRenderer {
     }
   }
 
-  private void addRestrictions() {
-    installed.landlock().write(script, writable);
-    Architecture architecture = Architecture.current().orElse(Architecture.X86_64);
-    byte[] filter = SyscallRules.program(architecture, installed.landlock(), request.terminal());
-    script.addHidden("seccomp", HexFormat.of().formatHex(filter), "(" + filter.length + "-bytes)");
+  /**
+   * A read-only mount does not stop a write to a FIFO, a connection to a socket, or an inherited
+   * file being opened again through /proc; and a file system that the host mounts later is
+   * writable.
+   */
+  private void addLandlock() {
+    LandlockAbi abi = installed.landlock();
+    if (abi.isUsable()) {
+      script.add("landlock", abi.writesAndSockets(), 0, abi.scopes());
+      writable.forEach((path, folder) -> script.add("allow", path, abi.toWrite(folder)));
+      script.add("allow-streams", 0, abi.toWrite(false));
+    }
   }
 
   private void describe(Wrapping.Builder wrapping) {
@@ -247,13 +250,14 @@ final class BubblewrapRenderer {
       }
     }
     wrapping.ownRule(PathRule.of(PathRule.Kind.ALLOW_READ, installed.launcher(), "the launcher"));
-    Landlock landlock = installed.landlock();
-    if (!landlock.scopesUnixSockets()) {
+    LandlockAbi landlock = installed.landlock();
+    if (!landlock.scopesUnixSockets() && installed.cannotGuard().isPresent()) {
       wrapping.warning(
           "All Unix sockets are refused, the child's own too, so JVM attach will fail: this kernel"
               + " cannot tell them from the host's (Landlock ABI "
-              + landlock.abi()
-              + ", needs 9).");
+              + landlock.version()
+              + ", needs 9). "
+              + Remedies.needsSupervisor(installed.cannotGuard().get()));
     }
     if (!landlock.isUsable()) {
       wrapping.warning("Without Landlock, the host's FIFOs and inherited files can be written.");

@@ -1,60 +1,147 @@
 package dev.fence4j.linux;
 
-import dev.fence4j.launcher.Words;
-import java.nio.file.Path;
-import java.util.Map;
+import dev.fence4j.FenceException;
+import dev.fence4j.Guarantee;
+import dev.fence4j.Mode;
+import dev.fence4j.linux.supervisor.Duties.Guard;
+import dev.fence4j.spi.CheckRequest;
+import dev.fence4j.spi.Fence;
+import dev.fence4j.spi.Mechanism;
+import dev.fence4j.spi.ProxyRoute;
+import dev.fence4j.spi.WrapRequest;
+import dev.fence4j.spi.Wrapping;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 
 /**
- * What Landlock adds inside the mounts, at one ABI. A read-only mount does not stop a write to a
- * FIFO, a connection to a socket, or an inherited file being opened again through {@code /proc};
- * and a file system that the host mounts later arrives writable.
+ * The backend {@code landlock}: Landlock, a seccomp filter, no capabilities, and a supervisor for
+ * what those cannot judge. It needs Linux 5.19, and neither a package nor a namespace. It cannot
+ * keep a deny inside a write grant.
  */
-record Landlock(int abi) {
-  /** Below this, any rule set forbids every move between folders. */
-  private static final int MOVES = 2;
+public final class Landlock implements Fence {
+  private static final int NEWEST_TESTED_ABI = 11;
 
-  private static final int TRUNCATION = 3;
-  private static final int SCOPES = 6;
-  static final int UNIX_SOCKETS = 9;
+  private final int abiLimit;
 
-  private static final long WRITE_FILE = 1L << 1;
-
-  /** REMOVE_DIR and REMOVE_FILE, then the seven MAKE rights. */
-  private static final long CHANGE_ENTRIES = 0x1ffL << 4;
-
-  private static final long REFER = 1L << 13;
-  private static final long TRUNCATE = 1L << 14;
-  private static final long RESOLVE_UNIX = 1L << 16;
-  private static final long SCOPE_ABSTRACT_SOCKETS = 1L << 0;
-  private static final long SCOPE_SIGNALS = 1L << 1;
-
-  boolean isUsable() {
-    return abi >= MOVES;
+  /** With the default options, as {@link java.util.ServiceLoader} makes it. */
+  public Landlock() {
+    this(builder());
   }
 
-  boolean scopesSignals() {
-    return abi >= SCOPES;
+  private Landlock(Builder builder) {
+    abiLimit = builder.abiLimit;
   }
 
-  /** Whether the kernel can tell the child's own Unix sockets from the host's. */
-  boolean scopesUnixSockets() {
-    return abi >= UNIX_SOCKETS;
+  public static Builder builder() {
+    return new Builder();
   }
 
-  /** Writes the rules, given each writable path and whether it is a folder. */
-  void write(Words script, Map<Path, Boolean> writable) {
-    if (!isUsable()) {
-      return;
+  @Override
+  public String id() {
+    return "landlock";
+  }
+
+  @Override
+  public Mechanism check(CheckRequest request) throws FenceException {
+    Platform.expectLinux(id());
+    Mechanism found = Platform.find(request, abiLimit);
+    int abi = Platform.of(found).landlock().version();
+    if (!Platform.of(found).landlock().isUsable()) {
+      throw new FenceException(
+          FenceException.BACKEND_MISSING,
+          abi == 0
+              ? "Landlock is turned off or missing here."
+              : "This kernel's Landlock is too old.",
+          "Use Linux 5.19 or later with landlock in its lsm= list; in a container, with a seccomp"
+              + " profile that allows the landlock calls. Or install bubblewrap.");
     }
-    long onFiles = WRITE_FILE | (abi >= TRUNCATION ? TRUNCATE : 0);
-    long onFolders = onFiles | CHANGE_ENTRIES | REFER;
-    // No rule grants RESOLVE_UNIX: the kernel exempts servers that the child itself started.
-    script.add(
-        "landlock",
-        onFolders | (scopesUnixSockets() ? RESOLVE_UNIX : 0),
-        0,
-        scopesSignals() ? SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS : 0);
-    writable.forEach((path, folder) -> script.add("allow", path, folder ? onFolders : onFiles));
-    script.add("allow-streams", 0, onFiles);
+    return Platform.withGuardTried(
+        found.withVersion("ABI " + abi, abi <= NEWEST_TESTED_ABI), false);
+  }
+
+  @Override
+  public Set<Guarantee> guarantees(Mechanism mechanism) {
+    Platform platform = Platform.of(mechanism);
+    boolean supervised = platform.cannotGuard().isEmpty();
+    Set<Guarantee> kept =
+        new HashSet<>(
+            List.of(
+                Guarantee.WRITES_CONFINED,
+                Guarantee.METADATA_CONFINED,
+                Guarantee.READ_DENY,
+                Guarantee.HOST_SOCKETS_CLOSED,
+                Guarantee.READS_CONFINED,
+                Guarantee.NETWORK_CLOSED,
+                Guarantee.OPEN_NETWORK,
+                Guarantee.TERMINAL,
+                Guarantee.HOST_ENVIRONMENT_HIDDEN));
+    if (supervised) {
+      kept.addAll(List.of(Guarantee.HOST_LIST, Guarantee.OWN_SERVERS, Guarantee.MONITOR));
+    }
+    if (supervised || platform.landlock().scopesSignals()) {
+      // A child that can signal can kill the two reapers.
+      kept.addAll(List.of(Guarantee.SIGNALS_CONFINED, Guarantee.TREE_ENDS));
+    }
+    if (supervised || platform.landlock().scopesUnixSockets()) {
+      kept.add(Guarantee.OWN_UNIX_SOCKETS);
+    }
+    return kept;
+  }
+
+  @Override
+  public Optional<String> remedy(Guarantee gap, Mechanism mechanism) {
+    if (gap.equals(Guarantee.NESTED_DENY) || gap.equals(Guarantee.OWN_UDP)) {
+      return Optional.of("Install bubblewrap, which keeps " + gap + ".");
+    }
+    return guarantees(Mechanism.ABSENT).contains(gap)
+        ? Platform.of(mechanism).cannotGuard().map(Remedies::needsSupervisor)
+        : Optional.empty();
+  }
+
+  @Override
+  public Wrapping wrap(WrapRequest request) {
+    Platform platform = Platform.of(request.mechanism());
+    RuleSet rules = new RuleSet(request.files(), platform.launcher());
+    if (request.mode() == Mode.MONITOR) {
+      return Wrapper.monitor(request, platform, rules);
+    }
+    Wrapper wrapper = new Wrapper(request, platform);
+    rules.write(wrapper.script, platform.landlock(), request.openNetwork());
+    Guard guard = platform.cannotGuard().isEmpty() ? Guard.ALL : Guard.NOTHING;
+    Wrapping.Builder wrapping = wrapper.finish(guard, rules, List.of());
+    rules.ownRules().forEach(wrapping::ownRule);
+    platform
+        .cannotGuard()
+        .map(
+            reason ->
+                "Every change of mode, owner or times is refused, inside the grants too, and"
+                    + " folders above a deny cannot be listed. "
+                    + Remedies.needsSupervisor(reason))
+        .ifPresent(wrapping::warning);
+    return wrapping.build();
+  }
+
+  @Override
+  public ProxyRoute proxyRoute(Mode mode) {
+    return ProxyRoute.PORT_AND_LOOPBACK;
+  }
+
+  /** Builds a {@link Landlock}, for {@code Sandbox.Builder.backend}. */
+  public static final class Builder {
+    private int abiLimit = Integer.MAX_VALUE;
+
+    private Builder() {}
+
+    /** Uses no more of Landlock than this ABI has, to see what an older kernel would do. */
+    public Builder landlockAbiAtMost(int abi) {
+      abiLimit = Platform.checkedLimit(abi);
+      return this;
+    }
+
+    public Landlock build() {
+      return new Landlock(this);
+    }
   }
 }

@@ -23,6 +23,10 @@ final class Remedies {
             + " Arch: sudo pacman -S bubblewrap. Alpine: sudo apk add bubblewrap.");
   }
 
+  static String needsSupervisor(String reason) {
+    return "That needs the supervisor, and " + reason + ".";
+  }
+
   static FenceException forFailure(String output, Path bwrap) {
     return forFailure(output, bwrap, Remedies::sysctl);
   }

@@ -1,82 +1,255 @@
 package dev.fence4j.linux;
 
-import static dev.fence4j.linux.Syscall.ADD_KEY;
-import static dev.fence4j.linux.Syscall.BPF;
-import static dev.fence4j.linux.Syscall.CLONE;
-import static dev.fence4j.linux.Syscall.CLONE3;
-import static dev.fence4j.linux.Syscall.FSOPEN;
-import static dev.fence4j.linux.Syscall.FSPICK;
-import static dev.fence4j.linux.Syscall.IOCTL;
-import static dev.fence4j.linux.Syscall.IO_URING_ENTER;
-import static dev.fence4j.linux.Syscall.IO_URING_REGISTER;
-import static dev.fence4j.linux.Syscall.IO_URING_SETUP;
-import static dev.fence4j.linux.Syscall.KEYCTL;
-import static dev.fence4j.linux.Syscall.KILL;
-import static dev.fence4j.linux.Syscall.MOUNT;
-import static dev.fence4j.linux.Syscall.MOUNT_SETATTR;
-import static dev.fence4j.linux.Syscall.MOVE_MOUNT;
-import static dev.fence4j.linux.Syscall.OPEN_BY_HANDLE_AT;
-import static dev.fence4j.linux.Syscall.OPEN_TREE;
-import static dev.fence4j.linux.Syscall.PERF_EVENT_OPEN;
-import static dev.fence4j.linux.Syscall.PIDFD_SEND_SIGNAL;
-import static dev.fence4j.linux.Syscall.PIVOT_ROOT;
-import static dev.fence4j.linux.Syscall.REQUEST_KEY;
-import static dev.fence4j.linux.Syscall.SETNS;
-import static dev.fence4j.linux.Syscall.SOCKET;
-import static dev.fence4j.linux.Syscall.SOCKETPAIR;
-import static dev.fence4j.linux.Syscall.SYSLOG;
-import static dev.fence4j.linux.Syscall.UMOUNT2;
-import static dev.fence4j.linux.Syscall.UNSHARE;
-import static dev.fence4j.linux.Syscall.USERFAULTFD;
+import static dev.fence4j.linux.kernel.Abi.AF_INET;
+import static dev.fence4j.linux.kernel.Abi.AF_INET6;
+import static dev.fence4j.linux.kernel.Abi.AF_NETLINK;
+import static dev.fence4j.linux.kernel.Abi.AF_UNIX;
+import static dev.fence4j.linux.kernel.Abi.O_ACCMODE;
+import static dev.fence4j.linux.kernel.Abi.O_TRUNC;
+import static dev.fence4j.linux.kernel.Abi.SOCK_SEQPACKET;
+import static dev.fence4j.linux.kernel.Abi.SOCK_STREAM;
+import static dev.fence4j.linux.kernel.Abi.SOCK_TYPE_MASK;
+import static dev.fence4j.linux.kernel.SeccompProgram.ALLOW;
+import static dev.fence4j.linux.kernel.SeccompProgram.fail;
+import static dev.fence4j.linux.kernel.SeccompProgram.hasAny;
+import static dev.fence4j.linux.kernel.SeccompProgram.is;
+import static dev.fence4j.linux.kernel.SeccompProgram.isNot;
+import static dev.fence4j.linux.kernel.Syscall.ADD_KEY;
+import static dev.fence4j.linux.kernel.Syscall.BPF;
+import static dev.fence4j.linux.kernel.Syscall.CLONE;
+import static dev.fence4j.linux.kernel.Syscall.CLONE3;
+import static dev.fence4j.linux.kernel.Syscall.FCNTL;
+import static dev.fence4j.linux.kernel.Syscall.FSOPEN;
+import static dev.fence4j.linux.kernel.Syscall.FSPICK;
+import static dev.fence4j.linux.kernel.Syscall.IOCTL;
+import static dev.fence4j.linux.kernel.Syscall.IOPRIO_SET;
+import static dev.fence4j.linux.kernel.Syscall.IO_URING_ENTER;
+import static dev.fence4j.linux.kernel.Syscall.IO_URING_REGISTER;
+import static dev.fence4j.linux.kernel.Syscall.IO_URING_SETUP;
+import static dev.fence4j.linux.kernel.Syscall.KEYCTL;
+import static dev.fence4j.linux.kernel.Syscall.KILL;
+import static dev.fence4j.linux.kernel.Syscall.MOUNT;
+import static dev.fence4j.linux.kernel.Syscall.MOUNT_SETATTR;
+import static dev.fence4j.linux.kernel.Syscall.MOVE_MOUNT;
+import static dev.fence4j.linux.kernel.Syscall.MQ_OPEN;
+import static dev.fence4j.linux.kernel.Syscall.MQ_UNLINK;
+import static dev.fence4j.linux.kernel.Syscall.MSGCTL;
+import static dev.fence4j.linux.kernel.Syscall.MSGGET;
+import static dev.fence4j.linux.kernel.Syscall.MSGRCV;
+import static dev.fence4j.linux.kernel.Syscall.MSGSND;
+import static dev.fence4j.linux.kernel.Syscall.OPEN;
+import static dev.fence4j.linux.kernel.Syscall.OPENAT;
+import static dev.fence4j.linux.kernel.Syscall.OPENAT2;
+import static dev.fence4j.linux.kernel.Syscall.OPEN_BY_HANDLE_AT;
+import static dev.fence4j.linux.kernel.Syscall.OPEN_TREE;
+import static dev.fence4j.linux.kernel.Syscall.PERF_EVENT_OPEN;
+import static dev.fence4j.linux.kernel.Syscall.PIDFD_SEND_SIGNAL;
+import static dev.fence4j.linux.kernel.Syscall.PIVOT_ROOT;
+import static dev.fence4j.linux.kernel.Syscall.PRCTL;
+import static dev.fence4j.linux.kernel.Syscall.REQUEST_KEY;
+import static dev.fence4j.linux.kernel.Syscall.SECCOMP;
+import static dev.fence4j.linux.kernel.Syscall.SEMCTL;
+import static dev.fence4j.linux.kernel.Syscall.SEMGET;
+import static dev.fence4j.linux.kernel.Syscall.SEMOP;
+import static dev.fence4j.linux.kernel.Syscall.SEMTIMEDOP;
+import static dev.fence4j.linux.kernel.Syscall.SENDMMSG;
+import static dev.fence4j.linux.kernel.Syscall.SENDMSG;
+import static dev.fence4j.linux.kernel.Syscall.SENDTO;
+import static dev.fence4j.linux.kernel.Syscall.SETNS;
+import static dev.fence4j.linux.kernel.Syscall.SETPRIORITY;
+import static dev.fence4j.linux.kernel.Syscall.SHMAT;
+import static dev.fence4j.linux.kernel.Syscall.SHMCTL;
+import static dev.fence4j.linux.kernel.Syscall.SHMGET;
+import static dev.fence4j.linux.kernel.Syscall.SOCKET;
+import static dev.fence4j.linux.kernel.Syscall.SOCKETPAIR;
+import static dev.fence4j.linux.kernel.Syscall.SYSLOG;
+import static dev.fence4j.linux.kernel.Syscall.TRUNCATE;
+import static dev.fence4j.linux.kernel.Syscall.UMOUNT2;
+import static dev.fence4j.linux.kernel.Syscall.UNSHARE;
+import static dev.fence4j.linux.kernel.Syscall.USERFAULTFD;
 
-/** The system calls that would reach past the namespaces, and how each is failed. */
+import dev.fence4j.linux.kernel.Abi;
+import dev.fence4j.linux.kernel.Architecture;
+import dev.fence4j.linux.kernel.SeccompProgram;
+import dev.fence4j.linux.kernel.SeccompProgram.Test;
+import dev.fence4j.linux.supervisor.Duties;
+import dev.fence4j.linux.supervisor.Duties.Guard;
+import java.util.HexFormat;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** The system calls that would reach past the fence, and how each is failed. */
 final class SyscallRules {
-  private static final int EPERM = 1;
-  private static final int ENOSYS = 38;
-  private static final int EAFNOSUPPORT = 97;
+  private static final int DENIED = fail(Abi.EPERM);
 
-  private static final int WHOLE = -1;
+  /** Libraries take this as a cue to fall back. */
+  private static final int MISSING = fail(Abi.ENOSYS);
+
+  private static final int NO_SUCH_FAMILY = fail(Abi.EAFNOSUPPORT);
+
   private static final int TIOCSTI = 0x5412;
   private static final int TIOCLINUX = 0x541c;
+  private static final int FIOASYNC = 0x5452;
+  private static final int FIOSETOWN = 0x8901;
+  private static final int SIOCSPGRP = 0x8902;
+  private static final int FICLONE = 0x40049409;
+  private static final int FICLONERANGE = 0x4020940d;
+  private static final int FS_IOC_GETFLAGS = 0x80086601;
+  private static final int FS_IOC_FIEMAP = 0xc020660b;
+  private static final int F_SETFL = 4;
+  private static final int F_SETOWN_EX = 15;
+  private static final int O_ASYNC = 0x2000;
   private static final int CLONE_NEWUSER = 0x10000000;
-  private static final int AF_UNIX = 1;
-  private static final int AF_INET = 2;
-  private static final int AF_INET6 = 10;
-  private static final int AF_NETLINK = 16;
-  private static final int SOCKET_TYPE = 0xf;
-  private static final int SOCK_STREAM = 1;
-  private static final int SOCK_SEQPACKET = 5;
   private static final int SIGNAL_PROCESS_GROUP = 4;
+  private static final int MSG_FASTOPEN = 0x20000000;
+  private static final int PR_SET_DUMPABLE = 4;
 
-  private SyscallRules() {}
+  /** The ioctl families of ext4 and the VFS (two), XFS, btrfs, f2fs, FAT, nilfs and bcachefs. */
+  private static final Test FILE_SYSTEM_REQUEST =
+      is(1, 0x6600, 0x7600, 0x5800, 0x9400, 0xf500, 0x7200, 0x6e00, 0xbc00).masked(0xff00);
 
-  static byte[] program(Architecture architecture, Landlock landlock, boolean terminal) {
-    SeccompProgram program = new SeccompProgram(architecture);
-    // These type into the terminal, for the person's shell to run once the child has gone.
-    program.failIf(EPERM, IOCTL, 1, WHOLE, TIOCSTI, TIOCLINUX);
-    // A network namespace does not confine every family: vsock reaches the hypervisor.
-    program.failUnless(EAFNOSUPPORT, SOCKET, 0, WHOLE, AF_UNIX, AF_INET, AF_INET6, AF_NETLINK);
-    program.failUnless(EAFNOSUPPORT, SOCKETPAIR, 0, WHOLE, AF_UNIX);
-    if (!landlock.scopesUnixSockets()) {
-      program.failIf(EPERM, SOCKET, 0, WHOLE, AF_UNIX);
-      // One half of a datagram pair can still send to any path.
-      program.failUnless(EPERM, SOCKETPAIR, 1, SOCKET_TYPE, SOCK_STREAM, SOCK_SEQPACKET);
+  /** setxattrat. Calls from here on are newer than these rules, and some change metadata. */
+  private static final int FIRST_UNREVIEWED = 463;
+
+  private record Variant(Duties duties, boolean traps) {}
+
+  /** There are a few hundred at most, and a host uses two or three. */
+  private static final Map<Variant, String> PROGRAMS = new ConcurrentHashMap<>();
+
+  private final Duties duties;
+  private final SeccompProgram program;
+
+  private SyscallRules(Duties duties) {
+    this.duties = duties;
+    program = new SeccompProgram(Architecture.NATIVE, !duties.monitor());
+  }
+
+  /** The program in hexadecimal, with or without the supervisor's traps. */
+  static String program(Duties duties, boolean traps) {
+    return PROGRAMS.computeIfAbsent(
+        new Variant(duties, traps),
+        variant -> HexFormat.of().formatHex(new SyscallRules(duties).assemble(traps)));
+  }
+
+  private byte[] assemble(boolean traps) {
+    if (!duties.monitor()) {
+      refuseAlways();
+      refuseUnixSockets();
+      if (duties.namespaces()) {
+        refuseSharedGroup();
+      } else {
+        refuseWhatNamespacesWouldHide();
+        refuseFileChanges();
+        refuseNetwork();
+        refuseSignalsByDescriptor();
+      }
     }
-    if (terminal && !landlock.scopesSignals()) {
-      // With a terminal the child shares its spawner's process group, across the PID namespace.
-      program.failIf(EPERM, KILL, 0, WHOLE, 0);
-      program.failIf(EPERM, PIDFD_SEND_SIGNAL, 3, SIGNAL_PROCESS_GROUP, SIGNAL_PROCESS_GROUP);
+    if (traps) {
+      duties.addTraps(program);
     }
-    // A user namespace hands capabilities back, and with them much more of the kernel.
-    program.failIf(EPERM, UNSHARE, 0, CLONE_NEWUSER, CLONE_NEWUSER);
-    program.failIf(EPERM, CLONE, 0, CLONE_NEWUSER, CLONE_NEWUSER);
-    // A filter cannot read these calls' requests. Libraries take ENOSYS as a cue to fall back.
-    program.fail(ENOSYS, CLONE3, IO_URING_SETUP, IO_URING_ENTER, IO_URING_REGISTER);
-    // The person's kernel keyrings are inherited, and hold Kerberos tickets and disk keys.
-    program.fail(ENOSYS, ADD_KEY, REQUEST_KEY, KEYCTL);
-    program.fail(EPERM, MOUNT, UMOUNT2, PIVOT_ROOT, OPEN_TREE, MOVE_MOUNT, FSOPEN, FSPICK);
-    program.fail(EPERM, MOUNT_SETATTR, SETNS, OPEN_BY_HANDLE_AT);
-    program.fail(EPERM, BPF, PERF_EVENT_OPEN, USERFAULTFD, SYSLOG);
     return program.finish();
+  }
+
+  private void refuseAlways() {
+    // These type into the terminal, for the person's shell to run once the child has gone.
+    program.when(DENIED, IOCTL, is(1, TIOCSTI, TIOCLINUX));
+    // A network namespace does not confine every family: vsock reaches the hypervisor.
+    program.when(NO_SUCH_FAMILY, SOCKET, isNot(0, AF_UNIX, AF_INET, AF_INET6, AF_NETLINK));
+    program.when(NO_SUCH_FAMILY, SOCKETPAIR, isNot(0, AF_UNIX));
+    // A user namespace hands capabilities back, and with them much more of the kernel.
+    program.when(DENIED, UNSHARE, hasAny(0, CLONE_NEWUSER));
+    program.when(DENIED, CLONE, hasAny(0, CLONE_NEWUSER));
+    // A filter cannot read these calls' requests.
+    program.always(MISSING, CLONE3, IO_URING_SETUP, IO_URING_ENTER, IO_URING_REGISTER);
+    // The person's kernel keyrings are inherited, and hold Kerberos tickets and disk keys.
+    program.always(MISSING, ADD_KEY, REQUEST_KEY, KEYCTL);
+    program.always(DENIED, MOUNT, UMOUNT2, PIVOT_ROOT, OPEN_TREE, MOVE_MOUNT, FSOPEN, FSPICK);
+    program.always(DENIED, MOUNT_SETATTR, SETNS, OPEN_BY_HANDLE_AT);
+    program.always(DENIED, BPF, PERF_EVENT_OPEN, USERFAULTFD, SYSLOG);
+    // Once our listener is closed, the child could add its own and answer the trapped calls.
+    program.when(fail(Abi.EBUSY), SECCOMP, is(0, 1), hasAny(1, 8));
+  }
+
+  private void refuseUnixSockets() {
+    boolean guarded = duties.guard() != Guard.NOTHING;
+    if (guarded || !duties.landlock().scopesUnixSockets()) {
+      // A datagram socket can send to any path with no connect, even as one half of a pair.
+      Test datagrams = isNot(1, SOCK_STREAM, SOCK_SEQPACKET).masked(SOCK_TYPE_MASK);
+      program.when(DENIED, SOCKETPAIR, datagrams);
+      program.when(DENIED, SOCKET, is(0, AF_UNIX), datagrams);
+      if (!guarded) {
+        program.when(DENIED, SOCKET, is(0, AF_UNIX));
+      }
+    }
+  }
+
+  /** With a terminal the child shares its spawner's process group, across the PID namespace. */
+  private void refuseSharedGroup() {
+    if (duties.terminal() && !duties.landlock().scopesSignals()) {
+      program.when(DENIED, KILL, is(0, 0));
+      program.when(DENIED, PIDFD_SEND_SIGNAL, hasAny(3, SIGNAL_PROCESS_GROUP));
+    }
+  }
+
+  private void refuseWhatNamespacesWouldHide() {
+    program.unknownFrom(FIRST_UNREVIEWED);
+    // Their ids are small numbers, shared by all of a user's processes.
+    program.always(MISSING, SHMGET, SHMAT, SHMCTL, SEMGET, SEMOP, SEMTIMEDOP, SEMCTL);
+    program.always(MISSING, MSGGET, MSGSND, MSGRCV, MSGCTL, MQ_OPEN, MQ_UNLINK);
+    // Anything but one process means a whole group, or all of the user's.
+    program.when(DENIED, SETPRIORITY, isNot(0, 0));
+    program.when(DENIED, IOPRIO_SET, isNot(0, 1));
+    if (duties.guard() == Guard.ALL) {
+      // ssh-agent and gpg would hide from the supervisor, and then could not chmod or connect.
+      program.when(fail(0), PRCTL, is(0, PR_SET_DUMPABLE), is(1, 0));
+    } else {
+      Duties.addProcessCalls(program, DENIED);
+    }
+  }
+
+  private void refuseFileChanges() {
+    // A descriptor for reading is enough to set a file's flags, or to make a btrfs subvolume.
+    program.when(ALLOW, IOCTL, is(1, FICLONE, FICLONERANGE, FS_IOC_GETFLAGS, FS_IOC_FIEMAP));
+    program.when(fail(Abi.ENOTTY), IOCTL, FILE_SYSTEM_REQUEST);
+    if (duties.guard() != Guard.ALL) {
+      Duties.METADATA.forEach(call -> program.always(DENIED, call));
+    }
+    if (!duties.landlock().coversTruncation()) {
+      int both = O_TRUNC | O_ACCMODE;
+      program.when(DENIED, OPEN, is(1, O_TRUNC, both).masked(both));
+      program.when(DENIED, OPENAT, is(2, O_TRUNC, both).masked(both));
+      program.always(MISSING, OPENAT2);
+      if (duties.guard() != Guard.ALL) {
+        program.always(DENIED, TRUNCATE);
+      }
+    }
+  }
+
+  private void refuseNetwork() {
+    // Routing lists the interfaces. The other protocols reach the host's processes.
+    program.when(fail(Abi.EPROTONOSUPPORT), SOCKET, is(0, AF_NETLINK), isNot(2, 0));
+    if (!duties.openNetwork()) {
+      // This flag connects with no call to connect.
+      program.when(DENIED, SENDTO, hasAny(3, MSG_FASTOPEN));
+      program.when(DENIED, SENDMSG, hasAny(2, MSG_FASTOPEN));
+      program.when(DENIED, SENDMMSG, hasAny(3, MSG_FASTOPEN));
+      if (duties.guard() != Guard.ALL) {
+        program.when(NO_SUCH_FAMILY, SOCKET, is(0, AF_INET, AF_INET6));
+      }
+    }
+  }
+
+  /** These name their target in memory or by a descriptor, which can change after a verdict. */
+  private void refuseSignalsByDescriptor() {
+    if (!duties.landlock().scopesSignals()) {
+      program.always(MISSING, PIDFD_SEND_SIGNAL);
+      program.when(DENIED, FCNTL, is(1, F_SETOWN_EX));
+      program.when(DENIED, IOCTL, is(1, FIOSETOWN, SIOCSPGRP));
+      if (duties.terminal()) {
+        // On a terminal this signals the foreground group, which may be the spawner's.
+        program.when(DENIED, FCNTL, is(1, F_SETFL), hasAny(2, O_ASYNC));
+        program.when(DENIED, IOCTL, is(1, FIOASYNC));
+      }
+    }
   }
 }

@@ -60,7 +60,7 @@ final class Access {
     readBefore = origin.bytesRead() - origin.inbox().readableBytes();
   }
 
-  Event toEvent(@Nullable Failure failure) {
+  Event.Builder toEvent(@Nullable Failure failure) {
     boolean explained = failure == null || decision.refuses();
     return Event.builder(Event.CONNECT, target.toString(), Event.Source.PROXY)
         .verdict(decision.verdict())
@@ -72,8 +72,7 @@ final class Access {
         .traffic(
             metered == null ? 0 : metered.bytesWritten() - writtenBefore,
             metered == null ? 0 : metered.bytesRead() - readBefore,
-            Duration.ofNanos(System.nanoTime() - startNanos))
-        .build();
+            Duration.ofNanos(System.nanoTime() - startNanos));
   }
 
   /** Ends the request because the proxy is full. */

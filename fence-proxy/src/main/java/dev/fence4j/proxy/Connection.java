@@ -1,5 +1,7 @@
 package dev.fence4j.proxy;
 
+import dev.fence4j.Event;
+import java.util.Optional;
 import dev.fence4j.spi.Endpoint;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
@@ -14,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 final class Connection {
   private final Server server;
   private final Wire client;
+  private final Optional<String> program;
   private Stage stage;
   private @Nullable Origin origin;
   private @Nullable Access access;
@@ -22,8 +25,9 @@ final class Connection {
   private boolean socks;
   private boolean closed;
 
-  Connection(Server server, SocketChannel channel) throws IOException {
+  Connection(Server server, SocketChannel channel, Optional<String> program) throws IOException {
     this.server = server;
+    this.program = program;
     client = new Wire(channel, server.budget(), RequestReader.MAX_HEAD, this::advance);
     stage = new HttpGreeting(this, /* first= */ true);
   }
@@ -124,7 +128,9 @@ final class Connection {
     Access finished = access;
     access = null;
     if (finished != null) {
-      server.report(finished.toEvent(failure));
+      Event.Builder event = finished.toEvent(failure);
+ program.ifPresent(event::program);
+ server.report(event.build());
     }
   }
 

@@ -1,0 +1,67 @@
+package dev.fence4j.linux;
+
+import dev.fence4j.linux.MountTable.Mount;
+import dev.fence4j.linux.supervisor.Boundary;
+import dev.fence4j.spi.Access;
+import dev.fence4j.spi.FileRules;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.Set;
+
+/** The verdicts of bubblewrap's mounts, for the supervisor's reports. */
+final class MountBoundary implements Boundary {
+  private static final int MAX_OWN_NAMES = 10_000;
+
+  private final FileRules files;
+  private final MountTable table;
+
+  /** The entries of the private /tmp. Any other is the host's, and hidden. */
+  private final Set<Path> ownNames = new HashSet<>();
+
+  MountBoundary(FileRules files, MountTable table) {
+    this.files = files;
+    this.table = table;
+  }
+
+  @Override
+  public Access access(Path path) {
+    Mount mount = mountOf(path);
+    return switch (mount.kind()) {
+      case READ_ONLY, WRITABLE, MASK -> files.access(path);
+      case SCAFFOLD -> leadsToMount(path) ? Access.READ : Access.NONE;
+      case PRIVATE ->
+          !mount.path().equals(MountTable.TMP)
+                  || path.getNameCount() < 2
+                  || ownNames.contains(path.getName(1))
+                  || ownNames.size() == MAX_OWN_NAMES
+              ? Access.WRITE
+              : Access.NONE;
+    };
+  }
+
+  private boolean leadsToMount(Path path) {
+    return table.mounts().stream().anyMatch(mount -> mount.path().startsWith(path));
+  }
+
+  @Override
+  public boolean isWritableInside(Path path) {
+    MountTable.Kind kind = mountOf(path).kind();
+    return kind == MountTable.Kind.WRITABLE || kind == MountTable.Kind.PRIVATE;
+  }
+
+  private Mount mountOf(Path path) {
+    return table.above(path.resolve("entry"));
+  }
+
+  @Override
+  public boolean pins(Path path) {
+    return files.pins().contains(path) || files.pinnedLinks().contains(path);
+  }
+
+  @Override
+  public void creating(Path path) {
+    if (MountTable.TMP.equals(path.getParent()) && ownNames.size() < MAX_OWN_NAMES) {
+      ownNames.add(path.getFileName());
+    }
+  }
+}

@@ -1,0 +1,170 @@
+package dev.fence4j.linux;
+
+import static dev.fence4j.linux.kernel.LandlockAbi.READ_DIR;
+import static dev.fence4j.linux.kernel.LandlockAbi.READ_FILE;
+
+import dev.fence4j.PathRule;
+import dev.fence4j.launcher.Words;
+import dev.fence4j.linux.kernel.LandlockAbi;
+import dev.fence4j.linux.supervisor.Boundary;
+import dev.fence4j.spi.Access;
+import dev.fence4j.spi.FileRules;
+import dev.fence4j.spi.Region;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
+/**
+ * A launch's file rules as Landlock can say them. A pure computation.
+ *
+ * <p>Landlock only grants, and a grant holds for all beneath it. So a folder above a read deny is
+ * split: it gets no rule, and each of its other entries gets one. A write grant cannot be split,
+ * since nothing new could then be made in it; denies inside one are the backend's gap.
+ */
+final class RuleSet implements Boundary {
+  private static final Path DEV = Path.of("/dev");
+  private static final Path PROC = Path.of("/proc");
+
+  /** The rest of /dev holds the person's terminals and, for root, the disks. */
+  private static final List<Path> DEVICES =
+      Stream.of("null", "zero", "full", "random", "urandom", "tty", "ptmx")
+          .map(DEV::resolve)
+          .toList();
+
+  private record Grant(Access access, boolean isFolder, boolean required) {}
+
+  /** The outermost of these decides if it is writable, and otherwise the deepest. */
+  private final Map<Path, Grant> regions = new TreeMap<>();
+
+  private final Map<Path, Access> verdicts = new HashMap<>();
+
+  /** Each split folder, with the entries that get no rule from it. */
+  private final Map<Path, Set<Path>> split = new LinkedHashMap<>();
+
+  private final List<PathRule> ownRules = new ArrayList<>();
+
+  RuleSet(FileRules files, Path launcher) {
+    for (Region region : files.regions()) {
+      boolean required = region.access() == Access.WRITE;
+      regions.put(region.path(), new Grant(region.access(), region.isFolder(), required));
+    }
+    addOwnRules(files, launcher);
+    regions.forEach(
+        (path, grant) -> {
+          Path parent = path.getParent();
+          Access above = parent == null ? Access.NONE : access(parent);
+          if (above != Access.WRITE) {
+            verdicts.put(path, grant.access());
+          }
+          if (above == Access.READ && grant.access() == Access.NONE) {
+            splitAbove(path);
+          }
+        });
+  }
+
+  private void addOwnRules(FileRules files, Path launcher) {
+    List<PathRule> rules = files.rules();
+    if (rules.stream().noneMatch(rule -> rule.path().equals(DEV) && rule.kind().isGrant())) {
+      addOwn(PathRule.Kind.DENY_READ, DEV, true, "the host's terminals and disks");
+      for (PathRule rule : rules) {
+        // Such a grant is no region, because the policy has all of /dev readable.
+        if (rule.kind() == PathRule.Kind.ALLOW_READ && rule.path().startsWith(DEV)) {
+          regions.putIfAbsent(rule.path(), new Grant(files.access(rule.path()), false, false));
+        }
+      }
+    }
+    for (Path device : DEVICES) {
+      if (isUndenied(device, rules)) {
+        addOwn(PathRule.Kind.ALLOW_WRITE, device, false, "harmless device");
+      }
+    }
+    if (files.access(PROC) == Access.NONE && isUndenied(PROC, rules)) {
+      addOwn(PathRule.Kind.ALLOW_READ, PROC, true, "programs find themselves there");
+    }
+    if (files.access(launcher) == Access.NONE) {
+      addOwn(PathRule.Kind.ALLOW_READ, launcher, false, "the launcher");
+    }
+  }
+
+  private static boolean isUndenied(Path path, List<PathRule> rules) {
+    return rules.stream()
+        .noneMatch(
+            rule ->
+                !rule.kind().isGrant()
+                    && rule.path().getNameCount() > 0
+                    && path.startsWith(rule.path()));
+  }
+
+  private void addOwn(PathRule.Kind kind, Path path, boolean isFolder, String reason) {
+    Access access =
+        switch (kind) {
+          case ALLOW_WRITE -> Access.WRITE;
+          case ALLOW_READ -> Access.READ;
+          default -> Access.NONE;
+        };
+    regions.put(path, new Grant(access, isFolder, false));
+    ownRules.add(PathRule.of(kind, path, reason));
+  }
+
+  private void splitAbove(Path denied) {
+    Path entry = denied;
+    for (Path folder = entry.getParent();
+        folder != null && access(folder) == Access.READ;
+        folder = entry.getParent()) {
+      if (!split.computeIfAbsent(folder, key -> new TreeSet<>()).add(entry.getFileName())) {
+        return;
+      }
+      entry = folder;
+    }
+  }
+
+  void write(Words script, LandlockAbi abi, boolean openNetwork) {
+    long reads = READ_FILE | READ_DIR;
+    script.add(
+        "landlock", reads | abi.writesAndSockets(), openNetwork ? 0 : abi.tcp(), abi.scopes());
+    regions.forEach(
+        (path, grant) -> {
+          if (verdicts.getOrDefault(path, Access.NONE) == Access.NONE || split.containsKey(path)) {
+            return;
+          }
+          long write = grant.access() == Access.WRITE ? abi.toWrite(grant.isFolder()) : 0;
+          long rights = write | (grant.isFolder() ? reads : READ_FILE);
+          script.add(grant.required() ? "allow" : "allow-if-present", path, rights);
+        });
+    split.forEach(
+        (folder, except) -> {
+          List<Object> words =
+              new ArrayList<>(List.of("allow-entries", folder, reads, READ_FILE, except.size()));
+          words.addAll(except);
+          script.add(words.toArray());
+        });
+    script.add("allow-streams", READ_FILE, abi.toWrite(false));
+  }
+
+  List<PathRule> ownRules() {
+    return ownRules;
+  }
+
+  @Override
+  public Access access(Path path) {
+    for (Path at = path; at != null; at = at.getParent()) {
+      Access verdict = verdicts.get(at);
+      if (verdict != null) {
+        return verdict;
+      }
+    }
+    return Access.NONE;
+  }
+
+  @Override
+  public boolean isSplit(Path path) {
+    return split.containsKey(path);
+  }
+}

@@ -1,0 +1,33 @@
+package dev.fence4j.linux.kernel;
+
+import dev.fence4j.launcher.Launcher;
+import java.util.Optional;
+
+/** The processors whose system call numbers are known. Both are little-endian. */
+public enum Architecture {
+  X86_64(0xc000003e, 0x10000, 0x20000),
+  ARM64(0xc00000b7, 0x4000, 0x8000);
+
+  /** This machine's, or x86-64 for a plan that is made on another kind. */
+  public static final Architecture NATIVE = current().orElse(X86_64);
+
+  /** What seccomp reports for a native call. */
+  final int audit;
+
+  final int openDirectory;
+  final int openNoFollow;
+
+  Architecture(int audit, int openDirectory, int openNoFollow) {
+    this.audit = audit;
+    this.openDirectory = openDirectory;
+    this.openNoFollow = openNoFollow;
+  }
+
+  public static Optional<Architecture> current() {
+    return switch (Launcher.architecture()) {
+      case "x86_64" -> Optional.of(X86_64);
+      case "aarch64" -> Optional.of(ARM64);
+      default -> Optional.empty();
+    };
+  }
+}

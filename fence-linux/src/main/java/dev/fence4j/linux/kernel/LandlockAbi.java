@@ -1,0 +1,59 @@
+package dev.fence4j.linux.kernel;
+
+/** What one version of Landlock can do, and its rights as bit masks. */
+public record LandlockAbi(int version) {
+  /** Below this, any rule set forbids every move between folders. */
+  private static final int MOVES = 2;
+
+  private static final int TRUNCATION = 3;
+  private static final int TCP = 4;
+  private static final int SCOPES = 6;
+  public static final int UNIX_SOCKETS = 9;
+
+  public static final long READ_FILE = 1L << 2;
+  public static final long READ_DIR = 1L << 3;
+  private static final long WRITE_FILE = 1L << 1;
+
+  /** REMOVE_DIR and REMOVE_FILE, then the seven MAKE rights. */
+  private static final long CHANGE_ENTRIES = 0x1ffL << 4;
+
+  private static final long REFER = 1L << 13;
+  private static final long TRUNCATE = 1L << 14;
+  private static final long RESOLVE_UNIX = 1L << 16;
+  private static final long BIND_AND_CONNECT_TCP = 3;
+  private static final long SCOPE_ABSTRACT_SOCKETS_AND_SIGNALS = 3;
+
+  public boolean isUsable() {
+    return version >= MOVES;
+  }
+
+  public boolean coversTruncation() {
+    return version >= TRUNCATION;
+  }
+
+  public boolean scopesSignals() {
+    return version >= SCOPES;
+  }
+
+  /** Whether the kernel can tell the child's own Unix sockets from the host's. */
+  public boolean scopesUnixSockets() {
+    return version >= UNIX_SOCKETS;
+  }
+
+  public long toWrite(boolean folder) {
+    return WRITE_FILE | (coversTruncation() ? TRUNCATE : 0) | (folder ? CHANGE_ENTRIES | REFER : 0);
+  }
+
+  /** No rule grants RESOLVE_UNIX: the kernel exempts servers that the child itself started. */
+  public long writesAndSockets() {
+    return toWrite(true) | (scopesUnixSockets() ? RESOLVE_UNIX : 0);
+  }
+
+  public long tcp() {
+    return version >= TCP ? BIND_AND_CONNECT_TCP : 0;
+  }
+
+  public long scopes() {
+    return scopesSignals() ? SCOPE_ABSTRACT_SOCKETS_AND_SIGNALS : 0;
+  }
+}

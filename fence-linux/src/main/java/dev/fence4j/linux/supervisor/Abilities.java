@@ -1,0 +1,61 @@
+package dev.fence4j.linux.supervisor;
+
+import static dev.fence4j.linux.kernel.Abi.AF_NETLINK;
+import static dev.fence4j.linux.kernel.Abi.EBUSY;
+import static dev.fence4j.linux.kernel.Abi.EINVAL;
+import static dev.fence4j.linux.kernel.Abi.SOCK_DGRAM;
+
+import java.nio.file.Path;
+import java.util.Optional;
+
+/** Finds out what would keep a supervisor from its work on this machine. */
+public final class Abilities {
+  private static final int NETLINK_SOCK_DIAG = 4;
+
+  private Abilities() {}
+
+  /** Why a listener could not be made. */
+  public static String explain(int errno) {
+    return switch (errno) {
+      case EBUSY -> "another supervisor watches this process, and the kernel allows only one";
+      case EINVAL -> "the kernel is older than Linux 5.19";
+      default -> "the kernel refuses a seccomp listener (error " + errno + ")";
+    };
+  }
+
+  /** Under Yama's stricter settings not even a parent may look at its child. */
+  public static Optional<String> inspectionProblem(boolean root) {
+    try {
+      int scope = Integer.parseInt(Family.read("/proc/sys/kernel/yama/ptrace_scope").strip());
+      return scope > (root ? 2 : 1)
+          ? Optional.of("kernel.yama.ptrace_scope is " + scope + ", and must be 0 or 1")
+          : Optional.empty();
+    } catch (Errno noYama) {
+      return Optional.empty();
+    }
+  }
+
+  /** Loads JNA, and tries on the JVM itself what a supervisor that decides does to a child. */
+  public static Optional<String> nativeProblem(Path launcher, boolean borrows) {
+    String step = "load JNA";
+    try {
+      Libc.load(launcher);
+      int self = (int) ProcessHandle.current().pid();
+      step = "call process_vm_readv";
+      Kernel.readOwnMemory(self);
+      step = "list sockets with sock_diag";
+      Descriptor socket = Kernel.socket(AF_NETLINK, SOCK_DGRAM, NETLINK_SOCK_DIAG);
+      try (SocketTable table = new SocketTable(socket)) {
+        table.tcpListeners(1);
+        table.unixListeners();
+        step = "call pidfd_getfd";
+        if (borrows) {
+          SocketGate.borrow(self, socket.number).close();
+        }
+      }
+      return Optional.empty();
+    } catch (Errno | LinkageError e) {
+      return Optional.of("the JVM cannot " + step + " (" + e.getMessage() + ")");
+    }
+  }
+}

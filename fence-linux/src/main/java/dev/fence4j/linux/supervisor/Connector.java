@@ -1,0 +1,76 @@
+package dev.fence4j.linux.supervisor;
+
+import static dev.fence4j.linux.kernel.Abi.EAGAIN;
+import static dev.fence4j.linux.kernel.Abi.SHUT_RDWR;
+
+import dev.fence4j.linux.kernel.Syscall;
+import dev.fence4j.linux.supervisor.Destinations.Permit;
+import java.util.ArrayDeque;
+import java.util.HashSet;
+import java.util.Queue;
+import java.util.Set;
+import java.util.function.IntConsumer;
+
+/** Makes one launch's connections on other threads, since any of them may block. Thread-safe. */
+final class Connector implements AutoCloseable {
+  private static final int MAX_THREADS = 32;
+  private static final int MAX_WAITING = 256;
+
+  /** {@code then} gets the error or 0, and with it the socket. */
+  record Job(Call call, Descriptor socket, Permit permit, IntConsumer then) {
+    void end(int errno) {
+      permit.close();
+      then.accept(errno);
+      call.finish(errno);
+    }
+  }
+
+  private final Queue<Job> waiting = new ArrayDeque<>();
+  private final Set<Descriptor> connecting = new HashSet<>();
+
+  synchronized void connect(Job job) {
+    if (connecting.size() < MAX_THREADS) {
+      connecting.add(job.socket());
+      Supervisor.THREADS.execute(() -> work(job));
+    } else if (waiting.size() < MAX_WAITING) {
+      waiting.add(job);
+    } else {
+      job.end(EAGAIN);
+    }
+  }
+
+  private void work(Job first) {
+    for (Job job = first; job != null; ) {
+      int errno = 0;
+      try {
+        job.permit().address().use(Syscall.CONNECT, job.socket());
+      } catch (Errno e) {
+        errno = e.number;
+      }
+      Job next;
+      synchronized (this) {
+        connecting.remove(job.socket());
+        next = waiting.poll();
+        if (next != null) {
+          connecting.add(next.socket());
+        }
+      }
+      job.end(errno);
+      job = next;
+    }
+  }
+
+  /** A Unix connection that is held up ends by itself, with the child's listener. */
+  @Override
+  public synchronized void close() {
+    waiting.forEach(job -> job.end(EAGAIN));
+    waiting.clear();
+    for (Descriptor socket : connecting) {
+      try {
+        Kernel.call(Syscall.SHUTDOWN, socket.number, SHUT_RDWR);
+      } catch (Errno notConnecting) {
+        // Then nothing waits on it.
+      }
+    }
+  }
+}

@@ -1,0 +1,157 @@
+package dev.fence4j.linux.supervisor;
+
+import dev.fence4j.linux.kernel.Syscall;
+import dev.fence4j.linux.supervisor.Destinations.Permit;
+import dev.fence4j.linux.supervisor.Duties.Guard;
+import dev.fence4j.linux.supervisor.FileCalls.Operand;
+import dev.fence4j.linux.supervisor.FileCalls.Use;
+import dev.fence4j.linux.supervisor.FileWatcher.Found;
+import dev.fence4j.spi.Observer;
+import dev.fence4j.spi.WrapRequest;
+import java.net.InetSocketAddress;
+import java.util.List;
+
+/** Gives each of one launch's calls its answer: that of a gate, or else the kernel's own. */
+final class Dispatcher implements AutoCloseable {
+  private final Duties duties;
+  private final Reporter reporter;
+  private final OwnListeners own;
+  private final Destinations destinations;
+  private final Clients clients;
+  private final HeldSockets held;
+  private final Connector connector = new Connector();
+  private final JvmAttach attach;
+  private final SocketMaker maker;
+  private final SocketGate sockets;
+  private final MetadataGate metadata;
+  private final ProcessGate processes;
+  private final FileWatcher files;
+  private final Doors doors;
+  private boolean pastLauncher;
+
+  Dispatcher(Supervisor launch, Observer observer, Family family, SocketTable table) {
+    duties = launch.duties();
+    WrapRequest request = launch.request();
+    Boundary boundary = launch.boundary();
+    Names names = new Names(request.charset());
+    reporter = new Reporter(observer, duties, names);
+    own = new OwnListeners(table);
+    destinations = new Destinations(duties, request, own, boundary, names, reporter);
+    clients = new Clients(table);
+    held = new HeldSockets(family);
+    attach = new JvmAttach(boundary);
+    maker = new SocketMaker(held, duties.openNetwork());
+    sockets = new SocketGate(duties, held, own, connector, attach);
+    metadata = new MetadataGate(boundary, attach, names, reporter);
+    processes = new ProcessGate(family, reporter);
+    files = new FileWatcher(boundary, names, reporter);
+    doors = new Doors(boundary, names, family);
+    if (duties.watch() && request.proxy().orElse(null) instanceof InetSocketAddress proxy) {
+      observer.identifyClients(client -> clients.programAt(client, proxy));
+    }
+  }
+
+  void answer(Call call) {
+    if (duties.decides(call.syscall)) {
+      try {
+        decide(call);
+      } catch (Errno e) {
+        call.finish(e.number);
+      }
+      return;
+    }
+    boolean answered = false;
+    try {
+      answered = watch(call);
+    } catch (Errno e) {
+      // The launcher's own exec is hidden, like the rest of it.
+      if (pastLauncher && call.isHidden()) {
+        reporter.missed("a process of the launch cannot be inspected");
+      }
+    }
+    if (call.syscall == Syscall.EXECVE || call.syscall == Syscall.EXECVEAT) {
+      reporter.forgetPrograms();
+    }
+    pastLauncher |= call.syscall != Syscall.EXECVE;
+    if (!answered) {
+      call.proceed();
+    }
+  }
+
+  private void decide(Call call) throws Errno {
+    switch (call.syscall) {
+      case SOCKET -> maker.answer(call);
+      case BIND -> sockets.bind(call);
+      case LISTEN -> sockets.listen(call);
+      case CONNECT -> sockets.connect(call, judge(call, Address.read(call, 1)));
+      case IOCTL -> doors.answerPeerRequest(call);
+      default -> {
+        if (Duties.METADATA.contains(call.syscall) || call.syscall == Syscall.TRUNCATE) {
+          metadata.answer(call);
+        } else {
+          processes.answer(call);
+        }
+      }
+    }
+  }
+
+  private Permit judge(Call call, Address to) throws Errno {
+    if (duties.watch() && destinations.isProxy(to)) {
+      int inode = call.socketInode();
+      reporter.programOf(call).ifPresent(program -> clients.note(inode, program));
+    }
+    return destinations.judge(call, to);
+  }
+
+  /** Returns whether it has answered the call. */
+  private boolean watch(Call call) throws Errno {
+    switch (call.syscall) {
+      case LISTEN -> own.add(call.socketInode());
+      case CONNECT -> judge(call, Address.read(call, 1)).close();
+      case SENDTO -> destinations.judge(call, Address.read(call, 4)).close();
+      default -> {
+        return watchFiles(call);
+      }
+    }
+    return false;
+  }
+
+  private boolean watchFiles(Call call) throws Errno {
+    List<Operand> operands = FileCalls.of(call);
+    boolean guarding = duties.guard() == Guard.ALL;
+    boolean opens = guarding && Duties.OPENS.contains(call.syscall);
+    for (Operand operand : operands) {
+      if (guarding && operand.use() == Use.REMOVE && operands.size() == 2) {
+        if (attach.renamed(call, operands)) {
+          return true;
+        }
+      } else if (opens && doors.openedTerminal(call, operand.place().throughLink())) {
+        return true;
+      }
+      Found found = files.watch(call, operand);
+      if (found == null) {
+        // The call fails here, so its other operand is not refused.
+        return false;
+      } else if (opens && operand.use() == Use.READ && doors.openedToRead(call, found.path())) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  boolean holdsSockets() {
+    return !held.isEmpty();
+  }
+
+  void sweep() {
+    held.sweep();
+  }
+
+  @Override
+  public void close() {
+    try (held;
+        attach) {
+      connector.close();
+    }
+  }
+}

@@ -1,0 +1,99 @@
+package dev.fence4j.linux.supervisor;
+
+import static dev.fence4j.linux.kernel.Abi.AT_FDCWD;
+import static dev.fence4j.linux.kernel.Abi.EACCES;
+import static dev.fence4j.linux.kernel.Abi.O_ACCMODE;
+import static dev.fence4j.linux.kernel.Abi.O_DIRECTORY;
+import static dev.fence4j.linux.kernel.Abi.O_NOCTTY;
+import static dev.fence4j.linux.kernel.Abi.O_NONBLOCK;
+import static dev.fence4j.linux.kernel.Abi.O_PATH;
+import static dev.fence4j.linux.kernel.Abi.RESOLVE_NO_SYMLINKS;
+
+import dev.fence4j.spi.Access;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Opens for the child what the policy allows and no Landlock rule can, since a rule holds for all
+ * beneath it and only for what existed. Whatever it does not open, Landlock decides.
+ */
+final class Doors {
+  private static final Pattern TERMINAL = Pattern.compile("/dev/pts/(\\d{1,9})");
+
+  private final Boundary boundary;
+  private final Names names;
+  private final Family family;
+
+  Doors(Boundary boundary, Names names, Family family) {
+    this.boundary = boundary;
+    this.names = names;
+    this.family = family;
+  }
+
+  /** A folder above a deny, or a file in it, which the host may have saved anew. */
+  boolean openedToRead(Call call, String real) throws Errno {
+    Path path = names.path(real);
+    Path folder = path.getParent();
+    boolean split = boundary.isSplit(path);
+    if (!split
+        && (folder == null || !boundary.isSplit(folder) || boundary.access(path) != Access.READ)) {
+      return false;
+    }
+    int flags = FileCalls.openFlags(call);
+    try (Descriptor named = Kernel.open(AT_FDCWD, real, O_PATH, RESOLVE_NO_SYMLINKS)) {
+      Status status = named.status();
+      // Root's JVM can open another user's files, and its child cannot.
+      boolean lends = Identity.OWN.isRoot() && status.owner() != 0 && (status.mode() & 04) == 0;
+      if (lends || !(split ? status.isFolder() : status.isRegular())) {
+        return false;
+      }
+      try (Descriptor file = Kernel.open(named.link(), flags & (O_DIRECTORY | O_NONBLOCK))) {
+        call.give(file, flags);
+      }
+    }
+    return true;
+  }
+
+  /** The other end of a pseudo-terminal that the launch made. The person's own stay closed. */
+  boolean openedTerminal(Call call, String path) throws Errno {
+    Matcher name = TERMINAL.matcher(path);
+    if (!name.matches()) {
+      return false;
+    }
+    int index = Integer.parseInt(name.group(1));
+    for (Map.Entry<String, String> held : family.descriptors().entrySet()) {
+      String info = held.getKey().replace("/fd/", "/fdinfo/");
+      if (held.getValue().endsWith("/ptmx") && indexIn(info) == index) {
+        giveTerminal(call, info, index, FileCalls.openFlags(call));
+        return true;
+      }
+    }
+    return false;
+  }
+
+  void answerPeerRequest(Call call) throws Errno {
+    String info = call.proc("fdinfo/" + call.number(0));
+    giveTerminal(call, info, indexIn(info), call.number(2));
+  }
+
+  private static void giveTerminal(Call call, String info, int index, int flags) throws Errno {
+    try (Descriptor end =
+        Kernel.open("/dev/pts/" + index, (flags & (O_ACCMODE | O_NONBLOCK)) | O_NOCTTY)) {
+      // Until it was open, the child could have closed its end and the number gone to another.
+      if (indexIn(info) != index) {
+        throw new Errno(EACCES);
+      }
+      call.give(end, flags);
+    }
+  }
+
+  private static int indexIn(String info) {
+    try {
+      return Family.field(info, "tty-index");
+    } catch (Errno noMaster) {
+      return -1;
+    }
+  }
+}

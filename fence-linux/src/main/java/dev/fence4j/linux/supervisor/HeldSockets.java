@@ -1,0 +1,83 @@
+package dev.fence4j.linux.supervisor;
+
+import static dev.fence4j.linux.kernel.Abi.ENFILE;
+
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Copies of the sockets that the supervisor made for the child, until each is connected or listens.
+ * Holding one needs no {@code pidfd_getfd}, which containers refuse. Thread-safe.
+ */
+final class HeldSockets implements AutoCloseable {
+  static final int LIMIT = 512;
+
+  /** A copy, and a link in /proc at which the child was last seen to hold it too. */
+  private record Held(Descriptor socket, String seenAt) {}
+
+  private final Family family;
+  private final Map<Integer, Held> byInode = new HashMap<>();
+  private boolean closed;
+
+  HeldSockets(Family family) {
+    this.family = family;
+  }
+
+  synchronized void expectRoom() throws Errno {
+    if (byInode.size() >= LIMIT) {
+      sweep();
+    }
+    if (byInode.size() >= LIMIT) {
+      throw new Errno(ENFILE);
+    }
+  }
+
+  synchronized void hold(int inode, Descriptor socket, String seenAt) {
+    if (closed) {
+      socket.close();
+    } else {
+      byInode.put(inode, new Held(socket, seenAt));
+    }
+  }
+
+  /** The caller owns the result, so that no two calls work on one socket at once. */
+  synchronized @Nullable Descriptor take(int inode) {
+    Held held = byInode.remove(inode);
+    return held == null ? null : held.socket();
+  }
+
+  synchronized boolean isEmpty() {
+    return byInode.isEmpty();
+  }
+
+  /** Closes the copies of what the child has closed. One that is bound would keep its port busy. */
+  synchronized void sweep() {
+    if (byInode.entrySet().stream()
+        .allMatch(entry -> Family.text(entry.getValue().seenAt()).equals(name(entry.getKey())))) {
+      return;
+    }
+    Map<String, String> links = new HashMap<>();
+    family.descriptors().forEach((link, text) -> links.put(text, link));
+    for (Map.Entry<Integer, Held> entry : Map.copyOf(byInode).entrySet()) {
+      String link = links.get(name(entry.getKey()));
+      if (link == null) {
+        entry.getValue().socket().close();
+        byInode.remove(entry.getKey());
+      } else {
+        byInode.put(entry.getKey(), new Held(entry.getValue().socket(), link));
+      }
+    }
+  }
+
+  private static String name(int inode) {
+    return "socket:[" + Integer.toUnsignedString(inode) + "]";
+  }
+
+  @Override
+  public synchronized void close() {
+    closed = true;
+    byInode.values().forEach(held -> held.socket().close());
+    byInode.clear();
+  }
+}

@@ -1,0 +1,140 @@
+package dev.fence4j.linux.supervisor;
+
+import static dev.fence4j.linux.kernel.Abi.AT_FDCWD;
+import static dev.fence4j.linux.kernel.Abi.EINTR;
+import static dev.fence4j.linux.kernel.Abi.ENAMETOOLONG;
+import static dev.fence4j.linux.kernel.Abi.O_CLOEXEC;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.fence4j.linux.kernel.Architecture;
+import dev.fence4j.linux.kernel.Syscall;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+
+/** Makes system calls with Java's values. All native memory is one bounds-checked area a thread. */
+final class Kernel {
+  static final int PATH_MAX = 4096;
+
+  /** Room for the largest extended attribute, with its name and a path. */
+  private static final int AREA = 80 << 10;
+
+  private static final int MSG_CMSG_CLOEXEC = 0x40000000;
+  private static final int MESSAGE_HEADER = 56;
+  private static final int CONTROL_HEADER = 16;
+  private static final ThreadLocal<Kernel> OWN = ThreadLocal.withInitial(Kernel::new);
+
+  private final ByteBuffer area = ByteBuffer.allocateDirect(AREA).order(ByteOrder.LITTLE_ENDIAN);
+  private final long base = Libc.addressOf(area);
+  private final long[] words = new long[6];
+
+  private Kernel() {}
+
+  static ByteBuffer struct(int size) {
+    return ByteBuffer.allocate(size).order(ByteOrder.LITTLE_ENDIAN);
+  }
+
+  /** Each argument is a number, a string of bytes, or a whole buffer that is copied both ways. */
+  static long call(Syscall call, Object... arguments) throws Errno {
+    Kernel own = OWN.get();
+    ByteBuffer area = own.area.clear();
+    for (int i = 0; i < arguments.length; i++) {
+      own.words[i] = own.base + area.position();
+      if (arguments[i] instanceof String text) {
+        area.put(text.getBytes(ISO_8859_1)).put((byte) 0);
+      } else if (arguments[i] instanceof ByteBuffer struct) {
+        area.put(struct.array());
+      } else {
+        own.words[i] = ((Number) arguments[i]).longValue();
+      }
+      area.position((area.position() + 7) & ~7);
+    }
+    Arrays.fill(own.words, arguments.length, own.words.length, 0);
+    long[] w = own.words;
+    long result = invoke(call, w[0], w[1], w[2], w[3], w[4], w[5]);
+    for (int i = 0; i < arguments.length; i++) {
+      if (arguments[i] instanceof ByteBuffer struct) {
+        area.get((int) (w[i] - own.base), struct.array());
+      }
+    }
+    return result;
+  }
+
+  private static long invoke(Syscall call, long a, long b, long c, long d, long e, long f)
+      throws Errno {
+    while (true) {
+      long result = Libc.syscall(call.number(Architecture.NATIVE), a, b, c, d, e, f);
+      int error = result == -1 ? Libc.errno() : 0;
+      if (error == 0) {
+        return result;
+      } else if (error != EINTR) {
+        throw new Errno(error);
+      }
+    }
+  }
+
+  static Descriptor open(int folder, String path, int flags, int resolve) throws Errno {
+    ByteBuffer how = struct(24).putLong(0, flags | O_CLOEXEC).putLong(16, resolve);
+    return new Descriptor(call(Syscall.OPENAT2, folder, path, how, how.capacity()));
+  }
+
+  static Descriptor open(String path, int flags) throws Errno {
+    return open(AT_FDCWD, path, flags, 0);
+  }
+
+  static Descriptor socket(int family, int type, int protocol) throws Errno {
+    return new Descriptor(call(Syscall.SOCKET, family, type | O_CLOEXEC, protocol));
+  }
+
+  static String readLink(String path) throws Errno {
+    Kernel own = OWN.get();
+    own.area.clear().position(PATH_MAX).put(path.getBytes(ISO_8859_1)).put((byte) 0);
+    long length =
+        invoke(Syscall.READLINKAT, AT_FDCWD, own.base + PATH_MAX, own.base, PATH_MAX, 0, 0);
+    if (length == PATH_MAX) {
+      throw new Errno(ENAMETOOLONG);
+    }
+    return new String(own.bytes(0, length), ISO_8859_1);
+  }
+
+  /** Copies from another process. It gives fewer bytes where that one's mapping ends. */
+  static byte[] readMemory(int thread, long address, int length) throws Errno {
+    Kernel own = OWN.get();
+    own.area.clear().putLong(own.base + 32).putLong(length).putLong(address).putLong(length);
+    Objects.checkIndex(length, AREA - 32);
+    return own.bytes(
+        32, invoke(Syscall.PROCESS_VM_READV, thread, own.base, 1, own.base + 16, 1, 0));
+  }
+
+  static void readOwnMemory(int self) throws Errno {
+    readMemory(self, OWN.get().base, 1);
+  }
+
+  /** Fills {@code data} from one message, and returns up to two descriptors that came with it. */
+  static List<Descriptor> receive(Descriptor socket, ByteBuffer data) throws Errno {
+    Kernel own = OWN.get();
+    int vector = MESSAGE_HEADER;
+    int control = vector + 16;
+    int payload = control + CONTROL_HEADER + 8;
+    ByteBuffer area = own.area.clear().put(new byte[payload + data.capacity()]);
+    area.putLong(16, own.base + vector).putLong(24, 1);
+    area.putLong(32, own.base + control).putLong(40, payload - control);
+    area.putLong(vector, own.base + payload).putLong(vector + 8, data.capacity());
+    invoke(Syscall.RECVMSG, socket.number, own.base, MSG_CMSG_CLOEXEC, 0, 0, 0);
+    area.get(payload, data.array());
+    List<Descriptor> received = new ArrayList<>();
+    for (int at = CONTROL_HEADER; at < area.getLong(control); at += Integer.BYTES) {
+      received.add(new Descriptor(area.getInt(control + at)));
+    }
+    return received;
+  }
+
+  private byte[] bytes(int offset, long length) {
+    byte[] copy = new byte[(int) length];
+    area.get(offset, copy);
+    return copy;
+  }
+}

@@ -1,0 +1,50 @@
+package dev.fence4j.linux.supervisor;
+
+import com.sun.jna.Native;
+import com.sun.jna.NativeLibrary;
+import com.sun.jna.Pointer;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.Objects;
+
+/** The one native function that Fence calls. Nothing else names JNA, so it loads on first need. */
+final class Libc {
+  private static final String EXTRACT_TO = "jna.tmpdir";
+  private static volatile boolean loaded;
+
+  private Libc() {}
+
+  /** Throws a {@link LinkageError} if JNA is missing or cannot run. */
+  static void load(Path launcher) {
+    if (!loaded) {
+      register(Objects.requireNonNull(launcher.getParent()));
+    }
+  }
+
+  private static synchronized void register(Path privateFolder) {
+    if (loaded) {
+      return;
+    }
+    // By default JNA unpacks into a cache folder, where a running launch could swap the file.
+    boolean unset =
+        System.getProperties().putIfAbsent(EXTRACT_TO, privateFolder.toString()) == null;
+    try {
+      Native.register(Libc.class, NativeLibrary.getProcess());
+      loaded = true;
+    } finally {
+      if (unset) {
+        System.clearProperty(EXTRACT_TO);
+      }
+    }
+  }
+
+  static native long syscall(long number, long a, long b, long c, long d, long e, long f);
+
+  static int errno() {
+    return Native.getLastError();
+  }
+
+  static long addressOf(ByteBuffer direct) {
+    return Pointer.nativeValue(Native.getDirectBufferPointer(direct));
+  }
+}

@@ -1,0 +1,150 @@
+package dev.fence4j.linux.supervisor;
+
+import static dev.fence4j.linux.kernel.Abi.AT_FDCWD;
+import static dev.fence4j.linux.kernel.Abi.AT_SYMLINK_NOFOLLOW;
+import static dev.fence4j.linux.kernel.Abi.E2BIG;
+import static dev.fence4j.linux.kernel.Abi.EBADF;
+import static dev.fence4j.linux.kernel.Abi.EINVAL;
+import static dev.fence4j.linux.kernel.Abi.ENOENT;
+import static dev.fence4j.linux.kernel.Abi.EOPNOTSUPP;
+import static dev.fence4j.linux.kernel.Abi.EPERM;
+import static dev.fence4j.linux.kernel.Abi.O_NOFOLLOW;
+import static dev.fence4j.linux.kernel.Abi.O_PATH;
+
+import dev.fence4j.Event;
+import dev.fence4j.linux.kernel.Syscall;
+import dev.fence4j.linux.supervisor.FileCalls.Operand;
+import dev.fence4j.spi.Access;
+import java.nio.ByteBuffer;
+
+/**
+ * Changes of mode, owner, times and extended attributes, which Landlock does not see. The target is
+ * opened, the open file is judged, and the change is made to that very file.
+ */
+final class MetadataGate {
+  private static final int UNCHANGED = -1;
+  private static final int MAX_ATTRIBUTE = 64 << 10;
+  private static final int MICROS = 1_000_000;
+
+  private final Boundary boundary;
+  private final JvmAttach attach;
+  private final Names names;
+  private final Reporter reporter;
+  private final Identity identity = Identity.OWN;
+
+  MetadataGate(Boundary boundary, JvmAttach attach, Names names, Reporter reporter) {
+    this.boundary = boundary;
+    this.attach = attach;
+    this.names = names;
+    this.reporter = reporter;
+  }
+
+  void answer(Call call) throws Errno {
+    Operand operand = FileCalls.changed(call);
+    try (Descriptor file = open(operand)) {
+      Status status = file.status();
+      String name = Kernel.readLink(file.link());
+      boolean unnamed =
+          status.links() == 0 || name.startsWith("pipe:") || name.startsWith("socket:");
+      // A file with no name is the child's only if the child holds it.
+      boolean allowed =
+          unnamed
+              ? operand.place().isDescriptor()
+              : isWritable(name, status) || attach.owns(status);
+      if (!allowed) {
+        reporter.report(call, Event.WRITE, name, false);
+        throw new Errno(EPERM);
+      }
+      // Root's JVM has capabilities, and must not lend them.
+      if (identity.isRoot() && status.owner() != identity.user()) {
+        throw new Errno(EPERM);
+      }
+      change(call, file.link(), status);
+    }
+    call.finish(0);
+  }
+
+  private static Descriptor open(Operand operand) throws Errno {
+    try {
+      return Kernel.open(
+          operand.place().throughLink(), O_PATH | (operand.follows() ? 0 : O_NOFOLLOW));
+    } catch (Errno e) {
+      throw e.number == ENOENT && operand.place().isDescriptor() ? new Errno(EBADF) : e;
+    }
+  }
+
+  /** The name must lead back to the file: one in another mount namespace can have any name. */
+  private boolean isWritable(String name, Status status) throws Errno {
+    return name.startsWith("/")
+        && boundary.access(names.path(name)) == Access.WRITE
+        && Status.of(AT_FDCWD, name, AT_SYMLINK_NOFOLLOW).isSameFile(status);
+  }
+
+  private void change(Call call, String file, Status status) throws Errno {
+    switch (call.syscall) {
+      case CHMOD, FCHMOD -> make(call, Syscall.FCHMODAT, AT_FDCWD, file, call.number(1));
+      case FCHMODAT, FCHMODAT2 -> make(call, Syscall.FCHMODAT, AT_FDCWD, file, call.number(2));
+      case CHOWN, LCHOWN, FCHOWN -> changeOwner(call, file, status, 1);
+      case FCHOWNAT -> changeOwner(call, file, status, 2);
+      case UTIME, UTIMES -> make(call, Syscall.UTIMENSAT, AT_FDCWD, file, times(call, 1), 0);
+      case FUTIMESAT, UTIMENSAT -> make(call, Syscall.UTIMENSAT, AT_FDCWD, file, times(call, 2), 0);
+      case SETXATTR, LSETXATTR, FSETXATTR -> setAttribute(call, file);
+      case REMOVEXATTR, LREMOVEXATTR, FREMOVEXATTR ->
+          make(call, Syscall.REMOVEXATTR, file, attributeName(call));
+      case TRUNCATE -> make(call, Syscall.TRUNCATE, file, call.pointer(1));
+      default -> throw new IllegalArgumentException(call.syscall + " changes no metadata");
+    }
+  }
+
+  /** By now the arguments are copies, and the check shows that they were the caller's. */
+  private static void make(Call call, Syscall ours, Object... arguments) throws Errno {
+    call.expectWaiting();
+    Kernel.call(ours, arguments);
+  }
+
+  private void changeOwner(Call call, String file, Status status, int argument) throws Errno {
+    int user = call.number(argument);
+    int group = call.number(argument + 1);
+    if ((user != UNCHANGED && user != status.owner())
+        || (group != UNCHANGED && group != status.group() && !identity.groups().contains(group))) {
+      throw new Errno(EPERM);
+    }
+    make(call, Syscall.FCHOWNAT, AT_FDCWD, file, user, group, 0);
+  }
+
+  /** Two {@code timespec}s, or a null pointer for now. */
+  private static Object times(Call call, int argument) throws Errno {
+    if (call.pointer(argument) == 0) {
+      return 0;
+    } else if (call.syscall == Syscall.UTIME) {
+      ByteBuffer seconds = call.struct(argument, 16);
+      return Kernel.struct(32).putLong(0, seconds.getLong(0)).putLong(16, seconds.getLong(8));
+    }
+    ByteBuffer times = call.struct(argument, 32);
+    for (int at = 8; at < 32 && call.syscall != Syscall.UTIMENSAT; at += 16) {
+      if (Long.compareUnsigned(times.getLong(at), MICROS) >= 0) {
+        throw new Errno(EINVAL);
+      }
+      times.putLong(at, times.getLong(at) * 1_000);
+    }
+    return times;
+  }
+
+  private static void setAttribute(Call call, String file) throws Errno {
+    if (Long.compareUnsigned(call.pointer(3), MAX_ATTRIBUTE) > 0) {
+      throw new Errno(E2BIG);
+    }
+    ByteBuffer value = call.struct(2, call.number(3));
+    make(
+        call, Syscall.SETXATTR, file, attributeName(call), value, value.capacity(), call.number(4));
+  }
+
+  /** The other namespaces need a capability, and one of them grants capabilities. */
+  private static String attributeName(Call call) throws Errno {
+    String name = call.string(1);
+    if (!name.startsWith("user.") && !name.startsWith("system.")) {
+      throw new Errno(EOPNOTSUPP);
+    }
+    return name;
+  }
+}

@@ -1,0 +1,162 @@
+package dev.fence4j.linux.supervisor;
+
+import static dev.fence4j.linux.kernel.Abi.AF_INET6;
+import static dev.fence4j.linux.kernel.Abi.AF_UNIX;
+import static dev.fence4j.linux.kernel.Abi.EACCES;
+import static dev.fence4j.linux.kernel.Abi.EADDRINUSE;
+import static dev.fence4j.linux.kernel.Abi.EADDRNOTAVAIL;
+import static dev.fence4j.linux.kernel.Abi.EINPROGRESS;
+import static dev.fence4j.linux.kernel.Abi.EINVAL;
+import static dev.fence4j.linux.kernel.Abi.EISCONN;
+import static dev.fence4j.linux.kernel.Abi.SOCK_DGRAM;
+import static dev.fence4j.linux.kernel.Abi.SOL_SOCKET;
+
+import dev.fence4j.linux.kernel.Syscall;
+import dev.fence4j.linux.supervisor.Destinations.Permit;
+import java.net.InetAddress;
+import org.jspecify.annotations.Nullable;
+
+/** Makes the child's {@code connect} and {@code listen} calls for it, on a copy of its socket. */
+final class SocketGate {
+  private static final int SO_TYPE = 3;
+  private static final int IPPROTO_IPV6 = 41;
+  private static final int IPV6_V6ONLY = 26;
+  private static final int FIRST_OPEN_PORT = 1024;
+
+  private final Duties duties;
+  private final HeldSockets held;
+  private final OwnListeners own;
+  private final Connector connector;
+  private final JvmAttach attach;
+
+  SocketGate(
+      Duties duties, HeldSockets held, OwnListeners own, Connector connector, JvmAttach attach) {
+    this.duties = duties;
+    this.held = held;
+    this.own = own;
+    this.connector = connector;
+    this.attach = attach;
+  }
+
+  /** Takes the permit over. */
+  void connect(Call call, Permit permit) throws Errno {
+    Descriptor socket = null;
+    try {
+      int inode = call.socketInode();
+      socket = copyOf(call, inode, EISCONN);
+      boolean reusable = socket.socketOption(SOL_SOCKET, SO_TYPE) == SOCK_DGRAM;
+      call.expectWaiting();
+      Descriptor copy = socket;
+      connector.connect(
+          new Connector.Job(
+              call,
+              copy,
+              permit,
+              // A copy of a connected socket would keep the peer from seeing its end.
+              errno ->
+                  release(call, inode, copy, reusable || (errno != 0 && errno != EINPROGRESS))));
+    } catch (Errno e) {
+      permit.close();
+      release(call, 0, socket, false);
+      throw e;
+    }
+  }
+
+  void listen(Call call) throws Errno {
+    int inode = call.socketInode();
+    if (duties.guard() == Duties.Guard.ALL && own.includes(inode)) {
+      // It listens already, and only the length of its queue stays as it was.
+      call.finish(0);
+      return;
+    }
+    Descriptor socket = copyOf(call, inode, EINVAL);
+    boolean listening = false;
+    try {
+      Address at = Address.of(socket);
+      if (duties.confinesLoopback() && at.isIp() && !at.ip().isLoopbackAddress()) {
+        // Unbound, it would listen on every interface. Bound elsewhere, this fails.
+        bindToLoopback(socket, at);
+      }
+      call.expectWaiting();
+      Kernel.call(Syscall.LISTEN, socket.number, call.number(1));
+      own.add((int) socket.status().inode());
+      listening = true;
+    } finally {
+      release(call, inode, socket, !listening);
+    }
+    call.finish(0);
+  }
+
+  /**
+   * Binding reaches nobody: Landlock confines a socket's file, and {@link #listen} checks an
+   * address. So the calls that need no change are let through.
+   */
+  void bind(Call call) throws Errno {
+    Address at = Address.read(call, 1);
+    boolean forAttach = at.family() == AF_UNIX && attach.isDraft(call, at.name());
+    if (at.isIp() ? at.port() != 0 : at.name().startsWith("\0")) {
+      held.sweep();
+    }
+    if (!forAttach && !(at.isIp() && duties.confinesLoopback())) {
+      call.proceed();
+      return;
+    }
+    int inode = call.socketInode();
+    Descriptor socket = copyOf(call, inode, at.isIp() ? EACCES : EINVAL);
+    try {
+      call.expectWaiting();
+      if (forAttach) {
+        attach.bind(socket, at);
+      } else {
+        bindToLoopback(socket, at);
+      }
+    } finally {
+      release(call, inode, socket, true);
+    }
+    call.finish(0);
+  }
+
+  private void bindToLoopback(Descriptor socket, Address at) throws Errno {
+    InetAddress ip = at.ip();
+    if (ip.isAnyLocalAddress()) {
+      boolean onlySix =
+          at.family() == AF_INET6 && socket.socketOption(IPPROTO_IPV6, IPV6_V6ONLY) != 0;
+      ip = onlySix ? Address.LOOPBACK6 : Address.LOOPBACK;
+    }
+    if (!ip.isLoopbackAddress()) {
+      throw new Errno(EADDRNOTAVAIL);
+    } else if (at.port() != 0 && at.port() < FIRST_OPEN_PORT && Identity.OWN.isRoot()) {
+      throw new Errno(EACCES);
+    } else if (at.port() != 0 && own.ofPort(ip, at.port()) == OwnListeners.Holder.HOST) {
+      // With SO_REUSEPORT it would get a share of that server's clients.
+      throw new Errno(EADDRINUSE);
+    }
+    Address.ofIp(at.family(), ip, at.port()).use(Syscall.BIND, socket);
+  }
+
+  /** A socket in a network namespace is the child's to make, so there it is borrowed. */
+  private Descriptor copyOf(Call call, int inode, int otherwise) throws Errno {
+    if (duties.guard() != Duties.Guard.ALL) {
+      return borrow(Family.processOf(call.thread), call.number(0));
+    }
+    Descriptor socket = held.take(inode);
+    if (socket == null) {
+      throw new Errno(otherwise);
+    }
+    return socket;
+  }
+
+  static Descriptor borrow(int process, int number) throws Errno {
+    try (Descriptor handle = new Descriptor(Kernel.call(Syscall.PIDFD_OPEN, process, 0))) {
+      return new Descriptor(Kernel.call(Syscall.PIDFD_GETFD, handle.number, number, 0));
+    }
+  }
+
+  private void release(Call call, int inode, @Nullable Descriptor socket, boolean neededAgain) {
+    if (socket != null && neededAgain && duties.guard() == Duties.Guard.ALL) {
+      held.hold(inode, socket, call.proc("fd/" + call.number(0)));
+    } else if (socket != null) {
+      socket.close();
+    }
+  }
+}

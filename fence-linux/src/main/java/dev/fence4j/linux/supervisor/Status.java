@@ -1,0 +1,39 @@
+package dev.fence4j.linux.supervisor;
+
+import dev.fence4j.linux.kernel.Syscall;
+import java.nio.ByteBuffer;
+
+/** What {@code statx} says of a file. */
+record Status(int mode, int links, int owner, int group, long device, long inode, long mount) {
+  private static final int BASICS_AND_MOUNT = 0x17ff;
+  private static final int TYPE = 0170000;
+
+  static Status of(int folder, String path, int flags) throws Errno {
+    ByteBuffer s = Kernel.struct(256);
+    Kernel.call(Syscall.STATX, folder, path, flags, BASICS_AND_MOUNT, s);
+    return new Status(
+        s.getChar(28),
+        s.getInt(16),
+        s.getInt(20),
+        s.getInt(24),
+        s.getLong(136),
+        s.getLong(32),
+        s.getLong(144));
+  }
+
+  boolean isSameFile(Status other) {
+    return device == other.device && inode == other.inode;
+  }
+
+  boolean isFolder() {
+    return (mode & TYPE) == 0040000;
+  }
+
+  boolean isRegular() {
+    return (mode & TYPE) == 0100000;
+  }
+
+  boolean isSocket() {
+    return (mode & TYPE) == 0140000;
+  }
+}
