@@ -17,7 +17,6 @@ import dev.fence4j.spi.WrapRequest;
 import dev.fence4j.spi.Wrapping;
 import java.net.UnixDomainSocketAddress;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -46,7 +45,7 @@ final class BubblewrapRenderer {
   private final Wrapper wrapper;
   private final Words script;
   private final int hostRoot;
-  private final List<GeneratedFile> standIns = new ArrayList<>();
+  private final StandIns standIns;
   private final Map<Path, Boolean> writable = new LinkedHashMap<>();
 
   private BubblewrapRenderer(WrapRequest request) throws FenceException {
@@ -55,6 +54,7 @@ final class BubblewrapRenderer {
     table = new MountTable(request, installed.launcher());
     wrapper = new Wrapper(request, installed);
     script = wrapper.script;
+    standIns = new StandIns(request);
     hostRoot = wrapper.pass("--refer", MountTable.ROOT);
   }
 
@@ -101,7 +101,7 @@ final class BubblewrapRenderer {
                 GeneratedFile.of(
                     optionsFile, options.toBytes(request.charset()), options::toString))
             .diagnosis(output -> Remedies.forFailure(output, bwrap));
-    standIns.forEach(wrapping::file);
+    standIns.files().forEach(wrapping::file);
     describe(wrapping);
     return wrapping.build();
   }
@@ -143,7 +143,11 @@ final class BubblewrapRenderer {
       Path path = mount.path();
       switch (mount.kind()) {
         case READ_ONLY, WRITABLE -> addBind(mount);
-        case MASK -> options.add("--ro-bind", cover(mount), path);
+        case MASK ->
+            options.add(
+                "--ro-bind",
+                standIns.of(path).orElseGet(() -> request.mask(mount.isFolder())),
+                path);
         case SCAFFOLD -> {
           // bwrap's own root is already an empty folder.
           if (!path.equals(MountTable.ROOT)) {
@@ -197,15 +201,6 @@ final class BubblewrapRenderer {
     } else {
       options.add("--proc", path);
     }
-  }
-
-  private Path cover(Mount mask) {
-    if (mask.standIn().isEmpty() || mask.isFolder()) {
-      return request.mask(mask.isFolder());
-    }
-    Path file = request.folder().resolve("stand-in-" + standIns.size());
-    standIns.add(GeneratedFile.text(file, mask.standIn().get()));
-    return file;
   }
 
   private void addPins() {

@@ -103,7 +103,8 @@ public final class Landlock implements Fence {
   @Override
   public Wrapping wrap(WrapRequest request) {
     Platform platform = Platform.of(request.mechanism());
-    RuleSet rules = new RuleSet(request.files(), platform.launcher());
+    StandIns standIns = new StandIns(request);
+    RuleSet rules = new RuleSet(request.files(), platform.launcher(), standIns);
     if (request.mode() == Mode.MONITOR) {
       return Wrapper.monitor(request, platform, rules);
     }
@@ -111,6 +112,7 @@ public final class Landlock implements Fence {
     rules.write(wrapper.script, platform.landlock(), request.openNetwork());
     Guard guard = platform.cannotGuard().isEmpty() ? Guard.ALL : Guard.NOTHING;
     Wrapping.Builder wrapping = wrapper.finish(guard, rules, List.of());
+    standIns.files().forEach(wrapping::file);
     rules.ownRules().forEach(wrapping::ownRule);
     platform
         .cannotGuard()

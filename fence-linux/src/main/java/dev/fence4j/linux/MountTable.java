@@ -14,7 +14,6 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -42,9 +41,9 @@ final class MountTable {
     }
   }
 
-  record Mount(Path path, Kind kind, boolean isFolder, Optional<String> standIn) {
+  record Mount(Path path, Kind kind, boolean isFolder) {
     Mount(Path path, Kind kind) {
-      this(path, kind, true, Optional.empty());
+      this(path, kind, true);
     }
   }
 
@@ -87,7 +86,7 @@ final class MountTable {
     }
     if (above(launcher).kind() != Kind.READ_ONLY) {
       makeWayTo(launcher);
-      mounts.put(launcher, new Mount(launcher, Kind.READ_ONLY, false, Optional.empty()));
+      mounts.put(launcher, new Mount(launcher, Kind.READ_ONLY, false));
     }
     keepDirectoryAndLinks(request.directory());
   }
@@ -121,11 +120,11 @@ final class MountTable {
     if (access == Access.NONE) {
       // The private /dev holds some of the host's devices under their own names.
       if (region != null && (above.kind().showsHost() || above.path().equals(DEV))) {
-        mounts.put(path, new Mount(path, Kind.MASK, isFolder, region.standIn()));
+        mounts.put(path, new Mount(path, Kind.MASK, isFolder));
       }
     } else if (above.kind() != kindOf(access) || files.pins().contains(path)) {
       makeWayTo(path);
-      mounts.put(path, new Mount(path, kindOf(access), isFolder, Optional.empty()));
+      mounts.put(path, new Mount(path, kindOf(access), isFolder));
     }
   }
 

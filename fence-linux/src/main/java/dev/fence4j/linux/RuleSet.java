@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -48,9 +49,11 @@ final class RuleSet implements Boundary {
   /** Each split folder, with the entries that get no rule from it. */
   private final Map<Path, Set<Path>> split = new LinkedHashMap<>();
 
+  private final StandIns standIns;
   private final List<PathRule> ownRules = new ArrayList<>();
 
-  RuleSet(FileRules files, Path launcher) {
+  RuleSet(FileRules files, Path launcher, StandIns standIns) {
+    this.standIns = standIns;
     for (Region region : files.regions()) {
       boolean required = region.access() == Access.WRITE;
       regions.put(region.path(), new Grant(region.access(), region.isFolder(), required));
@@ -161,6 +164,11 @@ final class RuleSet implements Boundary {
       }
     }
     return Access.NONE;
+  }
+
+  @Override
+  public Optional<Path> standIn(Path hidden) {
+    return standIns.of(hidden);
   }
 
   @Override

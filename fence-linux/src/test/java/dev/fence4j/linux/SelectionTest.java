@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
-import dev.fence4j.Mode;
 import dev.fence4j.Plan;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
@@ -105,7 +104,6 @@ class SelectionTest {
 
   @Test
   void rulesThatNoBackendKeepsAreRefusedByName() {
-    assertRefused(rig.sandbox, rig.policy().mode(Mode.MONITOR), "monitor");
     assertRefused(
         rig.sandbox, rig.policy().allowAllNetwork().denyHost("a.test"), "open-network-deny");
   }

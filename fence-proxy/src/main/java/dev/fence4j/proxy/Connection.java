@@ -1,12 +1,12 @@
 package dev.fence4j.proxy;
 
 import dev.fence4j.Event;
-import java.util.Optional;
 import dev.fence4j.spi.Endpoint;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
+import java.util.Optional;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
@@ -129,8 +129,8 @@ final class Connection {
     access = null;
     if (finished != null) {
       Event.Builder event = finished.toEvent(failure);
- program.ifPresent(event::program);
- server.report(event.build());
+      program.ifPresent(event::program);
+      server.report(event.build());
     }
   }
 

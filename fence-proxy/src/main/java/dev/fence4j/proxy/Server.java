@@ -72,7 +72,8 @@ final class Server implements Egress.Session {
       if (address() instanceof InetSocketAddress) {
         client.setOption(StandardSocketOptions.TCP_NODELAY, true);
       }
-      Connection connection = new Connection(this, client, request.programs().apply(client.getRemoteAddress()));
+      Connection connection =
+          new Connection(this, client, request.programs().apply(client.getRemoteAddress()));
       (full ? turnedAway : served).add(connection);
       connection.start();
     } catch (IOException e) {

@@ -77,7 +77,7 @@ abstract class ToolCases extends Cases {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"ipv4", "wildcard", "dual-stack", "udp"})
+  @ValueSource(strings = {"ipv4", "wildcard", "dual-stack"})
   @RestsOn("own-servers")
   void theChildReachesItsOwnServer(String kind) throws Exception {
     Command command = python("sockets.py", "own", kind);
@@ -85,6 +85,12 @@ abstract class ToolCases extends Cases {
         unfenced(Shell.line(command.argv())).equals("unsupported"), "This machine has no IPv6");
     assertEquals("echoed", succeed(writing(), command));
     assertEquals("echoed", succeed(Origin.listing(writing(), "allowed.test"), command));
+  }
+
+  @Test
+  @RestsOn("own-udp")
+  void theChildSendsItselfADatagram() throws Exception {
+    theChildReachesItsOwnServer("udp");
   }
 
   @Test

@@ -13,6 +13,7 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 
 /** A copy of a {@code sockaddr}. What is judged is what is passed to the kernel. */
+@SuppressWarnings("ByteBufferBackingArray") // Each buffer wraps the whole of its own array.
 final class Address {
   static final InetAddress LOOPBACK = ip(new byte[] {127, 0, 0, 1});
   static final InetAddress LOOPBACK6 = ip(Kernel.struct(16).put(15, (byte) 1).array());

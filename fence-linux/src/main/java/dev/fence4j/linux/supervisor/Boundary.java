@@ -2,6 +2,7 @@ package dev.fence4j.linux.supervisor;
 
 import dev.fence4j.spi.Access;
 import java.nio.file.Path;
+import java.util.Optional;
 
 /** What a backend enforces, or would: the policy's verdicts, with its own grants and gaps. */
 public interface Boundary {
@@ -20,6 +21,11 @@ public interface Boundary {
 
   /** Hears that the child is about to create or open for writing something at this path. */
   default void creating(Path path) {}
+
+  /** The harmless file to show in place of a hidden one, where no mount does. */
+  default Optional<Path> standIn(Path hidden) {
+    return Optional.empty();
+  }
 
   /** Whether it is a readable folder that has no rule of its own, since a deny lies beneath it. */
   default boolean isSplit(Path path) {

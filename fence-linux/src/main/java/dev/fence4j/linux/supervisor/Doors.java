@@ -12,6 +12,7 @@ import static dev.fence4j.linux.kernel.Abi.RESOLVE_NO_SYMLINKS;
 import dev.fence4j.spi.Access;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -32,9 +33,16 @@ final class Doors {
     this.family = family;
   }
 
-  /** A folder above a deny, or a file in it, which the host may have saved anew. */
+  /** A stand-in; a folder above a deny; or a file in that, which the host may have saved anew. */
   boolean openedToRead(Call call, String real) throws Errno {
     Path path = names.path(real);
+    Optional<Path> standIn = boundary.standIn(path);
+    if (standIn.isPresent()) {
+      try (Descriptor file = Kernel.open(names.bytes(standIn.get()), 0)) {
+        call.give(file, FileCalls.openFlags(call));
+      }
+      return true;
+    }
     Path folder = path.getParent();
     boolean split = boundary.isSplit(path);
     if (!split

@@ -4,7 +4,6 @@ import static dev.fence4j.linux.kernel.Abi.AF_NETLINK;
 import static dev.fence4j.linux.kernel.Abi.F_SETOWN;
 import static dev.fence4j.linux.kernel.Abi.O_ACCMODE;
 import static dev.fence4j.linux.kernel.Abi.O_DIRECTORY;
-import static dev.fence4j.linux.kernel.Abi.O_NOCTTY;
 import static dev.fence4j.linux.kernel.Abi.O_PATH;
 import static dev.fence4j.linux.kernel.Abi.TIOCGPTPEER;
 import static dev.fence4j.linux.kernel.SeccompProgram.ALLOW;
@@ -146,10 +145,6 @@ public record Duties(
 
   private void addOpen(SeccompProgram program, Syscall call, int flags) {
     program.when(ALLOW, call, hasAny(flags, O_PATH));
-    if (!watch) {
-      program.when(TRAP, call, hasAny(flags, O_DIRECTORY | O_NOCTTY));
-      return;
-    }
     if (namespaces) {
       // A walk over a large tree is mostly these, and a hidden folder gives itself away in others.
       program.when(ALLOW, call, is(flags, O_DIRECTORY).masked(O_DIRECTORY | O_ACCMODE));

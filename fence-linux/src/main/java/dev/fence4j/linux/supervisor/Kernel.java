@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Objects;
 
 /** Makes system calls with Java's values. All native memory is one bounds-checked area a thread. */
+@SuppressWarnings("ByteBufferBackingArray") // Each buffer wraps the whole of its own array.
 final class Kernel {
   static final int PATH_MAX = 4096;
 

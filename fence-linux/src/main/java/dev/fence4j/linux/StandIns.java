@@ -1,0 +1,36 @@
+package dev.fence4j.linux;
+
+import dev.fence4j.spi.Access;
+import dev.fence4j.spi.GeneratedFile;
+import dev.fence4j.spi.Region;
+import dev.fence4j.spi.WrapRequest;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+
+/** The harmless files that one launch sees in place of hidden settings. */
+final class StandIns {
+  private final Map<Path, GeneratedFile> byHiddenPath = new LinkedHashMap<>();
+
+  StandIns(WrapRequest request) {
+    for (Region region : request.files().regions()) {
+      boolean hiddenFile = region.access() == Access.NONE && !region.isFolder();
+      if (hiddenFile && (region.exists() || region.needsPlaceholder())) {
+        Path file = request.folder().resolve("stand-in-" + byHiddenPath.size());
+        region
+            .standIn()
+            .ifPresent(text -> byHiddenPath.put(region.path(), GeneratedFile.text(file, text)));
+      }
+    }
+  }
+
+  Optional<Path> of(Path hidden) {
+    return Optional.ofNullable(byHiddenPath.get(hidden)).map(GeneratedFile::path);
+  }
+
+  Collection<GeneratedFile> files() {
+    return byHiddenPath.values();
+  }
+}

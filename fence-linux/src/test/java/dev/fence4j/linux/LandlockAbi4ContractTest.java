@@ -1,0 +1,20 @@
+package dev.fence4j.linux;
+
+import dev.fence4j.spi.Fence;
+import dev.fence4j.testkit.FenceContract;
+import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+
+/** With the Landlock of Linux 6.7. */
+@EnabledOnOs(OS.LINUX)
+@DisabledIfSystemProperty(
+    named = "fence.lane",
+    matches = "user",
+    disabledReason = "in the other lane")
+class LandlockAbi4ContractTest extends FenceContract {
+  @Override
+  protected Fence fence() {
+    return Landlock.builder().landlockAbiAtMost(4).build();
+  }
+}
