@@ -53,6 +53,10 @@
               <transformers combine.children="append">
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
                   <mainClass>dev.fence4j.examples.runner.Main</mainClass>
+                  <manifestEntries>
+                    <!-- From JDK 24, JNA is otherwise warned about on standard error. -->
+                    <Enable-Native-Access>ALL-UNNAMED</Enable-Native-Access>
+                  </manifestEntries>
                 </transformer>
               </transformers>
             </configuration>

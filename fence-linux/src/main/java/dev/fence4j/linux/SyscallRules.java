@@ -103,6 +103,8 @@ final class SyscallRules {
   private static final int SIGNAL_PROCESS_GROUP = 4;
   private static final int MSG_FASTOPEN = 0x20000000;
   private static final int PR_SET_DUMPABLE = 4;
+  private static final int SET_FILTER = 1;
+  private static final int NEW_LISTENER = 8;
 
   /** The ioctl families of ext4 and the VFS (two), XFS, btrfs, f2fs, FAT, nilfs and bcachefs. */
   private static final Test FILE_SYSTEM_REQUEST =
@@ -145,6 +147,8 @@ final class SyscallRules {
       }
     }
     if (traps) {
+      // Once our listener is closed, the child could add its own and answer the trapped calls.
+      program.when(fail(Abi.EBUSY), SECCOMP, is(0, SET_FILTER), hasAny(1, NEW_LISTENER));
       duties.addTraps(program);
     }
     return program.finish();
@@ -166,8 +170,6 @@ final class SyscallRules {
     program.always(DENIED, MOUNT, UMOUNT2, PIVOT_ROOT, OPEN_TREE, MOVE_MOUNT, FSOPEN, FSPICK);
     program.always(DENIED, MOUNT_SETATTR, SETNS, OPEN_BY_HANDLE_AT);
     program.always(DENIED, BPF, PERF_EVENT_OPEN, USERFAULTFD, SYSLOG);
-    // Once our listener is closed, the child could add its own and answer the trapped calls.
-    program.when(fail(Abi.EBUSY), SECCOMP, is(0, 1), hasAny(1, 8));
   }
 
   private void refuseUnixSockets() {

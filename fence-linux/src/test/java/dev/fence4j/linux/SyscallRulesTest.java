@@ -86,12 +86,17 @@ class SyscallRulesTest {
     List<String> lines =
         Files.readAllLines(header).stream().map(line -> line.replaceAll("\\s+", " ")).toList();
     for (Syscall call : Syscall.values()) {
-      assertThat(lines)
-          .contains(
-              "#define __NR_"
-                  + call.name().toLowerCase(Locale.ROOT)
-                  + " "
-                  + call.number(architecture));
+      String define = "#define __NR(3264)?_" + call.name().toLowerCase(Locale.ROOT) + " (\\d+)";
+      // It came with Linux 6.6, and has one number everywhere.
+      int otherwise = call == Syscall.FCHMODAT2 ? 452 : -1;
+      assertThat(call.number(architecture))
+          .as("%s", call)
+          .isEqualTo(
+              lines.stream()
+                  .filter(line -> line.matches(define))
+                  .map(line -> Integer.parseInt(line.replaceAll(define, "$2")))
+                  .findFirst()
+                  .orElse(otherwise));
     }
   }
 }

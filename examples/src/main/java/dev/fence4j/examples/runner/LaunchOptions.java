@@ -50,6 +50,9 @@ final class LaunchOptions {
   @Option(names = "--monitor", description = "Block nothing; report what would be refused.")
   boolean monitor;
 
+  @Option(names = "--no-watch", description = "Do not have the kernel report refusals.")
+  boolean noWatch;
+
   @Option(names = "--tolerate", paramLabel = "NAME", description = "Accept this gap.")
   List<String> tolerated = new ArrayList<>();
 
@@ -92,7 +95,7 @@ final class LaunchOptions {
   }
 
   Command command() {
-    Command command = Command.of(argv);
+    Command command = Command.of(argv).withWatching(!noWatch);
     for (String variable : variables) {
       int equals = variable.indexOf('=');
       if (equals < 0) {

@@ -4,12 +4,16 @@ import dev.fence4j.Event;
 import dev.fence4j.Outcome;
 import dev.fence4j.PathRule;
 import dev.fence4j.Plan;
+import dev.fence4j.Policy;
+import dev.fence4j.Suggestion;
 import dev.fence4j.spi.Endpoint;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
 
 /** The short list that ends a run: each refusal, with the option that would allow it. */
 final class RefusalReport {
@@ -18,13 +22,50 @@ final class RefusalReport {
   private RefusalReport() {}
 
   static List<String> lines(Outcome outcome) {
-    List<Event> refusals = outcome.refusals();
+    return shortList(outcome.refusals(), event -> event + "; " + advice(event, outcome.plan()));
+  }
+
+  /** What would have been refused, and the options under which the run would go through. */
+  static List<String> monitored(Outcome outcome) {
+    List<Event> beyond =
+        outcome.activity().stream()
+            .filter(event -> event.verdict() == Event.Verdict.WOULD_REFUSE)
+            .toList();
+    List<String> lines = shortList(beyond, Event::toString);
+    lines.add(
+        "fence: monitored %d distinct accesses, of which %d would be refused"
+            .formatted(outcome.activity().size(), beyond.size()));
+    Suggestion suggestion = outcome.suggestion();
+    String options = optionsAdded(outcome.plan().policy(), suggestion.policy());
+    if (!options.isEmpty()) {
+      lines.add("fence: to enforce it, replace --monitor with:" + options);
+    }
+    lines.addAll(shortList(suggestion.flagged(), flagged -> "not granted: " + flagged));
+    return lines;
+  }
+
+  private static String optionsAdded(Policy before, Policy after) {
+    StringBuilder options = new StringBuilder();
+    BiConsumer<String, Object> add =
+        (name, value) -> options.append(" --" + name + " " + quoted(value.toString()));
+    added(before, after, Policy::workspaces).forEach(path -> add.accept("workspace", path));
+    for (PathRule rule : added(before, after, Policy::pathRules)) {
+      add.accept(rule.kind() == PathRule.Kind.ALLOW_WRITE ? "write" : "read", rule.path());
+    }
+    added(before, after, policy -> policy.hostRules().allowed())
+        .forEach(host -> add.accept("host", host));
+    return options.toString();
+  }
+
+  private static <T> List<T> added(Policy before, Policy after, Function<Policy, List<T>> part) {
+    return part.apply(after).stream().filter(entry -> !part.apply(before).contains(entry)).toList();
+  }
+
+  private static <T> List<String> shortList(List<T> entries, Function<T, String> line) {
     List<String> lines = new ArrayList<>();
-    refusals.stream()
-        .limit(SHOWN)
-        .forEach(event -> lines.add("fence: " + event + "; " + advice(event, outcome.plan())));
-    if (refusals.size() > SHOWN) {
-      lines.add("fence: and " + (refusals.size() - SHOWN) + " more");
+    entries.stream().limit(SHOWN).forEach(entry -> lines.add("fence: " + line.apply(entry)));
+    if (entries.size() > SHOWN) {
+      lines.add("fence: and " + (entries.size() - SHOWN) + " more");
     }
     return lines;
   }

@@ -2,10 +2,12 @@ package dev.fence4j.examples.runner;
 
 import dev.fence4j.Command;
 import dev.fence4j.FenceException;
+import dev.fence4j.Mode;
 import dev.fence4j.Outcome;
 import dev.fence4j.Output;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
+import dev.fence4j.Watching;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.util.concurrent.Callable;
@@ -28,8 +30,8 @@ final class RunCommand implements Callable<Integer> {
       command = command.withTerminal();
       Terminal.leaveCtrlCToTheChild();
     }
-    // File refusals are read from standard error on its way through. A terminal there is left
-    // alone, because shells and progress bars ask whether it is one.
+    // Where the kernel reports no refusals, they are read from standard error on its way through.
+    // A terminal there is left alone, because shells and progress bars ask whether it is one.
     boolean watched = !Terminal.is(Terminal.STDERR);
     if (watched) {
       Output stderr = Output.to(new FileOutputStream(FileDescriptor.err));
@@ -50,7 +52,14 @@ final class RunCommand implements Callable<Integer> {
       if (outcome.exitCode() != 0) {
         RefusalReport.warnings(outcome).forEach(System.err::println);
       }
-      if (!watched && outcome.exitCode() != 0) {
+      if (policy.mode() == Mode.MONITOR) {
+        RefusalReport.monitored(outcome).forEach(System.err::println);
+      }
+      if (outcome.watching().status() == Watching.Status.PARTIAL) {
+        System.err.println("fence: watching was " + outcome.watching());
+      } else if (!watched
+          && outcome.exitCode() != 0
+          && outcome.watching().status() != Watching.Status.ON) {
         System.err.println("fence: to list refused files too, run it again with 2>&1 | cat");
       }
       return outcome.exitCode();

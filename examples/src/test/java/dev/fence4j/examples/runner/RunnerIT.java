@@ -51,7 +51,6 @@ class RunnerIT {
           run --timeout 0.2 -- sleep 600                   | 124 | timed out
           run --write . --write absent -- touch ran        | 125 | absent
           run --write . --backend nope -- touch ran        | 125 | Known backends: bubblewrap
-          run --write . --monitor -- touch ran             | 125 | monitor
           run --write . --host '*.com' -- touch ran        | 2   | *.com
           run --write . --tolerate nope -- touch ran       | 2   | nested-deny
           run --write . --env NAME -- touch ran            | 2   | NAME=VALUE
@@ -218,10 +217,49 @@ class RunnerIT {
             "run --write . --read '"
                 + checkout
                 + "' --env JAVA_HOME=\"$JAVA_HOME\" --env FENCE_STATE_FOLDER=/tmp -- \"$FENCE\" run"
-                + " --write . -- touch ran");
+                + " --backend bubblewrap --write . -- touch ran");
     assertThat(nested.status()).as("%s", nested).isEqualTo(125);
     assertThat(nested.err()).contains("namespace", "Remedy");
     assertThat(shell.work).isEmptyDirectory();
+  }
+
+  /** bubblewrap makes the setting: an ordinary user, who may make no further user namespace. */
+  @Test
+  void theDemoPassesWithNoBubblewrapNoPrivilegeAndNoUserNamespace() throws Exception {
+    Files.writeString(
+        shell.work.resolve("inside.sh"),
+        """
+        if [ "$(id -u)" = 0 ] || unshare -U true || bwrap --version; then exit 3; fi
+        FENCE_STATE_FOLDER=$(mktemp -d) "$FENCE" demo
+        """);
+    Result demo =
+        shell.run(
+            "bwrap --unshare-user --uid 4321 --gid 4321 --disable-userns --dev-bind / / --tmpfs"
+                + " /var/tmp --bind \"$HOME/..\" \"$HOME/..\" --ro-bind /dev/null \"$(command -v"
+                + " bwrap)\" --setenv TMPDIR /var/tmp sh inside.sh");
+    assertThat(demo.out()).as("%s", demo).contains("the kernel (landlock)").endsWith("promised.\n");
+    assertThat(demo.status()).isZero();
+  }
+
+  @Test
+  void aSilencedRefusalIsListedUnlessWatchingIsOff() throws Exception {
+    String command = " -- sh -c '{ echo x > ../outside; } 2>/dev/null'";
+    assertThat(fence("run" + command).err())
+        .contains("refused write " + shell.root + "/outside by sh [KERNEL]");
+    assertThat(fence("run --no-watch" + command).err()).doesNotContain("refused");
+    assertThat(shell.root.resolve("outside")).doesNotExist();
+  }
+
+  @Test
+  void monitorEndsWithTheOptionsThatEnforceTheRun() throws Exception {
+    shell.run("mkdir -p ~/.aws && echo dummy > ~/.aws/keys");
+    String command = " -- sh -c 'cat ~/.aws/keys; mkdir -p out && date > out/f'";
+    Result monitored = fence("run --monitor" + command);
+    assertThat(monitored.out()).isEqualTo("dummy\n");
+    assertThat(monitored.err())
+        .contains("would refuse write " + shell.work + "/out by mkdir")
+        .contains("replace --monitor with: --write " + shell.work + "\n")
+        .containsPattern("not granted: read .*/.aws/keys: credential store");
   }
 
   @ParameterizedTest

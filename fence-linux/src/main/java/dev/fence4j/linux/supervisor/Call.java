@@ -27,7 +27,8 @@ final class Call {
   private static final List<String> STREAMS = List.of("/dev/stdin", "/dev/stdout", "/dev/stderr");
   private static final Pattern OWN_LINK =
       Pattern.compile(
-          "/(?:dev(?=/fd/)|proc/self|proc/thread-self)/(fd/\\d+|cwd)(?:/(.*))?", Pattern.DOTALL);
+          "/(?:dev(?=/fd/)|proc/self|proc/thread-self|(proc/\\d+))/(fd/\\d+|cwd|root)(?:/(.*))?",
+          Pattern.DOTALL);
   private static final String SOCKET = "socket:[";
   private static final int SHORT_READ = 256;
 
@@ -147,7 +148,10 @@ final class Call {
     if (path.startsWith("/dev/") || path.startsWith("/proc/")) {
       Matcher own = OWN_LINK.matcher(path);
       if (own.matches()) {
-        return new Place(proc(own.group(1)), Objects.requireNonNullElse(own.group(2), ""));
+        // An id is one of the caller's namespace, so it is looked up in the caller's /proc.
+        String process = own.group(1) == null ? "" : "root/" + own.group(1) + "/";
+        return new Place(
+            proc(process + own.group(2)), Objects.requireNonNullElse(own.group(3), ""));
       } else if (STREAMS.contains(path)) {
         return new Place(proc("fd/" + STREAMS.indexOf(path)), "");
       }
