@@ -158,6 +158,9 @@
         <plugin>
           <artifactId>maven-compiler-plugin</artifactId>
           <version>3.16.0</version>
+          <configuration>
+            <useModulePath>false</useModulePath>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
@@ -296,7 +299,6 @@
               <execution>
                 <id>default-testCompile</id>
                 <configuration>
-                  <useModulePath>false</useModulePath>
                   <compilerArgs combine.self="override">
                     <arg>-Xlint:all,-processing,-module,-try</arg>
                     <arg>${warnings}</arg>
