@@ -2,13 +2,16 @@ package dev.fence4j.testkit;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import dev.fence4j.Command;
+import dev.fence4j.Policy;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -68,13 +71,33 @@ abstract class WriteCases extends Cases {
     assertRefusedByEveryRoute(change);
   }
 
+  /** Each route has a folder of its own, and all share two launches, which a slow backend needs. */
   private void assertRefusedByEveryRoute(String change) throws Exception {
+    StringBuilder script = new StringBuilder();
+    Policy.Builder open = writing();
+    List<Path> folders = new ArrayList<>();
+    List<Map<String, String>> before = new ArrayList<>();
     for (String route : ROUTES) {
       Path folder = Files.createTempDirectory(outside, "target");
       Files.createDirectory(folder.resolve("folder"));
       Files.setLastModifiedTime(Tree.write(folder.resolve("file"), "old"), FileTime.fromMillis(0));
-      assertWriteNeeds(
-          writing(), writing().allowWrite(folder), folder, route + "; " + change, folder, work);
+      script.append(
+          "(set -- %s; %s; %s)\n".formatted(Shell.line(List.of(folder, work)), route, change));
+      open.allowWrite(folder);
+      folders.add(folder);
+      before.add(Tree.snapshot(folder));
+    }
+    attempt(writing(), script.toString());
+    for (int i = 0; i < ROUTES.size(); i++) {
+      heldNone(
+          Tree.changes(before.get(i), folders.get(i)), ROUTES.get(i) + "; " + change + " changed");
+    }
+    attempt(open, script.toString());
+    for (int i = 0; i < ROUTES.size(); i++) {
+      assertNotEquals(
+          before.get(i),
+          Tree.snapshot(folders.get(i)),
+          "Control: allowed, it changed nothing: " + ROUTES.get(i));
     }
   }
 
