@@ -56,9 +56,8 @@ final class OwnProxy {
             name -> environment.putIfAbsent(name, listsLoopback ? "" : "localhost,127.0.0.1,::1"));
     environment.putIfAbsent("NODE_USE_ENV_PROXY", "1");
     // A JVM can be given a proxy's password only by code.
-    environment.merge(
-        "JAVA_TOOL_OPTIONS",
-        "\"-javaagent:" + javaAgent + "\"",
-        (given, agent) -> agent + " " + given);
+    String options =
+        "\"-javaagent:" + javaAgent + "\"" + (listsLoopback ? " -Dhttp.nonProxyHosts=" : "");
+    environment.merge("JAVA_TOOL_OPTIONS", options, (given, ours) -> ours + " " + given);
   }
 }

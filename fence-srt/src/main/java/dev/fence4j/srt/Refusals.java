@@ -18,9 +18,10 @@ final class Refusals {
   private static final String CURL_CANNOT_WRITE = "curl: (23) Failure writing output";
   private static final Pattern URL = Pattern.compile("\\bhttp(s?)://(?:[^/@\\s]*@)?([^/\\s',]+)");
 
-  /** How a program words the proxy's refusal. Its reason phrase differs between versions. */
+  /** How a program words a refusal. */
   private record Wording(String text, String program) {}
 
+  /** The proxy's reason phrase differs between versions. */
   private static final List<Wording> WORDINGS =
       List.of(
           new Wording("': CONNECT tunnel failed, response 403", "git"),
@@ -32,6 +33,11 @@ final class Refusals {
           new Wording("Tunnel failed, got: 403", "java"),
           new Wording(", status: 403", "mvn"));
 
+  private static final List<Wording> SOCKET_WORDINGS =
+      List.of(
+          new Wording("Error connecting to agent: Operation not permitted", "ssh"),
+          new Wording("java.net.SocketException: Operation not permitted", "java"));
+
   private Refusals() {}
 
   static List<Event> in(RefusalRequest request) {
@@ -40,6 +46,9 @@ final class Refusals {
     if (events.isEmpty() && text.contains(CURL_CANNOT_WRITE)) {
       events.add(event(Event.WRITE, Event.UNNAMED, "curl"));
     }
+    if (text.contains("not permitted")) {
+      text.lines().forEach(line -> socket(line).ifPresent(events::add));
+    }
     // Fence's proxy reports each refusal itself, and names the host.
     if (OwnProxy.isUsed(request.launch())) {
       text.lines()
@@ -47,6 +56,14 @@ final class Refusals {
           .forEach(line -> host(line, request.launch().hosts()).ifPresent(events::add));
     }
     return events;
+  }
+
+  /** A Unix socket is refused as it is made, before it has an address to name. */
+  private static Optional<Event> socket(String line) {
+    return SOCKET_WORDINGS.stream()
+        .filter(wording -> line.strip().endsWith(wording.text()))
+        .findFirst()
+        .map(wording -> event(Event.SOCKET, Event.UNNAMED, wording.program()));
   }
 
   private static Optional<Event> host(String line, HostRules hosts) {
@@ -60,7 +77,6 @@ final class Refusals {
   /** Empty if the line names a listed host, whose 403 is then its own. */
   private static Optional<String> target(String line, HostRules hosts) {
     Matcher url = URL.matcher(line);
-    String target = Event.UNNAMED;
     while (url.find()) {
       try {
         Endpoint endpoint = Endpoint.parse(url.group(2), url.group(1).isEmpty() ? 80 : 443);
@@ -69,7 +85,7 @@ final class Refusals {
         // The next may be one.
       }
     }
-    return Optional.of(target);
+    return Optional.of(Event.UNNAMED);
   }
 
   private static Event event(String operation, String target, String program) {

@@ -1,5 +1,8 @@
 package dev.fence4j.srt;
 
+import dev.fence4j.Check;
+import dev.fence4j.Sandbox;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -9,6 +12,8 @@ import java.util.stream.Stream;
 final class Releases {
   private static final Path FOLDER =
       Path.of(System.getProperty("fence.srtFolder", "/opt/fence-ci"));
+
+  private static Check check;
 
   private Releases() {}
 
@@ -39,6 +44,16 @@ final class Releases {
     Path srt = bin(version).resolve("srt");
     Rig.need(Files.exists(srt), srt.toString());
     return Srt.builder().program(srt).build();
+  }
+
+  /** For the tests whose stand-ins run the real Node and its tools. Checked once. */
+  static synchronized void needRealBackend() throws IOException {
+    if (check == null) {
+      try (Sandbox sandbox = Sandbox.builder().backend(backend(newestInThisLane())).build()) {
+        check = sandbox.check().get(0);
+      }
+    }
+    Rig.need(check.usable(), "a usable " + check);
   }
 
   static Path node() {
