@@ -21,6 +21,10 @@
       <groupId>dev.fence4j</groupId>
       <artifactId>fence-all</artifactId>
     </dependency>
+    <dependency>
+      <groupId>dev.fence4j</groupId>
+      <artifactId>fence-srt</artifactId>
+    </dependency>
   </dependencies>
 
   <build>

@@ -1,0 +1,80 @@
+package dev.fence4j.benchmarks;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.Callable;
+
+/**
+ * Times launches. Every round runs each variant once in a shuffled order, so that a busy moment
+ * costs all of them alike.
+ */
+final class Rounds {
+  private static final class Variant {
+    final String name;
+    final Callable<Integer> launch;
+    final long[] nanos;
+
+    Variant(String name, Callable<Integer> launch, int rounds) {
+      this.name = name;
+      this.launch = launch;
+      nanos = new long[rounds];
+    }
+
+    long time() throws Exception {
+      long start = System.nanoTime();
+      int status = launch.call();
+      if (status != 0) {
+        throw new IllegalStateException(name + " exited with " + status);
+      }
+      return System.nanoTime() - start;
+    }
+
+    double millis(int percentile) {
+      return Arrays.stream(nanos).sorted().toArray()[nanos.length * percentile / 100] / 1e6;
+    }
+  }
+
+  private final int warmUp;
+  private final int rounds;
+  private final List<Variant> variants = new ArrayList<>();
+  private int baseline;
+
+  Rounds(int warmUp, int rounds) {
+    this.warmUp = warmUp;
+    this.rounds = rounds;
+  }
+
+  /** Adds a launch, which returns its exit status. */
+  Rounds add(String name, Callable<Integer> launch) {
+    variants.add(new Variant(name, launch, rounds));
+    return this;
+  }
+
+  Rounds addBaseline(String name, Callable<Integer> launch) {
+    baseline = variants.size();
+    return add(name, launch);
+  }
+
+  /** Measures, and prints a table. */
+  void print() throws Exception {
+    List<Variant> order = new ArrayList<>(variants);
+    Random random = new Random(1);
+    for (int round = -warmUp; round < rounds; round++) {
+      Collections.shuffle(order, random);
+      for (Variant variant : order) {
+        variant.nanos[Math.max(round, 0)] = variant.time();
+      }
+    }
+    System.out.println("| Launch of `true` | Median ms | 90th percentile ms | Ratio to bare |");
+    System.out.println("|---|---|---|---|");
+    for (Variant variant : variants) {
+      double median = variant.millis(50);
+      System.out.printf(
+          "| %s | %.1f | %.1f | %.2f |%n",
+          variant.name, median, variant.millis(90), median / variants.get(baseline).millis(50));
+    }
+  }
+}
