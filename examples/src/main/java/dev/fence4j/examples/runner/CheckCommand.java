@@ -21,13 +21,21 @@ final class CheckCommand implements Callable<Integer> {
   boolean json;
 
   @Override
-  public Integer call() throws IOException {
+  public Integer call() throws IOException, InterruptedException {
     try (Sandbox sandbox = backend.sandbox().build()) {
       List<Check> checks = sandbox.check();
       if (json) {
         System.out.print(Json.of(checks));
       } else {
         checks.forEach(CheckCommand::print);
+        boolean changed = false;
+        for (Check check : checks) {
+          changed |= InstallOffer.make(check);
+        }
+        if (changed) {
+          checks = sandbox.check();
+          checks.forEach(CheckCommand::print);
+        }
       }
       return checks.stream().anyMatch(Check::usable) ? 0 : Main.REFUSED;
     }

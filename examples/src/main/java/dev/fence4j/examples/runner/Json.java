@@ -23,6 +23,10 @@ final class Json {
       texts(json, "admitted", check.admitted());
       texts(json, "trial", check.trial());
       texts(json, "guarantees", check.guarantees().stream().map(Guarantee::name).sorted().toList());
+      ArrayNode commands = json.putArray("installCommands");
+      for (List<String> argv : check.installCommands()) {
+        argv.forEach(commands.addArray()::add);
+      }
       check
           .failure()
           .ifPresent(

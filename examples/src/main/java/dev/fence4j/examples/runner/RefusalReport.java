@@ -79,6 +79,9 @@ final class RefusalReport {
   }
 
   private static String advice(Event event, Plan plan) {
+    if (event.target().equals(Event.UNNAMED)) {
+      return "its message does not say what it asked for";
+    }
     return switch (event.operation()) {
       case Event.CONNECT -> forHost(event, plan);
       case Event.READ -> "to allow it: --read " + quoted(event.target());

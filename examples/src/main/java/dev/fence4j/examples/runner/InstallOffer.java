@@ -1,0 +1,52 @@
+package dev.fence4j.examples.runner;
+
+import dev.fence4j.Check;
+import java.io.Console;
+import java.io.IOException;
+import java.util.List;
+
+/** Runs a check's install commands, if a person at a terminal says yes. Nothing else can. */
+final class InstallOffer {
+  private InstallOffer() {}
+
+  /** Returns whether any command was run, so that the check is out of date. */
+  @SuppressWarnings("SystemConsoleNull")
+  static boolean make(Check check) throws InterruptedException {
+    Console console = System.console();
+    if (check.installCommands().isEmpty()
+        || console == null
+        || !Terminal.is(0)
+        || !Terminal.is(1)) {
+      return false;
+    }
+    System.out.println(
+        "\nThese commands install "
+            + check.backend()
+            + ". They run unfenced, and can do all that you can:");
+    check.installCommands().forEach(argv -> System.out.println("  " + String.join(" ", argv)));
+    String answer = console.readLine("Type yes to run them: ");
+    if (answer == null || !answer.strip().equalsIgnoreCase("yes")) {
+      System.out.println("Nothing was installed.");
+      return false;
+    }
+    for (List<String> argv : check.installCommands()) {
+      if (!run(argv)) {
+        break;
+      }
+    }
+    return true;
+  }
+
+  private static boolean run(List<String> argv) throws InterruptedException {
+    try {
+      int status = new ProcessBuilder(argv).inheritIO().start().waitFor();
+      if (status != 0) {
+        System.err.println("fence: " + String.join(" ", argv) + " exited with " + status);
+      }
+      return status == 0;
+    } catch (IOException e) {
+      System.err.println("fence: " + e.getMessage());
+      return false;
+    }
+  }
+}
