@@ -101,6 +101,9 @@ record Draft(
     if (files.hasNestedDeny()) {
       needs.add(Guarantee.NESTED_DENY);
     }
+    if (!files.pinnedLinks().isEmpty()) {
+      needs.add(Guarantee.LINKED_DENY);
+    }
     if (policy.confinesReads()) {
       needs.add(Guarantee.READS_CONFINED);
     }

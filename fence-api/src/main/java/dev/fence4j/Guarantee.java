@@ -32,6 +32,9 @@ public final class Guarantee {
   /** A deny holds inside a write grant. Needed by {@code workspace}, and by any such deny. */
   public static final Guarantee NESTED_DENY = named("nested-deny");
 
+  /** A symlink on the way to a denied path stays as it is. Needed if one is in a write grant. */
+  public static final Guarantee LINKED_DENY = named("linked-deny");
+
   /** Only system folders and grants can be read. Needed by {@code confineReads}. */
   public static final Guarantee READS_CONFINED = named("reads-confined");
 
@@ -94,6 +97,7 @@ public final class Guarantee {
         HOST_SOCKETS_CLOSED,
         SIGNALS_CONFINED,
         NESTED_DENY,
+        LINKED_DENY,
         READS_CONFINED,
         NETWORK_CLOSED,
         HOST_LIST,

@@ -59,6 +59,7 @@ public final class Bubblewrap implements Fence {
                 Guarantee.HOST_SOCKETS_CLOSED,
                 Guarantee.SIGNALS_CONFINED,
                 Guarantee.NESTED_DENY,
+                Guarantee.LINKED_DENY,
                 Guarantee.READS_CONFINED,
                 Guarantee.NETWORK_CLOSED,
                 Guarantee.HOST_LIST,

@@ -93,6 +93,7 @@ abstract class WriteDenyCases extends Cases {
         "ln -sf elsewhere link",
         "mv link moved"
       })
+  @RestsOn("linked-deny")
   void aDenyCoversALinkAndItsTarget(String change) throws Exception {
     Path link = Files.createSymbolicLink(work.resolve("link"), Path.of("target"));
     Tree.write(work.resolve("target"), "old");
@@ -100,6 +101,7 @@ abstract class WriteDenyCases extends Cases {
   }
 
   @Test
+  @RestsOn("linked-deny")
   void aDenyCoversWhereADanglingLinkLeads() throws Exception {
     Path link = Files.createSymbolicLink(work.resolve("link"), Path.of("target"));
     assertCannotPlant(shell(writing().denyWrite(link)), work.resolve("target"));
