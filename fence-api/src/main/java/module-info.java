@@ -8,6 +8,10 @@ module dev.fence4j {
 
   exports dev.fence4j;
   exports dev.fence4j.spi;
+  exports dev.fence4j.internal to
+      dev.fence4j.docker;
+  exports dev.fence4j.internal.files to
+      dev.fence4j.docker;
 
   uses dev.fence4j.spi.Egress;
   uses dev.fence4j.spi.Fence;

@@ -144,6 +144,10 @@ void relay_drain(void);
 int watch(struct words *arguments);
 int run(struct words *arguments);
 int receive(struct words *arguments);
+int lend(struct words *arguments);
+int borrow(struct words *arguments);
+int alone(struct words *arguments);
+int reach(struct words *arguments);
 int dial(struct words *arguments);
 int probe(void);
 

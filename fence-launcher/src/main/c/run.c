@@ -30,10 +30,24 @@ struct command {
   bool only_watched;
 };
 
+/* Whether our parent is a container's init, which passes on the engine's signals. */
+static bool under_init;
+
+/* Adds our own variables, which are an image's, where the script set none of that name. */
+static void keep_environment(char **environment) {
+  for (char **own = environ; *own; own++) {
+    char **slot = environment;
+    while (*slot && strncmp(*slot, *own, strcspn(*own, "=") + 1) != 0) slot++;
+    if (!*slot) *slot = *own;
+  }
+}
+
 static struct command obey(struct words script) {
   size_t words = 0, variables = 0;
   int supervisor = -1;
+  bool keeps_environment = false;
   while (script.next[words]) words++;
+  for (char **own = environ; *own; own++) words++;
   struct command command = {.environment = allocate((words + 1) * sizeof(char *))};
   for (const char *directive; !is(directive = word(&script), "exec");) {
     if (is(directive, "env")) {
@@ -42,6 +56,10 @@ static struct command obey(struct words script) {
       const char *name = word(&script), *value = getenv(name);
       if (!value) refuse("the wrapper did not set", name);
       if (asprintf(&command.environment[variables++], "%s=%s", name, value) < 0) fail("cannot copy", name);
+    } else if (is(directive, "keep-env")) {
+      keeps_environment = true;
+    } else if (is(directive, "under-init")) {
+      under_init = true;
     } else if (is(directive, "directory")) {
       command.directory = word(&script);
     } else if (is(directive, "new-session")) {
@@ -81,6 +99,7 @@ static struct command obey(struct words script) {
       refuse("unknown directive", directive);
     }
   }
+  if (keeps_environment) keep_environment(command.environment);
   command.argv = script.next;
   word(&script);
   return command;
@@ -119,7 +138,8 @@ static _Noreturn void become(const struct command *command) {
 
 static void listen_to(int epoll, int fd, void *tag) {
   struct epoll_event event = {.events = EPOLLIN, .data.ptr = tag};
-  if (epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &event) < 0) fail("cannot wait for", "events");
+  /* EPERM: for `alone` the channel is a file, and gives no orders. */
+  if (epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &event) < 0 && errno != EPERM) fail("cannot wait for", "events");
 }
 
 /*
@@ -136,13 +156,26 @@ static void finish(int epoll, int child_ended, int code) {
   epoll_ctl(epoll, EPOLL_CTL_DEL, child_ended, NULL);
   epoll_ctl(epoll, EPOLL_CTL_DEL, CHANNEL_FD, NULL);
   relay_drain();
-  write_all(CHANNEL_FD, (char[]){0, (char)code}, reports_status ? 2 : 1);
+  /* A container is over only once its client has seen it removed. */
+  if (!under_init) write_all(CHANNEL_FD, (char[]){0, (char)code}, reports_status ? 2 : 1);
 }
 
 static void deliver(pid_t command, char signal_number) {
   if (signal_number == JOB_TO_FOREGROUND) tcsetpgrp(STDIN_FILENO, command);
   if (signal_number == JOB_TO_FOREGROUND || signal_number == SIGCONT) kill(-command, SIGCONT);
   else kill(command, signal_number);
+}
+
+/* In a container's own terminal there is no shell that could resume it. */
+static void report_stop(pid_t command) {
+  if (!under_init) write_all(CHANNEL_FD, &(char){JOB_STOPPED}, 1);
+  else if (kill(-command, SIGCONT) < 0) kill(0, SIGCONT);
+}
+
+/* Only init's. The container's terminal signals by itself, and a resize only once it has the size. */
+static bool is_for_command(const struct signalfd_siginfo *taken) {
+  bool early = taken->ssi_signo == SIGWINCH && tcgetpgrp(STDIN_FILENO) >= 0;
+  return taken->ssi_signo != SIGCHLD && taken->ssi_pid == 1 && !early;
 }
 
 static int serve(pid_t command, int epoll, int child_ended) {
@@ -158,13 +191,14 @@ static int serve(pid_t command, int epoll, int child_ended) {
     if (count < 0 && errno != EINTR) fail("cannot wait for", "events");
     for (int i = 0; i < count; i++) {
       if (events[i].data.ptr == &child_tag) {
-        struct signalfd_siginfo ignored;
+        struct signalfd_siginfo taken;
         int status;
-        if (read(child_ended, &ignored, sizeof ignored) < 0) continue;
+        if (read(child_ended, &taken, sizeof taken) < 0) continue;
+        if (is_for_command(&taken)) kill(command, (int)taken.ssi_signo);
         for (pid_t reaped; (reaped = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL)) > 0;) {
           if (reaped != command) continue;
           if (!WIFSTOPPED(status)) code = exit_code(status);
-          else if (WSTOPSIG(status) != SIGSTOP) write_all(CHANNEL_FD, &(char){JOB_STOPPED}, 1);
+          else if (WSTOPSIG(status) != SIGSTOP) report_stop(command);
         }
       } else if (events[i].data.ptr == &channel_tag) {
         char signal_number;
@@ -196,7 +230,7 @@ int run(struct words *arguments) {
     if (prctl(PR_SET_DUMPABLE, 0) < 0) fail("cannot hide", "the launcher");
   }
   if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0) fail("cannot become", "a subreaper");
-  int child_ended = signal_reader(&child), epoll = epoll_create1(EPOLL_CLOEXEC);
+  int child_ended = signal_reader(under_init ? &all : &child), epoll = epoll_create1(EPOLL_CLOEXEC);
   if (epoll < 0) fail("cannot wait for", "events");
   pid_t pid = vfork();
   if (pid < 0) fail("cannot start", command.argv[0]);

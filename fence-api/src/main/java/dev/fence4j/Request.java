@@ -12,6 +12,7 @@ import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -128,6 +129,13 @@ final class Request implements WrapRequest {
   @Override
   public Map<String, String> environment() {
     return environment;
+  }
+
+  @Override
+  public Set<String> givenVariables() {
+    Set<String> names = new HashSet<>(draft.command().settings().environment.keySet());
+    names.addAll(draft.command().settings().inherited);
+    return names;
   }
 
   @Override

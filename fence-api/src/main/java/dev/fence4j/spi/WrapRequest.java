@@ -46,6 +46,9 @@ public interface WrapRequest {
   /** The child's whole environment. Apply it inside the fence; put no value in an argv. */
   Map<String, String> environment();
 
+  /** The variables that the command itself set or asked to inherit, as against the defaults. */
+  Set<String> givenVariables();
+
   /** The encoding in which this JVM gives paths and arguments to the operating system. */
   Charset charset();
 

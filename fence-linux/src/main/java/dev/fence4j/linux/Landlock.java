@@ -3,6 +3,7 @@ package dev.fence4j.linux;
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
+import dev.fence4j.launcher.StandIns;
 import dev.fence4j.linux.supervisor.Duties.Guard;
 import dev.fence4j.spi.CheckRequest;
 import dev.fence4j.spi.Fence;

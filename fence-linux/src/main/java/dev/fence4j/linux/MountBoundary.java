@@ -1,6 +1,7 @@
 package dev.fence4j.linux;
 
-import dev.fence4j.linux.MountTable.Mount;
+import dev.fence4j.launcher.MountTable;
+import dev.fence4j.launcher.MountTable.Mount;
 import dev.fence4j.linux.supervisor.Boundary;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;

@@ -4,6 +4,7 @@ import static dev.fence4j.linux.kernel.LandlockAbi.READ_DIR;
 import static dev.fence4j.linux.kernel.LandlockAbi.READ_FILE;
 
 import dev.fence4j.PathRule;
+import dev.fence4j.launcher.StandIns;
 import dev.fence4j.launcher.Words;
 import dev.fence4j.linux.kernel.LandlockAbi;
 import dev.fence4j.linux.supervisor.Boundary;

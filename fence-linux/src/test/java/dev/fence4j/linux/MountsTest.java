@@ -8,6 +8,7 @@ import dev.fence4j.FenceException;
 import dev.fence4j.Launch;
 import dev.fence4j.Outcome;
 import dev.fence4j.Policy;
+import dev.fence4j.launcher.MountTable;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.charset.StandardCharsets;

@@ -106,6 +106,11 @@ public final class CredentialStores {
     return stores.all();
   }
 
+  /** Where the stores would be, with no link resolved. */
+  public List<Path> paths() {
+    return find(homes()).stream().map(Guarded::path).toList();
+  }
+
   private static Stores group(List<Guarded> all) {
     Map<Path, Set<Path>> byFolder = new HashMap<>();
     for (Guarded store : all) {

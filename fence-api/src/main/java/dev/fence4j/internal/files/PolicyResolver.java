@@ -22,6 +22,9 @@ import java.util.function.Predicate;
 
 /** Turns a policy into rules on real paths, for one launch. */
 public final class PolicyResolver {
+  /** The reason of each grant that confining reads adds. */
+  public static final String SYSTEM_FOLDER = "system folder";
+
   /** What programs need to start, resolve names and verify certificates. */
   private static final List<String> SYSTEM_PATHS =
       List.of(
@@ -218,7 +221,7 @@ public final class PolicyResolver {
     for (String name : SYSTEM_PATHS) {
       Path path = Path.of(name);
       if (!precedence.covers(paths.resolve(path).real(), Mark.DENY_READ)) {
-        grantReadIfPresent(PathRule.of(Kind.ALLOW_READ, path, "system folder"));
+        grantReadIfPresent(PathRule.of(Kind.ALLOW_READ, path, SYSTEM_FOLDER));
       }
     }
   }

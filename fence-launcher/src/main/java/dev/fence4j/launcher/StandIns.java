@@ -1,4 +1,4 @@
-package dev.fence4j.linux;
+package dev.fence4j.launcher;
 
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.GeneratedFile;
@@ -11,10 +11,10 @@ import java.util.Map;
 import java.util.Optional;
 
 /** The harmless files that one launch sees in place of hidden settings. */
-final class StandIns {
+public final class StandIns {
   private final Map<Path, GeneratedFile> byHiddenPath = new LinkedHashMap<>();
 
-  StandIns(WrapRequest request) {
+  public StandIns(WrapRequest request) {
     for (Region region : request.files().regions()) {
       boolean hiddenFile = region.access() == Access.NONE && !region.isFolder();
       if (hiddenFile && (region.exists() || region.needsPlaceholder())) {
@@ -26,11 +26,11 @@ final class StandIns {
     }
   }
 
-  Optional<Path> of(Path hidden) {
+  public Optional<Path> of(Path hidden) {
     return Optional.ofNullable(byHiddenPath.get(hidden)).map(GeneratedFile::path);
   }
 
-  Collection<GeneratedFile> files() {
+  public Collection<GeneratedFile> files() {
     return byHiddenPath.values();
   }
 }

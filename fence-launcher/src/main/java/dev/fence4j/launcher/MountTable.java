@@ -1,4 +1,4 @@
-package dev.fence4j.linux;
+package dev.fence4j.launcher;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.PathRule;
@@ -19,21 +19,21 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 
 /** The fewest mounts that give a launch its file rules, parents first. A pure computation. */
-final class MountTable {
-  static final Path ROOT = Path.of("/");
-  static final Path TMP = Path.of("/tmp");
-  static final Path DEV = Path.of("/dev");
-  static final Path PROC = Path.of("/proc");
+public final class MountTable {
+  public static final Path ROOT = Path.of("/");
+  public static final Path TMP = Path.of("/tmp");
+  public static final Path DEV = Path.of("/dev");
+  public static final Path PROC = Path.of("/proc");
 
   /** What is mounted. */
-  enum Kind {
+  public enum Kind {
     READ_ONLY,
     WRITABLE,
     /** An unreadable file or folder over a denied one. */
     MASK,
     /** An empty read-only folder that holds only the way to deeper mounts. */
     SCAFFOLD,
-    /** The launch's own /tmp, /dev or /proc. */
+    /** The launch's own /tmp, /dev or /proc, or an image's root. */
     PRIVATE;
 
     boolean showsHost() {
@@ -41,7 +41,7 @@ final class MountTable {
     }
   }
 
-  record Mount(Path path, Kind kind, boolean isFolder) {
+  public record Mount(Path path, Kind kind, boolean isFolder) {
     Mount(Path path, Kind kind) {
       this(path, kind, true);
     }
@@ -54,7 +54,17 @@ final class MountTable {
   private final Map<Path, Path> links = new LinkedHashMap<>();
   private final Set<Path> emptyFolders = new HashSet<>();
 
-  MountTable(WrapRequest request, Path launcher) throws FenceException {
+  /** Over the host's whole tree. */
+  public MountTable(WrapRequest request, Path launcher) throws FenceException {
+    this(request, launcher, grants(request.files()), false);
+  }
+
+  /** Over an image, through which the host shows only at these paths and beneath them. */
+  public static MountTable overImage(WrapRequest request, Path launcher, Set<Path> shown) {
+    return new MountTable(request, launcher, shown, true);
+  }
+
+  private MountTable(WrapRequest request, Path launcher, Set<Path> granted, boolean overImage) {
     files = request.files();
     for (Region region : files.regions()) {
       if (region.exists() || region.needsPlaceholder()) {
@@ -66,10 +76,14 @@ final class MountTable {
     NavigableSet<Path> points = new TreeSet<>(regions.keySet());
     points.addAll(files.pins());
     // These need no mount where the host's tree shows, but do under a private folder.
-    Set<Path> granted = grants();
     points.addAll(granted);
-    points.add(request.directory());
-    request.program().ifPresent(points::add);
+    if (overImage) {
+      points.remove(ROOT);
+      mounts.put(ROOT, new Mount(ROOT, Kind.PRIVATE));
+    } else {
+      points.add(request.directory());
+      request.program().ifPresent(points::add);
+    }
 
     for (Path path : Set.of(TMP, DEV, PROC)) {
       if (!path.equals(TMP) || !granted.contains(TMP)) {
@@ -80,7 +94,8 @@ final class MountTable {
       }
     }
     for (Path path : points) {
-      if (!path.startsWith(PROC)) {
+      boolean leftOut = overImage && !granted.contains(path) && !above(path).kind().showsHost();
+      if (!path.startsWith(PROC) && !leftOut) {
         place(path);
       }
     }
@@ -91,7 +106,7 @@ final class MountTable {
     keepDirectoryAndLinks(request.directory());
   }
 
-  private Set<Path> grants() throws FenceException {
+  private static Set<Path> grants(FileRules files) throws FenceException {
     Set<Path> granted = new HashSet<>();
     for (PathRule rule : files.rules()) {
       boolean wholeDev = rule.path().equals(DEV) && rule.kind() != PathRule.Kind.ALLOW_READ;
@@ -170,7 +185,7 @@ final class MountTable {
   }
 
   /** The nearest mount strictly above a path other than the root. */
-  Mount above(Path path) {
+  public Mount above(Path path) {
     for (Path at = path.getParent(); at != null; at = at.getParent()) {
       Mount mount = mounts.get(at);
       if (mount != null) {
@@ -181,25 +196,25 @@ final class MountTable {
   }
 
   /** Whether the path is missing from a folder of the host's that the launch can see. */
-  boolean cannotMask(Path path) {
+  public boolean cannotMask(Path path) {
     return absent.contains(path) && above(path).kind().showsHost();
   }
 
-  boolean isPrivate(Path path) {
+  public boolean isPrivate(Path path) {
     return mounts.containsKey(path) && mounts.get(path).kind() == Kind.PRIVATE;
   }
 
-  Collection<Mount> mounts() {
+  public Collection<Mount> mounts() {
     return mounts.values();
   }
 
   /** Symlinks to make again where the host's are hidden, with their text. */
-  Map<Path, Path> links() {
+  public Map<Path, Path> links() {
     return links;
   }
 
   /** Folders to make so that the command can start in one that it may not read. */
-  Set<Path> emptyFolders() {
+  public Set<Path> emptyFolders() {
     return emptyFolders;
   }
 }
