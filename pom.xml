@@ -24,6 +24,7 @@
     <module>fence-linux</module>
     <module>fence-seatbelt</module>
     <module>fence-srt</module>
+    <module>fence-docker</module>
     <module>fence-testkit</module>
     <module>fence-all</module>
     <module>examples</module>
@@ -70,6 +71,11 @@
       <dependency>
         <groupId>dev.fence4j</groupId>
         <artifactId>fence-srt</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.fence4j</groupId>
+        <artifactId>fence-docker</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -1,0 +1,270 @@
+package dev.fence4j.docker;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.Guarantee;
+import dev.fence4j.Mode;
+import dev.fence4j.spi.Access;
+import dev.fence4j.spi.CheckRequest;
+import dev.fence4j.spi.Fence;
+import dev.fence4j.spi.Mechanism;
+import dev.fence4j.spi.ProxyRoute;
+import dev.fence4j.spi.WrapRequest;
+import dev.fence4j.spi.Wrapping;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/**
+ * The backend {@code docker}: each launch is a container of its own, which sees the image, the
+ * policy's grants and the working directory. Immutable. It needs an image, so give one that {@link
+ * #builder} made to {@code Sandbox.Builder.backend}.
+ */
+public final class Docker implements Fence {
+  private final Settings settings;
+
+  /** With no image, as {@link java.util.ServiceLoader} makes it. It can only preview. */
+  public Docker() {
+    this(builder().settings());
+  }
+
+  private Docker(Settings settings) {
+    this.settings = settings;
+  }
+
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  /** Starts from these settings, for a launch that adds its own. */
+  public Builder toBuilder() {
+    return new Builder(settings);
+  }
+
+  /**
+   * Where the host finds a path that lies in one of the container's persistent folders, such as an
+   * agent's session file. Empty for any other path, and where a link leads out of the folder.
+   */
+  public Optional<Path> hostPath(String containerPath) {
+    Path path = Path.of(containerPath).normalize();
+    Path home = settings.home().orElse(ContainerPaths.HOME);
+    return settings
+        .persistent()
+        .filter(folders -> path.startsWith(home))
+        .flatMap(folders -> folders.hostPath(home.relativize(path)));
+  }
+
+  @Override
+  public String id() {
+    return "docker";
+  }
+
+  @Override
+  public Mechanism check(CheckRequest request) throws FenceException {
+    return Installation.find(request, settings);
+  }
+
+  @Override
+  public Set<Guarantee> guarantees(Mechanism mechanism) {
+    Installation installed = Installation.of(mechanism);
+    Set<Guarantee> kept =
+        new HashSet<>(
+            List.of(
+                Guarantee.WRITES_CONFINED,
+                Guarantee.METADATA_CONFINED,
+                Guarantee.READ_DENY,
+                Guarantee.HOST_SOCKETS_CLOSED,
+                Guarantee.SIGNALS_CONFINED,
+                Guarantee.NESTED_DENY,
+                Guarantee.READS_CONFINED,
+                Guarantee.NETWORK_CLOSED,
+                Guarantee.OPEN_NETWORK,
+                Guarantee.TERMINAL,
+                Guarantee.HOST_ENVIRONMENT_HIDDEN,
+                Guarantee.OWN_SERVERS,
+                Guarantee.OWN_UDP));
+    if (installed.linked()) {
+      kept.addAll(List.of(Guarantee.HOST_LIST, Guarantee.TREE_ENDS));
+    }
+    if (installed.allowsOwnSockets()) {
+      kept.add(Guarantee.OWN_UNIX_SOCKETS);
+    }
+    return kept;
+  }
+
+  @Override
+  public Optional<String> remedy(Guarantee gap, Mechanism mechanism) {
+    return Remedies.forGap(gap);
+  }
+
+  @Override
+  public Wrapping wrap(WrapRequest request) throws FenceException {
+    Settings used = isTrial(request) ? settings.withoutFolders() : settings;
+    return DockerRenderer.render(request, used, HostFacts.read(request, used));
+  }
+
+  /** Only the trial may read a folder beside its own, among Fence's files. */
+  private static boolean isTrial(WrapRequest request) {
+    return request.directory().startsWith(request.folder().resolveSibling(""))
+        && request.files().access(request.directory()) != Access.NONE;
+  }
+
+  @Override
+  public boolean needsPlaceholders() {
+    return true;
+  }
+
+  @Override
+  public ProxyRoute proxyRoute(Mode mode) {
+    return ProxyRoute.RELAY;
+  }
+
+  /** Builds a {@link Docker}. A malformed value throws {@link IllegalArgumentException}. */
+  public static final class Builder {
+    private static final Pattern IMAGE = Pattern.compile("[A-Za-z0-9][A-Za-z0-9_.:/@-]{0,511}");
+
+    /** The engine refuses less. */
+    private static final long LEAST_MEMORY = 6L << 20;
+
+    private Optional<Engine> engine = Optional.empty();
+    private Optional<String> image = Optional.empty();
+    private Optional<Images> images = Optional.empty();
+    private Optional<Path> home = Optional.empty();
+    private Optional<PersistentFolders> persistent = Optional.empty();
+    private final List<ExtraFlag> flags = new ArrayList<>();
+    private final List<ExtraMount> mounts = new ArrayList<>();
+    private final Map<Path, ExtraMount> defaultMounts = new LinkedHashMap<>();
+    private final List<Path> shown = new ArrayList<>();
+
+    private Builder() {}
+
+    private Builder(Settings from) {
+      engine = Optional.of(from.engine());
+      image = from.image();
+      images = from.images();
+      home = from.home();
+      persistent = from.persistent();
+      flags.addAll(from.flags());
+      from.mounts().forEach(mount -> defaultMounts.put(mount.target(), mount));
+      shown.addAll(from.shown());
+    }
+
+    /** By default, the engine of the {@link Images}, or else {@link Engine#current}. */
+    public Builder engine(Engine engine) {
+      this.engine = Optional.of(engine);
+      return this;
+    }
+
+    /** An image that the engine already has. A launch never pulls or builds. */
+    public Builder image(String name) {
+      if (!IMAGE.matcher(name).matches()) {
+        throw Remedies.invalid("image", name, "write NAME, NAME:TAG or NAME@DIGEST");
+      }
+      image = Optional.of(name);
+      images = Optional.empty();
+      return this;
+    }
+
+    /** Whichever image these last built, at the time of each launch. */
+    public Builder image(Images images) {
+      this.images = Optional.of(images);
+      image = Optional.empty();
+      return this;
+    }
+
+    /** The most memory that a launch may use, swap included. */
+    public Builder memory(long bytes) {
+      if (bytes < LEAST_MEMORY) {
+        throw Remedies.invalid("memory limit", bytes, "give at least 6 MiB, in bytes");
+      }
+      return flag("--memory=" + bytes).flag("--memory-swap=" + bytes);
+    }
+
+    /** The most processors that a launch may keep busy. */
+    public Builder cpus(double count) {
+      if (!Double.isFinite(count) || count < 0.01) {
+        throw Remedies.invalid("processor limit", count, "give at least 0.01");
+      }
+      BigDecimal rounded = BigDecimal.valueOf(count).setScale(3, RoundingMode.HALF_UP);
+      return flag("--cpus=" + rounded.stripTrailingZeros().toPlainString());
+    }
+
+    /** An {@link ExtraFlag}. It replaces an earlier one that sets the same thing. */
+    public Builder flag(String entry) {
+      ExtraFlag flag = ExtraFlag.parse(entry);
+      flags.removeIf(flag::replaces);
+      flags.add(flag);
+      return this;
+    }
+
+    /**
+     * An {@link ExtraMount}. It replaces one at the same container path that came from {@link
+     * Docker#toBuilder}; any other overlap is refused.
+     */
+    public Builder mount(String entry) {
+      ExtraMount mount = ExtraMount.parse(entry);
+      if (!mounts.contains(mount)) {
+        mounts.forEach(mount::checkApartFrom);
+        defaultMounts.values().stream()
+            .filter(other -> !other.target().equals(mount.target()))
+            .forEach(mount::checkApartFrom);
+        defaultMounts.remove(mount.target());
+        mounts.add(mount);
+      }
+      return this;
+    }
+
+    /**
+     * Shows a folder of the host as far as each launch's policy lets it be read, as the other
+     * backends show all of the host. Unlike a read grant, it lifts no deny.
+     */
+    public Builder show(Path folder) {
+      shown.add(folder.toAbsolutePath());
+      return this;
+    }
+
+    /** Uses the image's own folder as {@code HOME}, in place of an empty one. */
+    public Builder imageHome(String containerPath) {
+      Path path = ContainerPaths.parse("home", containerPath, containerPath);
+      if (ContainerPaths.isSystem(path)) {
+        throw Remedies.invalid(
+            "home", containerPath, "it is a system folder; use one like /home/me");
+      }
+      home = Optional.of(path);
+      return this;
+    }
+
+    /** Folders of the container's home that outlive it. */
+    public Builder persistent(PersistentFolders folders) {
+      persistent = Optional.of(requireNonNull(folders));
+      return this;
+    }
+
+    public Docker build() {
+      return new Docker(settings());
+    }
+
+    private Settings settings() {
+      List<ExtraMount> all = new ArrayList<>(defaultMounts.values());
+      all.addAll(mounts);
+      return new Settings(
+          engine.or(() -> images.map(Images::engine)).orElseGet(Engine::current),
+          image,
+          images,
+          home,
+          persistent,
+          List.copyOf(flags),
+          List.copyOf(all),
+          List.copyOf(shown));
+    }
+  }
+}

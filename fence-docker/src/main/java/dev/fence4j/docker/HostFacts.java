@@ -1,0 +1,188 @@
+package dev.fence4j.docker;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.PathRule;
+import dev.fence4j.internal.Text;
+import dev.fence4j.internal.files.CredentialStores;
+import dev.fence4j.spi.Access;
+import dev.fence4j.spi.WrapRequest;
+import java.io.IOException;
+import java.nio.charset.Charset;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * All that rendering needs to read from this machine, so that the renderer itself is pure.
+ *
+ * @param extraSources the real source of each extra mount
+ * @param mountPoints the host's own
+ */
+record HostFacts(
+    Optional<Image> image,
+    User user,
+    Optional<GitIdentity> identity,
+    List<Checkout> checkouts,
+    List<Path> shown,
+    Map<ExtraMount, Path> extraSources,
+    List<Path> mountPoints) {
+  private static final Pattern OCTAL = Pattern.compile("\\\\([0-7]{3})");
+  private static final int MOUNT_POINT_FIELD = 4;
+
+  /** The image to run, and whether its Dockerfile has changed since. */
+  record Image(String tag, boolean stale) {}
+
+  static HostFacts read(WrapRequest request, Settings settings) throws FenceException {
+    Installation installed = Installation.of(request.mechanism());
+    try {
+      Map<ExtraMount, Path> sources = new LinkedHashMap<>();
+      for (ExtraMount mount : settings.mounts()) {
+        sources.put(mount, sourceOf(mount, request, settings, installed));
+      }
+      List<Path> shown = new ArrayList<>();
+      for (Path folder : settings.shown()) {
+        shown.add(withoutLinks(folder, "The shown folder " + Text.quoted(folder)));
+      }
+      return new HostFacts(
+          image(settings),
+          User.owning(request.ownerLock(), installed.rootless()),
+          installed
+              .git()
+              .flatMap(git -> GitIdentity.resolve(git, request.directory(), home(request))),
+          checkouts(request),
+          shown,
+          sources,
+          readMountPoints());
+    } catch (FenceException e) {
+      throw e;
+    } catch (IOException e) {
+      throw new FenceException(
+          FenceException.BAD_PATH,
+          "Cannot examine the launch's files: " + Text.printable(e.toString()),
+          "Mend what the message names.",
+          e);
+    }
+  }
+
+  static Optional<Image> image(Settings settings) throws FenceException {
+    return settings.images().isPresent()
+        ? Optional.of(settings.images().get().toRun())
+        : settings.image().map(tag -> new Image(tag, false));
+  }
+
+  static Path home(WrapRequest request) {
+    return Path.of(request.environment().getOrDefault("HOME", "/")).normalize();
+  }
+
+  private static List<Checkout> checkouts(WrapRequest request) throws IOException {
+    Set<Path> folders = new LinkedHashSet<>(List.of(request.directory()));
+    request.files().rules().stream()
+        .filter(rule -> rule.kind().isGrant())
+        .forEach(rule -> folders.add(rule.path()));
+    List<Checkout> checkouts = new ArrayList<>();
+    for (Path folder : folders) {
+      if (request.files().access(folder) != Access.NONE) {
+        Checkout.at(folder).ifPresent(checkouts::add);
+      }
+    }
+    return checkouts;
+  }
+
+  private static Path sourceOf(
+      ExtraMount mount, WrapRequest request, Settings settings, Installation installed)
+      throws IOException {
+    String subject = "The mount " + Text.quoted(mount);
+    Path source = withoutLinks(mount.source(home(request), request.directory()), subject);
+    List<Path> sockets = new ArrayList<>(settings.engine().sockets());
+    installed.engineSocket().ifPresent(sockets::add);
+    List<Path> stores = new CredentialStores(Map.of("HOME", home(request).toString())).paths();
+    Optional<String> danger = ExtraMount.danger(source, sockets, stores);
+    if (!Files.isDirectory(source) && !Files.isRegularFile(source)) {
+      danger = danger.or(() -> Optional.of("it is neither a folder nor a file"));
+    }
+    for (PathRule rule : request.files().denies()) {
+      boolean forbids =
+          rule.kind() == PathRule.Kind.DENY_READ
+              || (rule.kind() == PathRule.Kind.DENY_WRITE && mount.writable());
+      if (forbids && ContainerPaths.overlap(rule.path(), source)) {
+        danger = danger.or(() -> Optional.of("it would get round the rule " + rule));
+      }
+    }
+    List<Path> runOutside =
+        new ArrayList<>(List.of(realAsFarAsItExists(installed.docker()), installed.docker()));
+    installed.git().ifPresent(runOutside::add);
+    if (mount.writable() && runOutside.stream().anyMatch(program -> program.startsWith(source))) {
+      danger = danger.or(() -> Optional.of("the launch could replace docker or git"));
+    }
+    if (danger.isPresent()) {
+      throw Remedies.badPath(
+          subject + " is refused: " + danger.get() + ".", "Mount a folder of its own.");
+    }
+    return source;
+  }
+
+  /** Only root can plant a link directly under /, where macOS has /tmp and /var. */
+  private static Path withoutLinks(Path path, String subject) throws IOException {
+    if (!Files.exists(path)) {
+      throw Remedies.badPath(
+          subject + " names " + Text.quoted(path) + ", which does not exist.",
+          "Create it before the launch, or correct the path.");
+    }
+    Path real = path.toRealPath();
+    Path plain = path.normalize();
+    Path top = plain.getNameCount() == 0 ? plain : Path.of("/").resolve(plain.getName(0));
+    if (!real.equals(top.toRealPath().resolve(top.relativize(plain)))) {
+      throw Remedies.badPath(
+          subject + " passes through a symlink, which an earlier launch may have planted.",
+          "If you mean it, give the real path " + Text.quoted(real) + ".");
+    }
+    return real;
+  }
+
+  static Path realAsFarAsItExists(Path path) {
+    Path absolute = path.toAbsolutePath().normalize();
+    for (Path at = absolute; at != null; at = at.getParent()) {
+      try {
+        return at.toRealPath().resolve(at.relativize(absolute));
+      } catch (IOException absent) {
+        // Its parent may exist.
+      }
+    }
+    return absolute;
+  }
+
+  private static List<Path> readMountPoints() throws IOException {
+    Path table = Path.of("/proc/self/mountinfo");
+    if (!Files.exists(table)) {
+      return List.of();
+    }
+    return new String(Files.readAllBytes(table), UTF_8)
+        .lines()
+        .map(line -> OCTAL.matcher(line.split(" ", -1)[MOUNT_POINT_FIELD]))
+        .map(
+            escapes ->
+                escapes.replaceAll(
+                    code ->
+                        Matcher.quoteReplacement(
+                            Character.toString(Integer.parseInt(code.group(1), 8)))))
+        .filter(HostFacts::canBeNamed)
+        .map(Path::of)
+        .toList();
+  }
+
+  private static boolean canBeNamed(String path) {
+    return Charset.forName(System.getProperty("sun.jnu.encoding", "UTF-8"))
+        .newEncoder()
+        .canEncode(path);
+  }
+}

@@ -1,0 +1,103 @@
+package dev.fence4j.docker;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.internal.Text;
+import dev.fence4j.internal.Waits;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+
+/** Has the engine build one Dockerfile, with no context, so that its text is all that it holds. */
+final class ImageBuild {
+  private static final Pattern FROM =
+      Pattern.compile("(?im)^\uFEFF?[ \\t]*FROM\\s+(?:--\\S+\\s+)*(\\S+)");
+
+  private ImageBuild() {}
+
+  static List<String> bases(String dockerfile) {
+    return FROM.matcher(dockerfile).results().map(found -> found.group(1)).toList();
+  }
+
+  static Optional<Instant> created(Client client, String tag) throws FenceException {
+    return inspect(client, tag, "{{json .Created}}")
+        .map(time -> OffsetDateTime.parse(time.replace("\"", "")).toInstant());
+  }
+
+  private static Optional<String> inspect(Client client, String image, String format)
+      throws FenceException {
+    Client.Reply reply = client.call(List.of("image", "inspect", "--format", format, "--", image));
+    String said = reply.err().toLowerCase(Locale.ROOT);
+    if (reply.status() != 0
+        && !said.contains("no such image")
+        && !said.contains("invalid reference")) {
+      throw Remedies.forFailure(reply.err());
+    }
+    return reply.status() == 0 ? Optional.of(reply.out()) : Optional.empty();
+  }
+
+  static void run(
+      Client client,
+      String dockerfile,
+      String tag,
+      boolean afresh,
+      Consumer<String> log,
+      CompletableFuture<?> wanted)
+      throws IOException {
+    List<String> arguments = new ArrayList<>(List.of("build", "--force-rm", "--tag=" + tag));
+    if (afresh) {
+      arguments.add("--no-cache");
+      if (!hasLocalBase(client, dockerfile)) {
+        arguments.add("--pull");
+      }
+    }
+    arguments.add("-");
+    Process build = client.prepare(client.argv(arguments)).redirectErrorStream(true).start();
+    // The engine stops a build whose client has gone.
+    wanted.whenComplete((status, failure) -> build.toHandle().destroyForcibly()).getNow(null);
+    Client.inBackground(() -> feed(build, dockerfile));
+    String last = "";
+    try (BufferedReader lines = build.inputReader(UTF_8)) {
+      for (String line = lines.readLine(); line != null; line = lines.readLine()) {
+        log.accept(line);
+        last = line.isBlank() ? last : line;
+      }
+    }
+    Waits.uninterruptibly(build::waitFor);
+    if (build.exitValue() != 0) {
+      throw new FenceException(
+          FenceException.BACKEND_FAILED,
+          "The build of " + tag + " failed: " + Text.quoted(last),
+          "Mend the Dockerfile, or reset it to the default. Launches keep the image before it.");
+    }
+  }
+
+  /** A base that no registry gave would fail the pull, or be replaced by a stranger's namesake. */
+  private static boolean hasLocalBase(Client client, String dockerfile) throws FenceException {
+    for (String base : bases(dockerfile)) {
+      if (!base.contains("$")
+          && inspect(client, base, "{{len .RepoDigests}}").equals(Optional.of("0"))) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static void feed(Process build, String dockerfile) {
+    try (OutputStream in = build.getOutputStream()) {
+      in.write(dockerfile.getBytes(UTF_8));
+    } catch (IOException endedEarly) {
+      // Its output and status say why.
+    }
+  }
+}

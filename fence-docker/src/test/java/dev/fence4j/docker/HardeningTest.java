@@ -1,0 +1,169 @@
+package dev.fence4j.docker;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.fence4j.FencedProcess;
+import dev.fence4j.Guarantee;
+import dev.fence4j.Input;
+import dev.fence4j.Launch;
+import dev.fence4j.Output;
+import dev.fence4j.Sandbox;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class HardeningTest extends Rig {
+  @Test
+  void theContainerIsHardenedAndRunsAsTheHostsUser() throws Exception {
+    Object uid = Files.getAttribute(work, "unix:uid");
+    String script =
+        """
+        set -e; id -u; id -g; whoami; echo $USER $HOME; : > ~/file; : > made
+        cp /bin/busybox /tmp/true; /tmp/true; cp /bin/busybox ~/true; ~/true
+        cat /proc/1/comm; grep -E '^(CapBnd|NoNewPrivs)' /proc/self/status
+        """;
+    Sandbox sandbox = open(busybox().flag("--read-only"));
+    assertThat(succeed(sandbox, writing(), sh(script)).lines())
+        .containsExactly(
+            uid.toString(),
+            Files.getAttribute(work, "unix:gid").toString(),
+            uid.equals(0) ? "root" : "someone",
+            "someone " + home,
+            "docker-init",
+            "CapBnd:\t0000000000000000",
+            "NoNewPrivs:\t1");
+    assertThat(Files.getAttribute(work.resolve("made"), "unix:uid")).isEqualTo(uid);
+    assertThat(home).isEmptyDirectory();
+  }
+
+  @Test
+  void forksFailNear512() throws Exception {
+    String script = "(for i in $(seq 600); do sleep 60 & echo $i > count; done); true";
+    succeed(open(busybox()), writing(), sh(script));
+    assertThat(Integer.parseInt(Files.readString(work.resolve("count")).strip()))
+        .isBetween(490, 512);
+  }
+
+  @Test
+  void memoryAndProcessorLimitsReachTheEngine() throws Exception {
+    Sandbox sandbox = open(busybox().memory(32 << 20).cpus(0.5));
+    FencedProcess process =
+        start(sandbox, writing(), "read go; dd if=/dev/zero of=/dev/null bs=64M count=1");
+    assertThat(
+            TestEngine.ask("inspect", "--format", "{{.HostConfig.NanoCpus}}", containerOf(process)))
+        .isEqualTo("500000000");
+    process.getOutputStream().close();
+    assertThat(process.waitFor()).isEqualTo(137);
+    succeed(sandbox, writing(), sh("dd if=/dev/zero of=/dev/null bs=8M count=1"));
+  }
+
+  @Test
+  void noVariableOrOutputReachesTheEngineOrSteersItsClient() throws Exception {
+    String value = "two\nLINES=" + "x".repeat(70_000);
+    Map<String, String> given = Map.of("LONG", value, "DOCKER_HOST", "unix://" + root + "/none");
+    FencedProcess process =
+        open(busybox())
+            .start(
+                writing().build(),
+                sh("printf %s \"$LONG\" > long; echo \"$KEY|$FROM_IMAGE|$PATH\"; read end")
+                    .withEnv(given));
+    assertThat(process.inputReader().readLine()).isEqualTo("|yes|/usr/bin:/bin");
+    assertThat(Files.readString(work.resolve("long"))).isEqualTo(value);
+    assertThat(TestEngine.ask("inspect", containerOf(process)))
+        .contains("\"Type\": \"none\"")
+        .doesNotContain("LINES", "/none", "dummy-key", "printf");
+  }
+
+  @Test
+  void theClientsProxySettingsStayOut() throws Exception {
+    write(
+        home.resolve(".docker/config.json"),
+        """
+        {"proxies": {"default": {"httpProxy": "http://me:dummy@proxy.test", "noProxy": "dummy",
+          "httpsProxy": "dummy", "ftpProxy": "dummy", "allProxy": "dummy"}}}
+        """);
+    TestEngine.need();
+    Engine engine =
+        Engine.of(
+            Map.of(
+                "DOCKER_HOST", TestEngine.HOST, "PATH", TestEngine.PATH, "HOME", home.toString()));
+    assertThat(engine.client().ask("run", "--rm", "--network=none", TestEngine.BUSYBOX, "env"))
+        .as("Control")
+        .contains("me:dummy");
+    assertThat(succeed(open(busybox().engine(engine)), writing(), sh("env")))
+        .doesNotContain("dummy")
+        .doesNotContainIgnoringCase("_proxy=");
+  }
+
+  @Test
+  void aCommandsOwnPathAndAnImagesOwnHomeAreUsed() throws Exception {
+    Sandbox sandbox = open(busybox().imageHome("/root"));
+    String script = "echo $PATH $HOME; grep -c ' /root ' /proc/mounts; cat";
+    assertThat(
+            succeed(
+                sandbox,
+                writing(),
+                sh(script).withEnv("PATH", "/x:/bin").withStdin(Input.of("in".getBytes(UTF_8)))))
+        .isEqualTo("/x:/bin /root\n0\nin");
+  }
+
+  @Test
+  void aTerminalThatIsNotThereIsNoError() throws Exception {
+    assertThat(
+            succeed(
+                open(busybox()),
+                writing(),
+                sh("cat; echo err >&2")
+                    .withTerminal()
+                    .withStdout(Output.PIPE)
+                    .withStderr(Output.PIPE)
+                    .withStdin(Input.of("a\nb".getBytes(UTF_8)))))
+        .isEqualTo("a\nb");
+  }
+
+  @Test
+  void aFileGivenAsInputCannotBeOpenedAgainForWriting() throws Exception {
+    Sandbox sandbox = open(busybox());
+    assumeTrue(
+        sandbox.check().get(0).guarantees().contains(Guarantee.OWN_UNIX_SOCKETS), "No Landlock 9");
+    Path input = write(root.resolve("input"), "old");
+    try (Launch launch =
+        sandbox.wrap(writing().build(), sh("cat > copy; echo new > /proc/self/fd/0"))) {
+      new ProcessBuilder(launch.argv()).redirectInput(input.toFile()).start().waitFor();
+    }
+    assertThat(List.of(input, work.resolve("copy")))
+        .allSatisfy(file -> assertThat(file).hasContent("old"));
+  }
+
+  @Test
+  void withoutLandlockEveryUnixSocketButAPairIsRefused() throws Exception {
+    Engine older =
+        through("case \"$*\" in *' reach '*) $real \"$@\" > /dev/null && echo 0; exit;; esac");
+    Sandbox sandbox = open(TestEngine.docker(TestEngine.TOOLS).engine(older));
+    String script =
+        """
+        from socket import *
+        for attempt in (lambda: socket(AF_UNIX).connect("socket"), lambda: socketpair(AF_UNIX, SOCK_DGRAM),
+                        socketpair, socket):
+            try: print(bool(attempt() or 1))
+            except PermissionError: print(False)
+        """;
+    try (ServerSocketChannel listener = ServerSocketChannel.open(StandardProtocolFamily.UNIX)) {
+      listener.bind(UnixDomainSocketAddress.of(work.resolve("socket"))).configureBlocking(false);
+      assertThat(succeed(sandbox, writing(), sh("python3 -ISc \"$1\"", script)).lines())
+          .containsExactly("False", "False", "True", "True");
+      assertThat(listener.accept()).isNull();
+      onHost("/usr/bin/python3 -ISc \"$1\"", script);
+      assertThat(listener.accept()).as("Control").isNotNull();
+    }
+    assertThat(sandbox.plan(writing().build(), sh("true")).warnings())
+        .anyMatch(warning -> warning.startsWith("All Unix sockets are refused"));
+  }
+}

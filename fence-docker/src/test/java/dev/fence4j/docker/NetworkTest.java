@@ -1,0 +1,124 @@
+package dev.fence4j.docker;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.fence4j.Event;
+import dev.fence4j.Outcome;
+import dev.fence4j.Policy;
+import dev.fence4j.Sandbox;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.ByteBuffer;
+import java.nio.channels.DatagramChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Test;
+
+/** Every address is a loopback server of the case's own, or its container on the test engine. */
+class NetworkTest extends Rig {
+  private static final class Origin implements AutoCloseable {
+    final ServerSocket server = new ServerSocket(0, 8, InetAddress.getByName("127.0.0.1"));
+    final AtomicInteger requests = new AtomicInteger();
+
+    Origin() throws IOException {
+      Client.inBackground(this::serve);
+    }
+
+    private void serve() {
+      while (!server.isClosed()) {
+        try (Socket peer = server.accept()) {
+          requests.incrementAndGet();
+          BufferedReader head =
+              new BufferedReader(new InputStreamReader(peer.getInputStream(), UTF_8));
+          long lines = head.lines().takeWhile(line -> !line.isEmpty()).count();
+          peer.getOutputStream()
+              .write((lines > 0 ? "HTTP/1.0 200 OK\r\n\r\nserved" : "").getBytes(UTF_8));
+        } catch (IOException closed) {
+          // The case is over.
+        }
+      }
+    }
+
+    String address() {
+      return "127.0.0.1:" + server.getLocalPort();
+    }
+
+    @Override
+    public void close() throws IOException {
+      server.close();
+    }
+  }
+
+  @Test
+  void aListedOriginAnswersAndNoOtherNorDns() throws Exception {
+    try (Origin listed = new Origin();
+        Origin unlisted = new Origin();
+        DatagramChannel resolver = DatagramChannel.open()) {
+      resolver.bind(new InetSocketAddress("127.0.0.1", 0)).configureBlocking(false);
+      String script =
+          """
+          wget -qO- "http://$1/"; wget -qO- "http://$2/"; wget -Y off -qO- "http://$2/"
+          timeout 0.3 nslookup -type=a name.test "$3" > /dev/null; echo " $(ls /sys/class/net)"
+          """;
+      Object[] targets = {
+        listed.address(), unlisted.address(), "127.0.0.1:" + resolver.socket().getLocalPort()
+      };
+      Sandbox sandbox = open(busybox());
+      Policy policy = writing().allowHost(listed.address()).build();
+      Outcome outcome = sandbox.run(policy, sh(script, targets));
+      assertThat(outcome.stdout()).isEqualTo("served lo\n");
+      assertThat(outcome.refusals())
+          .filteredOn(event -> event.source() == Event.Source.PROXY)
+          .extracting(Event::target)
+          .containsExactly(unlisted.address());
+      assertThat(unlisted.requests).hasValue(0);
+      assertThat(resolver.receive(ByteBuffer.allocate(512))).isNull();
+
+      succeed(sandbox, writing().allowAllNetwork(), sh(script, targets));
+      assertThat(unlisted.requests).as("Control").hasValue(2);
+      assertThat(resolver.receive(ByteBuffer.allocate(512))).as("Control").isNotNull();
+    }
+  }
+
+  @Test
+  void aNeighbouringContainerIsOutOfReach() throws Exception {
+    Path log = write(root.resolve("neighbour/log"), "");
+    String listen = "nc -ll -p 8080 -e sh -c 'echo reached >> /n/log'";
+    String neighbour =
+        TestEngine.ask(
+            "run",
+            "--detach",
+            "--rm",
+            "--volume=" + log.getParent() + ":/n",
+            TestEngine.BUSYBOX,
+            "sh",
+            "-c",
+            listen);
+    try {
+      String address =
+          TestEngine.ask(
+              "inspect",
+              "--format",
+              "{{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}",
+              neighbour);
+      String reach = "nc -w 2 " + address + " 8080";
+      TestEngine.ask(
+          "run", "--rm", TestEngine.BUSYBOX, "sh", "-c", "until " + reach + "; do sleep 0.1; done");
+      await(() -> Files.size(log) > 0);
+      assertThat(
+              succeed(
+                  open(busybox()), writing().allowHost("allowed.test"), sh(reach + " 2>&1; true")))
+          .contains("Network is unreachable");
+      assertThat(log).as("Only the control, from the bridge").hasContent("reached");
+    } finally {
+      TestEngine.get().client().remove(neighbour);
+    }
+  }
+}

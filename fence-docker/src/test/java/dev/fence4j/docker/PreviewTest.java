@@ -1,0 +1,121 @@
+package dev.fence4j.docker;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.Guarantee;
+import dev.fence4j.PathRule;
+import dev.fence4j.Plan;
+import dev.fence4j.Policy;
+import dev.fence4j.Sandbox;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class PreviewTest extends Rig {
+  private static List<String> mounts(Plan plan) {
+    return plan.argv().stream().filter(word -> word.matches("(?s)--(mount|tmpfs)=.*")).toList();
+  }
+
+  @Test
+  void theDiscoveredBackendPreviewsAndRefusesToRun() throws Exception {
+    try (Sandbox sandbox = Sandbox.builder().backend("docker").build()) {
+      Plan plan = sandbox.plan(writing().build(), sh("true").withEnv("GIVEN", "a-value"));
+      assertThat(plan.argv())
+          .containsSubsequence(
+              "run",
+              "--rm",
+              "--init",
+              "--cap-drop=ALL",
+              "--security-opt=no-new-privileges:true",
+              "--pids-limit=512",
+              "--user="
+                  + Files.getAttribute(work, "unix:uid")
+                  + ":"
+                  + Files.getAttribute(work, "unix:gid"),
+              "--network=none")
+          .containsSequence("--", "<no image>");
+      assertThat(plan.toString())
+          .contains("env HOME=...", "env USER=...")
+          .doesNotContain("a-value");
+      assertThatExceptionOfType(FenceException.class)
+          .isThrownBy(() -> sandbox.run(writing().build(), sh("true")))
+          .withMessageContaining("--image");
+    }
+  }
+
+  @Test
+  void onlyAnOpenPolicyHasANetwork() throws Exception {
+    assertThat(preview(Docker.builder(), writing().allowHost("allowed.test")).argv())
+        .filteredOn(word -> word.startsWith("--net"))
+        .containsExactly("--network=none");
+    assertThat(preview(Docker.builder(), writing().allowAllNetwork()).argv())
+        .filteredOn(word -> word.startsWith("--net"))
+        .containsExactly("--network=host");
+  }
+
+  @Test
+  void eachMountAppearsOnceWithItsReason() throws Exception {
+    Path secret = write(work.resolve("a/b/secret"), "");
+    Policy.Builder policy =
+        Policy.builder()
+            .allowWrite(work, "the project")
+            .allowWrite(work.resolve("a/.."), "the project")
+            .allowWrite(Files.createDirectory(work.resolve("covered")))
+            .denyRead(secret, "a key")
+            .denyRead(root.resolve("not-mounted"));
+    Plan plan = preview(Docker.builder(), policy);
+    assertThat(plan.backendRules())
+        .hasSameSizeAs(mounts(plan))
+        .noneMatch(rule -> rule.reason().isBlank());
+    assertThat(plan.backendRules())
+        .filteredOn(rule -> rule.path().startsWith(work))
+        .containsExactly(
+            PathRule.of(PathRule.Kind.ALLOW_WRITE, work, "the project"),
+            PathRule.of(
+                PathRule.Kind.ALLOW_WRITE, work.resolve("a"), "pinned, since a deny lies in it"),
+            PathRule.of(
+                PathRule.Kind.ALLOW_WRITE, work.resolve("a/b"), "pinned, since a deny lies in it"),
+            PathRule.of(PathRule.Kind.DENY_READ, secret, "a key"));
+  }
+
+  @Test
+  void theImageKeepsItsSystemFolders() throws Exception {
+    assertThat(mounts(preview(Docker.builder(), writing().confineReads())))
+        .noneMatch(word -> word.matches(".*source=/(usr|etc|opt|sys|bin|lib).*"));
+    assertThat(preview(Docker.builder(), writing().allowRead(Path.of("/usr"))).warnings())
+        .anyMatch(warning -> warning.contains("\"/usr\" is the image's"));
+    for (String path : List.of("/etc", "/dev")) {
+      assertThatExceptionOfType(FenceException.class)
+          .isThrownBy(() -> preview(Docker.builder(), writing().allowWrite(Path.of(path))))
+          .withMessageContaining(path);
+    }
+  }
+
+  @Test
+  void aDeniedLinkIsRefusedUnlessThatGapIsTolerated() throws Exception {
+    Files.createSymbolicLink(work.resolve(".mcp.json"), write(work.resolve("real"), ""));
+    Policy.Builder policy = Policy.builder().workspace(work);
+    assertThatExceptionOfType(FenceException.class)
+        .isThrownBy(() -> preview(Docker.builder(), policy))
+        .withMessageContainingAll("linked-deny", "symlink");
+    assertThat(mounts(preview(Docker.builder(), policy.tolerate(Guarantee.LINKED_DENY))))
+        .anyMatch(word -> word.endsWith("/real,readonly"));
+  }
+
+  @Test
+  void aLaunchRunsWhatItsPreviewShowed() throws Exception {
+    Sandbox sandbox = open(busybox().memory(64 << 20));
+    Policy policy = Policy.builder().workspace(work).allowHost("allowed.test").build();
+    assertThat(withoutLaunchNumber(sandbox.plan(policy, sh("true"))))
+        .isEqualTo(withoutLaunchNumber(sandbox.run(policy, sh("true")).plan()));
+  }
+
+  private static String withoutLaunchNumber(Plan plan) {
+    return String.join("\n", plan.argv())
+        .replace(plan.launchId(), "ID")
+        .replace(plan.launchId().replace('-', '/'), "ID");
+  }
+}

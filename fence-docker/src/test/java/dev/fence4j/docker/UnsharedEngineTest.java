@@ -1,0 +1,93 @@
+package dev.fence4j.docker;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.FencedProcess;
+import dev.fence4j.Guarantee;
+import dev.fence4j.Input;
+import dev.fence4j.Outcome;
+import dev.fence4j.Output;
+import dev.fence4j.Sandbox;
+import java.io.IOException;
+import org.junit.jupiter.api.Test;
+
+/** The real engine, made to behave as one in a virtual machine: a mounted socket leads nowhere. */
+class UnsharedEngineTest extends Rig {
+  private static final String DEAD_SOCKET =
+      """
+      for word; do
+        shift
+        case $word in *,target=/.fence/socket*) word=--mount=type=bind,source=$0,target=/.fence/socket;; esac
+        set -- "$@" "$word"
+      done
+      case "$*" in *break-me*) exec $real run --no-such-flag;; esac
+      """;
+
+  private Sandbox unshared() throws IOException {
+    return open(busybox().engine(through(DEAD_SOCKET)));
+  }
+
+  @Test
+  void aHostListIsRefusedAndTheRestWorks() throws Exception {
+    Sandbox sandbox = unshared();
+    assertThatExceptionOfType(FenceException.class)
+        .isThrownBy(() -> sandbox.run(writing().allowHost("allowed.test").build(), sh(": > ran")))
+        .withMessageContainingAll("host-list", "cannot share a Unix socket", "Use an engine");
+    assertThat(work).isEmptyDirectory();
+
+    String script = "cat; ls /sys/class/net; echo \"$GIVEN\"; : > ran; exit 125";
+    Outcome outcome =
+        sandbox.run(
+            writing().build(),
+            sh(script)
+                .withTerminal()
+                .withStdout(Output.PIPE)
+                .withStderr(Output.PIPE)
+                .withStdin(Input.of("in\n".getBytes(UTF_8)))
+                .withEnv("GIVEN", "a b"));
+    assertThat(outcome.stdout()).isEqualTo("in\nlo\na b\n");
+    assertThat(outcome.exitCode()).isEqualTo(125);
+    assertThat(outcome.cleanupFailures()).isEmpty();
+    assertThat(outcome.plan().check().guarantees()).doesNotContain(Guarantee.TREE_ENDS);
+    assertThat(work.resolve("ran")).exists();
+
+    Outcome failed =
+        sandbox.run(writing().allowRead(write(root.resolve("break-me"), "")).build(), sh("true"));
+    assertThat(failed.exitCode()).isEqualTo(125);
+    assertThat(failed.cleanupFailures()).singleElement().asString().contains("never started");
+
+    assertThatExceptionOfType(FenceException.class)
+        .isThrownBy(
+            () ->
+                sandbox.plan(
+                    writing().allowRead(TestEngine.socket().getParent()).build(), sh("true")))
+        .withMessageContaining("engine's socket");
+  }
+
+  @Test
+  void termReachesTheCommandAndAKillRemovesTheContainer() throws Exception {
+    Sandbox sandbox = unshared();
+    FencedProcess handling = start(sandbox, writing(), "trap 'exit 3' TERM; echo; sleep 60 & wait");
+    handling.getInputStream().read();
+    handling.destroy();
+    assertThat(handling.waitFor()).isEqualTo(3);
+
+    FencedProcess killed = start(sandbox, writing(), "sleep 600");
+    assertThat(TestEngine.containers()).contains(containerOf(killed));
+    assertThat(killed.destroyForcibly().outcome().cleanupFailures()).isEmpty();
+    assertThat(TestEngine.containers()).doesNotContain(containerOf(killed), containerOf(handling));
+  }
+
+  /** Here nothing in the container notices, so only the sentinel can end it. */
+  @Test
+  void killingTheJvmRemovesTheContainer() throws Exception {
+    Process host = HostMain.start(through(DEAD_SOCKET).client().program(), work);
+    String container = host.inputReader().readLine();
+    assertThat(TestEngine.containers()).contains(container);
+    host.destroyForcibly();
+    await(() -> !TestEngine.containers().contains(container));
+  }
+}
