@@ -26,6 +26,10 @@
       <artifactId>fence-srt</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.fence4j</groupId>
+      <artifactId>fence-docker</artifactId>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
       <version>4.7.7</version>
