@@ -25,6 +25,10 @@
       <groupId>dev.fence4j</groupId>
       <artifactId>fence-srt</artifactId>
     </dependency>
+    <dependency>
+      <groupId>dev.fence4j</groupId>
+      <artifactId>fence-docker</artifactId>
+    </dependency>
   </dependencies>
 
   <build>
