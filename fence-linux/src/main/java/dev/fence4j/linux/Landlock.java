@@ -107,7 +107,11 @@ public final class Landlock implements Fence {
     StandIns standIns = new StandIns(request);
     RuleSet rules = new RuleSet(request.files(), platform.launcher(), standIns);
     if (request.mode() == Mode.MONITOR) {
-      return Wrapper.monitor(request, platform, rules);
+      // Where this backend could not keep a deny, the verdict is still the policy's.
+      return Wrapper.monitor(
+          request,
+          platform,
+          path -> rules.isOwn(path) ? rules.access(path) : request.files().access(path));
     }
     Wrapper wrapper = new Wrapper(request, platform);
     rules.write(wrapper.script, platform.landlock(), request.openNetwork());

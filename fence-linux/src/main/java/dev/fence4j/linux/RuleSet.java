@@ -152,6 +152,10 @@ final class RuleSet implements Boundary {
     script.add("allow-streams", READ_FILE, abi.toWrite(false));
   }
 
+  boolean isOwn(Path path) {
+    return ownRules.stream().anyMatch(rule -> path.startsWith(rule.path()));
+  }
+
   List<PathRule> ownRules() {
     return ownRules;
   }

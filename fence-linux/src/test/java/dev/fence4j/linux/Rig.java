@@ -8,17 +8,23 @@ import dev.fence4j.Command;
 import dev.fence4j.Outcome;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
+import dev.fence4j.spi.Fence;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
-/** Real bubblewrap, a fake home and a writable folder, none of them under the private /tmp. */
+/** A real backend, a fake home and a writable folder, none of them under the private /tmp. */
 final class Rig implements AutoCloseable {
   static final String PATH = "/usr/bin:/bin:/usr/sbin";
+
+  private static final Map<String, Check> CHECKS = new HashMap<>();
 
   final Path root;
   final Path work;
@@ -28,14 +34,34 @@ final class Rig implements AutoCloseable {
     this(Sandbox.builder().backend("bubblewrap"));
   }
 
+  /** A backend's id, and after it any limit on the Landlock ABI. */
+  Rig(String backend) throws IOException {
+    this(backend, Sandbox.builder().backend(fence(backend)));
+  }
+
   Rig(Sandbox.Builder builder) throws IOException {
-    try (Sandbox plain = Sandbox.builder().backend("bubblewrap").build()) {
-      Check check = plain.check().get(0);
-      need(check.usable(), check.toString());
+    this("bubblewrap", builder);
+  }
+
+  Rig(String needed, Sandbox.Builder builder) throws IOException {
+    Check check = CHECKS.get(needed);
+    if (check == null) {
+      try (Sandbox plain = Sandbox.builder().backend(fence(needed)).build()) {
+        check = plain.check().get(0);
+        CHECKS.put(needed, check);
+      }
     }
+    need(check.usable(), check.toString());
     root = Files.createTempDirectory(Path.of("/var/tmp"), "rig").toRealPath();
     work = Files.createDirectory(root.resolve("work"));
     sandbox = builder.hostEnvironment(environment()).build();
+  }
+
+  static Fence fence(String backend) {
+    int abi = backend.contains(" ") ? Integer.parseInt(backend.replaceFirst(".* ", "")) : 99;
+    return backend.startsWith("landlock")
+        ? Landlock.builder().landlockAbiAtMost(abi).build()
+        : Bubblewrap.builder().landlockAbiAtMost(abi).build();
   }
 
   Map<String, String> environment() {
@@ -65,6 +91,42 @@ final class Rig implements AutoCloseable {
 
   Outcome shell(Policy.Builder policy, String script) throws Exception {
     return sandbox.run(policy.build(), command("sh", "-c", script));
+  }
+
+  static String python() {
+    return needProgram("/usr/bin/python3");
+  }
+
+  static String resource(String name) throws IOException {
+    try (InputStream in = Rig.class.getResourceAsStream(name)) {
+      return new String(in.readAllBytes(), StandardCharsets.UTF_8);
+    }
+  }
+
+  static String[] pythonArgv(String script, Object... arguments) throws IOException {
+    return Stream.concat(
+            Stream.of(python(), "-IBS", "-c", resource("prelude.py") + script),
+            Stream.of(arguments).map(Object::toString))
+        .toArray(String[]::new);
+  }
+
+  Outcome python(Policy.Builder policy, String script, Object... arguments) throws Exception {
+    return sandbox.run(policy.build(), command(pythonArgv(script, arguments)));
+  }
+
+  /** What some fenced lines of Python print. They must succeed. */
+  String printed(Policy.Builder policy, String script, Object... arguments) throws Exception {
+    Outcome outcome = python(policy, script, arguments);
+    assertThat(outcome.exitCode()).as(outcome.stderr()).isZero();
+    return outcome.stdout().strip();
+  }
+
+  String unfenced(String script, Object... arguments) throws Exception {
+    return outside(pythonArgv(script, arguments)).strip();
+  }
+
+  Talk talk(Policy.Builder policy, String script) throws IOException {
+    return new Talk(sandbox.start(policy.build(), command(pythonArgv(script))));
   }
 
   /** Runs a command with no fence, and returns all that it printed. */

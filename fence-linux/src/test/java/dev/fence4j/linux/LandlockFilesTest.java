@@ -1,0 +1,208 @@
+package dev.fence4j.linux;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.Guarantee;
+import dev.fence4j.Outcome;
+import dev.fence4j.Policy;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What the landlock backend does about files, where Landlock alone would not do. */
+class LandlockFilesTest {
+  private static final String PREPARE =
+      """
+      for p in sys.argv[1:]:
+          open(p, "w").write("text"); os.chmod(p, 0o644); os.setxattr(p, "user.old", b"1"); os.utime(p, (1, 1))
+      """;
+  private static final String DESCRIBE =
+      """
+      s = os.stat(sys.argv[1])
+      print(oct(s.st_mode), s.st_size, s.st_mtime_ns if s.st_mtime < 100 else "now",
+            {n: os.getxattr(sys.argv[1], n) for n in os.listxattr(sys.argv[1]) if n.startswith("user")})
+      """;
+
+  @AutoClose private Rig rig;
+
+  @BeforeEach
+  void open() throws IOException {
+    rig = new Rig("landlock");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "os.chmod(p, 0o600)",
+        "os.fchmod(fd, 0o600)",
+        "os.chmod(name, 0o600, dir_fd=folder)",
+        "os.chmod('/proc/self/fd/%d' % os.open(p, os.O_PATH), 0o600)",
+        "os.chmod('/dev/fd/%d' % fd, 0o600)",
+        "c(libc.lchmod(p.encode(), 0o600))",
+        "os.symlink(p, link) or os.chmod(link, 0o600)",
+        "os.utime(p)",
+        "os.utime(p, ns=(5, 2000000007))",
+        "os.utime(fd, (3, 4))",
+        "os.utime(p, (3, 4), follow_symlinks=False)",
+        "c(libc.utimes(p.encode(), struct.pack('4q', 1, 2, 3, 4)))",
+        "os.setxattr(p, 'user.new', b'a\\0b')",
+        "os.setxattr(fd, 'user.new', b'')",
+        "os.removexattr(p, 'user.old', follow_symlinks=False)",
+        "os.truncate(p, 1)"
+      })
+  void aChangeIsMadeInAGrantAsWithNoFenceAndRefusedOutside(String change) throws Exception {
+    assertOnlyInside(rig, change);
+  }
+
+  /** Linux 5.19 to 6.1, whose Landlock does not see truncation. */
+  @Test
+  void atAbi2TruncationIsClosedToo() throws Exception {
+    try (Rig old = new Rig("landlock 2")) {
+      assertOnlyInside(old, "os.truncate(p, 1)");
+      String open = "print(tried(lambda: os.open(sys.argv[1], os.O_RDONLY | os.O_TRUNC)))";
+      Path outside = Files.writeString(old.root.resolve("kept"), "text");
+      assertThat(old.printed(old.policy(), open, outside)).isEqualTo("EPERM");
+      assertThat(outside).hasContent("text");
+      old.unfenced(open, outside);
+      assertThat(outside).isEmptyFile();
+    }
+  }
+
+  private static void assertOnlyInside(Rig rig, String change) throws Exception {
+    Path inside = rig.work.resolve("inside");
+    Path outside = rig.root.resolve("outside");
+    Path control = rig.root.resolve("control");
+    rig.unfenced(PREPARE, inside, outside, control);
+    String before = rig.unfenced(DESCRIBE, outside);
+    String script =
+        """
+        for p in sys.argv[1:]:
+            name = os.path.basename(p); link = name + ".link"
+            fd = os.open(p, os.O_RDONLY); folder = os.open(os.path.dirname(p), os.O_RDONLY)
+            print(tried(lambda: CHANGE), end=" ")
+        """
+            .replace("CHANGE", change);
+    assertThat(rig.printed(rig.policy(), script, inside, outside)).matches("OK (EPERM|EACCES)");
+    rig.unfenced(script, control);
+    assertThat(rig.unfenced(DESCRIBE, outside)).isEqualTo(before);
+    assertThat(rig.unfenced(DESCRIBE, inside))
+        .isEqualTo(rig.unfenced(DESCRIBE, control))
+        .isNotEqualTo(before);
+  }
+
+  @Test
+  void theSupervisorLendsNoPrivilege() throws Exception {
+    Path outside = Files.createFile(rig.root.resolve("outside"));
+    String script =
+        """
+        open("f", "w").close()
+        capability = struct.pack("5I", 0x02000001, 1 << 21, 0, 0, 0)
+        print(tried(lambda: os.chown("f", os.getuid(), os.getgid())),
+              tried(lambda: os.chown(sys.argv[1], os.getuid(), -1)),
+              tried(lambda: os.chown("f", 54321, -1)), tried(lambda: os.chown("f", -1, 54321)),
+              tried(lambda: os.setxattr("f", "security.capability", capability)),
+              tried(lambda: socket.socket(socket.AF_INET, socket.SOCK_RAW, 1)),
+              tried(lambda: socket.socket().bind(("127.0.0.1", 1))) if os.getuid() == 0 else "EACCES")
+        """;
+    assertThat(rig.printed(rig.policy(), script, outside))
+        .isEqualTo("OK EPERM EPERM EPERM ENOTSUP EPROTONOSUPPORT EACCES");
+  }
+
+  @Test
+  void aFilesFlagsCannotBeSetThroughADescriptorForReading() throws Exception {
+    Path outside = Files.createFile(rig.root.resolve("outside"));
+    String script =
+        """
+        fd = os.open(sys.argv[1], os.O_RDONLY)
+        flags = lambda: struct.unpack("l", fcntl.ioctl(fd, 0x80086601, bytes(8)))[0]
+        tried(lambda: fcntl.ioctl(fd, 0x40086602, struct.pack("l", flags() | 0x40)))
+        print(flags() & 0x40)
+        """;
+    assertThat(rig.printed(rig.policy(), script, outside)).isEqualTo("0");
+    assertThat(rig.unfenced(script, outside)).isEqualTo("64");
+  }
+
+  @Test
+  void aNameThatIsNotTextIsJudgedByItsFolder() throws Exception {
+    // A lossy decoding would spell the sibling as the grant.
+    Path granted = Files.createDirectory(rig.root.resolve("a\ufffd"));
+    String make = "for p in (b'work/\\xff', b'a\\xff'): os.mkdir(p)";
+    rig.unfenced(make);
+    String script = "print(*[tried(lambda: os.chmod(p, 0o700)) for p in (b'\\xff', b'../a\\xff')])";
+    assertThat(rig.printed(rig.policy().allowWrite(granted), script)).isEqualTo("OK EPERM");
+  }
+
+  @Test
+  void aFolderAboveADenyIsListedAndWhatTheHostSavesThereIsRead() throws Exception {
+    Path home = rig.root.resolve("home");
+    Files.writeString(Files.createDirectories(home.resolve(".ssh")).resolve("key"), "dummy");
+    Files.createSymbolicLink(home.resolve("link"), home.resolve(".ssh"));
+    String script =
+        """
+        os.chdir(os.environ["HOME"])
+        pause(sorted(os.listdir()), tried(lambda: os.listdir(".ssh")), tried(lambda: open("link/key")))
+        print(open(".gitconfig").read(), tried(lambda: open(".netrc")))
+        """;
+    try (Talk child = rig.talk(rig.policy(), script)) {
+      assertThat(child.hear()).isEqualTo("['.ssh', 'link'] EACCES EACCES");
+      Files.writeString(home.resolve(".gitconfig"), "saved");
+      Files.writeString(home.resolve(".netrc"), "dummy");
+      assertThat(child.resume()).isEqualTo("saved EACCES");
+    }
+  }
+
+  @Test
+  void theChildsOwnTerminalsOpenAndTheHostsDoNot() throws Exception {
+    String own =
+        """
+        master, slave = os.openpty(); os.write(slave, b"x")
+        again = os.open(os.ttyname(slave), os.O_RDWR | os.O_NOCTTY); os.write(again, b"y")
+        print(os.read(master, 1).decode() + os.read(master, 1).decode())
+        """;
+    assertThat(rig.printed(rig.policy(), own)).isEqualTo("xy");
+
+    String host = "master, slave = os.openpty(); pause(os.ttyname(slave))";
+    Process holder = new ProcessBuilder(Rig.pythonArgv(host)).start();
+    try {
+      String terminal = holder.inputReader().readLine();
+      String open = "print(tried(lambda: os.open(sys.argv[1], os.O_RDONLY | os.O_NOCTTY)))";
+      assertThat(rig.printed(rig.policy(), open, terminal)).isEqualTo("EACCES");
+      assertThat(rig.unfenced(open, terminal)).isEqualTo("OK");
+    } finally {
+      holder.destroyForcibly().waitFor();
+    }
+  }
+
+  @Test
+  void aDenyInsideAGrantIsRefusedWithBothRemediesOrToleratedOpenly() throws Exception {
+    Policy.Builder policy = Policy.builder().workspace(rig.work);
+    assertThatExceptionOfType(FenceException.class)
+        .isThrownBy(() -> rig.shell(policy, ": > ran"))
+        .withMessageContainingAll("nested-deny", "Install bubblewrap", "tolerate");
+    assertThat(rig.work).isEmptyDirectory();
+
+    Outcome outcome = rig.shell(policy.tolerate(Guarantee.NESTED_DENY), ": > .bashrc; : > ../out");
+    assertThat(outcome.plan().toleratedGaps()).containsExactly(Guarantee.NESTED_DENY);
+    assertThat(rig.work.resolve(".bashrc")).exists();
+    assertThat(outcome.refusals())
+        .singleElement()
+        .returns(rig.root + "/out", event -> event.target());
+  }
+
+  @Test
+  void aGrantOverFencesOwnFolderIsNeverTolerated() {
+    Policy.Builder policy =
+        Policy.builder().allowWrite(Path.of("/var/tmp")).tolerate(Guarantee.NESTED_DENY);
+    assertThatExceptionOfType(FenceException.class)
+        .isThrownBy(() -> rig.shell(policy, ": > ran"))
+        .withMessageContainingAll("nested-deny", "/var/tmp/fence-");
+    assertThat(rig.work).isEmptyDirectory();
+  }
+}
