@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -105,6 +106,21 @@ static struct command obey(struct words script) {
   return command;
 }
 
+/* Tries the first file of that name. execvp tries every folder, and each exec may be trapped. */
+static void exec_first_on_path(char **argv) {
+  const char *folders = getenv("PATH");
+  if (!folders || strchr(argv[0], '/')) return;
+  for (int length; *folders == '/'; folders += length + (folders[length] == ':')) {
+    char path[PATH_MAX];
+    length = (int)strcspn(folders, ":");
+    if (snprintf(path, sizeof path, "%.*s/%s", length, folders, argv[0]) >= (int)sizeof path) return;
+    if (access(path, F_OK) == 0) {
+      execv(path, argv);
+      return;
+    }
+  }
+}
+
 static _Noreturn void become(const struct command *command) {
   if (command->new_session && setsid() < 0) fail("cannot start", "a session");
   if (command->job && (setpgid(0, 0) < 0 || tcsetpgrp(STDIN_FILENO, getpid()) < 0))
@@ -119,6 +135,7 @@ static _Noreturn void become(const struct command *command) {
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, NULL);
   environ = command->environment;
+  exec_first_on_path(command->argv);
   execvp(command->argv[0], command->argv);
   if (errno == ENOEXEC) {
     /* A script with no #! line. glibc, shells and the JDK give it to sh; musl does not. */

@@ -26,9 +26,13 @@ final class Backends {
     all = fences.stream().map(fence -> new Backend(fence, host, launches)).toList();
     candidates =
         all.stream()
-            .filter(backend -> named || DEFAULTS.contains(backend.fence().id()))
+            .filter(backend -> named || isDefault(backend.fence()))
             .sorted(Comparator.comparing(backend -> DEFAULTS.indexOf(backend.fence().id())))
             .toList();
+  }
+
+  private static boolean isDefault(Fence fence) {
+    return DEFAULTS.contains(fence.id()) && fence.suitsThisSystem();
   }
 
   List<Check> checkAll() {
@@ -50,7 +54,8 @@ final class Backends {
     }
     // The person may now follow the remedy, and the next launch must see that.
     candidates.forEach(Backend::forgetFailure);
-    throw reasons.size() == 1 ? reasons.get(0) : noBackend(reasons);
+    boolean oneCause = reasons.stream().map(Throwable::getMessage).distinct().count() == 1;
+    throw oneCause ? reasons.get(0) : noBackend(reasons);
   }
 
   /** As {@link #choose}, but settles for a backend that does not work on this machine. */
@@ -111,7 +116,7 @@ final class Backends {
       List<String> others = all.stream().map(backend -> backend.fence().id()).toList();
       return new FenceException(
           FenceException.NO_BACKEND,
-          "No default backend is on the class path." + providers.skipped(),
+          "No default backend for this system is on the class path." + providers.skipped(),
           "Add dev.fence4j:fence-all"
               + (others.isEmpty() ? "." : ", or name one of " + others + "."));
     }

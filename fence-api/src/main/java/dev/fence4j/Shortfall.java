@@ -3,17 +3,18 @@ package dev.fence4j;
 import dev.fence4j.spi.Endpoint;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.Set;
 
 /**
  * What a monitored launch did beyond its policy. It is kept apart from the list of events, which an
- * install of a hundred thousand files would overflow: here they cost one entry, their folder's.
+ * install of a hundred thousand files would overflow: here they cost an entry a folder.
  */
 final class Shortfall {
   private static final int LIMIT = 10_000;
 
-  /** Beyond this many files, their folder stands for them. */
+  /** Beyond this many files, one stands for all in its folder. */
   private static final int FILES_BY_NAME = 2_000;
 
   final Set<Path> writes = new LinkedHashSet<>();
@@ -23,6 +24,7 @@ final class Shortfall {
   /** What no rule can allow, such as a socket of the host's. */
   final Set<String> others = new LinkedHashSet<>();
 
+  private final Set<String> folders = new HashSet<>();
   boolean overflowed;
 
   void add(Event event) {
@@ -57,19 +59,19 @@ final class Shortfall {
       add(others, event.operation() + " " + event.target());
       return;
     }
-    if (paths.size() < FILES_BY_NAME) {
+    if (paths.size() < FILES_BY_NAME || !isCovered(paths, path, event.operation())) {
       add(paths, path);
-      return;
     }
-    Path parent = path.getParent();
-    for (Path above = parent; above != null; above = above.getParent()) {
-      // Reading a folder's names says little about what lies deeper.
-      if (paths.contains(above)
-          && (event.operation().equals(Event.WRITE) || above.equals(parent))) {
-        return;
+  }
+
+  /** Whether the grant for an earlier path will hold for this one too. */
+  private boolean isCovered(Set<Path> paths, Path path, String operation) {
+    for (Path above = path.getParent(); above != null; above = above.getParent()) {
+      if (paths.contains(above) && operation.equals(Event.WRITE)) {
+        return true;
       }
     }
-    add(paths, parent == null ? path : parent);
+    return paths.size() < LIMIT && !folders.add(operation + " " + path.getParent());
   }
 
   private <T> void add(Set<T> entries, T entry) {

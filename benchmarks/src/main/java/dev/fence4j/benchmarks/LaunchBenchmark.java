@@ -7,7 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 
-/** Warm launch-to-exit of {@code true}, beside bare bubblewrap with the same namespaces. */
+/** Warm launch-to-exit of {@code true}, beside bare bubblewrap and beside no fence. */
 public final class LaunchBenchmark {
   private static final int WARM_UP = 1_500;
   private static final int ROUNDS = 500;
@@ -24,14 +24,23 @@ public final class LaunchBenchmark {
     Command command = Command.of("true").withDirectory(work);
     Policy hosts = Policy.builder().allowWrite(work).allowHost("example.org").build();
     Policy workspace = hosts.toBuilder().workspace(work).build();
-    try (Sandbox sandbox = Sandbox.builder().backend("bubblewrap").build()) {
+    try (Sandbox sandbox = Sandbox.builder().backend("bubblewrap").build();
+        Sandbox landlock = Sandbox.builder().backend("landlock").build()) {
       new Rounds(WARM_UP, ROUNDS)
-          .add("No fence", () -> spawn(List.of("true")))
           .addBaseline("Bare bwrap", () -> spawn(BARE))
           .add("Fence: a write grant and a host list", () -> sandbox.run(hosts, command).exitCode())
           .add(
+              "The same, not watched",
+              () -> sandbox.run(hosts, command.withWatching(false)).exitCode())
+          .add(
               "Fence: a workspace and a host list",
               () -> sandbox.run(workspace, command).exitCode())
+          .print();
+      new Rounds(WARM_UP, ROUNDS)
+          .addBaseline("No fence", () -> spawn(List.of("true")))
+          .add(
+              "`landlock`: a write grant and a host list",
+              () -> landlock.run(hosts, command).exitCode())
           .print();
     } finally {
       Files.delete(work);

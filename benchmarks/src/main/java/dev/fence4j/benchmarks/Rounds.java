@@ -37,12 +37,19 @@ final class Rounds {
     }
   }
 
+  private final String title;
   private final int warmUp;
   private final int rounds;
   private final List<Variant> variants = new ArrayList<>();
   private int baseline;
+  private Callable<Integer> reset = () -> 0;
 
   Rounds(int warmUp, int rounds) {
+    this("Launch of `true`", warmUp, rounds);
+  }
+
+  Rounds(String title, int warmUp, int rounds) {
+    this.title = title;
     this.warmUp = warmUp;
     this.rounds = rounds;
   }
@@ -58,6 +65,12 @@ final class Rounds {
     return add(name, launch);
   }
 
+  /** Undoes a launch's work, outside the time taken. */
+  Rounds afterEach(Callable<Integer> reset) {
+    this.reset = reset;
+    return this;
+  }
+
   /** Measures, and prints a table. */
   void print() throws Exception {
     List<Variant> order = new ArrayList<>(variants);
@@ -66,9 +79,10 @@ final class Rounds {
       Collections.shuffle(order, random);
       for (Variant variant : order) {
         variant.nanos[Math.max(round, 0)] = variant.time();
+        reset.call();
       }
     }
-    System.out.println("| Launch of `true` | Median ms | 90th percentile ms | Ratio to bare |");
+    System.out.println("| " + title + " | Median ms | 90th percentile ms | Ratio |");
     System.out.println("|---|---|---|---|");
     for (Variant variant : variants) {
       double median = variant.millis(50);

@@ -19,6 +19,11 @@ public interface Fence {
   /** The name that selects this backend. */
   String id();
 
+  /** False on an operating system that never has the mechanism: there it is used only by name. */
+  default boolean suitsThisSystem() {
+    return true;
+  }
+
   /**
    * Finds the mechanism on this machine. It must {@linkplain CheckRequest#admit admit} each program
    * before running it. The result is kept until an admitted file changes.

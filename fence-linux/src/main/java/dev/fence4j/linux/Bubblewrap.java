@@ -44,6 +44,11 @@ public final class Bubblewrap implements Fence {
   }
 
   @Override
+  public boolean suitsThisSystem() {
+    return Platform.isLinux();
+  }
+
+  @Override
   public Mechanism check(CheckRequest request) throws FenceException {
     return Installation.find(request, program, landlockAbiLimit);
   }

@@ -45,6 +45,11 @@ public final class Landlock implements Fence {
   }
 
   @Override
+  public boolean suitsThisSystem() {
+    return Platform.isLinux();
+  }
+
+  @Override
   public Mechanism check(CheckRequest request) throws FenceException {
     Platform.expectLinux(id());
     Mechanism found = Platform.find(request, abiLimit);
@@ -93,8 +98,8 @@ public final class Landlock implements Fence {
 
   @Override
   public Optional<String> remedy(Guarantee gap, Mechanism mechanism) {
-    if (gap.equals(Guarantee.NESTED_DENY) || gap.equals(Guarantee.OWN_UDP)) {
-      return Optional.of("Install bubblewrap, which keeps " + gap + ".");
+    if (List.of(Guarantee.NESTED_DENY, Guarantee.LINKED_DENY, Guarantee.OWN_UDP).contains(gap)) {
+      return Optional.of("Install bubblewrap, which keeps that.");
     }
     return guarantees(Mechanism.ABSENT).contains(gap)
         ? Platform.of(mechanism).cannotGuard().map(Remedies::needsSupervisor)

@@ -37,13 +37,16 @@ record Platform(
         mechanism.fact("cannot-watch").or(() -> mechanism.fact("cannot-guard")));
   }
 
+  static boolean isLinux() {
+    return "Linux".equals(System.getProperty("os.name"));
+  }
+
   static void expectLinux(String backend) throws FenceException {
-    String system = System.getProperty("os.name", "");
-    if (!system.equals("Linux") || Architecture.current().isEmpty()) {
+    if (!isLinux() || Architecture.current().isEmpty()) {
       throw new FenceException(
           FenceException.BACKEND_MISSING,
           "%s needs Linux on x86-64 or arm64, and this is %s on %s."
-              .formatted(backend, system, Launcher.architecture()),
+              .formatted(backend, System.getProperty("os.name"), Launcher.architecture()),
           "Use a backend for this system.");
     }
   }

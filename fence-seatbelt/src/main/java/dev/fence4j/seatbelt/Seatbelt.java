@@ -60,6 +60,11 @@ public final class Seatbelt implements Fence {
   }
 
   @Override
+  public boolean suitsThisSystem() {
+    return System.getProperty("os.name", "").startsWith("Mac");
+  }
+
+  @Override
   public Mechanism check(CheckRequest request) throws FenceException {
     return programs.admit(request);
   }

@@ -17,6 +17,8 @@ import net.jqwik.api.Property;
 class SeccompProgramTest {
   private static final Architecture MACHINE = Architecture.X86_64;
 
+  private static final List<Syscall> CALLS = List.of(Syscall.values());
+
   private record Rule(int action, Syscall call, List<Test> tests) {}
 
   @Property(seed = "4", tries = 60)
@@ -27,7 +29,7 @@ class SeccompProgramTest {
     // Enough, at times, for jumps beyond 255 instructions.
     for (int left = random.nextInt(200); left > 0; left--) {
       List<Test> tests = random.ints(random.nextInt(3)).mapToObj(i -> someTest(random)).toList();
-      Syscall call = Syscall.values()[random.nextInt(Syscall.values().length)];
+      Syscall call = CALLS.get(random.nextInt(CALLS.size()));
       rules.add(new Rule(SeccompProgram.fail(1 + random.nextInt(3)), call, tests));
       program.when(rules.get(rules.size() - 1).action(), call, tests.toArray(Test[]::new));
     }

@@ -1,0 +1,71 @@
+package dev.fence4j.linux;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.fence4j.Guarantee;
+import dev.fence4j.Sandbox;
+import dev.fence4j.spi.Mechanism;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** The contract passes a backend that declares less, so what each declares is pinned here. */
+class KeptTest {
+  @ParameterizedTest
+  @CsvSource({
+    "bubblewrap, 2",
+    "bubblewrap 3, 2",
+    "bubblewrap 4, 2",
+    "bubblewrap 6, 2",
+    "landlock, 3",
+    "landlock 2, 3",
+    "landlock 3, 3",
+    "landlock 4, 3",
+    "landlock 6, 3"
+  })
+  void thisMachineKeepsWhatTheManualSays(String backend, int column) throws IOException {
+    List<Guarantee> promised = new ArrayList<>();
+    for (String row : Files.readAllLines(Path.of("../docs/linux.md"))) {
+      String[] cells = row.split("\\|", -1);
+      if (cells.length > column && cells[column].equals(" yes ")) {
+        Pattern.compile("`(.+?)`")
+            .matcher(cells[1])
+            .results()
+            .forEach(name -> promised.add(Guarantee.named(name.group(1))));
+      }
+    }
+    try (Rig rig = new Rig(backend)) {
+      assertThat(rig.sandbox.check().get(0).guarantees())
+          .containsExactlyInAnyOrderElementsOf(promised);
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "5, signals-confined tree-ends own-unix-sockets host-list own-servers monitor",
+    "6, own-unix-sockets host-list own-servers monitor",
+    "9, host-list own-servers monitor"
+  })
+  void withNoSupervisorLandlockKeepsLess(String abi, String lost) {
+    Mechanism whole = Mechanism.ABSENT.withFact("landlock", abi);
+    Mechanism alone = whole.withFact("cannot-guard", "no reason");
+    assertThat(new Landlock().guarantees(whole))
+        .filteredOn(kept -> !new Landlock().guarantees(alone).contains(kept))
+        .map(Guarantee::name)
+        .containsExactlyInAnyOrder(lost.split(" ", -1));
+  }
+
+  @Test
+  void withTooOldALandlockTheRemedyIsGiven() throws IOException {
+    try (Rig rig = new Rig("landlock");
+        Sandbox old = Sandbox.builder().backend(Rig.fence("landlock 1")).build()) {
+      assertThat(old.check().get(0).failure().orElseThrow().remedy()).contains("Linux 5.19");
+    }
+  }
+}
