@@ -82,7 +82,6 @@ public final class Docker implements Fence {
                 Guarantee.WRITES_CONFINED,
                 Guarantee.METADATA_CONFINED,
                 Guarantee.READ_DENY,
-                Guarantee.HOST_SOCKETS_CLOSED,
                 Guarantee.SIGNALS_CONFINED,
                 Guarantee.NESTED_DENY,
                 Guarantee.READS_CONFINED,
@@ -94,6 +93,9 @@ public final class Docker implements Fence {
                 Guarantee.OWN_UDP));
     if (installed.linked()) {
       kept.addAll(List.of(Guarantee.HOST_LIST, Guarantee.TREE_ENDS));
+    }
+    if (installed.closesHostSockets()) {
+      kept.add(Guarantee.HOST_SOCKETS_CLOSED);
     }
     if (installed.allowsOwnSockets()) {
       kept.add(Guarantee.OWN_UNIX_SOCKETS);

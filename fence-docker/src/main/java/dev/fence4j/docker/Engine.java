@@ -112,6 +112,16 @@ public final class Engine {
     return new Client(docker, Collections.unmodifiableMap(variables));
   }
 
+  /** The client's settings, which name its engine, its plugins and its helpers. */
+  Optional<Path> settingsFolder() {
+    return Optional.ofNullable(environment.get("DOCKER_CONFIG"))
+        .map(Path::of)
+        .or(
+            () ->
+                Optional.ofNullable(environment.get("HOME")).map(home -> Path.of(home, ".docker")))
+        .map(HostFacts::realAsFarAsItExists);
+  }
+
   /** Where this engine's socket may be, and where the common engines keep theirs. */
   List<Path> sockets() {
     List<Path> sockets = new ArrayList<>();

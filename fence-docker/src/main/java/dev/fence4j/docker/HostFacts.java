@@ -49,6 +49,8 @@ record HostFacts(
       for (ExtraMount mount : settings.mounts()) {
         sources.put(mount, sourceOf(mount, request, settings, installed));
       }
+      checkNotWritable(settings.engine().settingsFolder(), request, sources);
+      checkNotWritable(settings.images().map(Images::folder), request, sources);
       List<Path> shown = new ArrayList<>();
       for (Path folder : settings.shown()) {
         shown.add(withoutLinks(folder, "The shown folder " + Text.quoted(folder)));
@@ -71,6 +73,26 @@ record HostFacts(
           "Cannot examine the launch's files: " + Text.printable(e.toString()),
           "Mend what the message names.",
           e);
+    }
+  }
+
+  /** What such a folder holds is later obeyed outside the fence. */
+  private static void checkNotWritable(
+      Optional<Path> obeyed, WrapRequest request, Map<ExtraMount, Path> extras)
+      throws FenceException {
+    List<Path> writable = new ArrayList<>();
+    extras.keySet().stream().filter(ExtraMount::writable).map(extras::get).forEach(writable::add);
+    for (Path folder : obeyed.stream().toList()) {
+      if (request.files().access(folder) == Access.WRITE
+          || writable.stream().anyMatch(source -> ContainerPaths.overlap(source, folder))
+          || request.files().regions().stream()
+              .anyMatch(
+                  region -> region.access() == Access.WRITE && region.path().startsWith(folder))) {
+        throw new FenceException(
+            FenceException.NOT_ADMITTED,
+            "The launch could write in " + Text.quoted(folder) + ", which Docker obeys.",
+            "Deny writing that folder, or keep it outside the grants and extra mounts.");
+      }
     }
   }
 

@@ -158,6 +158,10 @@ public final class Images {
     return status();
   }
 
+  Path folder() {
+    return dockerfiles.folder();
+  }
+
   Engine engine() {
     return engine;
   }

@@ -51,10 +51,15 @@ record Installation(
         found.fact("git").map(Path::of),
         found.fact("endpoint").flatMap(Engine::socketOf),
         new SocketRules(
-            found.fact("landlock").map(Integer::parseInt).orElse(SocketRules.UNIX_SOCKETS)),
+            found.fact("landlock").map(Integer::parseInt).orElse(SocketRules.UNIX_SOCKETS),
+            found.fact("yama").map(Boolean::parseBoolean).orElse(false)),
         found.fact("rootless").map(Boolean::parseBoolean).orElse(false),
         sharesSockets,
         sharesSockets && isLinux());
+  }
+
+  boolean closesHostSockets() {
+    return !sharesSockets || socketRules.hold();
   }
 
   boolean allowsOwnSockets() {
@@ -63,6 +68,12 @@ record Installation(
 
   private static boolean isLinux() {
     return System.getProperty("os.name", "").equals("Linux");
+  }
+
+  /** On Linux, an engine that shares sockets shares the kernel too. */
+  private static boolean hasYama() throws IOException {
+    Path scope = Path.of("/proc/sys/kernel/yama/ptrace_scope");
+    return Files.isReadable(scope) && !Files.readAllLines(scope).equals(List.of("0"));
   }
 
   static Mechanism find(CheckRequest request, Settings settings) throws FenceException {
@@ -156,6 +167,7 @@ record Installation(
       try (SocketChannel peer = listener.accept()) {
         return found
             .withFact("landlock", reply.out())
+            .withFact("yama", Boolean.toString(hasYama()))
             .withFact("shares-sockets", Boolean.toString(peer != null));
       }
     }

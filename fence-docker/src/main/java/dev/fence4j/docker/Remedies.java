@@ -43,6 +43,10 @@ final class Remedies {
               + " engine. Use an engine on this Linux machine, or launch with no network or all"
               + " of it.");
     }
+    if (gap.equals(Guarantee.HOST_SOCKETS_CLOSED)) {
+      return Optional.of(
+          "Use Linux 5.19 or later with Landlock, or run: sudo sysctl kernel.yama.ptrace_scope=1.");
+    }
     if (gap.equals(Guarantee.LINKED_DENY)) {
       return Optional.of(
           "A denied path in a writable folder is a symlink or lies behind one, and Docker cannot"

@@ -11,8 +11,9 @@ import java.util.HexFormat;
  * of the engine's own seccomp profile.
  *
  * @param landlockAbi of the engine's kernel, as a container may use it
+ * @param yama whether that kernel keeps a process from tracing its ancestors
  */
-record SocketRules(int landlockAbi) {
+record SocketRules(int landlockAbi, boolean yama) {
   static final int UNIX_SOCKETS = 9;
 
   private static final int MOVES = 2;
@@ -38,6 +39,11 @@ record SocketRules(int landlockAbi) {
   /** Whether the kernel can tell the child's own Unix sockets from the host's. */
   boolean sparesOwnSockets() {
     return landlockAbi >= UNIX_SOCKETS;
+  }
+
+  /** The container's init has no such rules, so the child must not be able to take it over. */
+  boolean hold() {
+    return landlockAbi >= MOVES || yama;
   }
 
   void write(Words script) {

@@ -9,7 +9,9 @@ import dev.fence4j.Guarantee;
 import dev.fence4j.Input;
 import dev.fence4j.Launch;
 import dev.fence4j.Output;
+import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
+import dev.fence4j.spi.Mechanism;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.ServerSocketChannel;
@@ -143,6 +145,15 @@ class HardeningTest extends Rig {
   }
 
   @Test
+  void socketsAreNotPromisedClosedWhereTheChildCouldTraceTheInit() {
+    Mechanism old = Mechanism.ABSENT.withFact("landlock", "1");
+    assertThat(new Docker().guarantees(old)).doesNotContain(Guarantee.HOST_SOCKETS_CLOSED);
+    assertThat(List.of(old.withFact("yama", "true"), old.withFact("landlock", "2")))
+        .allMatch(
+            kernel -> new Docker().guarantees(kernel).contains(Guarantee.HOST_SOCKETS_CLOSED));
+  }
+
+  @Test
   void withoutLandlockEveryUnixSocketButAPairIsRefused() throws Exception {
     Engine older =
         through("case \"$*\" in *' reach '*) $real \"$@\" > /dev/null && echo 0; exit;; esac");
@@ -155,15 +166,16 @@ class HardeningTest extends Rig {
             try: print(bool(attempt() or 1))
             except PermissionError: print(False)
         """;
+    Policy.Builder policy = writing().tolerate(Guarantee.HOST_SOCKETS_CLOSED);
     try (ServerSocketChannel listener = ServerSocketChannel.open(StandardProtocolFamily.UNIX)) {
       listener.bind(UnixDomainSocketAddress.of(work.resolve("socket"))).configureBlocking(false);
-      assertThat(succeed(sandbox, writing(), sh("python3 -ISc \"$1\"", script)).lines())
+      assertThat(succeed(sandbox, policy, sh("python3 -ISc \"$1\"", script)).lines())
           .containsExactly("False", "False", "True", "True");
       assertThat(listener.accept()).isNull();
       onHost("/usr/bin/python3 -ISc \"$1\"", script);
       assertThat(listener.accept()).as("Control").isNotNull();
     }
-    assertThat(sandbox.plan(writing().build(), sh("true")).warnings())
+    assertThat(sandbox.plan(policy.build(), sh("true")).warnings())
         .anyMatch(warning -> warning.startsWith("All Unix sockets are refused"));
   }
 }

@@ -12,6 +12,7 @@ import dev.fence4j.Sandbox;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class PreviewTest extends Rig {
@@ -103,6 +104,23 @@ class PreviewTest extends Rig {
         .withMessageContainingAll("linked-deny", "symlink");
     assertThat(mounts(preview(Docker.builder(), policy.tolerate(Guarantee.LINKED_DENY))))
         .anyMatch(word -> word.endsWith("/real,readonly"));
+  }
+
+  @Test
+  void aLaunchMayNotWriteWhatDockerObeys() throws Exception {
+    Path folder = Files.createDirectory(work.resolve("obeyed"));
+    Engine configured = Engine.of(Map.of("DOCKER_CONFIG", folder.toString()));
+    Engine absent = Engine.of(Map.of("DOCKER_HOST", "unix://" + root + "/absent"));
+    for (Docker.Builder docker :
+        List.of(
+            Docker.builder().engine(configured),
+            Docker.builder().image(Images.in(folder, absent)))) {
+      assertThatExceptionOfType(FenceException.class)
+          .isThrownBy(() -> preview(docker, writing()))
+          .withMessageContaining("which Docker obeys");
+      assertThat(mounts(preview(docker, writing().denyWrite(folder))))
+          .anyMatch(word -> word.endsWith("/obeyed,readonly"));
+    }
   }
 
   @Test
