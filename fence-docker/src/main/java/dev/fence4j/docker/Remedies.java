@@ -83,8 +83,12 @@ final class Remedies {
         mentions(text, "bind source path does not exist", "mounts denied")
             ? "The engine must see this machine's files at the same paths. Share that folder with"
                 + " it, or use a local engine."
-            : mentions(text, "changed while it was being mounted")
-                ? "Launch again once nothing is moving that path."
+            : mentions(
+                    text,
+                    "changed while it was being mounted",
+                    "cannot verify the mount",
+                    "error mounting")
+                ? "Launch again once nothing is moving or removing that path."
                 : "Mend what the message names; docker info shows the engine's state.";
     return new FenceException(FenceException.BACKEND_FAILED, problem, remedy);
   }
