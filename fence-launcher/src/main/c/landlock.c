@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -45,14 +46,22 @@ void landlock_allow_entries(struct words *words) {
   const char *path = word(words);
   uint64_t on_folders = number(words), on_files = number(words), count = number(words);
   char **except = words->next;
-  for (uint64_t i = 0; i < count; i++) word(words);
   int named = refer(AT_FDCWD, path, 0), folder = openat(named, ".", O_RDONLY | O_DIRECTORY);
   close(named);
+  /* By inode too: a hard link, or a folder that ignores case, gives an exception other names. */
+  ino_t *inodes = allocate((count + 1) * sizeof *inodes);
+  struct stat here, there;
+  bool known = fstat(folder, &here) == 0;
+  for (uint64_t i = 0; i < count; i++) {
+    bool found = fstatat(folder, word(words), &there, AT_SYMLINK_NOFOLLOW) == 0;
+    inodes[i] = known && found && there.st_dev == here.st_dev ? there.st_ino : 0;
+  }
   DIR *entries = folder < 0 ? NULL : fdopendir(folder);
   for (struct dirent *entry; entries && (entry = readdir(entries));) {
     const char *name = entry->d_name;
     bool wanted = entry->d_type != DT_LNK && !is(name, ".") && !is(name, "..");
-    for (uint64_t i = 0; wanted && i < count; i++) wanted = !is(name, except[i]);
+    for (uint64_t i = 0; wanted && i < count; i++)
+      wanted = !is(name, except[i]) && entry->d_ino != inodes[i];
     /* Never through a symlink, which may lead to one of the exceptions. */
     int fd = wanted ? refer(folder, name, 0) : -1;
     if (fd < 0) continue;

@@ -140,6 +140,38 @@ class LandlockFilesTest {
   }
 
   @Test
+  void aDenyThatLeadsToANameThatIsNotTextIsRefused() throws Exception {
+    rig.unfenced("os.mkdir(b'\\xff'); os.symlink(b'\\xff', 'link')");
+    assertThatExceptionOfType(FenceException.class)
+        .isThrownBy(() -> rig.shell(rig.policy().denyRead(rig.root.resolve("link")), ": > ran"))
+        .returns(FenceException.BAD_PATH, FenceException::code);
+  }
+
+  @Test
+  void aSecondNameBesideADeniedFileOpensNeither() throws Exception {
+    Path secret = Files.writeString(rig.root.resolve("secret"), "dummy");
+    Files.createLink(rig.root.resolve("alias"), secret);
+    String script = "print(*[tried(lambda: open('../' + name)) for name in ('secret', 'alias')])";
+    assertThat(rig.printed(rig.policy().denyRead(secret), script)).isEqualTo("EACCES EACCES");
+    assertThat(rig.printed(rig.policy(), script)).isEqualTo("OK OK");
+  }
+
+  @Test
+  void aFileWithNoNameIsChangedOnlyByItsHolder() throws Exception {
+    Process holder = new ProcessBuilder(Rig.pythonArgv("pause(os.memfd_create('m'))")).start();
+    try {
+      String link = "/proc/" + holder.pid() + "/fd/" + holder.inputReader().readLine();
+      String script =
+          "print(*[tried(lambda: os.chmod(f, 0o600)) for f in (os.memfd_create('m'),"
+              + " sys.argv[1])])";
+      assertThat(rig.printed(rig.policy(), script, link)).isEqualTo("OK EPERM");
+      assertThat(rig.unfenced(script, link)).isEqualTo("OK OK");
+    } finally {
+      holder.destroyForcibly().waitFor();
+    }
+  }
+
+  @Test
   void aFolderAboveADenyIsListedAndWhatTheHostSavesThereIsRead() throws Exception {
     Path home = rig.root.resolve("home");
     Files.writeString(Files.createDirectories(home.resolve(".ssh")).resolve("key"), "dummy");

@@ -194,6 +194,20 @@ class SupervisorTest {
     }
   }
 
+  /** As ssh-agent and gpg-agent do. */
+  @ParameterizedTest
+  @ValueSource(strings = {"landlock 4", "bubblewrap 4"})
+  void aChildThatAsksToBeUndumpableStillServesItself(String backend) throws Exception {
+    String script =
+        """
+        c(libc.prctl(4, 0, 0, 0, 0)); server = serve("socket", socket.AF_UNIX)
+        print(tried(lambda: socket.socket(socket.AF_UNIX).connect("socket")))
+        """;
+    try (Rig rig = new Rig(backend)) {
+      assertThat(rig.printed(rig.policy(), script)).isEqualTo("OK");
+    }
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"landlock 4", "bubblewrap 4"})
   void pythonsForkServerWorks(String backend) throws Exception {

@@ -140,6 +140,11 @@ final class Call {
     return "/proc/" + thread + "/" + entry;
   }
 
+  /** Whether the place is one of the caller's own descriptors, and not another process's. */
+  boolean holds(Place place) {
+    return place.isDescriptor() && place.link().startsWith(proc("fd/"));
+  }
+
   /** Where a path leads for the caller. To the supervisor, "self" would mean the JVM. */
   Place place(int folder, String path) {
     if (!path.startsWith("/")) {

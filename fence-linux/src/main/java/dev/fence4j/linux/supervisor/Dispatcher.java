@@ -1,5 +1,7 @@
 package dev.fence4j.linux.supervisor;
 
+import static dev.fence4j.linux.kernel.Abi.EPERM;
+
 import dev.fence4j.linux.kernel.Syscall;
 import dev.fence4j.linux.supervisor.Destinations.Permit;
 import dev.fence4j.linux.supervisor.Duties.Guard;
@@ -52,6 +54,20 @@ final class Dispatcher implements AutoCloseable {
   }
 
   void answer(Call call) {
+    try {
+      decideOrWatch(call);
+    } catch (RuntimeException e) {
+      // The child chose the input, and one call that we misread must not end all the others.
+      reporter.missed("the supervisor could not read a call: " + e);
+      if (duties.decides(call.syscall)) {
+        call.finish(EPERM);
+      } else {
+        call.proceed();
+      }
+    }
+  }
+
+  private void decideOrWatch(Call call) {
     if (duties.decides(call.syscall)) {
       try {
         decide(call);

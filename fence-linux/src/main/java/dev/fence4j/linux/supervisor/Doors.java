@@ -10,8 +10,11 @@ import static dev.fence4j.linux.kernel.Abi.O_PATH;
 import static dev.fence4j.linux.kernel.Abi.RESOLVE_NO_SYMLINKS;
 
 import dev.fence4j.spi.Access;
+import java.io.File;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -49,12 +52,15 @@ final class Doors {
         && (folder == null || !boundary.isSplit(folder) || boundary.access(path) != Access.READ)) {
       return false;
     }
+    if (!split && !isListedAs(path.toFile())) {
+      return false;
+    }
     int flags = FileCalls.openFlags(call);
     try (Descriptor named = Kernel.open(AT_FDCWD, real, O_PATH, RESOLVE_NO_SYMLINKS)) {
       Status status = named.status();
       // Root's JVM can open another user's files, and its child cannot.
       boolean lends = Identity.OWN.isRoot() && status.owner() != 0 && (status.mode() & 04) == 0;
-      if (lends || !(split ? status.isFolder() : status.isRegular())) {
+      if (lends || !(split ? status.isFolder() : status.isRegular() && status.links() == 1)) {
         return false;
       }
       try (Descriptor file = Kernel.open(named.link(), flags & (O_DIRECTORY | O_NONBLOCK))) {
@@ -62,6 +68,12 @@ final class Doors {
       }
     }
     return true;
+  }
+
+  /** Where a folder ignores case, a denied file also answers to names that no rule has. */
+  private static boolean isListedAs(File file) {
+    String[] entries = Objects.requireNonNull(file.getParentFile()).list();
+    return entries != null && Arrays.asList(entries).contains(file.getName());
   }
 
   /** The other end of a pseudo-terminal that the launch made. The person's own stay closed. */

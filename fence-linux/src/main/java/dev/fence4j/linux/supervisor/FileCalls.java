@@ -99,7 +99,11 @@ final class FileCalls {
     boolean follows = use != Use.MAKE && (flags & O_NOFOLLOW) == 0;
     Operand operand = operand(call, folder, path, use, follows ? 0 : AT_SYMLINK_NOFOLLOW);
     // Opening a standard stream again gives nothing that the child does not hold.
-    return operand.place().isDescriptor() ? List.of() : List.of(operand);
+    return call.holds(operand.place()) && isStream(operand.place()) ? List.of() : List.of(operand);
+  }
+
+  private static boolean isStream(Place place) {
+    return place.link().matches(".*/fd/[012]");
   }
 
   private static Operand descriptor(Call call) {

@@ -25,7 +25,7 @@ final class JvmAttach implements AutoCloseable {
   private final Map<String, Status> made = new HashMap<>();
 
   JvmAttach(Boundary boundary) {
-    needed = boundary.access(Path.of("/tmp")) == Access.READ;
+    needed = boundary.access(Path.of("/tmp")) != Access.WRITE;
   }
 
   /** A JVM binds under this name, sets the mode, and then renames. */

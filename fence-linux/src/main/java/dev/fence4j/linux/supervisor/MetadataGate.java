@@ -48,9 +48,7 @@ final class MetadataGate {
           status.links() == 0 || name.startsWith("pipe:") || name.startsWith("socket:");
       // A file with no name is the child's only if the child holds it.
       boolean allowed =
-          unnamed
-              ? operand.place().isDescriptor()
-              : isWritable(name, status) || attach.owns(status);
+          unnamed ? call.holds(operand.place()) : isWritable(name, status) || attach.owns(status);
       if (!allowed) {
         reporter.report(call, Event.WRITE, name, false);
         throw new Errno(EPERM);

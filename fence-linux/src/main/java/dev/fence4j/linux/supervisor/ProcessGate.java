@@ -25,7 +25,7 @@ final class ProcessGate {
           case SETPRIORITY, IOPRIO_SET -> call.number(1);
           default -> call.number(0);
         };
-    boolean ownGroup = id == 0;
+    boolean ownGroup = id == 0 && call.syscall == Syscall.KILL;
     int target = ownGroup ? -Family.groupOf(call.thread) : id;
     if (target >= -1 ? target <= 0 || !family.includes(target) : !family.includesGroup(-target)) {
       // Signal 0 only asks whether a process is there.

@@ -51,7 +51,7 @@ final class Session implements Closeable {
       throw e;
     }
     Session session = new Session(launch, observer, server);
-    session.say(Watching.ON);
+    session.say(Watching.unavailable("the launch has handed the supervisor no listener"));
     Supervisor.THREADS.execute(session::run);
     return session;
   }
@@ -95,6 +95,7 @@ final class Session implements Closeable {
         SocketTable table = new SocketTable(received.size() > 1 ? received.get(1) : null);
         Dispatcher dispatcher =
             new Dispatcher(launch, observer, new Family(news.getInt(0)), table)) {
+      say(Watching.ON);
       serve(listener, dispatcher);
     }
   }

@@ -42,7 +42,7 @@ final class SocketGate {
   void connect(Call call, Permit permit) throws Errno {
     Descriptor socket = null;
     try {
-      int inode = call.socketInode();
+      int inode = keyOf(call);
       socket = copyOf(call, inode, EISCONN);
       boolean reusable = socket.socketOption(SOL_SOCKET, SO_TYPE) == SOCK_DGRAM;
       call.expectWaiting();
@@ -63,7 +63,7 @@ final class SocketGate {
   }
 
   void listen(Call call) throws Errno {
-    int inode = call.socketInode();
+    int inode = keyOf(call);
     if (duties.guard() == Duties.Guard.ALL && own.includes(inode)) {
       // It listens already, and only the length of its queue stays as it was.
       call.finish(0);
@@ -132,6 +132,11 @@ final class SocketGate {
       throw new Errno(EADDRINUSE);
     }
     Address.ofIp(at.family(), ip, at.port()).use(Syscall.BIND, socket);
+  }
+
+  /** Borrowing needs none, and so also works for an undumpable child such as ssh-agent. */
+  private int keyOf(Call call) throws Errno {
+    return duties.guard() == Duties.Guard.ALL ? call.socketInode() : 0;
   }
 
   /** A socket in a network namespace is the child's to make, so there it is borrowed. */
