@@ -2,6 +2,7 @@ package dev.fence4j.examples.runner;
 
 import dev.fence4j.Command;
 import dev.fence4j.FenceException;
+import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
 import dev.fence4j.Outcome;
 import dev.fence4j.Output;
@@ -26,10 +27,6 @@ final class RunCommand implements Callable<Integer> {
   public Integer call() throws FenceException, InterruptedException {
     Policy policy = options.policy();
     Command command = options.command().inheritIO();
-    if (Terminal.isPresent()) {
-      command = command.withTerminal();
-      Terminal.leaveCtrlCToTheChild();
-    }
     // Where the kernel reports no refusals, they are read from standard error on its way through.
     // A terminal there is left alone, because shells and progress bars ask whether it is one.
     boolean watched = !Terminal.is(Terminal.STDERR);
@@ -42,6 +39,13 @@ final class RunCommand implements Callable<Integer> {
               : command.withStderr(stderr);
     }
     try (Sandbox sandbox = options.backend.sandbox().build()) {
+      if (Terminal.isPresent()) {
+        // Nobody asked for a controlling terminal, so a backend that has none is not refused.
+        if (sandbox.plan(policy, command).check().guarantees().contains(Guarantee.TERMINAL)) {
+          command = command.withTerminal();
+        }
+        Terminal.leaveCtrlCToTheChild();
+      }
       Outcome outcome = sandbox.run(policy, command);
       RefusalReport.lines(outcome).forEach(System.err::println);
       outcome.cleanupFailures().forEach(e -> System.err.println("fence: clean-up failed: " + e));

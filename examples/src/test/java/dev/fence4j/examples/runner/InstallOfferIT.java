@@ -52,6 +52,9 @@ class InstallOfferIT {
     assertThat(asked)
         .hasContent("install --global --ignore-scripts @anthropic-ai/sandbox-runtime@0.0.84");
     assertThat(result.status()).isZero();
+
+    String run = CHECK.replace(" check ", " run ") + " -- /bin/sh -c \"test -t 0 && exit 7\"";
+    assertThat(atATerminal("", run).status()).as("It is then usable at that terminal").isEqualTo(7);
   }
 
   @ParameterizedTest
