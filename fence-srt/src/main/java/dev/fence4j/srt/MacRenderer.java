@@ -162,6 +162,9 @@ final class MacRenderer {
     if (files.access(path) == Access.NONE) {
       settings.allowRead.add(path);
       ownRules.add(PathRule.of(Kind.ALLOW_READ, path, reason));
+      files.denies().stream()
+          .filter(deny -> deny.kind() == Kind.DENY_READ && deny.path().startsWith(path))
+          .forEach(deny -> settings.denyRead.add(deny.path()));
     }
   }
 

@@ -207,6 +207,11 @@ class SettingsTest {
     assertThat(paths(plan, "allowRead")).contains(rig.work.toString());
     assertThat(paths(plan, "denyWrite")).contains(hidden.toString(), link.toString());
 
+    Plan confined =
+        plan(Platform.MACOS, true, rig.policy().confineReads().denyRead(Path.of("/dev/zero")));
+    assertThat(paths(confined, "allowRead")).contains("/dev");
+    assertThat(paths(confined, "denyRead")).contains("/", "/dev/zero");
+
     Path deeper = Files.createDirectories(hidden.resolve("deeper"));
     assertThatThrownBy(
             () -> plan(Platform.MACOS, true, rig.policy().denyRead(hidden).allowWrite(deeper)))
