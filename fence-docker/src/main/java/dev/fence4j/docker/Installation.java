@@ -94,14 +94,11 @@ record Installation(
     Client client = settings.engine().client(docker);
     Path launcher = Launcher.install(request);
 
-    String[] info =
-        client.ask("info", "--format", "{{.ServerVersion}}|{{.SecurityOptions}}").split("\\|", 2);
-    if (info[0].isBlank()) {
-      // Older clients report an engine that does not answer as one with no version.
-      throw Remedies.forFailure(client.call(List.of("version")).err());
-    }
-    boolean rootless = info.length == 2 && info[1].contains("name=rootless");
-    String version = Text.printable(info[0].replaceFirst("\\+.*", ""));
+    // Asked first, because older clients' info does not say that the engine is out of reach.
+    String release = client.ask("version", "--format", "{{.Server.Version}}");
+    String version = Text.printable(release.replaceFirst("\\+.*", ""));
+    boolean rootless =
+        client.ask("info", "--format", "{{.SecurityOptions}}").contains("name=rootless");
     Mechanism found =
         Mechanism.ABSENT
             .withVersion(version, TESTED)

@@ -17,6 +17,7 @@ final class Lanes implements ExecutionCondition {
           "anotherLaunchsGeneratedFilesAreOutOfReach",
           "cleanUpFollowsNoLinkAndIsNotStoppedByModes",
           "curl",
+          "anEngineThatIsNotRunningIsNamed",
           "destroyForciblyLeavesNothing",
           "killingTheJvmLeavesNothing",
           "ordinaryFileWorkSucceedsInAGrant",
