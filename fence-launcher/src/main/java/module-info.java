@@ -9,4 +9,8 @@ module dev.fence4j.launcher {
       dev.fence4j.linux,
       dev.fence4j.srt,
       dev.fence4j.docker;
+  exports dev.fence4j.launcher.kernel to
+      dev.fence4j.linux,
+      dev.fence4j.srt,
+      dev.fence4j.docker;
 }

@@ -4,6 +4,7 @@ import dev.fence4j.FenceException;
 import dev.fence4j.internal.Log;
 import dev.fence4j.internal.Text;
 import dev.fence4j.launcher.Launcher;
+import dev.fence4j.launcher.kernel.LandlockAbi;
 import dev.fence4j.spi.CheckRequest;
 import dev.fence4j.spi.Mechanism;
 import java.io.Closeable;
@@ -51,7 +52,8 @@ record Installation(
         found.fact("git").map(Path::of),
         found.fact("endpoint").flatMap(Engine::socketOf),
         new SocketRules(
-            found.fact("landlock").map(Integer::parseInt).orElse(SocketRules.UNIX_SOCKETS),
+            new LandlockAbi(
+                found.fact("landlock").map(Integer::parseInt).orElse(LandlockAbi.UNIX_SOCKETS)),
             found.fact("yama").map(Boolean::parseBoolean).orElse(false)),
         found.fact("rootless").map(Boolean::parseBoolean).orElse(false),
         sharesSockets,

@@ -9,7 +9,7 @@ import dev.fence4j.launcher.MountTable.Kind;
 import dev.fence4j.launcher.MountTable.Mount;
 import dev.fence4j.launcher.StandIns;
 import dev.fence4j.launcher.Words;
-import dev.fence4j.linux.kernel.LandlockAbi;
+import dev.fence4j.launcher.kernel.LandlockAbi;
 import dev.fence4j.linux.supervisor.Boundary;
 import dev.fence4j.linux.supervisor.Duties.Guard;
 import dev.fence4j.spi.Access;
@@ -230,7 +230,7 @@ final class BubblewrapRenderer {
   private void addLandlock() {
     LandlockAbi abi = installed.landlock();
     if (abi.isUsable()) {
-      script.add("landlock", abi.writesAndSockets(), 0, abi.scopes());
+      script.add("landlock", abi.toWrite(true) | abi.toReachSockets(), 0, abi.scopes());
       writable.forEach((path, folder) -> script.add("allow", path, abi.toWrite(folder)));
       script.add("allow-streams", 0, abi.toWrite(false));
     }

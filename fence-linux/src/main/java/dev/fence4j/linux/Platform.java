@@ -2,8 +2,8 @@ package dev.fence4j.linux;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.launcher.Launcher;
-import dev.fence4j.linux.kernel.Architecture;
-import dev.fence4j.linux.kernel.LandlockAbi;
+import dev.fence4j.launcher.kernel.Architecture;
+import dev.fence4j.launcher.kernel.LandlockAbi;
 import dev.fence4j.linux.supervisor.Abilities;
 import dev.fence4j.spi.CheckRequest;
 import dev.fence4j.spi.Mechanism;

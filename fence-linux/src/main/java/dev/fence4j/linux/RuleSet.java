@@ -1,12 +1,12 @@
 package dev.fence4j.linux;
 
-import static dev.fence4j.linux.kernel.LandlockAbi.READ_DIR;
-import static dev.fence4j.linux.kernel.LandlockAbi.READ_FILE;
+import static dev.fence4j.launcher.kernel.LandlockAbi.READ_DIR;
+import static dev.fence4j.launcher.kernel.LandlockAbi.READ_FILE;
 
 import dev.fence4j.PathRule;
 import dev.fence4j.launcher.StandIns;
 import dev.fence4j.launcher.Words;
-import dev.fence4j.linux.kernel.LandlockAbi;
+import dev.fence4j.launcher.kernel.LandlockAbi;
 import dev.fence4j.linux.supervisor.Boundary;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
@@ -132,7 +132,10 @@ final class RuleSet implements Boundary {
   void write(Words script, LandlockAbi abi, boolean openNetwork) {
     long reads = READ_FILE | READ_DIR;
     script.add(
-        "landlock", reads | abi.writesAndSockets(), openNetwork ? 0 : abi.tcp(), abi.scopes());
+        "landlock",
+        reads | abi.toWrite(true) | abi.toReachSockets(),
+        openNetwork ? 0 : abi.tcp(),
+        abi.scopes());
     regions.forEach(
         (path, grant) -> {
           if (verdicts.getOrDefault(path, Access.NONE) == Access.NONE || split.containsKey(path)) {

@@ -1,77 +1,53 @@
 package dev.fence4j.linux;
 
-import static dev.fence4j.linux.kernel.Abi.AF_INET;
-import static dev.fence4j.linux.kernel.Abi.AF_INET6;
-import static dev.fence4j.linux.kernel.Abi.AF_NETLINK;
-import static dev.fence4j.linux.kernel.Abi.AF_UNIX;
-import static dev.fence4j.linux.kernel.Abi.O_ACCMODE;
-import static dev.fence4j.linux.kernel.Abi.O_TRUNC;
-import static dev.fence4j.linux.kernel.Abi.SOCK_SEQPACKET;
-import static dev.fence4j.linux.kernel.Abi.SOCK_STREAM;
-import static dev.fence4j.linux.kernel.Abi.SOCK_TYPE_MASK;
-import static dev.fence4j.linux.kernel.SeccompProgram.ALLOW;
-import static dev.fence4j.linux.kernel.SeccompProgram.fail;
-import static dev.fence4j.linux.kernel.SeccompProgram.hasAny;
-import static dev.fence4j.linux.kernel.SeccompProgram.is;
-import static dev.fence4j.linux.kernel.SeccompProgram.isNot;
-import static dev.fence4j.linux.kernel.Syscall.ADD_KEY;
-import static dev.fence4j.linux.kernel.Syscall.BPF;
-import static dev.fence4j.linux.kernel.Syscall.CLONE;
-import static dev.fence4j.linux.kernel.Syscall.CLONE3;
-import static dev.fence4j.linux.kernel.Syscall.FCNTL;
-import static dev.fence4j.linux.kernel.Syscall.FSOPEN;
-import static dev.fence4j.linux.kernel.Syscall.FSPICK;
-import static dev.fence4j.linux.kernel.Syscall.IOCTL;
-import static dev.fence4j.linux.kernel.Syscall.IOPRIO_SET;
-import static dev.fence4j.linux.kernel.Syscall.IO_URING_ENTER;
-import static dev.fence4j.linux.kernel.Syscall.IO_URING_REGISTER;
-import static dev.fence4j.linux.kernel.Syscall.IO_URING_SETUP;
-import static dev.fence4j.linux.kernel.Syscall.KEYCTL;
-import static dev.fence4j.linux.kernel.Syscall.KILL;
-import static dev.fence4j.linux.kernel.Syscall.MOUNT;
-import static dev.fence4j.linux.kernel.Syscall.MOUNT_SETATTR;
-import static dev.fence4j.linux.kernel.Syscall.MOVE_MOUNT;
-import static dev.fence4j.linux.kernel.Syscall.MQ_OPEN;
-import static dev.fence4j.linux.kernel.Syscall.MQ_UNLINK;
-import static dev.fence4j.linux.kernel.Syscall.MSGCTL;
-import static dev.fence4j.linux.kernel.Syscall.MSGGET;
-import static dev.fence4j.linux.kernel.Syscall.MSGRCV;
-import static dev.fence4j.linux.kernel.Syscall.MSGSND;
-import static dev.fence4j.linux.kernel.Syscall.OPEN;
-import static dev.fence4j.linux.kernel.Syscall.OPENAT;
-import static dev.fence4j.linux.kernel.Syscall.OPENAT2;
-import static dev.fence4j.linux.kernel.Syscall.OPEN_BY_HANDLE_AT;
-import static dev.fence4j.linux.kernel.Syscall.OPEN_TREE;
-import static dev.fence4j.linux.kernel.Syscall.PERF_EVENT_OPEN;
-import static dev.fence4j.linux.kernel.Syscall.PIDFD_SEND_SIGNAL;
-import static dev.fence4j.linux.kernel.Syscall.PIVOT_ROOT;
-import static dev.fence4j.linux.kernel.Syscall.PRCTL;
-import static dev.fence4j.linux.kernel.Syscall.REQUEST_KEY;
-import static dev.fence4j.linux.kernel.Syscall.SECCOMP;
-import static dev.fence4j.linux.kernel.Syscall.SEMCTL;
-import static dev.fence4j.linux.kernel.Syscall.SEMGET;
-import static dev.fence4j.linux.kernel.Syscall.SEMOP;
-import static dev.fence4j.linux.kernel.Syscall.SEMTIMEDOP;
-import static dev.fence4j.linux.kernel.Syscall.SENDMMSG;
-import static dev.fence4j.linux.kernel.Syscall.SENDMSG;
-import static dev.fence4j.linux.kernel.Syscall.SENDTO;
-import static dev.fence4j.linux.kernel.Syscall.SETNS;
-import static dev.fence4j.linux.kernel.Syscall.SETPRIORITY;
-import static dev.fence4j.linux.kernel.Syscall.SHMAT;
-import static dev.fence4j.linux.kernel.Syscall.SHMCTL;
-import static dev.fence4j.linux.kernel.Syscall.SHMGET;
-import static dev.fence4j.linux.kernel.Syscall.SOCKET;
-import static dev.fence4j.linux.kernel.Syscall.SOCKETPAIR;
-import static dev.fence4j.linux.kernel.Syscall.SYSLOG;
-import static dev.fence4j.linux.kernel.Syscall.TRUNCATE;
-import static dev.fence4j.linux.kernel.Syscall.UMOUNT2;
-import static dev.fence4j.linux.kernel.Syscall.UNSHARE;
-import static dev.fence4j.linux.kernel.Syscall.USERFAULTFD;
+import static dev.fence4j.launcher.kernel.Abi.AF_INET;
+import static dev.fence4j.launcher.kernel.Abi.AF_INET6;
+import static dev.fence4j.launcher.kernel.Abi.AF_NETLINK;
+import static dev.fence4j.launcher.kernel.Abi.O_ACCMODE;
+import static dev.fence4j.launcher.kernel.Abi.O_TRUNC;
+import static dev.fence4j.launcher.kernel.RefusedCalls.DENIED;
+import static dev.fence4j.launcher.kernel.RefusedCalls.MISSING;
+import static dev.fence4j.launcher.kernel.RefusedCalls.NO_SUCH_FAMILY;
+import static dev.fence4j.launcher.kernel.SeccompProgram.ALLOW;
+import static dev.fence4j.launcher.kernel.SeccompProgram.fail;
+import static dev.fence4j.launcher.kernel.SeccompProgram.hasAny;
+import static dev.fence4j.launcher.kernel.SeccompProgram.is;
+import static dev.fence4j.launcher.kernel.SeccompProgram.isNot;
+import static dev.fence4j.launcher.kernel.Syscall.FCNTL;
+import static dev.fence4j.launcher.kernel.Syscall.IOCTL;
+import static dev.fence4j.launcher.kernel.Syscall.IOPRIO_SET;
+import static dev.fence4j.launcher.kernel.Syscall.KILL;
+import static dev.fence4j.launcher.kernel.Syscall.MQ_OPEN;
+import static dev.fence4j.launcher.kernel.Syscall.MQ_UNLINK;
+import static dev.fence4j.launcher.kernel.Syscall.MSGCTL;
+import static dev.fence4j.launcher.kernel.Syscall.MSGGET;
+import static dev.fence4j.launcher.kernel.Syscall.MSGRCV;
+import static dev.fence4j.launcher.kernel.Syscall.MSGSND;
+import static dev.fence4j.launcher.kernel.Syscall.OPEN;
+import static dev.fence4j.launcher.kernel.Syscall.OPENAT;
+import static dev.fence4j.launcher.kernel.Syscall.OPENAT2;
+import static dev.fence4j.launcher.kernel.Syscall.PIDFD_SEND_SIGNAL;
+import static dev.fence4j.launcher.kernel.Syscall.PRCTL;
+import static dev.fence4j.launcher.kernel.Syscall.SECCOMP;
+import static dev.fence4j.launcher.kernel.Syscall.SEMCTL;
+import static dev.fence4j.launcher.kernel.Syscall.SEMGET;
+import static dev.fence4j.launcher.kernel.Syscall.SEMOP;
+import static dev.fence4j.launcher.kernel.Syscall.SEMTIMEDOP;
+import static dev.fence4j.launcher.kernel.Syscall.SENDMMSG;
+import static dev.fence4j.launcher.kernel.Syscall.SENDMSG;
+import static dev.fence4j.launcher.kernel.Syscall.SENDTO;
+import static dev.fence4j.launcher.kernel.Syscall.SETPRIORITY;
+import static dev.fence4j.launcher.kernel.Syscall.SHMAT;
+import static dev.fence4j.launcher.kernel.Syscall.SHMCTL;
+import static dev.fence4j.launcher.kernel.Syscall.SHMGET;
+import static dev.fence4j.launcher.kernel.Syscall.SOCKET;
+import static dev.fence4j.launcher.kernel.Syscall.TRUNCATE;
 
-import dev.fence4j.linux.kernel.Abi;
-import dev.fence4j.linux.kernel.Architecture;
-import dev.fence4j.linux.kernel.SeccompProgram;
-import dev.fence4j.linux.kernel.SeccompProgram.Test;
+import dev.fence4j.launcher.kernel.Abi;
+import dev.fence4j.launcher.kernel.Architecture;
+import dev.fence4j.launcher.kernel.RefusedCalls;
+import dev.fence4j.launcher.kernel.SeccompProgram;
+import dev.fence4j.launcher.kernel.SeccompProgram.Test;
 import dev.fence4j.linux.supervisor.Duties;
 import dev.fence4j.linux.supervisor.Duties.Guard;
 import java.util.HexFormat;
@@ -80,15 +56,6 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** The system calls that would reach past the fence, and how each is failed. */
 final class SyscallRules {
-  private static final int DENIED = fail(Abi.EPERM);
-
-  /** Libraries take this as a cue to fall back. */
-  private static final int MISSING = fail(Abi.ENOSYS);
-
-  private static final int NO_SUCH_FAMILY = fail(Abi.EAFNOSUPPORT);
-
-  private static final int TIOCSTI = 0x5412;
-  private static final int TIOCLINUX = 0x541c;
   private static final int FIOASYNC = 0x5452;
   private static final int FIOSETOWN = 0x8901;
   private static final int SIOCSPGRP = 0x8902;
@@ -99,7 +66,6 @@ final class SyscallRules {
   private static final int F_SETFL = 4;
   private static final int F_SETOWN_EX = 15;
   private static final int O_ASYNC = 0x2000;
-  private static final int CLONE_NEWUSER = 0x10000000;
   private static final int SIGNAL_PROCESS_GROUP = 4;
   private static final int MSG_FASTOPEN = 0x20000000;
   private static final int PR_SET_DUMPABLE = 4;
@@ -135,7 +101,7 @@ final class SyscallRules {
 
   private byte[] assemble(boolean traps) {
     if (!duties.monitor()) {
-      refuseAlways();
+      RefusedCalls.addCommon(program);
       refuseUnixSockets();
       if (duties.namespaces()) {
         refuseSharedGroup();
@@ -154,33 +120,12 @@ final class SyscallRules {
     return program.finish();
   }
 
-  private void refuseAlways() {
-    // These type into the terminal, for the person's shell to run once the child has gone.
-    program.when(DENIED, IOCTL, is(1, TIOCSTI, TIOCLINUX));
-    // A network namespace does not confine every family: vsock reaches the hypervisor.
-    program.when(NO_SUCH_FAMILY, SOCKET, isNot(0, AF_UNIX, AF_INET, AF_INET6, AF_NETLINK));
-    program.when(NO_SUCH_FAMILY, SOCKETPAIR, isNot(0, AF_UNIX));
-    // A user namespace hands capabilities back, and with them much more of the kernel.
-    program.when(DENIED, UNSHARE, hasAny(0, CLONE_NEWUSER));
-    program.when(DENIED, CLONE, hasAny(0, CLONE_NEWUSER));
-    // A filter cannot read these calls' requests.
-    program.always(MISSING, CLONE3, IO_URING_SETUP, IO_URING_ENTER, IO_URING_REGISTER);
-    // The person's kernel keyrings are inherited, and hold Kerberos tickets and disk keys.
-    program.always(MISSING, ADD_KEY, REQUEST_KEY, KEYCTL);
-    program.always(DENIED, MOUNT, UMOUNT2, PIVOT_ROOT, OPEN_TREE, MOVE_MOUNT, FSOPEN, FSPICK);
-    program.always(DENIED, MOUNT_SETATTR, SETNS, OPEN_BY_HANDLE_AT);
-    program.always(DENIED, BPF, PERF_EVENT_OPEN, USERFAULTFD, SYSLOG);
-  }
-
   private void refuseUnixSockets() {
     boolean guarded = duties.guard() != Guard.NOTHING;
     if (guarded || !duties.landlock().scopesUnixSockets()) {
-      // A datagram socket can send to any path with no connect, even as one half of a pair.
-      Test datagrams = isNot(1, SOCK_STREAM, SOCK_SEQPACKET).masked(SOCK_TYPE_MASK);
-      program.when(DENIED, SOCKETPAIR, datagrams);
-      program.when(DENIED, SOCKET, is(0, AF_UNIX), datagrams);
+      RefusedCalls.addUnixDatagrams(program);
       if (!guarded) {
-        program.when(DENIED, SOCKET, is(0, AF_UNIX));
+        RefusedCalls.addUnixSockets(program);
       }
     }
   }

@@ -2,8 +2,8 @@ package dev.fence4j.linux;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fence4j.linux.kernel.Architecture;
-import dev.fence4j.linux.kernel.Syscall;
+import dev.fence4j.launcher.kernel.Architecture;
+import dev.fence4j.launcher.kernel.Syscall;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -2,6 +2,7 @@ package dev.fence4j.srt;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.launcher.Launcher;
+import dev.fence4j.launcher.kernel.LandlockAbi;
 import dev.fence4j.spi.CheckRequest;
 import dev.fence4j.spi.Mechanism;
 import java.io.IOException;
@@ -128,8 +129,8 @@ record Installation(Mechanism mechanism) {
     return mechanism.fact("PATH").orElse("/usr/bin:/bin");
   }
 
-  int landlockAbi() {
-    return Integer.parseInt(mechanism.fact("landlock").orElse("0"));
+  LandlockAbi landlockAbi() {
+    return new LandlockAbi(Integer.parseInt(mechanism.fact("landlock").orElse("0")));
   }
 
   boolean isRoot() {

@@ -4,11 +4,11 @@ import dev.fence4j.FenceException;
 import dev.fence4j.PathRule;
 import dev.fence4j.PathRule.Kind;
 import dev.fence4j.launcher.CommandScript;
+import dev.fence4j.launcher.StandIns;
 import dev.fence4j.launcher.Words;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
 import dev.fence4j.spi.GeneratedFile;
-import dev.fence4j.spi.Region;
 import dev.fence4j.spi.Relay;
 import dev.fence4j.spi.WrapRequest;
 import dev.fence4j.spi.Wrapping;
@@ -45,7 +45,7 @@ final class LinuxRenderer {
   private final FileRules files;
   private final Installation installed;
   private final Invocation srt;
-  private final Map<Path, GeneratedFile> standIns = new LinkedHashMap<>();
+  private final Map<Path, GeneratedFile> standIns;
   private final Map<Path, String> needed = new LinkedHashMap<>();
   private final LinuxLayout layout;
 
@@ -54,12 +54,8 @@ final class LinuxRenderer {
     files = request.files();
     installed = new Installation(request.mechanism());
     srt = new Invocation(request, installed);
-    for (Region region : files.regions()) {
-      boolean present = region.exists() || region.needsPlaceholder();
-      if (present && region.access() == Access.NONE && !region.isFolder()) {
-        region.standIn().ifPresent(text -> addStandIn(region.path(), text));
-      }
-    }
+    standIns = new StandIns(request).byHiddenPath();
+    standIns.forEach((hidden, file) -> needed.put(file.path(), "shown in place of " + hidden));
     needed.put(srt.folder, "srt's sockets");
     needed.put(installed.launcher(), "the launcher");
     needed.put(installed.seccompHelper(), "srt runs it inside");
@@ -69,12 +65,6 @@ final class LinuxRenderer {
       needed.put(installed.javaAgent(), "gives a JVM the password of srt's proxy");
     }
     layout = LinuxLayout.of(request, needed.keySet());
-  }
-
-  private void addStandIn(Path hidden, String text) {
-    Path file = request.folder().resolve("stand-in-" + standIns.size());
-    standIns.put(hidden, GeneratedFile.text(file, text));
-    needed.put(file, "shown in place of " + hidden);
   }
 
   static Wrapping render(WrapRequest request) throws FenceException {
@@ -203,7 +193,7 @@ final class LinuxRenderer {
         wrapping.ownRule(PathRule.of(Kind.DENY_WRITE, folder, "srt would grant it"));
       }
     }
-    if (!Hardening.canUseLandlock(installed.landlockAbi())) {
+    if (!installed.landlockAbi().isUsable()) {
       wrapping.warning("Without Landlock, the host's FIFOs and inherited files can be written.");
     }
   }

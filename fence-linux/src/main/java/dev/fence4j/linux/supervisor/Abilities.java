@@ -1,9 +1,9 @@
 package dev.fence4j.linux.supervisor;
 
-import static dev.fence4j.linux.kernel.Abi.AF_NETLINK;
-import static dev.fence4j.linux.kernel.Abi.EBUSY;
-import static dev.fence4j.linux.kernel.Abi.EINVAL;
-import static dev.fence4j.linux.kernel.Abi.SOCK_DGRAM;
+import static dev.fence4j.launcher.kernel.Abi.AF_NETLINK;
+import static dev.fence4j.launcher.kernel.Abi.EBUSY;
+import static dev.fence4j.launcher.kernel.Abi.EINVAL;
+import static dev.fence4j.launcher.kernel.Abi.SOCK_DGRAM;
 
 import java.nio.file.Path;
 import java.util.Optional;

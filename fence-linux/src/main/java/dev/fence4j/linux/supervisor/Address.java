@@ -1,12 +1,12 @@
 package dev.fence4j.linux.supervisor;
 
-import static dev.fence4j.linux.kernel.Abi.AF_INET;
-import static dev.fence4j.linux.kernel.Abi.AF_INET6;
-import static dev.fence4j.linux.kernel.Abi.AF_UNIX;
-import static dev.fence4j.linux.kernel.Abi.EINVAL;
+import static dev.fence4j.launcher.kernel.Abi.AF_INET;
+import static dev.fence4j.launcher.kernel.Abi.AF_INET6;
+import static dev.fence4j.launcher.kernel.Abi.AF_UNIX;
+import static dev.fence4j.launcher.kernel.Abi.EINVAL;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.fence4j.linux.kernel.Syscall;
+import dev.fence4j.launcher.kernel.Syscall;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.nio.ByteBuffer;

@@ -1,17 +1,17 @@
 package dev.fence4j.linux.supervisor;
 
-import static dev.fence4j.linux.kernel.Abi.AT_FDCWD;
-import static dev.fence4j.linux.kernel.Abi.EACCES;
-import static dev.fence4j.linux.kernel.Abi.EBADF;
-import static dev.fence4j.linux.kernel.Abi.EFAULT;
-import static dev.fence4j.linux.kernel.Abi.ENAMETOOLONG;
-import static dev.fence4j.linux.kernel.Abi.ENOENT;
-import static dev.fence4j.linux.kernel.Abi.ENOTSOCK;
-import static dev.fence4j.linux.kernel.Abi.EPERM;
+import static dev.fence4j.launcher.kernel.Abi.AT_FDCWD;
+import static dev.fence4j.launcher.kernel.Abi.EACCES;
+import static dev.fence4j.launcher.kernel.Abi.EBADF;
+import static dev.fence4j.launcher.kernel.Abi.EFAULT;
+import static dev.fence4j.launcher.kernel.Abi.ENAMETOOLONG;
+import static dev.fence4j.launcher.kernel.Abi.ENOENT;
+import static dev.fence4j.launcher.kernel.Abi.ENOTSOCK;
+import static dev.fence4j.launcher.kernel.Abi.EPERM;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.fence4j.linux.kernel.Architecture;
-import dev.fence4j.linux.kernel.Syscall;
+import dev.fence4j.launcher.kernel.Architecture;
+import dev.fence4j.launcher.kernel.Syscall;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.HashMap;

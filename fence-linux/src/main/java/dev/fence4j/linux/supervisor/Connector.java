@@ -1,9 +1,9 @@
 package dev.fence4j.linux.supervisor;
 
-import static dev.fence4j.linux.kernel.Abi.EAGAIN;
-import static dev.fence4j.linux.kernel.Abi.SHUT_RDWR;
+import static dev.fence4j.launcher.kernel.Abi.EAGAIN;
+import static dev.fence4j.launcher.kernel.Abi.SHUT_RDWR;
 
-import dev.fence4j.linux.kernel.Syscall;
+import dev.fence4j.launcher.kernel.Syscall;
 import dev.fence4j.linux.supervisor.Destinations.Permit;
 import java.util.ArrayDeque;
 import java.util.HashSet;

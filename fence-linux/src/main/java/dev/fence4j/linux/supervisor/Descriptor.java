@@ -1,8 +1,8 @@
 package dev.fence4j.linux.supervisor;
 
-import static dev.fence4j.linux.kernel.Abi.AT_EMPTY_PATH;
+import static dev.fence4j.launcher.kernel.Abi.AT_EMPTY_PATH;
 
-import dev.fence4j.linux.kernel.Syscall;
+import dev.fence4j.launcher.kernel.Syscall;
 import java.nio.ByteBuffer;
 
 /** A file descriptor of the JVM's, with one owner. */

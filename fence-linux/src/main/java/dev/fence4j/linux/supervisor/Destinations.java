@@ -1,14 +1,14 @@
 package dev.fence4j.linux.supervisor;
 
-import static dev.fence4j.linux.kernel.Abi.AF_INET6;
-import static dev.fence4j.linux.kernel.Abi.AF_UNIX;
-import static dev.fence4j.linux.kernel.Abi.AT_FDCWD;
-import static dev.fence4j.linux.kernel.Abi.EACCES;
-import static dev.fence4j.linux.kernel.Abi.EAFNOSUPPORT;
-import static dev.fence4j.linux.kernel.Abi.ECONNREFUSED;
-import static dev.fence4j.linux.kernel.Abi.ENETUNREACH;
-import static dev.fence4j.linux.kernel.Abi.O_PATH;
-import static dev.fence4j.linux.kernel.Abi.RESOLVE_IN_ROOT;
+import static dev.fence4j.launcher.kernel.Abi.AF_INET6;
+import static dev.fence4j.launcher.kernel.Abi.AF_UNIX;
+import static dev.fence4j.launcher.kernel.Abi.AT_FDCWD;
+import static dev.fence4j.launcher.kernel.Abi.EACCES;
+import static dev.fence4j.launcher.kernel.Abi.EAFNOSUPPORT;
+import static dev.fence4j.launcher.kernel.Abi.ECONNREFUSED;
+import static dev.fence4j.launcher.kernel.Abi.ENETUNREACH;
+import static dev.fence4j.launcher.kernel.Abi.O_PATH;
+import static dev.fence4j.launcher.kernel.Abi.RESOLVE_IN_ROOT;
 
 import dev.fence4j.Event;
 import dev.fence4j.linux.supervisor.OwnListeners.Holder;

@@ -1,8 +1,8 @@
 package dev.fence4j.linux.supervisor;
 
-import static dev.fence4j.linux.kernel.Abi.EPERM;
+import static dev.fence4j.launcher.kernel.Abi.EPERM;
 
-import dev.fence4j.linux.kernel.Syscall;
+import dev.fence4j.launcher.kernel.Syscall;
 import dev.fence4j.linux.supervisor.Destinations.Permit;
 import dev.fence4j.linux.supervisor.Duties.Guard;
 import dev.fence4j.linux.supervisor.FileCalls.Operand;

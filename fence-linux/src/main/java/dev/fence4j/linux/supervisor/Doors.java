@@ -1,13 +1,13 @@
 package dev.fence4j.linux.supervisor;
 
-import static dev.fence4j.linux.kernel.Abi.AT_FDCWD;
-import static dev.fence4j.linux.kernel.Abi.EACCES;
-import static dev.fence4j.linux.kernel.Abi.O_ACCMODE;
-import static dev.fence4j.linux.kernel.Abi.O_DIRECTORY;
-import static dev.fence4j.linux.kernel.Abi.O_NOCTTY;
-import static dev.fence4j.linux.kernel.Abi.O_NONBLOCK;
-import static dev.fence4j.linux.kernel.Abi.O_PATH;
-import static dev.fence4j.linux.kernel.Abi.RESOLVE_NO_SYMLINKS;
+import static dev.fence4j.launcher.kernel.Abi.AT_FDCWD;
+import static dev.fence4j.launcher.kernel.Abi.EACCES;
+import static dev.fence4j.launcher.kernel.Abi.O_ACCMODE;
+import static dev.fence4j.launcher.kernel.Abi.O_DIRECTORY;
+import static dev.fence4j.launcher.kernel.Abi.O_NOCTTY;
+import static dev.fence4j.launcher.kernel.Abi.O_NONBLOCK;
+import static dev.fence4j.launcher.kernel.Abi.O_PATH;
+import static dev.fence4j.launcher.kernel.Abi.RESOLVE_NO_SYMLINKS;
 
 import dev.fence4j.spi.Access;
 import java.io.File;

@@ -1,20 +1,20 @@
 package dev.fence4j.linux.supervisor;
 
-import static dev.fence4j.linux.kernel.Abi.AF_NETLINK;
-import static dev.fence4j.linux.kernel.Abi.F_SETOWN;
-import static dev.fence4j.linux.kernel.Abi.O_ACCMODE;
-import static dev.fence4j.linux.kernel.Abi.O_DIRECTORY;
-import static dev.fence4j.linux.kernel.Abi.O_PATH;
-import static dev.fence4j.linux.kernel.Abi.TIOCGPTPEER;
-import static dev.fence4j.linux.kernel.SeccompProgram.ALLOW;
-import static dev.fence4j.linux.kernel.SeccompProgram.TRAP;
-import static dev.fence4j.linux.kernel.SeccompProgram.hasAny;
-import static dev.fence4j.linux.kernel.SeccompProgram.is;
-import static dev.fence4j.linux.kernel.SeccompProgram.isNot;
+import static dev.fence4j.launcher.kernel.Abi.AF_NETLINK;
+import static dev.fence4j.launcher.kernel.Abi.F_SETOWN;
+import static dev.fence4j.launcher.kernel.Abi.O_ACCMODE;
+import static dev.fence4j.launcher.kernel.Abi.O_DIRECTORY;
+import static dev.fence4j.launcher.kernel.Abi.O_PATH;
+import static dev.fence4j.launcher.kernel.Abi.TIOCGPTPEER;
+import static dev.fence4j.launcher.kernel.SeccompProgram.ALLOW;
+import static dev.fence4j.launcher.kernel.SeccompProgram.TRAP;
+import static dev.fence4j.launcher.kernel.SeccompProgram.hasAny;
+import static dev.fence4j.launcher.kernel.SeccompProgram.is;
+import static dev.fence4j.launcher.kernel.SeccompProgram.isNot;
 
-import dev.fence4j.linux.kernel.LandlockAbi;
-import dev.fence4j.linux.kernel.SeccompProgram;
-import dev.fence4j.linux.kernel.Syscall;
+import dev.fence4j.launcher.kernel.LandlockAbi;
+import dev.fence4j.launcher.kernel.SeccompProgram;
+import dev.fence4j.launcher.kernel.Syscall;
 import java.util.EnumSet;
 import java.util.Set;
 

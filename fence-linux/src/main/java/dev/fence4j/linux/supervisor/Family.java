@@ -1,6 +1,6 @@
 package dev.fence4j.linux.supervisor;
 
-import static dev.fence4j.linux.kernel.Abi.ESRCH;
+import static dev.fence4j.launcher.kernel.Abi.ESRCH;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.File;

@@ -1,16 +1,16 @@
 package dev.fence4j.linux.supervisor;
 
-import static dev.fence4j.linux.kernel.Abi.AT_EMPTY_PATH;
-import static dev.fence4j.linux.kernel.Abi.AT_FDCWD;
-import static dev.fence4j.linux.kernel.Abi.AT_SYMLINK_NOFOLLOW;
-import static dev.fence4j.linux.kernel.Abi.ENOENT;
-import static dev.fence4j.linux.kernel.Abi.O_ACCMODE;
-import static dev.fence4j.linux.kernel.Abi.O_CREAT;
-import static dev.fence4j.linux.kernel.Abi.O_EXCL;
-import static dev.fence4j.linux.kernel.Abi.O_NOFOLLOW;
-import static dev.fence4j.linux.kernel.Abi.O_PATH;
-import static dev.fence4j.linux.kernel.Abi.O_TRUNC;
-import static dev.fence4j.linux.kernel.Abi.O_WRONLY;
+import static dev.fence4j.launcher.kernel.Abi.AT_EMPTY_PATH;
+import static dev.fence4j.launcher.kernel.Abi.AT_FDCWD;
+import static dev.fence4j.launcher.kernel.Abi.AT_SYMLINK_NOFOLLOW;
+import static dev.fence4j.launcher.kernel.Abi.ENOENT;
+import static dev.fence4j.launcher.kernel.Abi.O_ACCMODE;
+import static dev.fence4j.launcher.kernel.Abi.O_CREAT;
+import static dev.fence4j.launcher.kernel.Abi.O_EXCL;
+import static dev.fence4j.launcher.kernel.Abi.O_NOFOLLOW;
+import static dev.fence4j.launcher.kernel.Abi.O_PATH;
+import static dev.fence4j.launcher.kernel.Abi.O_TRUNC;
+import static dev.fence4j.launcher.kernel.Abi.O_WRONLY;
 
 import dev.fence4j.linux.supervisor.Call.Place;
 import java.util.List;

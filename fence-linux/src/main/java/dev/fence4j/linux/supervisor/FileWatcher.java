@@ -1,11 +1,11 @@
 package dev.fence4j.linux.supervisor;
 
-import static dev.fence4j.linux.kernel.Abi.AT_FDCWD;
-import static dev.fence4j.linux.kernel.Abi.ELOOP;
-import static dev.fence4j.linux.kernel.Abi.ENOENT;
-import static dev.fence4j.linux.kernel.Abi.O_NOFOLLOW;
-import static dev.fence4j.linux.kernel.Abi.O_PATH;
-import static dev.fence4j.linux.kernel.Abi.RESOLVE_NO_SYMLINKS;
+import static dev.fence4j.launcher.kernel.Abi.AT_FDCWD;
+import static dev.fence4j.launcher.kernel.Abi.ELOOP;
+import static dev.fence4j.launcher.kernel.Abi.ENOENT;
+import static dev.fence4j.launcher.kernel.Abi.O_NOFOLLOW;
+import static dev.fence4j.launcher.kernel.Abi.O_PATH;
+import static dev.fence4j.launcher.kernel.Abi.RESOLVE_NO_SYMLINKS;
 
 import dev.fence4j.Event;
 import dev.fence4j.linux.supervisor.FileCalls.Operand;

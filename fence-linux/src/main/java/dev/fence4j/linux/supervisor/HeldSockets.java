@@ -1,6 +1,6 @@
 package dev.fence4j.linux.supervisor;
 
-import static dev.fence4j.linux.kernel.Abi.ENFILE;
+import static dev.fence4j.launcher.kernel.Abi.ENFILE;
 
 import java.util.HashMap;
 import java.util.Map;

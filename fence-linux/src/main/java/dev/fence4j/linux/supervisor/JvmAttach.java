@@ -1,10 +1,10 @@
 package dev.fence4j.linux.supervisor;
 
-import static dev.fence4j.linux.kernel.Abi.AT_FDCWD;
-import static dev.fence4j.linux.kernel.Abi.AT_SYMLINK_NOFOLLOW;
-import static dev.fence4j.linux.kernel.Abi.ENFILE;
+import static dev.fence4j.launcher.kernel.Abi.AT_FDCWD;
+import static dev.fence4j.launcher.kernel.Abi.AT_SYMLINK_NOFOLLOW;
+import static dev.fence4j.launcher.kernel.Abi.ENFILE;
 
-import dev.fence4j.linux.kernel.Syscall;
+import dev.fence4j.launcher.kernel.Syscall;
 import dev.fence4j.linux.supervisor.FileCalls.Operand;
 import dev.fence4j.spi.Access;
 import java.nio.file.Path;

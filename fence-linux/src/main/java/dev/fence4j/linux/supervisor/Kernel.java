@@ -1,13 +1,13 @@
 package dev.fence4j.linux.supervisor;
 
-import static dev.fence4j.linux.kernel.Abi.AT_FDCWD;
-import static dev.fence4j.linux.kernel.Abi.EINTR;
-import static dev.fence4j.linux.kernel.Abi.ENAMETOOLONG;
-import static dev.fence4j.linux.kernel.Abi.O_CLOEXEC;
+import static dev.fence4j.launcher.kernel.Abi.AT_FDCWD;
+import static dev.fence4j.launcher.kernel.Abi.EINTR;
+import static dev.fence4j.launcher.kernel.Abi.ENAMETOOLONG;
+import static dev.fence4j.launcher.kernel.Abi.O_CLOEXEC;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.fence4j.linux.kernel.Architecture;
-import dev.fence4j.linux.kernel.Syscall;
+import dev.fence4j.launcher.kernel.Architecture;
+import dev.fence4j.launcher.kernel.Syscall;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;

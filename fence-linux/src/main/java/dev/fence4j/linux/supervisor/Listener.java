@@ -1,9 +1,9 @@
 package dev.fence4j.linux.supervisor;
 
-import static dev.fence4j.linux.kernel.Abi.ENOENT;
-import static dev.fence4j.linux.kernel.Abi.O_CLOEXEC;
+import static dev.fence4j.launcher.kernel.Abi.ENOENT;
+import static dev.fence4j.launcher.kernel.Abi.O_CLOEXEC;
 
-import dev.fence4j.linux.kernel.Syscall;
+import dev.fence4j.launcher.kernel.Syscall;
 import java.nio.ByteBuffer;
 
 /** A seccomp listener. Once it is closed, every trapped call fails with ENOSYS. Thread-safe. */

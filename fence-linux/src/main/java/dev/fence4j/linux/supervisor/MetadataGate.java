@@ -1,18 +1,18 @@
 package dev.fence4j.linux.supervisor;
 
-import static dev.fence4j.linux.kernel.Abi.AT_FDCWD;
-import static dev.fence4j.linux.kernel.Abi.AT_SYMLINK_NOFOLLOW;
-import static dev.fence4j.linux.kernel.Abi.E2BIG;
-import static dev.fence4j.linux.kernel.Abi.EBADF;
-import static dev.fence4j.linux.kernel.Abi.EINVAL;
-import static dev.fence4j.linux.kernel.Abi.ENOENT;
-import static dev.fence4j.linux.kernel.Abi.EOPNOTSUPP;
-import static dev.fence4j.linux.kernel.Abi.EPERM;
-import static dev.fence4j.linux.kernel.Abi.O_NOFOLLOW;
-import static dev.fence4j.linux.kernel.Abi.O_PATH;
+import static dev.fence4j.launcher.kernel.Abi.AT_FDCWD;
+import static dev.fence4j.launcher.kernel.Abi.AT_SYMLINK_NOFOLLOW;
+import static dev.fence4j.launcher.kernel.Abi.E2BIG;
+import static dev.fence4j.launcher.kernel.Abi.EBADF;
+import static dev.fence4j.launcher.kernel.Abi.EINVAL;
+import static dev.fence4j.launcher.kernel.Abi.ENOENT;
+import static dev.fence4j.launcher.kernel.Abi.EOPNOTSUPP;
+import static dev.fence4j.launcher.kernel.Abi.EPERM;
+import static dev.fence4j.launcher.kernel.Abi.O_NOFOLLOW;
+import static dev.fence4j.launcher.kernel.Abi.O_PATH;
 
 import dev.fence4j.Event;
-import dev.fence4j.linux.kernel.Syscall;
+import dev.fence4j.launcher.kernel.Syscall;
 import dev.fence4j.linux.supervisor.FileCalls.Operand;
 import dev.fence4j.spi.Access;
 import java.nio.ByteBuffer;

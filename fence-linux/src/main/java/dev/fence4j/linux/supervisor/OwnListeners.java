@@ -1,6 +1,6 @@
 package dev.fence4j.linux.supervisor;
 
-import static dev.fence4j.linux.kernel.Abi.ENFILE;
+import static dev.fence4j.launcher.kernel.Abi.ENFILE;
 
 import dev.fence4j.linux.supervisor.SocketTable.TcpListener;
 import dev.fence4j.linux.supervisor.SocketTable.UnixListener;

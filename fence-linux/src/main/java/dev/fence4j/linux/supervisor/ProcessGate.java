@@ -1,9 +1,9 @@
 package dev.fence4j.linux.supervisor;
 
-import static dev.fence4j.linux.kernel.Abi.EPERM;
+import static dev.fence4j.launcher.kernel.Abi.EPERM;
 
 import dev.fence4j.Event;
-import dev.fence4j.linux.kernel.Syscall;
+import dev.fence4j.launcher.kernel.Syscall;
 
 /**
  * Calls that signal or adjust a process by its id, where there is no PID namespace to hide the

@@ -1,13 +1,13 @@
 package dev.fence4j.linux.supervisor;
 
-import static dev.fence4j.linux.kernel.Abi.AF_UNIX;
-import static dev.fence4j.linux.kernel.Abi.ENOENT;
-import static dev.fence4j.linux.kernel.Abi.O_CLOEXEC;
-import static dev.fence4j.linux.kernel.Abi.SHUT_RDWR;
-import static dev.fence4j.linux.kernel.Abi.SOCK_STREAM;
+import static dev.fence4j.launcher.kernel.Abi.AF_UNIX;
+import static dev.fence4j.launcher.kernel.Abi.ENOENT;
+import static dev.fence4j.launcher.kernel.Abi.O_CLOEXEC;
+import static dev.fence4j.launcher.kernel.Abi.SHUT_RDWR;
+import static dev.fence4j.launcher.kernel.Abi.SOCK_STREAM;
 
 import dev.fence4j.Watching;
-import dev.fence4j.linux.kernel.Syscall;
+import dev.fence4j.launcher.kernel.Syscall;
 import dev.fence4j.spi.Observer;
 import java.io.Closeable;
 import java.io.IOException;

@@ -1,17 +1,17 @@
 package dev.fence4j.linux.supervisor;
 
-import static dev.fence4j.linux.kernel.Abi.AF_INET6;
-import static dev.fence4j.linux.kernel.Abi.AF_UNIX;
-import static dev.fence4j.linux.kernel.Abi.EACCES;
-import static dev.fence4j.linux.kernel.Abi.EADDRINUSE;
-import static dev.fence4j.linux.kernel.Abi.EADDRNOTAVAIL;
-import static dev.fence4j.linux.kernel.Abi.EINPROGRESS;
-import static dev.fence4j.linux.kernel.Abi.EINVAL;
-import static dev.fence4j.linux.kernel.Abi.EISCONN;
-import static dev.fence4j.linux.kernel.Abi.SOCK_DGRAM;
-import static dev.fence4j.linux.kernel.Abi.SOL_SOCKET;
+import static dev.fence4j.launcher.kernel.Abi.AF_INET6;
+import static dev.fence4j.launcher.kernel.Abi.AF_UNIX;
+import static dev.fence4j.launcher.kernel.Abi.EACCES;
+import static dev.fence4j.launcher.kernel.Abi.EADDRINUSE;
+import static dev.fence4j.launcher.kernel.Abi.EADDRNOTAVAIL;
+import static dev.fence4j.launcher.kernel.Abi.EINPROGRESS;
+import static dev.fence4j.launcher.kernel.Abi.EINVAL;
+import static dev.fence4j.launcher.kernel.Abi.EISCONN;
+import static dev.fence4j.launcher.kernel.Abi.SOCK_DGRAM;
+import static dev.fence4j.launcher.kernel.Abi.SOL_SOCKET;
 
-import dev.fence4j.linux.kernel.Syscall;
+import dev.fence4j.launcher.kernel.Syscall;
 import dev.fence4j.linux.supervisor.Destinations.Permit;
 import java.net.InetAddress;
 import org.jspecify.annotations.Nullable;

@@ -1,18 +1,18 @@
 package dev.fence4j.linux.supervisor;
 
-import static dev.fence4j.linux.kernel.Abi.AF_UNIX;
-import static dev.fence4j.linux.kernel.Abi.EACCES;
-import static dev.fence4j.linux.kernel.Abi.EPIPE;
-import static dev.fence4j.linux.kernel.Abi.EPROTONOSUPPORT;
-import static dev.fence4j.linux.kernel.Abi.IPPROTO_TCP;
-import static dev.fence4j.linux.kernel.Abi.LOOPBACK_DEVICE;
-import static dev.fence4j.linux.kernel.Abi.SHUT_RDWR;
-import static dev.fence4j.linux.kernel.Abi.SOCK_DGRAM;
-import static dev.fence4j.linux.kernel.Abi.SOCK_STREAM;
-import static dev.fence4j.linux.kernel.Abi.SOCK_TYPE_MASK;
-import static dev.fence4j.linux.kernel.Abi.SOL_SOCKET;
+import static dev.fence4j.launcher.kernel.Abi.AF_UNIX;
+import static dev.fence4j.launcher.kernel.Abi.EACCES;
+import static dev.fence4j.launcher.kernel.Abi.EPIPE;
+import static dev.fence4j.launcher.kernel.Abi.EPROTONOSUPPORT;
+import static dev.fence4j.launcher.kernel.Abi.IPPROTO_TCP;
+import static dev.fence4j.launcher.kernel.Abi.LOOPBACK_DEVICE;
+import static dev.fence4j.launcher.kernel.Abi.SHUT_RDWR;
+import static dev.fence4j.launcher.kernel.Abi.SOCK_DGRAM;
+import static dev.fence4j.launcher.kernel.Abi.SOCK_STREAM;
+import static dev.fence4j.launcher.kernel.Abi.SOCK_TYPE_MASK;
+import static dev.fence4j.launcher.kernel.Abi.SOL_SOCKET;
 
-import dev.fence4j.linux.kernel.Syscall;
+import dev.fence4j.launcher.kernel.Syscall;
 
 /** Answers {@code socket} with one of the supervisor's making, and keeps a copy to connect. */
 final class SocketMaker {

@@ -1,14 +1,14 @@
 package dev.fence4j.linux.supervisor;
 
-import static dev.fence4j.linux.kernel.Abi.AF_INET;
-import static dev.fence4j.linux.kernel.Abi.AF_INET6;
-import static dev.fence4j.linux.kernel.Abi.AF_UNIX;
-import static dev.fence4j.linux.kernel.Abi.EBADF;
-import static dev.fence4j.linux.kernel.Abi.IPPROTO_TCP;
+import static dev.fence4j.launcher.kernel.Abi.AF_INET;
+import static dev.fence4j.launcher.kernel.Abi.AF_INET6;
+import static dev.fence4j.launcher.kernel.Abi.AF_UNIX;
+import static dev.fence4j.launcher.kernel.Abi.EBADF;
+import static dev.fence4j.launcher.kernel.Abi.IPPROTO_TCP;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.fence4j.linux.kernel.Abi;
-import dev.fence4j.linux.kernel.Syscall;
+import dev.fence4j.launcher.kernel.Abi;
+import dev.fence4j.launcher.kernel.Syscall;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;

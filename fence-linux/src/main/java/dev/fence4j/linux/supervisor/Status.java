@@ -1,6 +1,6 @@
 package dev.fence4j.linux.supervisor;
 
-import dev.fence4j.linux.kernel.Syscall;
+import dev.fence4j.launcher.kernel.Syscall;
 import java.nio.ByteBuffer;
 
 /** What {@code statx} says of a file. */

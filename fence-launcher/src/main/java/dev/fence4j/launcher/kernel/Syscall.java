@@ -1,4 +1,4 @@
-package dev.fence4j.linux.kernel;
+package dev.fence4j.launcher.kernel;
 
 /** System calls, with their numbers on x86-64 and on arm64, or -1 where there is no such call. */
 public enum Syscall {

@@ -1,4 +1,4 @@
-package dev.fence4j.linux.kernel;
+package dev.fence4j.launcher.kernel;
 
 /** Constants of the kernel's headers that more than one class needs, under their own names. */
 public final class Abi {

@@ -1,4 +1,4 @@
-package dev.fence4j.linux.kernel;
+package dev.fence4j.launcher.kernel;
 
 import dev.fence4j.launcher.Launcher;
 import java.util.Optional;

@@ -1,4 +1,4 @@
-package dev.fence4j.linux.kernel;
+package dev.fence4j.launcher.kernel;
 
 /** What one version of Landlock can do, and its rights as bit masks. */
 public record LandlockAbi(int version) {
@@ -44,9 +44,14 @@ public record LandlockAbi(int version) {
     return WRITE_FILE | (coversTruncation() ? TRUNCATE : 0) | (folder ? CHANGE_ENTRIES | REFER : 0);
   }
 
-  /** No rule grants RESOLVE_UNIX: the kernel exempts servers that the child itself started. */
-  public long writesAndSockets() {
-    return toWrite(true) | (scopesUnixSockets() ? RESOLVE_UNIX : 0);
+  /** For a folder whose entries the mounts look after. Any rule set also forbids moves. */
+  public long toWriteFilesAndMove() {
+    return toWrite(false) | REFER;
+  }
+
+  /** No rule grants this: the kernel exempts servers that the child itself started. */
+  public long toReachSockets() {
+    return scopesUnixSockets() ? RESOLVE_UNIX : 0;
   }
 
   public long tcp() {

@@ -1,8 +1,8 @@
-package dev.fence4j.linux.kernel;
+package dev.fence4j.launcher.kernel;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fence4j.linux.kernel.SeccompProgram.Test;
+import dev.fence4j.launcher.kernel.SeccompProgram.Test;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;

@@ -1,0 +1,98 @@
+package dev.fence4j.launcher.kernel;
+
+import static dev.fence4j.launcher.kernel.Abi.AF_INET;
+import static dev.fence4j.launcher.kernel.Abi.AF_INET6;
+import static dev.fence4j.launcher.kernel.Abi.AF_NETLINK;
+import static dev.fence4j.launcher.kernel.Abi.AF_UNIX;
+import static dev.fence4j.launcher.kernel.Abi.SOCK_SEQPACKET;
+import static dev.fence4j.launcher.kernel.Abi.SOCK_STREAM;
+import static dev.fence4j.launcher.kernel.Abi.SOCK_TYPE_MASK;
+import static dev.fence4j.launcher.kernel.SeccompProgram.fail;
+import static dev.fence4j.launcher.kernel.SeccompProgram.hasAny;
+import static dev.fence4j.launcher.kernel.SeccompProgram.is;
+import static dev.fence4j.launcher.kernel.SeccompProgram.isNot;
+import static dev.fence4j.launcher.kernel.Syscall.ADD_KEY;
+import static dev.fence4j.launcher.kernel.Syscall.BPF;
+import static dev.fence4j.launcher.kernel.Syscall.CLONE;
+import static dev.fence4j.launcher.kernel.Syscall.CLONE3;
+import static dev.fence4j.launcher.kernel.Syscall.FSOPEN;
+import static dev.fence4j.launcher.kernel.Syscall.FSPICK;
+import static dev.fence4j.launcher.kernel.Syscall.IOCTL;
+import static dev.fence4j.launcher.kernel.Syscall.IO_URING_ENTER;
+import static dev.fence4j.launcher.kernel.Syscall.IO_URING_REGISTER;
+import static dev.fence4j.launcher.kernel.Syscall.IO_URING_SETUP;
+import static dev.fence4j.launcher.kernel.Syscall.KEYCTL;
+import static dev.fence4j.launcher.kernel.Syscall.MOUNT;
+import static dev.fence4j.launcher.kernel.Syscall.MOUNT_SETATTR;
+import static dev.fence4j.launcher.kernel.Syscall.MOVE_MOUNT;
+import static dev.fence4j.launcher.kernel.Syscall.OPEN_BY_HANDLE_AT;
+import static dev.fence4j.launcher.kernel.Syscall.OPEN_TREE;
+import static dev.fence4j.launcher.kernel.Syscall.PERF_EVENT_OPEN;
+import static dev.fence4j.launcher.kernel.Syscall.PIVOT_ROOT;
+import static dev.fence4j.launcher.kernel.Syscall.REQUEST_KEY;
+import static dev.fence4j.launcher.kernel.Syscall.SETNS;
+import static dev.fence4j.launcher.kernel.Syscall.SOCKET;
+import static dev.fence4j.launcher.kernel.Syscall.SOCKETPAIR;
+import static dev.fence4j.launcher.kernel.Syscall.SYSLOG;
+import static dev.fence4j.launcher.kernel.Syscall.UMOUNT2;
+import static dev.fence4j.launcher.kernel.Syscall.UNSHARE;
+import static dev.fence4j.launcher.kernel.Syscall.USERFAULTFD;
+
+import dev.fence4j.launcher.kernel.SeccompProgram.Test;
+import java.util.HexFormat;
+
+/**
+ * The system calls that would reach past any Linux backend's namespaces, and how each is failed.
+ */
+public final class RefusedCalls {
+  public static final int DENIED = fail(Abi.EPERM);
+
+  /** Libraries take this as a cue to fall back. */
+  public static final int MISSING = fail(Abi.ENOSYS);
+
+  public static final int NO_SUCH_FAMILY = fail(Abi.EAFNOSUPPORT);
+
+  private static final int TIOCSTI = 0x5412;
+  private static final int TIOCLINUX = 0x541c;
+  private static final int CLONE_NEWUSER = 0x10000000;
+
+  private RefusedCalls() {}
+
+  /** In hexadecimal: the common refusals, and no Unix sockets but connected pairs. */
+  public static String withNoUnixSockets() {
+    SeccompProgram program = new SeccompProgram(Architecture.NATIVE, true);
+    addCommon(program);
+    addUnixDatagrams(program);
+    addUnixSockets(program);
+    return HexFormat.of().formatHex(program.finish());
+  }
+
+  public static void addCommon(SeccompProgram program) {
+    // These type into the terminal, for the person's shell to run once the child has gone.
+    program.when(DENIED, IOCTL, is(1, TIOCSTI, TIOCLINUX));
+    // A network namespace does not confine every family: vsock reaches the hypervisor.
+    program.when(NO_SUCH_FAMILY, SOCKET, isNot(0, AF_UNIX, AF_INET, AF_INET6, AF_NETLINK));
+    program.when(NO_SUCH_FAMILY, SOCKETPAIR, isNot(0, AF_UNIX));
+    // A user namespace hands capabilities back, and with them much more of the kernel.
+    program.when(DENIED, UNSHARE, hasAny(0, CLONE_NEWUSER));
+    program.when(DENIED, CLONE, hasAny(0, CLONE_NEWUSER));
+    // A filter cannot read these calls' requests.
+    program.always(MISSING, CLONE3, IO_URING_SETUP, IO_URING_ENTER, IO_URING_REGISTER);
+    // The person's kernel keyrings are inherited, and hold Kerberos tickets and disk keys.
+    program.always(MISSING, ADD_KEY, REQUEST_KEY, KEYCTL);
+    program.always(DENIED, MOUNT, UMOUNT2, PIVOT_ROOT, OPEN_TREE, MOVE_MOUNT, FSOPEN, FSPICK);
+    program.always(DENIED, MOUNT_SETATTR, SETNS, OPEN_BY_HANDLE_AT);
+    program.always(DENIED, BPF, PERF_EVENT_OPEN, USERFAULTFD, SYSLOG);
+  }
+
+  /** A datagram socket can send to any path with no connect, even as one half of a pair. */
+  public static void addUnixDatagrams(SeccompProgram program) {
+    Test datagrams = isNot(1, SOCK_STREAM, SOCK_SEQPACKET).masked(SOCK_TYPE_MASK);
+    program.when(DENIED, SOCKETPAIR, datagrams);
+    program.when(DENIED, SOCKET, is(0, AF_UNIX), datagrams);
+  }
+
+  public static void addUnixSockets(SeccompProgram program) {
+    program.when(DENIED, SOCKET, is(0, AF_UNIX));
+  }
+}
