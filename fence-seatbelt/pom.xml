@@ -35,11 +35,11 @@
   <profiles>
     <!-- Nothing that these tests do on Linux depends on the user, so CI runs them once. -->
     <profile>
-      <id>user-lane</id>
+      <id>other-lane</id>
       <activation>
         <property>
           <name>fence.lane</name>
-          <value>user</value>
+          <value>root</value>
         </property>
       </activation>
       <properties>
