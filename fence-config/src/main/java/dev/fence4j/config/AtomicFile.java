@@ -1,0 +1,147 @@
+package dev.fence4j.config;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.channels.SeekableByteChannel;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.OpenOption;
+import java.nio.file.Path;
+import java.nio.file.SecureDirectoryStream;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.FileAttribute;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Objects;
+import java.util.Set;
+import java.util.UUID;
+
+/**
+ * Replaces a file in one step. It is written outside the fence, often in a folder that a child
+ * could write, so a link at its name is replaced and a link on the way to it is refused.
+ */
+final class AtomicFile {
+  static final String PRIVATE = "rw-------";
+
+  /** Less the umask. */
+  static final String ORDINARY = "rw-rw-rw-";
+
+  private static final Set<OpenOption> FRESH = Set.of(CREATE_NEW, WRITE);
+
+  private AtomicFile() {}
+
+  /** Whether the name stands for a stream or a device, as {@code /dev/stdin} does. */
+  static boolean isStream(Path file) {
+    return file.startsWith("/proc") || (file.startsWith("/dev") && !file.startsWith("/dev/shm"));
+  }
+
+  /** Refuses what {@link #write} would, and a pipe or a device, which was not meant to go. */
+  static void checkWritable(Path file) throws ConfigException {
+    checkWay(file);
+    try {
+      if (Files.exists(file, NOFOLLOW_LINKS)
+          && Files.readAttributes(file, BasicFileAttributes.class, NOFOLLOW_LINKS).isOther()) {
+        throw notAFile(file);
+      }
+    } catch (ConfigException e) {
+      throw e;
+    } catch (IOException e) {
+      throw Source.unreadable(file, e);
+    }
+  }
+
+  private static void checkWay(Path file) throws ConfigException {
+    Path folder = file.getParent();
+    if (folder == null || isStream(file.normalize()) || Files.isDirectory(file, NOFOLLOW_LINKS)) {
+      throw notAFile(file);
+    }
+    // Only root can plant a link directly under /, and macOS has /tmp and /var there.
+    for (Path at = folder; at != null && at.getNameCount() > 1; at = at.getParent()) {
+      if (Files.isSymbolicLink(at)) {
+        throw ConfigException.of(
+            file,
+            "the way to it passes through the symlink " + at + ", which a launch may have planted",
+            "if you mean it, give the real path");
+      }
+    }
+    if (!Files.isDirectory(folder) || !Files.isWritable(folder)) {
+      throw ConfigException.of(
+          file, "its folder is missing or not writable", "create it, or choose another");
+    }
+  }
+
+  private static ConfigException notAFile(Path file) {
+    return ConfigException.of(file, "this is a folder, a device or a pipe", "name a plain file");
+  }
+
+  static void write(Path file, String text, Limits limits, String permissions) throws IOException {
+    byte[] bytes = text.getBytes(UTF_8);
+    if (bytes.length > limits.bytes()) {
+      throw ConfigException.of(
+          file,
+          "it would be larger than " + limits.mebibytes() + " MiB, and could not be read back",
+          "shorten its lists");
+    }
+    checkWay(file);
+    FileAttribute<?> mode =
+        PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString(permissions));
+    Path temporary = Path.of(".fence-" + UUID.randomUUID() + ".tmp");
+    Path folder = Objects.requireNonNull(file.getParent());
+    try (DirectoryStream<Path> opened = open(folder)) {
+      if (opened instanceof SecureDirectoryStream<Path> held) {
+        SeekableByteChannel channel = held.newByteChannel(temporary, FRESH, mode);
+        try {
+          fill(channel, bytes);
+          held.move(temporary, held, file.getFileName());
+        } catch (IOException e) {
+          held.deleteFile(temporary);
+          throw e;
+        }
+      } else {
+        try {
+          fill(Files.newByteChannel(folder.resolve(temporary), FRESH, mode), bytes);
+          Files.move(folder.resolve(temporary), file, ATOMIC_MOVE);
+        } finally {
+          Files.deleteIfExists(folder.resolve(temporary));
+        }
+      }
+    }
+  }
+
+  /**
+   * Opens the folder a name at a time where the JDK can, so that a live launch cannot swap in a
+   * link after the check. Someone else's folder that cannot be listed is passed by its path.
+   */
+  @SuppressWarnings("StreamResourceLeak") // The caller closes it.
+  private static DirectoryStream<Path> open(Path folder) throws IOException {
+    Path parent = folder.getParent();
+    if (parent == null
+        || folder.getNameCount() == 1
+        || (!Files.isReadable(parent) && !Files.getOwner(parent).equals(Files.getOwner(folder)))) {
+      return Files.newDirectoryStream(folder);
+    }
+    try (DirectoryStream<Path> above = open(parent)) {
+      return above instanceof SecureDirectoryStream<Path> held
+          ? held.newDirectoryStream(folder.getFileName(), NOFOLLOW_LINKS)
+          : Files.newDirectoryStream(folder);
+    }
+  }
+
+  private static void fill(SeekableByteChannel channel, byte[] bytes) throws IOException {
+    try (channel) {
+      ByteBuffer rest = ByteBuffer.wrap(bytes);
+      while (rest.hasRemaining()) {
+        channel.write(rest);
+      }
+      if (channel instanceof FileChannel onDisk) {
+        onDisk.force(true);
+      }
+    }
+  }
+}

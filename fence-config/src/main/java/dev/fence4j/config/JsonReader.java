@@ -1,0 +1,150 @@
+package dev.fence4j.config;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonLocation;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.io.JsonEOFException;
+import com.fasterxml.jackson.core.json.JsonReadFeature;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+/** Parses JSON as people write it, into values that know their line and key. */
+final class JsonReader {
+  private static final int LONGEST_KEY_SHOWN = 60;
+  private static final JsonFactory FACTORY =
+      JsonFactory.builder()
+          .enable(JsonReadFeature.ALLOW_JAVA_COMMENTS)
+          .enable(JsonReadFeature.ALLOW_YAML_COMMENTS)
+          .enable(JsonReadFeature.ALLOW_TRAILING_COMMA)
+          .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
+          .build();
+
+  private final JsonParser parser;
+  private final Limits limits;
+  private final Problems problems;
+  private String lastKey = "";
+  private int values;
+
+  private JsonReader(JsonParser parser, Limits limits, Problems problems) {
+    this.parser = parser;
+    this.limits = limits;
+    this.problems = problems;
+  }
+
+  static Value read(String text, Limits limits, Problems problems) throws ConfigException {
+    try (JsonParser parser = FACTORY.createParser(text.toCharArray())) {
+      JsonReader reader = new JsonReader(parser, limits, problems);
+      try {
+        return reader.document();
+      } catch (JsonProcessingException e) {
+        throw reader.malformed(e, text);
+      }
+    } catch (ConfigException e) {
+      throw e;
+    } catch (IOException e) {
+      throw new UncheckedIOException("The text is already in memory", e);
+    }
+  }
+
+  private Value document() throws IOException {
+    JsonToken first = parser.nextToken();
+    if (first != JsonToken.START_OBJECT) {
+      throw problems.fatal(
+          first == null ? 1 : line(),
+          "",
+          first == null ? "the file is empty" : "the file is not a JSON object",
+          "the least that it can hold is {\"version\": 1}");
+    }
+    Value root = value("", line(), 1);
+    lastKey = "";
+    if (parser.nextToken() != null) {
+      throw problems.fatal(line(), "", "more follows the closing brace", "keep to one object");
+    }
+    return root;
+  }
+
+  private Value value(String key, int line, int depth) throws IOException {
+    lastKey = key;
+    if (depth > Limits.DEPTH) {
+      throw problems.fatal(
+          line, key, "nested more than " + Limits.DEPTH + " deep", "remove the extra brackets");
+    }
+    if (++values > limits.values()) {
+      throw problems.fatal(
+          line, key, "the file has more than " + limits.values() + " values", "shorten its lists");
+    }
+    Object content =
+        switch (parser.currentToken()) {
+          case START_OBJECT -> members(key, depth);
+          case START_ARRAY -> items(key, depth);
+          case VALUE_STRING -> parser.getText();
+          case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT -> new Value.Numeral(parser.getText());
+          case VALUE_TRUE, VALUE_FALSE -> parser.getBooleanValue();
+          default -> Value.Nothing.NULL;
+        };
+    return new Value(problems, key, line, content);
+  }
+
+  private Value.Members members(String parent, int depth) throws IOException {
+    Map<String, Value> members = new LinkedHashMap<>();
+    while (parser.nextToken() == JsonToken.FIELD_NAME) {
+      String name = parser.currentName();
+      String shown =
+          name.length() > LONGEST_KEY_SHOWN ? name.substring(0, LONGEST_KEY_SHOWN) + "..." : name;
+      String key = Value.keyOf(parent, shown);
+      int line = line();
+      lastKey = key;
+      parser.nextToken();
+      Value earlier = members.putIfAbsent(name, value(key, line, depth + 1));
+      if (earlier != null) {
+        problems.add(line, key, "repeated key", "merge it with the one on line " + earlier.line());
+      }
+    }
+    return new Value.Members(members);
+  }
+
+  private Value.Items items(String parent, int depth) throws IOException {
+    List<Value> items = new ArrayList<>();
+    while (parser.nextToken() != JsonToken.END_ARRAY) {
+      items.add(value(parent + "[" + items.size() + "]", line(), depth + 1));
+    }
+    return new Value.Items(items);
+  }
+
+  private int line() {
+    return parser.currentTokenLocation().getLineNr();
+  }
+
+  /** In our own words: the parser's name its own options, and quote text that may be a secret. */
+  private ConfigException malformed(JsonProcessingException e, String text) {
+    JsonLocation at = Objects.requireNonNullElse(e.getLocation(), parser.currentLocation());
+    int offset = (int) Math.max(0, at.getCharOffset());
+    if (e instanceof JsonEOFException || offset >= text.length()) {
+      return problems.fatal(
+          at.getLineNr(), lastKey, "the file ends too soon", "close each quote, bracket and brace");
+    }
+    String near = text.substring(Math.max(0, offset - 1), offset + 1);
+    String message = String.valueOf(e.getOriginalMessage());
+    String suggestion;
+    if (near.matches("(?s).*['\u2018\u2019\u201C\u201D\u201E].*")) {
+      suggestion = "use straight double quotes";
+    } else if (near.contains("\u00A0")) {
+      suggestion = "replace the no-break space with a plain one";
+    } else if (message.contains("escape") && !message.contains("unquoted")) {
+      suggestion = "separate folders with /, and write a backslash as \\\\";
+    } else if (message.contains("comma")) {
+      suggestion = "put a comma between entries";
+    } else {
+      suggestion = "put keys and text in double quotes, and check the commas and brackets";
+    }
+    return problems.fatal(
+        at.getLineNr(), lastKey, "not valid JSON at column " + at.getColumnNr(), suggestion);
+  }
+}

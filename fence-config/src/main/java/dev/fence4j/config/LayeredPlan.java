@@ -1,0 +1,50 @@
+package dev.fence4j.config;
+
+import dev.fence4j.Plan;
+import dev.fence4j.internal.Text;
+import java.util.List;
+
+/** A plan, with the layer that each of its rules came from. Immutable. */
+public final class LayeredPlan {
+  private final Plan plan;
+  private final List<LayerRule> rules;
+  private final List<LayerRule> waiting;
+  private final List<String> notices;
+
+  LayeredPlan(Plan plan, Stack stack) {
+    this.plan = plan;
+    rules = List.copyOf(stack.rules);
+    waiting = List.copyOf(stack.waiting);
+    notices = List.copyOf(stack.notices);
+  }
+
+  /** The plan for the merged policy. */
+  public Plan plan() {
+    return plan;
+  }
+
+  /** What applies: the machine's, then the host's, then each project file's. */
+  public List<LayerRule> rules() {
+    return rules;
+  }
+
+  /** The widenings that do not apply, for want of approval. */
+  public List<LayerRule> waiting() {
+    return waiting;
+  }
+
+  /** What the launch would tell the person. */
+  public List<String> notices() {
+    return notices;
+  }
+
+  /** The whole plan, laid out for a person. */
+  @Override
+  public String toString() {
+    StringBuilder out = new StringBuilder(plan.toString());
+    Text.section(out, "rules by layer", rules);
+    Text.section(out, "waiting for approval", waiting);
+    Text.section(out, "notices", notices);
+    return out.toString();
+  }
+}

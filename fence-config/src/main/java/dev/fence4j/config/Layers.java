@@ -1,0 +1,287 @@
+package dev.fence4j.config;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fence4j.Check;
+import dev.fence4j.Command;
+import dev.fence4j.FenceException;
+import dev.fence4j.FencedProcess;
+import dev.fence4j.Launch;
+import dev.fence4j.Outcome;
+import dev.fence4j.Plan;
+import dev.fence4j.Policy;
+import dev.fence4j.Sandbox;
+import dev.fence4j.config.Sandboxes.Wish;
+import dev.fence4j.internal.Log;
+import dev.fence4j.spi.Fence;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+
+/**
+ * Launches as a {@link Sandbox} does, under three layers that are read afresh each time: the
+ * machine's file, the policy that the host passes, and the project's {@code .fence.json}.
+ * Thread-safe, and meant to live as long as the host.
+ *
+ * <pre>{@code
+ * try (Layers layers = Layers.open()) {
+ *   Outcome outcome = layers.run(policy, Command.of("make").withDirectory(project));
+ * }
+ * }</pre>
+ *
+ * <p>Project files are looked for in the command's directory, in each workspace of the policy, and
+ * in the folders above them. No enforced launch can write the machine's file or the approvals. A
+ * {@link ConfigException}, like a {@link FenceException}, means that the command did not run.
+ */
+public final class Layers implements AutoCloseable {
+  /** What becomes of the live launches that hold an old policy. */
+  public enum Outdated {
+    /** TERM, the grace period, then the kill. */
+    STOP,
+    /** They keep the access that they started with. */
+    LEAVE_RUNNING
+  }
+
+  private final MachineFolder machine;
+  private final Sandboxes sandboxes;
+  private final Consumer<String> notices;
+
+  /** Its lock is held from reading the files to being listed, so that a change misses none. */
+  private final List<Lease> leases = new ArrayList<>();
+
+  private Layers(Builder builder) {
+    Map<String, String> environment = builder.environment;
+    Consumer<Sandbox.Builder> setUp = builder.setUp;
+    machine = new MachineFolder(environment);
+    notices = builder.notices;
+    sandboxes =
+        new Sandboxes(
+            machine,
+            () -> {
+              Sandbox.Builder sandbox = Sandbox.builder().hostEnvironment(environment);
+              setUp.accept(sandbox);
+              return sandbox;
+            },
+            builder.wish);
+  }
+
+  public static Layers open() {
+    return builder().build();
+  }
+
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  /** Where the machine's file is, or would be. */
+  public Path machineFile() {
+    return machine.file();
+  }
+
+  /** As {@link Sandbox#check}, for the backend that the machine's file leads to. */
+  public List<Check> check() throws FenceException, ConfigException {
+    return sandboxes.get(machine.read(Path.of("").toAbsolutePath()).fencing()).check();
+  }
+
+  /** As {@link Sandbox#plan}, with the layer of each rule and the widenings that wait. */
+  public LayeredPlan plan(Policy policy, Command command) throws FenceException, ConfigException {
+    Stack stack = new Stack(machine, policy, command.directory());
+    Sandbox sandbox = sandboxes.get(stack.fencing);
+    try {
+      return new LayeredPlan(sandbox.plan(stack.policy, command), stack);
+    } catch (FenceException e) {
+      throw sandboxes.explain(e, stack.fencing);
+    }
+  }
+
+  /** As {@link Sandbox#admit}, against all that the layers let a launch in that folder write. */
+  public Path admit(Policy policy, Path directory, Path program)
+      throws FenceException, ConfigException {
+    Stack stack = new Stack(machine, policy, directory.toAbsolutePath());
+    return sandboxes.get(stack.fencing).admit(stack.policy, program);
+  }
+
+  /** As {@link Sandbox#run}. */
+  public Outcome run(Policy policy, Command command)
+      throws FenceException, ConfigException, InterruptedException {
+    return launch(policy, command, Sandbox::run);
+  }
+
+  /** As {@link Sandbox#start}. */
+  public FencedProcess start(Policy policy, Command command)
+      throws FenceException, ConfigException {
+    return launch(policy, command, Sandbox::start);
+  }
+
+  /** As {@link Sandbox#wrap}. */
+  public Launch wrap(Policy policy, Command command) throws FenceException, ConfigException {
+    return launch(policy, command, Sandbox::wrap);
+  }
+
+  private interface Way<T, E extends Exception> {
+    T launch(Sandbox sandbox, Policy policy, Command command) throws FenceException, E;
+  }
+
+  private <T, E extends Exception> T launch(Policy policy, Command command, Way<T, E> way)
+      throws FenceException, ConfigException, E {
+    Lease lease;
+    synchronized (leases) {
+      Stack stack = new Stack(machine, policy, command.directory());
+      lease = new Lease(policy, command.directory(), stack, sandboxes.get(stack.fencing));
+      leases.removeIf(Lease::isOver);
+      leases.add(lease);
+    }
+    try {
+      lease.stack.notices.forEach(notices);
+      return way.launch(lease.sandbox, lease.stack.policy, command);
+    } catch (FenceException e) {
+      throw sandboxes.explain(e, lease.stack.fencing);
+    } finally {
+      lease.settled = true;
+    }
+  }
+
+  /**
+   * Says that the host has replaced a policy, and stops the live launches that still hold it.
+   *
+   * @return their plans, once they have ended
+   */
+  public List<Plan> change(Policy from, Policy to) throws InterruptedException {
+    return change(from, to, Outdated.STOP);
+  }
+
+  /** As {@link #change(Policy, Policy)}. Those left running are outdated at a later reload. */
+  public List<Plan> change(Policy from, Policy to, Outdated outdated) throws InterruptedException {
+    List<Lease> changed = new ArrayList<>();
+    synchronized (leases) {
+      leases.stream().filter(lease -> lease.hostPolicy.equals(from)).forEach(changed::add);
+      changed.forEach(lease -> lease.hostPolicy = requireNonNull(to));
+    }
+    return review(changed::contains, outdated);
+  }
+
+  /**
+   * Reads the files again, and stops each live launch that would now be fenced otherwise, or
+   * refused for a file.
+   *
+   * @return their plans, once they have ended
+   */
+  public List<Plan> reload() throws InterruptedException {
+    return reload(Outdated.STOP);
+  }
+
+  public List<Plan> reload(Outdated outdated) throws InterruptedException {
+    return review(lease -> true, outdated);
+  }
+
+  private List<Plan> review(Predicate<Lease> concerned, Outdated outdated)
+      throws InterruptedException {
+    requireNonNull(outdated);
+    List<Lease> stale;
+    synchronized (leases) {
+      leases.removeIf(Lease::isOver);
+      stale = leases.stream().filter(concerned).filter(this::isOutdated).toList();
+    }
+    List<Plan> plans = Lease.plans(stale);
+    if (outdated == Outdated.STOP) {
+      stale.stream().map(lease -> lease.sandbox).distinct().forEach(sandbox -> sandbox.stop(plans));
+    }
+    return plans;
+  }
+
+  private boolean isOutdated(Lease lease) {
+    try {
+      return !new Stack(machine, lease.hostPolicy, lease.directory).fencesAs(lease.stack);
+    } catch (ConfigException e) {
+      // The edit that broke the file may have been meant to take something away.
+      e.problems().forEach(problem -> notices.accept(problem.toString()));
+      return true;
+    }
+  }
+
+  /** The project files in this folder and above it, outermost first, to show to the person. */
+  public List<ProjectFile> projectFiles(Path folder) throws ConfigException {
+    List<ProjectFile> files = new ArrayList<>();
+    for (Path path : ProjectSearch.from(List.of(folder.toAbsolutePath()), notices)) {
+      files.add(new ProjectFile(path, machine));
+    }
+    return List.copyOf(files);
+  }
+
+  /**
+   * Records that the person approved the content that was read, in place of any earlier approval
+   * for that path. If the file has changed since, its new content is not approved.
+   */
+  public void approve(ProjectFile shown) throws IOException {
+    new Approvals(machine.approvals()).add(shown.path(), shown.digest());
+  }
+
+  /**
+   * Withdraws the approval for the project file of this folder, whether or not the file is there.
+   * Live launches keep what they have until {@link #reload}.
+   *
+   * @return whether there was one
+   */
+  public boolean revoke(Path folder) throws IOException {
+    return new Approvals(machine.approvals()).remove(folder.toRealPath().resolve(ProjectFile.NAME));
+  }
+
+  /** Stops every launch, and waits for their clean-up. */
+  @Override
+  public void close() {
+    sandboxes.close();
+  }
+
+  /** Builds {@link Layers}. No file is read and no backend is tried until a launch needs it. */
+  public static final class Builder {
+    private Map<String, String> environment = System.getenv();
+    private Consumer<Sandbox.Builder> setUp = sandbox -> {};
+    private Consumer<String> notices = Log::warn;
+    private Optional<Wish> wish = Optional.empty();
+
+    private Builder() {}
+
+    /** Asks for a backend. If the machine's file chooses another, launches are refused. */
+    public Builder backend(String id) {
+      wish = Optional.of(new Wish(requireNonNull(id), sandbox -> sandbox.backend(id)));
+      return this;
+    }
+
+    /** As {@link #backend(String)}, with whatever options the instance was built with. */
+    public Builder backend(Fence instance) {
+      wish = Optional.of(new Wish(instance.id(), sandbox -> sandbox.backend(instance)));
+      return this;
+    }
+
+    /**
+     * Sets up each sandbox that is opened: a listener, a state folder, or the host's token, data
+     * folder and socket with {@link Sandbox.Builder#hideFile} and its like. Calls add up. The
+     * backend and the environment are for this builder's own methods.
+     */
+    public Builder sandbox(Consumer<Sandbox.Builder> more) {
+      setUp = setUp.andThen(more);
+      return this;
+    }
+
+    /** As {@link Sandbox.Builder#hostEnvironment}; it also says where the machine's file is. */
+    public Builder hostEnvironment(Map<String, String> variables) {
+      environment = Map.copyOf(variables);
+      return this;
+    }
+
+    /** Takes what a launch tells the person, such as what waits for approval, and not the log. */
+    public Builder notices(Consumer<String> listener) {
+      notices = requireNonNull(listener);
+      return this;
+    }
+
+    public Layers build() {
+      return new Layers(this);
+    }
+  }
+}

@@ -1,0 +1,131 @@
+package dev.fence4j.config;
+
+import dev.fence4j.internal.Text;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Paths as a file spells them, in both directions.
+ *
+ * @param folder the real folder of the file, where relative paths start
+ */
+record PathText(Path folder, Optional<Path> home, Optional<Path> workspace) {
+  /** Linux takes no longer path, and the limit bounds what variables can expand to. */
+  private static final int LONGEST = 4_096;
+
+  private static final Pattern VARIABLE =
+      Pattern.compile("\\$(?:\\$|\\{([^}]*)\\}|([A-Za-z_][A-Za-z0-9_]*)|[{(])");
+  private static final Pattern WINDOWS =
+      Pattern.compile("(?s)(%\\w+%|[A-Za-z]:[\\\\/]|\\.{1,2}\\\\).*");
+
+  PathText withWorkspace(Path path) {
+    return new PathText(folder, home, Optional.of(path));
+  }
+
+  Path parse(String entry) {
+    if (entry.isBlank()) {
+      throw new Malformed("the path is empty", "write \".\" for the file's own folder");
+    }
+    if (entry.length() > LONGEST) {
+      throw new Malformed("the path is longer than " + LONGEST + " characters", "give one path");
+    }
+    if (WINDOWS.matcher(entry).matches()) {
+      throw new Malformed(Text.quoted(entry) + " is a Windows path", "write it with / and ~");
+    }
+    if (Character.isWhitespace(entry.charAt(0))) {
+      // It would pass for a relative path, and a deny on it would cover nothing.
+      throw new Malformed(
+          Text.quoted(entry) + " starts with a space", "remove it, or put ./ before it");
+    }
+    try {
+      Path path = Path.of(expand(entry));
+      return entry.startsWith("/") ? path : anchored(path);
+    } catch (InvalidPathException e) {
+      throw new Malformed(
+          Text.quoted(entry) + " is not a valid path here",
+          "remove any NUL, and run in a UTF-8 locale (LC_ALL=C.UTF-8)");
+    }
+  }
+
+  private String expand(String entry) {
+    boolean tilde = entry.startsWith("~");
+    if (tilde && !entry.equals("~") && !entry.startsWith("~/")) {
+      throw new Malformed(
+          "only ~ and ~/ expand, not " + Text.quoted(entry),
+          "write the whole path, or put ./ before a name that starts with ~");
+    }
+    Matcher variables = VARIABLE.matcher(tilde ? "${HOME}" + entry.substring(1) : entry);
+    return variables.replaceAll(
+        match -> {
+          String name = match.group(1) != null ? match.group(1) : match.group(2);
+          return Matcher.quoteReplacement(
+              match.group().equals("$$")
+                  ? "$"
+                  : valueOf(Objects.requireNonNullElse(name, ""), match.group()));
+        });
+  }
+
+  private String valueOf(String name, String spelled) {
+    return switch (name) {
+      case "HOME" ->
+          home.orElseThrow(() -> new Malformed("there is no home folder", "set HOME")).toString();
+      case "WORKSPACE" ->
+          workspace
+              .orElseThrow(
+                  () -> new Malformed("$WORKSPACE has no value", "name a folder in \"workspace\""))
+              .toString();
+      default ->
+          throw new Malformed(
+              "unknown variable " + Text.quoted(spelled),
+              "only ~, $HOME and $WORKSPACE expand, and $$ is a dollar sign");
+    };
+  }
+
+  /** Drops each ".", and a ".." only while it climbs from the folder, which holds no link. */
+  private Path anchored(Path path) {
+    Path result = path.isAbsolute() ? path.getRoot() : folder;
+    boolean real = !path.isAbsolute();
+    for (Path name : path) {
+      if (real && name.toString().equals("..")) {
+        result = Objects.requireNonNullElse(result.getParent(), result);
+      } else if (!name.toString().equals(".")) {
+        result = result.resolve(name);
+        real = false;
+      }
+    }
+    return result;
+  }
+
+  /** The spelling that travels best among those that parse to the very same path. */
+  String format(Path path) {
+    Optional<String> inFolder = beneath(folder, ".", path);
+    Optional<String> inHome = home.flatMap(base -> beneath(base, "~", path));
+    boolean homeIsNearer = home.filter(base -> base.startsWith(folder)).isPresent();
+    return (homeIsNearer ? inHome.or(() -> inFolder) : inFolder.or(() -> inHome))
+        .orElseGet(() -> escaped(path));
+  }
+
+  private Optional<String> beneath(Path base, String prefix, Path path) {
+    if (base.getNameCount() == 0 || !path.startsWith(base)) {
+      return Optional.empty();
+    }
+    String text =
+        path.equals(base)
+            ? prefix
+            : prefix + "/" + escaped(path.subpath(base.getNameCount(), path.getNameCount()));
+    return Optional.of(text).filter(spelling -> parse(spelling).equals(path));
+  }
+
+  private static String escaped(Path path) {
+    String text = path.toString().replace("$", "$$");
+    if (text.length() > LONGEST - 2) {
+      throw new IllegalArgumentException(
+          "Cannot write " + Text.quoted(path) + ": a path has at most " + LONGEST + " characters");
+    }
+    return text;
+  }
+}

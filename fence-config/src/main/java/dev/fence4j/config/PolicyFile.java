@@ -1,0 +1,82 @@
+package dev.fence4j.config;
+
+import dev.fence4j.Policy;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+
+/**
+ * A policy as JSON, to read or to write. Immutable: each {@code with} method returns a copy.
+ *
+ * <pre>{@code
+ * Policy policy = PolicyFile.at(Path.of("build.policy.json")).withWorkspace(project).read();
+ * }</pre>
+ *
+ * <p>The file is trusted with all that a {@link Policy} can say. A project's {@code .fence.json} is
+ * not to be trusted so: leave that one to {@link Layers}.
+ */
+public final class PolicyFile {
+  private final Path file;
+  private final MachineFolder machine;
+  private final Optional<Path> workspace;
+
+  private PolicyFile(Path file, MachineFolder machine, Optional<Path> workspace) {
+    this.file = file;
+    this.machine = machine;
+    this.workspace = workspace;
+  }
+
+  public static PolicyFile at(Path file) {
+    return new PolicyFile(
+        file.toAbsolutePath(), new MachineFolder(System.getenv()), Optional.empty());
+  }
+
+  /** What {@code $WORKSPACE} stands for, if the file names no workspace of its own. */
+  public PolicyFile withWorkspace(Path folder) {
+    return new PolicyFile(file, machine, Optional.of(folder.toAbsolutePath()));
+  }
+
+  /** Where {@code HOME} is read, in place of the JVM's environment. */
+  public PolicyFile withEnvironment(Map<String, String> variables) {
+    return new PolicyFile(file, new MachineFolder(variables), workspace);
+  }
+
+  /**
+   * Reads the file as it is now.
+   *
+   * @throws ConfigException with all of its problems, also if it is missing
+   */
+  public Policy read() throws ConfigException {
+    Value root = Source.read(file, Limits.SETTINGS).parse();
+    Policy policy = PolicyFormat.read(root, paths(), machine.file());
+    root.finish();
+    return policy;
+  }
+
+  /**
+   * Replaces the file in one step, and never through a link. Paths under its folder are written
+   * relative to it, and those under the home folder with {@code ~}.
+   */
+  public void write(Policy policy) throws IOException {
+    checkWritable();
+    String text = JsonWriter.write(PolicyFormat.write(policy, paths()));
+    AtomicFile.write(file, text, Limits.SETTINGS, AtomicFile.ORDINARY);
+  }
+
+  /** Refuses now a place that {@link #write} would refuse after a long run. */
+  public void checkWritable() throws ConfigException {
+    AtomicFile.checkWritable(file);
+  }
+
+  private PathText paths() throws ConfigException {
+    Path folder =
+        AtomicFile.isStream(file) ? Path.of("") : Objects.requireNonNullElse(file.getParent(), file);
+    try {
+      return new PathText(folder.toRealPath(), machine.home(), workspace);
+    } catch (IOException e) {
+      throw Source.unreadable(file, e);
+    }
+  }
+}

@@ -1,0 +1,229 @@
+package dev.fence4j.config;
+
+import dev.fence4j.Guarantee;
+import dev.fence4j.Mode;
+import dev.fence4j.PathRule;
+import dev.fence4j.PathRule.Kind;
+import dev.fence4j.Policy;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** Version 1 of the policy file. The project's and the machine's files are cut from it. */
+final class PolicyFormat {
+  static final List<String> KEYS =
+      List.of(
+          "version",
+          "mode",
+          "workspace",
+          "allowWrite",
+          "denyWrite",
+          "allowRead",
+          "denyRead",
+          "confineReads",
+          "allowHosts",
+          "denyHosts",
+          "allowAllNetwork",
+          "tolerate",
+          "require",
+          "$schema");
+
+  private static final List<String> MODES = List.of("enforce", "enforce-fs", "monitor");
+
+  /** The ways in which someone would try to say what only the machine's file can. */
+  private static final Set<String> MACHINE_WORDS =
+      Set.of("off", "backend", "unfenced", "enabled", "disabled", "fence", "sandbox");
+
+  private final Value root;
+  private final List<String> keys;
+  private final Policy.Builder policy = Policy.builder();
+  private PathText paths;
+
+  private PolicyFormat(Value root, List<String> keys, PathText paths) {
+    this.root = root;
+    this.keys = keys;
+    this.paths = paths;
+  }
+
+  /** Reads a policy or a project file. Its problems are left for {@link Value#finish}. */
+  static Policy read(Value root, PathText paths, Path machineFile) {
+    String machineOnly =
+        "only the machine's file, " + machineFile + ", turns the fence off or chooses the backend";
+    root.keys(
+        KEYS,
+        name -> Optional.of(machineOnly).filter(text -> MACHINE_WORDS.contains(Spelling.plain(name))));
+    PolicyFormat format = new PolicyFormat(root, KEYS, paths);
+    format.readMode(machineOnly);
+    return format.readRules();
+  }
+
+  /** Reads those of the rules that have one of these keys. */
+  static Policy readRules(Value root, List<String> keys, PathText paths) {
+    return new PolicyFormat(root, keys, paths).readRules();
+  }
+
+  static String keyOf(Kind kind) {
+    return switch (kind) {
+      case ALLOW_WRITE -> "allowWrite";
+      case DENY_WRITE -> "denyWrite";
+      case ALLOW_READ -> "allowRead";
+      case DENY_READ -> "denyRead";
+    };
+  }
+
+  static Policy.Builder add(Policy.Builder policy, Kind kind, Path path, String reason) {
+    return switch (kind) {
+      case ALLOW_WRITE -> policy.allowWrite(path, reason);
+      case DENY_WRITE -> policy.denyWrite(path, reason);
+      case ALLOW_READ -> policy.allowRead(path, reason);
+      case DENY_READ -> policy.denyRead(path, reason);
+    };
+  }
+
+  private void readMode(String machineOnly) {
+    Value value = root.get("mode");
+    if (value.is("off") || value.is("unfenced") || value.is(false)) {
+      value.refuse("no mode turns the fence off", machineOnly);
+      return;
+    }
+    String mode = value.oneOf("mode", MODES).orElse("enforce");
+    policy.mode(mode.equals("monitor") ? Mode.MONITOR : Mode.ENFORCE);
+    Value allNetwork = root.get("allowAllNetwork");
+    if (mode.equals("enforce-fs") && allNetwork.is(false)) {
+      allNetwork.refuse("the mode enforce-fs opens the network", "remove one of the two");
+    }
+    if (allNetwork.flag() || mode.equals("enforce-fs")) {
+      policy.allowAllNetwork();
+    }
+  }
+
+  private Policy readRules() {
+    root.get("$schema").text();
+    List<Value> workspaces = items("workspace");
+    for (Value item : workspaces) {
+      Optional<Path> folder = item.as(paths::parse);
+      if (folder.isPresent() && item.equals(workspaces.get(0))) {
+        paths = paths.withWorkspace(folder.get());
+      }
+      if (!added(item, folder, policy::workspace)) {
+        break;
+      }
+    }
+    for (Kind kind : Kind.values()) {
+      each(
+          keyOf(kind),
+          item -> pathRule(kind, item),
+          rule -> add(policy, kind, rule.path(), rule.reason()));
+    }
+    each("allowHosts", item -> item.as(HostText::parse), host -> policy.allowHost(host.toString()));
+    each("denyHosts", item -> item.as(HostText::parse), host -> policy.denyHost(host.toString()));
+    each("tolerate", PolicyFormat::gap, policy::tolerate);
+    each("require", PolicyFormat::guarantee, policy::require);
+    if (keys.contains("confineReads") && root.get("confineReads").flag()) {
+      policy.confineReads();
+    }
+    return policy.build();
+  }
+
+  private List<Value> items(String key) {
+    return keys.contains(key) ? root.get(key).items() : List.of();
+  }
+
+  private <T> void each(String key, Function<Value, Optional<T>> parser, Consumer<T> adder) {
+    for (Value item : items(key)) {
+      if (!added(item, parser.apply(item), adder)) {
+        return;
+      }
+    }
+  }
+
+  /** False once the policy is full, when every further entry would be refused alike. */
+  private static <T> boolean added(Value item, Optional<T> entry, Consumer<T> adder) {
+    try {
+      entry.ifPresent(adder);
+      return true;
+    } catch (IllegalArgumentException full) {
+      Malformed refusal = Malformed.from(full);
+      item.refuse(refusal.description(), refusal.suggestion());
+      return false;
+    }
+  }
+
+  private Optional<PathRule> pathRule(Kind kind, Value item) {
+    Value path = item.isObject() ? item.keys("path", "reason").need("path") : item;
+    String reason = item.get("reason").text().orElse("");
+    return path.as(paths::parse).map(parsed -> PathRule.of(kind, parsed, reason));
+  }
+
+  private static Optional<Guarantee> gap(Value item) {
+    Optional<Guarantee> gap = guarantee(item);
+    if (gap.equals(Optional.of(Guarantee.MONITOR))) {
+      item.refuse("monitor is a mode, not a gap", "remove it");
+      return Optional.empty();
+    }
+    return gap;
+  }
+
+  /** A backend's own name is spelled apart, so that a slip in a known one is caught. */
+  private static Optional<Guarantee> guarantee(Value item) {
+    if (item.isObject()) {
+      return item.keys("custom").need("custom").as(PolicyFormat::named);
+    }
+    List<String> known = Guarantee.known().stream().map(Guarantee::name).toList();
+    return item.oneOf("guarantee", known).map(Guarantee::named);
+  }
+
+  static Guarantee named(String name) {
+    try {
+      return Guarantee.named(name);
+    } catch (IllegalArgumentException e) {
+      throw Malformed.from(e);
+    }
+  }
+
+  static Map<String, Object> write(Policy policy, PathText paths) {
+    Map<String, Object> json = new LinkedHashMap<>();
+    boolean monitor = policy.mode() == Mode.MONITOR;
+    json.put("version", 1);
+    json.put("mode", monitor ? "monitor" : policy.allowsAllNetwork() ? "enforce-fs" : "enforce");
+    put(json, "workspace", policy.workspaces(), paths::format);
+    for (Kind kind : Kind.values()) {
+      List<PathRule> rules = policy.pathRules().stream().filter(r -> r.kind() == kind).toList();
+      put(json, keyOf(kind), rules, rule -> entry(paths.format(rule.path()), rule.reason()));
+    }
+    if (policy.confinesReads()) {
+      json.put("confineReads", true);
+    }
+    put(json, "allowHosts", policy.hostRules().allowed(), Object::toString);
+    put(json, "denyHosts", policy.hostRules().denied(), Object::toString);
+    if (monitor && policy.allowsAllNetwork()) {
+      json.put("allowAllNetwork", true);
+    }
+    put(json, "tolerate", policy.tolerated(), PolicyFormat::entry);
+    put(json, "require", policy.required(), PolicyFormat::entry);
+    return json;
+  }
+
+  private static Object entry(String path, String reason) {
+    return reason.isEmpty() ? path : JsonWriter.object("path", path, "reason", reason);
+  }
+
+  private static Object entry(Guarantee guarantee) {
+    return Guarantee.known().contains(guarantee)
+        ? guarantee.name()
+        : Map.of("custom", guarantee.name());
+  }
+
+  private static <T> void put(
+      Map<String, Object> json, String key, Collection<T> entries, Function<T, Object> spelling) {
+    if (!entries.isEmpty()) {
+      json.put(key, entries.stream().map(spelling).toList());
+    }
+  }
+}

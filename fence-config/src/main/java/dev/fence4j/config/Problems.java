@@ -1,0 +1,52 @@
+package dev.fence4j.config;
+
+import dev.fence4j.config.ConfigException.Problem;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+
+/** Gathers what is wrong with one file, so that a person can mend it all in one go. */
+final class Problems {
+  private static final int LISTED = 100;
+
+  private final Path file;
+  private final List<Problem> found = new ArrayList<>();
+  private int unlisted;
+
+  Problems(Path file) {
+    this.file = file;
+  }
+
+  void add(int line, String key, String description, String suggestion) {
+    if (isFull()) {
+      unlisted++;
+    } else {
+      found.add(new Problem(file, line, key, description, suggestion));
+    }
+  }
+
+  boolean isFull() {
+    return found.size() >= LISTED;
+  }
+
+  /** For a problem after which nothing more can be read. */
+  ConfigException fatal(int line, String key, String description, String suggestion) {
+    found.add(new Problem(file, line, key, description, suggestion));
+    return exception();
+  }
+
+  void throwIfAny() throws ConfigException {
+    if (!found.isEmpty()) {
+      throw exception();
+    }
+  }
+
+  private ConfigException exception() {
+    found.sort(Comparator.comparingInt(Problem::line));
+    if (unlisted > 0) {
+      found.add(new Problem(file, 0, "", "there are " + unlisted + " more", "mend these first"));
+    }
+    return new ConfigException(found);
+  }
+}

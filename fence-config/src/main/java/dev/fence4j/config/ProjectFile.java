@@ -1,0 +1,86 @@
+package dev.fence4j.config;
+
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
+import dev.fence4j.Mode;
+import dev.fence4j.Policy;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+
+/** A project's {@code .fence.json}, as it was at the moment when it was read. Immutable. */
+public final class ProjectFile {
+  /** The name that is looked for. */
+  public static final String NAME = ".fence.json";
+
+  final Policy policy;
+  final boolean namesMode;
+
+  /** Why the approval on record could not be read, so that it counts for nothing. */
+  final Optional<String> damagedApproval;
+
+  private final Path path;
+  private final String digest;
+  private final boolean approved;
+
+  ProjectFile(Path path, MachineFolder machine) throws ConfigException {
+    // A link could have its target's text quoted in an error, and a pipe would never end.
+    if (!Files.isRegularFile(path, NOFOLLOW_LINKS)) {
+      throw ConfigException.of(
+          path, "this is a symlink, a folder or a pipe", "replace it with a plain file, or remove it");
+    }
+    this.path = path;
+    Source source = Source.read(path, Limits.SETTINGS, NOFOLLOW_LINKS);
+    digest = source.digest();
+    Value root = source.parse();
+    Path folder = Objects.requireNonNull(path.getParent());
+    policy =
+        PolicyFormat.read(
+            root, new PathText(folder, machine.home(), Optional.of(folder)), machine.file());
+    namesMode = root.get("mode").isPresent();
+    String remedy =
+        "remove it: that is for the host to choose, and the off switch is in " + machine.file();
+    if (policy.mode() == Mode.MONITOR) {
+      root.get("mode").refuse("a project cannot ask for Monitor, which blocks nothing", remedy);
+    }
+    if (!policy.tolerated().isEmpty()) {
+      root.get("tolerate").refuse("a project cannot tolerate a gap", remedy);
+    }
+    root.finish();
+
+    boolean covered = false;
+    Optional<String> damage = Optional.empty();
+    try {
+      covered = new Approvals(machine.approvals()).cover(path, digest);
+    } catch (ConfigException e) {
+      damage = Optional.of(e.problems().get(0).toString());
+    }
+    approved = covered;
+    damagedApproval = damage;
+  }
+
+  /** Its real path. */
+  public Path path() {
+    return path;
+  }
+
+  /** The SHA-256 of its bytes, in hex. An approval is for these bytes at this path. */
+  public String digest() {
+    return digest;
+  }
+
+  /** The rules that open something, with their paths expanded. They need approval. */
+  public List<LayerRule> widenings() {
+    return rules().stream().filter(LayerRule::widens).toList();
+  }
+
+  public boolean approved() {
+    return approved;
+  }
+
+  List<LayerRule> rules() {
+    return LayerRule.of(policy, LayerRule.Layer.PROJECT, Optional.of(path));
+  }
+}

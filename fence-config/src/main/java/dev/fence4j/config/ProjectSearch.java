@@ -1,0 +1,56 @@
+package dev.fence4j.config;
+
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.UserPrincipal;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+
+/**
+ * Finds the project files for a launch. All of them count, up to the root: were the search to stop
+ * at the nearest, or at a {@code .git}, a child could plant one to be rid of the denies above.
+ */
+final class ProjectSearch {
+  private ProjectSearch() {}
+
+  /** The files in these folders and above them, outermost first. */
+  static Set<Path> from(List<Path> starts, Consumer<String> notice) throws ConfigException {
+    Set<Path> files = new TreeSet<>();
+    Set<Path> foreign = new HashSet<>();
+    for (Path start : starts) {
+      // The launch itself refuses a folder that is not there, and says which.
+      if (Files.isDirectory(start)) {
+        try {
+          climb(start.toRealPath(), files, foreign);
+        } catch (IOException e) {
+          throw Source.unreadable(start.resolve(ProjectFile.NAME), e);
+        }
+      }
+    }
+    foreign.removeAll(files);
+    foreign.forEach(file -> notice.accept("Ignored " + file + ", which is another user's."));
+    return files;
+  }
+
+  private static void climb(Path start, Set<Path> files, Set<Path> foreign) throws IOException {
+    for (Path folder = start; folder != null; folder = folder.getParent()) {
+      Path file = folder.resolve(ProjectFile.NAME);
+      if (Files.exists(file, NOFOLLOW_LINKS)) {
+        // Anyone can leave one in /tmp, which would stop every launch beneath it.
+        UserPrincipal owner = Files.getOwner(file, NOFOLLOW_LINKS);
+        boolean belongs =
+            folder.equals(start)
+                || owner.equals(Files.getOwner(start))
+                || owner.equals(Files.getOwner(folder))
+                || owner.getName().equals(System.getProperty("user.name"));
+        (belongs ? files : foreign).add(file);
+      }
+    }
+  }
+}

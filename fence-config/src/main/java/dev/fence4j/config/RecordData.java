@@ -1,0 +1,120 @@
+package dev.fence4j.config;
+
+import dev.fence4j.Check;
+import dev.fence4j.Event;
+import dev.fence4j.Guarantee;
+import dev.fence4j.Mode;
+import dev.fence4j.Outcome;
+import dev.fence4j.PathRule;
+import dev.fence4j.Plan;
+import dev.fence4j.Policy;
+import dev.fence4j.Watching;
+import dev.fence4j.spi.HostRules;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** What a run record holds. This is the one place that decides what is taken from a launch. */
+record RecordData(
+    String launchId,
+    Backend backend,
+    Subject command,
+    Rules policy,
+    Ending ending,
+    Watching watching,
+    Events refusals,
+    Events activity,
+    List<String> warnings) {
+
+  record Backend(
+      String id, Optional<String> version, boolean tested, List<String> trial, List<PathRule> rules) {}
+
+  record Subject(String program, int argumentCount, String directory, List<String> variables) {}
+
+  record Rules(
+      String digest,
+      Mode mode,
+      boolean enforced,
+      List<PathRule> paths,
+      boolean confinesReads,
+      HostRules hosts,
+      boolean allNetwork,
+      List<Guarantee> toleratedGaps) {}
+
+  record Ending(
+      Instant started, Instant ended, int exitCode, boolean timedOut, List<String> cleanupFailures) {}
+
+  record Events(List<Event> all, boolean truncated) {
+    /** A child can name very many long paths, and must not make its record too large to write. */
+    private static final long BYTES = 20 << 20;
+
+    private static final int BYTES_BESIDE_TEXT = 350;
+    private static final int BYTES_PER_ESCAPE = 6;
+
+    static Events of(List<Event> events, boolean truncated, Plan plan) {
+      List<Event> kept = new ArrayList<>();
+      long bytes = 0;
+      for (Event event : events) {
+        Event redacted = redacted(event, plan);
+        String text = redacted.target() + redacted.program().orElse("") + redacted.rule().orElse("");
+        long size = BYTES_BESIDE_TEXT + text.chars().map(Events::bytesAtMost).sum();
+        if (bytes + size <= BYTES) {
+          bytes += size;
+          kept.add(redacted);
+        }
+      }
+      return new Events(List.copyOf(kept), truncated || kept.size() < events.size());
+    }
+
+    private static int bytesAtMost(int c) {
+      return c >= ' ' && c <= '~' && c != '"' && c != '\\' ? 1 : BYTES_PER_ESCAPE;
+    }
+
+    private static Event redacted(Event event, Plan plan) {
+      Event.Builder copy =
+          Event.builder(event.operation(), plan.redact(event.target()), event.source())
+              .verdict(event.verdict())
+              .time(event.time())
+              .count(event.count())
+              .traffic(event.bytesSent(), event.bytesReceived(), event.duration());
+      event.program().map(plan::redact).ifPresent(copy::program);
+      event.rule().map(plan::redact).ifPresent(copy::rule);
+      return copy.build();
+    }
+  }
+
+  static RecordData of(Outcome outcome) {
+    Plan plan = outcome.plan();
+    Check check = plan.check();
+    Policy policy = plan.policy();
+    // No rule can tell a password among the arguments, so none is kept. The first word is
+    // NAME=value when someone meant it for a shell.
+    String program = plan.redact(plan.command().get(0)).replaceFirst("(?s)([=\\s]).*", "$1...");
+    return new RecordData(
+        plan.launchId(),
+        new Backend(
+            plan.backend(), check.version(), check.versionTested(), check.trial(), plan.backendRules()),
+        new Subject(
+            program, plan.command().size() - 1, plan.directory().toString(), plan.environmentNames()),
+        new Rules(
+            policy.digest(),
+            policy.mode(),
+            plan.enforced(),
+            plan.rules(),
+            policy.confinesReads(),
+            policy.hostRules(),
+            policy.allowsAllNetwork(),
+            List.copyOf(plan.toleratedGaps())),
+        new Ending(
+            outcome.started(),
+            outcome.ended(),
+            outcome.exitCode(),
+            outcome.timedOut(),
+            outcome.cleanupFailures().stream().map(e -> plan.redact(e.toString())).toList()),
+        outcome.watching(),
+        Events.of(outcome.refusals(), outcome.refusalsTruncated(), plan),
+        Events.of(outcome.activity(), outcome.activityTruncated(), plan),
+        plan.warnings().stream().map(plan::redact).toList());
+  }
+}

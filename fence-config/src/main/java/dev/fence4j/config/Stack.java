@@ -1,0 +1,145 @@
+package dev.fence4j.config;
+
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
+import dev.fence4j.Mode;
+import dev.fence4j.PathRule;
+import dev.fence4j.Policy;
+import dev.fence4j.config.LayerRule.Layer;
+import dev.fence4j.config.MachineFolder.Fencing;
+import dev.fence4j.internal.Text;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** The three layers, read now and merged for one launch. */
+final class Stack {
+  private static final int WIDENINGS_NAMED = 5;
+
+  final Fencing fencing;
+  final Policy policy;
+  final List<LayerRule> rules = new ArrayList<>();
+  final List<LayerRule> waiting = new ArrayList<>();
+  final List<String> notices = new ArrayList<>();
+
+  private final Policy host;
+  private final Policy.Builder merged;
+
+  Stack(MachineFolder machine, Policy host, Path directory) throws ConfigException {
+    this.host = host;
+    merged = host.toBuilder();
+    MachineFolder.Settings settings =
+        machine.read(host.workspaces().stream().findFirst().orElse(directory));
+    fencing = settings.fencing();
+    addMachine(settings.rules(), Optional.of(machine.file()));
+    rules.addAll(LayerRule.of(host, Layer.HOST, Optional.empty()));
+
+    List<Path> starts = new ArrayList<>(host.workspaces());
+    starts.add(directory);
+    for (Path path : ProjectSearch.from(starts, notices::add)) {
+      ProjectFile project = new ProjectFile(path, machine);
+      try {
+        addProject(project);
+      } catch (IllegalArgumentException full) {
+        throw ConfigException.of(
+            path, "with the other layers it has too many entries", "shorten its lists");
+      }
+    }
+    policy = merged.build();
+    policy.pathRules().forEach(this::noticePattern);
+    notices.replaceAll(Text::printable);
+  }
+
+  /** Whether a launch under the other stack would be fenced just as under this one. */
+  boolean fencesAs(Stack other) {
+    return fencing.equals(other.fencing) && policy.equals(other.policy);
+  }
+
+  private void addMachine(Policy stated, Optional<Path> file) {
+    if (fencing.off()) {
+      rules.add(new LayerRule(Layer.MACHINE, file, "off", true));
+    }
+    fencing.backend().ifPresent(id -> rules.add(new LayerRule(Layer.MACHINE, file, "backend", id)));
+    rules.addAll(LayerRule.of(stated, Layer.MACHINE, file));
+    merge(stated, LayerRule.origin(Layer.MACHINE, file), true);
+  }
+
+  private void addProject(ProjectFile project) {
+    Optional<Path> file = Optional.of(project.path());
+    String origin = LayerRule.origin(Layer.PROJECT, file);
+    List<LayerRule> stated = project.rules();
+    if (!project.approved()) {
+      noticeWaiting(project);
+    }
+    stated.stream().filter(rule -> project.approved() || !rule.widens()).forEach(rules::add);
+    merge(project.policy, origin, project.approved());
+
+    // Deleting a deny would widen the next launch as surely as adding a grant.
+    if (!stated.stream().allMatch(LayerRule::widens)) {
+      merged.denyWrite(project.path(), origin + ": it holds the project's denies");
+      rules.add(new LayerRule(Layer.PROJECT, file, "denyWrite", project.path()));
+    }
+    boolean hostIsLooser =
+        host.mode() == Mode.MONITOR
+            || (host.allowsAllNetwork() && !project.policy.allowsAllNetwork());
+    if (project.namesMode && hostIsLooser) {
+      notices.add("The mode in " + project.path() + " does not override this launch's own.");
+    }
+  }
+
+  private void merge(Policy layer, String origin, boolean withWidenings) {
+    for (PathRule rule : layer.pathRules()) {
+      if (withWidenings || !rule.kind().isGrant()) {
+        String reason = rule.reason().isEmpty() ? origin : origin + ": " + rule.reason();
+        PolicyFormat.add(merged, rule.kind(), rule.path(), reason);
+      }
+    }
+    layer.hostRules().denied().forEach(denied -> merged.denyHost(denied.toString()));
+    layer.required().forEach(merged::require);
+    if (layer.confinesReads()) {
+      merged.confineReads();
+    }
+    if (withWidenings) {
+      layer.workspaces().forEach(merged::workspace);
+      layer.hostRules().allowed().forEach(allowed -> merged.allowHost(allowed.toString()));
+      if (layer.allowsAllNetwork()) {
+        merged.allowAllNetwork();
+      }
+    }
+  }
+
+  private void noticeWaiting(ProjectFile project) {
+    project.damagedApproval.ifPresent(problem -> notices.add("Ignored an approval: " + problem));
+    Set<String> inForce = rules.stream().map(LayerRule::statement).collect(Collectors.toSet());
+    List<LayerRule> wanted =
+        project.widenings().stream().filter(rule -> !inForce.contains(rule.statement())).toList();
+    if (wanted.isEmpty()) {
+      return;
+    }
+    waiting.addAll(wanted);
+    int more = wanted.size() - WIDENINGS_NAMED;
+    notices.add(
+        "Waiting for your approval (fence approve), and not applied, from %s: %s%s."
+            .formatted(
+                project.path(),
+                wanted.stream()
+                    .limit(WIDENINGS_NAMED)
+                    .map(LayerRule::statement)
+                    .collect(Collectors.joining(", ")),
+                more > 0 ? " and " + more + " more" : ""));
+  }
+
+  /** Such a deny is valid, and its author very likely believes that it covers other files. */
+  private void noticePattern(PathRule rule) {
+    if (!rule.kind().isGrant()
+        && rule.path().toString().contains("*")
+        && Files.notExists(rule.path(), NOFOLLOW_LINKS)) {
+      notices.add(
+          "The deny " + Text.quoted(rule.path()) + " covers that one name: paths are not patterns.");
+    }
+  }
+}
