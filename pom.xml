@@ -26,6 +26,7 @@
     <module>fence-srt</module>
     <module>fence-docker</module>
     <module>fence-testkit</module>
+    <module>fence-config</module>
     <module>fence-all</module>
     <module>examples</module>
     <module>benchmarks</module>
@@ -85,6 +86,11 @@
       </dependency>
       <dependency>
         <groupId>dev.fence4j</groupId>
+        <artifactId>fence-config</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.fence4j</groupId>
         <artifactId>fence-all</artifactId>
         <version>${project.version}</version>
       </dependency>
@@ -101,6 +107,11 @@
       <dependency>
         <groupId>com.fasterxml.jackson.core</groupId>
         <artifactId>jackson-databind</artifactId>
+        <version>2.23.0</version>
+      </dependency>
+      <dependency>
+        <groupId>com.fasterxml.jackson.core</groupId>
+        <artifactId>jackson-core</artifactId>
         <version>2.23.0</version>
       </dependency>
       <dependency>

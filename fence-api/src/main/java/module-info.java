@@ -9,6 +9,7 @@ module dev.fence4j {
   exports dev.fence4j;
   exports dev.fence4j.spi;
   exports dev.fence4j.internal to
+      dev.fence4j.config,
       dev.fence4j.docker;
   exports dev.fence4j.internal.files to
       dev.fence4j.docker;

@@ -81,13 +81,15 @@ final class Backends {
     Set<Guarantee> gaps = new LinkedHashSet<>(draft.needs());
     gaps.removeAll(check.guarantees());
     Policy policy = draft.policy();
-    Optional<Path> exposed = draft.files().ownFolderInGrant();
-    if (gaps.contains(Guarantee.NESTED_DENY) && exposed.isPresent()) {
-      throw new FenceException(
-          FenceException.GUARANTEE_MISSING,
-          "The backend %s does not keep nested-deny, and a write grant covers %s."
-              .formatted(fence.id(), Text.quoted(exposed.get())),
-          "Grant less, or choose another backend: other launches rely on that folder.");
+    for (Guarantee gap : gaps) {
+      Optional<Path> exposed = draft.files().ownPathExposedBy(gap);
+      if (exposed.isPresent()) {
+        throw new FenceException(
+            FenceException.GUARANTEE_MISSING,
+            "The backend %s does not keep %s, so this launch would lay open %s."
+                .formatted(fence.id(), gap, Text.quoted(exposed.get())),
+            "Grant less, or choose another backend: other launches rely on that path, so the gap cannot be tolerated.");
+      }
     }
     List<Guarantee> unmet =
         gaps.stream()

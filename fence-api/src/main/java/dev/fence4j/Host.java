@@ -1,5 +1,6 @@
 package dev.fence4j;
 
+import dev.fence4j.internal.files.Reserved;
 import dev.fence4j.internal.files.Admission;
 import dev.fence4j.internal.files.CredentialStores;
 import dev.fence4j.internal.files.PolicyResolver;
@@ -12,9 +13,9 @@ import java.util.List;
 import java.util.Map;
 
 /** The side of the fence that the sandbox lives on. */
-record Host(Map<String, String> environment, State state, CredentialStores credentials) {
-  Host(Map<String, String> environment, State state) {
-    this(environment, state, new CredentialStores(environment));
+record Host(Map<String, String> environment, State state, CredentialStores credentials, List<Reserved> reserved) {
+  Host(Map<String, String> environment, State state, List<Reserved> reserved) {
+    this(environment, state, new CredentialStores(environment), reserved);
   }
 
   String searchPath() {
@@ -27,6 +28,12 @@ record Host(Map<String, String> environment, State state, CredentialStores crede
     for (Path folder : state.hiddenFolders()) {
       resolver.hideOwnFolder(folder, exempt);
       resolver.protectOwnFolder(StateFolder.programsBeside(folder));
+    }
+    // A trial runs only Fence's own script, in a state folder that may lie in a reserved one.
+    if (exempt.isEmpty()) {
+      for (Reserved path : reserved) {
+        resolver.reserve(path);
+      }
     }
     return resolver;
   }

@@ -61,6 +61,17 @@ public final class Launch implements Closeable {
   }
 
   /**
+   * Ends the launch as {@link #close} does, and gives its outcome, with no output.
+   *
+   * @param exitCode the status that the spawner saw
+   */
+  public Outcome outcome(int exitCode) {
+    live.stop();
+    live.finish();
+    return new Outcome(exitCode, new Capture(0), new Capture(0), live);
+  }
+
+  /**
    * Stops the command if it still runs (TERM, the grace period, then the kill), and cleans up. With
    * a backend that has no control socket, ending the process is left to the spawner.
    *

@@ -1,5 +1,6 @@
 package dev.fence4j;
 
+import java.util.Collection;
 import dev.fence4j.internal.Log;
 import dev.fence4j.internal.Text;
 import dev.fence4j.internal.Waits;
@@ -22,6 +23,10 @@ final class Launches {
   private final EventQueue events;
   private final Threads threads = new Threads();
   private final Set<LiveLaunch> live = ConcurrentHashMap.newKeySet();
+
+  /** The live launches that the host asked for, as against trials. */
+  private final Set<LiveLaunch> hosted = ConcurrentHashMap.newKeySet();
+
   private final Thread shutdownHook = new Thread(this::close, "fence-shutdown");
 
   /** Shared while a launch is being started, so that closing never misses one. */
@@ -69,7 +74,7 @@ final class Launches {
 
   /** Runs a trial, within {@link #whileOpen}. The host does not hear of its refusals. */
   Outcome runQuietly(Draft draft, Choice choice) throws FenceException {
-    FencedProcess process = start(draft, choice, true, event -> {});
+    FencedProcess process = start(draft, choice, true, true);
     Waits.uninterruptibly(process::waitFor);
     return process.outcomeNow();
   }
@@ -91,35 +96,57 @@ final class Launches {
   }
 
   Launch wrap(Draft draft, Choice choice) throws FenceException {
-    return whileOpen(() -> new Launch(track(new Setup(draft, choice, providers, events))));
+    return whileOpen(() -> new Launch(track(new Setup(draft, choice, providers, events), false)));
   }
 
   FencedProcess start(Draft draft, Choice choice, boolean capture) throws FenceException {
-    return whileOpen(() -> start(draft, choice, capture, events));
+    return whileOpen(() -> start(draft, choice, capture, false));
   }
 
-  private FencedProcess start(Draft draft, Choice choice, boolean capture, Consumer<Event> listener)
+  private FencedProcess start(Draft draft, Choice choice, boolean capture, boolean trial)
       throws FenceException {
     Command.Settings settings = draft.command().settings();
     InputStream input = open(settings.stdin);
     Setup setup;
     Process wrapper;
     try {
-      setup = new Setup(draft, choice, providers, listener);
+      setup = new Setup(draft, choice, providers, trial ? event -> {} : events);
       wrapper = spawn(setup);
     } catch (FenceException | RuntimeException e) {
       closeAfter(e, input);
       throw e;
     }
-    LiveLaunch launch = track(setup);
+    LiveLaunch launch = track(setup, trial);
     Streams streams = new Streams(wrapper, settings, input, capture, launch, threads);
     FencedProcess process = new FencedProcess(wrapper, launch, streams);
     threads.execute(process::supervise);
     return process;
   }
 
-  private LiveLaunch track(Setup setup) {
-    LiveLaunch launch = new LiveLaunch(setup, threads, live::remove);
+  List<Plan> plans() {
+    return hosted.stream().map(LiveLaunch::plan).toList();
+  }
+
+  void stop(Collection<Plan> plans) {
+    end(hosted.stream().filter(launch -> plans.contains(launch.plan())).toList());
+  }
+
+  /** All are told first, so that they share one grace period. */
+  private static void end(List<LiveLaunch> launches) {
+    launches.forEach(LiveLaunch::stop);
+    launches.forEach(LiveLaunch::finish);
+  }
+
+  private void forget(LiveLaunch launch) {
+    hosted.remove(launch);
+    live.remove(launch);
+  }
+
+  private LiveLaunch track(Setup setup, boolean trial) {
+    LiveLaunch launch = new LiveLaunch(setup, threads, this::forget);
+    if (!trial) {
+      hosted.add(launch);
+    }
     live.add(launch);
     launch.startTimeout();
     return launch;
@@ -186,9 +213,7 @@ final class Launches {
     } finally {
       starting.writeLock().unlock();
     }
-    List<LiveLaunch> remaining = List.copyOf(live);
-    remaining.forEach(LiveLaunch::stop);
-    remaining.forEach(LiveLaunch::finish);
+    end(List.copyOf(live));
     try {
       state.close(live.isEmpty());
     } catch (IOException e) {

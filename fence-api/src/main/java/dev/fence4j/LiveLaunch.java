@@ -1,5 +1,6 @@
 package dev.fence4j;
 
+import java.time.Instant;
 import dev.fence4j.internal.Log;
 import dev.fence4j.spi.Wrapping;
 import java.io.IOException;
@@ -22,6 +23,7 @@ final class LiveLaunch {
   private final List<Future<?>> timers = new CopyOnWriteArrayList<>();
   private volatile boolean timedOut;
   private volatile boolean finished;
+  private volatile Instant ended = Instant.MIN;
   private volatile List<IOException> cleanupFailures = List.of();
 
   LiveLaunch(Setup setup, Threads threads, Consumer<LiveLaunch> whenClean) {
@@ -40,6 +42,15 @@ final class LiveLaunch {
 
   EventLog log() {
     return setup.log();
+  }
+
+  Instant started() {
+    return setup.started;
+  }
+
+  /** Of use once {@link #finish} has returned. */
+  Instant ended() {
+    return ended;
   }
 
   boolean timedOut() {
@@ -107,6 +118,7 @@ final class LiveLaunch {
       // Removing a placeholder now would lift a deny from a child that is still there.
       cleanupFailures = setup.abandon(e);
     } finally {
+      ended = Instant.now();
       finished = true;
       timers.forEach(timer -> timer.cancel(false));
     }

@@ -1,5 +1,6 @@
 package dev.fence4j;
 
+import java.time.Instant;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
@@ -15,6 +16,8 @@ public final class Outcome {
   private final boolean refusalsTruncated;
   private final EventLog log;
   private final Plan plan;
+  private final Instant started;
+  private final Instant ended;
   private final List<IOException> cleanupFailures;
 
   Outcome(int exitCode, Capture stdout, Capture stderr, LiveLaunch launch) {
@@ -26,6 +29,8 @@ public final class Outcome {
     refusals = log.refusals();
     refusalsTruncated = log.refusalsTruncated();
     plan = launch.plan();
+    started = launch.started();
+    ended = launch.ended();
     cleanupFailures = launch.cleanupFailures();
   }
 
@@ -37,6 +42,16 @@ public final class Outcome {
   /** Whether the timeout stopped it. A TERM handler may still have exited with 0. */
   public boolean timedOut() {
     return timedOut;
+  }
+
+  /** When the set-up began, after any trial. */
+  public Instant started() {
+    return started;
+  }
+
+  /** When the tree had ended and been cleaned up. */
+  public Instant ended() {
+    return ended;
   }
 
   /** What {@code run} captured, as UTF-8. Empty when the stream went elsewhere. */

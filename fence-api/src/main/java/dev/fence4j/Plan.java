@@ -1,5 +1,6 @@
 package dev.fence4j;
 
+import static dev.fence4j.internal.Text.section;
 import dev.fence4j.internal.Text;
 import dev.fence4j.internal.files.ResolvedFiles;
 import dev.fence4j.spi.Wrapping;
@@ -19,12 +20,14 @@ public final class Plan {
   private final Choice choice;
   private final Wrapping wrapping;
   private final List<String> warnings;
+  private final Redactor redactor;
 
   Plan(Request request, Choice choice, Wrapping wrapping, List<String> warnings) {
     this.request = request;
     this.choice = choice;
     this.wrapping = wrapping;
     this.warnings = List.copyOf(warnings);
+    redactor = new Redactor(request);
   }
 
   /** The id that this launch's events carry. */
@@ -106,6 +109,15 @@ public final class Plan {
     return log.refusals();
   }
 
+  /**
+   * The text with {@code ${NAME}} in place of the value of each variable that the command set or
+   * inherited by name, whatever its case. Values of under six characters are left, and a value that
+   * the child encoded or cut up is not found.
+   */
+  public String redact(String text) {
+    return redactor.redact(text);
+  }
+
   ResolvedFiles resolvedFiles() {
     return request.files();
   }
@@ -135,12 +147,5 @@ public final class Plan {
     files().forEach((path, text) -> section(out, "file " + path, text.lines().toList()));
     section(out, "warnings", warnings);
     return out.toString();
-  }
-
-  private static void section(StringBuilder out, String title, List<?> lines) {
-    if (!lines.isEmpty()) {
-      out.append(Text.printable(title)).append(":\n");
-      lines.forEach(line -> out.append("  ").append(Text.printable(line.toString())).append('\n'));
-    }
   }
 }

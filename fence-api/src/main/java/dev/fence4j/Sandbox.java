@@ -1,5 +1,9 @@
 package dev.fence4j;
 
+import dev.fence4j.internal.files.Reserved;
+import dev.fence4j.PathRule.Kind;
+import java.util.ArrayList;
+import java.util.Collection;
 import static java.util.Objects.requireNonNull;
 
 import dev.fence4j.internal.state.State;
@@ -25,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  *
  * <p>Every launch is enforced or refused: a {@link FenceException} means the command did not run.
- * Once the sandbox is closed, its methods throw {@link IllegalStateException}.
+ * Once the sandbox is closed, the methods that check, plan or launch throw {@link IllegalStateException}.
  */
 public final class Sandbox implements AutoCloseable {
   private final Host host;
@@ -37,7 +41,7 @@ public final class Sandbox implements AutoCloseable {
     List<Fence> candidates =
         builder.fence != null ? List.of(builder.fence) : providers.fences(builder.backend);
     boolean named = builder.fence != null || builder.backend != null;
-    host = new Host(builder.hostEnvironment, State.open(builder.chosenStateFolder()));
+    host = new Host(builder.hostEnvironment, State.open(builder.chosenStateFolder()), List.copyOf(builder.reserved));
     launches = new Launches(host.state(), providers, builder.listener);
     backends = new Backends(candidates, named, providers, host, launches);
   }
@@ -99,6 +103,19 @@ public final class Sandbox implements AutoCloseable {
     return host.admission(host.files(policy)).admit(program);
   }
 
+  /** The plan of each launch that has been set up and not yet cleaned up, in no order. */
+  public List<Plan> liveLaunches() {
+    return launches.plans();
+  }
+
+  /**
+   * Stops those of these launches that are live (TERM, the grace period, then the kill), and waits
+   * for their clean-up.
+   */
+  public void stop(Collection<Plan> plans) {
+    launches.stop(plans);
+  }
+
   /** How many events the listener has missed because its queue was full. */
   public long droppedEvents() {
     return launches.droppedEvents();
@@ -119,6 +136,7 @@ public final class Sandbox implements AutoCloseable {
    * Builds a {@link Sandbox}. Of the two {@code backend}s and {@code unfenced}, the last counts.
    */
   public static final class Builder {
+    private final List<Reserved> reserved = new ArrayList<>();
     private @Nullable String backend;
     private @Nullable Fence fence;
     private @Nullable Egress egress;
@@ -153,6 +171,30 @@ public final class Sandbox implements AutoCloseable {
         throw new IllegalArgumentException("Say where the fence was turned off, such as a file");
       }
       return backend(new Unfenced(whereSet));
+    }
+
+    /**
+     * Keeps every enforced launch from changing a folder or file of the host's, or a link on the
+     * way to it, whether or not it exists. Unlike a policy's deny it cannot be given up: a grant in
+     * it is refused, and so is a backend that would leave it open, whatever is tolerated.
+     */
+    public Builder protect(Path path, String reason) {
+      return reserve(Kind.DENY_WRITE, path, reason, false);
+    }
+
+    /** As {@link #protect}, and it cannot be read either. For the host's data folder. */
+    public Builder hideFolder(Path folder, String reason) {
+      return reserve(Kind.DENY_READ, folder, reason, false);
+    }
+
+    /** As {@link #hideFolder}, for a token or a socket. Its placeholder is an empty file. */
+    public Builder hideFile(Path file, String reason) {
+      return reserve(Kind.DENY_READ, file, reason, true);
+    }
+
+    private Builder reserve(Kind kind, Path path, String reason, boolean isFile) {
+      reserved.add(new Reserved(PathRule.of(kind, path, reason), isFile));
+      return this;
     }
 
     /** The proxy for host lists, in place of the one on the class path. */

@@ -1,5 +1,6 @@
 package dev.fence4j;
 
+import java.time.Instant;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 
 import dev.fence4j.internal.Log;
@@ -28,6 +29,8 @@ import java.util.function.Consumer;
 
 /** Every side effect that a launch needs before it is spawned, each with its undoing. */
 final class Setup {
+  final Instant started = Instant.now();
+
   private final Draft draft;
   private final EventLog log;
   private final Deque<Closeable> connections = new ArrayDeque<>();

@@ -1,5 +1,6 @@
 package dev.fence4j.internal;
 
+import java.util.HexFormat;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -14,15 +15,26 @@ public final class Text {
   /** Escapes what would move a terminal's cursor, forge a log line or reorder the text. */
   public static String printable(String text) {
     StringBuilder out = new StringBuilder(text.length());
-    for (int i = 0; i < text.length(); i++) {
-      char c = text.charAt(i);
-      if (Character.isISOControl(c) || Character.getType(c) == Character.FORMAT) {
-        out.append(String.format("\\u%04x", (int) c));
-      } else {
-        out.append(c);
+    for (int i = 0; i < text.length(); i += Character.charCount(text.codePointAt(i))) {
+      int point = text.codePointAt(i);
+      switch (Character.getType(point)) {
+        case Character.CONTROL, Character.FORMAT, Character.SURROGATE, Character.LINE_SEPARATOR, Character.PARAGRAPH_SEPARATOR -> {
+          for (char unit : Character.toChars(point)) {
+            out.append("\\u").append(HexFormat.of().toHexDigits(unit));
+          }
+        }
+        default -> out.appendCodePoint(point);
       }
     }
     return out.toString();
+  }
+
+  /** Appends a title and its indented lines, all printable; with no lines, nothing. */
+  public static void section(StringBuilder out, String title, List<?> lines) {
+    if (!lines.isEmpty()) {
+      out.append(printable(title)).append(":\n");
+      lines.forEach(line -> out.append("  ").append(printable(line.toString())).append('\n'));
+    }
   }
 
   /** An entry as an error message names it: quoted, printable and of bounded length. */

@@ -25,6 +25,8 @@ public final class PolicyResolver {
   /** The reason of each grant that confining reads adds. */
   public static final String SYSTEM_FOLDER = "system folder";
 
+  private static final String OWN_FOLDER = "Fence's own folder";
+
   /** What programs need to start, resolve names and verify certificates. */
   private static final List<String> SYSTEM_PATHS =
       List.of(
@@ -55,6 +57,8 @@ public final class PolicyResolver {
   final Set<Path> deniedLinks = new HashSet<>();
   final Set<Path> blockers = new HashSet<>();
   final Set<Path> ownFolders = new HashSet<>();
+  final Set<Path> ownLinks = new HashSet<>();
+  final List<PathRule> reserved = new ArrayList<>();
 
   private final Policy policy;
   private final List<Guarded> stores;
@@ -85,16 +89,17 @@ public final class PolicyResolver {
   public void hideOwnFolder(Path folder, List<Path> exempt) throws FenceException {
     refuseGrants(
         folder,
+        OWN_FOLDER,
         rule -> rule.kind().isGrant() && exempt.stream().noneMatch(rule.path()::startsWith));
     ownFolders.add(folder);
     mark(PathRule.of(Kind.DENY_READ, folder, "Fence's own files"), Mark.DENY_READ, Found.FOLDER);
   }
 
-  private void refuseGrants(Path folder, Predicate<PathRule> unsafe) throws FenceException {
+  private void refuseGrants(Path folder, String what, Predicate<PathRule> unsafe) throws FenceException {
     for (PathRule rule : rules) {
       if (rule.path().startsWith(folder) && unsafe.test(rule)) {
         throw badPath(
-            "The grant " + Text.quoted(rule.path()) + " lies in Fence's own folder.",
+            "The grant " + Text.quoted(rule.path()) + " lies in " + what + ".",
             "Remove it: other launches rely on that folder.");
       }
     }
@@ -102,12 +107,26 @@ public final class PolicyResolver {
 
   /** Keeps every launch from changing a folder of Fence's own. */
   public void protectOwnFolder(Path folder) throws FenceException {
-    refuseGrants(folder, rule -> rule.kind() == Kind.ALLOW_WRITE);
+    refuseGrants(folder, OWN_FOLDER, rule -> rule.kind() == Kind.ALLOW_WRITE);
     ownFolders.add(folder);
     mark(
         PathRule.of(Kind.DENY_WRITE, folder, "Fence's own programs"),
         Mark.DENY_WRITE,
         Found.FOLDER);
+  }
+
+  /** Denies a path of the host's on the terms of Fence's own folders. */
+  public void reserve(Reserved path) throws FenceException {
+    PathRule deny = path.deny();
+    boolean hidden = deny.kind() == Kind.DENY_READ;
+    Resolved resolved = guard(path.guarded(), deny.kind(), hidden ? Mark.DENY_READ : Mark.DENY_WRITE);
+    refuseGrants(
+        resolved.real(),
+        Text.quoted(deny.path()) + " (" + Text.printable(deny.reason()) + ")",
+        rule -> hidden ? rule.kind().isGrant() : rule.kind() == Kind.ALLOW_WRITE);
+    ownFolders.add(resolved.real());
+    ownLinks.addAll(resolved.links().keySet());
+    reserved.add(deny);
   }
 
   /** Grants the launch's temporary folder, which does not exist yet. */
@@ -226,9 +245,10 @@ public final class PolicyResolver {
     }
   }
 
-  private void guard(Guarded path, Kind kind, Mark mark) throws FenceException {
+  private Resolved guard(Guarded path, Kind kind, Mark mark) throws FenceException {
     Resolved resolved = deny(PathRule.of(kind, path.path(), path.reason()), mark);
     guarded.putIfAbsent(resolved.real(), path);
+    return resolved;
   }
 
   private Resolved deny(PathRule rule, Mark mark) throws FenceException {

@@ -1,5 +1,9 @@
 package dev.fence4j.internal.files;
 
+import java.util.Comparator;
+import java.util.Objects;
+import java.util.stream.Stream;
+import dev.fence4j.Guarantee;
 import dev.fence4j.PathRule;
 import dev.fence4j.internal.Text;
 import dev.fence4j.internal.files.Precedence.Mark;
@@ -50,10 +54,14 @@ public final class ResolvedFiles implements FileRules {
   private final Set<Path> waypoints = new TreeSet<>();
   private final List<String> warnings;
   private final Set<Path> ownFolders;
+  private final Set<Path> ownLinks;
+  private final List<PathRule> reserved;
 
   ResolvedFiles(PolicyResolver resolved) {
     precedence = resolved.precedence;
     ownFolders = resolved.ownFolders;
+    ownLinks = resolved.ownLinks;
+    reserved = resolved.reserved;
     links = Map.copyOf(resolved.usedLinks);
     warnings = new ArrayList<>(resolved.warnings);
     denies = resolved.rules.stream().filter(rule -> !rule.kind().isGrant()).toList();
@@ -136,11 +144,24 @@ public final class ResolvedFiles implements FileRules {
     return !protectedPaths.isEmpty() || !pinnedLinks.isEmpty() || !pins.isEmpty();
   }
 
-  /** A folder of Fence's own that only a nested deny protects. That gap cannot be tolerated. */
-  public Optional<Path> ownFolderInGrant() {
-    return ownFolders.stream()
-        .filter(own -> protectedPaths.stream().anyMatch(denied -> own.startsWith(denied.path())))
-        .findFirst();
+  /** A path of Fence's own or the host's that this gap would leave open, so that it is refused. */
+  public Optional<Path> ownPathExposedBy(Guarantee gap) {
+    Stream<Path> exposed = Stream.empty();
+    if (gap.equals(Guarantee.NESTED_DENY)) {
+      exposed = Stream.concat(ownFolders.stream(), ownLinks.stream()).filter(this::isUnderAGrant);
+    } else if (gap.equals(Guarantee.LINKED_DENY)) {
+      exposed = ownLinks.stream().filter(pinnedLinks::contains);
+    } else if (gap.equals(Guarantee.WRITES_CONFINED)) {
+      exposed = reserved.stream().map(PathRule::path);
+    } else if (gap.equals(Guarantee.READ_DENY)) {
+      exposed = reserved.stream().filter(deny -> deny.kind() == PathRule.Kind.DENY_READ).map(PathRule::path);
+    }
+    return exposed.min(Comparator.naturalOrder());
+  }
+
+  private boolean isUnderAGrant(Path path) {
+    return Stream.iterate(path.getParent(), Objects::nonNull, Path::getParent)
+        .anyMatch(above -> access(above) == Access.WRITE);
   }
 
   /** The kind of deny that covers a path, as opposed to the mere lack of a grant. */
