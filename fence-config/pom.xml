@@ -22,6 +22,15 @@
     </dependency>
   </dependencies>
 
+  <build>
+    <resources>
+      <resource>
+        <directory>../docs/schemas</directory>
+        <targetPath>META-INF/fence/schemas</targetPath>
+      </resource>
+    </resources>
+  </build>
+
   <profiles>
     <!-- Apart, so that examples/fence builds the runner without fetching what only tests need. -->
     <profile>
@@ -44,7 +53,17 @@
         </dependency>
         <dependency>
           <groupId>dev.fence4j</groupId>
+          <artifactId>fence-seatbelt</artifactId>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>dev.fence4j</groupId>
           <artifactId>fence-srt</artifactId>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>dev.fence4j</groupId>
+          <artifactId>fence-docker</artifactId>
           <scope>test</scope>
         </dependency>
         <dependency>

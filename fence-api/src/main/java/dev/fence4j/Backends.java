@@ -88,7 +88,8 @@ final class Backends {
             FenceException.GUARANTEE_MISSING,
             "The backend %s does not keep %s, so this launch would lay open %s."
                 .formatted(fence.id(), gap, Text.quoted(exposed.get())),
-            "Grant less, or choose another backend: other launches rely on that path, so the gap cannot be tolerated.");
+            "Grant less, or choose another backend: other launches rely on that path, so the gap"
+                + " cannot be tolerated.");
       }
     }
     List<Guarantee> unmet =

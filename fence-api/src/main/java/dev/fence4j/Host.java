@@ -1,10 +1,10 @@
 package dev.fence4j;
 
-import dev.fence4j.internal.files.Reserved;
 import dev.fence4j.internal.files.Admission;
 import dev.fence4j.internal.files.CredentialStores;
 import dev.fence4j.internal.files.PolicyResolver;
 import dev.fence4j.internal.files.Programs;
+import dev.fence4j.internal.files.Reserved;
 import dev.fence4j.internal.state.State;
 import dev.fence4j.internal.state.StateFolder;
 import dev.fence4j.spi.FileRules;
@@ -13,7 +13,11 @@ import java.util.List;
 import java.util.Map;
 
 /** The side of the fence that the sandbox lives on. */
-record Host(Map<String, String> environment, State state, CredentialStores credentials, List<Reserved> reserved) {
+record Host(
+    Map<String, String> environment,
+    State state,
+    CredentialStores credentials,
+    List<Reserved> reserved) {
   Host(Map<String, String> environment, State state, List<Reserved> reserved) {
     this(environment, state, new CredentialStores(environment), reserved);
   }

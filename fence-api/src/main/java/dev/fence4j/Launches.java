@@ -1,12 +1,12 @@
 package dev.fence4j;
 
-import java.util.Collection;
 import dev.fence4j.internal.Log;
 import dev.fence4j.internal.Text;
 import dev.fence4j.internal.Waits;
 import dev.fence4j.internal.state.State;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;

@@ -1,10 +1,10 @@
 package dev.fence4j;
 
-import java.time.Instant;
 import dev.fence4j.internal.Log;
 import dev.fence4j.spi.Wrapping;
 import java.io.IOException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;

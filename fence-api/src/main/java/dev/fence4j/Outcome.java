@@ -1,9 +1,9 @@
 package dev.fence4j;
 
-import java.time.Instant;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
+import java.time.Instant;
 import java.util.List;
 
 /** How a launch ended. Immutable. */

@@ -1,6 +1,7 @@
 package dev.fence4j;
 
 import static dev.fence4j.internal.Text.section;
+
 import dev.fence4j.internal.Text;
 import dev.fence4j.internal.files.ResolvedFiles;
 import dev.fence4j.spi.Wrapping;

@@ -1,16 +1,16 @@
 package dev.fence4j;
 
-import dev.fence4j.internal.files.Reserved;
-import dev.fence4j.PathRule.Kind;
-import java.util.ArrayList;
-import java.util.Collection;
 import static java.util.Objects.requireNonNull;
 
+import dev.fence4j.PathRule.Kind;
+import dev.fence4j.internal.files.Reserved;
 import dev.fence4j.internal.state.State;
 import dev.fence4j.internal.state.StateFolder;
 import dev.fence4j.spi.Egress;
 import dev.fence4j.spi.Fence;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -29,7 +29,8 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  *
  * <p>Every launch is enforced or refused: a {@link FenceException} means the command did not run.
- * Once the sandbox is closed, the methods that check, plan or launch throw {@link IllegalStateException}.
+ * Once the sandbox is closed, the methods that check, plan or launch throw {@link
+ * IllegalStateException}.
  */
 public final class Sandbox implements AutoCloseable {
   private final Host host;
@@ -41,7 +42,11 @@ public final class Sandbox implements AutoCloseable {
     List<Fence> candidates =
         builder.fence != null ? List.of(builder.fence) : providers.fences(builder.backend);
     boolean named = builder.fence != null || builder.backend != null;
-    host = new Host(builder.hostEnvironment, State.open(builder.chosenStateFolder()), List.copyOf(builder.reserved));
+    host =
+        new Host(
+            builder.hostEnvironment,
+            State.open(builder.chosenStateFolder()),
+            List.copyOf(builder.reserved));
     launches = new Launches(host.state(), providers, builder.listener);
     backends = new Backends(candidates, named, providers, host, launches);
   }

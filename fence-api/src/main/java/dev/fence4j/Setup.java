@@ -1,6 +1,5 @@
 package dev.fence4j;
 
-import java.time.Instant;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 
 import dev.fence4j.internal.Log;
@@ -20,6 +19,7 @@ import java.net.SocketAddress;
 import java.net.UnixDomainSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

@@ -30,7 +30,8 @@ record Approvals(Path folder) {
   void add(Path projectFile, String digest) throws IOException {
     if (!Files.isDirectory(folder)) {
       Files.createDirectories(
-          folder, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+          folder,
+          PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
     }
     Map<String, Object> json =
         JsonWriter.object(

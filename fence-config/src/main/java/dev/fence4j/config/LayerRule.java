@@ -50,7 +50,8 @@ public final class LayerRule {
   /** All that the policy says beyond the defaults. */
   static List<LayerRule> of(Policy policy, Layer layer, Optional<Path> file) {
     List<LayerRule> rules = new ArrayList<>();
-    BiConsumer<String, Object> add = (key, value) -> rules.add(new LayerRule(layer, file, key, value));
+    BiConsumer<String, Object> add =
+        (key, value) -> rules.add(new LayerRule(layer, file, key, value));
     if (policy.mode() == Mode.MONITOR) {
       add.accept("mode", "monitor");
     }

@@ -20,7 +20,14 @@ final class MachineFolder {
   private static final String APPROVALS = "approvals";
   private static final List<String> KEYS =
       List.of(
-          "version", "off", "backend", "allowHosts", "denyHosts", "denyRead", "denyWrite", "$schema");
+          "version",
+          "off",
+          "backend",
+          "allowHosts",
+          "denyHosts",
+          "denyRead",
+          "denyWrite",
+          "$schema");
 
   /** How launches are fenced. With the switch on, the backend is of no account. */
   record Fencing(boolean off, Optional<String> backend) {}
@@ -34,10 +41,13 @@ final class MachineFolder {
 
   MachineFolder(Map<String, String> environment) {
     homes =
-        absolute(environment.getOrDefault("HOME", ""), System.getProperty("user.home", "")).toList();
+        absolute(environment.getOrDefault("HOME", ""), System.getProperty("user.home", ""))
+            .toList();
     // With no home at all, a place that only root can write.
     Stream<Path> defaults =
-        homes.isEmpty() ? Stream.of(Path.of("/etc")) : homes.stream().map(h -> h.resolve(".config"));
+        homes.isEmpty()
+            ? Stream.of(Path.of("/etc"))
+            : homes.stream().map(h -> h.resolve(".config"));
     folders =
         Stream.concat(absolute(environment.getOrDefault("XDG_CONFIG_HOME", "")), defaults)
             .map(config -> config.resolve("fence"))

@@ -72,7 +72,9 @@ public final class PolicyFile {
 
   private PathText paths() throws ConfigException {
     Path folder =
-        AtomicFile.isStream(file) ? Path.of("") : Objects.requireNonNullElse(file.getParent(), file);
+        AtomicFile.isStream(file)
+            ? Path.of("")
+            : Objects.requireNonNullElse(file.getParent(), file);
     try {
       return new PathText(folder.toRealPath(), machine.home(), workspace);
     } catch (IOException e) {

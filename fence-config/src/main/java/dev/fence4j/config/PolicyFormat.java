@@ -57,7 +57,8 @@ final class PolicyFormat {
         "only the machine's file, " + machineFile + ", turns the fence off or chooses the backend";
     root.keys(
         KEYS,
-        name -> Optional.of(machineOnly).filter(text -> MACHINE_WORDS.contains(Spelling.plain(name))));
+        name ->
+            Optional.of(machineOnly).filter(text -> MACHINE_WORDS.contains(Spelling.plain(name))));
     PolicyFormat format = new PolicyFormat(root, KEYS, paths);
     format.readMode(machineOnly);
     return format.readRules();

@@ -29,7 +29,9 @@ public final class ProjectFile {
     // A link could have its target's text quoted in an error, and a pipe would never end.
     if (!Files.isRegularFile(path, NOFOLLOW_LINKS)) {
       throw ConfigException.of(
-          path, "this is a symlink, a folder or a pipe", "replace it with a plain file, or remove it");
+          path,
+          "this is a symlink, a folder or a pipe",
+          "replace it with a plain file, or remove it");
     }
     this.path = path;
     Source source = Source.read(path, Limits.SETTINGS, NOFOLLOW_LINKS);

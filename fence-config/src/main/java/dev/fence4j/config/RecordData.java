@@ -28,7 +28,11 @@ record RecordData(
     List<String> warnings) {
 
   record Backend(
-      String id, Optional<String> version, boolean tested, List<String> trial, List<PathRule> rules) {}
+      String id,
+      Optional<String> version,
+      boolean tested,
+      List<String> trial,
+      List<PathRule> rules) {}
 
   record Subject(String program, int argumentCount, String directory, List<String> variables) {}
 
@@ -43,7 +47,11 @@ record RecordData(
       List<Guarantee> toleratedGaps) {}
 
   record Ending(
-      Instant started, Instant ended, int exitCode, boolean timedOut, List<String> cleanupFailures) {}
+      Instant started,
+      Instant ended,
+      int exitCode,
+      boolean timedOut,
+      List<String> cleanupFailures) {}
 
   record Events(List<Event> all, boolean truncated) {
     /** A child can name very many long paths, and must not make its record too large to write. */
@@ -57,8 +65,9 @@ record RecordData(
       long bytes = 0;
       for (Event event : events) {
         Event redacted = redacted(event, plan);
-        String text = redacted.target() + redacted.program().orElse("") + redacted.rule().orElse("");
-        long size = BYTES_BESIDE_TEXT + text.chars().map(Events::bytesAtMost).sum();
+        String text =
+            redacted.target() + redacted.program().orElse("") + redacted.rule().orElse("");
+        long size = BYTES_BESIDE_TEXT + text.chars().mapToLong(Events::bytesAtMost).sum();
         if (bytes + size <= BYTES) {
           bytes += size;
           kept.add(redacted);
@@ -67,7 +76,7 @@ record RecordData(
       return new Events(List.copyOf(kept), truncated || kept.size() < events.size());
     }
 
-    private static int bytesAtMost(int c) {
+    private static long bytesAtMost(int c) {
       return c >= ' ' && c <= '~' && c != '"' && c != '\\' ? 1 : BYTES_PER_ESCAPE;
     }
 
@@ -94,9 +103,16 @@ record RecordData(
     return new RecordData(
         plan.launchId(),
         new Backend(
-            plan.backend(), check.version(), check.versionTested(), check.trial(), plan.backendRules()),
+            plan.backend(),
+            check.version(),
+            check.versionTested(),
+            check.trial(),
+            plan.backendRules()),
         new Subject(
-            program, plan.command().size() - 1, plan.directory().toString(), plan.environmentNames()),
+            program,
+            plan.command().size() - 1,
+            plan.directory().toString(),
+            plan.environmentNames()),
         new Rules(
             policy.digest(),
             policy.mode(),

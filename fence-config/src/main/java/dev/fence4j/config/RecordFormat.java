@@ -82,7 +82,8 @@ final class RecordFormat {
 
   private static List<Map<String, Object>> write(List<PathRule> rules) {
     return rules.stream()
-        .map(rule -> object("kind", word(rule.kind()), "path", rule.path(), "reason", rule.reason()))
+        .map(
+            rule -> object("kind", word(rule.kind()), "path", rule.path(), "reason", rule.reason()))
         .toList();
   }
 
@@ -298,7 +299,8 @@ final class RecordFormat {
       }
     } catch (InvalidPathException e) {
       throw new Malformed(
-          Text.quoted(text) + " is not a valid path here", "run in a UTF-8 locale (LC_ALL=C.UTF-8)");
+          Text.quoted(text) + " is not a valid path here",
+          "run in a UTF-8 locale (LC_ALL=C.UTF-8)");
     }
     throw new Malformed(Text.quoted(text) + " is not absolute", "write the whole path");
   }

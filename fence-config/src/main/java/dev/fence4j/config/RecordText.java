@@ -25,7 +25,11 @@ final class RecordText {
         out,
         "launch " + run.launchId(),
         List.of(
-            "program    " + run.program() + " (" + run.argumentCount() + " arguments, not recorded)",
+            "program    "
+                + run.program()
+                + " ("
+                + run.argumentCount()
+                + " arguments, not recorded)",
             "directory  " + run.directory(),
             "variables  " + String.join(" ", run.environmentNames()),
             "started    " + run.started(),

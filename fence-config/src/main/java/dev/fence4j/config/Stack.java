@@ -139,7 +139,9 @@ final class Stack {
         && rule.path().toString().contains("*")
         && Files.notExists(rule.path(), NOFOLLOW_LINKS)) {
       notices.add(
-          "The deny " + Text.quoted(rule.path()) + " covers that one name: paths are not patterns.");
+          "The deny "
+              + Text.quoted(rule.path())
+              + " covers that one name: paths are not patterns.");
     }
   }
 }

@@ -95,7 +95,8 @@ public final class PolicyResolver {
     mark(PathRule.of(Kind.DENY_READ, folder, "Fence's own files"), Mark.DENY_READ, Found.FOLDER);
   }
 
-  private void refuseGrants(Path folder, String what, Predicate<PathRule> unsafe) throws FenceException {
+  private void refuseGrants(Path folder, String what, Predicate<PathRule> unsafe)
+      throws FenceException {
     for (PathRule rule : rules) {
       if (rule.path().startsWith(folder) && unsafe.test(rule)) {
         throw badPath(
@@ -119,7 +120,8 @@ public final class PolicyResolver {
   public void reserve(Reserved path) throws FenceException {
     PathRule deny = path.deny();
     boolean hidden = deny.kind() == Kind.DENY_READ;
-    Resolved resolved = guard(path.guarded(), deny.kind(), hidden ? Mark.DENY_READ : Mark.DENY_WRITE);
+    Resolved resolved =
+        guard(path.guarded(), deny.kind(), hidden ? Mark.DENY_READ : Mark.DENY_WRITE);
     refuseGrants(
         resolved.real(),
         Text.quoted(deny.path()) + " (" + Text.printable(deny.reason()) + ")",

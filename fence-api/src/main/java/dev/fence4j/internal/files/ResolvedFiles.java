@@ -1,8 +1,5 @@
 package dev.fence4j.internal.files;
 
-import java.util.Comparator;
-import java.util.Objects;
-import java.util.stream.Stream;
 import dev.fence4j.Guarantee;
 import dev.fence4j.PathRule;
 import dev.fence4j.internal.Text;
@@ -14,13 +11,16 @@ import dev.fence4j.spi.Region;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Resolved rules, reduced to what a backend has to set up. Immutable. */
@@ -154,7 +154,10 @@ public final class ResolvedFiles implements FileRules {
     } else if (gap.equals(Guarantee.WRITES_CONFINED)) {
       exposed = reserved.stream().map(PathRule::path);
     } else if (gap.equals(Guarantee.READ_DENY)) {
-      exposed = reserved.stream().filter(deny -> deny.kind() == PathRule.Kind.DENY_READ).map(PathRule::path);
+      exposed =
+          reserved.stream()
+              .filter(deny -> deny.kind() == PathRule.Kind.DENY_READ)
+              .map(PathRule::path);
     }
     return exposed.min(Comparator.naturalOrder());
   }

@@ -1,0 +1,98 @@
+package dev.fence4j.config;
+
+import static dev.fence4j.config.Desk.json;
+import static dev.fence4j.config.Desk.write;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.fence4j.FencedProcess;
+import dev.fence4j.Launch;
+import dev.fence4j.Outcome;
+import dev.fence4j.Plan;
+import dev.fence4j.Policy;
+import dev.fence4j.config.Layers.Outdated;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.FutureTask;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+/** What a change of policy does to live launches, on the default backend. */
+@Timeout(120)
+class ChangeTest {
+  private static final Policy NEW = Policy.builder().build();
+  private static final int TERMINATED = 143;
+
+  private final CountDownLatch read = new CountDownLatch(1);
+  @AutoClose private final Desk desk = new Desk();
+  @AutoClose private final Layers layers = desk.layers().notices(notice -> read.countDown()).build();
+  private final Policy old = Policy.builder().allowWrite(desk.project).build();
+
+  ChangeTest() throws IOException {}
+
+  private FencedProcess sleeper(Policy policy) throws IOException {
+    EnforcementTest.needAny(layers);
+    FencedProcess process = layers.start(policy, desk.sh("echo; exec sleep 600"));
+    assertThat(process.getInputStream().read()).isEqualTo('\n');
+    return process;
+  }
+
+  @Test
+  void byDefaultItStopsThoseThatHoldTheOldPolicyAndNoOther() throws Exception {
+    FencedProcess held = sleeper(old);
+    FencedProcess other = sleeper(old.toBuilder().denyHost("a.test").build());
+    Launch wrapped = layers.wrap(old, desk.sh("echo; exec sleep 600"));
+    ProcessBuilder spawner = new ProcessBuilder(wrapped.argv());
+    spawner.environment().putAll(wrapped.environment());
+    Process foreign = spawner.start();
+    assertThat(foreign.getInputStream().read()).isEqualTo('\n');
+
+    assertThat(layers.change(old, old)).isEmpty();
+    assertThat(layers.change(old, NEW)).containsExactlyInAnyOrder(held.plan(), wrapped.plan());
+    assertThat(held.waitFor()).isEqualTo(TERMINATED);
+    assertThat(RunRecord.of(wrapped.outcome(foreign.waitFor())).exitCode()).isEqualTo(TERMINATED);
+    assertThat(other.isAlive()).isTrue();
+    assertThat(layers.reload()).isEmpty();
+  }
+
+  @Test
+  void leavingThemRunningIsAChoiceThatCanBeTakenBack() throws Exception {
+    FencedProcess held = sleeper(old);
+    assertThat(layers.change(old, NEW, Outdated.LEAVE_RUNNING)).containsExactly(held.plan());
+    assertThat(layers.reload(Outdated.LEAVE_RUNNING)).containsExactly(held.plan());
+    assertThat(held.isAlive()).isTrue();
+    assertThat(layers.reload()).containsExactly(held.plan());
+    assertThat(held.waitFor()).isEqualTo(TERMINATED);
+  }
+
+  @Test
+  void aReloadStopsThoseThatAFileWouldNowFenceOtherwise() throws Exception {
+    write(desk.machineFile, json("'off': true"));
+    FencedProcess unfenced = sleeper(old);
+    write(desk.machineFile, json(""));
+    FencedProcess fenced = sleeper(old);
+    write(desk.projectFile, json("'allowHosts': ['waiting.test']"));
+    assertThat(layers.reload()).containsExactly(unfenced.plan());
+    assertThat(unfenced.waitFor()).isEqualTo(TERMINATED);
+
+    write(desk.projectFile, "{ broken");
+    assertThat(layers.reload()).containsExactly(fenced.plan());
+    assertThat(fenced.waitFor()).isEqualTo(TERMINATED);
+  }
+
+  @Test
+  void aRunThatHasReadTheLayersAndNotYetStartedIsStoppedToo() throws Exception {
+    try (Layers other = desk.layers().build()) {
+      EnforcementTest.needAny(other);
+    }
+    // The notice comes before the trial, which these layers have still to make.
+    write(desk.projectFile, json("'allowHosts': ['waiting.test']"));
+    FutureTask<Outcome> run = new FutureTask<>(() -> layers.run(old, desk.sh("exec sleep 600")));
+    new Thread(run).start();
+    read.await();
+    List<Plan> stopped = layers.change(old, NEW);
+    assertThat(stopped).containsExactly(run.get().plan());
+    assertThat(run.get().exitCode()).isNotZero();
+  }
+}

@@ -1,0 +1,80 @@
+package dev.fence4j.config;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.fence4j.Command;
+import dev.fence4j.Policy;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+
+/** A person's machine: a fake home, a project beside it, and what the layers told them. */
+final class Desk implements AutoCloseable {
+  final Path root = Files.createTempDirectory(Path.of("/var/tmp"), "desk").toRealPath();
+  final Path home = Files.createDirectory(root.resolve("home"));
+  final Path project = Files.createDirectory(root.resolve("project"));
+  final Path machineFile = home.resolve(".config/fence/machine.json");
+  final Path projectFile = project.resolve(".fence.json");
+  final Map<String, String> environment =
+      new HashMap<>(Map.of("HOME", home.toString(), "PATH", System.getenv("PATH")));
+  final List<String> notices = new CopyOnWriteArrayList<>();
+
+  Desk() throws IOException {}
+
+  /** A named skip, or a failure where everything must be present. */
+  static void need(boolean present, String what) {
+    if (Boolean.getBoolean("fence.required")) {
+      assertThat(present).as("Required: %s", what).isTrue();
+    }
+    assumeTrue(present, what);
+  }
+
+  static String resource(String name) throws IOException {
+    try (InputStream in = Desk.class.getResourceAsStream(name)) {
+      return new String(in.readAllBytes(), StandardCharsets.UTF_8);
+    }
+  }
+
+  /** A file of version 1 with these members, in which ' stands for ". */
+  static String json(String members) {
+    return ("{'version': 1, " + members + "}").replace('\'', '"');
+  }
+
+  static Path write(Path file, String text) throws IOException {
+    Files.createDirectories(file.getParent());
+    return Files.writeString(file, text);
+  }
+
+  PolicyFile policyFile() {
+    return PolicyFile.at(project.resolve("policy.json")).withEnvironment(environment);
+  }
+
+  Policy read(byte[] content) throws IOException {
+    Files.write(project.resolve("policy.json"), content);
+    return policyFile().read();
+  }
+
+  Policy read(String text) throws IOException {
+    return read(text.getBytes(StandardCharsets.UTF_8));
+  }
+
+  Layers.Builder layers() {
+    return Layers.builder().hostEnvironment(environment).notices(notices::add);
+  }
+
+  Command sh(String script) {
+    return Command.of("sh", "-c", script).withDirectory(project);
+  }
+
+  @Override
+  public void close() throws IOException {
+    new ProcessBuilder("rm", "-rf", root.toString()).start().onExit().join();
+  }
+}

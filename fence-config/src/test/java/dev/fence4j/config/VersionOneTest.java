@@ -1,0 +1,116 @@
+package dev.fence4j.config;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.fence4j.Event;
+import dev.fence4j.Guarantee;
+import dev.fence4j.Policy;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.Optional;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The files under {@code v1/} never change: every later release must read them as this does. */
+class VersionOneTest {
+  @AutoClose private final Desk desk = new Desk();
+
+  VersionOneTest() throws IOException {}
+
+  @Test
+  void thePolicy() throws IOException {
+    assertThat(desk.read(Desk.resource("/v1/policy.json")))
+        .isEqualTo(
+            Policy.builder()
+                .workspace(desk.project)
+                .allowWrite(desk.home.resolve("scratch"))
+                .allowWrite(Path.of("/srv/cache $1"))
+                .denyWrite(desk.project.resolve("release"))
+                .allowRead(Path.of("/opt/données"))
+                .denyRead(desk.home.resolve("notes"))
+                .confineReads()
+                .allowHost("example.org:443")
+                .allowHost("*.example.net")
+                .allowHost("[2001:db8::7]:8080")
+                .denyHost("ads.example.net")
+                .tolerate(Guarantee.NESTED_DENY)
+                .require(Guarantee.TREE_ENDS)
+                .require(Guarantee.named("acme.gpu"))
+                .build());
+  }
+
+  @Test
+  void aWrittenPolicyTravelsWithItsProject() throws IOException {
+    desk.policyFile()
+        .write(Policy.builder().workspace(desk.project).denyRead(desk.home.resolve("n")).build());
+    assertThat(Files.readString(desk.project.resolve("policy.json")))
+        .isEqualToIgnoringWhitespace(
+            Desk.json("'mode': 'enforce', 'workspace': ['.'], 'denyRead': ['~/n']"));
+  }
+
+  @Test
+  void theMachinesFile() throws IOException {
+    Desk.write(desk.machineFile, Desk.resource("/v1/machine.json"));
+    MachineFolder.Settings settings = new MachineFolder(desk.environment).read(desk.project);
+    assertThat(settings.fencing()).isEqualTo(new MachineFolder.Fencing(false, Optional.of("fake")));
+    assertThat(settings.rules())
+        .isEqualTo(
+            Policy.builder()
+                .allowHost("mirror.example.org:443")
+                .denyHost("paste.example.org")
+                .denyRead(desk.home.resolve("diary"))
+                .denyWrite(desk.home.resolve("bin"))
+                .build());
+  }
+
+  @Test
+  void theApproval() throws IOException {
+    Desk.write(desk.home.resolve("6a432a10e4d66992d5f05a09f7988f46f8f33ffdf36612b482d0fbe55efc4e03.json"), Desk.resource("/v1/approval.json"));
+    String digest = "5891b5b522d5df086d0ff0b110fbd9d21bb4fc7163af34d08286a2e846f6be03";
+    Approvals approvals = new Approvals(desk.home);
+    Path file = Path.of("/srv/project/.fence.json");
+    assertThat(approvals.cover(file, digest)).isTrue();
+
+    approvals.add(file, digest.replace('5', '6'));
+    assertThat(approvals.cover(file, digest)).isFalse();
+    assertThat(Schemas.violations("approval", Files.readString(desk.home.resolve("6a432a10e4d66992d5f05a09f7988f46f8f33ffdf36612b482d0fbe55efc4e03.json")))).isEmpty();
+  }
+
+  @Test
+  void theRecord() throws IOException {
+    String text = Desk.resource("/v1/record.json");
+    RunRecord record = RunRecord.read(Desk.write(desk.project.resolve("r.json"), text));
+    assertThat(record.toJson()).isEqualTo(text);
+    assertThat(record.ended()).isEqualTo(Instant.parse("2026-12-25T09:30:02.500Z"));
+    assertThat(record.refusals()).map(Event::source).containsExactly(Event.Source.KERNEL, Event.Source.PROXY);
+    assertThat(record.toString())
+        .contains(
+            "exit       2\n",
+            "(2.5 s)",
+            "backend    landlock ABI 6 (tested)",
+            "tolerated gaps:\n  nested-deny",
+            "refused write /etc/motd by cp, 3 times [KERNEL]",
+            "refused connect example.net:443 [PROXY]: not listed");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"policy", "machine", "approval", "record"})
+  void eachFitsItsSchemaWhichCanAlsoRefuse(String format) throws IOException {
+    String text = Desk.resource("/v1/" + format + ".json");
+    assertThat(Schemas.violations(format, text)).isEmpty();
+    assertThat(Schemas.violations(format, text.replaceFirst("\\{", "{\"x\": 1,"))).hasSize(1);
+    assertThat(Schemas.violations(format, text.replaceFirst(": 1", ": 2"))).hasSize(1);
+  }
+
+  @Test
+  void thePolicySchemaHasTheReadersKeys() throws IOException {
+    assertThat(new ObjectMapper().readTree(Schemas.text("policy")).get("properties").fieldNames())
+        .toIterable()
+        .containsExactlyInAnyOrderElementsOf(PolicyFormat.KEYS);
+  }
+}
