@@ -95,7 +95,7 @@ public final class Layers implements AutoCloseable {
     try {
       return new LayeredPlan(sandbox.plan(stack.policy, command), stack);
     } catch (FenceException e) {
-      throw sandboxes.explain(e, stack.fencing);
+      throw sandboxes.explain(e, stack);
     }
   }
 
@@ -140,7 +140,7 @@ public final class Layers implements AutoCloseable {
       lease.stack.notices.forEach(notices);
       return way.launch(lease.sandbox, lease.stack.policy, command);
     } catch (FenceException e) {
-      throw sandboxes.explain(e, lease.stack.fencing);
+      throw sandboxes.explain(e, lease.stack);
     } finally {
       lease.settled = true;
     }

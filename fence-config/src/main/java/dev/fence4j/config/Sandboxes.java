@@ -1,8 +1,10 @@
 package dev.fence4j.config;
 
 import dev.fence4j.FenceException;
+import dev.fence4j.Guarantee;
 import dev.fence4j.Sandbox;
 import dev.fence4j.config.MachineFolder.Fencing;
+import dev.fence4j.internal.Text;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -74,8 +76,20 @@ final class Sandboxes {
     return builder;
   }
 
+  /** Adds what the layers have to do with a refusal, which the host's policy would not show. */
+  FenceException explain(FenceException refusal, Stack stack) {
+    if (stack.guarded.isEmpty() || !refusal.problem().contains(Guarantee.NESTED_DENY.name())) {
+      return explain(refusal, stack.fencing);
+    }
+    String problem =
+        "%s %s holds denies, so it is itself denied, lest the command remove them."
+            .formatted(refusal.problem(), Text.quoted(stack.guarded.get(0)));
+    return explain(
+        new FenceException(refusal.code(), problem, refusal.remedy(), refusal), stack.fencing);
+  }
+
   /** Adds the machine's file to the remedy, where it is a way out. */
-  FenceException explain(FenceException refusal, Fencing fencing) {
+  private FenceException explain(FenceException refusal, Fencing fencing) {
     if (fencing.off() || !NO_WAY_TO_FENCE.contains(refusal.code())) {
       return refusal;
     }
@@ -83,7 +97,7 @@ final class Sandboxes {
     return new FenceException(
         refusal.code(),
         refusal.problem(),
-        "%s\nOr, to run with no fence at all, set \"off\": true in %s.%s"
+        "%s\nOr, to run with no fence at all, write {\"version\": 1, \"off\": true} in %s.%s"
             .formatted(refusal.remedy(), machine.file(), chosen),
         refusal);
   }

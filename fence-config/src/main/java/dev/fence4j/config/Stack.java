@@ -26,6 +26,9 @@ final class Stack {
   final List<LayerRule> waiting = new ArrayList<>();
   final List<String> notices = new ArrayList<>();
 
+  /** The project files that are themselves denied. */
+  final List<Path> guarded = new ArrayList<>();
+
   private final Policy host;
   private final Policy.Builder merged;
 
@@ -81,6 +84,7 @@ final class Stack {
     // Deleting a deny would widen the next launch as surely as adding a grant.
     if (!stated.stream().allMatch(LayerRule::widens)) {
       merged.denyWrite(project.path(), origin + ": it holds the project's denies");
+      guarded.add(project.path());
       rules.add(new LayerRule(Layer.PROJECT, file, "denyWrite", project.path()));
     }
     boolean hostIsLooser =

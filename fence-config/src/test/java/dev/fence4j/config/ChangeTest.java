@@ -26,7 +26,10 @@ class ChangeTest {
 
   private final CountDownLatch read = new CountDownLatch(1);
   @AutoClose private final Desk desk = new Desk();
-  @AutoClose private final Layers layers = desk.layers().notices(notice -> read.countDown()).build();
+
+  @AutoClose
+  private final Layers layers = desk.layers().notices(notice -> read.countDown()).build();
+
   private final Policy old = Policy.builder().allowWrite(desk.project).build();
 
   ChangeTest() throws IOException {}

@@ -8,13 +8,12 @@ import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.fence4j.Check;
 import dev.fence4j.Command;
-import dev.fence4j.docker.Engine;
-import java.util.Map;
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Outcome;
 import dev.fence4j.Policy;
 import dev.fence4j.docker.Docker;
+import dev.fence4j.docker.Engine;
 import dev.fence4j.srt.Srt;
 import dev.fence4j.testkit.FakeFence;
 import java.io.IOException;
@@ -24,6 +23,7 @@ import java.nio.channels.ServerSocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -71,15 +71,22 @@ class EnforcementTest {
   private Layers.Builder on(String backend) {
     return switch (backend) {
       case "srt" -> {
-        Path srt = Path.of(System.getProperty("fence.srtFolder", "/opt/fence-ci"), "srt-0.0.84/bin/srt");
+        Path srt =
+            Path.of(System.getProperty("fence.srtFolder", "/opt/fence-ci"), "srt-0.0.84/bin/srt");
         Desk.need(Files.exists(srt), srt.toString());
         yield desk.layers().backend(Srt.builder().program(srt).build());
       }
       case "docker" -> {
-        assumeFalse("user".equals(System.getProperty("fence.lane")), "The root lane has the engine");
+        assumeFalse(
+            "user".equals(System.getProperty("fence.lane")), "The root lane has the engine");
         String engine = System.getenv().getOrDefault("FENCE_DOCKER_HOST", "");
         Desk.need(!engine.isEmpty(), "No test engine: FENCE_DOCKER_HOST is not set");
-        yield desk.layers().backend(Docker.builder().engine(Engine.of(Map.of("DOCKER_HOST", engine))).image("fence-test:busybox").build());
+        yield desk.layers()
+            .backend(
+                Docker.builder()
+                    .engine(Engine.of(Map.of("DOCKER_HOST", engine)))
+                    .image("fence-test:busybox")
+                    .build());
       }
       default -> desk.layers().backend(backend);
     };
@@ -91,12 +98,14 @@ class EnforcementTest {
 
   @ParameterizedTest
   @MethodSource("nestingBackends")
-  void theMachinesAndTheHostsFilesStayAsTheyAreWithAllOfHomeGranted(String backend) throws Exception {
+  void theMachinesAndTheHostsFilesStayAsTheyAreWithAllOfHomeGranted(String backend)
+      throws Exception {
     // The folder in use is elsewhere and its file is a link; the usual one is not there yet.
     Path config = desk.home.resolve("xdg");
     desk.environment.put("XDG_CONFIG_HOME", config.toString());
     Path kept = write(desk.home.resolve("dotfiles/machine.json"), json(""));
-    Files.createSymbolicLink(Files.createDirectories(config.resolve("fence")).resolve("machine.json"), kept);
+    Files.createSymbolicLink(
+        Files.createDirectories(config.resolve("fence")).resolve("machine.json"), kept);
     Path token = write(desk.home.resolve("app/token"), "dummy-token");
     Path data = write(desk.home.resolve("data/db"), "dummy-data").getParent();
     Path later = desk.home.resolve("app/later");
@@ -123,7 +132,9 @@ class EnforcementTest {
                   for f in app/token app/later app/socket data/db; do rm -f $f; echo bad > $f; done
                   mv app moved2; echo ok > app/other
                   """);
-      assertThat(desk.home.resolve("control/fence/machine.json")).as(outcome.stderr()).hasContent("bad");
+      assertThat(desk.home.resolve("control/fence/machine.json"))
+          .as(outcome.stderr())
+          .hasContent("bad");
       assertThat(desk.home.resolve("app/other")).hasContent("ok");
       assertThat(config.resolve("fence/machine.json")).isSymbolicLink().hasContent(json(""));
       assertThat(config.resolve("fence/approvals")).doesNotExist();
@@ -137,7 +148,8 @@ class EnforcementTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"absent", "present", "elsewhere", "linked folder", "linked file", "token"})
+  @ValueSource(
+      strings = {"absent", "present", "elsewhere", "linked folder", "linked file", "token"})
   @EnabledOnOs(OS.LINUX)
   void landlockRefusesWhatItCouldNotProtectWhateverIsTolerated(String layout) throws Exception {
     Path granted = layout.equals("absent") || layout.equals("present") ? desk.home : desk.project;
@@ -146,7 +158,8 @@ class EnforcementTest {
       case "present" -> write(desk.machineFile, json(""));
       case "elsewhere" -> desk.environment.put("XDG_CONFIG_HOME", inProject.toString());
       case "linked folder" ->
-          desk.environment.put("XDG_CONFIG_HOME", Files.createSymbolicLink(inProject, desk.home).toString());
+          desk.environment.put(
+              "XDG_CONFIG_HOME", Files.createSymbolicLink(inProject, desk.home).toString());
       case "linked file" -> {
         Files.createDirectories(desk.machineFile.getParent());
         Files.createSymbolicLink(desk.machineFile, write(inProject, json("")));
@@ -157,15 +170,20 @@ class EnforcementTest {
     if (layout.equals("token")) {
       builder.sandbox(sandbox -> sandbox.hideFile(inProject, "token"));
     }
-    Policy tolerant = Policy.builder().tolerate(Guarantee.NESTED_DENY).tolerate(Guarantee.LINKED_DENY).build();
+    Policy tolerant =
+        Policy.builder().tolerate(Guarantee.NESTED_DENY).tolerate(Guarantee.LINKED_DENY).build();
     try (Layers layers = builder.build()) {
       needAny(layers);
-      assertThatThrownBy(() -> run(layers, tolerant.toBuilder().allowWrite(granted).build(), "true"))
+      assertThatThrownBy(
+              () -> run(layers, tolerant.toBuilder().allowWrite(granted).build(), "true"))
           .isInstanceOf(FenceException.class)
           .hasMessageContainingAll("would lay open", "cannot be tolerated");
 
       Path other = Files.createDirectory(desk.root.resolve("other"));
-      run(layers, tolerant.toBuilder().workspace(other).build(), "echo ok > ../other/f; mkdir -p $H/.config/fence/approvals");
+      run(
+          layers,
+          tolerant.toBuilder().workspace(other).build(),
+          "echo ok > ../other/f; mkdir -p $H/.config/fence/approvals");
       assertThat(other.resolve("f")).hasContent("ok");
       assertThat(desk.machineFile.resolveSibling("approvals")).doesNotExist();
     }
@@ -174,11 +192,14 @@ class EnforcementTest {
   @Test
   void noOtherGapThatWouldExposeThemCanBeTolerated() throws Exception {
     Path link = Files.createSymbolicLink(desk.project.resolve("link"), desk.home);
-    for (Guarantee gap : List.of(Guarantee.LINKED_DENY, Guarantee.WRITES_CONFINED, Guarantee.READ_DENY)) {
+    for (Guarantee gap :
+        List.of(Guarantee.LINKED_DENY, Guarantee.WRITES_CONFINED, Guarantee.READ_DENY)) {
       Policy policy = Policy.builder().allowWrite(desk.project).tolerate(gap).build();
       Layers.Builder builder = desk.layers().backend(FakeFence.builder().without(gap).build());
-      try (Layers layers = builder.sandbox(sandbox -> sandbox.hideFile(link.resolve("t"), "token")).build()) {
-        assertThatThrownBy(() -> run(layers, policy, "true")).hasMessageContainingAll(gap.name(), "cannot be tolerated");
+      try (Layers layers =
+          builder.sandbox(sandbox -> sandbox.hideFile(link.resolve("t"), "token")).build()) {
+        assertThatThrownBy(() -> run(layers, policy, "true"))
+            .hasMessageContainingAll(gap.name(), "cannot be tolerated");
       }
     }
   }
@@ -188,7 +209,8 @@ class EnforcementTest {
     try (Layers layers = desk.layers().backend("seatbelt").build()) {
       Policy home = Policy.builder().allowWrite(desk.home).build();
       String profile = String.join("", layers.plan(home, desk.sh("true")).plan().files().values());
-      assertThat(profile).containsPattern("(?s)\\(deny file-write[^;]*" + desk.machineFile.getParent());
+      assertThat(profile)
+          .containsPattern("(?s)\\(deny file-write[^;]*" + desk.machineFile.getParent());
     }
   }
 
@@ -228,7 +250,10 @@ class EnforcementTest {
     Policy host = Policy.builder().allowWrite(desk.project).build();
     try (Layers layers = desk.layers().build()) {
       needAny(layers);
-      run(layers, host, "echo '" + json("") + "' > .fence.json; mv .fence.json x; rm .fence.json; touch ran");
+      run(
+          layers,
+          host,
+          "echo '" + json("") + "' > .fence.json; mv .fence.json x; rm .fence.json; touch ran");
       assertThat(desk.project.resolve("ran")).exists();
       assertThat(run(layers, host, "cat $H/notes").stdout()).isEmpty();
 

@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.fence4j.FenceException;
+import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
 import dev.fence4j.Outcome;
 import dev.fence4j.PathRule;
@@ -63,7 +64,9 @@ class LayersTest {
   @Test
   void thePlanShowsTheLayerOfEachRule() throws IOException {
     write(desk.machineFile, json("'allowHosts': ['m.test']"));
-    write(desk.projectFile, json("'denyHosts': ['p.test'], 'denyRead': ['s'], 'allowHosts': ['w.test']"));
+    write(
+        desk.projectFile,
+        json("'denyHosts': ['p.test'], 'denyRead': ['s'], 'allowHosts': ['w.test']"));
     LayeredPlan plan = plan(Policy.builder().allowHost("h.test").build());
     assertThat(plan.toString())
         .contains(
@@ -73,23 +76,45 @@ class LayersTest {
             "deny read " + desk.project + "/s (project layer, ",
             "waiting for approval:\n  allowHosts w.test (project layer");
     assertThat(plan.rules()).map(LayerRule::value).doesNotContain("w.test");
-    assertThat(plan.plan().policy().hostRules().allowed()).map(Object::toString).containsExactly("h.test", "m.test");
+    assertThat(plan.plan().policy().hostRules().allowed())
+        .map(Object::toString)
+        .containsExactly("h.test", "m.test");
   }
 
   @Test
   void aProjectNarrowsFreelyAndItsFileIsThenProtected() throws IOException {
-    String narrow = "'denyRead': ['r'], 'denyWrite': ['w'], 'denyHosts': ['a.test'], 'confineReads': true, 'require': ['tree-ends']";
+    String narrow =
+        "'denyRead': ['r'], 'denyWrite': ['w'], 'denyHosts': ['a.test'], 'confineReads': true,"
+            + " 'require': ['tree-ends']";
     write(desk.projectFile, json(narrow));
-    assertThat(merged()).isEqualTo(desk.read(json(narrow)).toBuilder().denyWrite(desk.projectFile).build());
+    assertThat(merged())
+        .isEqualTo(desk.read(json(narrow)).toBuilder().denyWrite(desk.projectFile).build());
     assertThat(plan(NOTHING).notices()).isEmpty();
+  }
+
+  @Test
+  void aBackendThatCannotProtectThatFileIsRefusedByItsName() throws IOException {
+    write(desk.projectFile, json("'denyHosts': ['a.test']"));
+    Policy host = Policy.builder().allowWrite(desk.project).build();
+    try (Layers flat =
+        desk.layers().backend(FakeFence.builder().without(Guarantee.NESTED_DENY).build()).build()) {
+      assertThatThrownBy(() -> flat.run(host, desk.sh("true")))
+          .hasMessageContaining(desk.projectFile + "\" holds denies");
+    }
   }
 
   @Test
   void wideningsWaitForThatContentAtThatPlace() throws Exception {
     write(desk.projectFile, WIDE);
     assertThat(layers.run(NOTHING, desk.sh("true")).plan().policy()).isEqualTo(NOTHING);
-    assertThat(desk.notices).singleElement().asString()
-        .contains("Waiting for your approval", desk.projectFile.toString(), "allowHosts a.test", "allowAllNetwork");
+    assertThat(desk.notices)
+        .singleElement()
+        .asString()
+        .contains(
+            "Waiting for your approval",
+            desk.projectFile.toString(),
+            "allowHosts a.test",
+            "allowAllNetwork");
 
     approve();
     assertThat(merged()).isEqualTo(desk.read(WIDE));
@@ -131,14 +156,22 @@ class LayersTest {
   @Test
   void whatTheHostGrantsAnywayIsNotWaiting() throws IOException {
     write(desk.projectFile, json("'workspace': ['.']"));
-    assertThat(plan(Policy.builder().workspace(desk.project.resolve(".")).build()).notices()).isEmpty();
+    assertThat(plan(Policy.builder().workspace(desk.project.resolve(".")).build()).notices())
+        .isEmpty();
   }
 
   @ParameterizedTest
   @ValueSource(
       strings = {
-        "'off': true", "'off': false", "'enabled': false", "'sandbox': {'off': true}", "'mode': 'off'",
-        "'backend': 'fake'", "'mode': 'monitor'", "'mode': ' MONITOR'", "'tolerate': ['nested-deny']",
+        "'off': true",
+        "'off': false",
+        "'enabled': false",
+        "'sandbox': {'off': true}",
+        "'mode': 'off'",
+        "'backend': 'fake'",
+        "'mode': 'monitor'",
+        "'mode': ' MONITOR'",
+        "'tolerate': ['nested-deny']",
         "'tolerate': [{'custom': 'nested-deny'}]"
       })
   void aProjectCannotAskForWhatIsThePersons(String member) throws IOException {
@@ -153,10 +186,14 @@ class LayersTest {
   @Test
   void aNearerFileOrRepositoryDoesNotHideTheOneAbove() throws IOException {
     write(desk.projectFile, json("'denyHosts': ['outer.test']"));
-    Path sub = write(desk.project.resolve("sub/.fence.json"), json("'denyHosts': ['inner.test']")).getParent();
+    Path sub =
+        write(desk.project.resolve("sub/.fence.json"), json("'denyHosts': ['inner.test']"))
+            .getParent();
     Files.createDirectory(sub.resolve(".git"));
     Policy fromBelow = layers.plan(NOTHING, desk.sh("true").withDirectory(sub)).plan().policy();
-    assertThat(fromBelow.hostRules().denied()).map(Object::toString).containsExactly("outer.test", "inner.test");
+    assertThat(fromBelow.hostRules().denied())
+        .map(Object::toString)
+        .containsExactly("outer.test", "inner.test");
 
     Policy host = Policy.builder().workspace(desk.project).build();
     Policy fromAside = layers.plan(host, desk.sh("true").withDirectory(desk.home)).plan().policy();
@@ -169,15 +206,19 @@ class LayersTest {
     Path stray = write(desk.root.resolve(".fence.json"), "junk");
     assertThatThrownBy(this::merged).isInstanceOf(ConfigException.class);
     Files.setAttribute(stray, "unix:uid", 54_321);
-    assertThat(plan(NOTHING).notices()).containsExactly("Ignored " + stray + ", which is another user's.");
+    assertThat(plan(NOTHING).notices())
+        .containsExactly("Ignored " + stray + ", which is another user's.");
   }
 
   @Test
   void aProjectFileThatIsALinkOrAPipeIsRefusedUnread() throws Exception {
     Files.createSymbolicLink(desk.projectFile, write(desk.home.resolve("k"), "{\"dummykey\": 1}"));
-    assertThatThrownBy(this::merged).hasMessageContaining("symlink").hasMessageNotContaining("dummykey");
+    assertThatThrownBy(this::merged)
+        .hasMessageContaining("symlink")
+        .hasMessageNotContaining("dummykey");
     Files.delete(desk.projectFile);
-    assertThat(new ProcessBuilder("mkfifo", desk.projectFile.toString()).start().waitFor()).isZero();
+    assertThat(new ProcessBuilder("mkfifo", desk.projectFile.toString()).start().waitFor())
+        .isZero();
     assertThatThrownBy(this::merged).hasMessageContaining("pipe");
   }
 
@@ -200,12 +241,16 @@ class LayersTest {
       for (int i = 0; i < 2; i++) {
         Outcome outcome = layers.run(NOTHING, desk.sh("echo real"));
         assertThat(outcome.stdout()).isEqualTo("real\n");
-        assertThat(RunRecord.of(outcome).toString()).contains("enforced   NO", desk.machineFile.toString());
+        assertThat(RunRecord.of(outcome).toString())
+            .contains("enforced   NO", desk.machineFile.toString());
       }
     } finally {
       logger.setFilter(null);
     }
-    assertThat(logged).singleElement().asString().contains("not fenced", desk.machineFile.toString());
+    assertThat(logged)
+        .singleElement()
+        .asString()
+        .contains("not fenced", desk.machineFile.toString());
     assertThat(fake.launches()).isEmpty();
 
     write(desk.machineFile, json("'off': false"));
@@ -218,8 +263,10 @@ class LayersTest {
     FakeFence missing = FakeFence.builder().unavailable("It is not here.", "Install it.").build();
     try (Layers without = desk.layers().backend(missing).build()) {
       assertThatThrownBy(() -> without.run(NOTHING, desk.sh("true")))
-          .isInstanceOfSatisfying(FenceException.class, e -> assertThat(e.code()).isEqualTo(FenceException.BACKEND_MISSING))
-          .hasMessageContainingAll("Install it.", "\"off\": true in " + desk.machineFile);
+          .isInstanceOfSatisfying(
+              FenceException.class,
+              e -> assertThat(e.code()).isEqualTo(FenceException.BACKEND_MISSING))
+          .hasMessageContainingAll("Install it.", "\"off\": true} in " + desk.machineFile);
     }
     Policy absent = Policy.builder().allowWrite(desk.root.resolve("absent")).build();
     assertThatThrownBy(() -> layers.run(absent, desk.sh("true")))
@@ -233,11 +280,13 @@ class LayersTest {
     assertThat(plan(NOTHING).plan().backend()).isEqualTo("fake");
 
     write(desk.machineFile, json("'backend': 'seatbelt'"));
-    assertThatThrownBy(this::merged).hasMessageContainingAll("chooses the backend seatbelt", "asks for fake");
+    assertThatThrownBy(this::merged)
+        .hasMessageContainingAll("chooses the backend seatbelt", "asks for fake");
     try (Layers open = desk.layers().build()) {
       assertThat(open.plan(NOTHING, desk.sh("true")).plan().backend()).isEqualTo("seatbelt");
       write(desk.machineFile, json("'backend': 'nope'"));
-      assertThatThrownBy(open::check).hasMessageContainingAll("Known backends", desk.machineFile.toString());
+      assertThatThrownBy(open::check)
+          .hasMessageContainingAll("Known backends", desk.machineFile.toString());
     }
   }
 
@@ -245,7 +294,8 @@ class LayersTest {
   void aMachineFileThatIsWrongOrOpenToAllStopsTheLaunch() throws IOException {
     write(desk.machineFile, json("'off': 'true', 'allowWrite': ['/'], 'hosts': []"));
     assertThatThrownBy(this::merged)
-        .hasMessageContainingAll("off: expected true or false", "allowWrite: not allowed", "hosts: unknown key");
+        .hasMessageContainingAll(
+            "off: expected true or false", "allowWrite: not allowed", "hosts: unknown key");
     write(desk.machineFile, json("'off': true"));
     Files.setPosixFilePermissions(desk.machineFile, PosixFilePermissions.fromString("rw-rw-rw-"));
     assertThatThrownBy(this::merged).hasMessageContaining("every user can write it");
@@ -269,7 +319,8 @@ class LayersTest {
     desk.environment.put("XDG_CONFIG_HOME", "relative");
     assertThat(desk.layers().build().machineFile()).isEqualTo(desk.machineFile);
     desk.environment.put("XDG_CONFIG_HOME", desk.root.toString());
-    assertThat(desk.layers().build().machineFile()).isEqualTo(desk.root.resolve("fence/machine.json"));
+    assertThat(desk.layers().build().machineFile())
+        .isEqualTo(desk.root.resolve("fence/machine.json"));
   }
 
   @Test

@@ -170,7 +170,8 @@ class RefusalsTest {
         .contains("denyHosts[0]", "at most 10000 hosts")
         .hasLineCount(1);
     assertThat(message(Desk.json(list("denyRead", "", 50_000)))).contains("more than 50000 values");
-    assertThat(message(Desk.json("'denyRead':" + "[".repeat(100_000)))).contains("more than 8 deep");
+    assertThat(message(Desk.json("'denyRead':" + "[".repeat(100_000))))
+        .contains("more than 8 deep");
     assertThat(refusal(Desk.json(list("denyRead", "$X", 150))).problems())
         .hasSize(101)
         .last()

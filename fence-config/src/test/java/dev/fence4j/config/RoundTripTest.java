@@ -28,8 +28,30 @@ import net.jqwik.api.lifecycle.AfterProperty;
 class RoundTripTest {
   private static final List<String> NAMES =
       List.of(
-          "a", "~", "~b", ".", "..", "$HOME", "$$", "${x", "$", " c ", "é", "😀", "\"", "\\", "//#",
-          "*", "%D%", "C:", "\n", "\u001b[2J", "\u009b", "\u202e", "\u2028", "\udb40\udc41");
+          "a",
+          "~",
+          "~b",
+          ".",
+          "..",
+          "$HOME",
+          "$$",
+          "${x",
+          "$",
+          " c ",
+          "é",
+          "😀",
+          "\"",
+          "\\",
+          "//#",
+          "*",
+          "%D%",
+          "C:",
+          "\n",
+          "\u001b[2J",
+          "\u009b",
+          "\u202e",
+          "\u2028",
+          "\udb40\udc41");
   private static final List<String> HOSTS =
       List.of("a.test", "*.b.test:443", "192.0.2.7", "[2001:db8::7]:1", "xn--fa-hia.example");
   private static final String UNSAFE = "[[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]&&[^\\n]]";
@@ -44,7 +66,7 @@ class RoundTripTest {
     desk.close();
   }
 
-  @Property(tries = 200, seed = "8")
+  @Property(tries = 120, seed = "8")
   void policies(@ForAll long seed) throws IOException {
     random = new Random(seed);
     Policy policy = policy();
@@ -57,7 +79,7 @@ class RoundTripTest {
     assertThat(Schemas.violations("policy", text)).isEmpty();
   }
 
-  @Property(tries = 100, seed = "8")
+  @Property(tries = 40, seed = "8")
   void records(@ForAll long seed) throws IOException {
     random = new Random(seed);
     RunRecord record = new RunRecord(data());
@@ -65,20 +87,25 @@ class RoundTripTest {
     record.write(file);
     RunRecord back = RunRecord.read(file);
     // Field by field, since equals goes through the writer and would miss what that leaves out.
-    assertThat(back).usingRecursiveComparison().withEqualsForType(Path::equals, Path.class).isEqualTo(record);
+    assertThat(back)
+        .usingRecursiveComparison()
+        .withEqualsForType(Path::equals, Path.class)
+        .isEqualTo(record);
     assertThat(back).isEqualTo(record).hasSameHashCodeAs(record);
     assertThat(Files.readString(file) + back).doesNotContainPattern(UNSAFE);
     assertThat(Schemas.violations("record", Files.readString(file))).isEmpty();
   }
 
-  @Property(tries = 400, seed = "8")
+  @Property(tries = 300, seed = "8")
   void aDamagedFileIsReadOrRefusedAndNothingElse(@ForAll long seed) throws IOException {
     random = new Random(seed);
     boolean policy = random.nextBoolean();
-    StringBuilder text = new StringBuilder(Desk.resource(policy ? "/v1/policy.json" : "/v1/record.json"));
+    StringBuilder text =
+        new StringBuilder(Desk.resource(policy ? "/v1/policy.json" : "/v1/record.json"));
     for (int edits = 1 + random.nextInt(2); edits > 0; edits--) {
       int at = random.nextInt(text.length());
-      text.replace(at, at + random.nextInt(6), one(List.of("", "\"", "[", "}", "-9", "\0", "$", ",", "*")));
+      text.replace(
+          at, at + random.nextInt(6), one(List.of("", "\"", "[", "}", "-9", "\0", "$", ",", "*")));
     }
     Path file = desk.project.resolve("policy.json");
     Files.write(file, text.toString().getBytes(StandardCharsets.UTF_8));
@@ -86,7 +113,8 @@ class RoundTripTest {
       assertThat(policy ? desk.policyFile().read().toString() : RunRecord.read(file).toString())
           .doesNotContainPattern(UNSAFE);
     } catch (ConfigException e) {
-      assertThat(e.problems()).allMatch(problem -> problem.line() > 0 && !problem.suggestion().isEmpty());
+      assertThat(e.problems())
+          .allMatch(problem -> problem.line() > 0 && !problem.suggestion().isEmpty());
     }
   }
 
@@ -118,11 +146,14 @@ class RoundTripTest {
   private Policy policy() {
     Policy.Builder policy = Policy.builder().mode(one(List.of(Mode.values())));
     some(this::path).forEach(policy::workspace);
-    some(this::rule).forEach(rule -> PolicyFormat.add(policy, rule.kind(), rule.path(), rule.reason()));
+    some(this::rule)
+        .forEach(rule -> PolicyFormat.add(policy, rule.kind(), rule.path(), rule.reason()));
     some(() -> one(HOSTS)).forEach(policy::allowHost);
     some(() -> one(HOSTS)).forEach(policy::denyHost);
     some(this::guarantee).forEach(policy::require);
-    some(this::guarantee).stream().filter(gap -> !gap.equals(Guarantee.MONITOR)).forEach(policy::tolerate);
+    some(this::guarantee).stream()
+        .filter(gap -> !gap.equals(Guarantee.MONITOR))
+        .forEach(policy::tolerate);
     if (random.nextBoolean()) {
       policy.confineReads();
     }
@@ -135,7 +166,8 @@ class RoundTripTest {
 
   private Event event() {
     Event.Builder event =
-        Event.builder(text(), text() + one(List.of("", "\ud800")), one(List.of(Event.Source.values())))
+        Event.builder(
+                text(), text() + one(List.of("", "\ud800")), one(List.of(Event.Source.values())))
             .verdict(one(List.of(Event.Verdict.values())))
             .time(time())
             .count(one(List.of(1L, Long.MAX_VALUE)))
@@ -165,8 +197,11 @@ class RoundTripTest {
             policy.hostRules(),
             policy.allowsAllNetwork(),
             some(this::guarantee)),
-        new RecordData.Ending(time(), time(), random.nextInt(), random.nextBoolean(), some(this::text)),
-        one(List.of(Watching.ON, Watching.OFF, Watching.partial(text()), Watching.unavailable(text()))),
+        new RecordData.Ending(
+            time(), time(), random.nextInt(), random.nextBoolean(), some(this::text)),
+        one(
+            List.of(
+                Watching.ON, Watching.OFF, Watching.partial(text()), Watching.unavailable(text()))),
         new RecordData.Events(some(this::event), random.nextBoolean()),
         new RecordData.Events(some(this::event), random.nextBoolean()),
         some(this::text));

@@ -51,8 +51,13 @@ class RunRecordTest {
   void aRealLaunchIsRecordedWholeAndWithNoSecret() throws Exception {
     desk.environment.put("INHERITED", "dummy-Inherited");
     Policy policy =
-        Policy.builder().workspace(desk.project).allowHost("a.test").tolerate(Guarantee.NESTED_DENY).build();
-    String script = "echo $KEY; touch ../$KEY ../$INHERITED \"../$(printf 'a\\033[2J\\nb')\"; exit 7";
+        Policy.builder()
+            .workspace(desk.project)
+            .allowHost("a.test")
+            .tolerate(Guarantee.NESTED_DENY)
+            .build();
+    String script =
+        "echo $KEY; touch ../$KEY ../$INHERITED \"../$(printf 'a\\033[2J\\nb')\"; exit 7";
     Command command =
         Command.of("sh", "-c", script, "--password=dummy-argument")
             .withDirectory(desk.project)
@@ -87,7 +92,9 @@ class RunRecordTest {
 
       RunRecord watched =
           stored(layers.run(NOTHING.toBuilder().mode(Mode.MONITOR).build(), command));
-      assertThat(watched.activity()).map(Event::verdict).contains(Event.Verdict.ALLOWED, Event.Verdict.WOULD_REFUSE);
+      assertThat(watched.activity())
+          .map(Event::verdict)
+          .contains(Event.Verdict.ALLOWED, Event.Verdict.WOULD_REFUSE);
       assertThat(watched.toString())
           .contains("Monitor blocks nothing", "would refuse write " + desk.root + "/${KEY}")
           .doesNotContain("dummy");
@@ -98,13 +105,19 @@ class RunRecordTest {
   void aSecretInAHostOrInTheProgramsPlaceIsLeftOut() throws Exception {
     String secret = "Dummy-Key";
     Event leak =
-        Event.builder(Event.CONNECT, secret.toLowerCase(Locale.ROOT) + "-2.a.test:1", Event.Source.PROXY)
+        Event.builder(
+                Event.CONNECT, secret.toLowerCase(Locale.ROOT) + "-2.a.test:1", Event.Source.PROXY)
             .program(secret)
             .build();
     try (Layers layers = desk.layers().backend(FakeFence.builder().refusal(leak).build()).build()) {
-      Command command = Command.of("TOKEN=dummy-word", "make").withEnv("A", secret).withEnv("B", secret + "-2").withEnv("C", "1");
+      Command command =
+          Command.of("TOKEN=dummy-word", "make")
+              .withEnv("A", secret)
+              .withEnv("B", secret + "-2")
+              .withEnv("C", "1");
       RunRecord record = stored(layers.run(NOTHING, command.withDirectory(desk.project)));
-      assertThat(record.refusals().get(0)).hasToString("refused connect ${B}.a.test:1 by ${A} [PROXY]");
+      assertThat(record.refusals().get(0))
+          .hasToString("refused connect ${B}.a.test:1 by ${A} [PROXY]");
       assertThat(record.program()).isEqualTo("TOKEN=...");
     }
   }
@@ -114,7 +127,8 @@ class RunRecordTest {
     try (Layers layers = desk.layers().backend(FakeFence.builder().build()).build()) {
       Plan plan = layers.plan(NOTHING, desk.sh("true")).plan();
       Event longest = Event.builder(Event.WRITE, "\001".repeat(4096), Event.Source.KERNEL).build();
-      RecordData.Events kept = RecordData.Events.of(Collections.nCopies(1000, longest), false, plan);
+      RecordData.Events kept =
+          RecordData.Events.of(Collections.nCopies(1000, longest), false, plan);
       assertThat(kept.truncated()).isTrue();
       assertThat(kept.all().size() * 4096L * 6 * 2).isBetween(1L, (long) Limits.RECORD.bytes());
     }
@@ -127,7 +141,8 @@ class RunRecordTest {
     Files.createSymbolicLink(file, victim);
     record.write(file);
     assertThat(Files.isSymbolicLink(file)).isFalse();
-    assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(file))).isEqualTo("rw-------");
+    assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(file)))
+        .isEqualTo("rw-------");
 
     Files.delete(file);
     record.write(Files.createLink(file, victim));
@@ -204,7 +219,11 @@ class RunRecordTest {
   void anotherKindOfFileOrADamagedRecordIsRefused() throws IOException {
     Desk.write(file, Desk.resource("/v1/policy.json"));
     assertThatThrownBy(() -> RunRecord.read(file)).hasMessageContaining("not a run record");
-    Desk.write(file, Desk.resource("/v1/record.json").replace("\"kernel\"", "\"kernal\"").replace("\"exitCode\": 2,", ""));
+    Desk.write(
+        file,
+        Desk.resource("/v1/record.json")
+            .replace("\"kernel\"", "\"kernal\"")
+            .replace("\"exitCode\": 2,", ""));
     assertThatThrownBy(() -> RunRecord.read(file))
         .hasMessageContainingAll("exitCode: missing", "refusals[0].source: unknown source");
   }

@@ -70,7 +70,9 @@ class VersionOneTest {
 
   @Test
   void theApproval() throws IOException {
-    Desk.write(desk.home.resolve("6a432a10e4d66992d5f05a09f7988f46f8f33ffdf36612b482d0fbe55efc4e03.json"), Desk.resource("/v1/approval.json"));
+    Desk.write(
+        desk.home.resolve("6a432a10e4d66992d5f05a09f7988f46f8f33ffdf36612b482d0fbe55efc4e03.json"),
+        Desk.resource("/v1/approval.json"));
     String digest = "5891b5b522d5df086d0ff0b110fbd9d21bb4fc7163af34d08286a2e846f6be03";
     Approvals approvals = new Approvals(desk.home);
     Path file = Path.of("/srv/project/.fence.json");
@@ -78,7 +80,13 @@ class VersionOneTest {
 
     approvals.add(file, digest.replace('5', '6'));
     assertThat(approvals.cover(file, digest)).isFalse();
-    assertThat(Schemas.violations("approval", Files.readString(desk.home.resolve("6a432a10e4d66992d5f05a09f7988f46f8f33ffdf36612b482d0fbe55efc4e03.json")))).isEmpty();
+    assertThat(
+            Schemas.violations(
+                "approval",
+                Files.readString(
+                    desk.home.resolve(
+                        "6a432a10e4d66992d5f05a09f7988f46f8f33ffdf36612b482d0fbe55efc4e03.json"))))
+        .isEmpty();
   }
 
   @Test
@@ -87,7 +95,9 @@ class VersionOneTest {
     RunRecord record = RunRecord.read(Desk.write(desk.project.resolve("r.json"), text));
     assertThat(record.toJson()).isEqualTo(text);
     assertThat(record.ended()).isEqualTo(Instant.parse("2026-12-25T09:30:02.500Z"));
-    assertThat(record.refusals()).map(Event::source).containsExactly(Event.Source.KERNEL, Event.Source.PROXY);
+    assertThat(record.refusals())
+        .map(Event::source)
+        .containsExactly(Event.Source.KERNEL, Event.Source.PROXY);
     assertThat(record.toString())
         .contains(
             "exit       2\n",
