@@ -42,6 +42,7 @@ class WatchingTest {
           echo x > ../absent/file; rm -f ../out/absent; echo x > /dev/stdout; mktemp
           for i in 1 2 3; do echo x > ../out/new; done
           ln -s ../out/linked link; echo x > link
+          ln -s . turn; echo x > turn/turned; ln -sfn ../out turn; echo x > turn/turned
           cat ~/.ssh/key; mkdir ../out/folder; rm -f ../out/a; chmod 600 ../out/b
           """;
       Outcome outcome = rig.shell(rig.policy(), script);
@@ -51,6 +52,7 @@ class WatchingTest {
           .containsExactly(
               "refused write out/new by sh, 3 times [KERNEL]",
               "refused write out/linked by sh [KERNEL]",
+              "refused write out/turned by sh [KERNEL]",
               "refused read home/.ssh/key by cat [KERNEL]",
               "refused write out/folder by mkdir [KERNEL]",
               "refused write out/a by rm [KERNEL]",

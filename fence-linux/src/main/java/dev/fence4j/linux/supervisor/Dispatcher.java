@@ -7,7 +7,7 @@ import dev.fence4j.linux.supervisor.Destinations.Permit;
 import dev.fence4j.linux.supervisor.Duties.Guard;
 import dev.fence4j.linux.supervisor.FileCalls.Operand;
 import dev.fence4j.linux.supervisor.FileCalls.Use;
-import dev.fence4j.linux.supervisor.FileWatcher.Found;
+import dev.fence4j.linux.supervisor.Lookups.Found;
 import dev.fence4j.spi.Observer;
 import dev.fence4j.spi.WrapRequest;
 import java.net.InetSocketAddress;
