@@ -27,6 +27,7 @@
     <module>fence-docker</module>
     <module>fence-testkit</module>
     <module>fence-config</module>
+    <module>fence-agent</module>
     <module>fence-all</module>
     <module>examples</module>
     <module>benchmarks</module>
@@ -87,6 +88,11 @@
       <dependency>
         <groupId>dev.fence4j</groupId>
         <artifactId>fence-config</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.fence4j</groupId>
+        <artifactId>fence-agent</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -9,9 +9,13 @@ module dev.fence4j {
   exports dev.fence4j;
   exports dev.fence4j.spi;
   exports dev.fence4j.internal to
+      dev.fence4j.agent,
       dev.fence4j.config,
       dev.fence4j.docker;
+  exports dev.fence4j.internal.state to
+      dev.fence4j.agent;
   exports dev.fence4j.internal.files to
+      dev.fence4j.agent,
       dev.fence4j.docker;
 
   uses dev.fence4j.spi.Egress;

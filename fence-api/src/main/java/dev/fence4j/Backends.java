@@ -35,6 +35,10 @@ final class Backends {
     return DEFAULTS.contains(fence.id()) && fence.suitsThisSystem();
   }
 
+  boolean enforce() {
+    return candidates.stream().allMatch(backend -> backend.fence().enforces());
+  }
+
   List<Check> checkAll() {
     return all.stream().map(Backend::checkAfresh).toList();
   }

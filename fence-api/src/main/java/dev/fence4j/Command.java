@@ -6,11 +6,13 @@ import dev.fence4j.internal.Text;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,6 +57,11 @@ public final class Command {
     return new Command(copy, new Settings());
   }
 
+  /** Another program and arguments, to be run in the same way. */
+  public Command withArgv(List<String> argv) {
+    return new Command(of(argv).argv, settings);
+  }
+
   /** The working directory, by default the JVM's. It grants no write. */
   public Command withDirectory(Path directory) {
     return with(copy -> copy.directory = PathRule.absolute(directory));
@@ -84,6 +91,17 @@ public final class Command {
       all.add(name);
     }
     return with(copy -> copy.inherited = all);
+  }
+
+  /** Takes back each {@code withEnv} and {@code inheritEnv} whose name matches. */
+  public Command withoutEnv(Predicate<String> names) {
+    Map<String, String> kept = new LinkedHashMap<>(settings.environment);
+    kept.keySet().removeIf(names);
+    return with(
+        copy -> {
+          copy.environment = kept;
+          copy.inherited = settings.inherited.stream().filter(names.negate()).toList();
+        });
   }
 
   /** Stops the launch once it has run this long. */
@@ -152,6 +170,11 @@ public final class Command {
 
   public Path directory() {
     return settings.directory;
+  }
+
+  /** The variables that {@code withEnv} set. */
+  public Map<String, String> environment() {
+    return Collections.unmodifiableMap(settings.environment);
   }
 
   public Optional<Duration> timeout() {

@@ -91,6 +91,12 @@ public final class Sandbox implements AutoCloseable {
     return launches.start(draft, backends.choose(draft), false);
   }
 
+  /** As {@link #start}, with the streams of {@link #run}: the outcome holds the output. */
+  public FencedProcess startCaptured(Policy policy, Command command) throws FenceException {
+    Draft draft = draft(policy, command);
+    return launches.start(draft, backends.choose(draft), true);
+  }
+
   /** Prepares a launch for another spawner. The command's stream choices do not apply. */
   public Launch wrap(Policy policy, Command command) throws FenceException {
     Draft draft = draft(policy, command);
@@ -106,6 +112,25 @@ public final class Sandbox implements AutoCloseable {
   public Path admit(Policy policy, Path program) throws FenceException {
     launches.checkOpen();
     return host.admission(host.files(policy)).admit(program);
+  }
+
+  /** What {@link Plan#enforced} will say of a launch under {@code policy}. */
+  public boolean enforces(Policy policy) {
+    return backends.enforce() && policy.mode() == Mode.ENFORCE;
+  }
+
+  /** The host's variables, as {@link Builder#hostEnvironment} gave them. */
+  public Map<String, String> hostEnvironment() {
+    return host.environment();
+  }
+
+  /**
+   * Makes an empty folder of mode 700 that a policy may grant. It is removed when this sandbox
+   * closes, or by the next sandbox after a crash.
+   */
+  public Path newFolder() throws FenceException {
+    launches.checkOpen();
+    return host.state().newLentFolder();
   }
 
   /** The plan of each launch that has been set up and not yet cleaned up, in no order. */

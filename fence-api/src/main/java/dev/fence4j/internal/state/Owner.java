@@ -118,7 +118,9 @@ final class Owner implements Closeable {
       }
       placeholders.releaseOwner(id);
       if (text.endsWith("/" + id)) {
-        Trees.delete(Path.of(text.substring(FORMAT.length())));
+        Path folder = Path.of(text.substring(FORMAT.length()));
+        Trees.delete(StateFolder.lentBy(folder));
+        Trees.delete(folder);
       }
       Files.delete(entry);
     }

@@ -130,6 +130,18 @@ public final class State {
     Files.createDirectory(launchFolder, Trees.PRIVATE_FOLDER);
   }
 
+  /** A new folder that launches may be granted, and that goes when this owner does. */
+  public Path newLentFolder() throws FenceException {
+    Path lent = StateFolder.lentBy(folder);
+    try {
+      restoreIfCleaned();
+      own.ensurePrivate(StateFolder.lentBeside(own.path()), lent);
+      return Files.createDirectory(lent.resolve(Owner.randomName(8)), Trees.PRIVATE_FOLDER);
+    } catch (IOException e) {
+      throw StateFolder.unusable(lent, e);
+    }
+  }
+
   /** A host can outlive the age at which the system clears its temporary folders. */
   private synchronized void restoreIfCleaned() throws IOException {
     if (!Stream.of(owner.file(), mask(true), mask(false)).allMatch(Files::exists)) {
@@ -145,6 +157,7 @@ public final class State {
     try (Owner closing = owner) {
       if (allTreesEnded) {
         placeholders.releaseOwner(id);
+        Trees.delete(StateFolder.lentBy(folder));
         Trees.delete(folder);
         Files.deleteIfExists(closing.file());
       }

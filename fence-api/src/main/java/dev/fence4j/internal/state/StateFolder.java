@@ -17,6 +17,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
 
@@ -72,7 +73,11 @@ public record StateFolder(Path path, long uid) {
 
   /** Makes the folder if a cleaner of temporary files took it, and checks that it is ours. */
   void ensure() throws IOException {
-    for (Path folder : List.of(path, programsBeside(path))) {
+    ensurePrivate(path, programsBeside(path));
+  }
+
+  void ensurePrivate(Path... folders) throws IOException {
+    for (Path folder : folders) {
       createPrivate(folder);
       if (!Files.isDirectory(folder, NOFOLLOW_LINKS)
           || ownerOf(folder) != uid
@@ -84,6 +89,17 @@ public record StateFolder(Path path, long uid) {
 
   public static Path programsBeside(Path stateFolder) {
     return stateFolder.resolveSibling(stateFolder.getFileName() + "-bin");
+  }
+
+  /** Holds the folders that owners lend to launches, which cannot be granted in a state folder. */
+  public static Path lentBeside(Path stateFolder) {
+    return stateFolder.resolveSibling(stateFolder.getFileName() + "-runs");
+  }
+
+  /** Where the owner of {@code ownerFolder} keeps the folders that it lends. */
+  static Path lentBy(Path ownerFolder) {
+    return lentBeside(Objects.requireNonNull(ownerFolder.getParent()))
+        .resolve(ownerFolder.getFileName());
   }
 
   void checkFitForLaunches() throws FenceException {

@@ -1,0 +1,10 @@
+import org.jspecify.annotations.NullMarked;
+
+/** Derives whole launches for coding agents. */
+@NullMarked
+module dev.fence4j.agent {
+  requires transitive dev.fence4j;
+  requires com.fasterxml.jackson.databind;
+
+  exports dev.fence4j.agent;
+}
