@@ -4,6 +4,7 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonLocation;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonStreamContext;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.io.JsonEOFException;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
@@ -29,7 +30,6 @@ final class JsonReader {
   private final JsonParser parser;
   private final Limits limits;
   private final Problems problems;
-  private String lastKey = "";
   private int values;
 
   private JsonReader(JsonParser parser, Limits limits, Problems problems) {
@@ -63,7 +63,6 @@ final class JsonReader {
           "the least that it can hold is {\"version\": 1}");
     }
     Value root = value("", line(), 1);
-    lastKey = "";
     if (parser.nextToken() != null) {
       throw problems.fatal(line(), "", "more follows the closing brace", "keep to one object");
     }
@@ -71,7 +70,6 @@ final class JsonReader {
   }
 
   private Value value(String key, int line, int depth) throws IOException {
-    lastKey = key;
     if (depth > Limits.DEPTH) {
       throw problems.fatal(
           line, key, "nested more than " + Limits.DEPTH + " deep", "remove the extra brackets");
@@ -96,11 +94,8 @@ final class JsonReader {
     Map<String, Value> members = new LinkedHashMap<>();
     while (parser.nextToken() == JsonToken.FIELD_NAME) {
       String name = parser.currentName();
-      String shown =
-          name.length() > LONGEST_KEY_SHOWN ? name.substring(0, LONGEST_KEY_SHOWN) + "..." : name;
-      String key = Value.keyOf(parent, shown);
+      String key = keyOf(parent, name);
       int line = line();
-      lastKey = key;
       parser.nextToken();
       Value earlier = members.putIfAbsent(name, value(key, line, depth + 1));
       if (earlier != null) {
@@ -118,6 +113,23 @@ final class JsonReader {
     return new Value.Items(items);
   }
 
+  private static String keyOf(String parent, String name) {
+    boolean fits = name.length() <= LONGEST_KEY_SHOWN;
+    return Value.keyOf(parent, fits ? name : name.substring(0, LONGEST_KEY_SHOWN) + "...");
+  }
+
+  /** The last key that the parser reached. It may be ahead of the tokens that it has given. */
+  private static String keyAt(JsonStreamContext at) {
+    if (at.inRoot()) {
+      return "";
+    }
+    String parent = keyAt(at.getParent());
+    if (at.inArray()) {
+      return parent + "[" + at.getCurrentIndex() + "]";
+    }
+    return at.hasCurrentName() ? keyOf(parent, at.getCurrentName()) : parent;
+  }
+
   private int line() {
     return parser.currentTokenLocation().getLineNr();
   }
@@ -128,13 +140,18 @@ final class JsonReader {
     int offset = (int) Math.max(0, at.getCharOffset());
     if (e instanceof JsonEOFException || offset >= text.length()) {
       return problems.fatal(
-          at.getLineNr(), lastKey, "the file ends too soon", "close each quote, bracket and brace");
+          at.getLineNr(),
+          keyAt(parser.getParsingContext()),
+          "the file ends too soon",
+          "close each quote, bracket and brace");
     }
     String near = text.substring(Math.max(0, offset - 1), offset + 1);
     String message = String.valueOf(e.getOriginalMessage());
     String suggestion;
     if (near.matches("(?s).*['\u2018\u2019\u201C\u201D\u201E].*")) {
       suggestion = "use straight double quotes";
+    } else if (near.contains("`")) {
+      suggestion = "remove the Markdown fence";
     } else if (near.contains("\u00A0")) {
       suggestion = "replace the no-break space with a plain one";
     } else if (message.contains("escape") && !message.contains("unquoted")) {
@@ -145,6 +162,9 @@ final class JsonReader {
       suggestion = "put keys and text in double quotes, and check the commas and brackets";
     }
     return problems.fatal(
-        at.getLineNr(), lastKey, "not valid JSON at column " + at.getColumnNr(), suggestion);
+        at.getLineNr(),
+        keyAt(parser.getParsingContext()),
+        "not valid JSON at column " + at.getColumnNr(),
+        suggestion);
   }
 }

@@ -30,9 +30,7 @@ record PathText(Path folder, Optional<Path> home, Optional<Path> workspace) {
     if (entry.isBlank()) {
       throw new Malformed("the path is empty", "write \".\" for the file's own folder");
     }
-    if (entry.length() > LONGEST) {
-      throw new Malformed("the path is longer than " + LONGEST + " characters", "give one path");
-    }
+    checkLength(entry);
     if (WINDOWS.matcher(entry).matches()) {
       throw new Malformed(Text.quoted(entry) + " is a Windows path", "write it with / and ~");
     }
@@ -59,14 +57,22 @@ record PathText(Path folder, Optional<Path> home, Optional<Path> workspace) {
           "write the whole path, or put ./ before a name that starts with ~");
     }
     Matcher variables = VARIABLE.matcher(tilde ? "${HOME}" + entry.substring(1) : entry);
-    return variables.replaceAll(
-        match -> {
-          String name = match.group(1) != null ? match.group(1) : match.group(2);
-          return Matcher.quoteReplacement(
-              match.group().equals("$$")
-                  ? "$"
-                  : valueOf(Objects.requireNonNullElse(name, ""), match.group()));
-        });
+    StringBuilder expanded = new StringBuilder();
+    while (variables.find()) {
+      String spelled = variables.group();
+      String name = variables.group(variables.group(1) != null ? 1 : 2);
+      String value =
+          spelled.equals("$$") ? "$" : valueOf(Objects.requireNonNullElse(name, ""), spelled);
+      variables.appendReplacement(expanded, Matcher.quoteReplacement(value));
+      checkLength(expanded);
+    }
+    return variables.appendTail(expanded).toString();
+  }
+
+  private static void checkLength(CharSequence path) {
+    if (path.length() > LONGEST) {
+      throw new Malformed("the path is longer than " + LONGEST + " characters", "give one path");
+    }
   }
 
   private String valueOf(String name, String spelled) {

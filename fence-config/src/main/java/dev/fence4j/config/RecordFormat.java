@@ -278,7 +278,7 @@ final class RecordFormat {
 
   static Instant instant(String text) {
     try {
-      return Instant.parse(text);
+      return Instant.parse(text.replace(' ', 'T'));
     } catch (DateTimeException e) {
       throw new Malformed(Text.quoted(text) + " is not a time", "write it as 2026-01-31T12:00:00Z");
     }

@@ -18,7 +18,8 @@ import java.util.stream.Collectors;
 
 /** The three layers, read now and merged for one launch. */
 final class Stack {
-  private static final int WIDENINGS_NAMED = 5;
+  /** How many entries of a kind the notices name. */
+  private static final int NAMED = 5;
 
   final Fencing fencing;
   final Policy policy;
@@ -53,7 +54,7 @@ final class Stack {
       }
     }
     policy = merged.build();
-    policy.pathRules().forEach(this::noticePattern);
+    noticePatterns();
     notices.replaceAll(Text::printable);
   }
 
@@ -125,27 +126,30 @@ final class Stack {
       return;
     }
     waiting.addAll(wanted);
-    int more = wanted.size() - WIDENINGS_NAMED;
+    int more = wanted.size() - NAMED;
     notices.add(
         "Waiting for your approval (fence approve), and not applied, from %s: %s%s."
             .formatted(
                 project.path(),
                 wanted.stream()
-                    .limit(WIDENINGS_NAMED)
+                    .limit(NAMED)
                     .map(LayerRule::statement)
                     .collect(Collectors.joining(", ")),
                 more > 0 ? " and " + more + " more" : ""));
   }
 
   /** Such a deny is valid, and its author very likely believes that it covers other files. */
-  private void noticePattern(PathRule rule) {
-    if (!rule.kind().isGrant()
-        && rule.path().toString().contains("*")
-        && Files.notExists(rule.path(), NOFOLLOW_LINKS)) {
-      notices.add(
-          "The deny "
-              + Text.quoted(rule.path())
-              + " covers that one name: paths are not patterns.");
-    }
+  private void noticePatterns() {
+    policy.pathRules().stream()
+        .filter(rule -> !rule.kind().isGrant())
+        .map(PathRule::path)
+        .filter(path -> path.toString().contains("*") && Files.notExists(path, NOFOLLOW_LINKS))
+        .limit(NAMED)
+        .forEach(
+            path ->
+                notices.add(
+                    "The deny "
+                        + Text.quoted(path)
+                        + " covers that one name: paths are not patterns."));
   }
 }

@@ -80,6 +80,7 @@ class RefusalsTest {
           "denyRead": ["$WORKSPACE"]          | denyRead[0]: $WORKSPACE has no value; name a folder in "workspace"
           "denyRead": ["~ann/a"]              | denyRead[0]: only ~ and ~/ expand, not "~ann/a"; write the whole path, or put ./ before a name that starts with ~
           "denyRead": ["%APPDATA%/a"]         | denyRead[0]: "%APPDATA%/a" is a Windows path; write it with / and ~
+          "confineReads": yes                 | confineReads: not valid JSON at column 17; put keys and text in double quotes, and check the commas and brackets
           "confineReads": "true"              | confineReads: expected true or false, found text; write one of them, with no quotes
           "mode": "monitr"                    | mode: unknown mode "monitr"; did you mean "monitor"?
           "mode": "strict"                    | mode: unknown mode "strict"; use one of enforce, enforce-fs, monitor
@@ -133,6 +134,8 @@ class RefusalsTest {
     assertThat(message(Desk.json("'\\u001b[2J\\n': 1, 'denyRead': ['a\\u0000']")))
         .contains("\\u001b[2J\\u000a: unknown key", "\"a\\u0000\" is not a valid path")
         .hasLineCount(2);
+    assertThat(message("```json\n" + Desk.json("") + "\n```"))
+        .endsWith("remove the Markdown fence");
     assertThat(message("dummysecret123")).contains("not valid JSON").doesNotContain("dummy");
     assertThat(message(Desk.json("'denyRead': ['a\\docs']"))).contains("separate folders with /");
   }
@@ -177,6 +180,10 @@ class RefusalsTest {
         .last()
         .asString()
         .contains("there are 50 more");
+
+    String swelling =
+        "'workspace': ['" + "w".repeat(3000) + "'], 'denyRead': ['$WORKSPACE$WORKSPACE']";
+    assertThat(message(Desk.json(swelling))).contains("denyRead[0]: the path is longer than 4096");
 
     String small = Desk.json("");
     String full = small + " ".repeat((4 << 20) - small.length());
