@@ -11,6 +11,11 @@
   <artifactId>fence-config</artifactId>
   <description>Policy files, the machine and project layers, and the run record.</description>
 
+  <properties>
+    <!-- The tests end before the optimising compiler would pay for itself. -->
+    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.fence4j</groupId>
