@@ -30,6 +30,10 @@
       <artifactId>fence-docker</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.fence4j</groupId>
+      <artifactId>fence-config</artifactId>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
       <version>4.7.7</version>

@@ -1,7 +1,10 @@
 package dev.fence4j.examples.runner;
 
 import dev.fence4j.Sandbox;
+import dev.fence4j.config.Layers;
 import dev.fence4j.docker.Docker;
+import dev.fence4j.spi.Fence;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -13,13 +16,28 @@ final class BackendOption {
   @Option(names = "--image", paramLabel = "NAME", description = "Use docker, with this image.")
   @Nullable String image;
 
+  /** For trying the backends themselves, whatever the machine's file says. */
   Sandbox.Builder sandbox() {
+    Sandbox.Builder sandbox = Sandbox.builder();
+    choose(sandbox::backend, sandbox::backend);
+    return sandbox;
+  }
+
+  /** For the person's own commands. */
+  Layers.Builder layers() {
+    Layers.Builder layers = Layers.builder().notices(text -> System.err.println("fence: " + text));
+    choose(layers::backend, layers::backend);
+    return layers;
+  }
+
+  private void choose(Consumer<String> byName, Consumer<Fence> byInstance) {
     if (image != null) {
       if (id != null && !id.equals("docker")) {
         throw new IllegalArgumentException("--image is for docker: leave out --backend " + id);
       }
-      return Sandbox.builder().backend(Docker.builder().image(image).build());
+      byInstance.accept(Docker.builder().image(image).build());
+    } else if (id != null) {
+      byName.accept(id);
     }
-    return id == null ? Sandbox.builder() : Sandbox.builder().backend(id);
   }
 }

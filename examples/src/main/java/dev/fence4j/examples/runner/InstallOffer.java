@@ -1,7 +1,6 @@
 package dev.fence4j.examples.runner;
 
 import dev.fence4j.Check;
-import java.io.Console;
 import java.io.IOException;
 import java.util.List;
 
@@ -10,13 +9,8 @@ final class InstallOffer {
   private InstallOffer() {}
 
   /** Returns whether any command was run, so that the check is out of date. */
-  @SuppressWarnings("SystemConsoleNull")
   static boolean make(Check check) throws InterruptedException {
-    Console console = System.console();
-    if (check.installCommands().isEmpty()
-        || console == null
-        || !Terminal.is(0)
-        || !Terminal.is(1)) {
+    if (check.installCommands().isEmpty() || !Terminal.canAsk()) {
       return false;
     }
     System.out.println(
@@ -24,8 +18,7 @@ final class InstallOffer {
             + check.backend()
             + ". They run unfenced, and can do all that you can:");
     check.installCommands().forEach(argv -> System.out.println("  " + String.join(" ", argv)));
-    String answer = console.readLine("Type yes to run them: ");
-    if (answer == null || !answer.strip().equalsIgnoreCase("yes")) {
+    if (!Terminal.saysYes("Type yes to run them: ")) {
       System.out.println("Nothing was installed.");
       return false;
     }

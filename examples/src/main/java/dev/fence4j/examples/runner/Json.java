@@ -7,8 +7,11 @@ import dev.fence4j.Check;
 import dev.fence4j.Guarantee;
 import dev.fence4j.PathRule;
 import dev.fence4j.Plan;
+import dev.fence4j.config.LayerRule;
+import dev.fence4j.config.LayeredPlan;
 import java.util.Collection;
 import java.util.List;
+import java.util.Locale;
 
 /** The {@code --json} forms of a check and a plan. */
 final class Json {
@@ -35,7 +38,8 @@ final class Json {
     return all.toPrettyString() + "\n";
   }
 
-  static String of(Plan plan) {
+  static String of(LayeredPlan layered) {
+    Plan plan = layered.plan();
     ObjectNode json = JsonNodeFactory.instance.objectNode().put("backend", plan.backend());
     json.put("enforced", plan.enforced()).put("policyDigest", plan.policy().digest());
     texts(json, "command", plan.command());
@@ -48,6 +52,9 @@ final class Json {
     texts(json, "denyHosts", plan.policy().hostRules().denied());
     texts(json, "toleratedGaps", plan.toleratedGaps());
     texts(json, "warnings", plan.warnings());
+    layers(json.putArray("layers"), layered.rules());
+    layers(json.putArray("waiting"), layered.waiting());
+    texts(json, "notices", layered.notices());
     texts(json, "argv", plan.argv());
     ObjectNode files = json.putObject("files");
     plan.files().forEach((path, text) -> files.put(path.toString(), text));
@@ -60,6 +67,16 @@ final class Json {
           .put("kind", rule.kind().name())
           .put("path", rule.path().toString())
           .put("reason", rule.reason());
+    }
+  }
+
+  private static void layers(ArrayNode json, List<LayerRule> rules) {
+    for (LayerRule rule : rules) {
+      json.addObject()
+          .put("layer", rule.layer().name().toLowerCase(Locale.ROOT))
+          .put("file", rule.file().map(Object::toString).orElse(null))
+          .put("key", rule.key())
+          .put("value", rule.value());
     }
   }
 

@@ -4,18 +4,23 @@ import dev.fence4j.Command;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
 import dev.fence4j.Policy;
+import dev.fence4j.config.ConfigException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** The options that {@code plan} and {@code run} share, as a policy and a command. */
+/**
+ * The options that {@code plan}, {@code run} and {@code learn} share, as a policy and a command.
+ */
 final class LaunchOptions {
   @Mixin BackendOption backend = new BackendOption();
+  @Mixin PolicyOption policyFile = new PolicyOption();
 
   @Option(
       names = "--workspace",
@@ -62,16 +67,33 @@ final class LaunchOptions {
   @Option(names = "--timeout", paramLabel = "SECONDS", description = "Stop it after this long.")
   @Nullable Double timeout;
 
+  @Option(names = "--record", paramLabel = "FILE", description = "Write the run's record here.")
+  @Nullable Path record;
+
   @Parameters(paramLabel = "COMMAND", arity = "1..*", description = "What to run, after --.")
   List<String> argv = new ArrayList<>();
 
-  Policy policy() {
-    Policy.Builder policy = Policy.builder().mode(monitor ? Mode.MONITOR : Mode.ENFORCE);
-    workspaces.forEach(policy::workspace);
-    writes.forEach(path -> policy.allowWrite(path, "--write"));
-    deniedWrites.forEach(path -> policy.denyWrite(path, "--deny-write"));
-    reads.forEach(path -> policy.allowRead(path, "--read"));
-    deniedReads.forEach(path -> policy.denyRead(path, "--deny-read"));
+  /** The host's layer: the policy file, and the options on top. */
+  Policy policy() throws ConfigException {
+    return policy(option -> option);
+  }
+
+  /** The same, without each option's name as its reason, which would mislead in a file. */
+  Policy policyToSave() throws ConfigException {
+    return policy(option -> "");
+  }
+
+  private Policy policy(UnaryOperator<String> reason) throws ConfigException {
+    Path workspace = workspaces.isEmpty() ? Path.of("") : workspaces.get(0);
+    Policy.Builder policy = policyFile.read(workspace).toBuilder();
+    if (monitor) {
+      policy.mode(Mode.MONITOR);
+    }
+    workspaces.forEach(path -> policy.workspace(tidy(path)));
+    writes.forEach(path -> policy.allowWrite(tidy(path), reason.apply("--write")));
+    deniedWrites.forEach(path -> policy.denyWrite(tidy(path), reason.apply("--deny-write")));
+    reads.forEach(path -> policy.allowRead(tidy(path), reason.apply("--read")));
+    deniedReads.forEach(path -> policy.denyRead(tidy(path), reason.apply("--deny-read")));
     hosts.forEach(policy::allowHost);
     deniedHosts.forEach(policy::denyHost);
     tolerated.forEach(name -> policy.tolerate(guarantee(name)));
@@ -82,6 +104,15 @@ final class LaunchOptions {
       policy.allowAllNetwork();
     }
     return policy.build();
+  }
+
+  /** Without a leading ".", so that it is the rule that a policy file would give. */
+  private static Path tidy(Path path) {
+    if (!path.startsWith(".")) {
+      return path;
+    }
+    int names = path.getNameCount();
+    return names == 1 ? Path.of("").toAbsolutePath() : path.subpath(1, names);
   }
 
   private static Guarantee guarantee(String name) {

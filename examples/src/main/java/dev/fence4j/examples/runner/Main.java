@@ -1,6 +1,7 @@
 package dev.fence4j.examples.runner;
 
 import dev.fence4j.FenceException;
+import dev.fence4j.config.ConfigException;
 import java.io.IOException;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -17,6 +18,9 @@ import picocli.CommandLine.ScopeType;
       CheckCommand.class,
       PlanCommand.class,
       RunCommand.class,
+      LearnCommand.class,
+      ApproveCommand.class,
+      ReportCommand.class,
       ProxyCommand.class
     })
 public final class Main {
@@ -54,6 +58,10 @@ public final class Main {
   private static int failure(Exception e) {
     if (e instanceof IllegalArgumentException) {
       System.err.println("fence: " + e.getMessage());
+      return BAD_USAGE;
+    }
+    if (e instanceof ConfigException refusal) {
+      refusal.problems().forEach(problem -> System.err.println("fence: " + problem));
       return BAD_USAGE;
     }
     if (e instanceof FenceException) {

@@ -1,8 +1,8 @@
 package dev.fence4j.examples.runner;
 
-import dev.fence4j.Plan;
 import dev.fence4j.Policy;
-import dev.fence4j.Sandbox;
+import dev.fence4j.config.LayeredPlan;
+import dev.fence4j.config.Layers;
 import java.io.IOException;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
@@ -22,9 +22,9 @@ final class PlanCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
-    Policy policy = options.policy();
-    try (Sandbox sandbox = options.backend.sandbox().build()) {
-      Plan plan = sandbox.plan(policy, options.command());
+    Policy policy = options.policyFile.guardedIn(options.policy());
+    try (Layers layers = options.backend.layers().build()) {
+      LayeredPlan plan = layers.plan(policy, options.command());
       System.out.print(json ? Json.of(plan) : plan.toString());
       return 0;
     }

@@ -7,6 +7,7 @@ import dev.fence4j.Plan;
 import dev.fence4j.Policy;
 import dev.fence4j.Suggestion;
 import dev.fence4j.spi.Endpoint;
+import dev.fence4j.spi.HostPattern;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -21,8 +22,9 @@ final class RefusalReport {
 
   private RefusalReport() {}
 
-  static List<String> lines(Outcome outcome) {
-    return shortList(outcome.refusals(), event -> event + "; " + advice(event, outcome.plan()));
+  static List<String> lines(Outcome outcome, LaunchOptions options) {
+    return shortList(
+        outcome.refusals(), event -> event + "; " + advice(event, outcome.plan(), options));
   }
 
   /** What would have been refused, and the options under which the run would go through. */
@@ -40,8 +42,12 @@ final class RefusalReport {
     if (!options.isEmpty()) {
       lines.add("fence: to enforce it, replace --monitor with:" + options);
     }
-    lines.addAll(shortList(suggestion.flagged(), flagged -> "not granted: " + flagged));
+    lines.addAll(notGranted(suggestion));
     return lines;
+  }
+
+  static List<String> notGranted(Suggestion suggestion) {
+    return shortList(suggestion.flagged(), flagged -> "not granted: " + flagged);
   }
 
   private static String optionsAdded(Policy before, Policy after) {
@@ -57,7 +63,7 @@ final class RefusalReport {
     return options.toString();
   }
 
-  private static <T> List<T> added(Policy before, Policy after, Function<Policy, List<T>> part) {
+  static <T> List<T> added(Policy before, Policy after, Function<Policy, List<T>> part) {
     return part.apply(after).stream().filter(entry -> !part.apply(before).contains(entry)).toList();
   }
 
@@ -78,19 +84,19 @@ final class RefusalReport {
         .toList();
   }
 
-  private static String advice(Event event, Plan plan) {
+  private static String advice(Event event, Plan plan, LaunchOptions options) {
     if (event.target().equals(Event.UNNAMED)) {
       return "its message does not say what it asked for";
     }
     return switch (event.operation()) {
-      case Event.CONNECT -> forHost(event, plan);
-      case Event.READ -> "to allow it: --read " + quoted(event.target());
-      case Event.WRITE -> forWrite(Path.of(event.target()), plan);
+      case Event.CONNECT -> forHost(event, plan, options);
+      case Event.READ -> forRead(Path.of(event.target()), plan, options);
+      case Event.WRITE -> forWrite(Path.of(event.target()), plan, options);
       default -> "no option allows it";
     };
   }
 
-  private static String forHost(Event event, Plan plan) {
+  private static String forHost(Event event, Plan plan, LaunchOptions options) {
     Endpoint endpoint;
     try {
       endpoint = Endpoint.parse(event.target(), 443);
@@ -99,7 +105,9 @@ final class RefusalReport {
     }
     Optional<?> deny = plan.policy().hostRules().denyMatching(endpoint);
     if (deny.isPresent()) {
-      return "to allow it, drop: --deny-host " + quoted(deny.get().toString());
+      return options.deniedHosts.stream().map(HostPattern::parse).anyMatch(deny.get()::equals)
+          ? "to allow it, drop: --deny-host " + quoted(deny.get().toString())
+          : "a file denies " + deny.get() + "; fence plan shows which";
     }
     // A listed name can still be refused for where it resolves to.
     return plan.policy().hostRules().allows(endpoint)
@@ -107,7 +115,33 @@ final class RefusalReport {
         : "to allow it: --host " + quoted(event.target());
   }
 
-  private static String forWrite(Path path, Plan plan) {
+  /** A deeper grant lifts a read deny, and one on the very same path does not. */
+  private static String forRead(Path path, Plan plan, LaunchOptions options) {
+    return plan.rules().stream()
+        .filter(rule -> rule.kind() == PathRule.Kind.DENY_READ && rule.path().equals(path))
+        .flatMap(rule -> stated(rule, options).stream())
+        .findFirst()
+        .orElse("to allow it: --read " + quoted(path.toString()));
+  }
+
+  /** Where a deny was stated, unless it is one that Fence makes of its own accord. */
+  private static Optional<String> stated(PathRule deny, LaunchOptions options) {
+    String reason = deny.reason();
+    String path = quoted(deny.path().toString());
+    if (reason.startsWith("--deny-")) {
+      return Optional.of("to allow it, drop: " + printable(reason) + " " + path);
+    }
+    if (reason.startsWith("machine layer") || reason.startsWith("project layer")) {
+      return Optional.of("denied by the " + printable(reason));
+    }
+    if (reason.equals("the machine's settings")) {
+      return Optional.of("no option allows a change to " + reason);
+    }
+    return Optional.of("the policy file denies " + path)
+        .filter(text -> options.policyFile.states(deny));
+  }
+
+  private static String forWrite(Path path, Plan plan, LaunchOptions options) {
     Path existing = path;
     while (!Files.exists(existing) && existing.getParent() != null) {
       existing = existing.getParent();
@@ -120,9 +154,11 @@ final class RefusalReport {
     for (PathRule rule : plan.rules()) {
       if (rule.kind() == PathRule.Kind.DENY_WRITE
           && (path.startsWith(rule.path()) || (granted && rule.path().startsWith(path)))) {
-        return rule.reason().startsWith("--")
-            ? "to allow it, drop: --deny-write " + quoted(rule.path().toString())
-            : "protected (" + rule.reason() + "); to allow it, use --write in place of --workspace";
+        return stated(rule, options)
+            .orElse(
+                "protected ("
+                    + rule.reason()
+                    + "); to allow it, use --write in place of --workspace");
       }
     }
     // A linked worktree also writes objects and refs in the repository that it belongs to.
@@ -138,7 +174,7 @@ final class RefusalReport {
   }
 
   /** Ready to paste into a shell. */
-  private static String quoted(String word) {
+  static String quoted(String word) {
     String printable = printable(word);
     return printable.matches("[A-Za-z0-9_./:@+-]+")
         ? printable

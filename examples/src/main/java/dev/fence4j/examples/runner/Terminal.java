@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.lang.reflect.Proxy;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Objects;
 import java.util.stream.IntStream;
 
 /** What the runner's own standard streams are connected to. */
@@ -14,6 +15,17 @@ final class Terminal {
 
   static boolean isPresent() {
     return IntStream.rangeClosed(0, STDERR).anyMatch(Terminal::is);
+  }
+
+  /** Whether a person sees what is printed and types what is read. */
+  @SuppressWarnings("SystemConsoleNull")
+  static boolean canAsk() {
+    return System.console() != null && is(0) && is(1);
+  }
+
+  static boolean saysYes(String question) {
+    String answer = Objects.requireNonNull(System.console()).readLine("%s", question);
+    return answer != null && answer.strip().equalsIgnoreCase("yes");
   }
 
   static boolean outputsAreOneFile() {

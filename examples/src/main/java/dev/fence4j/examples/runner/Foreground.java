@@ -1,0 +1,98 @@
+package dev.fence4j.examples.runner;
+
+import dev.fence4j.Command;
+import dev.fence4j.Guarantee;
+import dev.fence4j.Outcome;
+import dev.fence4j.Output;
+import dev.fence4j.Plan;
+import dev.fence4j.Policy;
+import dev.fence4j.config.Layers;
+import dev.fence4j.config.RunRecord;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+
+/** One launch under the layers, on the runner's own streams, with its record. */
+final class Foreground {
+  /** Time for the grace period, the clean-up and the write. */
+  private static final int SECONDS_FOR_A_RECORD = 15;
+
+  private Foreground() {}
+
+  static Outcome run(LaunchOptions options, Policy policy)
+      throws IOException, InterruptedException {
+    Path record = options.record;
+    if (record == null) {
+      return launch(options, policy);
+    }
+    RunRecord.checkWritable(record);
+    // A runner that is told to end stops the command from a hook, and that run is audited too.
+    CompletableFuture<Boolean> done = new CompletableFuture<>();
+    Runtime.getRuntime()
+        .addShutdownHook(
+            new Thread(
+                () ->
+                    done.completeOnTimeout(false, SECONDS_FOR_A_RECORD, TimeUnit.SECONDS).join()));
+    try {
+      Outcome outcome = launch(options, policy);
+      try {
+        RunRecord.of(outcome).write(record);
+      } catch (IOException e) {
+        System.err.println(
+            "fence: the command ran, and its record was not written: " + e.getMessage());
+      }
+      return outcome;
+    } finally {
+      done.complete(true);
+    }
+  }
+
+  /** Where the kernel reports no refusals, they are read from standard error on its way through. */
+  static boolean readsErrors() {
+    // A terminal there is left alone, because shells and progress bars ask whether it is one.
+    return !Terminal.is(Terminal.STDERR);
+  }
+
+  static boolean isUnfenced(Plan plan) {
+    return plan.backend().equals("unfenced");
+  }
+
+  static int status(Outcome outcome) {
+    return outcome.timedOut() ? Main.TIMED_OUT : outcome.exitCode();
+  }
+
+  private static Outcome launch(LaunchOptions options, Policy asked)
+      throws IOException, InterruptedException {
+    Policy policy = options.policyFile.guardedIn(asked);
+    Command command = options.command().inheritIO();
+    try (Layers layers = options.backend.layers().build()) {
+      if (Terminal.isPresent()) {
+        // Nobody asked for a controlling terminal, so a backend that has none is not refused.
+        Plan plan = layers.plan(policy, command).plan();
+        if (isUnfenced(plan) || plan.check().guarantees().contains(Guarantee.TERMINAL)) {
+          command = command.withTerminal();
+        }
+        Terminal.leaveCtrlCToTheChild();
+      }
+      if (readsErrors()) {
+        Output stderr = Output.to(new FileOutputStream(FileDescriptor.err));
+        // Under 2>&1 both go through one pipe, or their lines would change order.
+        command =
+            Terminal.outputsAreOneFile()
+                ? command.withStdout(stderr).withStderr(Output.STDOUT)
+                : command.withStderr(stderr);
+      }
+      Outcome outcome = layers.run(policy, command);
+      RefusalReport.lines(outcome, options).forEach(System.err::println);
+      outcome.cleanupFailures().forEach(e -> System.err.println("fence: clean-up failed: " + e));
+      options.policyFile.warnIfChanged();
+      if (outcome.timedOut()) {
+        System.err.println("fence: timed out");
+      }
+      return outcome;
+    }
+  }
+}

@@ -1,0 +1,84 @@
+package dev.fence4j.examples.runner;
+
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
+import dev.fence4j.Mode;
+import dev.fence4j.Outcome;
+import dev.fence4j.PathRule;
+import dev.fence4j.Policy;
+import dev.fence4j.Suggestion;
+import dev.fence4j.config.PolicyFile;
+import dev.fence4j.config.ProjectFile;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** {@code fence learn}. */
+@Command(
+    name = "learn",
+    description = "Run a command under Monitor, which blocks nothing, and write a policy for it.",
+    sortOptions = false)
+final class LearnCommand implements Callable<Integer> {
+  @Option(
+      names = {"-o", "--output"},
+      paramLabel = "FILE",
+      description = "Where to write it; by default ${DEFAULT-VALUE}.")
+  Path output = Path.of("fence-policy.json");
+
+  @Option(names = "--force", description = "Replace that file if it exists.")
+  boolean force;
+
+  @Mixin LaunchOptions options = new LaunchOptions();
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    Policy given = options.policy();
+    PolicyFile file = PolicyFile.at(output);
+    file.checkWritable();
+    if (!force && Files.exists(output, NOFOLLOW_LINKS)) {
+      throw new IllegalArgumentException(
+          output + " exists: name another with --output, or replace it with --force");
+    }
+    Outcome outcome = Foreground.run(options, given.toBuilder().mode(Mode.MONITOR).build());
+    if (Foreground.isUnfenced(outcome.plan())) {
+      System.err.println("fence: nothing is watched with the fence off, so no policy was written");
+      return Foreground.status(outcome);
+    }
+    Suggestion suggestion = outcome.suggestion();
+    file.write(learned(options.policyToSave(), outcome.plan().policy(), suggestion.policy()));
+
+    RefusalReport.notGranted(suggestion).forEach(System.err::println);
+    if (Foreground.status(outcome) != 0) {
+      System.err.println("fence: the command failed, so a full run may need more");
+    }
+    if (!suggestion.complete()) {
+      System.err.println("fence: some accesses went unseen (watching " + outcome.watching() + ")");
+    }
+    String use =
+        output.endsWith(ProjectFile.NAME)
+            ? "fence approve"
+            : "fence run --policy " + RefusalReport.quoted(output.toString());
+    System.err.println("fence: wrote " + output + "; review it, then use: " + use);
+    return Foreground.status(outcome);
+  }
+
+  /** What was given and what the run added, without the rules that the other layers bring. */
+  private static Policy learned(Policy given, Policy launched, Policy suggested) {
+    Policy.Builder learned = given.toBuilder().mode(Mode.ENFORCE);
+    RefusalReport.added(launched, suggested, Policy::workspaces).forEach(learned::workspace);
+    for (PathRule rule : RefusalReport.added(launched, suggested, Policy::pathRules)) {
+      if (rule.kind() == PathRule.Kind.ALLOW_WRITE) {
+        learned.allowWrite(rule.path());
+      } else {
+        learned.allowRead(rule.path());
+      }
+    }
+    RefusalReport.added(launched, suggested, policy -> policy.hostRules().allowed())
+        .forEach(host -> learned.allowHost(host.toString()));
+    return learned.build();
+  }
+}

@@ -1,0 +1,76 @@
+package dev.fence4j.examples.runner;
+
+import dev.fence4j.PathRule;
+import dev.fence4j.Policy;
+import dev.fence4j.config.ConfigException;
+import dev.fence4j.config.PolicyFile;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/**
+ * {@code --policy}: a file that the other options add to. It is read once, since it may be a pipe.
+ */
+final class PolicyOption {
+  @Option(names = "--policy", paramLabel = "FILE", description = "Start from this policy file.")
+  @Nullable Path file;
+
+  private @Nullable Policy stated;
+  private Optional<Object> stamp = Optional.empty();
+
+  Policy read(Path workspace) throws ConfigException {
+    if (stated == null) {
+      stamp = stamp();
+      stated =
+          file == null
+              ? Policy.builder().build()
+              : PolicyFile.at(file).withWorkspace(workspace).read();
+    }
+    return stated;
+  }
+
+  /** A workspace keeps a command from what would later run outside it, and that includes this. */
+  Policy guardedIn(Policy policy) throws IOException {
+    if (file == null || !Files.isRegularFile(file)) {
+      return policy;
+    }
+    for (Path workspace : policy.workspaces()) {
+      if (Files.isDirectory(workspace) && file.toRealPath().startsWith(workspace.toRealPath())) {
+        // A name such as /dev/stdin means another file to each process.
+        Path name = file.startsWith("/dev") || file.startsWith("/proc") ? file.toRealPath() : file;
+        return policy.toBuilder().denyWrite(name, "the policy file").build();
+      }
+    }
+    return policy;
+  }
+
+  /** Whether a deny, as the plan has it, is one of the file's. */
+  boolean states(PathRule deny) {
+    return stated != null
+        && stated.pathRules().stream()
+            .anyMatch(rule -> rule.kind() == deny.kind() && rule.reason().equals(deny.reason()));
+  }
+
+  /** A plain write grant leaves the file open, and the next run would obey what it then says. */
+  void warnIfChanged() {
+    if (!stamp().equals(stamp)) {
+      System.err.println("fence: " + file + " changed during the run; review it before the next");
+    }
+  }
+
+  /** The kernel sets a file's ctime, so a command cannot put it back. */
+  private Optional<Object> stamp() {
+    try {
+      return file == null || !Files.isRegularFile(file)
+          ? Optional.empty()
+          : Optional.of(
+              List.of(file.toRealPath(), Files.readAttributes(file, "unix:ino,ctime,size")));
+    } catch (IOException gone) {
+      return Optional.empty();
+    }
+  }
+}
