@@ -37,6 +37,8 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-12-25T00:00:00Z</project.build.outputTimestamp>
     <maven.compiler.release>17</maven.compiler.release>
+    <!-- Tests are short, or wait on other processes: the optimising compiler would only compete. -->
+    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
     <!-- -Dwarnings=-g lists every warning at once; -Werror stops at the first class. -->
     <warnings>-Werror</warnings>
     <!-- AddressSelection objects to address literals, and loopback literals are what Fence means. -->

@@ -11,11 +11,6 @@
   <artifactId>fence-docker</artifactId>
   <description>The Docker backend, with its images and containers.</description>
 
-  <properties>
-    <!-- The tests wait on the engine, and an optimising compiler would only compete with it. -->
-    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.fence4j</groupId>

@@ -11,11 +11,6 @@
   <artifactId>fence-seatbelt</artifactId>
   <description>The default backend on macOS.</description>
 
-  <properties>
-    <!-- The tests are short: the optimising compiler would nearly double their processor time. -->
-    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.fence4j</groupId>

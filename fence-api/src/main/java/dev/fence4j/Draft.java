@@ -6,6 +6,8 @@ import dev.fence4j.internal.files.Programs;
 import dev.fence4j.internal.files.RealPaths.Found;
 import dev.fence4j.internal.files.RealPaths.Resolved;
 import dev.fence4j.internal.files.ResolvedFiles;
+import dev.fence4j.spi.Access;
+import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.LinkedHashSet;
@@ -65,6 +67,12 @@ record Draft(
       // The child reports it, with the status that a shell would give.
       return Optional.empty();
     }
+  }
+
+  boolean hasLostADeniedPath() {
+    return files.regions().stream()
+        .filter(region -> region.exists() && region.access() != Access.WRITE)
+        .anyMatch(region -> Files.notExists(region.path()));
   }
 
   String launchId() {

@@ -81,20 +81,36 @@ public final class Sandbox implements AutoCloseable {
    * @throws InterruptedException after the tree has been killed and cleaned up
    */
   public Outcome run(Policy policy, Command command) throws FenceException, InterruptedException {
-    Draft draft = draft(policy, command);
-    return launches.run(draft, backends.choose(draft));
+    return launch(policy, command, launches::run);
   }
 
   /** Starts a command, and returns once it runs inside the fence. */
   public FencedProcess start(Policy policy, Command command) throws FenceException {
+    return launch(policy, command, (draft, choice) -> launches.start(draft, choice, false));
+  }
+
+  private interface Starter<T, E extends Exception> {
+    T start(Draft draft, Choice choice) throws FenceException, E;
+  }
+
+  /** A mount cannot cover what has just gone, as another host's state folder may at any moment. */
+  private <T, E extends Exception> T launch(Policy policy, Command command, Starter<T, E> starter)
+      throws FenceException, E {
     Draft draft = draft(policy, command);
-    return launches.start(draft, backends.choose(draft), false);
+    try {
+      return starter.start(draft, backends.choose(draft));
+    } catch (FenceException e) {
+      if (!draft.hasLostADeniedPath()) {
+        throw e;
+      }
+    }
+    Draft again = draft(policy, command);
+    return starter.start(again, backends.choose(again));
   }
 
   /** As {@link #start}, with the streams of {@link #run}: the outcome holds the output. */
   public FencedProcess startCaptured(Policy policy, Command command) throws FenceException {
-    Draft draft = draft(policy, command);
-    return launches.start(draft, backends.choose(draft), true);
+    return launch(policy, command, (draft, choice) -> launches.start(draft, choice, true));
   }
 
   /** Prepares a launch for another spawner. The command's stream choices do not apply. */
