@@ -20,6 +20,12 @@
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
     </dependency>
+    <!-- cargo has no stable way to print its configuration. -->
+    <dependency>
+      <groupId>com.fasterxml.jackson.dataformat</groupId>
+      <artifactId>jackson-dataformat-toml</artifactId>
+      <version>2.23.0</version>
+    </dependency>
   </dependencies>
 
   <profiles>

@@ -5,6 +5,8 @@ import org.jspecify.annotations.NullMarked;
 module dev.fence4j.agent {
   requires transitive dev.fence4j;
   requires com.fasterxml.jackson.databind;
+  requires com.fasterxml.jackson.dataformat.toml;
+  requires java.xml;
 
   exports dev.fence4j.agent;
 }

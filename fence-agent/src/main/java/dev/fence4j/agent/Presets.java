@@ -1,0 +1,135 @@
+package dev.fence4j.agent;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fence4j.agent.PresetData.Agent;
+import dev.fence4j.internal.Text;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/**
+ * The known agents, their model providers and the opt-in groups of hosts. Immutable. An unknown
+ * name throws {@link IllegalArgumentException}, which lists the known ones.
+ */
+public final class Presets {
+  private static final int MAX_BYTES = 1 << 20;
+  private static final PresetData SHIPPED = shipped();
+
+  private final PresetData data;
+  private final List<Path> files;
+
+  private Presets(PresetData data, List<Path> files) {
+    this.data = data;
+    this.files = files;
+  }
+
+  /** Those that come with Fence. */
+  public static Presets standard() {
+    return new Presets(SHIPPED, List.of());
+  }
+
+  private static PresetData shipped() {
+    try (InputStream in = requireNonNull(Presets.class.getResourceAsStream("presets.json"))) {
+      return PresetFormat.read("presets.json", in.readAllBytes());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /**
+   * Adds the entries of a host's file, each of which replaces any of the same name. The file widens
+   * launches, so never take it from a repository. No launch that uses it can write it.
+   *
+   * @throws IllegalArgumentException if it is malformed; the message names the key and the remedy
+   */
+  public Presets with(Path file) throws IOException {
+    byte[] bytes;
+    try (InputStream in = Files.newInputStream(file)) {
+      bytes = in.readNBytes(MAX_BYTES + 1);
+    }
+    if (bytes.length > MAX_BYTES) {
+      throw PresetFormat.problem(file.toString(), "", "larger than 1 MiB; is it the right file?");
+    }
+    PresetData added = PresetFormat.read(file.toString(), bytes);
+    added
+        .agents()
+        .forEach(
+            (name, agent) -> {
+              Agent earlier = SHIPPED.agents().get(name);
+              if (earlier != null
+                  && earlier.persistence().never()
+                  && !agent.persistence().folders().isEmpty()) {
+                throw PresetFormat.problem(
+                    file.toString(),
+                    "agents." + name + ".persistent",
+                    "a mount would hide this agent's program; write \"never\"");
+              }
+            });
+    return new Presets(
+        new PresetData(
+            merged(data.agents(), added.agents()),
+            merged(data.providers(), added.providers()),
+            merged(data.groups(), added.groups())),
+        Stream.concat(files.stream(), Stream.of(file.toAbsolutePath())).toList());
+  }
+
+  private static <T> Map<String, T> merged(Map<String, T> earlier, Map<String, T> later) {
+    Map<String, T> all = new LinkedHashMap<>(earlier);
+    all.putAll(later);
+    return all;
+  }
+
+  public List<String> agents() {
+    return List.copyOf(data.agents().keySet());
+  }
+
+  public Preset agent(String name) {
+    String id = plain(name);
+    Agent agent = data.agents().get(id);
+    if (agent == null) {
+      throw unknown("agent", name, agents());
+    }
+    return new Preset(id, agent, data.providers(), files, agent.equals(SHIPPED.agents().get(id)));
+  }
+
+  public List<String> hostGroups() {
+    List<String> names = new ArrayList<>(data.groups().keySet());
+    names.add(HostGroup.REGISTRY);
+    return List.copyOf(names);
+  }
+
+  /** A part that allows {@code forge}, {@code certificates}, {@code registry} or a file's group. */
+  public Part hostGroup(String name) {
+    if (plain(name).equals(HostGroup.REGISTRY)) {
+      return new HostGroup(List.of(), Toolchain.all(), files);
+    }
+    List<String> hosts = data.groups().get(plain(name));
+    if (hosts == null) {
+      throw unknown("host group", name, hostGroups());
+    }
+    return new HostGroup(hosts, List.of(), files);
+  }
+
+  static void protect(List<Path> files, Recipe recipe) {
+    files.forEach(file -> recipe.policy().denyWrite(file, "the presets of later launches"));
+  }
+
+  static String plain(String name) {
+    return name.strip().toLowerCase(Locale.ROOT);
+  }
+
+  static IllegalArgumentException unknown(String what, String name, Collection<?> known) {
+    return new IllegalArgumentException(
+        "Unknown " + what + " " + Text.quoted(name) + ": use one of " + known);
+  }
+}

@@ -1,0 +1,144 @@
+package dev.fence4j.agent;
+
+import dev.fence4j.Policy;
+import dev.fence4j.internal.Text;
+import dev.fence4j.spi.HostPattern;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** The rules, variables and warnings that are derived from the person's set-up for one tool. */
+final class Provision {
+  private static final String[] CERTIFICATE_VARIABLES = {
+    "SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE"
+  };
+
+  private static final Set<String> OPTION_LISTS = Set.of("MAVEN_OPTS", "GOFLAGS");
+
+  final Policy.Builder files = Policy.builder();
+  final Set<String> hosts = new LinkedHashSet<>();
+  final Map<String, String> variables = new LinkedHashMap<>();
+  final Set<String> warnings = new LinkedHashSet<>();
+
+  private final List<Recipe.Step> seeding = new ArrayList<>();
+  private final String tool;
+
+  Provision(String tool) {
+    this.tool = tool;
+  }
+
+  void warn(String text) {
+    warnings.add(tool + ": " + text);
+  }
+
+  void set(String variable, Object value) {
+    variables.put(variable, value.toString());
+  }
+
+  void pass(PersonalSetup person, String... names) {
+    for (String name : names) {
+      person.variable(name).ifPresent(value -> set(name, value));
+    }
+  }
+
+  /** A company's mirror or gateway is often signed by its own authority. */
+  void passCertificates(PersonalSetup person) {
+    pass(person, CERTIFICATE_VARIABLES);
+  }
+
+  /** Keeps a path of the person's unwritable, and visible in a container or to confined reads. */
+  void readOnly(Path path, String what) {
+    if (Files.exists(path)) {
+      files.allowRead(path, tool + ": " + what).denyWrite(path, tool + ": " + what);
+    }
+  }
+
+  /** Allows the host of {@code url}, if it has one. {@code setting} is where it was read. */
+  void allowUrl(String url, String setting) {
+    if (Addresses.isRemote(url)) {
+      Addresses.hostAndPort(url)
+          .ifPresentOrElse(
+              host -> allowHost(host, setting),
+              () -> warn(setting + " holds " + shown(url) + ", which is not a URL: correct it"));
+    }
+  }
+
+  void allowHost(String host, String setting) {
+    try {
+      hosts.add(HostPattern.parse(host).toString());
+    } catch (IllegalArgumentException e) {
+      warn(
+          setting
+              + " names "
+              + Text.quoted(host)
+              + ", which is too broad or is not a host, and is not allowed: allow each real host"
+              + " yourself");
+    }
+  }
+
+  /** {@code urls} as the child may see them. */
+  String withoutLogin(String urls, String setting) {
+    String plain = Addresses.withoutLogin(urls);
+    if (!plain.equals(urls)) {
+      warn("the login in " + setting + " is not passed in, so only cached or open packages load");
+    }
+    return plain;
+  }
+
+  void warnMissing(String program) {
+    warn(
+        "no "
+            + program
+            + " is on the PATH outside the project, so its settings are unknown: allow its"
+            + " registry's hosts yourself");
+  }
+
+  /** Notes a write to the tool's private folder, which a plan does not make. */
+  void seed(Recipe.Step step) {
+    seeding.add(step);
+  }
+
+  void link(Path target, Path link) {
+    seed(() -> Seeds.link(target, link));
+  }
+
+  void write(Path file, CharSequence text) {
+    seed(
+        () -> {
+          Files.createDirectories(file.resolve("..").normalize());
+          Files.writeString(file, text);
+        });
+  }
+
+  void fill() throws IOException {
+    for (Recipe.Step step : seeding) {
+      step.run();
+    }
+  }
+
+  /** A variable that the host set on the command is its decision, and stays. */
+  void addTo(Recipe recipe) {
+    recipe.policy().include(files.build());
+    hosts.forEach(recipe.policy()::allowHost);
+    warnings.forEach(recipe::warn);
+    Map<String, String> given = recipe.command().environment();
+    variables.forEach(
+        (name, value) -> {
+          if (!given.containsKey(name)) {
+            recipe.env(name, value);
+          } else if (OPTION_LISTS.contains(name)) {
+            recipe.env(name, value + " " + given.get(name));
+          }
+        });
+  }
+
+  private static String shown(String url) {
+    return Text.quoted(Addresses.withoutLogin(url));
+  }
+}

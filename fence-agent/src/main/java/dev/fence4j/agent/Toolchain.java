@@ -1,0 +1,106 @@
+package dev.fence4j.agent;
+
+import dev.fence4j.internal.state.Trees;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.WeakHashMap;
+
+/**
+ * Lets a build tool work in a launch. The tool gets caches that last for the run, start warm from
+ * the person's and never write to them, and may reach the registries that the person's own settings
+ * name. Those settings are read once a run, outside the project, and no login is taken from them.
+ */
+public final class Toolchain extends Part {
+  public static final Toolchain GO = new Toolchain("go", GoSetup::read, "go.mod", "go.work");
+  public static final Toolchain MAVEN = new Toolchain("maven", MavenSetup::read, "pom.xml");
+  public static final Toolchain GRADLE =
+      new Toolchain(
+          "gradle",
+          GradleSetup::new,
+          "build.gradle",
+          "build.gradle.kts",
+          "settings.gradle",
+          "settings.gradle.kts");
+  public static final Toolchain NPM = new Toolchain("npm", NpmSetup::read, "package.json");
+  public static final Toolchain PIP =
+      new Toolchain("pip", PipSetup::read, "pyproject.toml", "requirements.txt", "setup.py");
+  public static final Toolchain CARGO = new Toolchain("cargo", CargoSetup::read, "Cargo.toml");
+
+  private final String name;
+  private final ToolSetup.Reader reader;
+  private final List<String> markers;
+  private final Map<Run, Provision> byRun = Collections.synchronizedMap(new WeakHashMap<>());
+
+  private Toolchain(String name, ToolSetup.Reader reader, String... markers) {
+    this.name = name;
+    this.reader = reader;
+    this.markers = List.of(markers);
+  }
+
+  public static List<Toolchain> all() {
+    return List.of(GO, MAVEN, GRADLE, NPM, PIP, CARGO);
+  }
+
+  /**
+   * The toolchain of that name, in any case.
+   *
+   * @throws IllegalArgumentException if there is none; the message lists the names
+   */
+  public static Toolchain named(String name) {
+    return all().stream()
+        .filter(toolchain -> toolchain.name.equalsIgnoreCase(name.strip()))
+        .findFirst()
+        .orElseThrow(() -> Presets.unknown("toolchain", name, all()));
+  }
+
+  /** Those whose build file, such as {@code go.mod}, is in {@code project}. None is opened. */
+  public static List<Toolchain> detect(Path project) {
+    return all().stream()
+        .filter(tool -> tool.markers.stream().map(project::resolve).anyMatch(Files::isRegularFile))
+        .toList();
+  }
+
+  public String name() {
+    return name;
+  }
+
+  @Override
+  public String toString() {
+    return name;
+  }
+
+  @Override
+  void addTo(Recipe recipe) throws IOException {
+    Provision provision = derived(recipe);
+    recipe.runFolder(name, name + ": this run's caches", folder -> provision.fill());
+    provision.addTo(recipe);
+  }
+
+  /** Allows the registries alone. */
+  void addHostsTo(Recipe recipe) throws IOException {
+    derived(recipe).hosts.forEach(recipe.policy()::allowHost);
+  }
+
+  private Provision derived(Recipe recipe) throws IOException {
+    Provision known = byRun.get(recipe.run());
+    if (known != null) {
+      return known;
+    }
+    PersonalSetup person = PersonalSetup.of(recipe);
+    Provision provision = new Provision(name);
+    Path scratch = recipe.run().newFolder(name);
+    try {
+      ToolSetup setup = reader.read(person, scratch);
+      provision.passCertificates(person);
+      setup.addHosts(provision);
+      setup.prepare(recipe.run().sharedFolder(name), provision);
+    } finally {
+      Trees.delete(scratch);
+    }
+    return byRun.computeIfAbsent(recipe.run(), run -> provision);
+  }
+}

@@ -1,0 +1,218 @@
+package dev.fence4j.agent;
+
+import static dev.fence4j.agent.Person.SECRET;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.fence4j.Command;
+import dev.fence4j.FenceException;
+import dev.fence4j.Sandbox;
+import dev.fence4j.testkit.FakeFence;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** What is derived from settings. The tools are scripts that print an answer. */
+class ToolchainTest {
+  @RegisterExtension final Person person = new Person();
+
+  private record Derived(
+      List<String> hosts, Map<String, String> variables, List<String> warnings, String files) {}
+
+  @BeforeEach
+  void hideTheMachinesTools() {
+    person.variables.put("PATH", "/nowhere");
+  }
+
+  private Derived derive(Part part) throws Exception {
+    return derive(part, person.command("/bin/true"));
+  }
+
+  private Derived derive(Part part, Command command) throws Exception {
+    FakeFence fake = FakeFence.builder().build();
+    try (Sandbox sandbox = person.sandbox().backend(fake).build();
+        Run run = Run.open(sandbox)) {
+      return new Derived(
+          Person.hosts(run.run(person.policy().build(), command, part).plan()),
+          fake.launches().get(0).environment(),
+          run.warnings(),
+          Person.snapshot(run.folder()).toString());
+    }
+  }
+
+  private void answers(String tool, String answer) throws IOException {
+    person.installs(person.root.resolve("bin").resolve(tool), "echo '" + answer + "'");
+  }
+
+  @Test
+  void goTakesHostsFromFourSettingsAndNamesWhatIsTooBroad() throws Exception {
+    answers(
+        "go",
+        """
+        {"GOPROXY": "https://me:%s@one.test/go|two.test:8443,file:///x,direct",
+         "GOSUMDB": "sums.test+abc", "GOPRIVATE": "git.test/team/*,*.corp.example.org,*.com,git*.a.test",
+         "GONOPROXY": "other.test/x,*", "GOFLAGS": "-mod=mod"}
+        """
+            .formatted(SECRET));
+    Derived go = derive(Toolchain.GO, person.command("/bin/true").withEnv("GOFLAGS", "-v"));
+    assertThat(go.hosts())
+        .containsExactlyInAnyOrder(
+            "one.test:443",
+            "two.test:8443",
+            "sums.test:443",
+            "git.test",
+            "*.corp.example.org",
+            "other.test");
+    assertThat(go.warnings().toString())
+        .contains("GOPRIVATE names \"*.com\"", "\"git*.a.test\"", "GONOPROXY names \"*\"");
+    assertThat(go.variables()).containsEntry("GOFLAGS", "-mod=mod -modcacherw -v");
+    assertThat(go.toString()).contains("the login in GOPROXY").doesNotContain(SECRET);
+  }
+
+  @Test
+  void nothingOfTheProjectsIsRunOrObeyed() throws Exception {
+    person.installs(
+        person.root.resolve("bin/go"), "echo \"{\\\"GOPROXY\\\": \\\"own.test,$GOENV$PWD\\\"}\"");
+    person.installs(person.project.resolve("bin/go"), "echo '{\"GOPROXY\": \"planted.test\"}'");
+    person.variables.put("GOENV", person.project + "/env");
+    Derived go = derive(Toolchain.GO);
+    assertThat(go.hosts()).containsExactly("own.test:443");
+    assertThat(go.variables()).containsEntry("GOPROXY", "own.test,/");
+  }
+
+  @Test
+  void aToolThatFailsRefusesTheLaunchAndAMissingOneWarns() throws Exception {
+    Derived none = derive(Toolchain.NPM);
+    assertThat(none.hosts()).isEmpty();
+    assertThat(none.warnings()).singleElement().asString().contains("no npm is on the PATH");
+    assertThat(none.variables()).containsKey("npm_config_cache");
+
+    person.installs(person.root.resolve("bin/npm"), "echo bad line 3 >&2; exit 1");
+    assertThatThrownBy(() -> derive(Toolchain.NPM))
+        .isInstanceOf(FenceException.class)
+        .hasMessageContainingAll("bin/npm", "bad line 3", "Remedy");
+  }
+
+  @Test
+  void mavenKeepsMirrorsAndRepositoriesAndNoSecret() throws Exception {
+    person.has(
+        ".m2/settings.xml",
+        """
+        <settings xmlns="http://maven.apache.org/SETTINGS/1.0.0">
+          <servers><server><password>%1$s</password></server></servers>
+          <mirrors>
+            <mirror><id>m</id><mirrorOf>*,!own</mirrorOf><url>https://u:%1$s@mirror.test/a&amp;b</url></mirror>
+            <mirror><id>b</id><mirrorOf>x</mirrorOf><url>http://blocked.test</url><blocked>true</blocked></mirror>
+          </mirrors>
+          <profiles><profile><id>p</id><properties><token>%1$s</token></properties><repositories>
+            <repository><id>own</id><url>https://own.test</url></repository>
+            <repository><id>mirrored</id><url>https://mirrored.test</url></repository>
+          </repositories></profile></profiles>
+        </settings>
+        """
+            .formatted(SECRET));
+    person.variables.put("MAVEN_OPTS", "-Xmx1g -Dpassword=" + SECRET);
+    Derived maven = derive(Toolchain.MAVEN);
+    assertThat(maven.hosts()).containsExactlyInAnyOrder("mirror.test:443", "own.test:443");
+    assertThat(maven.toString())
+        .contains("https://mirror.test/a&amp;b", "-Xmx1g")
+        .doesNotContain(SECRET);
+  }
+
+  @Test
+  void withNoMirrorMavensOwnDefaultIsTaken() throws Exception {
+    person.installs(person.root.resolve("maven/bin/mvn"), "exit 1");
+    Person.write(person.root.resolve("maven/bin/m2.conf"), "");
+    Files.write(
+        Person.write(person.root.resolve("maven/lib/maven-model-builder-3.jar"), ""),
+        LoopbackRegistry.zip(
+            Map.of(
+                "org/apache/maven/model/pom-4.0.0.xml",
+                "<project><repositories><repository><id>central</id><url>https://usual.test/m2</url>"
+                    + "</repository></repositories></project>")));
+    assertThat(derive(Toolchain.MAVEN).hosts()).containsExactly("usual.test:443");
+    assertThat(derive(Toolchain.GRADLE).hosts()).containsExactly("usual.test:443");
+
+    person.has(".m2/settings.xml", "<settings>\n<mirrors>");
+    assertThatThrownBy(() -> derive(Toolchain.MAVEN))
+        .hasMessageContainingAll("settings.xml", "line 2");
+  }
+
+  @Test
+  void gradleSharesItsCacheAndTakesHostsFromInitScripts() throws Exception {
+    person.has(".gradle/caches/modules-2/x", "");
+    person.has(".gradle/wrapper/dists/gradle-9/hash/gradle-9.zip.ok", "");
+    person.has(".gradle/wrapper/dists/gradle-9/hash/gradle-9.zip.lck", "");
+    person.has(
+        ".gradle/init.gradle.kts",
+        """
+        // url = 'https://old.test'
+        maven { url = uri("https://a.test/m") }
+        maven("https://b.test")
+        """);
+    Derived gradle = derive(Toolchain.GRADLE);
+    assertThat(gradle.hosts()).containsExactlyInAnyOrder("a.test:443", "b.test:443");
+    assertThat(gradle.variables())
+        .containsEntry("GRADLE_RO_DEP_CACHE", person.home + "/.gradle/caches");
+    assertThat(gradle.files()).contains("hash/gradle-9.zip.ok").doesNotContain(".lck");
+  }
+
+  @Test
+  void cargoTakesEachKnownIndexWithItsFileHostAndNoToken() throws Exception {
+    answers("cargo", "Search packages in the registry. Default registry is usual.test");
+    person.has(
+        ".cargo/config.toml",
+        "[registries.ours]\nindex = 'sparse+https://ours.test/'\ntoken = '" + SECRET + "'\n");
+    for (String host : List.of("index.usual.test", "ours.test", "some-project.test")) {
+      person.has(
+          ".cargo/registry/index/" + host + "-1949cf8c/config.json",
+          "{\"dl\": \"https://files." + host + "/{crate}\"}");
+    }
+    Derived cargo = derive(Toolchain.CARGO);
+    assertThat(cargo.hosts())
+        .containsExactlyInAnyOrder(
+            "ours.test:443",
+            "files.ours.test:443",
+            "index.usual.test:443",
+            "files.index.usual.test:443");
+    assertThat(cargo.files()).contains("sparse+https://ours.test/").doesNotContain(SECRET);
+  }
+
+  @Test
+  void theRegistryGroupOpensHostsAndNothingElse() throws Exception {
+    answers("npm", "{\"registry\": \"https://js.test/\", \"@a:registry\": \"http://a.test:81\"}");
+    answers("python3", "{\"urls\": [\"https://py.test/simple\", \"/wheels\"]}");
+    Derived group = derive(Presets.standard().hostGroup("registry"));
+    assertThat(group.hosts()).containsExactlyInAnyOrder("js.test:443", "a.test:81", "py.test:443");
+    assertThat(group.variables()).doesNotContainKeys("npm_config_cache", "PIP_CACHE_DIR");
+  }
+
+  @Test
+  void aRunAsksOnceAndAPlanSeedsNothing() throws Exception {
+    Path asked = person.root.resolve("asked");
+    person.installs(person.root.resolve("bin/npm"), "echo once >> " + asked + "; echo {}");
+    person.has(".npm/_cacache/content-v2/blob", "x");
+    try (Sandbox sandbox = person.sandbox().backend(FakeFence.builder().build()).build();
+        Run run = Run.open(sandbox)) {
+      run.plan(person.policy().build(), person.command("/bin/true"), Toolchain.NPM);
+      assertThat(run.folder().resolve("shared/npm")).isEmptyDirectory();
+      run.run(person.policy().build(), person.command("/bin/true"), Toolchain.NPM);
+      run.run(person.policy().build(), person.command("/bin/true"), Toolchain.NPM);
+      assertThat(run.folder().resolve("shared/npm/cache/_cacache/content-v2/blob"))
+          .isSymbolicLink();
+    }
+    assertThat(asked).hasContent("once");
+  }
+
+  @Test
+  void anUnknownNameListsTheKnownOnes() {
+    assertThat(Toolchain.named(" Maven")).isSameAs(Toolchain.MAVEN);
+    assertThatThrownBy(() -> Toolchain.named("make"))
+        .hasMessageContainingAll("\"make\"", "go, maven, gradle, npm, pip, cargo");
+  }
+}
