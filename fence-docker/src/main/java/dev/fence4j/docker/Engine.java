@@ -2,6 +2,7 @@ package dev.fence4j.docker;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.internal.files.Programs;
+import dev.fence4j.internal.files.RealPaths;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -119,7 +120,7 @@ public final class Engine {
         .or(
             () ->
                 Optional.ofNullable(environment.get("HOME")).map(home -> Path.of(home, ".docker")))
-        .map(HostFacts::realAsFarAsItExists);
+        .map(RealPaths::asFarAsItExists);
   }
 
   /** Where this engine's socket may be, and where the common engines keep theirs. */
@@ -139,6 +140,6 @@ public final class Engine {
   static Optional<Path> socketOf(String endpoint) {
     return Optional.of(endpoint)
         .filter(text -> text.startsWith(UNIX + "/"))
-        .map(text -> HostFacts.realAsFarAsItExists(Path.of(text.substring(UNIX.length()))));
+        .map(text -> RealPaths.asFarAsItExists(Path.of(text.substring(UNIX.length()))));
   }
 }

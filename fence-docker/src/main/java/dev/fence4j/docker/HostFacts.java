@@ -5,7 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.fence4j.FenceException;
 import dev.fence4j.PathRule;
 import dev.fence4j.internal.Text;
+import dev.fence4j.internal.files.Checkout;
 import dev.fence4j.internal.files.CredentialStores;
+import dev.fence4j.internal.files.RealPaths;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.WrapRequest;
 import java.io.IOException;
@@ -141,7 +143,7 @@ record HostFacts(
       }
     }
     List<Path> runOutside =
-        new ArrayList<>(List.of(realAsFarAsItExists(installed.docker()), installed.docker()));
+        new ArrayList<>(List.of(RealPaths.asFarAsItExists(installed.docker()), installed.docker()));
     installed.git().ifPresent(runOutside::add);
     if (mount.writable() && runOutside.stream().anyMatch(program -> program.startsWith(source))) {
       danger = danger.or(() -> Optional.of("the launch could replace docker or git"));
@@ -169,18 +171,6 @@ record HostFacts(
           "If you mean it, give the real path " + Text.quoted(real) + ".");
     }
     return real;
-  }
-
-  static Path realAsFarAsItExists(Path path) {
-    Path absolute = path.toAbsolutePath().normalize();
-    for (Path at = absolute; at != null; at = at.getParent()) {
-      try {
-        return at.toRealPath().resolve(at.relativize(absolute));
-      } catch (IOException absent) {
-        // Its parent may exist.
-      }
-    }
-    return absolute;
   }
 
   private static List<Path> readMountPoints() throws IOException {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.internal.Text;
+import dev.fence4j.internal.files.RealPaths;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -44,7 +45,7 @@ public final class Images {
     try (InputStream in = requireNonNull(Images.class.getResourceAsStream("Dockerfile"))) {
       String text = Dockerfiles.normalised(new String(in.readAllBytes(), UTF_8));
       return new Images(
-          new Dockerfiles(HostFacts.realAsFarAsItExists(folder), text, GENERATION), engine);
+          new Dockerfiles(RealPaths.asFarAsItExists(folder), text, GENERATION), engine);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -2,6 +2,7 @@ package dev.fence4j.docker;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.internal.Text;
+import dev.fence4j.internal.files.RealPaths;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -57,7 +58,7 @@ public final class PersistentFolders {
 
   /** The default shared folders, kept under {@code root}. The first launch makes them. */
   public static PersistentFolders in(Path root) {
-    Path real = HostFacts.realAsFarAsItExists(root);
+    Path real = RealPaths.asFarAsItExists(root);
     return new PersistentFolders(real, parseAll(DEFAULT_SHARED), "", List.of(), Map.of());
   }
 
@@ -148,7 +149,7 @@ public final class PersistentFolders {
       if (inHome.startsWith(folder.inHome())) {
         Path path = folder.onHost().resolve(folder.inHome().relativize(inHome));
         // A launch may have left a link there, to a file that only the host can read.
-        return Optional.of(HostFacts.realAsFarAsItExists(path))
+        return Optional.of(RealPaths.asFarAsItExists(path))
             .filter(real -> real.startsWith(folder.onHost()) && !Files.isSymbolicLink(real));
       }
     }
@@ -160,7 +161,7 @@ public final class PersistentFolders {
     for (Folder folder : folders()) {
       Path path = folder.onHost();
       try {
-        if (!HostFacts.realAsFarAsItExists(path).equals(path)) {
+        if (!RealPaths.asFarAsItExists(path).equals(path)) {
           throw new IOException("it passes through a symlink");
         }
         if (!Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {

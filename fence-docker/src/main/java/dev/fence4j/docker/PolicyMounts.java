@@ -4,6 +4,7 @@ import dev.fence4j.FenceException;
 import dev.fence4j.PathRule;
 import dev.fence4j.PathRule.Kind;
 import dev.fence4j.internal.Text;
+import dev.fence4j.internal.files.Checkout;
 import dev.fence4j.internal.files.PolicyResolver;
 import dev.fence4j.launcher.MountTable;
 import dev.fence4j.launcher.StandIns;

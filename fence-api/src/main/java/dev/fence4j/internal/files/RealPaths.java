@@ -208,4 +208,16 @@ public final class RealPaths {
         "Start the JVM in a UTF-8 locale (LC_ALL=C.UTF-8), or rename the file.",
         cause);
   }
+
+  public static Path asFarAsItExists(Path path) {
+    Path absolute = path.toAbsolutePath().normalize();
+    for (Path at = absolute; at != null; at = at.getParent()) {
+      try {
+        return at.toRealPath().resolve(at.relativize(absolute));
+      } catch (IOException absent) {
+        // Its parent may exist.
+      }
+    }
+    return absolute;
+  }
 }

@@ -1,4 +1,4 @@
-package dev.fence4j.docker;
+package dev.fence4j.internal.files;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -17,15 +17,15 @@ import java.util.Optional;
  * @param entry for a linked worktree, its own folder under {@code worktrees}
  * @param hasWorktrees whether that folder exists
  */
-record Checkout(Path tree, Path common, Optional<Path> entry, boolean hasWorktrees) {
+public record Checkout(Path tree, Path common, Optional<Path> entry, boolean hasWorktrees) {
   private static final String POINTER = "gitdir:";
   private static final int MAX_POINTER = 8_192;
 
-  Path worktrees() {
+  public Path worktrees() {
     return common.resolve("worktrees");
   }
 
-  static Optional<Checkout> at(Path tree) throws IOException {
+  public static Optional<Checkout> at(Path tree) throws IOException {
     Path dotGit = tree.resolve(".git");
     if (Files.isDirectory(dotGit, LinkOption.NOFOLLOW_LINKS)) {
       boolean hasWorktrees =
@@ -38,10 +38,10 @@ record Checkout(Path tree, Path common, Optional<Path> entry, boolean hasWorktre
     }
     try {
       Path entry =
-          HostFacts.realAsFarAsItExists(tree.resolve(pointer.substring(POINTER.length()).strip()));
+          RealPaths.asFarAsItExists(tree.resolve(pointer.substring(POINTER.length()).strip()));
       Path worktrees = entry.getParent();
       // An earlier launch may have written the pointer, so the repository must point back.
-      Path back = HostFacts.realAsFarAsItExists(entry.resolve(read(entry.resolve("gitdir"))));
+      Path back = RealPaths.asFarAsItExists(entry.resolve(read(entry.resolve("gitdir"))));
       if (worktrees == null || !worktrees.endsWith("worktrees") || !back.equals(dotGit)) {
         return Optional.empty();
       }
@@ -53,7 +53,7 @@ record Checkout(Path tree, Path common, Optional<Path> entry, boolean hasWorktre
   }
 
   /** Regular files only: opening a FIFO would block for ever. */
-  private static String read(Path file) throws IOException {
+  public static String read(Path file) throws IOException {
     if (!Files.isRegularFile(file) || !Files.isReadable(file)) {
       return "";
     }
