@@ -159,6 +159,12 @@ public final class Run implements Closeable {
     }
   }
 
+  void checkOwns(Recipe recipe, String part) {
+    if (!recipe.run().equals(this)) {
+      throw new IllegalArgumentException("Another run opened the " + part + ": use that run");
+    }
+  }
+
   /** Runs when the run closes, after its launches have ended. */
   void atClose(Recipe.Step step) {
     atClose.add(step);
