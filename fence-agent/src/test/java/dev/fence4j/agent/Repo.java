@@ -1,0 +1,154 @@
+package dev.fence4j.agent;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.fence4j.Check;
+import dev.fence4j.Command;
+import dev.fence4j.Outcome;
+import dev.fence4j.Policy;
+import dev.fence4j.Sandbox;
+import dev.fence4j.docker.Docker;
+import dev.fence4j.docker.Engine;
+import dev.fence4j.internal.state.Trees;
+import dev.fence4j.srt.Srt;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+
+/** A fake home with a throw-away signing key, and a repository with the lane {@code one}. */
+final class Repo implements AutoCloseable {
+  static final Policy NOTHING = Policy.builder().build();
+
+  final Path root = Files.createTempDirectory(Path.of("/var/tmp"), "lanes").toRealPath();
+  final Path home = root.resolve("home");
+  final Path git = root.resolve("main/.git");
+  final Path one = root.resolve("one");
+  final Map<String, String> environment =
+      new HashMap<>(
+          Map.of(
+              "PATH", System.getenv("PATH"),
+              "HOME", home.toString(),
+              "GIT_CONFIG_NOSYSTEM", "1"));
+
+  private Sandbox sandbox;
+  private Run run;
+
+  Repo() throws Exception {
+    sh(
+        """
+        mkdir -p home/.ssh receipts
+        ssh-keygen -q -t ed25519 -N '' -f home/.ssh/key
+        echo "person@example.org $(cat home/.ssh/key.pub)" > home/signers
+        cat > home/.gitconfig <<END
+        [user]
+        name = Person
+        email = person@example.org
+        signingkey = $HOME/.ssh/key
+        [gpg]
+        format = ssh
+        [gpg "ssh"]
+        allowedSignersFile = $HOME/signers
+        END
+        git init -q -b main --template= main && cd main && mkdir .git/hooks
+        echo start > file && git add file && git commit -qm start
+        git worktree add -q -b lanes/one ../one
+        printf '[commit]\\ngpgsign = true\\n' >> .git/config
+        """);
+  }
+
+  /** A named skip, or a failure where everything must be present. */
+  static void need(boolean present, String what) {
+    if (Boolean.getBoolean("fence.required") && System.getProperty("os.name").equals("Linux")) {
+      assertThat(present).as("Required: %s", what).isTrue();
+    }
+    assumeTrue(present, what);
+  }
+
+  /** The run of this test, on the machine's default backend. */
+  Run run() throws IOException {
+    return run == null ? runOn("") : run;
+  }
+
+  Run runOn(String backend) throws IOException {
+    Sandbox.Builder builder = Sandbox.builder().hostEnvironment(environment);
+    switch (backend) {
+      case "" -> {}
+      case "srt" -> {
+        Path srt =
+            Path.of(System.getProperty("fence.srtFolder", "/opt/fence-ci"), "srt-0.0.84/bin/srt");
+        need(Files.exists(srt), srt.toString());
+        builder.backend(Srt.builder().program(srt).build());
+      }
+      case "docker" -> {
+        String host = System.getenv().getOrDefault("FENCE_DOCKER_HOST", "");
+        need(!host.isEmpty(), "a test engine in FENCE_DOCKER_HOST");
+        Engine engine =
+            Engine.of(
+                Map.of("DOCKER_HOST", host, "PATH", System.getenv("PATH"), "HOME", "/nonexistent"));
+        builder.backend(Docker.builder().engine(engine).image("fence-test:tools").build());
+      }
+      default -> builder.backend(backend);
+    }
+    sandbox = builder.build();
+    if (!backend.isEmpty()) {
+      Check check = sandbox.check().get(0);
+      need(check.usable(), check.toString());
+    }
+    run = Run.open(sandbox);
+    return run;
+  }
+
+  Sandbox sandbox() throws IOException {
+    return run().sandbox();
+  }
+
+  Lane lane() throws IOException {
+    return Lane.open(run(), one);
+  }
+
+  Command script(Path directory, String script) {
+    return Command.of("sh", "-ec", script)
+        .withDirectory(directory)
+        .withEnv("ROOT", root.toString())
+        .withEnv("G", git.toString())
+        .withTimeout(Duration.ofMinutes(2));
+  }
+
+  /** Runs a script inside the fence, which must succeed. */
+  Outcome inside(Lane lane, String script) throws Exception {
+    return succeeded(run().run(NOTHING, script(lane.worktree(), script), lane));
+  }
+
+  static Outcome succeeded(Outcome outcome) {
+    assertThat(outcome.exitCode()).as("%s%s", outcome.stdout(), outcome.stderr()).isZero();
+    return outcome;
+  }
+
+  /** Runs a script as the person, outside any fence, and returns what it printed. */
+  String sh(String script) throws Exception {
+    ProcessBuilder builder =
+        new ProcessBuilder("sh", "-ec", script).directory(root.toFile()).redirectErrorStream(true);
+    builder.environment().clear();
+    builder.environment().putAll(environment);
+    Process process = builder.start();
+    String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+    assertThat(process.waitFor()).as("%s: %s", script, output).isZero();
+    return output.strip();
+  }
+
+  @Override
+  public void close() throws IOException {
+    try (Sandbox closedLast = sandbox) {
+      if (run != null) {
+        run.close();
+      }
+    } finally {
+      Trees.delete(root);
+    }
+  }
+}
