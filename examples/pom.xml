@@ -34,6 +34,10 @@
       <artifactId>fence-config</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.fence4j</groupId>
+      <artifactId>fence-agent</artifactId>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
       <version>4.7.7</version>

@@ -90,10 +90,16 @@ public final class Layers implements AutoCloseable {
 
   /** As {@link Sandbox#plan}, with the layer of each rule and the widenings that wait. */
   public LayeredPlan plan(Policy policy, Command command) throws FenceException, ConfigException {
+    return plan(policy, command, Sandbox::plan);
+  }
+
+  /** The plan of a {@link #launch}. */
+  public <E extends Exception> LayeredPlan plan(Policy policy, Command command, Way<Plan, E> way)
+      throws FenceException, ConfigException, E {
     Stack stack = new Stack(machine, policy, command.directory());
     Sandbox sandbox = sandboxes.get(stack.fencing);
     try {
-      return new LayeredPlan(sandbox.plan(stack.policy, command), stack);
+      return new LayeredPlan(way.launch(sandbox, stack.policy, command), stack);
     } catch (FenceException e) {
       throw sandboxes.explain(e, stack);
     }
@@ -123,11 +129,17 @@ public final class Layers implements AutoCloseable {
     return launch(policy, command, Sandbox::wrap);
   }
 
-  private interface Way<T, E extends Exception> {
+  /** A way to launch, given the sandbox that the machine's file leads to and the merged policy. */
+  @FunctionalInterface
+  public interface Way<T, E extends Exception> {
     T launch(Sandbox sandbox, Policy policy, Command command) throws FenceException, E;
   }
 
-  private <T, E extends Exception> T launch(Policy policy, Command command, Way<T, E> way)
+  /**
+   * Launches in a way of the host's own, such as through a run of {@code fence-agent}. If that way
+   * adds to the policy, {@link #change} and {@link #reload} do not know the launch.
+   */
+  public <T, E extends Exception> T launch(Policy policy, Command command, Way<T, E> way)
       throws FenceException, ConfigException, E {
     Lease lease;
     synchronized (leases) {

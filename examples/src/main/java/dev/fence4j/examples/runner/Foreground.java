@@ -25,10 +25,11 @@ final class Foreground {
   static Outcome run(LaunchOptions options, Policy policy)
       throws IOException, InterruptedException {
     Path record = options.record;
-    if (record == null) {
+    if (record != null) {
+      RunRecord.checkWritable(record);
+    } else if (options.parts.lane == null) {
       return launch(options, policy);
     }
-    RunRecord.checkWritable(record);
     // A runner that is told to end stops the command from a hook, and that run is audited too.
     CompletableFuture<Boolean> done = new CompletableFuture<>();
     Runtime.getRuntime()
@@ -39,7 +40,9 @@ final class Foreground {
     try {
       Outcome outcome = launch(options, policy);
       try {
-        RunRecord.of(outcome).write(record);
+        if (record != null) {
+          RunRecord.of(outcome).write(record);
+        }
       } catch (IOException e) {
         System.err.println(
             "fence: the command ran, and its record was not written: " + e.getMessage());
@@ -66,7 +69,7 @@ final class Foreground {
 
   private static Outcome launch(LaunchOptions options, Policy asked)
       throws IOException, InterruptedException {
-    Policy policy = options.policyFile.guardedIn(asked);
+    Policy policy = options.policyFile.guardedIn(options.parts.shownToLayers(asked));
     Command command = options.command().inheritIO();
     try (Layers layers = options.backend.layers().build()) {
       if (Terminal.isPresent()) {
@@ -85,8 +88,9 @@ final class Foreground {
                 ? command.withStdout(stderr).withStderr(Output.STDOUT)
                 : command.withStderr(stderr);
       }
-      Outcome outcome = layers.run(policy, command);
+      Outcome outcome = layers.launch(policy, command, options.parts::run);
       RefusalReport.lines(outcome, options).forEach(System.err::println);
+      options.parts.report().forEach(System.err::println);
       outcome.cleanupFailures().forEach(e -> System.err.println("fence: clean-up failed: " + e));
       options.policyFile.warnIfChanged();
       if (outcome.timedOut()) {

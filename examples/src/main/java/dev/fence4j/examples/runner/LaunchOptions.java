@@ -21,6 +21,7 @@ import picocli.CommandLine.Parameters;
 final class LaunchOptions {
   @Mixin BackendOption backend = new BackendOption();
   @Mixin PolicyOption policyFile = new PolicyOption();
+  @Mixin PartOptions parts = new PartOptions();
 
   @Option(
       names = "--workspace",

@@ -22,9 +22,9 @@ final class PlanCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
-    Policy policy = options.policyFile.guardedIn(options.policy());
+    Policy policy = options.policyFile.guardedIn(options.parts.shownToLayers(options.policy()));
     try (Layers layers = options.backend.layers().build()) {
-      LayeredPlan plan = layers.plan(policy, options.command());
+      LayeredPlan plan = layers.plan(policy, options.command(), options.parts::plan);
       System.out.print(json ? Json.of(plan) : plan.toString());
       return 0;
     }

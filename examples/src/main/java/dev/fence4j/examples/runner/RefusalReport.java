@@ -142,6 +142,10 @@ final class RefusalReport {
   }
 
   private static String forWrite(Path path, Plan plan, LaunchOptions options) {
+    Optional<String> inRepository = options.parts.adviceFor(path, plan);
+    if (inRepository.isPresent()) {
+      return inRepository.get();
+    }
     Path existing = path;
     while (!Files.exists(existing) && existing.getParent() != null) {
       existing = existing.getParent();
