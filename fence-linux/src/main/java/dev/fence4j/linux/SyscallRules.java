@@ -37,6 +37,7 @@ import static dev.fence4j.launcher.kernel.Syscall.SENDMMSG;
 import static dev.fence4j.launcher.kernel.Syscall.SENDMSG;
 import static dev.fence4j.launcher.kernel.Syscall.SENDTO;
 import static dev.fence4j.launcher.kernel.Syscall.SETPRIORITY;
+import static dev.fence4j.launcher.kernel.Syscall.SETSOCKOPT;
 import static dev.fence4j.launcher.kernel.Syscall.SHMAT;
 import static dev.fence4j.launcher.kernel.Syscall.SHMCTL;
 import static dev.fence4j.launcher.kernel.Syscall.SHMGET;
@@ -71,6 +72,14 @@ final class SyscallRules {
   private static final int PR_SET_DUMPABLE = 4;
   private static final int SET_FILTER = 1;
   private static final int NEW_LISTENER = 8;
+  private static final int SOL_IP = 0;
+  private static final int SOL_IPV6 = 41;
+
+  /** IP_ADD_MEMBERSHIP, IP_ADD_SOURCE_MEMBERSHIP, MCAST_JOIN_GROUP, MCAST_JOIN_SOURCE_GROUP. */
+  private static final Test JOIN_IPV4_GROUP = is(2, 35, 39, 42, 46);
+
+  /** IPV6_ADD_MEMBERSHIP, IPV6_JOIN_ANYCAST, and the same two. */
+  private static final Test JOIN_IPV6_GROUP = is(2, 20, 27, 42, 46);
 
   /** The ioctl families of ext4 and the VFS (two), XFS, btrfs, f2fs, FAT, nilfs and bcachefs. */
   private static final Test FILE_SYSTEM_REQUEST =
@@ -180,6 +189,9 @@ final class SyscallRules {
       program.when(DENIED, SENDTO, hasAny(3, MSG_FASTOPEN));
       program.when(DENIED, SENDMSG, hasAny(2, MSG_FASTOPEN));
       program.when(DENIED, SENDMMSG, hasAny(3, MSG_FASTOPEN));
+      // The kernel announces the group on any interface, whichever the socket is bound to.
+      program.when(DENIED, SETSOCKOPT, is(1, SOL_IP), JOIN_IPV4_GROUP);
+      program.when(DENIED, SETSOCKOPT, is(1, SOL_IPV6), JOIN_IPV6_GROUP);
       if (duties.guard() != Guard.ALL) {
         program.when(NO_SUCH_FAMILY, SOCKET, is(0, AF_INET, AF_INET6));
       }

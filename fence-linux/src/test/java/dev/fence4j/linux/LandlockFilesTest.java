@@ -2,6 +2,7 @@ package dev.fence4j.linux;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
@@ -115,6 +116,52 @@ class LandlockFilesTest {
         .isEqualTo("OK EPERM EPERM EPERM ENOTSUP EPROTONOSUPPORT EACCES");
   }
 
+  /** Every policy can write /dev/null, and root owns it. Any user can make the device 0:0. */
+  @Test
+  void aWritableDeviceCanOnlyBeTouched() throws Exception {
+    Path device = rig.work.resolve("device");
+    String made = rig.unfenced("print(tried(lambda: os.mknod(sys.argv[1], 0o020644, 0)))", device);
+    assumeTrue(made.equals("OK"), "This file system holds no devices");
+    String script =
+        """
+        p = sys.argv[1]
+        print(tried(lambda: os.utime(p)), tried(lambda: os.utime(p, (1, 1))), tried(lambda: os.chmod(p, 0o600)))
+        """;
+    assertThat(rig.printed(rig.policy(), script, device)).isEqualTo("OK EPERM EPERM");
+    assertThat(Files.getPosixFilePermissions(device)).hasSize(4);
+    assertThat(rig.unfenced(script, device)).isEqualTo("OK OK OK");
+  }
+
+  @Test
+  void aFileThatLostTheNameItWasOpenedByIsJudgedByThatFolder() throws Exception {
+    Path outside = Files.createFile(rig.root.resolve("outside"));
+    Path alias = Files.createLink(rig.root.resolve("alias"), outside);
+    String script =
+        """
+        theirs = os.open("../alias", os.O_RDONLY); pause("open")
+        mine = os.open("draft", os.O_CREAT | os.O_WRONLY); os.link("draft", "final"); os.unlink("draft")
+        print(*[tried(lambda: os.fchmod(fd, 0o700)) for fd in (mine, theirs)])
+        """;
+    try (Talk child = rig.talk(rig.policy(), script)) {
+      child.hear();
+      Files.delete(alias);
+      assertThat(child.resume()).isEqualTo("OK EPERM");
+    }
+    assertThat(rig.work.resolve("final")).isExecutable();
+    assertThat(Files.isExecutable(outside)).isFalse();
+  }
+
+  @Test
+  void rootsSupervisorOpensNothingInAnotherUsersClosedFolder() throws Exception {
+    assumeTrue(rig.unfenced("print(os.getuid())").equals("0"), "Only root has a privilege to lend");
+    rig.outside("sh", "-c", "mkdir theirs; : > theirs/file; : > theirs/denied; chown 54321 theirs");
+    Policy.Builder policy = rig.policy().denyRead(rig.root.resolve("theirs/denied"));
+    String script = "print(tried(lambda: open('../theirs/file')))";
+    assertThat(rig.printed(policy, script)).isEqualTo("OK");
+    rig.outside("chmod", "700", "theirs");
+    assertThat(rig.printed(policy, script)).isEqualTo("EACCES");
+  }
+
   @Test
   void aFilesFlagsCannotBeSetThroughADescriptorForReading() throws Exception {
     Path outside = Files.createFile(rig.root.resolve("outside"));
@@ -196,9 +243,10 @@ class LandlockFilesTest {
         """
         master, slave = os.openpty(); os.write(slave, b"x")
         again = os.open(os.ttyname(slave), os.O_RDWR | os.O_NOCTTY); os.write(again, b"y")
-        print(os.read(master, 1).decode() + os.read(master, 1).decode())
+        subprocess.run(["sh", "-c", "printf z > /dev/stderr"], stderr=slave, check=True)
+        print("".join(os.read(master, 1).decode() for _ in "xyz"))
         """;
-    assertThat(rig.printed(rig.policy(), own)).isEqualTo("xy");
+    assertThat(rig.printed(rig.policy(), own)).isEqualTo("xyz");
 
     String host = "master, slave = os.openpty(); pause(os.ttyname(slave))";
     Process holder = new ProcessBuilder(Rig.pythonArgv(host)).start();

@@ -7,6 +7,7 @@ import dev.fence4j.Event;
 import dev.fence4j.Outcome;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.StandardSocketOptions;
 import java.nio.channels.ServerSocketChannel;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -105,6 +106,36 @@ class LandlockNetworkTest {
       assertThat(child.resume()).isEqualTo("ECONNREFUSED");
       assertThat(host.accept()).isNull();
     }
+  }
+
+  @Test
+  void aPortThatTheHostTookAfterTheBindIsNotShared() throws Exception {
+    String script =
+        """
+        s = socket.socket(); s.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1); s.bind(("127.0.0.1", 0))
+        pause(s.getsockname()[1]); pause(tried(s.listen)); print(tried(s.listen))
+        """;
+    try (Talk child = rig.talk(rig.policy(), script)) {
+      try (ServerSocketChannel host = ServerSocketChannel.open()) {
+        host.setOption(StandardSocketOptions.SO_REUSEPORT, true);
+        host.bind(new InetSocketAddress("127.0.0.1", Integer.parseInt(child.hear())));
+        assertThat(child.resume()).isEqualTo("EADDRINUSE");
+      }
+      assertThat(child.resume()).isEqualTo("OK");
+    }
+  }
+
+  /** Joining one is announced on whichever interface it names. Here that is the loopback. */
+  @Test
+  void noMulticastGroupIsJoined() throws Exception {
+    String script =
+        """
+        group = socket.inet_aton("239.1.2.3")
+        for option, value in ((35, group + bytes(4) + struct.pack("i", 1)), (42, struct.pack("qHH124s", 1, 2, 0, group))):
+            print(tried(lambda: socket.socket(type=socket.SOCK_DGRAM).setsockopt(0, option, value)), end=" ")
+        """;
+    assertThat(rig.printed(rig.policy(), script)).isEqualTo("EPERM EPERM");
+    assertThat(rig.printed(rig.policy().allowAllNetwork(), script)).isEqualTo("OK OK");
   }
 
   @Test

@@ -149,6 +149,17 @@ class MonitorTest {
   }
 
   @Test
+  void theChildsOwnTerminalNeedsNoGrantOverThePersons() throws Exception {
+    String script = "master, slave = os.openpty(); os.open(os.ttyname(slave), os.O_RDWR)";
+    Outcome outcome = rig.python(rig.policy().mode(Mode.MONITOR), script);
+    assertThat(outcome.exitCode()).as(outcome.stderr()).isZero();
+    assertThat(activity(outcome)).noneMatch(line -> line.startsWith("would refuse"));
+    assertThat(outcome.suggestion().policy().pathRules())
+        .map(PathRule::path)
+        .containsExactly(rig.work);
+  }
+
+  @Test
   void theTreeStillEnds() throws Exception {
     String script = "print(subprocess.Popen(['sleep', '600'], start_new_session=True).pid)";
     long orphan = Long.parseLong(rig.printed(rig.policy().mode(Mode.MONITOR), script));

@@ -44,6 +44,7 @@ class WatchingTest {
           ln -s ../out/linked link; echo x > link
           ln -s . turn; echo x > turn/turned; ln -sfn ../out turn; echo x > turn/turned
           cat ~/.ssh/key; mkdir ../out/folder; rm -f ../out/a; chmod 600 ../out/b
+          exec < ../out/b; cat /dev/stdin; echo x > /dev/stdin
           """;
       Outcome outcome = rig.shell(rig.policy(), script);
       assertThat(outcome.stderr()).isEmpty();
@@ -56,7 +57,8 @@ class WatchingTest {
               "refused read home/.ssh/key by cat [KERNEL]",
               "refused write out/folder by mkdir [KERNEL]",
               "refused write out/a by rm [KERNEL]",
-              "refused write out/b by chmod [KERNEL]");
+              "refused write out/b by chmod [KERNEL]",
+              "refused write out/b by sh [KERNEL]");
       assertThat(rig.outside("ls", "out")).isEqualTo("a\nb\n");
       assertThat(outcome.activity()).isEmpty();
     }
@@ -76,6 +78,22 @@ class WatchingTest {
       Outcome outcome = rig.python(rig.policy(), script);
       assertThat(outcome.stdout()).isEqualTo("OK EACCES ENOENT\n");
       assertThat(lines(rig, outcome)).containsExactly("refused socket agent by python3 [KERNEL]");
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"bubblewrap", "landlock"})
+  void anOpenThatSucceedsIsNoRefusal(String backend) throws Exception {
+    try (Rig rig = new Rig(backend)) {
+      Files.createFile(rig.root.resolve("lock"));
+      String script =
+          """
+          print(tried(lambda: open("/proc/self/fd/%d" % os.memfd_create("m"), "w")),
+                *[tried(lambda: os.open(p, os.O_RDONLY | os.O_CREAT)) == "OK" for p in ("../lock", "../new")])
+          """;
+      Outcome outcome = rig.python(rig.policy(), script);
+      assertThat(outcome.stdout()).isEqualTo("OK True False\n");
+      assertThat(lines(rig, outcome)).containsExactly("refused write new by python3 [KERNEL]");
     }
   }
 

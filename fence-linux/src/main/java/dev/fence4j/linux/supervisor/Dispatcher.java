@@ -2,6 +2,7 @@ package dev.fence4j.linux.supervisor;
 
 import static dev.fence4j.launcher.kernel.Abi.EPERM;
 
+import dev.fence4j.Event;
 import dev.fence4j.launcher.kernel.Syscall;
 import dev.fence4j.linux.supervisor.Destinations.Permit;
 import dev.fence4j.linux.supervisor.Duties.Guard;
@@ -141,8 +142,16 @@ final class Dispatcher implements AutoCloseable {
         if (attach.renamed(call, operands)) {
           return true;
         }
-      } else if (opens && doors.openedTerminal(call, operand.place().throughLink())) {
+      } else if (opens && doors.openedTerminal(call, nameOf(call, operand))) {
         return true;
+      } else if (duties.monitor() && isOwnTerminal(call, operand)) {
+        // No rule covers it, and one for its folder would open the person's terminals.
+        reporter.report(
+            call,
+            operand.use() == Use.READ ? Event.READ : Event.WRITE,
+            nameOf(call, operand),
+            true);
+        return false;
       }
       Found found = files.watch(call, operand);
       if (found == null) {
@@ -153,6 +162,17 @@ final class Dispatcher implements AutoCloseable {
       }
     }
     return false;
+  }
+
+  private boolean isOwnTerminal(Call call, Operand operand) throws Errno {
+    return Duties.OPENS.contains(call.syscall) && doors.isOwnTerminal(nameOf(call, operand));
+  }
+
+  /** As it was spelt, but /dev/stderr and the like by what they stand for. */
+  private static String nameOf(Call call, Operand operand) throws Errno {
+    return call.holds(operand.place())
+        ? call.spell(operand.place())
+        : operand.place().throughLink();
   }
 
   boolean holdsSockets() {

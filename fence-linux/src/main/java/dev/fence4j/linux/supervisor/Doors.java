@@ -25,6 +25,11 @@ import java.util.regex.Pattern;
  */
 final class Doors {
   private static final Pattern TERMINAL = Pattern.compile("/dev/pts/(\\d{1,9})");
+  private static final int READ = 4;
+  private static final int SEARCH = 1;
+
+  /** A terminal's number, and the entry in /proc that shows who holds its master. */
+  private record Master(String info, int index) {}
 
   private final Boundary boundary;
   private final Names names;
@@ -58,8 +63,7 @@ final class Doors {
     int flags = FileCalls.openFlags(call);
     try (Descriptor named = Kernel.open(AT_FDCWD, real, O_PATH, RESOLVE_NO_SYMLINKS)) {
       Status status = named.status();
-      // Root's JVM can open another user's files, and its child cannot.
-      boolean lends = Identity.OWN.isRoot() && status.owner() != 0 && (status.mode() & 04) == 0;
+      boolean lends = Identity.OWN.isRoot() && needsCapability(real, status);
       if (lends || !(split ? status.isFolder() : status.isRegular() && status.links() == 1)) {
         return false;
       }
@@ -70,6 +74,20 @@ final class Doors {
     return true;
   }
 
+  /** Root's JVM can enter and open what another user has closed, and its child cannot. */
+  private static boolean needsCapability(String real, Status file) throws Errno {
+    for (String at = Names.parent(real); !at.isEmpty(); at = Names.parent(at)) {
+      if (!letsRoot(Status.of(AT_FDCWD, at, 0), SEARCH)) {
+        return true;
+      }
+    }
+    return !letsRoot(file, READ);
+  }
+
+  private static boolean letsRoot(Status file, int permission) {
+    return (file.mode() & (file.owner() == 0 ? permission << 6 : permission)) != 0;
+  }
+
   /** Where a folder ignores case, a denied file also answers to names that no rule has. */
   private static boolean isListedAs(File file) {
     String[] entries = Objects.requireNonNull(file.getParentFile()).list();
@@ -78,19 +96,30 @@ final class Doors {
 
   /** The other end of a pseudo-terminal that the launch made. The person's own stay closed. */
   boolean openedTerminal(Call call, String path) throws Errno {
+    Optional<Master> master = masterOf(path);
+    if (master.isPresent()) {
+      giveTerminal(call, master.get().info(), master.get().index(), FileCalls.openFlags(call));
+    }
+    return master.isPresent();
+  }
+
+  boolean isOwnTerminal(String path) {
+    return masterOf(path).isPresent();
+  }
+
+  private Optional<Master> masterOf(String path) {
     Matcher name = TERMINAL.matcher(path);
     if (!name.matches()) {
-      return false;
+      return Optional.empty();
     }
     int index = Integer.parseInt(name.group(1));
     for (Map.Entry<String, String> held : family.descriptors().entrySet()) {
       String info = held.getKey().replace("/fd/", "/fdinfo/");
       if (held.getValue().endsWith("/ptmx") && indexIn(info) == index) {
-        giveTerminal(call, info, index, FileCalls.openFlags(call));
-        return true;
+        return Optional.of(new Master(info, index));
       }
     }
-    return false;
+    return Optional.empty();
   }
 
   void answerPeerRequest(Call call) throws Errno {

@@ -27,6 +27,8 @@ final class FileCalls {
     CHANGE,
     /** It is changed, or made. */
     CHANGE_OR_MAKE,
+    /** It is read, or made. */
+    READ_OR_MAKE,
     /** It does not exist, and is made. */
     MAKE,
     /** It exists, and leaves its folder. */
@@ -94,16 +96,11 @@ final class FileCalls {
     }
     Use use = (flags & (O_ACCMODE | O_TRUNC)) == 0 ? Use.READ : Use.CHANGE;
     if ((flags & O_CREAT) != 0) {
-      use = (flags & O_EXCL) == 0 ? Use.CHANGE_OR_MAKE : Use.MAKE;
+      Use either = use == Use.READ ? Use.READ_OR_MAKE : Use.CHANGE_OR_MAKE;
+      use = (flags & O_EXCL) == 0 ? either : Use.MAKE;
     }
     boolean follows = use != Use.MAKE && (flags & O_NOFOLLOW) == 0;
-    Operand operand = operand(call, folder, path, use, follows ? 0 : AT_SYMLINK_NOFOLLOW);
-    // Opening a standard stream again gives nothing that the child does not hold.
-    return call.holds(operand.place()) && isStream(operand.place()) ? List.of() : List.of(operand);
-  }
-
-  private static boolean isStream(Place place) {
-    return place.link().matches(".*/fd/[012]");
+    return List.of(operand(call, folder, path, use, follows ? 0 : AT_SYMLINK_NOFOLLOW));
   }
 
   private static Operand descriptor(Call call) {

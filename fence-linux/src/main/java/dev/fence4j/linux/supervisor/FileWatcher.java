@@ -1,6 +1,10 @@
 package dev.fence4j.linux.supervisor;
 
+import static dev.fence4j.launcher.kernel.Abi.AT_FDCWD;
+import static dev.fence4j.launcher.kernel.Abi.AT_SYMLINK_NOFOLLOW;
+
 import dev.fence4j.Event;
+import dev.fence4j.launcher.kernel.Syscall;
 import dev.fence4j.linux.supervisor.FileCalls.Operand;
 import dev.fence4j.linux.supervisor.FileCalls.Use;
 import dev.fence4j.linux.supervisor.Lookups.Found;
@@ -18,6 +22,11 @@ final class FileWatcher {
   private static final List<String> NOISE =
       List.of("/tmp/hsperfdata_", "/tmp/.java_pid", "/tmp/.attach_pid");
 
+  /** The mode of a descriptor's link in /proc says what it is open for. */
+  private static final int OPEN_TO_READ = 0400;
+
+  private static final int OPEN_TO_WRITE = 0200;
+
   private final Lookups lookups = new Lookups();
   private final Boundary boundary;
   private final Names names;
@@ -32,12 +41,15 @@ final class FileWatcher {
   /** Returns where the operand leads, or null if the call fails whatever the policy is. */
   @Nullable Found watch(Call call, Operand operand) throws Errno {
     String spelt = call.spell(operand.place());
-    if (!spelt.startsWith("/") || isOwnProcess(spelt)) {
+    if (!spelt.startsWith("/") || isOwnProcess(spelt) || needsNoRule(call, operand, spelt)) {
       return null;
     }
     Use use = operand.use();
-    boolean mayMake = use == Use.MAKE || use == Use.CHANGE_OR_MAKE || use == Use.REPLACE;
     Found found = lookups.find(spelt, operand.follows());
+    if (use == Use.READ_OR_MAKE) {
+      use = found.exists() ? Use.READ : Use.MAKE;
+    }
+    boolean mayMake = use == Use.MAKE || use == Use.CHANGE_OR_MAKE || use == Use.REPLACE;
     if (use == Use.REMOVE) {
       lookups.forget();
     }
@@ -58,6 +70,26 @@ final class FileWatcher {
     return found;
   }
 
+  /** A file in memory; or a standard stream that is opened again, for what it is open for. */
+  private static boolean needsNoRule(Call call, Operand operand, String spelt) throws Errno {
+    boolean held = call.holds(operand.place());
+    if (held && spelt.startsWith("/memfd:")) {
+      return true;
+    } else if (!(held || spelt.startsWith("/dev/pts/"))
+        || !(Duties.OPENS.contains(call.syscall) || call.syscall == Syscall.CREAT)) {
+      return false;
+    }
+    int needed = operand.use() == Use.READ ? OPEN_TO_READ : OPEN_TO_WRITE;
+    for (int stream = 0; stream <= 2; stream++) {
+      String link = call.proc("fd/" + stream);
+      if (Family.text(link).equals(spelt)
+          && (Status.of(AT_FDCWD, link, AT_SYMLINK_NOFOLLOW).mode() & needed) != 0) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   private static boolean isOwnProcess(String path) {
     return path.startsWith("/proc/self/") || path.startsWith("/proc/thread-self/");
   }
@@ -71,7 +103,7 @@ final class FileWatcher {
     Path folder = path.getParent();
     return switch (use) {
       case READ -> access != Access.NONE;
-      case CHANGE, CHANGE_OR_MAKE, MAKE -> access == Access.WRITE;
+      case CHANGE, CHANGE_OR_MAKE, READ_OR_MAKE, MAKE -> access == Access.WRITE;
       case REMOVE, REPLACE ->
           access == Access.WRITE
               && folder != null

@@ -16,6 +16,7 @@ import dev.fence4j.launcher.kernel.Syscall;
 import dev.fence4j.linux.supervisor.FileCalls.Operand;
 import dev.fence4j.spi.Access;
 import java.nio.ByteBuffer;
+import java.util.Optional;
 
 /**
  * Changes of mode, owner, times and extended attributes, which Landlock does not see. The target is
@@ -49,7 +50,8 @@ final class MetadataGate {
       // A file with no name is the child's only if the child holds it.
       boolean allowed =
           unnamed ? call.holds(operand.place()) : isWritable(name, status) || attach.owns(status);
-      if (!allowed) {
+      // A device is granted for its data. Root owns /dev/null, and could close it to all the host.
+      if (!allowed || (status.isDevice() && !isTouch(call))) {
         reporter.report(call, Event.WRITE, name, false);
         throw new Errno(EPERM);
       }
@@ -71,11 +73,36 @@ final class MetadataGate {
     }
   }
 
-  /** The name must lead back to the file: one in another mount namespace can have any name. */
-  private boolean isWritable(String name, Status status) throws Errno {
-    return name.startsWith("/")
-        && boundary.access(names.path(name)) == Access.WRITE
-        && Status.of(AT_FDCWD, name, AT_SYMLINK_NOFOLLOW).isSameFile(status);
+  /** Whether it only sets the times to now, as anyone may who can write. */
+  private static boolean isTouch(Call call) {
+    return switch (call.syscall) {
+      case UTIME, UTIMES -> call.pointer(1) == 0;
+      case FUTIMESAT, UTIMENSAT -> call.pointer(2) == 0;
+      default -> false;
+    };
+  }
+
+  /**
+   * A file in another mount namespace can have any name, so the name must lead back to it. If it
+   * has just been renamed, or has lost this one of its names, the folder must be on its mount.
+   */
+  private boolean isWritable(String name, Status status) {
+    if (!name.startsWith("/")) {
+      return false;
+    }
+    String folder = Names.parent(name) + "/";
+    return writable(name).filter(status::isSameFile).isPresent()
+        || writable(folder).filter(found -> found.mount() == status.mount()).isPresent();
+  }
+
+  private Optional<Status> writable(String name) {
+    try {
+      return boundary.access(names.path(name)) == Access.WRITE
+          ? Optional.of(Status.of(AT_FDCWD, name, AT_SYMLINK_NOFOLLOW))
+          : Optional.empty();
+    } catch (Errno gone) {
+      return Optional.empty();
+    }
   }
 
   private void change(Call call, String file, Status status) throws Errno {

@@ -76,6 +76,9 @@ final class SocketGate {
       if (duties.confinesLoopback() && at.isIp() && !at.ip().isLoopbackAddress()) {
         // Unbound, it would listen on every interface. Bound elsewhere, this fails.
         bindToLoopback(socket, at);
+      } else if (duties.confinesLoopback() && at.isIp()) {
+        // The host may have come since the bind, or the bind may have gone unjudged.
+        expectUnshared(at.ip(), at.port());
       }
       call.expectWaiting();
       Kernel.call(Syscall.LISTEN, socket.number, call.number(1));
@@ -127,11 +130,16 @@ final class SocketGate {
       throw new Errno(EADDRNOTAVAIL);
     } else if (at.port() != 0 && at.port() < FIRST_OPEN_PORT && Identity.OWN.isRoot()) {
       throw new Errno(EACCES);
-    } else if (at.port() != 0 && own.ofPort(ip, at.port()) == OwnListeners.Holder.HOST) {
-      // With SO_REUSEPORT it would get a share of that server's clients.
+    }
+    expectUnshared(ip, at.port());
+    Address.ofIp(at.family(), ip, at.port()).use(Syscall.BIND, socket);
+  }
+
+  /** With SO_REUSEPORT the child would get the clients of a server of the host's. */
+  private void expectUnshared(InetAddress ip, int port) throws Errno {
+    if (port != 0 && own.ofPort(ip, port) == OwnListeners.Holder.HOST) {
       throw new Errno(EADDRINUSE);
     }
-    Address.ofIp(at.family(), ip, at.port()).use(Syscall.BIND, socket);
   }
 
   /** Borrowing needs none, and so also works for an undumpable child such as ssh-agent. */

@@ -33,6 +33,10 @@ record Status(int mode, int links, int owner, int group, long device, long inode
     return (mode & TYPE) == 0100000;
   }
 
+  boolean isDevice() {
+    return (mode & TYPE) == 0020000 || (mode & TYPE) == 0060000;
+  }
+
   boolean isSocket() {
     return (mode & TYPE) == 0140000;
   }
