@@ -50,7 +50,7 @@ final class EventLog implements Observer {
   private final Map<Key, Tally> tallies = new LinkedHashMap<>();
   private final Map<Kind, Room> rooms = new HashMap<>();
   private final Set<Attempt> refusedByKernel = new HashSet<>();
-  private final Shortfall shortfall = new Shortfall();
+  private final Shortfall shortfall;
   private boolean refusalsTruncated;
   private boolean activityTruncated;
   private volatile Watching watching = Watching.unavailable("this backend reports no accesses");
@@ -58,6 +58,11 @@ final class EventLog implements Observer {
       client -> Optional.empty();
 
   EventLog(String launchId, Mode mode, Consumer<Event> listener) {
+    this(launchId, mode, listener, new Shortfall(Set.of()));
+  }
+
+  EventLog(String launchId, Mode mode, Consumer<Event> listener, Shortfall shortfall) {
+    this.shortfall = shortfall;
     this.launchId = launchId;
     this.mode = mode;
     this.listener = listener;

@@ -25,6 +25,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 
 /** Every side effect that a launch needs before it is spawned, each with its undoing. */
@@ -43,7 +44,9 @@ final class Setup {
   Setup(Draft draft, Choice choice, Providers providers, Consumer<Event> listener)
       throws FenceException {
     this.draft = draft;
-    log = new EventLog(draft.launchId(), draft.policy().mode(), listener);
+    Mode mode = draft.policy().mode();
+    Set<Path> mixed = mode == Mode.MONITOR ? draft.files().foldersAboveRules() : Set.of();
+    log = new EventLog(draft.launchId(), mode, listener, new Shortfall(mixed));
     State state = draft.host().state();
     boolean complete = false;
     try {

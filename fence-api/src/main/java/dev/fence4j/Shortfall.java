@@ -25,7 +25,15 @@ final class Shortfall {
   final Set<String> others = new LinkedHashSet<>();
 
   private final Set<String> folders = new HashSet<>();
+  private final Set<Path> mixed;
   boolean overflowed;
+
+  /**
+   * In a {@code mixed} folder, such as the home, no file stands for another: it may be a secret.
+   */
+  Shortfall(Set<Path> mixed) {
+    this.mixed = mixed;
+  }
 
   void add(Event event) {
     switch (event.operation()) {
@@ -66,7 +74,12 @@ final class Shortfall {
 
   /** Whether the grant for an earlier path will hold for this one too. */
   private boolean isCovered(Set<Path> paths, Path path, String operation) {
-    for (Path above = path.getParent(); above != null; above = above.getParent()) {
+    if (path.getParent() == null || mixed.contains(path.getParent())) {
+      return false;
+    }
+    for (Path above = path.getParent();
+        above != null && !mixed.contains(above);
+        above = above.getParent()) {
       if (paths.contains(above) && operation.equals(Event.WRITE)) {
         return true;
       }

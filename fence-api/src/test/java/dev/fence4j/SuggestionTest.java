@@ -188,6 +188,31 @@ class SuggestionTest {
   }
 
   @Test
+  void aFloodHidesNoCredentialStore() throws Exception {
+    Files.createDirectory(root.resolve("modules"));
+    Files.createFile(root.resolve("home/notes"));
+    Suggestion suggestion =
+        run(
+                monitor(),
+                to -> {
+                  for (int i = 0; i < 3_000; i++) {
+                    to.event(beyond(Event.WRITE, root + "/modules/" + i, Source.KERNEL));
+                  }
+                  for (String name :
+                      List.of("notes", ".netrc", ".config", ".config/gh/hosts.yml")) {
+                    to.event(beyond(Event.WRITE, root + "/home/" + name, Source.KERNEL));
+                  }
+                })
+            .suggestion();
+    assertThat(grants(suggestion)).containsExactly("home/notes", "modules");
+    assertThat(suggestion.flagged())
+        .map(line -> line.replace(root + "/", ""))
+        .contains(
+            "write home/.netrc: credential store",
+            "write home/.config/gh/hosts.yml: credential store");
+  }
+
+  @Test
   void itSaysWhenAccessesWentUnseenAndRefusesToGuessFromEnforce() throws Exception {
     assertThat(run(monitor(), to -> to.watching(Watching.partial("lost"))).suggestion().complete())
         .isFalse();

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.net.httpserver.HttpServer;
 import dev.fence4j.Event;
+import dev.fence4j.Launch;
 import dev.fence4j.Mode;
 import dev.fence4j.Outcome;
 import dev.fence4j.PathRule;
@@ -157,6 +158,22 @@ class MonitorTest {
     assertThat(outcome.suggestion().policy().pathRules())
         .map(PathRule::path)
         .containsExactly(rig.work);
+  }
+
+  @Test
+  void theTerminalThatItWasGivenNeedsNoGrant() throws Exception {
+    Policy policy = rig.policy().mode(Mode.MONITOR).build();
+    try (Launch launch = rig.sandbox.wrap(policy, rig.command("sh", "-c", "echo hi > $(tty)"))) {
+      String onTerminal =
+          """
+          master, slave = os.openpty(); subprocess.run(sys.argv[1:], stdin=slave, check=True)
+          print(os.read(master, 2).decode())
+          """;
+      assertThat(rig.unfenced(onTerminal, launch.argv().toArray())).isEqualTo("hi");
+      assertThat(launch.activity())
+          .isNotEmpty()
+          .noneMatch(event -> event.verdict() == Event.Verdict.WOULD_REFUSE);
+    }
   }
 
   @Test

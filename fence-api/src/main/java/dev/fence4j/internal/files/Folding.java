@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 
@@ -54,7 +55,7 @@ public final class Folding {
 
   private List<Path> fold(Collection<Path> touched, boolean write) {
     Set<Path> grants = new TreeSet<>();
-    Map<Path, String> leftOut = new HashMap<>();
+    Map<Path, String> leftOut = new TreeMap<>();
     for (Path path : touched) {
       Optional<String> denial = files.denial(path, write);
       Optional<Path> grant = denial.isPresent() ? Optional.empty() : grantFor(path, write);
@@ -62,14 +63,27 @@ public final class Folding {
           grants::add,
           () -> leftOut.put(path, denial.orElse("a grant for this would open too much")));
     }
-    for (Path path : outermost(leftOut.keySet())) {
-      flag.accept((write ? "write " : "read ") + path + ": " + leftOut.get(path));
-    }
+    leftOut.forEach(
+        (path, reason) -> {
+          if (!isFlaggedAbove(path, reason, leftOut)) {
+            flag.accept((write ? "write " : "read ") + path + ": " + reason);
+          }
+        });
     List<Path> folded = outermost(grants);
     while (grants.addAll(crowdedParents(folded))) {
       folded = outermost(grants);
     }
     return folded;
+  }
+
+  /** Only for the same reason: a folder that is too broad must not hide a secret within it. */
+  private static boolean isFlaggedAbove(Path path, String reason, Map<Path, String> leftOut) {
+    for (Path above = path.getParent(); above != null; above = above.getParent()) {
+      if (reason.equals(leftOut.get(above))) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** The path's folder, since the next run may make it anew; or, if that is too broad, itself. */

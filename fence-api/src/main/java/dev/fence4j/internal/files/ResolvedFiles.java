@@ -14,6 +14,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.EnumSet;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -184,6 +185,18 @@ public final class ResolvedFiles implements FileRules {
         .filter(marked -> marked.startsWith(path))
         .anyMatch(
             marked -> ownFolders.contains(marked) || precedence.covers(marked, Mark.CREDENTIALS));
+  }
+
+  /** The folders whose entries can have different verdicts: all that lie above a rule's path. */
+  public Set<Path> foldersAboveRules() {
+    Set<Path> folders = new HashSet<>();
+    for (Path marked : precedence.paths()) {
+      Path above = marked.getParent();
+      while (above != null && folders.add(above)) {
+        above = above.getParent();
+      }
+    }
+    return folders;
   }
 
   public List<String> warnings() {
