@@ -10,6 +10,9 @@ import java.util.Map;
 record Holds(LaneNotes notes, String branch) {
   private static final String KIND = "hold";
 
+  /** A launch can make any number of refs, and these lines end up in a message. */
+  private static final int NAMED = 20;
+
   /** Holds the branch until {@link #end}. */
   Path begin() throws IOException {
     return notes.create(KIND, List.of(branch));
@@ -18,7 +21,10 @@ record Holds(LaneNotes notes, String branch) {
   void end(Path hold, List<MovedRef> moved) throws IOException {
     if (!moved.isEmpty()) {
       List<String> lines = new ArrayList<>(List.of(branch));
-      moved.forEach(ref -> lines.add(ref.toString()));
+      moved.stream().limit(NAMED).forEach(ref -> lines.add(ref.toString()));
+      if (moved.size() > NAMED) {
+        lines.add("and " + (moved.size() - NAMED) + " more");
+      }
       notes.create(KIND, lines);
     }
     notes.delete(hold);

@@ -3,6 +3,7 @@ package dev.fence4j.agent;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import dev.fence4j.FenceException;
+import dev.fence4j.Guarantee;
 import dev.fence4j.Policy;
 import dev.fence4j.internal.Text;
 import dev.fence4j.internal.files.Checkout;
@@ -124,6 +125,8 @@ record Worktree(Path tree, Path common, Path own, String branch) {
   void addRules(Policy.Builder policy) throws IOException {
     // A workspace also denies the pointer file, commondir, config.worktree, hooks and config.
     policy
+        // The hand-in obeys config.worktree outside the fence, so this gap cannot be tolerated.
+        .require(Guarantee.NESTED_DENY)
         .workspace(tree)
         .allowRead(common, "the lane's repository")
         .allowWrite(common.resolve("objects"), "git objects")

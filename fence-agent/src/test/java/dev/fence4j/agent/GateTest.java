@@ -123,6 +123,16 @@ class GateTest {
   }
 
   @Test
+  void itWorksOnABackendThatMountsNothing() throws Exception {
+    repo.runOn("landlock");
+    Outcome outcome =
+        run(
+            "\"$FENCE_GATE\" echo ran; ! touch \"${FENCE_GATE%/*}/2.open\"",
+            Gate.of(LONG, () -> Optional.of(() -> {})));
+    assertThat(Repo.succeeded(outcome).stdout()).isEqualTo("ran\n");
+  }
+
+  @Test
   void badUseIsRefusedWhereItIsGiven() {
     assertThatIllegalArgumentException().isThrownBy(() -> Gate.of(Duration.ZERO, Optional::empty));
     Gate gate = Gate.of(LONG, Optional::empty);

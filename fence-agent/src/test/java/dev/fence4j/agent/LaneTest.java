@@ -7,6 +7,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.fence4j.Command;
 import dev.fence4j.Event;
 import dev.fence4j.FenceException;
+import dev.fence4j.Guarantee;
+import dev.fence4j.Mode;
 import dev.fence4j.Outcome;
 import dev.fence4j.PathRule;
 import dev.fence4j.Plan;
@@ -64,7 +66,7 @@ class LaneTest {
         """
         git clone -q --bare main 'b é.git' && git -C 'b é.git' worktree add -q -b a/b/c ../w
         git -C 'b é.git' pack-refs --all
-        echo 'gitdir: ../b é.git/worktrees/w' > w/.git
+        printf 'gitdir: ../b é.git/worktrees/w\\r\\n' > w/.git
         echo ../../../w/.git > 'b é.git/worktrees/w/gitdir'
         """);
     Lane lane = Lane.open(repo.run(), repo.root.resolve("w"));
@@ -133,6 +135,39 @@ class LaneTest {
               assertThat(e.code()).isEqualTo(Lane.NOT_A_LANE);
               assertThat(e.remedy()).contains(remedy);
             });
+  }
+
+  @Test
+  void aBackendThatCannotDenyInsideAGrantIsRefusedEvenIfThatIsTolerated() throws Exception {
+    Run run = repo.runOn("landlock");
+    Policy lenient = Policy.builder().tolerate(Guarantee.NESTED_DENY).build();
+    Repo.succeeded(run.run(lenient, Command.of("true"), Lane.record(repo.one)));
+    assertThatThrownBy(() -> run.run(lenient, Command.of("true"), repo.lane()))
+        .hasMessageContainingAll(FenceException.GUARANTEE_MISSING, "nested-deny");
+  }
+
+  @Test
+  void underMonitorNothingIsRefusedAndTheRefsAreStillCompared() throws Exception {
+    Lane lane = repo.lane();
+    Policy monitor = Policy.builder().mode(Mode.MONITOR).build();
+    Repo.succeeded(repo.run().run(monitor, repo.script(repo.one, "git tag v1"), lane));
+    assertThat(lane.movedRefs()).extracting(MovedRef::name).containsExactly("refs/tags/v1");
+  }
+
+  @Test
+  void everydayGitWorksAndTheBranchCannotBeLeft() throws Exception {
+    repo.inside(
+        repo.lane(),
+        COMMIT
+            + """
+
+            git commit -q --amend -m amended; git revert --no-edit HEAD; git reset -q --hard HEAD~
+            for refused in 'switch -c lanes/other' 'tag v1' gc 'branch -D lanes/other'; do
+              if git $refused; then exit 1; fi
+            done
+            """);
+    assertThat(repo.sh("git -C one status -sb; git -C one log -1 --format=%s"))
+        .isEqualTo("## lanes/one\namended");
   }
 
   @Test
