@@ -1,6 +1,5 @@
 package dev.fence4j.agent;
 
-import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 
@@ -20,7 +19,7 @@ final class HostGroup extends Part {
   }
 
   @Override
-  void addTo(Recipe recipe) throws IOException {
+  void addTo(Recipe recipe) {
     Presets.protect(files, recipe);
     hosts.forEach(recipe.policy()::allowHost);
     for (Toolchain toolchain : toolchains) {

@@ -63,7 +63,7 @@ final class PersonalSetup {
         .forEach(rule -> writable.add(rule.path()));
     Path directory = recipe.command().directory();
     writable.add(directory);
-    // A lane may come later among the parts.
+    // Another launch may have written the rest of it.
     Stream.iterate(directory, Objects::nonNull, Path::getParent)
         .filter(folder -> Files.exists(folder.resolve(".git")))
         .findFirst()

@@ -5,6 +5,7 @@ import dev.fence4j.agent.PresetData.Folder;
 import dev.fence4j.agent.PresetData.Service;
 import dev.fence4j.internal.Text;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -112,7 +113,11 @@ public final class Preset extends Part {
   }
 
   @Override
-  void addTo(Recipe recipe) throws IOException {
+  void addTo(Recipe recipe) {
+    recipe.afterParts(() -> provide(recipe));
+  }
+
+  private void provide(Recipe recipe) throws IOException {
     PersonalSetup person = PersonalSetup.of(recipe);
     Provision provision = new Provision(name);
     Presets.protect(files, recipe);
@@ -129,6 +134,20 @@ public final class Preset extends Part {
       addUnattendedArguments(recipe, provision);
     }
     provision.addTo(recipe);
+    hidePlaceholders(recipe);
+  }
+
+  /**
+   * A workspace puts a folder where a protected file is absent. An agent that stops at such a
+   * folder may pass over one that it cannot open.
+   */
+  private void hidePlaceholders(Recipe recipe) {
+    for (Path workspace : recipe.policy().build().workspaces()) {
+      agent.hiddenIfAbsent().stream()
+          .map(workspace::resolve)
+          .filter(file -> !Files.isRegularFile(file))
+          .forEach(file -> recipe.policy().denyRead(file, name + ": stops at a placeholder here"));
+    }
   }
 
   private void addUnattendedArguments(Recipe recipe, Provision provision) {

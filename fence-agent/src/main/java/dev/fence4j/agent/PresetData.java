@@ -24,7 +24,8 @@ record PresetData(
       Map<String, String> variables,
       List<String> unattendedArguments,
       Map<String, String> unattendedVariables,
-      Persistence persistence) {}
+      Persistence persistence,
+      List<String> hiddenIfAbsent) {}
 
   /**
    * Where an agent with many providers is told which to use.

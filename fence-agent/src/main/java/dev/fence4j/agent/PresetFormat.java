@@ -71,7 +71,8 @@ record PresetFormat(String source, String key, JsonNode node) {
         "folders",
         "variables",
         "unattended",
-        "persistent");
+        "persistent",
+        "hiddenIfAbsent");
     PresetFormat unattended = get("unattended").keys("arguments", "variables");
     String program = get("program").matching("[^/]*", "give the program's name, with no folder");
     List<Folder> folders = get("folders").list(PresetFormat::folder);
@@ -87,7 +88,8 @@ record PresetFormat(String source, String key, JsonNode node) {
         get("variables").map(VARIABLE, (variable, value) -> value.text()),
         unattended.get("arguments").list(PresetFormat::text),
         unattended.get("variables").map(VARIABLE, (variable, value) -> value.text()),
-        get("persistent").persistence());
+        get("persistent").persistence(),
+        get("hiddenIfAbsent").list(PresetFormat::path));
   }
 
   private Service service() {

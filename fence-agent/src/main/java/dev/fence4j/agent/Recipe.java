@@ -32,6 +32,7 @@ final class Recipe {
   private final boolean planOnly;
   private final boolean enforced;
   private final Policy.Builder policy;
+  private final List<Step> afterParts = new ArrayList<>();
   private final List<PolicyStep> beforeStart = new ArrayList<>();
   private final Steps afterEnd = new Steps();
   private Command command;
@@ -125,6 +126,11 @@ final class Recipe {
     run.warn(text);
   }
 
+  /** For additions that depend on what the other parts let the launch write, in whatever order. */
+  void afterParts(Step step) {
+    afterParts.add(step);
+  }
+
   /** Runs once every part has been added, for a plan too. A failure refuses the launch. */
   void beforeStart(PolicyStep step) {
     beforeStart.add(step);
@@ -136,6 +142,9 @@ final class Recipe {
   }
 
   Policy finish() throws IOException {
+    for (Step step : afterParts) {
+      step.run();
+    }
     Policy whole = policy.build();
     for (PolicyStep step : beforeStart) {
       step.run(whole);

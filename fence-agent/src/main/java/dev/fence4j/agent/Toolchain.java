@@ -74,15 +74,19 @@ public final class Toolchain extends Part {
   }
 
   @Override
-  void addTo(Recipe recipe) throws IOException {
+  void addTo(Recipe recipe) {
+    recipe.afterParts(() -> provide(recipe));
+  }
+
+  private void provide(Recipe recipe) throws IOException {
     Provision provision = derived(recipe);
     recipe.runFolder(name, name + ": this run's caches", folder -> provision.fill());
     provision.addTo(recipe);
   }
 
   /** Allows the registries alone. */
-  void addHostsTo(Recipe recipe) throws IOException {
-    derived(recipe).hosts.forEach(recipe.policy()::allowHost);
+  void addHostsTo(Recipe recipe) {
+    recipe.afterParts(() -> derived(recipe).hosts.forEach(recipe.policy()::allowHost));
   }
 
   private Provision derived(Recipe recipe) throws IOException {

@@ -119,6 +119,19 @@ class PresetTest {
   }
 
   @Test
+  void opencodeIsKeptFromThePlaceholderOfAnAbsentProjectFile() throws Exception {
+    Command read = person.command("cat", "opencode.json");
+    try (Sandbox sandbox = person.fenced();
+        Run run = Run.open(sandbox)) {
+      Policy workspace = Policy.builder().workspace(person.project).build();
+      assertThat(run.run(workspace, read).stderr()).contains("Is a directory");
+      assertThat(run.run(workspace, read, OPENCODE).stderr()).contains("Permission denied");
+      Person.write(person.project.resolve("opencode.json"), "{}");
+      assertThat(run.run(workspace, read, OPENCODE).stdout()).isEqualTo("{}");
+    }
+  }
+
+  @Test
   void persistentStateReplacesFreshStateButNeverForGrok() throws Exception {
     assertThat(plan(CLAUDE.withPersistentState(), "claude").environmentNames())
         .doesNotContain("CLAUDE_CONFIG_DIR");

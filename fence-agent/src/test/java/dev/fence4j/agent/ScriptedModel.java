@@ -22,6 +22,7 @@ final class ScriptedModel implements AutoCloseable {
   record Call(String tool, Map<String, String> input) {}
 
   final Set<String> keys = ConcurrentHashMap.newKeySet();
+  final Set<String> requests = ConcurrentHashMap.newKeySet();
 
   private final HttpServer server;
   private final List<Call> script;
@@ -41,6 +42,7 @@ final class ScriptedModel implements AutoCloseable {
     try (exchange) {
       keys.add(String.valueOf(exchange.getRequestHeaders().getFirst("x-api-key")));
       JsonNode request = JSON.readTree(exchange.getRequestBody());
+      requests.add(request.toString());
       int done = request.path("messages").findValues("tool_use_id").size();
       // A request with no tools is for a title or a summary.
       boolean calls = !request.path("tools").isEmpty() && done < script.size();

@@ -9,12 +9,15 @@ import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
 import dev.fence4j.agent.Lane;
 import dev.fence4j.agent.Part;
+import dev.fence4j.agent.Presets;
 import dev.fence4j.agent.Run;
+import dev.fence4j.agent.Toolchain;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -26,19 +29,65 @@ final class PartOptions {
       description = "Edit and commit in this linked git worktree.")
   @Nullable Path lane;
 
+  @Option(
+      names = "--agent",
+      paramLabel = "NAME",
+      description = "Give this agent its hosts, keys and fresh state.")
+  @Nullable String agent;
+
+  @Option(
+      names = "--toolchain",
+      paramLabel = "NAME",
+      description = "Private caches and registries: go, maven, gradle, npm, pip, cargo or auto.")
+  List<String> toolchains = new ArrayList<>();
+
+  @Option(
+      names = "--host-group",
+      paramLabel = "NAME",
+      description = "Allow the hosts of forge, registry or certificates.")
+  List<String> hostGroups = new ArrayList<>();
+
+  @Option(names = "--presets", paramLabel = "FILE", description = "More agents and host groups.")
+  @Nullable Path presetFile;
+
   private @Nullable Lane opened;
 
   private boolean isEmpty() {
-    return lane == null;
+    return lane == null
+        && agent == null
+        && toolchains.isEmpty()
+        && hostGroups.isEmpty()
+        && presetFile == null;
   }
 
   private Part[] parts(Run run) throws FenceException {
     List<Part> parts = new ArrayList<>();
+    Presets presets = presets();
+    if (agent != null) {
+      parts.add(presets.agent(agent));
+    }
+    hostGroups.forEach(name -> parts.add(presets.hostGroup(name)));
+    toolchains.stream().flatMap(this::toolchains).distinct().forEach(parts::add);
     if (lane != null) {
       opened = Lane.open(run, lane);
       parts.add(opened);
     }
     return parts.toArray(Part[]::new);
+  }
+
+  private Presets presets() {
+    try {
+      return presetFile == null ? Presets.standard() : Presets.standard().with(presetFile);
+    } catch (IOException e) {
+      throw new IllegalArgumentException(
+          "Cannot read --presets " + presetFile + ": name a file that you can read", e);
+    }
+  }
+
+  private Stream<Toolchain> toolchains(String name) {
+    return name.equalsIgnoreCase("auto")
+        ? Toolchain.detect(lane == null ? Path.of("") : lane).stream()
+        : Stream.of(Toolchain.named(name));
   }
 
   /** The layers look for project files in a policy's workspaces, and protect them there. */

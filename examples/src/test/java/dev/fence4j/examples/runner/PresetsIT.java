@@ -1,0 +1,37 @@
+package dev.fence4j.examples.runner;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.fence4j.examples.runner.Shell.Result;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
+
+/** {@code --agent} and {@code --toolchain}. */
+@Timeout(300)
+@DisabledIfSystemProperty(named = "fence.lane", matches = "root")
+class PresetsIT {
+  @Test
+  void aStandInAgentGetsItsFlagItsKeyAndPrivateCaches() throws Exception {
+    try (Shell shell = new Shell()) {
+      shell.need(
+          """
+          touch go.mod && cat > claude <<'END' && chmod +x claude
+          #!/bin/sh
+          mkdir -p "$GOMODCACHE" "$CLAUDE_CONFIG_DIR/new" && echo "$* $ANTHROPIC_API_KEY"
+          END
+          """);
+      Result result =
+          shell.run(
+              "ANTHROPIC_API_KEY=dummy \"$FENCE\" run --agent claude --toolchain auto -- ./claude"
+                  + " -p");
+      assertThat(result.out())
+          .as("%s", result)
+          .isEqualTo("--dangerously-skip-permissions -p dummy\n");
+
+      Result unknown = shell.run("\"$FENCE\" run --agent nobody -- true");
+      assertThat(unknown.status()).isEqualTo(2);
+      assertThat(unknown.err()).contains("\"nobody\"", "claude, codex");
+    }
+  }
+}
