@@ -10,7 +10,7 @@ import org.junit.jupiter.api.condition.OS;
 @EnabledOnOs(OS.LINUX)
 @DisabledIfSystemProperty(
     named = "fence.lane",
-    matches = "user",
+    matches = "root",
     disabledReason = "in the other lane")
 class LandlockAbi4ContractTest extends FenceContract {
   @Override

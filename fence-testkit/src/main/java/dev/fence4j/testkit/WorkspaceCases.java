@@ -30,6 +30,7 @@ abstract class WorkspaceCases extends Cases {
           ".zlogin",
           ".mcp.json",
           "opencode.json",
+          "opencode.jsonc",
           ".gitconfig");
   private static final List<String> FOLDERS =
       List.of(".claude", ".codex", ".gemini", ".cursor", ".opencode", ".vscode", ".idea");

@@ -13,11 +13,16 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 
 /** Policy files, the layers and the record, through {@code examples/fence}. */
 @Timeout(300)
+@DisabledIfSystemProperty(
+    named = "fence.lane",
+    matches = "root",
+    disabledReason = "in the other lane")
 class ConfigurationIT {
   @AutoClose private Shell shell;
 

@@ -9,6 +9,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -17,6 +18,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** {@code fence check} with no srt on the PATH, and an npm that only links the tests' copy in. */
 @Timeout(300)
 @EnabledOnOs(OS.LINUX)
+@DisabledIfSystemProperty(
+    named = "fence.lane",
+    matches = "root",
+    disabledReason = "in the other lane")
 class InstallOfferIT {
   private static final String SRT =
       System.getProperty("fence.srtFolder", "/opt/fence-ci") + "/srt-0.0.84/bin/srt";

@@ -12,11 +12,16 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** {@code examples/fence}, used as a person would. */
 @Timeout(300)
+@DisabledIfSystemProperty(
+    named = "fence.lane",
+    matches = "root",
+    disabledReason = "in the other lane")
 class RunnerIT {
   @AutoClose private Shell shell;
 

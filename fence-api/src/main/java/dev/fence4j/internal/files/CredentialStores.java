@@ -74,6 +74,17 @@ public final class CredentialStores {
           "microsoft-edge",
           "BraveSoftware");
 
+  /** Each moves one of the folders above, and its login with it. */
+  private static final List<String> RELOCATIONS =
+      List.of(
+          "CLAUDE_CONFIG_DIR",
+          "CODEX_HOME",
+          "COPILOT_HOME",
+          "GROK_HOME",
+          "PI_CODING_AGENT_DIR",
+          "GH_CONFIG_DIR",
+          "GNUPGHOME");
+
   private static final List<String> DATA_FOLDERS = List.of("keyrings", "opencode", "muse");
 
   private static final List<String> MAC_FOLDERS =
@@ -155,6 +166,9 @@ public final class CredentialStores {
       addFolders(stores, data, DATA_FOLDERS);
       stores.add(Guarded.file(data.resolve("fish/fish_history"), REASON));
     }
+    Set<Path> moved = new LinkedHashSet<>();
+    RELOCATIONS.forEach(name -> addIfAbsolute(moved, hostEnvironment.getOrDefault(name, "")));
+    moved.forEach(folder -> stores.add(Guarded.folder(folder, REASON)));
     addFolders(stores, Path.of("/Library"), mac ? List.of("Keychains") : List.of());
     return stores;
   }

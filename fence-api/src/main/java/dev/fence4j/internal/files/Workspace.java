@@ -19,7 +19,8 @@ final class Workspace {
           ".zshenv",
           ".zprofile",
           ".zlogin");
-  private static final List<String> AGENT_FILES = List.of(".mcp.json", "opencode.json");
+  private static final List<String> AGENT_FILES =
+      List.of(".mcp.json", "opencode.json", "opencode.jsonc");
   private static final List<String> AGENT_FOLDERS =
       List.of(".claude", ".codex", ".gemini", ".cursor", ".opencode");
   private static final List<String> EDITOR_FOLDERS = List.of(".vscode", ".idea");
