@@ -70,7 +70,7 @@ public final class WorkBenchmark {
             "mvn", "-o", "-q", "-Daether.enhancedLocalRepository.trackingFilename=none", "verify");
     Policy policy = Policy.builder().allowWrite(work).build();
     Command command = Command.of(build).withDirectory(work).inheritEnv("JAVA_HOME");
-    new Rounds("A Maven build", 1, 11)
+    new Rounds("A Maven build", 1, 25)
         .addBaseline("No fence", () -> spawn(build))
         .add("Enforce, `landlock`", () -> landlock.run(policy, command).exitCode())
         .add("Enforce, `bubblewrap`", () -> bubblewrap.run(policy, command).exitCode())
