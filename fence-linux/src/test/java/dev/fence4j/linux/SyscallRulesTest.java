@@ -49,6 +49,11 @@ class SyscallRulesTest {
   })
   void theKernelFailsTheCallInsideAndNotOutside(Syscall call, String arguments, String error)
       throws Exception {
+    assertFailsOnlyInside(rig, call, arguments, error);
+  }
+
+  private static void assertFailsOnlyInside(Rig rig, Syscall call, String arguments, String error)
+      throws Exception {
     String python = Rig.needProgram("/usr/bin/python3");
     String words = call.number(Architecture.current().orElseThrow()) + " " + arguments;
     assertThat(
@@ -70,6 +75,24 @@ class SyscallRulesTest {
     String[] argv = {Rig.needProgram("/usr/bin/python3"), "-c", CALL, words};
     assertThat(rig.sandbox.run(rig.policy().build(), rig.command(argv)).stdout())
         .isEqualTo(result + "\n");
+  }
+
+  /** As above, for what only a launch with no namespaces must be kept from. */
+  @ParameterizedTest
+  @CsvSource({
+    "MSGCTL, -1 0 0, ENOSYS",
+    "SEMCTL, -1 0 0 0, ENOSYS",
+    "MQ_UNLINK, 0, ENOSYS",
+    "SOCKET, 16 3 4, EPROTONOSUPPORT",
+    "SENDMMSG, -1 0 0 0x20000000, EPERM",
+    "SETPRIORITY, 7 0 0, EPERM",
+    "IOPRIO_SET, 7 0 0, EPERM"
+  })
+  void landlockFailsTheCallInsideAndNotOutside(Syscall call, String arguments, String error)
+      throws Exception {
+    try (Rig landlock = new Rig("landlock")) {
+      assertFailsOnlyInside(landlock, call, arguments, error);
+    }
   }
 
   @Test

@@ -17,7 +17,9 @@ import java.net.UnixDomainSocketAddress;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -94,6 +96,24 @@ class WatchingTest {
       Outcome outcome = rig.python(rig.policy(), script);
       assertThat(outcome.stdout()).isEqualTo("OK True False\n");
       assertThat(lines(rig, outcome)).containsExactly("refused write new by python3 [KERNEL]");
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"bubblewrap", "landlock"})
+  void aStoreThatAVariableMovesIsRefusedAndRecorded(String backend) throws Exception {
+    try (Rig rig = new Rig(backend)) {
+      Path moved = Files.createDirectory(rig.root.resolve("moved"));
+      Path login = Files.writeString(moved.resolve("auth.json"), "dummy");
+      Command read = rig.command("cat", login.toString());
+      Map<String, String> host = new HashMap<>(rig.environment());
+      host.put("CODEX_HOME", moved.toString());
+      try (Sandbox told = Sandbox.builder().backend(backend).hostEnvironment(host).build()) {
+        Outcome outcome = told.run(rig.policy().build(), read);
+        assertThat(outcome.stdout()).isEmpty();
+        assertThat(outcome.refusals()).map(Event::target).containsExactly(login.toString());
+      }
+      assertThat(rig.sandbox.run(rig.policy().build(), read).stdout()).isEqualTo("dummy");
     }
   }
 
