@@ -47,7 +47,7 @@ class PersistenceTest extends Rig {
   @Test
   void anEntryIsTakenAsPeopleWriteItAndAnAgentsNameIsNoPath() {
     assertThat(PersistentFolders.check(" ~/.config/gh/ ")).isEqualTo(".config/gh");
-    assertThatIllegalArgumentException().isThrownBy(() -> agent("../shared"));
+    assertThatIllegalArgumentException().isThrownBy(() -> agent("../other"));
   }
 
   @Test

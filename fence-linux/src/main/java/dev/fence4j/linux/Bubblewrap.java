@@ -86,9 +86,7 @@ public final class Bubblewrap implements Fence {
 
   @Override
   public Optional<String> remedy(Guarantee gap, Mechanism mechanism) {
-    return guarantees(Mechanism.ABSENT).contains(gap)
-        ? Platform.of(mechanism).cannotGuard().map(Remedies::needsSupervisor)
-        : Optional.empty();
+    return Remedies.forSupervisedGap(this, gap, mechanism);
   }
 
   @Override

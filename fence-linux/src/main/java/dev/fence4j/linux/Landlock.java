@@ -101,9 +101,7 @@ public final class Landlock implements Fence {
     if (List.of(Guarantee.NESTED_DENY, Guarantee.LINKED_DENY, Guarantee.OWN_UDP).contains(gap)) {
       return Optional.of("Install bubblewrap, which keeps that.");
     }
-    return guarantees(Mechanism.ABSENT).contains(gap)
-        ? Platform.of(mechanism).cannotGuard().map(Remedies::needsSupervisor)
-        : Optional.empty();
+    return Remedies.forSupervisedGap(this, gap, mechanism);
   }
 
   @Override

@@ -60,18 +60,17 @@ record Platform(
 
   static Mechanism find(CheckRequest request, int abiLimit) throws FenceException {
     Path launcher = Launcher.install(request);
-    String[] answer = request.ask(launcher, "probe").split(" ", 2);
-    int listenerError = Integer.parseInt(answer[1]);
+    Launcher.Probe kernel = Launcher.probe(request, launcher);
     Mechanism found =
         Mechanism.ABSENT
             .withFact("launcher", launcher.toString())
-            .withFact("landlock", Integer.toString(Math.min(Integer.parseInt(answer[0]), abiLimit)))
+            .withFact("landlock", Integer.toString(Math.min(kernel.landlockAbi(), abiLimit)))
             .withConnectProbe(List.of(launcher.toString(), "dial"));
     boolean root = isRoots(launcher);
     Optional<String> problem =
-        listenerError == 0
+        kernel.listenerError() == 0
             ? Abilities.inspectionProblem(root)
-            : Optional.of(Abilities.explain(listenerError));
+            : Optional.of(Abilities.explain(kernel.listenerError()));
     found = root ? found.withFact("root", "") : found;
     return problem.isPresent() ? found.withFact("cannot-watch", problem.get()) : found;
   }

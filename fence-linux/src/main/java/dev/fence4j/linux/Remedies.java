@@ -1,10 +1,14 @@
 package dev.fence4j.linux;
 
 import dev.fence4j.FenceException;
+import dev.fence4j.Guarantee;
+import dev.fence4j.spi.Fence;
+import dev.fence4j.spi.Mechanism;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.UnaryOperator;
 
 /** Turns the ways in which bubblewrap fails into a cause and what to type. */
@@ -21,6 +25,13 @@ final class Remedies {
         "bubblewrap is not installed: there is no bwrap on PATH.",
         "Debian or Ubuntu: sudo apt-get install bubblewrap. Fedora: sudo dnf install bubblewrap."
             + " Arch: sudo pacman -S bubblewrap. Alpine: sudo apk add bubblewrap.");
+  }
+
+  /** The remedy for a gap that the backend keeps wherever its supervisor can work. */
+  static Optional<String> forSupervisedGap(Fence backend, Guarantee gap, Mechanism mechanism) {
+    return backend.guarantees(Mechanism.ABSENT).contains(gap)
+        ? Platform.of(mechanism).cannotGuard().map(Remedies::needsSupervisor)
+        : Optional.empty();
   }
 
   static String needsSupervisor(String reason) {

@@ -14,7 +14,6 @@ import dev.fence4j.spi.Wrapping;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 
 /**
  * What both backends render alike: {@code launcher watch -- ... launcher run}, with the seccomp
@@ -62,18 +61,14 @@ final class Wrapper {
             request.openNetwork(),
             request.terminal(),
             platform.landlock());
-    Optional<Supervisor> supervisor =
-        Optional.of(new Supervisor(duties, request, boundary, platform.launcher()))
-            .filter(candidate -> duties.isNeeded());
-    if (supervisor.map(Supervisor::isOptional).orElse(true)) {
+    Supervisor supervisor = new Supervisor(duties, request, boundary, platform.launcher());
+    if (!duties.isNeeded() || supervisor.isOptional()) {
       script.addHidden("seccomp", SyscallRules.program(duties, false), "(refusals)");
     }
-    supervisor.ifPresent(
-        present -> {
-          int socket = pass("--try-connect", present.socket());
-          script.add("supervisor", socket);
-          script.addHidden("supervise", SyscallRules.program(duties, true), "(refusals-and-traps)");
-        });
+    if (duties.isNeeded()) {
+      script.add("supervisor", pass("--try-connect", supervisor.socket()));
+      script.addHidden("supervise", SyscallRules.program(duties, true), "(refusals-and-traps)");
+    }
     GeneratedFile file = CommandScript.finish(script, request, platform.launcher());
     // Only a script that bubblewrap mounts for has paths to guard.
     int scriptFd = pass(bwrap.isEmpty() ? "--take" : "--script", file.path());
@@ -87,7 +82,9 @@ final class Wrapper {
         Wrapping.builder(argv.stream().map(Object::toString).toList())
             .file(file)
             .controlSocket(control);
-    supervisor.ifPresent(wrapping::companion);
+    if (duties.isNeeded()) {
+      wrapping.companion(supervisor);
+    }
     platform
         .cannotWatch()
         .filter(why -> request.watch())

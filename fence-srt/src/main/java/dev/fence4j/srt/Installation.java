@@ -82,7 +82,7 @@ record Installation(Mechanism mechanism) {
         found
             .withFact("apply-seccomp", request.admit(helper).toString())
             .withFact("launcher", launcher.toString())
-            .withFact("landlock", request.ask(launcher, "probe").split(" ", -1)[0])
+            .withFact("landlock", Integer.toString(Launcher.probe(request, launcher).landlockAbi()))
             .withConnectProbe(List.of(launcher.toString(), "dial"));
     try {
       return Files.getAttribute(launcher, "unix:uid").equals(0)
