@@ -56,7 +56,7 @@ class PresetTest {
       assertThat(Person.hosts(plan)).doesNotContain("github.com", "codeload.github.com:443");
       assertThat(plan.rules()).anyMatch(rule -> rule.reason().startsWith(name + ": fresh"));
       PersistentFolders.in(person.root)
-          .forAgent(name, preset.persistentFolders(), preset.persistentVariables());
+          .withAgent(name, preset.persistentFolders(), preset.persistentVariables());
       assertThat(preset.persistentFolders().isEmpty()).isEqualTo(name.equals("grok"));
     }
   }

@@ -41,6 +41,7 @@ public final class Docker implements Fence {
     this.settings = settings;
   }
 
+  /** Starts with no image, no limits, and the engine that the {@code docker} program would use. */
   public static Builder builder() {
     return new Builder();
   }
@@ -48,6 +49,26 @@ public final class Docker implements Fence {
   /** Starts from these settings, for a launch that adds its own. */
   public Builder toBuilder() {
     return new Builder(settings);
+  }
+
+  /**
+   * Checks one entry for {@link Builder#flag}, as when a host saves a setting, and returns it as it
+   * will be used.
+   *
+   * @throws IllegalArgumentException naming the entry and what is allowed
+   */
+  public static String checkFlag(String entry) {
+    return ExtraFlag.parse(entry).toString();
+  }
+
+  /**
+   * Checks one entry for {@link Builder#mount}, as far as that can be done with no launch, and
+   * returns it as it will be used, with its variables not expanded.
+   *
+   * @throws IllegalArgumentException naming the entry and the remedy
+   */
+  public static String checkMount(String entry) {
+    return ExtraMount.parse(entry).toString();
   }
 
   /**
@@ -130,7 +151,10 @@ public final class Docker implements Fence {
     return ProxyRoute.RELAY;
   }
 
-  /** Builds a {@link Docker}. A malformed value throws {@link IllegalArgumentException}. */
+  /**
+   * Builds a {@link Docker}, for {@code Sandbox.Builder.backend}. Not thread-safe. A malformed
+   * value throws {@link IllegalArgumentException} where it is given.
+   */
   public static final class Builder {
     private static final Pattern IMAGE = Pattern.compile("[A-Za-z0-9][A-Za-z0-9_.:/@-]{0,511}");
 
@@ -160,7 +184,9 @@ public final class Docker implements Fence {
       shown.addAll(from.shown());
     }
 
-    /** By default, the engine of the {@link Images}, or else {@link Engine#current}. */
+    /**
+     * The engine to run on. By default, that of the {@link Images}, or else {@link Engine#current}.
+     */
     public Builder engine(Engine engine) {
       this.engine = Optional.of(engine);
       return this;
@@ -183,7 +209,7 @@ public final class Docker implements Fence {
       return this;
     }
 
-    /** The most memory that a launch may use, swap included. */
+    /** The most memory that a launch may use, swap included: at least 6 MiB. */
     public Builder memory(long bytes) {
       if (bytes < LEAST_MEMORY) {
         throw Remedies.invalid("memory limit", bytes, "give at least 6 MiB, in bytes");
@@ -191,7 +217,7 @@ public final class Docker implements Fence {
       return flag("--memory=" + bytes).flag("--memory-swap=" + bytes);
     }
 
-    /** The most processors that a launch may keep busy. */
+    /** The most processors that a launch may keep busy: at least 0.01. */
     public Builder cpus(double count) {
       if (!Double.isFinite(count) || count < 0.01) {
         throw Remedies.invalid("processor limit", count, "give at least 0.01");
@@ -200,7 +226,11 @@ public final class Docker implements Fence {
       return flag("--cpus=" + rounded.stripTrailingZeros().toPlainString());
     }
 
-    /** An {@link ExtraFlag}. It replaces an earlier one that sets the same thing. */
+    /**
+     * A flag for {@code docker run}, as one word such as {@code --shm-size=1g}. Only limits, labels
+     * and a few others that cannot widen the fence pass, and the error lists them. It replaces an
+     * earlier flag that sets the same thing.
+     */
     public Builder flag(String entry) {
       ExtraFlag flag = ExtraFlag.parse(entry);
       flags.removeIf(flag::replaces);
@@ -209,8 +239,13 @@ public final class Docker implements Fence {
     }
 
     /**
-     * An {@link ExtraMount}. It replaces one at the same container path that came from {@link
-     * Docker#toBuilder}; any other overlap is refused.
+     * Mounts a host path at another path: {@code HOST:CONTAINER}, writable unless {@code :ro}
+     * follows. The host's side may use {@code ~}, {@code $HOME} and {@code $WORKSPACE}, the
+     * launch's working directory. Each launch checks it again, against the real files and its
+     * policy; the engine's socket and credential stores never pass.
+     *
+     * <p>It replaces a mount at the same container path that came from {@link Docker#toBuilder}.
+     * Any other overlap is refused.
      */
     public Builder mount(String entry) {
       ExtraMount mount = ExtraMount.parse(entry);
@@ -245,12 +280,13 @@ public final class Docker implements Fence {
       return this;
     }
 
-    /** Folders of the container's home that outlive it. */
-    public Builder persistent(PersistentFolders folders) {
+    /** Folders of the container's home that outlive it. By default there are none. */
+    public Builder persistentFolders(PersistentFolders folders) {
       persistent = Optional.of(requireNonNull(folders));
       return this;
     }
 
+    /** Asks the engine nothing yet: the sandbox checks it, and the image. */
     public Docker build() {
       return new Docker(settings());
     }

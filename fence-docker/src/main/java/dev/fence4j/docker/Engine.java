@@ -52,8 +52,10 @@ public final class Engine {
     return new Engine(Map.copyOf(environment), Optional.empty());
   }
 
-  /** The {@code docker} to run, in place of the first on the host's {@code PATH}. */
-  public Engine withClient(Path docker) {
+  /**
+   * The same engine, through this {@code docker} in place of the first on the host's {@code PATH}.
+   */
+  public Engine withProgram(Path docker) {
     return new Engine(environment, Optional.of(docker.toAbsolutePath()));
   }
 
@@ -62,6 +64,7 @@ public final class Engine {
    * when it checks the backend.
    *
    * @return the names of the containers that it removed
+   * @throws FenceException if the engine cannot be asked, or keeps a container
    */
   public List<String> reap() throws IOException {
     return Ownership.reap(client());
@@ -72,6 +75,7 @@ public final class Engine {
    *
    * @param launchIds from {@code Plan.launchId}
    * @return by launch id; a launch whose container has gone is left out
+   * @throws FenceException if the engine cannot be asked
    */
   public Map<String, Usage> usage(Collection<String> launchIds) throws IOException {
     if (launchIds.isEmpty()) {

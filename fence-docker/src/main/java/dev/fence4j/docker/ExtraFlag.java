@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Only exact spellings on a list pass, because the client also takes clusters, hidden aliases
  * and a value in the next word, and lets a later flag undo an earlier one.
  */
-public final class ExtraFlag {
+final class ExtraFlag {
   private record Form(Pattern suffix, String example) {
     static Form of(String value, String example) {
       return new Form(Pattern.compile("=(?:" + value + ")"), "=" + example);
@@ -66,7 +66,7 @@ public final class ExtraFlag {
    *
    * @throws IllegalArgumentException naming the entry and what is allowed
    */
-  public static ExtraFlag parse(String entry) {
+  static ExtraFlag parse(String entry) {
     String name = entry.split("[= ]", 2)[0];
     Form form = ALLOWED.get(name);
     if (form == null) {

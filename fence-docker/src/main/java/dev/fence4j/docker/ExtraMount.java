@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * <p>The host's path may use {@code ~}, {@code $HOME} and {@code $WORKSPACE}, the launch's working
  * directory. Each launch checks it again, against the real files and its policy.
  */
-public final class ExtraMount {
+final class ExtraMount {
   private static final String WHAT = "mount";
   private static final Pattern VARIABLE = Pattern.compile("^~(?=/|$)|\\$\\{([^}]*)\\}|\\$(\\w*)");
 
@@ -43,7 +43,7 @@ public final class ExtraMount {
    *
    * @throws IllegalArgumentException naming the entry and the remedy
    */
-  public static ExtraMount parse(String entry) {
+  static ExtraMount parse(String entry) {
     return parse(entry, System.getenv());
   }
 

@@ -39,7 +39,8 @@ public final class Images {
   }
 
   /**
-   * With Fence's default Dockerfile: the common agents, git, gh and glab. Nothing is written yet.
+   * The images of the Dockerfile in {@code folder}, which starts as Fence's default: the common
+   * agents, git, gh and glab. Nothing is written yet.
    */
   public static Images in(Path folder, Engine engine) {
     try (InputStream in = requireNonNull(Images.class.getResourceAsStream("Dockerfile"))) {
@@ -54,6 +55,9 @@ public final class Images {
   /**
    * With a default of the host's own. A changed default upgrades untouched copies. A higher
    * generation resets edited ones too, and keeps each as {@code Dockerfile.backup-N}.
+   *
+   * @throws IllegalArgumentException if the text has no {@code FROM} line, or the generation is
+   *     below 1
    */
   public Images withDefault(String dockerfile, int generation) {
     if (generation < 1 || generation > 999_999_999) {
@@ -78,7 +82,11 @@ public final class Images {
     }
   }
 
-  /** Replaces the Dockerfile with the person's text. */
+  /**
+   * Replaces the Dockerfile with the person's text. Launches keep their image until {@link #build}.
+   *
+   * @throws IllegalArgumentException if the text has no {@code FROM} line
+   */
   public void save(String dockerfile) throws IOException {
     String text = checked(dockerfile);
     try (FolderLock lock = lockDockerfile()) {
@@ -98,7 +106,11 @@ public final class Images {
     return FolderLock.take(dockerfiles.folder(), "Dockerfile");
   }
 
-  /** Asks the engine, and changes nothing. */
+  /**
+   * Asks the engine, and changes nothing.
+   *
+   * @throws FenceException if the engine cannot be asked, or the Dockerfile is not text
+   */
   public ImageStatus status() throws IOException {
     String tag = tagOf(dockerfiles.current());
     String toRun = recorded().orElse(tag);

@@ -73,7 +73,7 @@ public final class PersistentFolders {
    * @param variables names to set inside, each to a path from the home, such as {@code
    *     CLAUDE_CONFIG_DIR} to {@code .claude}
    */
-  public PersistentFolders forAgent(
+  public PersistentFolders withAgent(
       String id, Collection<String> folders, Map<String, String> variables) {
     if (!AGENT.matcher(id).matches()) {
       throw Remedies.invalid("agent", id, "use up to 64 lower-case letters, digits and . _ -");
@@ -89,8 +89,10 @@ public final class PersistentFolders {
     return new PersistentFolders(root, shared, id, parseAll(folders), paths);
   }
 
-  /** Checks one entry, and returns it as it will be used. */
-  public static String check(String entry) {
+  /**
+   * Checks one folder's entry, as when a host saves a setting, and returns it as it will be used.
+   */
+  public static String checkFolder(String entry) {
     String path = fromHome(entry).toString();
     if (TOO_WIDE.contains(path)) {
       throw Remedies.invalid(WHAT, entry, "name one tool's folder, such as .config/gh");
@@ -109,7 +111,7 @@ public final class PersistentFolders {
 
   /** A folder inside another is kept already, and a launch could swap it for a link. */
   private static List<Path> parseAll(Collection<String> entries) {
-    List<Path> all = entries.stream().map(entry -> Path.of(check(entry))).distinct().toList();
+    List<Path> all = entries.stream().map(entry -> Path.of(checkFolder(entry))).distinct().toList();
     return all.stream().filter(path -> all.stream().filter(path::startsWith).count() == 1).toList();
   }
 

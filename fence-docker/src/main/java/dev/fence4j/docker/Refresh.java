@@ -7,8 +7,14 @@ import java.time.temporal.ChronoUnit;
 
 /** How often a host offers to {@linkplain Images#refresh refresh} its image. */
 public enum Refresh {
+
+  /** Never due. */
   OFF(Long.MAX_VALUE),
+
+  /** Due from the day after the build. */
   DAILY(1),
+
+  /** Due from the seventh day after the build. */
   WEEKLY(7);
 
   private final long days;

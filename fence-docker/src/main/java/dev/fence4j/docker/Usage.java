@@ -46,22 +46,22 @@ public final class Usage {
     return Math.round(Double.parseDouble(line.group(group)) * unit);
   }
 
-  /** 100 is one busy processor. */
+  /** The processor time in use, where 100 is one busy processor. */
   public double cpuPercent() {
     return cpuPercent;
   }
 
-  /** To the four digits that the engine gives. */
+  /** The memory in use, to the four digits that the engine gives. */
   public long memoryBytes() {
     return memoryBytes;
   }
 
-  /** With no limit, all that the engine's machine has. */
+  /** The memory that it may use: with no limit, all that the engine's machine has. */
   public long memoryLimitBytes() {
     return memoryLimitBytes;
   }
 
-  /** Processes and threads. */
+  /** The number of its processes and threads. */
   public int tasks() {
     return tasks;
   }

@@ -37,7 +37,7 @@ class ExtraFlagTest extends Rig {
 
   private static void assertRefused(String entry) {
     assertThatIllegalArgumentException()
-        .isThrownBy(() -> ExtraFlag.parse(entry))
+        .isThrownBy(() -> Docker.checkFlag(entry))
         .withMessageContaining(entry.replace("\n", "\\u000a"));
     assertThatIllegalArgumentException().isThrownBy(() -> Docker.builder().flag(entry));
   }
@@ -92,7 +92,7 @@ class ExtraFlagTest extends Rig {
   @ParameterizedTest
   @MethodSource("allowed")
   void anAllowedFlagStaysAsWritten(String entry) {
-    assertThat(ExtraFlag.parse(entry)).hasToString(entry);
+    assertThat(Docker.checkFlag(entry)).isEqualTo(entry);
   }
 
   @Test

@@ -26,7 +26,7 @@ final class HostMain {
   }
 
   public static void main(String[] args) throws Exception {
-    Engine engine = TestEngine.get().withClient(Path.of(args[0]));
+    Engine engine = TestEngine.get().withProgram(Path.of(args[0]));
     try (Sandbox sandbox =
         Sandbox.builder().backend(Rig.busybox().engine(engine).build()).build()) {
       FencedProcess process =

@@ -17,7 +17,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class PersistenceTest extends Rig {
   private PersistentFolders agent(String id, String... folders) {
     return PersistentFolders.in(root.resolve("kept"))
-        .forAgent(id, List.of(folders), Map.of("STATE", ".tool"));
+        .withAgent(id, List.of(folders), Map.of("STATE", ".tool"));
   }
 
   @ParameterizedTest
@@ -38,7 +38,7 @@ class PersistenceTest extends Rig {
       })
   void aFolderThatIsTooWideOrOutsideTheHomeIsNamed(String entry) {
     assertThatIllegalArgumentException()
-        .isThrownBy(() -> PersistentFolders.check(entry))
+        .isThrownBy(() -> PersistentFolders.checkFolder(entry))
         .withMessageContaining('"' + entry.replace("\n", "\\u000a") + '"');
     assertThatIllegalArgumentException().isThrownBy(() -> agent("a", entry));
     assertThatIllegalArgumentException().isThrownBy(() -> agent("a").withShared(List.of(entry)));
@@ -46,14 +46,14 @@ class PersistenceTest extends Rig {
 
   @Test
   void anEntryIsTakenAsPeopleWriteItAndAnAgentsNameIsNoPath() {
-    assertThat(PersistentFolders.check(" ~/.config/gh/ ")).isEqualTo(".config/gh");
+    assertThat(PersistentFolders.checkFolder(" ~/.config/gh/ ")).isEqualTo(".config/gh");
     assertThatIllegalArgumentException().isThrownBy(() -> agent("../other"));
   }
 
   @Test
   void foldersStartEmptyAndOutliveTheContainer() throws Exception {
     write(home.resolve(".config/gh/hosts.yml"), "real");
-    Docker.Builder first = busybox().persistent(agent("one", ".tool", ".local/share/tool"));
+    Docker.Builder first = busybox().persistentFolders(agent("one", ".tool", ".local/share/tool"));
     Sandbox sandbox = open(first);
     sandbox.plan(writing().build(), sh("true"));
     assertThat(root.resolve("kept")).doesNotExist();
@@ -66,7 +66,8 @@ class PersistenceTest extends Rig {
         .isEqualTo("/home/agent/.config/gh /home/agent/.config/glab-cli");
     String look = "cat $GH_CONFIG_DIR/hosts.yml ~/.tool/session ~/other; true";
     assertThat(succeed(sandbox, writing(), sh(look))).isEqualTo("shared\nown");
-    assertThat(succeed(open(busybox().persistent(agent("two", ".tool"))), writing(), sh(look)))
+    assertThat(
+            succeed(open(busybox().persistentFolders(agent("two", ".tool"))), writing(), sh(look)))
         .isEqualTo("shared");
 
     Path session = first.build().hostPath("/home/agent/.tool/session").orElseThrow();
@@ -77,7 +78,7 @@ class PersistenceTest extends Rig {
 
   @Test
   void anAgentsOwnFolderWinsOverASharedOne() throws Exception {
-    Docker.Builder docker = Docker.builder().persistent(agent("one", ".config/gh"));
+    Docker.Builder docker = Docker.builder().persistentFolders(agent("one", ".config/gh"));
     Path own = root.resolve("kept/v1/agents/one/.config/gh");
     assertThat(docker.build().hostPath("/home/agent/.config/gh/x")).contains(own.resolve("x"));
     assertThat(preview(docker, writing()).argv())
@@ -91,7 +92,7 @@ class PersistenceTest extends Rig {
     Path tool = Files.createDirectories(root.resolve("kept/v1/agents/one/.tool"));
     Files.createSymbolicLink(tool.resolve("link"), home);
     Files.createSymbolicLink(tool.resolve("dangling"), home.resolve("absent"));
-    Docker docker = Docker.builder().persistent(agent("one", ".tool")).build();
+    Docker docker = Docker.builder().persistentFolders(agent("one", ".tool")).build();
     assertThat(List.of(".tool/link/x", ".tool/dangling", ".tool/../other", "../.tool"))
         .allSatisfy(path -> assertThat(docker.hostPath("/home/agent/" + path)).isEmpty());
     assertThatExceptionOfType(FenceException.class)
@@ -102,7 +103,7 @@ class PersistenceTest extends Rig {
 
   @Test
   void aLaunchThatCouldSeeEveryAgentsFoldersIsRefused() throws Exception {
-    Docker.Builder docker = Docker.builder().persistent(agent("one"));
+    Docker.Builder docker = Docker.builder().persistentFolders(agent("one"));
     Path kept = Files.createDirectory(root.resolve("kept"));
     for (Path grant : List.of(root, Files.createDirectories(kept.resolve("v1/agents")))) {
       assertThatExceptionOfType(FenceException.class)

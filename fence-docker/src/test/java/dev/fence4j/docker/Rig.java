@@ -120,7 +120,7 @@ abstract class Rig {
     String real = TestEngine.get().client().program().toString();
     write(client, "#!/bin/sh\nreal=" + real + "\n" + script + "\nexec $real \"$@\"\n");
     Files.setPosixFilePermissions(client, PosixFilePermissions.fromString("rwx------"));
-    return TestEngine.get().withClient(client);
+    return TestEngine.get().withProgram(client);
   }
 
   static Path write(Path file, String text) throws IOException {

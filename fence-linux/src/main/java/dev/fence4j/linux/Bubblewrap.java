@@ -17,8 +17,10 @@ import java.util.Set;
 
 /**
  * The backend {@code bubblewrap}: mount, PID, IPC and network namespaces, no capabilities, a
- * seccomp filter, and Landlock where the kernel has it. Needs Linux 5.6 and the {@code bwrap}
- * program.
+ * seccomp filter, and Landlock where the kernel has it. It needs Linux 5.6 and {@code bwrap} 0.5.
+ * Immutable.
+ *
+ * <p>A sandbox finds it by itself. Build one only to change an option.
  */
 public final class Bubblewrap implements Fence {
   private final Optional<Path> program;
@@ -34,6 +36,7 @@ public final class Bubblewrap implements Fence {
     landlockAbiLimit = builder.landlockAbiLimit;
   }
 
+  /** Starts from the default options. */
   public static Builder builder() {
     return new Builder();
   }
@@ -104,25 +107,34 @@ public final class Bubblewrap implements Fence {
     return mode == Mode.MONITOR ? ProxyRoute.PORT_AND_LOOPBACK : ProxyRoute.RELAY;
   }
 
-  /** Builds a {@link Bubblewrap}, for {@code Sandbox.Builder.backend}. */
+  /** Builds a {@link Bubblewrap}, for {@code Sandbox.Builder.backend}. Not thread-safe. */
   public static final class Builder {
     private Optional<Path> program = Optional.empty();
     private int landlockAbiLimit = Integer.MAX_VALUE;
 
     private Builder() {}
 
-    /** The {@code bwrap} to run, in place of the first on the host's {@code PATH}. */
+    /**
+     * The {@code bwrap} to run, in place of the first on the host's {@code PATH}. It must pass
+     * admission like any other.
+     */
     public Builder program(Path bwrap) {
       program = Optional.of(bwrap);
       return this;
     }
 
-    /** Uses no more of Landlock than this ABI has, to see what an older kernel would do. */
+    /**
+     * Uses no more of Landlock than this ABI has, to see what an older kernel would do. 0 uses none
+     * of it.
+     *
+     * @throws IllegalArgumentException if it is negative
+     */
     public Builder landlockAbiAtMost(int abi) {
       landlockAbiLimit = Platform.checkedLimit(abi);
       return this;
     }
 
+    /** Looks at nothing yet: the sandbox checks the machine. */
     public Bubblewrap build() {
       return new Bubblewrap(this);
     }

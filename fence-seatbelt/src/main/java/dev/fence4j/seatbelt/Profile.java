@@ -26,6 +26,7 @@ public final class Profile {
     return parameters;
   }
 
+  /** The same as {@link #text}. */
   @Override
   public String toString() {
     return text;

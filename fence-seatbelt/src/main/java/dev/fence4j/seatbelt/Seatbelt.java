@@ -17,8 +17,10 @@ import java.util.Set;
 
 /**
  * The backend {@code seatbelt}: macOS's own sandbox, through {@code /usr/bin/sandbox-exec}.
+ * Immutable.
  *
- * <p>It has not yet been run on a Mac. Like every backend, it is used only after its trial passes.
+ * <p>A sandbox finds it by itself. Build one to change an option, or to read the system log. It has
+ * not been run on a Mac; like every backend, it is used only after its trial passes.
  */
 public final class Seatbelt implements Fence {
   private static final Set<Guarantee> KEPT =
@@ -50,6 +52,7 @@ public final class Seatbelt implements Fence {
     programs = builder.programs;
   }
 
+  /** Starts from the default options: no keychain, no local servers and no regex. */
   public static Builder builder() {
     return new Builder();
   }
@@ -109,7 +112,13 @@ public final class Seatbelt implements Fence {
     return new Renderer(request, options, programs).wrapping();
   }
 
-  /** Asks the system log for every launch's refusals. The window is rounded up to minutes. */
+  /**
+   * Asks the system log for every launch's refusals, and waits up to a minute. A log that cannot be
+   * read is reported by {@link RecentDenials#watching}, and is not thrown.
+   *
+   * @param window how far to look back, rounded up to minutes
+   * @throws IllegalArgumentException if the window is not positive
+   */
   public RecentDenials recentDenials(Duration window) throws InterruptedException {
     return RecentDenials.read(programs, LogMessage.TAG_START, window);
   }
@@ -124,7 +133,8 @@ public final class Seatbelt implements Fence {
   }
 
   /**
-   * Builds a {@link Seatbelt}, for {@code Sandbox.Builder.backend}. Plans warn of each option.
+   * Builds a {@link Seatbelt}, for {@code Sandbox.Builder.backend}. Not thread-safe. Plans warn of
+   * each option.
    *
    * <p>A regex matches a whole real path, from {@code ^/} to {@code $}, with classes, groups,
    * {@code |}, {@code *}, {@code +} and {@code ?}. Any other throws {@link
@@ -153,20 +163,22 @@ public final class Seatbelt implements Fence {
       return this;
     }
 
+    /** Grants reading each path that matches, unless a deny covers it. */
     public Builder allowReadMatching(String regex) {
       return add(Kind.ALLOW_READ, regex);
     }
 
-    /** Grants reading too. */
+    /** Grants writing and reading each path that matches, unless a deny covers it. */
     public Builder allowWriteMatching(String regex) {
       return add(Kind.ALLOW_WRITE, regex);
     }
 
-    /** Refuses writing too. */
+    /** Refuses reading and writing each path that matches, whatever is granted. */
     public Builder denyReadMatching(String regex) {
       return add(Kind.DENY_READ, regex);
     }
 
+    /** Refuses writing each path that matches, whatever is granted. */
     public Builder denyWriteMatching(String regex) {
       return add(Kind.DENY_WRITE, regex);
     }
@@ -181,6 +193,7 @@ public final class Seatbelt implements Fence {
       return this;
     }
 
+    /** Looks at nothing yet: the sandbox checks the machine. */
     public Seatbelt build() {
       return new Seatbelt(this);
     }

@@ -19,8 +19,10 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * The backend {@code srt}: Anthropic's sandbox-runtime, on Linux and macOS. Needs the npm package
- * {@code @anthropic-ai/sandbox-runtime} and Node 22.12.
+ * The backend {@code srt}: Anthropic's sandbox-runtime, on Linux and macOS. It needs the npm
+ * package {@code @anthropic-ai/sandbox-runtime} and Node 22.12. Immutable.
+ *
+ * <p>A sandbox finds it by itself. Build one only to change an option.
  */
 public final class Srt implements Fence {
   private static final Map<Guarantee, String> LIMITS =
@@ -43,6 +45,7 @@ public final class Srt implements Fence {
     this.platform = platform;
   }
 
+  /** Starts from the default options. */
   public static Builder builder() {
     return new Builder();
   }
@@ -119,7 +122,7 @@ public final class Srt implements Fence {
     return true;
   }
 
-  /** Builds an {@link Srt}, for {@code Sandbox.Builder.backend}. */
+  /** Builds an {@link Srt}, for {@code Sandbox.Builder.backend}. Not thread-safe. */
   public static final class Builder {
     private Optional<Path> program = Optional.empty();
 
@@ -127,13 +130,14 @@ public final class Srt implements Fence {
 
     /**
      * The {@code srt} to run, in place of the first on the host's {@code PATH}: the package's
-     * {@code dist/cli.js}, or a link to it.
+     * {@code dist/cli.js}, or a link to it. It must pass admission like any other.
      */
     public Builder program(Path srt) {
       program = Optional.of(srt);
       return this;
     }
 
+    /** Looks at nothing yet: the sandbox checks the machine. */
     public Srt build() {
       return new Srt(program, Platform.current());
     }

@@ -149,6 +149,11 @@ public final class FakeFence implements Fence {
       return this;
     }
 
+    /**
+     * The status that each launch exits with.
+     *
+     * @throws IllegalArgumentException unless it is 0 to 255
+     */
     public Builder exitCode(int exitCode) {
       if (exitCode < 0 || exitCode > 255) {
         throw new IllegalArgumentException("Invalid exit code " + exitCode + ": use 0 to 255");
@@ -157,11 +162,13 @@ public final class FakeFence implements Fence {
       return this;
     }
 
+    /** What each launch prints on standard output, as UTF-8. */
     public Builder stdout(String text) {
       stdout = requireNonNull(text);
       return this;
     }
 
+    /** What each launch prints on standard error, as UTF-8, after any refusals. */
     public Builder stderr(String text) {
       stderr = requireNonNull(text);
       return this;

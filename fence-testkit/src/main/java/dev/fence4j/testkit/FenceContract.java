@@ -21,6 +21,8 @@ import org.junit.jupiter.api.Nested;
  * <p>The subclass needs a constructor with no parameters: some cases make it again in a second JVM.
  */
 public abstract class FenceContract {
+
+  /** For a subclass's constructor, which JUnit calls for each case. */
   protected FenceContract() {}
 
   /** The backend under test. Called once for each sandbox, which most cases share. */
