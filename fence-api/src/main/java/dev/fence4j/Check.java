@@ -33,6 +33,7 @@ public final class Check {
     this.installCommands = installCommands.stream().<List<String>>map(List::copyOf).toList();
   }
 
+  /** The backend's id. */
   public String backend() {
     return backend;
   }
@@ -47,6 +48,7 @@ public final class Check {
     return admitted;
   }
 
+  /** The mechanism's version, if it was found and has one. */
   public Optional<String> version() {
     return mechanism.version();
   }

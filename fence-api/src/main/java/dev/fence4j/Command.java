@@ -24,11 +24,8 @@ import org.jspecify.annotations.Nullable;
  * COLORTERM}, and the launch's temporary folder and proxy settings.
  */
 public final class Command {
-  /** How many bytes of each stream {@code run} keeps, unless changed. */
-  public static final int DEFAULT_CAPTURE_LIMIT = 16 << 20;
-
-  /** How long a stop waits between TERM and the kill, unless changed. */
-  public static final Duration DEFAULT_GRACE = Duration.ofSeconds(3);
+  private static final int DEFAULT_CAPTURE_LIMIT = 16 << 20;
+  private static final Duration DEFAULT_GRACE = Duration.ofSeconds(3);
 
   /** Beyond this a duration no longer fits in nanoseconds. */
   static final Duration FOREVER = Duration.ofDays(36_500);
@@ -46,6 +43,7 @@ public final class Command {
     return of(List.of(argv));
   }
 
+  /** As {@link #of(String...)}. No shell reads the words. */
   public static Command of(List<String> argv) {
     List<String> copy = List.copyOf(argv);
     if (copy.isEmpty() || copy.get(0).isEmpty()) {
@@ -72,6 +70,7 @@ public final class Command {
     return withEnv(Map.of(name, value));
   }
 
+  /** As {@link #withEnv(String, String)}, for each entry. */
   public Command withEnv(Map<String, String> variables) {
     Map<String, String> all = new LinkedHashMap<>(settings.environment);
     variables.forEach(
@@ -112,7 +111,7 @@ public final class Command {
     return with(copy -> copy.timeout = bounded(timeout));
   }
 
-  /** How long a stop waits after TERM before it kills the tree. */
+  /** How long a stop waits after TERM before it kills the tree: 3 seconds unless set. */
   public Command withGrace(Duration grace) {
     if (grace.isNegative()) {
       throw new IllegalArgumentException("Invalid grace " + grace + ": it must not be negative");
@@ -141,10 +140,12 @@ public final class Command {
     return withStdin(Input.INHERIT).withStdout(Output.INHERIT).withStderr(Output.INHERIT);
   }
 
+  /** Where standard input comes from: {@link Input#PIPE} unless set. */
   public Command withStdin(Input input) {
     return with(copy -> copy.stdin = requireNonNull(input));
   }
 
+  /** Where standard output goes: {@link Output#PIPE} unless set. */
   public Command withStdout(Output output) {
     if (output.equals(Output.STDOUT)) {
       throw new IllegalArgumentException("Output.STDOUT is for withStderr");
@@ -152,11 +153,15 @@ public final class Command {
     return with(copy -> copy.stdout = requireNonNull(output));
   }
 
+  /** Where standard error goes: {@link Output#PIPE} unless set. */
   public Command withStderr(Output output) {
     return with(copy -> copy.stderr = requireNonNull(output));
   }
 
-  /** How many bytes of each stream {@code run} keeps. The rest is read and dropped. */
+  /**
+   * How many bytes of each stream {@code run} keeps: 16 MiB unless set. The rest is read and
+   * dropped.
+   */
   public Command withCaptureLimit(int bytes) {
     if (bytes < 0) {
       throw new IllegalArgumentException("Invalid limit " + bytes + ": it must not be negative");
@@ -164,10 +169,12 @@ public final class Command {
     return with(copy -> copy.captureLimit = bytes);
   }
 
+  /** The program and its arguments. */
   public List<String> argv() {
     return argv;
   }
 
+  /** The working directory, made absolute. */
   public Path directory() {
     return settings.directory;
   }
@@ -177,6 +184,7 @@ public final class Command {
     return Collections.unmodifiableMap(settings.environment);
   }
 
+  /** Empty if the command may run for ever. */
   public Optional<Duration> timeout() {
     return Optional.ofNullable(settings.timeout);
   }

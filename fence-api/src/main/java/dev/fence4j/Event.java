@@ -45,7 +45,9 @@ public final class Event {
 
   /** What became of the access. */
   public enum Verdict {
+    /** The policy lets it through. */
     ALLOWED,
+    /** It was stopped. */
     REFUSED,
     /** It went ahead under {@link Mode#MONITOR}. */
     WOULD_REFUSE
@@ -94,14 +96,17 @@ public final class Event {
     return target;
   }
 
+  /** Who saw it, and so how far to trust it. */
   public Source source() {
     return source;
   }
 
+  /** What became of it. */
   public Verdict verdict() {
     return verdict;
   }
 
+  /** When it was first seen. */
   public Instant time() {
     return time;
   }
@@ -184,26 +189,31 @@ public final class Event {
       this.source = requireNonNull(source);
     }
 
+    /** Sets {@link Event#verdict}. */
     public Builder verdict(Verdict verdict) {
       this.verdict = requireNonNull(verdict);
       return this;
     }
 
+    /** Sets {@link Event#time}. */
     public Builder time(Instant time) {
       this.time = requireNonNull(time);
       return this;
     }
 
+    /** Sets {@link Event#program}. */
     public Builder program(String program) {
       this.program = requireNonNull(program);
       return this;
     }
 
+    /** Sets {@link Event#rule}. */
     public Builder rule(String rule) {
       this.rule = requireNonNull(rule);
       return this;
     }
 
+    /** Sets what a network request carried, and how long it lasted. */
     public Builder traffic(long bytesSent, long bytesReceived, Duration duration) {
       this.bytesSent = bytesSent;
       this.bytesReceived = bytesReceived;
@@ -220,6 +230,7 @@ public final class Event {
       return this;
     }
 
+    /** The event. The builder may be used again. */
     public Event build() {
       return new Event(this);
     }

@@ -49,6 +49,7 @@ public final class FenceException extends IOException {
     this(code, problem, remedy, null);
   }
 
+  /** As the other constructor, with the failure that lies behind it. */
   public FenceException(String code, String problem, String remedy, @Nullable Throwable cause) {
     super(problem + " [" + code + "]\nRemedy: " + remedy, cause);
     this.code = code;

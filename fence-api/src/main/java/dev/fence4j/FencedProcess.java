@@ -3,6 +3,7 @@ package dev.fence4j;
 import dev.fence4j.internal.Waits;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
@@ -38,8 +39,14 @@ public final class FencedProcess extends Process {
     }
   }
 
+  /** What is running. */
   public Plan plan() {
     return live.plan();
+  }
+
+  /** As {@link Outcome#refusals}, so far. */
+  public List<Event> refusals() {
+    return live.log().refusals();
   }
 
   /** Waits for the end. Refusals in a piped stream count once the host has read them. */

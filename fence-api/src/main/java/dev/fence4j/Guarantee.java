@@ -112,6 +112,7 @@ public final class Guarantee {
         OWN_UNIX_SOCKETS);
   }
 
+  /** The name that files and the runner use, such as {@code nested-deny}. */
   public String name() {
     return name;
   }

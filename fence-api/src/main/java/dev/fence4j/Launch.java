@@ -20,6 +20,7 @@ public final class Launch implements Closeable {
     this.live = live;
   }
 
+  /** What to spawn, once. The first word is an absolute path. */
   public List<String> argv() {
     return live.plan().argv();
   }
@@ -29,10 +30,12 @@ public final class Launch implements Closeable {
     return live.wrapping().environment();
   }
 
+  /** The child's working directory. The spawner need not set it. */
   public Path directory() {
     return live.plan().directory();
   }
 
+  /** What will run. */
   public Plan plan() {
     return live.plan();
   }
@@ -47,15 +50,12 @@ public final class Launch implements Closeable {
     return live.log().activity();
   }
 
+  /** As {@link Outcome#watching}, so far. */
   public Watching watching() {
     return live.log().watching();
   }
 
-  /** As {@link Outcome#suggestion}, from what has been seen so far. */
-  public Suggestion suggestion() {
-    return live.log().suggestion(plan());
-  }
-
+  /** Whether the command's timeout has stopped it. */
   public boolean timedOut() {
     return live.timedOut();
   }
@@ -65,7 +65,7 @@ public final class Launch implements Closeable {
    *
    * @param exitCode the status that the spawner saw
    */
-  public Outcome outcome(int exitCode) {
+  public Outcome finish(int exitCode) {
     live.stop();
     live.finish();
     return new Outcome(exitCode, new Capture(0), new Capture(0), live);

@@ -59,14 +59,17 @@ public final class Outcome {
     return stdout.toString(UTF_8);
   }
 
+  /** As {@link #stdout}, for standard error. */
   public String stderr() {
     return stderr.toString(UTF_8);
   }
 
+  /** A copy of the bytes behind {@link #stdout}. */
   public byte[] stdoutBytes() {
     return stdout.toByteArray();
   }
 
+  /** A copy of the bytes behind {@link #stderr}. */
   public byte[] stderrBytes() {
     return stderr.toByteArray();
   }
@@ -76,6 +79,7 @@ public final class Outcome {
     return stdout.truncated();
   }
 
+  /** As {@link #stdoutTruncated}, for standard error. */
   public boolean stderrTruncated() {
     return stderr.truncated();
   }
@@ -88,6 +92,7 @@ public final class Outcome {
     return refusals;
   }
 
+  /** Whether there were more distinct refusals than {@link #refusals} keeps. */
   public boolean refusalsTruncated() {
     return refusalsTruncated;
   }
@@ -105,6 +110,7 @@ public final class Outcome {
     return log.activity();
   }
 
+  /** Whether there were more distinct accesses than {@link #activity} keeps. */
   public boolean activityTruncated() {
     return log.activityTruncated();
   }

@@ -13,9 +13,13 @@ import org.jspecify.annotations.Nullable;
 public final class PathRule {
   /** What the rule does. */
   public enum Kind {
+    /** As {@link Policy.Builder#allowWrite(Path)}. */
     ALLOW_WRITE,
+    /** As {@link Policy.Builder#denyWrite(Path)}. */
     DENY_WRITE,
+    /** As {@link Policy.Builder#allowRead(Path)}. */
     ALLOW_READ,
+    /** As {@link Policy.Builder#denyRead(Path)}. */
     DENY_READ;
 
     /** Whether this kind opens a path, as against closing it. */
@@ -52,10 +56,12 @@ public final class PathRule {
     return path.toAbsolutePath();
   }
 
+  /** What the rule does. */
   public Kind kind() {
     return kind;
   }
 
+  /** Absolute. In a policy it is as it was given; in a plan, real. */
   public Path path() {
     return path;
   }

@@ -36,6 +36,7 @@ public final class Plan {
     return request.launchId();
   }
 
+  /** The id of the backend that was chosen. */
   public String backend() {
     return choice.check().backend();
   }
@@ -50,6 +51,7 @@ public final class Plan {
     return choice.fence().enforces() && policy().mode() == Mode.ENFORCE;
   }
 
+  /** The policy as it was given. */
   public Policy policy() {
     return request.policy();
   }
@@ -88,7 +90,7 @@ public final class Plan {
 
   /** What the backend grants or hides of its own accord. */
   public List<PathRule> backendRules() {
-    return wrapping.ownRules();
+    return wrapping.backendRules();
   }
 
   /** The guarantees that this launch needs, the backend lacks and the policy tolerated. */
@@ -96,6 +98,7 @@ public final class Plan {
     return choice.gaps();
   }
 
+  /** What a person should know of this launch, a sentence each. The wording may change. */
   public List<String> warnings() {
     return warnings;
   }

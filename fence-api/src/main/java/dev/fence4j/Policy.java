@@ -5,8 +5,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.fence4j.PathRule.Kind;
 import dev.fence4j.internal.Text;
-import dev.fence4j.spi.HostPattern;
-import dev.fence4j.spi.HostRules;
 import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
@@ -29,14 +27,15 @@ import org.jspecify.annotations.Nullable;
  *   <li><b>Network</b> starts closed.
  * </ul>
  *
- * <p>Paths are literal, and are resolved to real paths at each launch.
+ * <p>Paths are literal, and are resolved to real paths at each launch. A policy holds at most
+ * 10,000 paths and 10,000 hosts.
  */
 public final class Policy {
   /** The most path rules and workspaces, together, in one policy. */
-  public static final int MAX_PATHS = 10_000;
+  static final int MAX_PATHS = 10_000;
 
   /** The most host rules in one policy. */
-  public static final int MAX_HOSTS = 10_000;
+  static final int MAX_HOSTS = 10_000;
 
   private final List<PathRule> pathRules;
   private final List<Path> workspaces;
@@ -63,6 +62,7 @@ public final class Policy {
     return new Builder();
   }
 
+  /** A builder that starts from this policy, its mode included. */
   public Builder toBuilder() {
     return builder().include(this).mode(mode);
   }
@@ -72,30 +72,37 @@ public final class Policy {
     return pathRules;
   }
 
+  /** The folders given to {@link Builder#workspace}, made absolute. */
   public List<Path> workspaces() {
     return workspaces;
   }
 
+  /** The allowed and denied hosts. */
   public HostRules hostRules() {
     return hostRules;
   }
 
+  /** Whether {@link Builder#confineReads} was called. */
   public boolean confinesReads() {
     return confinesReads;
   }
 
+  /** Whether {@link Builder#allowAllNetwork} was called. */
   public boolean allowsAllNetwork() {
     return allowsAllNetwork;
   }
 
+  /** Whether what the rules do not allow is refused, or only reported. */
   public Mode mode() {
     return mode;
   }
 
+  /** The guarantees that a backend may lack. */
   public Set<Guarantee> tolerated() {
     return tolerated;
   }
 
+  /** The guarantees that were explicitly required, beyond those that the rules need. */
   public Set<Guarantee> required() {
     return required;
   }
@@ -167,6 +174,7 @@ public final class Policy {
       return allowWrite(path, "");
     }
 
+    /** As {@link #allowWrite(Path)}, with a reason for plans to show. */
     public Builder allowWrite(Path path, String reason) {
       return add(PathRule.of(Kind.ALLOW_WRITE, path, reason));
     }
@@ -176,6 +184,7 @@ public final class Policy {
       return denyWrite(path, "");
     }
 
+    /** As {@link #denyWrite(Path)}, with a reason for plans to show. */
     public Builder denyWrite(Path path, String reason) {
       return add(PathRule.of(Kind.DENY_WRITE, path, reason));
     }
@@ -185,6 +194,7 @@ public final class Policy {
       return allowRead(path, "");
     }
 
+    /** As {@link #allowRead(Path)}, with a reason for plans to show. */
     public Builder allowRead(Path path, String reason) {
       return add(PathRule.of(Kind.ALLOW_READ, path, reason));
     }
@@ -194,6 +204,7 @@ public final class Policy {
       return denyRead(path, "");
     }
 
+    /** As {@link #denyRead(Path)}, with a reason for plans to show. */
     public Builder denyRead(Path path, String reason) {
       return add(PathRule.of(Kind.DENY_READ, path, reason));
     }
@@ -228,6 +239,7 @@ public final class Policy {
       return this;
     }
 
+    /** Sets the mode: {@link Mode#ENFORCE} unless set. */
     public Builder mode(Mode mode) {
       this.mode = requireNonNull(mode);
       return this;
@@ -262,6 +274,7 @@ public final class Policy {
       return this;
     }
 
+    /** The policy. No file is looked at until a launch, and the builder may be used again. */
     public Policy build() {
       return new Policy(this);
     }

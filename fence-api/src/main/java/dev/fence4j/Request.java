@@ -2,7 +2,6 @@ package dev.fence4j;
 
 import dev.fence4j.internal.files.ResolvedFiles;
 import dev.fence4j.internal.output.StandardRefusals;
-import dev.fence4j.spi.HostRules;
 import dev.fence4j.spi.Mechanism;
 import dev.fence4j.spi.RefusalRequest;
 import dev.fence4j.spi.Relay;
@@ -92,7 +91,7 @@ final class Request implements WrapRequest {
   }
 
   @Override
-  public HostRules hosts() {
+  public HostRules hostRules() {
     return policy().hostRules();
   }
 

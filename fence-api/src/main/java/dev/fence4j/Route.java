@@ -1,8 +1,5 @@
 package dev.fence4j;
 
-import dev.fence4j.spi.Endpoint;
-import dev.fence4j.spi.HostPattern;
-import dev.fence4j.spi.HostRules;
 import dev.fence4j.spi.ProxyRoute;
 import dev.fence4j.spi.Relay;
 import java.net.InetSocketAddress;

@@ -56,6 +56,7 @@ public final class Sandbox implements AutoCloseable {
     return builder().build();
   }
 
+  /** Starts from what {@link #open} does. */
   public static Builder builder() {
     return new Builder();
   }

@@ -132,7 +132,7 @@ final class Setup {
               EgressRequest.builder(draft.policy().hostRules())
                   .address(address)
                   .mode(draft.policy().mode())
-                  .events(log::event)
+                  .listener(log::event)
                   .programs(log::programOf)
                   .hostEnvironment(draft.host().environment())
                   .build());

@@ -1,6 +1,5 @@
 package dev.fence4j;
 
-import dev.fence4j.spi.Endpoint;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.HashSet;

@@ -2,8 +2,6 @@ package dev.fence4j;
 
 import dev.fence4j.internal.Text;
 import dev.fence4j.internal.files.Folding;
-import dev.fence4j.spi.Endpoint;
-import dev.fence4j.spi.HostRules;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

@@ -13,15 +13,20 @@ import org.jspecify.annotations.Nullable;
 public final class Watching {
   /** How much was reported. */
   public enum Status {
+    /** The reports that the backend offers all arrived. */
     ON,
     /** Some accesses may be missing. */
     PARTIAL,
     /** The command {@linkplain Command#withWatching turned it off}. */
     OFF,
+    /** The backend or the machine cannot report. */
     UNAVAILABLE
   }
 
+  /** The value for {@link Status#ON}. */
   public static final Watching ON = new Watching(Status.ON, null);
+
+  /** The value for {@link Status#OFF}. */
   public static final Watching OFF = new Watching(Status.OFF, null);
 
   private final Status status;
@@ -32,14 +37,17 @@ public final class Watching {
     this.reason = reason;
   }
 
+  /** For a backend: some reports were lost, and why. */
   public static Watching partial(String reason) {
     return new Watching(Status.PARTIAL, requireNonNull(reason));
   }
 
+  /** For a backend: there are no reports, and why. */
   public static Watching unavailable(String reason) {
     return new Watching(Status.UNAVAILABLE, requireNonNull(reason));
   }
 
+  /** How much was reported. */
   public Status status() {
     return status;
   }

@@ -36,7 +36,7 @@ public final class ProxyAlone {
             .allowHost(allowed)
             .denyHost("*.ads.test")
             .noUpstream()
-            .events(events::add)
+            .listener(events::add)
             .start()) {
       HttpClient client =
           HttpClient.newBuilder()

@@ -30,6 +30,7 @@ public final class Attachments extends Part {
     this.folder = folder;
   }
 
+  /** Makes an empty set, in the run's folder. */
   public static Attachments open(Run run) throws FenceException {
     try {
       return new Attachments(run, run.newFolder("attachments"));

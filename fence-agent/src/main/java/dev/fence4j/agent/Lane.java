@@ -90,10 +90,12 @@ public final class Lane extends Part {
     return new RecordFolder(folder, Optional.empty());
   }
 
+  /** As {@link #record(Path)}, and also grants {@code receipts}, in which the agent reports. */
   public static Part record(Path folder, Path receipts) {
     return new RecordFolder(folder, Optional.of(receipts));
   }
 
+  /** The worktree's real path. */
   public Path worktree() {
     return worktree.tree();
   }

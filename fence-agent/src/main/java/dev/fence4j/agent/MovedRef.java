@@ -29,6 +29,7 @@ public final class MovedRef {
     return Optional.ofNullable(before);
   }
 
+  /** As {@link #before}; empty if the ref was removed. */
   public Optional<String> after() {
     return Optional.ofNullable(after);
   }

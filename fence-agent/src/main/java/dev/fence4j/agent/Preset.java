@@ -45,6 +45,7 @@ public final class Preset extends Part {
     this.choices = choices;
   }
 
+  /** The name that {@link Presets#agent} takes. */
   public String name() {
     return name;
   }

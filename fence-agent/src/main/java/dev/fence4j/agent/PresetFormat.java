@@ -2,13 +2,13 @@ package dev.fence4j.agent;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.fence4j.HostPattern;
 import dev.fence4j.agent.PresetData.Agent;
 import dev.fence4j.agent.PresetData.Folder;
 import dev.fence4j.agent.PresetData.Persistence;
 import dev.fence4j.agent.PresetData.Route;
 import dev.fence4j.agent.PresetData.Service;
 import dev.fence4j.internal.Text;
-import dev.fence4j.spi.HostPattern;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -89,10 +89,12 @@ public final class Presets {
     return all;
   }
 
+  /** The names that {@link #agent} takes. */
   public List<String> agents() {
     return List.copyOf(data.agents().keySet());
   }
 
+  /** The preset of that name. */
   public Preset agent(String name) {
     String id = plain(name);
     Agent agent = data.agents().get(id);
@@ -102,6 +104,7 @@ public final class Presets {
     return new Preset(id, agent, data.providers(), files, agent.equals(SHIPPED.agents().get(id)));
   }
 
+  /** The names that {@link #hostGroup} takes. */
   public List<String> hostGroups() {
     List<String> names = new ArrayList<>(data.groups().keySet());
     names.add(HostGroup.REGISTRY);

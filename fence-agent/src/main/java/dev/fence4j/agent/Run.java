@@ -87,10 +87,12 @@ public final class Run implements Closeable {
     return List.copyOf(warnings);
   }
 
+  /** As {@link Sandbox#plan}, with the parts. */
   public Plan plan(Policy policy, Command command, Part... parts) throws FenceException {
     return launch(policy, command, parts, true, sandbox::plan, plan -> plan);
   }
 
+  /** As {@link Sandbox#run}, with the parts. */
   public Outcome run(Policy policy, Command command, Part... parts)
       throws FenceException, InterruptedException {
     if (Thread.interrupted()) {
@@ -108,10 +110,12 @@ public final class Run implements Closeable {
     }
   }
 
+  /** As {@link Sandbox#start}, with the parts. */
   public FencedProcess start(Policy policy, Command command, Part... parts) throws FenceException {
     return launch(policy, command, parts, false, sandbox::start, FencedProcess::plan);
   }
 
+  /** As {@link Sandbox#wrap}, with the parts. */
   public Launch wrap(Policy policy, Command command, Part... parts) throws FenceException {
     return launch(policy, command, parts, false, sandbox::wrap, Launch::plan);
   }

@@ -15,8 +15,13 @@ import java.util.WeakHashMap;
  * name. Those settings are read once a run, outside the project, and no login is taken from them.
  */
 public final class Toolchain extends Part {
+  /** Go's module and build caches, and its module proxy. */
   public static final Toolchain GO = new Toolchain("go", GoSetup::read, "go.mod", "go.work");
+
+  /** Maven's local repository, and its mirrors. */
   public static final Toolchain MAVEN = new Toolchain("maven", MavenSetup::read, "pom.xml");
+
+  /** Gradle's caches, and the Maven repositories that it uses. */
   public static final Toolchain GRADLE =
       new Toolchain(
           "gradle",
@@ -25,9 +30,15 @@ public final class Toolchain extends Part {
           "build.gradle.kts",
           "settings.gradle",
           "settings.gradle.kts");
+
+  /** npm's cache, and its registries. */
   public static final Toolchain NPM = new Toolchain("npm", NpmSetup::read, "package.json");
+
+  /** pip's cache, and its indexes. */
   public static final Toolchain PIP =
       new Toolchain("pip", PipSetup::read, "pyproject.toml", "requirements.txt", "setup.py");
+
+  /** cargo's home, and its registries. */
   public static final Toolchain CARGO = new Toolchain("cargo", CargoSetup::read, "Cargo.toml");
 
   private final String name;
@@ -41,6 +52,7 @@ public final class Toolchain extends Part {
     this.markers = List.of(markers);
   }
 
+  /** Every toolchain. Later releases may add more. */
   public static List<Toolchain> all() {
     return List.of(GO, MAVEN, GRADLE, NPM, PIP, CARGO);
   }
@@ -64,6 +76,7 @@ public final class Toolchain extends Part {
         .toList();
   }
 
+  /** The name that {@link #named} takes. */
   public String name() {
     return name;
   }

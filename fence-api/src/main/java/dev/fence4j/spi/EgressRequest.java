@@ -3,6 +3,7 @@ package dev.fence4j.spi;
 import static java.util.Objects.requireNonNull;
 
 import dev.fence4j.Event;
+import dev.fence4j.HostRules;
 import dev.fence4j.Mode;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -17,7 +18,7 @@ public final class EgressRequest {
   private final HostRules rules;
   private final SocketAddress address;
   private final Mode mode;
-  private final Consumer<Event> events;
+  private final Consumer<Event> listener;
   private final Function<SocketAddress, Optional<String>> programs;
   private final Resolver resolver;
   private final Map<String, String> hostEnvironment;
@@ -26,7 +27,7 @@ public final class EgressRequest {
     rules = builder.rules;
     address = builder.address;
     mode = builder.mode;
-    events = builder.events;
+    listener = builder.listener;
     programs = builder.programs;
     resolver = builder.resolver;
     hostEnvironment = builder.hostEnvironment;
@@ -37,17 +38,19 @@ public final class EgressRequest {
     return new Builder(rules);
   }
 
+  /** A builder that starts from this request. */
   public Builder toBuilder() {
     return builder(rules)
         .address(address)
         .mode(mode)
-        .events(events)
+        .listener(listener)
         .programs(programs)
         .resolver(resolver)
         .hostEnvironment(hostEnvironment);
   }
 
-  public HostRules rules() {
+  /** What to let through. */
+  public HostRules hostRules() {
     return rules;
   }
 
@@ -56,13 +59,14 @@ public final class EgressRequest {
     return address;
   }
 
+  /** Under {@link Mode#MONITOR}, what the rules refuse goes through and is reported. */
   public Mode mode() {
     return mode;
   }
 
   /** Takes each event. It is thread-safe and never blocks, so an event loop may call it. */
-  public Consumer<Event> events() {
-    return events;
+  public Consumer<Event> listener() {
+    return listener;
   }
 
   /** Names the program at the far end of a connection, if asked while that is still open. */
@@ -70,6 +74,7 @@ public final class EgressRequest {
     return programs;
   }
 
+  /** The only way in which the proxy may turn a name into addresses. */
   public Resolver resolver() {
     return resolver;
   }
@@ -84,7 +89,7 @@ public final class EgressRequest {
     private final HostRules rules;
     private SocketAddress address = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
     private Mode mode = Mode.ENFORCE;
-    private Consumer<Event> events = event -> {};
+    private Consumer<Event> listener = event -> {};
     private Function<SocketAddress, Optional<String>> programs = client -> Optional.empty();
     private Resolver resolver = Resolver.system();
     private Map<String, String> hostEnvironment = Map.of();
@@ -93,36 +98,43 @@ public final class EgressRequest {
       this.rules = requireNonNull(rules);
     }
 
+    /** Sets {@link EgressRequest#address}. */
     public Builder address(SocketAddress address) {
       this.address = requireNonNull(address);
       return this;
     }
 
+    /** Sets {@link EgressRequest#mode}: {@link Mode#ENFORCE} unless set. */
     public Builder mode(Mode mode) {
       this.mode = requireNonNull(mode);
       return this;
     }
 
-    public Builder events(Consumer<Event> events) {
-      this.events = requireNonNull(events);
+    /** Sets {@link EgressRequest#listener}. Unless set, events are dropped. */
+    public Builder listener(Consumer<Event> listener) {
+      this.listener = requireNonNull(listener);
       return this;
     }
 
+    /** Sets {@link EgressRequest#programs}. Unless set, no program is named. */
     public Builder programs(Function<SocketAddress, Optional<String>> programs) {
       this.programs = requireNonNull(programs);
       return this;
     }
 
+    /** Sets {@link EgressRequest#resolver}: the JVM's unless set. */
     public Builder resolver(Resolver resolver) {
       this.resolver = requireNonNull(resolver);
       return this;
     }
 
+    /** Sets {@link EgressRequest#hostEnvironment}: empty unless set. */
     public Builder hostEnvironment(Map<String, String> hostEnvironment) {
       this.hostEnvironment = Map.copyOf(hostEnvironment);
       return this;
     }
 
+    /** The request. The builder may be used again. */
     public EgressRequest build() {
       return new EgressRequest(this);
     }

@@ -26,14 +26,17 @@ public final class GeneratedFile {
     return new GeneratedFile(path, content.clone(), preview);
   }
 
+  /** Where the core writes it, before the wrapper is spawned. */
   public Path path() {
     return path;
   }
 
+  /** A copy of the bytes, which may hold secrets. */
   public byte[] content() {
     return content.clone();
   }
 
+  /** What a plan shows. */
   public String preview() {
     return preview.get();
   }

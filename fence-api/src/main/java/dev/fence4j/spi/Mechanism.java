@@ -61,22 +61,27 @@ public final class Mechanism {
     return new Mechanism(version, versionTested, testedVersions, facts, List.copyOf(argv));
   }
 
+  /** What {@code withVersion} set. */
   public Optional<String> version() {
     return version;
   }
 
+  /** Whether the backend was tested with that version. */
   public boolean versionTested() {
     return versionTested;
   }
 
+  /** The versions for a warning to name; may be empty. */
   public List<String> testedVersions() {
     return testedVersions;
   }
 
+  /** What {@link #withFact} set under this name. */
   public Optional<String> fact(String name) {
     return Optional.ofNullable(facts.get(name));
   }
 
+  /** What {@link #withConnectProbe} set, or the default. */
   public List<String> connectProbe() {
     return connectProbe;
   }

@@ -8,6 +8,7 @@ import java.util.function.Function;
 
 /** Where a {@link Companion} reports. Thread-safe; it never blocks, and it counts repeats. */
 public interface Observer {
+  /** Adds a refusal or an access to the launch's outcome, and tells the listener. */
   void event(Event event);
 
   /** Says how well the operating system's reports are arriving. The last word counts. */

@@ -5,8 +5,10 @@ import java.util.Optional;
 
 /** A real path where the access differs from its parent's. It holds down to the next region. */
 public interface Region {
+  /** Where the region starts. */
   Path path();
 
+  /** What the launch may do there. */
   Access access();
 
   /** Whether it was on the host when the policy was resolved. */

@@ -1,10 +1,12 @@
 package dev.fence4j.spi;
 
+import dev.fence4j.Endpoint;
 import java.net.InetSocketAddress;
 import java.util.Optional;
 
 /** A TCP listener on the child's own loopback whose connections are carried to the proxy. */
 public interface Relay {
+  /** Where to listen, inside the fence. */
   InetSocketAddress listener();
 
   /**

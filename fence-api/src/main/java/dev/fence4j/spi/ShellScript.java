@@ -63,6 +63,7 @@ public final class ShellScript {
     return List.of("/usr/bin/env", "-i", "/bin/sh", file.path().toString());
   }
 
+  /** The script, for {@link Wrapping.Builder#file}. */
   public GeneratedFile file() {
     return file;
   }

@@ -1,6 +1,7 @@
 package dev.fence4j.spi;
 
 import dev.fence4j.Guarantee;
+import dev.fence4j.HostRules;
 import dev.fence4j.Mode;
 import java.net.SocketAddress;
 import java.nio.charset.Charset;
@@ -12,13 +13,16 @@ import java.util.Set;
 
 /** One launch, resolved and ready to render. All paths are real. */
 public interface WrapRequest {
+  /** The id that the launch's plan and events carry. */
   String launchId();
 
   /** What {@link Fence#check} returned. */
   Mechanism mechanism();
 
+  /** Always {@link Mode#ENFORCE}, unless the backend keeps {@link Guarantee#MONITOR}. */
   Mode mode();
 
+  /** What may be read and written. */
   FileRules files();
 
   /** What the policy explicitly requires. No option of a backend may weaken these. */
@@ -28,7 +32,7 @@ public interface WrapRequest {
   boolean openNetwork();
 
   /** The policy's hosts. The proxy applies them, where there is one. */
-  HostRules hosts();
+  HostRules hostRules();
 
   /** Where the proxy listens on the host; empty when there is none. */
   Optional<SocketAddress> proxy();
@@ -36,11 +40,13 @@ public interface WrapRequest {
   /** The listeners to provide inside, for a backend whose {@link ProxyRoute} has relays. */
   List<Relay> relays();
 
+  /** The command and its arguments, to reach the child unchanged. */
   List<String> argv();
 
   /** The file that the first argument names, if there is one. */
   Optional<Path> program();
 
+  /** The child's working directory. It grants no write. */
   Path directory();
 
   /** The child's whole environment. Apply it inside the fence; put no value in an argv. */

@@ -17,7 +17,7 @@ public final class Wrapping {
   private final List<String> argv;
   private final Map<String, String> environment;
   private final List<GeneratedFile> files;
-  private final List<PathRule> ownRules;
+  private final List<PathRule> backendRules;
   private final List<String> warnings;
   private final Optional<Path> controlSocket;
   private final List<Companion> companions;
@@ -27,7 +27,7 @@ public final class Wrapping {
     argv = builder.argv;
     environment = Map.copyOf(builder.environment);
     files = List.copyOf(builder.files);
-    ownRules = List.copyOf(builder.ownRules);
+    backendRules = List.copyOf(builder.backendRules);
     warnings = List.copyOf(builder.warnings);
     controlSocket = builder.controlSocket;
     companions = List.copyOf(builder.companions);
@@ -42,30 +42,37 @@ public final class Wrapping {
     return new Builder(argv);
   }
 
+  /** What the core spawns. */
   public List<String> argv() {
     return argv;
   }
 
+  /** The wrapper's whole environment. */
   public Map<String, String> environment() {
     return environment;
   }
 
+  /** What the core writes first. */
   public List<GeneratedFile> files() {
     return files;
   }
 
-  public List<PathRule> ownRules() {
-    return ownRules;
+  /** What {@link Builder#backendRule} added. */
+  public List<PathRule> backendRules() {
+    return backendRules;
   }
 
+  /** What {@link Builder#warning} added. */
   public List<String> warnings() {
     return warnings;
   }
 
+  /** What {@link Builder#controlSocket} set. */
   public Optional<Path> controlSocket() {
     return controlSocket;
   }
 
+  /** What {@link Builder#companion} added, in order. */
   public List<Companion> companions() {
     return companions;
   }
@@ -80,7 +87,7 @@ public final class Wrapping {
     private final List<String> argv;
     private final Map<String, String> environment = new HashMap<>();
     private final List<GeneratedFile> files = new ArrayList<>();
-    private final List<PathRule> ownRules = new ArrayList<>();
+    private final List<PathRule> backendRules = new ArrayList<>();
     private final List<String> warnings = new ArrayList<>();
     private final List<Companion> companions = new ArrayList<>();
     private Optional<Path> controlSocket = Optional.empty();
@@ -104,17 +111,19 @@ public final class Wrapping {
       return this;
     }
 
+    /** A file for the core to write before the spawn, and to remove afterwards. */
     public Builder file(GeneratedFile file) {
       files.add(requireNonNull(file));
       return this;
     }
 
     /** Something that the backend grants or hides beyond the policy, for the plan. */
-    public Builder ownRule(PathRule rule) {
-      ownRules.add(requireNonNull(rule));
+    public Builder backendRule(PathRule rule) {
+      backendRules.add(requireNonNull(rule));
       return this;
     }
 
+    /** A sentence for the plan's warnings. It must hold no variable's value. */
     public Builder warning(String warning) {
       warnings.add(requireNonNull(warning));
       return this;
@@ -145,6 +154,7 @@ public final class Wrapping {
       return this;
     }
 
+    /** The wrapping. */
     public Wrapping build() {
       return new Wrapping(this);
     }

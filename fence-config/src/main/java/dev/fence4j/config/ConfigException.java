@@ -18,8 +18,8 @@ public final class ConfigException extends IOException {
     this.problems = problems.toArray(Problem[]::new);
   }
 
-  static ConfigException of(Path file, String description, String suggestion) {
-    return new ConfigException(List.of(new Problem(file, 0, "", description, suggestion)));
+  static ConfigException of(Path file, String description, String remedy) {
+    return new ConfigException(List.of(new Problem(file, 0, "", description, remedy)));
   }
 
   /** Each problem in the order of its line, up to 100. The message has a line for each. */
@@ -35,16 +35,17 @@ public final class ConfigException extends IOException {
     private final int line;
     private final String key;
     private final String description;
-    private final String suggestion;
+    private final String remedy;
 
-    Problem(Path file, int line, String key, String description, String suggestion) {
+    Problem(Path file, int line, String key, String description, String remedy) {
       this.file = file.toString();
       this.line = line;
       this.key = Text.printable(key);
       this.description = Text.printable(description);
-      this.suggestion = Text.printable(suggestion);
+      this.remedy = Text.printable(remedy);
     }
 
+    /** The file that holds it. */
     public Path file() {
       return Path.of(file);
     }
@@ -59,18 +60,20 @@ public final class ConfigException extends IOException {
       return key;
     }
 
+    /** What is wrong, safe to print. */
     public String description() {
       return description;
     }
 
-    public String suggestion() {
-      return suggestion;
+    /** What a person can do about it, safe to print. */
+    public String remedy() {
+      return remedy;
     }
 
     @Override
     public String toString() {
       String place = Text.printable(file) + (line > 0 ? ":" + line : "");
-      return place + ": " + (key.isEmpty() ? "" : key + ": ") + description + "; " + suggestion;
+      return place + ": " + (key.isEmpty() ? "" : key + ": ") + description + "; " + remedy;
     }
   }
 }

@@ -147,24 +147,24 @@ final class JsonReader {
     }
     String near = text.substring(Math.max(0, offset - 1), offset + 1);
     String message = String.valueOf(e.getOriginalMessage());
-    String suggestion;
+    String remedy;
     if (near.matches("(?s).*['\u2018\u2019\u201C\u201D\u201E].*")) {
-      suggestion = "use straight double quotes";
+      remedy = "use straight double quotes";
     } else if (near.contains("`")) {
-      suggestion = "remove the Markdown fence";
+      remedy = "remove the Markdown fence";
     } else if (near.contains("\u00A0")) {
-      suggestion = "replace the no-break space with a plain one";
+      remedy = "replace the no-break space with a plain one";
     } else if (message.contains("escape") && !message.contains("unquoted")) {
-      suggestion = "separate folders with /, and write a backslash as \\\\";
+      remedy = "separate folders with /, and write a backslash as \\\\";
     } else if (message.contains("comma")) {
-      suggestion = "put a comma between entries";
+      remedy = "put a comma between entries";
     } else {
-      suggestion = "put keys and text in double quotes, and check the commas and brackets";
+      remedy = "put keys and text in double quotes, and check the commas and brackets";
     }
     return problems.fatal(
         at.getLineNr(),
         keyAt(parser.getParsingContext()),
         "not valid JSON at column " + at.getColumnNr(),
-        suggestion);
+        remedy);
   }
 }

@@ -77,6 +77,7 @@ public final class LayerRule {
     return text.isEmpty() ? "/" : text;
   }
 
+  /** Who stated it. */
   public Layer layer() {
     return layer;
   }

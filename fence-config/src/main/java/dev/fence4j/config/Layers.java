@@ -70,10 +70,12 @@ public final class Layers implements AutoCloseable {
             builder.wish);
   }
 
+  /** With the defaults of {@link Builder}. */
   public static Layers open() {
     return builder().build();
   }
 
+  /** Starts from what {@link #open} does. */
   public static Builder builder() {
     return new Builder();
   }
@@ -132,6 +134,7 @@ public final class Layers implements AutoCloseable {
   /** A way to launch, given the sandbox that the machine's file leads to and the merged policy. */
   @FunctionalInterface
   public interface Way<T, E extends Exception> {
+    /** Launches or plans once, in that sandbox. It must not close the sandbox. */
     T launch(Sandbox sandbox, Policy policy, Command command) throws FenceException, E;
   }
 
@@ -184,6 +187,7 @@ public final class Layers implements AutoCloseable {
    * @return their plans, once they have ended
    */
   public List<Plan> reload() throws InterruptedException {
+    /** As {@link #reload()}, with a choice of what becomes of those launches. */
     return reload(Outdated.STOP);
   }
 
@@ -292,6 +296,7 @@ public final class Layers implements AutoCloseable {
       return this;
     }
 
+    /** The layers, which the caller closes. */
     public Layers build() {
       return new Layers(this);
     }

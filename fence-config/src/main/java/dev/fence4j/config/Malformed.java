@@ -5,12 +5,12 @@ final class Malformed extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
   private final String description;
-  private final String suggestion;
+  private final String remedy;
 
-  Malformed(String description, String suggestion) {
+  Malformed(String description, String remedy) {
     super(description, null, false, false);
     this.description = description;
-    this.suggestion = suggestion;
+    this.remedy = remedy;
   }
 
   /** The core words its refusals as {@code Invalid thing "entry": remedy}. */
@@ -28,7 +28,7 @@ final class Malformed extends RuntimeException {
     return description;
   }
 
-  String suggestion() {
-    return suggestion;
+  String remedy() {
+    return remedy;
   }
 }

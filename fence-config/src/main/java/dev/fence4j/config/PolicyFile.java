@@ -28,6 +28,7 @@ public final class PolicyFile {
     this.workspace = workspace;
   }
 
+  /** Names a file. Nothing is read yet, and it need not exist. */
   public static PolicyFile at(Path file) {
     return new PolicyFile(
         file.toAbsolutePath(), new MachineFolder(System.getenv()), Optional.empty());
@@ -39,7 +40,7 @@ public final class PolicyFile {
   }
 
   /** Where {@code HOME} is read, in place of the JVM's environment. */
-  public PolicyFile withEnvironment(Map<String, String> variables) {
+  public PolicyFile withHostEnvironment(Map<String, String> variables) {
     return new PolicyFile(file, new MachineFolder(variables), workspace);
   }
 

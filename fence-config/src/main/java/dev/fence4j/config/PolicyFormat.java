@@ -151,7 +151,7 @@ final class PolicyFormat {
       return true;
     } catch (IllegalArgumentException full) {
       Malformed refusal = Malformed.from(full);
-      item.refuse(refusal.description(), refusal.suggestion());
+      item.refuse(refusal.description(), refusal.remedy());
       return false;
     }
   }

@@ -18,11 +18,11 @@ final class Problems {
     this.file = file;
   }
 
-  void add(int line, String key, String description, String suggestion) {
+  void add(int line, String key, String description, String remedy) {
     if (isFull()) {
       unlisted++;
     } else {
-      found.add(new Problem(file, line, key, description, suggestion));
+      found.add(new Problem(file, line, key, description, remedy));
     }
   }
 
@@ -31,8 +31,8 @@ final class Problems {
   }
 
   /** For a problem after which nothing more can be read. */
-  ConfigException fatal(int line, String key, String description, String suggestion) {
-    found.add(new Problem(file, line, key, description, suggestion));
+  ConfigException fatal(int line, String key, String description, String remedy) {
+    found.add(new Problem(file, line, key, description, remedy));
     return exception();
   }
 

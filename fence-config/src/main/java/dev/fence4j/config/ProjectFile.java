@@ -78,6 +78,7 @@ public final class ProjectFile {
     return rules().stream().filter(LayerRule::widens).toList();
   }
 
+  /** Whether these bytes at this path had been approved when the file was read. */
   public boolean approved() {
     return approved;
   }

@@ -46,7 +46,7 @@ final class RecordText {
     List<?> hosts = run.allowsAllNetwork() ? List.of("all") : run.hostRules().allowed();
     section(out, "hosts allowed", hosts.isEmpty() ? List.of("none") : hosts);
     section(out, "hosts denied", run.hostRules().denied());
-    section(out, "tolerated gaps", run.toleratedGaps());
+    section(out, "tolerated gaps", List.copyOf(run.toleratedGaps()));
     section(out, "warnings", run.warnings());
     section(out, "clean-up failures", run.cleanupFailures());
     List<String> refusals = lines(run.refusals(), run.refusalsTruncated());

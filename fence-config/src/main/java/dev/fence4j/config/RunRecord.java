@@ -2,17 +2,20 @@ package dev.fence4j.config;
 
 import dev.fence4j.Event;
 import dev.fence4j.Guarantee;
+import dev.fence4j.HostRules;
 import dev.fence4j.Mode;
 import dev.fence4j.Outcome;
 import dev.fence4j.PathRule;
 import dev.fence4j.Plan;
 import dev.fence4j.Watching;
-import dev.fence4j.spi.HostRules;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.Collections;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,10 +32,12 @@ public final class RunRecord {
     this.data = data;
   }
 
+  /** The record of an ended launch. */
   public static RunRecord of(Outcome outcome) {
     return new RunRecord(RecordData.of(outcome));
   }
 
+  /** Reads what {@link #write} wrote, in this release or an earlier one. */
   public static RunRecord read(Path file) throws ConfigException {
     return new RunRecord(
         RecordFormat.read(Source.read(file.toAbsolutePath(), Limits.RECORD).parse()));
@@ -51,22 +56,27 @@ public final class RunRecord {
     AtomicFile.write(file.toAbsolutePath(), toJson(), Limits.RECORD, AtomicFile.PRIVATE);
   }
 
+  /** The text that {@link #write} writes. */
   public String toJson() {
     return JsonWriter.write(RecordFormat.write(data));
   }
 
+  /** As {@link Plan#launchId}. */
   public String launchId() {
     return data.launchId();
   }
 
+  /** As {@link Plan#backend}. */
   public String backend() {
     return data.backend().id();
   }
 
+  /** As {@link dev.fence4j.Check#version}. */
   public Optional<String> backendVersion() {
     return data.backend().version();
   }
 
+  /** As {@link dev.fence4j.Check#versionTested}. */
   public boolean versionTested() {
     return data.backend().tested();
   }
@@ -86,6 +96,7 @@ public final class RunRecord {
     return data.command().program();
   }
 
+  /** How many arguments followed the program. */
   public int argumentCount() {
     return data.command().argumentCount();
   }
@@ -95,14 +106,17 @@ public final class RunRecord {
     return data.command().directory();
   }
 
+  /** As {@link Plan#environmentNames}. */
   public List<String> environmentNames() {
     return data.command().variables();
   }
 
+  /** As {@link dev.fence4j.Policy#digest}. */
   public String policyDigest() {
     return data.policy().digest();
   }
 
+  /** As {@link dev.fence4j.Policy#mode}. */
   public Mode mode() {
     return data.policy().mode();
   }
@@ -117,54 +131,67 @@ public final class RunRecord {
     return data.policy().paths();
   }
 
+  /** As {@link dev.fence4j.Policy#confinesReads}. */
   public boolean confinesReads() {
     return data.policy().confinesReads();
   }
 
+  /** As {@link dev.fence4j.Policy#hostRules}. */
   public HostRules hostRules() {
     return data.policy().hosts();
   }
 
+  /** As {@link dev.fence4j.Policy#allowsAllNetwork}. */
   public boolean allowsAllNetwork() {
     return data.policy().allNetwork();
   }
 
-  public List<Guarantee> toleratedGaps() {
-    return data.policy().toleratedGaps();
+  /** As {@link Plan#toleratedGaps}. */
+  public Set<Guarantee> toleratedGaps() {
+    return Collections.unmodifiableSet(new LinkedHashSet<>(data.policy().toleratedGaps()));
   }
 
+  /** As {@link Outcome#started}. */
   public Instant started() {
     return data.ending().started();
   }
 
+  /** As {@link Outcome#ended}. */
   public Instant ended() {
     return data.ending().ended();
   }
 
+  /** As {@link Outcome#exitCode}. */
   public int exitCode() {
     return data.ending().exitCode();
   }
 
+  /** As {@link Outcome#timedOut}. */
   public boolean timedOut() {
     return data.ending().timedOut();
   }
 
+  /** The messages of {@link Outcome#cleanupFailures}. */
   public List<String> cleanupFailures() {
     return data.ending().cleanupFailures();
   }
 
+  /** As {@link Plan#warnings}. */
   public List<String> warnings() {
     return data.warnings();
   }
 
+  /** As {@link Outcome#watching}. */
   public Watching watching() {
     return data.watching();
   }
 
+  /** As {@link Outcome#refusals}. */
   public List<Event> refusals() {
     return data.refusals().all();
   }
 
+  /** As {@link Outcome#refusalsTruncated}. */
   public boolean refusalsTruncated() {
     return data.refusals().truncated();
   }
@@ -174,6 +201,7 @@ public final class RunRecord {
     return data.activity().all();
   }
 
+  /** As {@link Outcome#activityTruncated}. */
   public boolean activityTruncated() {
     return data.activity().truncated();
   }

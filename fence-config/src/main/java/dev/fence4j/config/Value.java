@@ -58,8 +58,8 @@ final class Value {
     return content.equals(expected);
   }
 
-  void refuse(String description, String suggestion) {
-    problems.add(line, key, description, suggestion);
+  void refuse(String description, String remedy) {
+    problems.add(line, key, description, remedy);
   }
 
   /** Throws if anything was wrong anywhere in the file. */
@@ -76,10 +76,10 @@ final class Value {
     return need(name, "add it");
   }
 
-  Value need(String name, String suggestion) {
+  Value need(String name, String remedy) {
     Value member = get(name);
     if (isObject() && !member.isPresent()) {
-      member.refuse("missing", suggestion);
+      member.refuse("missing", remedy);
     }
     return member;
   }
@@ -134,7 +134,7 @@ final class Value {
     try {
       return text().map(parser);
     } catch (Malformed e) {
-      refuse(e.description(), e.suggestion());
+      refuse(e.description(), e.remedy());
       return Optional.empty();
     }
   }
@@ -160,14 +160,14 @@ final class Value {
     return false;
   }
 
-  long number(long least, long most, String suggestion) {
+  long number(long least, long most, String remedy) {
     if (!(content instanceof Numeral numeral)) {
-      wrongType("a number", suggestion + ", with no quotes");
+      wrongType("a number", remedy + ", with no quotes");
       return least;
     }
     Long whole = whole(numeral.text());
     if (whole == null || whole < least || whole > most) {
-      refuse(Text.quoted(numeral.text()) + " is out of range", suggestion);
+      refuse(Text.quoted(numeral.text()) + " is out of range", remedy);
       return least;
     }
     return whole;
@@ -186,9 +186,9 @@ final class Value {
     return problems.isFull() ? "" : Spelling.suggest(word, known);
   }
 
-  private void wrongType(String expected, String suggestion) {
+  private void wrongType(String expected, String remedy) {
     if (isPresent()) {
-      refuse("expected " + expected + ", found " + type(), suggestion);
+      refuse("expected " + expected + ", found " + type(), remedy);
     }
   }
 

@@ -54,7 +54,7 @@ class ChangeTest {
     assertThat(layers.change(old, old)).isEmpty();
     assertThat(layers.change(old, NEW)).containsExactlyInAnyOrder(held.plan(), wrapped.plan());
     assertThat(held.waitFor()).isEqualTo(TERMINATED);
-    assertThat(RunRecord.of(wrapped.outcome(foreign.waitFor())).exitCode()).isEqualTo(TERMINATED);
+    assertThat(RunRecord.of(wrapped.finish(foreign.waitFor())).exitCode()).isEqualTo(TERMINATED);
     assertThat(other.isAlive()).isTrue();
     assertThat(layers.reload()).isEmpty();
   }

@@ -53,7 +53,7 @@ final class Desk implements AutoCloseable {
   }
 
   PolicyFile policyFile() {
-    return PolicyFile.at(project.resolve("policy.json")).withEnvironment(environment);
+    return PolicyFile.at(project.resolve("policy.json")).withHostEnvironment(environment);
   }
 
   Policy read(byte[] content) throws IOException {

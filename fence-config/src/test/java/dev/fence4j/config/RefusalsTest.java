@@ -163,9 +163,9 @@ class RefusalsTest {
 
   @Test
   void theLimitsHoldToTheEntry() throws IOException {
-    String paths = list("denyRead", "p", Policy.MAX_PATHS);
-    String hosts = list("allowHosts", "h", Policy.MAX_HOSTS);
-    assertThat(desk.read(Desk.json(paths + "," + hosts)).pathRules()).hasSize(Policy.MAX_PATHS);
+    String paths = list("denyRead", "p", 10_000);
+    String hosts = list("allowHosts", "h", 10_000);
+    assertThat(desk.read(Desk.json(paths + "," + hosts)).pathRules()).hasSize(10_000);
     assertThat(message(Desk.json(paths + ", 'workspace': ['.']")))
         .contains("denyRead[9999]", "at most 10000 paths")
         .hasLineCount(1);

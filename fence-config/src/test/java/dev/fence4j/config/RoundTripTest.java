@@ -114,7 +114,7 @@ class RoundTripTest {
           .doesNotContainPattern(UNSAFE);
     } catch (ConfigException e) {
       assertThat(e.problems())
-          .allMatch(problem -> problem.line() > 0 && !problem.suggestion().isEmpty());
+          .allMatch(problem -> problem.line() > 0 && !problem.remedy().isEmpty());
     }
   }
 

@@ -87,7 +87,7 @@ final class DockerRenderer {
                     }));
     addWarnings();
     layout.files.forEach(wrapping::file);
-    layout.mounts.values().forEach(mount -> wrapping.ownRule(mount.rule()));
+    layout.mounts.values().forEach(mount -> wrapping.backendRule(mount.rule()));
     layout.warnings.forEach(wrapping::warning);
     return wrapping.build();
   }

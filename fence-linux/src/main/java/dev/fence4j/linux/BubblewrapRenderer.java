@@ -243,10 +243,11 @@ final class BubblewrapRenderer {
             mount.path().equals(MountTable.TMP)
                 ? "private and empty; the working directory, the program and grants are bound back"
                 : "private to the launch";
-        wrapping.ownRule(PathRule.of(PathRule.Kind.ALLOW_WRITE, mount.path(), reason));
+        wrapping.backendRule(PathRule.of(PathRule.Kind.ALLOW_WRITE, mount.path(), reason));
       }
     }
-    wrapping.ownRule(PathRule.of(PathRule.Kind.ALLOW_READ, installed.launcher(), "the launcher"));
+    wrapping.backendRule(
+        PathRule.of(PathRule.Kind.ALLOW_READ, installed.launcher(), "the launcher"));
     LandlockAbi landlock = installed.landlock();
     if (!landlock.scopesUnixSockets() && installed.cannotGuard().isPresent()) {
       wrapping.warning(

@@ -121,7 +121,7 @@ public final class Landlock implements Fence {
     Guard guard = platform.cannotGuard().isEmpty() ? Guard.ALL : Guard.NOTHING;
     Wrapping.Builder wrapping = wrapper.finish(guard, rules, List.of());
     standIns.files().forEach(wrapping::file);
-    rules.ownRules().forEach(wrapping::ownRule);
+    rules.backendRules().forEach(wrapping::backendRule);
     platform
         .cannotGuard()
         .map(

@@ -51,7 +51,7 @@ final class RuleSet implements Boundary {
   private final Map<Path, Set<Path>> split = new LinkedHashMap<>();
 
   private final StandIns standIns;
-  private final List<PathRule> ownRules = new ArrayList<>();
+  private final List<PathRule> backendRules = new ArrayList<>();
 
   RuleSet(FileRules files, Path launcher, StandIns standIns) {
     this.standIns = standIns;
@@ -114,7 +114,7 @@ final class RuleSet implements Boundary {
           default -> Access.NONE;
         };
     regions.put(path, new Grant(access, isFolder, false));
-    ownRules.add(PathRule.of(kind, path, reason));
+    backendRules.add(PathRule.of(kind, path, reason));
   }
 
   private void splitAbove(Path denied) {
@@ -156,11 +156,11 @@ final class RuleSet implements Boundary {
   }
 
   boolean isOwn(Path path) {
-    return ownRules.stream().anyMatch(rule -> path.startsWith(rule.path()));
+    return backendRules.stream().anyMatch(rule -> path.startsWith(rule.path()));
   }
 
-  List<PathRule> ownRules() {
-    return ownRules;
+  List<PathRule> backendRules() {
+    return backendRules;
   }
 
   @Override

@@ -1,8 +1,8 @@
 package dev.fence4j.proxy;
 
 import com.google.common.net.InetAddresses;
-import dev.fence4j.spi.Endpoint;
-import dev.fence4j.spi.HostRules;
+import dev.fence4j.Endpoint;
+import dev.fence4j.HostRules;
 import java.lang.System.Logger.Level;
 import java.net.InetAddress;
 import java.net.NetworkInterface;

@@ -2,13 +2,13 @@ package dev.fence4j.proxy;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.fence4j.Endpoint;
 import dev.fence4j.Event;
+import dev.fence4j.HostPattern;
+import dev.fence4j.HostRules;
 import dev.fence4j.Mode;
 import dev.fence4j.spi.Egress;
 import dev.fence4j.spi.EgressRequest;
-import dev.fence4j.spi.Endpoint;
-import dev.fence4j.spi.HostPattern;
-import dev.fence4j.spi.HostRules;
 import dev.fence4j.spi.Resolver;
 import java.io.Closeable;
 import java.io.IOException;
@@ -44,6 +44,7 @@ public final class AllowListProxy implements Closeable {
     this.server = server;
   }
 
+  /** Starts from an empty list, which refuses every host. */
   public static Builder builder() {
     return new Builder();
   }
@@ -198,11 +199,13 @@ public final class AllowListProxy implements Closeable {
       return this;
     }
 
+    /** What opens outgoing connections: {@link Dialer#system} unless set. */
     public Builder dialer(Dialer dialer) {
       this.dialer = requireNonNull(dialer);
       return this;
     }
 
+    /** What turns names into addresses: {@link Resolver#system} unless set. */
     public Builder resolver(Resolver resolver) {
       this.resolver = requireNonNull(resolver);
       return standalone("resolver");
@@ -224,13 +227,14 @@ public final class AllowListProxy implements Closeable {
       return standalone("unixSocket");
     }
 
+    /** Under {@link Mode#MONITOR}, what the rules refuse goes through and is reported. */
     public Builder mode(Mode mode) {
       this.mode = requireNonNull(mode);
       return standalone("mode");
     }
 
     /** Takes one event per request, on the event loop that all proxies share: it must not block. */
-    public Builder events(Consumer<Event> events) {
+    public Builder listener(Consumer<Event> events) {
       this.events = requireNonNull(events);
       return standalone("events");
     }
@@ -252,7 +256,7 @@ public final class AllowListProxy implements Closeable {
           EgressRequest.builder(HostRules.of(allowed, denied))
               .address(address)
               .mode(mode)
-              .events(events)
+              .listener(events)
               .resolver(resolver)
               .hostEnvironment(upstreams == null ? System.getenv() : Map.of())
               .build();

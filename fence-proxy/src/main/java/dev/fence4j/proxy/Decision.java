@@ -37,6 +37,7 @@ public final class Decision {
     return this == UNLISTED;
   }
 
+  /** What would become of the request. */
   public Verdict verdict() {
     return verdict;
   }

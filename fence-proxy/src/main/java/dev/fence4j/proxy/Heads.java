@@ -6,7 +6,7 @@ import static io.netty.handler.codec.http.HttpHeaderNames.UPGRADE;
 import com.google.common.base.Ascii;
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
-import dev.fence4j.spi.Endpoint;
+import dev.fence4j.Endpoint;
 import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.HttpMessage;
 import io.netty.handler.codec.http.HttpRequest;

@@ -2,12 +2,12 @@ package dev.fence4j.proxy;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.fence4j.Endpoint;
 import dev.fence4j.Event.Verdict;
+import dev.fence4j.HostPattern;
+import dev.fence4j.HostRules;
 import dev.fence4j.Mode;
 import dev.fence4j.spi.EgressRequest;
-import dev.fence4j.spi.Endpoint;
-import dev.fence4j.spi.HostPattern;
-import dev.fence4j.spi.HostRules;
 import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -27,7 +27,7 @@ final class Judge {
   private final Function<String, Optional<Decision>> answers;
 
   Judge(EgressRequest request, Settings settings, Function<String, Optional<Decision>> answers) {
-    this.rules = request.rules();
+    this.rules = request.hostRules();
     this.settings = settings;
     this.mode = request.mode();
     this.guard = new AddressGuard(rules, settings.privateRanges(), AddressGuard::isOnAnInterface);

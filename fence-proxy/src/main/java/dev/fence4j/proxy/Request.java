@@ -4,7 +4,7 @@ import static io.netty.handler.codec.http.HttpHeaderNames.CONNECTION;
 import static io.netty.handler.codec.http.HttpHeaderNames.UPGRADE;
 
 import com.google.common.base.Ascii;
-import dev.fence4j.spi.Endpoint;
+import dev.fence4j.Endpoint;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpUtil;

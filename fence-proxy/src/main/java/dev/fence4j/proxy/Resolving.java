@@ -1,7 +1,7 @@
 package dev.fence4j.proxy;
 
+import dev.fence4j.Endpoint;
 import dev.fence4j.proxy.Judge.Candidate;
-import dev.fence4j.spi.Endpoint;
 import java.lang.System.Logger.Level;
 import java.net.InetAddress;
 import java.net.UnknownHostException;

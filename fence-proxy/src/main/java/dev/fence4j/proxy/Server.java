@@ -93,7 +93,7 @@ final class Server implements Egress.Session {
 
   void report(Event event) {
     try {
-      request.events().accept(event);
+      request.listener().accept(event);
     } catch (RuntimeException | Error e) {
       // The loop is shared: a host's bug, or a test's failed assertion, must not stop other
       // proxies.

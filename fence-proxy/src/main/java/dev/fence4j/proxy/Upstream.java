@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Ascii;
-import dev.fence4j.spi.Endpoint;
+import dev.fence4j.Endpoint;
 import java.net.URLDecoder;
 import java.util.Base64;
 import org.jspecify.annotations.Nullable;

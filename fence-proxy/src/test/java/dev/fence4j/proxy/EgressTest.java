@@ -7,11 +7,11 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import com.google.common.base.Splitter;
 import dev.fence4j.Event;
 import dev.fence4j.Event.Verdict;
+import dev.fence4j.HostPattern;
+import dev.fence4j.HostRules;
 import dev.fence4j.proxy.internal.DefaultEgress;
 import dev.fence4j.spi.Egress;
 import dev.fence4j.spi.EgressRequest;
-import dev.fence4j.spi.HostPattern;
-import dev.fence4j.spi.HostRules;
 import java.io.File;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -45,7 +45,7 @@ class EgressTest {
             HostRules.of(Stream.of(allowed).map(HostPattern::parse).toList(), List.of()))
         .address(UnixDomainSocketAddress.of(folder.resolve("s")))
         .resolver(rig::resolve)
-        .events(rig.events::add);
+        .listener(rig.events::add);
   }
 
   private String ask(Egress.Session session, String request) throws IOException {
@@ -102,7 +102,7 @@ class EgressTest {
             egress.open(
                 request("allowed.test")
                     .address(new InetSocketAddress(Sockets.LOOPBACK_V4, 0))
-                    .events(listener)
+                    .listener(listener)
                     .build()));
     client.complete(rig.client(session.address()));
 

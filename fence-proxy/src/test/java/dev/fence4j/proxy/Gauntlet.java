@@ -3,7 +3,7 @@ package dev.fence4j.proxy;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.net.InetAddresses;
-import dev.fence4j.spi.Endpoint;
+import dev.fence4j.Endpoint;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetAddress;

@@ -6,9 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import com.google.common.base.Splitter;
 import com.sun.management.UnixOperatingSystemMXBean;
+import dev.fence4j.HostRules;
 import dev.fence4j.spi.Egress;
 import dev.fence4j.spi.EgressRequest;
-import dev.fence4j.spi.HostRules;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -94,7 +94,7 @@ class LifecycleTest {
     AllowListProxy failing =
         rig.start(
             rig.proxy()
-                .events(
+                .listener(
                     event -> {
                       throw new IllegalStateException("expected by the test");
                     }));
@@ -104,7 +104,7 @@ class LifecycleTest {
     self.set(
         rig.start(
             rig.proxy()
-                .events(
+                .listener(
                     event -> {
                       try {
                         self.get().close();

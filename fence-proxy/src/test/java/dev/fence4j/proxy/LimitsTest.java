@@ -3,10 +3,10 @@ package dev.fence4j.proxy;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fence4j.Event.Verdict;
+import dev.fence4j.HostPattern;
+import dev.fence4j.HostRules;
 import dev.fence4j.spi.Egress;
 import dev.fence4j.spi.EgressRequest;
-import dev.fence4j.spi.HostPattern;
-import dev.fence4j.spi.HostRules;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;

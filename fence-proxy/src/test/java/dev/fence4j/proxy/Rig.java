@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.net.InetAddresses;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.fence4j.Endpoint;
 import dev.fence4j.Event;
-import dev.fence4j.spi.Endpoint;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.ConnectException;
@@ -55,7 +55,7 @@ final class Rig implements AfterEachCallback, AutoCloseable {
         .noUpstream()
         .resolver(this::resolve)
         .dialer(this::dial)
-        .events(events::add);
+        .listener(events::add);
   }
 
   AllowListProxy start(AllowListProxy.Builder builder) throws IOException {

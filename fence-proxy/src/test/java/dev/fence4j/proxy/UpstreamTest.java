@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import dev.fence4j.Endpoint;
+import dev.fence4j.HostPattern;
+import dev.fence4j.HostRules;
 import dev.fence4j.spi.Egress;
 import dev.fence4j.spi.EgressRequest;
-import dev.fence4j.spi.Endpoint;
-import dev.fence4j.spi.HostPattern;
-import dev.fence4j.spi.HostRules;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;

@@ -62,7 +62,7 @@ final class Disclosure {
           FileSection.confinesReads(request.files()) && rule.operations().contains(Rule.READ);
       for (Filter filter : rule.filters().orElse(List.of())) {
         if ((writes || reads) && filter instanceof Filter.Text path) {
-          plan.ownRule(
+          plan.backendRule(
               PathRule.of(
                   writes ? PathRule.Kind.ALLOW_WRITE : PathRule.Kind.ALLOW_READ,
                   Path.of(path.value()),

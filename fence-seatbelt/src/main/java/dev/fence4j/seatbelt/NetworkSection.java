@@ -4,12 +4,12 @@ import static dev.fence4j.seatbelt.Filter.Address.ANY_PORT;
 import static dev.fence4j.seatbelt.Filter.Side.LOCAL;
 import static dev.fence4j.seatbelt.Filter.Side.REMOTE;
 
+import dev.fence4j.Endpoint;
 import dev.fence4j.Guarantee;
+import dev.fence4j.HostPattern;
+import dev.fence4j.HostRules;
 import dev.fence4j.seatbelt.Filter.Address;
 import dev.fence4j.seatbelt.Filter.Side;
-import dev.fence4j.spi.Endpoint;
-import dev.fence4j.spi.HostPattern;
-import dev.fence4j.spi.HostRules;
 import dev.fence4j.spi.WrapRequest;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
@@ -62,7 +62,7 @@ final class NetworkSection {
 
   /** The listed loopback ports, which a client with no proxy support, a database's, must reach. */
   static List<Integer> directPorts(WrapRequest request) {
-    HostRules hosts = request.hosts();
+    HostRules hosts = request.hostRules();
     return hosts.allowed().stream()
         .filter(entry -> !request.openNetwork() && entry.isLoopback())
         .map(HostPattern::port)

@@ -133,9 +133,9 @@ final class Renderer {
             .diagnosis(Remedies::forFailure);
     if (request.mode() != Mode.MONITOR) {
       wrapping.companion(new PinnedFolders(request.files().pins())).companion(mktemp);
-      wrapping.ownRule(
+      wrapping.backendRule(
           PathRule.of(PathRule.Kind.ALLOW_READ, mktemp.folder(), "a mktemp that obeys TMPDIR"));
-      wrapping.ownRule(
+      wrapping.backendRule(
           PathRule.of(PathRule.Kind.ALLOW_READ, script.file().path(), "starts the command"));
       Disclosure.addTo(wrapping, request, options, profile);
     }

@@ -5,13 +5,13 @@ import static dev.fence4j.spi.Access.READ;
 import static dev.fence4j.spi.Access.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fence4j.HostPattern;
+import dev.fence4j.HostRules;
 import dev.fence4j.Mode;
 import dev.fence4j.PathRule;
 import dev.fence4j.seatbelt.sbpl.Evaluator;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
-import dev.fence4j.spi.HostPattern;
-import dev.fence4j.spi.HostRules;
 import dev.fence4j.spi.Region;
 import dev.fence4j.spi.WrapRequest;
 import java.io.IOException;

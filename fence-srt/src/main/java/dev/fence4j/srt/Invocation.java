@@ -82,7 +82,7 @@ final class Invocation {
             .file(settings)
             .controlSocket(control)
             .diagnosis(Diagnosis::of)
-            .ownRule(
+            .backendRule(
                 PathRule.of(
                     PathRule.Kind.DENY_WRITE,
                     folder,

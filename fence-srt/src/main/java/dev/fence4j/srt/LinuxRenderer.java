@@ -169,12 +169,12 @@ final class LinuxRenderer {
 
   private void describe(Wrapping.Builder wrapping) {
     for (Path folder : List.of(LinuxLayout.DEV, LinuxLayout.PROC)) {
-      wrapping.ownRule(PathRule.of(Kind.ALLOW_WRITE, folder, "private to the launch"));
+      wrapping.backendRule(PathRule.of(Kind.ALLOW_WRITE, folder, "private to the launch"));
     }
     if (layout.privateTmp && !layout.scaffolds.contains(LinuxLayout.TMP)) {
       String reason =
           "private and empty; the working directory, the program and grants are bound back";
-      wrapping.ownRule(PathRule.of(Kind.ALLOW_WRITE, LinuxLayout.TMP, reason));
+      wrapping.backendRule(PathRule.of(Kind.ALLOW_WRITE, LinuxLayout.TMP, reason));
     } else if (!layout.privateTmp && files.access(LinuxLayout.TMP) == Access.READ) {
       wrapping.warning("/tmp is the host's, and cannot be written.");
     }
@@ -184,13 +184,13 @@ final class LinuxRenderer {
     needed.forEach(
         (path, reason) -> {
           if (layout.settings.allowRead.contains(path)) {
-            wrapping.ownRule(PathRule.of(Kind.ALLOW_READ, path, reason));
+            wrapping.backendRule(PathRule.of(Kind.ALLOW_READ, path, reason));
           }
         });
-    wrapping.ownRule(PathRule.of(Kind.DENY_READ, SSH_SETTINGS, "srt hides it"));
+    wrapping.backendRule(PathRule.of(Kind.DENY_READ, SSH_SETTINGS, "srt hides it"));
     for (Path folder : SRT_TEMPORARY) {
       if (files.access(folder) != Access.WRITE) {
-        wrapping.ownRule(PathRule.of(Kind.DENY_WRITE, folder, "srt would grant it"));
+        wrapping.backendRule(PathRule.of(Kind.DENY_WRITE, folder, "srt would grant it"));
       }
     }
     if (!installed.landlockAbi().isUsable()) {

@@ -37,7 +37,7 @@ final class MacRenderer {
   private final FileRules files;
   private final Installation installed;
   private final Settings settings = new Settings();
-  private final List<PathRule> ownRules = new ArrayList<>();
+  private final List<PathRule> backendRules = new ArrayList<>();
 
   private MacRenderer(WrapRequest request) {
     this.request = request;
@@ -71,7 +71,7 @@ final class MacRenderer {
                 file,
                 List.of("/bin/sh", "-c", entry(), mark, script.file().path())));
     Wrapping.Builder wrapping = srt.wrapping(argv, file).file(supervisor).file(script.file());
-    ownRules.forEach(wrapping::ownRule);
+    backendRules.forEach(wrapping::backendRule);
     return wrapping.build();
   }
 
@@ -146,22 +146,22 @@ final class MacRenderer {
     }
     START_UP.forEach(path -> showIfHidden(Path.of(path), "programs read it as they start"));
     settings.allowWrite.add(mark);
-    ownRules.add(PathRule.of(Kind.ALLOW_WRITE, mark, "shows that the command started"));
+    backendRules.add(PathRule.of(Kind.ALLOW_WRITE, mark, "shows that the command started"));
     for (String device : DEVICES) {
-      ownRules.add(PathRule.of(Kind.ALLOW_WRITE, Path.of("/dev", device), "srt grants it"));
+      backendRules.add(PathRule.of(Kind.ALLOW_WRITE, Path.of("/dev", device), "srt grants it"));
     }
     if (settings.allowWrite.stream().anyMatch(grant -> grant.startsWith(SRT_TEMPORARY))) {
-      ownRules.add(PathRule.of(Kind.ALLOW_WRITE, SRT_TEMPORARY, "srt grants all of it"));
+      backendRules.add(PathRule.of(Kind.ALLOW_WRITE, SRT_TEMPORARY, "srt grants all of it"));
     } else if (files.access(SRT_TEMPORARY) != Access.WRITE) {
       settings.denyWrite.add(SRT_TEMPORARY);
-      ownRules.add(PathRule.of(Kind.DENY_WRITE, SRT_TEMPORARY, "srt would grant it"));
+      backendRules.add(PathRule.of(Kind.DENY_WRITE, SRT_TEMPORARY, "srt would grant it"));
     }
   }
 
   private void showIfHidden(Path path, String reason) {
     if (files.access(path) == Access.NONE) {
       settings.allowRead.add(path);
-      ownRules.add(PathRule.of(Kind.ALLOW_READ, path, reason));
+      backendRules.add(PathRule.of(Kind.ALLOW_READ, path, reason));
       files.denies().stream()
           .filter(deny -> deny.kind() == Kind.DENY_READ && deny.path().startsWith(path))
           .forEach(deny -> settings.denyRead.add(deny.path()));

@@ -1,8 +1,8 @@
 package dev.fence4j.srt;
 
+import dev.fence4j.Endpoint;
 import dev.fence4j.Event;
-import dev.fence4j.spi.Endpoint;
-import dev.fence4j.spi.HostRules;
+import dev.fence4j.HostRules;
 import dev.fence4j.spi.RefusalRequest;
 import java.util.ArrayList;
 import java.util.List;
@@ -53,7 +53,7 @@ final class Refusals {
     if (OwnProxy.isUsed(request.launch())) {
       text.lines()
           .filter(line -> line.length() <= MAX_LINE)
-          .forEach(line -> host(line, request.launch().hosts()).ifPresent(events::add));
+          .forEach(line -> host(line, request.launch().hostRules()).ifPresent(events::add));
     }
     return events;
   }

@@ -59,9 +59,13 @@ final class Settings {
     json.writeObjectFieldStart("network");
     boolean ownList = OwnProxy.isUsed(request);
     texts(
-        json, "allowedDomains", ownList ? OwnProxy.entries(request.hosts().allowed()) : List.of());
+        json,
+        "allowedDomains",
+        ownList ? OwnProxy.entries(request.hostRules().allowed()) : List.of());
     texts(
-        json, "deniedDomains", ownList ? OwnProxy.entries(request.hosts().denied()) : List.of("*"));
+        json,
+        "deniedDomains",
+        ownList ? OwnProxy.entries(request.hostRules().denied()) : List.of("*"));
     if (request.proxy().orElse(null) instanceof InetSocketAddress proxy) {
       json.writeNumberField("httpProxyPort", proxy.getPort());
       // Otherwise srt would judge SOCKS requests itself, and report none.

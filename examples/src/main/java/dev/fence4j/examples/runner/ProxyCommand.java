@@ -29,7 +29,7 @@ final class ProxyCommand implements Callable<Integer> {
   public Integer call() throws IOException, InterruptedException {
     // Printed from this thread, so that a standard error that nobody reads stalls no traffic.
     BlockingQueue<Event> events = new ArrayBlockingQueue<>(WAITING_EVENTS);
-    AllowListProxy.Builder builder = AllowListProxy.builder().port(port).events(events::offer);
+    AllowListProxy.Builder builder = AllowListProxy.builder().port(port).listener(events::offer);
     hosts.forEach(builder::allowHost);
     deniedHosts.forEach(builder::denyHost);
     try (AllowListProxy proxy = builder.start()) {

@@ -1,13 +1,13 @@
 package dev.fence4j.examples.runner;
 
+import dev.fence4j.Endpoint;
 import dev.fence4j.Event;
+import dev.fence4j.HostPattern;
 import dev.fence4j.Outcome;
 import dev.fence4j.PathRule;
 import dev.fence4j.Plan;
 import dev.fence4j.Policy;
 import dev.fence4j.Suggestion;
-import dev.fence4j.spi.Endpoint;
-import dev.fence4j.spi.HostPattern;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -1,12 +1,12 @@
 package dev.fence4j.internal.output;
 
+import dev.fence4j.Endpoint;
 import dev.fence4j.Event;
 import dev.fence4j.FenceException;
+import dev.fence4j.HostRules;
 import dev.fence4j.internal.files.RealPaths;
 import dev.fence4j.spi.Access;
-import dev.fence4j.spi.Endpoint;
 import dev.fence4j.spi.FileRules;
-import dev.fence4j.spi.HostRules;
 import dev.fence4j.spi.WrapRequest;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -10,10 +10,10 @@ import static dev.fence4j.launcher.kernel.Abi.ENETUNREACH;
 import static dev.fence4j.launcher.kernel.Abi.O_PATH;
 import static dev.fence4j.launcher.kernel.Abi.RESOLVE_IN_ROOT;
 
+import dev.fence4j.Endpoint;
 import dev.fence4j.Event;
+import dev.fence4j.HostRules;
 import dev.fence4j.linux.supervisor.OwnListeners.Holder;
-import dev.fence4j.spi.Endpoint;
-import dev.fence4j.spi.HostRules;
 import dev.fence4j.spi.WrapRequest;
 import java.net.Inet4Address;
 import java.net.InetAddress;
@@ -118,7 +118,7 @@ final class Destinations {
     boolean isLocalhost = ip.equals(Address.LOOPBACK) || ip.equals(Address.LOOPBACK6);
     List<Endpoint> spellings =
         isLocalhost ? List.of(literal, Endpoint.of("localhost", port)) : List.of(literal);
-    HostRules hosts = request.hosts();
+    HostRules hosts = request.hostRules();
     return spellings.stream().anyMatch(hosts::allows)
         && spellings.stream().allMatch(name -> hosts.denyMatching(name).isEmpty());
   }

@@ -1,4 +1,4 @@
-package dev.fence4j.spi;
+package dev.fence4j;
 
 import com.google.common.base.Ascii;
 import com.google.common.net.InetAddresses;

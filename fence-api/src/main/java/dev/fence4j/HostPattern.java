@@ -1,4 +1,4 @@
-package dev.fence4j.spi;
+package dev.fence4j;
 
 import com.google.common.net.InternetDomainName;
 import java.util.OptionalInt;
@@ -59,6 +59,7 @@ public final class HostPattern {
     return InternetDomainName.isValid(name) && InternetDomainName.from(name).isRegistrySuffix();
   }
 
+  /** Whether this entry covers that host and port. No name is resolved. */
   public boolean matches(Endpoint endpoint) {
     return (authority.port() == Authority.NO_PORT || authority.port() == endpoint.port())
         && (wildcard
@@ -71,12 +72,14 @@ public final class HostPattern {
     return authority.host();
   }
 
+  /** Empty if the entry matches every port. */
   public OptionalInt port() {
     return authority.port() == Authority.NO_PORT
         ? OptionalInt.empty()
         : OptionalInt.of(authority.port());
   }
 
+  /** Whether the entry starts with {@code *.}. */
   public boolean isWildcard() {
     return wildcard;
   }

@@ -1,4 +1,4 @@
-package dev.fence4j.spi;
+package dev.fence4j;
 
 import java.net.InetAddress;
 import java.util.Optional;
@@ -42,6 +42,7 @@ public final class Endpoint {
     return authority.host();
   }
 
+  /** From 1 to 65535. */
   public int port() {
     return authority.port();
   }

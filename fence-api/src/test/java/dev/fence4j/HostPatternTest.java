@@ -1,4 +1,4 @@
-package dev.fence4j.spi;
+package dev.fence4j;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;

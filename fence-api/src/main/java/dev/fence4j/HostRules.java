@@ -1,4 +1,4 @@
-package dev.fence4j.spi;
+package dev.fence4j;
 
 import java.util.Collection;
 import java.util.List;
@@ -14,18 +14,22 @@ public final class HostRules {
     this.denied = denied;
   }
 
+  /** Copies both lists. */
   public static HostRules of(Collection<HostPattern> allowed, Collection<HostPattern> denied) {
     return new HostRules(List.copyOf(allowed), List.copyOf(denied));
   }
 
+  /** The allow entries, in the order given. */
   public List<HostPattern> allowed() {
     return allowed;
   }
 
+  /** The deny entries, in the order given. */
   public List<HostPattern> denied() {
     return denied;
   }
 
+  /** Whether an allow entry matches and no deny entry does. */
   public boolean allows(Endpoint endpoint) {
     return denyMatching(endpoint).isEmpty() && allowMatching(endpoint).isPresent();
   }
