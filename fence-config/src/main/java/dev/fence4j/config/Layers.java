@@ -187,10 +187,10 @@ public final class Layers implements AutoCloseable {
    * @return their plans, once they have ended
    */
   public List<Plan> reload() throws InterruptedException {
-    /** As {@link #reload()}, with a choice of what becomes of those launches. */
     return reload(Outdated.STOP);
   }
 
+  /** As {@link #reload()}, with a choice of what becomes of those launches. */
   public List<Plan> reload(Outdated outdated) throws InterruptedException {
     return review(lease -> true, outdated);
   }
