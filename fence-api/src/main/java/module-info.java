@@ -11,7 +11,10 @@ module dev.fence4j {
   exports dev.fence4j.internal to
       dev.fence4j.agent,
       dev.fence4j.config,
-      dev.fence4j.docker;
+      dev.fence4j.docker,
+      dev.fence4j.linux,
+      dev.fence4j.seatbelt,
+      dev.fence4j.srt;
   exports dev.fence4j.internal.state to
       dev.fence4j.agent;
   exports dev.fence4j.internal.files to

@@ -4,6 +4,7 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardCopyOption.COPY_ATTRIBUTES;
 import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
 
+import dev.fence4j.internal.OperatingSystem;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.lang.ProcessBuilder.Redirect;
@@ -22,7 +23,7 @@ import java.util.stream.Stream;
  * hard links: a write through one would change the person's file. An absent source is a cold start.
  */
 final class Seeds {
-  static final boolean MAC = System.getProperty("os.name", "").startsWith("Mac");
+  static final boolean MAC = OperatingSystem.MACOS.isCurrent();
 
   private interface Step {
     void apply(Path from, Path to) throws IOException;

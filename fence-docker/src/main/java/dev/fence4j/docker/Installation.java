@@ -2,9 +2,11 @@ package dev.fence4j.docker;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.internal.Log;
+import dev.fence4j.internal.OperatingSystem;
 import dev.fence4j.internal.Text;
 import dev.fence4j.launcher.Launcher;
 import dev.fence4j.launcher.kernel.LandlockAbi;
+import dev.fence4j.launcher.kernel.Sysctl;
 import dev.fence4j.spi.CheckRequest;
 import dev.fence4j.spi.Mechanism;
 import java.io.Closeable;
@@ -57,7 +59,7 @@ record Installation(
             found.fact("yama").map(Boolean::parseBoolean).orElse(false)),
         found.fact("rootless").map(Boolean::parseBoolean).orElse(false),
         sharesSockets,
-        sharesSockets && isLinux());
+        sharesSockets && OperatingSystem.LINUX.isCurrent());
   }
 
   boolean closesHostSockets() {
@@ -66,16 +68,6 @@ record Installation(
 
   boolean allowsOwnSockets() {
     return !sharesSockets || socketRules.sparesOwnSockets();
-  }
-
-  private static boolean isLinux() {
-    return System.getProperty("os.name", "").equals("Linux");
-  }
-
-  /** On Linux, an engine that shares sockets shares the kernel too. */
-  private static boolean hasYama() throws IOException {
-    Path scope = Path.of("/proc/sys/kernel/yama/ptrace_scope");
-    return Files.isReadable(scope) && !Files.readAllLines(scope).equals(List.of("0"));
   }
 
   static Mechanism find(CheckRequest request, Settings settings) throws FenceException {
@@ -113,7 +105,7 @@ record Installation(
                     .call(List.of("context", "inspect", "--format", "{{.Endpoints.docker.Host}}"))
                     .out())
             .withConnectProbe(
-                isLinux()
+                OperatingSystem.LINUX.isCurrent()
                     ? List.of(launcher.toString(), "dial")
                     : List.of("/bin/sh", "-c", PORTABLE_PROBE, launcher.toString()));
     Optional<Path> git = request.find("git");
@@ -166,7 +158,8 @@ record Installation(
       try (SocketChannel peer = listener.accept()) {
         return found
             .withFact("landlock", reply.out())
-            .withFact("yama", Boolean.toString(hasYama()))
+            // On Linux, an engine that shares sockets shares the kernel too.
+            .withFact("yama", Boolean.toString(Sysctl.ptraceScope() > 0))
             .withFact("shares-sockets", Boolean.toString(peer != null));
       }
     }

@@ -20,10 +20,6 @@ import java.util.Set;
 
 /** Lays the policy's file rules over the image, each host path at its own place. */
 final class PolicyMounts {
-  /** Every container has these, so a grant needs no mount. */
-  private static final Set<String> DEVICES =
-      Set.of("null", "zero", "full", "random", "urandom", "tty");
-
   private final WrapRequest request;
   private final FileRules files;
   private final HostFacts facts;
@@ -84,9 +80,8 @@ final class PolicyMounts {
   private void addRule(PathRule rule) throws FenceException {
     Path path = rule.path();
     String reason = rule.reason().isEmpty() ? "the policy" : rule.reason();
-    boolean isDevice =
-        MountTable.DEV.equals(path.getParent())
-            && DEVICES.contains(String.valueOf(path.getFileName()));
+    // Every container has these, so a grant needs no mount.
+    boolean isDevice = MountTable.DEVICES.contains(path);
     if (reason.equals(PolicyResolver.SYSTEM_FOLDER) || (isDevice && rule.kind().isGrant())) {
       return;
     }

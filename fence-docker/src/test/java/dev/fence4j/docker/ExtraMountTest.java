@@ -54,6 +54,12 @@ class ExtraMountTest extends Rig {
   }
 
   @Test
+  void aHostChecksAnEntryWithNoBuilder() {
+    assertThat(Docker.checkMount(" $WORKSPACE/out:/data:rw")).isEqualTo("$WORKSPACE/out:/data");
+    assertThatIllegalArgumentException().isThrownBy(() -> Docker.checkMount("/srv/out:/etc"));
+  }
+
+  @Test
   void aLaunchsOwnMountReplacesADefaultAndCollidesWithAnyOther() throws Exception {
     Path first = Files.createDirectory(root.resolve("first"));
     Path second = Files.createDirectory(root.resolve("second"));

@@ -56,15 +56,6 @@ public final class Launcher {
     }
   }
 
-  /** What the kernel offers: its Landlock ABI, and the error on making a listener, or 0. */
-  public record Probe(int landlockAbi, int listenerError) {}
-
-  /** Asks an installed launcher. */
-  public static Probe probe(CheckRequest request, Path launcher) throws FenceException {
-    String[] answer = request.ask(launcher, "probe").split(" ", 2);
-    return new Probe(Integer.parseInt(answer[0]), Integer.parseInt(answer[1]));
-  }
-
   /** The launcher for this JVM's processor, if the jar was built with one. */
   public static Optional<Launcher> bundled() throws IOException {
     try (InputStream in = Launcher.class.getResourceAsStream("fence-launcher-" + architecture())) {

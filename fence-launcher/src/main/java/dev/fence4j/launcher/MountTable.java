@@ -11,12 +11,14 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 
 /** The fewest mounts that give a launch its file rules, parents first. A pure computation. */
 public final class MountTable {
@@ -24,6 +26,10 @@ public final class MountTable {
   public static final Path TMP = Path.of("/tmp");
   public static final Path DEV = Path.of("/dev");
   public static final Path PROC = Path.of("/proc");
+
+  /** What a private {@code /dev} holds of the host's. */
+  public static final List<Path> DEVICES =
+      Stream.of("full", "null", "random", "tty", "urandom", "zero").map(DEV::resolve).toList();
 
   /** What is mounted. */
   public enum Kind {

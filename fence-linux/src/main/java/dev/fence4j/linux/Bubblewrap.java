@@ -3,6 +3,7 @@ package dev.fence4j.linux;
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
+import dev.fence4j.internal.OperatingSystem;
 import dev.fence4j.spi.CheckRequest;
 import dev.fence4j.spi.Fence;
 import dev.fence4j.spi.Mechanism;
@@ -48,7 +49,7 @@ public final class Bubblewrap implements Fence {
 
   @Override
   public boolean suitsThisSystem() {
-    return Platform.isLinux();
+    return OperatingSystem.LINUX.isCurrent();
   }
 
   @Override

@@ -4,6 +4,7 @@ import dev.fence4j.FenceException;
 import dev.fence4j.Mode;
 import dev.fence4j.PathRule;
 import dev.fence4j.launcher.CommandScript;
+import dev.fence4j.launcher.MountNotes;
 import dev.fence4j.launcher.MountTable;
 import dev.fence4j.launcher.MountTable.Kind;
 import dev.fence4j.launcher.MountTable.Mount;
@@ -22,7 +23,6 @@ import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 
 /**
  * Renders one launch as {@code launcher watch -- bwrap -- launcher run}, with a file of options for
@@ -33,12 +33,6 @@ final class BubblewrapRenderer {
   static final int MAX_MOUNTS = 2_900;
 
   private static final int FIXED_OPTIONS = 100;
-
-  /** What {@code --dev} mounts from the host. */
-  private static final List<Path> DEVICES =
-      Stream.of("null", "zero", "full", "random", "urandom", "tty")
-          .map(MountTable.DEV::resolve)
-          .toList();
 
   private final WrapRequest request;
   private final Platform installed;
@@ -179,7 +173,7 @@ final class BubblewrapRenderer {
   private void addBind(Mount mount) {
     Path path = mount.path();
     boolean canWrite = mount.kind() == Kind.WRITABLE;
-    if (DEVICES.contains(path)) {
+    if (MountTable.DEVICES.contains(path)) {
       // The private /dev has these already, and --ro-bind would disable them.
       return;
     }
@@ -216,7 +210,7 @@ final class BubblewrapRenderer {
       // Root needs no capability to write the kernel's settings, or to chmod /dev/null for
       // everyone.
       script.add("read-only", MountTable.PROC);
-      DEVICES.stream()
+      MountTable.DEVICES.stream()
           .filter(device -> request.files().access(device) != Access.NONE)
           .forEach(device -> script.add("read-only", device));
     }
@@ -239,11 +233,7 @@ final class BubblewrapRenderer {
   private void describe(Wrapping.Builder wrapping) {
     for (Mount mount : table.mounts()) {
       if (mount.kind() == Kind.PRIVATE) {
-        String reason =
-            mount.path().equals(MountTable.TMP)
-                ? "private and empty; the working directory, the program and grants are bound back"
-                : "private to the launch";
-        wrapping.backendRule(PathRule.of(PathRule.Kind.ALLOW_WRITE, mount.path(), reason));
+        wrapping.backendRule(MountNotes.privateFolder(mount.path()));
       }
     }
     wrapping.backendRule(
@@ -258,7 +248,7 @@ final class BubblewrapRenderer {
               + Remedies.needsSupervisor(installed.cannotGuard().get()));
     }
     if (!landlock.isUsable()) {
-      wrapping.warning("Without Landlock, the host's FIFOs and inherited files can be written.");
+      wrapping.warning(MountNotes.NO_LANDLOCK);
     }
     for (PathRule rule : request.files().rules()) {
       if (rule.kind() == PathRule.Kind.DENY_READ && table.cannotMask(rule.path())) {
@@ -267,7 +257,7 @@ final class BubblewrapRenderer {
       }
     }
     if (request.directory().equals(MountTable.TMP) && table.isPrivate(MountTable.TMP)) {
-      wrapping.warning("The working directory is the private /tmp; grant /tmp to use the host's.");
+      wrapping.warning(MountNotes.STARTS_IN_PRIVATE_TMP);
     }
   }
 }

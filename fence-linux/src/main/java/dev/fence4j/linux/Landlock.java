@@ -3,6 +3,7 @@ package dev.fence4j.linux;
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
+import dev.fence4j.internal.OperatingSystem;
 import dev.fence4j.launcher.StandIns;
 import dev.fence4j.linux.supervisor.Duties.Guard;
 import dev.fence4j.spi.CheckRequest;
@@ -19,7 +20,9 @@ import java.util.Set;
 /**
  * The backend {@code landlock}: Landlock, a seccomp filter, no capabilities, and a supervisor for
  * what those cannot judge. It needs Linux 5.19, and neither a package nor a namespace. It cannot
- * keep a deny inside a write grant.
+ * keep a deny inside a write grant. Immutable.
+ *
+ * <p>A sandbox finds it by itself. Build one only to change an option.
  */
 public final class Landlock implements Fence {
   private static final int NEWEST_TESTED_ABI = 11;
@@ -35,6 +38,7 @@ public final class Landlock implements Fence {
     abiLimit = builder.abiLimit;
   }
 
+  /** Starts from the default options. */
   public static Builder builder() {
     return new Builder();
   }
@@ -46,7 +50,7 @@ public final class Landlock implements Fence {
 
   @Override
   public boolean suitsThisSystem() {
-    return Platform.isLinux();
+    return OperatingSystem.LINUX.isCurrent();
   }
 
   @Override
@@ -138,18 +142,24 @@ public final class Landlock implements Fence {
     return ProxyRoute.PORT_AND_LOOPBACK;
   }
 
-  /** Builds a {@link Landlock}, for {@code Sandbox.Builder.backend}. */
+  /** Builds a {@link Landlock}, for {@code Sandbox.Builder.backend}. Not thread-safe. */
   public static final class Builder {
     private int abiLimit = Integer.MAX_VALUE;
 
     private Builder() {}
 
-    /** Uses no more of Landlock than this ABI has, to see what an older kernel would do. */
+    /**
+     * Uses no more of Landlock than this ABI has, to see what an older kernel would do. Below 2,
+     * the backend is unavailable.
+     *
+     * @throws IllegalArgumentException if it is negative
+     */
     public Builder landlockAbiAtMost(int abi) {
       abiLimit = Platform.checkedLimit(abi);
       return this;
     }
 
+    /** Looks at nothing yet: the sandbox checks the machine. */
     public Landlock build() {
       return new Landlock(this);
     }

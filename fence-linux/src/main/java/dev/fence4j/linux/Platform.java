@@ -1,16 +1,15 @@
 package dev.fence4j.linux;
 
 import dev.fence4j.FenceException;
+import dev.fence4j.internal.OperatingSystem;
+import dev.fence4j.launcher.HostLauncher;
 import dev.fence4j.launcher.Launcher;
 import dev.fence4j.launcher.kernel.Architecture;
 import dev.fence4j.launcher.kernel.LandlockAbi;
 import dev.fence4j.linux.supervisor.Abilities;
 import dev.fence4j.spi.CheckRequest;
 import dev.fence4j.spi.Mechanism;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Optional;
 
 /**
@@ -28,25 +27,21 @@ record Platform(
 
   /** Reads back what {@link #find} recorded, with the usual values for a plan made elsewhere. */
   static Platform of(Mechanism mechanism) {
+    HostLauncher host = HostLauncher.of(mechanism);
     return new Platform(
-        Path.of(mechanism.fact("launcher").orElse("/fence-launcher")),
-        new LandlockAbi(
-            mechanism.fact("landlock").map(Integer::parseInt).orElse(LandlockAbi.UNIX_SOCKETS)),
-        mechanism.fact("root").isPresent(),
+        host.path(),
+        host.landlock(),
+        host.root(),
         mechanism.fact("cannot-watch"),
         mechanism.fact("cannot-watch").or(() -> mechanism.fact("cannot-guard")));
   }
 
-  static boolean isLinux() {
-    return "Linux".equals(System.getProperty("os.name"));
-  }
-
   static void expectLinux(String backend) throws FenceException {
-    if (!isLinux() || Architecture.current().isEmpty()) {
+    if (!OperatingSystem.LINUX.isCurrent() || Architecture.current().isEmpty()) {
       throw new FenceException(
           FenceException.BACKEND_MISSING,
           "%s needs Linux on x86-64 or arm64, and this is %s on %s."
-              .formatted(backend, System.getProperty("os.name"), Launcher.architecture()),
+              .formatted(backend, OperatingSystem.currentName(), Launcher.architecture()),
           "Use a backend for this system.");
     }
   }
@@ -59,19 +54,12 @@ record Platform(
   }
 
   static Mechanism find(CheckRequest request, int abiLimit) throws FenceException {
-    Path launcher = Launcher.install(request);
-    Launcher.Probe kernel = Launcher.probe(request, launcher);
-    Mechanism found =
-        Mechanism.ABSENT
-            .withFact("launcher", launcher.toString())
-            .withFact("landlock", Integer.toString(Math.min(kernel.landlockAbi(), abiLimit)))
-            .withConnectProbe(List.of(launcher.toString(), "dial"));
-    boolean root = isRoots(launcher);
+    Mechanism found = HostLauncher.find(request, Mechanism.ABSENT, abiLimit);
+    HostLauncher host = HostLauncher.of(found);
     Optional<String> problem =
-        kernel.listenerError() == 0
-            ? Abilities.inspectionProblem(root)
-            : Optional.of(Abilities.explain(kernel.listenerError()));
-    found = root ? found.withFact("root", "") : found;
+        host.listenerError() == 0
+            ? Abilities.inspectionProblem(host.root())
+            : Optional.of(Abilities.explain(host.listenerError()));
     return problem.isPresent() ? found.withFact("cannot-watch", problem.get()) : found;
   }
 
@@ -83,17 +71,5 @@ record Platform(
         : Abilities.nativeProblem(platform.launcher, borrowsSockets)
             .map(problem -> found.withFact("cannot-guard", problem))
             .orElse(found);
-  }
-
-  private static boolean isRoots(Path launcher) throws FenceException {
-    try {
-      return Files.getAttribute(launcher, "unix:uid").equals(0);
-    } catch (IOException e) {
-      throw new FenceException(
-          FenceException.BACKEND_FAILED,
-          "Cannot examine Fence's launcher: " + e.getMessage(),
-          "Stop whatever removes files from Fence's state folder.",
-          e);
-    }
   }
 }

@@ -2,21 +2,16 @@ package dev.fence4j.linux;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
+import dev.fence4j.launcher.kernel.NamespaceRefusal;
+import dev.fence4j.launcher.kernel.Sysctl;
 import dev.fence4j.spi.Fence;
 import dev.fence4j.spi.Mechanism;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 
 /** Turns the ways in which bubblewrap fails into a cause and what to type. */
 final class Remedies {
-  /** How bwrap reports each step at which a restricted user namespace stops it. */
-  private static final List<String> NAMESPACE_ERRORS =
-      List.of("namespace", "uid map", "gid map", "setgroups", "RTM_NEW", "Failed to make / slave");
-
   private Remedies() {}
 
   static FenceException missing() {
@@ -39,7 +34,7 @@ final class Remedies {
   }
 
   static FenceException forFailure(String output, Path bwrap) {
-    return forFailure(output, bwrap, Remedies::sysctl);
+    return forFailure(output, bwrap, Sysctl::read);
   }
 
   static FenceException forFailure(String output, Path bwrap, UnaryOperator<String> sysctl) {
@@ -61,24 +56,22 @@ final class Remedies {
           output,
           "Start the container with --security-opt systempaths=unconfined.");
     }
-    if (NAMESPACE_ERRORS.stream().noneMatch(output::contains)) {
+    Optional<NamespaceRefusal> refusal = NamespaceRefusal.in(output, sysctl);
+    if (refusal.isEmpty()) {
       return failed(
           "bubblewrap could not set the fence up", output, "Mend what the message names.");
     }
-    if (sysctl.apply("kernel/apparmor_restrict_unprivileged_userns").equals("1")) {
-      return failed("AppArmor denies bubblewrap a user namespace", output, appArmorProfile(bwrap));
-    }
-    if (sysctl.apply("kernel/unprivileged_userns_clone").equals("0")) {
-      return turnedOff(output, "kernel.unprivileged_userns_clone=1");
-    }
-    if (sysctl.apply("user/max_user_namespaces").equals("0")) {
-      return turnedOff(output, "user.max_user_namespaces=15000");
-    }
-    return failed(
-        "bubblewrap may not create namespaces here, as in a container or another sandbox",
-        output,
-        "Run outside it, or start the container with --security-opt seccomp=unconfined"
-            + " --security-opt apparmor=unconfined --security-opt systempaths=unconfined.");
+    String remedy = refusal.get().remedy();
+    return switch (refusal.get()) {
+      case APPARMOR ->
+          failed("AppArmor denies bubblewrap a user namespace", output, appArmorProfile(bwrap));
+      case TURNED_OFF, NONE_ALLOWED -> failed("User namespaces are turned off", output, remedy);
+      case ENCLOSED ->
+          failed(
+              "bubblewrap may not create namespaces here, as in a container or another sandbox",
+              output,
+              remedy);
+    };
   }
 
   private static String appArmorProfile(Path bwrap) {
@@ -91,19 +84,7 @@ final class Remedies {
         + "sudo apparmor_parser -r /etc/apparmor.d/fence-bwrap";
   }
 
-  private static FenceException turnedOff(String output, String setting) {
-    return failed("User namespaces are turned off", output, "Run: sudo sysctl -w " + setting);
-  }
-
   private static FenceException failed(String cause, String output, String remedy) {
     return new FenceException(FenceException.BACKEND_FAILED, cause + " (" + output + ").", remedy);
-  }
-
-  private static String sysctl(String name) {
-    try {
-      return String.join("", Files.readAllLines(Path.of("/proc/sys", name))).strip();
-    } catch (IOException kernelLacksIt) {
-      return "";
-    }
   }
 }

@@ -1,9 +1,12 @@
 package dev.fence4j.linux;
 
+import static dev.fence4j.launcher.MountTable.DEV;
+import static dev.fence4j.launcher.MountTable.PROC;
 import static dev.fence4j.launcher.kernel.LandlockAbi.READ_DIR;
 import static dev.fence4j.launcher.kernel.LandlockAbi.READ_FILE;
 
 import dev.fence4j.PathRule;
+import dev.fence4j.launcher.MountTable;
 import dev.fence4j.launcher.StandIns;
 import dev.fence4j.launcher.Words;
 import dev.fence4j.launcher.kernel.LandlockAbi;
@@ -31,14 +34,9 @@ import java.util.stream.Stream;
  * since nothing new could then be made in it; denies inside one are the backend's gap.
  */
 final class RuleSet implements Boundary {
-  private static final Path DEV = Path.of("/dev");
-  private static final Path PROC = Path.of("/proc");
-
   /** The rest of /dev holds the person's terminals and, for root, the disks. */
   private static final List<Path> DEVICES =
-      Stream.of("null", "zero", "full", "random", "urandom", "tty", "ptmx")
-          .map(DEV::resolve)
-          .toList();
+      Stream.concat(MountTable.DEVICES.stream(), Stream.of(DEV.resolve("ptmx"))).toList();
 
   private record Grant(Access access, boolean isFolder, boolean required) {}
 

@@ -165,13 +165,13 @@ class InstallationTest {
       delimiter = '|',
       textBlock =
           """
-          bwrap: setting up uid map: Permission denied | kernel/apparmor_restrict_unprivileged_userns | 1 | AppArmor | profile fence-bwrap /usr/bin/bwrap flags=(unconfined) { userns, }
-          bwrap: loopback: Failed RTM_NEWADDR: Operation not permitted | kernel/apparmor_restrict_unprivileged_userns | 1 | AppArmor | apparmor_parser -r
-          bwrap: No permissions to create new namespace | kernel/unprivileged_userns_clone | 0 | turned off | sysctl -w kernel.unprivileged_userns_clone=1
-          bwrap: Creating new namespace failed: ENOSPC | user/max_user_namespaces | 0 | turned off | sysctl -w user.max_user_namespaces
-          bwrap: No permissions to create new namespace | user/max_user_namespaces | 9 | container | seccomp=unconfined
+          bwrap: setting up uid map: Permission denied | kernel.apparmor_restrict_unprivileged_userns | 1 | AppArmor | profile fence-bwrap /usr/bin/bwrap flags=(unconfined) { userns, }
+          bwrap: loopback: Failed RTM_NEWADDR: Operation not permitted | kernel.apparmor_restrict_unprivileged_userns | 1 | AppArmor | apparmor_parser -r
+          bwrap: No permissions to create new namespace | kernel.unprivileged_userns_clone | 0 | turned off | sysctl -w kernel.unprivileged_userns_clone=1
+          bwrap: Creating new namespace failed: ENOSPC | user.max_user_namespaces | 0 | turned off | sysctl -w user.max_user_namespaces
+          bwrap: No permissions to create new namespace | user.max_user_namespaces | 9 | container | seccomp=unconfined
           bwrap: Can't mount proc on /newroot/proc: Operation not permitted | none | 0 | /proc | systempaths=unconfined
-          bwrap: Can't find source path /x | kernel/apparmor_restrict_unprivileged_userns | 1 | could not set | Mend
+          bwrap: Can't find source path /x | kernel.apparmor_restrict_unprivileged_userns | 1 | could not set | Mend
           """)
   void eachKnownFailureHasItsCauseAndRemedy(
       String output, String setting, String value, String cause, String remedy) {

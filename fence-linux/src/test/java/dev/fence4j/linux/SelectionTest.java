@@ -8,11 +8,9 @@ import dev.fence4j.Guarantee;
 import dev.fence4j.Plan;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
-import dev.fence4j.spi.CheckRequest;
 import dev.fence4j.spi.Fence;
 import dev.fence4j.spi.Mechanism;
-import dev.fence4j.spi.WrapRequest;
-import dev.fence4j.spi.Wrapping;
+import dev.fence4j.testkit.internal.ForwardingFence;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
@@ -32,8 +30,10 @@ class SelectionTest {
   private Sandbox.Builder both;
 
   /** bubblewrap under a later default's name, with one guarantee more and one fewer. */
-  public static final class Second implements Fence {
-    private final Fence real = new Bubblewrap();
+  public static final class Second extends ForwardingFence {
+    public Second() {
+      super(new Bubblewrap());
+    }
 
     @Override
     public String id() {
@@ -41,21 +41,11 @@ class SelectionTest {
     }
 
     @Override
-    public Mechanism check(CheckRequest request) throws FenceException {
-      return real.check(request);
-    }
-
-    @Override
     public Set<Guarantee> guarantees(Mechanism mechanism) {
-      Set<Guarantee> kept = new HashSet<>(real.guarantees(mechanism));
+      Set<Guarantee> kept = new HashSet<>(super.guarantees(mechanism));
       kept.remove(Guarantee.READS_CONFINED);
       kept.add(EXTRA);
       return kept;
-    }
-
-    @Override
-    public Wrapping wrap(WrapRequest request) throws FenceException {
-      return real.wrap(request);
     }
   }
 

@@ -4,23 +4,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fence4j.Event;
 import dev.fence4j.FenceException;
-import dev.fence4j.Guarantee;
 import dev.fence4j.Outcome;
 import dev.fence4j.Sandbox;
 import dev.fence4j.Watching;
 import dev.fence4j.launcher.kernel.Architecture;
 import dev.fence4j.launcher.kernel.Syscall;
-import dev.fence4j.spi.CheckRequest;
-import dev.fence4j.spi.Fence;
-import dev.fence4j.spi.Mechanism;
 import dev.fence4j.spi.Observer;
 import dev.fence4j.spi.WrapRequest;
 import dev.fence4j.spi.Wrapping;
+import dev.fence4j.testkit.internal.ForwardingFence;
 import java.io.File;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -29,27 +25,14 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** The supervisor's own failures and limits, and the processes that it keeps the child from. */
 class SupervisorTest {
   /** The landlock backend, whose supervisor's thread dies at its first refusal. */
-  private static final class Mortal implements Fence {
-    private final Fence real = new Landlock();
-
-    @Override
-    public String id() {
-      return real.id();
-    }
-
-    @Override
-    public Mechanism check(CheckRequest request) throws FenceException {
-      return real.check(request);
-    }
-
-    @Override
-    public Set<Guarantee> guarantees(Mechanism mechanism) {
-      return real.guarantees(mechanism);
+  private static final class Mortal extends ForwardingFence {
+    Mortal() {
+      super(new Landlock());
     }
 
     @Override
     public Wrapping wrap(WrapRequest request) throws FenceException {
-      Wrapping whole = real.wrap(request);
+      Wrapping whole = super.wrap(request);
       Wrapping.Builder copy =
           Wrapping.builder(whole.argv()).controlSocket(whole.controlSocket().orElseThrow());
       whole.files().forEach(copy::file);

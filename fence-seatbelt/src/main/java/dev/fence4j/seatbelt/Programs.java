@@ -1,6 +1,7 @@
 package dev.fence4j.seatbelt;
 
 import dev.fence4j.FenceException;
+import dev.fence4j.internal.OperatingSystem;
 import dev.fence4j.spi.CheckRequest;
 import dev.fence4j.spi.Mechanism;
 import java.nio.file.Files;
@@ -36,11 +37,10 @@ record Programs(Path sandboxExec, Path log, Path perl) {
   }
 
   void checkSystem() throws FenceException {
-    String system = System.getProperty("os.name", "");
-    if (equals(SYSTEM) && !system.startsWith("Mac")) {
+    if (equals(SYSTEM) && !OperatingSystem.MACOS.isCurrent()) {
       throw new FenceException(
           FenceException.BACKEND_MISSING,
-          "Seatbelt is part of macOS, and this is " + system + ".",
+          "Seatbelt is part of macOS, and this is " + OperatingSystem.currentName() + ".",
           "Choose another backend.");
     }
   }

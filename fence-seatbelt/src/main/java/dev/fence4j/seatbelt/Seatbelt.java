@@ -3,6 +3,7 @@ package dev.fence4j.seatbelt;
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.PathRule.Kind;
+import dev.fence4j.internal.OperatingSystem;
 import dev.fence4j.spi.CheckRequest;
 import dev.fence4j.spi.Fence;
 import dev.fence4j.spi.Mechanism;
@@ -64,7 +65,7 @@ public final class Seatbelt implements Fence {
 
   @Override
   public boolean suitsThisSystem() {
-    return System.getProperty("os.name", "").startsWith("Mac");
+    return OperatingSystem.MACOS.isCurrent();
   }
 
   @Override

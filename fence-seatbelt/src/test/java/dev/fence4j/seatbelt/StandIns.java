@@ -7,6 +7,7 @@ import dev.fence4j.Command;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
 import dev.fence4j.spi.Fence;
+import dev.fence4j.testkit.internal.ForwardingFence;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -72,7 +73,7 @@ final class StandIns implements AutoCloseable {
   /** The backend, marked as enforcing nothing so that it is spared the trial. */
   Fence untried() {
     Fence backend = backend().build();
-    return new Untried(backend);
+    return ForwardingFence.untried(backend);
   }
 
   Sandbox open(Fence fence) throws IOException {

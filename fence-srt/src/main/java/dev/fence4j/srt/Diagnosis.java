@@ -1,30 +1,17 @@
 package dev.fence4j.srt;
 
 import dev.fence4j.FenceException;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.List;
-import java.util.Map;
+import dev.fence4j.launcher.kernel.NamespaceRefusal;
+import dev.fence4j.launcher.kernel.Sysctl;
+import java.util.Optional;
 import java.util.function.UnaryOperator;
 
 /** Turns what srt said before it gave up into a cause and what to type. */
 final class Diagnosis {
-  /** How bwrap, and then srt's own helper, report a user namespace that they may not use. */
-  private static final List<String> NAMESPACE_ERRORS =
-      List.of("namespace", "uid map", "uid_map", "setgroups", "unshare", "RTM_NEW", "make / slave");
-
-  /** Each setting that forbids user namespaces, and what undoes it. */
-  private static final Map<String, String> SWITCHES =
-      Map.of(
-          "kernel.apparmor_restrict_unprivileged_userns=1", "0",
-          "kernel.unprivileged_userns_clone=0", "1",
-          "user.max_user_namespaces=0", "15000");
-
   private Diagnosis() {}
 
   static FenceException of(String output) {
-    return of(output, Diagnosis::sysctl);
+    return of(output, Sysctl::read);
   }
 
   static FenceException of(String output, UnaryOperator<String> sysctl) {
@@ -40,32 +27,16 @@ final class Diagnosis {
           "This policy needs more mounts than srt can make, which is about 3,000.",
           "Grant or deny a common folder in place of the many paths in it.");
     }
-    if (NAMESPACE_ERRORS.stream().noneMatch(output::contains)) {
+    Optional<NamespaceRefusal> refusal = NamespaceRefusal.in(output, sysctl);
+    if (refusal.isEmpty()) {
       return new FenceException(
           FenceException.BACKEND_FAILED,
           "srt did not start the command: " + output,
           "Mend what the message names, or choose another backend.");
     }
-    String remedy =
-        "Run outside this container or sandbox, or start the container with --security-opt"
-            + " seccomp=unconfined, apparmor=unconfined and systempaths=unconfined.";
-    for (Map.Entry<String, String> off : SWITCHES.entrySet()) {
-      String name = off.getKey().substring(0, off.getKey().indexOf('='));
-      if (off.getKey().equals(name + "=" + sysctl.apply(name))) {
-        remedy = "Run: sudo sysctl -w " + name + "=" + off.getValue();
-      }
-    }
     return new FenceException(
         FenceException.BACKEND_FAILED,
         "srt needs user namespaces, one inside another, and is refused them here (" + output + ").",
-        remedy);
-  }
-
-  private static String sysctl(String name) {
-    try {
-      return Files.readAllLines(Path.of("/proc/sys", name.replace('.', '/'))).get(0);
-    } catch (IOException kernelLacksIt) {
-      return "";
-    }
+        refusal.get().remedy());
   }
 }

@@ -1,5 +1,6 @@
 package dev.fence4j.srt;
 
+import dev.fence4j.launcher.MountTable;
 import dev.fence4j.launcher.Words;
 import dev.fence4j.launcher.kernel.LandlockAbi;
 import dev.fence4j.launcher.kernel.RefusedCalls;
@@ -18,9 +19,9 @@ final class Hardening {
     script.add("landlock", onFolders, 0, 0);
     layout.settings.allowWrite.forEach(
         path -> script.add("allow", path, layout.isFolder(path) ? onFolders : onFiles));
-    script.add("allow", LinuxLayout.DEV, onFolders).add("allow", LinuxLayout.PROC, onFiles);
+    script.add("allow", MountTable.DEV, onFolders).add("allow", MountTable.PROC, onFiles);
     if (layout.privateTmp) {
-      script.add("allow", LinuxLayout.TMP, onFolders);
+      script.add("allow", MountTable.TMP, onFolders);
     }
     script.add("allow-streams", 0, onFiles);
   }

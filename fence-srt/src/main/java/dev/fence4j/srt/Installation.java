@@ -1,11 +1,11 @@
 package dev.fence4j.srt;
 
 import dev.fence4j.FenceException;
+import dev.fence4j.internal.OperatingSystem;
+import dev.fence4j.launcher.HostLauncher;
 import dev.fence4j.launcher.Launcher;
-import dev.fence4j.launcher.kernel.LandlockAbi;
 import dev.fence4j.spi.CheckRequest;
 import dev.fence4j.spi.Mechanism;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -19,7 +19,7 @@ record Installation(Mechanism mechanism) {
 
   private static final String USUAL_PACKAGE = "/usr/lib/node_modules/" + NpmPackage.NAME;
 
-  static Mechanism admit(CheckRequest request, Platform platform, Optional<Path> chosen)
+  static Mechanism admit(CheckRequest request, OperatingSystem platform, Optional<Path> chosen)
       throws FenceException {
     Path given = chosen.or(() -> request.find("srt")).orElseThrow();
     Optional<Path> interpreter = Node.namedBy(given, request);
@@ -41,7 +41,7 @@ record Installation(Mechanism mechanism) {
             .withFact("package", srt.folder().toString())
             .withFact("bash", request.admit(byName.get(0)).toString())
             .withFact("PATH", searchPathOf(byName));
-    return platform == Platform.LINUX ? admitForLinux(request, srt.folder(), found) : found;
+    return platform == OperatingSystem.LINUX ? admitForLinux(request, srt.folder(), found) : found;
   }
 
   /** The system's own comes first, so that srt's PATH seldom holds a folder of the person's. */
@@ -77,21 +77,8 @@ record Installation(Mechanism mechanism) {
     if (Files.notExists(helper)) {
       throw NpmPackage.broken("lacks " + folder.relativize(helper), folder);
     }
-    Path launcher = Launcher.install(request);
-    found =
-        found
-            .withFact("apply-seccomp", request.admit(helper).toString())
-            .withFact("launcher", launcher.toString())
-            .withFact("landlock", Integer.toString(Launcher.probe(request, launcher).landlockAbi()))
-            .withConnectProbe(List.of(launcher.toString(), "dial"));
-    try {
-      return Files.getAttribute(launcher, "unix:uid").equals(0)
-          ? found.withFact("root", "")
-          : found;
-    } catch (IOException e) {
-      throw new FenceException(
-          FenceException.STATE_FOLDER, "Cannot examine " + launcher + ".", "Check again.", e);
-    }
+    found = found.withFact("apply-seccomp", request.admit(helper).toString());
+    return HostLauncher.find(request, found, Integer.MAX_VALUE);
   }
 
   private static Path seccompHelperIn(Path folder) {
@@ -121,19 +108,7 @@ record Installation(Mechanism mechanism) {
         .orElse(seccompHelperIn(Path.of(USUAL_PACKAGE)));
   }
 
-  Path launcher() {
-    return Path.of(mechanism.fact("launcher").orElse("/fence-launcher"));
-  }
-
   String searchPath() {
     return mechanism.fact("PATH").orElse("/usr/bin:/bin");
-  }
-
-  LandlockAbi landlockAbi() {
-    return new LandlockAbi(Integer.parseInt(mechanism.fact("landlock").orElse("0")));
-  }
-
-  boolean isRoot() {
-    return mechanism.fact("root").isPresent();
   }
 }

@@ -1,5 +1,11 @@
 package dev.fence4j.srt;
 
+import static dev.fence4j.launcher.MountTable.DEV;
+import static dev.fence4j.launcher.MountTable.DEVICES;
+import static dev.fence4j.launcher.MountTable.PROC;
+import static dev.fence4j.launcher.MountTable.ROOT;
+import static dev.fence4j.launcher.MountTable.TMP;
+
 import dev.fence4j.FenceException;
 import dev.fence4j.PathRule;
 import dev.fence4j.spi.Access;
@@ -17,22 +23,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** The four lists that make srt mount what a launch's file rules say. */
 final class LinuxLayout {
-  static final Path ROOT = Path.of("/");
-  static final Path TMP = Path.of("/tmp");
-  static final Path DEV = Path.of("/dev");
-  static final Path PROC = Path.of("/proc");
-
-  /** What srt's {@code /dev} holds of the host's. */
-  static final Set<Path> DEVICES =
-      Stream.of("null", "zero", "full", "random", "urandom", "tty")
-          .map(DEV::resolve)
-          .collect(Collectors.toCollection(TreeSet::new));
-
   final Settings settings = new Settings();
   final boolean privateTmp;
 

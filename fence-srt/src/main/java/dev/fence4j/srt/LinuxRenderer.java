@@ -4,6 +4,9 @@ import dev.fence4j.FenceException;
 import dev.fence4j.PathRule;
 import dev.fence4j.PathRule.Kind;
 import dev.fence4j.launcher.CommandScript;
+import dev.fence4j.launcher.HostLauncher;
+import dev.fence4j.launcher.MountNotes;
+import dev.fence4j.launcher.MountTable;
 import dev.fence4j.launcher.StandIns;
 import dev.fence4j.launcher.Words;
 import dev.fence4j.spi.Access;
@@ -44,6 +47,7 @@ final class LinuxRenderer {
   private final WrapRequest request;
   private final FileRules files;
   private final Installation installed;
+  private final HostLauncher launcher;
   private final Invocation srt;
   private final Map<Path, GeneratedFile> standIns;
   private final Map<Path, String> needed = new LinkedHashMap<>();
@@ -53,11 +57,12 @@ final class LinuxRenderer {
     this.request = request;
     files = request.files();
     installed = new Installation(request.mechanism());
+    launcher = HostLauncher.of(request.mechanism());
     srt = new Invocation(request, installed);
     standIns = new StandIns(request).byHiddenPath();
     standIns.forEach((hidden, file) -> needed.put(file.path(), "shown in place of " + hidden));
     needed.put(srt.folder, "srt's sockets");
-    needed.put(installed.launcher(), "the launcher");
+    needed.put(launcher.path(), "the launcher");
     needed.put(installed.seccompHelper(), "srt runs it inside");
     needed.put(installed.program("bash"), "srt runs it inside");
     needed.put(installed.program("socat"), "srt runs it inside");
@@ -82,11 +87,11 @@ final class LinuxRenderer {
             words::toString);
     List<String> argv =
         Invocation.words(
-            List.of(installed.launcher(), "watch"),
+            List.of(launcher.path(), "watch"),
             List.of("--control", srt.control, "--lock", request.ownerLock()),
-            List.of("--script", script.path(), "--refer", LinuxLayout.ROOT),
+            List.of("--script", script.path(), "--refer", MountTable.ROOT),
             List.of("--fittings", fittings.path(), "--"),
-            srt.argv(List.of(), settings, List.of(installed.launcher(), "receive", SCRIPT_FD)));
+            srt.argv(List.of(), settings, List.of(launcher.path(), "receive", SCRIPT_FD)));
     Wrapping.Builder wrapping = srt.wrapping(argv, settings).file(fittings).file(script);
     standIns.values().forEach(wrapping::file);
     describe(wrapping);
@@ -125,10 +130,10 @@ final class LinuxRenderer {
     if (!layout.settings.allowWrite.contains(SSH_SETTINGS)) {
       sealed.add(SSH_SETTINGS);
     }
-    if (installed.isRoot()) {
+    if (launcher.root()) {
       // Root needs no capability to chmod /dev/null for everyone, or to write the kernel's files.
-      sealed.addAll(LinuxLayout.DEVICES);
-      sealed.add(LinuxLayout.PROC);
+      sealed.addAll(MountTable.DEVICES);
+      sealed.add(MountTable.PROC);
     }
     sealed.forEach(path -> fittings.add("seal", path));
     return fittings.add("done");
@@ -144,14 +149,14 @@ final class LinuxRenderer {
     script.add("close", HOST_ROOT_FD);
     refuseTakenPorts();
     CommandScript.addRelays(script, request, Integer.toString(HTTP_PORT));
-    Hardening.addLandlock(script, installed.landlockAbi(), layout);
+    Hardening.addLandlock(script, launcher.landlock(), layout);
     Hardening.addSeccomp(script);
     OwnProxy.inherited(request).forEach(name -> script.add("inherit", name));
     if (request.terminal()) {
       // srt has taken the terminal away, so there is nothing to keep by staying in its session.
       script.add("new-session");
     }
-    return CommandScript.finish(script, request, installed.launcher(), srt.environment());
+    return CommandScript.finish(script, request, launcher.path(), srt.environment());
   }
 
   private void refuseTakenPorts() throws FenceException {
@@ -168,18 +173,16 @@ final class LinuxRenderer {
   }
 
   private void describe(Wrapping.Builder wrapping) {
-    for (Path folder : List.of(LinuxLayout.DEV, LinuxLayout.PROC)) {
-      wrapping.backendRule(PathRule.of(Kind.ALLOW_WRITE, folder, "private to the launch"));
+    for (Path folder : List.of(MountTable.DEV, MountTable.PROC)) {
+      wrapping.backendRule(MountNotes.privateFolder(folder));
     }
-    if (layout.privateTmp && !layout.scaffolds.contains(LinuxLayout.TMP)) {
-      String reason =
-          "private and empty; the working directory, the program and grants are bound back";
-      wrapping.backendRule(PathRule.of(Kind.ALLOW_WRITE, LinuxLayout.TMP, reason));
-    } else if (!layout.privateTmp && files.access(LinuxLayout.TMP) == Access.READ) {
+    if (layout.privateTmp && !layout.scaffolds.contains(MountTable.TMP)) {
+      wrapping.backendRule(MountNotes.privateFolder(MountTable.TMP));
+    } else if (!layout.privateTmp && files.access(MountTable.TMP) == Access.READ) {
       wrapping.warning("/tmp is the host's, and cannot be written.");
     }
-    if (layout.privateTmp && request.directory().equals(LinuxLayout.TMP)) {
-      wrapping.warning("The working directory is the private /tmp; grant /tmp to use the host's.");
+    if (layout.privateTmp && request.directory().equals(MountTable.TMP)) {
+      wrapping.warning(MountNotes.STARTS_IN_PRIVATE_TMP);
     }
     needed.forEach(
         (path, reason) -> {
@@ -193,8 +196,8 @@ final class LinuxRenderer {
         wrapping.backendRule(PathRule.of(Kind.DENY_WRITE, folder, "srt would grant it"));
       }
     }
-    if (!installed.landlockAbi().isUsable()) {
-      wrapping.warning("Without Landlock, the host's FIFOs and inherited files can be written.");
+    if (!launcher.landlock().isUsable()) {
+      wrapping.warning(MountNotes.NO_LANDLOCK);
     }
   }
 }

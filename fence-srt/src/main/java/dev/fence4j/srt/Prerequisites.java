@@ -1,6 +1,7 @@
 package dev.fence4j.srt;
 
 import dev.fence4j.FenceException;
+import dev.fence4j.internal.OperatingSystem;
 import dev.fence4j.spi.CheckRequest;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -33,17 +34,17 @@ final class Prerequisites {
           List.of("apk", "add"));
 
   private final CheckRequest request;
-  private final Platform platform;
+  private final OperatingSystem platform;
   private final boolean lacksSrt;
   private final List<String> lackedPackages;
 
-  Prerequisites(CheckRequest request, Platform platform, Optional<Path> chosen) {
+  Prerequisites(CheckRequest request, OperatingSystem platform, Optional<Path> chosen) {
     this.request = request;
     this.platform = platform;
-    lacksSrt = platform != Platform.UNSUPPORTED && chosen.isEmpty() && lacks("srt");
+    lacksSrt = platform != OperatingSystem.OTHER && chosen.isEmpty() && lacks("srt");
     lackedPackages =
         LINUX_TOOLS.stream()
-            .filter(tool -> platform == Platform.LINUX && lacks(tool.program()))
+            .filter(tool -> platform == OperatingSystem.LINUX && lacks(tool.program()))
             .map(Tool::packageName)
             .toList();
   }
@@ -54,10 +55,10 @@ final class Prerequisites {
 
   /** Names all that is missing at once, so that one round of installing is enough. */
   void require() throws FenceException {
-    if (platform == Platform.UNSUPPORTED) {
+    if (platform == OperatingSystem.OTHER) {
       throw new FenceException(
           FenceException.BACKEND_MISSING,
-          "Fence runs srt on Linux and macOS, and this is " + System.getProperty("os.name") + ".",
+          "Fence runs srt on Linux and macOS, and this is " + OperatingSystem.currentName() + ".",
           "Use a backend for this system.");
     }
     List<String> lacked = new ArrayList<>(lacksSrt ? List.of("srt") : List.of());

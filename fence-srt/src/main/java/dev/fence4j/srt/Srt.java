@@ -4,6 +4,7 @@ import dev.fence4j.Event;
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
+import dev.fence4j.internal.OperatingSystem;
 import dev.fence4j.spi.CheckRequest;
 import dev.fence4j.spi.Fence;
 import dev.fence4j.spi.Mechanism;
@@ -33,14 +34,14 @@ public final class Srt implements Fence {
           Guarantee.OWN_UNIX_SOCKETS, "srt cannot tell the child's Unix sockets from the host's.");
 
   private final Optional<Path> program;
-  private final Platform platform;
+  private final OperatingSystem platform;
 
   /** With the default options, as {@link java.util.ServiceLoader} makes it. */
   public Srt() {
-    this(Optional.empty(), Platform.current());
+    this(Optional.empty(), OperatingSystem.current());
   }
 
-  Srt(Optional<Path> program, Platform platform) {
+  Srt(Optional<Path> program, OperatingSystem platform) {
     this.program = program;
     this.platform = platform;
   }
@@ -81,7 +82,7 @@ public final class Srt implements Fence {
                 Guarantee.READS_CONFINED,
                 Guarantee.NETWORK_CLOSED,
                 Guarantee.HOST_LIST));
-    if (platform == Platform.LINUX) {
+    if (platform == OperatingSystem.LINUX) {
       kept.addAll(
           List.of(
               Guarantee.HOST_ENVIRONMENT_HIDDEN,
@@ -99,7 +100,9 @@ public final class Srt implements Fence {
 
   @Override
   public Wrapping wrap(WrapRequest request) throws FenceException {
-    return platform == Platform.LINUX ? LinuxRenderer.render(request) : MacRenderer.render(request);
+    return platform == OperatingSystem.LINUX
+        ? LinuxRenderer.render(request)
+        : MacRenderer.render(request);
   }
 
   @Override
@@ -109,12 +112,12 @@ public final class Srt implements Fence {
 
   @Override
   public boolean needsPlaceholders() {
-    return platform == Platform.LINUX;
+    return platform == OperatingSystem.LINUX;
   }
 
   @Override
   public ProxyRoute proxyRoute(Mode mode) {
-    return platform == Platform.LINUX ? ProxyRoute.RELAY_TO_PORT : ProxyRoute.PORT;
+    return platform == OperatingSystem.LINUX ? ProxyRoute.RELAY_TO_PORT : ProxyRoute.PORT;
   }
 
   @Override
@@ -139,7 +142,7 @@ public final class Srt implements Fence {
 
     /** Looks at nothing yet: the sandbox checks the machine. */
     public Srt build() {
-      return new Srt(program, Platform.current());
+      return new Srt(program, OperatingSystem.current());
     }
   }
 }

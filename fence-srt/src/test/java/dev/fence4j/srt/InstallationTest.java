@@ -7,6 +7,7 @@ import dev.fence4j.Check;
 import dev.fence4j.FenceException;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
+import dev.fence4j.internal.OperatingSystem;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -260,10 +261,11 @@ class InstallationTest {
         .containsExactly(List.of((sudo + "apt-get install socat").split(" ")), npm);
     assertThat(refusal(new Srt(), rig.policy()))
         .hasMessageContainingAll("srt, socat", "v20.0.0", "Run: " + String.join(" ", npm));
-    assertThat(open(new Srt(Optional.empty(), Platform.MACOS)).check().get(0).installCommands())
+    assertThat(
+            open(new Srt(Optional.empty(), OperatingSystem.MACOS)).check().get(0).installCommands())
         .containsExactly(npm);
     assertThat(
-            open(new Srt(Optional.empty(), Platform.UNSUPPORTED)).check().get(0).installCommands())
+            open(new Srt(Optional.empty(), OperatingSystem.OTHER)).check().get(0).installCommands())
         .isEmpty();
   }
 

@@ -6,20 +6,15 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.FencedProcess;
-import dev.fence4j.Guarantee;
 import dev.fence4j.Outcome;
 import dev.fence4j.Sandbox;
-import dev.fence4j.spi.CheckRequest;
-import dev.fence4j.spi.Fence;
-import dev.fence4j.spi.Mechanism;
-import dev.fence4j.spi.WrapRequest;
-import dev.fence4j.spi.Wrapping;
+import dev.fence4j.internal.OperatingSystem;
+import dev.fence4j.testkit.internal.ForwardingFence;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -45,34 +40,6 @@ class MacTest {
 
   MacTest() throws IOException {}
 
-  /** Spared the trial, which it would rightly fail. */
-  private record Untried(Srt srt) implements Fence {
-    @Override
-    public String id() {
-      return srt.id();
-    }
-
-    @Override
-    public Mechanism check(CheckRequest request) throws FenceException {
-      return srt.check(request);
-    }
-
-    @Override
-    public Set<Guarantee> guarantees(Mechanism mechanism) {
-      return srt.guarantees(mechanism);
-    }
-
-    @Override
-    public Wrapping wrap(WrapRequest request) throws FenceException {
-      return srt.wrap(request);
-    }
-
-    @Override
-    public boolean enforces() {
-      return false;
-    }
-  }
-
   @BeforeEach
   void open() throws IOException {
     Releases.needRealBackend();
@@ -95,7 +62,10 @@ class MacTest {
             """
                 .formatted(sandboxExec, Releases.packageOf(Releases.newestInThisLane())));
     sandbox =
-        rig.open(rig.builder(new Untried(new Srt(Optional.of(script), Platform.MACOS)), Rig.PATH));
+        rig.open(
+            rig.builder(
+                ForwardingFence.untried(new Srt(Optional.of(script), OperatingSystem.MACOS)),
+                Rig.PATH));
   }
 
   @Test

@@ -13,6 +13,7 @@ import dev.fence4j.PathRule;
 import dev.fence4j.Plan;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
+import dev.fence4j.internal.OperatingSystem;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -62,7 +63,8 @@ class SettingsTest {
 
   SettingsTest() throws IOException {}
 
-  private Plan plan(Platform platform, boolean proxy, Policy.Builder policy) throws IOException {
+  private Plan plan(OperatingSystem platform, boolean proxy, Policy.Builder policy)
+      throws IOException {
     Srt srt = new Srt(Optional.empty(), platform);
     Sandbox sandbox = rig.open(proxy ? rig.builder(srt, "") : rig.withoutProxy(srt, ""));
     return sandbox.plan(
@@ -105,7 +107,7 @@ class SettingsTest {
   @FieldSource("VERSIONS")
   void srtsSchemaKeepsEveryKey(String version) throws Exception {
     List<String> texts = new ArrayList<>();
-    for (Platform platform : List.of(Platform.LINUX, Platform.MACOS)) {
+    for (OperatingSystem platform : List.of(OperatingSystem.LINUX, OperatingSystem.MACOS)) {
       texts.add(settings(plan(platform, true, Policy.builder())).toString());
       texts.add(settings(plan(platform, false, everyKindOfRule().confineReads())).toString());
       // A plan's proxy has no port yet.
@@ -124,7 +126,8 @@ class SettingsTest {
   @FieldSource("VERSIONS")
   void withNoProxyExactlyTheHostsThatSrtRejectsAreRefusedByName(String version) throws Exception {
     String template =
-        settings(plan(Platform.LINUX, false, Policy.builder().allowHost("x.test"))).toString();
+        settings(plan(OperatingSystem.LINUX, false, Policy.builder().allowHost("x.test")))
+            .toString();
     List<String> entries = HOSTS.stream().map(host -> HostPattern.parse(host).toString()).toList();
     List<String> verdicts =
         judge(version, entries.stream().map(entry -> template.replace("x.test", entry)).toList());
@@ -135,22 +138,24 @@ class SettingsTest {
       Policy.Builder denying = Policy.builder().allowHost("x.test").denyHost(HOSTS.get(i));
       if (verdicts.get(i).equals("whole")) {
         assertThat(
-                settings(plan(Platform.LINUX, false, allowing))
+                settings(plan(OperatingSystem.LINUX, false, allowing))
                     .at("/network/allowedDomains/0")
                     .asText())
             .isEqualTo(entry);
         assertThat(
-                settings(plan(Platform.LINUX, false, denying))
+                settings(plan(OperatingSystem.LINUX, false, denying))
                     .at("/network/deniedDomains/0")
                     .asText())
             .isEqualTo(entry);
       } else {
-        assertThatThrownBy(() -> plan(Platform.LINUX, false, allowing))
+        assertThatThrownBy(() -> plan(OperatingSystem.LINUX, false, allowing))
             .hasMessageContaining("[" + entry + "]");
-        assertThatThrownBy(() -> plan(Platform.LINUX, false, denying))
+        assertThatThrownBy(() -> plan(OperatingSystem.LINUX, false, denying))
             .hasMessageContaining("[" + entry + "]");
         assertThat(
-                settings(plan(Platform.LINUX, true, allowing)).get("network").has("socksProxyPort"))
+                settings(plan(OperatingSystem.LINUX, true, allowing))
+                    .get("network")
+                    .has("socksProxyPort"))
             .isTrue();
       }
     }
@@ -158,7 +163,7 @@ class SettingsTest {
 
   @ParameterizedTest
   @EnumSource(names = {"LINUX", "MACOS"})
-  void everyPathIsLiteralAndNothingWeakensSrt(Platform platform) throws Exception {
+  void everyPathIsLiteralAndNothingWeakensSrt(OperatingSystem platform) throws Exception {
     Plan plan = plan(platform, true, everyKindOfRule());
     JsonNode settings = settings(plan);
     assertThat(settings.fieldNames())
@@ -181,14 +186,14 @@ class SettingsTest {
 
   @Test
   void thePlanListsWhatSrtGrantsAndProtectsOnItsOwn() throws Exception {
-    assertThat(plan(Platform.LINUX, true, rig.policy()).backendRules())
+    assertThat(plan(OperatingSystem.LINUX, true, rig.policy()).backendRules())
         .extracting(PathRule::kind, rule -> rule.path().toString())
         .contains(
             tuple(PathRule.Kind.ALLOW_WRITE, "/dev"),
             tuple(PathRule.Kind.ALLOW_WRITE, "/tmp"),
             tuple(PathRule.Kind.DENY_WRITE, "/tmp/claude"),
             tuple(PathRule.Kind.DENY_READ, "/etc/ssh/ssh_config.d"));
-    Plan mac = plan(Platform.MACOS, true, rig.policy());
+    Plan mac = plan(OperatingSystem.MACOS, true, rig.policy());
     assertThat(mac.backendRules())
         .extracting(PathRule::kind, rule -> rule.path().toString())
         .contains(
@@ -202,25 +207,29 @@ class SettingsTest {
   void onMacOsAHiddenPathIsAlsoUnwritableAndAGrantAlsoReadable() throws Exception {
     Path hidden = rig.work.resolve("hidden");
     Path link = Files.createSymbolicLink(rig.work.resolve("link"), hidden);
-    Plan plan = plan(Platform.MACOS, true, rig.policy().denyRead(rig.root).denyRead(link));
+    Plan plan = plan(OperatingSystem.MACOS, true, rig.policy().denyRead(rig.root).denyRead(link));
     assertThat(paths(plan, "denyRead")).contains(rig.root.toString(), hidden.toString());
     assertThat(paths(plan, "allowRead")).contains(rig.work.toString());
     assertThat(paths(plan, "denyWrite")).contains(hidden.toString(), link.toString());
 
     Plan confined =
-        plan(Platform.MACOS, true, rig.policy().confineReads().denyRead(Path.of("/dev/zero")));
+        plan(
+            OperatingSystem.MACOS,
+            true,
+            rig.policy().confineReads().denyRead(Path.of("/dev/zero")));
     assertThat(paths(confined, "allowRead")).contains("/dev");
     assertThat(paths(confined, "denyRead")).contains("/", "/dev/zero");
 
     Path deeper = Files.createDirectories(hidden.resolve("deeper"));
     assertThatThrownBy(
-            () -> plan(Platform.MACOS, true, rig.policy().denyRead(hidden).allowWrite(deeper)))
+            () ->
+                plan(OperatingSystem.MACOS, true, rig.policy().denyRead(hidden).allowWrite(deeper)))
         .hasMessageContaining("srt cannot grant writing " + deeper);
   }
 
   @ParameterizedTest
   @EnumSource(names = {"LINUX", "MACOS"})
-  void whatSrtCannotKeepIsRefusedByName(Platform platform) {
+  void whatSrtCannotKeepIsRefusedByName(OperatingSystem platform) {
     assertThatThrownBy(() -> plan(platform, true, rig.policy().allowAllNetwork()))
         .hasMessageContainingAll("open-network", "list the hosts");
     assertThatThrownBy(() -> plan(platform, true, rig.policy().mode(Mode.MONITOR)))
@@ -230,19 +239,19 @@ class SettingsTest {
   @ParameterizedTest
   @ValueSource(strings = {"localhost:3128", "127.0.0.1:1080"})
   void aLoopbackPortThatSrtUsesItselfIsRefused(String host) {
-    assertThatThrownBy(() -> plan(Platform.LINUX, true, rig.policy().allowHost(host)))
+    assertThatThrownBy(() -> plan(OperatingSystem.LINUX, true, rig.policy().allowHost(host)))
         .hasMessageContaining("cannot carry " + host);
   }
 
   @Test
   void aRuleThatSrtWouldDropIsRefused() throws Exception {
-    plan(Platform.LINUX, true, rig.policy().allowWrite(Path.of("/dev/null")));
+    plan(OperatingSystem.LINUX, true, rig.policy().allowWrite(Path.of("/dev/null")));
     assertThatThrownBy(
-            () -> plan(Platform.LINUX, true, rig.policy().denyRead(Path.of("/dev/zero"))))
+            () -> plan(OperatingSystem.LINUX, true, rig.policy().denyRead(Path.of("/dev/zero"))))
         .hasMessageContainingAll("/dev/zero", FenceException.BAD_PATH);
     Path file = Rig.write(rig.work.resolve("file"), "");
     Policy.Builder buried = Policy.builder().confineReads().allowRead(rig.work).allowWrite(file);
-    assertThatThrownBy(() -> plan(Platform.LINUX, true, buried))
+    assertThatThrownBy(() -> plan(OperatingSystem.LINUX, true, buried))
         .hasMessageContaining("single file " + file);
   }
 }

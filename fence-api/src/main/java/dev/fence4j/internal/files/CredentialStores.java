@@ -1,5 +1,6 @@
 package dev.fence4j.internal.files;
 
+import dev.fence4j.internal.OperatingSystem;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -147,7 +148,7 @@ public final class CredentialStores {
     addIfAbsolute(configHomes, hostEnvironment.getOrDefault("XDG_CONFIG_HOME", ""));
     addIfAbsolute(dataHomes, hostEnvironment.getOrDefault("XDG_DATA_HOME", ""));
 
-    boolean mac = System.getProperty("os.name", "").startsWith("Mac");
+    boolean mac = OperatingSystem.MACOS.isCurrent();
     List<Guarded> stores = new ArrayList<>();
     for (Path home : homes) {
       configHomes.add(home.resolve(".config"));

@@ -5,6 +5,7 @@ import static dev.fence4j.launcher.kernel.Abi.EBUSY;
 import static dev.fence4j.launcher.kernel.Abi.EINVAL;
 import static dev.fence4j.launcher.kernel.Abi.SOCK_DGRAM;
 
+import dev.fence4j.launcher.kernel.Sysctl;
 import java.nio.file.Path;
 import java.util.Optional;
 
@@ -25,14 +26,10 @@ public final class Abilities {
 
   /** Under Yama's stricter settings not even a parent may look at its child. */
   public static Optional<String> inspectionProblem(boolean root) {
-    try {
-      int scope = Integer.parseInt(Family.read("/proc/sys/kernel/yama/ptrace_scope").strip());
-      return scope > (root ? 2 : 1)
-          ? Optional.of("kernel.yama.ptrace_scope is " + scope + ", and must be 0 or 1")
-          : Optional.empty();
-    } catch (Errno noYama) {
-      return Optional.empty();
-    }
+    int scope = Sysctl.ptraceScope();
+    return scope > (root ? 2 : 1)
+        ? Optional.of("kernel.yama.ptrace_scope is " + scope + ", and must be 0 or 1")
+        : Optional.empty();
   }
 
   /** Loads JNA, and tries on the JVM itself what a supervisor that decides does to a child. */

@@ -1,0 +1,54 @@
+package dev.fence4j.launcher;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.launcher.kernel.LandlockAbi;
+import dev.fence4j.spi.CheckRequest;
+import dev.fence4j.spi.Mechanism;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+
+/**
+ * The launcher as it is installed on this machine, and what it found of the kernel.
+ *
+ * @param root whether it runs as root
+ * @param listenerError the error on making a seccomp listener, or 0
+ */
+public record HostLauncher(Path path, LandlockAbi landlock, boolean root, int listenerError) {
+  /** Installs and asks the launcher, and records the answers in the mechanism. */
+  public static Mechanism find(CheckRequest request, Mechanism found, int landlockAbiLimit)
+      throws FenceException {
+    Path launcher = Launcher.install(request);
+    String[] answer = request.ask(launcher, "probe").split(" ", 2);
+    int abi = Math.min(Integer.parseInt(answer[0]), landlockAbiLimit);
+    return found
+        .withFact("launcher", launcher.toString())
+        .withFact("landlock", Integer.toString(abi))
+        .withFact("root", Boolean.toString(isRoots(launcher)))
+        .withFact("listener-error", answer[1])
+        .withConnectProbe(List.of(launcher.toString(), "dial"));
+  }
+
+  /** Reads back what {@link #find} recorded, with the usual values for a plan made elsewhere. */
+  public static HostLauncher of(Mechanism found) {
+    return new HostLauncher(
+        Path.of(found.fact("launcher").orElse("/fence-launcher")),
+        new LandlockAbi(
+            found.fact("landlock").map(Integer::parseInt).orElse(LandlockAbi.UNIX_SOCKETS)),
+        found.fact("root").map(Boolean::parseBoolean).orElse(false),
+        found.fact("listener-error").map(Integer::parseInt).orElse(0));
+  }
+
+  private static boolean isRoots(Path launcher) throws FenceException {
+    try {
+      return Files.getAttribute(launcher, "unix:uid").equals(0);
+    } catch (IOException e) {
+      throw new FenceException(
+          FenceException.STATE_FOLDER,
+          "Cannot examine Fence's launcher: " + e.getMessage(),
+          "Stop whatever removes files from Fence's state folder.",
+          e);
+    }
+  }
+}
