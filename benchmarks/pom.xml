@@ -44,7 +44,7 @@
               <outputFile>${project.build.directory}/fence-benchmarks.jar</outputFile>
               <transformers combine.children="append">
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
-                  <mainClass>dev.fence4j.benchmarks.LaunchBenchmark</mainClass>
+                  <mainClass>dev.fence4j.benchmarks.Benchmarks</mainClass>
                 </transformer>
               </transformers>
             </configuration>

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.Locale;
 import java.util.Random;
 import java.util.concurrent.Callable;
 
@@ -32,8 +33,8 @@ final class Rounds {
       return System.nanoTime() - start;
     }
 
-    double millis(int percentile) {
-      return Arrays.stream(nanos).sorted().toArray()[nanos.length * percentile / 100] / 1e6;
+    double medianMillis() {
+      return Arrays.stream(nanos).sorted().toArray()[nanos.length / 2] / 1e6;
     }
   }
 
@@ -41,12 +42,7 @@ final class Rounds {
   private final int warmUp;
   private final int rounds;
   private final List<Variant> variants = new ArrayList<>();
-  private int baseline;
   private Callable<Integer> reset = () -> 0;
-
-  Rounds(int warmUp, int rounds) {
-    this("Launch of `true`", warmUp, rounds);
-  }
 
   Rounds(String title, int warmUp, int rounds) {
     this.title = title;
@@ -54,15 +50,10 @@ final class Rounds {
     this.rounds = rounds;
   }
 
-  /** Adds a launch, which returns its exit status. */
+  /** Adds a launch, which returns its exit status. The first is the baseline. */
   Rounds add(String name, Callable<Integer> launch) {
     variants.add(new Variant(name, launch, rounds));
     return this;
-  }
-
-  Rounds addBaseline(String name, Callable<Integer> launch) {
-    baseline = variants.size();
-    return add(name, launch);
   }
 
   /** Undoes a launch's work, outside the time taken. */
@@ -71,7 +62,7 @@ final class Rounds {
     return this;
   }
 
-  /** Measures, and prints a table. */
+  /** Measures, and prints rows of the table. */
   void print() throws Exception {
     List<Variant> order = new ArrayList<>(variants);
     Random random = new Random(1);
@@ -82,13 +73,20 @@ final class Rounds {
         reset.call();
       }
     }
-    System.out.println("| " + title + " | Median ms | 90th percentile ms | Ratio |");
-    System.out.println("|---|---|---|---|");
+    double baseline = variants.get(0).medianMillis();
+    System.out.printf("| **%s**, %d rounds | | |%n", title, rounds);
     for (Variant variant : variants) {
-      double median = variant.millis(50);
+      double median = variant.medianMillis();
       System.out.printf(
-          "| %s | %.1f | %.1f | %.2f |%n",
-          variant.name, median, variant.millis(90), median / variants.get(baseline).millis(50));
+          Locale.ROOT, "| %s | %,.1f | %.2f |%n", variant.name, median, median / baseline);
     }
+  }
+
+  static void printHeading() {
+    System.out.println("| Measure | Median, ms | Ratio |\n|---|---|---|");
+  }
+
+  static void printSkip(String name, String reason) {
+    System.out.println("| Skipped in `" + name + "`: " + reason.replace('\n', ' ') + " | | |");
   }
 }

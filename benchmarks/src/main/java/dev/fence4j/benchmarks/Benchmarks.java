@@ -1,0 +1,43 @@
+package dev.fence4j.benchmarks;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Runs the benchmarks that are named, or all, and prints one table. Run it in the checkout. */
+public final class Benchmarks {
+  private interface Benchmark {
+    void run(Bench bench) throws Exception;
+  }
+
+  private Benchmarks() {}
+
+  public static void main(String[] args) throws Exception {
+    Map<String, Benchmark> all = new LinkedHashMap<>();
+    all.put("bubblewrap", LaunchBenchmarks::bubblewrap);
+    all.put("landlock", LaunchBenchmarks::landlock);
+    all.put("srt", LaunchBenchmarks::srt);
+    all.put("docker", LaunchBenchmarks::docker);
+    all.put("first", FirstLaunch::measure);
+    all.put("git", WorkBenchmarks::git);
+    all.put("copy", WorkBenchmarks::copy);
+    all.put("maven", WorkBenchmarks::maven);
+    List<String> chosen = args.length == 0 ? List.copyOf(all.keySet()) : List.of(args);
+    for (String name : chosen) {
+      if (!all.containsKey(name)) {
+        System.err.println("No benchmark is named " + name + "; choose from " + all.keySet());
+        System.exit(2);
+      }
+    }
+    Rounds.printHeading();
+    for (String name : chosen) {
+      try (Bench bench = new Bench()) {
+        requireNonNull(all.get(name)).run(bench);
+      } catch (Bench.Unavailable e) {
+        Rounds.printSkip(name, e.reason);
+      }
+    }
+  }
+}

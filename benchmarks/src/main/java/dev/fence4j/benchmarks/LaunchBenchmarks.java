@@ -1,0 +1,105 @@
+package dev.fence4j.benchmarks;
+
+import dev.fence4j.Command;
+import dev.fence4j.Policy;
+import dev.fence4j.Sandbox;
+import dev.fence4j.docker.Docker;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Warm launch-to-exit of {@code true} on each backend, beside its bare mechanism. */
+final class LaunchBenchmarks {
+  private static final String IMAGE_VARIABLE = "FENCE_BENCHMARK_IMAGE";
+  private static final String HOSTS = "A write grant and a host list";
+  private static final String WORKSPACE = "A workspace and a host list";
+  private static final List<String> TRUE = List.of("true");
+  private static final List<String> BARE_BWRAP =
+      words(
+          "bwrap --unshare-user-try --unshare-pid --unshare-ipc --unshare-uts --unshare-cgroup-try"
+              + " --unshare-net --ro-bind / / --dev /dev --proc /proc true");
+  private static final List<String> HARDENED_DOCKER =
+      words(
+          "docker run --rm --init --cap-drop=ALL --security-opt=no-new-privileges:true"
+              + " --pids-limit=512 --network=none --pull=never");
+
+  private LaunchBenchmarks() {}
+
+  static void bubblewrap(Bench bench) throws Exception {
+    Sandbox sandbox = bench.sandbox("bubblewrap");
+    Command command = bench.command(TRUE);
+    Policy hosts = hosts(bench);
+    Policy workspace = workspace(bench);
+    new Rounds("Warm launch, `bubblewrap`", 1_500, 500)
+        .add("Bare `bwrap`", () -> start(BARE_BWRAP))
+        .add(HOSTS, () -> sandbox.run(hosts, command).exitCode())
+        .add(
+            "The same, not watched",
+            () -> sandbox.run(hosts, command.withWatching(false)).exitCode())
+        .add(WORKSPACE, () -> sandbox.run(workspace, command).exitCode())
+        .print();
+    ProcessBuilder srt = bench.srt();
+    new Rounds("Warm launch, `bubblewrap` beside srt", 3, 31)
+        .add(HOSTS, () -> sandbox.run(hosts, command).exitCode())
+        .add("srt's own command", () -> srt.start().waitFor())
+        .print();
+  }
+
+  static void landlock(Bench bench) throws Exception {
+    Sandbox sandbox = bench.sandbox("landlock");
+    Command command = bench.command(TRUE);
+    Policy hosts = hosts(bench);
+    new Rounds("Warm launch, `landlock`", 1_500, 500)
+        .add("A plain `ProcessBuilder`", () -> start(TRUE))
+        .add(HOSTS, () -> sandbox.run(hosts, command).exitCode())
+        .print();
+  }
+
+  static void srt(Bench bench) throws Exception {
+    ProcessBuilder srt = bench.srt();
+    Rounds rounds = new Rounds("Warm launch, `srt`", 5, 41);
+    compare(
+        bench, bench.sandbox("srt"), rounds.add("srt's own command", () -> srt.start().waitFor()));
+  }
+
+  static void docker(Bench bench) throws Exception {
+    String image = System.getenv(IMAGE_VARIABLE);
+    if (image == null) {
+      throw new Bench.Unavailable("Set " + IMAGE_VARIABLE + " to an image that the engine has.");
+    }
+    Sandbox sandbox =
+        bench.sandbox(Sandbox.builder().backend(Docker.builder().image(image).build()));
+    List<String> bare = new ArrayList<>(HARDENED_DOCKER);
+    Object uid = Files.getAttribute(bench.work, "unix:uid");
+    Object gid = Files.getAttribute(bench.work, "unix:gid");
+    bare.addAll(List.of("--user=" + uid + ":" + gid, image, "true"));
+    Rounds rounds = new Rounds("Warm launch, `docker`", 5, 41);
+    compare(bench, sandbox, rounds.add("A hardened `docker run`", () -> start(bare)));
+  }
+
+  private static void compare(Bench bench, Sandbox sandbox, Rounds withBaseline) throws Exception {
+    Command command = bench.command(TRUE);
+    Policy hosts = hosts(bench);
+    Policy workspace = workspace(bench);
+    withBaseline
+        .add(HOSTS, () -> sandbox.run(hosts, command).exitCode())
+        .add(WORKSPACE, () -> sandbox.run(workspace, command).exitCode())
+        .print();
+  }
+
+  private static Policy hosts(Bench bench) {
+    return Policy.builder().allowWrite(bench.work).allowHost("example.org").build();
+  }
+
+  private static Policy workspace(Bench bench) {
+    return hosts(bench).toBuilder().workspace(bench.work).build();
+  }
+
+  private static int start(List<String> argv) throws Exception {
+    return new ProcessBuilder(argv).start().waitFor();
+  }
+
+  private static List<String> words(String line) {
+    return List.of(line.split(" ", -1));
+  }
+}
