@@ -14,6 +14,7 @@
     <license>
       <name>Apache-2.0</name>
       <url>https://www.apache.org/licenses/LICENSE-2.0.txt</url>
+      <distribution>repo</distribution>
     </license>
   </licenses>
 
@@ -241,6 +242,10 @@
           </configuration>
         </plugin>
         <plugin>
+          <artifactId>maven-dependency-plugin</artifactId>
+          <version>3.11.0</version>
+        </plugin>
+        <plugin>
           <artifactId>maven-install-plugin</artifactId>
           <version>3.2.0</version>
         </plugin>
@@ -359,6 +364,84 @@
       </build>
     </profile>
 
+    <!-- The licence in each published jar, and sources and Javadoc beside it. -->
+    <profile>
+      <id>attachments</id>
+      <activation>
+        <property>
+          <name>!quick</name>
+        </property>
+        <file>
+          <exists>${basedir}/src/main/java/module-info.java</exists>
+        </file>
+      </activation>
+      <build>
+        <resources>
+          <resource>
+            <directory>src/main/resources</directory>
+          </resource>
+          <resource>
+            <directory>..</directory>
+            <includes>
+              <include>LICENSE</include>
+            </includes>
+            <targetPath>META-INF</targetPath>
+          </resource>
+        </resources>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.4.0</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <configuration>
+              <!-- "missing" would demand a tag for every parameter and result. -->
+              <doclint>all,-missing</doclint>
+              <failOnWarnings>true</failOnWarnings>
+              <excludePackageNames>*.internal:*.internal.*</excludePackageNames>
+              <quiet>true</quiet>
+              <notimestamp>true</notimestamp>
+              <detectOfflineLinks>false</detectOfflineLinks>
+              <bottom>Licensed under Apache-2.0.</bottom>
+              <additionalJOptions>
+                <additionalJOption>-J-XX:TieredStopAtLevel=1</additionalJOption>
+                <additionalJOption>-J-XX:+UseSerialGC</additionalJOption>
+              </additionalJOptions>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <!-- It has a jar of its own, which the runner does not need. -->
+    <profile>
+      <id>example-backend</id>
+      <activation>
+        <property>
+          <name>!maven.test.skip</name>
+        </property>
+      </activation>
+      <modules>
+        <module>examples/backend</module>
+      </modules>
+    </profile>
+
     <!-- What the contract needs, for each backend's module: a proxy, a mock, and Maven 3.9. -->
     <profile>
       <id>contract</id>
@@ -396,7 +479,6 @@
         <plugins>
           <plugin>
             <artifactId>maven-dependency-plugin</artifactId>
-            <version>3.11.0</version>
             <executions>
               <execution>
                 <phase>process-test-resources</phase>

@@ -9,6 +9,7 @@
   </parent>
 
   <artifactId>fence-agent</artifactId>
+  <name>Fence for agents</name>
   <description>Agent presets, git lanes, toolchain caches and the outside gate.</description>
 
   <dependencies>

@@ -9,6 +9,7 @@
   </parent>
 
   <artifactId>fence-all</artifactId>
+  <name>Fence with its defaults</name>
   <description>One dependency for first use: the API, the proxy and the default backends.</description>
 
   <dependencies>
@@ -29,4 +30,20 @@
       <artifactId>fence-seatbelt</artifactId>
     </dependency>
   </dependencies>
+
+  <build>
+    <pluginManagement>
+      <plugins>
+        <plugin>
+          <artifactId>maven-javadoc-plugin</artifactId>
+          <configuration>
+            <!-- With no package to document, javadoc fails unless the module is named. -->
+            <additionalOptions>
+              <additionalOption>--module dev.fence4j.all</additionalOption>
+            </additionalOptions>
+          </configuration>
+        </plugin>
+      </plugins>
+    </pluginManagement>
+  </build>
 </project>

@@ -9,6 +9,7 @@
   </parent>
 
   <artifactId>fence-api</artifactId>
+  <name>Fence API</name>
   <description>Policy, the backend SPI, discovery, admission, the trial and the launch lifecycle.</description>
 
   <dependencies>

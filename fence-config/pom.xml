@@ -9,6 +9,7 @@
   </parent>
 
   <artifactId>fence-config</artifactId>
+  <name>Fence configuration</name>
   <description>Policy files, the machine and project layers, and the run record.</description>
 
   <properties>

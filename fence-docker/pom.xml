@@ -9,6 +9,7 @@
   </parent>
 
   <artifactId>fence-docker</artifactId>
+  <name>Fence for Docker</name>
   <description>The Docker backend, with its images and containers.</description>
 
   <dependencies>

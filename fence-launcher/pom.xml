@@ -9,6 +9,7 @@
   </parent>
 
   <artifactId>fence-launcher</artifactId>
+  <name>Fence launcher</name>
   <description>A small static program that starts, confines and ends a process tree as it is told.</description>
 
   <dependencies>
@@ -48,6 +49,75 @@
                 </configuration>
               </execution>
             </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- Puts the C files in the sources jar. -->
+    <profile>
+      <id>attachments</id>
+      <activation>
+        <property>
+          <name>!quick</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>build-helper-maven-plugin</artifactId>
+            <version>3.6.1</version>
+            <executions>
+              <execution>
+                <phase>prepare-package</phase>
+                <goals>
+                  <goal>add-source</goal>
+                </goals>
+                <configuration>
+                  <sources>
+                    <source>src/main/c</source>
+                  </sources>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- Both processors' programs in the one jar, or a failed build. -->
+    <profile>
+      <id>release</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>compile-launcher</id>
+                <phase>generate-resources</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>sh</executable>
+                  <arguments>
+                    <argument>${project.basedir}/src/main/c/build.sh</argument>
+                    <argument>${project.build.outputDirectory}/dev/fence4j/launcher</argument>
+                    <argument>x86_64</argument>
+                    <argument>aarch64</argument>
+                  </arguments>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <systemPropertyVariables>
+                <fence.release>true</fence.release>
+              </systemPropertyVariables>
+            </configuration>
           </plugin>
         </plugins>
       </build>

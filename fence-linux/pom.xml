@@ -9,6 +9,7 @@
   </parent>
 
   <artifactId>fence-linux</artifactId>
+  <name>Fence for Linux</name>
   <description>The default backends on Linux.</description>
 
   <dependencies>

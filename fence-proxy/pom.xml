@@ -9,6 +9,7 @@
   </parent>
 
   <artifactId>fence-proxy</artifactId>
+  <name>Fence proxy</name>
   <description>The allow-list proxy: the way out of a fence, and a library of its own.</description>
 
   <dependencies>

@@ -9,6 +9,7 @@
   </parent>
 
   <artifactId>fence-seatbelt</artifactId>
+  <name>Fence for macOS</name>
   <description>The default backend on macOS.</description>
 
   <dependencies>

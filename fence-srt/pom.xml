@@ -9,6 +9,7 @@
   </parent>
 
   <artifactId>fence-srt</artifactId>
+  <name>Fence for srt</name>
   <description>Runs a policy under Anthropic's sandbox-runtime.</description>
 
   <dependencies>

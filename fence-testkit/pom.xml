@@ -9,6 +9,7 @@
   </parent>
 
   <artifactId>fence-testkit</artifactId>
+  <name>Fence test kit</name>
   <description>The contract that every backend passes, and a fake backend for hosts' tests.</description>
 
   <dependencies>
