@@ -9,6 +9,7 @@
   </parent>
 
   <artifactId>fence-examples</artifactId>
+  <name>Fence examples</name>
   <description>The example runner and example programs. Not published.</description>
 
   <properties>
@@ -81,6 +82,11 @@
       </plugin>
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
+        <configuration>
+          <environmentVariables>
+            <DUMMY_API_KEY>dummy-secret</DUMMY_API_KEY>
+          </environmentVariables>
+        </configuration>
         <executions>
           <execution>
             <goals>
@@ -92,4 +98,89 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- Two examples need libraries that the runner neither fetches nor carries. -->
+    <profile>
+      <id>programs</id>
+      <activation>
+        <property>
+          <name>!maven.test.skip</name>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>io.modelcontextprotocol.sdk</groupId>
+          <artifactId>mcp-json-jackson2</artifactId>
+          <version>2.2.0</version>
+          <scope>provided</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.jetbrains.pty4j</groupId>
+          <artifactId>pty4j</artifactId>
+          <version>0.13.4</version>
+          <scope>provided</scope>
+        </dependency>
+        <!-- Both log through it. Without a binding it complains on standard error. -->
+        <dependency>
+          <groupId>org.slf4j</groupId>
+          <artifactId>slf4j-nop</artifactId>
+          <version>2.0.20</version>
+          <scope>provided</scope>
+        </dependency>
+      </dependencies>
+      <dependencyManagement>
+        <dependencies>
+          <dependency>
+            <groupId>org.slf4j</groupId>
+            <artifactId>slf4j-api</artifactId>
+            <version>2.0.20</version>
+          </dependency>
+        </dependencies>
+      </dependencyManagement>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-dependency-plugin</artifactId>
+            <executions>
+              <execution>
+                <phase>package</phase>
+                <goals>
+                  <goal>copy-dependencies</goal>
+                </goals>
+                <configuration>
+                  <includeScope>compile</includeScope>
+                  <outputDirectory>${project.build.directory}/lib</outputDirectory>
+                  <stripVersion>true</stripVersion>
+                  <prependGroupId>true</prependGroupId>
+                  <silent>true</silent>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
+      <id>runner-only</id>
+      <activation>
+        <property>
+          <name>maven.test.skip</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <configuration>
+              <excludes>
+                <exclude>**/McpFiles.java</exclude>
+                <exclude>**/TerminalShell.java</exclude>
+              </excludes>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>
