@@ -139,11 +139,7 @@ final class BubblewrapRenderer {
       Path path = mount.path();
       switch (mount.kind()) {
         case READ_ONLY, WRITABLE -> addBind(mount);
-        case MASK ->
-            options.add(
-                "--ro-bind",
-                standIns.of(path).orElseGet(() -> request.mask(mount.isFolder())),
-                path);
+        case MASK -> addMask(mount);
         case SCAFFOLD -> {
           // bwrap's own root is already an empty folder.
           if (!path.equals(MountTable.ROOT)) {
@@ -160,9 +156,19 @@ final class BubblewrapRenderer {
         .forEach(mount -> options.add("--remount-ro", mount.path()));
   }
 
-  /** A remount is as slow as a bind, and a scaffold holds nothing of the host's. */
-  private boolean isSealedByLandlock(Path scaffold) {
-    for (Path at = scaffold; at != null; at = at.getParent()) {
+  private void addMask(Mount mask) {
+    Path path = mask.path();
+    if (mask.isFolder() && isSealedByLandlock(path)) {
+      // A third of the cost of a bind, for which bwrap reads the whole mount table again.
+      options.add("--perms", "0000").add("--tmpfs", path);
+    } else {
+      options.add("--ro-bind", standIns.of(path).orElse(request.mask(mask.isFolder())), path);
+    }
+  }
+
+  /** A remount is as slow as a bind, and a tmpfs holds nothing of the host's. */
+  private boolean isSealedByLandlock(Path tmpfs) {
+    for (Path at = tmpfs; at != null; at = at.getParent()) {
       if (writable.containsKey(at)) {
         return false;
       }

@@ -19,7 +19,9 @@ public final class PlaceholderMark {
   /** The one entry of a placeholder folder. */
   public static final String IGNORE_FILE = ".gitignore";
 
-  private static final Instant FIRST = Instant.parse("1991-09-01T00:00:00Z");
+  /** 1991-09-01T00:00:00Z. Parsing that would add 10 ms to a JVM's first launch. */
+  private static final Instant FIRST = Instant.ofEpochSecond(683_683_200);
+
   private static final int LEDGERS = 1 << 21;
 
   /** Some file systems keep only even seconds. */
