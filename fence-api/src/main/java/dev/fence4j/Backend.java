@@ -102,7 +102,7 @@ final class Backend {
       if (e.code().equals(FenceException.NOT_ADMITTED)) {
         throw e;
       }
-      check = failed(admitted(admission), mechanism, e);
+      check = failed(admitted(admission), mechanism, host.state().explain(e));
     } catch (RuntimeException | LinkageError e) {
       FenceException broken =
           new FenceException(

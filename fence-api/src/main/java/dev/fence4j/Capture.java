@@ -1,6 +1,7 @@
 package dev.fence4j;
 
 import java.io.ByteArrayOutputStream;
+import java.util.Arrays;
 
 /** Keeps the first bytes of a stream, so that a child's output cannot exhaust the heap. */
 final class Capture extends ByteArrayOutputStream {
@@ -20,7 +21,16 @@ final class Capture extends ByteArrayOutputStream {
   public synchronized void write(byte[] bytes, int offset, int length) {
     int kept = Math.min(length, limit - count);
     truncated |= kept < length;
+    int needed = count + kept;
+    if (needed > capacity()) {
+      // Left to itself, the buffer would double from any size, to nearly twice the limit.
+      buf = Arrays.copyOf(buf, (int) Math.min(limit, 2L * Integer.highestOneBit(needed - 1)));
+    }
     super.write(bytes, offset, kept);
+  }
+
+  synchronized int capacity() {
+    return buf.length;
   }
 
   synchronized boolean truncated() {

@@ -42,7 +42,8 @@ final class EventQueue implements Consumer<Event> {
   private void deliver(Consumer<Event> to, Event event) {
     try {
       to.accept(event);
-    } catch (RuntimeException e) {
+    } catch (Throwable e) {
+      // Anything uncaught would cost a new thread and a stack trace for each event of a flood.
       if (!warned.getAndSet(true)) {
         Log.warn("The event listener threw " + e + "; later failures are not logged.");
       }

@@ -95,12 +95,23 @@ final class Launches {
     }
   }
 
+  private <T> T explained(Work<T> launch) throws FenceException {
+    return whileOpen(
+        () -> {
+          try {
+            return launch.get();
+          } catch (FenceException e) {
+            throw state.explain(e);
+          }
+        });
+  }
+
   Launch wrap(Draft draft, Choice choice) throws FenceException {
-    return whileOpen(() -> new Launch(track(new Setup(draft, choice, providers, events), false)));
+    return explained(() -> new Launch(track(new Setup(draft, choice, providers, events), false)));
   }
 
   FencedProcess start(Draft draft, Choice choice, boolean capture) throws FenceException {
-    return whileOpen(() -> start(draft, choice, capture, false));
+    return explained(() -> start(draft, choice, capture, false));
   }
 
   private FencedProcess start(Draft draft, Choice choice, boolean capture, boolean trial)
@@ -144,11 +155,12 @@ final class Launches {
 
   private LiveLaunch track(Setup setup, boolean trial) {
     LiveLaunch launch = new LiveLaunch(setup, threads, this::forget);
+    live.add(launch);
+    launch.startTimeout();
+    // Last, because from here on another thread can stop the launch and have it forgotten.
     if (!trial) {
       hosted.add(launch);
     }
-    live.add(launch);
-    launch.startTimeout();
     return launch;
   }
 

@@ -1,6 +1,7 @@
 package dev.fence4j;
 
 import dev.fence4j.internal.Log;
+import dev.fence4j.internal.Text;
 import dev.fence4j.spi.Wrapping;
 import java.io.IOException;
 import java.time.Duration;
@@ -21,10 +22,10 @@ final class LiveLaunch {
   private final Consumer<LiveLaunch> whenClean;
   private final AtomicBoolean stopping = new AtomicBoolean();
   private final List<Future<?>> timers = new CopyOnWriteArrayList<>();
+  private final List<IOException> cleanupFailures = new CopyOnWriteArrayList<>();
   private volatile boolean timedOut;
   private volatile boolean finished;
   private volatile Instant ended = Instant.MIN;
-  private volatile List<IOException> cleanupFailures = List.of();
 
   LiveLaunch(Setup setup, Threads threads, Consumer<LiveLaunch> whenClean) {
     this.setup = setup;
@@ -58,7 +59,12 @@ final class LiveLaunch {
   }
 
   List<IOException> cleanupFailures() {
-    return cleanupFailures;
+    return List.copyOf(cleanupFailures);
+  }
+
+  /** Tells the host of lost input or output, which the exit code need not show. */
+  void streamFailed(String problem, Throwable cause) {
+    cleanupFailures.add(new IOException(problem + ": " + Text.printable(cause.toString()), cause));
   }
 
   /** Records the refusals in some lines of the child's output. */
@@ -112,11 +118,11 @@ final class LiveLaunch {
       if (!setup.control().awaitEnd(grace().plus(KILL_PATIENCE))) {
         throw new IOException("The launch's processes did not end");
       }
-      cleanupFailures = setup.undo();
+      cleanupFailures.addAll(setup.undo());
       whenClean.accept(this);
     } catch (IOException e) {
       // Removing a placeholder now would lift a deny from a child that is still there.
-      cleanupFailures = setup.abandon(e);
+      cleanupFailures.addAll(setup.abandon(e));
     } finally {
       ended = Instant.now();
       finished = true;

@@ -129,7 +129,10 @@ public final class Outcome {
     return plan;
   }
 
-  /** The clean-up steps that failed. Every step is tried. */
+  /**
+   * The clean-up steps that failed, all having been tried, and any failure to read the command's
+   * {@link Input} or to write to its {@link Output}, which the exit code need not show.
+   */
   public List<IOException> cleanupFailures() {
     return cleanupFailures;
   }

@@ -146,8 +146,7 @@ public final class Sandbox implements AutoCloseable {
    * closes, or by the next sandbox after a crash.
    */
   public Path newFolder() throws FenceException {
-    launches.checkOpen();
-    return host.state().newLentFolder();
+    return launches.whileOpen(host.state()::newLentFolder);
   }
 
   /** The plan of each launch that has been set up and not yet cleaned up, in no order. */
@@ -268,7 +267,8 @@ public final class Sandbox implements AutoCloseable {
 
     /**
      * Receives every launch's events, in order, on one thread. It never holds a launch up: with
-     * 4,096 events waiting, further ones are {@linkplain Sandbox#droppedEvents dropped}.
+     * 4,096 events waiting, further ones are {@linkplain Sandbox#droppedEvents dropped}. The first
+     * thing that it throws is logged. Closing waits two seconds for it, then interrupts it.
      */
     public Builder listener(Consumer<Event> listener) {
       this.listener = requireNonNull(listener);

@@ -63,7 +63,8 @@ final class Setup {
       if (choice.fence().needsPlaceholders()
           && draft.policy().mode() == Mode.ENFORCE
           && !draft.files().protectedPaths().isEmpty()) {
-        files.push(() -> state.placeholders().release(draft.launchId()));
+        // After the launch's folder: the ledger needs room, and the child may have taken it all.
+        files.addLast(() -> state.placeholders().release(draft.launchId()));
         state.placeholders().hold(draft.launchId(), draft.files().protectedPaths());
       }
       for (GeneratedFile file : wrapping.files()) {

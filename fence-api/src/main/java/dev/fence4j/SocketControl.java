@@ -12,6 +12,7 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
@@ -37,6 +38,7 @@ final class SocketControl implements Control {
   private static final Duration KILL_PATIENCE = Duration.ofSeconds(2);
   private static final Duration START_PATIENCE = Duration.ofMinutes(2);
 
+  private final Path socket;
   private final ServerSocketChannel server;
   private final Selector selector;
   private final Capture diagnostics = new Capture(MAX_DIAGNOSTICS);
@@ -47,6 +49,7 @@ final class SocketControl implements Control {
   private volatile long killDeadline;
 
   SocketControl(Path socket) throws IOException {
+    this.socket = socket;
     selector = Selector.open();
     try {
       server = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
@@ -112,9 +115,11 @@ final class SocketControl implements Control {
 
   private void send(Message message) {
     try {
+      if (wrapper == null && !ended) {
+        removeSocket();
+      }
       receive();
       if (wrapper == null) {
-        // A wrapper that is spawned from now on cannot connect, and so never runs the command.
         ended = true;
         server.close();
       } else if (!ended) {
@@ -122,6 +127,18 @@ final class SocketControl implements Control {
       }
     } catch (IOException wrapperIsGone) {
       // awaitEnd sees the end of its stream.
+    }
+  }
+
+  /**
+   * A wrapper that is spawned from now on cannot connect, and so never runs the command. Closing
+   * the server would not do: it goes on listening until the selector next selects.
+   */
+  private void removeSocket() {
+    try {
+      Files.deleteIfExists(socket);
+    } catch (IOException leftToCleanUp) {
+      // That closes the selector, which cuts a late wrapper off, and reports the file.
     }
   }
 

@@ -11,7 +11,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Connects a started process's three streams as its command asked. */
@@ -31,13 +30,12 @@ final class Streams {
       boolean capture,
       LiveLaunch launch,
       Threads threads) {
-    Consumer<String> lines = launch::scan;
     capturedStdout = new Capture(settings.captureLimit);
     capturedStderr = new Capture(settings.captureLimit);
     stdout =
-        route(process.getInputStream(), settings.stdout, capture ? capturedStdout : null, lines);
+        route(process.getInputStream(), settings.stdout, capture ? capturedStdout : null, launch);
     stderr =
-        route(process.getErrorStream(), settings.stderr, capture ? capturedStderr : null, lines);
+        route(process.getErrorStream(), settings.stderr, capture ? capturedStderr : null, launch);
     pumps.forEach(threads::execute);
     OutputStream pipe = process.getOutputStream();
     stdin = input != null || capture ? OutputStream.nullOutputStream() : pipe;
@@ -57,16 +55,16 @@ final class Streams {
 
   /** Returns what the host may read. */
   private InputStream route(
-      InputStream pipe, Output choice, @Nullable Capture capture, Consumer<String> lines) {
+      InputStream pipe, Output choice, @Nullable Capture capture, LiveLaunch launch) {
     if (choice.isInherited()) {
       return pipe;
     }
     OutputStream sink = choice.sink() != null ? choice.sink() : capture;
-    InputStream tapped = new LineTap(pipe, lines);
+    InputStream tapped = new LineTap(pipe, launch::scan);
     if (sink == null) {
       return tapped;
     }
-    pumps.add(new Pump(tapped, sink));
+    pumps.add(new Pump(tapped, sink, launch));
     return InputStream.nullInputStream();
   }
 
@@ -89,6 +87,7 @@ final class Streams {
     } catch (IOException e) {
       // The child must not take the part that it got for the whole.
       Log.warn("Killing a launch, because its input cannot be read: " + e);
+      launch.streamFailed("The command's input could not be read", e);
       launch.kill();
       launch.finish();
       return -1;
@@ -126,14 +125,16 @@ final class Streams {
 
     private final InputStream from;
     private final OutputStream to;
+    private final LiveLaunch launch;
     private final CountDownLatch done = new CountDownLatch(1);
 
     /** Odd while a write is under way. Only the pump's thread changes it. */
     private volatile long progress;
 
-    Pump(InputStream from, OutputStream to) {
+    Pump(InputStream from, OutputStream to, LiveLaunch launch) {
       this.from = from;
       this.to = to;
+      this.launch = launch;
     }
 
     @Override
@@ -147,8 +148,9 @@ final class Streams {
           to.flush();
           progress = ++step;
         }
-      } catch (IOException sinkIsGone) {
-        // Closing the pipe tells the child, as it would be told outside.
+      } catch (IOException | RuntimeException | Error e) {
+        // The closed pipe tells the child only if it has more to write.
+        launch.streamFailed("Some of the command's output was lost", e);
       } finally {
         done.countDown();
       }

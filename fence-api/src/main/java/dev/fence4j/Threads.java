@@ -2,16 +2,26 @@ package dev.fence4j;
 
 import java.time.Duration;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
 /** A sandbox's threads. They start on demand and never keep the JVM alive. */
 final class Threads {
-  private final ExecutorService workers = Executors.newCachedThreadPool(named("fence-worker"));
+  /** A burst of launches leaves three idle threads for each. */
+  private static final int IDLE_SECONDS = 5;
+
+  private final ExecutorService workers =
+      new ThreadPoolExecutor(
+          0,
+          Integer.MAX_VALUE,
+          IDLE_SECONDS,
+          TimeUnit.SECONDS,
+          new SynchronousQueue<>(),
+          named("fence-worker"));
   private final ScheduledThreadPoolExecutor timer =
       new ScheduledThreadPoolExecutor(
           1, named("fence-timer"), new ThreadPoolExecutor.DiscardPolicy());

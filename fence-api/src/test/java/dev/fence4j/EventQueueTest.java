@@ -54,6 +54,22 @@ class EventQueueTest {
   }
 
   @Test
+  void aListenersErrorDoesNotCostAThreadForEachEvent() {
+    List<Thread> threads = new CopyOnWriteArrayList<>();
+    EventQueue queue =
+        new EventQueue(
+            event -> {
+              threads.add(Thread.currentThread());
+              throw new AssertionError("a bug in the host");
+            });
+    for (int i = 0; i < 3; i++) {
+      queue.accept(event(i, Event.Source.PROXY));
+    }
+    queue.close();
+    assertThat(threads).hasSize(3).containsOnly(threads.get(0));
+  }
+
+  @Test
   void forgedOutputCannotCrowdOutTheProxysRefusals() {
     EventLog log = new EventLog("launch", Mode.ENFORCE, event -> {});
     for (int i = 0; i < 5_000; i++) {

@@ -143,6 +143,18 @@ class UnfencedTest {
   }
 
   @Test
+  void outputThatASinkLostIsReportedThoughTheChildSucceeded() throws Exception {
+    OutputStream closed = OutputStream.nullOutputStream();
+    closed.close();
+    Outcome outcome = sandbox.run(NOTHING, shell("echo little").withStdout(Output.to(closed)));
+    assertThat(outcome.exitCode()).isZero();
+    assertThat(outcome.cleanupFailures())
+        .singleElement()
+        .asString()
+        .contains("output was lost", "Stream closed");
+  }
+
+  @Test
   void aChildThatIgnoresTermIsKilledAfterTheGrace() throws Exception {
     FencedProcess process =
         sandbox.start(

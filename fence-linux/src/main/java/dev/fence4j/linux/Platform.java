@@ -64,7 +64,7 @@ record Platform(
   }
 
   /** For a backend whose guarantees rest on the supervisor. This loads JNA. */
-  static Mechanism withGuardTried(Mechanism found, boolean borrowsSockets) {
+  static Mechanism withGuardTried(Mechanism found, boolean borrowsSockets) throws FenceException {
     Platform platform = of(found);
     return platform.cannotWatch.isPresent()
         ? found

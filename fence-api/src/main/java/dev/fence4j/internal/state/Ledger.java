@@ -63,7 +63,10 @@ final class Ledger {
   }
 
   void save() throws IOException {
+    Path next = file.resolveSibling(file.getFileName() + ".new");
     if (entries.isEmpty()) {
+      // A host that was killed as it saved may have left one.
+      Files.deleteIfExists(next);
       Files.deleteIfExists(file);
       return;
     }
@@ -76,8 +79,11 @@ final class Ledger {
           made.holders().forEach(holder -> text.append(' ').append(holder));
           text.append('\n');
         });
-    Path next = file.resolveSibling(file.getFileName() + ".new");
-    Files.writeString(next, text);
-    Files.move(next, file, ATOMIC_MOVE);
+    try {
+      Files.writeString(next, text);
+      Files.move(next, file, ATOMIC_MOVE);
+    } catch (IOException e) {
+      throw Trees.discard(next, e);
+    }
   }
 }

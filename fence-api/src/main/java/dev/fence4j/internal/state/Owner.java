@@ -60,7 +60,7 @@ final class Owner implements Closeable {
 
   /** Records that {@code folder}, which is named by the owner's id, is in use. */
   static Owner register(StateFolder shared, Path folder) throws IOException {
-    Path file = shared.path().resolve("owners").resolve(folder.getFileName());
+    Path file = entry(shared, folder);
     List<Owner> registered = new ArrayList<>();
     shared.locked(
         () -> {
@@ -74,6 +74,10 @@ final class Owner implements Closeable {
           registered.add(new Owner(file, lock));
         });
     return registered.get(0);
+  }
+
+  static Path entry(StateFolder shared, Path folder) {
+    return shared.path().resolve("owners").resolve(folder.getFileName());
   }
 
   Path file() {

@@ -23,8 +23,12 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.FileTime;
 import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 
 /**
@@ -35,14 +39,19 @@ import java.util.function.Predicate;
  * add, clean or stash; or a blank file, where a tool would stop at a folder.
  */
 public final class Placeholders {
-  private static final String IGNORE_TEXT =
+  static final String IGNORE_TEXT =
       "# Fence keeps this folder here while a launch runs.\n/.gitignore\n";
 
   private final StateFolder shared;
   private final FileTime mark;
+  private final Unfinished unfinished;
+
+  /** Ended launches that the ledger still lists, as it could not be saved. Used under the lock. */
+  private final Set<String> unreleased = new HashSet<>();
 
   Placeholders(StateFolder shared) throws IOException {
     this.shared = shared;
+    unfinished = new Unfinished(shared.path().resolve("placeholders.busy"));
     // By the folder's identity and not its name, which is the same in every container.
     mark =
         PlaceholderMark.of(
@@ -65,7 +74,7 @@ public final class Placeholders {
     }
     List<T> seen = new ArrayList<>();
     try {
-      shared.locked(() -> seen.add(look.get()));
+      locked(() -> seen.add(look.get()));
     } catch (FenceException e) {
       throw e;
     } catch (IOException e) {
@@ -74,9 +83,17 @@ public final class Placeholders {
     return seen.get(0);
   }
 
+  private void locked(StateFolder.Step step) throws IOException {
+    shared.locked(
+        () -> {
+          unfinished.recover();
+          step.run();
+        });
+  }
+
   /** Makes each path that is missing, and keeps all that Fence made of them until released. */
   public void hold(String launchId, List<Protected> paths) throws IOException {
-    shared.locked(
+    locked(
         () -> {
           Ledger ledger = ledger();
           List<Protected> missing = new ArrayList<>();
@@ -93,8 +110,13 @@ public final class Placeholders {
           }
           // On record before it exists, so that a crash leaves nothing unaccounted for.
           ledger.save();
-          for (Protected wanted : missing) {
-            create(wanted);
+          unfinished.begin(missing);
+          try {
+            for (Protected wanted : missing) {
+              create(wanted);
+            }
+          } finally {
+            unfinished.end();
           }
         });
   }
@@ -147,46 +169,72 @@ public final class Placeholders {
     } catch (FileAlreadyExistsException someoneElsesNow) {
       // It lacks our mark, so it is protected like any other file and never removed.
     } catch (IOException e) {
+      Unfinished.remove(wanted);
       throw new FenceException(
           FenceException.BAD_PATH,
           "Cannot make a placeholder to protect " + Text.quoted(path) + ": " + Text.quoted(e),
-          "Make its folder writable, or create the path yourself.",
+          StateFolder.isFull(e)
+              ? "Make room on its disk."
+              : "Make its folder writable, or create the path yourself.",
           e);
     }
   }
 
   /** Ends one launch's hold, and removes what no other launch holds. */
   public void release(String launchId) throws IOException {
-    release(launchId::equals);
+    locked(
+        () -> {
+          unreleased.add(launchId);
+          removeUnheld(unreleased::contains);
+        });
   }
 
-  private void release(Predicate<String> ended) throws IOException {
-    List<IOException> failures = new ArrayList<>();
-    shared.locked(
-        () -> {
-          Ledger ledger = ledger();
-          // Children before their parents.
-          for (Path path : List.copyOf(ledger.entries.descendingKeySet())) {
-            Made made = ledger.entries.get(path);
-            if (made != null && made.holders().removeIf(ended) && made.holders().isEmpty()) {
-              ledger.entries.remove(path);
-              try {
-                removeIfOurs(path, made.kind());
-              } catch (IOException e) {
-                failures.add(e);
+  void releaseOwner(String ownerId) throws IOException {
+    locked(
+        () ->
+            removeUnheld(
+                launchId -> launchId.startsWith(ownerId + "-") || unreleased.contains(launchId)));
+  }
+
+  private void removeUnheld(Predicate<String> ended) throws IOException {
+    Ledger ledger = ledger();
+    // Children before their parents.
+    Map<Path, Kind> unheld = new LinkedHashMap<>();
+    ledger
+        .entries
+        .descendingMap()
+        .forEach(
+            (path, made) -> {
+              if (made.holders().removeIf(ended) && made.holders().isEmpty()) {
+                unheld.put(path, made.kind());
               }
-            }
+            });
+    ledger.entries.keySet().removeAll(unheld.keySet());
+    try {
+      unfinished.begin(
+          unheld.entrySet().stream()
+              .filter(entry -> entry.getValue() == Kind.FOLDER)
+              .map(entry -> new Protected(entry.getKey(), null, false))
+              .toList());
+    } catch (IOException noRoom) {
+      // The note serves only after a crash, and a full disk must not stop the clean-up.
+    }
+    List<IOException> failures = new ArrayList<>();
+    unheld.forEach(
+        (path, kind) -> {
+          try {
+            removeIfOurs(path, kind);
+          } catch (IOException e) {
+            failures.add(e);
           }
-          ledger.save();
         });
+    unfinished.end();
+    ledger.save();
+    unreleased.clear();
     if (!failures.isEmpty()) {
       failures.stream().skip(1).forEach(failures.get(0)::addSuppressed);
       throw failures.get(0);
     }
-  }
-
-  void releaseOwner(String ownerId) throws IOException {
-    release(launchId -> launchId.startsWith(ownerId + "-"));
   }
 
   private static void removeIfOurs(Path path, Kind kind) throws IOException {
@@ -221,7 +269,7 @@ public final class Placeholders {
     }
   }
 
-  private static boolean parentIsReal(Path path) throws IOException {
+  static boolean parentIsReal(Path path) throws IOException {
     return path.resolveSibling(".").toRealPath().equals(path.getParent());
   }
 

@@ -2,6 +2,7 @@ package dev.fence4j.internal.state;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.internal.Log;
+import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,6 +22,15 @@ import java.util.stream.Stream;
  * programs and launches.
  */
 public final class State {
+  private static final Set<String> FAULTS_OF_PARTS =
+      Set.of(
+          FenceException.BACKEND_FAILED, FenceException.TRIAL_FAILED, FenceException.PROXY_FAILED);
+
+  /** With their size, more than a trial or a launch needs. */
+  private static final int PROBE_FILES = 64;
+
+  private static final int PROBE_BYTES = 4_096;
+
   private final StateFolder shared;
   private final StateFolder own;
   private final String id = Owner.newId();
@@ -34,7 +44,13 @@ public final class State {
     this.own = own;
     folder = own.path().resolve(id);
     placeholders = new Placeholders(shared);
-    owner = register();
+    try {
+      owner = register();
+    } catch (IOException e) {
+      // No sandbox of this JVM would reap them.
+      Trees.delete(folder);
+      throw Trees.discard(Owner.entry(shared, folder), e);
+    }
   }
 
   /** Opens the state in {@code chosen}, or else the default, and reaps what dead owners left. */
@@ -128,6 +144,28 @@ public final class State {
   public void create(Path launchFolder) throws IOException {
     restoreIfCleaned();
     Files.createDirectory(launchFolder, Trees.PRIVATE_FOLDER);
+  }
+
+  /**
+   * The error to give for a failed check or launch. Lack of room shows as a fault of whichever part
+   * ran out, and the remedy for that, such as reinstalling it, would mislead.
+   */
+  public FenceException explain(FenceException failure) {
+    if (!FAULTS_OF_PARTS.contains(failure.code())) {
+      return failure;
+    }
+    Path probe = nextFolder();
+    try (Closeable removal = () -> Trees.delete(probe)) {
+      create(probe);
+      for (int i = 0; i < PROBE_FILES; i++) {
+        Files.write(probe.resolve(Integer.toString(i)), new byte[PROBE_BYTES]);
+      }
+      return failure;
+    } catch (IOException e) {
+      FenceException cause = StateFolder.unusable(own.path(), e);
+      cause.addSuppressed(failure);
+      return cause;
+    }
   }
 
   /** A new folder that launches may be granted, and that goes when this owner does. */

@@ -195,7 +195,15 @@ public record StateFolder(Path path, long uid) {
     return new FenceException(
         FenceException.STATE_FOLDER,
         "Fence cannot keep its files in " + Text.quoted(folder) + ": " + Text.printable("" + cause),
-        "Mend that, or name another folder " + SETTING,
+        (isFull(cause) ? "Make room on that disk" : "Mend that")
+            + ", or name another folder "
+            + SETTING,
         cause);
+  }
+
+  /** Java gives no error number. Where the system's messages are translated, this says no. */
+  static boolean isFull(IOException failure) {
+    String message = String.valueOf(failure.getMessage());
+    return message.contains("No space left on device") || message.contains("quota exceeded");
   }
 }

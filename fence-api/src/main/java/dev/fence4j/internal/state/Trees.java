@@ -51,6 +51,16 @@ public final class Trees {
     }
   }
 
+  /** Removes the file that a failed write has left, and returns that failure. */
+  static IOException discard(Path file, IOException failure) {
+    try {
+      Files.deleteIfExists(file);
+    } catch (IOException e) {
+      failure.addSuppressed(e);
+    }
+    return failure;
+  }
+
   private void remove(Path path, int depth) {
     try {
       PosixFileAttributes file =

@@ -177,6 +177,86 @@ class StateTest {
   }
 
   @Test
+  void whatAHostWasMakingWhenItDiedIsRemovedUnlessSomeoneFilledIt() throws IOException {
+    List<Protected> making =
+        List.of(
+            folder("bare"),
+            folder("begun"),
+            file("empty"),
+            file("unmarked"),
+            file("edited"),
+            folder("filled"),
+            folder("never"));
+    placeholders.hold("dead-1", making);
+    new Unfinished(shared.path().resolve("placeholders.busy")).begin(making);
+    Files.delete(work.resolve("bare/.gitignore"));
+    Files.writeString(work.resolve("begun/.gitignore"), "");
+    Files.writeString(work.resolve("empty"), "");
+    Files.writeString(work.resolve("unmarked"), "{}");
+    Files.writeString(work.resolve("edited"), "{}}");
+    Files.writeString(work.resolve("filled/.gitignore"), "theirs");
+    Trees.delete(work.resolve("never"));
+    Files.writeString(shared.path().resolve("placeholders.new"), "fence-place");
+
+    // Another host's next launch must not take them for the user's own.
+    assertThat(placeholders.whileSteady(() -> work.toFile().list()))
+        .containsExactlyInAnyOrder("edited", "filled");
+    placeholders.releaseOwner("dead");
+    assertThat(work.resolve("filled/.gitignore")).hasContent("theirs");
+    assertThat(shared.path().toFile().list()).containsExactly("lock");
+  }
+
+  @Test
+  void nothingIsMadeUnlessItCanBeNoted() throws IOException {
+    Files.createSymbolicLink(shared.path().resolve("placeholders.busy"), root.resolve("no/such"));
+    assertThatExceptionOfType(IOException.class)
+        .isThrownBy(() -> placeholders.hold("one", List.of(folder("a"))));
+    assertThat(work).isEmptyDirectory();
+  }
+
+  @Test
+  void aReleaseThatCouldNotBeSavedCountsAtTheNextOne() throws IOException {
+    placeholders.hold("one", List.of(folder("a")));
+    placeholders.hold("two", List.of(folder("a")));
+    Files.createDirectory(shared.path().resolve("placeholders.new"));
+    assertThatExceptionOfType(IOException.class).isThrownBy(() -> placeholders.release("one"));
+    assertThat(work.resolve("a")).exists();
+    placeholders.release("two");
+    assertThat(work).isEmptyDirectory();
+    assertThat(shared.path().toFile().list()).containsExactly("lock");
+  }
+
+  @Test
+  void aSandboxThatFailsToOpenLeavesNoEntry() throws IOException {
+    StateFolder chosen = StateFolder.in(root.resolve("s"));
+    Files.createFile(shared.path().resolve("other-folders"));
+    assertThatExceptionOfType(FenceException.class).isThrownBy(() -> State.open(shared, chosen));
+    assertThat(shared.path().resolve("owners")).isEmptyDirectory();
+  }
+
+  @Test
+  void aFailureIsPutDownToTheStateFolderOnlyIfThatTakesNoFiles() throws IOException {
+    State state = State.open(shared, shared);
+    FenceException failure = new FenceException(FenceException.TRIAL_FAILED, "No.", "Reinstall.");
+    assertThat(state.explain(failure)).isSameAs(failure);
+    Path folder = state.nextFolder().getParent();
+    assertThat(folder.toFile().list()).containsExactlyInAnyOrder("no-file", "no-folder");
+
+    Trees.delete(folder);
+    Files.createFile(folder);
+    FenceException explained = state.explain(failure);
+    assertThat(explained.code()).isEqualTo(FenceException.STATE_FOLDER);
+    assertThat(explained).hasSuppressedException(failure);
+    state.close(true);
+  }
+
+  @Test
+  void theRemedyForAFullDiskIsRoom() {
+    assertThat(StateFolder.unusable(root, new IOException("No space left on device")).remedy())
+        .startsWith("Make room");
+  }
+
+  @Test
   void aSandboxRecoversFromHavingItsFolderCleanedAway() throws IOException {
     State state = State.open(shared, shared);
     Trees.delete(shared.path());

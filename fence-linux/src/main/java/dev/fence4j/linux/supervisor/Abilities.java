@@ -5,6 +5,7 @@ import static dev.fence4j.launcher.kernel.Abi.EBUSY;
 import static dev.fence4j.launcher.kernel.Abi.EINVAL;
 import static dev.fence4j.launcher.kernel.Abi.SOCK_DGRAM;
 
+import dev.fence4j.FenceException;
 import dev.fence4j.launcher.kernel.Sysctl;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -33,7 +34,8 @@ public final class Abilities {
   }
 
   /** Loads JNA, and tries on the JVM itself what a supervisor that decides does to a child. */
-  public static Optional<String> nativeProblem(Path launcher, boolean borrows) {
+  public static Optional<String> nativeProblem(Path launcher, boolean borrows)
+      throws FenceException {
     String step = "load JNA";
     try {
       Libc.load(launcher);

@@ -3,6 +3,8 @@ package dev.fence4j.linux.supervisor;
 import com.sun.jna.Native;
 import com.sun.jna.NativeLibrary;
 import com.sun.jna.Pointer;
+import dev.fence4j.FenceException;
+import java.io.File;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Objects;
@@ -10,20 +12,29 @@ import java.util.Objects;
 /** The one native function that Fence calls. Nothing else names JNA, so it loads on first need. */
 final class Libc {
   private static final String EXTRACT_TO = "jna.tmpdir";
+  private static final long ROOM_TO_UNPACK = 256 << 10;
   private static volatile boolean loaded;
 
   private Libc() {}
 
   /** Throws a {@link LinkageError} if JNA is missing or cannot run. */
-  static void load(Path launcher) {
+  static void load(Path launcher) throws FenceException {
     if (!loaded) {
       register(Objects.requireNonNull(launcher.getParent()));
     }
   }
 
-  private static synchronized void register(Path privateFolder) {
+  private static synchronized void register(Path privateFolder) throws FenceException {
     if (loaded) {
       return;
+    }
+    // A class that fails to initialise is never tried again, so a full disk would be for good.
+    File disk = privateFolder.toFile();
+    if (disk.getTotalSpace() > 0 && disk.getUsableSpace() < ROOM_TO_UNPACK) {
+      throw new FenceException(
+          FenceException.STATE_FOLDER,
+          "Fence cannot unpack JNA in " + disk + ": No space left on device.",
+          "Make room on that disk.");
     }
     // By default JNA unpacks into a cache folder, where a running launch could swap the file.
     boolean unset =
