@@ -142,6 +142,10 @@ public final class CredentialStores {
     return homes;
   }
 
+  PersonalGit git() {
+    return PersonalGit.of(hostEnvironment);
+  }
+
   private List<Guarded> find(Set<Path> homes) {
     Set<Path> configHomes = new LinkedHashSet<>();
     Set<Path> dataHomes = new LinkedHashSet<>();

@@ -46,7 +46,7 @@ public final class Folding {
   public static boolean isUntouchedProject(Path folder, Collection<Path> written) {
     try {
       return Files.exists(folder.resolve(".git"))
-          && Workspace.guardedIn(folder, false).stream()
+          && Workspace.guardedIn(folder, false, PersonalGit.of(Map.of())).stream()
               .noneMatch(guarded -> written.stream().anyMatch(p -> p.startsWith(guarded.path())));
     } catch (FenceException unreadableRepository) {
       return false;

@@ -5,6 +5,7 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.internal.Text;
+import dev.fence4j.internal.files.GitConfig.Setting;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.DirectoryStream;
@@ -14,12 +15,10 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /**
  * Finds the files that tell a workspace's git what to run: hooks, configuration, and the pointers
@@ -29,23 +28,31 @@ final class GitFolders {
   private static final int MAX_FILE = 1 << 20;
   private static final int MAX_FOLDERS = 2_000;
   private static final String POINTER = "gitdir:";
-  private static final Pattern SECTION = Pattern.compile("\\s*+\\[([A-Za-z]++)[^\\]]*+\\]");
-  private static final Pattern SETTING =
-      Pattern.compile("\\s*+([A-Za-z]++)\\s*+=\\s*+(?:\"([^\"]*+)\"|([^#;]*+))");
 
   private final Path workspace;
-  private final List<Guarded> guarded = new ArrayList<>();
+  private final Set<Guarded> guarded = new LinkedHashSet<>();
   private final Set<Path> visited = new HashSet<>();
+  private final GitSettings settings;
+  private final List<Setting> everywhere;
   private int listed;
 
-  private GitFolders(Path workspace) {
+  private GitFolders(Path workspace, boolean isHome, PersonalGit personal) throws IOException {
     this.workspace = workspace;
+    settings = new GitSettings(workspace, isHome, personal, guarded::add);
+    everywhere = settings.ofThePerson();
   }
 
-  static List<Guarded> guardedIn(Path workspace) throws FenceException {
-    GitFolders folders = new GitFolders(workspace);
+  static Set<Guarded> guardedIn(Path workspace, boolean isHome, PersonalGit personal)
+      throws FenceException {
     try {
-      folders.guardDotGit();
+      GitFolders folders = new GitFolders(workspace, isHome, personal);
+      if (!folders.guardCheckout(workspace)) {
+        folders.guarded.add(
+            Guarded.folder(
+                workspace.resolve(".git"), "a new repository would bring hooks; git init first"));
+        folders.guardPrograms(folders.everywhere, List.of());
+      }
+      return folders.guarded;
     } catch (FenceException e) {
       throw e;
     } catch (IOException | InvalidPathException e) {
@@ -55,22 +62,35 @@ final class GitFolders {
           "Repair the repository, or grant the folder with allowWrite in place of workspace.",
           e);
     }
-    return folders.guarded;
   }
 
-  private void guardDotGit() throws IOException {
-    Path dotGit = workspace.resolve(".git");
-    if (isGitFolder(dotGit)) {
-      guardRepository(dotGit, workspace);
-    } else if (Files.isRegularFile(dotGit)) {
-      guarded.add(Guarded.folder(dotGit, "git's pointer file"));
+  /** Whether the folder has a repository, or a pointer to one. */
+  private boolean guardCheckout(Path tree) throws IOException {
+    Path dotGit = tree.resolve(".git");
+    if (Files.isRegularFile(dotGit)) {
+      guardPointer(dotGit);
       String pointer = read(dotGit);
       if (pointer.startsWith(POINTER)) {
-        guardRepository(workspace.resolve(pointer.substring(POINTER.length()).strip()), workspace);
+        guardRepository(tree.resolve(pointer.substring(POINTER.length()).strip()), tree);
       }
+    } else if (isGitFolder(dotGit)) {
+      guardRepository(dotGit, tree);
     } else {
-      guarded.add(Guarded.folder(dotGit, "a new repository would bring hooks; git init first"));
+      return false;
     }
+    // A clone that was added as a submodule keeps its git folder in its own tree.
+    for (Setting setting : GitConfig.parse(read(tree.resolve(".gitmodules")))) {
+      if (setting.key().equals("submodule.*.path")) {
+        count();
+        Path submodule = tree.resolve(setting.value()).normalize();
+        if (submodule.startsWith(tree)
+            && RealPaths.asFarAsItExists(submodule).equals(submodule)
+            && !submodule.equals(tree)) {
+          guardCheckout(submodule);
+        }
+      }
+    }
+    return true;
   }
 
   private static boolean isGitFolder(Path folder) {
@@ -80,6 +100,7 @@ final class GitFolders {
         || Files.isRegularFile(folder.resolve("commondir"));
   }
 
+  /** Where no working tree is known, {@code tree} is the git folder, as in a bare repository. */
   private void guardRepository(Path folder, Path tree) throws IOException {
     if (!isGitFolder(folder) || !visited.add(folder.toRealPath())) {
       return;
@@ -88,37 +109,113 @@ final class GitFolders {
     // empty one, so the blank points at the folder itself, in the spelling that libgit2 takes.
     Path commonDir = folder.resolve("commondir");
     guarded.add(new Guarded(commonDir, "git's pointer file", "./\n", false));
-    guardConfig(folder.resolve("config.worktree"), folder, tree);
-    String common = read(commonDir).strip();
-    if (!common.isEmpty() && !common.equals("./")) {
-      guardRepository(folder.resolve(common), tree);
-      return;
+    String pointer = read(commonDir).strip();
+    boolean isLinked = !pointer.isEmpty() && !pointer.equals("./");
+    Path named = isLinked ? folder.resolve(pointer) : folder;
+    Path common = isLinked && Files.exists(named) ? named.toRealPath() : named;
+
+    List<Setting> own = new ArrayList<>(settings.of(folder.resolve("config.worktree")));
+    List<Setting> all = new ArrayList<>(everywhere);
+    if (isGitFolder(common)) {
+      (isLinked ? all : own).addAll(settings.of(common.resolve("config")));
     }
-    guardHooks(folder.resolve("hooks"));
-    guardConfig(folder.resolve("config"), folder, tree);
-    for (Path linked : subfolders(folder.resolve("worktrees"))) {
-      guardRepository(linked, tree);
-      String pointer = read(linked.resolve("gitdir")).strip();
-      if (!pointer.isEmpty()) {
-        guardPointer(linked.resolve(pointer));
+    all.addAll(own);
+    // The hooks of a push run in the git folder, and the others in the working tree.
+    guardPrograms(all, List.of(workTree(own, folder, tree), folder));
+
+    if (isLinked) {
+      guardRepository(common, common.endsWith(".git") ? common.resolveSibling("") : common);
+    } else {
+      guardHooks(folder.resolve("hooks"));
+      guardWorktrees(folder.resolve("worktrees"));
+    }
+    // Each worktree has submodules of its own.
+    guardSubmodules(folder.resolve("modules"));
+  }
+
+  private Path workTree(List<Setting> own, Path gitFolder, Path usual) throws IOException {
+    Path tree = usual;
+    for (Setting setting : own) {
+      if (setting.key().equals("core.worktree")) {
+        tree = gitFolder.resolve(setting.value());
+        guardPointer(tree.resolve(".git"));
+        checkWorkTree(gitFolder, tree);
       }
     }
-    guardSubmodules(folder.resolve("modules"), tree);
+    return tree;
+  }
+
+  private void guardWorktrees(Path parent) throws IOException {
+    for (Path linked : subfolders(parent)) {
+      Path dotGit = linked.resolve(read(linked.resolve("gitdir")).strip());
+      guardPointer(dotGit);
+      guardRepository(linked, dotGit.endsWith(".git") ? dotGit.resolveSibling("") : linked);
+    }
   }
 
   /** A submodule's name may hold slashes, so its folder can lie at any depth. */
-  private void guardSubmodules(Path parent, Path tree) throws IOException {
+  private void guardSubmodules(Path parent) throws IOException {
     for (Path folder : subfolders(parent)) {
       if (isGitFolder(folder)) {
-        guardRepository(folder, tree);
+        guardRepository(folder, folder);
       } else {
-        guardSubmodules(folder, tree);
+        guardSubmodules(folder);
       }
+    }
+  }
+
+  /** What the settings have git run, with a relative path taken from each of the folders. */
+  private void guardPrograms(List<Setting> all, List<Path> folders) throws IOException {
+    for (Setting setting : all) {
+      if (setting.key().equals("core.hookspath")) {
+        for (Path hooks : places(setting.value(), folders)) {
+          checkHooks(hooks);
+          guardHooks(hooks);
+        }
+      } else if (!setting.key().equals("core.worktree")) {
+        // These are lines for a shell, which looks for a word with no slash on the PATH.
+        String program = setting.value().strip().split("\\s", 2)[0];
+        if (program.contains("/")) {
+          places(program, folders).stream()
+              .filter(Files::isRegularFile)
+              .forEach(script -> guarded.add(Guarded.folder(script, "git hooks")));
+        }
+      }
+    }
+  }
+
+  /** Where a launch might write what the value names: in the workspace, or in a git folder. */
+  private List<Path> places(String value, List<Path> folders) {
+    Optional<Path> named = settings.path(value);
+    if (named.isEmpty() || named.get().isAbsolute()) {
+      return named.filter(settings::isInWorkspace).stream().toList();
+    }
+    List<Path> places = new ArrayList<>();
+    for (Path folder : folders) {
+      Path place = folder.resolve(named.get());
+      boolean inGitFolder = isGitFolder(folder) && place.normalize().startsWith(folder.normalize());
+      if (Files.isDirectory(folder) && (inGitFolder || settings.isInWorkspace(place))) {
+        places.add(place);
+      }
+    }
+    return places;
+  }
+
+  private void checkHooks(Path hooks) throws FenceException {
+    if (RealPaths.asFarAsItExists(hooks).equals(workspace)) {
+      throw new FenceException(
+          FenceException.BAD_PATH,
+          "git's core.hooksPath is the workspace "
+              + Text.quoted(workspace)
+              + " itself, so any new file there could be a hook.",
+          "Keep the hooks in a folder of their own, or grant the folder with allowWrite.");
     }
   }
 
   private void guardHooks(Path hooks) throws IOException {
-    guarded.add(Guarded.folder(hooks, "git hooks"));
+    if (!guarded.add(Guarded.folder(hooks, "git hooks"))) {
+      return;
+    }
     // A hook is often a link to a tracked script, and a deny on a link covers its target.
     for (Path link : entries(hooks, Files::isSymbolicLink)) {
       // A hook is turned off by linking it to a device, which is no script.
@@ -145,68 +242,6 @@ final class GitFolders {
     }
   }
 
-  private void guardConfig(Path config, Path gitFolder, Path workTree) throws IOException {
-    guarded.add(Guarded.file(config, "git configuration"));
-    String text = read(config);
-    if (text.isEmpty() || !visited.add(config.toRealPath())) {
-      return;
-    }
-    Path tree = workTree;
-    String section = "";
-    for (String line : text.lines().toList()) {
-      Matcher header = SECTION.matcher(line);
-      Matcher setting = SETTING.matcher(line);
-      if (header.lookingAt()) {
-        section = header.group(1);
-        setting.region(header.end(), line.length());
-      }
-      if (!setting.lookingAt()) {
-        continue;
-      }
-      String value = setting.group(2) != null ? setting.group(2) : setting.group(3).strip();
-      switch ((section + "." + setting.group(1)).toLowerCase(Locale.ROOT)) {
-        case "core.worktree" -> {
-          tree = gitFolder.resolve(value);
-          guardPointer(tree.resolve(".git"));
-          checkWorkTree(gitFolder, tree);
-        }
-        case "core.hookspath" -> {
-          Optional<Path> hooks = inWorkspace(tree.resolve(value), value);
-          if (hooks.isPresent()) {
-            guardHooks(hooks.get());
-          }
-        }
-        case "include.path", "includeif.path" -> {
-          Optional<Path> included = inWorkspace(config.resolveSibling(value), value);
-          if (included.isPresent()) {
-            guardConfig(requireFile(included.get(), config), gitFolder, tree);
-          }
-        }
-        default -> {}
-      }
-    }
-  }
-
-  /** Leaves out values such as /dev/null, where a write deny would break the child's own work. */
-  private Optional<Path> inWorkspace(Path path, String value) {
-    Path plain = path.normalize();
-    boolean inside = plain.startsWith(workspace) && !plain.equals(workspace);
-    return inside && !value.isEmpty() && !value.startsWith("~")
-        ? Optional.of(path)
-        : Optional.empty();
-  }
-
-  /** A placeholder folder there would stop git, and a placeholder file would be committed. */
-  private static Path requireFile(Path included, Path config) throws FenceException {
-    if (!Files.isRegularFile(included)) {
-      throw new FenceException(
-          FenceException.BAD_PATH,
-          Text.quoted(config) + " includes " + Text.quoted(included) + ", which is not a file.",
-          "Create that file or remove the include, so that a launch cannot supply it.");
-    }
-    return included;
-  }
-
   private List<Path> subfolders(Path parent) throws IOException {
     return entries(parent, Files::isDirectory);
   }
@@ -216,9 +251,7 @@ final class GitFolders {
     if (Files.isDirectory(parent)) {
       try (DirectoryStream<Path> entries = Files.newDirectoryStream(parent, wanted)) {
         for (Path entry : entries) {
-          if (++listed > MAX_FOLDERS) {
-            throw new IOException("more than " + MAX_FOLDERS + " worktrees, submodules and hooks");
-          }
+          count();
           folders.add(entry);
         }
       } catch (NoSuchFileException placeholderJustRemoved) {
@@ -228,14 +261,19 @@ final class GitFolders {
     return folders;
   }
 
+  private void count() throws IOException {
+    if (++listed > MAX_FOLDERS) {
+      throw new IOException("more than " + MAX_FOLDERS + " worktrees, submodules and hooks");
+    }
+  }
+
   /** Regular files only: opening a FIFO that an earlier launch left would block for ever. */
-  private static String read(Path file) throws IOException {
+  static String read(Path file) throws IOException {
     if (!Files.isRegularFile(file)) {
       return "";
     }
     try (InputStream in = Files.newInputStream(file)) {
-      // git skips a byte-order mark, which would otherwise hide the first section from us.
-      return new String(in.readNBytes(MAX_FILE), UTF_8).replaceFirst("^\uFEFF", "");
+      return new String(in.readNBytes(MAX_FILE), UTF_8);
     } catch (NoSuchFileException placeholderJustRemoved) {
       return "";
     }

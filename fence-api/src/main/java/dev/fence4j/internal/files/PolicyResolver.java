@@ -63,6 +63,7 @@ public final class PolicyResolver {
   private final Policy policy;
   private final List<Guarded> stores;
   private final Set<Path> homes;
+  private final CredentialStores credentials;
 
   /** Resolves the policy's own rules and the credential stores. */
   public PolicyResolver(Policy policy, CredentialStores credentials) throws FenceException {
@@ -70,6 +71,7 @@ public final class PolicyResolver {
     precedence = new Precedence(!policy.confinesReads());
     stores = credentials.list(paths);
     homes = credentials.homes();
+    this.credentials = credentials;
     for (Guarded store : stores) {
       guard(store, Kind.DENY_READ, Mark.CREDENTIALS);
     }
@@ -156,7 +158,8 @@ public final class PolicyResolver {
           "The workspace " + Text.quoted(folder) + " is not a folder.",
           "Name the project's folder, or grant a single file with allowWrite.");
     }
-    for (Guarded path : Workspace.guardedIn(resolved.real(), isHome(resolved.real()))) {
+    for (Guarded path :
+        Workspace.guardedIn(resolved.real(), isHome(resolved.real()), credentials.git())) {
       guard(path, Kind.DENY_WRITE, Mark.DENY_WRITE);
     }
   }

@@ -43,14 +43,15 @@ final class Workspace {
     this.isHome = isHome;
   }
 
-  static List<Guarded> guardedIn(Path folder, boolean isHome) throws FenceException {
+  static List<Guarded> guardedIn(Path folder, boolean isHome, PersonalGit git)
+      throws FenceException {
     Workspace workspace = new Workspace(folder, isHome);
     START_UP_FILES.forEach(name -> workspace.addFile(name, "shell start-up file"));
     AGENT_FILES.forEach(name -> workspace.addFile(name, "agent settings"));
     AGENT_FOLDERS.forEach(name -> workspace.addFolder(name, "agent settings"));
     EDITOR_FOLDERS.forEach(name -> workspace.addFolder(name, "editor settings"));
     workspace.addFile(".gitconfig", "git configuration");
-    workspace.guarded.addAll(GitFolders.guardedIn(folder));
+    workspace.guarded.addAll(GitFolders.guardedIn(folder, isHome, git));
     return workspace.guarded;
   }
 

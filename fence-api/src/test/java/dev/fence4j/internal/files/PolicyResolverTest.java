@@ -123,6 +123,16 @@ class PolicyResolverTest {
   }
 
   @Test
+  void aScriptThatASettingRunsAsAHookIsDeniedAndItsArgumentsAreNot() throws Exception {
+    write("work/.git/config", "[hook \"lint\"]\ncommand = tools/lint docs/notes\n");
+    Path script = write("work/tools/lint", "");
+    Path argument = write("work/docs/notes", "");
+    ResolvedFiles files = resolve(Policy.builder().workspace(work));
+    assertThat(files.access(script)).isEqualTo(Access.READ);
+    assertThat(files.access(argument)).isEqualTo(Access.WRITE);
+  }
+
+  @Test
   void aWorkspaceFollowsGitToEverythingThatItWouldRun() throws Exception {
     String config =
         """

@@ -1,0 +1,122 @@
+package dev.fence4j.internal.files;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.internal.Text;
+import dev.fence4j.internal.files.GitConfig.Setting;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/**
+ * Reads git's configuration with its includes, whatever their conditions, and guards each of those
+ * files that lies in the workspace.
+ */
+final class GitSettings {
+  private static final String REASON = "git configuration";
+  private static final Set<String> INCLUDES = Set.of("include.path", "includeif.*.path");
+  private static final Set<String> WANTED =
+      Set.of("core.worktree", "core.hookspath", "core.fsmonitor", "hook.*.command");
+  private static final int MAX_FILES = 10_000;
+
+  private final Path workspace;
+  private final boolean isHome;
+  private final PersonalGit personal;
+  private final Consumer<Guarded> guard;
+  private final Map<Path, Set<Setting>> byFile = new HashMap<>();
+
+  GitSettings(Path workspace, boolean isHome, PersonalGit personal, Consumer<Guarded> guard) {
+    this.workspace = workspace;
+    this.isHome = isHome;
+    this.personal = personal;
+    this.guard = guard;
+  }
+
+  /** What holds in every repository. */
+  List<Setting> ofThePerson() throws IOException {
+    List<Setting> settings = new ArrayList<>();
+    for (Path file : personal.files()) {
+      if (isInWorkspace(file)) {
+        guard.accept(Guarded.file(file, REASON));
+      }
+      if (Files.isReadable(file)) {
+        settings.addAll(read(file));
+      }
+    }
+    return settings;
+  }
+
+  /** One of a repository's own files, which is guarded wherever it lies. */
+  Set<Setting> of(Path file) throws IOException {
+    guard.accept(Guarded.file(file, REASON));
+    return read(file);
+  }
+
+  /** A value that is a path. Empty where it names nothing that a launch could write. */
+  Optional<Path> path(String value) {
+    try {
+      return personal.expand(value);
+    } catch (InvalidPathException beyondThisLocale) {
+      if (value.startsWith("/") && !value.startsWith(workspace + "/")) {
+        return Optional.empty();
+      }
+      throw beyondThisLocale;
+    }
+  }
+
+  /** A deny elsewhere, as on /dev/null, could break the child's own work. */
+  boolean isInWorkspace(Path path) {
+    return path.normalize().startsWith(workspace)
+        || RealPaths.asFarAsItExists(path).startsWith(workspace);
+  }
+
+  private Set<Setting> read(Path file) throws IOException {
+    if (!Files.isRegularFile(file)) {
+      return Set.of();
+    }
+    // An include is relative to the name that its file was reached by, and not to a link's target.
+    Path name = file.resolveSibling("").toRealPath().resolve(file.getFileName());
+    Set<Setting> known = byFile.get(name);
+    if (known != null) {
+      return known;
+    }
+    if (byFile.size() == MAX_FILES) {
+      throw new IOException("more than " + MAX_FILES + " configuration files");
+    }
+    Set<Setting> settings = new LinkedHashSet<>();
+    byFile.put(name, settings);
+    for (Setting setting : GitConfig.parse(GitFolders.read(file))) {
+      if (WANTED.contains(setting.key())) {
+        settings.add(setting);
+      } else if (INCLUDES.contains(setting.key())) {
+        Optional<Path> included = path(setting.value());
+        if (included.isPresent()) {
+          settings.addAll(List.copyOf(include(name.resolveSibling(included.get()), name)));
+        }
+      }
+    }
+    return settings;
+  }
+
+  private Set<Setting> include(Path file, Path includer) throws IOException {
+    if (!isInWorkspace(file)) {
+      return Files.isReadable(file) ? read(file) : Set.of();
+    }
+    // A placeholder folder there would stop git, and in a project a file would be committed.
+    if (!Files.isRegularFile(file) && !(isHome && Files.notExists(file))) {
+      throw new FenceException(
+          FenceException.BAD_PATH,
+          Text.quoted(includer) + " includes " + Text.quoted(file) + ", which is not a file.",
+          "Create that file or remove the include, so that a launch cannot supply it.");
+    }
+    return of(file);
+  }
+}

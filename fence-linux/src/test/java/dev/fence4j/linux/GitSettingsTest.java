@@ -1,0 +1,104 @@
+package dev.fence4j.linux;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.fence4j.Policy;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Whatever a launch writes where git's settings lead, the host's own git does not run it. */
+class GitSettingsTest {
+  private static final String NEW_REPOSITORY =
+      """
+      export GIT_AUTHOR_NAME=a GIT_AUTHOR_EMAIL=a@a.test GIT_COMMITTER_NAME=a GIT_COMMITTER_EMAIL=a@a.test
+      commit() { git "$@" commit -q --allow-empty -m next; }
+      make() { git init -q "$1"; commit -C "$1"; }
+      """;
+
+  @AutoClose private Rig rig;
+  private Path home;
+  private Path project;
+  private Path mark;
+
+  @BeforeEach
+  void open() throws IOException {
+    rig = new Rig();
+    Rig.needProgram("/usr/bin/git");
+    home = Files.createDirectory(rig.root.resolve("home"));
+    project = Files.createDirectory(home.resolve("project"));
+    mark = rig.root.resolve("ran");
+  }
+
+  private void onHost(String script) throws Exception {
+    rig.outside("sh", "-ec", NEW_REPOSITORY + "cd ~/project\n" + script);
+  }
+
+  /** Has a launch write a hook, or settings that name one, and then has the host use git. */
+  private boolean hostRuns(Policy.Builder policy, String file, String use) throws Exception {
+    String text =
+        file.matches(".*(config|local)")
+            ? "[core]\nfsmonitor = touch " + mark + " && false\n"
+            : "#!/bin/sh\n: > " + mark + "\n";
+    String plant = "mkdir -p \"${1%/*}\"; printf %s \"$2\" >> \"$1\"; chmod +x \"$1\"; echo tried";
+    String path = project.resolve(file).normalize().toString();
+    assertThat(
+            rig.sandbox
+                .run(policy.build(), rig.command("sh", "-c", plant, "sh", path, text))
+                .stdout())
+        .isEqualTo("tried\n");
+    onHost(use);
+    return Files.exists(mark);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          git config --global core.hooksPath .hooks | .hooks/pre-commit | commit
+          git config core.hooksPath '~/project/hooks' | hooks/pre-commit | commit
+          git config core.hooksPath 'a"b\\c' | a"b\\c/pre-commit | commit
+          git config -f ~/team core.hooksPath hooks; git config include.path ~/team | hooks/pre-commit | commit
+          : > local; git config --global include.path project/local | local | git status
+          git config core.hooksPath tools/hooks | .git/tools/hooks/pre-receive | commit; git push -q . HEAD:refs/heads/other
+          git config core.hooksPath hooks; git worktree add -q side | side/hooks/pre-commit | commit -C side
+          : > watch; git config core.fsmonitor ./watch | watch | git status
+          make lib; git submodule -q add ./lib lib | lib/.git/config | git status
+          make ~/lib; git worktree add -q ~/side; git -C ~/side -c protocol.file.allow=always submodule -q add ~/lib | .git/worktrees/side/modules/lib/config | git -C ~/side status
+          """)
+  void aWorkspaceKeepsOutWhatAPlainGrantLetsIn(String setUp, String file, String use)
+      throws Exception {
+    onHost("make .; " + setUp);
+    assertThat(hostRuns(Policy.builder().workspace(project), file, use)).isFalse();
+    assertThat(hostRuns(Policy.builder().allowWrite(project), file, use)).as("Control").isTrue();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "../.config/git/config, git status",
+    "../local, git status",
+    "../hooks/pre-commit, commit"
+  })
+  void aHomeAsAWorkspaceKeepsThePersonsSettings(String file, String use) throws Exception {
+    onHost(
+        "make .; git config --global include.path local; git config --global core.hooksPath"
+            + " '~/hooks'");
+    assertThat(hostRuns(Policy.builder().workspace(home), file, use)).isFalse();
+    assertThat(hostRuns(Policy.builder().allowWrite(home), file, use)).as("Control").isTrue();
+  }
+
+  @Test
+  void hooksInTheWorkspaceItselfAreRefused() throws Exception {
+    onHost("make .; git config core.hooksPath .");
+    assertThatThrownBy(() -> rig.shell(Policy.builder().workspace(project), "true"))
+        .hasMessageContainingAll("core.hooksPath", "a folder of their own");
+  }
+}
