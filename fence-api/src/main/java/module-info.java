@@ -13,6 +13,7 @@ module dev.fence4j {
       dev.fence4j.config,
       dev.fence4j.docker,
       dev.fence4j.linux,
+      dev.fence4j.proxy,
       dev.fence4j.seatbelt,
       dev.fence4j.srt;
   exports dev.fence4j.internal.state to

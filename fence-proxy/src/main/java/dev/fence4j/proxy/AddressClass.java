@@ -1,6 +1,7 @@
 package dev.fence4j.proxy;
 
 import com.google.common.net.InetAddresses;
+import dev.fence4j.internal.PrivateRanges;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
@@ -26,18 +27,7 @@ enum AddressClass {
   UNSPECIFIED("an unspecified", "0.0.0.0/8", "::"),
   LINK_LOCAL("a link-local", "169.254.0.0/16", "fe80::/10"),
   MULTICAST("a multicast or broadcast", "224.0.0.0/4", "255.255.255.255", "ff00::/8"),
-  PRIVATE(
-      "a private",
-      "10.0.0.0/8",
-      "172.16.0.0/12",
-      "192.168.0.0/16",
-      "100.64.0.0/10",
-      "192.0.0.0/24",
-      "198.18.0.0/15",
-      "240.0.0.0/4",
-      "fc00::/7",
-      "fec0::/10",
-      "64:ff9b:1::/48");
+  PRIVATE("a private", PrivateRanges.ALL.toArray(String[]::new));
 
   /** NAT64, and the translated form of RFC 2765: the last four bytes are an IPv4 address. */
   private static final List<AddressRange> TRANSLATED =

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.fence4j.FenceException;
+import dev.fence4j.internal.PrivateRanges;
 import dev.fence4j.spi.GeneratedFile;
 import dev.fence4j.spi.WrapRequest;
 import java.io.IOException;
@@ -66,6 +67,10 @@ final class Settings {
         json,
         "deniedDomains",
         ownList ? OwnProxy.entries(request.hostRules().denied()) : List.of("*"));
+    if (ownList) {
+      // srt would let a listed name lead into the local network, which Fence's proxy does not.
+      texts(json, "deniedResolvedAddresses", PrivateRanges.ALL);
+    }
     if (request.proxy().orElse(null) instanceof InetSocketAddress proxy) {
       json.writeNumberField("httpProxyPort", proxy.getPort());
       // Otherwise srt would judge SOCKS requests itself, and report none.

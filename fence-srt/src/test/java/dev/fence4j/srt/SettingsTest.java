@@ -161,6 +161,28 @@ class SettingsTest {
     }
   }
 
+  /** Asks srt's own guard for its verdicts. Nothing is resolved or dialled. */
+  @ParameterizedTest
+  @FieldSource("VERSIONS")
+  void withNoProxyANameLeadsToAPrivateAddressOnlyIfThatIsListed(String version) throws Exception {
+    String verdicts =
+        """
+        import(process.argv[1]).then(({createResolvedAddressGuard}) => {
+          const given = JSON.parse(process.argv[2]);
+          for (const network of [given, {...given, deniedResolvedAddresses: []}]) {
+            const guard = createResolvedAddressGuard({...network, localAddresses: () => []});
+            console.log(['192.168.7.7', 'fd12::7', '10.7.7.7', '203.0.113.7']
+              .map(address => guard.permits('x.test', address, 443)).join());
+          }
+        });
+        """;
+    Policy.Builder policy = Policy.builder().allowHost("x.test").allowHost("10.7.7.7");
+    JsonNode network = settings(plan(OperatingSystem.LINUX, false, policy)).get("network");
+    Path guard = Releases.packageOf(version).resolve("dist/sandbox/resolved-address-guard.js");
+    assertThat(rig.outside(Releases.node(), "-e", verdicts, guard, network).lines())
+        .containsExactly("false,false,true,true", "true,true,true,true");
+  }
+
   @ParameterizedTest
   @EnumSource(names = {"LINUX", "MACOS"})
   void everyPathIsLiteralAndNothingWeakensSrt(OperatingSystem platform) throws Exception {
