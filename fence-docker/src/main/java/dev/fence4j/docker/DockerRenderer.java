@@ -245,6 +245,9 @@ final class DockerRenderer {
           "All Unix sockets are refused, the child's own too, so JVM attach will fail: the engine's"
               + " kernel cannot tell them from the host's.");
     }
+    if (!installed.limitsTasks()) {
+      layout.warnings.add("This engine cannot limit the number of processes.");
+    }
     if (!installed.linked()) {
       layout.warnings.add(
           "With this engine, a denied file that the host replaces during the launch may be open.");

@@ -93,6 +93,10 @@ final class ExtraFlag {
     return subject().equals(other.subject());
   }
 
+  String name() {
+    return text.split("=", 2)[0];
+  }
+
   private String subject() {
     String[] parts = text.split("=", 3);
     return KEYED.contains(parts[0]) ? parts[0] + "=" + parts[1] : parts[0];

@@ -34,6 +34,7 @@ record Installation(
     Optional<Path> engineSocket,
     SocketRules socketRules,
     boolean rootless,
+    boolean limitsTasks,
     boolean sharesSockets,
     boolean linked) {
   private static final List<String> TESTED = List.of("20.10.24");
@@ -58,6 +59,7 @@ record Installation(
                 found.fact("landlock").map(Integer::parseInt).orElse(LandlockAbi.UNIX_SOCKETS)),
             found.fact("yama").map(Boolean::parseBoolean).orElse(false)),
         found.fact("rootless").map(Boolean::parseBoolean).orElse(false),
+        found.fact("limits-tasks").map(Boolean::parseBoolean).orElse(true),
         sharesSockets,
         sharesSockets && OperatingSystem.LINUX.isCurrent());
   }
@@ -91,14 +93,15 @@ record Installation(
     // Asked first, because older clients' info does not say that the engine is out of reach.
     String release = client.ask("version", "--format", "{{.Server.Version}}");
     String version = Text.printable(release.replaceFirst("\\+.*", ""));
-    boolean rootless =
-        client.ask("info", "--format", "{{.SecurityOptions}}").contains("name=rootless");
+    EngineInfo info = EngineInfo.ask(client);
+    info.require(settings.flags());
     Mechanism found =
         Mechanism.ABSENT
             .withVersion(version, TESTED)
             .withFact("docker", docker.toString())
             .withFact("launcher", launcher.toString())
-            .withFact("rootless", Boolean.toString(rootless))
+            .withFact("rootless", Boolean.toString(info.rootless()))
+            .withFact("limits-tasks", Boolean.toString(info.limitsTasks()))
             .withFact(
                 "endpoint",
                 client

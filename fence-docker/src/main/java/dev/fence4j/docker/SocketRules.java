@@ -30,7 +30,10 @@ record SocketRules(LandlockAbi landlock, boolean yama) {
       script.add("landlock", writes | landlock.toReachSockets(), 0, landlock.scopes());
       script.add("allow", "/", writes).add("allow-streams", 0, landlock.toWrite(false));
     }
-    if (!sparesOwnSockets()) {
+    if (sparesOwnSockets()) {
+      // An engine may have no profile, and older ones allow vsock, which no network mode closes.
+      script.addHidden("seccomp", RefusedCalls.common(), "(refusals)");
+    } else {
       script.addHidden("seccomp", RefusedCalls.withNoUnixSockets(), "(no-unix-sockets)");
     }
   }

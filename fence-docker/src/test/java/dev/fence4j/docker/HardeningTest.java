@@ -2,12 +2,14 @@ package dev.fence4j.docker;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.fence4j.FencedProcess;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Input;
 import dev.fence4j.Launch;
+import dev.fence4j.Outcome;
 import dev.fence4j.Output;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
@@ -64,6 +66,53 @@ class HardeningTest extends Rig {
     process.getOutputStream().close();
     assertThat(process.waitFor()).isEqualTo(137);
     succeed(sandbox, writing(), sh("dd if=/dev/zero of=/dev/null bs=8M count=1"));
+  }
+
+  @Test
+  void aLimitThatTheEngineWouldDropIsRefused() throws Exception {
+    Engine lacking =
+        through(
+            "[ $1 != info ] || { $real \"$@\" | sed -E 's/(Swap|Pids)Limit=true/\\1Limit=false/g';"
+                + " exit; }");
+    Sandbox swapping = open(busybox().engine(lacking).memory(32 << 20));
+    assertThatThrownBy(() -> swapping.run(writing().build(), sh(": > ran")))
+        .hasMessageContainingAll("--memory-swap=", "SwapLimit");
+    assertThat(work).isEmptyDirectory();
+
+    Outcome control =
+        open(busybox().engine(lacking).flag("--memory=32m")).run(writing().build(), sh(": > ran"));
+    assertThat(work.resolve("ran")).exists();
+    assertThat(control.plan().warnings()).anyMatch(text -> text.contains("number of processes"));
+  }
+
+  @Test
+  void anEngineThatRemapsUsersIsNamed() throws Exception {
+    Engine remapping = through("[ $1 != info ] || printf 'name=userns '");
+    assertThat(open(busybox().engine(remapping)).check().get(0).failure().orElseThrow())
+        .hasMessageContaining("userns-remap");
+  }
+
+  /** The type of the vsock socket is invalid, so none is made even where the call is allowed. */
+  @Test
+  void whatReachesPastAContainerIsRefusedWhateverTheEnginesProfile() throws Exception {
+    String script =
+        """
+        import ctypes, errno
+        libc = ctypes.CDLL(None, use_errno=True)
+        for call in (lambda: libc.socket(40, 0x7000, 0), lambda: libc.syscall(425, 0, 0), lambda: libc.ioctl(-1, 0x5412, 0)):
+            print(call() < 0 and errno.errorcode[ctypes.get_errno()])
+        """;
+    Sandbox sandbox = open(TestEngine.docker(TestEngine.TOOLS));
+    List<String> refusals = List.of("EAFNOSUPPORT", "ENOSYS", "EPERM");
+    assertThat(succeed(sandbox, writing(), sh("python3 -ISc \"$1\"", script)).lines())
+        .isEqualTo(refusals);
+    assertThat(
+            TestEngine.ask(
+                    "run", "--rm", "--network=none", TestEngine.TOOLS, "python3", "-ISc", script)
+                .lines())
+        .as("Control")
+        .hasSize(3)
+        .isNotEqualTo(refusals);
   }
 
   @Test

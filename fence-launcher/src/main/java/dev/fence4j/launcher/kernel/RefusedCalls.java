@@ -27,6 +27,7 @@ import static dev.fence4j.launcher.kernel.Syscall.MOUNT_SETATTR;
 import static dev.fence4j.launcher.kernel.Syscall.MOVE_MOUNT;
 import static dev.fence4j.launcher.kernel.Syscall.OPEN_BY_HANDLE_AT;
 import static dev.fence4j.launcher.kernel.Syscall.OPEN_TREE;
+import static dev.fence4j.launcher.kernel.Syscall.OPEN_TREE_ATTR;
 import static dev.fence4j.launcher.kernel.Syscall.PERF_EVENT_OPEN;
 import static dev.fence4j.launcher.kernel.Syscall.PIVOT_ROOT;
 import static dev.fence4j.launcher.kernel.Syscall.REQUEST_KEY;
@@ -58,6 +59,13 @@ public final class RefusedCalls {
 
   private RefusedCalls() {}
 
+  /** In hexadecimal: the common refusals. */
+  public static String common() {
+    SeccompProgram program = new SeccompProgram(Architecture.NATIVE, true);
+    addCommon(program);
+    return HexFormat.of().formatHex(program.finish());
+  }
+
   /** In hexadecimal: the common refusals, and no Unix sockets but connected pairs. */
   public static String withNoUnixSockets() {
     SeccompProgram program = new SeccompProgram(Architecture.NATIVE, true);
@@ -81,7 +89,7 @@ public final class RefusedCalls {
     // The person's kernel keyrings are inherited, and hold Kerberos tickets and disk keys.
     program.always(MISSING, ADD_KEY, REQUEST_KEY, KEYCTL);
     program.always(DENIED, MOUNT, UMOUNT2, PIVOT_ROOT, OPEN_TREE, MOVE_MOUNT, FSOPEN, FSPICK);
-    program.always(DENIED, MOUNT_SETATTR, SETNS, OPEN_BY_HANDLE_AT);
+    program.always(DENIED, OPEN_TREE_ATTR, MOUNT_SETATTR, SETNS, OPEN_BY_HANDLE_AT);
     program.always(DENIED, BPF, PERF_EVENT_OPEN, USERFAULTFD, SYSLOG);
   }
 

@@ -118,7 +118,8 @@ public enum Syscall {
   OPENAT2(437, 437),
   PIDFD_GETFD(438, 438),
   MOUNT_SETATTR(442, 442),
-  FCHMODAT2(452, 452);
+  FCHMODAT2(452, 452),
+  OPEN_TREE_ATTR(467, 467);
 
   private final int x86;
   private final int arm;
