@@ -25,6 +25,10 @@ final class Installation {
         request.admit(chosen.or(() -> request.find("bwrap")).orElseThrow(Remedies::missing));
     Mechanism found = Platform.find(request, landlockAbiLimit);
     String version = request.ask(bwrap, "--version").replaceFirst("^bubblewrap ", "");
+    // --perms came with 0.5.
+    if (version.matches("0\\.[0-4](\\..*)?")) {
+      throw Remedies.tooOld(bwrap, version);
+    }
     found =
         found.withVersion(version, TESTED.contains(version)).withFact("bwrap", bwrap.toString());
     return Platform.of(found).landlock().scopesUnixSockets()

@@ -2,6 +2,7 @@ package dev.fence4j.linux;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
+import dev.fence4j.internal.Text;
 import dev.fence4j.launcher.kernel.NamespaceRefusal;
 import dev.fence4j.launcher.kernel.Sysctl;
 import dev.fence4j.spi.Fence;
@@ -20,6 +21,13 @@ final class Remedies {
         "bubblewrap is not installed: there is no bwrap on PATH.",
         "Debian or Ubuntu: sudo apt-get install bubblewrap. Fedora: sudo dnf install bubblewrap."
             + " Arch: sudo pacman -S bubblewrap. Alpine: sudo apk add bubblewrap.");
+  }
+
+  static FenceException tooOld(Path bwrap, String version) {
+    return new FenceException(
+        FenceException.BACKEND_MISSING,
+        "Fence needs bubblewrap 0.5 or later, and " + bwrap + " is " + version + ".",
+        "Install a newer one, and put it first on PATH.");
   }
 
   /** The remedy for a gap that the backend keeps wherever its supervisor can work. */
@@ -55,6 +63,12 @@ final class Remedies {
           "This container hides parts of /proc, so a new one cannot be mounted",
           output,
           "Start the container with --security-opt systempaths=unconfined.");
+    }
+    if (output.contains("setuid mode") || output.contains("setuid use")) {
+      return failed(
+          "bwrap is installed set-user-id, in which mode it cannot do this",
+          output,
+          "Allow user namespaces, and run: sudo chmod u-s " + Text.shellWord(bwrap.toString()));
     }
     Optional<NamespaceRefusal> refusal = NamespaceRefusal.in(output, sysctl);
     if (refusal.isEmpty()) {

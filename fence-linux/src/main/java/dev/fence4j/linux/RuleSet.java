@@ -129,9 +129,10 @@ final class RuleSet implements Boundary {
 
   void write(Words script, LandlockAbi abi, boolean openNetwork) {
     long reads = READ_FILE | READ_DIR;
+    long control = abi.toControlDevices();
     script.add(
         "landlock",
-        reads | abi.toWrite(true) | abi.toReachSockets(),
+        reads | abi.toWrite(true) | control | abi.toReachSockets(),
         openNetwork ? 0 : abi.tcp(),
         abi.scopes());
     regions.forEach(
@@ -139,7 +140,7 @@ final class RuleSet implements Boundary {
           if (verdicts.getOrDefault(path, Access.NONE) == Access.NONE || split.containsKey(path)) {
             return;
           }
-          long write = grant.access() == Access.WRITE ? abi.toWrite(grant.isFolder()) : 0;
+          long write = grant.access() == Access.WRITE ? abi.toWrite(grant.isFolder()) | control : 0;
           long rights = write | (grant.isFolder() ? reads : READ_FILE);
           script.add(grant.required() ? "allow" : "allow-if-present", path, rights);
         });
@@ -150,7 +151,7 @@ final class RuleSet implements Boundary {
           words.addAll(except);
           script.add(words.toArray());
         });
-    script.add("allow-streams", READ_FILE, abi.toWrite(false));
+    script.add("allow-streams", READ_FILE | control, abi.toWrite(false) | control);
   }
 
   boolean isOwn(Path path) {

@@ -77,6 +77,17 @@ class InstallationTest {
   }
 
   @Test
+  void aBwrapThatLacksAnOptionOfOursIsNamed() throws Exception {
+    install(real);
+    Path script = bin.resolve("bwrap");
+    String text = Files.readString(script);
+    Files.writeString(script, text.replace("bubblewrap 9.9", "bubblewrap 0.4.1"));
+    assertThat(refusal(rig.policy())).hasMessageContainingAll("0.5 or later", "0.4.1");
+    Files.writeString(script, text.replace("bubblewrap 9.9", "bubblewrap 0.10.0"));
+    assertThat(touch(rig.policy()).exitCode()).isZero();
+  }
+
+  @Test
   void aBwrapThatTheLaunchCouldRewriteIsNotEvenAskedItsVersion() throws Exception {
     install(real);
     assertThat(refusal(rig.policy().allowWrite(bin)).code()).isEqualTo(FenceException.NOT_ADMITTED);
@@ -171,6 +182,8 @@ class InstallationTest {
           bwrap: Creating new namespace failed: ENOSPC | user.max_user_namespaces | 0 | turned off | sysctl -w user.max_user_namespaces
           bwrap: No permissions to create new namespace | user.max_user_namespaces | 9 | container | seccomp=unconfined
           bwrap: Can't mount proc on /newroot/proc: Operation not permitted | none | 0 | /proc | systempaths=unconfined
+          bwrap: setuid use of bubblewrap is not supported | none | 0 | set-user-id | chmod u-s /usr/bin/bwrap
+          bwrap: --cap-add in setuid mode can be used only by root | none | 0 | set-user-id | chmod u-s
           bwrap: Can't find source path /x | kernel.apparmor_restrict_unprivileged_userns | 1 | could not set | Mend
           """)
   void eachKnownFailureHasItsCauseAndRemedy(

@@ -1,5 +1,6 @@
 package dev.fence4j.linux;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -8,7 +9,9 @@ import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Outcome;
 import dev.fence4j.Policy;
+import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.AutoClose;
@@ -130,6 +133,39 @@ class LandlockFilesTest {
     assertThat(rig.printed(rig.policy(), script, device)).isEqualTo("OK EPERM EPERM");
     assertThat(Files.getPosixFilePermissions(device)).hasSize(4);
     assertThat(rig.unfenced(script, device)).isEqualTo("OK OK OK");
+  }
+
+  @Test
+  void aDeviceThatIsGrantedForReadingCannotBeControlled() throws Exception {
+    assumeTrue(rig.landlockAbi() >= 5, "No Landlock ABI 5");
+    String host =
+        """
+        import termios
+        master, slave = os.openpty()
+        pause(os.ttyname(slave))
+        for _ in range(2):
+            pause(struct.unpack("4H", fcntl.ioctl(master, termios.TIOCGWINSZ, bytes(8)))[0])
+        """;
+    String resize =
+        """
+        import termios
+        fd = os.open(sys.argv[1], os.O_RDONLY | os.O_NOCTTY)
+        print(tried(lambda: fcntl.ioctl(fd, termios.TIOCSWINSZ, struct.pack("4H", 7, 7, 0, 0))))
+        """;
+    Process owner = new ProcessBuilder(Rig.pythonArgv(host)).start();
+    try (BufferedReader said = owner.inputReader();
+        PrintStream goOn = new PrintStream(owner.getOutputStream(), true, UTF_8)) {
+      Path terminal = Path.of(said.readLine());
+      assertThat(rig.printed(rig.policy().allowRead(terminal), resize, terminal))
+          .isEqualTo("EACCES");
+      goOn.println();
+      assertThat(said.readLine()).isEqualTo("0");
+      assertThat(rig.printed(rig.policy().allowWrite(terminal), resize, terminal)).isEqualTo("OK");
+      goOn.println();
+      assertThat(said.readLine()).isEqualTo("7");
+    } finally {
+      owner.destroyForcibly();
+    }
   }
 
   @Test

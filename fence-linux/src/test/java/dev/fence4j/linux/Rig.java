@@ -81,6 +81,11 @@ final class Rig implements AutoCloseable {
     return path;
   }
 
+  /** The kernel's, whatever the backend's limit. */
+  int landlockAbi() throws Exception {
+    return Integer.parseInt(unfenced("print(libc.syscall(444, None, 0, 1))"));
+  }
+
   Policy.Builder policy() {
     return Policy.builder().allowWrite(work);
   }

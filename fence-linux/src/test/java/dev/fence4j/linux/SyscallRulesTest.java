@@ -1,7 +1,11 @@
 package dev.fence4j.linux;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.fence4j.Command;
+import dev.fence4j.Input;
+import dev.fence4j.Output;
 import dev.fence4j.launcher.kernel.Architecture;
 import dev.fence4j.launcher.kernel.Syscall;
 import java.io.IOException;
@@ -45,6 +49,7 @@ class SyscallRulesTest {
     "IO_URING_ENTER, -1 0 0 0 0 0, ENOSYS",
     "KEYCTL, 9999 0 0 0 0, ENOSYS",
     "SETNS, -1 0, EPERM",
+    "OPEN_TREE_ATTR, -1 0 0 0 0, EPERM",
     "MOUNT, 1 1 1 0 0, EPERM"
   })
   void theKernelFailsTheCallInsideAndNotOutside(Syscall call, String arguments, String error)
@@ -95,6 +100,52 @@ class SyscallRulesTest {
     }
   }
 
+  /** setxattrat, of Linux 6.13, changes a file that Landlock does not guard. */
+  @Test
+  void landlockFailsACallThatIsNewerThanItsRules() throws Exception {
+    String script =
+        """
+        value = ctypes.create_string_buffer(b"1", 1)
+        request = struct.pack("QII", ctypes.addressof(value), 1, 0)
+        print(tried(lambda: c(libc.syscall(463, -100, sys.argv[1].encode(), 0, b"user.new", request, ctypes.c_size_t(16)))))
+        """;
+    String isSet = "print('user.new' in os.listxattr(sys.argv[1]))";
+    try (Rig landlock = new Rig("landlock")) {
+      Path control = Files.createFile(landlock.root.resolve("control"));
+      assumeTrue(landlock.unfenced(script, control).equals("OK"), "This kernel has no setxattrat");
+      assertThat(landlock.unfenced(isSet, control)).isEqualTo("True");
+      Path outside = Files.createFile(landlock.root.resolve("outside"));
+      assertThat(landlock.printed(landlock.policy(), script, outside)).isEqualTo("ENOSYS");
+      assertThat(landlock.unfenced(isSet, outside)).isEqualTo("False");
+    }
+  }
+
+  /** On a terminal, O_ASYNC has the kernel signal whichever group is in the foreground. */
+  @Test
+  void belowAbi6ALaunchWithATerminalCannotAskForSignalsFromOne() throws Exception {
+    String script =
+        """
+        import termios
+        _, terminal = os.openpty()
+        signal.signal(signal.SIGIO, signal.SIG_IGN)
+        print(tried(lambda: fcntl.fcntl(terminal, fcntl.F_SETFL, os.O_ASYNC)),
+              tried(lambda: fcntl.ioctl(terminal, termios.FIOASYNC, struct.pack("i", 1))),
+              tried(lambda: fcntl.fcntl(terminal, fcntl.F_SETFL, os.O_NONBLOCK)))
+        """;
+    try (Rig landlock = new Rig("landlock 4")) {
+      Command command =
+          landlock
+              .command(Rig.pythonArgv(script))
+              .withTerminal()
+              .withStdin(Input.of(new byte[0]))
+              .withStdout(Output.PIPE)
+              .withStderr(Output.PIPE);
+      assertThat(landlock.sandbox.run(landlock.policy().build(), command).stdout())
+          .isEqualTo("EPERM EPERM OK\n");
+      assertThat(landlock.printed(landlock.policy(), script)).as("Control").isEqualTo("OK OK OK");
+    }
+  }
+
   @Test
   void theNumbersAreThoseOfTheKernelsHeaders() throws IOException {
     // arm64 uses the generic table, whose header every architecture installs.
@@ -110,8 +161,8 @@ class SyscallRulesTest {
         Files.readAllLines(header).stream().map(line -> line.replaceAll("\\s+", " ")).toList();
     for (Syscall call : Syscall.values()) {
       String define = "#define __NR(3264)?_" + call.name().toLowerCase(Locale.ROOT) + " (\\d+)";
-      // It came with Linux 6.6, and has one number everywhere.
-      int otherwise = call == Syscall.FCHMODAT2 ? 452 : -1;
+      // These came with Linux 6.6 and 6.15, and have one number everywhere.
+      int otherwise = call == Syscall.FCHMODAT2 ? 452 : call == Syscall.OPEN_TREE_ATTR ? 467 : -1;
       assertThat(call.number(architecture))
           .as("%s", call)
           .isEqualTo(

@@ -7,6 +7,7 @@ public record LandlockAbi(int version) {
 
   private static final int TRUNCATION = 3;
   private static final int TCP = 4;
+  private static final int DEVICE_CONTROL = 5;
   private static final int SCOPES = 6;
   public static final int UNIX_SOCKETS = 9;
 
@@ -19,6 +20,7 @@ public record LandlockAbi(int version) {
 
   private static final long REFER = 1L << 13;
   private static final long TRUNCATE = 1L << 14;
+  private static final long IOCTL_DEV = 1L << 15;
   private static final long RESOLVE_UNIX = 1L << 16;
   private static final long BIND_AND_CONNECT_TCP = 3;
   private static final long SCOPE_ABSTRACT_SOCKETS_AND_SIGNALS = 3;
@@ -47,6 +49,11 @@ public record LandlockAbi(int version) {
   /** For a folder whose entries the mounts look after. Any rule set also forbids moves. */
   public long toWriteFilesAndMove() {
     return toWrite(false) | REFER;
+  }
+
+  /** A device that is open only for reading still obeys most requests to change it. */
+  public long toControlDevices() {
+    return version >= DEVICE_CONTROL ? IOCTL_DEV : 0;
   }
 
   /** No rule grants this: the kernel exempts servers that the child itself started. */
