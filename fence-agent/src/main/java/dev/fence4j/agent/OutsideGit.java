@@ -82,7 +82,7 @@ final class OutsideGit implements Closeable {
     environment.putAll(VARIABLES);
     List<String> path = new ArrayList<>();
     for (String entry : environment.getOrDefault("PATH", Programs.DEFAULT_PATH).split(":", -1)) {
-      if (entry.startsWith("/") && !isWritable(granted, Path.of(entry))) {
+      if (entry.startsWith("/") && !isWritable(Path.of(entry))) {
         path.add(entry);
       }
     }
@@ -143,7 +143,7 @@ final class OutsideGit implements Closeable {
   private void refuseWritable(String name, String what) throws IOException {
     String path = name.startsWith("~/") ? environment.get("HOME") + name.substring(1) : name;
     try {
-      if (path.startsWith("/") && isWritable(granted, Path.of(path))) {
+      if (path.startsWith("/") && isWritable(Path.of(path))) {
         throw new IOException(what + " names " + Text.quoted(path) + ", which the lane can write");
       }
     } catch (InvalidPathException e) {
@@ -151,10 +151,13 @@ final class OutsideGit implements Closeable {
     }
   }
 
-  private static boolean isWritable(FileRules granted, Path path) throws IOException {
+  /**
+   * A deny in the worktree may be newer than the launch: it can follow from these very settings.
+   */
+  private boolean isWritable(Path path) throws IOException {
     RealPaths.Resolved resolved = new RealPaths().resolve(path);
     return Stream.concat(Stream.of(resolved.real()), resolved.links().keySet().stream())
-        .anyMatch(step -> granted.access(step) == Access.WRITE);
+        .anyMatch(step -> step.startsWith(worktree.tree()) || granted.access(step) == Access.WRITE);
   }
 
   /** Asks the repository itself, so that no name resolves through the lane's own git folder. */

@@ -91,11 +91,6 @@ class HandInTest {
   @Test
   void nothingThatTheLaneWroteIsRun() throws Exception {
     repo.environment.put("PATH", repo.one + "/bin:bin:" + System.getenv("PATH"));
-    repo.sh(
-        """
-        git config --global core.hooksPath "$PWD/one/bin"
-        git config --global core.fsmonitor "$PWD/one/bin/git"
-        """);
     Lane lane =
         committed(
             """
@@ -104,6 +99,13 @@ class HandInTest {
               printf '#!/bin/sh\\ntouch %s/ran\\n' "$ROOT" > bin/$name; chmod +x bin/$name
             done
             """);
+    // Set before the launch, these would have kept it from writing there.
+    repo.sh(
+        """
+        PATH=${PATH#*:bin:}
+        git config --global core.hooksPath "$PWD/one/bin"
+        git config --global core.fsmonitor "$PWD/one/bin/git"
+        """);
     lane.handIn("main", lane.head());
     assertThat(repo.root.resolve("ran")).doesNotExist();
 
