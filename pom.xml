@@ -108,9 +108,10 @@
         <artifactId>guava</artifactId>
         <version>33.8.0-jre</version>
       </dependency>
+      <!-- Not jna-jpms: a host that also has jna, as through pty4j, would get the module twice. -->
       <dependency>
         <groupId>net.java.dev.jna</groupId>
-        <artifactId>jna-jpms</artifactId>
+        <artifactId>jna</artifactId>
         <version>5.19.1</version>
       </dependency>
       <dependency>
@@ -421,6 +422,54 @@
               <execution>
                 <goals>
                   <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <!-- For .ci/compare-api, which puts the older jars in the folder fence.baseline. -->
+    <profile>
+      <id>compare-api</id>
+      <activation>
+        <property>
+          <name>fence.baseline</name>
+        </property>
+        <file>
+          <exists>${basedir}/src/main/java/module-info.java</exists>
+        </file>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>com.github.siom79.japicmp</groupId>
+            <artifactId>japicmp-maven-plugin</artifactId>
+            <version>0.27.0</version>
+            <configuration>
+              <oldVersion>
+                <file>
+                  <path>${fence.baseline}/${project.artifactId}.jar</path>
+                </file>
+              </oldVersion>
+              <parameter>
+                <onlyModified>true</onlyModified>
+                <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
+                <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
+                <ignoreMissingOldVersion>false</ignoreMissingOldVersion>
+                <!-- What no module-info exports to everyone. -->
+                <excludes>
+                  <exclude>*.internal</exclude>
+                  <exclude>dev.fence4j.launcher</exclude>
+                  <exclude>dev.fence4j.linux.supervisor</exclude>
+                </excludes>
+              </parameter>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>cmp</goal>
                 </goals>
               </execution>
             </executions>

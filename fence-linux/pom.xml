@@ -23,7 +23,7 @@
     </dependency>
     <dependency>
       <groupId>net.java.dev.jna</groupId>
-      <artifactId>jna-jpms</artifactId>
+      <artifactId>jna</artifactId>
     </dependency>
   </dependencies>
 </project>

@@ -10,7 +10,8 @@ module dev.fence4j.proxy {
   requires io.netty.codec.http;
   requires io.netty.common;
   requires io.netty.transport;
-  requires re2j;
+  // RE2/J declares no module name, so some build tools leave it on the class path.
+  requires static re2j;
 
   exports dev.fence4j.proxy;
 

@@ -14,7 +14,9 @@ import java.util.Optional;
  * machines can share an engine, so only a process id from the same place is ever judged.
  */
 final class Ownership {
-  static final String NAMESPACE = "dev.fence4j";
+  /** In parts, or a shaded jar's relocation would take it for a package and rename the labels. */
+  static final String NAMESPACE = String.join(".", "dev", "fence4j");
+
   static final String LABEL = NAMESPACE + ".owner";
 
   private static final String FORMAT = "1";

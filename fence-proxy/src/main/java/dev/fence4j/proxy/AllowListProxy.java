@@ -133,13 +133,13 @@ public final class AllowListProxy implements Closeable {
 
     /** Allows what an RE2 expression matches whole: the canonical host, or {@code host:port}. */
     public Builder allowHostsMatching(String regex) {
-      allowedRegexes.add(new HostRegex(regex));
+      allowedRegexes.add(compile(regex));
       return this;
     }
 
     /** Refuses what an RE2 expression matches, read as by {@link #allowHostsMatching}. */
     public Builder denyHostsMatching(String regex) {
-      deniedRegexes.add(new HostRegex(regex));
+      deniedRegexes.add(compile(regex));
       return this;
     }
 
@@ -294,6 +294,19 @@ public final class AllowListProxy implements Closeable {
           headTimeout,
           connectTimeout,
           maxConnections);
+    }
+
+    private static HostRegex compile(String regex) {
+      // A named module does not otherwise see RE2/J on the class path.
+      Builder.class.getModule().addReads(ClassLoader.getSystemClassLoader().getUnnamedModule());
+      try {
+        return new HostRegex(regex);
+      } catch (NoClassDefFoundError e) {
+        throw new IllegalStateException(
+            "A host expression needs RE2/J: put its jar on the class path, or on the module path"
+                + " with --add-modules re2j",
+            e);
+      }
     }
 
     private Builder standalone(String option) {

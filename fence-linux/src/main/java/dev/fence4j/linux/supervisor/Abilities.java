@@ -54,7 +54,9 @@ public final class Abilities {
       }
       return Optional.empty();
     } catch (Errno | LinkageError e) {
-      return Optional.of("the JVM cannot " + step + " (" + e.getMessage() + ")");
+      // A class that fails to initialise, as when native access is denied, says why in the cause.
+      Throwable reason = e.getMessage() == null && e.getCause() != null ? e.getCause() : e;
+      return Optional.of("the JVM cannot " + step + " (" + reason.getMessage() + ")");
     }
   }
 }
