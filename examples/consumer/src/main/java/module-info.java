@@ -1,0 +1,5 @@
+/** A host that names one module of Fence's. */
+module org.example.consumer {
+  requires dev.fence4j.all;
+  requires jdk.httpserver;
+}
