@@ -20,6 +20,7 @@ final class Table {
         (thread, failure) -> {
           if (uncaught.isEmpty()) {
             uncaught.add(failure);
+            failure.printStackTrace();
           }
         });
   }

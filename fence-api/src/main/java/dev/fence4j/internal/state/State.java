@@ -62,6 +62,10 @@ public final class State {
     try {
       shared = StateFolder.in(Path.of("/var/tmp"));
     } catch (FenceException unusable) {
+      // It will have room again, and then other sandboxes would neither hide nor reap a stand-in.
+      if (StateFolder.isFull(unusable)) {
+        throw unusable;
+      }
       shared = StateFolder.in(chosen.orElse(temporary));
     }
     return open(shared, chosen.isPresent() ? StateFolder.in(chosen.get()) : shared);

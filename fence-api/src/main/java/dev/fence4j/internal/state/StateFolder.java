@@ -195,9 +195,7 @@ public record StateFolder(Path path, long uid) {
     return new FenceException(
         FenceException.STATE_FOLDER,
         "Fence cannot keep its files in " + Text.quoted(folder) + ": " + Text.printable("" + cause),
-        (isFull(cause) ? "Make room on that disk" : "Mend that")
-            + ", or name another folder "
-            + SETTING,
+        isFull(cause) ? "Make room on that disk." : "Mend that, or name another folder " + SETTING,
         cause);
   }
 
