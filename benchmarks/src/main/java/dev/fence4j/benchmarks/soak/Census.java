@@ -48,6 +48,11 @@ final class Census {
     require(left.isEmpty(), "after " + after + ": " + abridged(left));
   }
 
+  /** Gives srt's and Docker's own processes, outside the fence, time to end by themselves. */
+  void awaitProcesses() {
+    await(() -> extra("process", processes, processes()));
+  }
+
   /** As {@link #requireNothingLeft}, and this JVM is back where it was. Returns the figures. */
   String requireRestored() {
     requireNothingLeft("the last launch");

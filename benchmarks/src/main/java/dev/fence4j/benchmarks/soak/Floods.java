@@ -75,7 +75,7 @@ record Floods(Rig rig, Table table) {
     String prints = "seq " + many + " | sed \"s#.*#touch: cannot touch '%s': Permission denied#\"";
     try (Sandbox sandbox = rig.sandbox().listener(event -> {}).build()) {
       rig.warmUp(sandbox);
-      if (rig.kernelReports()) {
+      if (rig.isNative()) {
         flood(sandbox, Source.KERNEL, many, true, writes.formatted(longName + "$i"));
         flood(sandbox, Source.KERNEL, many, false, writes.formatted(longName));
       }
@@ -85,7 +85,7 @@ record Floods(Rig rig, Table table) {
       flood(sandbox, Source.PROXY, requests, false, curl.formatted("h.invalid/" + range));
       flood(sandbox, Source.OUTPUT, many, true, prints.formatted(longName + "&"));
       flood(sandbox, Source.OUTPUT, many, false, prints.formatted(longName));
-      if (rig.kernelReports()) {
+      if (rig.isNative()) {
         Policy monitor = rig.policy(FOLDER).toBuilder().mode(Mode.MONITOR).build();
         String script = writes.formatted("/dev/null; true > $TMPDIR/" + "n".repeat(240) + "$i");
         row(

@@ -74,7 +74,7 @@ record FullDisk(Rig rig, Table table) {
         }
       }
       Watching watching = sandbox.run(rig.policy(PROJECT), ECHO).watching();
-      require(!rig.kernelReports() || watching.status() == Watching.Status.ON, watching);
+      require(!rig.isNative() || watching.status() == Watching.Status.ON, watching);
     }
     return refused + " refused; with room again, the same sandbox works in full";
   }

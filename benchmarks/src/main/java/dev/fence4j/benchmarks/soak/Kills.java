@@ -46,8 +46,9 @@ record Kills(Rig rig, Table table) {
             reaped += Census.files().size() - files;
             try (Sandbox next = rig.sandbox().build()) {
               // A backend's own leftovers, such as containers, go when it is next used.
-              if (!rig.kernelReports()) {
+              if (!rig.isNative()) {
                 rig.ordinary(next, 0);
+                before.awaitProcesses();
               }
             }
             strays += removeStrays();

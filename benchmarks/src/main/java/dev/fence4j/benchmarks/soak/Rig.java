@@ -91,7 +91,8 @@ final class Rig {
     return !backend.equals("landlock");
   }
 
-  boolean kernelReports() {
+  /** Fence's own backends, under which the kernel reports and no other program takes part. */
+  boolean isNative() {
     return backend.equals("bubblewrap") || backend.equals("landlock");
   }
 
@@ -158,7 +159,7 @@ final class Rig {
   long warmUp(Sandbox sandbox) throws IOException, InterruptedException {
     Command refused = shell(workspace(0), "curl -s http://refused.invalid/; : > /mnt/outside/x");
     require(!sandbox.run(policy(workspace(0)), refused).refusals().isEmpty(), "nothing refused");
-    int rounds = kernelReports() ? 30 : 3;
+    int rounds = isNative() ? 30 : 3;
     long start = System.nanoTime();
     for (int turn = 0; turn < rounds; turn++) {
       ordinary(sandbox, turn);

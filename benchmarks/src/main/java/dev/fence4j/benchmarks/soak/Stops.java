@@ -42,6 +42,9 @@ record Stops(Rig rig, Table table) {
               // Squared, so that the short steps at the start get their share.
               long delay = 1 + (long) (Math.pow(rig.random.nextDouble(), 2) * 2 * launchNanos);
               stop(sandbox, stop, rig.random.nextInt(4), delay);
+              if (!rig.isNative()) {
+                before.awaitProcesses();
+              }
               before.requireNothingLeft(stop + " at " + delay / 1_000 + " µs");
             }
             return before.requireRestored();

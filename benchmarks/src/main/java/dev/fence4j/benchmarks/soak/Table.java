@@ -10,7 +10,7 @@ import java.util.concurrent.TimeoutException;
 
 /** Prints a row for each trial. A trial that throws, hangs or kills a thread is a breach. */
 final class Table {
-  private static final int PATIENCE_MINUTES = 30;
+  private static final int PATIENCE_MINUTES = 120;
 
   private final Queue<Throwable> uncaught = new ConcurrentLinkedQueue<>();
   private boolean breached;
