@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 
 /** What exists at one moment, read from the kernel and the JVM and never from Fence. */
 final class Census {
@@ -24,6 +25,8 @@ final class Census {
 
   /** Fence's idle threads end after five seconds. */
   private static final int SETTLE_SECONDS = 10;
+
+  private static final Pattern HELPER = Pattern.compile("\\((fence-launcher-|bwrap)\\)");
 
   private final List<String> descriptors = descriptors();
   private final List<String> threads = threads();
@@ -51,6 +54,15 @@ final class Census {
   /** Gives srt's and Docker's own processes, outside the fence, time to end by themselves. */
   void awaitProcesses() {
     await(() -> extra("process", processes, processes()));
+  }
+
+  /** With nobody left to wait for them, Fence's helpers end a moment after the command's tree. */
+  void awaitHelpers() {
+    await(
+        () -> {
+          List<String> left = extra("process", processes, processes());
+          return left.stream().allMatch(HELPER.asPredicate()) ? left : List.of();
+        });
   }
 
   /** As {@link #requireNothingLeft}, and this JVM is back where it was. Returns the figures. */

@@ -51,6 +51,7 @@ record Kills(Rig rig, Table table) {
                 before.awaitProcesses();
               }
             }
+            before.awaitHelpers();
             strays += removeStrays();
             before.requireNothingLeft("kill " + turn);
           }

@@ -44,6 +44,8 @@ record Stops(Rig rig, Table table) {
               stop(sandbox, stop, rig.random.nextInt(4), delay);
               if (!rig.isNative()) {
                 before.awaitProcesses();
+              } else if (stop == Stop.KILL_THE_WRAPPER || stop == Stop.KILL_A_WRAPPED_LAUNCH) {
+                before.awaitHelpers();
               }
               before.requireNothingLeft(stop + " at " + delay / 1_000 + " µs");
             }
