@@ -187,6 +187,10 @@
           <version>3.16.0</version>
           <configuration>
             <useModulePath>false</useModulePath>
+            <!-- Linking each concatenation at run time would slow a JVM's first launch. -->
+            <compilerArgs>
+              <arg>-XDstringConcat=inline</arg>
+            </compilerArgs>
           </configuration>
         </plugin>
         <plugin>
@@ -305,7 +309,7 @@
           <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
-              <compilerArgs>
+              <compilerArgs combine.children="append">
                 <arg>-Xlint:all,-processing,-module,-try,-requires-automatic</arg>
                 <arg>${warnings}</arg>
                 <arg>-XDcompilePolicy=simple</arg>
