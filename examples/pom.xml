@@ -109,6 +109,12 @@
         </property>
       </activation>
       <dependencies>
+        <!-- The manual's code, which a test compiles, uses it. -->
+        <dependency>
+          <groupId>dev.fence4j</groupId>
+          <artifactId>fence-testkit</artifactId>
+          <scope>test</scope>
+        </dependency>
         <dependency>
           <groupId>io.modelcontextprotocol.sdk</groupId>
           <artifactId>mcp-json-jackson2</artifactId>
