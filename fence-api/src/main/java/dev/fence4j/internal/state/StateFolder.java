@@ -171,7 +171,8 @@ public record StateFolder(Path path, long uid) {
   void locked(Step step) throws IOException {
     // A process loses its file locks when it closes any descriptor of the file, so only one thread
     // may have it open. An interned string is the one monitor that every class loader shares.
-    synchronized (("dev.fence4j lock " + path).intern()) {
+    // It starts with no package's name, which a shaded copy of Fence would have had rewritten.
+    synchronized (("fence state lock " + path).intern()) {
       try (FileChannel lock =
           FileChannel.open(path.resolve("lock"), Set.of(CREATE, WRITE), Trees.PRIVATE_FILE)) {
         if (!Waits.poll(LOCK_PATIENCE, () -> lock.tryLock() != null)) {
