@@ -27,6 +27,7 @@ import java.util.Set;
 final class GitFolders {
   private static final int MAX_FILE = 1 << 20;
   private static final int MAX_FOLDERS = 2_000;
+  private static final int MAX_SUBMODULES = 20_000;
   private static final String POINTER = "gitdir:";
 
   private final Path workspace;
@@ -35,6 +36,7 @@ final class GitFolders {
   private final GitSettings settings;
   private final List<Setting> everywhere;
   private int listed;
+  private int submodules;
 
   private GitFolders(Path workspace, boolean isHome, PersonalGit personal) throws IOException {
     this.workspace = workspace;
@@ -81,11 +83,13 @@ final class GitFolders {
     // A clone that was added as a submodule keeps its git folder in its own tree.
     for (Setting setting : GitConfig.parse(read(tree.resolve(".gitmodules")))) {
       if (setting.key().equals("submodule.*.path")) {
-        count();
+        limit(++submodules, MAX_SUBMODULES, "submodules");
         Path submodule = tree.resolve(setting.value()).normalize();
         if (submodule.startsWith(tree)
+            && Files.exists(submodule.resolve(".git"))
             && RealPaths.asFarAsItExists(submodule).equals(submodule)
             && !submodule.equals(tree)) {
+          count();
           guardCheckout(submodule);
         }
       }
@@ -105,6 +109,7 @@ final class GitFolders {
     if (!isGitFolder(folder) || !visited.add(folder.toRealPath())) {
       return;
     }
+    limit(visited.size(), MAX_FOLDERS, "git folders");
     // git takes hooks and config from wherever this file points, in any repository. It dies on an
     // empty one, so the blank points at the folder itself, in the spelling that libgit2 takes.
     Path commonDir = folder.resolve("commondir");
@@ -262,8 +267,13 @@ final class GitFolders {
   }
 
   private void count() throws IOException {
-    if (++listed > MAX_FOLDERS) {
-      throw new IOException("more than " + MAX_FOLDERS + " worktrees, submodules and hooks");
+    limit(++listed, MAX_FOLDERS, "worktrees, submodules and hooks");
+  }
+
+  /** An earlier launch may have written what is counted, to use up the host's stack or heap. */
+  static void limit(int count, int most, String what) throws IOException {
+    if (count > most) {
+      throw new IOException("more than " + most + " " + what);
     }
   }
 
@@ -273,7 +283,8 @@ final class GitFolders {
       return "";
     }
     try (InputStream in = Files.newInputStream(file)) {
-      return new String(in.readNBytes(MAX_FILE), UTF_8);
+      // So would reading some files of /proc, which pass for regular ones of no size.
+      return Files.size(file) == 0 ? "" : new String(in.readNBytes(MAX_FILE), UTF_8);
     } catch (NoSuchFileException placeholderJustRemoved) {
       return "";
     }

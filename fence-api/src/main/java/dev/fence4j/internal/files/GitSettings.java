@@ -25,13 +25,15 @@ final class GitSettings {
   private static final Set<String> INCLUDES = Set.of("include.path", "includeif.*.path");
   private static final Set<String> WANTED =
       Set.of("core.worktree", "core.hookspath", "core.fsmonitor", "hook.*.command");
-  private static final int MAX_FILES = 10_000;
+  private static final int MAX_INCLUDES = 1_000;
+  private static final int MAX_SETTINGS = 200;
 
   private final Path workspace;
   private final boolean isHome;
   private final PersonalGit personal;
   private final Consumer<Guarded> guard;
   private final Map<Path, Set<Setting>> byFile = new HashMap<>();
+  private int includes;
 
   GitSettings(Path workspace, boolean isHome, PersonalGit personal, Consumer<Guarded> guard) {
     this.workspace = workspace;
@@ -88,20 +90,19 @@ final class GitSettings {
     if (known != null) {
       return known;
     }
-    if (byFile.size() == MAX_FILES) {
-      throw new IOException("more than " + MAX_FILES + " configuration files");
-    }
     Set<Setting> settings = new LinkedHashSet<>();
     byFile.put(name, settings);
     for (Setting setting : GitConfig.parse(GitFolders.read(file))) {
       if (WANTED.contains(setting.key())) {
         settings.add(setting);
       } else if (INCLUDES.contains(setting.key())) {
+        GitFolders.limit(++includes, MAX_INCLUDES, "includes");
         Optional<Path> included = path(setting.value());
         if (included.isPresent()) {
           settings.addAll(List.copyOf(include(name.resolveSibling(included.get()), name)));
         }
       }
+      GitFolders.limit(settings.size(), MAX_SETTINGS, "settings for hooks in " + file);
     }
     return settings;
   }
