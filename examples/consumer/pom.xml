@@ -70,6 +70,7 @@
               <goal>shade</goal>
             </goals>
             <configuration>
+              <createDependencyReducedPom>false</createDependencyReducedPom>
               <outputFile>${project.build.directory}/shaded.jar</outputFile>
               <!-- Not com.sun.jna: its native library looks classes up by name. -->
               <relocations>
