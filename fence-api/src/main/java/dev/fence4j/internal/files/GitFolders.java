@@ -61,7 +61,9 @@ final class GitFolders {
       throw new FenceException(
           FenceException.BAD_PATH,
           "Cannot read the git folder of " + Text.quoted(workspace) + ": " + Text.quoted(e),
-          "Repair the repository, or grant the folder with allowWrite in place of workspace.",
+          e instanceof InvalidPathException
+              ? "For a name beyond ASCII, start the JVM in a UTF-8 locale. Otherwise correct it."
+              : "Repair the repository, or grant the folder with allowWrite in place of workspace.",
           e);
     }
   }

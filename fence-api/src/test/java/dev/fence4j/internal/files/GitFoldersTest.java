@@ -57,6 +57,12 @@ class GitFoldersTest {
   }
 
   @Test
+  void theRemedyForANameThatCannotBeSpeltIsTheLocale() throws IOException {
+    write(".gitmodules", "[submodule \"m\"]\npath = m\0\n");
+    assertRefused("UTF-8 locale");
+  }
+
+  @Test
   void aLongChainOfIncludesIsRefused() throws IOException {
     write(".git/modules/planted/config", "[include]\npath = 0\n");
     for (int i = 0; i < 1_100; i++) {
