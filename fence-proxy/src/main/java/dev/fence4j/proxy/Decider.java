@@ -2,7 +2,11 @@ package dev.fence4j.proxy;
 
 import java.util.concurrent.CompletionStage;
 
-/** Decides on hosts that no rule names, for example by asking the user while a launch runs. */
+/**
+ * Decides on hosts that no rule names, for example by asking the user while a launch runs. Must be
+ * thread-safe. In a sandbox it serves every launch whose policy allows at least one host: any other
+ * launch has no proxy, so nobody is asked.
+ */
 @FunctionalInterface
 public interface Decider {
   /**
