@@ -34,6 +34,14 @@
         <directory>../docs/schemas</directory>
         <targetPath>META-INF/fence/schemas</targetPath>
       </resource>
+      <!-- This list replaces the parent's, which has the licence. -->
+      <resource>
+        <directory>..</directory>
+        <includes>
+          <include>LICENSE</include>
+        </includes>
+        <targetPath>META-INF</targetPath>
+      </resource>
     </resources>
   </build>
 
