@@ -71,6 +71,9 @@ class GitSettingsTest {
           git config core.hooksPath tools/hooks | .git/tools/hooks/pre-receive | commit; git push -q . HEAD:refs/heads/other
           git config core.hooksPath hooks; git worktree add -q side | side/hooks/pre-commit | commit -C side
           : > watch; git config core.fsmonitor ./watch | watch | git status
+          git config core.fsmonitor tools/watch | tools/watch | git status
+          git config filter.x.clean ./clean; echo '* filter=x' > .gitattributes | clean | git add --renormalize .; git add .
+          : > a; git add a; echo b > a; git config diff.external ./compare | compare | if git diff; then :; fi
           make lib; git submodule -q add ./lib lib | lib/.git/config | git status
           make ~/lib; git worktree add -q ~/side; git -C ~/side -c protocol.file.allow=always submodule -q add ~/lib | .git/worktrees/side/modules/lib/config | git -C ~/side status
           """)

@@ -183,12 +183,21 @@ final class GitFolders {
         // These are lines for a shell, which looks for a word with no slash on the PATH.
         String program = setting.value().strip().split("\\s", 2)[0];
         if (program.contains("/")) {
-          places(program, folders).stream()
-              .filter(Files::isRegularFile)
-              .forEach(script -> guarded.add(Guarded.folder(script, "git hooks")));
+          guardScript(program, folders);
         }
       }
     }
+  }
+
+  private void guardScript(String word, List<Path> folders) {
+    List<Path> scripts = new ArrayList<>(places(word, folders));
+    scripts.removeIf(script -> !Files.isRegularFile(script));
+    // Any other word is the shell's to expand, and must not become a placeholder's name.
+    if (word.matches("[\\w.~/+@-]+")) {
+      List<Path> tree = folders.stream().limit(1).toList();
+      places(word, tree).stream().filter(Files::notExists).forEach(scripts::add);
+    }
+    scripts.forEach(script -> guarded.add(Guarded.folder(script, "a program that git runs")));
   }
 
   /** Where a launch might write what the value names: in the workspace, or in a git folder. */

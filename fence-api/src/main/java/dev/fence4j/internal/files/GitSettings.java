@@ -24,7 +24,18 @@ final class GitSettings {
   private static final String REASON = "git configuration";
   private static final Set<String> INCLUDES = Set.of("include.path", "includeif.*.path");
   private static final Set<String> WANTED =
-      Set.of("core.worktree", "core.hookspath", "core.fsmonitor", "hook.*.command");
+      Set.of(
+          "core.worktree",
+          "core.hookspath",
+          "core.fsmonitor",
+          "hook.*.command",
+          "filter.*.clean",
+          "filter.*.smudge",
+          "filter.*.process",
+          "diff.external",
+          "diff.*.command",
+          "diff.*.textconv",
+          "merge.*.driver");
   private static final int MAX_INCLUDES = 1_000;
   private static final int MAX_SETTINGS = 200;
 
