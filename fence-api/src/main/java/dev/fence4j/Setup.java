@@ -131,6 +131,7 @@ final class Setup {
       Egress.Session session =
           egress.open(
               EgressRequest.builder(draft.policy().hostRules())
+                  .launchId(draft.launchId())
                   .address(address)
                   .mode(draft.policy().mode())
                   .listener(log::event)

@@ -26,7 +26,7 @@ public final class AskBeforeAllowing {
     }
     Egress asking =
         AllowListProxy.builder()
-            .decider(host -> CompletableFuture.completedFuture(ask(host)))
+            .decider(question -> CompletableFuture.completedFuture(ask(question.host())))
             .toEgress();
     // A policy with no host gets no proxy, and then nobody is asked.
     Policy policy = Policy.builder().allowWrite(Path.of(".")).allowHost("example.org").build();

@@ -22,6 +22,7 @@ public final class EgressRequest {
   private final Function<SocketAddress, Optional<String>> programs;
   private final Resolver resolver;
   private final Map<String, String> hostEnvironment;
+  private final Optional<String> launchId;
 
   private EgressRequest(Builder builder) {
     rules = builder.rules;
@@ -31,6 +32,7 @@ public final class EgressRequest {
     programs = builder.programs;
     resolver = builder.resolver;
     hostEnvironment = builder.hostEnvironment;
+    launchId = builder.launchId;
   }
 
   /** Starts a request to enforce {@code rules} on an assigned loopback port. */
@@ -40,8 +42,9 @@ public final class EgressRequest {
 
   /** A builder that starts from this request. */
   public Builder toBuilder() {
-    return builder(rules)
-        .address(address)
+    Builder copy = builder(rules);
+    copy.launchId = launchId;
+    return copy.address(address)
         .mode(mode)
         .listener(listener)
         .programs(programs)
@@ -84,6 +87,11 @@ public final class EgressRequest {
     return hostEnvironment;
   }
 
+  /** The id of the launch that the proxy is for; empty if there is none. */
+  public Optional<String> launchId() {
+    return launchId;
+  }
+
   /** Builds an {@link EgressRequest}. */
   public static final class Builder {
     private final HostRules rules;
@@ -93,6 +101,7 @@ public final class EgressRequest {
     private Function<SocketAddress, Optional<String>> programs = client -> Optional.empty();
     private Resolver resolver = Resolver.system();
     private Map<String, String> hostEnvironment = Map.of();
+    private Optional<String> launchId = Optional.empty();
 
     private Builder(HostRules rules) {
       this.rules = requireNonNull(rules);
@@ -131,6 +140,12 @@ public final class EgressRequest {
     /** Sets {@link EgressRequest#hostEnvironment}: empty unless set. */
     public Builder hostEnvironment(Map<String, String> hostEnvironment) {
       this.hostEnvironment = Map.copyOf(hostEnvironment);
+      return this;
+    }
+
+    /** Sets {@link EgressRequest#launchId}. */
+    public Builder launchId(String launchId) {
+      this.launchId = Optional.of(launchId);
       return this;
     }
 

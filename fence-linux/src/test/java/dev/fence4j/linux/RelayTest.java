@@ -5,12 +5,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.fence4j.Event;
 import dev.fence4j.Outcome;
 import dev.fence4j.Policy;
+import dev.fence4j.Sandbox;
+import dev.fence4j.proxy.AllowListProxy;
+import dev.fence4j.spi.Egress;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
@@ -70,6 +76,20 @@ class RelayTest {
       Rig.needProgram("/usr/bin/python3"), "-c", program, "" + server.getLocalPort()
     };
     return rig.sandbox.run(listed().build(), rig.command(argv));
+  }
+
+  @Test
+  void theProxyIsToldWhichLaunchItServes() throws Exception {
+    List<Optional<String>> told = new ArrayList<>();
+    Egress recording =
+        request -> {
+          told.add(request.launchId());
+          return AllowListProxy.builder().noUpstream().toEgress().open(request);
+        };
+    try (Sandbox sandbox = Sandbox.builder().egress(recording).build()) {
+      Outcome outcome = sandbox.run(rig.policy().allowHost("a.test").build(), rig.command("true"));
+      assertThat(told).containsExactly(Optional.of(outcome.plan().launchId()));
+    }
   }
 
   @Test

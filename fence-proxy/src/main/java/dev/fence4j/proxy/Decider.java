@@ -1,19 +1,39 @@
 package dev.fence4j.proxy;
 
+import java.util.Optional;
 import java.util.concurrent.CompletionStage;
 
 /**
  * Decides on hosts that no rule names, for example by asking the user while a launch runs. Must be
- * thread-safe. In a sandbox it serves every launch whose policy allows at least one host: any other
- * launch has no proxy, so nobody is asked.
+ * thread-safe. In a sandbox it serves every launch whose policy allows at least one host. A policy
+ * with none means no network, and no answer changes that.
  */
 @FunctionalInterface
 public interface Decider {
   /**
    * Called once per host and proxy, off the event loop, and never for a host that a rule denies.
    * Anything but {@code true} refuses. The address guard still applies to an approved host.
-   *
-   * @param host a canonical name or address; the answer holds for all of its ports
    */
-  CompletionStage<Boolean> decide(String host);
+  CompletionStage<Boolean> decide(Question question);
+
+  /** Which host is wanted, and by whom. Immutable. */
+  final class Question {
+    private final String host;
+    private final Optional<String> launchId;
+
+    Question(String host, Optional<String> launchId) {
+      this.host = host;
+      this.launchId = launchId;
+    }
+
+    /** A canonical name or address, safe to print. The answer holds for all of its ports. */
+    public String host() {
+      return host;
+    }
+
+    /** The {@link dev.fence4j.Plan#launchId} of the asker; empty for a proxy that is used alone. */
+    public Optional<String> launchId() {
+      return launchId;
+    }
+  }
 }

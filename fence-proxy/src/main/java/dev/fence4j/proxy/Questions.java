@@ -25,9 +25,11 @@ final class Questions {
   private final Map<String, Pending> pending = new HashMap<>();
   private final Workers workers = new Workers("fence-proxy-decider");
   private final Settings settings;
+  private final Optional<String> launchId;
 
-  Questions(Settings settings) {
+  Questions(Settings settings, Optional<String> launchId) {
     this.settings = settings;
+    this.launchId = launchId;
   }
 
   Optional<Decision> answer(String host) {
@@ -64,7 +66,7 @@ final class Questions {
 
   @SuppressWarnings("FutureReturnValueIgnored") // The last step takes every outcome.
   private void ask(Decider decider, String host) {
-    CompletableFuture.completedFuture(host)
+    CompletableFuture.completedFuture(new Decider.Question(host, launchId))
         .thenCompose(decider::decide)
         .handle(Questions::toDecision)
         .thenAccept(decision -> Loop.execute(() -> settle(host, decision)));

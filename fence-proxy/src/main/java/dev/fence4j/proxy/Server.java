@@ -38,7 +38,7 @@ final class Server implements Egress.Session {
     this.request = request;
     this.settings = settings;
     this.upstreams = upstreams;
-    questions = new Questions(settings);
+    questions = new Questions(settings, request.launchId());
     judge = new Judge(request, settings, questions::answer);
     listener = Listener.bind(request.address());
   }

@@ -4,7 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fence4j.Event;
 import dev.fence4j.Event.Verdict;
+import dev.fence4j.HostRules;
 import dev.fence4j.Mode;
+import dev.fence4j.spi.Egress;
+import dev.fence4j.spi.EgressRequest;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -29,8 +32,8 @@ class DeciderTest {
     return rig.proxy()
         .allowHost("listed.test")
         .decider(
-            host -> {
-              asked.add(host);
+            question -> {
+              asked.add(question.host());
               return answer;
             });
   }
@@ -59,6 +62,27 @@ class DeciderTest {
   }
 
   @Test
+  void aQuestionNamesTheLaunchThatAsks() throws Exception {
+    Egress egress =
+        AllowListProxy.builder()
+            .noUpstream()
+            .decider(
+                question -> {
+                  asked.add(question.launchId().orElse("none"));
+                  return CompletableFuture.completedFuture(false);
+                })
+            .toEgress();
+    EgressRequest.Builder request =
+        EgressRequest.builder(HostRules.of(List.of(), List.of())).resolver(rig::resolve);
+    for (EgressRequest each : List.of(request.build(), request.launchId("one").build())) {
+      Egress.Session session = rig.own(egress.open(each.toBuilder().build()));
+      assertThat(rig.client(session.address()).send(Rig.connect(TARGET)).readHead())
+          .startsWith("HTTP/1.1 403 ");
+    }
+    assertThat(asked).containsExactly("none", "one");
+  }
+
+  @Test
   void silenceRefusesAndALateAnswerServesLaterRequests() throws Exception {
     AllowListProxy proxy = rig.start(asking().deciderTimeout(Duration.ofMillis(100)));
 
@@ -73,10 +97,10 @@ class DeciderTest {
   @Test
   void aDeciderThatThrowsOrBlocksRefuses() throws Exception {
     Decider throwing =
-        host -> {
+        question -> {
           throw new IllegalStateException("expected by the test");
         };
-    Decider blocking = host -> CompletableFuture.completedFuture(answer.join());
+    Decider blocking = question -> CompletableFuture.completedFuture(answer.join());
 
     assertThat(rig.ask(rig.start(asking().decider(throwing)), Rig.connect(TARGET)))
         .startsWith("HTTP/1.1 403 ")

@@ -197,7 +197,7 @@ class LimitsTest {
     Egress egress =
         AllowListProxy.builder()
             .dialer(rig::dial)
-            .decider(host -> new CompletableFuture<>())
+            .decider(question -> new CompletableFuture<>())
             .toEgress();
     HostRules rules = HostRules.of(List.of(HostPattern.parse(TARGET)), List.of());
     return (Server)
