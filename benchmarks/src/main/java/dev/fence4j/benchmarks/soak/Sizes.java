@@ -1,6 +1,8 @@
 package dev.fence4j.benchmarks.soak;
 
 import static dev.fence4j.benchmarks.soak.Table.require;
+import static java.nio.file.StandardOpenOption.APPEND;
+import static java.nio.file.StandardOpenOption.CREATE;
 
 import dev.fence4j.Command;
 import dev.fence4j.FenceException;
@@ -111,6 +113,8 @@ record Sizes(Rig rig, Table table) {
       Files.writeString(module.resolve("config"), "[core]\nworktree = ../../../m" + i + "\n");
       Path tree = Files.createDirectory(project.resolve("m" + i));
       Files.writeString(tree.resolve(".git"), "gitdir: ../.git/modules/m" + i + "\n");
+      String entry = "[submodule \"m%d\"]\npath = m%d\n".formatted(i, i);
+      Files.writeString(project.resolve(".gitmodules"), entry, CREATE, APPEND);
     }
     return project;
   }
