@@ -18,9 +18,11 @@ import java.util.List;
  * them it has no mark, so that after a crash it would pass for the user's own and stay for good: an
  * empty {@code .git/commondir} stops git. Use it under the folder's lock.
  *
- * <p>Each line is a URI, and for a file its content in hexadecimal.
+ * <p>After its format, each line is a URI, and for a file its content in hexadecimal.
  */
 final class Unfinished {
+  private static final String FORMAT = "fence-unfinished 1\n";
+
   private final Path note;
   private boolean begun;
 
@@ -40,7 +42,7 @@ final class Unfinished {
     }
     try {
       if (!text.isEmpty()) {
-        Files.writeString(note, text);
+        Files.writeString(note, FORMAT + text);
         begun = true;
       }
     } catch (IOException e) {
@@ -61,7 +63,10 @@ final class Unfinished {
       return;
     }
     String text = new String(Files.readAllBytes(note), UTF_8);
-    for (String line : text.substring(0, text.lastIndexOf('\n') + 1).lines().toList()) {
+    // A note in a later format is not understood, and what it names stays as the user's own.
+    String whole =
+        text.startsWith(FORMAT) ? text.substring(FORMAT.length(), text.lastIndexOf('\n') + 1) : "";
+    for (String line : whole.lines().toList()) {
       String[] fields = line.split(" ", 2);
       try {
         String content =
