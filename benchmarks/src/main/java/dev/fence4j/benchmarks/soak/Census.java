@@ -72,11 +72,7 @@ final class Census {
     require(left.isEmpty(), abridged(left));
     long grown = heap() - heap;
     require(grown < HEAP_SLACK, "heap: grew by " + (grown >> 10) + " KiB");
-    return "descriptors %+d, threads %+d, heap %+d KiB"
-        .formatted(
-            descriptors().size() - descriptors.size(),
-            threads().size() - threads.size(),
-            grown >> 10);
+    return "no more descriptors or threads, heap %+d KiB".formatted(grown >> 10);
   }
 
   private List<String> leaksInThisJvm() {
