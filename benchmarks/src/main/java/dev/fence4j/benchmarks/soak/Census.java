@@ -71,6 +71,11 @@ final class Census {
     List<String> left = await(this::leaksInThisJvm);
     require(left.isEmpty(), abridged(left));
     long grown = heap() - heap;
+    if (grown >= HEAP_SLACK) {
+      // After a crowd, the JDK keeps a thread and its buffers for each child for a minute.
+      Rig.pause(TimeUnit.SECONDS.toNanos(70));
+      grown = heap() - heap;
+    }
     require(grown < HEAP_SLACK, "heap: grew by " + (grown >> 10) + " KiB");
     return "no more descriptors or threads, heap %+d KiB".formatted(grown >> 10);
   }
