@@ -65,8 +65,9 @@ class ReleaseTest {
     for (Syscall call : Syscall.values()) {
       numbers.put("__NR_" + call.name().toLowerCase(Locale.ROOT), call.number(Architecture.ARM64));
     }
-    // It came with Linux 6.6, after Debian 12's headers, and has one number everywhere.
+    // These are newer than Debian 12's headers, and each has one number everywhere.
     numbers.remove("__NR_fchmodat2");
+    numbers.remove("__NR_open_tree_attr");
     assertThat(complaintsAbout(numbers)).isEmpty();
 
     assertThat(complaintsAbout(Map.of("__NR_openat", 257, "__NR_close", -1)))
