@@ -163,7 +163,7 @@ class LifecycleTest {
               "-p",
               parts.get(false),
               "--add-modules",
-              "dev.fence4j.proxy",
+              "dev.fence4j.proxy,re2j",
               "--patch-module",
               "dev.fence4j.proxy=" + parts.get(true),
               "-m",
