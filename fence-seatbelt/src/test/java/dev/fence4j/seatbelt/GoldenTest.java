@@ -44,7 +44,7 @@ class GoldenTest {
     request.put("files", new Files501(confined));
     request.put("required", Set.of());
     request.put("openNetwork", open);
-    request.put("hosts", HostRules.of(List.of(HostPattern.parse("localhost:5432")), List.of()));
+    request.put("hostRules", HostRules.of(List.of(HostPattern.parse("localhost:5432")), List.of()));
     request.put("proxy", Optional.of(new InetSocketAddress("127.0.0.1", 50123)).filter(a -> !open));
     request.put("argv", List.of("make"));
     request.put("directory", APP);
