@@ -10,7 +10,7 @@ import org.junit.jupiter.api.condition.OS;
 @EnabledOnOs(OS.LINUX)
 @DisabledIfSystemProperty(
     named = "fence.lane",
-    matches = "root",
+    matches = "user",
     disabledReason = "in the other lane")
 class BubblewrapAbi4ContractTest extends FenceContract {
   @Override

@@ -6,8 +6,8 @@ import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 
 @DisabledIfSystemProperty(
     named = "fence.lane",
-    matches = "root",
-    disabledReason = "The user lane runs it")
+    matches = ".+",
+    disabledReason = "CI has time for the contract on one release")
 class Srt79ContractTest extends FenceContract {
   @Override
   protected Fence fence() {

@@ -6,8 +6,8 @@ import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 
 @DisabledIfSystemProperty(
     named = "fence.lane",
-    matches = "user",
-    disabledReason = "The root lane runs it")
+    matches = "root",
+    disabledReason = "The user lane runs it")
 class Srt84ContractTest extends FenceContract {
   @Override
   protected Fence fence() {

@@ -6,7 +6,7 @@ import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 
 @DisabledIfSystemProperty(
     named = "fence.lane",
-    matches = "root",
+    matches = "user",
     disabledReason = "CI has time for it in one lane")
 class PlainBwrapContractTest extends FenceContract {
   @Override
