@@ -3,6 +3,7 @@ package dev.fence4j.linux;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.fence4j.Launch;
 import dev.fence4j.Policy;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -46,7 +47,9 @@ class GitSettingsTest {
         file.matches(".*(config|local)")
             ? "[core]\nfsmonitor = touch " + mark + " && false\n"
             : "#!/bin/sh\n: > " + mark + "\n";
-    String plant = "mkdir -p \"${1%/*}\"; printf %s \"$2\" >> \"$1\"; chmod +x \"$1\"; echo tried";
+    String plant =
+        "[ ! -f \"${1%/*}\" ] || rm \"${1%/*}\"; mkdir -p \"${1%/*}\"; printf %s \"$2\" >> \"$1\";"
+            + " chmod +x \"$1\"; echo tried";
     String path = project.resolve(file).normalize().toString();
     assertThat(
             rig.sandbox
@@ -74,6 +77,14 @@ class GitSettingsTest {
           git config core.fsmonitor tools/watch | tools/watch | git status
           git config filter.x.clean ./clean; echo '* filter=x' > .gitattributes | clean | git add --renormalize .; git add .
           : > a; git add a; echo b > a; git config diff.external ./compare | compare | if git diff; then :; fi
+          git config core.fsmonitor "'./my tools/watch' now" | my tools/watch | git status
+          git config core.fsmonitor '"./tools"/my\\ watch;' | tools/my watch | git status
+          : > tools; git config core.fsmonitor tools/watch | tools/watch | git status
+          echo a > a; git add a; git config filter.x.smudge ./run; echo '* filter=x' > .gitattributes | run | rm a; git checkout a
+          git config filter.x.process ./run; echo '* filter=x' > .gitattributes | run | if git add .; then :; fi
+          : > a; git add a; echo b > a; git config diff.x.command ./run; echo '* diff=x' > .gitattributes | run | if git diff; then :; fi
+          : > a; git add a; echo b > a; git config diff.x.textconv ./run; echo '* diff=x' > .gitattributes | run | if git diff; then :; fi
+          git config merge.x.driver ./run; echo '* merge=x' > .gitattributes; git checkout -qb b; echo 1 > a; git add a; commit; git checkout -q -; echo 2 > a; git add a; commit | run | if git merge b; then :; fi
           make lib; git submodule -q add ./lib lib | lib/.git/config | git status
           make ~/lib; git worktree add -q ~/side; git -C ~/side -c protocol.file.allow=always submodule -q add ~/lib | .git/worktrees/side/modules/lib/config | git -C ~/side status
           """)
@@ -96,6 +107,22 @@ class GitSettingsTest {
             + " '~/hooks'");
     assertThat(hostRuns(Policy.builder().workspace(home), file, use)).isFalse();
     assertThat(hostRuns(Policy.builder().allowWrite(home), file, use)).as("Control").isTrue();
+  }
+
+  @Test
+  void anAbsentScriptStaysDeniedToALaunchThatOutlivesTheFirst() throws Exception {
+    onHost("make .; git config core.fsmonitor ./watch");
+    Policy workspace = Policy.builder().workspace(project).build();
+    String plant = "read -r _; cd ~/project; rm -r watch; echo > watch; echo > beside";
+
+    Launch first = rig.sandbox.wrap(workspace, rig.command("true"));
+    Process second = rig.sandbox.start(workspace, rig.command("sh", "-c", plant));
+    first.close();
+    second.getOutputStream().close();
+    second.waitFor();
+
+    assertThat(project.resolve("watch")).doesNotExist();
+    assertThat(project.resolve("beside")).as("Control").exists();
   }
 
   @Test

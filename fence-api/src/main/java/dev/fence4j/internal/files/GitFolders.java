@@ -6,6 +6,7 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import dev.fence4j.FenceException;
 import dev.fence4j.internal.Text;
 import dev.fence4j.internal.files.GitConfig.Setting;
+import dev.fence4j.internal.files.RealPaths.Found;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.DirectoryStream;
@@ -181,7 +182,7 @@ final class GitFolders {
         }
       } else if (!setting.key().equals("core.worktree")) {
         // These are lines for a shell, which looks for a word with no slash on the PATH.
-        String program = setting.value().strip().split("\\s", 2)[0];
+        String program = firstWord(setting.value().strip());
         if (program.contains("/")) {
           guardScript(program, folders);
         }
@@ -189,15 +190,36 @@ final class GitFolders {
     }
   }
 
-  private void guardScript(String word, List<Path> folders) {
-    List<Path> scripts = new ArrayList<>(places(word, folders));
-    scripts.removeIf(script -> !Files.isRegularFile(script));
-    // Any other word is the shell's to expand, and must not become a placeholder's name.
-    if (word.matches("[\\w.~/+@-]+")) {
-      List<Path> tree = folders.stream().limit(1).toList();
-      places(word, tree).stream().filter(Files::notExists).forEach(scripts::add);
+  /** As a shell splits the line and removes quotes, with nothing expanded. */
+  private static String firstWord(String line) {
+    StringBuilder word = new StringBuilder();
+    char quote = 0;
+    for (int i = 0; i < line.length(); i++) {
+      char next = line.charAt(i);
+      if (quote == 0 && " \t\n;&|<>".indexOf(next) >= 0) {
+        break;
+      } else if (quote == 0 ? next == '\'' || next == '"' : next == quote) {
+        quote = quote == 0 ? next : 0;
+      } else {
+        word.append(quote == 0 && next == '\\' && ++i < line.length() ? line.charAt(i) : next);
+      }
     }
-    scripts.forEach(script -> guarded.add(Guarded.folder(script, "a program that git runs")));
+    return word.toString();
+  }
+
+  private void guardScript(String word, List<Path> folders) throws FenceException {
+    // Any other word is the shell's to expand, and must not become a placeholder's name.
+    boolean plain = word.matches("[\\p{L}\\w .~/+@-]+");
+    List<Path> inTree = places(word, folders.stream().limit(1).toList());
+    for (Path script : places(word, folders)) {
+      // Not Files.exists: another launch's placeholder there must count as absent.
+      if (Files.isRegularFile(script)
+          || (plain
+              && inTree.contains(script)
+              && new RealPaths().resolve(script).found() != Found.FOLDER)) {
+        guarded.add(Guarded.folder(script, "a program that git runs"));
+      }
+    }
   }
 
   /** Where a launch might write what the value names: in the workspace, or in a git folder. */
