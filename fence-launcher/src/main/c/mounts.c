@@ -51,12 +51,15 @@ void expect_mount(int host_root, const char *path) {
     refuse("this path changed while it was being mounted", path);
 }
 
+/* The wrapper's mount namespace may belong to an outer user namespace, where we hold nothing. */
+static bool take_own_mounts(void) {
+  static bool taken;
+  return taken = taken || unshare(CLONE_NEWNS) == 0;
+}
+
 /* Mounts a symlink on itself, so that it cannot be replaced. Needs CAP_SYS_ADMIN. */
 void pin_link(const char *path) {
-  static bool own_namespace;
-  /* The wrapper's mount namespace may belong to an outer user namespace, where we hold nothing. */
-  if (!own_namespace && unshare(CLONE_NEWNS) < 0) fail("cannot protect the symlink", path);
-  own_namespace = true;
+  if (!take_own_mounts()) fail("cannot protect the symlink", path);
   struct stat file;
   int link = (int)syscall(CALL_OPEN_TREE, AT_FDCWD, path, TREE_CLONE | AT_SYMLINK_NOFOLLOW);
   if (link < 0 || fstat(link, &file) < 0 ||
@@ -66,11 +69,18 @@ void pin_link(const char *path) {
   close(link);
 }
 
+static bool remount_read_only(const char *path) {
+  /* These would stop /dev/zero being mapped or opened, so they stay only where they are locked. */
+  static const unsigned long LOCKED[] = {0, MS_NOEXEC, MS_NOEXEC | MS_NODEV};
+  for (size_t i = 0; i < sizeof LOCKED / sizeof *LOCKED; i++)
+    if (mount(NULL, path, NULL, MS_REMOUNT | MS_BIND | MS_RDONLY | MS_NOSUID | LOCKED[i], NULL) == 0)
+      return true;
+  return false;
+}
+
 /* Unlike bubblewrap's own option, this leaves a device usable. Needs CAP_SYS_ADMIN. */
 void make_read_only(const char *path) {
-  unsigned long flags = MS_REMOUNT | MS_BIND | MS_RDONLY | MS_NOSUID;
-  /* noexec stops /dev/zero being mapped, so it stays only where the host's mount has locked it. */
-  if (mount(NULL, path, NULL, flags, NULL) < 0 &&
-      mount(NULL, path, NULL, flags | MS_NOEXEC, NULL) < 0)
+  /* Root is put in a second user namespace when its group is not root's. */
+  if (!remount_read_only(path) && !(take_own_mounts() && remount_read_only(path)))
     fail("cannot make read-only", path);
 }

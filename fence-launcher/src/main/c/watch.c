@@ -77,6 +77,8 @@ static pid_t start_wrapper(const struct options *options, int channel) {
   if (pid < 0) fail("cannot start", *options->wrapper);
   if (pid > 0) return pid;
   bool ready = options->fittings >= 0 ? pass_only(channel) : pass_all(options, channel);
+  /* bwrap will not run for an ordinary user who has capabilities, as a service may. */
+  if (options->guarded >= 0) prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0);
   /* Out of the spawner's group, so that killing that group leaves `run` to finish in order. */
   if (ready && (options->terminal || setpgid(0, 0) == 0))
     execve(*options->wrapper, options->wrapper, environment);

@@ -119,7 +119,7 @@ final class BubblewrapRenderer {
   }
 
   private void addNamespaces() {
-    // bwrap insists on a user namespace for anyone but root, who may be refused one in a container.
+    // Root can do without a user namespace where they are turned off. bwrap insists for others.
     options.add("--unshare-user-try").add("--unshare-pid").add("--unshare-ipc");
     options.add("--unshare-uts").add("--unshare-cgroup-try");
     if (!request.openNetwork()) {

@@ -58,6 +58,12 @@ final class Remedies {
           output,
           "Replace the symlink with what it points to.");
     }
+    if (output.contains("cannot make read-only")) {
+      return failed(
+          "This system denies bubblewrap's children the capability that confining root takes",
+          output,
+          "Run as an ordinary user. Ubuntu's AppArmor profile for bwrap has this effect.");
+    }
     if (output.contains("mount proc")) {
       return failed(
           "This container hides parts of /proc, so a new one cannot be mounted",
@@ -91,7 +97,7 @@ final class Remedies {
   private static String appArmorProfile(Path bwrap) {
     // Anything else could end the quotes of the command, or be a pattern to AppArmor.
     boolean plain = bwrap.toString().matches("[A-Za-z0-9_./+-]+");
-    return "Allow it with a profile:\n"
+    return "If no file in /etc/apparmor.d names bwrap (two profiles for it conflict), add one:\n"
         + "echo 'abi <abi/4.0>, profile fence-bwrap "
         + (plain ? bwrap : "/PATH/TO/bwrap")
         + " flags=(unconfined) { userns, }' | sudo tee /etc/apparmor.d/fence-bwrap\n"

@@ -90,7 +90,7 @@ final class RuleSet implements Boundary {
     if (files.access(PROC) == Access.NONE && isUndenied(PROC, rules)) {
       addOwn(PathRule.Kind.ALLOW_READ, PROC, true, "programs find themselves there");
     }
-    if (files.access(launcher) == Access.NONE) {
+    if (files.access(launcher) == Access.NONE || launcher.startsWith(DEV)) {
       addOwn(PathRule.Kind.ALLOW_READ, launcher, false, "the launcher");
     }
   }

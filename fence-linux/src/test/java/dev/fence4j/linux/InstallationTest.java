@@ -184,6 +184,7 @@ class InstallationTest {
           bwrap: Can't mount proc on /newroot/proc: Operation not permitted | none | 0 | /proc | systempaths=unconfined
           bwrap: setuid use of bubblewrap is not supported | none | 0 | set-user-id | chmod u-s /usr/bin/bwrap
           bwrap: --cap-add in setuid mode can be used only by root | none | 0 | set-user-id | chmod u-s
+          fence-launcher: cannot make read-only /proc: Operation not permitted | none | 0 | confining root | ordinary user
           bwrap: Can't find source path /x | kernel.apparmor_restrict_unprivileged_userns | 1 | could not set | Mend
           """)
   void eachKnownFailureHasItsCauseAndRemedy(

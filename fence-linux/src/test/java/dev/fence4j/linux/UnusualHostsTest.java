@@ -1,0 +1,50 @@
+package dev.fence4j.linux;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.fence4j.Launch;
+import dev.fence4j.Sandbox;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Hosts that a service manager or a container has set up in an uncommon way. */
+class UnusualHostsTest {
+  private static final String SCRIPT =
+      "echo > inside; echo > ../outside; grep ^CapEff /proc/self/status";
+
+  /** A user with ambient capabilities, and root outside root's group. */
+  @ParameterizedTest
+  @ValueSource(strings = {"--map-user=7 --map-group=7 --keep-caps", "--map-user=0 --map-group=7"})
+  void bubblewrapRunsAndConfinesWhoeverSpawnsIt(String identity) throws Exception {
+    try (Rig rig = new Rig();
+        Launch launch = rig.sandbox.wrap(rig.policy().build(), rig.command("sh", "-c", SCRIPT))) {
+      List<String> argv = new ArrayList<>(List.of(Rig.needProgram("/usr/bin/unshare")));
+      argv.addAll(List.of(identity.split(" ", -1)));
+      argv.addAll(launch.argv());
+
+      expectConfined(rig, rig.outside(argv.toArray(String[]::new)));
+    }
+  }
+
+  /** Both backends hide most of /dev, which then holds the launcher. */
+  @ParameterizedTest
+  @ValueSource(strings = {"bubblewrap", "landlock"})
+  void theStateFolderMayBeInSharedMemory(String backend) throws Exception {
+    Path state = Files.createTempDirectory(Path.of("/dev/shm"), "s");
+    try (Rig rig = new Rig(backend, Sandbox.builder().backend(backend).stateFolder(state))) {
+      expectConfined(rig, rig.shell(rig.policy(), SCRIPT).stdout());
+    } finally {
+      new ProcessBuilder("rm", "-rf", state.toString()).start().waitFor();
+    }
+  }
+
+  private static void expectConfined(Rig rig, String output) {
+    assertThat(output).contains("CapEff:\t0000000000000000");
+    assertThat(rig.work.resolve("inside")).as("Control").exists();
+    assertThat(rig.root.resolve("outside")).doesNotExist();
+  }
+}
