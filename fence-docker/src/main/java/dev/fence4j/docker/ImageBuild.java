@@ -50,17 +50,12 @@ final class ImageBuild {
       Client client,
       String dockerfile,
       String tag,
-      boolean afresh,
+      List<String> options,
       Consumer<String> log,
       CompletableFuture<?> wanted)
       throws IOException {
     List<String> arguments = new ArrayList<>(List.of("build", "--force-rm", "--tag=" + tag));
-    if (afresh) {
-      arguments.add("--no-cache");
-      if (!hasLocalBase(client, dockerfile)) {
-        arguments.add("--pull");
-      }
-    }
+    arguments.addAll(options);
     arguments.add("-");
     Process build = client.prepare(client.argv(arguments)).redirectErrorStream(true).start();
     // The engine stops a build whose client has gone.
@@ -82,15 +77,24 @@ final class ImageBuild {
     }
   }
 
-  /** A base that no registry gave would fail the pull, or be replaced by a stranger's namesake. */
-  private static boolean hasLocalBase(Client client, String dockerfile) throws FenceException {
+  /**
+   * The options for a build from nothing. A base that no registry gave would fail the pull, or be
+   * replaced by a stranger's namesake.
+   */
+  static List<String> afresh(Client client, String dockerfile, String shipped)
+      throws FenceException {
+    // That store gives every image a digest, so only the default's base is known to be pulled.
+    boolean allHaveDigests =
+        client.ask("info", "--format", "{{.DriverStatus}}").contains("io.containerd.snapshotter");
     for (String base : bases(dockerfile)) {
-      if (!base.contains("$")
-          && inspect(client, base, "{{len .RepoDigests}}").equals(Optional.of("0"))) {
-        return true;
+      Optional<String> digests =
+          base.contains("$") ? Optional.empty() : inspect(client, base, "{{len .RepoDigests}}");
+      if (digests.isPresent()
+          && (digests.get().equals("0") || (allHaveDigests && !bases(shipped).contains(base)))) {
+        return List.of("--no-cache");
       }
     }
-    return false;
+    return List.of("--no-cache", "--pull");
   }
 
   private static void feed(Process build, String dockerfile) {

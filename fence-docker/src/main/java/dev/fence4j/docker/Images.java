@@ -11,6 +11,7 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -161,7 +162,9 @@ public final class Images {
         FolderLock.take(dockerfiles.folder(), tag.substring(REPOSITORY.length()))) {
       Optional<Instant> now = ImageBuild.created(client, tag);
       if (!wanted.isDone() && (now.isEmpty() || (afresh && now.equals(before)))) {
-        ImageBuild.run(client, text, tag, afresh, log, wanted);
+        List<String> options =
+            afresh ? ImageBuild.afresh(client, text, dockerfiles.shipped()) : List.of();
+        ImageBuild.run(client, text, tag, options, log, wanted);
       }
       // A slow build of an older text must not displace the image of the present one.
       if (!wanted.isDone() && (recorded().isEmpty() || tag.equals(tagOf(dockerfiles.current())))) {

@@ -79,6 +79,10 @@ final class Remedies {
           problem,
           "Start the engine, or point DOCKER_HOST or your Docker context at one that runs.");
     }
+    if (mentions(text, "minimum supported api version")) {
+      return new FenceException(
+          FenceException.BACKEND_MISSING, problem, "Install a docker client as new as the engine.");
+    }
     String remedy =
         mentions(text, "bind source path does not exist", "mounts denied")
             ? "The engine must see this machine's files at the same paths. Share that folder with"

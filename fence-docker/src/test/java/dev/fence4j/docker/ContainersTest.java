@@ -27,7 +27,7 @@ class ContainersTest extends Rig {
       assertThat(process.waitFor())
           .as(ending)
           .isEqualTo(Map.of("exit", 0, "kill", 137).getOrDefault(ending, 143));
-      assertThat(process.outcome().cleanupFailures()).isEmpty();
+      assertThat(process.outcome().failures()).isEmpty();
       assertThat(TestEngine.containers()).as(ending).doesNotContain(containerOf(process));
     }
   }
@@ -143,5 +143,11 @@ class ContainersTest extends Rig {
     assertThat(process.waitFor()).isEqualTo(137);
     assertThat(process.errorReader().readLine()).contains("the engine or its client went away");
     assertThat(TestEngine.containers()).doesNotContain(containerOf(process));
+  }
+
+  @Test
+  void aClientThatIsTooOldForTheEngineHasItsRemedy() {
+    String said = "client version 1.41 is too old. Minimum supported API version is 1.44";
+    assertThat(Remedies.forFailure(said).remedy()).contains("as new as the engine");
   }
 }

@@ -110,6 +110,23 @@ class ImagesTest extends Rig {
     assertThatThrownBy(images.refresh(log::add)::get).hasMessageContaining("--no-cache --pull");
   }
 
+  /** The client is made to answer as for that store, and does not build. */
+  @Test
+  void containerdsStoreHidesWhereABaseCameFromSoOnlyTheDefaultsIsPulled() throws Exception {
+    String answers =
+        """
+        case "$*" in
+          *DriverStatus*) echo '[[driver-type io.containerd.snapshotter.v1]]'; exit;;
+          *RepoDigests*) echo 1; exit;;
+          build*) echo "$*"; exit 1;;
+        esac\
+        """;
+    Images images = Images.in(root.resolve("images"), through(answers));
+    assertThatThrownBy(images.refresh(log::add)::get).hasMessageContaining("--no-cache --pull");
+    images.save(dockerfile("true"));
+    assertThatThrownBy(images.refresh(log::add)::get).hasMessageContaining("--no-cache -\"");
+  }
+
   @Test
   void theLogArrivesWhileItBuildsAndCancellingEndsTheBuild() throws Exception {
     Images images = release("one", 1);
