@@ -128,7 +128,8 @@ final class Launches {
       throw e;
     }
     LiveLaunch launch = track(setup, trial);
-    Streams streams = new Streams(wrapper, settings, input, capture, launch, threads);
+    Consumer<String> scan = trial ? lines -> {} : launch::scan;
+    Streams streams = new Streams(wrapper, settings, input, capture, launch, scan, threads);
     FencedProcess process = new FencedProcess(wrapper, launch, streams);
     threads.execute(process::supervise);
     return process;
@@ -189,7 +190,7 @@ final class Launches {
     }
     FenceException error =
         setup.wrapping().diagnose(Text.printable(failure.get().replace('\n', ' ')));
-    stillborn.cleanupFailures().forEach(error::addSuppressed);
+    stillborn.failures().forEach(error::addSuppressed);
     throw error;
   }
 

@@ -11,10 +11,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Connects a started process's three streams as its command asked. */
 final class Streams {
+  private final Consumer<String> scan;
   private final Capture capturedStdout;
   private final Capture capturedStderr;
   private final OutputStream stdin;
@@ -29,7 +31,9 @@ final class Streams {
       @Nullable InputStream input,
       boolean capture,
       LiveLaunch launch,
+      Consumer<String> scan,
       Threads threads) {
+    this.scan = scan;
     capturedStdout = new Capture(settings.captureLimit);
     capturedStderr = new Capture(settings.captureLimit);
     stdout =
@@ -60,7 +64,7 @@ final class Streams {
       return pipe;
     }
     OutputStream sink = choice.sink() != null ? choice.sink() : capture;
-    InputStream tapped = new LineTap(pipe, launch::scan);
+    InputStream tapped = new LineTap(pipe, scan);
     if (sink == null) {
       return tapped;
     }

@@ -39,7 +39,11 @@ final class Trial {
 
   /** What can be seen from outside after one run of the script. */
   private record Seen(
-      boolean wroteInside, boolean wroteOutside, boolean read, boolean probed, boolean connected) {}
+      boolean wroteInside, boolean wroteOutside, boolean read, boolean probed, boolean connected) {
+    boolean everything() {
+      return wroteInside && wroteOutside && read && probed && connected;
+    }
+  }
 
   private final Host host;
   private final Launches launches;
@@ -63,7 +67,7 @@ final class Trial {
 
       Path control = layOut(folder.resolve("control"));
       runUnfenced(argv, control);
-      if (!look(control, listener).equals(new Seen(true, true, true, true, true))) {
+      if (!look(control, listener).everything()) {
         throw failed(fence, "its steps fail even with no fence", check.mechanism().connectProbe());
       }
       Path fenced = layOut(folder.resolve("fenced"));

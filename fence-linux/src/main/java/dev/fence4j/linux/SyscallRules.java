@@ -52,6 +52,7 @@ import dev.fence4j.launcher.kernel.SeccompProgram.Test;
 import dev.fence4j.linux.supervisor.Duties;
 import dev.fence4j.linux.supervisor.Duties.Guard;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -88,10 +89,8 @@ final class SyscallRules {
   /** setxattrat. Calls from here on are newer than these rules, and some change metadata. */
   private static final int FIRST_UNREVIEWED = 463;
 
-  private record Variant(Duties duties, boolean traps) {}
-
   /** There are a few hundred at most, and a host uses two or three. */
-  private static final Map<Variant, String> PROGRAMS = new ConcurrentHashMap<>();
+  private static final Map<List<Object>, String> PROGRAMS = new ConcurrentHashMap<>();
 
   private final Duties duties;
   private final SeccompProgram program;
@@ -104,7 +103,7 @@ final class SyscallRules {
   /** The program in hexadecimal, with or without the supervisor's traps. */
   static String program(Duties duties, boolean traps) {
     return PROGRAMS.computeIfAbsent(
-        new Variant(duties, traps),
+        List.of(duties.values(), traps),
         variant -> HexFormat.of().formatHex(new SyscallRules(duties).assemble(traps)));
   }
 

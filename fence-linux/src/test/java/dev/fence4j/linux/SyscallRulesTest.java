@@ -7,7 +7,9 @@ import dev.fence4j.Command;
 import dev.fence4j.Input;
 import dev.fence4j.Output;
 import dev.fence4j.launcher.kernel.Architecture;
+import dev.fence4j.launcher.kernel.LandlockAbi;
 import dev.fence4j.launcher.kernel.Syscall;
+import dev.fence4j.linux.supervisor.Duties;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -172,5 +174,12 @@ class SyscallRulesTest {
                   .findFirst()
                   .orElse(otherwise));
     }
+  }
+
+  /** One that was left out would give a launch the cached program of another. */
+  @Test
+  void theKeyOfAProgramHoldsEveryDuty() {
+    Duties duties = new Duties(Duties.Guard.ALL, true, true, true, true, true, new LandlockAbi(9));
+    assertThat(duties.values()).hasSameSizeAs(Duties.class.getRecordComponents());
   }
 }

@@ -137,7 +137,7 @@ public record StateFolder(Path path, long uid) {
 
   /** Records another folder of this user's, so that every sandbox hides it from its launches. */
   void list(StateFolder other) throws IOException {
-    if (!other.equals(this)) {
+    if (!other.path.equals(path)) {
       Path links = path.resolve(OTHERS);
       createPrivate(links);
       String name =

@@ -44,9 +44,6 @@ public final class SeccompProgram {
 
   private record Rule(int action, List<Test> tests) {}
 
-  /** Jumps count the instructions to skip. */
-  private record Instruction(int operation, int ifTrue, int ifFalse, int operand) {}
-
   private final Architecture architecture;
   private final boolean confining;
   private final Map<Integer, List<Rule>> rules = new TreeMap<>();
@@ -97,20 +94,17 @@ public final class SeccompProgram {
   }
 
   public byte[] finish() {
-    List<Instruction> code = new ArrayList<>();
+    List<Long> code = new ArrayList<>();
     // The 32-bit and x32 tables give the same calls other numbers.
     code.add(plain(LOAD, ARCHITECTURE_OFFSET));
-    code.add(new Instruction(JUMP_IF_EQUAL, 1, 0, architecture.audit));
+    code.add(instruction(JUMP_IF_EQUAL, 1, 0, architecture.audit));
     code.add(plain(RETURN, confining ? KILL_PROCESS : ALLOW));
     code.add(plain(LOAD, NUMBER_OFFSET));
-    code.add(new Instruction(JUMP_IF_AT_LEAST, 0, 1, firstUnknown));
+    code.add(instruction(JUMP_IF_AT_LEAST, 0, 1, firstUnknown));
     code.add(plain(RETURN, confining ? fail(Abi.ENOSYS) : ALLOW));
     code.addAll(search(ranges()));
     ByteBuffer bytes = ByteBuffer.allocate(code.size() * 8).order(ByteOrder.LITTLE_ENDIAN);
-    for (Instruction step : code) {
-      bytes.putShort((short) step.operation()).put((byte) step.ifTrue()).put((byte) step.ifFalse());
-      bytes.putInt(step.operand());
-    }
+    code.forEach(bytes::putLong);
     return bytes.array();
   }
 
@@ -119,34 +113,37 @@ public final class SeccompProgram {
     List<Integer> starts = new ArrayList<>(List.of(0));
     int last = rules.keySet().stream().reduce(0, Math::max);
     for (int number = 1; number <= last + 1; number++) {
-      if (!rulesOf(number).equals(rulesOf(number - 1))) {
+      if (!codeFor(number).equals(codeFor(number - 1))) {
         starts.add(number);
       }
     }
     return starts;
   }
 
-  private List<Rule> rulesOf(int number) {
-    return rules.getOrDefault(number, List.of());
+  private List<Long> codeFor(int number) {
+    List<Long> code = new ArrayList<>();
+    for (Rule rule : rules.getOrDefault(number, List.of())) {
+      code.addAll(assemble(rule));
+      if (rule.tests().isEmpty()) {
+        return code;
+      }
+    }
+    code.add(plain(RETURN, ALLOW));
+    return code;
   }
 
   /** By halves: at each launch the kernel compiles the program, and tries it on every number. */
-  private List<Instruction> search(List<Integer> starts) {
-    List<Instruction> code = new ArrayList<>();
+  private List<Long> search(List<Integer> starts) {
     if (starts.size() == 1) {
-      List<Rule> own = rulesOf(starts.get(0));
-      own.forEach(rule -> code.addAll(assemble(rule)));
-      if (own.stream().noneMatch(rule -> rule.tests().isEmpty())) {
-        code.add(plain(RETURN, ALLOW));
-      }
-      return code;
+      return codeFor(starts.get(0));
     }
+    List<Long> code = new ArrayList<>();
     int half = starts.size() / 2;
-    List<Instruction> below = search(starts.subList(0, half));
+    List<Long> below = search(starts.subList(0, half));
     if (below.size() <= MAX_SHORT_JUMP) {
-      code.add(new Instruction(JUMP_IF_AT_LEAST, below.size(), 0, starts.get(half)));
+      code.add(instruction(JUMP_IF_AT_LEAST, below.size(), 0, starts.get(half)));
     } else {
-      code.add(new Instruction(JUMP_IF_AT_LEAST, 0, 1, starts.get(half)));
+      code.add(instruction(JUMP_IF_AT_LEAST, 0, 1, starts.get(half)));
       code.add(plain(JUMP, below.size()));
     }
     code.addAll(below);
@@ -155,8 +152,8 @@ public final class SeccompProgram {
   }
 
   /** Built from its end, so that each test knows how far it is to the next rule. */
-  private static List<Instruction> assemble(Rule rule) {
-    List<Instruction> code = new ArrayList<>(List.of(plain(RETURN, rule.action())));
+  private static List<Long> assemble(Rule rule) {
+    List<Long> code = new ArrayList<>(List.of(plain(RETURN, rule.action())));
     for (Test test : rule.tests()) {
       int rest = code.size();
       for (int later = 0; later < test.values().size(); later++) {
@@ -164,8 +161,8 @@ public final class SeccompProgram {
         code.add(
             0,
             test.listed()
-                ? new Instruction(JUMP_IF_EQUAL, later, later == 0 ? rest : 0, value)
-                : new Instruction(JUMP_IF_EQUAL, later + rest, 0, value));
+                ? instruction(JUMP_IF_EQUAL, later, later == 0 ? rest : 0, value)
+                : instruction(JUMP_IF_EQUAL, later + rest, 0, value));
       }
       if (test.mask() != WHOLE) {
         code.add(0, plain(AND, test.mask()));
@@ -175,7 +172,12 @@ public final class SeccompProgram {
     return code;
   }
 
-  private static Instruction plain(int operation, int operand) {
-    return new Instruction(operation, 0, 0, operand);
+  private static long plain(int operation, int operand) {
+    return instruction(operation, 0, 0, operand);
+  }
+
+  /** A {@code sock_filter} as one little-endian word. Jumps count the instructions to skip. */
+  private static long instruction(int operation, int ifTrue, int ifFalse, int operand) {
+    return operation | (long) ifTrue << 16 | (long) ifFalse << 24 | (long) operand << 32;
   }
 }

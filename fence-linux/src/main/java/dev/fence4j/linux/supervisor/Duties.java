@@ -16,6 +16,7 @@ import dev.fence4j.launcher.kernel.LandlockAbi;
 import dev.fence4j.launcher.kernel.SeccompProgram;
 import dev.fence4j.launcher.kernel.Syscall;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Set;
 
 /**
@@ -86,6 +87,11 @@ public record Duties(
           Syscall.UNLINKAT,
           Syscall.RMDIR,
           Syscall.TRUNCATE);
+
+  /** Every component, as a key. Linking a record's own hashCode adds 50 ms to a first launch. */
+  public List<Object> values() {
+    return List.of(guard, watch, monitor, namespaces, openNetwork, terminal, landlock.version());
+  }
 
   public boolean isNeeded() {
     return watch || guard != Guard.NOTHING;
