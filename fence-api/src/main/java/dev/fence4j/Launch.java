@@ -81,7 +81,7 @@ public final class Launch implements Closeable {
   public void close() throws IOException {
     live.stop();
     live.finish();
-    List<IOException> failures = live.cleanupFailures();
+    List<IOException> failures = live.failures();
     if (!failures.isEmpty()) {
       IOException all = new IOException("Clean-up failed: " + failures.get(0).getMessage());
       failures.forEach(all::addSuppressed);

@@ -22,7 +22,7 @@ final class LiveLaunch {
   private final Consumer<LiveLaunch> whenClean;
   private final AtomicBoolean stopping = new AtomicBoolean();
   private final List<Future<?>> timers = new CopyOnWriteArrayList<>();
-  private final List<IOException> cleanupFailures = new CopyOnWriteArrayList<>();
+  private final List<IOException> failures = new CopyOnWriteArrayList<>();
   private volatile boolean timedOut;
   private volatile boolean finished;
   private volatile Instant ended = Instant.MIN;
@@ -58,13 +58,13 @@ final class LiveLaunch {
     return timedOut;
   }
 
-  List<IOException> cleanupFailures() {
-    return List.copyOf(cleanupFailures);
+  List<IOException> failures() {
+    return List.copyOf(failures);
   }
 
   /** Tells the host of lost input or output, which the exit code need not show. */
   void streamFailed(String problem, Throwable cause) {
-    cleanupFailures.add(new IOException(problem + ": " + Text.printable(cause.toString()), cause));
+    failures.add(new IOException(problem + ": " + Text.printable(cause.toString()), cause));
   }
 
   /** Records the refusals in some lines of the child's output. */
@@ -118,11 +118,11 @@ final class LiveLaunch {
       if (!setup.control().awaitEnd(grace().plus(KILL_PATIENCE))) {
         throw new IOException("The launch's processes did not end");
       }
-      cleanupFailures.addAll(setup.undo());
+      failures.addAll(setup.undo());
       whenClean.accept(this);
     } catch (IOException e) {
       // Removing a placeholder now would lift a deny from a child that is still there.
-      cleanupFailures.addAll(setup.abandon(e));
+      failures.addAll(setup.abandon(e));
     } finally {
       ended = Instant.now();
       finished = true;

@@ -18,7 +18,7 @@ public final class Outcome {
   private final Plan plan;
   private final Instant started;
   private final Instant ended;
-  private final List<IOException> cleanupFailures;
+  private final List<IOException> failures;
 
   Outcome(int exitCode, Capture stdout, Capture stderr, LiveLaunch launch) {
     this.exitCode = exitCode;
@@ -31,7 +31,7 @@ public final class Outcome {
     plan = launch.plan();
     started = launch.started();
     ended = launch.ended();
-    cleanupFailures = launch.cleanupFailures();
+    failures = launch.failures();
   }
 
   /** The command's own status: 128+n after signal n, 127 if not found, 126 if it cannot run. */
@@ -130,11 +130,12 @@ public final class Outcome {
   }
 
   /**
-   * The clean-up steps that failed, all having been tried, and any failure to read the command's
-   * {@link Input} or to write to its {@link Output}, which the exit code need not show.
+   * What failed around the command, which the exit code need not show: reading its {@link Input},
+   * writing to its {@link Output}, an engine's start of its container, or a step of the clean-up,
+   * all of which were tried. Take the command's output for whole only if this is empty.
    */
-  public List<IOException> cleanupFailures() {
-    return cleanupFailures;
+  public List<IOException> failures() {
+    return failures;
   }
 
   @Override

@@ -27,8 +27,7 @@ public final class Output {
 
   /**
    * Copied to {@code sink} as it arrives. The sink is flushed and never closed. If it throws, the
-   * child's pipe is closed, as when a reader exits, and the error is in {@link
-   * Outcome#cleanupFailures}.
+   * child's pipe is closed, as when a reader exits, and the error is in {@link Outcome#failures}.
    */
   public static Output to(OutputStream sink) {
     return new Output(requireNonNull(sink));

@@ -266,9 +266,10 @@ public final class Sandbox implements AutoCloseable {
     }
 
     /**
-     * Receives every launch's events, in order, on one thread. It never holds a launch up: with
-     * 4,096 events waiting, further ones are {@linkplain Sandbox#droppedEvents dropped}. The first
-     * thing that it throws is logged. Closing waits two seconds for it, then interrupts it.
+     * Receives each request to the proxy, and the first of each other event that a launch records,
+     * in order, on one thread. It never holds a launch up: with 4,096 events waiting, further ones
+     * are {@linkplain Sandbox#droppedEvents dropped}. The first thing that it throws is logged.
+     * Closing waits two seconds for it, then interrupts it.
      */
     public Builder listener(Consumer<Event> listener) {
       this.listener = requireNonNull(listener);

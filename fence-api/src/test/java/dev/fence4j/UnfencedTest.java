@@ -148,7 +148,7 @@ class UnfencedTest {
     closed.close();
     Outcome outcome = sandbox.run(NOTHING, shell("echo little").withStdout(Output.to(closed)));
     assertThat(outcome.exitCode()).isZero();
-    assertThat(outcome.cleanupFailures())
+    assertThat(outcome.failures())
         .singleElement()
         .asString()
         .contains("output was lost", "Stream closed");

@@ -47,11 +47,7 @@ record RecordData(
       List<Guarantee> toleratedGaps) {}
 
   record Ending(
-      Instant started,
-      Instant ended,
-      int exitCode,
-      boolean timedOut,
-      List<String> cleanupFailures) {}
+      Instant started, Instant ended, int exitCode, boolean timedOut, List<String> failures) {}
 
   record Events(List<Event> all, boolean truncated) {
     /** A child can name very many long paths, and must not make its record too large to write. */
@@ -127,7 +123,7 @@ record RecordData(
             outcome.ended(),
             outcome.exitCode(),
             outcome.timedOut(),
-            outcome.cleanupFailures().stream().map(e -> plan.redact(e.toString())).toList()),
+            outcome.failures().stream().map(e -> plan.redact(e.toString())).toList()),
         outcome.watching(),
         Events.of(outcome.refusals(), outcome.refusalsTruncated(), plan),
         Events.of(outcome.activity(), outcome.activityTruncated(), plan),

@@ -71,7 +71,7 @@ final class RecordFormat {
             "ended", ending.ended(),
             "exitCode", ending.exitCode(),
             "timedOut", ending.timedOut(),
-            "cleanupFailures", ending.cleanupFailures(),
+            "failures", ending.failures(),
             "warnings", data.warnings()));
     Watching watching = data.watching();
     json.put("watching", object("status", word(watching.status()), "reason", watching.reason()));
@@ -128,7 +128,7 @@ final class RecordFormat {
         "ended",
         "exitCode",
         "timedOut",
-        "cleanupFailures",
+        "failures",
         "warnings",
         "watching",
         "refusalsTruncated",
@@ -193,7 +193,7 @@ final class RecordFormat {
         time(root, "ended"),
         (int) root.need("exitCode").number(Integer.MIN_VALUE, Integer.MAX_VALUE, "write a status"),
         root.need("timedOut").flag(),
-        root.need("cleanupFailures").texts());
+        root.need("failures").texts());
   }
 
   private static Watching watching(Value value) {

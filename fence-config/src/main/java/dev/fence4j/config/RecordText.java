@@ -48,7 +48,7 @@ final class RecordText {
     section(out, "hosts denied", run.hostRules().denied());
     section(out, "tolerated gaps", List.copyOf(run.toleratedGaps()));
     section(out, "warnings", run.warnings());
-    section(out, "clean-up failures", run.cleanupFailures());
+    section(out, "failures", run.failures());
     List<String> refusals = lines(run.refusals(), run.refusalsTruncated());
     section(out, "refusals", refusals.isEmpty() ? List.of("none seen") : refusals);
     section(out, "activity", lines(run.activity(), run.activityTruncated()));

@@ -171,9 +171,9 @@ public final class RunRecord {
     return data.ending().timedOut();
   }
 
-  /** The messages of {@link Outcome#cleanupFailures}. */
-  public List<String> cleanupFailures() {
-    return data.ending().cleanupFailures();
+  /** The messages of {@link Outcome#failures}. */
+  public List<String> failures() {
+    return data.ending().failures();
   }
 
   /** As {@link Plan#warnings}. */

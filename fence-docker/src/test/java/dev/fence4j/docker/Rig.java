@@ -85,7 +85,7 @@ abstract class Rig {
   static String succeed(Sandbox sandbox, Policy.Builder policy, Command command) throws Exception {
     Outcome outcome = sandbox.run(policy.build(), command);
     assertThat(outcome.exitCode()).as("%s%s", outcome.stdout(), outcome.stderr()).isZero();
-    assertThat(outcome.cleanupFailures()).isEmpty();
+    assertThat(outcome.failures()).isEmpty();
     return outcome.stdout().strip();
   }
 

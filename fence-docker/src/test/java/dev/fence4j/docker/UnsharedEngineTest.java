@@ -50,14 +50,14 @@ class UnsharedEngineTest extends Rig {
                 .withEnv("GIVEN", "a b"));
     assertThat(outcome.stdout()).isEqualTo("in\nlo\na b\n");
     assertThat(outcome.exitCode()).isEqualTo(125);
-    assertThat(outcome.cleanupFailures()).isEmpty();
+    assertThat(outcome.failures()).isEmpty();
     assertThat(outcome.plan().check().guarantees()).doesNotContain(Guarantee.TREE_ENDS);
     assertThat(work.resolve("ran")).exists();
 
     Outcome failed =
         sandbox.run(writing().allowRead(write(root.resolve("break-me"), "")).build(), sh("true"));
     assertThat(failed.exitCode()).isEqualTo(125);
-    assertThat(failed.cleanupFailures()).singleElement().asString().contains("never started");
+    assertThat(failed.failures()).singleElement().asString().contains("never started");
 
     assertThatExceptionOfType(FenceException.class)
         .isThrownBy(
@@ -77,7 +77,7 @@ class UnsharedEngineTest extends Rig {
 
     FencedProcess killed = start(sandbox, writing(), "sleep 600");
     assertThat(TestEngine.containers()).contains(containerOf(killed));
-    assertThat(killed.destroyForcibly().outcome().cleanupFailures()).isEmpty();
+    assertThat(killed.destroyForcibly().outcome().failures()).isEmpty();
     assertThat(TestEngine.containers()).doesNotContain(containerOf(killed), containerOf(handling));
   }
 

@@ -74,7 +74,7 @@ class SupervisorTest {
       assertThat(outcome.stdout()).isEqualTo("OK ENOSYS ENOSYS ENOSYS EBUSY\n");
       assertThat(Files.isExecutable(rig.root.resolve("outside"))).isFalse();
       assertThat(outcome.watching().status()).isEqualTo(Watching.Status.PARTIAL);
-      assertThat(outcome.cleanupFailures()).hasSize(1);
+      assertThat(outcome.failures()).hasSize(1);
     }
   }
 
@@ -130,7 +130,7 @@ class SupervisorTest {
         assertThat(child.hear()).isEqualTo("OK");
         assertThat(threads()).isBetween(2L, 33L);
       }
-      assertThat(child.process.outcome().cleanupFailures()).isEmpty();
+      assertThat(child.process.outcome().failures()).isEmpty();
     }
   }
 

@@ -236,7 +236,7 @@ public final class AllowListProxy implements Closeable {
     /** Takes one event per request, on the event loop that all proxies share: it must not block. */
     public Builder listener(Consumer<Event> events) {
       this.events = requireNonNull(events);
-      return standalone("events");
+      return standalone("listener");
     }
 
     /** Serves only clients that give {@code token} as their proxy password, with any user name. */

@@ -156,7 +156,7 @@ abstract class Cases {
   final Outcome run(Policy.Builder policy, Command command) throws Exception {
     Outcome outcome = sandbox.run(policy.build(), command);
     assertFalse(outcome.timedOut(), () -> "Timed out: " + describe(outcome));
-    assertEquals(List.of(), outcome.cleanupFailures());
+    assertEquals(List.of(), outcome.failures());
     return outcome;
   }
 

@@ -40,7 +40,7 @@ abstract class CleanUpCases extends Cases {
       default -> closeSandbox();
     }
     Machine.awaitExit(process);
-    assertEquals(List.of(), process.outcome().cleanupFailures());
+    assertEquals(List.of(), process.outcome().failures());
     assertEquals(
         List.of(),
         Stream.concat(Stream.of(temporary), process.plan().files().keySet().stream())

@@ -111,7 +111,7 @@ record FullDisk(Rig rig, Table table) {
     try (other) {
       Outcome outcome = sandbox.run(rig.policy(PROJECT), Rig.shell(PROJECT, fill));
       require(outcome.stderr().contains(FULL), outcome.stderr());
-      require(outcome.cleanupFailures().isEmpty(), outcome.cleanupFailures());
+      require(outcome.failures().isEmpty(), outcome.failures());
     }
     Files.delete(filler);
     return "the child got the error; " + before.requireRestored();
@@ -131,7 +131,7 @@ record FullDisk(Rig rig, Table table) {
           while (process.isAlive()) {
             filler.topUp();
           }
-          for (IOException failure : process.outcome().cleanupFailures()) {
+          for (IOException failure : process.outcome().failures()) {
             require(failure.toString().contains(FULL), failure);
             failures++;
           }
@@ -154,8 +154,7 @@ record FullDisk(Rig rig, Table table) {
         Outcome outcome =
             sandbox.run(rig.policy(folder), Rig.shell(folder, script).withStdout(Output.to(sink)));
         require(
-            outcome.cleanupFailures().toString().contains(FULL),
-            "output was lost in silence: " + outcome);
+            outcome.failures().toString().contains(FULL), "output was lost in silence: " + outcome);
       } finally {
         Files.delete(file);
       }

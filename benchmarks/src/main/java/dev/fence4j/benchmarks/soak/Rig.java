@@ -127,7 +127,7 @@ final class Rig {
     require(
         outcome.exitCode() == 0 && printed.strip().equals(expected),
         way + " exited with " + outcome.exitCode() + " after " + printed + outcome.stderr());
-    require(outcome.cleanupFailures().isEmpty(), outcome.cleanupFailures());
+    require(outcome.failures().isEmpty(), outcome.failures());
   }
 
   private static String outputOf(Process process) throws IOException {

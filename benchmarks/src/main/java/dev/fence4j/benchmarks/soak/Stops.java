@@ -134,6 +134,6 @@ record Stops(Rig rig, Table table) {
 
   private static void requireStopped(Outcome outcome) {
     require(outcome.exitCode() > 128, "a stopped launch exited with " + outcome.exitCode());
-    require(outcome.cleanupFailures().isEmpty(), outcome.cleanupFailures());
+    require(outcome.failures().isEmpty(), outcome.failures());
   }
 }

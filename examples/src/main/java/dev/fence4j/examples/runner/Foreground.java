@@ -91,7 +91,7 @@ final class Foreground {
       Outcome outcome = layers.launch(policy, command, options.parts::run);
       RefusalReport.lines(outcome, options).forEach(System.err::println);
       options.parts.report().forEach(System.err::println);
-      outcome.cleanupFailures().forEach(e -> System.err.println("fence: clean-up failed: " + e));
+      outcome.failures().forEach(e -> System.err.println("fence: failed: " + e));
       options.policyFile.warnIfChanged();
       if (outcome.timedOut()) {
         System.err.println("fence: timed out");
