@@ -18,6 +18,12 @@
     </license>
   </licenses>
 
+  <developers>
+    <developer>
+      <name>The Fence maintainers</name>
+    </developer>
+  </developers>
+
   <modules>
     <module>fence-api</module>
     <module>fence-launcher</module>

@@ -118,7 +118,7 @@
       <activation>
         <property>
           <name>fence.lane</name>
-          <value>root</value>
+          <value>user</value>
         </property>
       </activation>
       <properties>

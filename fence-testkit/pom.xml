@@ -41,7 +41,7 @@
       <activation>
         <property>
           <name>fence.lane</name>
-          <value>root</value>
+          <value>user</value>
         </property>
       </activation>
       <properties>

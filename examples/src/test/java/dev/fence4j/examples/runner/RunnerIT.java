@@ -123,9 +123,11 @@ class RunnerIT {
     Files.writeString(
         shell.work.resolve("person.py"),
         """
-        import os, pty
+        import os, pty, signal
         pid, terminal = pty.fork()
         if pid == 0:
+            # A build in the background has it ignored, and sh cannot trap that.
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
             script = "trap 'read line; exit $line' INT; test -t 2 && echo ready > /dev/tty; while :; do sleep 0.1; done"
             os.execv(os.environ["FENCE"], ["fence", "run", "--", "sh", "-c", script])
         seen = b""
