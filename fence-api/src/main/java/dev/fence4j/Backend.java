@@ -43,7 +43,7 @@ final class Backend {
    *
    * @throws FenceException if one of its programs is not admitted
    */
-  Check prove(FileRules files) throws FenceException {
+  Check prove(FileRules files, boolean watch) throws FenceException {
     Proof known = proof;
     if (known != null && stillHolds(known, files)) {
       return known.check();
@@ -51,7 +51,7 @@ final class Backend {
     synchronized (this) {
       known = proof;
       if (known == null || !stillHolds(known, files)) {
-        known = launches.whileOpen(() -> establish(files));
+        known = launches.whileOpen(() -> establish(files, watch));
         proof = known;
       }
       return known.check();
@@ -61,7 +61,7 @@ final class Backend {
   synchronized Check checkAfresh() {
     proof = null;
     try {
-      return prove(host.files(Policy.builder().build()));
+      return prove(host.files(Policy.builder().build()), false);
     } catch (FenceException e) {
       return failed(List.of(), Mechanism.ABSENT, e);
     }
@@ -87,12 +87,12 @@ final class Backend {
     return admission.identities().equals(known.identities());
   }
 
-  private Proof establish(FileRules files) throws FenceException {
+  private Proof establish(FileRules files, boolean watch) throws FenceException {
     Admission admission = host.admission(files);
     Mechanism mechanism = Mechanism.ABSENT;
     Check check;
     try {
-      mechanism = fence.check(request(admission));
+      mechanism = fence.check(request(admission, watch));
       Check untried = check(admitted(admission), mechanism, List.of());
       List<String> shown = fence.enforces() ? trial.run(fence, untried) : List.of();
       check = check(admitted(admission), mechanism, shown);
@@ -128,7 +128,8 @@ final class Backend {
     try {
       List<List<String>> install =
           failure.code().equals(FenceException.BACKEND_MISSING)
-              ? fence.installCommands(request(host.admission(host.files(Policy.builder().build()))))
+              ? fence.installCommands(
+                  request(host.admission(host.files(Policy.builder().build())), false))
               : List.of();
       return new Check(
           fence.id(),
@@ -149,8 +150,13 @@ final class Backend {
     Warnings.untestedVersion(check).filter(warnedVersions::add).ifPresent(Log::warn);
   }
 
-  private CheckRequest request(Admission admission) {
+  private CheckRequest request(Admission admission, boolean watch) {
     return new CheckRequest() {
+      @Override
+      public boolean watch() {
+        return watch;
+      }
+
       @Override
       public Optional<Path> find(String program) {
         return Programs.onPath(program, host.searchPath());

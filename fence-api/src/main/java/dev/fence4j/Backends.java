@@ -44,10 +44,14 @@ final class Backends {
   }
 
   Choice choose(Draft draft) throws FenceException {
+    return choose(draft, draft.watch());
+  }
+
+  private Choice choose(Draft draft, boolean watch) throws FenceException {
     List<FenceException> reasons = new ArrayList<>();
     for (Backend backend : candidates) {
       try {
-        Check check = backend.prove(draft.files());
+        Check check = backend.prove(draft.files(), watch);
         if (check.failure().isPresent()) {
           throw check.failure().get();
         }
@@ -65,10 +69,10 @@ final class Backends {
   /** As {@link #choose}, but settles for a backend that does not work on this machine. */
   Choice chooseForPlan(Draft draft) throws FenceException {
     try {
-      return choose(draft);
+      return choose(draft, false);
     } catch (FenceException refusal) {
       for (Backend backend : candidates) {
-        Check check = backend.prove(draft.files());
+        Check check = backend.prove(draft.files(), false);
         if (!check.usable()) {
           backend.forgetFailure();
           return match(backend.fence(), check, draft);

@@ -123,4 +123,8 @@ record Draft(
     }
     return needs;
   }
+
+  boolean watch() {
+    return command.settings().watch || policy.mode() == Mode.MONITOR;
+  }
 }

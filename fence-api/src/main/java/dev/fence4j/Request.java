@@ -97,7 +97,7 @@ final class Request implements WrapRequest {
 
   @Override
   public boolean watch() {
-    return draft.command().settings().watch || mode() == Mode.MONITOR;
+    return draft.watch();
   }
 
   @Override

@@ -1,7 +1,9 @@
 package dev.fence4j.project;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.fence4j.Check;
 import dev.fence4j.Command;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
@@ -24,26 +26,43 @@ class LazyLoadingTest {
       Policy.Builder policy = Policy.builder();
       List.of(hosts).forEach(policy::allowHost);
       try (Sandbox sandbox = Sandbox.open()) {
-        System.out.print("exit " + sandbox.run(policy.build(), Command.of("true")).exitCode());
+        Command command = Command.of("true").withWatching(!Boolean.getBoolean("unwatched"));
+        System.out.print("exit " + sandbox.run(policy.build(), command).exitCode());
       }
     }
   }
 
   @Test
   void withNoHostsNeitherNettyNorJacksonLoads() throws Exception {
-    assertThat(loaded())
+    assertThat(loaded(true))
         .contains(" dev.fence4j.Trial ")
         .doesNotContain(" io.netty.", " com.fasterxml.");
   }
 
   @Test
   void aHostListLoadsNetty() throws Exception {
-    assertThat(loaded("example.org")).contains(" io.netty.");
+    assertThat(loaded(true, "example.org")).contains(" io.netty.");
   }
 
-  private String loaded(String... hosts) throws Exception {
+  @Test
+  void anUnwatchedLaunchDoesNotLoadJna() throws Exception {
+    assumeTrue(
+        !version("bubblewrap").isEmpty() && version("landlock").matches("ABI (9|\\d\\d)"),
+        "Without bubblewrap and Landlock ABI 9, the supervisor is needed to decide");
+    assertThat(loaded(false)).doesNotContain(" com.sun.jna.");
+    assertThat(loaded(true)).as("Control").contains(" com.sun.jna.");
+  }
+
+  private static String version(String backend) throws Exception {
+    try (Sandbox sandbox = Sandbox.builder().backend(backend).build()) {
+      Check check = sandbox.check().get(0);
+      return check.usable() ? check.version().orElse("") : "";
+    }
+  }
+
+  private String loaded(boolean watched, String... hosts) throws Exception {
     Path log = folder.resolve("classes");
-    List<String> arguments = new ArrayList<>();
+    List<String> arguments = new ArrayList<>(List.of("-Dunwatched=" + !watched));
     arguments.addAll(List.of("-Xlog:class+load:file=" + log, Host.class.getName()));
     arguments.addAll(List.of(hosts));
     assertThat(NewJvm.run(arguments)).endsWith("exit 0");

@@ -31,4 +31,10 @@ public interface CheckRequest {
    * @throws FenceException if programs cannot run from it
    */
   Path programFolder() throws FenceException;
+
+  /**
+   * Whether a launch that will be {@linkplain WrapRequest#watch watched} is waiting for this check.
+   * What that needs may start to load meanwhile. The check's result must not depend on it.
+   */
+  boolean watch();
 }

@@ -33,6 +33,18 @@ public final class Abilities {
         : Optional.empty();
   }
 
+  /** Loads JNA beside the trial, since it is a seventh of a JVM's first launch. */
+  public static void loadMeanwhile(Path launcher) {
+    Supervisor.THREADS.execute(
+        () -> {
+          try {
+            Libc.load(launcher);
+          } catch (FenceException | LinkageError e) {
+            // The launch's own call fails in the same way, and reports it.
+          }
+        });
+  }
+
   /** Loads JNA, and tries on the JVM itself what a supervisor that decides does to a child. */
   public static Optional<String> nativeProblem(Path launcher, boolean borrows)
       throws FenceException {
@@ -54,9 +66,7 @@ public final class Abilities {
       }
       return Optional.empty();
     } catch (Errno | LinkageError e) {
-      // A class that fails to initialise, as when native access is denied, says why in the cause.
-      Throwable reason = e.getMessage() == null && e.getCause() != null ? e.getCause() : e;
-      return Optional.of("the JVM cannot " + step + " (" + reason.getMessage() + ")");
+      return Optional.of("the JVM cannot " + step + " (" + e.getMessage() + ")");
     }
   }
 }

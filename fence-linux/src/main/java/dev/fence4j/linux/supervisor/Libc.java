@@ -8,12 +8,16 @@ import java.io.File;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** The one native function that Fence calls. Nothing else names JNA, so it loads on first need. */
 final class Libc {
   private static final String EXTRACT_TO = "jna.tmpdir";
   private static final long ROOM_TO_UNPACK = 256 << 10;
   private static volatile boolean loaded;
+
+  /** A second attempt would say only that the class failed to initialise. */
+  private static @Nullable String firstFailure;
 
   private Libc() {}
 
@@ -27,6 +31,9 @@ final class Libc {
   private static synchronized void register(Path privateFolder) throws FenceException {
     if (loaded) {
       return;
+    }
+    if (firstFailure != null) {
+      throw new LinkageError(firstFailure);
     }
     // A class that fails to initialise is never tried again, so a full disk would be for good.
     File disk = privateFolder.toFile();
@@ -42,6 +49,10 @@ final class Libc {
     try {
       Native.register(Libc.class, NativeLibrary.getProcess());
       loaded = true;
+    } catch (LinkageError e) {
+      // A class that fails to initialise, as when native access is denied, says why in the cause.
+      firstFailure = Objects.requireNonNullElse(e.getMessage(), String.valueOf(e.getCause()));
+      throw new LinkageError(firstFailure, e);
     } finally {
       if (unset) {
         System.clearProperty(EXTRACT_TO);
