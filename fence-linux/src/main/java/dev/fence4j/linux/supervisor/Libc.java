@@ -1,19 +1,30 @@
 package dev.fence4j.linux.supervisor;
 
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
+import static java.nio.file.StandardOpenOption.WRITE;
+
 import com.sun.jna.Native;
 import com.sun.jna.NativeLibrary;
 import com.sun.jna.Pointer;
 import dev.fence4j.FenceException;
 import java.io.File;
+import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.Objects;
+import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /** The one native function that Fence calls. Nothing else names JNA, so it loads on first need. */
 final class Libc {
   private static final String EXTRACT_TO = "jna.tmpdir";
   private static final long ROOM_TO_UNPACK = 256 << 10;
+
+  /** One for JNA, and the rest for a trial that runs meanwhile. */
+  private static final int FILES_TO_SPARE = 32;
+
   private static volatile boolean loaded;
 
   /** A second attempt would say only that the class failed to initialise. */
@@ -36,12 +47,14 @@ final class Libc {
       throw new LinkageError(firstFailure);
     }
     // A class that fails to initialise is never tried again, so a full disk would be for good.
-    File disk = privateFolder.toFile();
-    if (disk.getTotalSpace() > 0 && disk.getUsableSpace() < ROOM_TO_UNPACK) {
+    try {
+      expectRoom(privateFolder);
+    } catch (IOException e) {
       throw new FenceException(
           FenceException.STATE_FOLDER,
-          "Fence cannot unpack JNA in " + disk + ": No space left on device.",
-          "Make room on that disk.");
+          "Fence cannot unpack JNA in " + privateFolder + ": " + e.getMessage() + ".",
+          "Make room on that disk.",
+          e);
     }
     // By default JNA unpacks into a cache folder, where a running launch could swap the file.
     boolean unset =
@@ -56,6 +69,24 @@ final class Libc {
     } finally {
       if (unset) {
         System.clearProperty(EXTRACT_TO);
+      }
+    }
+  }
+
+  private static void expectRoom(Path folder) throws IOException {
+    File disk = folder.toFile();
+    if (disk.getTotalSpace() > 0 && disk.getUsableSpace() < ROOM_TO_UNPACK) {
+      throw new IOException("No space left on device");
+    }
+    holdFiles(folder, FILES_TO_SPARE);
+  }
+
+  /** Java cannot ask how many inodes are free. Each file is unlinked as soon as it is open. */
+  private static void holdFiles(Path folder, int count) throws IOException {
+    Path file = folder.resolve("room-" + ThreadLocalRandom.current().nextLong());
+    try (FileChannel held = FileChannel.open(file, CREATE_NEW, WRITE, DELETE_ON_CLOSE)) {
+      if (count > 1) {
+        holdFiles(folder, count - 1);
       }
     }
   }
