@@ -1,6 +1,7 @@
 package dev.fence4j.linux;
 
 import dev.fence4j.FenceException;
+import dev.fence4j.linux.supervisor.Abilities;
 import dev.fence4j.spi.CheckRequest;
 import dev.fence4j.spi.Mechanism;
 import java.nio.file.Path;
@@ -31,8 +32,13 @@ final class Installation {
     }
     found =
         found.withVersion(version, TESTED.contains(version)).withFact("bwrap", bwrap.toString());
-    return Platform.of(found).landlock().scopesUnixSockets()
-        ? found
-        : Platform.withGuardTried(found, true);
+    Platform platform = Platform.of(found);
+    if (!platform.landlock().scopesUnixSockets()) {
+      return Platform.withGuardTried(found, true);
+    }
+    if (request.watch() && platform.cannotWatch().isEmpty()) {
+      Abilities.loadMeanwhile(platform.launcher());
+    }
+    return found;
   }
 }

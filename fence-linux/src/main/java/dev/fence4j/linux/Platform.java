@@ -60,9 +60,6 @@ record Platform(
         host.listenerError() == 0
             ? Abilities.inspectionProblem(host.root())
             : Optional.of(Abilities.explain(host.listenerError()));
-    if (problem.isEmpty() && request.watch()) {
-      Abilities.loadMeanwhile(host.path());
-    }
     return problem.isPresent() ? found.withFact("cannot-watch", problem.get()) : found;
   }
 

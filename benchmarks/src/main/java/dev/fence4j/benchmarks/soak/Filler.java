@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 
@@ -14,6 +15,7 @@ import java.util.Deque;
 final class Filler implements Closeable {
   private static final int BLOCK = 4_096;
   private static final long SMALL = 16 << 20;
+  private static final Duration PATIENCE = Duration.ofSeconds(10);
 
   /** What a disk can run out of. */
   enum Unit {
@@ -35,14 +37,24 @@ final class Filler implements Closeable {
       }
       return;
     }
+    // A launch's Landlock rules hold the last filler's inodes for a moment after it has ended.
+    long deadline = System.nanoTime() + PATIENCE.toNanos();
+    do {
+      takeInodes(disk);
+    } while (files.size() < room && System.nanoTime() - deadline < 0);
+    require(files.size() >= room, disk + " has fewer than " + room + " free inodes");
+    for (int i = 0; i < room; i++) {
+      Files.delete(files.pop());
+    }
+  }
+
+  private void takeInodes(Path disk) {
     try {
       while (true) {
         files.push(Files.createFile(disk.resolve("filler" + files.size())));
       }
-    } catch (IOException full) {
-      for (int i = 0; i < room; i++) {
-        Files.delete(files.pop());
-      }
+    } catch (IOException e) {
+      require(String.valueOf(e.getMessage()).contains("No space"), e);
     }
   }
 
