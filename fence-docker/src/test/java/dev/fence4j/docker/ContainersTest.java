@@ -90,6 +90,8 @@ class ContainersTest extends Rig {
     String busy =
         start(sandbox, writing(), "dd if=/dev/zero of=/dev/null bs=16M").plan().launchId();
     String idle = start(sandbox, writing(), "exec cat").plan().launchId();
+    // The engine passes on a container's output before it lists that container as running.
+    await(() -> TestEngine.ask("ps").contains(RunSpec.nameOf(idle)));
     Map<String, Usage> usage =
         through("echo $1 >> " + root + "/calls").usage(List.of(gone, busy, idle));
     assertThat(root.resolve("calls")).hasContent("stats");

@@ -140,7 +140,8 @@ class ImagesTest extends Rig {
               }
             });
     begun.await();
-    assertThat(TestEngine.ask("ps", "--no-trunc")).contains(salt);
+    // The engine passes on a container's output before it lists that container as running.
+    await(() -> TestEngine.ask("ps", "--no-trunc").contains(salt));
     assertThat(build.cancel(true)).isTrue();
     await(() -> !TestEngine.ask("ps", "--no-trunc").contains(salt));
     assertThat(images.status().builtTag()).isEmpty();
