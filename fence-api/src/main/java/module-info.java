@@ -17,7 +17,8 @@ module dev.fence4j {
       dev.fence4j.seatbelt,
       dev.fence4j.srt;
   exports dev.fence4j.internal.state to
-      dev.fence4j.agent;
+      dev.fence4j.agent,
+      dev.fence4j.linux;
   exports dev.fence4j.internal.files to
       dev.fence4j.agent,
       dev.fence4j.docker;

@@ -8,6 +8,7 @@ import com.sun.jna.Native;
 import com.sun.jna.NativeLibrary;
 import com.sun.jna.Pointer;
 import dev.fence4j.FenceException;
+import dev.fence4j.internal.state.StateFolder;
 import java.io.File;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -50,11 +51,7 @@ final class Libc {
     try {
       expectRoom(privateFolder);
     } catch (IOException e) {
-      throw new FenceException(
-          FenceException.STATE_FOLDER,
-          "Fence cannot unpack JNA in " + privateFolder + ": " + e.getMessage() + ".",
-          "Make room on that disk.",
-          e);
+      throw StateFolder.unusable(privateFolder, e);
     }
     // By default JNA unpacks into a cache folder, where a running launch could swap the file.
     boolean unset =
