@@ -10,11 +10,13 @@ import dev.fence4j.launcher.kernel.Architecture;
 import dev.fence4j.launcher.kernel.LandlockAbi;
 import dev.fence4j.launcher.kernel.Syscall;
 import dev.fence4j.linux.supervisor.Duties;
+import dev.fence4j.linux.supervisor.Duties.Guard;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -179,7 +181,19 @@ class SyscallRulesTest {
   /** One that was left out would give a launch the cached program of another. */
   @Test
   void theKeyOfAProgramHoldsEveryDuty() {
-    Duties duties = new Duties(Duties.Guard.ALL, true, true, true, true, true, new LandlockAbi(9));
-    assertThat(duties.values()).hasSameSizeAs(Duties.class.getRecordComponents());
+    LandlockAbi abi = new LandlockAbi(9);
+    Stream<Duties> oneChangeEach =
+        Stream.of(
+            new Duties(Guard.ALL, true, true, true, true, true, abi),
+            new Duties(Guard.NOTHING, true, true, true, true, true, abi),
+            new Duties(Guard.ALL, false, true, true, true, true, abi),
+            new Duties(Guard.ALL, true, false, true, true, true, abi),
+            new Duties(Guard.ALL, true, true, false, true, true, abi),
+            new Duties(Guard.ALL, true, true, true, false, true, abi),
+            new Duties(Guard.ALL, true, true, true, true, false, abi),
+            new Duties(Guard.ALL, true, true, true, true, true, new LandlockAbi(8)));
+    assertThat(oneChangeEach.map(Duties::values))
+        .doesNotHaveDuplicates()
+        .hasSize(1 + Duties.class.getRecordComponents().length);
   }
 }
