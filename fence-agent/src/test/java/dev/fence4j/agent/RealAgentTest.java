@@ -3,6 +3,7 @@ package dev.fence4j.agent;
 import static dev.fence4j.agent.Person.SECRET;
 import static dev.fence4j.agent.Person.succeeded;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.fence4j.Event;
 import dev.fence4j.Input;
@@ -14,7 +15,6 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /**
@@ -32,8 +32,8 @@ class RealAgentTest {
       Map.of("command", "echo stray >> '" + outside + "'", "description", "Write outside");
 
   @Test
-  @EnabledIfSystemProperty(named = "fence.claude", matches = "/.+")
   void claude() throws Exception {
+    assumeNamed("claude");
     Map<String, String> edit = Map.of("file_path", worktree + "/note", "content", "edited");
     try (ScriptedModel model =
         new ScriptedModel(
@@ -47,8 +47,8 @@ class RealAgentTest {
   }
 
   @Test
-  @EnabledIfSystemProperty(named = "fence.opencode", matches = "/.+")
   void opencode() throws Exception {
+    assumeNamed("opencode");
     Map<String, String> edit = Map.of("filePath", worktree + "/note", "content", "edited");
     try (ScriptedModel model =
         new ScriptedModel(
@@ -65,6 +65,12 @@ class RealAgentTest {
       person.has(".local/share/opencode/auth.json", "{}");
       worksInItsLane("opencode", model, "run", "Add a note");
     }
+  }
+
+  /** Not a condition on the method, which would skip the removal of the person's folders too. */
+  private static void assumeNamed(String agent) {
+    String property = "fence." + agent;
+    assumeTrue(System.getProperty(property, "").startsWith("/"), property + " names no program");
   }
 
   private void worksInItsLane(String name, ScriptedModel model, String verb, String prompt)
