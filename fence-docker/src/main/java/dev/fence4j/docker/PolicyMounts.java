@@ -65,7 +65,6 @@ final class PolicyMounts {
       translate(mount).ifPresent(layout::put);
     }
     facts.checkouts().forEach(this::protectSiblings);
-    sealHostMounts();
     layout.files.addAll(standIns.files());
     table.links().keySet().stream()
         .filter(link -> !ContainerPaths.isSystem(link))
@@ -174,18 +173,5 @@ final class PolicyMounts {
     present.stream()
         .filter(entry -> entry.startsWith(worktrees) && files.access(entry) == Access.WRITE)
         .forEach(entry -> layout.put(Mount.bind(entry, entry, true, "this worktree's record")));
-  }
-
-  /** Before version 25, the engine leaves a file system inside a read-only bind writable. */
-  private void sealHostMounts() {
-    for (Path point : facts.mountPoints()) {
-      if (!layout.mounts.containsKey(point)
-          && layout
-              .above(point)
-              .filter(mount -> mount.showsHost() && !mount.writable())
-              .isPresent()) {
-        layout.put(Mount.bind(point, point, false, "a file system in a read-only folder"));
-      }
-    }
   }
 }

@@ -3,6 +3,7 @@ package dev.fence4j.docker;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
+import dev.fence4j.Command;
 import dev.fence4j.FenceException;
 import dev.fence4j.FencedProcess;
 import dev.fence4j.Policy;
@@ -97,6 +98,23 @@ class MountsTest extends Rig {
     assertThat(file).doesNotExist();
     succeed(sandbox, writing().allowWrite(shelf), sh(": > \"$1\"", file));
     assertThat(Files.deleteIfExists(file)).as("Control").isTrue();
+  }
+
+  @Test
+  void aFileSystemInsideAReadOnlyExtraMountIsReadOnlyToo() throws Exception {
+    TestEngine.need();
+    Path shelf = TestEngine.socket().resolveSibling("shelf");
+    Path file = write(shelf.resolve("disk").resolve(root.getFileName()), "kept");
+    Command attempt = sh("cd /data/disk; cat \"$1\"; (: > \"$1\"); true", root.getFileName());
+    try {
+      assertThat(succeed(open(busybox().mount(shelf + ":/data:ro")), writing(), attempt))
+          .isEqualTo("kept");
+      assertThat(file).hasContent("kept");
+      succeed(open(busybox().mount(shelf + ":/data")), writing(), attempt);
+      assertThat(file).as("Control").isEmptyFile();
+    } finally {
+      Files.delete(file);
+    }
   }
 
   @Test
