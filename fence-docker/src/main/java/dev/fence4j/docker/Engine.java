@@ -74,8 +74,8 @@ public final class Engine {
    * Samples these launches in one query, which takes the engine about two seconds.
    *
    * @param launchIds from {@code Plan.launchId}
-   * @return by launch id; a launch is left out if the engine does not list its container as
-   *     running, which may be so for a moment after its first output
+   * @return by launch id; a launch is left out if it has ended, has only just begun, or the engine
+   *     had no figures for it in time
    * @throws FenceException if the engine cannot be asked
    */
   public Map<String, Usage> usage(Collection<String> launchIds) throws IOException {

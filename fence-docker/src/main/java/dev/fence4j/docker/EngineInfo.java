@@ -7,13 +7,14 @@ import java.util.Map;
 /** What {@code docker info} says that the engine can do. */
 record EngineInfo(List<String> words) {
   private static final String TASKS = "PidsLimit";
+  private static final String SWAP = "SwapLimit";
 
   /** Where the engine lacks one of these, it drops the flag with a warning and runs on. */
   private static final Map<String, String> NEEDED_BY_FLAG =
       Map.of(
           "--memory", "MemoryLimit",
           "--memory-reservation", "MemoryLimit",
-          "--memory-swap", "SwapLimit",
+          "--memory-swap", SWAP,
           "--pids-limit", TASKS,
           "--cpus", "CPUCfsQuota",
           "--cpu-period", "CPUCfsQuota",
@@ -24,6 +25,7 @@ record EngineInfo(List<String> words) {
 
   static EngineInfo ask(Client client) throws FenceException {
     StringBuilder format = new StringBuilder("{{range .SecurityOptions}}{{.}} {{end}}");
+    format.append("CgroupDriver={{.CgroupDriver}} ");
     NEEDED_BY_FLAG.values().stream()
         .distinct()
         .forEach(ability -> format.append(ability + "={{." + ability + "}} "));
@@ -39,7 +41,12 @@ record EngineInfo(List<String> words) {
   }
 
   private boolean has(String ability) {
-    return words.contains(ability + "=true");
+    return hasCgroups() && words.contains(ability + "=true");
+  }
+
+  /** Without them, early rootless engines of 20.10 still claim each limit. */
+  private boolean hasCgroups() {
+    return !words.contains("CgroupDriver=none");
   }
 
   /** Refuses an engine that would not run a container as it was asked to. */
@@ -55,10 +62,22 @@ record EngineInfo(List<String> words) {
       if (ability != null && !has(ability)) {
         throw new FenceException(
             FenceException.BACKEND_FAILED,
-            "This engine would not apply %s: docker info shows no %s.".formatted(flag, ability),
-            "Give the engine that cgroup controller, or remove the limit. For memory without swap,"
-                + " use flag(\"--memory=SIZE\").");
+            "This engine would not apply %s: docker info shows no %s."
+                .formatted(flag, hasCgroups() ? ability : "cgroup driver"),
+            remedyForLacking(ability));
       }
     }
+  }
+
+  private String remedyForLacking(String ability) {
+    if (ability.equals(SWAP) && hasCgroups()) {
+      return "Turn on the kernel's swap accounting. Or, to limit memory and leave swap unlimited,"
+          + " give flag(\"--memory=SIZE\") alone.";
+    }
+    return "Give the engine that cgroup controller, or remove the limit."
+        + (rootless()
+            ? " A rootless engine needs cgroup v2, systemd, and \"Delegate=cpu cpuset io memory"
+                + " pids\" for user@.service."
+            : "");
   }
 }

@@ -51,7 +51,7 @@ public final class Usage {
     return cpuPercent;
   }
 
-  /** The memory in use, to the four digits that the engine gives. */
+  /** The memory in use, less inactive file cache, to the four digits that the engine gives. */
   public long memoryBytes() {
     return memoryBytes;
   }

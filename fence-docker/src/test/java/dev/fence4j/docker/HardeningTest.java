@@ -76,11 +76,29 @@ class HardeningTest extends Rig {
                 + " exit; }");
     Sandbox swapping = open(busybox().engine(lacking).memory(32 << 20));
     assertThatThrownBy(() -> swapping.run(writing().build(), sh(": > ran")))
-        .hasMessageContainingAll("--memory-swap=", "SwapLimit");
+        .hasMessageContainingAll("--memory-swap=", "SwapLimit", "leave swap unlimited");
     assertThat(work).isEmptyDirectory();
 
     Outcome control =
         open(busybox().engine(lacking).flag("--memory=32m")).run(writing().build(), sh(": > ran"));
+    assertThat(work.resolve("ran")).exists();
+    assertThat(control.plan().warnings()).anyMatch(text -> text.contains("number of processes"));
+  }
+
+  /** Early rootless engines of 20.10 claim the limits, and ignore them. */
+  @Test
+  void anEngineWithNoCgroupDriverAppliesNoLimit() throws Exception {
+    Engine lacking =
+        through(
+            "[ $1 != info ] || { $real \"$@\" | sed -E 's/CgroupDriver=\\w+/CgroupDriver=none/';"
+                + " exit; }");
+    Sandbox limited = open(busybox().engine(lacking).flag("--memory=32m"));
+    assertThatThrownBy(() -> limited.run(writing().build(), sh(": > ran")))
+        .hasMessageContainingAll("--memory=", "no cgroup driver")
+        .hasMessageNotContaining("swap");
+    assertThat(work).isEmptyDirectory();
+
+    Outcome control = open(busybox().engine(lacking)).run(writing().build(), sh(": > ran"));
     assertThat(work.resolve("ran")).exists();
     assertThat(control.plan().warnings()).anyMatch(text -> text.contains("number of processes"));
   }
