@@ -22,6 +22,9 @@ enum { FROM_FD_TO_FD = 0x44, SET_STRING = 1, CREATE = 6, SEALED = 1 | 2 | 4 /* r
 /* A path that appears raises no event, so each is also looked at this often. */
 enum { INTERVAL_MILLIS = 100 };
 
+/* Covering fails if the file is replaced meanwhile. With no limit, a child could keep it so. */
+enum { COVER_TRIES = 8 };
+
 /* The second is a pipe to `watch`, which fails when that has gone. */
 static struct pollfd events[2] = {{-1, POLLPRI, 0}, {-1, 0, 0}};
 
@@ -81,13 +84,15 @@ bool cover(int target, bool hide) {
 
 /* Kinds: "read-only" and "hidden" lie in a writable folder and must exist; "if-present" is hidden. */
 static void check(const char *kind, const char *path) {
-  int target = refer(AT_FDCWD, path, 0);
   bool optional = is(kind, "if-present");
-  if (target < 0 && !optional) fail("ending the launch, which could now write", path);
-  if (target >= 0 && !is_mount_point(path) && !cover(target, !is(kind, "read-only")) &&
-      !(optional && errno == ENOENT))
-    fail("ending the launch: cannot cover", path);
-  close(target);
+  for (int tries = 1;; tries++) {
+    int target = refer(AT_FDCWD, path, 0);
+    if (target < 0 && !optional) fail("ending the launch, which could now write", path);
+    bool safe = target < 0 || is_mount_point(path) || cover(target, !is(kind, "read-only"));
+    if (!safe && tries == COVER_TRIES) fail("ending the launch: cannot cover", path);
+    close(target);
+    if (safe) return;
+  }
 }
 
 static int check_all(struct words script) {

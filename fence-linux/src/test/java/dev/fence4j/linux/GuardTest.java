@@ -65,6 +65,40 @@ class GuardTest {
     assertThat(rig.outside("sh", "-c", "cd work; " + attempt)).isNotEmpty();
   }
 
+  /** The first replacement wakes the guard, and the second, ever later, meets each of its steps. */
+  @Test
+  void aPathThatIsReplacedAgainWhileItIsBeingCoveredIsStillCovered() throws Exception {
+    String twiceInARow =
+        """
+        import os, sys, time
+        path, mounts = sys.argv[1:]
+        for micros in range(0, 600, 3):
+            for name in "ab":
+                open(name, "w").close()
+            os.rename("a", path)
+            until = time.perf_counter() + micros / 1e6
+            while time.perf_counter() < until:
+                pass
+            os.rename("b", path)
+            while f" {path} " not in open(mounts).read():
+                time.sleep(0.001)
+        """;
+    Path config = rig.work.resolve(".git/config");
+    FencedProcess process = start("echo x >> .git/config; exit 7");
+    long inside =
+        process
+            .descendants()
+            .filter(child -> child.info().commandLine().orElse("").contains("read go"))
+            .findFirst()
+            .orElseThrow()
+            .pid();
+    String mounts = "/proc/" + inside + "/mountinfo";
+    assertThat(rig.outside("python3", "-ISc", twiceInARow, config.toString(), mounts)).isEmpty();
+    process.getOutputStream().close();
+    assertThat(process.waitFor()).isEqualTo(7);
+    assertThat(config).isEmptyFile();
+  }
+
   @Test
   void aLaunchWhosePlaceholderIsTakenAwayIsEndedAndToldWhy() throws Exception {
     FencedProcess process = start("echo > .mcp.json");
