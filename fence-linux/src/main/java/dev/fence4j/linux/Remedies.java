@@ -64,6 +64,15 @@ final class Remedies {
           output,
           "Run as an ordinary user. Ubuntu's AppArmor profile for bwrap has this effect.");
     }
+    if (output.contains("Unable to apply mount flags")
+        || output.contains("Unable to remount recursively")) {
+      return failed(
+          "One of this machine's file systems cannot be remounted, as when it has just gone or does"
+              + " not answer",
+          output,
+          "Launch again. If it goes on, unmount the stale share or automount, which findmnt"
+              + " lists.");
+    }
     if (output.contains("mount proc")) {
       return failed(
           "This container hides parts of /proc, so a new one cannot be mounted",

@@ -24,6 +24,15 @@ public enum NamespaceRefusal {
           "RTM_NEW",
           "make / slave");
 
+  /** These come once the namespaces exist, and quote a path, whose name may hold a sign. */
+  private static final List<String> ABOUT_A_PATH =
+      List.of(
+          "/newroot/",
+          "Can't bind mount",
+          "Can't find source path",
+          "Can't mkdir",
+          "Can't create file");
+
   private final String setting;
   private final String forbidding;
   private final String allowing;
@@ -36,7 +45,8 @@ public enum NamespaceRefusal {
 
   /** Empty if the mechanism's output is about something else. */
   public static Optional<NamespaceRefusal> in(String output, UnaryOperator<String> sysctl) {
-    if (SIGNS.stream().noneMatch(output::contains)) {
+    if (SIGNS.stream().noneMatch(output::contains)
+        || ABOUT_A_PATH.stream().anyMatch(output::contains)) {
       return Optional.empty();
     }
     for (NamespaceRefusal cause : List.of(APPARMOR, TURNED_OFF, NONE_ALLOWED)) {
