@@ -65,7 +65,7 @@ class NetworkTest extends Rig {
       String script =
           """
           wget -qO- "http://$1/"; wget -qO- "http://$2/"; wget -Y off -qO- "http://$2/"
-          timeout 0.3 nslookup -type=a name.test "$3" > /dev/null; echo " $(ls /sys/class/net)"
+          nslookup -timeout=1 -retry=1 -type=a name.test "$3" > /dev/null; echo " $(ls /sys/class/net)"
           """;
       Object[] targets = {
         listed.address(), unlisted.address(), "127.0.0.1:" + resolver.socket().getLocalPort()

@@ -12,7 +12,6 @@ import dev.fence4j.Sandbox;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -115,11 +114,12 @@ abstract class Rig {
   }
 
   /** The test engine, through a client that runs {@code script} first. There, $real is docker. */
-  final Engine through(String script) throws IOException {
+  final Engine through(String script) throws Exception {
     Path client = Files.createTempDirectory(root, "bin").resolve("docker");
     String real = TestEngine.get().client().program().toString();
-    write(client, "#!/bin/sh\nreal=" + real + "\n" + script + "\nexec $real \"$@\"\n");
-    Files.setPosixFilePermissions(client, PosixFilePermissions.fromString("rwx------"));
+    String text = "#!/bin/sh\nreal=" + real + "\n" + script + "\nexec $real \"$@\"\n";
+    // Written here, it could be "busy": a child of another case may inherit the open file.
+    onHost("printf %s \"$1\" > \"$2\" && chmod 700 \"$2\"", text, client);
     return TestEngine.get().withProgram(client);
   }
 

@@ -11,7 +11,6 @@ import dev.fence4j.Input;
 import dev.fence4j.Outcome;
 import dev.fence4j.Output;
 import dev.fence4j.Sandbox;
-import java.io.IOException;
 import org.junit.jupiter.api.Test;
 
 /** The real engine, made to behave as one in a virtual machine: a mounted socket leads nowhere. */
@@ -26,7 +25,7 @@ class UnsharedEngineTest extends Rig {
       case "$*" in *break-me*) exec $real run --no-such-flag;; esac
       """;
 
-  private Sandbox unshared() throws IOException {
+  private Sandbox unshared() throws Exception {
     return open(busybox().engine(through(DEAD_SOCKET)));
   }
 

@@ -39,7 +39,7 @@ class LimitsTest {
   void aHeadHasOneDeadlineHoweverItDrips() throws Exception {
     rig.origin(80, Peer::echo);
     AllowListProxy proxy =
-        rig.start(rig.proxy().allowHost(TARGET).headTimeout(Duration.ofMillis(500)));
+        rig.start(rig.proxy().allowHost(TARGET).headTimeout(Duration.ofSeconds(2)));
     Peer tunnel = rig.tunnel(proxy, TARGET);
     Peer silent = rig.client(proxy);
     Peer socks = rig.client(proxy).send(SocksTest.HELLO);
@@ -64,10 +64,10 @@ class LimitsTest {
         80,
         peer -> {
           peer.readHead();
-          Thread.sleep(800);
+          Thread.sleep(2_500);
           peer.send("HTTP/1.1 204 No Content\r\n\r\n").readAll();
         });
-    Duration limit = Duration.ofMillis(500);
+    Duration limit = Duration.ofSeconds(2);
     AllowListProxy proxy =
         rig.start(rig.proxy().allowHost(TARGET).headTimeout(limit).connectTimeout(limit));
 

@@ -132,7 +132,7 @@ class UpstreamTest {
   @Test
   void aDeadOrSilentUpstreamIsNeverBypassed() throws Exception {
     rig.origin(443, Peer::echo);
-    AllowListProxy proxy = rig.start(through(head -> "").connectTimeout(Duration.ofMillis(500)));
+    AllowListProxy proxy = rig.start(through(head -> "").connectTimeout(Duration.ofSeconds(2)));
 
     assertThat(rig.status(proxy, "allowed.test:443")).isEqualTo(504);
     rig.name("corp.test", "10.0.0.9");

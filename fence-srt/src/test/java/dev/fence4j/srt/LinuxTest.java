@@ -223,8 +223,10 @@ class LinuxTest {
   @ValueSource(strings = {"exit", "destroy", "kill", "TERM to srt", "KILL to srt"})
   void nothingOfSrtSurvivesAndTheStatusIsTruthful(String ending) throws Exception {
     FencedProcess process = sandbox.start(rig.policy().build(), rig.sh("read line; exit 7"));
+    Rig.await(
+        "srt's relays, which it may start late",
+        () -> process.descendants().filter(each -> runs(each, "socat")).count() >= 3);
     List<ProcessHandle> tree = process.descendants().toList();
-    assertThat(tree).filteredOn(each -> runs(each, "socat")).hasSizeGreaterThanOrEqualTo(3);
     ProcessHandle srt = tree.stream().filter(each -> runs(each, "node")).findFirst().orElseThrow();
     switch (ending) {
       case "exit" -> process.getOutputStream().close();
@@ -258,6 +260,7 @@ class LinuxTest {
         Site other = new Site()) {
       String script =
           """
+          until grep -qs ':0438 0*:0000 0A' /proc/net/tcp /proc/net/tcp6; do sleep 0.02; done # Port 1080
           for proxy in "socks5h://${http_proxy#*//}" socks5h://127.0.0.1:1080; do
             curl -s --noproxy '' -x "$proxy" "$1" "$2"
           done
