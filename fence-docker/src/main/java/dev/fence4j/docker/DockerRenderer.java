@@ -72,7 +72,7 @@ final class DockerRenderer {
   private Wrapping render() throws FenceException {
     PolicyMounts.add(request, facts, installed.launcher(), layout);
     OwnMounts.add(request, settings, facts, layout);
-    layout.sealSubmounts(facts.mountPoints());
+    facts.mounts().seal(layout);
     checkEngineIsHidden();
     GeneratedFile script = script();
     Wrapping.Builder wrapping = installed.linked() ? linked(script.path()) : alone(script.path());

@@ -1,7 +1,5 @@
 package dev.fence4j.docker;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.fence4j.FenceException;
 import dev.fence4j.PathRule;
 import dev.fence4j.internal.Text;
@@ -11,7 +9,6 @@ import dev.fence4j.internal.files.RealPaths;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.WrapRequest;
 import java.io.IOException;
-import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -21,14 +18,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /**
  * All that rendering needs to read from this machine, so that the renderer itself is pure.
  *
  * @param extraSources the real source of each extra mount
- * @param mountPoints the host's own
  */
 record HostFacts(
     Optional<Image> image,
@@ -37,10 +31,7 @@ record HostFacts(
     List<Checkout> checkouts,
     List<Path> shown,
     Map<ExtraMount, Path> extraSources,
-    List<Path> mountPoints) {
-  private static final Pattern OCTAL = Pattern.compile("\\\\([0-7]{3})");
-  private static final int MOUNT_POINT_FIELD = 4;
-
+    HostMounts mounts) {
   /** The image to run, and whether its Dockerfile has changed since. */
   record Image(String tag, boolean stale) {}
 
@@ -66,7 +57,7 @@ record HostFacts(
           checkouts(request),
           shown,
           sources,
-          readMountPoints());
+          HostMounts.read());
     } catch (FenceException e) {
       throw e;
     } catch (IOException e) {
@@ -171,30 +162,5 @@ record HostFacts(
           "If you mean it, give the real path " + Text.quoted(real) + ".");
     }
     return real;
-  }
-
-  private static List<Path> readMountPoints() throws IOException {
-    Path table = Path.of("/proc/self/mountinfo");
-    if (!Files.exists(table)) {
-      return List.of();
-    }
-    return new String(Files.readAllBytes(table), UTF_8)
-        .lines()
-        .map(line -> OCTAL.matcher(line.split(" ", -1)[MOUNT_POINT_FIELD]))
-        .map(
-            escapes ->
-                escapes.replaceAll(
-                    code ->
-                        Matcher.quoteReplacement(
-                            Character.toString(Integer.parseInt(code.group(1), 8)))))
-        .filter(HostFacts::canBeNamed)
-        .map(Path::of)
-        .toList();
-  }
-
-  private static boolean canBeNamed(String path) {
-    return Charset.forName(System.getProperty("sun.jnu.encoding", "UTF-8"))
-        .newEncoder()
-        .canEncode(path);
   }
 }

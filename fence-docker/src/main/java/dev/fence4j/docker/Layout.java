@@ -41,26 +41,6 @@ final class Layout {
     return at(path).filter(Mount::showsHost).isPresent();
   }
 
-  /** Before version 25, the engine leaves a file system inside a read-only bind writable. */
-  void sealSubmounts(List<Path> hostMountPoints) {
-    List<Mount> seals = new ArrayList<>();
-    for (Mount mount : mounts.values()) {
-      if (mount.writable() || mount.source().isEmpty()) {
-        continue;
-      }
-      Path source = mount.source().get();
-      for (Path point : hostMountPoints) {
-        if (point.startsWith(source) && !point.equals(source)) {
-          Path target = mount.target().resolve(source.relativize(point));
-          if (at(target).orElseThrow().target().equals(mount.target())) {
-            seals.add(Mount.bind(point, target, false, "a file system in a read-only folder"));
-          }
-        }
-      }
-    }
-    seals.forEach(this::put);
-  }
-
   /**
    * A mount that one more at this path would hide, or lie in. The engine would make the mount point
    * there, on the host and as root.
