@@ -64,8 +64,10 @@ final class Remedies {
           output,
           "Run as an ordinary user. Ubuntu's AppArmor profile for bwrap has this effect.");
     }
-    if (output.contains("Unable to apply mount flags")
-        || output.contains("Unable to remount recursively")) {
+    boolean submount =
+        output.contains("Unable to apply mount flags")
+            || output.contains("Unable to remount recursively");
+    if (submount && !output.contains("not permitted")) {
       return failed(
           "One of this machine's file systems cannot be remounted, as when it has just gone or does"
               + " not answer",

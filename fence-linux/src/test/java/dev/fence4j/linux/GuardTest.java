@@ -3,11 +3,14 @@ package dev.fence4j.linux;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fence4j.FencedProcess;
+import dev.fence4j.Launch;
 import dev.fence4j.Policy;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -97,6 +100,29 @@ class GuardTest {
     process.getOutputStream().close();
     assertThat(process.waitFor()).isEqualTo(7);
     assertThat(config).isEmptyFile();
+  }
+
+  /** The limit is that of a user namespace made for this, and a cover counts against it. */
+  @Test
+  void aPathThatCannotBeCoveredEndsTheLaunch() throws Exception {
+    String host =
+        """
+        { "$@"; echo "status $?" >&2; } | {
+          read started; echo 0 > /proc/sys/user/max_mnt_namespaces
+          : > next; mv next work/.git/config; cat
+        }
+        """;
+    try (Launch launch =
+        rig.sandbox.wrap(
+            Policy.builder().workspace(rig.work).build(),
+            rig.command("sh", "-c", "echo; sleep 60"))) {
+      List<String> argv =
+          new ArrayList<>(
+              List.of(Rig.needProgram("/usr/bin/unshare"), "-Ur", "sh", "-c", host, "sh"));
+      argv.addAll(launch.argv());
+      assertThat(rig.outside(argv.toArray(String[]::new)))
+          .contains("cannot cover " + rig.work.resolve(".git/config"), "status 137");
+    }
   }
 
   @Test
