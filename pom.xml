@@ -273,6 +273,16 @@
           <artifactId>exec-maven-plugin</artifactId>
           <version>3.6.4</version>
         </plugin>
+        <!-- Only profiles run these two, but modules configure them even when those are off. -->
+        <plugin>
+          <artifactId>maven-javadoc-plugin</artifactId>
+          <version>3.12.0</version>
+        </plugin>
+        <plugin>
+          <groupId>com.diffplug.spotless</groupId>
+          <artifactId>spotless-maven-plugin</artifactId>
+          <version>3.11.0</version>
+        </plugin>
       </plugins>
     </pluginManagement>
   </build>
@@ -354,7 +364,6 @@
           <plugin>
             <groupId>com.diffplug.spotless</groupId>
             <artifactId>spotless-maven-plugin</artifactId>
-            <version>3.11.0</version>
             <configuration>
               <java>
                 <googleJavaFormat>
@@ -413,7 +422,6 @@
           </plugin>
           <plugin>
             <artifactId>maven-javadoc-plugin</artifactId>
-            <version>3.12.0</version>
             <configuration>
               <!-- "missing" would demand a tag for every parameter and result. -->
               <doclint>all,-missing</doclint>

@@ -5,7 +5,13 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import javax.xml.parsers.DocumentBuilderFactory;
+import javax.xml.xpath.XPathConstants;
+import javax.xml.xpath.XPathFactory;
+import org.w3c.dom.Document;
+import org.w3c.dom.NodeList;
 
 /** The project's own files, for the tests that hold it to its rules. */
 final class Checkout {
@@ -32,6 +38,20 @@ final class Checkout {
         .takeWhile(line -> line.startsWith("|"))
         .filter(line -> !line.startsWith("|---"))
         .map(line -> Stream.of(line.substring(1).split("\\|", 0)).map(String::strip).toList())
+        .toList();
+  }
+
+  /** The text of each element that this XPath finds in the module's pom. */
+  static List<String> inPom(Path module, String query) throws Exception {
+    Document pom =
+        DocumentBuilderFactory.newInstance()
+            .newDocumentBuilder()
+            .parse(module.resolve("pom.xml").toFile());
+    NodeList found =
+        (NodeList)
+            XPathFactory.newInstance().newXPath().evaluate(query, pom, XPathConstants.NODESET);
+    return IntStream.range(0, found.getLength())
+        .mapToObj(i -> found.item(i).getTextContent())
         .toList();
   }
 

@@ -21,14 +21,9 @@ import java.util.TreeSet;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import javax.xml.parsers.DocumentBuilderFactory;
-import javax.xml.xpath.XPathConstants;
-import javax.xml.xpath.XPathFactory;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
-import org.w3c.dom.Document;
-import org.w3c.dom.NodeList;
 
 /** The rules of docs/architecture.md on which module may use what. */
 class DependencyRulesTest {
@@ -150,19 +145,8 @@ class DependencyRulesTest {
   }
 
   private static List<String> dependencies(Path module) throws Exception {
-    Document pom =
-        DocumentBuilderFactory.newInstance()
-            .newDocumentBuilder()
-            .parse(module.resolve("pom.xml").toFile());
-    String query =
-        "(/project|/project/profiles/profile)/dependencies/dependency[not(scope='test')]/artifactId";
-    NodeList found =
-        (NodeList)
-            XPathFactory.newInstance().newXPath().evaluate(query, pom, XPathConstants.NODESET);
-    List<String> names = new ArrayList<>();
-    for (int i = 0; i < found.getLength(); i++) {
-      names.add(found.item(i).getTextContent());
-    }
-    return names;
+    return Checkout.inPom(
+        module,
+        "(/project|/project/profiles/profile)/dependencies/dependency[not(scope='test')]/artifactId");
   }
 }
