@@ -26,7 +26,9 @@ final class Census {
   /** Fence's idle threads end after five seconds. */
   private static final int SETTLE_SECONDS = 10;
 
-  private static final Pattern HELPER = Pattern.compile("\\((fence-launcher-|bwrap)\\)");
+  /** The last is the JDK's first step in a spawn, which a kill of the host can catch under way. */
+  private static final Pattern HELPER =
+      Pattern.compile("\\((fence-launcher-|bwrap|jspawnhelper)\\)");
 
   private final List<String> descriptors = descriptors();
   private final List<String> threads = threads();
