@@ -61,13 +61,12 @@ record Kills(Rig rig, Table table) {
         });
   }
 
-  /** A starting JVM unpacks JNA and probes its folders. No owner answers for those files. */
+  /** A starting JVM unpacks JNA and probes two folders. No owner answers for those files. */
   private static int removeStrays() throws IOException {
     List<String> strays =
         Census.files().stream()
             .filter(
-                Pattern.compile("(-bin/(jna\\d+\\.tmp|room--?\\d+|\\w{12})|/\\.fence-\\w{12})$")
-                    .asPredicate())
+                Pattern.compile("(-bin/(jna\\d+\\.tmp|\\w{12})|/\\.fence-\\w{12})$").asPredicate())
             .toList();
     for (String stray : strays) {
       Files.delete(Path.of(stray));

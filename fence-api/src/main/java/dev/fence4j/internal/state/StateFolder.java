@@ -113,6 +113,11 @@ public record StateFolder(Path path, long uid) {
     }
   }
 
+  /** A new name for a file that only tries what the folder for programs allows. */
+  public static Path probeIn(Path programFolder) {
+    return programFolder.resolve(Owner.randomName(12));
+  }
+
   /** The folder for programs that backends carry. */
   public Path programFolder() throws FenceException {
     Path folder = programsBeside(path);
@@ -120,7 +125,7 @@ public record StateFolder(Path path, long uid) {
     try {
       ensure();
       // access(2) refuses execution on a noexec mount, whatever the mode.
-      Path probe = Files.createFile(folder.resolve(Owner.randomName(12)), Trees.PRIVATE_FOLDER);
+      Path probe = Files.createFile(probeIn(folder), Trees.PRIVATE_FOLDER);
       runs = Files.isExecutable(probe);
       Files.delete(probe);
     } catch (IOException e) {

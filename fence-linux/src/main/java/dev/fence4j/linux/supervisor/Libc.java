@@ -15,7 +15,6 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.Objects;
-import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /** The one native function that Fence calls. Nothing else names JNA, so it loads on first need. */
@@ -80,7 +79,7 @@ final class Libc {
 
   /** Java cannot ask how many inodes are free. Each file is unlinked as soon as it is open. */
   private static void holdFiles(Path folder, int count) throws IOException {
-    Path file = folder.resolve("room-" + ThreadLocalRandom.current().nextLong());
+    Path file = StateFolder.probeIn(folder);
     try (FileChannel held = FileChannel.open(file, CREATE_NEW, WRITE, DELETE_ON_CLOSE)) {
       if (count > 1) {
         holdFiles(folder, count - 1);
