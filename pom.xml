@@ -25,6 +25,7 @@
   </developers>
 
   <modules>
+    <module>shaded</module>
     <module>fence-api</module>
     <module>fence-launcher</module>
     <module>fence-proxy</module>
@@ -43,6 +44,7 @@
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-12-25T00:00:00Z</project.build.outputTimestamp>
+    <fence.root>${project.basedir}/..</fence.root>
     <maven.compiler.release>17</maven.compiler.release>
     <!-- Tests are short, or wait on other processes: the optimising compiler would only compete. -->
     <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
@@ -107,6 +109,21 @@
       <dependency>
         <groupId>dev.fence4j</groupId>
         <artifactId>fence-all</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.fence4j</groupId>
+        <artifactId>fence-shaded-guava</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.fence4j</groupId>
+        <artifactId>fence-shaded-jackson</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.fence4j</groupId>
+        <artifactId>fence-shaded-netty</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -244,13 +261,16 @@
                 <excludes>
                   <exclude>**/module-info.class</exclude>
                   <exclude>META-INF/MANIFEST.MF</exclude>
-                  <exclude>META-INF/io.netty.versions.properties</exclude>
                   <exclude>META-INF/LICENSE*</exclude>
                   <exclude>META-INF/NOTICE*</exclude>
                 </excludes>
               </filter>
             </filters>
           </configuration>
+        </plugin>
+        <plugin>
+          <artifactId>maven-antrun-plugin</artifactId>
+          <version>3.1.0</version>
         </plugin>
         <plugin>
           <artifactId>maven-dependency-plugin</artifactId>
@@ -401,7 +421,7 @@
             <directory>src/main/resources</directory>
           </resource>
           <resource>
-            <directory>..</directory>
+            <directory>${fence.root}</directory>
             <includes>
               <include>LICENSE</include>
             </includes>

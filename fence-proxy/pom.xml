@@ -18,24 +18,23 @@
       <artifactId>fence-api</artifactId>
     </dependency>
     <dependency>
-      <groupId>com.google.guava</groupId>
-      <artifactId>guava</artifactId>
+      <groupId>dev.fence4j</groupId>
+      <artifactId>fence-shaded-guava</artifactId>
     </dependency>
     <dependency>
-      <groupId>io.netty</groupId>
-      <artifactId>netty-codec-http</artifactId>
-      <exclusions>
-        <!-- Bodies pass through as they are. -->
-        <exclusion>
-          <groupId>io.netty</groupId>
-          <artifactId>netty-codec-compression</artifactId>
-        </exclusion>
-      </exclusions>
+      <groupId>dev.fence4j</groupId>
+      <artifactId>fence-shaded-netty</artifactId>
     </dependency>
     <dependency>
       <groupId>com.google.re2j</groupId>
       <artifactId>re2j</artifactId>
       <version>1.8</version>
+    </dependency>
+    <dependency>
+      <groupId>com.google.errorprone</groupId>
+      <artifactId>error_prone_annotations</artifactId>
+      <version>2.52.0</version>
+      <scope>test</scope>
     </dependency>
   </dependencies>
 
@@ -99,11 +98,11 @@
                   <goal>exec</goal>
                 </goals>
                 <configuration>
-                  <!-- Hooks are limited because the one for Unsafe fails in the queues of Netty. -->
+                  <!-- Hooks are limited because the one for Unsafe fails in Netty. -->
                   <commandlineArgs>-Xmx256m -cp %classpath com.code_intelligence.jazzer.Jazzer
                     --target_class=dev.fence4j.proxy.ProxyFuzzer
-                    --instrumentation_includes=dev.fence4j.**:io.netty.handler.codec.http.**
-                    --custom_hook_includes=dev.fence4j.**:io.netty.handler.codec.http.**
+                    --instrumentation_includes=dev.fence4j.*:dev.fence4j.proxy.**:dev.fence4j.shaded.netty.handler.codec.http.**
+                    --custom_hook_includes=dev.fence4j.*:dev.fence4j.proxy.**:dev.fence4j.shaded.netty.handler.codec.http.**
                     -max_total_time=${fuzz.seconds} -timeout=8 -max_len=2048 corpus</commandlineArgs>
                 </configuration>
               </execution>

@@ -4,12 +4,8 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module dev.fence4j.proxy {
   requires transitive dev.fence4j;
-  requires com.google.common;
-  requires io.netty.buffer;
-  requires io.netty.codec;
-  requires io.netty.codec.http;
-  requires io.netty.common;
-  requires io.netty.transport;
+  requires dev.fence4j.shaded.guava;
+  requires dev.fence4j.shaded.netty;
   // RE2/J declares no module name, so some build tools leave it on the class path.
   requires static re2j;
 

@@ -1,7 +1,7 @@
 package dev.fence4j.proxy;
 
-import com.google.common.net.InetAddresses;
 import dev.fence4j.internal.PrivateRanges;
+import dev.fence4j.shaded.guava.net.InetAddresses;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;

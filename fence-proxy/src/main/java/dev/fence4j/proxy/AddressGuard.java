@@ -1,8 +1,8 @@
 package dev.fence4j.proxy;
 
-import com.google.common.net.InetAddresses;
 import dev.fence4j.Endpoint;
 import dev.fence4j.HostRules;
+import dev.fence4j.shaded.guava.net.InetAddresses;
 import java.lang.System.Logger.Level;
 import java.net.InetAddress;
 import java.net.NetworkInterface;

@@ -3,11 +3,9 @@ package dev.fence4j.proxy;
 import dev.fence4j.Endpoint;
 import dev.fence4j.Event;
 import java.io.IOException;
-import java.lang.System.Logger.Level;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
 import java.util.Optional;
-import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,7 +18,7 @@ final class Connection {
   private Stage stage;
   private @Nullable Origin origin;
   private @Nullable Access access;
-  private @Nullable Future<?> timer;
+  private Loop.@Nullable Timer timer;
   private boolean timedOut;
   private boolean socks;
   private boolean closed;
@@ -50,7 +48,7 @@ final class Connection {
       }
     } catch (RuntimeException | Error e) {
       close();
-      Loop.LOG.log(Level.WARNING, "Closed a connection after an internal error", e);
+      Loop.warn("Closed a connection after an internal error", e);
     }
   }
 
@@ -167,7 +165,7 @@ final class Connection {
 
   void clearDeadline() {
     if (timer != null) {
-      timer.cancel(false);
+      timer.cancel();
     }
     timer = null;
     timedOut = false;

@@ -2,8 +2,8 @@ package dev.fence4j.proxy;
 
 import static java.util.Objects.requireNonNull;
 
-import io.netty.handler.codec.http.HttpResponse;
-import io.netty.handler.codec.http.HttpUtil;
+import dev.fence4j.shaded.netty.handler.codec.http.HttpResponse;
+import dev.fence4j.shaded.netty.handler.codec.http.HttpUtil;
 import org.jspecify.annotations.Nullable;
 
 /** Relays one plain HTTP request and its response. Both bodies stream, at the same time. */

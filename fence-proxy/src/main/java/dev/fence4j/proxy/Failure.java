@@ -1,7 +1,7 @@
 package dev.fence4j.proxy;
 
-import com.google.common.base.CharMatcher;
 import dev.fence4j.Endpoint;
+import dev.fence4j.shaded.guava.base.CharMatcher;
 import org.jspecify.annotations.Nullable;
 
 /** Why a request goes no further, in the terms of both protocols. The client reads the message. */

@@ -1,7 +1,7 @@
 package dev.fence4j.proxy;
 
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
+import dev.fence4j.shaded.netty.buffer.ByteBuf;
+import dev.fence4j.shaded.netty.buffer.Unpooled;
 import java.util.List;
 
 /**

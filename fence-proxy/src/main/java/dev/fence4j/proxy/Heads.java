@@ -1,18 +1,18 @@
 package dev.fence4j.proxy;
 
-import static io.netty.handler.codec.http.HttpHeaderNames.CONNECTION;
-import static io.netty.handler.codec.http.HttpHeaderNames.UPGRADE;
+import static dev.fence4j.shaded.netty.handler.codec.http.HttpHeaderNames.CONNECTION;
+import static dev.fence4j.shaded.netty.handler.codec.http.HttpHeaderNames.UPGRADE;
 
-import com.google.common.base.Ascii;
-import com.google.common.base.CharMatcher;
-import com.google.common.base.Splitter;
 import dev.fence4j.Endpoint;
-import io.netty.handler.codec.http.HttpHeaders;
-import io.netty.handler.codec.http.HttpMessage;
-import io.netty.handler.codec.http.HttpRequest;
-import io.netty.handler.codec.http.HttpResponse;
-import io.netty.handler.codec.http.HttpResponseStatus;
-import io.netty.handler.codec.http.HttpUtil;
+import dev.fence4j.shaded.guava.base.Ascii;
+import dev.fence4j.shaded.guava.base.CharMatcher;
+import dev.fence4j.shaded.guava.base.Splitter;
+import dev.fence4j.shaded.netty.handler.codec.http.HttpHeaders;
+import dev.fence4j.shaded.netty.handler.codec.http.HttpMessage;
+import dev.fence4j.shaded.netty.handler.codec.http.HttpRequest;
+import dev.fence4j.shaded.netty.handler.codec.http.HttpResponse;
+import dev.fence4j.shaded.netty.handler.codec.http.HttpResponseStatus;
+import dev.fence4j.shaded.netty.handler.codec.http.HttpUtil;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;

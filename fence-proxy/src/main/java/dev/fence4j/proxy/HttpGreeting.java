@@ -1,8 +1,8 @@
 package dev.fence4j.proxy;
 
-import static io.netty.handler.codec.http.HttpHeaderNames.PROXY_AUTHORIZATION;
+import static dev.fence4j.shaded.netty.handler.codec.http.HttpHeaderNames.PROXY_AUTHORIZATION;
 
-import io.netty.buffer.ByteBuf;
+import dev.fence4j.shaded.netty.buffer.ByteBuf;
 
 /** Waits for the head of an HTTP request, and hands a SOCKS5 client on. */
 final class HttpGreeting implements Stage {

@@ -1,19 +1,20 @@
 package dev.fence4j.proxy;
 
+import static java.nio.channels.SelectionKey.OP_ACCEPT;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import io.netty.channel.IoRegistration;
-import io.netty.channel.nio.NioIoOps;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.lang.System.Logger.Level;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.UnixDomainSocketAddress;
+import java.nio.channels.ClosedChannelException;
+import java.nio.channels.SelectionKey;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
-import java.util.concurrent.Future;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -27,8 +28,8 @@ final class Listener {
 
   private final ServerSocketChannel channel;
   private final SocketAddress address;
-  private @Nullable IoRegistration registration;
-  private @Nullable Future<?> retry;
+  private @Nullable SelectionKey key;
+  private Loop.@Nullable Timer retry;
 
   private Listener(ServerSocketChannel channel) throws IOException {
     this.channel = channel;
@@ -61,8 +62,11 @@ final class Listener {
   }
 
   void start(Consumer<SocketChannel> onClient) {
-    registration = Loop.register(channel, ready -> accept(onClient));
-    registration.submit(NioIoOps.ACCEPT);
+    try {
+      key = Loop.register(channel, ready -> accept(onClient)).interestOps(OP_ACCEPT);
+    } catch (ClosedChannelException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   private void accept(Consumer<SocketChannel> onClient) {
@@ -76,19 +80,16 @@ final class Listener {
       }
     } catch (IOException e) {
       // Out of descriptors, the socket stays ready, and the loop would spin.
-      IoRegistration paused = requireNonNull(registration);
-      paused.submit(NioIoOps.NONE);
-      retry = Loop.after(RETRY_NANOS, () -> paused.submit(NioIoOps.ACCEPT));
+      SelectionKey paused = requireNonNull(key);
+      paused.interestOps(0);
+      retry = Loop.after(RETRY_NANOS, () -> paused.interestOps(OP_ACCEPT));
       Loop.LOG.log(Level.DEBUG, "Cannot accept a client", e);
     }
   }
 
   void close() {
     if (retry != null) {
-      retry.cancel(false);
-    }
-    if (registration != null) {
-      registration.cancel();
+      retry.cancel();
     }
     Sockets.close(channel);
   }

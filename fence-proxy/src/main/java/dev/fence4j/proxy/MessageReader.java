@@ -1,16 +1,16 @@
 package dev.fence4j.proxy;
 
-import static io.netty.handler.codec.http.HttpHeaderNames.TRANSFER_ENCODING;
+import static dev.fence4j.shaded.netty.handler.codec.http.HttpHeaderNames.TRANSFER_ENCODING;
 
-import com.google.common.base.Ascii;
-import io.netty.buffer.ByteBuf;
-import io.netty.handler.codec.http.HttpContent;
-import io.netty.handler.codec.http.HttpDecoderConfig;
-import io.netty.handler.codec.http.HttpMessage;
-import io.netty.handler.codec.http.HttpObject;
-import io.netty.handler.codec.http.HttpVersion;
-import io.netty.handler.codec.http.LastHttpContent;
-import io.netty.util.ReferenceCountUtil;
+import dev.fence4j.shaded.guava.base.Ascii;
+import dev.fence4j.shaded.netty.buffer.ByteBuf;
+import dev.fence4j.shaded.netty.handler.codec.http.HttpContent;
+import dev.fence4j.shaded.netty.handler.codec.http.HttpDecoderConfig;
+import dev.fence4j.shaded.netty.handler.codec.http.HttpMessage;
+import dev.fence4j.shaded.netty.handler.codec.http.HttpObject;
+import dev.fence4j.shaded.netty.handler.codec.http.HttpVersion;
+import dev.fence4j.shaded.netty.handler.codec.http.LastHttpContent;
+import dev.fence4j.shaded.netty.util.ReferenceCountUtil;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -8,7 +8,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,7 +18,7 @@ final class Questions {
   /** A client that invents names must not grow memory, or question the user, without end. */
   static final int MAX_HOSTS = 1024;
 
-  private record Pending(Set<Runnable> waiters, Future<?> timer) {}
+  private record Pending(Set<Runnable> waiters, Loop.Timer timer) {}
 
   private final Map<String, Decision> answers = new ConcurrentHashMap<>();
   private final Map<String, Pending> pending = new HashMap<>();
@@ -86,13 +85,13 @@ final class Questions {
     answers.put(host, decision);
     Pending question = pending.remove(host);
     if (question != null) {
-      question.timer().cancel(false);
+      question.timer().cancel();
       question.waiters().forEach(Runnable::run);
     }
   }
 
   void close() {
-    pending.values().forEach(question -> question.timer().cancel(false));
+    pending.values().forEach(question -> question.timer().cancel());
     pending.clear();
     workers.close();
   }

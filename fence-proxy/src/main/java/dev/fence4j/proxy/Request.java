@@ -1,14 +1,14 @@
 package dev.fence4j.proxy;
 
-import static io.netty.handler.codec.http.HttpHeaderNames.CONNECTION;
-import static io.netty.handler.codec.http.HttpHeaderNames.UPGRADE;
+import static dev.fence4j.shaded.netty.handler.codec.http.HttpHeaderNames.CONNECTION;
+import static dev.fence4j.shaded.netty.handler.codec.http.HttpHeaderNames.UPGRADE;
 
-import com.google.common.base.Ascii;
 import dev.fence4j.Endpoint;
-import io.netty.handler.codec.http.HttpMethod;
-import io.netty.handler.codec.http.HttpRequest;
-import io.netty.handler.codec.http.HttpUtil;
-import io.netty.handler.codec.http.HttpVersion;
+import dev.fence4j.shaded.guava.base.Ascii;
+import dev.fence4j.shaded.netty.handler.codec.http.HttpMethod;
+import dev.fence4j.shaded.netty.handler.codec.http.HttpRequest;
+import dev.fence4j.shaded.netty.handler.codec.http.HttpUtil;
+import dev.fence4j.shaded.netty.handler.codec.http.HttpVersion;
 
 /**
  * A request whose head has passed every check.

@@ -1,20 +1,21 @@
 package dev.fence4j.proxy;
 
-import static io.netty.handler.codec.http.HttpHeaderNames.CONTENT_LENGTH;
-import static io.netty.handler.codec.http.HttpHeaderNames.TRANSFER_ENCODING;
+import static dev.fence4j.shaded.netty.handler.codec.http.HttpHeaderNames.CONTENT_LENGTH;
+import static dev.fence4j.shaded.netty.handler.codec.http.HttpHeaderNames.TRANSFER_ENCODING;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import com.google.common.base.Ascii;
-import com.google.common.base.CharMatcher;
 import dev.fence4j.Endpoint;
-import io.netty.buffer.ByteBuf;
-import io.netty.handler.codec.http.HttpMessage;
-import io.netty.handler.codec.http.HttpMethod;
-import io.netty.handler.codec.http.HttpRequest;
-import io.netty.handler.codec.http.HttpRequestDecoder;
-import io.netty.handler.codec.http.HttpUtil;
-import io.netty.handler.codec.http.HttpVersion;
-import io.netty.util.AsciiString;
+import dev.fence4j.shaded.guava.base.Ascii;
+import dev.fence4j.shaded.guava.base.CharMatcher;
+import dev.fence4j.shaded.netty.buffer.ByteBuf;
+import dev.fence4j.shaded.netty.buffer.Unpooled;
+import dev.fence4j.shaded.netty.handler.codec.http.HttpMessage;
+import dev.fence4j.shaded.netty.handler.codec.http.HttpMethod;
+import dev.fence4j.shaded.netty.handler.codec.http.HttpRequest;
+import dev.fence4j.shaded.netty.handler.codec.http.HttpRequestDecoder;
+import dev.fence4j.shaded.netty.handler.codec.http.HttpUtil;
+import dev.fence4j.shaded.netty.handler.codec.http.HttpVersion;
+import dev.fence4j.shaded.netty.util.AsciiString;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +30,18 @@ final class RequestReader {
 
   private int scanned;
   private int lines;
+
+  /** Loads the classes that a request needs. */
+  static void readSample() {
+    try {
+      new RequestReader()
+          .readHead(
+              Unpooled.wrappedBuffer(
+                  "CONNECT a:1 HTTP/1.1\r\nHost: a\r\n\r\n".getBytes(ISO_8859_1)));
+    } catch (Failure e) {
+      throw new IllegalStateException(e);
+    }
+  }
 
   /** Takes a whole head from {@code in}; null if more must come. */
   @Nullable Request readHead(ByteBuf in) throws Failure {

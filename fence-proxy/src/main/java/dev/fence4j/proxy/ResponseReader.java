@@ -1,11 +1,11 @@
 package dev.fence4j.proxy;
 
-import io.netty.buffer.ByteBuf;
-import io.netty.handler.codec.http.HttpMessage;
-import io.netty.handler.codec.http.HttpMethod;
-import io.netty.handler.codec.http.HttpResponse;
-import io.netty.handler.codec.http.HttpResponseDecoder;
-import io.netty.util.AsciiString;
+import dev.fence4j.shaded.netty.buffer.ByteBuf;
+import dev.fence4j.shaded.netty.handler.codec.http.HttpMessage;
+import dev.fence4j.shaded.netty.handler.codec.http.HttpMethod;
+import dev.fence4j.shaded.netty.handler.codec.http.HttpResponse;
+import dev.fence4j.shaded.netty.handler.codec.http.HttpResponseDecoder;
+import dev.fence4j.shaded.netty.util.AsciiString;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -14,12 +14,15 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** One proxy: its listener, its connections and what they share. */
 final class Server implements Egress.Session {
   /** How many clients beyond the limit may wait for their 503. Further ones are just closed. */
   static final int MAX_TURNED_AWAY = 64;
+
+  private static volatile boolean parserLoaded;
 
   private final EgressRequest request;
   private final Settings settings;
@@ -56,10 +59,39 @@ final class Server implements Egress.Session {
               + " would be its own upstream; start it without the proxy variables that its clients"
               + " use");
     }
-    Server server = new Server(request, settings, upstreams);
+    Server server;
+    Loop.retain();
+    try {
+      loadParser();
+      server = new Server(request, settings, upstreams);
+    } catch (IOException | RuntimeException | Error e) {
+      // It waits, since the host may close the class loader next.
+      CompletableFuture.runAsync(Loop::release, Loop::execute).join();
+      throw e;
+    }
     // No need to wait: the socket is bound, so the kernel holds early clients.
     Loop.execute(() -> server.listener.start(server::serve));
     return server;
+  }
+
+  /**
+   * Makes a broken class path fail the start, and not each request. It is done on the loop, since
+   * Netty leaves thread-local values on the threads that call it.
+   */
+  private static void loadParser() throws IOException {
+    if (!parserLoaded) {
+      try {
+        CompletableFuture.runAsync(() -> RequestReader.readSample(), Loop::execute).join();
+      } catch (CompletionException e) {
+        throw new IOException(
+            "The proxy cannot load its HTTP parser ("
+                + e.getCause()
+                + "); put fence-shaded-netty, of the same version as fence-proxy, on the class"
+                + " path",
+            e.getCause());
+      }
+      parserLoaded = true;
+    }
   }
 
   private void serve(SocketChannel client) {
@@ -97,7 +129,7 @@ final class Server implements Egress.Session {
     } catch (RuntimeException | Error e) {
       // The loop is shared: a host's bug, or a test's failed assertion, must not stop other
       // proxies.
-      Loop.LOG.log(Level.WARNING, "The event listener failed", e);
+      Loop.warn("The event listener failed", e);
     }
   }
 
@@ -120,7 +152,6 @@ final class Server implements Egress.Session {
     }
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // Its task cannot fail.
   private void stop() {
     try {
       listener.close();
@@ -130,7 +161,15 @@ final class Server implements Egress.Session {
       lookups.close();
     } finally {
       // The JDK releases a registered socket at the next selection, and a timer runs after that.
-      Loop.after(0, () -> closed.complete(true));
+      Loop.after(
+          0,
+          () -> {
+            try {
+              Loop.release();
+            } finally {
+              closed.complete(true);
+            }
+          });
     }
   }
 

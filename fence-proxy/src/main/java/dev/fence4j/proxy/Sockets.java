@@ -1,6 +1,6 @@
 package dev.fence4j.proxy;
 
-import com.google.common.net.InetAddresses;
+import dev.fence4j.shaded.guava.net.InetAddresses;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.net.Inet6Address;

@@ -3,7 +3,7 @@ package dev.fence4j.proxy;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.fence4j.Endpoint;
-import io.netty.buffer.ByteBuf;
+import dev.fence4j.shaded.netty.buffer.ByteBuf;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import org.jspecify.annotations.Nullable;

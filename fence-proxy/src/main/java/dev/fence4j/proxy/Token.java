@@ -3,7 +3,7 @@ package dev.fence4j.proxy;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.common.base.Ascii;
+import dev.fence4j.shaded.guava.base.Ascii;
 import java.security.MessageDigest;
 import java.util.Arrays;
 import java.util.Base64;

@@ -2,8 +2,8 @@ package dev.fence4j.proxy;
 
 import static java.util.Objects.requireNonNull;
 
-import io.netty.handler.codec.http.HttpMethod;
-import io.netty.handler.codec.http.HttpResponse;
+import dev.fence4j.shaded.netty.handler.codec.http.HttpMethod;
+import dev.fence4j.shaded.netty.handler.codec.http.HttpResponse;
 
 /** Asks a company's proxy for a tunnel. Of a refusal, the client learns only the status. */
 final class UpstreamHandshake implements Stage {

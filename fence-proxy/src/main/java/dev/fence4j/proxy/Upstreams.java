@@ -1,10 +1,10 @@
 package dev.fence4j.proxy;
 
-import com.google.common.base.CharMatcher;
-import com.google.common.base.Splitter;
-import com.google.common.net.InetAddresses;
 import dev.fence4j.Endpoint;
 import dev.fence4j.HostPattern;
+import dev.fence4j.shaded.guava.base.CharMatcher;
+import dev.fence4j.shaded.guava.base.Splitter;
+import dev.fence4j.shaded.guava.net.InetAddresses;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.util.ArrayList;

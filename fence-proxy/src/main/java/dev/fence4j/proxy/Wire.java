@@ -2,10 +2,8 @@ package dev.fence4j.proxy;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
-import io.netty.channel.IoRegistration;
-import io.netty.channel.nio.NioIoOps;
+import dev.fence4j.shaded.netty.buffer.ByteBuf;
+import dev.fence4j.shaded.netty.buffer.Unpooled;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
@@ -42,7 +40,7 @@ final class Wire {
   }
 
   private final SocketChannel channel;
-  private final IoRegistration registration;
+  private final SelectionKey key;
   private final Budget budget;
   private final int maxHead;
   private final Runnable onChange;
@@ -67,7 +65,7 @@ final class Wire {
     channel.configureBlocking(false);
     // On loopback the handshake is over by now, which saves a turn of the loop.
     connecting = !channel.finishConnect();
-    registration = Loop.register(channel, this::onReady);
+    key = Loop.register(channel, this::onReady);
   }
 
   /** Does what the socket is ready for, and reports. Never call it from the callback. */
@@ -186,7 +184,7 @@ final class Wire {
             : (read ? SelectionKey.OP_READ : 0) | (isFlushed() ? 0 : SelectionKey.OP_WRITE);
     if (wanted != interest) {
       interest = wanted;
-      registration.submit(NioIoOps.valueOf(wanted));
+      key.interestOps(wanted);
     }
     if (!inbox.isReadable()) {
       inbox = Unpooled.EMPTY_BUFFER;
@@ -235,7 +233,6 @@ final class Wire {
   }
 
   void close() {
-    registration.cancel();
     Sockets.close(channel);
     inbox = Unpooled.EMPTY_BUFFER;
     abandonOutput();

@@ -2,7 +2,6 @@ package dev.fence4j.proxy;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import io.netty.util.concurrent.DefaultThreadFactory;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +20,14 @@ final class Workers {
     this.name = name;
   }
 
+  /** A daemon that keeps nothing of the host's thread that happened to start it. */
+  static Thread newThread(String name, Runnable work) {
+    Thread thread = new Thread(null, work, name, 0, /* inheritThreadLocals= */ false);
+    thread.setContextClassLoader(Workers.class.getClassLoader());
+    thread.setDaemon(true);
+    return thread;
+  }
+
   void execute(Runnable task) {
     if (pool == null) {
       pool =
@@ -30,7 +37,7 @@ final class Workers {
               2,
               SECONDS,
               new LinkedBlockingQueue<>(),
-              new DefaultThreadFactory(name, true));
+              work -> newThread(name, work));
       pool.allowCoreThreadTimeOut(true);
     }
     pool.execute(task);

@@ -2,13 +2,13 @@ package dev.fence4j.proxy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.google.common.net.InetAddresses;
 import dev.fence4j.Endpoint;
 import dev.fence4j.Event;
 import dev.fence4j.Event.Verdict;
 import dev.fence4j.HostPattern;
 import dev.fence4j.HostRules;
 import dev.fence4j.Mode;
+import dev.fence4j.shaded.guava.net.InetAddresses;
 import dev.fence4j.spi.Resolver;
 import java.io.IOException;
 import java.net.Inet6Address;

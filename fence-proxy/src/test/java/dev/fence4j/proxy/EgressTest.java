@@ -4,12 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
-import com.google.common.base.Splitter;
 import dev.fence4j.Event;
 import dev.fence4j.Event.Verdict;
 import dev.fence4j.HostPattern;
 import dev.fence4j.HostRules;
 import dev.fence4j.proxy.internal.DefaultEgress;
+import dev.fence4j.shaded.guava.base.Splitter;
 import dev.fence4j.spi.Egress;
 import dev.fence4j.spi.EgressRequest;
 import java.io.File;
@@ -206,6 +206,6 @@ class EgressTest {
     }
     assertThat(loaded)
         .contains(DefaultEgress.class.getName())
-        .noneMatch(name -> name.startsWith("io.netty"));
+        .noneMatch(name -> name.contains(".netty."));
   }
 }

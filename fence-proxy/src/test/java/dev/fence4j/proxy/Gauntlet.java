@@ -2,8 +2,8 @@ package dev.fence4j.proxy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.google.common.net.InetAddresses;
 import dev.fence4j.Endpoint;
+import dev.fence4j.shaded.guava.net.InetAddresses;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetAddress;

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
-import com.google.common.base.Splitter;
 import com.sun.management.UnixOperatingSystemMXBean;
 import dev.fence4j.HostRules;
+import dev.fence4j.shaded.guava.base.Splitter;
 import dev.fence4j.spi.Egress;
 import dev.fence4j.spi.EgressRequest;
 import java.io.File;
@@ -35,7 +35,7 @@ class LifecycleTest {
 
   private static List<Thread> loops() {
     return Thread.getAllStackTraces().keySet().stream()
-        .filter(thread -> thread.getName().matches("fence-proxy-[0-9-]+"))
+        .filter(thread -> thread.getName().equals("fence-proxy"))
         .toList();
   }
 
@@ -58,6 +58,8 @@ class LifecycleTest {
     for (int i = 0; i < 500; i++) {
       assertThat(rig.status(proxies.get(i), "127.0.0.1:" + port)).isEqualTo(i % 2 == 0 ? 200 : 403);
     }
+    // That of another test's class loader may still be ending.
+    Rig.await(() -> loops().size() == 1);
     assertThat(loops()).singleElement().matches(Thread::isDaemon);
   }
 

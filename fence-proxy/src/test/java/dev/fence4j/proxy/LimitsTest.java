@@ -188,6 +188,8 @@ class LimitsTest {
 
     assertThat(held(server))
         .isLessThan(Wire.Budget.LIMIT + Wire.MAX_READ + clients.size() * 32 * 1024);
+    // Another proxy keeps the loop running, to be asked.
+    rig.allowing();
     server.close();
     assertThat(held(server)).isZero();
   }

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.google.common.net.InetAddresses;
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
+import dev.fence4j.shaded.guava.net.InetAddresses;
+import dev.fence4j.shaded.netty.buffer.ByteBuf;
+import dev.fence4j.shaded.netty.buffer.Unpooled;
 import java.io.IOException;
 import java.util.List;
 import java.util.function.UnaryOperator;

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import dev.fence4j.Event;
-import io.netty.buffer.Unpooled;
-import io.netty.handler.codec.http.HttpMethod;
+import dev.fence4j.shaded.netty.buffer.Unpooled;
+import dev.fence4j.shaded.netty.handler.codec.http.HttpMethod;
 import java.io.IOException;
 import java.net.StandardSocketOptions;
 import java.util.List;

@@ -3,7 +3,7 @@ package dev.fence4j.proxy;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.google.common.base.Splitter;
+import dev.fence4j.shaded.guava.base.Splitter;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;

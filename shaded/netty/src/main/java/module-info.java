@@ -1,0 +1,17 @@
+/** Netty under Fence's own package names. It is no part of Fence's API. */
+module dev.fence4j.shaded.netty {
+  requires java.logging;
+  requires jdk.unsupported;
+  requires static jdk.jfr;
+
+  exports dev.fence4j.shaded.netty.buffer to
+      dev.fence4j.proxy;
+  exports dev.fence4j.shaded.netty.channel to
+      dev.fence4j.proxy;
+  exports dev.fence4j.shaded.netty.handler.codec to
+      dev.fence4j.proxy;
+  exports dev.fence4j.shaded.netty.handler.codec.http to
+      dev.fence4j.proxy;
+  exports dev.fence4j.shaded.netty.util to
+      dev.fence4j.proxy;
+}
