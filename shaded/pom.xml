@@ -138,6 +138,14 @@
                   <pattern>com.google.j2objc</pattern>
                   <shadedPattern>dev.fence4j.shaded.guava.j2objc</shadedPattern>
                 </relocation>
+                <!--
+                  Netty then behaves as on a JDK with no Flight Recorder. Otherwise it registers a
+                  listener there, which keeps its class loader alive for good.
+                -->
+                <relocation>
+                  <pattern>jdk.jfr</pattern>
+                  <shadedPattern>dev.fence4j.shaded.netty.absent.jfr</shadedPattern>
+                </relocation>
               </relocations>
               <transformers combine.self="override">
                 <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">

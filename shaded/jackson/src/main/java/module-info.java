@@ -1,4 +1,5 @@
 /** Jackson under Fence's own package names. It is no part of Fence's API. */
+@SuppressWarnings("module") // The modules that it names are built later.
 module dev.fence4j.shaded.jackson {
   requires java.logging;
 

@@ -1,8 +1,8 @@
 /** Netty under Fence's own package names. It is no part of Fence's API. */
+@SuppressWarnings("module") // The modules that it names are built later.
 module dev.fence4j.shaded.netty {
   requires java.logging;
   requires jdk.unsupported;
-  requires static jdk.jfr;
 
   exports dev.fence4j.shaded.netty.buffer to
       dev.fence4j.proxy;
