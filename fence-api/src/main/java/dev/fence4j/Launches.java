@@ -1,31 +1,42 @@
 package dev.fence4j;
 
+import dev.fence4j.internal.LaunchListener;
 import dev.fence4j.internal.Log;
 import dev.fence4j.internal.Text;
 import dev.fence4j.internal.Waits;
 import dev.fence4j.internal.state.State;
 import java.io.IOException;
 import java.io.InputStream;
+import java.time.Duration;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Starts a sandbox's launches, and ends those that are left when it or the JVM shuts down. */
 final class Launches {
+  /** A process counts as alive until its output is delivered, which a blocked sink can prevent. */
+  private static final Duration OUTPUT_PATIENCE = Duration.ofSeconds(10);
+
   private final State state;
   private final Providers providers;
   private final EventQueue events;
   private final Threads threads = new Threads();
   private final Set<LiveLaunch> live = ConcurrentHashMap.newKeySet();
 
-  /** The live launches that the host asked for, as against trials. */
-  private final Set<LiveLaunch> hosted = ConcurrentHashMap.newKeySet();
+  /**
+   * The live launches that the host asked for, as against trials, each with a test of whether the
+   * host's handle shows it as ended.
+   */
+  private final Map<LiveLaunch, BooleanSupplier> hosted = new ConcurrentHashMap<>();
 
   private final Thread shutdownHook = new Thread(this::close, "fence-shutdown");
 
@@ -107,7 +118,12 @@ final class Launches {
   }
 
   Launch wrap(Draft draft, Choice choice) throws FenceException {
-    return explained(() -> new Launch(track(new Setup(draft, choice, providers, events), false)));
+    return explained(
+        () -> {
+          LiveLaunch launch = track(new Setup(draft, choice, providers, events));
+          publish(launch, () -> true);
+          return new Launch(launch);
+        });
   }
 
   FencedProcess start(Draft draft, Choice choice, boolean capture) throws FenceException {
@@ -127,20 +143,31 @@ final class Launches {
       closeAfter(e, input);
       throw e;
     }
-    LiveLaunch launch = track(setup, trial);
+    LiveLaunch launch = track(setup);
     Consumer<String> scan = trial ? lines -> {} : launch::scan;
     Streams streams = new Streams(wrapper, settings, input, capture, launch, scan, threads);
     FencedProcess process = new FencedProcess(wrapper, launch, streams);
+    if (!trial) {
+      publish(launch, () -> !process.isAlive());
+    }
     threads.execute(process::supervise);
     return process;
   }
 
   List<Plan> plans() {
-    return hosted.stream().map(LiveLaunch::plan).toList();
+    return hosted.keySet().stream().map(LiveLaunch::plan).toList();
   }
 
   void stop(Collection<Plan> plans) {
-    end(hosted.stream().filter(launch -> plans.contains(launch.plan())).toList());
+    Map<LiveLaunch, BooleanSupplier> stopped = new HashMap<>(hosted);
+    stopped.keySet().removeIf(launch -> !plans.contains(launch.plan()));
+    end(List.copyOf(stopped.keySet()));
+    try {
+      Waits.poll(
+          OUTPUT_PATIENCE, () -> stopped.values().stream().allMatch(BooleanSupplier::getAsBoolean));
+    } catch (IOException e) {
+      throw new AssertionError("The test does no I/O", e);
+    }
   }
 
   /** All are told first, so that they share one grace period. */
@@ -150,19 +177,25 @@ final class Launches {
   }
 
   private void forget(LiveLaunch launch) {
-    hosted.remove(launch);
     live.remove(launch);
+    hosted.remove(launch);
   }
 
-  private LiveLaunch track(Setup setup, boolean trial) {
+  private LiveLaunch track(Setup setup) {
     LiveLaunch launch = new LiveLaunch(setup, threads, this::forget);
     live.add(launch);
     launch.startTimeout();
-    // Last, because from here on another thread can stop the launch and have it forgotten.
-    if (!trial) {
-      hosted.add(launch);
-    }
     return launch;
+  }
+
+  /** From here on another thread can stop the launch. */
+  private void publish(LiveLaunch launch, BooleanSupplier hasEnded) {
+    hosted.put(launch, hasEnded);
+    // A failure to read its input may have ended it already.
+    if (!live.contains(launch)) {
+      hosted.remove(launch);
+    }
+    LaunchListener.announce(launch.plan());
   }
 
   /** Returns once the command runs; otherwise ends the wrapper, undoes the set-up and throws. */
