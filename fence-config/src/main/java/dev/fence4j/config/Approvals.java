@@ -1,12 +1,10 @@
 package dev.fence4j.config;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Instant;
 import java.util.Map;
 
@@ -28,17 +26,11 @@ record Approvals(Path folder) {
   }
 
   void add(Path projectFile, String digest) throws IOException {
-    if (!Files.isDirectory(folder)) {
-      Files.createDirectories(
-          folder,
-          PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
-    }
     Map<String, Object> json =
         JsonWriter.object(
             "version", 1, "file", projectFile, "sha256", digest, "time", Instant.now());
-    // A link on the way here is the person's own, since no launch can change one.
-    Path file = folder.toRealPath().resolve(nameFor(projectFile));
-    AtomicFile.write(file, JsonWriter.write(json), Limits.SETTINGS, AtomicFile.PRIVATE);
+    Path file = MachineFolder.create(folder).resolve(nameFor(projectFile));
+    AtomicFile.write(file, out -> JsonWriter.write(json, out), Limits.SETTINGS, AtomicFile.PRIVATE);
   }
 
   boolean remove(Path projectFile) throws IOException {
@@ -46,6 +38,6 @@ record Approvals(Path folder) {
   }
 
   private static String nameFor(Path projectFile) {
-    return Source.sha256(projectFile.toString().getBytes(UTF_8)) + ".json";
+    return MachineFolder.nameFor(projectFile) + ".json";
   }
 }

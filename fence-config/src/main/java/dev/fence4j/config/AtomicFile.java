@@ -1,13 +1,13 @@
 package dev.fence4j.config;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import java.io.IOException;
-import java.nio.ByteBuffer;
+import java.io.OutputStream;
+import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.channels.SeekableByteChannel;
 import java.nio.file.DirectoryStream;
@@ -80,14 +80,13 @@ final class AtomicFile {
     return ConfigException.of(file, "this is a folder, a device or a pipe", "name a plain file");
   }
 
-  static void write(Path file, String text, Limits limits, String permissions) throws IOException {
-    byte[] bytes = text.getBytes(UTF_8);
-    if (bytes.length > limits.bytes()) {
-      throw ConfigException.of(
-          file,
-          "it would be larger than " + limits.mebibytes() + " MiB, and could not be read back",
-          "shorten its lists");
-    }
+  /** Writes a file's bytes, and leaves the stream open. */
+  interface Content {
+    void writeTo(OutputStream out) throws IOException;
+  }
+
+  static void write(Path file, Content content, Limits limits, String permissions)
+      throws IOException {
     checkWay(file);
     FileAttribute<?> mode =
         PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString(permissions));
@@ -97,15 +96,15 @@ final class AtomicFile {
       if (opened instanceof SecureDirectoryStream<Path> held) {
         SeekableByteChannel channel = held.newByteChannel(temporary, FRESH, mode);
         try {
-          fill(channel, bytes);
+          fill(channel, content, file, limits);
           held.move(temporary, held, file.getFileName());
-        } catch (IOException e) {
+        } catch (IOException | RuntimeException e) {
           held.deleteFile(temporary);
           throw e;
         }
       } else {
         try {
-          fill(Files.newByteChannel(folder.resolve(temporary), FRESH, mode), bytes);
+          fill(Files.newByteChannel(folder.resolve(temporary), FRESH, mode), content, file, limits);
           Files.move(folder.resolve(temporary), file, ATOMIC_MOVE);
         } finally {
           Files.deleteIfExists(folder.resolve(temporary));
@@ -133,11 +132,15 @@ final class AtomicFile {
     }
   }
 
-  private static void fill(SeekableByteChannel channel, byte[] bytes) throws IOException {
+  private static void fill(SeekableByteChannel channel, Content content, Path file, Limits limits)
+      throws IOException {
     try (channel) {
-      ByteBuffer rest = ByteBuffer.wrap(bytes);
-      while (rest.hasRemaining()) {
-        channel.write(rest);
+      content.writeTo(Channels.newOutputStream(channel));
+      if (channel.size() > limits.bytes()) {
+        throw ConfigException.of(
+            file,
+            "it would be larger than " + limits.mebibytes() + " MiB, and could not be read back",
+            "shorten its lists");
       }
       if (channel instanceof FileChannel onDisk) {
         onDisk.force(true);

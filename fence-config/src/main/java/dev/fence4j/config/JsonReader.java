@@ -6,15 +6,20 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonStreamContext;
 import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.StreamReadFeature;
+import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.core.io.JsonEOFException;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Consumer;
 
 /** Parses JSON as people write it, into values that know their line and key. */
 final class JsonReader {
@@ -24,32 +29,62 @@ final class JsonReader {
           .enable(JsonReadFeature.ALLOW_JAVA_COMMENTS)
           .enable(JsonReadFeature.ALLOW_YAML_COMMENTS)
           .enable(JsonReadFeature.ALLOW_TRAILING_COMMA)
-          .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
+          .disable(JsonFactory.Feature.INTERN_FIELD_NAMES)
+          .disable(StreamReadFeature.AUTO_CLOSE_SOURCE)
+          .streamReadConstraints(
+              StreamReadConstraints.builder()
+                  .maxStringLength(Limits.LONGEST_TEXT)
+                  .maxDocumentLength(Limits.RECORD.bytes())
+                  .build())
           .build();
 
   private final JsonParser parser;
   private final Limits limits;
   private final Problems problems;
+  private final Map<String, Consumer<Value>> streamed;
   private int values;
+  private int dropped;
 
-  private JsonReader(JsonParser parser, Limits limits, Problems problems) {
+  private JsonReader(
+      JsonParser parser, Limits limits, Problems problems, Map<String, Consumer<Value>> streamed) {
     this.parser = parser;
     this.limits = limits;
     this.problems = problems;
+    this.streamed = streamed;
   }
 
   static Value read(String text, Limits limits, Problems problems) throws ConfigException {
     try (JsonParser parser = FACTORY.createParser(text.toCharArray())) {
-      JsonReader reader = new JsonReader(parser, limits, problems);
+      JsonReader reader = new JsonReader(parser, limits, problems, Map.of());
       try {
         return reader.document();
       } catch (JsonProcessingException e) {
-        throw reader.malformed(e, text);
+        int offset = (int) Math.max(0, reader.placeOf(e).getCharOffset());
+        throw offset >= text.length()
+            ? reader.cutShort(e)
+            : reader.malformed(e, text.substring(Math.max(0, offset - 1), offset + 1));
       }
     } catch (ConfigException e) {
       throw e;
     } catch (IOException e) {
       throw new UncheckedIOException("The text is already in memory", e);
+    }
+  }
+
+  /**
+   * Reads a file that may not fit in memory. Each item of a list with a key of {@code streamed}
+   * goes to its consumer, and that list is empty in the result.
+   */
+  static Value read(
+      InputStream bytes, Limits limits, Problems problems, Map<String, Consumer<Value>> streamed)
+      throws IOException {
+    try (JsonParser parser = FACTORY.createParser(bytes)) {
+      JsonReader reader = new JsonReader(parser, limits, problems, streamed);
+      try {
+        return reader.document();
+      } catch (JsonProcessingException e) {
+        throw reader.malformed(e, "");
+      }
     }
   }
 
@@ -77,6 +112,13 @@ final class JsonReader {
     if (++values > limits.values()) {
       throw problems.fatal(
           line, key, "the file has more than " + limits.values() + " values", "shorten its lists");
+    }
+    if (values - dropped > limits.held()) {
+      throw problems.fatal(
+          line,
+          key,
+          "the file has more than " + limits.held() + " values beside its events",
+          "shorten its lists");
     }
     Object content =
         switch (parser.currentToken()) {
@@ -107,8 +149,16 @@ final class JsonReader {
 
   private Value.Items items(String parent, int depth) throws IOException {
     List<Value> items = new ArrayList<>();
-    while (parser.nextToken() != JsonToken.END_ARRAY) {
-      items.add(value(parent + "[" + items.size() + "]", line(), depth + 1));
+    Consumer<Value> consumer = depth == 2 ? streamed.get(parent) : null;
+    for (int index = 0; parser.nextToken() != JsonToken.END_ARRAY; index++) {
+      int before = values;
+      Value item = value(parent + "[" + index + "]", line(), depth + 1);
+      if (consumer == null) {
+        items.add(item);
+      } else {
+        consumer.accept(item);
+        dropped += values - before;
+      }
     }
     return new Value.Items(items);
   }
@@ -134,19 +184,31 @@ final class JsonReader {
     return parser.currentTokenLocation().getLineNr();
   }
 
+  private JsonLocation placeOf(JsonProcessingException e) {
+    return Objects.requireNonNullElse(e.getLocation(), parser.currentLocation());
+  }
+
+  private ConfigException fatal(JsonProcessingException e, String description, String remedy) {
+    return problems.fatal(
+        placeOf(e).getLineNr(), keyAt(parser.getParsingContext()), description, remedy);
+  }
+
+  private ConfigException cutShort(JsonProcessingException e) {
+    return fatal(e, "the file ends too soon", "close each quote, bracket and brace");
+  }
+
   /** In our own words: the parser's name its own options, and quote text that may be a secret. */
-  private ConfigException malformed(JsonProcessingException e, String text) {
-    JsonLocation at = Objects.requireNonNullElse(e.getLocation(), parser.currentLocation());
-    int offset = (int) Math.max(0, at.getCharOffset());
-    if (e instanceof JsonEOFException || offset >= text.length()) {
-      return problems.fatal(
-          at.getLineNr(),
-          keyAt(parser.getParsingContext()),
-          "the file ends too soon",
-          "close each quote, bracket and brace");
-    }
-    String near = text.substring(Math.max(0, offset - 1), offset + 1);
+  private ConfigException malformed(JsonProcessingException e, String near) {
     String message = String.valueOf(e.getOriginalMessage());
+    if (e instanceof JsonEOFException || message.startsWith("Unexpected end-of-input")) {
+      return cutShort(e);
+    }
+    if (e instanceof StreamConstraintsException) {
+      return fatal(e, "this value, or the file, is too long", "check that it is the right file");
+    }
+    if (message.startsWith("Invalid UTF-8")) {
+      return fatal(e, "the text is not valid UTF-8", "save the file as UTF-8");
+    }
     String remedy;
     if (near.matches("(?s).*['\u2018\u2019\u201C\u201D\u201E].*")) {
       remedy = "use straight double quotes";
@@ -161,10 +223,6 @@ final class JsonReader {
     } else {
       remedy = "put keys and text in double quotes, and check the commas and brackets";
     }
-    return problems.fatal(
-        at.getLineNr(),
-        keyAt(parser.getParsingContext()),
-        "not valid JSON at column " + at.getColumnNr(),
-        remedy);
+    return fatal(e, "not valid JSON at column " + placeOf(e).getColumnNr(), remedy);
   }
 }

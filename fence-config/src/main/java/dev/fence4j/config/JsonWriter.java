@@ -1,21 +1,25 @@
 package dev.fence4j.config;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import com.fasterxml.jackson.core.util.DefaultIndenter;
 import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
 import com.fasterxml.jackson.core.util.Separators;
 import dev.fence4j.internal.Text;
 import java.io.IOException;
-import java.io.StringWriter;
-import java.io.UncheckedIOException;
+import java.io.OutputStream;
+import java.io.OutputStreamWriter;
 import java.util.Collection;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
-/** Writes maps, lists, numbers and booleans as JSON, and anything else as its text. */
+/** Writes maps, lists, streams, numbers and booleans as JSON, and anything else as its text. */
 final class JsonWriter {
   private static final JsonFactory FACTORY = new JsonFactory();
 
@@ -36,24 +40,22 @@ final class JsonWriter {
     return object;
   }
 
-  static String write(Map<String, Object> document) {
+  /** As UTF-8, a value at a time. The stream is left open. */
+  static void write(Map<String, Object> document, OutputStream bytes) throws IOException {
     Separators separators =
         Separators.createDefaultInstance()
             .withObjectFieldValueSpacing(Separators.Spacing.AFTER)
             .withArrayEmptySeparator("");
     DefaultIndenter indenter = new DefaultIndenter("  ", "\n");
-    StringWriter text = new StringWriter();
-    try (JsonGenerator out = FACTORY.createGenerator(text)) {
+    try (JsonGenerator out = FACTORY.createGenerator(new OutputStreamWriter(bytes, UTF_8))) {
+      out.disable(JsonGenerator.Feature.AUTO_CLOSE_TARGET);
       out.setPrettyPrinter(
           new DefaultPrettyPrinter(separators)
               .withArrayIndenter(indenter)
               .withObjectIndenter(indenter));
       write(document, out);
-    } catch (IOException e) {
-      throw new UncheckedIOException("The text goes to memory", e);
+      out.writeRaw('\n');
     }
-    // JSON lets C1 controls and direction marks stand raw, and people print these files.
-    return text.toString().lines().map(Text::printable).collect(Collectors.joining("\n", "", "\n"));
   }
 
   private static void write(Object value, JsonGenerator out) throws IOException {
@@ -64,18 +66,22 @@ final class JsonWriter {
         write(member.getValue(), out);
       }
       out.writeEndObject();
-    } else if (value instanceof Collection<?> items) {
+    } else if (value instanceof Stream<?> items) {
       out.writeStartArray();
-      for (Object item : items) {
-        write(item, out);
+      for (Iterator<?> each = items.iterator(); each.hasNext(); ) {
+        write(each.next(), out);
       }
       out.writeEndArray();
+    } else if (value instanceof Collection<?> items) {
+      write(items.stream(), out);
     } else if (value instanceof Number number) {
       out.writeNumber(number.longValue());
     } else if (value instanceof Boolean flag) {
       out.writeBoolean(flag);
     } else {
-      out.writeString(value.toString());
+      // JSON lets C1 controls and direction marks stand raw, and people print these files.
+      String quoted = new String(JsonStringEncoder.getInstance().quoteAsString(value.toString()));
+      out.writeRawValue('"' + Text.printable(quoted) + '"');
     }
   }
 }

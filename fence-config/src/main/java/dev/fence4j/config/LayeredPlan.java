@@ -3,6 +3,7 @@ package dev.fence4j.config;
 import dev.fence4j.Plan;
 import dev.fence4j.internal.Text;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** A plan, with the layer that each of its rules came from. Immutable. */
 public final class LayeredPlan {
@@ -11,11 +12,11 @@ public final class LayeredPlan {
   private final List<LayerRule> waiting;
   private final List<String> notices;
 
-  LayeredPlan(Plan plan, Stack stack) {
+  LayeredPlan(Plan plan, Stack stack, List<String> moreNotices) {
     this.plan = plan;
     rules = List.copyOf(stack.rules);
     waiting = List.copyOf(stack.waiting);
-    notices = List.copyOf(stack.notices);
+    notices = Stream.concat(stack.notices.stream(), moreNotices.stream()).toList();
   }
 
   /** The plan for the merged policy. */

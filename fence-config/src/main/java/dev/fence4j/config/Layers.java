@@ -12,7 +12,9 @@ import dev.fence4j.Plan;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
 import dev.fence4j.config.Sandboxes.Wish;
+import dev.fence4j.internal.LaunchListener;
 import dev.fence4j.internal.Log;
+import dev.fence4j.internal.Text;
 import dev.fence4j.spi.Fence;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -49,6 +51,7 @@ public final class Layers implements AutoCloseable {
 
   private final MachineFolder machine;
   private final Sandboxes sandboxes;
+  private final SubfolderSearch subfolders;
   private final Consumer<String> notices;
 
   /** Its lock is held from reading the files to being listed, so that a change misses none. */
@@ -58,6 +61,7 @@ public final class Layers implements AutoCloseable {
     Map<String, String> environment = builder.environment;
     Consumer<Sandbox.Builder> setUp = builder.setUp;
     machine = new MachineFolder(environment);
+    subfolders = new SubfolderSearch(machine.projects());
     notices = builder.notices;
     sandboxes =
         new Sandboxes(
@@ -101,7 +105,8 @@ public final class Layers implements AutoCloseable {
     Stack stack = new Stack(machine, policy, command.directory());
     Sandbox sandbox = sandboxes.get(stack.fencing);
     try {
-      return new LayeredPlan(way.launch(sandbox, stack.policy, command), stack);
+      ProjectDenies denies = new ProjectDenies(sandbox, stack, command, subfolders);
+      return new LayeredPlan(way.launch(sandbox, denies.policy, command), stack, denies.notices);
     } catch (FenceException e) {
       throw sandboxes.explain(e, stack);
     }
@@ -139,9 +144,11 @@ public final class Layers implements AutoCloseable {
   }
 
   /**
-   * Launches in a way of the host's own, such as through a run of {@code fence-agent}. If that way
-   * adds to the policy, {@link #change} and {@link #reload} do not know the launch.
+   * Launches in a way of the host's own, such as through a run of {@code fence-agent}. A way that
+   * adds to the policy must launch on the calling thread, for {@link #change} and {@link #reload}
+   * to know the launch.
    */
+  @SuppressWarnings("try")
   public <T, E extends Exception> T launch(Policy policy, Command command, Way<T, E> way)
       throws FenceException, ConfigException, E {
     Lease lease;
@@ -151,9 +158,13 @@ public final class Layers implements AutoCloseable {
       leases.removeIf(Lease::isOver);
       leases.add(lease);
     }
-    try {
+    try (LaunchListener listener = LaunchListener.onThisThread(lease.started::add)) {
       lease.stack.notices.forEach(notices);
-      return way.launch(lease.sandbox, lease.stack.policy, command);
+      ProjectDenies denies = new ProjectDenies(lease.sandbox, lease.stack, command, subfolders);
+      denies.notices.forEach(notices);
+      subfolders.remember(denies.existing);
+      lease.given = denies.policy;
+      return way.launch(lease.sandbox, denies.policy, command);
     } catch (FenceException e) {
       throw sandboxes.explain(e, lease.stack);
     } finally {
@@ -223,7 +234,9 @@ public final class Layers implements AutoCloseable {
   /** The project files in this folder and above it, outermost first, to show to the person. */
   public List<ProjectFile> projectFiles(Path folder) throws ConfigException {
     List<ProjectFile> files = new ArrayList<>();
-    for (Path path : ProjectSearch.from(List.of(folder.toAbsolutePath()), notices)) {
+    for (Path path :
+        ProjectSearch.from(
+            List.of(folder.toAbsolutePath()), text -> notices.accept(Text.printable(text)))) {
       files.add(new ProjectFile(path, machine));
     }
     return List.copyOf(files);

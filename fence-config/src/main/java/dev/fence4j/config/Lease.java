@@ -7,7 +7,9 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** What one launch was given, kept while it lives so that a change can be held against it. */
 final class Lease {
@@ -16,6 +18,12 @@ final class Lease {
   final Path directory;
   final Stack stack;
   final Sandbox sandbox;
+
+  /** What the launching thread has started, whatever was added to the policy on the way. */
+  final Set<Plan> started = ConcurrentHashMap.newKeySet();
+
+  /** The object that was handed on, by which a launch from another thread is known. */
+  volatile @Nullable Policy given;
 
   /** The host's policy for it now, which a change replaces even if the launch is left running. */
   volatile Policy hostPolicy;
@@ -30,14 +38,13 @@ final class Lease {
     this.sandbox = sandbox;
   }
 
-  /** Each launch has a merged policy of its own, and the plan holds that very object. */
   @SuppressWarnings("ReferenceEquality")
   private boolean owns(Plan plan) {
-    return plan.policy() == stack.policy;
+    return started.contains(plan) || plan.policy() == given;
   }
 
-  private Optional<Plan> live() {
-    return sandbox.liveLaunches().stream().filter(this::owns).findFirst();
+  private List<Plan> live() {
+    return sandbox.liveLaunches().stream().filter(this::owns).toList();
   }
 
   boolean isOver() {
@@ -48,10 +55,10 @@ final class Lease {
   static List<Plan> plans(Collection<Lease> leases) throws InterruptedException {
     List<Plan> plans = new ArrayList<>();
     for (Lease lease : leases) {
-      while (!lease.settled && lease.live().isEmpty()) {
+      while (!lease.settled && lease.started.isEmpty() && lease.live().isEmpty()) {
         Thread.sleep(POLL_MILLIS);
       }
-      lease.live().ifPresent(plans::add);
+      plans.addAll(lease.live());
     }
     return List.copyOf(plans);
   }

@@ -1,5 +1,7 @@
 package dev.fence4j.config;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
 import java.io.IOException;
@@ -9,6 +11,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFileAttributes;
 import java.nio.file.attribute.PosixFilePermission;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -70,6 +73,25 @@ final class MachineFolder {
 
   Path approvals() {
     return folders.get(0).resolve(APPROVALS);
+  }
+
+  Path projects() {
+    return folders.get(0).resolve("projects");
+  }
+
+  /** Makes one of those two folders. A link on the way is the person's: no launch can change it. */
+  static Path create(Path folder) throws IOException {
+    if (!Files.isDirectory(folder)) {
+      Files.createDirectories(
+          folder,
+          PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+    }
+    return folder.toRealPath();
+  }
+
+  /** The start of the name under which they keep something for a project file. */
+  static String nameFor(Path projectFile) {
+    return Source.sha256(projectFile.toString().getBytes(UTF_8));
   }
 
   void protect(Sandbox.Builder sandbox) {

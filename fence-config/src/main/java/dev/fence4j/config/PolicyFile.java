@@ -62,8 +62,9 @@ public final class PolicyFile {
    */
   public void write(Policy policy) throws IOException {
     checkWritable();
-    String text = JsonWriter.write(PolicyFormat.write(policy, paths()));
-    AtomicFile.write(file, text, Limits.SETTINGS, AtomicFile.ORDINARY);
+    Map<String, Object> json = PolicyFormat.write(policy, paths());
+    AtomicFile.write(
+        file, out -> JsonWriter.write(json, out), Limits.SETTINGS, AtomicFile.ORDINARY);
   }
 
   /** Refuses now a place that {@link #write} would refuse after a long run. */

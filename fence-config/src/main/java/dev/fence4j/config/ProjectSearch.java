@@ -3,8 +3,13 @@ package dev.fence4j.config;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.DirectoryIteratorException;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.UserPrincipal;
 import java.util.HashSet;
 import java.util.List;
@@ -41,7 +46,7 @@ final class ProjectSearch {
   private static void climb(Path start, Set<Path> files, Set<Path> foreign) throws IOException {
     for (Path folder = start; folder != null; folder = folder.getParent()) {
       Path file = folder.resolve(ProjectFile.NAME);
-      if (Files.exists(file, NOFOLLOW_LINKS)) {
+      if (Files.exists(file, NOFOLLOW_LINKS) && !isPlaceholder(file)) {
         // Anyone can leave one in /tmp, which would stop every launch beneath it.
         UserPrincipal owner = Files.getOwner(file, NOFOLLOW_LINKS);
         boolean belongs =
@@ -51,6 +56,27 @@ final class ProjectSearch {
                 || owner.getName().equals(System.getProperty("user.name"));
         (belongs ? files : foreign).add(file);
       }
+    }
+  }
+
+  /**
+   * Whether this is the folder that stands in for an absent file during a launch, or after a crash.
+   * It may be half made or just removed. One that holds more is refused as a folder: copying a file
+   * to that name puts it inside, and its rules must not go unread in silence.
+   */
+  private static boolean isPlaceholder(Path file) {
+    try {
+      if (!Files.readAttributes(file, BasicFileAttributes.class, NOFOLLOW_LINKS).isDirectory()) {
+        return false;
+      }
+      try (DirectoryStream<Path> others =
+          Files.newDirectoryStream(file, entry -> !entry.endsWith(".gitignore"))) {
+        return !others.iterator().hasNext();
+      }
+    } catch (NoSuchFileException | AccessDeniedException goneOrAnotherUsers) {
+      return !Files.isRegularFile(file);
+    } catch (IOException | DirectoryIteratorException unreadable) {
+      return false;
     }
   }
 }

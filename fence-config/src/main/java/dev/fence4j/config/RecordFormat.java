@@ -28,6 +28,9 @@ import java.util.stream.Stream;
 
 /** Version 1 of the run record. */
 final class RecordFormat {
+  static final String REFUSALS = "refusals";
+  static final String ACTIVITY = "activity";
+
   private static final String WHOLE = "write a whole number that is not negative";
 
   private RecordFormat() {}
@@ -75,8 +78,8 @@ final class RecordFormat {
             "warnings", data.warnings()));
     Watching watching = data.watching();
     json.put("watching", object("status", word(watching.status()), "reason", watching.reason()));
-    write(json, "refusals", data.refusals());
-    write(json, "activity", data.activity());
+    write(json, REFUSALS, data.refusals());
+    write(json, ACTIVITY, data.activity());
     return json;
   }
 
@@ -89,7 +92,7 @@ final class RecordFormat {
 
   private static void write(Map<String, Object> json, String key, Events events) {
     json.put(key + "Truncated", events.truncated());
-    json.put(key, events.all().stream().map(RecordFormat::write).toList());
+    json.put(key, events.all().stream().map(RecordFormat::write));
   }
 
   private static Map<String, Object> write(Event event) {
@@ -111,7 +114,9 @@ final class RecordFormat {
     return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
   }
 
-  static RecordData read(Value root) throws ConfigException {
+  /** The events were read as they came, and are no longer in {@code root}. */
+  static RecordData read(Value root, List<Event> refusals, List<Event> activity)
+      throws ConfigException {
     if (!root.get("launchId").isPresent() && !root.get("exitCode").isPresent()) {
       root.refuse("this is not a run record", "name a file that --record or RunRecord wrote");
       root.finish();
@@ -144,8 +149,8 @@ final class RecordFormat {
             policy(root),
             ending(root),
             watching(root.need("watching")),
-            events(root, "refusals"),
-            events(root, "activity"),
+            events(root, REFUSALS, refusals),
+            events(root, ACTIVITY, activity),
             root.need("warnings").texts());
     root.finish();
     return data;
@@ -219,13 +224,13 @@ final class RecordFormat {
     return List.copyOf(rules);
   }
 
-  private static Events events(Value root, String key) {
-    return new Events(
-        root.need(key).items().stream().map(RecordFormat::event).toList(),
-        root.need(key + "Truncated").flag());
+  private static Events events(Value root, String key, List<Event> events) {
+    // It must still be there, and be a list.
+    root.need(key).items();
+    return new Events(events, root.need(key + "Truncated").flag());
   }
 
-  private static Event event(Value item) {
+  static Event event(Value item) {
     item.keys(
         "operation",
         "target",

@@ -1,5 +1,7 @@
 package dev.fence4j.config;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.fence4j.Event;
 import dev.fence4j.Guarantee;
 import dev.fence4j.HostRules;
@@ -8,7 +10,10 @@ import dev.fence4j.Outcome;
 import dev.fence4j.PathRule;
 import dev.fence4j.Plan;
 import dev.fence4j.Watching;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Collections;
@@ -16,6 +21,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,8 +45,15 @@ public final class RunRecord {
 
   /** Reads what {@link #write} wrote, in this release or an earlier one. */
   public static RunRecord read(Path file) throws ConfigException {
-    return new RunRecord(
-        RecordFormat.read(Source.read(file.toAbsolutePath(), Limits.RECORD).parse()));
+    return new RunRecord(RecordFile.read(file.toAbsolutePath()));
+  }
+
+  /**
+   * Gives the lines of a stored record's {@link #toString}, with one event in memory at a time. A
+   * file that {@link #read} would refuse gives no line.
+   */
+  public static void readText(Path file, Consumer<String> lines) throws ConfigException {
+    RecordFile.readText(file.toAbsolutePath(), lines);
   }
 
   /** Refuses now a place that {@link #write} would refuse after a long run. */
@@ -53,12 +66,22 @@ public final class RunRecord {
    * one on the way to it is refused.
    */
   public void write(Path file) throws IOException {
-    AtomicFile.write(file.toAbsolutePath(), toJson(), Limits.RECORD, AtomicFile.PRIVATE);
+    AtomicFile.write(file.toAbsolutePath(), this::writeTo, Limits.RECORD, AtomicFile.PRIVATE);
   }
 
   /** The text that {@link #write} writes. */
   public String toJson() {
-    return JsonWriter.write(RecordFormat.write(data));
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    try {
+      writeTo(bytes);
+    } catch (IOException e) {
+      throw new UncheckedIOException("The text goes to memory", e);
+    }
+    return bytes.toString(UTF_8);
+  }
+
+  private void writeTo(OutputStream out) throws IOException {
+    JsonWriter.write(RecordFormat.write(data), out);
   }
 
   /** As {@link Plan#launchId}. */
@@ -219,6 +242,8 @@ public final class RunRecord {
   /** The whole record, laid out for a person. */
   @Override
   public String toString() {
-    return RecordText.of(this);
+    StringBuilder text = new StringBuilder();
+    RecordText.write(this, line -> text.append(line).append('\n'));
+    return text.toString();
   }
 }

@@ -31,22 +31,30 @@ final class Source {
   }
 
   static Source read(Path file, Limits limits, OpenOption... options) throws ConfigException {
-    if (Files.isDirectory(file)) {
-      throw ConfigException.of(file, "this is a folder", "name a file");
-    }
+    checkNotAFolder(file);
     byte[] bytes;
     try (InputStream in = Files.newInputStream(file, options)) {
       bytes = in.readNBytes(limits.bytes() + 1);
     } catch (IOException e) {
       throw unreadable(file, e);
     }
-    if (bytes.length > limits.bytes()) {
+    checkSize(file, bytes.length, limits);
+    return new Source(file, bytes, limits);
+  }
+
+  static void checkNotAFolder(Path file) throws ConfigException {
+    if (Files.isDirectory(file)) {
+      throw ConfigException.of(file, "this is a folder", "name a file");
+    }
+  }
+
+  static void checkSize(Path file, long size, Limits limits) throws ConfigException {
+    if (size > limits.bytes()) {
       throw ConfigException.of(
           file,
           "the file is larger than " + limits.mebibytes() + " MiB",
           "check that it is the right one, or shorten its lists");
     }
-    return new Source(file, bytes, limits);
   }
 
   static ConfigException unreadable(Path file, IOException cause) {
@@ -78,16 +86,20 @@ final class Source {
   /** The file's one object, which is of version 1. */
   Value parse() throws ConfigException {
     Problems problems = new Problems(file);
-    Value root = JsonReader.read(decode(problems), limits, problems);
+    return ofVersionOne(file, JsonReader.read(decode(problems), limits, problems));
+  }
+
+  static Value ofVersionOne(Path file, Value root) throws ConfigException {
     Value version = root.need("version", "add \"version\": 1");
     long number = version.number(1, Integer.MAX_VALUE, "write 1");
     if (number > 1) {
       // Its other keys may well be right, and would only bury this.
-      throw problems.fatal(
-          version.line(),
-          "version",
-          "this Fence reads version 1, not " + number,
-          "upgrade Fence, or write 1");
+      throw new Problems(file)
+          .fatal(
+              version.line(),
+              "version",
+              "this Fence reads version 1, not " + number,
+              "upgrade Fence, or write 1");
     }
     return root;
   }

@@ -27,7 +27,10 @@ final class Stack {
   final List<LayerRule> waiting = new ArrayList<>();
   final List<String> notices = new ArrayList<>();
 
-  /** The project files that are themselves denied. */
+  /** The project files that were read. */
+  final Set<Path> files;
+
+  /** Those that hold denies, and so are themselves denied on any backend. */
   final List<Path> guarded = new ArrayList<>();
 
   private final Policy host;
@@ -44,7 +47,8 @@ final class Stack {
 
     List<Path> starts = new ArrayList<>(host.workspaces());
     starts.add(directory);
-    for (Path path : ProjectSearch.from(starts, notices::add)) {
+    files = ProjectSearch.from(starts, notices::add);
+    for (Path path : files) {
       ProjectFile project = new ProjectFile(path, machine);
       try {
         addProject(project);

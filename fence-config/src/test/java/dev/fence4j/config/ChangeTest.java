@@ -4,16 +4,22 @@ import static dev.fence4j.config.Desk.json;
 import static dev.fence4j.config.Desk.write;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fence4j.Command;
 import dev.fence4j.FencedProcess;
 import dev.fence4j.Launch;
 import dev.fence4j.Outcome;
+import dev.fence4j.Output;
 import dev.fence4j.Plan;
 import dev.fence4j.Policy;
+import dev.fence4j.Sandbox;
 import dev.fence4j.config.Layers.Outdated;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -24,6 +30,7 @@ class ChangeTest {
   private static final Policy NEW = Policy.builder().build();
   private static final int TERMINATED = 143;
 
+  private final AtomicReference<Sandbox> layersSandbox = new AtomicReference<>();
   private final CountDownLatch read = new CountDownLatch(1);
   @AutoClose private final Desk desk = new Desk();
 
@@ -57,6 +64,75 @@ class ChangeTest {
     assertThat(RunRecord.of(wrapped.finish(foreign.waitFor())).exitCode()).isEqualTo(TERMINATED);
     assertThat(other.isAlive()).isTrue();
     assertThat(layers.reload()).isEmpty();
+  }
+
+  @Test
+  void aStoppedLaunchHasEndedWhenTheCallReturnsThoughItsOutputIsStillOnItsWay() throws Exception {
+    EnforcementTest.needAny(layers);
+    CountDownLatch writing = new CountDownLatch(1);
+    OutputStream slow =
+        new OutputStream() {
+          @Override
+          public void write(int b) {
+            writing.countDown();
+            // Behind the clean-up, which is when the launch stops being listed.
+            while (!layersSandbox.get().liveLaunches().isEmpty()) {
+              LockSupport.parkNanos(1_000_000);
+            }
+            LockSupport.parkNanos(300_000_000);
+          }
+        };
+    FencedProcess held =
+        layers.launch(
+            old,
+            desk.sh("echo; exec sleep 600").withStdout(Output.to(slow)),
+            (sandbox, policy, command) -> {
+              layersSandbox.set(sandbox);
+              return sandbox.start(policy, command);
+            });
+    writing.await();
+    assertThat(layers.change(old, NEW)).containsExactly(held.plan());
+    assertThat(held.isAlive()).isFalse();
+    assertThat(held.exitValue()).isEqualTo(TERMINATED);
+  }
+
+  @Test
+  void aWayThatAddsToThePolicyOrUsesAnotherThreadIsStoppedAndNoOtherLaunchIs() throws Exception {
+    EnforcementTest.needAny(layers);
+    Command sleep = desk.sh("exec sleep 600");
+    FencedProcess added =
+        layers.launch(
+            old,
+            sleep,
+            (sandbox, policy, command) -> {
+              layersSandbox.set(sandbox);
+              return sandbox.start(
+                  policy.toBuilder().denyHost("a.test").build(), command.withEnv("A", "b"));
+            });
+    FencedProcess elsewhere =
+        layers.<FencedProcess, Exception>launch(
+            old,
+            sleep,
+            (sandbox, policy, command) -> {
+              FutureTask<FencedProcess> start =
+                  new FutureTask<>(() -> sandbox.start(policy, command));
+              new Thread(start).start();
+              return start.get();
+            });
+    FencedProcess unlayered = layersSandbox.get().start(old, sleep);
+
+    write(desk.machineFile, json("'denyHosts': ['b.test']"));
+    assertThat(layers.reload()).containsExactlyInAnyOrder(added.plan(), elsewhere.plan());
+    assertThat(List.of(added, elsewhere)).noneMatch(Process::isAlive);
+    assertThat(unlayered.isAlive()).isTrue();
+  }
+
+  @Test
+  void aNewFileInASubfolderOutdatesNoLaunch() throws Exception {
+    FencedProcess held = sleeper(old);
+    write(desk.project.resolve("sub/.fence.json"), "{");
+    assertThat(layers.reload()).isEmpty();
+    assertThat(held.isAlive()).isTrue();
   }
 
   @Test

@@ -7,6 +7,7 @@ import dev.fence4j.Command;
 import dev.fence4j.Policy;
 import java.io.IOException;
 import java.io.InputStream;
+import java.lang.ProcessBuilder.Redirect;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -34,6 +35,18 @@ final class Desk implements AutoCloseable {
       assertThat(present).as("Required: %s", what).isTrue();
     }
     assumeTrue(present, what);
+  }
+
+  /** Runs a script unfenced in the project, with the fake home, and gives its status. */
+  int outside(String script) throws IOException, InterruptedException {
+    ProcessBuilder shell = new ProcessBuilder("/bin/sh", "-c", script).directory(project.toFile());
+    shell.environment().clear();
+    shell.environment().putAll(environment);
+    return shell.redirectOutput(Redirect.DISCARD).redirectError(Redirect.DISCARD).start().waitFor();
+  }
+
+  static void needUnicode() {
+    need("UTF-8".equals(System.getProperty("sun.jnu.encoding")), "The locale is not UTF-8");
   }
 
   static String resource(String name) throws IOException {

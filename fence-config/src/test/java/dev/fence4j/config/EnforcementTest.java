@@ -69,6 +69,10 @@ class EnforcementTest {
   }
 
   private Layers.Builder on(String backend) {
+    return on(backend, desk);
+  }
+
+  static Layers.Builder on(String backend, Desk desk) {
     return switch (backend) {
       case "srt" -> {
         Path srt =
@@ -214,14 +218,13 @@ class EnforcementTest {
     }
   }
 
-  @ParameterizedTest
-  @ValueSource(strings = {"bubblewrap", "landlock"})
+  @Test
   @EnabledOnOs(OS.LINUX)
-  void aChildThatRewritesTheProjectFileGainsNothing(String backend) throws Exception {
+  void aChildThatRewritesTheProjectFileUnderLandlockGainsNothing() throws Exception {
     Path cache = Files.createDirectory(desk.root.resolve("cache"));
     Path outside = Files.createDirectory(desk.root.resolve("outside"));
     Policy host = Policy.builder().allowWrite(desk.project).build();
-    try (Layers layers = on(backend).build()) {
+    try (Layers layers = on("landlock").build()) {
       needAny(layers);
       write(desk.projectFile, json("'allowWrite': ['../cache']"));
       layers.approve(layers.projectFiles(desk.project).get(0));
@@ -235,7 +238,9 @@ class EnforcementTest {
       assertThat(desk.project.resolve("ran")).exists();
       assertThat(cache.resolve("second")).doesNotExist();
       assertThat(outside).isEmptyDirectory();
-      assertThat(desk.notices).singleElement().asString().contains("allowWrite " + outside);
+      assertThat(desk.notices)
+          .anyMatch(notice -> notice.contains("allowWrite " + outside))
+          .anyMatch(notice -> notice.contains("can change \"" + desk.projectFile));
 
       layers.approve(layers.projectFiles(desk.project).get(0));
       run(layers, host, escape);

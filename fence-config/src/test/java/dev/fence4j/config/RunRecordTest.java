@@ -12,10 +12,12 @@ import dev.fence4j.Plan;
 import dev.fence4j.Policy;
 import dev.fence4j.testkit.FakeFence;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
@@ -226,5 +228,25 @@ class RunRecordTest {
             .replace("\"exitCode\": 2,", ""));
     assertThatThrownBy(() -> RunRecord.read(file))
         .hasMessageContainingAll("exitCode: missing", "refusals[0].source: unknown source");
+  }
+
+  @Test
+  void theTextOfAStoredRecordIsItsToStringOrNothing() throws IOException {
+    String whole = Desk.resource("/v1/record.json");
+    List<String> lines = new ArrayList<>();
+    RunRecord.readText(Desk.write(file, whole), lines::add);
+    assertThat(lines).isEqualTo(fixture().toString().lines().toList());
+
+    lines.clear();
+    Desk.write(file, whole.replace("\"proxy\"", "\"prox\""));
+    assertThatThrownBy(() -> RunRecord.readText(file, lines::add))
+        .hasMessageContaining("refusals[1].source");
+    Desk.write(file, whole.substring(0, whole.length() - 9));
+    assertThatThrownBy(() -> RunRecord.readText(file, lines::add))
+        .hasMessageContaining("ends too soon");
+    Files.write(file, whole.replace("motd", "café").getBytes(StandardCharsets.ISO_8859_1));
+    assertThatThrownBy(() -> RunRecord.readText(file, lines::add))
+        .hasMessageContaining("not valid UTF-8");
+    assertThat(lines).isEmpty();
   }
 }

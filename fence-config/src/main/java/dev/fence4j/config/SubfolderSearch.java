@@ -1,0 +1,134 @@
+package dev.fence4j.config;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
+import java.io.IOException;
+import java.nio.file.DirectoryIteratorException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.util.ArrayDeque;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+
+/**
+ * Finds the project files beneath some folders, in a time that does not grow with the tree: among
+ * the first entries, in git's index, and among those that earlier launches noted. A child can
+ * defeat the first two, by making many files and rewriting the index, and cannot change the notes.
+ */
+final class SubfolderSearch {
+  /** How many entries are looked at, nearest first. */
+  static final int ENTRIES = 1_000;
+
+  private static final Set<Path> SKIPPED = Set.of(Path.of(".git"), Path.of("node_modules"));
+  private static final Path NAME = Path.of(ProjectFile.NAME);
+
+  /** Holds a file for each project file, with its path, so that no two writers share one. */
+  private final Path notes;
+
+  private final GitIndex index = new GitIndex(ProjectFile.NAME);
+
+  SubfolderSearch(Path notes) {
+    this.notes = notes;
+  }
+
+  /** Plain files on their real paths. The oldest is first, and no child can backdate a ctime. */
+  List<Path> filesIn(List<Path> folders) {
+    if (folders.isEmpty()) {
+      return List.of();
+    }
+    Set<Path> candidates = new HashSet<>();
+    addNoted(candidates);
+    addNearest(folders, candidates);
+    folders.forEach(folder -> candidates.addAll(index.filesOfRepositoryAt(folder)));
+
+    Map<Path, FileTime> found = new TreeMap<>();
+    for (Path file : candidates) {
+      try {
+        if (folders.stream().anyMatch(file::startsWith)
+            && Files.isRegularFile(file, NOFOLLOW_LINKS)
+            && file.toRealPath().equals(file)) {
+          found.put(file, (FileTime) Files.getAttribute(file, "unix:ctime", NOFOLLOW_LINKS));
+        }
+      } catch (IOException gone) {
+        // There is nothing to protect.
+      }
+    }
+    return found.entrySet().stream()
+        .sorted(Map.Entry.comparingByValue())
+        .map(Map.Entry::getKey)
+        .toList();
+  }
+
+  private static void addNearest(List<Path> roots, Set<Path> files) {
+    Deque<Path> folders = new ArrayDeque<>(roots);
+    // A grant may be a pipe, and opening one would never return.
+    folders.removeIf(root -> !Files.isDirectory(root));
+    int seen = 0;
+    while (seen < ENTRIES && !folders.isEmpty()) {
+      try (DirectoryStream<Path> entries = Files.newDirectoryStream(folders.remove())) {
+        for (Path entry : entries) {
+          if (entry.endsWith(NAME)) {
+            files.add(entry);
+          } else if (!SKIPPED.contains(entry.getFileName())
+              && Files.isDirectory(entry, NOFOLLOW_LINKS)) {
+            folders.add(entry);
+          }
+          if (++seen == ENTRIES) {
+            break;
+          }
+        }
+      } catch (IOException | DirectoryIteratorException goneOrLocked) {
+        // The other folders may still hold some.
+      }
+    }
+  }
+
+  private void addNoted(Set<Path> files) {
+    if (!Files.isDirectory(notes)) {
+      return;
+    }
+    try (DirectoryStream<Path> all = Files.newDirectoryStream(notes, "*.path")) {
+      for (Path note : all) {
+        try {
+          Path file = Path.of(Files.readString(note));
+          if (Files.notExists(file, NOFOLLOW_LINKS)) {
+            Files.delete(note);
+          } else if (file.endsWith(NAME)) {
+            files.add(file);
+          }
+        } catch (IOException | InvalidPathException goneOrBeyondThisLocale) {
+          // The other notes still count.
+        }
+      }
+    } catch (IOException | DirectoryIteratorException unreadable) {
+      // The other two searches remain.
+    }
+  }
+
+  /** Notes files for the launches to come, however the tree has grown by then. */
+  void remember(Collection<Path> files) {
+    try {
+      for (Path file : files) {
+        String name = MachineFolder.nameFor(file) + ".path";
+        if (!Files.exists(notes.resolve(name))) {
+          AtomicFile.write(
+              MachineFolder.create(notes).resolve(name),
+              out -> out.write(file.toString().getBytes(UTF_8)),
+              Limits.SETTINGS,
+              AtomicFile.PRIVATE);
+        }
+      }
+    } catch (IOException noHomeToWrite) {
+      // A service or a container may have none, and the other two searches remain.
+    }
+  }
+}

@@ -1,0 +1,246 @@
+package dev.fence4j.config;
+
+import static dev.fence4j.config.Desk.json;
+import static dev.fence4j.config.Desk.write;
+import static dev.fence4j.config.EnforcementTest.needAny;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.fence4j.Command;
+import dev.fence4j.FencedProcess;
+import dev.fence4j.Outcome;
+import dev.fence4j.PathRule;
+import dev.fence4j.Policy;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What a child can do to the project files that later launches read, judged afterwards. */
+@Timeout(300)
+class ProjectDeniesTest {
+  private static final String DENIES = json("'denyHosts': ['a.test']");
+
+  @AutoClose private final Desk desk = new Desk();
+  private final Policy plain = Policy.builder().allowWrite(desk.project).build();
+  private final Policy workspace = Policy.builder().workspace(desk.project).build();
+
+  ProjectDeniesTest() throws IOException {}
+
+  private Layers nesting() throws IOException {
+    Layers layers = desk.layers().backend(OS.MAC.isCurrentOs() ? "seatbelt" : "bubblewrap").build();
+    needAny(layers);
+    return layers;
+  }
+
+  private Path place(String folder) {
+    return desk.project.resolve(folder).resolve(ProjectFile.NAME);
+  }
+
+  /** More entries at the top than the walk looks at. */
+  private void crowd() throws IOException {
+    for (int i = 0; i < SubfolderSearch.ENTRIES; i++) {
+      Files.createFile(desk.project.resolve("f" + i));
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void noNewFileAppearsWhereTheSameLaunchWouldReadIt(boolean isWorkspace) throws Exception {
+    Path directory = write(desk.project.resolve("a/b/source"), "").getParent();
+    Policy policy = isWorkspace ? workspace : plain;
+    Command plant =
+        desk.sh(
+                "for f in . .. ../..; do rm -rf $f/.fence.json; echo { > $f/.fence.json;"
+                    + " echo { > $f/control; done; echo ran")
+            .withDirectory(directory);
+    try (Layers layers = nesting()) {
+      layers.run(policy, plant);
+      for (String folder : List.of("", "a", "a/b")) {
+        assertThat(place(folder).resolveSibling("control")).hasContent("{");
+        assertThat(place(folder)).doesNotExist();
+      }
+      assertThat(layers.run(policy, plant).stdout()).isEqualTo("ran\n");
+    }
+  }
+
+  @ParameterizedTest
+  @MethodSource("dev.fence4j.config.EnforcementTest#nestingBackends")
+  void existingFilesStayAsTheyAreAndOddOnesRefuseNothing(String backend) throws Exception {
+    String wide = json("'allowHosts': ['a.test']");
+    write(desk.projectFile, wide);
+    List<Path> below = List.of(place("sub/deep"), place("app/[id], \"x\" *"));
+    for (Path file : below) {
+      write(file, DENIES);
+    }
+    for (String odd : List.of("broken", "cr\r", "space /x")) {
+      write(place(odd), "{");
+    }
+    Files.createSymbolicLink(
+        Files.createDirectory(desk.project.resolve("linked")).resolve(ProjectFile.NAME), desk.home);
+    desk.outside("d=$(printf 'caf\\351'); mkdir $d && echo { > $d/.fence.json");
+    try (Layers layers = EnforcementTest.on(backend, desk).build()) {
+      needAny(layers);
+      layers.approve(layers.projectFiles(desk.project).get(0));
+      Outcome outcome =
+          layers.run(
+              plain,
+              desk.sh(
+                  "for f in . sub/deep app/*; do echo { > \"$f/.fence.json\";"
+                      + " rm -f \"$f/.fence.json\"; done; mv sub/deep moved; mv sub moved2;"
+                      + " echo ok > sub/deep/control"));
+      assertThat(desk.project.resolve("sub/deep/control")).as(outcome.stderr()).hasContent("ok");
+      assertThat(below).allSatisfy(file -> assertThat(file).hasContent(DENIES));
+      assertThat(desk.projectFile).hasContent(wide);
+      assertThat(desk.notices).singleElement().asString().contains("This launch can change");
+    }
+  }
+
+  @Test
+  void aFileThatALaunchHasReadStaysProtectedHoweverTheTreeGrows() throws Exception {
+    crowd();
+    Path used = write(place("a/used"), DENIES);
+    Path unknown = write(place("a/unknown"), DENIES);
+    try (Layers layers = nesting()) {
+      layers.run(Policy.builder().build(), desk.sh("true").withDirectory(used.getParent()));
+    }
+    try (Layers layers = nesting()) {
+      layers.run(workspace, desk.sh("rm a/*/.fence.json"));
+      assertThat(used).hasContent(DENIES);
+      assertThat(unknown).as("The stated limit, and this test's control").doesNotExist();
+
+      Files.delete(used);
+      layers.run(workspace, desk.sh("true"));
+      assertThat(desk.machineFile.resolveSibling("projects")).isEmptyDirectory();
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "'', --index-version 2",
+    "'', --skip-worktree f1",
+    "'', --index-version 4",
+    "'', --split-index",
+    "--object-format=sha256, --index-version 2",
+    "--object-format=sha256, --index-version 4"
+  })
+  void gitsIndexNamesThoseThatTheWalkDoesNotReach(String init, String format) throws Exception {
+    Desk.need(desk.outside("git init -q " + init) == 0, "This fails here: git init " + init);
+    List<Path> tracked = List.of(place("a/" + "long".repeat(50)), place("b/c"), place("b/cd"));
+    for (Path file : tracked) {
+      write(file, DENIES);
+    }
+    write(desk.project.resolve("b/c/not.fence.json"), "");
+    write(desk.project.resolve("f1"), "");
+    assertThat(desk.outside("git add -A && git update-index " + format)).isZero();
+    GitIndex index = new GitIndex(ProjectFile.NAME);
+    assertThat(index.filesOfRepositoryAt(desk.project.resolve("b"))).hasSameElementsAs(tracked);
+
+    Path later = write(place("z"), DENIES);
+    assertThat(desk.outside("git add -A")).isZero();
+    assertThat(index.filesOfRepositoryAt(desk.project)).contains(later);
+
+    String commit = "git -c user.name=T -c user.email=t@example.org commit -qm one";
+    assertThat(desk.outside(commit + " && git worktree add -q ../linked")).isZero();
+    assertThat(index.filesOfRepositoryAt(desk.root.resolve("linked")))
+        .contains(desk.root.resolve("linked/z/.fence.json"));
+  }
+
+  @Test
+  void aTrackedFileIsProtectedInABigTreeAndADamagedIndexRefusesNothing() throws Exception {
+    Desk.need(desk.outside("git init -q") == 0, "This fails here: git init");
+    Path tracked = write(place("a/b"), DENIES);
+    assertThat(desk.outside("git add -A")).isZero();
+    crowd();
+    try (Layers layers = nesting()) {
+      layers.run(workspace, desk.sh("rm -rf a f1"));
+    }
+    assertThat(desk.project.resolve("f1")).doesNotExist();
+    assertThat(tracked).hasContent(DENIES);
+
+    Path index = desk.project.resolve(".git/index");
+    byte[] whole = Files.readAllBytes(index);
+    Random random = new Random(1);
+    for (int i = 0; i < 300; i++) {
+      byte[] damaged = Arrays.copyOf(whole, 1 + random.nextInt(whole.length));
+      damaged[7 % damaged.length] = (byte) (2 + random.nextInt(3));
+      damaged[random.nextInt(damaged.length)] = (byte) random.nextInt();
+      Files.write(index, damaged);
+      assertThat(new GitIndex(ProjectFile.NAME).filesOfRepositoryAt(desk.project))
+          .hasSizeLessThan(2);
+    }
+  }
+
+  @Test
+  void aFloodOfNewFilesNeitherRefusesTheNextLaunchNorCrowdsOutAnOldOne() throws Exception {
+    Path old = write(place("z"), DENIES);
+    try (Layers layers = nesting()) {
+      layers.run(
+          workspace,
+          desk.sh("mkdir $(seq 150); for i in $(seq 150); do echo { > $i/.fence.json; done"));
+      assertThat(place("150")).exists();
+      List<PathRule> rules = layers.plan(workspace, desk.sh("true")).plan().rules();
+      assertThat(rules)
+          .filteredOn(rule -> rule.reason().equals(ProjectDenies.REASON))
+          .map(PathRule::path)
+          .hasSize(ProjectDenies.MOUNTS / 2)
+          .contains(old);
+      assertThat(layers.run(workspace, desk.sh("rm z/.fence.json; echo ran")).stdout())
+          .isEqualTo("ran\n");
+      assertThat(old).exists();
+      assertThat(desk.notices).singleElement().asString().contains("too many");
+    }
+  }
+
+  @Test
+  void anEmptyFolderStaysEmptyForTheToolThatFillsIt() throws Exception {
+    try (Layers layers = nesting()) {
+      assertThat(layers.run(plain, desk.sh("ls -A; echo end")).stdout()).isEqualTo("end\n");
+    }
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void aLiveLaunchsPlaceholderIsPassedOverUnlessAFileWasPutInIt() throws Exception {
+    write(desk.project.resolve("source"), "");
+    try (Layers layers = nesting()) {
+      FencedProcess live = layers.start(plain, desk.sh("exec sleep 600"));
+      assertThat(desk.projectFile).isDirectory();
+      assertThat(layers.run(plain, desk.sh("echo ran")).stdout()).isEqualTo("ran\n");
+      assertThat(layers.projectFiles(desk.project)).isEmpty();
+      assertThat(layers.reload()).isEmpty();
+      assertThat(live.isAlive()).isTrue();
+
+      write(desk.projectFile.resolve("copied.json"), DENIES);
+      assertThatThrownBy(() -> layers.run(plain, desk.sh("true")))
+          .isInstanceOf(ConfigException.class)
+          .hasMessageContaining("a folder");
+    }
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void aBackendThatCannotProtectThemStillRunsAndSaysSo() throws Exception {
+    Path file = write(place("sub"), DENIES);
+    try (Layers layers = desk.layers().backend("landlock").build()) {
+      needAny(layers);
+      assertThat(layers.run(plain, desk.sh("echo ran")).stdout()).isEqualTo("ran\n");
+      assertThat(desk.notices).singleElement().asString().contains("can change \"" + file);
+      try (Stream<Path> entries = Files.list(desk.project)) {
+        assertThat(entries).containsExactly(file.getParent());
+      }
+    }
+  }
+}
