@@ -18,6 +18,7 @@ enum Baseline {
   DEVICES,
   TERMINAL,
   KEYCHAIN,
+  TRUST_SERVICE,
   OPEN_NETWORK,
   LAST;
 

@@ -15,7 +15,7 @@ final class Disclosure {
   private Disclosure() {}
 
   static void addTo(Wrapping.Builder plan, WrapRequest request, Options options, Profile profile) {
-    addPaths(plan, request);
+    addPaths(plan, request, options);
     if (options.keychain()) {
       plan.warning("The keychain is open: the child can ask for this user's stored passwords.");
     }
@@ -29,8 +29,15 @@ final class Disclosure {
       plan.warning(
           "The listed loopback ports " + ports + " are open at every address of this Mac.");
     }
-    if (request.terminal()) {
-      plan.warning("With a terminal, the child can also write to this user's other terminals.");
+    if (NetworkSection.hasTrustService(request, options)) {
+      plan.warning(
+          "The trust service is open: it fetches the URLs in a certificate, so the child can send"
+              + " data to any host, past the proxy.");
+    } else if (NetworkSection.listsHosts(request)) {
+      plan.warning(
+          "The trust service is closed, so TLS fails in programs built with Go before 1.27, and in"
+              + " pip from 24.2 unless PIP_USE_DEPRECATED is legacy-certs. To open it, use"
+              + " Seatbelt.builder().allowTrustService(), or the runner's --trust-service.");
     }
     for (RegexRule regex : options.regexes()) {
       String kind = regex.kind().name().toLowerCase(Locale.ROOT).replace('_', ' ');
@@ -48,13 +55,10 @@ final class Disclosure {
     }
   }
 
-  private static void addPaths(Wrapping.Builder plan, WrapRequest request) {
+  private static void addPaths(Wrapping.Builder plan, WrapRequest request, Options options) {
     List<Rule> rules = new ArrayList<>(Baseline.DEVICES.rules());
     if (FileSection.confinesReads(request.files())) {
-      rules.addAll(Baseline.CONFINED.rules());
-    }
-    if (request.terminal()) {
-      rules.addAll(Baseline.TERMINAL.rules());
+      rules.addAll(Xcode.confinedReads(request, options));
     }
     for (Rule rule : rules) {
       boolean writes = rule.operations().stream().anyMatch(name -> name.startsWith("file-write"));

@@ -40,6 +40,7 @@ final class FileSection {
   private final FileRules files;
   private final Options options;
   private final List<Path> programs;
+  private final List<Rule> system;
   private final Map<Path, Access> regions = new LinkedHashMap<>();
   private final List<Rule> rules = new ArrayList<>();
 
@@ -51,6 +52,7 @@ final class FileSection {
     this.options = options;
     this.programs = programs;
     files = request.files();
+    system = confinesReads(files) ? Xcode.confinedReads(request, options) : List.of();
     files.regions().forEach(region -> regions.put(region.path(), region.access()));
     generated.forEach(path -> regions.put(path, Access.READ));
   }
@@ -96,7 +98,6 @@ final class FileSection {
    * they open nothing which the policy closes. The policy's own grants follow.
    */
   private void addExtras() {
-    List<Rule> system = confinesReads(files) ? Baseline.CONFINED.rules() : List.of();
     List<Filter> reads = options.regexFilters(ALLOW_READ, ALLOW_WRITE);
     List<Filter> writes = options.regexFilters(ALLOW_WRITE);
     rules.addAll(system);
@@ -197,7 +198,7 @@ final class FileSection {
     ends.add(request.directory());
     ends.addAll(files.links().keySet());
     if (confinesReads(files)) {
-      paths(Baseline.CONFINED.rules()).forEach(folder -> addParents(folder, steps));
+      paths(system).forEach(folder -> addParents(folder, steps));
       options.regexes().stream()
           .filter(regex -> regex.kind().isGrant())
           .forEach(regex -> ends.add(regex.folder()));

@@ -17,6 +17,7 @@ sealed interface Filter {
   enum Kind {
     LITERAL,
     SUBPATH,
+    EXTENSION,
     GLOBAL_NAME,
     SYSCTL_NAME,
     SYSCTL_NAME_PREFIX,
@@ -40,6 +41,10 @@ sealed interface Filter {
   record Text(Kind kind, String value) implements Filter {
     @Override
     public boolean matches(String target) {
+      if (kind == Kind.EXTENSION) {
+        // The log does not say which ones a process holds.
+        return true;
+      }
       int length = value.length();
       if (!target.regionMatches(true, 0, value, 0, length)) {
         return false;

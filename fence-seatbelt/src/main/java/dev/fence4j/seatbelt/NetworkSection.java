@@ -45,6 +45,9 @@ final class NetworkSection {
     } else if (hasLocalServers(request, options)) {
       rules.add(Rule.allow("Reach any port of this Mac.", anyPort(REMOTE, false), OUTBOUND));
     }
+    if (request.openNetwork() || hasTrustService(request, options)) {
+      rules.addAll(Baseline.TRUST_SERVICE.rules());
+    }
     rules.add(Rule.allow("The proxy.", ports(proxyPort(request).stream(), false), OUTBOUND));
     rules.add(Rule.allow("Listed ports.", ports(directPorts(request).stream(), true), OUTBOUND));
     return rules;
@@ -53,6 +56,17 @@ final class NetworkSection {
   /** The option gives way to a policy that requires a closed network, as the trial's does. */
   static boolean hasLocalServers(WrapRequest request, Options options) {
     return options.localServers() && !request.required().contains(Guarantee.NETWORK_CLOSED);
+  }
+
+  /** With no host to reach there is no certificate to verify, and the service is only a way out. */
+  static boolean hasTrustService(WrapRequest request, Options options) {
+    return options.trustService()
+        && listsHosts(request)
+        && !request.required().contains(Guarantee.NETWORK_CLOSED);
+  }
+
+  static boolean listsHosts(WrapRequest request) {
+    return !request.openNetwork() && !request.hostRules().allowed().isEmpty();
   }
 
   /** Zero in a plan, which starts no proxy. */

@@ -27,23 +27,12 @@ final class Printer {
     for (Rule rule : rules) {
       if (!rule.isVoid()) {
         text.append("\n; ").append(rule.reason()).append('\n');
-        text.append(printer.guarded(rule)).append('\n');
+        text.append(printer.rule(rule)).append('\n');
       }
     }
     Map<String, String> parameters = new LinkedHashMap<>();
     printer.parameterNames.forEach((value, name) -> parameters.put(name, value));
     return new Profile(text.toString(), parameters);
-  }
-
-  /** One unknown name fails a whole profile, and not every release names every ioctl. */
-  private String guarded(Rule rule) {
-    for (Filter filter : rule.filters().orElse(List.of())) {
-      if (filter instanceof Filter.Constant constant
-          && constant.keyword().equals("ioctl-command")) {
-        return "(if (defined? '" + constant.symbols().get(0) + ") " + rule(rule) + ")";
-      }
-    }
-    return rule(rule);
   }
 
   private String rule(Rule rule) {

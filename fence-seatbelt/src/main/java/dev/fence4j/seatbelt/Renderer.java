@@ -80,6 +80,8 @@ final class Renderer {
     environment.computeIfPresent("PATH", (name, searchPath) -> mktemp.addTo(searchPath));
     // zsh keeps here-documents in /tmp, whatever TMPDIR says.
     environment.putIfAbsent("TMPPREFIX", request.temporaryFolder().resolve("zsh").toString());
+    // Likewise xcrun, behind Apple's git and make, with its cache in the user's temporary folder.
+    environment.putIfAbsent("xcrun_db", request.temporaryFolder().resolve("xcrun_db").toString());
     if (request.openNetwork()) {
       return environment;
     }
@@ -91,8 +93,11 @@ final class Renderer {
     NetworkSection.proxyPort(request)
         .ifPresent(
             port -> {
-              // Go would ask the trust service, which is closed. ssh obeys no proxy variable.
-              environment.putIfAbsent("SSL_CERT_FILE", "/etc/ssl/cert.pem");
+              if (!NetworkSection.hasTrustService(request, options)) {
+                // From 1.27 this keeps Go from asking that service.
+                environment.putIfAbsent("SSL_CERT_FILE", "/etc/ssl/cert.pem");
+              }
+              // ssh obeys no proxy variable.
               environment.putIfAbsent(
                   "GIT_SSH_COMMAND",
                   "ssh -o 'ProxyCommand=/usr/bin/nc -X connect -x 127.0.0.1:" + port + " %h %p'");

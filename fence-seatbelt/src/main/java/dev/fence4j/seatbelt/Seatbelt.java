@@ -9,6 +9,7 @@ import dev.fence4j.spi.Fence;
 import dev.fence4j.spi.Mechanism;
 import dev.fence4j.spi.WrapRequest;
 import dev.fence4j.spi.Wrapping;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -49,11 +50,17 @@ public final class Seatbelt implements Fence {
   }
 
   private Seatbelt(Builder builder) {
-    options = new Options(builder.keychain, builder.localServers, List.copyOf(builder.regexes));
+    options =
+        new Options(
+            builder.keychain,
+            builder.localServers,
+            builder.trustService,
+            List.copyOf(builder.regexes),
+            builder.xcodeLink);
     programs = builder.programs;
   }
 
-  /** Starts from the default options: no keychain, no local servers and no regex. */
+  /** Starts from the default options: no keychain, local servers, trust service or regex. */
   public static Builder builder() {
     return new Builder();
   }
@@ -88,8 +95,8 @@ public final class Seatbelt implements Fence {
     return Optional.ofNullable(
         switch (gap.name()) {
           case "own-servers", "own-udp" ->
-              "Seatbelt.builder().allowLocalServers() gives that, and opens every port of this"
-                  + " Mac.";
+              "Seatbelt.builder().allowLocalServers(), or the runner's --local-servers, gives that,"
+                  + " and opens every port of this Mac.";
           case "own-unix-sockets" -> "On Seatbelt the child's sockets work only under TMPDIR.";
           case "tree-ends" -> "On Seatbelt a process that leaves its group outlives the launch.";
           case "host-environment-hidden" ->
@@ -99,8 +106,9 @@ public final class Seatbelt implements Fence {
   }
 
   /**
-   * The profile for a launch. A pure function of the request and this backend's options, on any
-   * operating system. A plan shows the same text, as the file {@code profile.sb}.
+   * The profile for a launch. It depends only on the request, this backend's options and the
+   * selected Xcode, on any operating system. A plan shows the same text, as the file {@code
+   * profile.sb}.
    *
    * @throws FenceException if Seatbelt would take the request to mean something else
    */
@@ -145,6 +153,8 @@ public final class Seatbelt implements Fence {
     private final List<RegexRule> regexes = new ArrayList<>();
     private boolean keychain;
     private boolean localServers;
+    private boolean trustService;
+    private Path xcodeLink = Xcode.LINK;
     private Programs programs = Programs.SYSTEM;
 
     private Builder() {}
@@ -161,6 +171,17 @@ public final class Seatbelt implements Fence {
      */
     public Builder allowLocalServers() {
       localServers = true;
+      return this;
+    }
+
+    /**
+     * Lets the child verify certificates through the system, as pip from 24.2 and programs built
+     * with Go before 1.27 must. The service fetches the URLs that a certificate names, so data can
+     * leave past the proxy. It has no effect on a policy that requires {@link
+     * Guarantee#NETWORK_CLOSED} or lists no host.
+     */
+    public Builder allowTrustService() {
+      trustService = true;
       return this;
     }
 
@@ -186,6 +207,11 @@ public final class Seatbelt implements Fence {
 
     private Builder add(Kind kind, String regex) {
       regexes.add(new RegexRule(kind, regex));
+      return this;
+    }
+
+    Builder xcodeLink(Path standIn) {
+      xcodeLink = standIn;
       return this;
     }
 

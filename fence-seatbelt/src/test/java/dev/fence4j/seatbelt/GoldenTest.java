@@ -53,9 +53,13 @@ class GoldenTest {
     request.put("terminal", confined);
     request.put("folder", LAUNCH);
     request.put("temporaryFolder", LAUNCH.resolve("tmp"));
-    Seatbelt.Builder backend = Seatbelt.builder();
+    Seatbelt.Builder backend = Seatbelt.builder().xcodeLink(Path.of("/no/such/link"));
     if (confined) {
-      backend.allowKeychain().allowLocalServers().denyReadMatching("^/Users/ann/app/.*\\.pem$");
+      backend
+          .allowKeychain()
+          .allowLocalServers()
+          .allowTrustService()
+          .denyReadMatching("^/Users/ann/app/.*\\.pem$");
     }
     Profile profile = backend.build().render(Requests.answering(WrapRequest.class, null, request));
 

@@ -78,4 +78,21 @@ class OnAMacTest {
     assertThat(run(Seatbelt.builder(), Policy.builder(), "/usr/bin/perl", "-e", servers).exitCode())
         .isNotZero();
   }
+
+  @Test
+  void applesToolsPoolsAndNewTerminalsWorkWithConfinedReads() throws Exception {
+    String script =
+        """
+        import concurrent.futures, os, subprocess
+        main, child = os.openpty()
+        os.write(child, b"x")
+        assert os.read(main, 1) == b"x"
+        concurrent.futures.ProcessPoolExecutor(1).shutdown()
+        subprocess.run(["/usr/bin/git", "--version"], check=True)
+        """;
+    Policy.Builder policy = Policy.builder().confineReads().allowRead(folder.toRealPath());
+    Outcome outcome = run(Seatbelt.builder(), policy, "/usr/bin/python3", "-c", script);
+    assertThat(outcome.exitCode()).as(outcome.stderr()).isZero();
+    assertThat(outcome.stderr()).doesNotContain("xcrun_db");
+  }
 }

@@ -20,6 +20,7 @@ import org.junit.platform.engine.TestExecutionResult;
 import org.junit.platform.launcher.PostDiscoveryFilter;
 import org.junit.platform.testkit.engine.EngineTestKit;
 import org.junit.platform.testkit.engine.Events;
+import org.opentest4j.TestAbortedException;
 
 /** Plumbing only: those of the contract's cases that need no enforcement, on the stand-ins. */
 @EnabledOnOs(value = OS.LINUX, disabledReason = "The stand-ins are for Linux")
@@ -70,6 +71,9 @@ class PlumbingContractTest {
                 event.getTestDescriptor().getLegacyReportingName(),
                 () -> {
                   var thrown = event.getRequiredPayload(TestExecutionResult.class).getThrowable();
+                  if (thrown.orElse(null) instanceof TestAbortedException lacking) {
+                    throw lacking;
+                  }
                   if (thrown.isPresent()) {
                     throw new AssertionError(
                         event.getTestDescriptor().getUniqueId().toString(), thrown.get());

@@ -31,6 +31,11 @@ class ProfileTest {
   private static final String WRITE = "file-write-data";
   private static final String UNLINK = "file-write-unlink";
 
+  /** As sys/ttycom.h makes them: a direction, the argument's size, the group t and a number. */
+  private static final long TIOCSETA = 0x80000000L | 72 << 16 | 't' << 8 | 20;
+
+  private static final long TIOCSTI = 0x80000000L | 1 << 16 | 't' << 8 | 114;
+
   private static Requests requests;
 
   @BeforeAll
@@ -74,6 +79,8 @@ class ProfileTest {
           network-outbound, remote unix-socket, LAUNCH/tmp/a/socket, closed listed servers open
           network-bind, local unix-socket, LAUNCH/tmp/socket, closed listed servers open
           mach-lookup, global-name, com.apple.trustd.agent, open
+          mach-lookup, global-name, com.apple.SystemConfiguration.DNSConfiguration, open
+          mach-lookup, global-name, com.apple.SystemConfiguration.configd, closed listed servers open
           """)
   void theNetwork(String operation, String fact, String value, String allowedBy) throws Exception {
     Path work = requests.folder("work");
@@ -145,6 +152,9 @@ class ProfileTest {
     "process-info-pidinfo, target, self, true",
     "sysctl-read, sysctl-name, kern.procargs2, false",
     "sysctl-read, sysctl-name, hw.ncpu, true",
+    "sysctl-read, sysctl-name, kern.proc.all, true",
+    "sysctl-read, sysctl-name, kern.sysv.semmni, true",
+    "sysctl-write, sysctl-name, kern.sysv.semmni, false",
     "system-fcntl, fcntl-command, 110, false",
     "file-write-data, path, /dev/null, true",
     "file-write-mode, path, /dev/null, false",
@@ -161,11 +171,81 @@ class ProfileTest {
         Requests.answering(
             WrapRequest.class, requests.of(Policy.builder()), Map.of("terminal", true));
     Evaluator profile = Requests.read(new Seatbelt().render(request));
-    for (String command : List.of("TIOCSETA", "TIOCSTI")) {
+    for (long command : List.of(TIOCSETA, TIOCSTI)) {
       Access ioctl =
-          new Access("file-ioctl", Map.of("path", "/dev/ttys003", "ioctl-command", command));
-      assertThat(profile.allows(ioctl)).isEqualTo(command.equals("TIOCSETA"));
+          new Access("file-ioctl", Map.of("path", "/dev/ttys003", "ioctl-command", "" + command));
+      assertThat(profile.allows(ioctl)).isEqualTo(command == TIOCSETA);
     }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void anyLaunchOpensNewTerminalsAndWritesToNoOther(boolean terminal) throws Exception {
+    WrapRequest request =
+        Requests.answering(
+            WrapRequest.class,
+            requests.of(Policy.builder().confineReads()),
+            Map.of("terminal", terminal));
+    Evaluator profile = Requests.read(new Seatbelt().render(request));
+    Map<String, String> own = Map.of("path", "/dev/ttys009", "extension", "com.apple.sandbox.pty");
+    assertThat(profile.allows(new Access("pseudo-tty", Map.of()))).isTrue();
+    for (String operation : List.of(READ, WRITE, "file-ioctl")) {
+      assertThat(profile.allows(file(operation, "/dev/ptmx"))).isTrue();
+      assertThat(profile.allows(new Access(operation, own))).isTrue();
+      assertThat(profile.allows(file(operation, "/dev/ttys003")))
+          .isEqualTo(terminal && operation.equals("file-ioctl"));
+    }
+  }
+
+  @Test
+  void theTrustServiceOpensOnlyByItsOptionForAHostListAndThePlanSaysWhich() throws Exception {
+    Access trust = Access.of("mach-lookup", "global-name", "com.apple.trustd.agent");
+    Seatbelt.Builder open = Seatbelt.builder().allowTrustService();
+    Policy.Builder hosts = Policy.builder().allowHost("example.org");
+    assertThat(requests.profile(open, hosts).allows(trust)).isTrue();
+    assertThat(requests.profile(open, Policy.builder()).allows(trust)).isFalse();
+    assertThat(open.build().wrap(requests.of(hosts)).warnings())
+        .anyMatch(warning -> warning.contains("past the proxy"));
+    assertThat(new Seatbelt().wrap(requests.of(hosts)).warnings())
+        .anyMatch(warning -> warning.contains("allowTrustService"));
+    assertThat(new Seatbelt().wrap(requests.of(Policy.builder())).warnings()).isEmpty();
+    assertThat(requests.profile(open, hosts.require(Guarantee.NETWORK_CLOSED)).allows(trust))
+        .isFalse();
+  }
+
+  @Test
+  void confinedReadsShowTheSelectedXcodeAndNoOtherFolder() throws Exception {
+    Path beta = requests.folder("apps/Xcode beta.app");
+    Path other = requests.folder("apps/Other.app");
+    Path developer = requests.folder("apps/Xcode beta.app/Contents/Developer");
+    Path link = Files.createSymbolicLink(requests.root.resolve("selected"), developer);
+    Seatbelt backend = Seatbelt.builder().xcodeLink(link).build();
+    WrapRequest request =
+        requests.of(Policy.builder().confineReads().denyRead(developer.resolve("secret")));
+    Evaluator selected = Requests.read(backend.render(request));
+    assertThat(selected.allows(file(READ, beta + "/Contents/Frameworks/x"))).isTrue();
+    assertThat(selected.allows(file("file-read-metadata", beta.getParent()))).isTrue();
+    assertThat(selected.allows(file(WRITE, developer + "/x"))).isFalse();
+    assertThat(selected.allows(file(READ, developer + "/secret"))).isFalse();
+    assertThat(selected.allows(file(READ, other + "/x"))).isFalse();
+    assertThat(backend.wrap(request).backendRules()).anyMatch(rule -> rule.path().equals(beta));
+
+    Path planted = Files.createSymbolicLink(requests.root.resolve("Planted.app"), requests.home);
+    for (Path named : List.of(other, requests.home, planted)) {
+      Map<String, ?> variable = Map.of("environment", Map.of("DEVELOPER_DIR", named.toString()));
+      Evaluator profile =
+          Requests.read(backend.render(Requests.answering(WrapRequest.class, request, variable)));
+      assertThat(profile.allows(file(READ, named.toRealPath() + "/x")))
+          .isEqualTo(named.equals(other));
+    }
+  }
+
+  @Test
+  void xcrunsCacheIsInTheTemporaryFolder() throws Exception {
+    WrapRequest request = requests.of(Policy.builder());
+    assertThat(new Seatbelt().wrap(request).files())
+        .map(file -> new String(file.content(), request.charset()))
+        .anyMatch(text -> text.contains("xcrun_db=" + request.temporaryFolder() + "/xcrun_db\n"));
   }
 
   @Test

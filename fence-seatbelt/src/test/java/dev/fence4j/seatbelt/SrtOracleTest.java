@@ -181,8 +181,10 @@ class SrtOracleTest {
       input.add(rules);
     }
     Path script = Path.of(getClass().getResource("srt-profiles.mjs").toURI());
+    Path srt = srtPackage();
+    StandIns.needOnPath("node");
     Process node =
-        new ProcessBuilder("node", script.toString(), srtPackage().toString())
+        new ProcessBuilder("node", script.toString(), srt.toString())
             .directory(requests.folder("tree").toFile())
             .redirectError(Redirect.INHERIT)
             .start();

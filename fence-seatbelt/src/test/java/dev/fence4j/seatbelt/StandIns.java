@@ -15,6 +15,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /**
  * Scripts in the place of {@code sandbox-exec} and {@code log}. They test plumbing only: nothing
@@ -57,6 +58,13 @@ final class StandIns implements AutoCloseable {
 
   static void needProgram(String path) {
     need(Files.isExecutable(Path.of(path)), path);
+  }
+
+  static void needOnPath(String name) {
+    need(
+        Stream.of(System.getenv().getOrDefault("PATH", "").split(":"))
+            .anyMatch(folder -> Files.isExecutable(Path.of(folder, name))),
+        name + " on its PATH");
   }
 
   /** Writes one of the files that tell the scripts how to behave. */

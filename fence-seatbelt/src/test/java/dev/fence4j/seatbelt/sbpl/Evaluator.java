@@ -100,11 +100,6 @@ public final class Evaluator {
   }
 
   private void read(List<?> form) {
-    if (form.get(0).equals("if")) {
-      check(form.size() == 3 && form.get(1).equals(List.of("defined?", "'TIOCSTI")), form);
-      read((List<?>) form.get(2));
-      return;
-    }
     check(Set.of("allow", "deny").contains(form.get(0)), form);
     List<String> operations = new ArrayList<>();
     List<String> modifiers = new ArrayList<>();
@@ -136,15 +131,19 @@ public final class Evaluator {
       case "literal", "path" -> fact("path", string(only(rest))::equals);
       case "subpath" -> subpath(string(only(rest)));
       case "regex" -> fact("path", Pattern.compile(string(only(rest))).asPredicate());
-      case "global-name", "sysctl-name", "iokit-registry-entry-class", "iokit-user-client-class" ->
+      case "extension",
+          "global-name",
+          "sysctl-name",
+          "iokit-registry-entry-class",
+          "iokit-user-client-class" ->
           fact(name, string(only(rest))::equals);
       case "sysctl-name-prefix" -> fact("sysctl-name", n -> n.startsWith(string(only(rest))));
-      case "target",
-          "vnode-type",
-          "socket-domain",
-          "socket-protocol",
-          "fcntl-command",
-          "ioctl-command" ->
+      case "ioctl-command" -> {
+        // Not every release has names for these.
+        check(rest.stream().allMatch(command -> command.toString().matches("\\d+")), form);
+        yield fact(name, rest::contains);
+      }
+      case "target", "vnode-type", "socket-domain", "socket-protocol", "fcntl-command" ->
           fact(name, rest::contains);
       case "local", "remote" -> endpoint(name, rest);
       default -> throw new IllegalArgumentException("Unknown filter " + form);

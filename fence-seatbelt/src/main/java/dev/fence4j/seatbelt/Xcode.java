@@ -1,0 +1,45 @@
+package dev.fence4j.seatbelt;
+
+import dev.fence4j.spi.WrapRequest;
+import java.io.IOException;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** Apple's git, make and python3 only start the ones in the selected Xcode. */
+final class Xcode {
+  /** What {@code xcode-select --switch} sets. */
+  static final Path LINK = Path.of("/private/var/db/xcode_select_link");
+
+  private Xcode() {}
+
+  /** The baseline for confined reads, with that Xcode's bundle. */
+  static List<Rule> confinedReads(WrapRequest request, Options options) {
+    String selected =
+        request.environment().getOrDefault("DEVELOPER_DIR", options.xcodeLink().toString());
+    List<Rule> rules = new ArrayList<>(Baseline.CONFINED.rules());
+    rules.add(
+        Rule.allow(
+            "The selected Xcode.",
+            Spellings.filters(bundle(selected).stream().toList(), Filter.Kind.SUBPATH),
+            Rule.READ));
+    return rules;
+  }
+
+  /**
+   * The whole bundle, since the tools load frameworks from beside their own folder. Nothing else
+   * counts, or the variable would be a grant of any folder.
+   */
+  private static Optional<Path> bundle(String selected) {
+    try {
+      String real = Path.of("/").resolve(selected).toRealPath().toString();
+      return Optional.of(real.replaceFirst("/Contents/Developer$", ""))
+          .filter(bundle -> bundle.endsWith(".app"))
+          .map(Path::of);
+    } catch (IOException | InvalidPathException noneSelected) {
+      return Optional.empty();
+    }
+  }
+}
