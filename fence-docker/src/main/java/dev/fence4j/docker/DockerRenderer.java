@@ -249,6 +249,13 @@ final class DockerRenderer {
     if (!installed.limitsTasks()) {
       layout.warnings.add("This engine cannot limit the number of processes.");
     }
+    if (request.openNetwork() && !installed.linked()) {
+      layout.warnings.add(
+          "All network is that of the engine's machine, so localhost may not be this one. Docker"
+              + " Desktop shares it from 4.34, with \"Enable host networking\" in its settings.");
+    } else if (request.openNetwork() && installed.rootless()) {
+      layout.warnings.add("Before 29.5, localhost in a rootless engine is not this machine's.");
+    }
     if (!installed.linked()) {
       layout.warnings.add(
           "With this engine, a denied file that the host replaces during the launch may be open.");

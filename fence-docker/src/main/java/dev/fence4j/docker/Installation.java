@@ -90,7 +90,11 @@ record Installation(
     Client client = settings.engine().client(docker);
     Path launcher = Launcher.install(request);
 
-    // Asked first, because older clients' info does not say that the engine is out of reach.
+    // Both Podman's own client and its socket give this name, and only in the plain answer.
+    if (client.call(List.of("version")).out().contains("Podman Engine")) {
+      throw Remedies.podman(docker);
+    }
+    // Asked before info, because older clients' info does not say that the engine is out of reach.
     String release = client.ask("version", "--format", "{{.Server.Version}}");
     String version = Text.printable(release.replaceFirst("\\+.*", ""));
     EngineInfo info = EngineInfo.ask(client);

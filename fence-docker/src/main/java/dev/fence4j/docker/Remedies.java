@@ -3,6 +3,7 @@ package dev.fence4j.docker;
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.internal.Text;
+import java.nio.file.Path;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -27,6 +28,16 @@ final class Remedies {
         FenceException.BACKEND_MISSING,
         "There is no docker program on the PATH.",
         "Install Docker 20.10 or later. Debian or Ubuntu: sudo apt-get install docker.io");
+  }
+
+  static FenceException podman(Path client) {
+    return new FenceException(
+        FenceException.BACKEND_MISSING,
+        Text.quoted(client)
+            + " is Podman, or leads to it. The backend docker cannot use Podman, whose info and"
+            + " mount options differ from Docker's.",
+        "Install Docker's own client and engine, and point DOCKER_HOST or your Docker context at"
+            + " that engine. Or choose another backend, such as bubblewrap or seatbelt.");
   }
 
   static FenceException noImageNamed() {
@@ -86,7 +97,9 @@ final class Remedies {
     String remedy =
         mentions(text, "bind source path does not exist", "mounts denied")
             ? "The engine must see this machine's files at the same paths. Share that folder with"
-                + " it, or use a local engine."
+                + " it, or use a local engine. If the path is Fence's own (fence-UID), set"
+                + " FENCE_STATE_FOLDER to a short path that is shared: under Colima, one in your"
+                + " home."
             : mentions(
                     text,
                     "changed while it was being mounted",

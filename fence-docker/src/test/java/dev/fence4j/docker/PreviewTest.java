@@ -14,6 +14,10 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class PreviewTest extends Rig {
   private static List<String> mounts(Plan plan) {
@@ -45,6 +49,22 @@ class PreviewTest extends Rig {
           .isThrownBy(() -> sandbox.run(writing().build(), sh("true")))
           .withMessageContaining("--image");
     }
+  }
+
+  /** The start of what Podman 4.3 says as a client, and through its socket. */
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"Client:       Podman Engine", "Server: linux/amd64/debian-12\n Podman Engine:"})
+  @EnabledOnOs(OS.LINUX)
+  void podmanIsRefusedByName(String version) throws Exception {
+    Path client = root.resolve("docker");
+    String script = "#!/bin/sh\n[ \"$*\" = version ] && echo '" + version + "'\n";
+    onHost("printf %s \"$1\" > \"$2\" && chmod 700 \"$2\"", script, client);
+    Sandbox sandbox =
+        open(Docker.builder().image("any").engine(Engine.of(Map.of()).withProgram(client)));
+    assertThatExceptionOfType(FenceException.class)
+        .isThrownBy(() -> sandbox.run(writing().build(), sh("true")))
+        .withMessageContainingAll("is Podman", "backend-missing", "choose another backend");
   }
 
   @Test

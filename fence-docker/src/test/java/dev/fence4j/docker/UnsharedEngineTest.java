@@ -10,7 +10,10 @@ import dev.fence4j.Guarantee;
 import dev.fence4j.Input;
 import dev.fence4j.Outcome;
 import dev.fence4j.Output;
+import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
+import java.util.Map;
+import java.util.function.Predicate;
 import org.junit.jupiter.api.Test;
 
 /** The real engine, made to behave as one in a virtual machine: a mounted socket leads nowhere. */
@@ -64,6 +67,44 @@ class UnsharedEngineTest extends Rig {
                 sandbox.plan(
                     writing().allowRead(TestEngine.socket().getParent()).build(), sh("true")))
         .withMessageContaining("engine's socket");
+  }
+
+  @Test
+  void allNetworkWarnsThatLocalhostMayBeAnothersOnlyOnSuchAnEngine() throws Exception {
+    Predicate<String> aboutLocalhost = warning -> warning.contains("Enable host networking");
+    Policy open = writing().allowAllNetwork().build();
+    Sandbox sandbox = unshared();
+    assertThat(sandbox.plan(open, sh("true")).warnings()).anyMatch(aboutLocalhost);
+    assertThat(sandbox.plan(writing().build(), sh("true")).warnings()).noneMatch(aboutLocalhost);
+    assertThat(open(busybox()).plan(open, sh("true")).warnings()).noneMatch(aboutLocalhost);
+  }
+
+  @Test
+  void anEngineThatSharesOnlyOneFolderWorksByTheRemedy() throws Exception {
+    String onlyRoot =
+        """
+        for word; do
+          shift
+          case $word in
+            *,source='%s'/*) ;;
+            *,source=*) word=${word%%%%,source=*},source=/unshared${word#*,source=};;
+          esac
+          set -- "$@" "$word"
+        done
+        """
+            .formatted(root);
+    Docker.Builder docker = busybox().engine(through(onlyRoot));
+    assertThatExceptionOfType(FenceException.class)
+        .isThrownBy(() -> open(docker).run(writing().build(), sh(": > ran")))
+        .withMessageContainingAll("FENCE_STATE_FOLDER", "Colima");
+
+    Map<String, String> environment =
+        Map.of("PATH", TestEngine.PATH, "HOME", "" + home, "FENCE_STATE_FOLDER", "" + home);
+    try (Sandbox moved =
+        Sandbox.builder().backend(docker.build()).hostEnvironment(environment).build()) {
+      succeed(moved, writing(), sh(": > ran"));
+    }
+    assertThat(work.resolve("ran")).exists();
   }
 
   @Test
