@@ -27,7 +27,8 @@ final class ApproveCommand implements Callable<Integer> {
   public Integer call() throws IOException {
     Path project = folder.endsWith(ProjectFile.NAME) ? folder.resolveSibling(".") : folder;
     if (!Files.isDirectory(project)) {
-      throw new IllegalArgumentException(project + " is not a folder: name the project's");
+      throw new IllegalArgumentException(
+          Messages.shellWord(project) + " is not a folder: name the project's");
     }
     try (Layers layers = new BackendOption().layers().build()) {
       if (revoke) {
@@ -48,7 +49,7 @@ final class ApproveCommand implements Callable<Integer> {
   }
 
   private static int offer(ProjectFile file, Layers layers) throws IOException {
-    String name = RefusalReport.quoted(file.path().toString());
+    String name = Messages.shellWord(file.path());
     if (file.widenings().isEmpty()) {
       System.out.println(name + " only narrows, and needs no approval.");
       return 0;
@@ -61,7 +62,7 @@ final class ApproveCommand implements Callable<Integer> {
       return 0;
     }
     if (!Terminal.canAsk()) {
-      System.err.println("fence: not approved; run fence approve at a terminal");
+      Messages.print("not approved; run fence approve at a terminal");
       return Main.REFUSED;
     }
     if (!Terminal.saysYes("Type yes to give this to every launch in the project: ")) {
@@ -79,6 +80,6 @@ final class ApproveCommand implements Callable<Integer> {
       return "";
     }
     String real = Path.of(rule.value()).toRealPath().toString();
-    return real.equals(rule.value()) ? "" : ", which is " + RefusalReport.quoted(real);
+    return real.equals(rule.value()) ? "" : ", which is " + Messages.shellWord(real);
   }
 }

@@ -3,6 +3,7 @@ package dev.fence4j.examples.runner;
 import dev.fence4j.Sandbox;
 import dev.fence4j.config.Layers;
 import dev.fence4j.docker.Docker;
+import dev.fence4j.seatbelt.Seatbelt;
 import dev.fence4j.spi.Fence;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +17,16 @@ final class BackendOption {
   @Option(names = "--image", paramLabel = "NAME", description = "Use docker, with this image.")
   @Nullable String image;
 
+  @Option(
+      names = "--local-servers",
+      description = "On macOS: let it listen, as Gradle must. Opens every port of this Mac.")
+  boolean localServers;
+
+  @Option(
+      names = "--trust-service",
+      description = "On macOS: let it verify TLS through the system, which can bypass the proxy.")
+  boolean trustService;
+
   /** For trying the backends themselves, whatever the machine's file says. */
   Sandbox.Builder sandbox() {
     Sandbox.Builder sandbox = Sandbox.builder();
@@ -25,7 +36,7 @@ final class BackendOption {
 
   /** For the person's own commands. */
   Layers.Builder layers() {
-    Layers.Builder layers = Layers.builder().notices(text -> System.err.println("fence: " + text));
+    Layers.Builder layers = Layers.builder().notices(Messages::print);
     choose(layers::backend, layers::backend);
     return layers;
   }
@@ -33,11 +44,27 @@ final class BackendOption {
   private void choose(Consumer<String> byName, Consumer<Fence> byInstance) {
     if (image != null) {
       if (id != null && !id.equals("docker")) {
-        throw new IllegalArgumentException("--image is for docker: leave out --backend " + id);
+        throw new IllegalArgumentException(
+            "--image is for docker: leave out --backend " + Messages.shellWord(id));
       }
       byInstance.accept(Docker.builder().image(image).build());
+    } else if ((localServers || trustService) && isSeatbelt()) {
+      Seatbelt.Builder seatbelt = Seatbelt.builder();
+      if (localServers) {
+        seatbelt.allowLocalServers();
+      }
+      if (trustService) {
+        seatbelt.allowTrustService();
+      }
+      byInstance.accept(seatbelt.build());
     } else if (id != null) {
       byName.accept(id);
     }
+  }
+
+  /** Elsewhere its options change nothing, so that one command line serves every system. */
+  private boolean isSeatbelt() {
+    Seatbelt seatbelt = new Seatbelt();
+    return id == null ? seatbelt.suitsThisSystem() : id.equals(seatbelt.id());
   }
 }

@@ -25,7 +25,7 @@ final class CheckCommand implements Callable<Integer> {
     try (Sandbox sandbox = backend.sandbox().build()) {
       List<Check> checks = sandbox.check();
       if (json) {
-        System.out.print(Json.of(checks));
+        Json.print(checks);
       } else {
         checks.forEach(CheckCommand::print);
         boolean changed = false;
@@ -65,6 +65,7 @@ final class CheckCommand implements Callable<Integer> {
   }
 
   private static void row(String label, String text) {
-    System.out.printf("  %-9s %s%n", label, text.replace("\n", "\n" + " ".repeat(12)));
+    System.out.printf(
+        "  %-9s %s%n", label, Messages.printableLines(text).replace("\n", "\n" + " ".repeat(12)));
   }
 }

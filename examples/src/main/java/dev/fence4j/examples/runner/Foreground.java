@@ -8,12 +8,17 @@ import dev.fence4j.Plan;
 import dev.fence4j.Policy;
 import dev.fence4j.config.Layers;
 import dev.fence4j.config.RunRecord;
+import dev.fence4j.internal.Text;
+import java.io.File;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 
 /** One launch under the layers, on the runner's own streams, with its record. */
 final class Foreground {
@@ -44,8 +49,7 @@ final class Foreground {
           RunRecord.of(outcome).write(record);
         }
       } catch (IOException e) {
-        System.err.println(
-            "fence: the command ran, and its record was not written: " + e.getMessage());
+        Messages.print("the command ran, and its record was not written: " + e.getMessage());
       }
       return outcome;
     } finally {
@@ -70,7 +74,7 @@ final class Foreground {
   private static Outcome launch(LaunchOptions options, Policy asked)
       throws IOException, InterruptedException {
     Policy policy = options.policyFile.guardedIn(options.parts.shownToLayers(asked));
-    Command command = options.command().inheritIO();
+    Command command = withPrintableName(options.command()).inheritIO();
     try (Layers layers = options.backend.layers().build()) {
       if (Terminal.isPresent()) {
         // Nobody asked for a controlling terminal, so a backend that has none is not refused.
@@ -89,14 +93,32 @@ final class Foreground {
                 : command.withStderr(stderr);
       }
       Outcome outcome = layers.launch(policy, command, options.parts::run);
-      RefusalReport.lines(outcome, options).forEach(System.err::println);
-      options.parts.report().forEach(System.err::println);
-      outcome.failures().forEach(e -> System.err.println("fence: failed: " + e));
+      RefusalReport.lines(outcome, options).forEach(Messages::print);
+      options.parts.report().forEach(Messages::print);
+      outcome.failures().forEach(e -> Messages.print("failed: " + e));
       options.policyFile.warnIfChanged();
       if (outcome.timedOut()) {
-        System.err.println("fence: timed out");
+        Messages.print("timed out");
       }
       return outcome;
     }
+  }
+
+  /**
+   * A launcher or a shell prints the name of a program that it cannot find, on the terminal. A name
+   * that would fail anyway is therefore escaped first.
+   */
+  private static Command withPrintableName(Command command) {
+    List<String> argv = new ArrayList<>(command.argv());
+    String name = argv.get(0);
+    argv.set(0, Text.printable(name));
+    return argv.get(0).equals(name) || isProgram(name) ? command : command.withArgv(argv);
+  }
+
+  private static boolean isProgram(String name) {
+    String folders = name.contains("/") ? "." : System.getenv().getOrDefault("PATH", "");
+    return Stream.of(folders.split(":"))
+        .map(folder -> name.startsWith("/") ? new File(name) : new File(folder, name))
+        .anyMatch(file -> file.isFile() && file.canExecute());
   }
 }

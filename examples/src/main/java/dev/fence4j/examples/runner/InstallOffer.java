@@ -1,6 +1,7 @@
 package dev.fence4j.examples.runner;
 
 import dev.fence4j.Check;
+import dev.fence4j.internal.Text;
 import java.io.IOException;
 import java.util.List;
 
@@ -17,7 +18,9 @@ final class InstallOffer {
         "\nThese commands install "
             + check.backend()
             + ". They run unfenced, and can do all that you can:");
-    check.installCommands().forEach(argv -> System.out.println("  " + String.join(" ", argv)));
+    check
+        .installCommands()
+        .forEach(argv -> System.out.println("  " + Text.printable(String.join(" ", argv))));
     if (!Terminal.saysYes("Type yes to run them: ")) {
       System.out.println("Nothing was installed.");
       return false;
@@ -34,11 +37,11 @@ final class InstallOffer {
     try {
       int status = new ProcessBuilder(argv).inheritIO().start().waitFor();
       if (status != 0) {
-        System.err.println("fence: " + String.join(" ", argv) + " exited with " + status);
+        Messages.print(String.join(" ", argv) + " exited with " + status);
       }
       return status == 0;
     } catch (IOException e) {
-      System.err.println("fence: " + e.getMessage());
+      Messages.print(String.valueOf(e.getMessage()));
       return false;
     }
   }

@@ -1,5 +1,8 @@
 package dev.fence4j.examples.runner;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -17,7 +20,7 @@ import java.util.Locale;
 final class Json {
   private Json() {}
 
-  static String of(List<Check> checks) {
+  static void print(List<Check> checks) {
     ArrayNode all = JsonNodeFactory.instance.arrayNode();
     for (Check check : checks) {
       ObjectNode json = all.addObject().put("backend", check.backend());
@@ -35,10 +38,10 @@ final class Json {
           .ifPresent(
               e -> json.put("code", e.code()).put("cause", e.problem()).put("remedy", e.remedy()));
     }
-    return all.toPrettyString() + "\n";
+    print(all);
   }
 
-  static String of(LayeredPlan layered) {
+  static void print(LayeredPlan layered) {
     Plan plan = layered.plan();
     ObjectNode json = JsonNodeFactory.instance.objectNode().put("backend", plan.backend());
     json.put("enforced", plan.enforced()).put("policyDigest", plan.policy().digest());
@@ -58,7 +61,13 @@ final class Json {
     texts(json, "argv", plan.argv());
     ObjectNode files = json.putObject("files");
     plan.files().forEach((path, text) -> files.put(path.toString(), text));
-    return json.toPrettyString() + "\n";
+    print(json);
+  }
+
+  /** JSON lets C1 controls and direction marks stand raw. It is UTF-8 whatever the locale. */
+  private static void print(JsonNode json) {
+    System.out.writeBytes((Messages.printableLines(json.toPrettyString()) + "\n").getBytes(UTF_8));
+    System.out.flush();
   }
 
   private static void rules(ArrayNode json, List<PathRule> rules) {

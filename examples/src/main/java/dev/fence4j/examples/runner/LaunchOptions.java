@@ -5,6 +5,7 @@ import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
 import dev.fence4j.Policy;
 import dev.fence4j.config.ConfigException;
+import dev.fence4j.internal.Text;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -113,7 +114,7 @@ final class LaunchOptions {
       return path;
     }
     int names = path.getNameCount();
-    return names == 1 ? Path.of("").toAbsolutePath() : path.subpath(1, names);
+    return names == 1 ? Path.of("").toAbsolutePath() : path.subpath(1, names).toAbsolutePath();
   }
 
   private static Guarantee guarantee(String name) {
@@ -123,7 +124,10 @@ final class LaunchOptions {
         .orElseThrow(
             () ->
                 new IllegalArgumentException(
-                    "Unknown guarantee \"" + name + "\": use one of " + Guarantee.known()));
+                    "Unknown guarantee "
+                        + Text.quoted(name)
+                        + ": use one of "
+                        + Guarantee.known()));
   }
 
   Command command() {
@@ -131,7 +135,8 @@ final class LaunchOptions {
     for (String variable : variables) {
       int equals = variable.indexOf('=');
       if (equals < 0) {
-        throw new IllegalArgumentException("Invalid --env \"" + variable + "\": write NAME=VALUE");
+        throw new IllegalArgumentException(
+            "Invalid --env " + Text.quoted(variable) + ": write NAME=VALUE");
       }
       command = command.withEnv(variable.substring(0, equals), variable.substring(equals + 1));
     }

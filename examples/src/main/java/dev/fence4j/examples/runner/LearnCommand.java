@@ -41,28 +41,26 @@ final class LearnCommand implements Callable<Integer> {
     file.checkWritable();
     if (!force && Files.exists(output, NOFOLLOW_LINKS)) {
       throw new IllegalArgumentException(
-          output + " exists: name another with --output, or replace it with --force");
+          Messages.shellWord(output)
+              + " exists: name another with --output, or replace it with --force");
     }
     Outcome outcome = Foreground.run(options, given.toBuilder().mode(Mode.MONITOR).build());
     if (Foreground.isUnfenced(outcome.plan())) {
-      System.err.println("fence: nothing is watched with the fence off, so no policy was written");
+      Messages.print("nothing is watched with the fence off, so no policy was written");
       return Foreground.status(outcome);
     }
     Suggestion suggestion = outcome.suggestion();
     file.write(learned(options.policyToSave(), outcome.plan().policy(), suggestion.policy()));
 
-    RefusalReport.notGranted(suggestion).forEach(System.err::println);
+    RefusalReport.notGranted(outcome, suggestion).forEach(Messages::print);
     if (Foreground.status(outcome) != 0) {
-      System.err.println("fence: the command failed, so a full run may need more");
-    }
-    if (!suggestion.complete()) {
-      System.err.println("fence: some accesses went unseen (watching " + outcome.watching() + ")");
+      Messages.print("the command failed, so a full run may need more");
     }
     String use =
         output.endsWith(ProjectFile.NAME)
             ? "fence approve"
-            : "fence run --policy " + RefusalReport.quoted(output.toString());
-    System.err.println("fence: wrote " + output + "; review it, then use: " + use);
+            : "fence run --policy " + Messages.shellWord(output);
+    Messages.print("wrote " + output + "; review it, then use: " + use);
     return Foreground.status(outcome);
   }
 

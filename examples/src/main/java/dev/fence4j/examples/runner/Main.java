@@ -3,6 +3,9 @@ package dev.fence4j.examples.runner;
 import dev.fence4j.FenceException;
 import dev.fence4j.config.ConfigException;
 import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Path;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -44,6 +47,7 @@ public final class Main {
             // The command's own arguments, "@file" and "--flag" among them, are not ours to read.
             .setExpandAtFiles(false)
             .setStopAtPositional(true)
+            .registerConverter(Path.class, PathArgument::parse)
             .setParameterExceptionHandler((e, arguments) -> badUsage(e))
             .setExecutionExceptionHandler((e, line, parsed) -> failure(e))
             .execute(args));
@@ -51,25 +55,28 @@ public final class Main {
 
   private static int badUsage(ParameterException e) {
     String command = e.getCommandLine().getCommandSpec().qualifiedName();
-    System.err.println("fence: " + e.getMessage() + "\nSee: " + command + " --help");
+    Messages.print(String.valueOf(e.getMessage()));
+    System.err.println("See: " + command + " --help");
     return BAD_USAGE;
   }
 
   private static int failure(Exception e) {
     if (e instanceof IllegalArgumentException) {
-      System.err.println("fence: " + e.getMessage());
+      Messages.printLines(String.valueOf(e.getMessage()));
       return BAD_USAGE;
     }
     if (e instanceof ConfigException refusal) {
-      refusal.problems().forEach(problem -> System.err.println("fence: " + problem));
+      refusal.problems().forEach(problem -> Messages.print(problem.toString()));
       return BAD_USAGE;
     }
     if (e instanceof FenceException) {
-      System.err.println("fence: refused. " + e.getMessage());
+      Messages.printLines("refused. " + e.getMessage());
     } else if (e instanceof IOException) {
-      System.err.println("fence: " + e.getMessage());
+      Messages.printLines(String.valueOf(e.getMessage()));
     } else {
-      e.printStackTrace();
+      StringWriter trace = new StringWriter();
+      e.printStackTrace(new PrintWriter(trace));
+      Messages.printLines(trace.toString().replace("\t", "    ").stripTrailing());
     }
     return REFUSED;
   }

@@ -80,7 +80,10 @@ final class PartOptions {
       return presetFile == null ? Presets.standard() : Presets.standard().with(presetFile);
     } catch (IOException e) {
       throw new IllegalArgumentException(
-          "Cannot read --presets " + presetFile + ": name a file that you can read", e);
+          "Cannot read --presets "
+              + Messages.shellWord(String.valueOf(presetFile))
+              + ": name a file that you can read",
+          e);
     }
   }
 
@@ -116,7 +119,7 @@ final class PartOptions {
       try {
         run.close();
       } catch (IOException e) {
-        System.err.println("fence: " + e.getMessage());
+        Messages.print(String.valueOf(e.getMessage()));
       }
     }
   }
@@ -125,10 +128,10 @@ final class PartOptions {
   List<String> report() {
     List<String> lines = new ArrayList<>();
     if (opened != null) {
-      opened.movedRefs().forEach(ref -> lines.add("fence: moved outside the lane: " + ref));
+      opened.movedRefs().forEach(ref -> lines.add("moved outside the lane: " + ref));
     }
     if (!lines.isEmpty()) {
-      lines.add("fence: the lane's hand-in is blocked");
+      lines.add("the lane's hand-in is blocked");
     }
     return lines;
   }

@@ -25,7 +25,11 @@ final class PlanCommand implements Callable<Integer> {
     Policy policy = options.policyFile.guardedIn(options.parts.shownToLayers(options.policy()));
     try (Layers layers = options.backend.layers().build()) {
       LayeredPlan plan = layers.plan(policy, options.command(), options.parts::plan);
-      System.out.print(json ? Json.of(plan) : plan.toString());
+      if (json) {
+        Json.print(plan);
+      } else {
+        System.out.print(plan);
+      }
       return 0;
     }
   }

@@ -58,7 +58,7 @@ final class PolicyOption {
   /** A plain write grant leaves the file open, and the next run would obey what it then says. */
   void warnIfChanged() {
     if (!stamp().equals(stamp)) {
-      System.err.println("fence: " + file + " changed during the run; review it before the next");
+      Messages.print(file + " changed during the run; review it before the next");
     }
   }
 

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicLong;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -29,13 +30,18 @@ final class ProxyCommand implements Callable<Integer> {
   public Integer call() throws IOException, InterruptedException {
     // Printed from this thread, so that a standard error that nobody reads stalls no traffic.
     BlockingQueue<Event> events = new ArrayBlockingQueue<>(WAITING_EVENTS);
-    AllowListProxy.Builder builder = AllowListProxy.builder().port(port).listener(events::offer);
+    AtomicLong dropped = new AtomicLong();
+    AllowListProxy.Builder builder = AllowListProxy.builder().port(port);
+    builder.listener(event -> dropped.addAndGet(events.offer(event) ? 0 : 1));
     hosts.forEach(builder::allowHost);
     deniedHosts.forEach(builder::denyHost);
     try (AllowListProxy proxy = builder.start()) {
       System.out.println("listening on 127.0.0.1:" + proxy.port());
       while (true) {
         System.err.println(events.take());
+        if (events.isEmpty() && dropped.get() > 0) {
+          Messages.print("the list was cut: " + dropped.getAndSet(0) + " requests are not shown");
+        }
       }
     }
   }

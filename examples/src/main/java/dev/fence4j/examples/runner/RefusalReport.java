@@ -1,5 +1,7 @@
 package dev.fence4j.examples.runner;
 
+import static dev.fence4j.examples.runner.Messages.shellWord;
+
 import dev.fence4j.Endpoint;
 import dev.fence4j.Event;
 import dev.fence4j.HostPattern;
@@ -9,6 +11,7 @@ import dev.fence4j.Plan;
 import dev.fence4j.Policy;
 import dev.fence4j.Suggestion;
 import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,36 +27,49 @@ final class RefusalReport {
 
   static List<String> lines(Outcome outcome, LaunchOptions options) {
     return shortList(
-        outcome.refusals(), event -> event + "; " + advice(event, outcome.plan(), options));
+        outcome.refusals(),
+        outcome.refusalsTruncated(),
+        event -> event + "; " + advice(event, outcome.plan(), options));
   }
 
   /** What would have been refused, and the options under which the run would go through. */
   static List<String> monitored(Outcome outcome) {
+    List<Event> activity = outcome.activity();
     List<Event> beyond =
-        outcome.activity().stream()
-            .filter(event -> event.verdict() == Event.Verdict.WOULD_REFUSE)
-            .toList();
-    List<String> lines = shortList(beyond, Event::toString);
+        activity.stream().filter(event -> event.verdict() == Event.Verdict.WOULD_REFUSE).toList();
+    boolean cut = outcome.activityTruncated();
+    List<String> lines = shortList(beyond, cut, Event::toString);
     lines.add(
-        "fence: monitored %d distinct accesses, of which %d would be refused"
-            .formatted(outcome.activity().size(), beyond.size()));
+        (cut
+                ? "kept only %d of the distinct accesses; %d of those would be refused"
+                : "monitored %d distinct accesses, of which %d would be refused")
+            .formatted(activity.size(), beyond.size()));
     Suggestion suggestion = outcome.suggestion();
     String options = optionsAdded(outcome.plan().policy(), suggestion.policy());
     if (!options.isEmpty()) {
-      lines.add("fence: to enforce it, replace --monitor with:" + options);
+      lines.add("to enforce it, replace --monitor with:" + options);
     }
-    lines.addAll(notGranted(suggestion));
+    lines.addAll(notGranted(outcome, suggestion));
     return lines;
   }
 
-  static List<String> notGranted(Suggestion suggestion) {
-    return shortList(suggestion.flagged(), flagged -> "not granted: " + flagged);
+  /** What the suggestion leaves out. */
+  static List<String> notGranted(Outcome outcome, Suggestion suggestion) {
+    List<String> lines =
+        shortList(suggestion.flagged(), false, flagged -> "not granted: " + flagged);
+    if (!suggestion.complete()) {
+      lines.add(
+          "some accesses went unseen or were too many to keep, so the run may need more (watching "
+              + outcome.watching()
+              + ")");
+    }
+    return lines;
   }
 
   private static String optionsAdded(Policy before, Policy after) {
     StringBuilder options = new StringBuilder();
     BiConsumer<String, Object> add =
-        (name, value) -> options.append(" --" + name + " " + quoted(value.toString()));
+        (name, value) -> options.append(" --" + name + " " + shellWord(value));
     added(before, after, Policy::workspaces).forEach(path -> add.accept("workspace", path));
     for (PathRule rule : added(before, after, Policy::pathRules)) {
       add.accept(rule.kind() == PathRule.Kind.ALLOW_WRITE ? "write" : "read", rule.path());
@@ -67,33 +83,38 @@ final class RefusalReport {
     return part.apply(after).stream().filter(entry -> !part.apply(before).contains(entry)).toList();
   }
 
-  private static <T> List<String> shortList(List<T> entries, Function<T, String> line) {
+  /** Where the entries were {@code cut} at a limit, nobody knows how many more there are. */
+  private static <T> List<String> shortList(
+      List<T> entries, boolean cut, Function<T, String> line) {
     List<String> lines = new ArrayList<>();
-    entries.stream().limit(SHOWN).forEach(entry -> lines.add("fence: " + line.apply(entry)));
-    if (entries.size() > SHOWN) {
-      lines.add("fence: and " + (entries.size() - SHOWN) + " more");
+    entries.stream().limit(SHOWN).map(line).forEach(lines::add);
+    if (cut) {
+      lines.add("the list was cut: there were too many to keep or count");
+    } else if (entries.size() > SHOWN) {
+      lines.add("and " + (entries.size() - SHOWN) + " more");
     }
     return lines;
   }
 
   /** What the plan warned of, which may explain a failure that left no refusal. */
   static List<String> warnings(Outcome outcome) {
-    return outcome.plan().warnings().stream()
-        .limit(SHOWN)
-        .map(warning -> "fence: " + printable(warning))
-        .toList();
+    return shortList(outcome.plan().warnings(), false, warning -> warning);
   }
 
   private static String advice(Event event, Plan plan, LaunchOptions options) {
     if (event.target().equals(Event.UNNAMED)) {
       return "its message does not say what it asked for";
     }
-    return switch (event.operation()) {
-      case Event.CONNECT -> forHost(event, plan, options);
-      case Event.READ -> forRead(Path.of(event.target()), plan, options);
-      case Event.WRITE -> forWrite(Path.of(event.target()), plan, options);
-      default -> "no option allows it";
-    };
+    try {
+      return switch (event.operation()) {
+        case Event.CONNECT -> forHost(event, plan, options);
+        case Event.READ -> forRead(Path.of(event.target()), plan, options);
+        case Event.WRITE -> forWrite(Path.of(event.target()), plan, options);
+        default -> "no option allows it";
+      };
+    } catch (InvalidPathException beyondThisLocale) {
+      return "an option can name it only in a UTF-8 locale (LC_ALL=C.UTF-8)";
+    }
   }
 
   private static String forHost(Event event, Plan plan, LaunchOptions options) {
@@ -106,13 +127,13 @@ final class RefusalReport {
     Optional<?> deny = plan.policy().hostRules().denyMatching(endpoint);
     if (deny.isPresent()) {
       return options.deniedHosts.stream().map(HostPattern::parse).anyMatch(deny.get()::equals)
-          ? "to allow it, drop: --deny-host " + quoted(deny.get().toString())
+          ? "to allow it, drop: --deny-host " + shellWord(deny.get())
           : "a file denies " + deny.get() + "; fence plan shows which";
     }
     // A listed name can still be refused for where it resolves to.
     return plan.policy().hostRules().allows(endpoint)
         ? event.rule().orElse("its address is not allowed")
-        : "to allow it: --host " + quoted(event.target());
+        : "to allow it: --host " + shellWord(event.target());
   }
 
   /** A deeper grant lifts a read deny, and one on the very same path does not. */
@@ -121,18 +142,18 @@ final class RefusalReport {
         .filter(rule -> rule.kind() == PathRule.Kind.DENY_READ && rule.path().equals(path))
         .flatMap(rule -> stated(rule, options).stream())
         .findFirst()
-        .orElse("to allow it: --read " + quoted(path.toString()));
+        .orElse("to allow it: --read " + shellWord(path));
   }
 
   /** Where a deny was stated, unless it is one that Fence makes of its own accord. */
   private static Optional<String> stated(PathRule deny, LaunchOptions options) {
     String reason = deny.reason();
-    String path = quoted(deny.path().toString());
+    String path = shellWord(deny.path());
     if (reason.startsWith("--deny-")) {
-      return Optional.of("to allow it, drop: " + printable(reason) + " " + path);
+      return Optional.of("to allow it, drop: " + reason + " " + path);
     }
     if (reason.startsWith("machine layer") || reason.startsWith("project layer")) {
-      return Optional.of("denied by the " + printable(reason));
+      return Optional.of("denied by the " + reason);
     }
     if (reason.equals("the machine's settings")) {
       return Optional.of("no option allows a change to " + reason);
@@ -168,20 +189,7 @@ final class RefusalReport {
     // A linked worktree also writes objects and refs in the repository that it belongs to.
     int repository = path.toString().indexOf("/.git/worktrees/");
     return repository > 0
-        ? "to allow it: --workspace " + quoted(path.toString().substring(0, repository))
-        : "to allow it: --write " + quoted(existing.toString());
-  }
-
-  /** The child can choose the text, so it must not move the cursor. */
-  private static String printable(String text) {
-    return text.replaceAll("[\\p{Cc}\\p{Cf}]", "?");
-  }
-
-  /** Ready to paste into a shell. */
-  static String quoted(String word) {
-    String printable = printable(word);
-    return printable.matches("[A-Za-z0-9_./:@+-]+")
-        ? printable
-        : "'" + printable.replace("'", "'\\''") + "'";
+        ? "to allow it: --workspace " + shellWord(path.toString().substring(0, repository))
+        : "to allow it: --write " + shellWord(existing);
   }
 }

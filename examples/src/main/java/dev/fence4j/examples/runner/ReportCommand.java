@@ -15,7 +15,7 @@ final class ReportCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws ConfigException {
-    System.out.print(RunRecord.read(file));
+    RunRecord.readText(file, System.out::println);
     return 0;
   }
 }

@@ -28,17 +28,17 @@ final class RunCommand implements Callable<Integer> {
 
   private static void explain(Outcome outcome) {
     if (outcome.exitCode() != 0) {
-      RefusalReport.warnings(outcome).forEach(System.err::println);
+      RefusalReport.warnings(outcome).forEach(Messages::print);
     }
     if (outcome.plan().policy().mode() == Mode.MONITOR) {
-      RefusalReport.monitored(outcome).forEach(System.err::println);
+      RefusalReport.monitored(outcome).forEach(Messages::print);
     }
     if (outcome.watching().status() == Watching.Status.PARTIAL) {
-      System.err.println("fence: watching was " + outcome.watching());
+      Messages.print("watching was " + outcome.watching());
     } else if (!Foreground.readsErrors()
         && outcome.exitCode() != 0
         && outcome.watching().status() != Watching.Status.ON) {
-      System.err.println("fence: to list refused files too, run it again with 2>&1 | cat");
+      Messages.print("to list refused files too, run it again with 2>&1 | cat");
     }
   }
 }

@@ -64,7 +64,7 @@ final class Terminal {
       Object interrupt = signal.getConstructor(String.class).newInstance("INT");
       signal.getMethod("handle", signal, handler).invoke(null, interrupt, nothing);
     } catch (ReflectiveOperationException e) {
-      System.err.println("fence: Ctrl-C will stop the whole launch: " + e);
+      Messages.print("Ctrl-C will stop the whole launch: " + e);
     }
   }
 }

@@ -7,7 +7,6 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.fence4j.examples.runner.Shell.Result;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -164,6 +163,17 @@ class RunnerIT {
   }
 
   @Test
+  void seatbeltsOptionsReachItsProfileAndChooseNoBackend() throws Exception {
+    String plan = "plan --backend seatbelt --host a.test %s -- true";
+    String options = "--local-servers --trust-service";
+    assertThat(fence(plan.formatted(options)).out()).contains("trustd.agent", "network-inbound");
+    assertThat(fence(plan.formatted("")).out())
+        .contains("(version 1)")
+        .doesNotContain("trustd.agent", "network-inbound");
+    assertThat(fence("run " + options + " -- sh -c 'exit 7'").status()).isEqualTo(7);
+  }
+
+  @Test
   void theProxyAnnouncesItsPortAndServesOnlyItsList() throws Exception {
     shell.need("command -v curl");
     try (DemoStage stage = new DemoStage()) {
@@ -187,12 +197,14 @@ class RunnerIT {
   @Test
   void aNoexecStateFolderIsNamedWithTheSettingThatMendsIt() throws Exception {
     shell.need("unshare -Urm true");
+    // The jar comes in by standard input, since the mount may cover the checkout.
     String check =
-        "unshare -Urm sh -c 'mount -t tmpfs -o mode=700,%s none /var/tmp && cd / &&"
-            + " FENCE_STATE_FOLDER=/var/tmp/s \"$FENCE\" check'";
-    Shell.need(
-        !Shell.SCRIPT.startsWith("/var/tmp"),
-        "The checkout is under /var/tmp, which this test covers");
+        """
+        unshare -Urm sh -c 'mount -t tmpfs -o mode=700,%s none /var/tmp && cd / &&
+          cat > /var/tmp/fence.jar &&
+          FENCE_STATE_FOLDER=/var/tmp/s "$JAVA_HOME/bin/java" -jar /var/tmp/fence.jar check' \\
+          < "${FENCE%%/*}/target/fence-examples.jar"
+        """;
     assertThat(shell.run(check.formatted("noexec")).out())
         .contains("mounted noexec", "FENCE_STATE_FOLDER");
     assertThat(shell.run(check.formatted("exec")).out())
@@ -218,12 +230,10 @@ class RunnerIT {
 
   @Test
   void whereUserNamespacesAreRefusedTheCauseIsGivenAndNothingRuns() throws Exception {
-    Path checkout = Shell.SCRIPT.getParent().getParent();
     Result nested =
         fence(
-            "run --write . --read '"
-                + checkout
-                + "' --env JAVA_HOME=\"$JAVA_HOME\" --env FENCE_STATE_FOLDER=/tmp -- \"$FENCE\" run"
+            "run --write . --read \"${FENCE%/examples/fence}\""
+                + " --env JAVA_HOME=\"$JAVA_HOME\" --env FENCE_STATE_FOLDER=/tmp -- \"$FENCE\" run"
                 + " --backend bubblewrap --write . -- touch ran");
     assertThat(nested.status()).as("%s", nested).isEqualTo(125);
     assertThat(nested.err()).contains("namespace", "Remedy");
@@ -239,11 +249,16 @@ class RunnerIT {
         if [ "$(id -u)" = 0 ] || unshare -U true || bwrap --version; then exit 3; fi
         FENCE_STATE_FOLDER=$(mktemp -d) "$FENCE" demo
         """);
+    shell.need("bwrap --unshare-user --disable-userns --dev-bind / / true");
+    // The checkout is bound again, since it may lie under /var/tmp too.
     Result demo =
         shell.run(
-            "bwrap --unshare-user --uid 4321 --gid 4321 --disable-userns --dev-bind / / --tmpfs"
-                + " /var/tmp --bind \"$HOME/..\" \"$HOME/..\" --ro-bind /dev/null \"$(command -v"
-                + " bwrap)\" --setenv TMPDIR /var/tmp sh inside.sh");
+            """
+            checkout=${FENCE%/examples/fence}
+            bwrap --unshare-user --uid 4321 --gid 4321 --disable-userns --dev-bind / / \\
+              --tmpfs /var/tmp --bind "$HOME/.." "$HOME/.." --ro-bind "$checkout" "$checkout" \\
+              --ro-bind /dev/null "$(command -v bwrap)" --setenv TMPDIR /var/tmp sh inside.sh
+            """);
     assertThat(demo.out()).as("%s", demo).contains("the kernel (landlock)").endsWith("promised.\n");
     assertThat(demo.status()).isZero();
   }

@@ -41,6 +41,13 @@ final class Shell implements AutoCloseable {
     assumeTrue(present, what);
   }
 
+  /** The runner without its script, which would choose the locale and the JVM's options. */
+  static String java(String options) {
+    return "\"$JAVA_HOME/bin/java\" -XX:TieredStopAtLevel=1 -XX:+UseSerialGC "
+        + options
+        + " -jar \"${FENCE%/*}/target/fence-examples.jar\"";
+  }
+
   void need(String probe) throws Exception {
     need(run(probe).status() == 0, "This fails here: " + probe);
   }
