@@ -7,6 +7,7 @@ import static dev.fence4j.launcher.kernel.Abi.EINVAL;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.fence4j.launcher.kernel.Syscall;
+import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
@@ -83,6 +84,12 @@ final class Address {
   InetAddress ip() {
     boolean four = family() == AF_INET;
     return ip(Arrays.copyOfRange(bytes.array(), four ? 4 : 8, four ? 8 : 24));
+  }
+
+  /** Where a connection to it leads: the unspecified address stands for loopback. */
+  InetAddress destination() {
+    InetAddress ip = ip();
+    return !ip.isAnyLocalAddress() ? ip : ip instanceof Inet4Address ? LOOPBACK : LOOPBACK6;
   }
 
   int port() {

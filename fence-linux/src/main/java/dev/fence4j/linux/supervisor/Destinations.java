@@ -15,10 +15,10 @@ import dev.fence4j.Event;
 import dev.fence4j.HostRules;
 import dev.fence4j.linux.supervisor.OwnListeners.Holder;
 import dev.fence4j.spi.WrapRequest;
-import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Judges and reports where the child connects to. */
@@ -76,11 +76,8 @@ final class Destinations {
   }
 
   private Address judgeIp(Call call, Address to) throws Errno {
-    InetAddress ip = to.ip();
+    InetAddress ip = to.destination();
     int port = to.port();
-    if (ip.isAnyLocalAddress()) {
-      ip = ip instanceof Inet4Address ? Address.LOOPBACK : Address.LOOPBACK6;
-    }
     boolean local = ip.isLoopbackAddress();
     // Port 0 reaches nothing: libc connects to it to learn which source address it would use.
     if (duties.openNetwork() || !local) {
@@ -96,7 +93,7 @@ final class Destinations {
     } else if (port == 0) {
       throw new Errno(ECONNREFUSED);
     }
-    Holder holder = isListed(ip, port) ? Holder.CHILD : own.ofPort(ip, port);
+    Holder holder = listedAs(ip, port).isPresent() ? Holder.CHILD : own.ofPort(ip, port);
     // A server that asked for both families was given the IPv4 loopback alone.
     if (holder == Holder.NOBODY
         && to.family() == AF_INET6
@@ -113,14 +110,16 @@ final class Destinations {
     return Address.ofIp(to.family(), ip, port);
   }
 
-  private boolean isListed(InetAddress ip, int port) {
+  /** The spelling by which the rules allow this port of the host's loopback, if they do. */
+  Optional<Endpoint> listedAs(InetAddress ip, int port) {
     Endpoint literal = Endpoint.of(ip.getHostAddress(), port);
     boolean isLocalhost = ip.equals(Address.LOOPBACK) || ip.equals(Address.LOOPBACK6);
     List<Endpoint> spellings =
         isLocalhost ? List.of(literal, Endpoint.of("localhost", port)) : List.of(literal);
     HostRules hosts = request.hostRules();
-    return spellings.stream().anyMatch(hosts::allows)
-        && spellings.stream().allMatch(name -> hosts.denyMatching(name).isEmpty());
+    return spellings.stream().allMatch(name -> hosts.denyMatching(name).isEmpty())
+        ? spellings.stream().filter(hosts::allows).findFirst()
+        : Optional.empty();
   }
 
   private void report(Call call, InetAddress ip, int port, boolean allowed) {

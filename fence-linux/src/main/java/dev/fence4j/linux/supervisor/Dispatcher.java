@@ -1,7 +1,9 @@
 package dev.fence4j.linux.supervisor;
 
+import static dev.fence4j.launcher.kernel.Abi.ECONNREFUSED;
 import static dev.fence4j.launcher.kernel.Abi.EPERM;
 
+import dev.fence4j.Endpoint;
 import dev.fence4j.Event;
 import dev.fence4j.launcher.kernel.Syscall;
 import dev.fence4j.linux.supervisor.Destinations.Permit;
@@ -13,6 +15,7 @@ import dev.fence4j.spi.Observer;
 import dev.fence4j.spi.WrapRequest;
 import java.net.InetSocketAddress;
 import java.util.List;
+import java.util.Optional;
 
 /** Gives each of one launch's calls its answer: that of a gate, or else the kernel's own. */
 final class Dispatcher implements AutoCloseable {
@@ -20,6 +23,7 @@ final class Dispatcher implements AutoCloseable {
   private final Reporter reporter;
   private final OwnListeners own;
   private final Destinations destinations;
+  private final ListedPorts listedPorts;
   private final Clients clients;
   private final HeldSockets held;
   private final Connector connector = new Connector();
@@ -40,6 +44,7 @@ final class Dispatcher implements AutoCloseable {
     reporter = new Reporter(observer, duties, names);
     own = new OwnListeners(table);
     destinations = new Destinations(duties, request, own, boundary, names, reporter);
+    listedPorts = new ListedPorts(duties, request, destinations);
     clients = new Clients(table);
     held = new HeldSockets(family);
     attach = new JvmAttach(boundary);
@@ -100,7 +105,12 @@ final class Dispatcher implements AutoCloseable {
       case SOCKET -> maker.answer(call);
       case BIND -> sockets.bind(call);
       case LISTEN -> sockets.listen(call);
-      case CONNECT -> sockets.connect(call, judge(call, Address.read(call, 1)));
+      case CONNECT -> {
+        Address to = Address.read(call, 1);
+        if (!refusedByHost(call, to)) {
+          sockets.connect(call, judge(call, to));
+        }
+      }
       case IOCTL -> doors.answerPeerRequest(call);
       default -> {
         if (Duties.METADATA.contains(call.syscall) || call.syscall == Syscall.TRUNCATE) {
@@ -110,6 +120,20 @@ final class Dispatcher implements AutoCloseable {
         }
       }
     }
+  }
+
+  /** Answers a connection to a listed port at which nothing listens; returns whether it has. */
+  private boolean refusedByHost(Call call, Address to) {
+    try {
+      Optional<Endpoint> idle = listedPorts.withoutListener(to);
+      if (idle.isEmpty() || !sockets.startsTcp(call) || !listedPorts.isRefused(idle.get())) {
+        return false;
+      }
+    } catch (Errno cannotTell) {
+      return false;
+    }
+    call.finish(ECONNREFUSED);
+    return true;
   }
 
   private Permit judge(Call call, Address to) throws Errno {
@@ -124,7 +148,11 @@ final class Dispatcher implements AutoCloseable {
   private boolean watch(Call call) throws Errno {
     switch (call.syscall) {
       case LISTEN -> own.add(call.socketInode());
-      case CONNECT -> judge(call, Address.read(call, 1)).close();
+      case CONNECT -> {
+        Address to = Address.read(call, 1);
+        judge(call, to).close();
+        return refusedByHost(call, to);
+      }
       case SENDTO -> destinations.judge(call, Address.read(call, 4)).close();
       default -> {
         return watchFiles(call);

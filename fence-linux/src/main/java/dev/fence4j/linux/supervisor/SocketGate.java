@@ -8,6 +8,7 @@ import static dev.fence4j.launcher.kernel.Abi.EADDRNOTAVAIL;
 import static dev.fence4j.launcher.kernel.Abi.EINPROGRESS;
 import static dev.fence4j.launcher.kernel.Abi.EINVAL;
 import static dev.fence4j.launcher.kernel.Abi.EISCONN;
+import static dev.fence4j.launcher.kernel.Abi.IPPROTO_TCP;
 import static dev.fence4j.launcher.kernel.Abi.SOCK_DGRAM;
 import static dev.fence4j.launcher.kernel.Abi.SOL_SOCKET;
 
@@ -19,6 +20,8 @@ import org.jspecify.annotations.Nullable;
 /** Makes the child's {@code connect} and {@code listen} calls for it, on a copy of its socket. */
 final class SocketGate {
   private static final int SO_TYPE = 3;
+  private static final int TCP_INFO = 11;
+  private static final int TCP_CLOSE = 7;
   private static final int IPPROTO_IPV6 = 41;
   private static final int IPV6_V6ONLY = 26;
   private static final int FIRST_OPEN_PORT = 1024;
@@ -59,6 +62,18 @@ final class SocketGate {
       permit.close();
       release(call, 0, socket, false);
       throw e;
+    }
+  }
+
+  /** Whether the call would start a TCP connection, and not aim a datagram or ask after one. */
+  boolean startsTcp(Call call) throws Errno {
+    int inode = keyOf(call);
+    Descriptor socket = copyOf(call, inode, EISCONN);
+    try {
+      // Its first byte is the state. Other protocols have no such option.
+      return (socket.socketOption(IPPROTO_TCP, TCP_INFO) & 0xff) == TCP_CLOSE;
+    } finally {
+      release(call, inode, socket, true);
     }
   }
 

@@ -1,0 +1,87 @@
+package dev.fence4j.linux.supervisor;
+
+import static dev.fence4j.launcher.kernel.Abi.AF_NETLINK;
+import static dev.fence4j.launcher.kernel.Abi.SOCK_DGRAM;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.fence4j.Endpoint;
+import dev.fence4j.spi.Relay;
+import dev.fence4j.spi.WrapRequest;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.channels.Channels;
+import java.nio.channels.SocketChannel;
+import java.util.Optional;
+
+/**
+ * Finds out that nothing listens at a listed port of the host's loopback, before the child's {@code
+ * connect} returns. A relay would accept the connection, and a direct one would leave no event.
+ */
+final class ListedPorts {
+  private static final int NETLINK_SOCK_DIAG = 4;
+  private static final String UNREACHABLE = "HTTP/1.1 502 ";
+
+  private final Duties duties;
+  private final WrapRequest request;
+  private final Destinations destinations;
+
+  ListedPorts(Duties duties, WrapRequest request, Destinations destinations) {
+    this.duties = duties;
+    this.request = request;
+    this.destinations = destinations;
+  }
+
+  /** The listed endpoint that {@code to} leads to, if the host shows no listener on its port. */
+  Optional<Endpoint> withoutListener(Address to) throws Errno {
+    if (!to.isIp()
+        || to.port() == 0
+        || duties.monitor()
+        || duties.openNetwork()
+        || destinations.isProxy(to)) {
+      return Optional.empty();
+    }
+    InetAddress ip = to.destination();
+    Optional<Endpoint> listed =
+        duties.hasOwnLoopback()
+            ? relayed(new InetSocketAddress(ip, to.port()))
+            : ip.isLoopbackAddress() ? destinations.listedAs(ip, to.port()) : Optional.empty();
+    return listed.isPresent() && hasListener(to.port()) ? Optional.empty() : listed;
+  }
+
+  private Optional<Endpoint> relayed(InetSocketAddress address) {
+    return request.relays().stream()
+        .filter(relay -> relay.listener().equals(address))
+        .findFirst()
+        .flatMap(Relay::tunnel);
+  }
+
+  /** Connecting in order to ask would use up a server that takes one client, such as a debugger. */
+  private static boolean hasListener(int port) throws Errno {
+    try (SocketTable host =
+        new SocketTable(Kernel.socket(AF_NETLINK, SOCK_DGRAM, NETLINK_SOCK_DIAG))) {
+      return host.tcpListeners(port).stream()
+          .filter(listener -> listener.port() == port)
+          .anyMatch(
+              listener -> listener.ip().isLoopbackAddress() || listener.ip().isAnyLocalAddress());
+    }
+  }
+
+  /**
+   * Has the proxy try, which also gives the event. A port can answer with no listener, as one does
+   * that a firewall rule forwards to a container.
+   */
+  boolean isRefused(Endpoint target) {
+    if (request.proxy().isEmpty()) {
+      return false;
+    }
+    try (SocketChannel proxy = SocketChannel.open(request.proxy().get())) {
+      proxy.write(
+          ISO_8859_1.encode("CONNECT " + target + " HTTP/1.1\r\nHost: " + target + "\r\n\r\n"));
+      byte[] answer = Channels.newInputStream(proxy).readNBytes(UNREACHABLE.length());
+      return new String(answer, ISO_8859_1).equals(UNREACHABLE);
+    } catch (IOException proxyIsFullOrClosed) {
+      return false;
+    }
+  }
+}
