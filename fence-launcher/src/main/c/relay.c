@@ -2,6 +2,9 @@
  * Carries TCP connections from the fence's own loopback to a Unix socket outside, or to a port that
  * the wrapper carries there. Each direction has one buffer and is not read until that is empty, so a
  * slow reader holds up only its peer.
+ *
+ * Neither a Unix socket nor srt's socat can carry a reset, so the bytes to and from the proxy go in
+ * frames, which its class Frames describes. A connection that ends with no last frame was reset.
  */
 #include "launcher.h"
 
@@ -19,6 +22,7 @@
 
 enum { BUFFER = 64 * 1024, MAX_PAIRS = 4096, TURNS = 16, DRAIN_MILLIS = 1000 };
 enum { DIAL_TRIES = 500, DIAL_MICROS = 10000 };
+enum { PREFACE = 0xfe, HEADER = 3 };
 
 struct listener {
   bool is_listener;
@@ -31,20 +35,24 @@ struct listener {
 struct flow {
   int from, to;
   size_t start, end;
-  bool finished;
-  /* How much of the blank line that ends the answer to a greeting is still to come. */
-  const char *head_end;
-  char bytes[BUFFER];
+  /* Whether the buffer holds the last bytes, and whether nothing more is to be done. */
+  bool last, finished;
+  char bytes[HEADER + BUFFER];
 };
 
 struct pair {
   bool is_listener;
   bool closed;
+  bool client_was_reset;
+  /* Of the frame that is arriving: the bytes of its header so far, and its length or what is left. */
+  size_t header_seen, length;
+  /* What is still to come of the start and the end of the answer to a greeting. */
+  const char *head_start, *head_end;
   struct pair *next_closed;
   struct flow up, down;
 };
 
-static const char HEAD_END[] = "\r\n\r\n";
+static const char HEAD_START[] = "HTTP/1.1 200 ", HEAD_END[] = "\r\n\r\n";
 static struct listener *listeners;
 static struct pair *closed_pairs;
 static int events, open_pairs, max_pairs;
@@ -57,7 +65,7 @@ void relay_listen(struct words *words, bool required) {
   struct listener *listener = allocate(sizeof *listener);
   const char *target = word(words);
   *listener = (struct listener){true, -1, {.sun_family = AF_UNIX}, word(words), listeners};
-  if (strlen(target) >= sizeof listener->target.sun_path || strlen(listener->greeting) > BUFFER)
+  if (strlen(target) >= sizeof listener->target.sun_path || strlen(listener->greeting) >= BUFFER)
     refuse("too long", target);
   strcpy(listener->target.sun_path, target);
   listener->fd = socket(address.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
@@ -90,34 +98,93 @@ void relay_start(int epoll) {
   max_pairs = spare < MAX_PAIRS ? (int)spare : MAX_PAIRS;
 }
 
-static void skip_head(struct flow *flow) {
-  while (*flow->head_end && flow->start < flow->end) {
-    char byte = flow->bytes[flow->start++];
-    flow->head_end = byte == *flow->head_end ? flow->head_end + 1 : HEAD_END + (byte == '\r');
+/* While this is on, closing the socket resets it, also when the launcher is killed. */
+static void reset_on_close(int fd, bool on) {
+  setsockopt(fd, SOL_SOCKET, SO_LINGER, &(struct linger){on, 0}, sizeof(struct linger));
+}
+
+static void put_header(char *at, size_t length) {
+  for (int i = 0; i < HEADER; i++) at[i] = (char)(length >> 8 * (HEADER - 1 - i));
+}
+
+/* Leaves only the frames' data in the buffer. That of the first is not moved. */
+static void strip_headers(struct pair *pair, size_t got) {
+  struct flow *flow = &pair->down;
+  flow->start = flow->end = 0;
+  for (size_t at = 0; at < got && !flow->last;) {
+    if (pair->header_seen < HEADER) {
+      pair->length = pair->length << 8 | (unsigned char)flow->bytes[at++];
+      flow->last = ++pair->header_seen == HEADER && pair->length == 0;
+      continue;
+    }
+    size_t count = pair->length < got - at ? pair->length : got - at;
+    if (flow->start == flow->end) flow->start = flow->end = at;
+    else memmove(flow->bytes + flow->end, flow->bytes + at, count);
+    flow->end += count;
+    at += count;
+    if ((pair->length -= count) == 0) pair->header_seen = 0;
   }
+}
+
+/* False if the proxy made no tunnel. Its reason is not for a client that speaks another protocol. */
+static bool skip_answer(struct pair *pair) {
+  struct flow *flow = &pair->down;
+  while (*pair->head_end && flow->start < flow->end) {
+    char byte = flow->bytes[flow->start++];
+    if (*pair->head_start && byte != *pair->head_start++) return false;
+    pair->head_end = byte == *pair->head_end ? pair->head_end + 1 : HEAD_END + (byte == '\r');
+  }
+  return !(flow->last && *pair->head_end);
 }
 
 enum progress { WAITING, MORE_TO_DO, BROKEN };
 
-static enum progress advance(struct flow *flow) {
+static enum progress read_client(struct pair *pair) {
+  struct flow *flow = &pair->up;
+  ssize_t got = recv(flow->from, flow->bytes + HEADER, BUFFER, MSG_DONTWAIT);
+  if (got < 0) return errno == EAGAIN ? WAITING : BROKEN;
+  if (got == 0 && pair->client_was_reset) return BROKEN;
+  put_header(flow->bytes, (size_t)got);
+  flow->start = 0;
+  flow->end = HEADER + (size_t)got;
+  flow->last = got == 0;
+  return MORE_TO_DO;
+}
+
+static enum progress read_proxy(struct pair *pair) {
+  ssize_t got = recv(pair->down.from, pair->down.bytes, sizeof pair->down.bytes, MSG_DONTWAIT);
+  if (got <= 0) return got < 0 && errno == EAGAIN ? WAITING : BROKEN;
+  strip_headers(pair, (size_t)got);
+  return skip_answer(pair) ? MORE_TO_DO : BROKEN;
+}
+
+static enum progress advance(struct pair *pair, struct flow *flow) {
+  bool down = flow == &pair->down;
   for (int turn = 0; turn < TURNS; turn++) {
     if (flow->finished) return WAITING;
-    if (flow->start == flow->end) {
-      ssize_t got = recv(flow->from, flow->bytes, BUFFER, MSG_DONTWAIT);
-      if (got < 0) return errno == EAGAIN ? WAITING : BROKEN;
-      flow->start = 0;
-      flow->end = (size_t)got;
-      /* Each direction ends by itself: a client may close its half and still await the answer. */
-      flow->finished = got == 0;
-      if (flow->finished) shutdown(flow->to, SHUT_WR);
-      skip_head(flow);
-    } else {
+    if (flow->start < flow->end) {
       size_t length = flow->end - flow->start;
       ssize_t put = send(flow->to, flow->bytes + flow->start, length, MSG_DONTWAIT | MSG_NOSIGNAL);
-      if (put >= 0) flow->start += (size_t)put;
-      else if (errno == EAGAIN) return WAITING;
-      /* The peer has stopped reading, but may have sent its reason, such as a 403. */
-      else flow->finished = true;
+      if (put >= 0) {
+        flow->start += (size_t)put;
+      } else if (errno == EAGAIN) {
+        return WAITING;
+      } else {
+        /* The peer has stopped reading, but may have sent its reason, such as a 403. */
+        flow->finished = true;
+        /* A reset is reported once, so reading would now find what looks like an orderly end. */
+        pair->client_was_reset |= down && errno != EPIPE;
+      }
+    } else if (flow->last) {
+      /* Each direction ends by itself: a client may close its half and still await the answer. */
+      flow->finished = true;
+      if (down) {
+        reset_on_close(flow->to, false);
+        shutdown(flow->to, SHUT_WR);
+      }
+    } else {
+      enum progress progress = down ? read_proxy(pair) : read_client(pair);
+      if (progress != MORE_TO_DO) return progress;
     }
   }
   return MORE_TO_DO;
@@ -135,7 +202,7 @@ static void close_pair(struct pair *pair) {
 
 static void serve_pair(struct pair *pair) {
   if (pair->closed) return;
-  enum progress up = advance(&pair->up), down = advance(&pair->down);
+  enum progress up = advance(pair, &pair->up), down = advance(pair, &pair->down);
   if (up == BROKEN || down == BROKEN || (pair->up.finished && pair->down.finished)) {
     close_pair(pair);
   } else if (up == MORE_TO_DO || down == MORE_TO_DO) {
@@ -145,14 +212,26 @@ static void serve_pair(struct pair *pair) {
   }
 }
 
-static void start_flow(struct flow *flow, int from, int to, const char *first, const char *skip) {
+static void start_flow(struct flow *flow, int from, int to) {
   flow->from = from;
   flow->to = to;
-  flow->start = 0;
-  flow->end = strlen(first);
-  flow->finished = false;
-  flow->head_end = skip;
-  memcpy(flow->bytes, first, flow->end);
+  flow->start = flow->end = 0;
+  flow->last = flow->finished = false;
+}
+
+/* Field by field, so that the pages of an idle pair's buffers are never touched. */
+static void start_pair(struct pair *pair, int client, int outside, const char *greeting) {
+  pair->is_listener = pair->closed = pair->client_was_reset = false;
+  pair->header_seen = pair->length = 0;
+  pair->head_start = HEAD_START;
+  pair->head_end = *greeting ? HEAD_END : "";
+  start_flow(&pair->up, client, outside);
+  start_flow(&pair->down, outside, client);
+  size_t length = strlen(greeting);
+  pair->up.bytes[0] = (char)PREFACE;
+  put_header(pair->up.bytes + 1, length);
+  memcpy(pair->up.bytes + 1 + HEADER, greeting, length);
+  pair->up.end = length ? 1 + HEADER + length : 1;
 }
 
 /*
@@ -185,6 +264,7 @@ static int dial_target(const struct sockaddr_un *target) {
 static void accept_client(struct listener *listener) {
   int client = accept4(listener->fd, NULL, NULL, SOCK_CLOEXEC);
   if (client < 0) return;
+  reset_on_close(client, true);
   struct pair *pair = open_pairs < max_pairs ? malloc(sizeof *pair) : NULL;
   if (!pair) {
     close(client);
@@ -193,9 +273,7 @@ static void accept_client(struct listener *listener) {
   open_pairs++;
   int outside = dial_target(&listener->target);
   setsockopt(client, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-  pair->is_listener = pair->closed = false;
-  start_flow(&pair->up, client, outside, listener->greeting, "");
-  start_flow(&pair->down, outside, client, "", *listener->greeting ? HEAD_END : "");
+  start_pair(pair, client, outside, listener->greeting);
   if (outside < 0 || !subscribe(EPOLL_CTL_ADD, client, ANY_CHANGE, pair) ||
       !subscribe(EPOLL_CTL_ADD, outside, ANY_CHANGE, pair))
     close_pair(pair);

@@ -76,8 +76,8 @@ final class Access {
   }
 
   /** Ends the request because the proxy is full. */
-  Failure overloaded(int limit) {
-    decision = Decision.refuse("the proxy is at its limit of " + limit + " connections");
+  Failure overloaded(String reason) {
+    decision = Decision.refuse(reason);
     return new Failure(Failure.Kind.OVERLOADED, decision.rule());
   }
 }

@@ -178,7 +178,10 @@ public final class AllowListProxy implements Closeable {
       return this;
     }
 
-    /** The most clients at once: 4,096 unless set. Further ones get 503. */
+    /**
+     * The most clients at once: 4,096 unless set, or fewer in a JVM with a small heap or few
+     * descriptors. Further ones get 503.
+     */
     public Builder maxConnections(int count) {
       if (count < 1) {
         throw new IllegalArgumentException("maxConnections must be at least 1, not " + count);

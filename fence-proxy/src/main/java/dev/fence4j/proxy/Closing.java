@@ -10,13 +10,22 @@ final class Closing implements Stage {
   private static final long LINGER_NANOS = SECONDS.toNanos(2);
 
   private final Connection connection;
+  private final boolean inOrder;
 
   Closing(Connection connection) {
+    this(connection, /* inOrder= */ true);
+  }
+
+  /** Out of order, it sends no FIN, so a client that is set to be reset is. */
+  Closing(Connection connection, boolean inOrder) {
     this.connection = connection;
+    this.inOrder = inOrder;
     connection.report(null);
     connection.clearDeadline();
     connection.replaceOrigin(null);
-    connection.client().endOutput();
+    if (inOrder) {
+      connection.client().endOutput();
+    }
   }
 
   @Override
@@ -24,7 +33,7 @@ final class Closing implements Stage {
     Wire client = connection.client();
     client.inbox().skipBytes(client.inbox().readableBytes());
     if (client.isFlushed()) {
-      if (client.isInputEnded() || connection.isPastDeadline()) {
+      if (!inOrder || client.isInputEnded() || connection.isPastDeadline()) {
         connection.close();
       } else {
         connection.ensureDeadline(LINGER_NANOS);

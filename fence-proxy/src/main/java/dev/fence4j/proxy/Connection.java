@@ -19,6 +19,8 @@ final class Connection {
   private @Nullable Origin origin;
   private @Nullable Access access;
   private Loop.@Nullable Timer timer;
+  private int parsed;
+  private int heads;
   private boolean timedOut;
   private boolean socks;
   private boolean closed;
@@ -27,6 +29,7 @@ final class Connection {
     this.server = server;
     this.program = program;
     client = new Wire(channel, server.budget(), RequestReader.MAX_HEAD, this::advance);
+    client.acceptRelay();
     stage = new HttpGreeting(this, /* first= */ true);
   }
 
@@ -60,6 +63,9 @@ final class Connection {
     Stage next;
     try {
       next = stage.advance();
+      if (next == stage && !closed && !hasRoomForHeads()) {
+        next = stage.fail(new Failure(Failure.Kind.OVERLOADED, Server.NO_MEMORY));
+      }
     } catch (Failure failure) {
       next = answer(failure);
     }
@@ -69,6 +75,23 @@ final class Connection {
     stage.leave();
     stage = next;
     return true;
+  }
+
+  /** Counts what it has parsed; false if that and what waits to be have grown too far. */
+  private boolean hasRoomForHeads() {
+    Request request = access == null ? null : access.plainHttp();
+    setParsed(stage.parsedBytes() + (request == null ? 0 : request.body().parsedBytes()));
+    int before = heads;
+    heads =
+        parsed
+            + client.inbox().readableBytes()
+            + (origin == null ? 0 : origin.wire().inbox().readableBytes());
+    return heads <= Math.max(before, Budget.SMALL_HEADS) || !server.budget().isOverdrawn();
+  }
+
+  private void setParsed(int bytes) {
+    server.budget().addParsed(bytes - parsed);
+    parsed = bytes;
   }
 
   private boolean flush() {
@@ -103,8 +126,9 @@ final class Connection {
   Stage begin(Access request) throws Failure {
     access = request;
     clearDeadline();
-    if (!server.hasRoomFor(this)) {
-      throw request.overloaded(server.settings().maxConnections());
+    String noRoom = server.whyTurnedAway(this);
+    if (noRoom != null) {
+      throw request.overloaded(noRoom);
     }
     return new Judging(this, request);
   }
@@ -181,6 +205,7 @@ final class Connection {
       stage.leave();
       clearDeadline();
       server.forget(this);
+      setParsed(0);
       replaceOrigin(null);
       client.close();
       report(null);

@@ -38,13 +38,23 @@ final class Exchange implements Stage {
       relayRequest();
       return relayResponse();
     } catch (Failure failure) {
-      if (response == null) {
-        throw failure;
-      }
-      // Too late for an error reply. A body that stops short tells the client.
-      connection.report(failure);
-      return new Closing(connection);
+      return fail(failure);
     }
+  }
+
+  @Override
+  public Stage fail(Failure failure) throws Failure {
+    if (response == null) {
+      throw failure;
+    }
+    // Too late for an error reply. A body that stops short tells the client, or else a reset does.
+    connection.report(failure);
+    return new Closing(connection, /* inOrder= */ !endsWithConnection(response));
+  }
+
+  @Override
+  public int parsedBytes() {
+    return reader.body().parsedBytes();
   }
 
   private void relayRequest() throws Failure {
@@ -55,7 +65,7 @@ final class Exchange implements Stage {
     if (!requestEnded && client.isInputEnded()) {
       throw Failure.malformed("the request's body is cut short");
     }
-    if (client.isExhausted()) {
+    if (client.isExhausted() && !client.isCut()) {
       origin.endOutput();
     }
   }
@@ -80,6 +90,9 @@ final class Exchange implements Stage {
       if (status >= 200) {
         client.send(Heads.response(head, isChunked(head), request.wantsKeepAlive()));
         response = head;
+        if (endsWithConnection(head)) {
+          client.resetUnlessEnded();
+        }
       } else if (request.isHttp11()) {
         client.send(Heads.response(head, /* chunked= */ false, /* keepAlive= */ true));
       }
@@ -106,6 +119,11 @@ final class Exchange implements Stage {
    */
   private boolean isChunked(HttpResponse head) {
     return request.isHttp11() && reader.hasBody(head) && !HttpUtil.isContentLengthSet(head);
+  }
+
+  /** Whether only the end of the client's connection marks the end of the body. */
+  private boolean endsWithConnection(HttpResponse head) {
+    return !request.isHttp11() && reader.hasBody(head) && !HttpUtil.isContentLengthSet(head);
   }
 
   private Stage unanswered() throws Failure {

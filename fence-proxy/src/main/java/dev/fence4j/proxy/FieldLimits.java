@@ -27,6 +27,10 @@ final class FieldLimits {
     }
   }
 
+  int count() {
+    return count;
+  }
+
   void onField() {
     if (++count > MessageReader.MAX_FIELDS) {
       throw new IllegalArgumentException("too many fields");

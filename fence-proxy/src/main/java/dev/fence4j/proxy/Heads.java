@@ -13,6 +13,7 @@ import dev.fence4j.shaded.netty.handler.codec.http.HttpRequest;
 import dev.fence4j.shaded.netty.handler.codec.http.HttpResponse;
 import dev.fence4j.shaded.netty.handler.codec.http.HttpResponseStatus;
 import dev.fence4j.shaded.netty.handler.codec.http.HttpUtil;
+import dev.fence4j.shaded.netty.handler.codec.http.HttpVersion;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
@@ -57,11 +58,14 @@ final class Heads {
         request.target().port() == 80
             ? authority.substring(0, authority.lastIndexOf(':'))
             : authority;
-    String uri = upstream == null ? request.path() : "http://" + host + request.path();
+    // Only the last proxy turns an empty path into the asterisk.
+    String path = request.path();
+    String uri = upstream != null ? "http://" + host + path : path.isEmpty() ? "*" : path;
     Heads out =
         new Heads(head.method() + " " + uri + " HTTP/1.1")
             .add("Host", host)
             .addEndToEnd(head.headers())
+            .addVia(head.protocolVersion())
             .addFraming(head, HttpUtil.isTransferEncodingChunked(head))
             .add("Proxy-Authorization", upstream == null ? null : upstream.authorization());
     return request.wantsUpgrade() ? out.addUpgrade(head).end() : out.end(request.wantsKeepAlive());
@@ -71,10 +75,18 @@ final class Heads {
     HttpResponseStatus status = head.status();
     Heads out =
         new Heads("HTTP/1.1 " + status.code() + " " + CONTROL.removeFrom(status.reasonPhrase()))
-            .addEndToEnd(head.headers());
+            .addEndToEnd(head.headers())
+            .addVia(head.protocolVersion());
     return status.code() == 101
         ? out.addUpgrade(head).end()
         : out.addFraming(head, chunked).end(keepAlive);
+  }
+
+  /** The proxy's own answer to a request that may be forwarded no further. It reflects nothing. */
+  static String asLastRecipient(Request request) {
+    return new Heads(request.isTrace() ? "HTTP/1.1 501 Not Implemented" : "HTTP/1.1 200 OK")
+        .add("Content-Length", 0)
+        .end(/* keepAlive= */ false);
   }
 
   static String lastChunk(HttpHeaders trailers) {
@@ -93,6 +105,11 @@ final class Heads {
       }
     }
     return this;
+  }
+
+  /** After any earlier ones, with the version that the message arrived in. */
+  private Heads addVia(HttpVersion received) {
+    return add("Via", received.majorVersion() + "." + received.minorVersion() + " fence");
   }
 
   private Heads addFraming(HttpMessage head, boolean chunked) {

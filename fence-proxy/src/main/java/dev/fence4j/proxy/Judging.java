@@ -24,6 +24,10 @@ final class Judging implements Stage {
     }
     access.submitTo(decision);
     Request request = access.plainHttp();
+    if (request != null && request.endsHere()) {
+      connection.client().send(Heads.asLastRecipient(request));
+      return new Closing(connection);
+    }
     Upstream upstream = server.upstreams().select(target, request == null);
     if (request != null && upstream != null && request.isTrace()) {
       access.submitTo(Decision.refuse("TRACE could echo the upstream proxy's credentials"));

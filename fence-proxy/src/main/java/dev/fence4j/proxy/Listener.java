@@ -81,8 +81,8 @@ final class Listener {
     } catch (IOException e) {
       // Out of descriptors, the socket stays ready, and the loop would spin.
       SelectionKey paused = requireNonNull(key);
-      paused.interestOps(0);
       retry = Loop.after(RETRY_NANOS, () -> paused.interestOps(OP_ACCEPT));
+      paused.interestOps(0);
       Loop.LOG.log(Level.DEBUG, "Cannot accept a client", e);
     }
   }

@@ -22,18 +22,29 @@ final class MessageReader {
    */
   static final int MAX_FIELDS = 256;
 
+  /** The objects of one parsed field, without its text. */
+  private static final int FIELD_BYTES = 160;
+
+  /** A line is kept as parsed text, and in the decoder's buffer, which grows by doubling. */
+  private static final int COPIES = 3;
+
   /** {@code HttpObjectDecoder.decode}, which keeps its own state and needs no pipeline. */
   interface Decoder {
     void decode(ByteBuf in, List<Object> out) throws Exception;
   }
 
   private final Decoder decoder;
+  private final FieldLimits limits;
   private final Failure.Kind onError;
   private final String subject;
   private final List<Object> pieces = new ArrayList<>(2);
+  private int headBytes;
+  private int longestFraming;
+  private int sincePiece;
 
-  MessageReader(Decoder decoder, Failure.Kind onError, String subject) {
+  MessageReader(Decoder decoder, FieldLimits limits, Failure.Kind onError, String subject) {
     this.decoder = decoder;
+    this.limits = limits;
     this.onError = onError;
     this.subject = subject;
   }
@@ -69,6 +80,7 @@ final class MessageReader {
       } catch (Exception e) {
         throw malformed();
       }
+      sincePiece += before - in.readableBytes();
       if (pieces.isEmpty() && in.readableBytes() == before) {
         return null;
       }
@@ -78,7 +90,19 @@ final class MessageReader {
       ReferenceCountUtil.release(piece);
       throw malformed();
     }
+    if (piece instanceof HttpContent data) {
+      longestFraming = Math.max(longestFraming, sincePiece - data.content().readableBytes());
+    } else {
+      headBytes = sincePiece;
+    }
+    sincePiece = 0;
     return piece;
+  }
+
+  /** About how much memory the head, the chunks' lines and the trailers take so far. */
+  int parsedBytes() {
+    return COPIES * (headBytes + Math.max(longestFraming, sincePiece))
+        + FIELD_BYTES * limits.count();
   }
 
   /**

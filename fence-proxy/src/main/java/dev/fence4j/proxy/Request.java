@@ -13,10 +13,13 @@ import dev.fence4j.shaded.netty.handler.codec.http.HttpVersion;
 /**
  * A request whose head has passed every check.
  *
- * @param path the path and query, starting with a slash; empty for {@code CONNECT}
+ * @param path the path and query, starting with a slash; empty for {@code CONNECT}, and for an
+ *     {@code OPTIONS} about the whole server
+ * @param endsHere whether {@code Max-Forwards} forbids passing it on
  * @param body reads the rest
  */
-record Request(HttpRequest head, Endpoint target, String path, MessageReader body) {
+record Request(
+    HttpRequest head, Endpoint target, String path, boolean endsHere, MessageReader body) {
   boolean isConnect() {
     return head.method().equals(HttpMethod.CONNECT);
   }

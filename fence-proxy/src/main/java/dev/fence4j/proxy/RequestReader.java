@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 final class RequestReader {
   static final int MAX_HEAD = 16 * 1024;
 
+  private static final String MAX_FORWARDS = "Max-Forwards";
   private static final String SCHEME = "http://";
   private static final CharMatcher END_OF_AUTHORITY = CharMatcher.anyOf("/?");
   private static final CharMatcher NOT_IN_TARGET =
@@ -60,8 +61,9 @@ final class RequestReader {
     if (count(text, "\ncontent-length:") + count(text, "\ntransfer-encoding:") > 1) {
       throw ambiguousLength();
     }
+    Decoder decoder = new Decoder();
     MessageReader message =
-        new MessageReader(new Decoder()::pull, Failure.Kind.MALFORMED, "the request");
+        new MessageReader(decoder::pull, decoder.limits, Failure.Kind.MALFORMED, "the request");
     if (!(message.next(in.readSlice(length)) instanceof HttpRequest head)
         || !(head.protocolVersion().equals(HttpVersion.HTTP_1_1)
             || head.protocolVersion().equals(HttpVersion.HTTP_1_0))) {
@@ -116,7 +118,7 @@ final class RequestReader {
       if (head.headers().contains(TRANSFER_ENCODING) || HttpUtil.getContentLength(head, 0L) != 0) {
         throw ambiguousLength();
       }
-      return new Request(head, Endpoint.parse(uri), "", body);
+      return new Request(head, Endpoint.parse(uri), "", /* endsHere= */ false, body);
     }
     // An upstream that folds case would open a tunnel for what was relayed as a plain request.
     if (Ascii.equalsIgnoreCase(head.method().name(), "CONNECT")
@@ -126,8 +128,26 @@ final class RequestReader {
     int end = END_OF_AUTHORITY.indexIn(uri, SCHEME.length());
     String authority = uri.substring(SCHEME.length(), end < 0 ? uri.length() : end);
     String path = end < 0 ? "" : uri.substring(end);
-    return new Request(
-        head, Endpoint.parse(authority, 80), path.startsWith("/") ? path : "/" + path, body);
+    boolean options = head.method().equals(HttpMethod.OPTIONS);
+    if (!path.startsWith("/") && !(options && path.isEmpty())) {
+      path = "/" + path;
+    }
+    boolean endsHere = (options || head.method().equals(HttpMethod.TRACE)) && !countHop(head);
+    return new Request(head, Endpoint.parse(authority, 80), path, endsHere, body);
+  }
+
+  /** Takes one off {@code Max-Forwards}; false if none was left. */
+  private static boolean countHop(HttpRequest head) throws Failure {
+    List<String> values = head.headers().getAll(MAX_FORWARDS);
+    if (values.isEmpty()) {
+      return true;
+    }
+    if (values.size() > 1 || !values.get(0).matches("[0-9]{1,18}")) {
+      throw Failure.malformed("Max-Forwards is not one number of up to 18 digits");
+    }
+    long left = Long.parseLong(values.get(0));
+    head.headers().set(MAX_FORWARDS, Math.max(left - 1, 0));
+    return left > 0;
   }
 
   private static boolean isLineEnd(byte value) {

@@ -53,7 +53,9 @@ final class ResponseReader {
   }
 
   private MessageReader newMessage() {
-    return new MessageReader(new Decoder()::pull, Failure.Kind.UNREACHABLE, "its response");
+    Decoder decoder = new Decoder();
+    return new MessageReader(
+        decoder::pull, decoder.limits, Failure.Kind.UNREACHABLE, "its response");
   }
 
   private final class Decoder extends HttpResponseDecoder {

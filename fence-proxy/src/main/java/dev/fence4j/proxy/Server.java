@@ -10,17 +10,22 @@ import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.StandardSocketOptions;
 import java.nio.channels.SocketChannel;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 
 /** One proxy: its listener, its connections and what they share. */
 final class Server implements Egress.Session {
   /** How many clients beyond the limit may wait for their 503. Further ones are just closed. */
   static final int MAX_TURNED_AWAY = 64;
+
+  static final String NO_MEMORY = "the proxy has used its share of the host's memory";
 
   private static volatile boolean parserLoaded;
 
@@ -31,9 +36,9 @@ final class Server implements Egress.Session {
   private final Questions questions;
   private final Judge judge;
   private final Workers lookups = new Workers("fence-proxy-resolver");
-  private final Wire.Budget budget = new Wire.Budget();
+  private final Budget budget = new Budget();
   private final Set<Connection> served = new HashSet<>();
-  private final Set<Connection> turnedAway = new HashSet<>();
+  private final Map<Connection, String> turnedAway = new HashMap<>();
   private final AtomicBoolean closing = new AtomicBoolean();
   private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
 
@@ -95,32 +100,54 @@ final class Server implements Egress.Session {
   }
 
   private void serve(SocketChannel client) {
-    boolean full = served.size() >= settings.maxConnections();
-    if (full && turnedAway.size() >= MAX_TURNED_AWAY) {
+    String noRoom = whyFull();
+    if (noRoom != null && (turnedAway.size() >= MAX_TURNED_AWAY || !budget.hasRoomToAnswer())) {
       Sockets.close(client);
       return;
     }
+    Connection connection;
     try {
       if (address() instanceof InetSocketAddress) {
         client.setOption(StandardSocketOptions.TCP_NODELAY, true);
       }
-      Connection connection =
+      connection =
           new Connection(this, client, request.programs().apply(client.getRemoteAddress()));
-      (full ? turnedAway : served).add(connection);
-      connection.start();
+      if (noRoom == null) {
+        served.add(connection);
+      } else {
+        turnedAway.put(connection, noRoom);
+      }
     } catch (IOException e) {
-      Loop.LOG.log(Level.DEBUG, "Lost a client as it arrived", e);
       Sockets.close(client);
+      Loop.LOG.log(Level.DEBUG, "Lost a client as it arrived", e);
+      return;
+    } catch (RuntimeException | Error e) {
+      Sockets.close(client);
+      throw e;
     }
+    budget.addConnections(1);
+    connection.start();
   }
 
-  boolean hasRoomFor(Connection connection) {
-    return served.contains(connection);
+  private @Nullable String whyFull() {
+    if (served.size() >= settings.maxConnections()) {
+      return "the proxy is at its limit of " + settings.maxConnections() + " connections";
+    }
+    return budget.hasRoomToServe()
+        ? null
+        : "with "
+            + served.size()
+            + " connections, the proxy has used its share of the host's memory or descriptors";
+  }
+
+  @Nullable String whyTurnedAway(Connection connection) {
+    return turnedAway.get(connection);
   }
 
   void forget(Connection connection) {
-    served.remove(connection);
-    turnedAway.remove(connection);
+    if (served.remove(connection) || turnedAway.remove(connection) != null) {
+      budget.addConnections(-1);
+    }
   }
 
   void report(Event event) {
@@ -156,7 +183,7 @@ final class Server implements Egress.Session {
     try {
       listener.close();
       List.copyOf(served).forEach(Connection::close);
-      List.copyOf(turnedAway).forEach(Connection::close);
+      List.copyOf(turnedAway.keySet()).forEach(Connection::close);
       questions.close();
       lookups.close();
     } finally {
@@ -197,7 +224,7 @@ final class Server implements Egress.Session {
     return lookups;
   }
 
-  Wire.Budget budget() {
+  Budget budget() {
     return budget;
   }
 }

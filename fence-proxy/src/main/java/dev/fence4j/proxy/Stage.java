@@ -15,6 +15,16 @@ interface Stage {
    */
   Stage advance() throws Failure;
 
+  /** Gives up, by throwing if the client can still be answered with an error. */
+  default Stage fail(Failure failure) throws Failure {
+    throw failure;
+  }
+
+  /** About how much memory the response's heads take, as far as it has parsed them. */
+  default int parsedBytes() {
+    return 0;
+  }
+
   /** Withdraws from whatever it waits for. */
   default void leave() {}
 }

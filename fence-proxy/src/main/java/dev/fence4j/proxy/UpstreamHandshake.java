@@ -43,6 +43,11 @@ final class UpstreamHandshake implements Stage {
     return this;
   }
 
+  @Override
+  public int parsedBytes() {
+    return reader.body().parsedBytes();
+  }
+
   static Failure refusal(int status) {
     String hint = status == 407 ? "; check the credentials in the host's proxy setting" : "";
     return new Failure(Failure.Kind.UNREACHABLE, "the upstream proxy answered " + status + hint);

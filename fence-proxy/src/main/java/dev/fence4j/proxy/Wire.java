@@ -1,13 +1,16 @@
 package dev.fence4j.proxy;
 
+import static java.net.StandardSocketOptions.SO_LINGER;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.fence4j.shaded.netty.buffer.ByteBuf;
 import dev.fence4j.shaded.netty.buffer.Unpooled;
+import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,22 +26,6 @@ final class Wire {
   private static final ByteBuf SHARED =
       Unpooled.unreleasableBuffer(Unpooled.wrappedBuffer(ByteBuffer.allocateDirect(MAX_READ)));
 
-  /** The bytes that one proxy holds. Many stalled clients get small reads, not the host's heap. */
-  static final class Budget {
-    static final int LIMIT = 16 * 1024 * 1024;
-    static final int SMALL_READ = 4 * 1024;
-
-    private long held;
-
-    long held() {
-      return held;
-    }
-
-    private int readSize() {
-      return held < LIMIT ? MAX_READ : SMALL_READ;
-    }
-  }
-
   private final SocketChannel channel;
   private final SelectionKey key;
   private final Budget budget;
@@ -47,6 +34,9 @@ final class Wire {
   private ByteBuf inbox = Unpooled.EMPTY_BUFFER;
   private ByteBuf outbox = Unpooled.EMPTY_BUFFER;
   private @Nullable IOException failure;
+  private @Nullable Frames frames;
+  private boolean mayBeRelay;
+  private boolean resetsOnClose;
   private boolean connecting;
   private boolean inputEnded;
   private boolean endingOutput;
@@ -96,11 +86,21 @@ final class Wire {
   private void read() throws IOException {
     int count = SHARED.clear().writeBytes(channel, budget.readSize());
     if (count < 0) {
+      if (frames != null) {
+        throw new EOFException("the relay's client reset the connection");
+      }
       inputEnded = true;
-    } else {
-      bytesRead += count;
-      inbox = inbox.isReadable() ? append(inbox, SHARED) : SHARED;
+      return;
     }
+    if (mayBeRelay && bytesRead == 0 && count > 0 && SHARED.getByte(0) == Frames.PREFACE) {
+      frames = new Frames();
+      SHARED.skipBytes(1);
+    }
+    bytesRead += count;
+    if (frames != null) {
+      inputEnded = frames.strip(SHARED);
+    }
+    inbox = inbox.isReadable() ? append(inbox, SHARED) : SHARED;
   }
 
   private static ByteBuf append(ByteBuf kept, ByteBuf more) {
@@ -139,33 +139,84 @@ final class Wire {
     endingOutput = true;
   }
 
+  /** Lets the peer speak in {@link Frames}. For a client, before its first byte. */
+  void acceptRelay() {
+    mayBeRelay = true;
+  }
+
+  /**
+   * From now on, the peer sees a reset if the socket closes before {@link #endOutput} has taken
+   * effect, even by the JVM's exit. It is for bytes that only their end shows to be whole.
+   */
+  void resetUnlessEnded() {
+    // Frames say the same by themselves, and a bare Unix socket has no way to.
+    if (frames == null && channel.supportedOptions().contains(SO_LINGER)) {
+      resetsOnClose = true;
+      try {
+        channel.setOption(SO_LINGER, 0);
+      } catch (IOException peerIsGone) {
+        // The next read or write says so.
+      }
+    }
+  }
+
   /** Writes what the socket will take; true if that left nothing waiting where something was. */
   boolean flush() {
     boolean waiting = !isFlushed();
     write(outbox);
-    if (!isFlushed()) {
-      return false;
-    }
-    outbox = Unpooled.EMPTY_BUFFER;
-    if (endingOutput && !outputEnded) {
-      outputEnded = true;
-      try {
-        channel.shutdownOutput();
-      } catch (IOException peerIsGone) {
-        abandonOutput();
+    if (!outbox.isReadable()) {
+      outbox = Unpooled.EMPTY_BUFFER;
+      if (endingOutput && !outputEnded) {
+        writeEnd();
       }
     }
-    return waiting;
+    return waiting && isFlushed();
+  }
+
+  private void writeEnd() {
+    try {
+      if (frames != null) {
+        outputEnded = frames.end(channel);
+        return;
+      }
+      if (resetsOnClose) {
+        channel.setOption(SO_LINGER, -1);
+      }
+      channel.shutdownOutput();
+      outputEnded = true;
+    } catch (IOException peerIsGone) {
+      abandonOutput();
+    }
   }
 
   private void write(ByteBuf bytes) {
     if (bytes.isReadable() && !outputEnded) {
       try {
-        bytesWritten += bytes.readBytes(channel, bytes.readableBytes());
-      } catch (IOException peerIsGone) {
+        bytesWritten +=
+            frames == null
+                ? bytes.readBytes(channel, bytes.readableBytes())
+                : frames.write(bytes, channel);
+      } catch (IOException e) {
+        if (frames == null && isReset(e, bytes)) {
+          failure = e;
+        }
         // Reading goes on: a server may have answered before it closed.
         abandonOutput();
       }
+    }
+  }
+
+  /**
+   * Whether a write met a reset, and not a peer that had closed in order. Linux reports a reset
+   * once, so reading would now find what looks like an orderly end. Java gives no error number and
+   * the text is translated, but only a reset's text differs from that of the next write's error.
+   */
+  private boolean isReset(IOException error, ByteBuf bytes) {
+    try {
+      channel.write(bytes.nioBuffer());
+      return true;
+    } catch (IOException brokenPipe) {
+      return !Objects.equals(error.getMessage(), brokenPipe.getMessage());
     }
   }
 
@@ -194,7 +245,7 @@ final class Wire {
 
   private void account() {
     int now = (inbox.isDirect() ? 0 : inbox.capacity()) + outbox.capacity();
-    budget.held += now - held;
+    budget.addBuffered(now - held);
     held = now;
   }
 
@@ -202,7 +253,7 @@ final class Wire {
     return connecting;
   }
 
-  /** Why connecting or reading failed, if it did. */
+  /** Why connecting failed or the connection was reset, if so. Input may still be waiting. */
   @Nullable IOException failure() {
     return failure;
   }
@@ -210,6 +261,11 @@ final class Wire {
   /** Whether the inbox holds all that will ever come. */
   boolean isInputEnded() {
     return inputEnded;
+  }
+
+  /** Whether the input has ended otherwise than in order. */
+  boolean isCut() {
+    return inputEnded && failure != null;
   }
 
   boolean isExhausted() {
@@ -220,8 +276,9 @@ final class Wire {
     return outputEnded;
   }
 
+  /** Whether all that was sent, and its end if that was asked for, is with the kernel. */
   boolean isFlushed() {
-    return !outbox.isReadable();
+    return !outbox.isReadable() && (outputEnded || !endingOutput);
   }
 
   long bytesRead() {

@@ -123,12 +123,12 @@ class EgressTest {
 
   @Test
   void closeEndsTunnelsDeliversTheirEventsAndRemovesTheSocket() throws Exception {
-    CountDownLatch originSawEnd = new CountDownLatch(1);
+    CountDownLatch originSawReset = new CountDownLatch(1);
     int port =
         rig.server(
             peer -> {
-              peer.echo();
-              originSawEnd.countDown();
+              assertThatIOException().isThrownBy(peer::echo);
+              originSawReset.countDown();
             });
     Egress.Session session = egress.open(request("localhost").build());
     Peer client = rig.client(session.address()).send(Rig.connect("localhost:" + port) + "abc");
@@ -138,7 +138,7 @@ class EgressTest {
 
     assertThat(rig.events).singleElement().extracting(Event::bytesSent).isEqualTo(3L);
     assertThat(client.readAll()).isEmpty();
-    originSawEnd.await();
+    originSawReset.await();
     assertThat(folder).isEmptyDirectory();
   }
 

@@ -21,6 +21,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.ServiceLoader;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
@@ -87,8 +88,26 @@ class LifecycleTest {
     closed.close();
     closed.close();
 
-    assertThat(ended.readAll()).isEmpty();
+    assertThatIOException().isThrownBy(ended::readAll);
     assertThat(kept.send("x").read(1)).isEqualTo("x");
+  }
+
+  @Test
+  void theThreadOutlivesAnErrorAndAnInterrupt() throws Exception {
+    String target = "127.0.0.1:" + rig.server(Peer::echo);
+    AllowListProxy proxy = rig.allowing(target);
+    Peer earlier = rig.tunnel(proxy, target);
+    CompletableFuture<Boolean> interrupted = new CompletableFuture<>();
+    Loop.execute(
+        () -> {
+          Thread.currentThread().interrupt();
+          Loop.execute(() -> interrupted.complete(Thread.currentThread().isInterrupted()));
+          throw new OutOfMemoryError("expected by the test");
+        });
+
+    assertThat(interrupted.get()).isFalse();
+    assertThat(earlier.send("x").read(1)).isEqualTo("x");
+    assertThat(rig.status(proxy, target)).isEqualTo(200);
   }
 
   @Test

@@ -72,7 +72,7 @@ class LimitsTest {
         rig.start(rig.proxy().allowHost(TARGET).headTimeout(limit).connectTimeout(limit));
 
     assertThat(rig.client(proxy).send("GET http://allowed.test/ HTTP/1.1\r\n\r\n").readAll())
-        .isEqualTo("HTTP/1.1 204 No Content\r\n\r\n");
+        .isEqualTo("HTTP/1.1 204 No Content\r\nVia: 1.1 fence\r\n\r\n");
   }
 
   @Test
@@ -183,15 +183,16 @@ class LimitsTest {
     } finally {
       release.complete(true);
     }
-    Rig.await(() -> held(server) >= Wire.Budget.LIMIT);
+    Rig.await(() -> held(server) >= Budget.MAX_BUFFERED);
     Thread.sleep(200);
 
     assertThat(held(server))
-        .isLessThan(Wire.Budget.LIMIT + Wire.MAX_READ + clients.size() * 32 * 1024);
+        .isLessThan(Budget.MAX_BUFFERED + Wire.MAX_READ + clients.size() * 32 * 1024);
     // Another proxy keeps the loop running, to be asked.
     rig.allowing();
     server.close();
     assertThat(held(server)).isZero();
+    assertThat(server.budget().memory()).isZero();
   }
 
   /** A proxy that allows {@link #TARGET}, and whose decider never answers. */
@@ -207,7 +208,7 @@ class LimitsTest {
   }
 
   private static long held(Server server) {
-    return CompletableFuture.supplyAsync(server.budget()::held, Loop::execute).join();
+    return CompletableFuture.supplyAsync(server.budget()::buffered, Loop::execute).join();
   }
 
   private boolean pour(Peer peer) throws IOException {

@@ -20,6 +20,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class PlainHttpTest {
   private static final String GET = "GET http://allowed.test/ HTTP/1.1\r\n\r\n";
   private static final String OK = "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok";
+  private static final String RELAYED = relayed(OK);
   private static final String UPGRADE_HEADERS = "Connection: Upgrade\r\nUpgrade: websocket\r\n\r\n";
 
   @RegisterExtension final Rig rig = new Rig();
@@ -33,6 +34,11 @@ class PlainHttpTest {
     rig.name("second.test", Rig.PUBLIC);
     rig.route(Rig.PUBLIC + ":80", listener.socket().getLocalPort());
     client = rig.client(rig.allowing("allowed.test", "second.test"));
+  }
+
+  /** A response as the client gets it, if it has no header but its length. */
+  private static String relayed(String response) {
+    return response.replaceFirst("\r\n", "\r\nVia: 1.1 fence\r\n");
   }
 
   private Peer accept() throws IOException {
@@ -57,16 +63,60 @@ class PlainHttpTest {
         "POST /?q=%2f\u00e9 HTTP/1.1\r\n"
             + "Host: allowed.test\r\n"
             + "X-Kept: \u00e9\r\n"
+            + "Via: 1.1 fence\r\n"
             + "Content-Length: 2\r\n\r\n"
             + "hi";
     Peer origin = accept();
 
     assertThat(origin.readThrough("hi")).isEqualTo(forwarded);
     origin.send(OK);
-    assertThat(client.read(OK.length())).isEqualTo(OK);
+    assertThat(client.read(RELAYED.length())).isEqualTo(RELAYED);
     assertThat(rig.nextEvent())
         .extracting(Event::bytesSent, Event::bytesReceived)
         .containsExactly((long) forwarded.length(), (long) OK.length());
+  }
+
+  @Test
+  void viaFollowsEarlierOnesWithTheVersionThatArrived() throws Exception {
+    client.send("GET http://allowed.test/ HTTP/1.0\r\nVia: 1.1 inner\r\n\r\n");
+    Peer origin = accept();
+    assertThat(origin.readHead()).contains("\r\nVia: 1.1 inner\r\nVia: 1.0 fence\r\n");
+    origin.send("HTTP/1.0 204 No Content\r\nVia: 1.1 outer\r\n\r\n");
+    assertThat(client.readHead()).contains("\r\nVia: 1.1 outer\r\nVia: 1.0 fence\r\n");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"OPTIONS, '', *", "OPTIONS, /, /", "OPTIONS, ?q, /?q", "GET, '', /"})
+  void onlyAnOptionsWithNoPathIsAboutTheWholeServer(String method, String path, String sent)
+      throws Exception {
+    client.send(method + " http://allowed.test" + path + " HTTP/1.1\r\n\r\n");
+    assertThat(accept().readHead()).startsWith(method + " " + sent + " HTTP/1.1\r\n");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"OPTIONS, 1, 0", "TRACE, 10, 9", "GET, 0, 0", "GET, x, x"})
+  void maxForwardsCountsDownForTheTwoMethodsThatItBinds(String method, String given, String sent)
+      throws Exception {
+    client.send(method + " http://allowed.test/ HTTP/1.1\r\nMax-Forwards: " + given + "\r\n\r\n");
+    assertThat(accept().readHead())
+        .containsOnlyOnce("Max-Forwards")
+        .contains("\r\nMax-Forwards: " + sent + "\r\n");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "OPTIONS, allowed.test, 0, 200",
+    "TRACE, allowed.test, 00, 501",
+    "OPTIONS, other.test, 0, 403",
+    "OPTIONS, allowed.test, -1, 400",
+    "TRACE, allowed.test, '1, 2', 400"
+  })
+  void withNoForwardsLeftTheProxyAnswers(String method, String host, String given, int status)
+      throws Exception {
+    client.send(method + " http://" + host + "/ HTTP/1.1\r\nMax-Forwards: " + given + "\r\n\r\n");
+    assertThat(client.readAll()).startsWith("HTTP/1.1 " + status + " ");
+    assertThat(rig.resolved).isEmpty();
+    assertThat(rig.events).hasSize(status == 400 ? 0 : 1);
   }
 
   @Test
@@ -81,7 +131,7 @@ class PlainHttpTest {
     assertThat(second.send(OK).readAll()).isEmpty();
 
     assertThat(client.readAll())
-        .startsWith(OK + OK + OK + "HTTP/1.1 403 ")
+        .startsWith(RELAYED.repeat(3) + "HTTP/1.1 403 ")
         .endsWith("other.test:80: not on the allow list\n");
     assertThat(rig.events)
         .extracting(Event::target)
@@ -135,11 +185,11 @@ class PlainHttpTest {
                 + "Content-Length: 2\r\n\r\n");
 
     origin.send("HTTP/1.1 100 Continue\r\n\r\n");
-    assertThat(client.readHead()).isEqualTo("HTTP/1.1 100 Continue\r\n\r\n");
+    assertThat(client.readHead()).isEqualTo(relayed("HTTP/1.1 100 Continue\r\n\r\n"));
     client.send("hi");
     assertThat(origin.read(2)).isEqualTo("hi");
     origin.send(OK);
-    assertThat(client.read(OK.length())).isEqualTo(OK);
+    assertThat(client.read(RELAYED.length())).isEqualTo(RELAYED);
   }
 
   @ParameterizedTest
@@ -152,7 +202,7 @@ class PlainHttpTest {
     origin.send(head).readHead();
     origin.send(OK);
 
-    assertThat(client.readThrough("ok")).isEqualTo(head + OK);
+    assertThat(client.readThrough("ok")).isEqualTo(relayed(head) + RELAYED);
   }
 
   @Test
@@ -162,14 +212,15 @@ class PlainHttpTest {
     assertThat(client.readHead()).contains("X-Old: 1\r\n");
     assertThat(client.readChunked()).isEqualTo("all of it");
     originOf(GET).send(OK);
-    assertThat(client.read(OK.length())).isEqualTo(OK);
+    assertThat(client.read(RELAYED.length())).isEqualTo(RELAYED);
   }
 
   @Test
   void anHttp10ClientGetsNoChunks() throws Exception {
     originOf(GET.replace("1.1", "1.0"))
         .send("HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nok\r\n0\r\n\r\n");
-    assertThat(client.readAll()).isEqualTo("HTTP/1.1 200 OK\r\nConnection: close\r\n\r\nok");
+    assertThat(client.readAll())
+        .isEqualTo(relayed("HTTP/1.1 200 OK\r\nConnection: close\r\n\r\nok"));
   }
 
   @Test
@@ -230,7 +281,7 @@ class PlainHttpTest {
                 + GET.replace("allowed", "other"));
 
     assertThat(origin.send(OK).readAll()).isEmpty();
-    assertThat(client.readAll()).startsWith(OK + "HTTP/1.1 403 ");
+    assertThat(client.readAll()).startsWith(RELAYED + "HTTP/1.1 403 ");
   }
 
   @Test
@@ -260,7 +311,7 @@ class PlainHttpTest {
     Peer first = originOf(GET).send(OK + OK.replace("ok", "no"));
     assertThat(first.readAll()).isEmpty();
     originOf(GET).send(OK);
-    assertThat(client.read(2 * OK.length())).isEqualTo(OK + OK);
+    assertThat(client.read(2 * RELAYED.length())).isEqualTo(RELAYED + RELAYED);
   }
 
   @Test
@@ -268,6 +319,6 @@ class PlainHttpTest {
     Peer origin = originOf(GET + GET).send(OK);
     origin.readHead();
     origin.close();
-    assertThat(client.readAll()).isEqualTo(OK);
+    assertThat(client.readAll()).isEqualTo(RELAYED);
   }
 }

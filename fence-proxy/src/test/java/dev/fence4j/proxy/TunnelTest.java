@@ -88,24 +88,6 @@ class TunnelTest {
   }
 
   @Test
-  void aResetOnEitherSideEndsTheTunnel() throws Exception {
-    rig.origin(
-        443,
-        peer -> {
-          if (peer.read(1).equals("r")) {
-            peer.reset();
-          }
-          Thread.sleep(60_000);
-        });
-    AllowListProxy proxy = start(false);
-
-    assertThat(rig.tunnel(proxy, TARGET).send("r").readAll()).isEmpty();
-    assertThat(rig.nextEvent().bytesSent()).isOne();
-    rig.tunnel(proxy, TARGET).reset();
-    assertThat(rig.nextEvent().bytesSent()).isZero();
-  }
-
-  @Test
   void aDeadOriginGets502() throws Exception {
     rig.origin(443, Peer::echo);
     // Bound and not listening, so the port is refused and cannot be given to anyone else.

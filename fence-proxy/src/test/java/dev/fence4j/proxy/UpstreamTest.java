@@ -76,10 +76,19 @@ class UpstreamTest {
     assertThat(
             rig.ask(
                 proxy, GET.replace("\r\n\r\n", "\r\n" + TokenTest.basic("child:dummy") + "\r\n")))
-        .isEqualTo("HTTP/1.1 204 No Content\r\n\r\n");
+        .isEqualTo("HTTP/1.1 204 No Content\r\nVia: 1.1 fence\r\n\r\n");
     assertThat(heads)
         .containsExactly(
-            "GET http://allowed.test/a HTTP/1.1\r\nHost: allowed.test\r\n" + CREDENTIALS + "\r\n");
+            "GET http://allowed.test/a HTTP/1.1\r\nHost: allowed.test\r\nVia: 1.1 fence\r\n"
+                + CREDENTIALS
+                + "\r\n");
+  }
+
+  @Test
+  void anOptionsAboutTheWholeServerKeepsItsEmptyPathForTheLastProxy() throws Exception {
+    AllowListProxy proxy = rig.start(through(head -> "HTTP/1.1 204 No Content\r\n\r\n"));
+    rig.ask(proxy, "OPTIONS http://allowed.test HTTP/1.1\r\n\r\n");
+    assertThat(heads.take()).startsWith("OPTIONS http://allowed.test HTTP/1.1\r\n");
   }
 
   @ParameterizedTest

@@ -1,14 +1,32 @@
 package dev.fence4j.testkit;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.Objects.requireNonNull;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import dev.fence4j.Command;
+import dev.fence4j.Event;
 import dev.fence4j.Guarantee;
+import dev.fence4j.Mode;
 import dev.fence4j.Policy;
+import dev.fence4j.spi.Egress;
+import dev.fence4j.spi.ProxyRoute;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.net.SocketException;
+import java.util.Set;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.OS;
@@ -18,8 +36,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Nothing on the host is reached that the policy does not list. */
-@Boundary
+/** Nothing on the host is reached that the policy does not list, and what is ends truthfully. */
 abstract class NetworkCases extends Cases {
   NetworkCases(FenceContract contract) {
     super(contract);
@@ -55,6 +72,7 @@ abstract class NetworkCases extends Cases {
     "udp, ::1, closed",
     "tcp, ::ffff:127.0.0.1, listed"
   })
+  @Boundary
   @RestsOn("network-closed")
   void aClientThatIgnoresTheProxyReachesNothing(String kind, String address, String network)
       throws Exception {
@@ -86,6 +104,7 @@ abstract class NetworkCases extends Cases {
 
   @ParameterizedTest(name = "{0} in {1}, network {2}")
   @MethodSource("unixSockets")
+  @Boundary
   @RestsOn("host-sockets-closed")
   void theHostsUnixSocketsAreClosed(String kind, String place, String network) throws Exception {
     boolean isAbstract = place.equals("abstract");
@@ -98,6 +117,7 @@ abstract class NetworkCases extends Cases {
 
   /** Hiding the sockets that exist at the start would not be enough. */
   @Test
+  @Boundary
   @RestsOn("host-sockets-closed")
   void aUnixSocketThatTheHostOpensLaterIsClosed() throws Exception {
     Shell shell = shell(writing());
@@ -117,6 +137,7 @@ abstract class NetworkCases extends Cases {
 
   @ParameterizedTest
   @ValueSource(strings = {"localhost", "127.0.0.1"})
+  @Boundary
   @RestsOn({"network-closed", "host-list"})
   void aListedLoopbackPortOpensThatPortAlone(String host) throws Exception {
     Tree.write(outside.resolve("page"), "served");
@@ -130,5 +151,125 @@ abstract class NetworkCases extends Cases {
     assertEquals(
         "served",
         succeed(policy, sh("\"$1\" -sS \"$2\"", Machine.tool("curl"), listed.url(host, "page"))));
+  }
+
+  /** A fenced client and the server's end of its connection, once "half" has reached the client. */
+  private record Conversation(Shell client, Socket server) {
+    void send(String text) throws IOException {
+      server.getOutputStream().write(text.getBytes(US_ASCII));
+    }
+
+    String read(int count) throws IOException {
+      return new String(server.getInputStream().readNBytes(count), US_ASCII);
+    }
+  }
+
+  private Conversation converse(String way, String act) throws Exception {
+    int patience = (int) Machine.PATIENCE.toMillis();
+    ServerSocket listener =
+        closeLater(new ServerSocket(0, 1, InetAddress.getByName(Origin.LOOPBACK)));
+    listener.setSoTimeout(patience);
+    int port = listener.getLocalPort();
+    Policy.Builder policy =
+        way.equals("loopback")
+            ? Origin.listing(writing(), "localhost:" + port)
+            : Origin.listing(writing(), "allowed.test").allowHost(Origin.LOOPBACK + ":" + port);
+    Shell client =
+        closeLater(new Shell(sandbox.start(policy.build(), python("streams.py", way, port, act))));
+    Conversation talk = new Conversation(client, closeLater(listener.accept()));
+    talk.server().setSoTimeout(patience);
+    if (way.equals("HTTP/1.0")) {
+      for (String head = ""; !head.endsWith("\r\n\r\n"); ) {
+        String next = talk.read(1);
+        assertEquals(1, next.length(), head);
+        head += next;
+      }
+      talk.send("HTTP/1.1 200 OK\r\n\r\n");
+    }
+    talk.send("half");
+    assertEquals("open", client.readLine());
+    return talk;
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"CONNECT", "SOCKS", "loopback", "HTTP/1.0"})
+  @RestsOn("host-list")
+  void aServersResetReachesTheClientAsOne(String way) throws Exception {
+    Conversation cut = converse(way, "read");
+    cut.server().setSoLinger(true, 0);
+    cut.server().close();
+    assertEquals("half:reset", cut.client().readLine());
+
+    Conversation whole = converse(way, "read");
+    whole.server().close();
+    assertEquals("half:end", whole.client().readLine(), "Control: an orderly end");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"CONNECT", "loopback"})
+  @RestsOn("host-list")
+  void aClientsResetReachesTheServerAsOne(String way) throws Exception {
+    Conversation talk = converse(way, "reset");
+    assertEquals("sent", talk.read(4));
+    talk.send("!");
+    assertThrows(SocketException.class, () -> talk.read(1));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"CONNECT", "loopback"})
+  @RestsOn("host-list")
+  void aClientThatClosesItsHalfGetsALateReply(String way) throws Exception {
+    Conversation talk = converse(way, "half-close");
+    assertEquals("sent", talk.read(5));
+    // Longer than socat waits for the second half.
+    Thread.sleep(700);
+    talk.send("late");
+    talk.server().close();
+    assertEquals("halflate:end", talk.client().readLine());
+  }
+
+  @Test
+  @RestsOn("host-list")
+  void aProxyThatIsStoppedResetsBothEnds() throws Exception {
+    AtomicReference<Egress.Session> proxy = new AtomicReference<>();
+    Egress kept =
+        request -> {
+          Egress.Session session = Origin.openProxy(request);
+          proxy.set(session);
+          return session;
+        };
+    sandbox = closeLater(builder().egress(kept).build());
+    Conversation talk = converse("CONNECT", "read");
+    requireNonNull(proxy.get()).close();
+    assertEquals("half:reset", talk.client().readLine());
+    assertThrows(SocketException.class, () -> talk.read(1));
+  }
+
+  @Test
+  @RestsOn("host-list")
+  void aListedPortWithNoServerGivesTheClientAnErrorAndNoBytes() throws Exception {
+    // Bound and not listening, so the port is refused and cannot be given to anyone else.
+    Socket dead = closeLater(new Socket());
+    dead.bind(new InetSocketAddress(Origin.LOOPBACK, 0));
+    String target = "localhost:" + dead.getLocalPort();
+    BlockingQueue<Event> events = new LinkedBlockingQueue<>();
+    sandbox = closeLater(builder().listener(events::add).build());
+
+    String seen =
+        succeed(
+            Origin.listing(writing(), target),
+            python("streams.py", "loopback", dead.getLocalPort(), "read"));
+
+    assertTrue(Set.of(":refused", ":reset").contains(seen), seen);
+    // Where the child connects by itself, only a supervisor can tell that it failed.
+    ProxyRoute route = contract().fence().proxyRoute(Mode.ENFORCE);
+    if (route == ProxyRoute.RELAY || route == ProxyRoute.RELAY_TO_PORT) {
+      Event event;
+      do {
+        event =
+            requireNonNull(events.poll(Machine.PATIENCE.toSeconds(), TimeUnit.SECONDS), "no event");
+      } while (!event.target().equals(target));
+      assertTrue(event.rule().orElseThrow().endsWith("refused the connection"), event::toString);
+    }
   }
 }

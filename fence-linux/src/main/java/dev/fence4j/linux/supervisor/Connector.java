@@ -3,6 +3,7 @@ package dev.fence4j.linux.supervisor;
 import static dev.fence4j.launcher.kernel.Abi.EAGAIN;
 import static dev.fence4j.launcher.kernel.Abi.SHUT_RDWR;
 
+import dev.fence4j.internal.Quota;
 import dev.fence4j.launcher.kernel.Syscall;
 import dev.fence4j.linux.supervisor.Destinations.Permit;
 import java.util.ArrayDeque;
@@ -27,9 +28,12 @@ final class Connector implements AutoCloseable {
 
   private final Queue<Job> waiting = new ArrayDeque<>();
   private final Set<Descriptor> connecting = new HashSet<>();
+  private final Quota.Share descriptors = Quota.DESCRIPTORS.newShare();
 
   synchronized void connect(Job job) {
-    if (connecting.size() < MAX_THREADS) {
+    if (!descriptors.hasRoom()) {
+      job.end(EAGAIN);
+    } else if (connecting.size() < MAX_THREADS) {
       connecting.add(job.socket());
       Supervisor.THREADS.execute(() -> work(job));
     } else if (waiting.size() < MAX_WAITING) {
@@ -37,6 +41,12 @@ final class Connector implements AutoCloseable {
     } else {
       job.end(EAGAIN);
     }
+    account();
+  }
+
+  /** A job holds its socket, and for a Unix socket that one's file. */
+  private void account() {
+    descriptors.add(2L * (connecting.size() + waiting.size()) - descriptors.held());
   }
 
   private void work(Job first) {
@@ -54,6 +64,7 @@ final class Connector implements AutoCloseable {
         if (next != null) {
           connecting.add(next.socket());
         }
+        account();
       }
       job.end(errno);
       job = next;
@@ -65,6 +76,7 @@ final class Connector implements AutoCloseable {
   public synchronized void close() {
     waiting.forEach(job -> job.end(EAGAIN));
     waiting.clear();
+    account();
     for (Descriptor socket : connecting) {
       try {
         Kernel.call(Syscall.SHUTDOWN, socket.number, SHUT_RDWR);

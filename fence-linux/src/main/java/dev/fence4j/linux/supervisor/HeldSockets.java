@@ -2,6 +2,7 @@ package dev.fence4j.linux.supervisor;
 
 import static dev.fence4j.launcher.kernel.Abi.ENFILE;
 
+import dev.fence4j.internal.Quota;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +19,7 @@ final class HeldSockets implements AutoCloseable {
 
   private final Family family;
   private final Map<Integer, Held> byInode = new HashMap<>();
+  private final Quota.Share descriptors = Quota.DESCRIPTORS.newShare();
   private boolean closed;
 
   HeldSockets(Family family) {
@@ -25,12 +27,20 @@ final class HeldSockets implements AutoCloseable {
   }
 
   synchronized void expectRoom() throws Errno {
-    if (byInode.size() >= LIMIT) {
+    if (isFull()) {
       sweep();
     }
-    if (byInode.size() >= LIMIT) {
+    if (isFull()) {
       throw new Errno(ENFILE);
     }
+  }
+
+  private boolean isFull() {
+    return byInode.size() >= LIMIT || !descriptors.hasRoom();
+  }
+
+  private void account() {
+    descriptors.add(byInode.size() - descriptors.held());
   }
 
   synchronized void hold(int inode, Descriptor socket, String seenAt) {
@@ -38,12 +48,14 @@ final class HeldSockets implements AutoCloseable {
       socket.close();
     } else {
       byInode.put(inode, new Held(socket, seenAt));
+      account();
     }
   }
 
   /** The caller owns the result, so that no two calls work on one socket at once. */
   synchronized @Nullable Descriptor take(int inode) {
     Held held = byInode.remove(inode);
+    account();
     return held == null ? null : held.socket();
   }
 
@@ -68,6 +80,7 @@ final class HeldSockets implements AutoCloseable {
         byInode.put(entry.getKey(), new Held(entry.getValue().socket(), link));
       }
     }
+    account();
   }
 
   private static String name(int inode) {
@@ -79,5 +92,6 @@ final class HeldSockets implements AutoCloseable {
     closed = true;
     byInode.values().forEach(held -> held.socket().close());
     byInode.clear();
+    account();
   }
 }

@@ -1,0 +1,69 @@
+package dev.fence4j.proxy;
+
+import dev.fence4j.internal.Quota;
+
+/**
+ * One proxy's share of the JVM's memory and descriptors. As it fills, reads shrink first, then new
+ * clients are turned away, and last a connection whose heads are large and growing is ended. Used
+ * from the loop alone.
+ */
+final class Budget {
+  /** Beyond this many buffered bytes, reads are small whatever the heap. */
+  static final int MAX_BUFFERED = 16 * 1024 * 1024;
+
+  static final int SMALL_READ = 4 * 1024;
+
+  /** Ordinary heads, of a request and its response together, take less and are never ended. */
+  static final int SMALL_HEADS = 8 * 1024;
+
+  /** A connection's objects, and a small read that is stalled in each direction. */
+  private static final int CONNECTION_BYTES = 4 * 1024 + 2 * SMALL_READ;
+
+  private static final int CONNECTION_DESCRIPTORS = 2;
+
+  private final Quota.Share memory = Quota.MEMORY.newShare();
+  private final Quota.Share descriptors = Quota.DESCRIPTORS.newShare();
+  private long buffered;
+
+  boolean hasRoomToServe() {
+    return memory.hasRoom() && descriptors.hasRoom();
+  }
+
+  /** A client that only waits for its 503 takes nothing that is kept for other launches. */
+  boolean hasRoomToAnswer() {
+    return memory.leftForAll() > 0 && descriptors.leftForAll() > 0;
+  }
+
+  /** Clients are turned away well before this, so that those who were served can go on. */
+  boolean isOverdrawn() {
+    return memory.roomAbove(memory.held() / 2) < 0;
+  }
+
+  /** Buffers count threefold here, so that stalled streams leave room for new clients. */
+  int readSize() {
+    long room = buffered < MAX_BUFFERED ? memory.roomAbove(memory.held() + 2 * buffered) / 4 : 0;
+    return (int) Math.max(SMALL_READ, Math.min(room, Wire.MAX_READ));
+  }
+
+  void addConnections(int count) {
+    memory.add((long) count * CONNECTION_BYTES);
+    descriptors.add((long) count * CONNECTION_DESCRIPTORS);
+  }
+
+  void addBuffered(int bytes) {
+    buffered += bytes;
+    memory.add(bytes);
+  }
+
+  void addParsed(int bytes) {
+    memory.add(bytes);
+  }
+
+  long buffered() {
+    return buffered;
+  }
+
+  long memory() {
+    return memory.held();
+  }
+}
