@@ -10,9 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
-import java.util.ArrayDeque;
 import java.util.Collection;
-import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -25,15 +23,12 @@ import java.util.TreeMap;
  * defeat the first two, by making many files and rewriting the index, and cannot change the notes.
  */
 final class SubfolderSearch {
-  /** How many entries are looked at, nearest first. */
-  static final int ENTRIES = 1_000;
-
-  private static final Set<Path> SKIPPED = Set.of(Path.of(".git"), Path.of("node_modules"));
   private static final Path NAME = Path.of(ProjectFile.NAME);
 
   /** Holds a file for each project file, with its path, so that no two writers share one. */
   private final Path notes;
 
+  private final NearestFiles nearest = new NearestFiles();
   private final GitIndex index = new GitIndex(ProjectFile.NAME);
 
   SubfolderSearch(Path notes) {
@@ -47,7 +42,7 @@ final class SubfolderSearch {
     }
     Set<Path> candidates = new HashSet<>();
     addNoted(candidates);
-    addNearest(folders, candidates);
+    candidates.addAll(nearest.beneath(folders));
     folders.forEach(folder -> candidates.addAll(index.filesOfRepositoryAt(folder)));
 
     Map<Path, FileTime> found = new TreeMap<>();
@@ -66,30 +61,6 @@ final class SubfolderSearch {
         .sorted(Map.Entry.comparingByValue())
         .map(Map.Entry::getKey)
         .toList();
-  }
-
-  private static void addNearest(List<Path> roots, Set<Path> files) {
-    Deque<Path> folders = new ArrayDeque<>(roots);
-    // A grant may be a pipe, and opening one would never return.
-    folders.removeIf(root -> !Files.isDirectory(root));
-    int seen = 0;
-    while (seen < ENTRIES && !folders.isEmpty()) {
-      try (DirectoryStream<Path> entries = Files.newDirectoryStream(folders.remove())) {
-        for (Path entry : entries) {
-          if (entry.endsWith(NAME)) {
-            files.add(entry);
-          } else if (!SKIPPED.contains(entry.getFileName())
-              && Files.isDirectory(entry, NOFOLLOW_LINKS)) {
-            folders.add(entry);
-          }
-          if (++seen == ENTRIES) {
-            break;
-          }
-        }
-      } catch (IOException | DirectoryIteratorException goneOrLocked) {
-        // The other folders may still hold some.
-      }
-    }
   }
 
   private void addNoted(Set<Path> files) {

@@ -51,7 +51,7 @@ class ProjectDeniesTest {
 
   /** More entries at the top than the walk looks at. */
   private void crowd() throws IOException {
-    for (int i = 0; i < SubfolderSearch.ENTRIES; i++) {
+    for (int i = 0; i < NearestFiles.ENTRIES; i++) {
       Files.createFile(desk.project.resolve("f" + i));
     }
   }
@@ -202,6 +202,17 @@ class ProjectDeniesTest {
       assertThat(old).exists();
       assertThat(desk.notices).singleElement().asString().contains("too many");
     }
+  }
+
+  @Test
+  void aFolderThatWasListedIsListedAgainOnceItChanges() throws Exception {
+    Files.createDirectory(desk.project.resolve("sub"));
+    // Until then no listing is kept.
+    Thread.sleep(2_100);
+    NearestFiles nearest = new NearestFiles();
+    assertThat(nearest.beneath(List.of(desk.project))).isEmpty();
+    Path file = write(place("sub"), DENIES);
+    assertThat(nearest.beneath(List.of(desk.project))).containsExactly(file);
   }
 
   @Test
