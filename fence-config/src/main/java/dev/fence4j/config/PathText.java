@@ -1,12 +1,18 @@
 package dev.fence4j.config;
 
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
 import dev.fence4j.internal.Text;
+import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.text.Normalizer;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * Paths as a file spells them, in both directions.
@@ -16,6 +22,8 @@ import java.util.regex.Pattern;
 record PathText(Path folder, Optional<Path> home, Optional<Path> workspace) {
   /** Linux takes no longer path, and the limit bounds what variables can expand to. */
   private static final int LONGEST = 4_096;
+
+  private static final String AS_WRITTEN = "//";
 
   private static final Pattern VARIABLE =
       Pattern.compile("\\$(?:\\$|\\{([^}]*)\\}|([A-Za-z_][A-Za-z0-9_]*)|[{(])");
@@ -46,6 +54,48 @@ record PathText(Path folder, Optional<Path> home, Optional<Path> workspace) {
       throw new Malformed(
           Text.quoted(entry) + " is not a valid path here",
           "remove any NUL, and run in a UTF-8 locale (LC_ALL=C.UTF-8)");
+    }
+  }
+
+  /**
+   * A deny on an absent path is valid, so one on a misread name would cover nothing, silently. Two
+   * slashes at its end say that it is meant as written.
+   */
+  Path parseDeny(String entry) {
+    Path path = parse(entry);
+    String visible = entry.replaceAll("\\p{Cf}", "").replaceAll("\\p{Z}", " ").strip();
+    List<String> lookalikes =
+        Stream.of(Normalizer.Form.NFC, Normalizer.Form.NFD)
+            .map(form -> Normalizer.normalize(visible, form))
+            .filter(text -> !text.equals(entry) && !text.isEmpty())
+            .toList();
+    boolean damaged = entry.contains("\uFFFD");
+    if ((!damaged && lookalikes.isEmpty())
+        || entry.endsWith(AS_WRITTEN)
+        || !Files.notExists(path, NOFOLLOW_LINKS)) {
+      return path;
+    }
+    if (damaged) {
+      throw new Malformed(
+          Text.quoted(entry) + " has lost a character to a change of encoding",
+          "type the name again, and save the file as UTF-8");
+    }
+    for (String text : lookalikes) {
+      if (exists(text)) {
+        throw new Malformed(
+            Text.quoted(entry) + " does not exist, but " + Text.quoted(text) + " does",
+            "they differ in a space, a hidden character or an accent's form: copy that spelling, or"
+                + " put // after a name that is meant as written");
+      }
+    }
+    return path;
+  }
+
+  private boolean exists(String entry) {
+    try {
+      return Files.exists(parse(entry), NOFOLLOW_LINKS);
+    } catch (Malformed noPath) {
+      return false;
     }
   }
 
@@ -113,6 +163,17 @@ record PathText(Path folder, Optional<Path> home, Optional<Path> workspace) {
     boolean homeIsNearer = home.filter(base -> base.startsWith(folder)).isPresent();
     return (homeIsNearer ? inHome.or(() -> inFolder) : inFolder.or(() -> inHome))
         .orElseGet(() -> escaped(path));
+  }
+
+  /** As {@link #format}, so that {@link #parseDeny} takes it. */
+  String formatDeny(Path path) {
+    String text = format(path);
+    try {
+      parseDeny(text);
+      return text;
+    } catch (Malformed looksMisread) {
+      return text + AS_WRITTEN;
+    }
   }
 
   private Optional<String> beneath(Path base, String prefix, Path path) {

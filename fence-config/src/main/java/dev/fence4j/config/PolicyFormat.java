@@ -159,7 +159,8 @@ final class PolicyFormat {
   private Optional<PathRule> pathRule(Kind kind, Value item) {
     Value path = item.isObject() ? item.keys("path", "reason").need("path") : item;
     String reason = item.get("reason").text().orElse("");
-    return path.as(paths::parse).map(parsed -> PathRule.of(kind, parsed, reason));
+    return path.as(kind.isGrant() ? paths::parse : paths::parseDeny)
+        .map(parsed -> PathRule.of(kind, parsed, reason));
   }
 
   private static Optional<Guarantee> gap(Value item) {
@@ -196,7 +197,8 @@ final class PolicyFormat {
     put(json, "workspace", policy.workspaces(), paths::format);
     for (Kind kind : Kind.values()) {
       List<PathRule> rules = policy.pathRules().stream().filter(r -> r.kind() == kind).toList();
-      put(json, keyOf(kind), rules, rule -> entry(paths.format(rule.path()), rule.reason()));
+      Function<Path, String> spelling = kind.isGrant() ? paths::format : paths::formatDeny;
+      put(json, keyOf(kind), rules, rule -> entry(spelling.apply(rule.path()), rule.reason()));
     }
     if (policy.confinesReads()) {
       json.put("confineReads", true);

@@ -14,8 +14,11 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each thing that can be wrong with a policy file, and what the person is told. */
 class RefusalsTest {
@@ -145,6 +148,32 @@ class RefusalsTest {
     byte[] latin = Desk.json("\n'denyRead': ['café']").getBytes(ISO_8859_1);
     assertThatThrownBy(() -> desk.read(latin))
         .hasMessageEndingWith(":2: the text is not valid UTF-8; save the file as UTF-8");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "~/my café ",
+        "\u00A0~/my café",
+        "~/my\u00A0café",
+        "~/my café\u200B",
+        "~/my cafe\u0301",
+        "~/my caf\uFFFD"
+      })
+  @EnabledOnOs(value = OS.LINUX, disabledReason = "A Mac takes both forms of an accent")
+  void aDenyThatOnlyLooksLikeAFilesNameIsRefused(String entry) throws IOException {
+    Desk.needUnicode();
+    Desk.write(desk.home.resolve("my café"), "");
+    String text = Desk.json("'denyRead': ['" + entry + "']");
+    assertThat(message(text)).startsWith("policy.json:1: denyRead[0]: ");
+
+    Path asWritten = desk.project.resolve(entry.replaceFirst("^~", "" + desk.home));
+    Policy meant = Policy.builder().denyRead(asWritten).build();
+    desk.policyFile().write(meant);
+    assertThat(desk.policyFile().read()).isEqualTo(meant);
+
+    Desk.write(asWritten, "");
+    assertThat(desk.read(text).pathRules().get(0).path()).isEqualTo(asWritten);
   }
 
   @Test

@@ -103,7 +103,7 @@ record Dockerfiles(Path folder, String shipped, int generation) {
 
   private Optional<Origin> origin() throws IOException {
     return read(originFile())
-        .map(ORIGIN::matcher)
+        .map(text -> ORIGIN.matcher(text.replaceAll("[ \t]+\n", "\n")))
         .filter(Matcher::matches)
         .map(found -> new Origin(Integer.parseInt(found.group(1)), found.group(2)));
   }

@@ -47,6 +47,13 @@ class ProvenanceTest {
   }
 
   @Test
+  void anOriginThatAnEditorHasSavedStillCounts() throws Exception {
+    Path origin = release("old", 1).dockerfile().resolveSibling("Dockerfile.origin");
+    Files.writeString(origin, Files.readString(origin).replace("\n", " \t\r\n"));
+    assertThat(release("new", 1).dockerfile()).content().startsWith("FROM new");
+  }
+
+  @Test
   void noBackupIsOverwritten() throws Exception {
     release("old", 1).save("FROM first");
     release("old", 2).save("FROM second");

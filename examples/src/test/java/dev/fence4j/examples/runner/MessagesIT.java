@@ -85,7 +85,8 @@ class MessagesIT {
     Files.writeString(shell.work.resolve("write.sh"), "echo x > ../café; exit 7\n");
     Result result = shell.run("LC_ALL=C " + Shell.java("") + " run --record ../r -- sh write.sh");
     assertThat(result.status()).as("%s", result).isEqualTo(7);
-    assertThat(result.err()).contains("refused write " + shell.root + "/caf", "UTF-8 locale");
+    assertThat(result.err()).contains("refused write " + shell.root + "/café", "UTF-8 locale");
     assertThat(Files.readString(shell.root.resolve("r"))).contains("/café", "\"exitCode\": 7");
+    assertThat(shell.run("LC_ALL=C " + Shell.java("") + " report ../r").out()).contains("/café");
   }
 }
