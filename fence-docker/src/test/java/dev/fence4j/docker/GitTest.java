@@ -15,6 +15,8 @@ class GitTest extends Rig {
   /** The work folder is a linked worktree, beside a sibling. */
   @BeforeEach
   void makeWorktrees() throws Exception {
+    // The engine's images are made from this machine's tools, so with an engine there is a git.
+    TestEngine.need();
     main = root.resolve("main");
     onHost(
         """

@@ -52,8 +52,11 @@ class LaunchPlumbingTest {
 
   @AfterEach
   void close() throws IOException {
-    sandbox.close();
-    standIns.close();
+    // A missing tool skips the case before there is anything to close.
+    if (sandbox != null) {
+      sandbox.close();
+      standIns.close();
+    }
   }
 
   private Command sh(String script) {

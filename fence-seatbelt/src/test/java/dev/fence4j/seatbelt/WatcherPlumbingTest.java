@@ -40,6 +40,10 @@ class WatcherPlumbingTest {
 
   @AfterEach
   void close() throws IOException {
+    // A missing tool skips the case before there is anything to close.
+    if (sandbox == null) {
+      return;
+    }
     sandbox.close();
     standIns.close();
     assertThat(ProcessHandle.allProcesses().flatMap(p -> p.info().commandLine().stream()))
