@@ -20,12 +20,12 @@
   </dependencies>
 
   <profiles>
-    <!-- Elsewhere the jar holds no program, and says so when asked for one. -->
+    <!-- On a Mac the script warns, unless it is given launchers or a cross compiler. -->
     <profile>
-      <id>linux</id>
+      <id>unix</id>
       <activation>
         <os>
-          <name>linux</name>
+          <family>unix</family>
         </os>
       </activation>
       <build>
@@ -43,9 +43,38 @@
                 <configuration>
                   <executable>sh</executable>
                   <arguments>
-                    <argument>${project.basedir}/src/main/c/build.sh</argument>
+                    <argument>${project.basedir}/src/main/c/bundle.sh</argument>
                     <argument>${project.build.outputDirectory}/dev/fence4j/launcher</argument>
                   </arguments>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- There is no shell to run that script. -->
+    <profile>
+      <id>windows</id>
+      <activation>
+        <os>
+          <family>windows</family>
+        </os>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-antrun-plugin</artifactId>
+            <executions>
+              <execution>
+                <phase>generate-resources</phase>
+                <goals>
+                  <goal>run</goal>
+                </goals>
+                <configuration>
+                  <target>
+                    <echo level="warning">This build has no launcher, so on Linux it will refuse every launch. Build Fence on Linux, as under WSL.</echo>
+                  </target>
                 </configuration>
               </execution>
             </executions>
@@ -102,7 +131,7 @@
                 <configuration>
                   <executable>sh</executable>
                   <arguments>
-                    <argument>${project.basedir}/src/main/c/build.sh</argument>
+                    <argument>${project.basedir}/src/main/c/bundle.sh</argument>
                     <argument>${project.build.outputDirectory}/dev/fence4j/launcher</argument>
                     <argument>x86_64</argument>
                     <argument>aarch64</argument>
