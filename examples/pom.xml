@@ -66,7 +66,7 @@
             <java>
               <includes>
                 <include>src/*/java/**/*.java</include>
-                <include>consumer/src/**/*.java</include>
+                <include>consumer/**/src/**/*.java</include>
               </includes>
             </java>
           </configuration>

@@ -63,6 +63,10 @@
         <version>3.5.1</version>
       </plugin>
       <plugin>
+        <artifactId>maven-install-plugin</artifactId>
+        <version>3.2.0</version>
+      </plugin>
+      <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
         <version>3.11.0</version>
         <executions>
@@ -93,10 +97,6 @@
                 <relocation>
                   <pattern>dev.fence4j</pattern>
                   <shadedPattern>org.example.shaded.fence</shadedPattern>
-                </relocation>
-                <relocation>
-                  <pattern>io.netty</pattern>
-                  <shadedPattern>org.example.shaded.netty</shadedPattern>
                 </relocation>
                 <relocation>
                   <pattern>com.google</pattern>
