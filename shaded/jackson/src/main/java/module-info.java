@@ -8,6 +8,11 @@ module dev.fence4j.shaded.jackson {
       dev.fence4j.config,
       dev.fence4j.seatbelt,
       dev.fence4j.srt;
+  exports dev.fence4j.shaded.jackson.core.exc to
+      dev.fence4j.agent,
+      dev.fence4j.config,
+      dev.fence4j.seatbelt,
+      dev.fence4j.srt;
   exports dev.fence4j.shaded.jackson.core.io to
       dev.fence4j.agent,
       dev.fence4j.config,
