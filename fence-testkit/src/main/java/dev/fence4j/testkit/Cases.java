@@ -67,8 +67,8 @@ abstract class Cases {
   }
 
   @BeforeEach
-  final void enter(Stage lent) {
-    stage = lent;
+  final void enter(StagePool.Loan loan) throws IOException {
+    stage = loan.take();
     stage.needUsableBackend();
     root = stage.root;
     work = root.resolve("work");

@@ -1,7 +1,6 @@
 package dev.fence4j.testkit;
 
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.Deque;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import org.junit.jupiter.api.extension.AfterEachCallback;
@@ -26,22 +25,25 @@ final class StagePool implements ParameterResolver, AfterEachCallback {
     }
   }
 
-  @Override
-  public boolean supportsParameter(ParameterContext parameter, ExtensionContext context) {
-    return parameter.getParameter().getType() == Stage.class;
+  /** JUnit turns a skip that is thrown while a parameter is resolved into an error. */
+  interface Loan {
+    Stage take() throws IOException;
   }
 
   @Override
-  public Stage resolveParameter(ParameterContext parameter, ExtensionContext context) {
+  public boolean supportsParameter(ParameterContext parameter, ExtensionContext context) {
+    return parameter.getParameter().getType() == Loan.class;
+  }
+
+  @Override
+  public Loan resolveParameter(ParameterContext parameter, ExtensionContext context) {
     Cases cases = (Cases) context.getRequiredTestInstance();
-    Stage stage = idle(context, cases).stages.poll();
-    try {
-      stage = stage != null ? stage : new Stage(cases.contract());
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-    context.getStore(NAMESPACE).put(Stage.class, stage);
-    return stage;
+    return () -> {
+      Stage idle = idle(context, cases).stages.poll();
+      Stage stage = idle != null ? idle : new Stage(cases.contract());
+      context.getStore(NAMESPACE).put(Stage.class, stage);
+      return stage;
+    };
   }
 
   @Override
