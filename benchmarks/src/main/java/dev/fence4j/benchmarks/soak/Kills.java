@@ -61,12 +61,11 @@ record Kills(Rig rig, Table table) {
         });
   }
 
-  /** A starting JVM unpacks JNA and probes two folders. No owner answers for those files. */
+  /** A starting JVM unpacks JNA. A sandbox removes such a file only once it is a minute old. */
   private static int removeStrays() throws IOException {
     List<String> strays =
         Census.files().stream()
-            .filter(
-                Pattern.compile("(-bin/(jna\\d+\\.tmp|\\w{12})|/\\.fence-\\w{12})$").asPredicate())
+            .filter(Pattern.compile("-bin/jna\\d+\\.tmp$").asPredicate())
             .toList();
     for (String stray : strays) {
       Files.delete(Path.of(stray));

@@ -23,12 +23,12 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.FileTime;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 
 /**
@@ -46,8 +46,8 @@ public final class Placeholders {
   private final FileTime mark;
   private final Unfinished unfinished;
 
-  /** Ended launches that the ledger still lists, as it could not be saved. Used under the lock. */
-  private final Set<String> unreleased = new HashSet<>();
+  /** Ended launches that the ledger still lists, as it could not be locked or saved. */
+  private final Set<String> unreleased = ConcurrentHashMap.newKeySet();
 
   Placeholders(StateFolder shared) throws IOException {
     this.shared = shared;
@@ -83,7 +83,7 @@ public final class Placeholders {
     return seen.get(0);
   }
 
-  private void locked(StateFolder.Step step) throws IOException {
+  private void locked(StateLock.Step step) throws IOException {
     shared.locked(
         () -> {
           unfinished.recover();
@@ -182,21 +182,17 @@ public final class Placeholders {
 
   /** Ends one launch's hold, and removes what no other launch holds. */
   public void release(String launchId) throws IOException {
-    locked(
-        () -> {
-          unreleased.add(launchId);
-          removeUnheld(unreleased::contains);
-        });
+    unreleased.add(launchId);
+    locked(() -> removeUnheld(launch -> false));
   }
 
   void releaseOwner(String ownerId) throws IOException {
-    locked(
-        () ->
-            removeUnheld(
-                launchId -> launchId.startsWith(ownerId + "-") || unreleased.contains(launchId)));
+    locked(() -> removeUnheld(launchId -> launchId.startsWith(ownerId + "-")));
   }
 
-  private void removeUnheld(Predicate<String> ended) throws IOException {
+  private void removeUnheld(Predicate<String> alsoEnded) throws IOException {
+    Set<String> released = Set.copyOf(unreleased);
+    Predicate<String> ended = alsoEnded.or(released::contains);
     Ledger ledger = ledger();
     // Children before their parents.
     Map<Path, Kind> unheld = new LinkedHashMap<>();
@@ -230,7 +226,7 @@ public final class Placeholders {
         });
     unfinished.end();
     ledger.save();
-    unreleased.clear();
+    unreleased.removeAll(released);
     if (!failures.isEmpty()) {
       failures.stream().skip(1).forEach(failures.get(0)::addSuppressed);
       throw failures.get(0);

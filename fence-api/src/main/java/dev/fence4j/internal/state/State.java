@@ -106,6 +106,10 @@ public final class State {
     List<IOException> failures = new ArrayList<>();
     try {
       Owner.reapDead(shared, placeholders, failures);
+      Probes.removeLeftovers(shared);
+      if (!own.path().equals(shared.path())) {
+        Probes.removeLeftovers(own);
+      }
     } catch (IOException e) {
       failures.add(e);
     }

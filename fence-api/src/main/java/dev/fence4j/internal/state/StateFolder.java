@@ -1,24 +1,18 @@
 package dev.fence4j.internal.state;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
-import static java.nio.file.StandardOpenOption.CREATE;
-import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.internal.Text;
-import dev.fence4j.internal.Waits;
 import java.io.IOException;
-import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.DirectoryStream;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
 import java.util.UUID;
 
 /**
@@ -36,18 +30,13 @@ public record StateFolder(Path path, long uid) {
   private static final int MAX_PATH_BYTES = 70;
 
   private static final String OTHERS = "other-folders";
-  private static final Duration LOCK_PATIENCE = Duration.ofSeconds(60);
-
-  /** A step that runs under the folder's lock. */
-  interface Step {
-    void run() throws IOException;
-  }
 
   /** Makes or verifies this user's folder inside {@code base}. */
   static StateFolder in(Path base) throws FenceException {
     try {
       Path parent = Files.isDirectory(base) ? base : Files.createDirectories(base);
-      long uid = currentUid(parent);
+      // Java 17 has no portable getuid, but a new file's owner is that.
+      long uid = Probes.ask(parent, StateFolder::ownerOf);
       StateFolder folder = new StateFolder(parent.toRealPath().resolve("fence-" + uid), uid);
       folder.ensure();
       return folder;
@@ -56,18 +45,7 @@ public record StateFolder(Path path, long uid) {
     }
   }
 
-  /** Java 17 has no portable getuid, but a new file's owner is that. */
-  private static long currentUid(Path folder) throws IOException {
-    Path probe = folder.resolve(".fence-" + Owner.randomName(12));
-    Files.createFile(probe, Trees.PRIVATE_FILE);
-    try {
-      return ownerOf(probe);
-    } finally {
-      Files.delete(probe);
-    }
-  }
-
-  private static long ownerOf(Path path) throws IOException {
+  static long ownerOf(Path path) throws IOException {
     return Integer.toUnsignedLong((Integer) Files.getAttribute(path, "unix:uid", NOFOLLOW_LINKS));
   }
 
@@ -113,11 +91,6 @@ public record StateFolder(Path path, long uid) {
     }
   }
 
-  /** A new name for a file that only tries what the folder for programs allows. */
-  public static Path probeIn(Path programFolder) {
-    return programFolder.resolve(Owner.randomName(12));
-  }
-
   /** The folder for programs that backends carry. */
   public Path programFolder() throws FenceException {
     Path folder = programsBeside(path);
@@ -125,9 +98,7 @@ public record StateFolder(Path path, long uid) {
     try {
       ensure();
       // access(2) refuses execution on a noexec mount, whatever the mode.
-      Path probe = Files.createFile(probeIn(folder), Trees.PRIVATE_FOLDER);
-      runs = Files.isExecutable(probe);
-      Files.delete(probe);
+      runs = Probes.ask(folder, Files::isExecutable);
     } catch (IOException e) {
       throw unusable(folder, e);
     }
@@ -173,19 +144,8 @@ public record StateFolder(Path path, long uid) {
   }
 
   /** Runs {@code step} while no other thread or process of this user does. */
-  void locked(Step step) throws IOException {
-    // A process loses its file locks when it closes any descriptor of the file, so only one thread
-    // may have it open. An interned string is the one monitor that every class loader shares.
-    // It starts with no package's name, which a shaded copy of Fence would have had rewritten.
-    synchronized (("fence state lock " + path).intern()) {
-      try (FileChannel lock =
-          FileChannel.open(path.resolve("lock"), Set.of(CREATE, WRITE), Trees.PRIVATE_FILE)) {
-        if (!Waits.poll(LOCK_PATIENCE, () -> lock.tryLock() != null)) {
-          throw new IOException("another process has held " + path.resolve("lock") + " too long");
-        }
-        step.run();
-      }
-    }
+  void locked(StateLock.Step step) throws IOException {
+    StateLock.run(path, step);
   }
 
   static void createPrivate(Path folder) throws IOException {
@@ -198,6 +158,13 @@ public record StateFolder(Path path, long uid) {
 
   /** The error for a failure to use Fence's own files. */
   public static FenceException unusable(Path folder, IOException cause) {
+    if (cause instanceof StateLock.HeldException) {
+      return new FenceException(
+          FenceException.STATE_FOLDER,
+          Text.printable(cause.getMessage() + "."),
+          "Let that process go on, as from a breakpoint or with kill -CONT, or end it.",
+          cause);
+    }
     return new FenceException(
         FenceException.STATE_FOLDER,
         "Fence cannot keep its files in " + Text.quoted(folder) + ": " + Text.printable("" + cause),

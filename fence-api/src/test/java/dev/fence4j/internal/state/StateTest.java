@@ -9,8 +9,11 @@ import dev.fence4j.internal.files.ResolvedFiles.Protected;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -296,5 +299,41 @@ class StateTest {
     Trees.delete(work);
     assertThat(work).doesNotExist();
     assertThat(kept).exists();
+  }
+
+  @Test
+  void whatAKilledHostLeftOfAProbeIsRemovedByTheNextSandbox() throws IOException {
+    Path programs = StateFolder.programsBeside(shared.path());
+    List<Path> left = new ArrayList<>();
+    for (Path file :
+        List.of(Probes.newName(root), Probes.newName(programs), programs.resolve("0a1b2c3d4e5f"))) {
+      left.add(Files.createFile(file));
+    }
+    for (String name : List.of("1f.new", "jna1.tmp")) {
+      Path file = Files.writeString(programs.resolve(name), "half");
+      left.add(Files.setLastModifiedTime(file, FileTime.fromMillis(0)));
+    }
+    List<Path> kept =
+        List.of(
+            Files.createFile(root.resolve(".fence-notes")),
+            Files.writeString(Probes.newName(root), "theirs"),
+            Files.writeString(programs.resolve("2f.new"), "being written"),
+            Files.writeString(programs.resolve("fence-launcher-1"), "a program"));
+    State.open(shared, shared).close(true);
+    assertThat(left).noneMatch(Files::exists);
+    assertThat(kept).allMatch(Files::exists);
+  }
+
+  @Test
+  void aProbeThatAnotherSandboxRemovesIsMadeAgain() throws IOException {
+    AtomicBoolean first = new AtomicBoolean(true);
+    Probes.Question<Boolean> question =
+        file -> {
+          if (first.getAndSet(false)) {
+            Probes.removeLeftovers(shared);
+          }
+          return Files.exists(file);
+        };
+    assertThat(Probes.ask(root, question)).isTrue();
   }
 }

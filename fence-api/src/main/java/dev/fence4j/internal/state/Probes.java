@@ -1,0 +1,96 @@
+package dev.fence4j.internal.state;
+
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
+import java.io.IOException;
+import java.nio.file.DirectoryIteratorException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.time.Duration;
+import java.util.regex.Pattern;
+
+/**
+ * Empty files that are made for a moment, to learn something of a folder. A killed host leaves one
+ * behind, so each new sandbox removes all that it finds, and whoever loses one makes another.
+ */
+public final class Probes {
+  private static final String PREFIX = ".fence-";
+  private static final Pattern IN_SHARED_FOLDER = Pattern.compile("\\.fence-[0-9a-z]{12}");
+
+  /** No host takes this long to write a program, so one that is older was left half-written. */
+  private static final Duration UNPACKING = Duration.ofMinutes(1);
+
+  private Probes() {}
+
+  /** Something to learn from a new file. */
+  interface Question<T> {
+    T of(Path file) throws IOException;
+  }
+
+  public static Path newName(Path folder) {
+    return folder.resolve(PREFIX + Owner.randomName(12));
+  }
+
+  /** Asks about a new file of mode 700. */
+  static <T> T ask(Path folder, Question<T> question) throws IOException {
+    while (true) {
+      Path probe = Files.createFile(newName(folder), Trees.PRIVATE_FOLDER);
+      try {
+        T answer = question.of(probe);
+        Files.delete(probe);
+        return answer;
+      } catch (NoSuchFileException takenForALeftover) {
+        // The answer may be about no file.
+      } catch (IOException e) {
+        throw Trees.discard(probe, e);
+      }
+    }
+  }
+
+  /** Removes what killed hosts left beside a state folder, and in its folder for programs. */
+  static void removeLeftovers(StateFolder folder) throws IOException {
+    Path programs = StateFolder.programsBeside(folder.path());
+    long longAgo = System.currentTimeMillis() - UNPACKING.toMillis();
+    remove(
+        programs,
+        entry -> {
+          String name = String.valueOf(entry.getFileName());
+          if (name.endsWith(".new") || name.startsWith("jna")) {
+            return attributes(entry).lastModifiedTime().toMillis() < longAgo;
+          }
+          return attributes(entry).size() == 0;
+        });
+    remove(
+        programs.resolveSibling(""),
+        entry ->
+            IN_SHARED_FOLDER.matcher(String.valueOf(entry.getFileName())).matches()
+                && attributes(entry).size() == 0
+                && StateFolder.ownerOf(entry) == folder.uid());
+  }
+
+  private static void remove(Path folder, Question<Boolean> isLeftover) throws IOException {
+    if (!Files.isReadable(folder)) {
+      return;
+    }
+    try (DirectoryStream<Path> entries = Files.newDirectoryStream(folder)) {
+      for (Path entry : entries) {
+        try {
+          if (isLeftover.of(entry) && attributes(entry).isRegularFile()) {
+            Files.delete(entry);
+          }
+        } catch (NoSuchFileException removedByItsMaker) {
+          // That is the usual end of one.
+        }
+      }
+    } catch (DirectoryIteratorException e) {
+      throw e.getCause();
+    }
+  }
+
+  private static BasicFileAttributes attributes(Path file) throws IOException {
+    return Files.readAttributes(file, BasicFileAttributes.class, NOFOLLOW_LINKS);
+  }
+}
