@@ -3,6 +3,7 @@ package dev.fence4j;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.fence4j.internal.Text;
+import dev.fence4j.internal.Waits;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
@@ -34,8 +35,8 @@ final class Question {
   private static String answerOf(Process process) throws IOException {
     try (InputStream out = process.getInputStream()) {
       process.getOutputStream().close();
-      // join ignores an interrupt, which would otherwise be remembered as a broken backend.
-      process.onExit().completeOnTimeout(process, PATIENCE_SECONDS, TimeUnit.SECONDS).join();
+      // An interrupt would otherwise be remembered as a broken backend.
+      Waits.uninterruptibly(() -> process.waitFor(PATIENCE_SECONDS, TimeUnit.SECONDS));
       String answer = new String(out.readNBytes(Math.min(out.available(), MAX_ANSWER)), UTF_8);
       if (process.isAlive() || process.exitValue() != 0) {
         throw new IOException(answer.strip());

@@ -16,6 +16,8 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** A JVM's first launch loads only the libraries that it needs, with every module present. */
 class LazyLoadingTest {
+  private static final String NETTY = " dev.fence4j.shaded.netty.";
+
   @TempDir Path folder;
 
   /** One launch, with the hosts given. */
@@ -36,12 +38,12 @@ class LazyLoadingTest {
   void withNoHostsNeitherNettyNorJacksonLoads() throws Exception {
     assertThat(loaded(true))
         .contains(" dev.fence4j.Trial ")
-        .doesNotContain(" io.netty.", " com.fasterxml.");
+        .doesNotContain(NETTY, " dev.fence4j.shaded.jackson.");
   }
 
   @Test
   void aHostListLoadsNetty() throws Exception {
-    assertThat(loaded(true, "example.org")).contains(" io.netty.");
+    assertThat(loaded(true, "example.org")).contains(NETTY);
   }
 
   @Test

@@ -2,6 +2,10 @@ package dev.fence4j.internal;
 
 import java.io.IOException;
 import java.time.Duration;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.LockSupport;
 
 /** Waits that an interrupt must not cut short, because clean-up follows. The flag is kept. */
@@ -32,6 +36,25 @@ public final class Waits {
     }
     if (interrupted) {
       Thread.currentThread().interrupt();
+    }
+  }
+
+  public static <T> T forResult(Future<T> future, Duration patience)
+      throws ExecutionException, TimeoutException {
+    long deadline = System.nanoTime() + patience.toNanos();
+    boolean interrupted = false;
+    try {
+      while (true) {
+        try {
+          return future.get(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
+        } catch (InterruptedException e) {
+          interrupted = true;
+        }
+      }
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
     }
   }
 

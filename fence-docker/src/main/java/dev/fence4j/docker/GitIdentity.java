@@ -2,6 +2,7 @@ package dev.fence4j.docker;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.fence4j.internal.Waits;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.ProcessBuilder.Redirect;
@@ -33,14 +34,13 @@ record GitIdentity(Map<String, String> values) {
     builder.environment().put("HOME", home.toString());
     try {
       Process process = builder.start();
-      // An include may name a FIFO that an earlier launch left.
-      process
-          .onExit()
-          .orTimeout(PATIENCE_SECONDS, TimeUnit.SECONDS)
-          .exceptionally(late -> process.destroyForcibly());
       try (InputStream out = process.getInputStream()) {
         process.getOutputStream().close();
-        return parse(new String(out.readNBytes(MAX_ANSWER), UTF_8));
+        // An include may name a FIFO that an earlier launch left.
+        Waits.uninterruptibly(() -> process.waitFor(PATIENCE_SECONDS, TimeUnit.SECONDS));
+        return parse(new String(out.readNBytes(Math.min(out.available(), MAX_ANSWER)), UTF_8));
+      } finally {
+        process.destroyForcibly();
       }
     } catch (IOException cannotAsk) {
       return Optional.empty();

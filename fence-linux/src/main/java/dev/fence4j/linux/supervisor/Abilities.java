@@ -19,7 +19,9 @@ public final class Abilities {
   /** Why a listener could not be made. */
   public static String explain(int errno) {
     return switch (errno) {
-      case EBUSY -> "another supervisor watches this process, and the kernel allows only one";
+      case EBUSY ->
+          "another supervisor watches this process, and the kernel allows only one (under WSL2,"
+              + " mirrored networking is one: set networkingMode=NAT in .wslconfig)";
       case EINVAL -> "the kernel is older than Linux 5.19";
       default -> "the kernel refuses a seccomp listener (error " + errno + ")";
     };
@@ -67,6 +69,8 @@ public final class Abilities {
       return Optional.empty();
     } catch (Errno | LinkageError e) {
       return Optional.of("the JVM cannot " + step + " (" + e.getMessage() + ")");
+    } finally {
+      Supervisor.unbindLater();
     }
   }
 }

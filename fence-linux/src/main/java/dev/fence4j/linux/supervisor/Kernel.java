@@ -11,8 +11,8 @@ import dev.fence4j.launcher.kernel.Syscall;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 
 /** Makes system calls with Java's values. All native memory is one bounds-checked area a thread. */
@@ -26,13 +26,27 @@ final class Kernel {
   private static final int MSG_CMSG_CLOEXEC = 0x40000000;
   private static final int MESSAGE_HEADER = 56;
   private static final int CONTROL_HEADER = 16;
-  private static final ThreadLocal<Kernel> OWN = ThreadLocal.withInitial(Kernel::new);
 
-  private final ByteBuffer area = ByteBuffer.allocateDirect(AREA).order(ByteOrder.LITTLE_ENDIAN);
-  private final long base = Libc.addressOf(area);
-  private final long[] words = new long[6];
+  /**
+   * Each thread's area, with its address. A value of a class of ours would keep this class loader
+   * for as long as a thread of the host's lives.
+   */
+  private static final ThreadLocal<Map.Entry<ByteBuffer, Long>> AREAS =
+      ThreadLocal.withInitial(Kernel::newArea);
 
-  private Kernel() {}
+  private final ByteBuffer area;
+  private final long base;
+
+  private Kernel() {
+    Map.Entry<ByteBuffer, Long> own = AREAS.get();
+    area = own.getKey();
+    base = own.getValue();
+  }
+
+  private static Map.Entry<ByteBuffer, Long> newArea() {
+    ByteBuffer area = ByteBuffer.allocateDirect(AREA).order(ByteOrder.LITTLE_ENDIAN);
+    return Map.entry(area, Libc.addressOf(area));
+  }
 
   static ByteBuffer struct(int size) {
     return ByteBuffer.allocate(size).order(ByteOrder.LITTLE_ENDIAN);
@@ -40,21 +54,20 @@ final class Kernel {
 
   /** Each argument is a number, a string of bytes, or a whole buffer that is copied both ways. */
   static long call(Syscall call, Object... arguments) throws Errno {
-    Kernel own = OWN.get();
+    Kernel own = new Kernel();
     ByteBuffer area = own.area.clear();
+    long[] w = new long[6];
     for (int i = 0; i < arguments.length; i++) {
-      own.words[i] = own.base + area.position();
+      w[i] = own.base + area.position();
       if (arguments[i] instanceof String text) {
         area.put(text.getBytes(ISO_8859_1)).put((byte) 0);
       } else if (arguments[i] instanceof ByteBuffer struct) {
         area.put(struct.array());
       } else {
-        own.words[i] = ((Number) arguments[i]).longValue();
+        w[i] = ((Number) arguments[i]).longValue();
       }
       area.position((area.position() + 7) & ~7);
     }
-    Arrays.fill(own.words, arguments.length, own.words.length, 0);
-    long[] w = own.words;
     long result = invoke(call, w[0], w[1], w[2], w[3], w[4], w[5]);
     for (int i = 0; i < arguments.length; i++) {
       if (arguments[i] instanceof ByteBuffer struct) {
@@ -67,7 +80,7 @@ final class Kernel {
   private static long invoke(Syscall call, long a, long b, long c, long d, long e, long f)
       throws Errno {
     while (true) {
-      long result = Libc.syscall(call.number(Architecture.NATIVE), a, b, c, d, e, f);
+      long result = Libc.call(call.number(Architecture.NATIVE), a, b, c, d, e, f);
       int error = result == -1 ? Libc.errno() : 0;
       if (error == 0) {
         return result;
@@ -91,7 +104,7 @@ final class Kernel {
   }
 
   static String readLink(String path) throws Errno {
-    Kernel own = OWN.get();
+    Kernel own = new Kernel();
     own.area.clear().position(PATH_MAX).put(path.getBytes(ISO_8859_1)).put((byte) 0);
     long length =
         invoke(Syscall.READLINKAT, AT_FDCWD, own.base + PATH_MAX, own.base, PATH_MAX, 0, 0);
@@ -103,7 +116,7 @@ final class Kernel {
 
   /** Copies from another process. It gives fewer bytes where that one's mapping ends. */
   static byte[] readMemory(int thread, long address, int length) throws Errno {
-    Kernel own = OWN.get();
+    Kernel own = new Kernel();
     own.area.clear().putLong(own.base + 32).putLong(length).putLong(address).putLong(length);
     Objects.checkIndex(length, AREA - 32);
     return own.bytes(
@@ -111,12 +124,12 @@ final class Kernel {
   }
 
   static void readOwnMemory(int self) throws Errno {
-    readMemory(self, OWN.get().base, 1);
+    readMemory(self, new Kernel().base, 1);
   }
 
   /** Fills {@code data} from one message, and returns up to two descriptors that came with it. */
   static List<Descriptor> receive(Descriptor socket, ByteBuffer data) throws Errno {
-    Kernel own = OWN.get();
+    Kernel own = new Kernel();
     int vector = MESSAGE_HEADER;
     int control = vector + 16;
     int payload = control + CONTROL_HEADER + 8;

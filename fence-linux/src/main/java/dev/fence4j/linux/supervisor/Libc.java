@@ -8,13 +8,17 @@ import com.sun.jna.Native;
 import com.sun.jna.NativeLibrary;
 import com.sun.jna.Pointer;
 import dev.fence4j.FenceException;
+import dev.fence4j.internal.state.Probes;
 import dev.fence4j.internal.state.StateFolder;
 import java.io.File;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 import org.jspecify.annotations.Nullable;
 
 /** The one native function that Fence calls. Nothing else names JNA, so it loads on first need. */
@@ -29,6 +33,11 @@ final class Libc {
 
   /** A second attempt would say only that the class failed to initialise. */
   private static @Nullable String firstFailure;
+
+  /** Shared during each call, so that the function is never unbound under one. */
+  private static final ReadWriteLock BINDING = new ReentrantReadWriteLock();
+
+  private static volatile boolean bound;
 
   private Libc() {}
 
@@ -56,7 +65,7 @@ final class Libc {
     boolean unset =
         System.getProperties().putIfAbsent(EXTRACT_TO, privateFolder.toString()) == null;
     try {
-      Native.register(Libc.class, NativeLibrary.getProcess());
+      bind();
       loaded = true;
     } catch (LinkageError e) {
       // A class that fails to initialise, as when native access is denied, says why in the cause.
@@ -79,7 +88,7 @@ final class Libc {
 
   /** Java cannot ask how many inodes are free. Each file is unlinked as soon as it is open. */
   private static void holdFiles(Path folder, int count) throws IOException {
-    Path file = StateFolder.probeIn(folder);
+    Path file = Probes.newName(folder);
     try (FileChannel held = FileChannel.open(file, CREATE_NEW, WRITE, DELETE_ON_CLOSE)) {
       if (count > 1) {
         holdFiles(folder, count - 1);
@@ -87,7 +96,44 @@ final class Libc {
     }
   }
 
-  static native long syscall(long number, long a, long b, long c, long d, long e, long f);
+  private static synchronized void bind() {
+    // An open library keeps JNA's cleaner thread alive, and that thread keeps this class loader.
+    // The function outlives the handle, and the option keeps us from closing one of the host's.
+    if (!bound) {
+      try (NativeLibrary process = NativeLibrary.getProcess(Map.of("user", Libc.class.getName()))) {
+        Native.register(Libc.class, process);
+        bound = true;
+      }
+    }
+  }
+
+  /** JNA keeps a bound class from being unloaded, and with it all of a host's plug-in. */
+  static void unbindIfIdle() {
+    if (bound && BINDING.writeLock().tryLock()) {
+      try {
+        synchronized (Libc.class) {
+          Native.unregister(Libc.class);
+          bound = false;
+        }
+      } finally {
+        BINDING.writeLock().unlock();
+      }
+    }
+  }
+
+  static long call(long number, long a, long b, long c, long d, long e, long f) {
+    BINDING.readLock().lock();
+    try {
+      if (!bound) {
+        bind();
+      }
+      return syscall(number, a, b, c, d, e, f);
+    } finally {
+      BINDING.readLock().unlock();
+    }
+  }
+
+  private static native long syscall(long number, long a, long b, long c, long d, long e, long f);
 
   static int errno() {
     return Native.getLastError();

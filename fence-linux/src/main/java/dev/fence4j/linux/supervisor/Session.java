@@ -7,15 +7,18 @@ import static dev.fence4j.launcher.kernel.Abi.SHUT_RDWR;
 import static dev.fence4j.launcher.kernel.Abi.SOCK_STREAM;
 
 import dev.fence4j.Watching;
+import dev.fence4j.internal.Waits;
 import dev.fence4j.launcher.kernel.Syscall;
 import dev.fence4j.spi.Observer;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 
 /**
  * The thread that takes one launch's listener from the launcher, and answers its calls until no
@@ -24,7 +27,7 @@ import java.util.concurrent.TimeUnit;
 final class Session implements Closeable {
   private static final int POLLIN = 1;
   private static final long SWEEP_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
-  private static final int PATIENCE_SECONDS = 10;
+  private static final Duration PATIENCE = Duration.ofSeconds(10);
 
   private final Supervisor launch;
   private final Observer observer;
@@ -144,9 +147,12 @@ final class Session implements Closeable {
       Kernel.call(Syscall.SHUTDOWN, server.number, SHUT_RDWR);
       // Its number must not pass to another file while the thread still polls it.
       CompletableFuture<Boolean> closed = ended.whenComplete((done, failure) -> server.close());
-      closed.copy().orTimeout(PATIENCE_SECONDS, TimeUnit.SECONDS).join();
-    } catch (Errno | CompletionException e) {
+      // Not orTimeout: the JDK's timer thread would keep this class loader for good.
+      Waits.forResult(closed, PATIENCE);
+    } catch (Errno | ExecutionException | TimeoutException e) {
       throw new IOException("The supervisor did not end in order", e);
+    } finally {
+      Supervisor.unbindLater();
     }
   }
 }

@@ -26,10 +26,23 @@ public record Supervisor(Duties duties, WrapRequest request, Boundary boundary, 
           TimeUnit.SECONDS,
           new SynchronousQueue<>(),
           work -> {
-            Thread thread = new Thread(work, "fence-supervisor");
+            Thread thread = new Thread(() -> runThenUnbind(work), "fence-supervisor");
             thread.setDaemon(true);
             return thread;
           });
+
+  private static void runThenUnbind(Runnable worker) {
+    try {
+      worker.run();
+    } finally {
+      Libc.unbindIfIdle();
+    }
+  }
+
+  /** For another thread that has made a call: one of ours will end after it, and unbind. */
+  static void unbindLater() {
+    THREADS.execute(() -> {});
+  }
 
   /** Where the launcher sends the listener. */
   public Path socket() {
@@ -47,6 +60,7 @@ public record Supervisor(Duties duties, WrapRequest request, Boundary boundary, 
       Libc.load(launcher);
       return Session.open(this, observer);
     } catch (Errno | LinkageError e) {
+      unbindLater();
       String problem = "the supervisor did not start (" + e + ")";
       if (!isOptional()) {
         throw new FenceException(
