@@ -16,10 +16,10 @@ int hand_down(int channel, const struct options *options) {
   int meeting[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, meeting) < 0) fail("cannot make", "a socket pair");
   struct parcel parcel = {0};
-  add_to_parcel(&parcel, STDIN_FILENO, STDIN_FILENO);
-  add_to_parcel(&parcel, STDOUT_FILENO, STDOUT_FILENO);
+  add_to_parcel(&parcel, STDIN_FILENO, command_streams[STDIN_FILENO]);
+  add_to_parcel(&parcel, STDOUT_FILENO, command_streams[STDOUT_FILENO]);
   add_to_parcel(&parcel, MEETING, meeting[1]);
-  add_to_parcel(&parcel, SAVED_STDERR_FD, STDERR_FILENO);
+  add_to_parcel(&parcel, SAVED_STDERR_FD, command_streams[STDERR_FILENO]);
   for (int i = 0; i < options->passed_count; i++)
     add_to_parcel(&parcel, (uint64_t)(FIRST_PASSED_FD + i), options->passed[i]);
   send_parcel(channel, &parcel);

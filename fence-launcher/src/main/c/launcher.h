@@ -5,6 +5,7 @@
 #ifndef LAUNCHER_H
 #define LAUNCHER_H
 
+#include <poll.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -58,6 +59,7 @@ struct options {
   int lock;
   bool terminal;
   bool job;
+  bool pass_files;
   int passed[FIRST_PRIVATE_FD - FIRST_PASSED_FD];
   int passed_count;
   char **wrapper;
@@ -89,6 +91,14 @@ socklen_t ip_address(struct words *words, struct sockaddr_storage *address);
 pid_t signal_children(pid_t parent, int signal_number);
 void end_tree(void);
 bool has_ended(pid_t child, int *status);
+
+/* streams.c: what the command gets as its three streams, by their numbers. */
+enum { STREAMS = 3 };
+extern int command_streams[STREAMS];
+void pipe_file_streams(void);
+struct pollfd stream_event(int fd);
+bool copy_stream(int fd);
+bool finish_streams(void);
 
 /* options.c */
 struct options parse_options(struct words *words);

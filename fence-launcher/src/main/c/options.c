@@ -42,6 +42,10 @@ struct options parse_options(struct words *words) {
       options.terminal = true;
       continue;
     }
+    if (is(option, "--pass-files")) {
+      options.pass_files = true;
+      continue;
+    }
     const char *path = word(words);
     if (is(option, "--fittings")) {
       options.fittings = take(path);

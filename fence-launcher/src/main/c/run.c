@@ -13,6 +13,7 @@
 #include <sys/epoll.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -121,11 +122,23 @@ static void exec_first_on_path(char **argv) {
   }
 }
 
+/* The host's /dev/null is root's to change, and the one inside is not. */
+static void reopen_null_streams(void) {
+  struct stat null, stream;
+  for (int fd = 0; fd <= SAVED_STDERR_FD; fd++) {
+    if (fstat(fd, &stream) < 0 || !S_ISCHR(stream.st_mode) || stat("/dev/null", &null) < 0) continue;
+    int own = stream.st_rdev == null.st_rdev ? open("/dev/null", O_RDWR | O_CLOEXEC) : -1;
+    if (own >= 0) dup2(own, fd);
+    close(own);
+  }
+}
+
 static _Noreturn void become(const struct command *command) {
   if (command->new_session && setsid() < 0) fail("cannot start", "a session");
   if (command->job && (setpgid(0, 0) < 0 || tcsetpgrp(STDIN_FILENO, getpid()) < 0))
     fail("cannot take", "the terminal");
   if (command->directory && chdir(command->directory) < 0) fail("cannot enter", command->directory);
+  reopen_null_streams();
   restrict_self();
   if (!write_all(CHANNEL_FD, "", 1) || dup2(SAVED_STDERR_FD, STDERR_FILENO) < 0)
     fail("cannot report", "the start");

@@ -58,7 +58,9 @@ static void take_terminal_back(void) {
 }
 
 static bool pass_all(const struct options *options, int channel) {
-  bool ready = dup2(STDERR_FILENO, SAVED_STDERR_FD) >= 0 && dup2(channel, CHANNEL_FD) >= 0;
+  bool ready = dup2(command_streams[STDIN_FILENO], STDIN_FILENO) >= 0 &&
+               dup2(command_streams[STDOUT_FILENO], STDOUT_FILENO) >= 0 &&
+               dup2(command_streams[STDERR_FILENO], SAVED_STDERR_FD) >= 0 && dup2(channel, CHANNEL_FD) >= 0;
   for (int i = 0; i < options->passed_count; i++)
     ready = ready && dup2(options->passed[i], FIRST_PASSED_FD + i) >= 0;
   return ready;
@@ -154,7 +156,7 @@ static int supervise(const struct options *options, pid_t wrapper, int channel, 
   sigset_t watched;
   sigemptyset(&watched);
   for (size_t i = 0; i < sizeof WATCHED / sizeof *WATCHED; i++) sigaddset(&watched, WATCHED[i]);
-  enum { SIGNALS, CHANNEL, CONTROL, OWNER, GUARD, COUNT };
+  enum { SIGNALS, CHANNEL, CONTROL, OWNER, GUARD, FIRST_STREAM, COUNT = FIRST_STREAM + STREAMS };
   struct pollfd events[COUNT] = {
       [SIGNALS] = {signal_reader(&watched), POLLIN, 0},
       [CHANNEL] = {channel, POLLIN, 0},
@@ -166,10 +168,14 @@ static int supervise(const struct options *options, pid_t wrapper, int channel, 
   pid_t guardian = 0;
   int status = SIGKILL;
   for (;;) {
+    for (int fd = 0; fd < STREAMS; fd++) events[FIRST_STREAM + fd] = stream_event(fd);
     bool guard_due = stage == RUNNING && options->guarded >= 0 && fitter < 0 && !guardian;
     int ready = poll(events, COUNT, guard_due ? GUARD_DELAY_MILLIS : -1);
     if (ready < 0 && errno != EINTR) break;
-    if (ready == 0) events[GUARD].fd = start_guard(options->guarded, wrapper, &guardian);
+    bool copied = false;
+    for (int fd = 0; fd < STREAMS; fd++) copied |= events[FIRST_STREAM + fd].revents && copy_stream(fd);
+    /* A command that keeps writing would otherwise put the guard off for ever. */
+    if (guard_due && (ready == 0 || copied)) events[GUARD].fd = start_guard(options->guarded, wrapper, &guardian);
     if (events[CHANNEL].revents && !report(channel, options, &stage)) events[CHANNEL].fd = -1;
     /* Such a wrapper has processes of its own outside, and the JVM must wait for their end too. */
     if (fitter >= 0 && reported_status >= 0) break;
@@ -204,6 +210,8 @@ int watch(struct words *arguments) {
   /* Not in a pipeline, whose other programs may need the terminal too. */
   options.job = options.terminal && in_foreground() && isatty(STDOUT_FILENO);
 
+  if (!options.pass_files) pipe_file_streams();
+
   int pair[2];
   if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0) fail("cannot become", "a subreaper");
   if (socketpair(AF_UNIX, SOCK_STREAM, 0, pair) < 0) fail("cannot make", "a socket pair");
@@ -224,5 +232,5 @@ int watch(struct words *arguments) {
 
   int code = supervise(&options, wrapper, channel, fitter);
   if (options.terminal) take_terminal_back();
-  return code;
+  return finish_streams() || code != 0 ? code : EXIT_LAUNCHER;
 }

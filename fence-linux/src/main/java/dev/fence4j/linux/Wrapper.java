@@ -75,6 +75,10 @@ final class Wrapper {
 
     List<Object> argv = new ArrayList<>(List.of(platform.launcher(), "watch"));
     argv.addAll(options);
+    if (bwrap.isEmpty()) {
+      // With no mounts, Landlock and the supervisor judge a stream's file like any other.
+      argv.add("--pass-files");
+    }
     argv.addAll(request.terminal() ? List.of("--terminal", "--") : List.of("--"));
     argv.addAll(bwrap);
     argv.addAll(List.of(platform.launcher(), "run", scriptFd));

@@ -304,4 +304,17 @@ class LinuxTest {
       assertThat(outcome.plan().warnings()).contains(OwnProxy.WARNING);
     }
   }
+
+  @Test
+  void theModeOfAFileThatTakesTheOutputStays() throws Exception {
+    Path log = Rig.chmod(Rig.write(rig.root.resolve("log"), ""), "rw-------");
+    Command chmod = rig.sh("chmod 666 /proc/self/fd/1; echo ran");
+    try (Launch launch = sandbox.wrap(rig.policy().build(), chmod)) {
+      new ProcessBuilder(launch.argv()).redirectOutput(log.toFile()).start().waitFor();
+    }
+    assertThat(rig.outside("stat", "-c", "%a", log) + Files.readString(log))
+        .isEqualTo("600\nran\n");
+    new ProcessBuilder(chmod.argv()).redirectOutput(log.toFile()).start().waitFor();
+    assertThat(rig.outside("stat", "-c", "%a", log)).as("Control").isEqualTo("666\n");
+  }
 }

@@ -1,0 +1,79 @@
+/*
+ * A standard stream that is a file lies on the host's own mount, where no read-only view applies.
+ * Through it the command could change that file's mode, times and attributes, or open it again for
+ * more. So the command gets a pipe, and `watch` copies between the two.
+ */
+#include "launcher.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+int command_streams[STREAMS] = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO};
+
+/* Our end of each stream's pipe. */
+static int ours[STREAMS] = {-1, -1, -1};
+static off_t input_offset;
+static bool lost;
+static char buffer[1 << 16];
+
+void pipe_file_streams(void) {
+  struct stat files[STREAMS];
+  for (int fd = 0; fd < STREAMS; fd++) {
+    int ends[2], their_end = fd == STDIN_FILENO ? 0 : 1;
+    if (fstat(fd, &files[fd]) < 0) fail("cannot examine", "a standard stream");
+    if (!S_ISREG(files[fd].st_mode)) continue;
+    /* One pipe for one file, so that output and errors stay in order. */
+    if (fd == STDERR_FILENO && files[1].st_dev == files[2].st_dev && files[1].st_ino == files[2].st_ino) {
+      command_streams[fd] = command_streams[STDOUT_FILENO];
+      continue;
+    }
+    if (pipe(ends) < 0) fail("cannot make", "a pipe");
+    command_streams[fd] = private_fd(ends[their_end], "a pipe");
+    ours[fd] = private_fd(ends[1 - their_end], "a pipe");
+    if (fcntl(ours[fd], F_SETFL, O_NONBLOCK) < 0) fail("cannot set up", "a pipe");
+    if (fd == STDIN_FILENO) input_offset = lseek(fd, 0, SEEK_CUR);
+  }
+}
+
+struct pollfd stream_event(int fd) { return (struct pollfd){ours[fd], fd == STDIN_FILENO ? POLLOUT : POLLIN, 0}; }
+
+/* Closing our end gives the command the end of its input, or a broken pipe. */
+static bool end_stream(int fd, const char *loss) {
+  if (loss) dprintf(STDERR_FILENO, "fence-launcher: cannot %s: %s\n", loss, strerror(errno));
+  lost |= loss != NULL;
+  close(ours[fd]);
+  ours[fd] = -1;
+  return false;
+}
+
+/* Moves some bytes. False if there were none to move. */
+bool copy_stream(int fd) {
+  if (ours[fd] < 0) return false;
+  if (fd == STDIN_FILENO) {
+    ssize_t count = pread(fd, buffer, sizeof buffer, input_offset);
+    if (count <= 0) return end_stream(fd, count < 0 ? "read the command's input" : NULL);
+    count = write(ours[fd], buffer, (size_t)count);
+    if (count > 0) input_offset += count;
+    return count > 0;
+  }
+  ssize_t count = read(ours[fd], buffer, sizeof buffer);
+  return count > 0 && (write_all(fd, buffer, (size_t)count) || end_stream(fd, "write the command's output"));
+}
+
+/* Call it once the tree has ended. False if some input or output was lost. */
+bool finish_streams(void) {
+  /* Only what is there by now: a container can outlive us, and go on writing. */
+  for (int fd = STDOUT_FILENO, left; fd < STREAMS; fd++)
+    if (ours[fd] >= 0 && ioctl(ours[fd], FIONREAD, &left) == 0)
+      while (left > 0 && copy_stream(fd)) left -= (int)sizeof buffer;
+  /* What the command did not read is left for the next reader, as in a shell's `while read` loop. */
+  int unread;
+  if (command_streams[STDIN_FILENO] != STDIN_FILENO && ioctl(command_streams[STDIN_FILENO], FIONREAD, &unread) == 0)
+    lseek(STDIN_FILENO, input_offset - unread, SEEK_SET);
+  return !lost;
+}
