@@ -17,6 +17,7 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
+          fetch-depth: 0 # .ci/release reads the last release
       - uses: actions/setup-java@v4
         with:
           distribution: temurin

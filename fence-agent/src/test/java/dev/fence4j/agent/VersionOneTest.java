@@ -1,0 +1,60 @@
+package dev.fence4j.agent;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.fence4j.Plan;
+import dev.fence4j.Sandbox;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** The files under {@code v1/} never change: every later release must read them as this does. */
+class VersionOneTest {
+  private static final Path SAMPLES = Path.of("src/test/resources/v1").toAbsolutePath();
+
+  @RegisterExtension final Person person = new Person();
+
+  @Test
+  void aPresetFile() throws Exception {
+    Presets presets = Presets.standard().with(SAMPLES.resolve("presets.json"));
+    Preset ours = presets.agent("ours");
+    assertThat(ours.testedVersion()).contains("1.2.3");
+    assertThat(ours.withPersistentState().persistentFolders()).containsExactly(".ours");
+    try (Sandbox sandbox = person.sandbox().backend("bubblewrap").build();
+        Run run = Run.open(sandbox)) {
+      Plan plan =
+          run.plan(
+              person.policy().build(),
+              person.command("our-agent"),
+              ours,
+              presets.hostGroup("wiki"));
+      assertThat(plan.command()).containsExactly("our-agent", "--yes");
+      assertThat(Person.hosts(plan))
+          .containsExactlyInAnyOrder("model.example.org:443", "wiki.example.org");
+      assertThat(plan.toString()).contains("OURS_HOME", "OURS_TELEMETRY", "OURS_SANDBOX");
+
+      Plan provided =
+          run.plan(
+              person.policy().build(),
+              person.command("theirs", "--model", "local/small"),
+              presets.agent("theirs"));
+      assertThat(Person.hosts(provided)).containsExactly("localhost:11434");
+    }
+  }
+
+  @Test
+  void aLanesHold() throws Exception {
+    try (Repo repo = new Repo()) {
+      Path notes = Files.createDirectory(repo.git.resolve("fence-lanes"));
+      Files.copy(
+          SAMPLES.resolve("lane.hold"), notes.resolve("ccbe2662-0fca-468d-9b42-7ac51c8181a6.hold"));
+      Lane lane = repo.lane();
+      assertThatThrownBy(() -> lane.checkHandIn(lane.head()))
+          .hasMessageContainingAll(Lane.HAND_IN_BLOCKED, "refs/heads/master: 6584ac1");
+      lane.acceptMovedRefs();
+      lane.checkHandIn(lane.head());
+    }
+  }
+}
