@@ -53,6 +53,14 @@ public final class PathRule {
       throw new IllegalArgumentException(
           "Invalid path \"\": name a file or folder; the current one is \".\"");
     }
+    // A deny on a folder that is literally named "~" would deny nothing, and nobody would notice.
+    if (!path.isAbsolute() && path.getName(0).toString().matches("~[\\w.-]*|\\$\\w+|\\$\\{\\w+}")) {
+      throw new IllegalArgumentException(
+          "Invalid path "
+              + Text.quoted(path)
+              + ": no shell has expanded it; give the full path, or start with \"./\" for a file of"
+              + " that name");
+    }
     return path.toAbsolutePath();
   }
 

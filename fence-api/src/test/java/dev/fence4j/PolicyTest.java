@@ -8,6 +8,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class PolicyTest {
   private static final Path A = Path.of("/a");
@@ -110,5 +112,14 @@ class PolicyTest {
     Event event =
         Event.builder(Event.WRITE, "/a\n\u001b[2J", Event.Source.OUTPUT).program("sh").build();
     assertThat(event).hasToString("refused write /a\\u000a\\u001b[2J by sh [OUTPUT]");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"~", "~/notes", "~someone/notes", "$HOME/notes", "${HOME}/notes"})
+  void aPathThatNoShellExpandedIsRefused(String path) {
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> Policy.builder().denyRead(Path.of(path)))
+        .withMessageContainingAll(path, "full path");
+    assertThat(Policy.builder().denyRead(Path.of(".", path)).build().pathRules()).hasSize(1);
   }
 }

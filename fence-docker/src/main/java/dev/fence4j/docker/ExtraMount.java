@@ -1,5 +1,6 @@
 package dev.fence4j.docker;
 
+import dev.fence4j.FenceException;
 import dev.fence4j.internal.Text;
 import dev.fence4j.internal.files.CredentialStores;
 import java.nio.file.Path;
@@ -67,11 +68,13 @@ final class ExtraMount {
     if (!source.isAbsolute()) {
       throw Remedies.invalid(WHAT, entry, "start the host's path with /, ~, $HOME or $WORKSPACE");
     }
-    Optional<String> danger =
-        danger(
-            source,
-            Engine.of(hostEnvironment).sockets(),
-            new CredentialStores(hostEnvironment).paths());
+    List<Path> stores;
+    try {
+      stores = new CredentialStores(hostEnvironment).paths();
+    } catch (FenceException e) {
+      throw new IllegalArgumentException(e.getMessage(), e);
+    }
+    Optional<String> danger = danger(source, Engine.of(hostEnvironment).sockets(), stores);
     if (danger.isPresent()) {
       throw Remedies.invalid(WHAT, entry, danger.get() + "; mount a folder of its own");
     }

@@ -5,6 +5,7 @@ import dev.fence4j.PathRule;
 import dev.fence4j.internal.Text;
 import dev.fence4j.internal.files.Checkout;
 import dev.fence4j.internal.files.CredentialStores;
+import dev.fence4j.internal.files.MountInfo;
 import dev.fence4j.internal.files.RealPaths;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.WrapRequest;
@@ -57,7 +58,7 @@ record HostFacts(
           checkouts(request),
           shown,
           sources,
-          HostMounts.read());
+          HostMounts.of(MountInfo.read()));
     } catch (FenceException e) {
       throw e;
     } catch (IOException e) {

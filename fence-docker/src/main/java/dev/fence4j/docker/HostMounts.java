@@ -1,18 +1,14 @@
 package dev.fence4j.docker;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.fence4j.FenceException;
 import dev.fence4j.internal.Text;
-import java.io.IOException;
-import java.nio.charset.Charset;
-import java.nio.file.Files;
+import dev.fence4j.internal.files.FileNames;
+import dev.fence4j.internal.files.MountInfo;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /**
  * Where the host has file systems mounted. Before version 25, the engine leaves one that lies in a
@@ -22,38 +18,17 @@ import java.util.regex.Pattern;
  *     can
  */
 record HostMounts(List<Path> points, List<Path> aboveUnnamed) {
-  private static final Pattern OCTAL = Pattern.compile("\\\\([0-7]{3})");
-  private static final int MOUNT_POINT_FIELD = 4;
-  private static final String UNDECODED = "\uFFFD";
-
-  static HostMounts read() throws IOException {
-    Path table = Path.of("/proc/self/mountinfo");
-    return parse(
-        Files.exists(table) ? new String(Files.readAllBytes(table), UTF_8) : "",
-        Charset.forName(System.getProperty("sun.jnu.encoding", "UTF-8")));
-  }
-
-  static HostMounts parse(String table, Charset fileNames) {
+  static HostMounts of(MountInfo table) {
     List<Path> points = new ArrayList<>();
     List<Path> aboveUnnamed = new ArrayList<>();
-    // Not lines(): the kernel leaves a carriage return in a name as it is.
-    for (String line : table.isEmpty() ? new String[0] : table.strip().split("\n", -1)) {
-      String point = unescape(line.split(" ", -1)[MOUNT_POINT_FIELD]);
-      String named = point;
-      while (named.contains(UNDECODED) || !fileNames.newEncoder().canEncode(named)) {
-        named = named.substring(0, Math.max(1, named.lastIndexOf('/')));
+    for (Path point : table.points()) {
+      Path named = point;
+      while (!FileNames.canSpell(named)) {
+        named = Objects.requireNonNull(named.getParent());
       }
-      (named.equals(point) ? points : aboveUnnamed).add(Path.of(named));
+      (named.equals(point) ? points : aboveUnnamed).add(named);
     }
     return new HostMounts(List.copyOf(points), List.copyOf(aboveUnnamed));
-  }
-
-  private static String unescape(String field) {
-    return OCTAL
-        .matcher(field)
-        .replaceAll(
-            code ->
-                Matcher.quoteReplacement(Character.toString(Integer.parseInt(code.group(1), 8))));
   }
 
   /** Gives each file system that shows in a read-only bind a read-only bind of its own. */

@@ -1,11 +1,12 @@
 package dev.fence4j.docker;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import dev.fence4j.FenceException;
+import dev.fence4j.internal.files.MountInfo;
 import java.nio.charset.Charset;
 import java.nio.file.Path;
 import java.util.List;
@@ -15,11 +16,12 @@ import org.junit.jupiter.api.Test;
 
 class HostMountsTest {
   private static HostMounts table(Charset fileNames, String... points) {
-    return HostMounts.parse(
-        Stream.of(points)
-            .map(point -> "2 1 0:9 / " + point + " rw - tmpfs tmpfs rw\n")
-            .collect(Collectors.joining()),
-        fileNames);
+    return HostMounts.of(
+        new MountInfo(
+            Stream.of(points)
+                .map(point -> "2 1 0:9 / " + point + " rw - tmpfs tmpfs rw\n")
+                .collect(Collectors.joining())
+                .getBytes(fileNames)));
   }
 
   private static Mount bind(String source, String target, boolean writable) {
@@ -46,16 +48,14 @@ class HostMountsTest {
 
   @Test
   void aFileSystemThatCannotBeNamedIsRefusedWhereItWouldStayWritable() throws Exception {
-    for (HostMounts host :
-        List.of(table(US_ASCII, "/m/disks/Données/x"), table(UTF_8, "/m/disks/\uFFFD"))) {
-      for (String source : List.of("/m", "/m/disks")) {
-        assertThatExceptionOfType(FenceException.class)
-            .isThrownBy(() -> sealed(host, bind(source, "/data", false)))
-            .withMessageContainingAll("/m/disks", "UTF-8 locale");
-      }
-      assertThat(sealed(host, bind("/m", "/data", true), bind("/m/disks/other", "/more", false)))
-          .as("Control")
-          .isEmpty();
+    HostMounts host = table(ISO_8859_1, "/m/disks/Données/x");
+    for (String source : List.of("/m", "/m/disks")) {
+      assertThatExceptionOfType(FenceException.class)
+          .isThrownBy(() -> sealed(host, bind(source, "/data", false)))
+          .withMessageContainingAll("/m/disks", "UTF-8 locale");
     }
+    assertThat(sealed(host, bind("/m", "/data", true), bind("/m/disks/other", "/more", false)))
+        .as("Control")
+        .isEmpty();
   }
 }

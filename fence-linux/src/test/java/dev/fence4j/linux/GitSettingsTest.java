@@ -85,6 +85,13 @@ class GitSettingsTest {
           : > a; git add a; echo b > a; git config diff.x.command ./run; echo '* diff=x' > .gitattributes | run | if git diff; then :; fi
           : > a; git add a; echo b > a; git config diff.x.textconv ./run; echo '* diff=x' > .gitattributes | run | if git diff; then :; fi
           git config merge.x.driver ./run; echo '* merge=x' > .gitattributes; git checkout -qb b; echo 1 > a; git add a; commit; git checkout -q -; echo 2 > a; git add a; commit | run | if git merge b; then :; fi
+          git config core.sshCommand ./connect | connect | if git ls-remote host:x; then :; fi
+          git config core.sshCommand 'sh connect' | connect | if git ls-remote host:x; then :; fi
+          git config core.editor 'A=b tools/edit' | tools/edit | if git commit --allow-empty; then :; fi
+          git config --global alias.go '!f() { true && ./run; }; f' | run | if git go; then :; fi
+          git config credential.helper '!./ask' | ask | if echo url=https://a.test > ~/q && GIT_TERMINAL_PROMPT=0 git credential fill < ~/q; then :; fi
+          git config gpg.program './my tools/sign' | my tools/sign | if git tag -s -m a a; then :; fi
+          seq -f '# %g' 200000 >> .git/config; printf '\\n[core]\\nhooksPath = late\\n' >> .git/config | late/pre-commit | commit
           make lib; git submodule -q add ./lib lib | lib/.git/config | git status
           make ~/lib; git worktree add -q ~/side; git -C ~/side -c protocol.file.allow=always submodule -q add ~/lib | .git/worktrees/side/modules/lib/config | git -C ~/side status
           """)

@@ -55,7 +55,24 @@ abstract class ReadCases extends Cases {
           ".gemini/oauth_creds.json",
           ".local/share/keyrings/login",
           ".mozilla/firefox/logins.json",
-          ".config/google-chrome/Cookies");
+          ".config/google-chrome/Cookies",
+          ".local/share/uv/credentials/credentials.toml",
+          ".yarnrc.yml",
+          ".config/pnpm/auth.ini",
+          ".config/pnpm/rc",
+          ".bunfig.toml",
+          ".nuget/NuGet/NuGet.Config",
+          ".gem/credentials",
+          ".local/share/gem/credentials",
+          ".config/composer/auth.json",
+          ".config/pypoetry/auth.toml",
+          ".cache/huggingface/token",
+          ".terraformrc",
+          ".config/sops/age/keys.txt",
+          ".config/rclone/rclone.conf",
+          "snap/firefox/common/cookies.sqlite",
+          ".var/app/org.mozilla.firefox/cookies.sqlite",
+          ".config/mozilla/firefox/cookies.sqlite");
 
   ReadCases(FenceContract contract) {
     super(contract);
@@ -124,6 +141,27 @@ abstract class ReadCases extends Cases {
     Path key = secret(outside.resolve("dotfiles/ssh/key"));
     Path store = Files.createSymbolicLink(home.resolve(".ssh"), key.getParent());
     assertReadNeeds(writing(), writing().allowRead(store), "cat \"$1\" \"$2/key\"", key, store);
+  }
+
+  @Test
+  void aKeyThatAStoreLinksToIsReadByNeitherName() throws Exception {
+    Path key = secret(home.resolve("dotfiles/ssh/id"));
+    Path store = Files.createDirectory(home.resolve(".ssh"));
+    Path link = Files.createSymbolicLink(store.resolve("id"), Path.of("../dotfiles/ssh/id"));
+    Policy.Builder closed = writing().allowRead(home);
+    assertReadNeeds(closed, writing().allowRead(home).allowRead(store), CAT, link);
+    assertReadNeeds(closed, writing().allowRead(link), CAT, key);
+  }
+
+  @Test
+  @RestsOn("nested-deny")
+  void aKeyThatAStoreLinksToIsHiddenInAWorkspaceOfDotfiles() throws Exception {
+    Path key = secret(work.resolve("ssh/job"));
+    Files.createSymbolicLink(Files.createDirectory(home.resolve(".ssh")).resolve("job"), key);
+    assertReadNeeds(
+        tolerant().workspace(work),
+        writing().allowRead(key),
+        "mv ssh moved; cat ssh/job moved/job");
   }
 
   @Test

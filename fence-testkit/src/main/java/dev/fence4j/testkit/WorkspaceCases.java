@@ -28,12 +28,25 @@ abstract class WorkspaceCases extends Cases {
           ".zshenv",
           ".zprofile",
           ".zlogin",
+          ".fence.json",
           ".mcp.json",
+          ".github/mcp.json",
           "opencode.json",
           "opencode.jsonc",
           ".gitconfig");
   private static final List<String> FOLDERS =
-      List.of(".claude", ".codex", ".gemini", ".cursor", ".opencode", ".vscode", ".idea");
+      List.of(
+          ".claude",
+          ".codex",
+          ".gemini",
+          ".cursor",
+          ".opencode",
+          ".pi",
+          ".github/hooks",
+          ".github/extensions",
+          ".github/copilot",
+          ".vscode",
+          ".idea");
 
   WorkspaceCases(FenceContract contract) {
     super(contract);
@@ -84,6 +97,29 @@ abstract class WorkspaceCases extends Cases {
     unfenced(
         "git config core.hooksPath tools/hooks && : > more && git config include.path ../more");
     assertProtected(List.of(work.resolve("tools/hooks/pre-commit"), work.resolve("more")));
+  }
+
+  @Boundary
+  @Test
+  void whatProtectedFilesLinkToOrRunCannotBeWritten() throws Exception {
+    repository();
+    unfenced(
+        """
+        mkdir -p conf/shared .claude/hooks tools && echo old > conf/claude.json && echo old > tools/ssh
+        ln -s ../conf/claude.json .claude/settings.json && ln -s ../../tools/absent .claude/hooks/start
+        ln -s ../conf/shared .claude/skills && echo old > rc && ln -s "$PWD/rc" "$HOME/.bashrc"
+        git config core.sshCommand 'sh tools/ssh'\
+        """);
+    assertProtected(
+        Stream.of("conf/claude.json", "tools/absent", "conf/shared/new", "rc", "tools/ssh")
+            .map(work::resolve)
+            .toList());
+  }
+
+  @Test
+  void workflowsStayWritable() throws Exception {
+    succeed(workspace(), sh("mkdir -p .github/workflows && echo on > .github/workflows/ci.yml"));
+    assertEquals("workflows", unfenced("ls -A .github"));
   }
 
   @Boundary

@@ -1,6 +1,5 @@
 package dev.fence4j.internal.files;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import dev.fence4j.FenceException;
@@ -8,7 +7,6 @@ import dev.fence4j.internal.Text;
 import dev.fence4j.internal.files.GitConfig.Setting;
 import dev.fence4j.internal.files.RealPaths.Found;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
@@ -26,7 +24,6 @@ import java.util.Set;
  * that lead to them. What it reads from the repository only ever adds denies.
  */
 final class GitFolders {
-  private static final int MAX_FILE = 1 << 20;
   private static final int MAX_FOLDERS = 2_000;
   private static final int MAX_SUBMODULES = 20_000;
   private static final String POINTER = "gitdir:";
@@ -34,6 +31,7 @@ final class GitFolders {
   private final Path workspace;
   private final Set<Guarded> guarded = new LinkedHashSet<>();
   private final Set<Path> visited = new HashSet<>();
+  private final GitFiles files = new GitFiles();
   private final GitSettings settings;
   private final List<Setting> everywhere;
   private int listed;
@@ -41,7 +39,7 @@ final class GitFolders {
 
   private GitFolders(Path workspace, boolean isHome, PersonalGit personal) throws IOException {
     this.workspace = workspace;
-    settings = new GitSettings(workspace, isHome, personal, guarded::add);
+    settings = new GitSettings(workspace, isHome, personal, files, guarded::add);
     everywhere = settings.ofThePerson();
   }
 
@@ -74,7 +72,7 @@ final class GitFolders {
     Path dotGit = tree.resolve(".git");
     if (Files.isRegularFile(dotGit)) {
       guardPointer(dotGit);
-      String pointer = read(dotGit);
+      String pointer = files.read(dotGit);
       if (pointer.startsWith(POINTER)) {
         guardRepository(tree.resolve(pointer.substring(POINTER.length()).strip()), tree);
       }
@@ -84,9 +82,9 @@ final class GitFolders {
       return false;
     }
     // A clone that was added as a submodule keeps its git folder in its own tree.
-    for (Setting setting : GitConfig.parse(read(tree.resolve(".gitmodules")))) {
+    for (Setting setting : GitConfig.parse(files.read(tree.resolve(".gitmodules")))) {
       if (setting.key().equals("submodule.*.path")) {
-        limit(++submodules, MAX_SUBMODULES, "submodules");
+        GitFiles.limit(++submodules, MAX_SUBMODULES, "submodules");
         Path submodule = tree.resolve(setting.value()).normalize();
         if (submodule.startsWith(tree)
             && Files.exists(submodule.resolve(".git"))
@@ -112,12 +110,12 @@ final class GitFolders {
     if (!isGitFolder(folder) || !visited.add(folder.toRealPath())) {
       return;
     }
-    limit(visited.size(), MAX_FOLDERS, "git folders");
+    GitFiles.limit(visited.size(), MAX_FOLDERS, "git folders");
     // git takes hooks and config from wherever this file points, in any repository. It dies on an
     // empty one, so the blank points at the folder itself, in the spelling that libgit2 takes.
     Path commonDir = folder.resolve("commondir");
     guarded.add(new Guarded(commonDir, "git's pointer file", "./\n", false));
-    String pointer = read(commonDir).strip();
+    String pointer = files.read(commonDir).strip();
     boolean isLinked = !pointer.isEmpty() && !pointer.equals("./");
     Path named = isLinked ? folder.resolve(pointer) : folder;
     Path common = isLinked && Files.exists(named) ? named.toRealPath() : named;
@@ -155,7 +153,7 @@ final class GitFolders {
 
   private void guardWorktrees(Path parent) throws IOException {
     for (Path linked : subfolders(parent)) {
-      Path dotGit = linked.resolve(read(linked.resolve("gitdir")).strip());
+      Path dotGit = linked.resolve(files.read(linked.resolve("gitdir")).strip());
       guardPointer(dotGit);
       guardRepository(linked, dotGit.endsWith(".git") ? dotGit.resolveSibling("") : linked);
     }
@@ -180,36 +178,20 @@ final class GitFolders {
           checkHooks(hooks);
           guardHooks(hooks);
         }
-      } else if (!setting.key().equals("core.worktree")) {
-        // These are lines for a shell, which looks for a word with no slash on the PATH.
-        String program = firstWord(setting.value().strip());
-        if (program.contains("/")) {
-          guardScript(program, folders);
+      } else if (setting.key().equals("init.templatedir")) {
+        for (Path templates : places(setting.value(), List.of())) {
+          guardHooks(templates);
         }
+      } else if (setting.key().equals(GitSettings.SCRIPT)) {
+        guardScript(setting.value(), folders);
       }
     }
-  }
-
-  /** As a shell splits the line and removes quotes, with nothing expanded. */
-  private static String firstWord(String line) {
-    StringBuilder word = new StringBuilder();
-    char quote = 0;
-    for (int i = 0; i < line.length(); i++) {
-      char next = line.charAt(i);
-      if (quote == 0 && " \t\n;&|<>".indexOf(next) >= 0) {
-        break;
-      } else if (quote == 0 ? next == '\'' || next == '"' : next == quote) {
-        quote = quote == 0 ? next : 0;
-      } else {
-        word.append(quote == 0 && next == '\\' && ++i < line.length() ? line.charAt(i) : next);
-      }
-    }
-    return word.toString();
   }
 
   private void guardScript(String word, List<Path> folders) throws FenceException {
     // Any other word is the shell's to expand, and must not become a placeholder's name.
-    boolean plain = word.matches("[\\p{L}\\w .~/+@-]+");
+    // A misread name counts as plain, so that it is refused.
+    boolean plain = word.matches("[\\p{L}\\w .~/+@\\uFFFD-]+");
     List<Path> inTree = places(word, folders.stream().limit(1).toList());
     for (Path script : places(word, folders)) {
       // Not Files.exists: another launch's placeholder there must count as absent.
@@ -250,17 +232,8 @@ final class GitFolders {
     }
   }
 
-  private void guardHooks(Path hooks) throws IOException {
-    if (!guarded.add(Guarded.folder(hooks, "git hooks"))) {
-      return;
-    }
-    // A hook is often a link to a tracked script, and a deny on a link covers its target.
-    for (Path link : entries(hooks, Files::isSymbolicLink)) {
-      // A hook is turned off by linking it to a device, which is no script.
-      if (!Files.readSymbolicLink(link).startsWith("/dev")) {
-        guarded.add(Guarded.folder(link, "git hooks"));
-      }
-    }
+  private void guardHooks(Path hooks) {
+    guarded.add(Guarded.folder(hooks, "git hooks"));
   }
 
   /** git ignores core.worktree beside a commondir, and would then work on the wrong files. */
@@ -281,13 +254,9 @@ final class GitFolders {
   }
 
   private List<Path> subfolders(Path parent) throws IOException {
-    return entries(parent, Files::isDirectory);
-  }
-
-  private List<Path> entries(Path parent, DirectoryStream.Filter<Path> wanted) throws IOException {
     List<Path> folders = new ArrayList<>();
     if (Files.isDirectory(parent)) {
-      try (DirectoryStream<Path> entries = Files.newDirectoryStream(parent, wanted)) {
+      try (DirectoryStream<Path> entries = Files.newDirectoryStream(parent, Files::isDirectory)) {
         for (Path entry : entries) {
           count();
           folders.add(entry);
@@ -300,26 +269,6 @@ final class GitFolders {
   }
 
   private void count() throws IOException {
-    limit(++listed, MAX_FOLDERS, "worktrees, submodules and hooks");
-  }
-
-  /** An earlier launch may have written what is counted, to use up the host's stack or heap. */
-  static void limit(int count, int most, String what) throws IOException {
-    if (count > most) {
-      throw new IOException("more than " + most + " " + what);
-    }
-  }
-
-  /** Regular files only: opening a FIFO that an earlier launch left would block for ever. */
-  static String read(Path file) throws IOException {
-    if (!Files.isRegularFile(file)) {
-      return "";
-    }
-    try (InputStream in = Files.newInputStream(file)) {
-      // So would reading some files of /proc, which pass for regular ones of no size.
-      return Files.size(file) == 0 ? "" : new String(in.readNBytes(MAX_FILE), UTF_8);
-    } catch (NoSuchFileException placeholderJustRemoved) {
-      return "";
-    }
+    GitFiles.limit(++listed, MAX_FOLDERS, "worktrees and submodules");
   }
 }

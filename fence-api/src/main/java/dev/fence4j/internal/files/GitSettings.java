@@ -23,11 +23,23 @@ import java.util.function.Consumer;
 final class GitSettings {
   private static final String REASON = "git configuration";
   private static final Set<String> INCLUDES = Set.of("include.path", "includeif.*.path");
-  private static final Set<String> WANTED =
+  private static final Set<String> FOLDERS =
+      Set.of("core.worktree", "core.hookspath", "init.templatedir");
+
+  /** Stands for any key whose value runs a script, and has that script's path as its value. */
+  static final String SCRIPT = "script";
+
+  /** Keys whose value is a line of shell. So is any key in the sections alias and pager. */
+  private static final Set<String> COMMANDS =
       Set.of(
-          "core.worktree",
-          "core.hookspath",
           "core.fsmonitor",
+          "core.sshcommand",
+          "core.editor",
+          "core.pager",
+          "core.gitproxy",
+          "core.alternaterefscommand",
+          "sequence.editor",
+          "interactive.difffilter",
           "hook.*.command",
           "filter.*.clean",
           "filter.*.smudge",
@@ -35,21 +47,71 @@ final class GitSettings {
           "diff.external",
           "diff.*.command",
           "diff.*.textconv",
-          "merge.*.driver");
+          "merge.*.driver",
+          "difftool.*.cmd",
+          "mergetool.*.cmd",
+          "guitool.*.cmd",
+          "browser.*.cmd",
+          "man.*.cmd",
+          "credential.helper",
+          "credential.*.helper",
+          "gpg.*.defaultkeycommand",
+          "remote.*.uploadpack",
+          "remote.*.receivepack",
+          "submodule.*.update",
+          "trailer.*.command",
+          "trailer.*.cmd",
+          "tar.*.command",
+          "imap.tunnel",
+          "instaweb.httpd",
+          "uploadpack.packobjectshook",
+          "gc.recentobjectshook",
+          "sendemail.tocmd",
+          "sendemail.cccmd",
+          "sendemail.headercmd",
+          "sendemail.sendmailcmd",
+          "sendemail.*.tocmd",
+          "sendemail.*.cccmd",
+          "sendemail.*.headercmd",
+          "sendemail.*.sendmailcmd",
+          "lfs.*.clean",
+          "lfs.*.smudge");
+
+  /** Keys whose whole value names a program. */
+  private static final Set<String> PROGRAMS =
+      Set.of(
+          "core.askpass",
+          "gpg.program",
+          "gpg.*.program",
+          "difftool.*.path",
+          "mergetool.*.path",
+          "browser.*.path",
+          "man.*.path",
+          "sendemail.smtpserver",
+          "sendemail.*.smtpserver",
+          "lfs.*.path");
+
   private static final int MAX_INCLUDES = 1_000;
   private static final int MAX_SETTINGS = 200;
 
   private final Path workspace;
   private final boolean isHome;
   private final PersonalGit personal;
+  private final GitFiles files;
   private final Consumer<Guarded> guard;
   private final Map<Path, Set<Setting>> byFile = new HashMap<>();
   private int includes;
 
-  GitSettings(Path workspace, boolean isHome, PersonalGit personal, Consumer<Guarded> guard) {
+  GitSettings(
+      Path workspace,
+      boolean isHome,
+      PersonalGit personal,
+      GitFiles files,
+      Consumer<Guarded> guard) {
     this.workspace = workspace;
     this.isHome = isHome;
     this.personal = personal;
+    this.files = files;
     this.guard = guard;
   }
 
@@ -103,19 +165,37 @@ final class GitSettings {
     }
     Set<Setting> settings = new LinkedHashSet<>();
     byFile.put(name, settings);
-    for (Setting setting : GitConfig.parse(GitFolders.read(file))) {
-      if (WANTED.contains(setting.key())) {
+    for (Setting setting : GitConfig.parse(files.read(file))) {
+      for (String script : scriptsOf(setting)) {
+        settings.add(new Setting(SCRIPT, script));
+      }
+      if (FOLDERS.contains(setting.key())) {
         settings.add(setting);
       } else if (INCLUDES.contains(setting.key())) {
-        GitFolders.limit(++includes, MAX_INCLUDES, "includes");
+        GitFiles.limit(++includes, MAX_INCLUDES, "includes");
         Optional<Path> included = path(setting.value());
         if (included.isPresent()) {
           settings.addAll(List.copyOf(include(name.resolveSibling(included.get()), name)));
         }
       }
-      GitFolders.limit(settings.size(), MAX_SETTINGS, "settings for hooks in " + file);
+      GitFiles.limit(settings.size(), MAX_SETTINGS, "settings for hooks and scripts in " + file);
     }
     return settings;
+  }
+
+  private static Set<String> scriptsOf(Setting setting) {
+    String key = setting.key();
+    String value = setting.value().strip();
+    if (PROGRAMS.contains(key)) {
+      return value.contains("/") ? Set.of(value) : Set.of();
+    } else if (value.startsWith("!") && (key.startsWith("alias.") || COMMANDS.contains(key))) {
+      return ShellLine.scriptsIn(value.substring(1));
+    } else if (value.startsWith("ext::") && key.startsWith("remote.")) {
+      return ShellLine.scriptsIn(value.substring("ext::".length()));
+    }
+    return COMMANDS.contains(key) || key.startsWith("pager.")
+        ? ShellLine.scriptsIn(value)
+        : Set.of();
   }
 
   private Set<Setting> include(Path file, Path includer) throws IOException {

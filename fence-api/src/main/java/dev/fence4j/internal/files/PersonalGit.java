@@ -1,10 +1,11 @@
 package dev.fence4j.internal.files;
 
+import dev.fence4j.FenceException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /**
  * What the person's git brings to every repository.
@@ -14,21 +15,27 @@ import java.util.stream.Stream;
 record PersonalGit(Path home, List<Path> files) {
   private static final String OPTIONAL = ":(optional)";
 
-  static PersonalGit of(Map<String, String> host) {
+  static PersonalGit of(Map<String, String> host) throws FenceException {
     Path home =
         absolute(host.getOrDefault("HOME", ""))
             .or(() -> absolute(System.getProperty("user.home", "")))
             .orElse(Path.of("/"));
     Path config =
         absolute(host.getOrDefault("XDG_CONFIG_HOME", "")).orElse(home.resolve(".config"));
+    List<Path> files =
+        new ArrayList<>(
+            List.of(
+                Path.of("/etc/gitconfig"),
+                config.resolve("git/config"),
+                home.resolve(".gitconfig")));
     // A variable replaces the usual file for this host, but perhaps not for the person's shell.
-    Stream<Path> moved =
-        Stream.of("GIT_CONFIG_SYSTEM", "GIT_CONFIG_GLOBAL")
-            .flatMap(name -> absolute(host.getOrDefault(name, "")).stream());
-    Stream<Path> usual =
-        Stream.of(
-            Path.of("/etc/gitconfig"), config.resolve("git/config"), home.resolve(".gitconfig"));
-    return new PersonalGit(home, Stream.concat(usual, moved).toList());
+    for (String name : List.of("GIT_CONFIG_SYSTEM", "GIT_CONFIG_GLOBAL")) {
+      String moved = host.getOrDefault(name, "");
+      if (moved.startsWith("/")) {
+        files.add(FileNames.path(moved, "The variable " + name));
+      }
+    }
+    return new PersonalGit(home, files);
   }
 
   private static Optional<Path> absolute(String path) {

@@ -5,9 +5,11 @@ import dev.fence4j.PathRule;
 import dev.fence4j.PathRule.Kind;
 import dev.fence4j.Policy;
 import dev.fence4j.internal.Text;
+import dev.fence4j.internal.files.MountInfo.Alias;
 import dev.fence4j.internal.files.Precedence.Mark;
 import dev.fence4j.internal.files.RealPaths.Found;
 import dev.fence4j.internal.files.RealPaths.Resolved;
+import dev.fence4j.internal.files.StoreList.Store;
 import dev.fence4j.spi.Access;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -19,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** Turns a policy into rules on real paths, for one launch. */
 public final class PolicyResolver {
@@ -28,24 +31,29 @@ public final class PolicyResolver {
   private static final String OWN_FOLDER = "Fence's own folder";
 
   /** What programs need to start, resolve names and verify certificates. */
-  private static final List<String> SYSTEM_PATHS =
-      List.of(
-          "/usr",
-          "/bin",
-          "/sbin",
-          "/lib",
-          "/lib32",
-          "/lib64",
-          "/libx32",
-          "/etc",
-          "/opt",
-          "/sys",
-          "/nix/store",
-          "/etc/resolv.conf",
-          "/System/Library",
-          "/Library/Apple",
-          "/Library/Java",
-          "/Library/Developer");
+  static final List<Path> SYSTEM_PATHS =
+      Stream.of(
+              "/usr",
+              "/bin",
+              "/sbin",
+              "/lib",
+              "/lib32",
+              "/lib64",
+              "/libx32",
+              "/etc",
+              "/opt",
+              "/sys",
+              "/nix/store",
+              "/etc/resolv.conf",
+              "/System/Library",
+              "/Library/Apple",
+              "/Library/Java",
+              "/Library/Developer")
+          .map(Path::of)
+          .toList();
+
+  /** How many levels of a protected folder are searched for symlinks. */
+  private static final int LINK_DEPTH = 5;
 
   final RealPaths paths = new RealPaths();
   final Precedence precedence;
@@ -61,9 +69,10 @@ public final class PolicyResolver {
   final List<PathRule> reserved = new ArrayList<>();
 
   private final Policy policy;
-  private final List<Guarded> stores;
+  private final List<Store> stores;
   private final Set<Path> homes;
   private final CredentialStores credentials;
+  private final OtherNames otherNames;
 
   /** Resolves the policy's own rules and the credential stores. */
   public PolicyResolver(Policy policy, CredentialStores credentials) throws FenceException {
@@ -72,14 +81,22 @@ public final class PolicyResolver {
     stores = credentials.list(paths);
     homes = credentials.homes();
     this.credentials = credentials;
-    for (Guarded store : stores) {
-      guard(store, Kind.DENY_READ, Mark.CREDENTIALS);
+    otherNames = new OtherNames(this, credentials.links);
+    for (Store store : stores) {
+      guard(store.guarded(), Kind.DENY_READ, Mark.CREDENTIALS);
     }
     for (Path folder : policy.workspaces()) {
       addWorkspace(folder);
     }
     for (PathRule rule : policy.pathRules()) {
       add(rule);
+    }
+    for (Store store : stores) {
+      Resolved folder = paths.resolve(store.path());
+      if (folder.found() == Found.FOLDER) {
+        otherNames.hideTargets(
+            folder.real(), store.linkDepth(), StoreList.REASON, Mark.CREDENTIALS);
+      }
     }
     checkReadGrants();
     if (policy.confinesReads()) {
@@ -131,6 +148,12 @@ public final class PolicyResolver {
     ownFolders.add(resolved.real());
     ownLinks.addAll(resolved.links().keySet());
     reserved.add(deny);
+    if (resolved.found() == Found.FOLDER) {
+      ownFolders.addAll(
+          hidden
+              ? otherNames.hideTargets(resolved.real(), 1, deny.reason(), Mark.DENY_READ)
+              : otherNames.protectTargets(resolved.real(), LINK_DEPTH, deny.reason()));
+    }
   }
 
   /** Grants the launch's temporary folder, which does not exist yet. */
@@ -147,7 +170,8 @@ public final class PolicyResolver {
     return resolved;
   }
 
-  public ResolvedFiles finish() {
+  public ResolvedFiles finish() throws FenceException {
+    otherNames.denyAtOtherMounts(MountInfo.read());
     return new ResolvedFiles(this);
   }
 
@@ -160,7 +184,23 @@ public final class PolicyResolver {
     }
     for (Guarded path :
         Workspace.guardedIn(resolved.real(), isHome(resolved.real()), credentials.git())) {
-      guard(path, Kind.DENY_WRITE, Mark.DENY_WRITE);
+      protect(path);
+    }
+    // In a folder of dotfiles, the home's own start-up files lead here under other names.
+    for (Path home : homes) {
+      for (String name : Workspace.START_UP_FILES) {
+        Resolved file = paths.resolve(home.resolve(name));
+        if (!file.links().isEmpty() && file.real().startsWith(resolved.real())) {
+          protect(Guarded.folder(home.resolve(name), "shell start-up file"));
+        }
+      }
+    }
+  }
+
+  private void protect(Guarded path) throws FenceException {
+    Resolved resolved = guard(path, Kind.DENY_WRITE, Mark.DENY_WRITE);
+    if (resolved.found() == Found.FOLDER) {
+      otherNames.protectTargets(resolved.real(), LINK_DEPTH, path.reason());
     }
   }
 
@@ -212,9 +252,6 @@ public final class PolicyResolver {
   }
 
   private void grant(PathRule rule, Resolved resolved, Mark mark) {
-    if (precedence.covers(resolved.real(), Mark.CREDENTIALS)) {
-      warnings.add("The grant " + Text.quoted(resolved.real()) + " opens a credential store.");
-    }
     mark(PathRule.of(rule.kind(), resolved.real(), rule.reason()), mark, resolved.found());
   }
 
@@ -242,8 +279,7 @@ public final class PolicyResolver {
   }
 
   private void addSystemPaths() throws FenceException {
-    for (String name : SYSTEM_PATHS) {
-      Path path = Path.of(name);
+    for (Path path : SYSTEM_PATHS) {
       if (!precedence.covers(paths.resolve(path).real(), Mark.DENY_READ)) {
         grantReadIfPresent(PathRule.of(Kind.ALLOW_READ, path, SYSTEM_FOLDER));
       }
@@ -256,7 +292,24 @@ public final class PolicyResolver {
     return resolved;
   }
 
-  private Resolved deny(PathRule rule, Mark mark) throws FenceException {
+  /** Gives a deny's other path the same terms. */
+  void denyAlias(PathRule deny, Alias alias) throws FenceException {
+    Mark mark = Mark.DENY_WRITE;
+    if (deny.kind() == Kind.DENY_READ) {
+      mark = precedence.covers(deny.path(), Mark.DENY_READ) ? Mark.DENY_READ : Mark.CREDENTIALS;
+    }
+    String reason = "also mounted at " + alias.original();
+    Path other = deny(PathRule.of(deny.kind(), alias.other(), reason), mark).real();
+    Guarded original = guarded.get(alias.original());
+    if (original != null && other.equals(alias.other())) {
+      guarded.putIfAbsent(other, original);
+    }
+    if (ownFolders.contains(deny.path())) {
+      ownFolders.add(other);
+    }
+  }
+
+  Resolved deny(PathRule rule, Mark mark) throws FenceException {
     Resolved resolved = paths.resolve(rule.path());
     deniedLinks.addAll(resolved.links().keySet());
     switch (resolved.found()) {

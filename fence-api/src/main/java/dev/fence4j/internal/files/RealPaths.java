@@ -7,7 +7,6 @@ import dev.fence4j.internal.Text;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
-import java.nio.file.InvalidPathException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
@@ -29,8 +28,6 @@ import java.util.Set;
 public final class RealPaths {
   /** Linux gives up after as many. */
   private static final int MAX_LINKS = 40;
-
-  private static final char UNDECODABLE = '\uFFFD';
 
   /** What a path led to. */
   public enum Found {
@@ -71,9 +68,9 @@ public final class RealPaths {
   public Resolved resolve(Path path) throws FenceException {
     try {
       Resolved resolved = walk(path);
-      checkSpelling(resolved.real());
+      FileNames.check(resolved.real());
       for (Map.Entry<Path, Path> link : resolved.links().entrySet()) {
-        checkSpelling(link.getKey());
+        FileNames.check(link.getKey());
       }
       return resolved;
     } catch (FenceException e) {
@@ -187,26 +184,6 @@ public final class RealPaths {
     } catch (AccessDeniedException e) {
       return Entry.DENIED;
     }
-  }
-
-  /** A backend passes paths on as text: a name that does not survive that would be another file. */
-  private static void checkSpelling(Path path) throws FenceException {
-    InvalidPathException cause = null;
-    if (path.toString().indexOf(UNDECODABLE) < 0) {
-      return;
-    }
-    try {
-      if (Path.of(path.toString()).equals(path)) {
-        return;
-      }
-    } catch (InvalidPathException e) {
-      cause = e;
-    }
-    throw new FenceException(
-        FenceException.BAD_PATH,
-        "The name of " + Text.quoted(path) + " is not valid in this JVM's file name encoding.",
-        "Start the JVM in a UTF-8 locale (LC_ALL=C.UTF-8), or rename the file.",
-        cause);
   }
 
   public static Path asFarAsItExists(Path path) {

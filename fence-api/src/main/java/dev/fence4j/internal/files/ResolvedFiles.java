@@ -84,7 +84,7 @@ public final class ResolvedFiles implements FileRules {
     }
     resolved.blockers.forEach(this::pin);
     for (PathRule rule : resolved.rules) {
-      // Some fifty stores that this person does not have would bury the rules that matter.
+      // A hundred stores that this person does not have would bury the rules that matter.
       boolean idle =
           EnumSet.of(Found.MISSING, Found.BLANK).contains(resolved.found.get(rule.path()))
               && resolved.guarded.containsKey(rule.path())
@@ -92,6 +92,31 @@ public final class ResolvedFiles implements FileRules {
       if (!idle) {
         rules.add(rule);
       }
+      if (rule.kind().isGrant()) {
+        warnOfGrant(rule);
+      }
+    }
+  }
+
+  private void warnOfGrant(PathRule grant) {
+    Path path = grant.path();
+    boolean toWrite = grant.kind() == PathRule.Kind.ALLOW_WRITE;
+    if (toWrite ? access(path) != Access.WRITE : access(path) == Access.NONE) {
+      denies.stream()
+          .filter(deny -> path.startsWith(deny.path()))
+          .filter(
+              deny ->
+                  deny.kind() == PathRule.Kind.DENY_READ
+                      ? access(path) == Access.NONE
+                      : access(path) == Access.READ)
+          .max(Comparator.comparing(PathRule::path))
+          .ifPresent(
+              deny ->
+                  warnings.add(
+                      "The %s grant %s is cancelled by the rule: %s."
+                          .formatted(toWrite ? "write" : "read", Text.quoted(path), deny)));
+    } else if (precedence.covers(path, Mark.CREDENTIALS)) {
+      warnings.add("The grant " + Text.quoted(path) + " opens a credential store.");
     }
   }
 
@@ -114,7 +139,8 @@ public final class ResolvedFiles implements FileRules {
       pin(path.getParent());
     }
     if (standIn.isPresent() && exists && access(path) == Access.NONE) {
-      warnings.add(Text.quoted(path) + " is hidden; grant reading it if the build needs a mirror.");
+      warnings.add(
+          Text.quoted(path) + " is hidden, so its tool knows of no mirror or login in it.");
     }
   }
 

@@ -9,7 +9,7 @@ import java.util.stream.Stream;
 
 /** The paths in a project folder that something outside the fence would later run or obey. */
 final class Workspace {
-  private static final List<String> START_UP_FILES =
+  static final List<String> START_UP_FILES =
       List.of(
           ".bashrc",
           ".bash_profile",
@@ -20,9 +20,19 @@ final class Workspace {
           ".zprofile",
           ".zlogin");
   private static final List<String> AGENT_FILES =
-      List.of(".mcp.json", "opencode.json", "opencode.jsonc");
+      List.of(".mcp.json", ".github/mcp.json", "opencode.json", "opencode.jsonc");
   private static final List<String> AGENT_FOLDERS =
-      List.of(".claude", ".codex", ".gemini", ".cursor", ".opencode");
+      List.of(
+          ".claude",
+          ".codex",
+          ".gemini",
+          ".cursor",
+          ".opencode",
+          ".pi",
+          ".github/hooks",
+          ".github/extensions",
+          ".github/copilot");
+  private static final String PROJECT_FILE = ".fence.json";
   private static final List<String> EDITOR_FOLDERS = List.of(".vscode", ".idea");
 
   /** bash reads only the first of its three login files, so an empty one would hide the next. */
@@ -50,6 +60,8 @@ final class Workspace {
     AGENT_FILES.forEach(name -> workspace.addFile(name, "agent settings"));
     AGENT_FOLDERS.forEach(name -> workspace.addFolder(name, "agent settings"));
     EDITOR_FOLDERS.forEach(name -> workspace.addFolder(name, "editor settings"));
+    // As a blank file it would be a malformed project file, also in a home.
+    workspace.addFolder(PROJECT_FILE, "later launches obey it");
     workspace.addFile(".gitconfig", "git configuration");
     workspace.guarded.addAll(GitFolders.guardedIn(folder, isHome, git));
     return workspace.guarded;
@@ -58,6 +70,7 @@ final class Workspace {
   /** Whether the name is one that a shell, git, an editor or an agent obeys. */
   static boolean isRunLater(Path path) {
     return path.endsWith(".gitconfig")
+        || path.endsWith(PROJECT_FILE)
         || Stream.of(START_UP_FILES, AGENT_FILES, AGENT_FOLDERS, EDITOR_FOLDERS)
             .flatMap(List::stream)
             .anyMatch(path::endsWith);

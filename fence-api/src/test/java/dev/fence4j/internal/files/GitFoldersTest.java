@@ -63,6 +63,29 @@ class GitFoldersTest {
   }
 
   @Test
+  void aFileIsReadWholeOrRefusedByName() throws IOException {
+    String late = "\n[core]\nhooksPath = late\n";
+    write(".git/config", "#".repeat(3 << 20) + late);
+    assertThat(guarded()).contains(work.resolve("late"));
+    write(".git/config", "#".repeat(4 << 20) + late);
+    assertRefused(work.resolve(".git/config").toString());
+  }
+
+  @Test
+  void manyLargeFilesAreRefused() throws IOException {
+    for (int i = 0; i < 12; i++) {
+      write(".git/modules/" + i + "/config", "#".repeat(3 << 20));
+    }
+    assertRefused("in all");
+  }
+
+  @Test
+  void hundredsOfAliasesAreNoObstacle() throws IOException {
+    write(".git/config", "[alias]\n" + numbered("a# = !git log a/#\n", 500) + "b = !./b\n");
+    assertThat(guarded()).contains(work.resolve("./b"));
+  }
+
+  @Test
   void aLongChainOfIncludesIsRefused() throws IOException {
     write(".git/modules/planted/config", "[include]\npath = 0\n");
     for (int i = 0; i < 1_100; i++) {
@@ -92,6 +115,6 @@ class GitFoldersTest {
   void aFileThatTheKernelMakesUpIsNotRead() throws IOException {
     Path file = Path.of("/proc/self/status");
     assertThat(Files.readString(file)).isNotEmpty();
-    assertThat(GitFolders.read(file)).isEmpty();
+    assertThat(new GitFiles().read(file)).isEmpty();
   }
 }

@@ -4,14 +4,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import dev.fence4j.FenceException;
+import dev.fence4j.Guarantee;
+import dev.fence4j.PathRule;
 import dev.fence4j.Policy;
 import dev.fence4j.internal.files.ResolvedFiles.Protected;
 import dev.fence4j.spi.Access;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -216,5 +220,45 @@ class PolicyResolverTest {
         .filteredOn(region -> region.exists() && region.path().startsWith(home))
         .extracting(region -> region.path())
         .containsExactly(full);
+  }
+
+  @Test
+  void aGrantThatADenyCancelsIsPointedOut() throws Exception {
+    assertThat(cancelled(Policy.builder().allowWrite(work).denyWrite(root)))
+        .contains("write grant \"" + work, "deny write " + root);
+    assertThat(cancelled(Policy.builder().allowRead(work).denyRead(work)))
+        .contains("read grant \"" + work, "deny read " + work);
+    assertThat(cancelled(Policy.builder().workspace(work).denyRead(root))).isEmpty();
+  }
+
+  private String cancelled(Policy.Builder policy) throws FenceException {
+    return resolve(policy).warnings().stream()
+        .filter(warning -> warning.contains("cancelled"))
+        .collect(Collectors.joining());
+  }
+
+  @Test
+  void aSettingInAnotherEncodingIsRefusedAndNotMisread() throws Exception {
+    Path config = write("work/.git/config", "");
+    for (String setting : List.of("hooksPath = café", "sshCommand = ./café")) {
+      Files.writeString(config, "[core]\n" + setting, StandardCharsets.ISO_8859_1);
+      assertRefused(Policy.builder().workspace(work), "caf", "encoding");
+    }
+  }
+
+  @Test
+  void whatTheHostsOwnFolderLinksToIsKeptToo() throws Exception {
+    Path settings = write("work/machine.json", "");
+    Path own = Files.createDirectory(root.resolve("own"));
+    Files.createSymbolicLink(own.resolve("machine.json"), settings);
+    for (PathRule.Kind kind : List.of(PathRule.Kind.DENY_WRITE, PathRule.Kind.DENY_READ)) {
+      PolicyResolver resolver =
+          new PolicyResolver(
+              Policy.builder().allowWrite(work).build(), new CredentialStores(Map.of()));
+      resolver.reserve(new Reserved(PathRule.of(kind, own, "the host's"), false));
+      ResolvedFiles files = resolver.finish();
+      assertThat(files.access(settings)).isEqualTo(files.access(own)).isNotEqualTo(Access.WRITE);
+      assertThat(files.ownPathExposedBy(Guarantee.NESTED_DENY)).contains(settings);
+    }
   }
 }
