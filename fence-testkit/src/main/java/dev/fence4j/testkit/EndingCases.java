@@ -165,7 +165,9 @@ abstract class EndingCases extends Cases {
   @Test
   @RestsOn("tree-ends")
   void interruptingRunLeavesNothing() throws Exception {
-    FutureTask<Outcome> run = new FutureTask<>(() -> run(writing(), tree("ignore")));
+    // On this thread, where a missing Python is a skip.
+    Command tree = tree("ignore");
+    FutureTask<Outcome> run = new FutureTask<>(() -> run(writing(), tree));
     Thread thread = new Thread(run);
     thread.start();
     awaitTree();
