@@ -1,17 +1,11 @@
 package dev.fence4j.examples.runner;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.fence4j.FenceException;
 import dev.fence4j.config.ConfigException;
-import java.io.FileDescriptor;
-import java.io.FileOutputStream;
 import java.io.IOException;
-import java.io.PrintStream;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Path;
-import java.util.Set;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -48,10 +42,8 @@ public final class Main {
 
   public static void main(String[] args) {
     System.setProperty("java.util.logging.SimpleFormatter.format", "fence: %5$s%n");
-    // In the C locale the JVM would print a question mark for each accent of a path.
-    if (Set.of("ANSI_X3.4-1968", "US-ASCII").contains(System.getProperty("native.encoding", ""))) {
-      System.setOut(new PrintStream(new FileOutputStream(FileDescriptor.out), true, UTF_8));
-      System.setErr(new PrintStream(new FileOutputStream(FileDescriptor.err), true, UTF_8));
+    if (CLocale.isCurrent()) {
+      CLocale.printUtf8();
     }
     System.exit(
         new CommandLine(new Main())
@@ -61,7 +53,7 @@ public final class Main {
             .registerConverter(Path.class, PathArgument::parse)
             .setParameterExceptionHandler((e, arguments) -> badUsage(e))
             .setExecutionExceptionHandler((e, line, parsed) -> failure(e))
-            .execute(args));
+            .execute(CLocale.isCurrent() ? CLocale.arguments(args) : args));
   }
 
   private static int badUsage(ParameterException e) {

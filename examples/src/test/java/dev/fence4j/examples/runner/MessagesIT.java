@@ -82,8 +82,11 @@ class MessagesIT {
   @Test
   @EnabledOnOs(OS.LINUX)
   void inTheCLocaleARefusedAccentKeepsTheStatusAndTheRecord() throws Exception {
-    Files.writeString(shell.work.resolve("write.sh"), "echo x > ../café; exit 7\n");
-    Result result = shell.run("LC_ALL=C " + Shell.java("") + " run --record ../r -- sh write.sh");
+    String runner = "CAFE=$(printf 'caf\\303\\251'); LC_ALL=C " + Shell.java("");
+    assertThat(shell.run(runner + " run --deny-read $CAFE -- true").err())
+        .contains("\"café\" is not text", "LC_ALL=C.UTF-8");
+    Result result =
+        shell.run(runner + " run --record ../r -- sh -c \"echo x > ../$CAFE; exit 7\" ''");
     assertThat(result.status()).as("%s", result).isEqualTo(7);
     assertThat(result.err()).contains("refused write " + shell.root + "/café", "UTF-8 locale");
     assertThat(Files.readString(shell.root.resolve("r"))).contains("/café", "\"exitCode\": 7");
