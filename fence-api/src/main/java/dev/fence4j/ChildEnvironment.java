@@ -24,12 +24,15 @@ final class ChildEnvironment {
     child.put("PATH", draft.host().searchPath());
     child.put("HOME", System.getProperty("user.home", "/"));
     child.put("USER", System.getProperty("user.name", ""));
+    LocationVariables locations = new LocationVariables(draft.files());
     host.forEach(
         (name, value) -> {
           if (INHERITED.contains(name)
               || name.startsWith("LC_")
               || settings.inherited.contains(name)) {
             child.put(name, value);
+          } else {
+            locations.inherit(name, value).ifPresent(usable -> child.put(name, usable));
           }
         });
 
