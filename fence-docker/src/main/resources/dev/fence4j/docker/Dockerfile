@@ -13,7 +13,7 @@ RUN npm install --global \
       @anthropic-ai/claude-code \
       @github/copilot \
       @google/gemini-cli \
-      @mariozechner/pi-coding-agent \
+      @earendil-works/pi-coding-agent \
       @openai/codex \
       opencode-ai \
  && npm cache clean --force
