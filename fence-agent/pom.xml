@@ -27,6 +27,12 @@
       <artifactId>jackson-dataformat-toml</artifactId>
       <version>2.23.0</version>
     </dependency>
+    <!-- Asking Yarn or pnpm for theirs could make corepack download one. -->
+    <dependency>
+      <groupId>com.fasterxml.jackson.dataformat</groupId>
+      <artifactId>jackson-dataformat-yaml</artifactId>
+      <version>2.23.0</version>
+    </dependency>
   </dependencies>
 
   <profiles>

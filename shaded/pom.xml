@@ -123,6 +123,10 @@
                   <shadedPattern>dev.fence4j.shaded.jackson</shadedPattern>
                 </relocation>
                 <relocation>
+                  <pattern>org.yaml.snakeyaml</pattern>
+                  <shadedPattern>dev.fence4j.shaded.jackson.snakeyaml</shadedPattern>
+                </relocation>
+                <relocation>
                   <pattern>com.google.common</pattern>
                   <shadedPattern>dev.fence4j.shaded.guava</shadedPattern>
                 </relocation>

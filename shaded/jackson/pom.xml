@@ -29,5 +29,12 @@
       <version>2.23.0</version>
       <optional>true</optional>
     </dependency>
+    <!-- For Yarn's and pnpm's settings. -->
+    <dependency>
+      <groupId>com.fasterxml.jackson.dataformat</groupId>
+      <artifactId>jackson-dataformat-yaml</artifactId>
+      <version>2.23.0</version>
+      <optional>true</optional>
+    </dependency>
   </dependencies>
 </project>

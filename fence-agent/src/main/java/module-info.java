@@ -6,6 +6,7 @@ module dev.fence4j.agent {
   requires transitive dev.fence4j;
   requires com.fasterxml.jackson.databind;
   requires com.fasterxml.jackson.dataformat.toml;
+  requires com.fasterxml.jackson.dataformat.yaml;
   requires java.xml;
 
   exports dev.fence4j.agent;

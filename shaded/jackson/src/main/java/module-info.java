@@ -48,4 +48,6 @@ module dev.fence4j.shaded.jackson {
       dev.fence4j.config,
       dev.fence4j.seatbelt,
       dev.fence4j.srt;
+  exports dev.fence4j.shaded.jackson.dataformat.yaml to
+      dev.fence4j.agent;
 }

@@ -1,51 +1,39 @@
 package dev.fence4j.agent;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import com.fasterxml.jackson.dataformat.toml.TomlMapper;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
-/** cargo: a private home with the person's crates, and their registry settings less the tokens. */
+/** cargo: a private home with the person's crates, and their settings less the tokens. */
 final class CargoSetup implements ToolSetup {
-  private static final TomlMapper TOML = new TomlMapper();
   private static final Pattern DEFAULT_REGISTRY = Pattern.compile("Default registry is (\\S*\\w)");
   private static final Pattern INDEX_VARIABLE = Pattern.compile("CARGO_REGISTRIES_\\w+_INDEX");
-  private static final List<String> SECRETS =
-      List.of("token", "secret-key", "credential-provider", "global-credential-providers", "proxy");
+
+  /** They send a build's files to folders of the person's, or to a server such as sccache's. */
+  private static final List<String> WRITING_OUTSIDE =
+      List.of("target-dir", "build-dir", "rustc-wrapper");
 
   private final PersonalSetup person;
   private final Path scratch;
   private final Path cargoHome;
-  private final ObjectNode settings = TOML.createObjectNode();
+  private final CargoSettings own;
+  private final ObjectNode settings;
 
-  private CargoSetup(PersonalSetup person, Path scratch) {
+  CargoSetup(PersonalSetup person, Path scratch) throws IOException {
     this.person = person;
     this.scratch = scratch;
     cargoHome = person.folder("CARGO_HOME", ".cargo");
-  }
-
-  static CargoSetup read(PersonalSetup person, Path scratch) throws IOException {
-    CargoSetup setup = new CargoSetup(person, scratch);
-    // Where both exist, cargo takes the older name.
-    Path file = setup.cargoHome.resolve("config");
-    file = Files.exists(file) ? file : setup.cargoHome.resolve("config.toml");
-    try {
-      if (Files.isRegularFile(file)
-          && TOML.readTree(JsonText.decode(Files.readAllBytes(file))) instanceof ObjectNode all) {
-        setup.settings.setAll(all.retain("source", "registries", "registry", "net", "http"));
-      }
-    } catch (JsonProcessingException e) {
-      throw PersonalSetup.unreadable(file, "not valid TOML at line " + JsonText.lineOf(e));
-    }
-    return setup;
+    own = new CargoSettings(cargoHome);
+    settings = own.tree;
   }
 
   @Override
@@ -80,10 +68,11 @@ final class CargoSetup implements ToolSetup {
         provision.allowUrl(files, answer.toString());
       }
     }
-    if (!found) {
-      provision.warn(
-          "the default registry's hosts are not known yet: run cargo fetch once outside the fence,"
-              + " or allow them yourself");
+    if (!found && usual.isPresent()) {
+      // Its index and its files are below its name. Uploads go to the name itself.
+      provision.allowHost("*." + usual.get() + ":443", "the default registry");
+    } else if (!found) {
+      provision.warnMissing("cargo");
     }
   }
 
@@ -101,8 +90,8 @@ final class CargoSetup implements ToolSetup {
 
   @Override
   public void prepare(Path folder, Provision provision) throws IOException {
-    provision.set("CARGO_HOME", folder);
-    provision.pass(person, "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "CARGO_HTTP_CAINFO");
+    // It is granted just below, so it is right in a container too.
+    provision.pass(person, "RUSTUP_HOME", "RUSTUP_TOOLCHAIN");
     provision.readOnly(PersonalSetup.real(person.folder("RUSTUP_HOME", ".rustup")), "your Rust");
     person.variables().entrySet().stream()
         .filter(variable -> INDEX_VARIABLE.matcher(variable.getKey()).matches())
@@ -110,9 +99,18 @@ final class CargoSetup implements ToolSetup {
             index ->
                 provision.set(
                     index.getKey(), provision.withoutLogin(index.getValue(), index.getKey())));
-    ObjectNode carried = settings.deepCopy();
-    clean(carried, provision);
-    provision.write(folder.resolve("config.toml"), TOML.writeValueAsString(carried));
+    own.named.forEach(path -> provision.readOnly(path, "named in your configuration"));
+    ObjectNode carried = new SettingsFilter("config.toml", person, provision).tree(settings);
+    carried.remove("install");
+    if (carried.path("build") instanceof ObjectNode build) {
+      build.remove(WRITING_OUTSIDE);
+    }
+    // A variable whose value was withheld would be an error.
+    if (carried.path("env") instanceof ObjectNode variables) {
+      variables.removeIf(variable -> variable.isObject() && !variable.has("value"));
+    }
+    provision.write(folder.resolve("config.toml"), SettingsFiles.toml(carried));
+    prepareBelowTheirs(folder, carried, provision);
 
     Path crates = PersonalSetup.real(cargoHome.resolve("registry/cache"));
     provision.readOnly(crates, "your crates");
@@ -122,20 +120,50 @@ final class CargoSetup implements ToolSetup {
     provision.seed(() -> Seeds.copy(cargoHome.resolve("git/db"), folder.resolve("git/db")));
   }
 
-  private void clean(ObjectNode table, Provision provision) {
-    table.remove(SECRETS);
-    for (Map.Entry<String, JsonNode> entry : List.copyOf(table.properties())) {
-      String key = entry.getKey();
-      if (entry.getValue() instanceof ObjectNode inner) {
-        clean(inner, provision);
-      } else if (List.of("directory", "local-registry", "cainfo").contains(key)) {
-        // Relative to the folder above the file, which has moved.
-        Path path = PersonalSetup.real(cargoHome.resolveSibling(entry.getValue().asText()));
-        table.put(key, path.toString());
-        provision.readOnly(path, "named in your configuration");
-      } else if (entry.getValue().isTextual()) {
-        table.put(key, provision.withoutLogin(entry.getValue().asText(), "config.toml"));
+  /**
+   * cargo also reads {@code .cargo} in each folder above the project, and joins lists. So where it
+   * finds the person's own that way, it gets a second home, which repeats none of their lists.
+   */
+  private void prepareBelowTheirs(Path folder, ObjectNode carried, Provision provision)
+      throws IOException {
+    Path second = folder.resolve("without-lists");
+    provision.write(
+        second.resolve("config.toml"), SettingsFiles.toml(withoutLists(carried.deepCopy())));
+    provision.seed(
+        () -> {
+          for (String shared : List.of("registry", "git")) {
+            Files.createDirectories(folder.resolve(shared));
+          }
+          for (String lock : List.of(".package-cache", ".package-cache-mutate")) {
+            Files.createFile(folder.resolve(lock));
+          }
+          for (String name :
+              List.of("registry", "git", ".package-cache", ".package-cache-mutate")) {
+            Seeds.link(folder.resolve(name), second.resolve(name));
+          }
+        });
+    Path theirs = PersonalSetup.real(cargoHome);
+    provision.eachLaunch(
+        (recipe, launch) -> {
+          boolean below =
+              !recipe.policy().build().confinesReads()
+                  && Stream.iterate(
+                          PersonalSetup.real(recipe.command().directory()),
+                          Objects::nonNull,
+                          Path::getParent)
+                      .anyMatch(
+                          above -> PersonalSetup.real(above.resolve(".cargo")).equals(theirs));
+          launch.set("CARGO_HOME", below ? second : folder);
+        });
+  }
+
+  private static ObjectNode withoutLists(ObjectNode table) {
+    table.removeIf(JsonNode::isArray);
+    for (JsonNode value : table) {
+      if (value instanceof ObjectNode inner) {
+        withoutLists(inner);
       }
     }
+    return table;
   }
 }

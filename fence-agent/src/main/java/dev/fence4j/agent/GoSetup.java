@@ -96,7 +96,7 @@ final class GoSetup implements ToolSetup {
     provision.set(TELEMETRY, folder.resolve("telemetry"));
     provision.seed(() -> telemetryOff(folder));
     provision.set("GOFLAGS", (setting("GOFLAGS") + " -modcacherw").strip());
-    provision.pass(person, "GOTOOLCHAIN", "GOROOT");
+    provision.pass(person, "GOTOOLCHAIN");
     for (String name : CARRIED) {
       if (!setting(name).isEmpty()) {
         provision.set(name, provision.withoutLogin(setting(name), name));
@@ -112,9 +112,9 @@ final class GoSetup implements ToolSetup {
     if (!proxies.isEmpty()) {
       provision.set("GOPROXY", proxies);
     }
-    if (Seeds.MAC) {
+    if (Seeds.MAC && person.variable("SSL_CERT_FILE").isEmpty()) {
       // Go would ask the system's trust service, which is closed to a launch.
-      provision.variables.putIfAbsent("SSL_CERT_FILE", "/etc/ssl/cert.pem");
+      provision.set("SSL_CERT_FILE", "/etc/ssl/cert.pem");
     }
   }
 }

@@ -1,14 +1,22 @@
 package dev.fence4j.agent;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.Properties;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Gradle: a private user home, over the person's dependency cache, which Gradle can share. */
 final class GradleSetup implements ToolSetup {
@@ -18,6 +26,11 @@ final class GradleSetup implements ToolSetup {
           "\\b(?:url|setUrl|maven)\\b[\\s=(]*(?:uri\\s*\\(\\s*)?[\"'](https?://[^\"']+)");
 
   private static final Pattern COMMENT = Pattern.compile("(?ms)^\\s*(/\\*.*?\\*/|//[^\\n]*)");
+
+  private static final String CONSTANTS =
+      "org/gradle/api/artifacts/ArtifactRepositoryContainer.class";
+  private static final Pattern CENTRAL =
+      Pattern.compile("(?s)MAVEN_CENTRAL_URL.*?(https://[\\w./-]+)");
 
   private final PersonalSetup person;
   private final Path userHome;
@@ -48,17 +61,78 @@ final class GradleSetup implements ToolSetup {
       }
     }
     if (!declared) {
-      MavenSetup.read(person, scratch).addHosts(provision);
+      Optional<String> central = central();
+      Provision maven = central.isPresent() ? new Provision("gradle") : provision;
+      MavenSetup.read(person, scratch).addHosts(maven);
+      provision.hosts.addAll(maven.hosts);
+      central.ifPresent(url -> provision.allowUrl(url, "mavenCentral()"));
       provision.warn(
           "no init script names a repository, so Maven's are allowed: allow the hosts of plugins"
               + " and of the wrapper yourself");
     }
   }
 
+  /**
+   * Where {@code mavenCentral()} leads, which no command prints, and no mirror of Maven's moves.
+   */
+  private Optional<String> central() throws IOException {
+    List<Path> installations = new ArrayList<>();
+    person
+        .program("gradle")
+        .ifPresent(
+            gradle -> installations.add(PersonalSetup.real(gradle).resolve("../..").normalize()));
+    for (Path name : Seeds.entries(userHome.resolve("wrapper/dists"))) {
+      for (Path hash : Seeds.entries(name)) {
+        installations.addAll(Seeds.entries(hash));
+      }
+    }
+    for (Path installation : installations) {
+      for (Path jar : Seeds.entries(installation.resolve("lib"))) {
+        if (String.valueOf(jar.getFileName()).matches("gradle-core-api-.*\\.jar")) {
+          try (FileSystem contents = FileSystems.newFileSystem(jar)) {
+            Path constants = contents.getPath(CONSTANTS);
+            Matcher url =
+                CENTRAL.matcher(
+                    Files.exists(constants) ? Files.readString(constants, ISO_8859_1) : "");
+            if (url.find()) {
+              return Optional.of(url.group(1));
+            }
+          }
+        }
+      }
+    }
+    return Optional.empty();
+  }
+
+  /** Only the build's own switches: people keep passwords here under any name. */
+  private String carriedProperties(Provision provision) throws IOException {
+    SettingsFilter filter = new SettingsFilter("gradle.properties", person, provision);
+    Properties theirs = SettingsFiles.readProperties(userHome.resolve("gradle.properties"));
+    Properties ours = new Properties();
+    for (String name : theirs.stringPropertyNames()) {
+      if (name.matches("(org\\.gradle|kotlin|android)\\.(?!project\\.).*")) {
+        String value = theirs.getProperty(name);
+        String options =
+            Stream.of(value.split("\\s+"))
+                .filter(
+                    word ->
+                        !word.startsWith("-D")
+                            || !SettingsFilter.isWithheld(word.replaceFirst("=.*", "")))
+                .collect(Collectors.joining(" "));
+        filter
+            .value(name, value.contains("-D") ? options : value)
+            .ifPresent(kept -> ours.setProperty(name, kept));
+      }
+    }
+    ByteArrayOutputStream text = new ByteArrayOutputStream();
+    ours.store(text, null);
+    return text.toString(ISO_8859_1);
+  }
+
   @Override
   public void prepare(Path folder, Provision provision) throws IOException {
     provision.set("GRADLE_USER_HOME", folder);
-    provision.pass(person, "JAVA_HOME");
+    provision.write(folder.resolve("gradle.properties"), carriedProperties(provision));
     Path caches = PersonalSetup.real(userHome.resolve("caches"));
     if (Files.isDirectory(caches.resolve("modules-2"))) {
       provision.readOnly(caches, "your dependency cache");

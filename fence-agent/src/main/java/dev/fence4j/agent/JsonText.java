@@ -21,13 +21,17 @@ final class JsonText {
           .enable(JsonReadFeature.ALLOW_JAVA_COMMENTS)
           .enable(JsonReadFeature.ALLOW_YAML_COMMENTS)
           .enable(JsonReadFeature.ALLOW_TRAILING_COMMA)
-          .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
           .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
           .build();
 
   private JsonText() {}
 
   static JsonNode parse(String text) throws JsonProcessingException {
+    return MAPPER.reader().with(StreamReadFeature.STRICT_DUPLICATE_DETECTION).readTree(text);
+  }
+
+  /** As tools read their own settings: the last of a repeated key counts. */
+  static JsonNode parseAsTools(String text) throws JsonProcessingException {
     return MAPPER.readTree(text);
   }
 

@@ -8,8 +8,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import javax.xml.parsers.DocumentBuilder;
 import javax.xml.parsers.DocumentBuilderFactory;
 import javax.xml.parsers.ParserConfigurationException;
@@ -19,12 +17,10 @@ import org.xml.sax.SAXException;
 import org.xml.sax.SAXParseException;
 import org.xml.sax.helpers.DefaultHandler;
 
-/** An element of one of Maven's XML files, with {@code ${env.X}} and the home filled in. */
-record MavenSettings(Element element, PersonalSetup person) {
-  private static final Pattern REFERENCE = Pattern.compile("\\$\\{(env\\.(\\w+)|user\\.home)\\}");
-
+/** An element of one of Maven's XML files, with its properties filled in. */
+record MavenSettings(Element element, MavenProperties properties) {
   /** The file's root, as a list that is empty when there is no file. */
-  static List<MavenSettings> read(Path file, PersonalSetup person) throws IOException {
+  static List<MavenSettings> read(Path file, MavenProperties properties) throws IOException {
     if (!Files.isRegularFile(file) || Files.size(file) == 0) {
       return List.of();
     }
@@ -34,7 +30,7 @@ record MavenSettings(Element element, PersonalSetup person) {
       DocumentBuilder parser = factory.newDocumentBuilder();
       // The default handler prints to standard error.
       parser.setErrorHandler(new DefaultHandler());
-      return List.of(new MavenSettings(parser.parse(in).getDocumentElement(), person));
+      return List.of(new MavenSettings(parser.parse(in).getDocumentElement(), properties));
     } catch (SAXParseException e) {
       throw PersonalSetup.unreadable(file, "line " + e.getLineNumber() + ": " + e.getMessage());
     } catch (SAXException | ParserConfigurationException e) {
@@ -55,11 +51,11 @@ record MavenSettings(Element element, PersonalSetup person) {
     return found;
   }
 
-  private List<MavenSettings> children() {
+  List<MavenSettings> children() {
     List<MavenSettings> children = new ArrayList<>();
     for (Node node = element.getFirstChild(); node != null; node = node.getNextSibling()) {
       if (node instanceof Element child) {
-        children.add(new MavenSettings(child, person));
+        children.add(new MavenSettings(child, properties));
       }
     }
     return children;
@@ -70,14 +66,7 @@ record MavenSettings(Element element, PersonalSetup person) {
   }
 
   private String text() {
-    return REFERENCE
-        .matcher(element.getTextContent().strip())
-        .replaceAll(
-            reference ->
-                Matcher.quoteReplacement(
-                    reference.group(2) == null
-                        ? person.home().toString()
-                        : person.variable(reference.group(2)).orElse(reference.group())));
+    return properties.fill(element.getTextContent().strip());
   }
 
   /** This element as XML, with no login in any URL, and with no child that is in {@code left}. */

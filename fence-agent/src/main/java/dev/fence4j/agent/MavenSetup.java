@@ -25,16 +25,19 @@ import java.util.stream.Stream;
  */
 final class MavenSetup implements ToolSetup {
   private static final String WARM = "fence-warm";
+  private static final String CENTRAL = "maven.repo.central";
   private static final String SUPER_POM = "org/apache/maven/model/pom-4.0.0.xml";
   private static final Pattern HOME_LINE = Pattern.compile("Maven home: (/[^\\r\\n\\e]*)");
 
   private final PersonalSetup person;
+  private final MavenProperties properties;
   private final List<MavenSettings> own;
   private final List<MavenSettings> installed = new ArrayList<>();
 
   private MavenSetup(PersonalSetup person) throws IOException {
     this.person = person;
-    own = MavenSettings.read(person.home().resolve(".m2/settings.xml"), person);
+    properties = new MavenProperties(person);
+    own = MavenSettings.read(person.home().resolve(".m2/settings.xml"), properties);
   }
 
   static MavenSetup read(PersonalSetup person, Path scratch) throws IOException {
@@ -43,6 +46,8 @@ final class MavenSetup implements ToolSetup {
     if (mvn.isPresent()) {
       setup.readInstallation(installationOf(mvn.get(), person, scratch));
     }
+    setup.properties.addFilesIn(person.home().resolve(".m2"));
+    setup.properties.addProfiles(setup.own);
     return setup;
   }
 
@@ -61,11 +66,12 @@ final class MavenSetup implements ToolSetup {
   }
 
   private void readInstallation(Path folder) throws IOException {
-    installed.addAll(MavenSettings.read(folder.resolve("conf/settings.xml"), person));
+    installed.addAll(MavenSettings.read(folder.resolve("conf/settings.xml"), properties));
+    properties.addFilesIn(folder.resolve("conf"));
     for (Path jar : Seeds.entries(folder.resolve("lib"))) {
       if (String.valueOf(jar.getFileName()).matches("maven-model-builder.*\\.jar")) {
         try (FileSystem contents = FileSystems.newFileSystem(jar)) {
-          installed.addAll(MavenSettings.read(contents.getPath(SUPER_POM), person));
+          installed.addAll(MavenSettings.read(contents.getPath(SUPER_POM), properties));
         }
       }
     }
@@ -80,7 +86,7 @@ final class MavenSetup implements ToolSetup {
     List<MavenSettings> mirrors = all(files, "mirrors/mirror");
     for (MavenSettings mirror : mirrors) {
       if (!mirror.text("blocked").equals("true")) {
-        provision.allowUrl(mirror.text("url"), "the mirror " + Text.quoted(mirror.text("id")));
+        allow(mirror, "the mirror ", provision);
       }
     }
     List<MavenSettings> holders = new ArrayList<>(all(files, "profiles/profile"));
@@ -88,10 +94,23 @@ final class MavenSetup implements ToolSetup {
     for (String path : List.of("repositories/repository", "pluginRepositories/pluginRepository")) {
       for (MavenSettings repository : all(holders, path)) {
         if (mirrors.stream().noneMatch(mirror -> replaces(mirror, repository))) {
-          provision.allowUrl(
-              repository.text("url"), "the repository " + Text.quoted(repository.text("id")));
+          allow(repository, "the repository ", provision);
         }
       }
+    }
+  }
+
+  private static void allow(MavenSettings server, String kind, Provision provision) {
+    String url = Addresses.withoutLogin(server.text("url"));
+    String setting = kind + Text.quoted(server.text("id"));
+    if (url.contains("${") && Addresses.hostAndPort(url).isEmpty() && !url.startsWith("file:")) {
+      provision.warn(
+          setting
+              + " is at "
+              + Text.quoted(url)
+              + ", whose property is not set: allow its host yourself");
+    } else {
+      provision.allowUrl(url, setting);
     }
   }
 
@@ -134,13 +153,17 @@ final class MavenSetup implements ToolSetup {
       options.add("-Daether.offline.protocols=file");
     }
     provision.write(m2.resolve("settings.xml"), settings(warm, isWarm));
+    // Maven 4's own settings name their repository by this property.
+    String central = Addresses.withoutLogin(properties.fill("${" + CENTRAL + "}"));
+    if (Addresses.isRemote(central)) {
+      provision.set("MAVEN_REPO_CENTRAL", central);
+    }
     Path toolchains = person.home().resolve(".m2/toolchains.xml");
     provision.link(toolchains, m2.resolve("toolchains.xml"));
     provision.readOnly(PersonalSetup.real(toolchains), "your toolchains");
     Wrappers.share(person.folder("MAVEN_USER_HOME", ".m2"), m2, provision);
     provision.set("MAVEN_OPTS", String.join(" ", options));
     provision.set("MAVEN_USER_HOME", m2);
-    provision.pass(person, "JAVA_HOME");
     if (!all(own, "servers/server").isEmpty()) {
       provision.warn("the logins in settings.xml are not passed in");
     }
@@ -187,9 +210,16 @@ final class MavenSetup implements ToolSetup {
         + carried("offline")
         + section("pluginGroups", "pluginGroup", "")
         + section("mirrors", "mirror", mirror)
+        + sectionIfAny("repositories", "repository")
+        + sectionIfAny("pluginRepositories", "pluginRepository")
         + section("profiles", "profile", profile)
         + section("activeProfiles", "activeProfile", active)
         + "</settings>\n";
+  }
+
+  /** For those that only Maven 4 knows: Maven 3 warns of one, even if it is empty. */
+  private String sectionIfAny(String list, String entry) {
+    return all(own, list).isEmpty() ? "" : section(list, entry, "");
   }
 
   private String section(String list, String entry, String ours) {

@@ -4,28 +4,37 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.fence4j.Command;
 import dev.fence4j.agent.PresetData.Agent;
 import dev.fence4j.agent.PresetData.Folder;
+import dev.fence4j.agent.PresetData.Gateway;
 import dev.fence4j.agent.PresetData.Route;
 import dev.fence4j.agent.PresetData.Service;
 import dev.fence4j.internal.Text;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Opens the one model server that a launch will use, and passes in that server's keys alone. */
 record ModelAccess(Agent agent, Command command, PersonalSetup person, Provision provision) {
   private static final Service UNKNOWN = new Service(List.of(), "", List.of());
+  private static final Pattern INNER_POINTER = Pattern.compile("\\{(/[^{}]*)\\}");
 
   void add(Map<String, Service> providers, String chosen) throws IOException {
-    open(agent.service(), Optional.empty());
+    Gateway gateway = agent.gateway();
+    List<JsonNode> own = settings(gateway.variable(), gateway.files());
+    open(agent.service(), lookUpEach(own, gateway.baseUrl()).findFirst());
+    lookUpEach(own, gateway.keys()).forEach(key -> provision.pass(person, key));
     Route route = agent.route();
     if (!route.isPresent()) {
       return;
     }
-    List<JsonNode> settings = settings(route);
+    List<JsonNode> settings = settings(route.variable(), route.files());
     String provider =
         Optional.of(chosen)
             .filter(name -> !name.isEmpty())
@@ -34,7 +43,7 @@ record ModelAccess(Agent agent, Command command, PersonalSetup person, Provision
             .orElse("")
             .replaceFirst("(?s)/.*", "");
     Optional<String> url =
-        lookUp(settings, route.baseUrl().replace("{provider}", provider.replace("~", "~0")));
+        lookUp(settings, route.baseUrl().replace("{provider}", escaped(provider)));
     if (!providers.containsKey(provider) && url.isEmpty()) {
       provision.warn(
           (provider.isEmpty() ? "no provider is named" : Text.quoted(provider) + " is unknown")
@@ -42,18 +51,16 @@ record ModelAccess(Agent agent, Command command, PersonalSetup person, Provision
               + providers.keySet()
               + ", or allow its host and pass its key yourself");
     }
-    open(providers.getOrDefault(provider, UNKNOWN), url);
+    Service service = providers.getOrDefault(provider, UNKNOWN);
+    open(route.obeysVariable() ? service : new Service(service.hosts(), "", service.keys()), url);
   }
 
   private void open(Service service, Optional<String> configured) {
     service.keys().forEach(key -> provision.pass(person, key));
-    Optional<String> variable =
-        Optional.ofNullable(command.environment().get(service.baseUrl()))
-            .or(() -> person.variable(service.baseUrl()))
-            .filter(url -> !url.isBlank());
+    Optional<String> variable = person.variable(service.baseUrl(), command);
     variable.ifPresent(url -> provision.set(service.baseUrl(), url));
     Optional<String> url = configured.or(() -> variable);
-    String setting = configured.isPresent() ? "the provider's base URL" : service.baseUrl();
+    String setting = configured.isPresent() ? "the base URL in its settings" : service.baseUrl();
     if (url.isEmpty()) {
       provision.hosts.addAll(service.hosts());
     } else if (Addresses.isRemote(url.get())) {
@@ -80,13 +87,13 @@ record ModelAccess(Agent agent, Command command, PersonalSetup person, Provision
   }
 
   /** The person's files only. A project's can choose another model, and opens no host by it. */
-  private List<JsonNode> settings(Route route) throws IOException {
+  private List<JsonNode> settings(String variable, List<String> files) throws IOException {
     List<JsonNode> found = new ArrayList<>();
     for (Folder folder : agent.folders()) {
-      for (String name : route.files()) {
+      for (String name : files) {
         Path file = person.folder(folder.variable(), folder.usual()).resolve(name);
-        if (folder.variable().equals(route.variable()) && Files.isRegularFile(file)) {
-          found.add(JsonText.answerOf(file, JsonText.decode(Files.readAllBytes(file))));
+        if (folder.variable().equals(variable)) {
+          found.add(SettingsFiles.readOrWarn(file, provision));
         }
       }
     }
@@ -98,6 +105,19 @@ record ModelAccess(Agent agent, Command command, PersonalSetup person, Provision
         .map(file -> file.at(pointer))
         .filter(JsonNode::isTextual)
         .map(JsonNode::asText)
+        .filter(text -> !text.isBlank())
         .findFirst();
+  }
+
+  private static Stream<String> lookUpEach(List<JsonNode> settings, List<String> pointers) {
+    Function<MatchResult, String> named =
+        inner -> Matcher.quoteReplacement(escaped(lookUp(settings, inner.group(1)).orElse("")));
+    return pointers.stream()
+        .map(pointer -> INNER_POINTER.matcher(pointer).replaceAll(named))
+        .flatMap(pointer -> lookUp(settings, pointer).stream());
+  }
+
+  private static String escaped(String name) {
+    return name.replace("~", "~0").replace("/", "~1");
   }
 }

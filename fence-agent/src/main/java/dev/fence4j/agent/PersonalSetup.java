@@ -2,6 +2,7 @@ package dev.fence4j.agent;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.fence4j.Command;
 import dev.fence4j.FenceException;
 import dev.fence4j.PathRule;
 import dev.fence4j.Policy;
@@ -94,6 +95,18 @@ final class PersonalSetup {
 
   Optional<String> variable(String name) {
     return Optional.ofNullable(variables.get(name));
+  }
+
+  /** The value that the host set on the command, or else the person's. */
+  Optional<String> variable(String name, Command command) {
+    return Optional.ofNullable(command.environment().get(name))
+        .or(() -> variable(name))
+        .filter(value -> !value.isBlank());
+  }
+
+  /** A path as settings spell it: from the home if it starts with {@code ~/}, or is relative. */
+  Path path(String text) {
+    return home.resolve(text.replaceFirst("^~/", ""));
   }
 
   /** The folder that {@code variable} names, or else the one at {@code fromHome}. */

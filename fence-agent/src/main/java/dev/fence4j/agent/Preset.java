@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * What one coding agent needs of a launch: its model's hosts, its keys, and fresh state in which
@@ -115,6 +116,10 @@ public final class Preset extends Part {
 
   @Override
   void addTo(Recipe recipe) {
+    if (choices.persistent()) {
+      // Otherwise a toolchain could move the folder away from the container's mount.
+      agent.folders().forEach(folder -> recipe.leaveUnset(folder.variable()));
+    }
     recipe.afterParts(() -> provide(recipe));
   }
 
@@ -122,7 +127,6 @@ public final class Preset extends Part {
     PersonalSetup person = PersonalSetup.of(recipe);
     Provision provision = new Provision(name);
     Presets.protect(files, recipe);
-    provision.passCertificates(person);
     provision.variables.putAll(agent.variables());
     new ModelAccess(agent, recipe.command(), person, provision).add(providers, choices.provider());
     if (!choices.persistent()) {
@@ -154,9 +158,11 @@ public final class Preset extends Part {
   private void addUnattendedArguments(Recipe recipe, Provision provision) {
     List<String> flags = agent.unattendedArguments();
     List<String> argv = recipe.command().argv();
-    // Some agents refuse an option that is given twice.
+    // Some agents refuse an option that is given twice, or beside another that says the same.
     if (flags.isEmpty()
-        || argv.stream().anyMatch(word -> (word + "=").startsWith(flags.get(0) + "="))) {
+        || Stream.concat(Stream.of(flags.get(0)), agent.unattendedUnless().stream())
+            .anyMatch(
+                flag -> argv.stream().anyMatch(word -> (word + "=").startsWith(flag + "=")))) {
       return;
     }
     if (("/" + argv.get(0)).endsWith("/" + agent.program())) {

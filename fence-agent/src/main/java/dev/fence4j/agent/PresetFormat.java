@@ -2,17 +2,21 @@ package dev.fence4j.agent;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.fence4j.HostPattern;
 import dev.fence4j.agent.PresetData.Agent;
 import dev.fence4j.agent.PresetData.Folder;
+import dev.fence4j.agent.PresetData.Gateway;
 import dev.fence4j.agent.PresetData.Persistence;
 import dev.fence4j.agent.PresetData.Route;
 import dev.fence4j.agent.PresetData.Service;
+import dev.fence4j.agent.PresetData.SignIn;
 import dev.fence4j.internal.Text;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -68,12 +72,13 @@ record PresetFormat(String source, String key, JsonNode node) {
         "baseUrl",
         "keys",
         "provider",
+        "gateway",
         "folders",
         "variables",
         "unattended",
         "persistent",
         "hiddenIfAbsent");
-    PresetFormat unattended = get("unattended").keys("arguments", "variables");
+    PresetFormat unattended = get("unattended").keys("arguments", "unless", "variables");
     String program = get("program").matching("[^/]*", "give the program's name, with no folder");
     List<Folder> folders = get("folders").list(PresetFormat::folder);
     if (folders.stream().map(Folder::variable).distinct().count() < folders.size()) {
@@ -84,9 +89,11 @@ record PresetFormat(String source, String key, JsonNode node) {
         get("tested").text(),
         service(),
         get("provider").route(folders),
+        get("gateway").gateway(folders),
         folders,
         get("variables").map(VARIABLE, (variable, value) -> value.text()),
         unattended.get("arguments").list(PresetFormat::text),
+        unattended.get("unless").list(PresetFormat::text),
         unattended.get("variables").map(VARIABLE, (variable, value) -> value.text()),
         get("persistent").persistence(),
         get("hiddenIfAbsent").list(PresetFormat::path));
@@ -100,33 +107,66 @@ record PresetFormat(String source, String key, JsonNode node) {
   }
 
   private Route route(List<Folder> folders) {
-    keys("flags", "folder", "files", "model", "baseUrl");
-    String pointer = "write a JSON pointer, such as /model";
-    Route route =
-        new Route(
-            get("flags").list(PresetFormat::text),
-            get("folder").variable(),
-            get("files").list(PresetFormat::path),
-            get("model").matching("/.*", pointer),
-            get("baseUrl").matching("/.*", pointer));
-    if (!route.files().isEmpty()
-        && folders.stream().noneMatch(folder -> folder.variable().equals(route.variable()))) {
+    keys("flags", "folder", "files", "model", "baseUrl", "ignoresVariable");
+    return new Route(
+        get("flags").list(PresetFormat::text),
+        folderOfFiles(folders),
+        get("files").list(PresetFormat::path),
+        get("model").pointer(),
+        get("baseUrl").pointer(),
+        !get("ignoresVariable").flag());
+  }
+
+  private Gateway gateway(List<Folder> folders) {
+    keys("folder", "files", "baseUrl", "keys");
+    return new Gateway(
+        folderOfFiles(folders),
+        get("files").list(PresetFormat::path),
+        get("baseUrl").list(PresetFormat::pointer),
+        get("keys").list(PresetFormat::pointer));
+  }
+
+  private String folderOfFiles(List<Folder> folders) {
+    String variable = get("folder").variable();
+    if (!node.path("files").isEmpty()
+        && folders.stream().noneMatch(folder -> folder.variable().equals(variable))) {
       throw get("folder").refuse("name the variable of one of this agent's folders");
     }
-    return route;
+    return variable;
+  }
+
+  private String pointer() {
+    return matching("/.*", "write a JSON pointer, such as /model");
   }
 
   private Folder folder() {
-    keys("variable", "usual", "readOnly", "seeded", "keepOthers");
+    keys("variable", "usual", "readOnly", "seeded", "empty", "keepOthers", "signIn");
     if (!node.has("variable")) {
       throw get("variable").refuse("missing; name the variable that moves this folder");
+    }
+    if (node.has("signIn") && !node.path("seeded").isEmpty()) {
+      throw get("signIn").refuse("a seeded folder outlasts its launch; sign in with another");
     }
     return new Folder(
         get("variable").variable(),
         get("usual").path(),
-        get("readOnly").list(PresetFormat::path),
+        get("readOnly").list(PresetFormat::pathOrEntries),
         get("seeded").list(PresetFormat::path),
-        get("keepOthers").flag());
+        get("empty").list(PresetFormat::path),
+        get("keepOthers").flag(),
+        node.has("signIn") ? Optional.of(get("signIn").signIn()) : Optional.empty());
+  }
+
+  private SignIn signIn() {
+    keys("keys", "variable", "file", "json");
+    if (!node.has("keys") || !node.has("file") || !(node.path("json") instanceof ObjectNode json)) {
+      throw refuse("give \"keys\", a \"file\", and the object to put in it as \"json\"");
+    }
+    return new SignIn(
+        get("keys").list(PresetFormat::variable),
+        get("variable").variable(),
+        get("file").path(),
+        json);
   }
 
   private Persistence persistence() {
@@ -155,11 +195,19 @@ record PresetFormat(String source, String key, JsonNode node) {
   }
 
   private String path() {
+    return path("/\\*$");
+  }
+
+  private String pathOrEntries() {
+    return path("/\\*$|(?<=^|/)\\*(?=\\.[^/]+$)");
+  }
+
+  private String path(String wildcard) {
     if (node.isMissingNode()) {
       return "";
     }
     String path = text().strip().replaceFirst("^(~|\\$HOME)/", "").replaceFirst("(?<=.)/+$", "");
-    if (!path.replaceFirst("/\\*$", "").matches("[^*\\\\$~\\p{Cntrl}]+")
+    if (!path.replaceFirst(wildcard, "").matches("[^*\\\\$~\\p{Cntrl}]+")
         || Stream.of(path.split("/", -1)).anyMatch(List.of("", ".", "..")::contains)) {
       throw refuse(Text.quoted(path) + " is not a plain relative path; write one such as .tool/x");
     }

@@ -15,11 +15,12 @@ import java.util.Set;
 
 /** The rules, variables and warnings that are derived from the person's set-up for one tool. */
 final class Provision {
-  private static final String[] CERTIFICATE_VARIABLES = {
-    "SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE"
-  };
-
   private static final Set<String> OPTION_LISTS = Set.of("MAVEN_OPTS", "GOFLAGS");
+
+  /** Adds what depends on the launch, such as on its directory, to a provision of its own. */
+  interface LaunchStep {
+    void run(Recipe recipe, Provision launch) throws IOException;
+  }
 
   final Policy.Builder files = Policy.builder();
   final Set<String> hosts = new LinkedHashSet<>();
@@ -27,6 +28,7 @@ final class Provision {
   final Set<String> warnings = new LinkedHashSet<>();
 
   private final List<Recipe.Step> seeding = new ArrayList<>();
+  private final List<LaunchStep> launchSteps = new ArrayList<>();
   private final String tool;
 
   Provision(String tool) {
@@ -45,11 +47,6 @@ final class Provision {
     for (String name : names) {
       person.variable(name).ifPresent(value -> set(name, value));
     }
-  }
-
-  /** A company's mirror or gateway is often signed by its own authority. */
-  void passCertificates(PersonalSetup person) {
-    pass(person, CERTIFICATE_VARIABLES);
   }
 
   /** Keeps a path of the person's unwritable, and visible in a container or to confined reads. */
@@ -116,6 +113,22 @@ final class Provision {
         });
   }
 
+  /** Gives each launch an {@code XDG_CONFIG_HOME} that is the person's but for this file. */
+  void writeConfig(PersonalSetup person, String name, String text) {
+    String variable = "XDG_CONFIG_HOME";
+    Path theirs = person.folder(variable, ".config");
+    eachLaunch(
+        (recipe, launch) -> {
+          Path ours = recipe.overlay(variable, theirs, tool + ": your settings, less secrets");
+          launch.write(ours.resolve(name), text);
+          launch.set(variable, ours);
+        });
+  }
+
+  void eachLaunch(LaunchStep step) {
+    launchSteps.add(step);
+  }
+
   void fill() throws IOException {
     for (Recipe.Step step : seeding) {
       step.run();
@@ -123,19 +136,25 @@ final class Provision {
   }
 
   /** A variable that the host set on the command is its decision, and stays. */
-  void addTo(Recipe recipe) {
+  void addTo(Recipe recipe) throws IOException {
     recipe.policy().include(files.build());
     hosts.forEach(recipe.policy()::allowHost);
     warnings.forEach(recipe::warn);
     Map<String, String> given = recipe.command().environment();
     variables.forEach(
         (name, value) -> {
-          if (!given.containsKey(name)) {
+          if (!given.containsKey(name) && !recipe.isLeftUnset(name)) {
             recipe.env(name, value);
-          } else if (OPTION_LISTS.contains(name)) {
+          } else if (given.containsKey(name) && OPTION_LISTS.contains(name)) {
             recipe.env(name, value + " " + given.get(name));
           }
         });
+    for (LaunchStep step : launchSteps) {
+      Provision launch = new Provision(tool);
+      step.run(recipe, launch);
+      launch.fill();
+      launch.addTo(recipe);
+    }
   }
 
   private static String shown(String url) {

@@ -6,8 +6,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.UnaryOperator;
 
 /** One launch while its parts add to it. Not thread-safe. */
@@ -35,6 +37,7 @@ final class Recipe {
   private final List<Step> afterParts = new ArrayList<>();
   private final List<PolicyStep> beforeStart = new ArrayList<>();
   private final Steps afterEnd = new Steps();
+  private final Set<String> leftUnset = new HashSet<>();
   private Command command;
 
   Recipe(Run run, Path folder, Policy base, Command command, boolean planOnly) {
@@ -102,6 +105,25 @@ final class Recipe {
     Path made = Files.createDirectories(folder.resolve(name));
     policy.allowWrite(made, reason);
     return made;
+  }
+
+  /**
+   * A fresh folder for a variable that many programs obey, such as {@code XDG_CONFIG_HOME}. Parts
+   * share it. Once they have all added their files, it links to the rest of {@code theirs}.
+   */
+  Path overlay(String variable, Path theirs, String reason) throws IOException {
+    Path made = launchFolder(variable, reason);
+    beforeStart(whole -> Seeds.linkOthers(theirs, made));
+    return made;
+  }
+
+  /** Keeps presets and toolchains from setting a variable. */
+  void leaveUnset(String variable) {
+    leftUnset.add(variable);
+  }
+
+  boolean isLeftUnset(String variable) {
+    return leftUnset.contains(variable);
   }
 
   /** A fresh folder that this launch may only read, and that goes when it ends. */

@@ -58,6 +58,13 @@ final class Seeds {
     }
   }
 
+  /** Links each entry that {@code to} lacks. It grants nothing: what was hidden stays hidden. */
+  static void linkOthers(Path from, Path to) throws IOException {
+    for (Path other : entries(from)) {
+      link(other, to.resolve(from.relativize(other)));
+    }
+  }
+
   static List<Path> entries(Path folder) throws IOException {
     if (!Files.isDirectory(folder)) {
       return List.of();

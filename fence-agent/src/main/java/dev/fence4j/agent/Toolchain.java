@@ -31,15 +31,15 @@ public final class Toolchain extends Part {
           "settings.gradle",
           "settings.gradle.kts");
 
-  /** npm's cache, and its registries. */
+  /** The caches and registries of npm, pnpm, Yarn and Bun. */
   public static final Toolchain NPM = new Toolchain("npm", NpmSetup::read, "package.json");
 
-  /** pip's cache, and its indexes. */
+  /** The caches and indexes of pip, uv and Poetry. */
   public static final Toolchain PIP =
       new Toolchain("pip", PipSetup::read, "pyproject.toml", "requirements.txt", "setup.py");
 
   /** cargo's home, and its registries. */
-  public static final Toolchain CARGO = new Toolchain("cargo", CargoSetup::read, "Cargo.toml");
+  public static final Toolchain CARGO = new Toolchain("cargo", CargoSetup::new, "Cargo.toml");
 
   private final String name;
   private final ToolSetup.Reader reader;
@@ -112,7 +112,6 @@ public final class Toolchain extends Part {
     Path scratch = recipe.run().newFolder(name);
     try {
       ToolSetup setup = reader.read(person, scratch);
-      provision.passCertificates(person);
       setup.addHosts(provision);
       setup.prepare(recipe.run().sharedFolder(name), provision);
     } finally {

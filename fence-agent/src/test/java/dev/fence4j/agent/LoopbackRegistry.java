@@ -13,15 +13,23 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
+import org.jspecify.annotations.Nullable;
 
 /** Serves files under a name that only the tests' proxy can resolve. */
 final class LoopbackRegistry implements AutoCloseable {
+  /** Ends the name of a Python index's page in its JSON form. */
+  static final String AS_JSON = "index.json";
+
+  private static final String JSON_INDEX = "application/vnd.pypi.simple.v1+json";
+
+  final List<String> logins = new CopyOnWriteArrayList<>();
   final Map<String, byte[]> files = new ConcurrentHashMap<>();
   final List<Path> folders = new CopyOnWriteArrayList<>();
   final List<String> served = new CopyOnWriteArrayList<>();
@@ -35,22 +43,33 @@ final class LoopbackRegistry implements AutoCloseable {
   }
 
   private void serve(HttpExchange exchange) throws IOException {
+    if (host().equals(exchange.getRequestHeaders().getFirst("Host"))) {
+      serveAnyHost(exchange);
+    } else {
+      exchange.sendResponseHeaders(404, -1);
+      exchange.close();
+    }
+  }
+
+  void serveAnyHost(HttpExchange exchange) throws IOException {
     try (exchange) {
-      String path = exchange.getRequestURI().getPath().substring(1);
-      byte[] body = files.get(path);
-      for (Path folder : folders) {
-        if (body == null && Files.isRegularFile(folder.resolve(path))) {
-          body = Files.readAllBytes(folder.resolve(path));
-        }
-      }
+      logins.addAll(exchange.getRequestHeaders().getOrDefault("Authorization", List.of()));
+      // Maven's default repository lies one folder down.
+      String path = exchange.getRequestURI().getPath().replaceFirst("^/(maven2/)?", "");
+      boolean asJson =
+          files.containsKey(path + AS_JSON)
+              && String.valueOf(exchange.getRequestHeaders().getFirst("Accept"))
+                  .startsWith(JSON_INDEX);
+      byte[] body = content(asJson ? path + AS_JSON : path);
       // Keeping the connection would cost each small file a delayed acknowledgement.
       exchange.getResponseHeaders().add("Connection", "close");
-      if (body == null || !host().equals(exchange.getRequestHeaders().getFirst("Host"))) {
+      if (body == null) {
         exchange.sendResponseHeaders(404, -1);
         return;
       }
       served.add(path);
-      exchange.getResponseHeaders().add("Content-Type", path.endsWith("/") ? "text/html" : "a/b");
+      String type = path.endsWith("/") ? "text/html" : "a/b";
+      exchange.getResponseHeaders().add("Content-Type", asJson ? JSON_INDEX : type);
       exchange.getResponseHeaders().add("Cache-Control", "max-age=3600");
       boolean head = exchange.getRequestMethod().equals("HEAD");
       exchange.sendResponseHeaders(200, head ? -1 : body.length);
@@ -58,6 +77,20 @@ final class LoopbackRegistry implements AutoCloseable {
         exchange.getResponseBody().write(body);
       }
     }
+  }
+
+  private byte @Nullable [] content(String path) throws IOException {
+    if (path.endsWith(".sha1")) {
+      // Maven 4 refuses a file that has no checksum.
+      byte[] file = content(path.substring(0, path.lastIndexOf('.')));
+      return file == null ? null : HexFormat.of().formatHex(digest("SHA-1", file)).getBytes(UTF_8);
+    }
+    for (Path folder : folders) {
+      if (Files.isRegularFile(folder.resolve(path))) {
+        return Files.readAllBytes(folder.resolve(path));
+      }
+    }
+    return files.get(path);
   }
 
   void put(String path, String text) {
@@ -110,8 +143,12 @@ final class LoopbackRegistry implements AutoCloseable {
     return bytes;
   }
 
-  static byte[] digest(String algorithm, byte[] bytes) throws NoSuchAlgorithmException {
-    return MessageDigest.getInstance(algorithm).digest(bytes);
+  static byte[] digest(String algorithm, byte[] bytes) {
+    try {
+      return MessageDigest.getInstance(algorithm).digest(bytes);
+    } catch (NoSuchAlgorithmException e) {
+      throw new IllegalArgumentException(e);
+    }
   }
 
   static Map<String, byte[]> mavenArtifact(String name) throws IOException {

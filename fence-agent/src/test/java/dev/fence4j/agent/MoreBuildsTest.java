@@ -3,52 +3,37 @@ package dev.fence4j.agent;
 import static dev.fence4j.agent.Person.succeeded;
 import static dev.fence4j.agent.Person.write;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.fence4j.Command;
 import dev.fence4j.Outcome;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.HexFormat;
-import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
+import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
-/** As {@link RealBuildsTest}, for the tools in the folders that {@code fence.moreTools} lists. */
-@EnabledIfSystemProperty(named = "fence.moreTools", matches = ".+")
+/** As {@link RealBuildsTest}, for the tools that {@code .ci/setup.d/toolchains} installs. */
+@DisabledIfSystemProperty(named = "fence.lane", matches = "root")
 class MoreBuildsTest {
-  private static final String TOOLS = System.getProperty("fence.moreTools", "");
-
   @RegisterExtension final Person person = new Person();
   @AutoClose final LoopbackRegistry registry = new LoopbackRegistry();
+
+  private final Packages packages = new Packages(registry, person.root);
 
   MoreBuildsTest() throws IOException {}
 
   @Test
   void pip() throws Exception {
-    person.uses("python3", TOOLS);
-    for (String name : List.of("warm", "cold")) {
-      String wheel = name + "-1-py3-none-any.whl";
-      String info = name + "-1.dist-info/";
-      registry.put("simple/" + name + "/", "<!DOCTYPE html><a href=\"/" + wheel + "\">x</a>");
-      registry.files.put(
-          wheel,
-          LoopbackRegistry.zip(
-              Map.of(
-                  name + ".py",
-                  "name = '" + name + "'",
-                  info + "METADATA",
-                  "Metadata-Version: 2.1\nName: " + name + "\nVersion: 1\n",
-                  info + "WHEEL",
-                  "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n",
-                  info + "RECORD",
-                  "")));
-    }
+    person.usesBuildTool("python", "python3");
+    packages.wheel("warm", registry.url());
+    packages.wheel("cold", registry.url());
     person.has(
         ".config/pip/pip.conf",
         "[global]\nindex-url = %s/simple\ntrusted-host = registry.test\n"
@@ -65,42 +50,105 @@ class MoreBuildsTest {
   }
 
   @Test
-  void cargo() throws Exception {
-    person.uses("cargo", TOOLS);
-    registry.put("config.json", "{\"dl\":\"" + registry.url() + "/{crate}.crate\"}");
-    String manifest = "[package]\nname=\"%s\"\nversion=\"1.0.0\"\nedition=\"2021\"\n";
-    for (String name : List.of("warm", "cold")) {
-      byte[] crate =
-          LoopbackRegistry.tarball(
-              person.root,
-              name + "-1.0.0",
-              Map.of("Cargo.toml", manifest.formatted(name), "src/lib.rs", "pub const N: u8 = 1;"));
-      registry.files.put(name + ".crate", crate);
-      registry.put(
-          name.substring(0, 2) + "/" + name.substring(2) + "/" + name,
-          "{\"name\":\"%s\",\"vers\":\"1.0.0\",\"deps\":[],\"features\":{},\"cksum\":\"%s\"}\n"
-              .formatted(
-                  name, HexFormat.of().formatHex(LoopbackRegistry.digest("SHA-256", crate))));
+  void pipKeepsThePersonsDefencesButNotTheirProxyOrLogin() throws Exception {
+    person.usesBuildTool("python", "python3");
+    packages.wheel("cold", registry.url());
+    person.has(
+        ".config/pip/pip.conf",
+        """
+        [global]
+        index-url = http://me:%s@%s/simple
+        trusted-host =
+            other.test
+            registry.test
+        proxy = http://127.0.0.1:1
+        [install]
+        target = from-settings
+        """
+            .formatted(Person.SECRET, registry.host()));
+    person.variables.put("PIP_REQUIRE_HASHES", "1");
+    String script = "if pip install cold; then exit 1; fi; PIP_REQUIRE_HASHES=0 pip install cold";
+    build(Toolchain.PIP, "true", "warm", script);
+    assertThat(person.project.resolve("from-settings/cold.py")).exists();
+    assertThat(registry.logins).isEmpty();
+  }
+
+  @Test
+  void pipsReasonForRefusingASettingIsShown() throws Exception {
+    person.usesBuildTool("python", "python3");
+    person.has(".config/pip/pip.conf", "[global]\ntimeout = \"60\"\n");
+    assertThatThrownBy(() -> build(Toolchain.PIP, "true", "warm", "true"))
+        .hasMessageContainingAll("timeout", "60");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void uvWithAnIndexOfThePersons(boolean inAFile) throws Exception {
+    person.usesBuildTool("python", "uv");
+    packages.wheel("cold", registry.url());
+    String index = registry.url() + "/simple";
+    if (inAFile) {
+      person.has("elsewhere/uv/uv.toml", "[[index]]\nurl = '" + index + "'\ndefault = true\n");
+      person.variables.put("XDG_CONFIG_HOME", person.home + "/elsewhere");
+    } else {
+      person.variables.put(
+          "UV_DEFAULT_INDEX", "ours=" + index.replace("//", "//me:" + Person.SECRET + "@"));
     }
+    write(
+        person.project.resolve("pyproject.toml"),
+        "[project]\nname = 'app'\nversion = '1'\ndependencies = ['cold']\n");
+    String script = "uv run python -c 'import cold; print(cold.name)'";
+    assertThat(build(Toolchain.PIP, "true", "warm", script)).isEqualTo("cold\n");
+    assertThat(registry.logins).isEmpty();
+  }
+
+  /** In the home, cargo finds the person's file by itself too. */
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void cargo(boolean inTheHome) throws Exception {
+    person.usesBuildTool("rust", "cargo");
+    packages.crate("warm", registry.url());
+    packages.crate("cold", registry.url());
     person.has(
         ".cargo/config.toml",
+        """
+        include = ["parts/mirror.toml"]
+        [alias]
+        make = ["build", "--lib"]
+        [build]
+        rustflags = ["--cfg", "from_settings"]
+        [env]
+        NOTES = { value = "notes", relative = true }
+        """);
+    person.has(
+        ".cargo/parts/mirror.toml",
         "[source.crates-io]\nreplace-with = 'ours'\n[source.ours]\nregistry = 'sparse+%s/'\n"
             .formatted(registry.url()));
+    person.has("notes", "");
     write(
         person.project.resolve("Cargo.toml"),
-        manifest.formatted("app") + "[dependencies]\nwarm='1'\n");
-    write(person.project.resolve("src/lib.rs"), "pub const N: u8 = warm::N + cold::N;");
+        Packages.CRATE.formatted("app") + "[dependencies]\nwarm='1'\n");
+    write(
+        person.project.resolve("src/lib.rs"),
+        """
+        pub const N: u8 = warm::N + cold::N;
+        pub const NOTES: &str = include_str!(env!("NOTES"));
+        #[cfg(not(from_settings))] compile_error!("no rustflags");
+        """);
+    Path directory = inTheHome ? Person.folder(person.home.resolve("work")) : person.project;
+    String manifest = " --manifest-path " + person.project + "/Cargo.toml";
+    String script = "echo \"cold='1'\" >> " + person.project + "/Cargo.toml; cargo make" + manifest;
     build(
         Toolchain.CARGO,
         "cargo fetch",
         "warm.crate",
-        "echo \"cold='1'\" >> Cargo.toml; cargo build");
+        person.shell(script).withDirectory(directory));
     assertThat(person.project.resolve("target/debug/libapp.rlib")).exists();
   }
 
   @Test
   void gradle() throws Exception {
-    person.uses("gradle", TOOLS);
+    person.usesBuildTool("gradle", "gradle");
     person.variables.put("JAVA_HOME", System.getProperty("java.home"));
     registry.files.putAll(LoopbackRegistry.mavenArtifact("warm"));
     registry.files.putAll(LoopbackRegistry.mavenArtifact("cold"));
@@ -108,39 +156,46 @@ class MoreBuildsTest {
         ".gradle/init.d/mirror.gradle",
         "allprojects { repositories { maven { url = '%s'; allowInsecureProtocol = true } } }"
             .formatted(registry.url()));
-    write(person.project.resolve("settings.gradle"), "");
+    person.has(
+        ".gradle/gradle.properties", "org.gradle.logging.level=quiet\nossrh=" + Person.SECRET);
+    write(
+        person.project.resolve("settings.gradle"),
+        "println 'ossrh=' + providers.gradleProperty('ossrh').orNull");
     write(person.project.resolve("src/main/java/App.java"), "class App {}");
     write(
         person.project.resolve("build.gradle"),
         "plugins { id 'java' }\ndependencies { implementation 'test:warm:1' }\n");
-    build(
-        Toolchain.GRADLE,
-        "GRADLE_USER_HOME=$HOME/.gradle gradle --no-daemon compileJava; rm -r build",
-        "warm",
-        "echo \"dependencies { implementation 'test:cold:1' }\" >> build.gradle; gradle"
-            + " compileJava");
+    String printed =
+        build(
+            Toolchain.GRADLE,
+            "GRADLE_USER_HOME=$HOME/.gradle gradle --no-daemon compileJava; rm -r build",
+            "warm",
+            "echo \"dependencies { implementation 'test:cold:1' }\" >> build.gradle; gradle"
+                + " compileJava");
     assertThat(person.project.resolve("build/classes/java/main/App.class")).exists();
+    assertThat(printed).isEqualTo("ossrh=null\n");
   }
 
   private String build(Toolchain toolchain, String own, String withdrawn, String script)
       throws Exception {
-    Policy.Builder tools = Policy.builder();
-    Stream.of(TOOLS.split(":"))
-        .map(folder -> Path.of(folder, "..").normalize())
-        .filter(Files::exists)
-        .forEach(tools::allowRead);
+    return build(toolchain, own, withdrawn, person.shell(script));
+  }
+
+  private String build(Toolchain toolchain, String own, String withdrawn, Command command)
+      throws Exception {
     try (Sandbox sandbox = person.fenced();
         Run run = Run.open(sandbox)) {
-      Policy first = registry.forOwnBuild(person).toBuilder().include(tools.build()).build();
-      succeeded(sandbox.run(first, person.shell(own)));
+      succeeded(sandbox.run(registry.forOwnBuild(person), person.shell(own)));
       registry.withdraw(withdrawn);
       Map<String, String> before = Person.snapshot(person.home);
 
-      Policy policy = registry.reachable(person.policy().include(tools.build()));
-      Outcome outcome = succeeded(run.run(policy, person.shell(script), toolchain));
+      Policy policy = registry.reachable(person.policy());
+      Outcome outcome = succeeded(run.run(policy, command, toolchain));
 
       assertThat(registry.served).anyMatch(path -> path.contains("cold"));
-      assertThat(Person.hosts(outcome.plan())).hasSize(2).contains(registry.host());
+      assertThat(Person.hosts(outcome.plan())).contains(registry.host());
+      // Poetry is installed beside pip, and has no index but the default one.
+      assertThat(Person.hosts(outcome.plan())).hasSize(toolchain.equals(Toolchain.PIP) ? 4 : 2);
       person.assertHomeIs(before);
       return outcome.stdout();
     }

@@ -21,6 +21,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -39,6 +40,8 @@ final class Person implements AfterEachCallback {
   final Path project = folder(root.resolve("project"));
   final Map<String, String> variables =
       new HashMap<>(Map.of("HOME", home.toString(), "PATH", "/usr/bin:/bin", "LANG", "C.UTF-8"));
+
+  private final List<Path> tools = new ArrayList<>();
 
   /** Not under /tmp, which a launch does not see. */
   private static Path newRoot() {
@@ -76,12 +79,56 @@ final class Person implements AfterEachCallback {
 
   /** Puts the machine's {@code program} first on the PATH, looking in {@code folders} first. */
   void uses(String program, String folders) {
-    String folder =
-        Stream.of((folders + ":" + System.getenv("PATH")).split(":"))
-            .filter(entry -> entry.startsWith("/") && Files.isExecutable(Path.of(entry, program)))
-            .findFirst()
-            .orElseThrow(() -> lacks(program));
-    variables.merge("PATH", folder, (rest, first) -> first + ":" + rest);
+    variables.merge("PATH", find(program, folders), (rest, first) -> first + ":" + rest);
+  }
+
+  static String find(String program, String folders) {
+    return Stream.of((folders + ":" + System.getenv("PATH")).split(":"))
+        .filter(entry -> entry.startsWith("/") && Files.isExecutable(Path.of(entry, program)))
+        .findFirst()
+        .orElseThrow(() -> lacks(program));
+  }
+
+  /** Only the tested release, never the machine's own. */
+  void usesAgent(String program) {
+    uses("node", "");
+    usesInstalled(program, "FENCE_AGENTS", "");
+  }
+
+  /** One of the releases that {@code .ci/setup.d/toolchains} installs. */
+  void usesBuildTool(String release, String program) {
+    usesInstalled(program, "FENCE_BUILD_TOOLS", release + "/bin");
+  }
+
+  /** 3.9, 4, or else the machine's. */
+  void usesMaven(String release) throws IOException {
+    variables.put("JAVA_HOME", System.getProperty("java.home"));
+    variables.put("MAVEN_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
+    switch (release) {
+      case "4" -> usesBuildTool("maven-4", "mvn");
+      case "3.9" -> {
+        // The checkout may lie under /tmp.
+        tools.add(maven39());
+        uses("mvn", maven39() + "/bin");
+      }
+      default -> uses("mvn", "");
+    }
+  }
+
+  /** The one that is unpacked for the contract of a backend that these tests depend on. */
+  private static Path maven39() throws IOException {
+    return Seeds.entries(Path.of("../fence-linux/target").toRealPath()).stream()
+        .filter(folder -> String.valueOf(folder.getFileName()).startsWith("apache-maven-3.9"))
+        .findFirst()
+        .orElseThrow(() -> lacks("Maven 3.9 in fence-linux/target"));
+  }
+
+  private void usesInstalled(String program, String variable, String below) {
+    Path folder = Path.of(System.getenv().getOrDefault(variable, ""), below);
+    if (!folder.isAbsolute() || !Files.isExecutable(folder.resolve(program))) {
+      throw lacks(Path.of(below, program) + " in " + variable);
+    }
+    uses(program, folder.toString());
   }
 
   static RuntimeException lacks(String what) {
@@ -95,7 +142,10 @@ final class Person implements AfterEachCallback {
 
   /** With the real proxy, for which every name is this machine, so that no query is ever sent. */
   Sandbox fenced() throws FenceException {
-    Egress proxy = ServiceLoader.load(Egress.class).findFirst().orElseThrow();
+    return fenced(ServiceLoader.load(Egress.class).findFirst().orElseThrow());
+  }
+
+  Sandbox fenced(Egress proxy) throws FenceException {
     List<InetAddress> loopback = List.of(InetAddress.getLoopbackAddress());
     Sandbox sandbox =
         sandbox()
@@ -117,7 +167,9 @@ final class Person implements AfterEachCallback {
   }
 
   Policy.Builder policy() {
-    return Policy.builder().allowWrite(project);
+    Policy.Builder policy = Policy.builder().allowWrite(project);
+    tools.forEach(policy::allowRead);
+    return policy;
   }
 
   Command command(String... argv) {

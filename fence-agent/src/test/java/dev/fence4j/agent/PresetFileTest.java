@@ -67,6 +67,10 @@ class PresetFileTest {
           {"version": 1, "agents": {"a": {"folders": [{"variable": "A", "seeded": ["../x"]}]}}} | seeded[0]
           {"version": 1, "agents": {"a": {"folders": [{"variable": "A", "usual": "/etc"}]}}} | usual
           {"version": 1, "agents": {"grok": {"persistent": {"folders": [".grok"]}}}} | write "never"
+          {"version": 1, "agents": {"a": {"gateway": {"baseUrl": ["url"]}}}} | baseUrl[0]: write a JSON pointer
+          {"version": 1, "agents": {"a": {"gateway": {"files": ["x"]}}}} | gateway.folder: name the variable
+          {"version": 1, "agents": {"a": {"folders": [{"variable": "A", "signIn": {"file": "x"}}]}}} | signIn: give
+          {"version": 1, "agents": {"a": {"folders": [{"variable": "A", "readOnly": ["a*b"]}]}}} | readOnly[0]
           {"version": 1, "groups": {"registry": []}} | groups.registry
           """)
   void aMistakeIsNamed(String content, String expected) throws Exception {

@@ -20,6 +20,9 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class PresetTest {
   private static final Presets PRESETS = Presets.standard();
@@ -129,6 +132,104 @@ class PresetTest {
       Person.write(person.project.resolve("opencode.json"), "{}");
       assertThat(run.run(workspace, read, OPENCODE).stdout()).isEqualTo("{}");
     }
+  }
+
+  @Test
+  void copilotReadsThePersonsSettingsButNotTheirLogin() throws Exception {
+    person.has(".copilot/settings.json", "settings\n");
+    person.has(".copilot/config.json", SECRET);
+    assertThat(printed("copilot", "cat \"$COPILOT_HOME\"/*; cat ~/.copilot/config.json || true"))
+        .isEqualTo("settings\n");
+  }
+
+  @Test
+  void codexIsSignedInWithTheKeyAndNeverWithThePersonsLogin() throws Exception {
+    person.has(".codex/auth.json", "{\"tokens\": \"theirs\"}");
+    String show = "echo \"$CODEX_API_KEY\"; cat \"$CODEX_HOME/auth.json\" || true";
+    assertThat(printed("codex", show)).isBlank();
+    person.variables.put("OPENAI_API_KEY", "a\"key");
+    assertThat(printed("codex", show))
+        .isEqualTo("a\"key\n{\"auth_mode\":\"apikey\",\"OPENAI_API_KEY\":\"a\\\"key\"}");
+    person.variables.put("CODEX_API_KEY", "its-own");
+    assertThat(printed("codex", show)).contains("its-own").doesNotContain("key\"}");
+  }
+
+  @Test
+  void agyIsToldToUseItsKeyInACopyOfThePersonsSettings() throws Exception {
+    String file = ".gemini/antigravity-cli/settings.json";
+    Path theirs = person.has(file, "{\"theme\": \"dark\"}");
+    String show = "cat \"$GEMINI_CLI_HOME/" + file + "\"";
+    assertThat(printed("agy", show)).isEqualTo("{\"theme\": \"dark\"}");
+    person.variables.put("GEMINI_API_KEY", SECRET);
+    assertThat(printed("agy", show)).isEqualTo("{\"theme\":\"dark\",\"modelProvider\":\"gemini\"}");
+    assertThat(theirs).hasContent("{\"theme\": \"dark\"}");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"opencode", "muse"})
+  void otherToolsKeepTheirDataWhileTheAgentsIsFresh(String agent) throws Exception {
+    person.has(".local/share/uv/python/cpython", "python\n");
+    person.has(".local/share/" + agent + "/history", SECRET);
+    String script = "cd \"$XDG_DATA_HOME\"; echo new > %s/state; cat uv/python/* %1$s/*";
+    assertThat(printed(agent, script.formatted(agent))).isEqualTo("python\nnew\n");
+  }
+
+  private String printed(String agent, String script) throws Exception {
+    try (Sandbox sandbox = person.fenced();
+        Run run = Run.open(sandbox)) {
+      Preset preset = PRESETS.agent(agent);
+      return succeeded(run.run(person.policy().build(), person.shell(script), preset)).stdout();
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          claude | .claude/settings.json | {"env": {}, "env": {"ANTHROPIC_BASE_URL": "https://a.test"}}
+          codex | .codex/config.toml | openai_base_url = "https://a.test/v1"
+          codex | .codex/config.toml | model_provider = "a/b"\\nmodel_providers."a/b".base_url = "https://a.test"
+          grok | .grok/config.toml | models.default = "m"\\nmodel.m.base_url = "https://a.test"
+          """)
+  void aGatewayInThePersonsSettingsReplacesTheHosts(String agent, String file, String settings)
+      throws Exception {
+    Person.write(person.project.resolve(file), settings.replace("\\n", "\n"));
+    assertThat(Person.hosts(plan(PRESETS.agent(agent), agent)))
+        .isNotEmpty()
+        .doesNotContain("a.test:443");
+    person.has(file, settings.replace("\\n", "\n"));
+    assertThat(Person.hosts(plan(PRESETS.agent(agent), agent))).containsExactly("a.test:443");
+  }
+
+  @Test
+  void settingsThatCannotBeReadAreNamedAndNotQuoted() throws Exception {
+    person.has(".claude/settings.json", "{\n\"env\": " + SECRET);
+    try (Sandbox sandbox = person.sandbox().backend("bubblewrap").build();
+        Run run = Run.open(sandbox)) {
+      Plan plan = run.plan(person.policy().build(), person.command("claude"), CLAUDE);
+      assertThat(Person.hosts(plan)).contains("api.anthropic.com:443");
+      assertThat(run.warnings())
+          .singleElement()
+          .asString()
+          .contains("settings.json", "line 2")
+          .doesNotContain("dummy");
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"gemini, -y", "gemini, --yolo", "codex, --ask-for-approval=never", "grok, --yolo"})
+  void noFlagIsAddedBesideOneThatItConflictsWith(String agent, String flag) throws Exception {
+    assertThat(plan(PRESETS.agent(agent), agent, flag).command()).containsExactly(agent, flag);
+    assertThat(plan(PRESETS.agent(agent), agent, "-p").command()).hasSizeGreaterThan(2);
+  }
+
+  @Test
+  void aFolderIsTrustedOnlyWhenPromptsAreOff() throws Exception {
+    Preset gemini = PRESETS.agent("gemini");
+    assertThat(plan(gemini, "gemini").environmentNames()).contains("GEMINI_CLI_TRUST_WORKSPACE");
+    assertThat(plan(gemini.withPrompts(), "gemini").environmentNames())
+        .doesNotContain("GEMINI_CLI_TRUST_WORKSPACE");
   }
 
   @Test

@@ -12,11 +12,8 @@ import dev.fence4j.Sandbox;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Base64;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
@@ -33,19 +30,15 @@ class RealBuildsTest {
   @RegisterExtension final Person person = new Person();
   @AutoClose final LoopbackRegistry registry = new LoopbackRegistry();
 
+  private final Packages packages = new Packages(registry, person.root);
+
   RealBuildsTest() throws IOException {}
 
   @Test
   void aStandInAgentBuildsWithGo() throws Exception {
     person.uses("go", System.getenv().getOrDefault("FENCE_GO", ""));
     for (String name : List.of("warm", "cold")) {
-      String module = "example.test/" + name;
-      String base = module + "/@v/v1.0.0";
-      String source = "package %s\nconst Name = \"%s\"\n".formatted(name, name);
-      registry.put(base + ".info", "{\"Version\":\"v1.0.0\"}");
-      registry.put(base + ".mod", "module " + module + "\n");
-      registry.files.put(
-          base + ".zip", LoopbackRegistry.zip(Map.of(module + "@v1.0.0/lib.go", source)));
+      packages.goModule(name);
     }
     person.has(".config/go/env", "GOPROXY=" + registry.url() + "\nGOSUMDB=off\n");
     Path settings = person.has(".claude/settings.json", "{}");
@@ -99,12 +92,10 @@ class RealBuildsTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"the PATH's", "3.9"})
+  @ValueSource(strings = {"the PATH's", "3.9", "4"})
   void maven(String version) throws Exception {
-    boolean hasTail = version.equals("3.9");
-    person.uses("mvn", hasTail ? maven39() + "/bin" : "");
-    person.variables.put("JAVA_HOME", System.getProperty("java.home"));
-    person.variables.put("MAVEN_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
+    boolean hasTail = !version.equals("the PATH's");
+    person.usesMaven(version);
     person.variables.put("MIRROR", registry.url());
     person.has(
         ".m2/settings.xml",
@@ -119,37 +110,20 @@ class RealBuildsTest {
       Files.write(person.has(".m2/repository/" + file.getKey(), ""), file.getValue());
     }
     registry.files.putAll(LoopbackRegistry.mavenArtifact("cold"));
-    // The compiler plugin is the one that built this test.
-    registry.folders.add(Path.of(System.getProperty("fence.localRepository")));
-    Matcher plugin =
-        Pattern.compile("maven-compiler-plugin</artifactId>\\s*<version>(.*?)<")
-            .matcher(Files.readString(Path.of("../pom.xml")));
-    assertThat(plugin.find()).isTrue();
-    String dependency =
-        "<dependency><groupId>test</groupId><artifactId>%s</artifactId><version>1</version></dependency>";
-    write(
-        person.project.resolve("pom.xml"),
-        """
-        <project><modelVersion>4.0.0</modelVersion>
-        <groupId>test</groupId><artifactId>app</artifactId><version>1</version>
-        <dependencies>%s%s</dependencies></project>
-        """
-            .formatted(dependency.formatted("warm"), dependency.formatted("cold")));
-    write(person.project.resolve("src/main/java/App.java"), "class App {}");
+    String goal = packages.mavenCompiler();
+    Packages.mavenProject(person.project, "warm", "cold");
     Map<String, String> before = Person.snapshot(person.home);
 
     try (Sandbox sandbox = person.fenced();
         Run run = Run.open(sandbox)) {
-      String goal =
-          "org.apache.maven.plugins:maven-compiler-plugin:" + plugin.group(1) + ":compile";
       Outcome outcome =
           succeeded(
               run.run(
-                  registry.reachable(person.policy().allowRead(maven39())),
+                  registry.reachable(person.policy()),
                   person.command("mvn", "-B", "-V", "-Dmaven.compiler.release=17", goal),
                   Toolchain.MAVEN));
 
-      assertThat(outcome.stdout()).contains(hasTail ? "Apache Maven 3.9" : "Apache Maven");
+      assertThat(outcome.stdout()).contains("Apache Maven " + (hasTail ? version : ""));
       if (hasTail) {
         assertThat(run.folder().resolve("shared/maven/.m2/repository/test/warm/1/warm-1.jar"))
             .doesNotExist();
@@ -162,36 +136,11 @@ class RealBuildsTest {
     }
   }
 
-  /** The one that is unpacked for the contract of a backend that these tests depend on. */
-  private static Path maven39() throws IOException {
-    return Seeds.entries(Path.of("../fence-linux/target").toRealPath()).stream()
-        .filter(folder -> String.valueOf(folder.getFileName()).startsWith("apache-maven-3.9"))
-        .findFirst()
-        .orElseThrow(() -> Person.lacks("Maven 3.9 in fence-linux/target"));
-  }
-
   @Test
   void npm() throws Exception {
     person.uses("npm", "");
     for (String name : List.of("warm", "cold")) {
-      String manifest = "{\"name\":\"" + name + "\",\"version\":\"1.0.0\"";
-      byte[] tarball =
-          LoopbackRegistry.tarball(
-              person.root,
-              "package",
-              Map.of("package.json", manifest + "}", "index.js", "exports.name='" + name + "'"));
-      registry.files.put(name + ".tgz", tarball);
-      registry.put(
-          name,
-          """
-          {"name":"%s","dist-tags":{"latest":"1.0.0"},"versions":{"1.0.0":
-            %s,"dist":{"tarball":"%s/%1$s.tgz","integrity":"sha512-%s"}}}}
-          """
-              .formatted(
-                  name,
-                  manifest,
-                  registry.url(),
-                  Base64.getEncoder().encodeToString(LoopbackRegistry.digest("SHA-512", tarball))));
+      packages.npm(name, registry.url());
     }
     person.has(
         ".npmrc",
@@ -222,7 +171,7 @@ class RealBuildsTest {
                   Toolchain.NPM));
 
       assertThat(person.project.resolve("built")).hasContent("warmcold");
-      assertThat(registry.served).contains("cold.tgz");
+      assertThat(registry.served).contains("cold/-/cold-1.0.0.tgz");
       assertThat(Person.hosts(outcome.plan())).hasSize(2).contains(registry.host());
       assertThat(outcome.stdout()).contains(registry.url()).doesNotContain(SECRET);
       assertThat(outcome.refusals()).isEmpty();

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.fence4j.Command;
 import dev.fence4j.FenceException;
+import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
 import dev.fence4j.testkit.FakeFence;
 import java.io.IOException;
@@ -181,6 +182,161 @@ class ToolchainTest {
             "index.usual.test:443",
             "files.index.usual.test:443");
     assertThat(cargo.files()).contains("sparse+https://ours.test/").doesNotContain(SECRET);
+  }
+
+  @Test
+  void cargoWithNoSettingsGetsAnEmptyFileAndItsDefaultRegistry() throws Exception {
+    answers("cargo", "Search packages in the registry. Default registry is usual.test");
+    Derived cargo = derive(Toolchain.CARGO);
+    assertThat(cargo.hosts()).containsExactly("*.usual.test:443");
+    assertThat(cargo.files()).contains("config.toml").doesNotContain("= {}");
+    assertThat(cargo.warnings()).isEmpty();
+  }
+
+  @Test
+  void cargoKeepsAllButSecretsProxiesAndOutputFolders() throws Exception {
+    person.has(
+        ".cargo/config.toml",
+        """
+        include = [{ path = "absent.toml", optional = true }]
+        http.proxy = "proxy.test:1"
+        build = { jobs = 3, target-dir = "/elsewhere" }
+        registries.auth = { index = "sparse+https://auth.test/", token = "%1$s" }
+        target.'cfg(unix)' = { linker = "bin/link", runner = ["qemu", "-L", "a/b"] }
+        [env]
+        PLAIN = "kept"
+        API_TOKEN = { value = "%1$s", force = true }
+        ODD = { value = "dummy0123456789abcdefghij" }
+        """
+            .formatted(SECRET));
+    Derived cargo = derive(Toolchain.CARGO);
+    assertThat(cargo.files())
+        .contains("build.jobs = 3", "env.PLAIN = 'kept'", "registries.auth.index")
+        .contains(person.home + "/bin/link", "['qemu', '-L', 'a/b']")
+        .doesNotContain("dummy", "ODD", "proxy.test", "/elsewhere", "absent.toml");
+
+    person.has(".cargo/config.toml", "include = ['config.toml']");
+    assertThatThrownBy(() -> derive(Toolchain.CARGO))
+        .hasMessageContainingAll("config.toml", "includes itself");
+  }
+
+  @Test
+  void npmKeepsAllButSecretsProxiesAndFolders() throws Exception {
+    person.variables.putAll(
+        Map.of(
+            "NPM_TOKEN",
+            SECRET,
+            "MIRROR",
+            "js.test",
+            "npm_config_fund",
+            "false",
+            "npm_config_otp",
+            SECRET));
+    person.variables.put("NPM_CONFIG_USERCONFIG", person.home + "/moved");
+    person.has(
+        "moved",
+        """
+        registry = https://me:%1$s@${MIRROR}/
+        @auth:registry=https://auth.test
+        min-release-age=3 ; was %1$s
+        ignore-scripts
+        init-author-name="A; B"
+        ; _authToken=%1$s
+        //js.test/:_authToken=%1$s
+        _auth=%1$s
+        fontAwesomeToken=%1$s
+        odd=${NPM_TOKEN}
+        other=npm_dummy0123456789abcdefghij
+        npm_dummy0123456789abcdefghij
+        https-proxy=http://proxy.test
+        prefix=~/global
+        """
+            .formatted(SECRET));
+    Derived npm = derive(Toolchain.NPM);
+    assertThat(npm.hosts()).containsExactlyInAnyOrder("js.test:443", "auth.test:443");
+    assertThat(npm.files())
+        .contains(
+            """
+            registry=https://js.test/
+            @auth:registry=https://auth.test
+            min-release-age=3
+            ignore-scripts=true
+            init-author-name="A; B"
+            fund="false"
+            update-notifier=false
+            """);
+    assertThat(npm.warnings().toString()).contains("\"odd\"", "\"other\"", "the login in");
+    assertThat(npm.toString()).doesNotContain("dummy");
+  }
+
+  @Test
+  void aPresetAndAToolchainShareOneSettingsFolder() throws Exception {
+    person.has(".bunfig.toml", "telemetry = false");
+    person.has(".config/opencode/AGENTS.md", "rules\n");
+    person.has(".config/git/ignore", "ignore\n");
+    Preset opencode = Presets.standard().agent("opencode");
+    Command show =
+        person
+            .shell("cd \"$XDG_CONFIG_HOME\"; cat .bunfig.toml opencode/* git/*")
+            .withEnv("PATH", "/usr/bin:/bin");
+    try (Sandbox sandbox = person.sandbox().unfenced("a test").build();
+        Run run = Run.open(sandbox)) {
+      Policy policy = person.policy().build();
+      for (List<Part> parts :
+          List.of(List.of(opencode, Toolchain.NPM), List.of(Toolchain.NPM, opencode))) {
+        assertThat(run.run(policy, show, parts.toArray(Part[]::new)).stdout())
+            .isEqualTo("telemetry = false\nrules\nignore\n");
+      }
+      assertThat(
+              run.plan(policy, show, Toolchain.NPM, opencode.withPersistentState())
+                  .environmentNames())
+          .doesNotContain("XDG_CONFIG_HOME");
+    }
+  }
+
+  @Test
+  void mavenFillsInPropertiesAndNamesOneThatIsUnset() throws Exception {
+    person.installs(person.root.resolve("maven/bin/mvn"), "exit 1");
+    Person.write(person.root.resolve("maven/bin/m2.conf"), "");
+    String repository =
+        "<repositories><repository><id>%s</id><url>%s</url></repository></repositories>";
+    Person.write(
+        person.root.resolve("maven/conf/settings.xml"),
+        "<settings>" + repository.formatted("central", "${maven.repo.central}") + "</settings>");
+    assertThat(derive(Toolchain.MAVEN).warnings())
+        .singleElement()
+        .asString()
+        .contains("central", "is not set");
+
+    Person.write(
+        person.root.resolve("maven/conf/maven-system.properties"),
+        "maven.repo.central = ${env.MAVEN_REPO_CENTRAL:-https://usual.test/m2}");
+    assertThat(derive(Toolchain.MAVEN).hosts()).containsExactly("usual.test:443");
+
+    person.variables.put("MAVEN_REPO_CENTRAL", "https://moved.test");
+    person.has(
+        ".m2/settings.xml",
+        "<settings><profiles><profile><properties><nexus>own.test</nexus><token>%s</token></properties>%s</profile></profiles></settings>"
+            .formatted(SECRET, repository.formatted("own", "https://${nexus}/${token}")));
+    Derived maven = derive(Toolchain.MAVEN);
+    assertThat(maven.hosts()).containsExactlyInAnyOrder("moved.test:443", "own.test:443");
+    assertThat(maven.variables()).containsEntry("MAVEN_REPO_CENTRAL", "https://moved.test");
+    assertThat(maven.files()).contains("https://own.test/").doesNotContain(SECRET);
+  }
+
+  @Test
+  void gradleKeepsItsOwnSwitchesAndNoOtherProperty() throws Exception {
+    person.has(
+        ".gradle/gradle.properties",
+        """
+        org.gradle.jvmargs=-Xmx3g -Dhttps.proxyHost=proxy.test -Dkeystore.password=%1$s
+        org.gradle.project.release=%1$s
+        nexus=%1$s
+        """
+            .formatted(SECRET));
+    assertThat(derive(Toolchain.GRADLE).files())
+        .contains("org.gradle.jvmargs=-Xmx3g\n")
+        .doesNotContain(SECRET);
   }
 
   @Test

@@ -1,0 +1,90 @@
+package dev.fence4j.agent;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.node.TextNode;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** The configuration in cargo's home, with what it includes, and with no path left relative. */
+final class CargoSettings {
+  private static final Set<String> PATHS = Set.of("directory", "local-registry", "cainfo", "path");
+
+  /** With no slash, each is looked for on the PATH. */
+  private static final Set<String> PROGRAMS =
+      Set.of("linker", "runner", "rustc", "rustdoc", "rustc-wrapper", "rustc-workspace-wrapper");
+
+  final ObjectNode tree;
+
+  /** The files and folders that the settings name for reading. */
+  final List<Path> named = new ArrayList<>();
+
+  CargoSettings(Path cargoHome) throws IOException {
+    // Where both exist, cargo takes the older name.
+    Path older = cargoHome.resolve("config");
+    tree = read(Files.exists(older) ? older : cargoHome.resolve("config.toml"), List.of());
+  }
+
+  private ObjectNode read(Path file, List<Path> including) throws IOException {
+    if (including.contains(PersonalSetup.real(file))) {
+      throw PersonalSetup.unreadable(file, "it includes itself");
+    }
+    List<Path> chain = new ArrayList<>(including);
+    chain.add(PersonalSetup.real(file));
+    ObjectNode own = SettingsFiles.readToml(file);
+    ObjectNode all = own.objectNode();
+    JsonNode includes = own.path("include");
+    for (JsonNode include : includes.isTextual() ? List.of(includes) : includes) {
+      Path other = file.resolveSibling(include.path("path").asText(include.asText()));
+      if (!Files.isRegularFile(other) && !include.path("optional").asBoolean()) {
+        throw PersonalSetup.unreadable(file, "it includes " + other + ", which is no file");
+      }
+      SettingsFiles.merge(all, read(other.normalize(), chain));
+    }
+    own.remove("include");
+    // Paths start from the folder above the file's, and the file will move.
+    Path base = file.resolve("../..").normalize();
+    own.path("env").forEach(variable -> anchorVariable(variable, base));
+    own.properties().stream()
+        .filter(table -> !List.of("env", "alias").contains(table.getKey()))
+        .forEach(table -> anchor(table, base));
+    return SettingsFiles.merge(all, own);
+  }
+
+  private static void anchorVariable(JsonNode variable, Path base) {
+    if (variable instanceof ObjectNode table && table.path("relative").asBoolean()) {
+      table.put("value", base.resolve(table.path("value").asText()).toString()).remove("relative");
+    }
+  }
+
+  private void anchor(Map.Entry<String, JsonNode> setting, Path base) {
+    String key = setting.getKey();
+    JsonNode value = setting.getValue();
+    if (value.isObject()) {
+      value.properties().forEach(inner -> anchor(inner, base));
+    } else if (PATHS.contains(key) && value.isTextual()) {
+      setting.setValue(path(value, base));
+    } else if (PROGRAMS.contains(key) && value.asText().matches("(?s)[^/\\s]+/.*")) {
+      setting.setValue(new TextNode(base.resolve(value.asText()).toString()));
+    } else if (value instanceof ArrayNode list) {
+      for (int i = 0; i < list.size(); i++) {
+        if (key.equals("paths")
+            || (i == 0 && PROGRAMS.contains(key) && list.get(0).asText().contains("/"))) {
+          list.set(i, path(list.get(i), base));
+        }
+      }
+    }
+  }
+
+  private TextNode path(JsonNode written, Path base) {
+    Path path = PersonalSetup.real(base.resolve(written.asText()));
+    named.add(path);
+    return new TextNode(path.toString());
+  }
+}

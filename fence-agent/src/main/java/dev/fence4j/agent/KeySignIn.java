@@ -1,0 +1,57 @@
+package dev.fence4j.agent;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.fence4j.agent.PresetData.SignIn;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Tells an agent to use its key, where the key's variable alone does not. */
+record KeySignIn(SignIn signIn, PersonalSetup person, Provision provision) {
+  private static final String KEY = "{key}";
+
+  /**
+   * @param linked the person's files that the agent may read. Any other may hold a login.
+   */
+  void addTo(Recipe recipe, Path theirs, List<Path> linked, Path ours) throws IOException {
+    Optional<String> key =
+        signIn.keys().stream()
+            .flatMap(name -> person.variable(name, recipe.command()).stream())
+            .findFirst();
+    if (key.isEmpty()) {
+      return;
+    }
+    if (!signIn.variable().isEmpty()) {
+      provision.set(signIn.variable(), key.get());
+    }
+    Path own = theirs.resolve(signIn.file());
+    ObjectNode content =
+        linked.contains(own)
+            ? SettingsFiles.readOrWarn(own, provision)
+            : JsonNodeFactory.instance.objectNode();
+    SettingsFiles.merge(content, withKey(signIn.json().deepCopy(), key.get()));
+    if (!recipe.planOnly()) {
+      Path file = ours.resolve(signIn.file());
+      Files.createDirectories(file.resolve("..").normalize());
+      // It may be a link to the person's file.
+      Files.deleteIfExists(file);
+      Files.writeString(file, content.toString());
+    }
+  }
+
+  private static ObjectNode withKey(ObjectNode json, String key) {
+    for (Map.Entry<String, JsonNode> entry : json.properties()) {
+      if (entry.getValue() instanceof ObjectNode inner) {
+        withKey(inner, key);
+      } else if (KEY.equals(entry.getValue().textValue())) {
+        entry.setValue(json.textNode(key));
+      }
+    }
+    return json;
+  }
+}

@@ -1,0 +1,72 @@
+package dev.fence4j.agent;
+
+import static dev.fence4j.agent.MavenSettings.all;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Properties;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** What {@code ${NAME}} stands for in Maven's settings. A secret is never filled in. */
+final class MavenProperties {
+  /** Maven 4 takes a default after {@code :-}. */
+  private static final Pattern REFERENCE = Pattern.compile("\\$\\{([\\w.-]+)(?::-([^{}]*))?\\}");
+
+  private static final Pattern OPTION = Pattern.compile("(?<!\\S)-D([\\w.-]+)=(\\S+)");
+
+  /** Ends a property that names itself. */
+  private static final int MAX_DEPTH = 5;
+
+  private final Map<String, String> fixed = new HashMap<>();
+  private final Map<String, String> fromFiles = new HashMap<>();
+
+  MavenProperties(PersonalSetup person) {
+    OPTION
+        .matcher(person.variable("MAVEN_OPTS").orElse(""))
+        .results()
+        .forEach(option -> fixed.put(option.group(1), option.group(2)));
+    person.variables().forEach((name, value) -> fixed.put("env." + name, value));
+    fixed.put("user.home", person.home().toString());
+  }
+
+  /** Maven 4's files, in its installation or in {@code .m2}. Later ones win. */
+  void addFilesIn(Path folder) throws IOException {
+    for (String name : List.of("maven-system", "maven-user", "maven")) {
+      Properties file = SettingsFiles.readProperties(folder.resolve(name + ".properties"));
+      file.stringPropertyNames().forEach(key -> fromFiles.put(key, file.getProperty(key)));
+    }
+  }
+
+  /** A profile may name its repository by a property, and its properties are not passed in. */
+  void addProfiles(List<MavenSettings> settings) {
+    for (MavenSettings list : all(settings, "profiles/profile/properties")) {
+      for (MavenSettings property : list.children()) {
+        fromFiles.putIfAbsent(
+            property.element().getTagName(), property.element().getTextContent().strip());
+      }
+    }
+  }
+
+  String fill(String text) {
+    String filled = text;
+    for (int depth = 0; depth < MAX_DEPTH && filled.contains("${"); depth++) {
+      filled = REFERENCE.matcher(filled).replaceAll(this::value);
+    }
+    return filled;
+  }
+
+  private String value(MatchResult reference) {
+    String name = reference.group(1);
+    return Matcher.quoteReplacement(
+        Optional.ofNullable(fixed.getOrDefault(name, fromFiles.get(name)))
+            .filter(value -> !SettingsFilter.isSecret(name))
+            .or(() -> Optional.ofNullable(reference.group(2)))
+            .orElse(reference.group()));
+  }
+}

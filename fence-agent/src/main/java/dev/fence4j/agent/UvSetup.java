@@ -1,0 +1,87 @@
+package dev.fence4j.agent;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** uv: a private cache, and the indexes that its settings name. It reads its own files inside. */
+record UvSetup(PersonalSetup person) implements ToolSetup {
+  private static final List<String> DEFAULT_INDEXES = List.of("UV_DEFAULT_INDEX", "UV_INDEX_URL");
+  private static final List<String> OTHER_INDEXES =
+      List.of("UV_INDEX", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS");
+
+  private ObjectNode settings(Provision provision) throws IOException {
+    Path own = person.folder("XDG_CONFIG_HOME", ".config").resolve("uv/uv.toml");
+    List<Path> files =
+        person
+            .variable("UV_CONFIG_FILE")
+            .map(named -> List.of(person.path(named)))
+            .orElse(List.of(Path.of("/etc/uv/uv.toml"), own));
+    ObjectNode all = JsonNodeFactory.instance.objectNode();
+    for (Path file : files) {
+      SettingsFiles.merge(all, SettingsFiles.readOrWarn(file, provision));
+    }
+    return all;
+  }
+
+  /** Whether the person has uv, and has not replaced its default index. */
+  boolean usesDefaultIndex(Provision provision) throws IOException {
+    ObjectNode settings = settings(provision);
+    return person.program("uv").isPresent()
+        && DEFAULT_INDEXES.stream().noneMatch(name -> person.variable(name).isPresent())
+        && !settings.has("index-url")
+        && settings.path("index").findValues("default").stream().noneMatch(JsonNode::asBoolean);
+  }
+
+  @Override
+  public void addHosts(Provision provision) throws IOException {
+    ObjectNode settings = settings(provision);
+    for (JsonNode index : settings.path("index")) {
+      provision.allowUrl(index.path("url").asText(), "uv.toml");
+    }
+    for (String key : List.of("index-url", "extra-index-url", "find-links")) {
+      for (JsonNode urls : settings.findValues(key)) {
+        for (JsonNode url : urls.isArray() ? urls : List.of(urls)) {
+          provision.allowUrl(url.asText(), "uv.toml");
+        }
+      }
+    }
+    for (String name : Stream.concat(DEFAULT_INDEXES.stream(), OTHER_INDEXES.stream()).toList()) {
+      for (String index : person.variable(name).orElse("").split("[\\s,]+", -1)) {
+        // An index may be given as NAME=URL.
+        provision.allowUrl(index.replaceFirst("^[\\w.-]+=", ""), name);
+      }
+    }
+  }
+
+  @Override
+  public void prepare(Path folder, Provision provision) {
+    // Both the cache and a project's environment are mounts of their own, so no link can join them.
+    provision.set("UV_LINK_MODE", "copy");
+    SettingsFilter filter = new SettingsFilter("uv's variables", person, provision);
+    for (Map.Entry<String, String> variable : person.variables().entrySet()) {
+      // A path is inherited where the launch can use it.
+      if (variable.getKey().matches("UV_\\w+") && !variable.getValue().startsWith("/")) {
+        filter
+            .value(variable.getKey(), variable.getValue())
+            .ifPresent(value -> provision.set(variable.getKey(), value));
+      }
+    }
+    provision.set("UV_CACHE_DIR", folder.resolve("cache"));
+    provision.set("UV_TOOL_DIR", folder.resolve("tools"));
+    provision.set("UV_TOOL_BIN_DIR", folder.resolve("bin"));
+    provision.set("UV_CREDENTIALS_DIR", folder.resolve("credentials"));
+    Path usual = person.folder("XDG_DATA_HOME", ".local/share").resolve("uv/python");
+    Path pythons = PersonalSetup.real(person.folder("UV_PYTHON_INSTALL_DIR", usual.toString()));
+    if (Files.isDirectory(pythons)) {
+      provision.readOnly(pythons, "uv's Pythons");
+      provision.set("UV_PYTHON_INSTALL_DIR", pythons);
+    }
+  }
+}
