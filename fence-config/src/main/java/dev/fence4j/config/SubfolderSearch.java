@@ -4,11 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import java.io.IOException;
+import java.nio.file.AccessDeniedException;
 import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileTime;
 import java.util.Collection;
 import java.util.HashSet;
@@ -40,8 +42,9 @@ final class SubfolderSearch {
     if (folders.isEmpty()) {
       return List.of();
     }
-    Set<Path> candidates = new HashSet<>();
-    addNoted(candidates);
+    Set<Path> noted = new HashSet<>();
+    addNoted(noted);
+    Set<Path> candidates = new HashSet<>(noted);
     candidates.addAll(nearest.beneath(folders));
     folders.forEach(folder -> candidates.addAll(index.filesOfRepositoryAt(folder)));
 
@@ -49,9 +52,14 @@ final class SubfolderSearch {
     for (Path file : candidates) {
       try {
         if (folders.stream().anyMatch(file::startsWith)
-            && Files.isRegularFile(file, NOFOLLOW_LINKS)
+            && Files.readAttributes(file, BasicFileAttributes.class, NOFOLLOW_LINKS).isRegularFile()
             && file.toRealPath().equals(file)) {
           found.put(file, (FileTime) Files.getAttribute(file, "unix:ctime", NOFOLLOW_LINKS));
+        }
+      } catch (AccessDeniedException locked) {
+        // A launch may have locked its folder, so that the next one could unlock it and get at it.
+        if (noted.contains(file)) {
+          found.put(file, FileTime.fromMillis(0));
         }
       } catch (IOException gone) {
         // There is nothing to protect.

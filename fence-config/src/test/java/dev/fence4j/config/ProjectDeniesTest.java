@@ -5,6 +5,7 @@ import static dev.fence4j.config.Desk.write;
 import static dev.fence4j.config.EnforcementTest.needAny;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.fence4j.Command;
 import dev.fence4j.FencedProcess;
@@ -213,6 +214,20 @@ class ProjectDeniesTest {
     assertThat(nearest.beneath(List.of(desk.project))).isEmpty();
     Path file = write(place("sub"), DENIES);
     assertThat(nearest.beneath(List.of(desk.project))).containsExactly(file);
+  }
+
+  @Test
+  void lockingAFilesFolderDoesNotLayItOpenToTheNextLaunch() throws Exception {
+    assumeFalse(System.getProperty("user.name").equals("root"), "No mode locks root out");
+    Path file = write(place("sub/deep"), DENIES);
+    try (Layers layers = nesting()) {
+      assertThat(layers.run(workspace, desk.sh("chmod 0 sub")).exitCode()).isZero();
+      layers.run(workspace, desk.sh("chmod 700 sub; rm sub/deep/.fence.json; touch ran"));
+    } finally {
+      desk.outside("chmod 700 sub");
+    }
+    assertThat(desk.project.resolve("ran")).exists();
+    assertThat(file).hasContent(DENIES);
   }
 
   @Test
