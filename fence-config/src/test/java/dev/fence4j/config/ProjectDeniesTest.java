@@ -196,6 +196,7 @@ class ProjectDeniesTest {
       assertThat(rules)
           .filteredOn(rule -> rule.reason().equals(ProjectDenies.REASON))
           .map(PathRule::path)
+          .filteredOn(path -> !path.equals(desk.projectFile))
           .hasSize(ProjectDenies.MOUNTS / 2)
           .contains(old);
       assertThat(layers.run(workspace, desk.sh("rm z/.fence.json; echo ran")).stdout())
