@@ -14,7 +14,7 @@ import java.util.Set;
 
 /** The configuration in cargo's home, with what it includes, and with no path left relative. */
 final class CargoSettings {
-  private static final Set<String> PATHS = Set.of("directory", "local-registry", "cainfo", "path");
+  private static final Set<String> ONLY_READ = Set.of("directory", "local-registry", "cainfo");
 
   /** With no slash, each is looked for on the PATH. */
   private static final Set<String> PROGRAMS =
@@ -68,7 +68,11 @@ final class CargoSettings {
     JsonNode value = setting.getValue();
     if (value.isObject()) {
       value.properties().forEach(inner -> anchor(inner, base));
-    } else if (PATHS.contains(key) && value.isTextual()) {
+    } else if (ONLY_READ.contains(key) && value.isTextual()) {
+      named.add(PersonalSetup.real(base.resolve(value.asText())));
+      setting.setValue(path(value, base));
+    } else if (key.equals("path") && value.isTextual()) {
+      // A patch may be the very project that the launch writes.
       setting.setValue(path(value, base));
     } else if (PROGRAMS.contains(key) && value.asText().matches("(?s)[^/\\s]+/.*")) {
       setting.setValue(new TextNode(base.resolve(value.asText()).toString()));
@@ -82,9 +86,7 @@ final class CargoSettings {
     }
   }
 
-  private TextNode path(JsonNode written, Path base) {
-    Path path = PersonalSetup.real(base.resolve(written.asText()));
-    named.add(path);
-    return new TextNode(path.toString());
+  private static TextNode path(JsonNode written, Path base) {
+    return new TextNode(base.resolve(written.asText()).toString());
   }
 }

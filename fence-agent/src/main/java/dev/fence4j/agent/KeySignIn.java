@@ -5,7 +5,6 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.fence4j.agent.PresetData.SignIn;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -36,11 +35,7 @@ record KeySignIn(SignIn signIn, PersonalSetup person, Provision provision) {
             : JsonNodeFactory.instance.objectNode();
     SettingsFiles.merge(content, withKey(signIn.json().deepCopy(), key.get()));
     if (!recipe.planOnly()) {
-      Path file = ours.resolve(signIn.file());
-      Files.createDirectories(file.resolve("..").normalize());
-      // It may be a link to the person's file.
-      Files.deleteIfExists(file);
-      Files.writeString(file, content.toString());
+      Seeds.replace(ours, signIn.file(), content.toString());
     }
   }
 

@@ -120,7 +120,7 @@ final class Provision {
     eachLaunch(
         (recipe, launch) -> {
           Path ours = recipe.overlay(variable, theirs, tool + ": your settings, less secrets");
-          launch.write(ours.resolve(name), text);
+          Seeds.replace(ours, name, text);
           launch.set(variable, ours);
         });
   }

@@ -4,7 +4,9 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardCopyOption.COPY_ATTRIBUTES;
 import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
 
+import dev.fence4j.FenceException;
 import dev.fence4j.internal.OperatingSystem;
+import dev.fence4j.internal.Text;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.lang.ProcessBuilder.Redirect;
@@ -56,6 +58,22 @@ final class Seeds {
       Files.createDirectories(link.resolve("..").normalize());
       Files.createSymbolicLink(link, target.toRealPath());
     }
+  }
+
+  /** Writes a file in place of any link of that name, and never through a link to a folder. */
+  static void replace(Path folder, String name, String text) throws IOException {
+    Path file = folder;
+    for (Path part : Path.of(name)) {
+      if (Files.isSymbolicLink(file)) {
+        throw new FenceException(
+            Run.PART_FAILED,
+            "Cannot write " + Text.quoted(name) + " into a folder that is linked to the person's.",
+            "In the preset, list that folder's files under \"readOnly\", not the folder itself.");
+      }
+      file = Files.createDirectories(file).resolve(part);
+    }
+    Files.deleteIfExists(file);
+    Files.writeString(file, text);
   }
 
   /** Links each entry that {@code to} lacks. It grants nothing: what was hidden stays hidden. */

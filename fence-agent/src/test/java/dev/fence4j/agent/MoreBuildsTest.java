@@ -113,6 +113,7 @@ class MoreBuildsTest {
         ".cargo/config.toml",
         """
         include = ["parts/mirror.toml"]
+        patch.crates-io.app.path = "../project"
         [alias]
         make = ["build", "--lib"]
         [build]
@@ -181,16 +182,21 @@ class MoreBuildsTest {
     return build(toolchain, own, withdrawn, person.shell(script));
   }
 
+  /** Gradle's JVMs live too briefly for the optimising compiler to pay. */
+  private static Command quick(Command command) {
+    return command.withEnv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
+  }
+
   private String build(Toolchain toolchain, String own, String withdrawn, Command command)
       throws Exception {
     try (Sandbox sandbox = person.fenced();
         Run run = Run.open(sandbox)) {
-      succeeded(sandbox.run(registry.forOwnBuild(person), person.shell(own)));
+      succeeded(sandbox.run(registry.forOwnBuild(person), quick(person.shell(own))));
       registry.withdraw(withdrawn);
       Map<String, String> before = Person.snapshot(person.home);
 
       Policy policy = registry.reachable(person.policy());
-      Outcome outcome = succeeded(run.run(policy, command, toolchain));
+      Outcome outcome = succeeded(run.run(policy, quick(command), toolchain));
 
       assertThat(registry.served).anyMatch(path -> path.contains("cold"));
       assertThat(Person.hosts(outcome.plan())).contains(registry.host());

@@ -6,9 +6,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.fence4j.PathRule;
 import dev.fence4j.Plan;
 import dev.fence4j.Sandbox;
+import dev.fence4j.testkit.FakeFence;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -46,6 +48,29 @@ class PresetFileTest {
       assertThat(plan.policy().pathRules())
           .anyMatch(rule -> rule.kind() == PathRule.Kind.DENY_WRITE && rule.path().equals(file));
     }
+  }
+
+  @Test
+  void aSignInIsNeverWrittenIntoThePersonsFolder() throws Exception {
+    Path theirs = person.has(".ours/conf/login.json", "theirs");
+    person.variables.put("KEY", Person.SECRET);
+    String file =
+        """
+        {"version": 1, "agents": {"ours": {"folders": [{"variable": "OURS", "usual": ".ours",
+          "readOnly": ["%s"], "signIn": {"keys": ["KEY"], "file": "conf/login.json", "json": {}}}]}}}
+        """;
+    Preset linksFolder =
+        Presets.standard().with(person.has("a.json", file.formatted("conf"))).agent("ours");
+    Preset linksFiles =
+        Presets.standard().with(person.has("b.json", file.formatted("conf/*"))).agent("ours");
+    try (Sandbox sandbox = person.sandbox().backend(FakeFence.builder().build()).build();
+        Run run = Run.open(sandbox)) {
+      assertThatThrownBy(
+              () -> run.run(person.policy().build(), person.command("true"), linksFolder))
+          .hasMessageContainingAll("conf/login.json", "readOnly");
+      run.run(person.policy().build(), person.command("true"), linksFiles);
+    }
+    assertThat(theirs).hasContent("theirs");
   }
 
   @ParameterizedTest
