@@ -17,7 +17,7 @@ final class ChildEnvironment {
 
   private ChildEnvironment() {}
 
-  static Map<String, String> of(Draft draft, Optional<Route> route) {
+  static Map<String, String> of(Draft draft, Optional<Route> route, boolean sharesHostFiles) {
     Map<String, String> host = draft.host().environment();
     Command.Settings settings = draft.command().settings();
     Map<String, String> child = new TreeMap<>();
@@ -31,7 +31,7 @@ final class ChildEnvironment {
               || name.startsWith("LC_")
               || settings.inherited.contains(name)) {
             child.put(name, value);
-          } else {
+          } else if (sharesHostFiles) {
             locations.inherit(name, value).ifPresent(usable -> child.put(name, usable));
           }
         });

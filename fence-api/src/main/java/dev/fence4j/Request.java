@@ -24,11 +24,11 @@ final class Request implements WrapRequest {
   private final Optional<Route> route;
   private final Map<String, String> environment;
 
-  Request(Draft draft, Mechanism mechanism, Optional<Route> route) {
+  Request(Draft draft, Choice choice, Optional<Route> route) {
     this.draft = draft;
-    this.mechanism = mechanism;
+    mechanism = choice.check().mechanism();
     this.route = route;
-    environment = ChildEnvironment.of(draft, route);
+    environment = ChildEnvironment.of(draft, route, choice.fence().sharesHostFiles());
   }
 
   Policy policy() {

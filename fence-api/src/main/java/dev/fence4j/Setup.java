@@ -106,7 +106,7 @@ final class Setup {
     Optional<Route> route =
         proxy.map(
             address -> Route.to(address, proxyRoute(draft, choice), draft.policy().hostRules()));
-    return new Request(draft, choice.check().mechanism(), route);
+    return new Request(draft, choice, route);
   }
 
   private static Optional<SocketAddress> proxyAddress(

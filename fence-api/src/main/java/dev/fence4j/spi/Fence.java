@@ -64,6 +64,14 @@ public interface Fence {
     return false;
   }
 
+  /**
+   * Whether the child has the host's files. A container does not, so it inherits no variable that
+   * names a place on the host, such as {@code JAVA_HOME}.
+   */
+  default boolean sharesHostFiles() {
+    return true;
+  }
+
   /** How the child reaches the proxy in this mode. */
   default ProxyRoute proxyRoute(Mode mode) {
     return ProxyRoute.PORT;

@@ -142,6 +142,11 @@ public final class Docker implements Fence {
   }
 
   @Override
+  public boolean sharesHostFiles() {
+    return false;
+  }
+
+  @Override
   public boolean needsPlaceholders() {
     return true;
   }

@@ -25,6 +25,17 @@ class PreviewTest extends Rig {
   }
 
   @Test
+  void aPlaceOnTheHostIsInheritedOnlyIfAskedFor() throws Exception {
+    Map<String, String> host = Map.of("HOME", home.toString(), "JAVA_HOME", "/usr");
+    try (Sandbox sandbox = Sandbox.builder().backend("docker").hostEnvironment(host).build()) {
+      assertThat(sandbox.plan(writing().build(), sh("true")).toString())
+          .doesNotContain("JAVA_HOME");
+      assertThat(sandbox.plan(writing().build(), sh("true").inheritEnv("JAVA_HOME")).toString())
+          .contains("env JAVA_HOME=");
+    }
+  }
+
+  @Test
   void theDiscoveredBackendPreviewsAndRefusesToRun() throws Exception {
     try (Sandbox sandbox = Sandbox.builder().backend("docker").build()) {
       Plan plan = sandbox.plan(writing().build(), sh("true").withEnv("GIVEN", "a-value"));
