@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
+import dev.fence4j.internal.files.CredentialStores;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,13 +23,18 @@ final class CargoSettings {
 
   final ObjectNode tree;
 
+  /** Whether a launch is shown a blank in place of the person's file. */
+  final boolean hidden;
+
   /** The files and folders that the settings name for reading. */
   final List<Path> named = new ArrayList<>();
 
   CargoSettings(Path cargoHome) throws IOException {
     // Where both exist, cargo takes the older name.
     Path older = cargoHome.resolve("config");
-    tree = read(Files.exists(older) ? older : cargoHome.resolve("config.toml"), List.of());
+    Path file = Files.exists(older) ? older : cargoHome.resolve("config.toml");
+    tree = read(file, List.of());
+    hidden = CredentialStores.holdsLogin(file);
   }
 
   private ObjectNode read(Path file, List<Path> including) throws IOException {

@@ -146,7 +146,8 @@ final class CargoSetup implements ToolSetup {
     provision.eachLaunch(
         (recipe, launch) -> {
           boolean below =
-              !recipe.policy().build().confinesReads()
+              !own.hidden
+                  && !recipe.policy().build().confinesReads()
                   && Stream.iterate(
                           PersonalSetup.real(recipe.command().directory()),
                           Objects::nonNull,

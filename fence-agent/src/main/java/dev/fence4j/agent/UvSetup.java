@@ -3,6 +3,7 @@ package dev.fence4j.agent;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.fence4j.internal.files.CredentialStores;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,13 +17,18 @@ record UvSetup(PersonalSetup person) implements ToolSetup {
   private static final List<String> OTHER_INDEXES =
       List.of("UV_INDEX", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS");
 
+  private Path theirs() {
+    return person
+        .variable("UV_CONFIG_FILE")
+        .map(person::path)
+        .orElse(person.folder("XDG_CONFIG_HOME", ".config").resolve("uv/uv.toml"));
+  }
+
   private ObjectNode settings(Provision provision) throws IOException {
-    Path own = person.folder("XDG_CONFIG_HOME", ".config").resolve("uv/uv.toml");
     List<Path> files =
-        person
-            .variable("UV_CONFIG_FILE")
-            .map(named -> List.of(person.path(named)))
-            .orElse(List.of(Path.of("/etc/uv/uv.toml"), own));
+        person.variable("UV_CONFIG_FILE").isPresent()
+            ? List.of(theirs())
+            : List.of(Path.of("/etc/uv/uv.toml"), theirs());
     ObjectNode all = JsonNodeFactory.instance.objectNode();
     for (Path file : files) {
       SettingsFiles.merge(all, SettingsFiles.readOrWarn(file, provision));
@@ -61,7 +67,20 @@ record UvSetup(PersonalSetup person) implements ToolSetup {
   }
 
   @Override
-  public void prepare(Path folder, Provision provision) {
+  public void prepare(Path folder, Provision provision) throws IOException {
+    if (CredentialStores.holdsLogin(theirs())) {
+      String carried =
+          SettingsFiles.toml(
+              new SettingsFilter("uv.toml", person, provision)
+                  .tree(SettingsFiles.readOrWarn(theirs(), provision)));
+      // That variable would also turn the project's own settings off.
+      if (person.variable("UV_CONFIG_FILE").isEmpty()) {
+        provision.writeConfig(person, "uv/uv.toml", carried);
+      } else {
+        provision.write(folder.resolve("uv.toml"), carried);
+        provision.set("UV_CONFIG_FILE", folder.resolve("uv.toml"));
+      }
+    }
     // Both the cache and a project's environment are mounts of their own, so no link can join them.
     provision.set("UV_LINK_MODE", "copy");
     SettingsFilter filter = new SettingsFilter("uv's variables", person, provision);

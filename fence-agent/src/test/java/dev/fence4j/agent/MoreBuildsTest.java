@@ -1,5 +1,6 @@
 package dev.fence4j.agent;
 
+import org.junit.jupiter.params.provider.CsvSource;
 import static dev.fence4j.agent.Person.succeeded;
 import static dev.fence4j.agent.Person.write;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -82,17 +83,18 @@ class MoreBuildsTest {
   }
 
   @ParameterizedTest
-  @ValueSource(booleans = {true, false})
-  void uvWithAnIndexOfThePersons(boolean inAFile) throws Exception {
+  @CsvSource({"false, true", "true, false", "true, true"})
+  void uvWithAnIndexOfThePersons(boolean inAFile, boolean withLogin) throws Exception {
     person.usesBuildTool("python", "uv");
     packages.wheel("cold", registry.url());
-    String index = registry.url() + "/simple";
+    String login = withLogin ? "me:" + Person.SECRET + "@" : "";
+    String index = registry.url().replace("//", "//" + login) + "/simple";
     if (inAFile) {
       person.has("elsewhere/uv/uv.toml", "[[index]]\nurl = '" + index + "'\ndefault = true\n");
       person.variables.put("XDG_CONFIG_HOME", person.home + "/elsewhere");
     } else {
       person.variables.put(
-          "UV_DEFAULT_INDEX", "ours=" + index.replace("//", "//me:" + Person.SECRET + "@"));
+          "UV_DEFAULT_INDEX", "ours=" + index);
     }
     write(
         person.project.resolve("pyproject.toml"),
@@ -104,14 +106,14 @@ class MoreBuildsTest {
 
   /** In the home, cargo finds the person's file by itself too. */
   @ParameterizedTest
-  @ValueSource(booleans = {false, true})
-  void cargo(boolean inTheHome) throws Exception {
+  @CsvSource({"false, ''", "true, ''", "true, registry.token = 'dummy'"})
+  void cargo(boolean inTheHome, String login) throws Exception {
     person.usesBuildTool("rust", "cargo");
     packages.crate("warm", registry.url());
     packages.crate("cold", registry.url());
     person.has(
         ".cargo/config.toml",
-        """
+        login + "\n" + """
         include = ["parts/mirror.toml"]
         patch.crates-io.app.path = "../project"
         [alias]

@@ -1,5 +1,7 @@
 package dev.fence4j.agent;
 
+import dev.fence4j.internal.files.Programs;
+import java.util.List;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -24,7 +26,7 @@ import java.util.Map;
 final class Repo implements AutoCloseable {
   static final Policy NOTHING = Policy.builder().build();
 
-  final Path root = Files.createTempDirectory(Path.of("/var/tmp"), "lanes").toRealPath();
+  final Path root = newRoot();
   final Path home = root.resolve("home");
   final Path git = root.resolve("main/.git");
   final Path one = root.resolve("one");
@@ -59,6 +61,13 @@ final class Repo implements AutoCloseable {
         git worktree add -q -b lanes/one ../one
         printf '[commit]\\ngpgsign = true\\n' >> .git/config
         """);
+  }
+
+  private static Path newRoot() throws IOException {
+    for (String tool : List.of("git", "ssh-keygen")) {
+      need(Programs.onPath(tool, System.getenv("PATH")).isPresent(), tool + " on the PATH");
+    }
+    return Files.createTempDirectory(Path.of("/var/tmp"), "lanes").toRealPath();
   }
 
   /** A named skip, or a failure where everything must be present. */

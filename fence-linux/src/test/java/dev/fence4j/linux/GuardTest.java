@@ -55,6 +55,9 @@ class GuardTest {
           """)
   void aPathThatTheHostReplacesOrCreatesIsCoveredAgain(String path, String change, String attempt)
       throws Exception {
+    if (change.startsWith("git ")) {
+      Rig.needProgram("/usr/bin/git");
+    }
     String covered =
         "until grep -q ' "
             + rig.root.resolve(path)
@@ -96,7 +99,7 @@ class GuardTest {
             .orElseThrow()
             .pid();
     String mounts = "/proc/" + inside + "/mountinfo";
-    assertThat(rig.outside("python3", "-ISc", twiceInARow, config.toString(), mounts)).isEmpty();
+    assertThat(rig.outside(Rig.python(), "-ISc", twiceInARow, config.toString(), mounts)).isEmpty();
     process.getOutputStream().close();
     assertThat(process.waitFor()).isEqualTo(7);
     assertThat(config).isEmptyFile();

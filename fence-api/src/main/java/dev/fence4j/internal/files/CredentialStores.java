@@ -1,8 +1,12 @@
 package dev.fence4j.internal.files;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.fence4j.FenceException;
 import dev.fence4j.internal.OperatingSystem;
 import dev.fence4j.internal.files.StoreList.Store;
+import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -13,10 +17,18 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Pattern;
 
 /** Where one host's tools keep keys, tokens, cookies and histories. No launch reads these. */
 public final class CredentialStores {
   private static final int WORTH_A_LISTING = 8;
+
+  private static final int MAX_SETTINGS = 1 << 16;
+
+  /** A login in a web address, or a setting that is named for a secret. */
+  private static final Pattern LOGIN =
+      Pattern.compile(
+          "(?i)https?://[^/\\s@]+@|(token|password|secret|_auth|api[_-]?key)[\"']?\\s*[=:]\\s*\\S");
 
   final LinkSearch links = new LinkSearch();
 
@@ -44,8 +56,26 @@ public final class CredentialStores {
   private static List<Store> counting(List<Store> all) {
     List<Store> stores = new ArrayList<>(all);
     stores.removeIf(
-        store -> store.inCache() && !Files.isDirectory(store.path().resolveSibling("")));
+        store ->
+            switch (store.when()) {
+              case ALWAYS -> false;
+              case ITS_FOLDER_EXISTS -> !Files.isDirectory(store.path().resolveSibling(""));
+              case IT_HOLDS_A_LOGIN -> !holdsLogin(store.path());
+            });
     return stores;
+  }
+
+  /** Whether a tool's settings are hidden for what they hold. Too long a file is taken to. */
+  public static boolean holdsLogin(Path settings) {
+    if (!settings.toFile().isFile()) {
+      return false;
+    }
+    try (InputStream in = Files.newInputStream(settings)) {
+      byte[] bytes = in.readNBytes(MAX_SETTINGS);
+      return bytes.length == MAX_SETTINGS || LOGIN.matcher(new String(bytes, ISO_8859_1)).find();
+    } catch (IOException unreadable) {
+      return true;
+    }
   }
 
   /** Where the stores would be, with no link resolved. */

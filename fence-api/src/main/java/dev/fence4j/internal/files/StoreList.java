@@ -21,13 +21,19 @@ final class StoreList {
   /** Below their top level, these folders hold programs and bulk data. */
   private static final int APPLICATION = 1;
 
-  /**
-   * One store.
-   *
-   * @param inCache whether it counts only where its folder exists. Hosts often grant writing all of
-   *     {@code ~/.cache}, and a deny in that needs a guarantee which not every backend keeps.
-   */
-  record Store(Guarded guarded, int linkDepth, boolean inCache) {
+  /** When a path counts as a store. */
+  enum When {
+    ALWAYS,
+    /**
+     * Hosts often grant writing all of {@code ~/.cache}, and a deny in that needs a guarantee which
+     * not every backend keeps.
+     */
+    ITS_FOLDER_EXISTS,
+    /** For settings that seldom hold one, and that a build would miss. */
+    IT_HOLDS_A_LOGIN
+  }
+
+  record Store(Guarded guarded, int linkDepth, When when) {
     Path path() {
       return guarded.path();
     }
@@ -53,6 +59,7 @@ final class StoreList {
     addForges(config, support);
     addJavaScript(config, preferences);
     addOtherRegistries(config, data, support);
+    addBuildSettings(both(config, both(support, preferences)));
     addAgents(config, data);
     addHistories(data);
     addBrowsers(config, support);
@@ -94,9 +101,7 @@ final class StoreList {
     Set<Path> podman = both(config, named("XDG_RUNTIME_DIR"));
     settings("{}\n", movable(podman, "containers/auth.json", "REGISTRY_AUTH_FILE"));
     settings("{}\n", movable(config, "helm/registry/config.json", "HELM_REGISTRY_CONFIG"));
-    for (Path file : in(in(cache, "huggingface"), "token", "stored_tokens")) {
-      stores.add(new Store(new Guarded(file, REASON, "", true), 0, true));
-    }
+    settings(When.ITS_FOLDER_EXISTS, "", in(in(cache, "huggingface"), "token", "stored_tokens"));
     settings("", both(in(named("HF_HOME"), "token", "stored_tokens"), named("HF_TOKEN_PATH")));
   }
 
@@ -130,6 +135,14 @@ final class StoreList {
     Set<Path> nuget = both(in(homes, ".nuget/NuGet"), in(config, "NuGet"));
     settings("<configuration/>\n", in(nuget, "NuGet.Config", "nuget.config"));
     folders(KEYS, in(nuget, "config"));
+  }
+
+  private void addBuildSettings(Set<Path> config) throws FenceException {
+    Set<Path> files = in(config, "pip/pip.conf", "uv/uv.toml", "pnpm/config.yaml", "go/env");
+    files.addAll(in(homes, ".pip/pip.conf", ".condarc", ".gemrc"));
+    files.addAll(in(movable(homes, ".cargo", "CARGO_HOME"), "config.toml", "config"));
+    files.addAll(named("PIP_CONFIG_FILE", "UV_CONFIG_FILE", "GOENV"));
+    settings(When.IT_HOLDS_A_LOGIN, "", files);
   }
 
   private void addAgents(Set<Path> config, Set<Path> data) throws FenceException {
@@ -181,16 +194,21 @@ final class StoreList {
   }
 
   private void folders(int linkDepth, Set<Path> paths) {
-    paths.forEach(path -> stores.add(new Store(Guarded.folder(path, REASON), linkDepth, false)));
+    paths.forEach(
+        path -> stores.add(new Store(Guarded.folder(path, REASON), linkDepth, When.ALWAYS)));
   }
 
   private void files(Set<Path> paths) {
-    paths.forEach(path -> stores.add(new Store(Guarded.file(path, REASON), 0, false)));
+    paths.forEach(path -> stores.add(new Store(Guarded.file(path, REASON), 0, When.ALWAYS)));
   }
 
   /** Their tools stop at a file that exists and cannot be read, so they are shown the blank. */
   private void settings(String blank, Set<Path> paths) {
-    paths.forEach(path -> stores.add(new Store(new Guarded(path, REASON, blank, true), 0, false)));
+    settings(When.ALWAYS, blank, paths);
+  }
+
+  private void settings(When when, String blank, Set<Path> paths) {
+    paths.forEach(path -> stores.add(new Store(new Guarded(path, REASON, blank, true), 0, when)));
   }
 
   private static Set<Path> in(Set<Path> folders, String... names) {

@@ -139,4 +139,21 @@ class CredentialStoresTest {
     link(".ssh/id", key);
     assertThat(new PolicyResolver(policy, stores).finish().access(key)).isEqualTo(Access.NONE);
   }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          .config/pip/pip.conf | index-url = https://a.test/simple | index-url = https://me:dummy@a.test/simple
+          .config/uv/uv.toml | url = "https://a.test/@scope" | url = "https://dummy@a.test/"
+          .cargo/config.toml | index = "ssh://git@a.test/index" | token = "dummy"
+          .config/pnpm/config.yaml | registry: https://a.test | "//a.test/:_authToken": dummy
+          .config/go/env | GOPROXY=https://a.test | GOPROXY=https://me:dummy@a.test
+          """)
+  void aBuildToolsSettingsAreHiddenOnceTheyHoldALogin(String name, String plain, String secret)
+      throws IOException {
+    assertThat(access(Files.writeString(write(name), plain))).isEqualTo(Access.READ);
+    assertThat(access(Files.writeString(write(name), secret))).isEqualTo(Access.NONE);
+  }
 }
