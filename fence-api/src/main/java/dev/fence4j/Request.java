@@ -86,6 +86,11 @@ final class Request implements WrapRequest {
   }
 
   @Override
+  public Set<Guarantee> tolerated() {
+    return policy().tolerated();
+  }
+
+  @Override
   public boolean openNetwork() {
     return policy().allowsAllNetwork();
   }

@@ -28,6 +28,9 @@ public interface WrapRequest {
   /** What the policy explicitly requires. No option of a backend may weaken these. */
   Set<Guarantee> required();
 
+  /** The gaps that the host accepts. A project's file can add none. */
+  Set<Guarantee> tolerated();
+
   /** Whether the child uses the host's network directly. If not, it reaches only the proxy. */
   boolean openNetwork();
 

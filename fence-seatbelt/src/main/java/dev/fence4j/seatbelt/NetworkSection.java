@@ -28,6 +28,14 @@ final class NetworkSection {
   private static final String INBOUND = "network-inbound";
   private static final Path RESOLVER = Path.of("/private/var/run/mDNSResponder");
 
+  /**
+   * Tolerating one of these turns an option on for one launch. Requiring own-servers does not,
+   * because a project's file may require anything, and may tolerate nothing.
+   */
+  private static final Guarantee PORTS_CLOSED = Guarantee.named("seatbelt.local-ports-closed");
+
+  private static final Guarantee TRUST_CLOSED = Guarantee.named("seatbelt.trust-service-closed");
+
   private NetworkSection() {}
 
   static List<Rule> rules(WrapRequest request, Options options) {
@@ -55,12 +63,13 @@ final class NetworkSection {
 
   /** The option gives way to a policy that requires a closed network, as the trial's does. */
   static boolean hasLocalServers(WrapRequest request, Options options) {
-    return options.localServers() && !request.required().contains(Guarantee.NETWORK_CLOSED);
+    return (options.localServers() || request.tolerated().contains(PORTS_CLOSED))
+        && !request.required().contains(Guarantee.NETWORK_CLOSED);
   }
 
   /** With no host to reach there is no certificate to verify, and the service is only a way out. */
   static boolean hasTrustService(WrapRequest request, Options options) {
-    return options.trustService()
+    return (options.trustService() || request.tolerated().contains(TRUST_CLOSED))
         && listsHosts(request)
         && !request.required().contains(Guarantee.NETWORK_CLOSED);
   }

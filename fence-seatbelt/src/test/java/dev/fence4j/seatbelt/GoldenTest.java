@@ -43,6 +43,7 @@ class GoldenTest {
     request.put("mode", name.equals("monitor") ? Mode.MONITOR : Mode.ENFORCE);
     request.put("files", new Files501(confined));
     request.put("required", Set.of());
+    request.put("tolerated", Set.of());
     request.put("openNetwork", open);
     request.put("hostRules", HostRules.of(List.of(HostPattern.parse("localhost:5432")), List.of()));
     request.put("proxy", Optional.of(new InetSocketAddress("127.0.0.1", 50123)).filter(a -> !open));

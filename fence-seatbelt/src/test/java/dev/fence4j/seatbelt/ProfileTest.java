@@ -240,6 +240,21 @@ class ProfileTest {
     }
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "seatbelt.local-ports-closed, network-bind, local udp, localhost:3000",
+    "seatbelt.trust-service-closed, mach-lookup, global-name, com.apple.trustd.agent"
+  })
+  void aPolicyAsksForAnOptionByToleratingAndNeverByRequiring(
+      String gap, String operation, String fact, String value) throws Exception {
+    Access access = Access.of(operation, fact, value);
+    Policy.Builder policy = Policy.builder().allowHost("example.org");
+    assertThat(profile(policy.require(Guarantee.OWN_SERVERS)).allows(access)).isFalse();
+    policy = Policy.builder().allowHost("example.org").tolerate(Guarantee.named(gap));
+    assertThat(profile(policy).allows(access)).isTrue();
+    assertThat(profile(policy.require(Guarantee.NETWORK_CLOSED)).allows(access)).isFalse();
+  }
+
   @Test
   void xcrunsCacheIsInTheTemporaryFolder() throws Exception {
     WrapRequest request = requests.of(Policy.builder());
