@@ -2,6 +2,7 @@ package dev.fence4j.agent;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
+import dev.fence4j.Guarantee;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -112,8 +113,11 @@ final class GoSetup implements ToolSetup {
     if (!proxies.isEmpty()) {
       provision.set("GOPROXY", proxies);
     }
-    if (Seeds.MAC && person.variable("SSL_CERT_FILE").isEmpty()) {
-      // Go would ask the system's trust service, which is closed to a launch.
+    if (setting("GOVERSION").matches("go1\\.(1[0-9]|2[0-6])(\\D.*)?")) {
+      // On a Mac, Go before 1.27 verifies certificates only through the system's trust service.
+      provision.files.tolerate(Guarantee.named("seatbelt.trust-service-closed"));
+    } else if (Seeds.MAC && person.variable("SSL_CERT_FILE").isEmpty()) {
+      // With this, a later one does without that service.
       provision.set("SSL_CERT_FILE", "/etc/ssl/cert.pem");
     }
   }

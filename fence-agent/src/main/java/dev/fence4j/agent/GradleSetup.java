@@ -3,6 +3,7 @@ package dev.fence4j.agent;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.fence4j.Guarantee;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.FileSystem;
@@ -131,6 +132,8 @@ final class GradleSetup implements ToolSetup {
 
   @Override
   public void prepare(Path folder, Provision provision) throws IOException {
+    // Gradle listens even offline. Only Seatbelt has to open anything for that.
+    provision.files.tolerate(Guarantee.named("seatbelt.local-ports-closed"));
     provision.set("GRADLE_USER_HOME", folder);
     provision.write(folder.resolve("gradle.properties"), carriedProperties(provision));
     Path caches = PersonalSetup.real(userHome.resolve("caches"));

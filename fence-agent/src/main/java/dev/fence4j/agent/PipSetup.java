@@ -37,6 +37,9 @@ final class PipSetup implements ToolSetup {
           settings.update(value if isinstance(value, dict) else {key: value})
       indexes = [] if o.no_index else [o.index_url] + o.extra_index_urls
       usual = any(url.rstrip("/") == PyPI.simple_url for url in indexes)
+      # On a Mac, pip from 24.2 would ask the trust service. An older one refuses this value.
+      choices = getattr(command.parser.get_option("--use-deprecated"), "choices", [])
+      certs = ["legacy-certs"] * (sys.platform == "darwin" and "legacy-certs" in choices)
       print(json.dumps({
           "urls": indexes + o.find_links + ["https://" + PyPI.file_storage_domain] * usual,
           "usual": [PyPI.simple_url, "https://" + PyPI.file_storage_domain],
@@ -48,6 +51,7 @@ final class PipSetup implements ToolSetup {
               "PIP_FIND_LINKS": " ".join(o.find_links),
               "PIP_TRUSTED_HOST": " ".join(o.trusted_hosts),
               "PIP_NO_INDEX": "1" * o.no_index,
+              "PIP_USE_DEPRECATED": " ".join(certs and certs + o.deprecated_features_enabled),
               "PIP_CERT": o.cert or ""}}))
       """;
 

@@ -34,4 +34,24 @@ class PresetsIT {
       assertThat(unknown.err()).contains("\"nobody\"", "claude, codex");
     }
   }
+
+  @Test
+  void gradleAndAnOldGoAskSeatbeltForWhatTheyNeed() throws Exception {
+    try (Shell shell = new Shell()) {
+      String plan =
+          """
+          mkdir -p ../bin; cat > ../bin/go <<'END'; chmod 755 ../bin/go
+          #!/bin/sh
+          echo '{"GOVERSION": "%s"}'
+          END
+          PATH=${PWD%%/*}/bin:$PATH "$FENCE" plan --backend seatbelt --host a.test %s -- true
+          """;
+      assertThat(shell.run(plan.formatted("go1.26.3", "--toolchain go")).out())
+          .contains("trustd.agent")
+          .doesNotContain("network-inbound");
+      assertThat(shell.run(plan.formatted("go1.27", "--toolchain go --toolchain gradle")).out())
+          .contains("network-inbound")
+          .doesNotContain("trustd.agent");
+    }
+  }
 }
