@@ -40,7 +40,11 @@ final class Backends {
   }
 
   List<Check> checkAll() {
-    return all.stream().map(Backend::checkAfresh).toList();
+    Optional<FenceException> proxy = enforce() ? providers.proxyFailure() : Optional.empty();
+    return all.stream()
+        .map(Backend::checkAfresh)
+        .map(check -> check.usable() ? proxy.map(check::failedBy).orElse(check) : check)
+        .toList();
   }
 
   Choice choose(Draft draft) throws FenceException {

@@ -81,6 +81,11 @@ public final class Check {
     return installCommands;
   }
 
+  Check failedBy(FenceException cause) {
+    return new Check(
+        backend, admitted, mechanism, guarantees, List.of(), Optional.of(cause), List.of());
+  }
+
   Mechanism mechanism() {
     return mechanism;
   }

@@ -3,7 +3,9 @@ package dev.fence4j;
 import dev.fence4j.internal.Log;
 import dev.fence4j.internal.Text;
 import dev.fence4j.spi.Egress;
+import dev.fence4j.spi.EgressRequest;
 import dev.fence4j.spi.Fence;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
@@ -24,11 +26,13 @@ final class Providers {
 
   private final @Nullable ClassLoader loader;
   private final Set<String> broken = new LinkedHashSet<>();
+  private final boolean egressWasGiven;
   private @Nullable Egress egress;
 
   Providers(@Nullable ClassLoader loader, @Nullable Egress egress) {
     this.loader = loader != null ? loader : Thread.currentThread().getContextClassLoader();
     this.egress = egress;
+    egressWasGiven = egress != null;
   }
 
   /** The backend with this id, or every backend if it is null. */
@@ -92,6 +96,26 @@ final class Providers {
       return egress == null && !ServiceLoader.load(Egress.class, loader).iterator().hasNext();
     } catch (ServiceConfigurationError | LinkageError broken) {
       return false;
+    }
+  }
+
+  /** Starts and closes the proxy that the class path declares, if any, and says why that failed. */
+  Optional<FenceException> proxyFailure() {
+    if (egressWasGiven || lacksEgress()) {
+      return Optional.empty();
+    }
+    try {
+      egress().open(EgressRequest.builder(HostRules.of(List.of(), List.of())).build()).close();
+      return Optional.empty();
+    } catch (FenceException e) {
+      return Optional.of(e);
+    } catch (IOException | RuntimeException | LinkageError e) {
+      return Optional.of(
+          new FenceException(
+              FenceException.PROXY_FAILED,
+              "The proxy did not start: " + Text.printable(e.toString()),
+              "Mend what the message names. Until then, only launches with no hosts listed work.",
+              e));
     }
   }
 

@@ -61,7 +61,10 @@ public final class Sandbox implements AutoCloseable {
     return new Builder();
   }
 
-  /** Checks the named backend, or else every one that was found, afresh and with its trial. */
+  /**
+   * Checks the named backend, or else every one that was found, afresh and with its trial. None is
+   * usable if the proxy on the class path does not start.
+   */
   public List<Check> check() {
     launches.checkOpen();
     return backends.checkAll();

@@ -10,7 +10,11 @@ import java.net.SocketAddress;
  */
 @FunctionalInterface
 public interface Egress {
-  /** Starts a proxy for one launch. It accepts HTTP {@code CONNECT} and plain HTTP on return. */
+  /**
+   * Starts a proxy for one launch. It accepts HTTP {@code CONNECT} and plain HTTP on return. The
+   * launcher's relay speaks to it in frames that only {@code fence-proxy} knows, so pass the
+   * request on to that.
+   */
   Session open(EgressRequest request) throws IOException;
 
   /** One launch's proxy. */

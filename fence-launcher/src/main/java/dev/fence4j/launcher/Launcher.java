@@ -42,7 +42,9 @@ public final class Launcher {
         throw new FenceException(
             FenceException.BACKEND_MISSING,
             "This build of Fence has no launcher for " + architecture() + ".",
-            "On Linux, build fence-launcher on this machine: mvn install.");
+            "Build Fence on Linux for this processor. Or build it again with FENCE_LAUNCHERS set to"
+                + " a folder made on Linux with \"sh fence-launcher/src/main/c/bundle.sh FOLDER"
+                + " x86_64 aarch64\", or with FENCE_CC set to a cross compiler for Linux.");
       }
       return request.admit(launcher.get().extractTo(request.programFolder()));
     } catch (FenceException e) {
