@@ -73,6 +73,7 @@ struct parcel {
 };
 
 /* util.c */
+const char *printable(const char *text);
 _Noreturn void fail(const char *what, const char *subject);
 _Noreturn void refuse(const char *what, const char *subject);
 void *allocate(size_t size);

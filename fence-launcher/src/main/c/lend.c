@@ -97,7 +97,7 @@ static const char *first_fault(struct words checks, bool starting) {
 }
 
 static _Noreturn void end_launch(const char *why, const char *subject) {
-  dprintf(SAVED_STDERR_FD, "fence-launcher: ending the launch: %s%s\n", why, subject);
+  dprintf(SAVED_STDERR_FD, "fence-launcher: ending the launch: %s%s\n", why, printable(subject));
   _exit(EXIT_KILLED);
 }
 

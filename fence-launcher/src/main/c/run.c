@@ -162,7 +162,7 @@ static _Noreturn void become(const struct command *command) {
   int error = errno;
   /* execvp says "denied" when it merely met a hidden folder on the PATH. */
   if (error == EACCES && !strchr(command->argv[0], '/')) error = ENOENT;
-  dprintf(STDERR_FILENO, "fence: %s: %s\n", command->argv[0], strerror(error));
+  dprintf(STDERR_FILENO, "fence: %s: %s\n", printable(command->argv[0]), strerror(error));
   _exit(error == ENOENT || error == ENOTDIR ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }
 

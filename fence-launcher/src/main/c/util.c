@@ -13,13 +13,32 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/*
+ * Escapes what would move a terminal's cursor or reorder its text: the controls, and in UTF-8 the
+ * C1 controls and the block that has the bidirectional marks. The result lasts until the next call.
+ */
+const char *printable(const char *text) {
+  static char shown[4096];
+  size_t length = 0;
+  int to_escape = 0;
+  for (const unsigned char *at = (const unsigned char *)text; *at && length < sizeof shown - 5; at++) {
+    if (*at < 0x20 || *at == 0x7f) to_escape = 1;
+    if (*at == 0xc2 && at[1] < 0xa0) to_escape = 2;
+    if (*at == 0xe2 && (at[1] == 0x80 || at[1] == 0x81)) to_escape = 3;
+    length += (size_t)snprintf(shown + length, 5, to_escape > 0 ? "\\x%02x" : "%c", *at);
+    if (to_escape > 0) to_escape--;
+  }
+  shown[length] = '\0';
+  return shown;
+}
+
 _Noreturn void fail(const char *what, const char *subject) {
-  dprintf(STDERR_FILENO, "fence-launcher: %s %s: %s\n", what, subject, strerror(errno));
+  dprintf(STDERR_FILENO, "fence-launcher: %s %s: %s\n", what, printable(subject), strerror(errno));
   _exit(EXIT_LAUNCHER);
 }
 
 _Noreturn void refuse(const char *what, const char *subject) {
-  dprintf(STDERR_FILENO, "fence-launcher: %s: %s\n", what, subject);
+  dprintf(STDERR_FILENO, "fence-launcher: %s: %s\n", what, printable(subject));
   _exit(EXIT_LAUNCHER);
 }
 

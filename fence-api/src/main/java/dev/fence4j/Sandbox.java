@@ -303,7 +303,7 @@ public final class Sandbox implements AutoCloseable {
               StateFolder.PROPERTY, hostEnvironment.getOrDefault(StateFolder.VARIABLE, ""));
       return stateFolder != null || setting.isEmpty()
           ? Optional.ofNullable(stateFolder)
-          : Optional.of(Path.of(setting).toAbsolutePath());
+          : Optional.of(PathRule.absolute(Path.of(setting)));
     }
   }
 }

@@ -3,6 +3,7 @@ package dev.fence4j.examples;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.net.httpserver.HttpServer;
+import dev.fence4j.internal.files.Programs;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
@@ -16,6 +17,7 @@ class AskBeforeAllowingIT {
   /** A loopback server stands as the host's upstream proxy, so it gets whatever Fence lets out. */
   @Test
   void eachNewHostIsAskedAboutOnceAndOnlyAnApprovedOneIsReached() throws Exception {
+    Stage.need(Programs.onPath("curl", System.getenv("PATH")).isPresent(), "curl on the PATH");
     List<String> reached = new CopyOnWriteArrayList<>();
     HttpServer upstream =
         HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);

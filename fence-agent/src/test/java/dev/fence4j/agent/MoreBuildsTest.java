@@ -1,6 +1,5 @@
 package dev.fence4j.agent;
 
-import org.junit.jupiter.params.provider.CsvSource;
 import static dev.fence4j.agent.Person.succeeded;
 import static dev.fence4j.agent.Person.write;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -18,7 +17,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** As {@link RealBuildsTest}, for the tools that {@code .ci/setup.d/toolchains} installs. */
 @DisabledIfSystemProperty(named = "fence.lane", matches = "root")
@@ -93,8 +92,7 @@ class MoreBuildsTest {
       person.has("elsewhere/uv/uv.toml", "[[index]]\nurl = '" + index + "'\ndefault = true\n");
       person.variables.put("XDG_CONFIG_HOME", person.home + "/elsewhere");
     } else {
-      person.variables.put(
-          "UV_DEFAULT_INDEX", "ours=" + index);
+      person.variables.put("UV_DEFAULT_INDEX", "ours=" + index);
     }
     write(
         person.project.resolve("pyproject.toml"),
@@ -113,16 +111,18 @@ class MoreBuildsTest {
     packages.crate("cold", registry.url());
     person.has(
         ".cargo/config.toml",
-        login + "\n" + """
-        include = ["parts/mirror.toml"]
-        patch.crates-io.app.path = "../project"
-        [alias]
-        make = ["build", "--lib"]
-        [build]
-        rustflags = ["--cfg", "from_settings"]
-        [env]
-        NOTES = { value = "notes", relative = true }
-        """);
+        login
+            + "\n"
+            + """
+            include = ["parts/mirror.toml"]
+            patch.crates-io.app.path = "../project"
+            [alias]
+            make = ["build", "--lib"]
+            [build]
+            rustflags = ["--cfg", "from_settings"]
+            [env]
+            NOTES = { value = "notes", relative = true }
+            """);
     person.has(
         ".cargo/parts/mirror.toml",
         "[source.crates-io]\nreplace-with = 'ours'\n[source.ours]\nregistry = 'sparse+%s/'\n"

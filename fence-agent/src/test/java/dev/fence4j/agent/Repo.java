@@ -1,7 +1,5 @@
 package dev.fence4j.agent;
 
-import dev.fence4j.internal.files.Programs;
-import java.util.List;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -13,6 +11,7 @@ import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
 import dev.fence4j.docker.Docker;
 import dev.fence4j.docker.Engine;
+import dev.fence4j.internal.files.Programs;
 import dev.fence4j.internal.state.Trees;
 import dev.fence4j.srt.Srt;
 import java.io.IOException;
@@ -20,6 +19,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /** A fake home with a throw-away signing key, and a repository with the lane {@code one}. */

@@ -67,4 +67,13 @@ class UnusualHostsTest {
     assertThat(rig.work.resolve("inside")).as("Control").exists();
     assertThat(rig.root.resolve("outside")).doesNotExist();
   }
+
+  @Test
+  void theNameOfAMissingProgramStaysText() throws Exception {
+    try (Rig rig = new Rig()) {
+      Command missing = rig.command("café\u001b[2J\u009b\u202e");
+      assertThat(rig.sandbox.run(rig.policy().build(), missing).stderr())
+          .startsWith("fence: café\\x1b[2J\\xc2\\x9b\\xe2\\x80\\xae: ");
+    }
+  }
 }

@@ -8,6 +8,7 @@ import static dev.fence4j.launcher.MountTable.TMP;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.PathRule;
+import dev.fence4j.internal.Text;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
 import dev.fence4j.spi.Region;
@@ -55,7 +56,7 @@ final class LinuxLayout {
       throw new FenceException(
           FenceException.BAD_PATH,
           "srt cannot grant writing the single file %s in a folder that is readable only by a grant."
-              .formatted(layout.buriedFile.get()),
+              .formatted(Text.quoted(layout.buriedFile.get())),
           "Grant writing a folder that holds it, or choose another backend.");
     }
     return layout;

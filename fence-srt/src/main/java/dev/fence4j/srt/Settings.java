@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.fence4j.FenceException;
 import dev.fence4j.internal.PrivateRanges;
+import dev.fence4j.internal.Text;
 import dev.fence4j.spi.GeneratedFile;
 import dev.fence4j.spi.WrapRequest;
 import java.io.IOException;
@@ -92,7 +93,7 @@ final class Settings {
       if (!Arrays.equals(text.getBytes(request.charset()), text.getBytes(UTF_8))) {
         throw new FenceException(
             FenceException.BAD_PATH,
-            "srt reads paths as UTF-8, and would take " + path + " for another.",
+            "srt reads paths as UTF-8, and would take " + Text.quoted(path) + " for another.",
             "Start the JVM in a UTF-8 locale, or choose another backend.");
       }
       json.writeStartObject();
