@@ -18,20 +18,8 @@
       <artifactId>fence-api</artifactId>
     </dependency>
     <dependency>
-      <groupId>com.fasterxml.jackson.core</groupId>
-      <artifactId>jackson-databind</artifactId>
-    </dependency>
-    <!-- cargo has no stable way to print its configuration. -->
-    <dependency>
-      <groupId>com.fasterxml.jackson.dataformat</groupId>
-      <artifactId>jackson-dataformat-toml</artifactId>
-      <version>2.23.0</version>
-    </dependency>
-    <!-- Asking Yarn or pnpm for theirs could make corepack download one. -->
-    <dependency>
-      <groupId>com.fasterxml.jackson.dataformat</groupId>
-      <artifactId>jackson-dataformat-yaml</artifactId>
-      <version>2.23.0</version>
+      <groupId>dev.fence4j</groupId>
+      <artifactId>fence-shaded-jackson</artifactId>
     </dependency>
   </dependencies>
 

@@ -14,8 +14,8 @@
 
   <dependencies>
     <dependency>
-      <groupId>com.google.guava</groupId>
-      <artifactId>guava</artifactId>
+      <groupId>dev.fence4j</groupId>
+      <artifactId>fence-shaded-guava</artifactId>
     </dependency>
   </dependencies>
 </project>

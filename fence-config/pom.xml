@@ -23,8 +23,8 @@
       <artifactId>fence-api</artifactId>
     </dependency>
     <dependency>
-      <groupId>com.fasterxml.jackson.core</groupId>
-      <artifactId>jackson-core</artifactId>
+      <groupId>dev.fence4j</groupId>
+      <artifactId>fence-shaded-jackson</artifactId>
     </dependency>
   </dependencies>
 

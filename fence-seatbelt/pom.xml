@@ -18,8 +18,8 @@
       <artifactId>fence-api</artifactId>
     </dependency>
     <dependency>
-      <groupId>com.fasterxml.jackson.core</groupId>
-      <artifactId>jackson-databind</artifactId>
+      <groupId>dev.fence4j</groupId>
+      <artifactId>fence-shaded-jackson</artifactId>
     </dependency>
     <dependency>
       <groupId>org.junit.platform</groupId>

@@ -22,8 +22,8 @@
       <artifactId>fence-launcher</artifactId>
     </dependency>
     <dependency>
-      <groupId>com.fasterxml.jackson.core</groupId>
-      <artifactId>jackson-databind</artifactId>
+      <groupId>dev.fence4j</groupId>
+      <artifactId>fence-shaded-jackson</artifactId>
     </dependency>
   </dependencies>
 </project>

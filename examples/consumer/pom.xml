@@ -102,10 +102,6 @@
                   <pattern>com.google</pattern>
                   <shadedPattern>org.example.shaded.google</shadedPattern>
                 </relocation>
-                <relocation>
-                  <pattern>com.fasterxml</pattern>
-                  <shadedPattern>org.example.shaded.fasterxml</shadedPattern>
-                </relocation>
               </relocations>
               <transformers>
                 <!-- Without this, only one jar's backends are found. -->

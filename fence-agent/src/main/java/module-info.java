@@ -4,9 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module dev.fence4j.agent {
   requires transitive dev.fence4j;
-  requires com.fasterxml.jackson.databind;
-  requires com.fasterxml.jackson.dataformat.toml;
-  requires com.fasterxml.jackson.dataformat.yaml;
+  requires dev.fence4j.shaded.jackson;
   requires java.xml;
 
   exports dev.fence4j.agent;

@@ -4,7 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module dev.fence4j {
   requires transitive org.jspecify;
-  requires com.google.common;
+  requires dev.fence4j.shaded.guava;
 
   exports dev.fence4j;
   exports dev.fence4j.spi;

@@ -4,7 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module dev.fence4j.seatbelt {
   requires transitive dev.fence4j;
-  requires com.fasterxml.jackson.databind;
+  requires dev.fence4j.shaded.jackson;
 
   exports dev.fence4j.seatbelt;
 

@@ -5,7 +5,7 @@ import org.jspecify.annotations.NullMarked;
 module dev.fence4j.srt {
   requires transitive dev.fence4j;
   requires dev.fence4j.launcher;
-  requires com.fasterxml.jackson.databind;
+  requires dev.fence4j.shaded.jackson;
 
   exports dev.fence4j.srt;
 

@@ -1,8 +1,8 @@
 package dev.fence4j;
 
-import com.google.common.base.Ascii;
-import com.google.common.net.InetAddresses;
 import dev.fence4j.internal.Text;
+import dev.fence4j.shaded.guava.base.Ascii;
+import dev.fence4j.shaded.guava.net.InetAddresses;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.util.regex.Pattern;

@@ -1,6 +1,6 @@
 package dev.fence4j;
 
-import com.google.common.net.InternetDomainName;
+import dev.fence4j.shaded.guava.net.InternetDomainName;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 

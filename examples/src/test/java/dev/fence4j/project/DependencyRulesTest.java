@@ -33,15 +33,15 @@ class DependencyRulesTest {
   /** The starts of the artifact names that each module may need at compile or run time. */
   private static final Map<String, List<String>> MAY_USE =
       Map.ofEntries(
-          entry(API, List.of("guava")),
+          entry(API, List.of("fence-shaded-guava")),
           entry(LAUNCHER, List.of(API)),
-          entry("fence-proxy", List.of(API, "netty-", "guava", "re2j")),
+          entry("fence-proxy", List.of(API, "fence-shaded-netty", "fence-shaded-guava", "re2j")),
           entry("fence-linux", List.of(API, LAUNCHER, "jna")),
-          entry("fence-seatbelt", List.of(API, "jackson-", "jna")),
-          entry("fence-srt", List.of(API, LAUNCHER, "jackson-")),
-          entry("fence-docker", List.of(API, LAUNCHER, "jackson-", "jna")),
-          entry("fence-config", List.of(API, "jackson-")),
-          entry("fence-agent", List.of(API, "jackson-")),
+          entry("fence-seatbelt", List.of(API, "fence-shaded-jackson", "jna")),
+          entry("fence-srt", List.of(API, LAUNCHER, "fence-shaded-jackson")),
+          entry("fence-docker", List.of(API, LAUNCHER, "fence-shaded-jackson", "jna")),
+          entry("fence-config", List.of(API, "fence-shaded-jackson")),
+          entry("fence-agent", List.of(API, "fence-shaded-jackson")),
           entry("fence-testkit", List.of(API, "junit-")),
           entry("fence-all", List.of(API, "fence-proxy", "fence-linux", "fence-seatbelt")));
 

@@ -1,10 +1,10 @@
 package dev.fence4j.agent;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import com.fasterxml.jackson.databind.node.TextNode;
 import dev.fence4j.internal.files.CredentialStores;
+import dev.fence4j.shaded.jackson.databind.JsonNode;
+import dev.fence4j.shaded.jackson.databind.node.ArrayNode;
+import dev.fence4j.shaded.jackson.databind.node.ObjectNode;
+import dev.fence4j.shaded.jackson.databind.node.TextNode;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

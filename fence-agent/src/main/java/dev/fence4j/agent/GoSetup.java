@@ -1,8 +1,8 @@
 package dev.fence4j.agent;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.MissingNode;
 import dev.fence4j.Guarantee;
+import dev.fence4j.shaded.jackson.databind.JsonNode;
+import dev.fence4j.shaded.jackson.databind.node.MissingNode;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -4,13 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_16BE;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.core.StreamReadFeature;
-import com.fasterxml.jackson.core.json.JsonReadFeature;
-import com.fasterxml.jackson.databind.DeserializationFeature;
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.json.JsonMapper;
 import dev.fence4j.FenceException;
+import dev.fence4j.shaded.jackson.core.JsonProcessingException;
+import dev.fence4j.shaded.jackson.core.StreamReadFeature;
+import dev.fence4j.shaded.jackson.core.json.JsonReadFeature;
+import dev.fence4j.shaded.jackson.databind.DeserializationFeature;
+import dev.fence4j.shaded.jackson.databind.JsonNode;
+import dev.fence4j.shaded.jackson.databind.json.JsonMapper;
 import java.nio.charset.Charset;
 import java.nio.file.Path;
 

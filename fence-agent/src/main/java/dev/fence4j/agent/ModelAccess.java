@@ -1,6 +1,5 @@
 package dev.fence4j.agent;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import dev.fence4j.Command;
 import dev.fence4j.agent.PresetData.Agent;
 import dev.fence4j.agent.PresetData.Folder;
@@ -8,6 +7,7 @@ import dev.fence4j.agent.PresetData.Gateway;
 import dev.fence4j.agent.PresetData.Route;
 import dev.fence4j.agent.PresetData.Service;
 import dev.fence4j.internal.Text;
+import dev.fence4j.shaded.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;

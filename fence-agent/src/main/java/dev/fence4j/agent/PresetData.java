@@ -1,6 +1,6 @@
 package dev.fence4j.agent;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.fence4j.shaded.jackson.databind.node.ObjectNode;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

@@ -1,8 +1,5 @@
 package dev.fence4j.agent;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.fence4j.HostPattern;
 import dev.fence4j.agent.PresetData.Agent;
 import dev.fence4j.agent.PresetData.Folder;
@@ -12,6 +9,9 @@ import dev.fence4j.agent.PresetData.Route;
 import dev.fence4j.agent.PresetData.Service;
 import dev.fence4j.agent.PresetData.SignIn;
 import dev.fence4j.internal.Text;
+import dev.fence4j.shaded.jackson.core.JsonProcessingException;
+import dev.fence4j.shaded.jackson.databind.JsonNode;
+import dev.fence4j.shaded.jackson.databind.node.ObjectNode;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,16 +1,16 @@
 package dev.fence4j.config;
 
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonLocation;
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.core.JsonStreamContext;
-import com.fasterxml.jackson.core.JsonToken;
-import com.fasterxml.jackson.core.StreamReadConstraints;
-import com.fasterxml.jackson.core.StreamReadFeature;
-import com.fasterxml.jackson.core.exc.StreamConstraintsException;
-import com.fasterxml.jackson.core.io.JsonEOFException;
-import com.fasterxml.jackson.core.json.JsonReadFeature;
+import dev.fence4j.shaded.jackson.core.JsonFactory;
+import dev.fence4j.shaded.jackson.core.JsonLocation;
+import dev.fence4j.shaded.jackson.core.JsonParser;
+import dev.fence4j.shaded.jackson.core.JsonProcessingException;
+import dev.fence4j.shaded.jackson.core.JsonStreamContext;
+import dev.fence4j.shaded.jackson.core.JsonToken;
+import dev.fence4j.shaded.jackson.core.StreamReadConstraints;
+import dev.fence4j.shaded.jackson.core.StreamReadFeature;
+import dev.fence4j.shaded.jackson.core.exc.StreamConstraintsException;
+import dev.fence4j.shaded.jackson.core.io.JsonEOFException;
+import dev.fence4j.shaded.jackson.core.json.JsonReadFeature;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;

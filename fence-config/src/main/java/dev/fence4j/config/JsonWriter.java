@@ -2,13 +2,13 @@ package dev.fence4j.config;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonGenerator;
-import com.fasterxml.jackson.core.io.JsonStringEncoder;
-import com.fasterxml.jackson.core.util.DefaultIndenter;
-import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
-import com.fasterxml.jackson.core.util.Separators;
 import dev.fence4j.internal.Text;
+import dev.fence4j.shaded.jackson.core.JsonFactory;
+import dev.fence4j.shaded.jackson.core.JsonGenerator;
+import dev.fence4j.shaded.jackson.core.io.JsonStringEncoder;
+import dev.fence4j.shaded.jackson.core.util.DefaultIndenter;
+import dev.fence4j.shaded.jackson.core.util.DefaultPrettyPrinter;
+import dev.fence4j.shaded.jackson.core.util.Separators;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.OutputStreamWriter;

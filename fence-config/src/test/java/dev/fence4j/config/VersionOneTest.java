@@ -2,10 +2,10 @@ package dev.fence4j.config;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.fence4j.Event;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Policy;
+import dev.fence4j.shaded.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,8 +1,8 @@
 package dev.fence4j.seatbelt;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.fence4j.shaded.jackson.core.JsonProcessingException;
+import dev.fence4j.shaded.jackson.databind.JsonNode;
+import dev.fence4j.shaded.jackson.databind.ObjectMapper;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.time.format.DateTimeFormatter;

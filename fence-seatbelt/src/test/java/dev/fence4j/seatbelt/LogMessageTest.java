@@ -2,8 +2,8 @@ package dev.fence4j.seatbelt;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import dev.fence4j.Event;
+import dev.fence4j.shaded.jackson.databind.node.JsonNodeFactory;
 import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.Test;

@@ -6,12 +6,12 @@ import static dev.fence4j.PathRule.Kind.DENY_READ;
 import static dev.fence4j.seatbelt.sbpl.Evaluator.Access.file;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.fence4j.PathRule.Kind;
 import dev.fence4j.seatbelt.Scenario.Entry;
 import dev.fence4j.seatbelt.sbpl.Evaluator;
 import dev.fence4j.seatbelt.sbpl.Evaluator.Access;
 import dev.fence4j.seatbelt.sbpl.Evaluator.Model;
+import dev.fence4j.shaded.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.lang.ProcessBuilder.Redirect;

@@ -4,10 +4,10 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.attribute.PosixFilePermission.GROUP_WRITE;
 import static java.nio.file.attribute.PosixFilePermission.OTHERS_WRITE;
 
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonToken;
 import dev.fence4j.FenceException;
+import dev.fence4j.shaded.jackson.core.JsonFactory;
+import dev.fence4j.shaded.jackson.core.JsonParser;
+import dev.fence4j.shaded.jackson.core.JsonToken;
 import dev.fence4j.spi.CheckRequest;
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -2,11 +2,11 @@ package dev.fence4j.srt;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonGenerator;
 import dev.fence4j.FenceException;
 import dev.fence4j.internal.PrivateRanges;
 import dev.fence4j.internal.Text;
+import dev.fence4j.shaded.jackson.core.JsonFactory;
+import dev.fence4j.shaded.jackson.core.JsonGenerator;
 import dev.fence4j.spi.GeneratedFile;
 import dev.fence4j.spi.WrapRequest;
 import java.io.IOException;
