@@ -164,8 +164,12 @@ public final class Event {
           case WOULD_REFUSE -> "would refuse";
         };
     String by = program == null ? "" : " by " + program;
+    // An allowed connection that could not be made would otherwise read like a success.
+    int failed = rule == null || verdict != Verdict.ALLOWED ? -1 : rule.indexOf("; failed: ");
+    String failure = rule == null || failed < 0 ? "" : rule.substring(failed);
     String times = count > 1 ? ", " + count + " times" : "";
-    return Text.printable(what + " " + operation + " " + target + by + times + " [" + source + "]");
+    return Text.printable(
+        what + " " + operation + " " + target + by + times + " [" + source + "]" + failure);
   }
 
   /** Builds an {@link Event}; for backends, proxies and tests. */

@@ -3,8 +3,10 @@ package dev.fence4j.project;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fence4j.Command;
+import dev.fence4j.Outcome;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
+import dev.fence4j.config.RunRecord;
 import java.lang.ref.WeakReference;
 import java.net.URL;
 import java.net.URLClassLoader;
@@ -17,13 +19,18 @@ import org.junit.jupiter.api.Test;
 
 /** A host that loads Fence as a plug-in, and drops it again, keeps nothing of it. */
 class ClassLoaderTest {
-  /** One watched launch with a host list, which loads JNA and the proxy. */
+  /** Watched launches with a host list, which load JNA and the proxy, and a record for Jackson. */
   public static final class PlugIn implements Callable<Integer> {
     @Override
     public Integer call() throws Exception {
+      Policy policy = Policy.builder().allowHost("example.org").build();
+      // Checking landlock binds JNA from the host's own thread.
+      try (Sandbox landlock = Sandbox.builder().backend("landlock").build()) {
+        landlock.check();
+      }
       try (Sandbox sandbox = Sandbox.builder().listener(event -> {}).build()) {
-        Policy policy = Policy.builder().allowHost("example.org").build();
-        return sandbox.run(policy, Command.of("true")).exitCode();
+        Outcome outcome = sandbox.run(policy, Command.of("true"));
+        return RunRecord.of(outcome).toJson().contains("example.org") ? outcome.exitCode() : -1;
       }
     }
   }

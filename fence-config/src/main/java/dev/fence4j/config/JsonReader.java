@@ -11,6 +11,7 @@ import dev.fence4j.shaded.jackson.core.StreamReadFeature;
 import dev.fence4j.shaded.jackson.core.exc.StreamConstraintsException;
 import dev.fence4j.shaded.jackson.core.io.JsonEOFException;
 import dev.fence4j.shaded.jackson.core.json.JsonReadFeature;
+import dev.fence4j.shaded.jackson.core.util.JsonRecyclerPools;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -26,6 +27,8 @@ final class JsonReader {
   private static final int LONGEST_KEY_SHOWN = 60;
   private static final JsonFactory FACTORY =
       JsonFactory.builder()
+          // The default pool would keep this class loader in each of the host's threads.
+          .recyclerPool(JsonRecyclerPools.nonRecyclingPool())
           .enable(JsonReadFeature.ALLOW_JAVA_COMMENTS)
           .enable(JsonReadFeature.ALLOW_YAML_COMMENTS)
           .enable(JsonReadFeature.ALLOW_TRAILING_COMMA)

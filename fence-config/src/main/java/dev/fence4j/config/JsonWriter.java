@@ -8,6 +8,7 @@ import dev.fence4j.shaded.jackson.core.JsonGenerator;
 import dev.fence4j.shaded.jackson.core.io.JsonStringEncoder;
 import dev.fence4j.shaded.jackson.core.util.DefaultIndenter;
 import dev.fence4j.shaded.jackson.core.util.DefaultPrettyPrinter;
+import dev.fence4j.shaded.jackson.core.util.JsonRecyclerPools;
 import dev.fence4j.shaded.jackson.core.util.Separators;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -21,7 +22,9 @@ import java.util.stream.Stream;
 
 /** Writes maps, lists, streams, numbers and booleans as JSON, and anything else as its text. */
 final class JsonWriter {
-  private static final JsonFactory FACTORY = new JsonFactory();
+  /** The default pool would keep this class loader in each of the host's threads. */
+  private static final JsonFactory FACTORY =
+      JsonFactory.builder().recyclerPool(JsonRecyclerPools.nonRecyclingPool()).build();
 
   private JsonWriter() {}
 

@@ -88,10 +88,12 @@ class GitSettingsTest {
           git config core.sshCommand ./connect | connect | if git ls-remote host:x; then :; fi
           git config core.sshCommand 'sh connect' | connect | if git ls-remote host:x; then :; fi
           git config core.editor 'A=b tools/edit' | tools/edit | if git commit --allow-empty; then :; fi
-          git config --global alias.go '!f() { true && ./run; }; f' | run | if git go; then :; fi
+          : > run; git config --global alias.go '!f() { true && ./run; }; f' | run | if git go; then :; fi
           git config credential.helper '!./ask' | ask | if echo url=https://a.test > ~/q && GIT_TERMINAL_PROMPT=0 git credential fill < ~/q; then :; fi
           git config gpg.program './my tools/sign' | my tools/sign | if git tag -s -m a a; then :; fi
           seq -f '# %g' 200000 >> .git/config; printf '\\n[core]\\nhooksPath = late\\n' >> .git/config | late/pre-commit | commit
+          mkdir ~/hooks; : > check; ln -s ~/project/check ~/hooks/pre-commit; git config --global core.hooksPath ~/hooks | check | commit
+          commit; install /dev/null run; git config alias.go 'rebase -x ./run HEAD~' | run | if git go; then :; fi
           make lib; git submodule -q add ./lib lib | lib/.git/config | git status
           make ~/lib; git worktree add -q ~/side; git -C ~/side -c protocol.file.allow=always submodule -q add ~/lib | .git/worktrees/side/modules/lib/config | git -C ~/side status
           """)

@@ -54,6 +54,7 @@ class ListedPortTest {
       assertThat(event).isNotNull();
     } while (!event.operation().equals(Event.CONNECT));
     assertThat(event.target()).isEqualTo("localhost:" + port);
+    assertThat(event.toString()).endsWith("failed: the host refused the connection");
     assertThat(event.rule().orElseThrow()).endsWith("failed: the host refused the connection");
   }
 

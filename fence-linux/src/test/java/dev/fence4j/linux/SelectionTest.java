@@ -16,6 +16,7 @@ import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -96,5 +97,21 @@ class SelectionTest {
   void rulesThatNoBackendKeepsAreRefusedByName() {
     assertRefused(
         rig.sandbox, rig.policy().allowAllNetwork().denyHost("a.test"), "open-network-deny");
+  }
+
+  @Test
+  void aHostThatADenyCancelsIsPointedOut() throws Exception {
+    try (Rig rig = new Rig()) {
+      Policy.Builder policy = rig.policy().denyHost("*.a.test").denyHost("b.test:80");
+      for (String host : List.of("x.y.a.test:443", "*.x.a.test", "b.test:80", "a.test", "b.test")) {
+        policy.allowHost(host);
+      }
+      assertThat(rig.sandbox.plan(policy.build(), rig.command("true")).warnings())
+          .filteredOn(warning -> warning.contains("cancelled"))
+          .containsExactly(
+              "The host x.y.a.test:443 is cancelled by the deny of *.a.test.",
+              "The host *.x.a.test is cancelled by the deny of *.a.test.",
+              "The host b.test:80 is cancelled by the deny of b.test:80.");
+    }
   }
 }

@@ -5,7 +5,6 @@ import static java.nio.file.attribute.PosixFilePermission.GROUP_WRITE;
 import static java.nio.file.attribute.PosixFilePermission.OTHERS_WRITE;
 
 import dev.fence4j.FenceException;
-import dev.fence4j.shaded.jackson.core.JsonFactory;
 import dev.fence4j.shaded.jackson.core.JsonParser;
 import dev.fence4j.shaded.jackson.core.JsonToken;
 import dev.fence4j.spi.CheckRequest;
@@ -70,7 +69,7 @@ record NpmPackage(Path folder, String name, String version, List<String> depende
     String name = "";
     String version = "";
     List<String> dependencies = new ArrayList<>();
-    try (JsonParser json = new JsonFactory().createParser(folder.resolve(MANIFEST).toFile())) {
+    try (JsonParser json = Settings.JSON.createParser(folder.resolve(MANIFEST).toFile())) {
       json.nextToken();
       for (String key = json.nextFieldName(); key != null; key = json.nextFieldName()) {
         boolean isObject = json.nextToken() == JsonToken.START_OBJECT;

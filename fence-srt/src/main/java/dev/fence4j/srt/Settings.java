@@ -7,6 +7,7 @@ import dev.fence4j.internal.PrivateRanges;
 import dev.fence4j.internal.Text;
 import dev.fence4j.shaded.jackson.core.JsonFactory;
 import dev.fence4j.shaded.jackson.core.JsonGenerator;
+import dev.fence4j.shaded.jackson.core.util.JsonRecyclerPools;
 import dev.fence4j.spi.GeneratedFile;
 import dev.fence4j.spi.WrapRequest;
 import java.io.IOException;
@@ -22,7 +23,9 @@ import java.util.Set;
 
 /** srt's settings file for one launch. It has no way to spell an option that weakens srt. */
 final class Settings {
-  private static final JsonFactory JSON = new JsonFactory();
+  /** The default pool would keep this class loader in each of the host's threads. */
+  static final JsonFactory JSON =
+      JsonFactory.builder().recyclerPool(JsonRecyclerPools.nonRecyclingPool()).build();
 
   final Set<Path> denyRead = new LinkedHashSet<>();
   final Set<Path> allowRead = new LinkedHashSet<>();

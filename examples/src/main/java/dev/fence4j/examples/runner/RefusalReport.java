@@ -179,11 +179,17 @@ final class RefusalReport {
     for (PathRule rule : plan.rules()) {
       if (rule.kind() == PathRule.Kind.DENY_WRITE
           && (path.startsWith(rule.path()) || (granted && rule.path().startsWith(path)))) {
+        // Project files and second mounts are protected under a plain grant too.
+        boolean ofWorkspace =
+            !plan.policy().workspaces().isEmpty()
+                && !rule.path().endsWith(".fence.json")
+                && !rule.reason().startsWith("also mounted");
         return stated(rule, options)
             .orElse(
                 "protected ("
                     + rule.reason()
-                    + "); to allow it, use --write in place of --workspace");
+                    + ")"
+                    + (ofWorkspace ? "; to allow it, use --write in place of --workspace" : ""));
       }
     }
     // A linked worktree also writes objects and refs in the repository that it belongs to.

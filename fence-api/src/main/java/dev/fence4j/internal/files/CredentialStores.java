@@ -25,10 +25,13 @@ public final class CredentialStores {
 
   private static final int MAX_SETTINGS = 1 << 16;
 
-  /** A login in a web address, or a setting that is named for a secret. */
+  /**
+   * A login in a web address, a setting that is named for a secret, or Bundler's login for a host.
+   */
   private static final Pattern LOGIN =
       Pattern.compile(
-          "(?i)https?://[^/\\s@]+@|(token|password|secret|_auth|api[_-]?key)[\"']?\\s*[=:]\\s*\\S");
+          "(?i)https?://[^/\\s@]+@|(token|password|secret|_auth|api[_-]?key)[\"']?\\s*[=:]\\s*[\"']?[^\\s\"']|BUNDLE_\\w+:"
+              + " \"[^\\s/:]+:[^/]");
 
   final LinkSearch links = new LinkSearch();
 
@@ -46,8 +49,11 @@ public final class CredentialStores {
     Set<Path> homes = homes();
     Stores stores = byHomes.get(homes);
     if (stores == null) {
-      stores = group(find(homes));
-      byHomes.put(homes, stores);
+      StoreList list = new StoreList(homes, hostEnvironment);
+      stores = group(list.all(OperatingSystem.MACOS.isCurrent()));
+      if (!list.dependsOnDisk) {
+        byHomes.put(homes, stores);
+      }
     }
     stores.byFolder().forEach(paths::noteAbsent);
     return counting(stores.all());
@@ -80,7 +86,7 @@ public final class CredentialStores {
 
   /** Where the stores would be, with no link resolved. */
   public List<Path> paths() throws FenceException {
-    return counting(find(homes())).stream().map(Store::path).toList();
+    return list(new RealPaths()).stream().map(Store::path).toList();
   }
 
   private static Stores group(List<Store> all) {
@@ -110,7 +116,11 @@ public final class CredentialStores {
     return PersonalGit.of(hostEnvironment);
   }
 
-  private List<Store> find(Set<Path> homes) throws FenceException {
-    return new StoreList(homes, hostEnvironment).all(OperatingSystem.MACOS.isCurrent());
+  /** Whether a file is where it is only because of a variable. */
+  boolean isMoved(Store store) throws FenceException {
+    return store.guarded().blank() != null
+        && new StoreList(homes(), Map.of())
+            .all(OperatingSystem.MACOS.isCurrent()).stream()
+                .noneMatch(usual -> usual.path().equals(store.path()));
   }
 }

@@ -6,6 +6,7 @@ import dev.fence4j.FenceException;
 import dev.fence4j.internal.Text;
 import dev.fence4j.internal.files.GitConfig.Setting;
 import dev.fence4j.internal.files.RealPaths.Found;
+import dev.fence4j.internal.files.ShellLine.When;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
@@ -26,16 +27,19 @@ import java.util.Set;
 final class GitFolders {
   private static final int MAX_FOLDERS = 2_000;
   private static final int MAX_SUBMODULES = 20_000;
+  private static final int MAX_APPLIED = 200_000;
   private static final String POINTER = "gitdir:";
 
   private final Path workspace;
   private final Set<Guarded> guarded = new LinkedHashSet<>();
   private final Set<Path> visited = new HashSet<>();
+  private final Set<Path> searched = new HashSet<>();
   private final GitFiles files = new GitFiles();
   private final GitSettings settings;
   private final List<Setting> everywhere;
   private int listed;
   private int submodules;
+  private int applied;
 
   private GitFolders(Path workspace, boolean isHome, PersonalGit personal) throws IOException {
     this.workspace = workspace;
@@ -173,33 +177,49 @@ final class GitFolders {
   /** What the settings have git run, with a relative path taken from each of the folders. */
   private void guardPrograms(List<Setting> all, List<Path> folders) throws IOException {
     for (Setting setting : all) {
+      GitFiles.limit(
+          ++applied, MAX_APPLIED, "settings for hooks and scripts in all its repositories");
       if (setting.key().equals("core.hookspath")) {
         for (Path hooks : places(setting.value(), folders)) {
           checkHooks(hooks);
           guardHooks(hooks);
         }
+        guardLinkedHooks(settings.path(setting.value()).filter(Path::isAbsolute));
       } else if (setting.key().equals("init.templatedir")) {
         for (Path templates : places(setting.value(), List.of())) {
           guardHooks(templates);
         }
-      } else if (setting.key().equals(GitSettings.SCRIPT)) {
-        guardScript(setting.value(), folders);
+      } else if (setting.key().startsWith(GitSettings.SCRIPT)) {
+        When when = When.valueOf(setting.key().substring(GitSettings.SCRIPT.length()));
+        guardScript(setting.value(), when, folders);
       }
     }
   }
 
-  private void guardScript(String word, List<Path> folders) throws FenceException {
+  /** The person's own folder of hooks may link into a workspace of dotfiles. */
+  private void guardLinkedHooks(Optional<Path> hooks) throws FenceException {
+    if (hooks.isPresent() && searched.add(hooks.get())) {
+      for (Path link : new LinkSearch().in(hooks.get(), 1, Set.of())) {
+        if (settings.isInWorkspace(link)) {
+          guardHooks(link);
+        }
+      }
+    }
+  }
+
+  private void guardScript(String word, When when, List<Path> folders) throws FenceException {
     // Any other word is the shell's to expand, and must not become a placeholder's name.
     // A misread name counts as plain, so that it is refused.
-    boolean plain = word.matches("[\\p{L}\\w .~/+@\\uFFFD-]+");
+    boolean plain = when == When.ALWAYS && word.matches("[\\p{L}\\w .~/+@\\uFFFD-]+");
     List<Path> inTree = places(word, folders.stream().limit(1).toList());
     for (Path script : places(word, folders)) {
       // Not Files.exists: another launch's placeholder there must count as absent.
-      if (Files.isRegularFile(script)
+      if ((Files.isRegularFile(script)
+              && (when != When.IT_IS_EXECUTABLE || Files.isExecutable(script)))
           || (plain
               && inTree.contains(script)
               && new RealPaths().resolve(script).found() != Found.FOLDER)) {
-        guarded.add(Guarded.folder(script, "a program that git runs"));
+        guarded.add(Guarded.folder(script, "a program that git's settings run"));
       }
     }
   }

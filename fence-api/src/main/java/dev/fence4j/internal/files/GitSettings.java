@@ -3,6 +3,7 @@ package dev.fence4j.internal.files;
 import dev.fence4j.FenceException;
 import dev.fence4j.internal.Text;
 import dev.fence4j.internal.files.GitConfig.Setting;
+import dev.fence4j.internal.files.ShellLine.When;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
@@ -26,8 +27,11 @@ final class GitSettings {
   private static final Set<String> FOLDERS =
       Set.of("core.worktree", "core.hookspath", "init.templatedir");
 
-  /** Stands for any key whose value runs a script, and has that script's path as its value. */
-  static final String SCRIPT = "script";
+  /**
+   * Starts the key of a setting that stands for a script which git runs. A {@link When} follows,
+   * and the value is the script's path.
+   */
+  static final String SCRIPT = "script ";
 
   /** Keys whose value is a line of shell. So is any key in the sections alias and pager. */
   private static final Set<String> COMMANDS =
@@ -92,7 +96,7 @@ final class GitSettings {
           "lfs.*.path");
 
   private static final int MAX_INCLUDES = 1_000;
-  private static final int MAX_SETTINGS = 200;
+  private static final int MAX_SETTINGS = 5_000;
 
   private final Path workspace;
   private final boolean isHome;
@@ -140,7 +144,11 @@ final class GitSettings {
     try {
       return personal.expand(value);
     } catch (InvalidPathException beyondThisLocale) {
-      if (value.startsWith("/") && !value.startsWith(workspace + "/")) {
+      String spelt = value.replaceFirst("(?s)[^/]*[^\\p{Print}].*", "");
+      if (personal
+          .expand(spelt)
+          .filter(path -> path.isAbsolute() && !isInWorkspace(path))
+          .isPresent()) {
         return Optional.empty();
       }
       throw beyondThisLocale;
@@ -166,8 +174,8 @@ final class GitSettings {
     Set<Setting> settings = new LinkedHashSet<>();
     byFile.put(name, settings);
     for (Setting setting : GitConfig.parse(files.read(file))) {
-      for (String script : scriptsOf(setting)) {
-        settings.add(new Setting(SCRIPT, script));
+      for (Map.Entry<String, When> script : scriptsOf(setting).entrySet()) {
+        settings.add(new Setting(SCRIPT + script.getValue(), script.getKey()));
       }
       if (FOLDERS.contains(setting.key())) {
         settings.add(setting);
@@ -183,19 +191,30 @@ final class GitSettings {
     return settings;
   }
 
-  private static Set<String> scriptsOf(Setting setting) {
+  private static Map<String, When> scriptsOf(Setting setting) {
     String key = setting.key();
     String value = setting.value().strip();
     if (PROGRAMS.contains(key)) {
-      return value.contains("/") ? Set.of(value) : Set.of();
-    } else if (value.startsWith("!") && (key.startsWith("alias.") || COMMANDS.contains(key))) {
-      return ShellLine.scriptsIn(value.substring(1));
+      return value.contains("/") ? Map.of(value, When.ALWAYS) : Map.of();
+    } else if (key.startsWith("alias.")) {
+      return scriptsOfAlias(value.startsWith("!") ? value.substring(1) : "git " + value);
     } else if (value.startsWith("ext::") && key.startsWith("remote.")) {
       return ShellLine.scriptsIn(value.substring("ext::".length()));
     }
     return COMMANDS.contains(key) || key.startsWith("pager.")
-        ? ShellLine.scriptsIn(value)
-        : Set.of();
+        ? ShellLine.scriptsIn(value.replaceFirst("^!", ""))
+        : Map.of();
+  }
+
+  /**
+   * A person's aliases are for some of their projects, and must not reserve names in the others.
+   * Nor are installed packages pinned: their tools replace those folders whole.
+   */
+  private static Map<String, When> scriptsOfAlias(String line) {
+    Map<String, When> scripts = ShellLine.scriptsIn(line);
+    scripts.keySet().removeIf(path -> path.matches("(?s)(.*/)?(node_modules|\\.?venv)/.*"));
+    scripts.replaceAll((path, when) -> when == When.ALWAYS ? When.IT_IS_A_FILE : when);
+    return scripts;
   }
 
   private Set<Setting> include(Path file, Path includer) throws IOException {

@@ -29,16 +29,14 @@ final class LinkSearch {
   /** A folder's time can be this coarse, so a change just after a listing might not move it. */
   private static final long TIME_STEP_MILLIS = 2_000;
 
-  /** Tools keep whole checkouts and downloads in these, and neither keys nor settings. */
-  private static final Set<String> BULK =
-      Set.of(".git", "node_modules", "worktrees", "projects", "cache", "http-cache", "logs");
-
   private record Listing(Object version, List<Path> links, List<Path> folders) {}
 
   private final Map<Path, Listing> listings = new ConcurrentHashMap<>();
 
-  /** The links down to {@code depth} levels. None is followed. */
-  List<Path> in(Path folder, int depth) throws FenceException {
+  /**
+   * The links down to {@code depth} levels, but for what has one of the names. None is followed.
+   */
+  List<Path> in(Path folder, int depth, Set<String> passedOver) throws FenceException {
     List<Path> links = new ArrayList<>();
     List<Path> level = List.of(folder);
     for (int left = depth; left > 0 && !level.isEmpty(); left--) {
@@ -57,8 +55,10 @@ final class LinkSearch {
           throw refusal(each, Text.printable(e.toString()));
         }
       }
+      below.removeIf(entry -> passedOver.contains(String.valueOf(entry.getFileName())));
       level = below;
     }
+    links.removeIf(entry -> passedOver.contains(String.valueOf(entry.getFileName())));
     return links;
   }
 
@@ -93,7 +93,7 @@ final class LinkSearch {
           Files.readAttributes(entry, BasicFileAttributes.class, NOFOLLOW_LINKS);
       if (file.isSymbolicLink()) {
         listing.links().add(entry);
-      } else if (file.isDirectory() && !BULK.contains(String.valueOf(entry.getFileName()))) {
+      } else if (file.isDirectory()) {
         listing.folders().add(entry);
       }
     } catch (NoSuchFileException justRemoved) {

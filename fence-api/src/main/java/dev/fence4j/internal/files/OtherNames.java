@@ -22,7 +22,14 @@ import java.util.Set;
  * places where it is mounted again.
  */
 final class OtherNames {
-  /** What agents' folders link to beside their logins: the person's instructions and programs. */
+  /** Tools keep downloads and logs under these names, and no key. */
+  private static final Set<String> CACHES = Set.of(".git", "cache", "http-cache", "logs");
+
+  /** Agents keep whole checkouts under these, too many to search and none of them settings. */
+  private static final Set<String> BULK =
+      Set.of(".git", "cache", "logs", "node_modules", "worktrees", "projects");
+
+  /** What an agent's folder links to beside its login: the person's programs, work and notes. */
   private static final Set<String> NO_SECRET =
       Set.of(
           "bin",
@@ -37,7 +44,11 @@ final class OtherNames {
           "extensions",
           "cli-plugins",
           "plugin-cache",
-          "cliextensions");
+          "cliextensions",
+          "cache",
+          "logs",
+          "node_modules",
+          "worktrees");
 
   private final PolicyResolver resolver;
   private final LinkSearch search;
@@ -55,11 +66,10 @@ final class OtherNames {
     if (!searchedToHide.add(folder)) {
       return targets;
     }
-    for (Path link : search.in(folder, depth)) {
+    for (Path link : search.in(folder, depth, depth == 1 ? NO_SECRET : CACHES)) {
       String name = String.valueOf(link.getFileName());
       // A grant of the store, or of a part of it, opens what that part links to.
       if (resolver.precedence.access(link) != Access.NONE
-          || NO_SECRET.contains(name)
           || name.endsWith(".md")
           || name.endsWith(".pub")) {
         continue;
@@ -98,7 +108,7 @@ final class OtherNames {
     if (!searchedToProtect.add(folder)) {
       return targets;
     }
-    for (Path link : search.in(folder, depth)) {
+    for (Path link : search.in(folder, depth, BULK)) {
       Resolved target = resolver.paths.resolve(link);
       Path real = target.real();
       // A hook is turned off by linking it to a device, and a link upwards leads to no settings.

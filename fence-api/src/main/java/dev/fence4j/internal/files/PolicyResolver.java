@@ -82,8 +82,11 @@ public final class PolicyResolver {
     homes = credentials.homes();
     this.credentials = credentials;
     otherNames = new OtherNames(this, credentials.links);
+    Set<Path> projects = projectFolders();
     for (Store store : stores) {
-      guard(store.guarded(), Kind.DENY_READ, Mark.CREDENTIALS);
+      if (!isAbsentFromProject(store, projects)) {
+        guard(store.guarded(), Kind.DENY_READ, Mark.CREDENTIALS);
+      }
     }
     for (Path folder : policy.workspaces()) {
       addWorkspace(folder);
@@ -102,6 +105,38 @@ public final class PolicyResolver {
     if (policy.confinesReads()) {
       addSystemPaths();
     }
+  }
+
+  /** The write grants that hold no home. */
+  private Set<Path> projectFolders() throws FenceException {
+    List<Path> granted = new ArrayList<>(policy.workspaces());
+    for (PathRule rule : policy.pathRules()) {
+      if (rule.kind() == Kind.ALLOW_WRITE) {
+        granted.add(rule.path());
+      }
+    }
+    Set<Path> folders = new HashSet<>();
+    for (Path folder : granted) {
+      folders.add(paths.resolve(folder).real());
+    }
+    for (Path home : homes) {
+      folders.removeIf(paths.resolve(home).real()::startsWith);
+    }
+    return folders;
+  }
+
+  /**
+   * A CI job keeps its tools' homes in the project. A placeholder file there would be committed,
+   * and would need a guarantee that not every backend keeps.
+   */
+  private boolean isAbsentFromProject(Store store, Set<Path> projects) throws FenceException {
+    Resolved place = paths.resolve(store.path());
+    for (Path above = place.real(); above != null && !place.exists(); above = above.getParent()) {
+      if (projects.contains(above)) {
+        return credentials.isMoved(store);
+      }
+    }
+    return false;
   }
 
   /** Hides a folder of Fence's own. Only paths under {@code exempt} may be granted in it. */
@@ -192,6 +227,31 @@ public final class PolicyResolver {
         Resolved file = paths.resolve(home.resolve(name));
         if (!file.links().isEmpty() && file.real().startsWith(resolved.real())) {
           protect(Guarded.folder(home.resolve(name), "shell start-up file"));
+        }
+      }
+    }
+    protectLinkedScripts(resolved.real());
+  }
+
+  /** The same goes for the scripts that the person's agents run. */
+  private void protectLinkedScripts(Path workspace) throws FenceException {
+    for (Store store : stores) {
+      if (store.linkDepth() == 1 && paths.resolve(store.path()).found() == Found.FOLDER) {
+        for (String name : List.of("hooks", "scripts")) {
+          Resolved folder = paths.resolve(store.path().resolve(name));
+          List<Path> named = new ArrayList<>(List.of(store.path().resolve(name)));
+          if (folder.found() == Found.FOLDER) {
+            named.addAll(credentials.links.in(folder.real(), 1, Set.of()));
+          }
+          for (Path each : named) {
+            Resolved script = paths.resolve(each);
+            if (script.exists()
+                && !script.links().isEmpty()
+                && script.real().startsWith(workspace)
+                && !script.real().equals(workspace)) {
+              protect(Guarded.folder(each, "an agent's hooks"));
+            }
+          }
         }
       }
     }

@@ -8,6 +8,7 @@ import dev.fence4j.internal.files.RealPaths.Found;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
 import dev.fence4j.spi.Region;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -128,8 +129,16 @@ public final class ResolvedFiles implements FileRules {
     boolean isProtected = inWritableFolder(path);
     boolean isFolder =
         found == Found.MISSING ? blank == null : found != Found.FILE && found != Found.BLANK;
+    // git would take a blank for the file's new content, and commit that.
+    boolean tracked = isProtected && exists && access(path) == Access.NONE && isInRepository(path);
     Optional<String> standIn =
-        Optional.ofNullable(blank).filter(text -> guarded != null && guarded.standIn());
+        Optional.ofNullable(blank).filter(text -> guarded != null && guarded.standIn() && !tracked);
+    if (tracked && precedence.covers(path, Mark.CREDENTIALS)) {
+      warnings.add(
+          Text.quoted(path)
+              + " is hidden as a credential store, so git cannot add it: stage other files by name,"
+              + " or grant reading it.");
+    }
     regions.add(
         new Boundary(path, access(path), exists, isProtected && !exists, isFolder, standIn));
     if (isProtected) {
@@ -142,6 +151,16 @@ public final class ResolvedFiles implements FileRules {
       warnings.add(
           Text.quoted(path) + " is hidden, so its tool knows of no mirror or login in it.");
     }
+  }
+
+  private boolean isInRepository(Path path) {
+    for (Path at = path; inWritableFolder(at); at = at.resolveSibling("")) {
+      if (Files.isRegularFile(at.resolveSibling(".git"))
+          || Files.exists(at.resolveSibling(".git/HEAD"))) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private boolean inWritableFolder(Path path) {

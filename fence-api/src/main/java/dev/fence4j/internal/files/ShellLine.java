@@ -1,8 +1,9 @@
 package dev.fence4j.internal.files;
 
 import java.util.ArrayList;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
 
@@ -11,32 +12,43 @@ import java.util.regex.Pattern;
  * wrappers and interpreters. What it finds only adds denies.
  */
 final class ShellLine {
+  /** When a word counts as a script, from the surest to the least sure. */
+  enum When {
+    /** It stands where only a script can, so it is denied even while it is absent. */
+    ALWAYS,
+    IT_IS_A_FILE,
+    IT_IS_EXECUTABLE
+  }
+
   private static final int MAX_NESTING = 4;
   private static final Pattern HOME = Pattern.compile("\\$HOME\\b|\\$\\{HOME}");
   private static final Pattern TOP_FOLDER =
       Pattern.compile("\\$PWD\\b|\\$\\{PWD}|(\\$\\(|`)(pwd|git rev-parse --show-toplevel)[)`]");
-  private static final Pattern ASSIGNMENT = Pattern.compile("(?s)\\w+=.*");
   private static final Pattern INTERPRETER =
       Pattern.compile(
-          "\\.|source|(ba|da|k|z|fi|pw)?sh|(python|pypy|perl|ruby|php|lua)[\\d.]*|node(js)?|tsx"
-              + "|deno|bun|uv|go|java|groovy|Rscript");
+          "\\.|source|(ba|da|k|z|fi|pw)?sh|(python|pypy|perl|ruby|php|lua)[\\d.]*|node(js)?|tsx");
+  private static final Pattern SCRIPT_NAME =
+      Pattern.compile("(?s).*\\.(\\w*sh|py|pl|rb|php|lua|[cm]?[jt]s)");
 
-  /** Each is followed by a command. */
-  private static final Set<String> PREFIXES =
-      Set.of(
-          "!", "{", "if", "then", "elif", "else", "while", "until", "do", "exec", "command", "env",
-          "time", "nice", "nohup", "sudo", "xargs", "timeout", "npx");
+  /** A keyword or wrapper that a command follows, or an option, number or variable for one. */
+  private static final Pattern BEFORE_PROGRAM =
+      Pattern.compile(
+          "(?s)[!{]|if|then|elif|else|while|until|do|exec|command|(/usr/bin/)?env|time|nice|nohup"
+              + "|sudo|xargs|timeout|npx|-.*|[\\d.]*\\d[smh]?|\\w+=.*");
 
   /** Programs whose option names a script, or settings that can name one. */
   private static final Set<String> SCRIPT_OPTIONS =
       Set.of("ssh -F", "sed -f", "awk -f", "gawk -f", "jq -f", "make -f", "java -jar");
 
-  private final Set<String> scripts = new LinkedHashSet<>();
+  private final Map<String, When> scripts = new LinkedHashMap<>();
+
+  /** Where the last {@code cd} led. */
+  private String folder = "";
 
   private ShellLine() {}
 
   /** Each as it is written, with {@code ~} for the home. */
-  static Set<String> scriptsIn(String line) {
+  static Map<String, When> scriptsIn(String line) {
     ShellLine found = new ShellLine();
     found.split(TOP_FOLDER.matcher(HOME.matcher(line).replaceAll("~")).replaceAll("."), 0);
     return found.scripts;
@@ -46,17 +58,23 @@ final class ShellLine {
   private void split(String line, int nesting) {
     List<String> words = new ArrayList<>();
     StringBuilder word = new StringBuilder();
+    boolean redirected = false;
     char quote = 0;
-    for (int i = 0; i <= line.length(); i++) {
+    for (int i = 0; i <= line.length() && nesting <= MAX_NESTING; i++) {
       char next = i < line.length() ? line.charAt(i) : '\n';
-      if (i == line.length() || (quote == 0 && " \t\n;&|()`<>".indexOf(next) >= 0)) {
-        if (!word.isEmpty()) {
+      if (quote != '\'' && (next == '`' || line.startsWith("$(", i))) {
+        int start = i + (next == '`' ? 1 : 2);
+        i = endOfSubstitution(line, start, next == '`' ? '`' : ')');
+        split(line.substring(start, i), nesting + 1);
+        word.append('$');
+        i = Math.min(i, line.length() - 1);
+      } else if (i == line.length() || (quote == 0 && " \t\n;&|()<>".indexOf(next) >= 0)) {
+        if (!word.isEmpty() && !redirected) {
           words.add(word.toString());
-          word.setLength(0);
         }
-        if (next == '<' || next == '>') {
-          words.add("<>");
-        } else if (next != ' ' && next != '\t') {
+        redirected = next == '<' || next == '>' || (redirected && word.isEmpty());
+        word.setLength(0);
+        if ("\n;&|()".indexOf(next) >= 0) {
           command(words, nesting);
           words.clear();
         }
@@ -68,54 +86,58 @@ final class ShellLine {
     }
   }
 
-  private void command(List<String> words, int nesting) {
-    int at = 0;
-    while (at < words.size() && comesBeforeProgram(words.get(at))) {
-      at += words.get(at).equals("<>") ? 2 : 1;
+  private static int endOfSubstitution(String line, int start, char closer) {
+    int depth = 0;
+    for (int i = start; i < line.length(); i++) {
+      if (line.charAt(i) == closer && depth-- == 0) {
+        return i;
+      }
+      depth += closer == ')' && line.charAt(i) == '(' ? 1 : 0;
     }
-    if (at >= words.size()) {
+    return line.length();
+  }
+
+  private void command(List<String> all, int nesting) {
+    List<String> words = all.stream().dropWhile(BEFORE_PROGRAM.asMatchPredicate()).toList();
+    if (words.size() == 2 && words.get(0).equals("cd")) {
+      folder = inFolder(words.get(1)) + "/";
       return;
     }
-    String program = words.get(at);
-    // A shell looks for a word with no slash on the PATH.
-    if (program.contains("/")) {
-      scripts.add(program);
-    }
-    String name = program.substring(program.lastIndexOf('/') + 1);
-    List<String> arguments = words.subList(at + 1, words.size());
-    for (int i = 1; i < arguments.size(); i++) {
-      if (SCRIPT_OPTIONS.contains(name + " " + arguments.get(i - 1))) {
-        scripts.add(arguments.get(i));
+    boolean interpreted = false;
+    for (int i = 0; i < words.size(); i++) {
+      String word = words.get(i);
+      String before = i == 0 ? "" : name(words.get(i - 1));
+      String program = name(words.get(0));
+      if (i > 0 && program.endsWith("sh") && interpreted && before.matches("-[a-z]*c")) {
+        split(word, nesting + 1);
+        return;
+      } else if (word.startsWith("-")) {
+        continue;
       }
-    }
-    if (INTERPRETER.matcher(name).matches()) {
-      interpreted(name, arguments, nesting);
+      // A shell looks for a program with no slash on the PATH.
+      if ((i == 0 && word.contains("/"))
+          || (i == 1 && interpreted)
+          || SCRIPT_OPTIONS.contains(program + " " + before)) {
+        add(word, When.ALWAYS);
+      } else if (interpreted && SCRIPT_NAME.matcher(word).matches()) {
+        add(word, When.IT_IS_A_FILE);
+      } else if (i > 0 && word.contains("/")) {
+        add(word, When.IT_IS_EXECUTABLE);
+      }
+      interpreted |= INTERPRETER.matcher(name(word)).matches() && (i == 0 || !word.equals("."));
+      interpreted |= i == 1 && word.equals("run");
     }
   }
 
-  private static boolean comesBeforeProgram(String word) {
-    return PREFIXES.contains(word)
-        || word.equals("<>")
-        || word.equals("/usr/bin/env")
-        || word.startsWith("-")
-        || word.matches("[\\d.]+\\d[smh]?|\\d[smh]?")
-        || ASSIGNMENT.matcher(word).matches();
+  private static String name(String path) {
+    return path.substring(path.lastIndexOf('/') + 1);
   }
 
-  private void interpreted(String interpreter, List<String> arguments, int nesting) {
-    boolean isShell = interpreter.endsWith("sh");
-    for (int i = 0; i < arguments.size(); i++) {
-      String word = arguments.get(i);
-      if (word.matches(isShell ? "-[a-z]*c" : "-[a-zA-Z]*[cemE]|--eval")) {
-        // The next word is code, and no file's name.
-        if (isShell && i + 1 < arguments.size() && nesting < MAX_NESTING) {
-          split(arguments.get(i + 1), nesting + 1);
-        }
-        return;
-      } else if (!word.matches("(?s)-.*|<>|run|python")) {
-        scripts.add(word);
-        return;
-      }
-    }
+  private String inFolder(String path) {
+    return path.startsWith("/") || path.startsWith("~") ? path : folder + path;
+  }
+
+  private void add(String word, When when) {
+    scripts.merge(inFolder(word), when, (one, other) -> one.compareTo(other) < 0 ? one : other);
   }
 }

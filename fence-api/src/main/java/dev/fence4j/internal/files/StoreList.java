@@ -1,6 +1,7 @@
 package dev.fence4j.internal.files;
 
 import dev.fence4j.FenceException;
+import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -20,6 +21,9 @@ final class StoreList {
 
   /** Below their top level, these folders hold programs and bulk data. */
   private static final int APPLICATION = 1;
+
+  /** Enough to reach the files of a profile or an account. */
+  private static final int PROFILES = 2;
 
   /** When a path counts as a store. */
   enum When {
@@ -42,6 +46,9 @@ final class StoreList {
   private final Set<Path> homes;
   private final Map<String, String> variables;
   private final List<Store> stores = new ArrayList<>();
+
+  /** Whether the list holds only for now, since a relative path counts only while it exists. */
+  boolean dependsOnDisk;
 
   StoreList(Set<Path> homes, Map<String, String> variables) {
     this.homes = homes;
@@ -84,10 +91,14 @@ final class StoreList {
   private void addClouds(Set<Path> config, Set<Path> cache) throws FenceException {
     folders(KEYS, in(homes, ".aws", ".kube", ".oci"));
     folders(APPLICATION, movable(homes, ".azure", "AZURE_CONFIG_DIR"));
-    folders(APPLICATION, movable(config, "gcloud", "CLOUDSDK_CONFIG"));
+    Set<Path> gcloud = movable(config, "gcloud", "CLOUDSDK_CONFIG");
+    folders(APPLICATION, gcloud);
+    folders(PROFILES, in(gcloud, "legacy_credentials"));
     folders(APPLICATION, movable(homes, ".docker", "DOCKER_CONFIG"));
     folders(APPLICATION, in(homes, ".terraform.d"));
-    folders(KEYS, in(config, "rclone", "doctl"));
+    folders(KEYS, in(config, "rclone", "doctl", ".wrangler"));
+    files(in(config, "configstore/firebase-tools.json"));
+    files(in(movable(homes, ".pulumi", "PULUMI_HOME"), "credentials.json"));
     files(named("AWS_SHARED_CREDENTIALS_FILE", "AWS_CONFIG_FILE", "AWS_WEB_IDENTITY_TOKEN_FILE"));
     files(named("GOOGLE_APPLICATION_CREDENTIALS"));
     for (String file : variables.getOrDefault("KUBECONFIG", "").split(":", -1)) {
@@ -95,7 +106,7 @@ final class StoreList {
     }
     files(movable(homes, ".rclone.conf", "RCLONE_CONFIG"));
     files(movable(homes, ".pgpass", "PGPASSFILE"));
-    files(in(homes, ".vault-token", ".s3cfg"));
+    files(in(homes, ".vault-token", ".s3cfg", ".boto"));
     settings("", in(homes, ".my.cnf"));
     settings("", movable(homes, ".terraformrc", "TF_CLI_CONFIG_FILE"));
     Set<Path> podman = both(config, named("XDG_RUNTIME_DIR"));
@@ -126,20 +137,29 @@ final class StoreList {
     settings("<settingsSecurity/>\n", in(homes, ".m2/settings-security4.xml"));
     settings("", in(movable(homes, ".gradle", "GRADLE_USER_HOME"), "gradle.properties"));
     settings("", in(movable(homes, ".cargo", "CARGO_HOME"), "credentials.toml", "credentials"));
-    settings("", in(homes, ".pypirc"));
+    settings("", in(homes, ".pypirc", ".sbt/.credentials", ".ivy2/.credentials"));
     settings("", in(movable(both(config, support), "pypoetry", "POETRY_CONFIG_DIR"), "auth.toml"));
     folders(KEYS, movable(data, "uv/credentials", "UV_CREDENTIALS_DIR"));
     files(both(in(homes, ".gem/credentials"), in(data, "gem/credentials")));
     Set<Path> composer = both(in(homes, ".composer"), movable(config, "composer", "COMPOSER_HOME"));
     settings("{}\n", in(composer, "auth.json"));
     Set<Path> nuget = both(in(homes, ".nuget/NuGet"), in(config, "NuGet"));
-    settings("<configuration/>\n", in(nuget, "NuGet.Config", "nuget.config"));
+    settings(
+        "<configuration/>\n",
+        in(nuget, "NuGet.Config", "NuGet.config", "nuget.config", "nuget.Config"));
     folders(KEYS, in(nuget, "config"));
   }
 
   private void addBuildSettings(Set<Path> config) throws FenceException {
-    Set<Path> files = in(config, "pip/pip.conf", "uv/uv.toml", "pnpm/config.yaml", "go/env");
-    files.addAll(in(homes, ".pip/pip.conf", ".condarc", ".gemrc"));
+    Set<Path> files =
+        in(
+            config,
+            "pip/pip.conf",
+            "uv/uv.toml",
+            "pnpm/config.yaml",
+            "go/env",
+            "helm/repositories.yaml");
+    files.addAll(in(homes, ".pip/pip.conf", ".condarc", ".gemrc", ".bundle/config"));
     files.addAll(in(movable(homes, ".cargo", "CARGO_HOME"), "config.toml", "config"));
     files.addAll(named("PIP_CONFIG_FILE", "UV_CONFIG_FILE", "GOENV"));
     settings(When.IT_HOLDS_A_LOGIN, "", files);
@@ -168,12 +188,21 @@ final class StoreList {
   }
 
   private void addBrowsers(Set<Path> config, Set<Path> support) {
-    folders(APPLICATION, in(homes, ".mozilla/firefox", "snap/firefox", "snap/chromium"));
     folders(
-        APPLICATION,
-        in(config, "mozilla", "google-chrome", "chromium", "microsoft-edge", "BraveSoftware"));
+        PROFILES, in(homes, ".mozilla/firefox", ".thunderbird", "snap/firefox", "snap/chromium"));
     folders(
-        APPLICATION,
+        PROFILES,
+        in(
+            config,
+            "mozilla",
+            "google-chrome",
+            "google-chrome-beta",
+            "google-chrome-unstable",
+            "chromium",
+            "microsoft-edge",
+            "BraveSoftware"));
+    folders(
+        PROFILES,
         in(
             in(homes, ".var/app"),
             "org.mozilla.firefox",
@@ -182,7 +211,7 @@ final class StoreList {
             "com.microsoft.Edge",
             "com.brave.Browser"));
     folders(
-        APPLICATION,
+        PROFILES,
         in(
             support,
             "Firefox",
@@ -251,6 +280,13 @@ final class StoreList {
     if (off || (variable.startsWith("XDG_") && !value.startsWith("/"))) {
       return Set.of();
     }
-    return Set.of(FileNames.path(value, what).toAbsolutePath());
+    // Some people put the secret itself in such a variable, and it must never be taken for a name.
+    if (!value.startsWith("/")) {
+      dependsOnDisk = true;
+      return new File(value).exists()
+          ? Set.of(FileNames.path(value, what).toAbsolutePath())
+          : Set.of();
+    }
+    return Set.of(FileNames.path(value, what));
   }
 }

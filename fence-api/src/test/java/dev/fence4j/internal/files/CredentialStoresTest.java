@@ -5,12 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.fence4j.Policy;
 import dev.fence4j.internal.files.StoreList.Store;
 import dev.fence4j.spi.Access;
+import dev.fence4j.spi.Region;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -155,5 +158,58 @@ class CredentialStoresTest {
       throws IOException {
     assertThat(access(Files.writeString(write(name), plain))).isEqualTo(Access.READ);
     assertThat(access(Files.writeString(write(name), secret))).isEqualTo(Access.NONE);
+  }
+
+  @Test
+  void aSecretInPlaceOfAPathIsNeverTakenForOne() throws IOException {
+    for (String secret : List.of("{\"key\": \"DUMMY/DUMMY\"}", "DUMMY".repeat(400))) {
+      host.put("GOOGLE_APPLICATION_CREDENTIALS", secret);
+      assertThat(resolve(Policy.builder()).denies().toString()).doesNotContain("DUMMY");
+    }
+    host.put("GOOGLE_APPLICATION_CREDENTIALS", "pom.xml");
+    assertThat(access(Path.of("pom.xml").toRealPath())).as("Control").isEqualTo(Access.NONE);
+  }
+
+  @Test
+  void aToolsHomeInAProjectCostsNothingUntilItHoldsAStore() throws IOException {
+    Path project = write("project/.git/HEAD").getParent().getParent();
+    host.put("CARGO_HOME", project + "/.cargo");
+    assertThat(resolve(Policy.builder().allowWrite(project)).hasNestedDeny()).isFalse();
+    Path store = write("project/.cargo/credentials.toml");
+    assertThat(resolve(Policy.builder().allowWrite(project)).access(store)).isEqualTo(Access.NONE);
+  }
+
+  @Test
+  void noBlankStandsWhereGitWouldCommitIt() throws IOException {
+    Path file = write("dotfiles/yarnrc.yml");
+    link(".yarnrc.yml", file);
+    Policy.Builder policy = Policy.builder().allowWrite(file.getParent());
+    Predicate<Region> blank = region -> region.path().equals(file) && region.standIn().isPresent();
+    assertThat(resolve(policy).regions()).as("Control").anyMatch(blank);
+    write("dotfiles/.git/HEAD");
+    assertThat(resolve(policy).regions()).noneMatch(blank);
+    assertThat(resolve(policy).access(file)).isEqualTo(Access.NONE);
+    assertThat(resolve(policy).warnings()).anyMatch(warning -> warning.contains("git cannot add"));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    ".ssh/projects/id",
+    ".config/gcloud/legacy_credentials/me/adc.json",
+    ".mozilla/firefox/profile/logins.json"
+  })
+  void aLinkIsFoundWhereEachToolKeepsItsSecrets(String name) throws IOException {
+    Path key = write("elsewhere/key");
+    link(name, key);
+    assertThat(access(key)).isEqualTo(Access.NONE);
+  }
+
+  @Test
+  void anAgentsHooksThatLieInAWorkspaceAreReadableAndNotWritable() throws IOException {
+    Path hook = write("dotfiles/hooks/start");
+    Policy.Builder policy = Policy.builder().workspace(home.resolve("dotfiles"));
+    assertThat(resolve(policy).access(hook)).as("Control").isEqualTo(Access.WRITE);
+    link(".claude/hooks", hook.getParent());
+    assertThat(resolve(policy).access(hook)).isEqualTo(Access.READ);
   }
 }

@@ -82,6 +82,7 @@ class GitFoldersTest {
   @Test
   void hundredsOfAliasesAreNoObstacle() throws IOException {
     write(".git/config", "[alias]\n" + numbered("a# = !git log a/#\n", 500) + "b = !./b\n");
+    write("b", "");
     assertThat(guarded()).contains(work.resolve("./b"));
   }
 
@@ -106,7 +107,7 @@ class GitFoldersTest {
 
   @Test
   void aFloodOfSettingsIsRefused() throws IOException {
-    write(".git/modules/planted/config", "[core]\n" + numbered("hooksPath = h#\n", 300));
+    write(".git/modules/planted/config", "[core]\n" + numbered("hooksPath = h#\n", 5_100));
     assertRefused("settings");
   }
 
@@ -116,5 +117,13 @@ class GitFoldersTest {
     Path file = Path.of("/proc/self/status");
     assertThat(Files.readString(file)).isNotEmpty();
     assertThat(new GitFiles().read(file)).isEmpty();
+  }
+
+  @Test
+  void anAliasReservesNoNameAndPinsNoInstalledPackage() throws IOException {
+    List<Path> plain = guarded();
+    write("node_modules/.bin/prettier", "");
+    write(".git/config", "[alias]\na = !./gradlew check\nb = !node_modules/.bin/prettier\n");
+    assertThat(guarded()).isEqualTo(plain);
   }
 }

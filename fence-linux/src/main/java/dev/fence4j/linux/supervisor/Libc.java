@@ -17,6 +17,9 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import org.jspecify.annotations.Nullable;
@@ -96,14 +99,24 @@ final class Libc {
     }
   }
 
+  /** On a thread of its own, since JNA leaves values of its classes in the thread that binds. */
   private static synchronized void bind() {
+    if (!bound) {
+      Executor newThread = work -> new Thread(work, "fence-supervisor").start();
+      try {
+        CompletableFuture.runAsync(Libc::bindHere, newThread).join();
+      } catch (CompletionException e) {
+        throw e.getCause() instanceof LinkageError cause ? cause : new LinkageError("" + e, e);
+      }
+      bound = true;
+    }
+  }
+
+  private static void bindHere() {
     // An open library keeps JNA's cleaner thread alive, and that thread keeps this class loader.
     // The function outlives the handle, and the option keeps us from closing one of the host's.
-    if (!bound) {
-      try (NativeLibrary process = NativeLibrary.getProcess(Map.of("user", Libc.class.getName()))) {
-        Native.register(Libc.class, process);
-        bound = true;
-      }
+    try (NativeLibrary process = NativeLibrary.getProcess(Map.of("user", Libc.class.getName()))) {
+      Native.register(Libc.class, process);
     }
   }
 
