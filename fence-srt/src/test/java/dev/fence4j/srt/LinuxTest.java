@@ -197,17 +197,19 @@ class LinuxTest {
     String script =
         """
         unshare -U true && echo namespace
-        (echo x >> /proc/self/fd/0) && echo input
+        (echo x >> /proc/self/fd/0); [ ! -s "$2" ] || echo input
         (exec 3<> "$1") && echo fifo
         [ "$(id -u)" != 0 ] || ! chmod 666 /dev/null || echo device
         true
         """;
-    try (Launch launch = sandbox.wrap(rig.policy().build(), rig.sh(script, fifo))) {
+    try (Launch launch = sandbox.wrap(rig.policy().build(), rig.sh(script, fifo, input))) {
       assertThat(withInput(input, launch.argv())).isEmpty();
       assertThat(input).isEmptyFile();
     }
     assertThat(
-            withInput(input, rig.sh(script.replace("chmod 666 /dev/null", "false"), fifo).argv())
+            withInput(
+                    input,
+                    rig.sh(script.replace("chmod 666 /dev/null", "false"), fifo, input).argv())
                 .lines())
         .as("Control: no fence")
         .containsExactly("namespace", "input", "fifo");

@@ -274,6 +274,6 @@ class SettingsTest {
     Path file = Rig.write(rig.work.resolve("file"), "");
     Policy.Builder buried = Policy.builder().confineReads().allowRead(rig.work).allowWrite(file);
     assertThatThrownBy(() -> plan(OperatingSystem.LINUX, true, buried))
-        .hasMessageContaining("single file " + file);
+        .hasMessageContaining("single file \"" + file);
   }
 }
