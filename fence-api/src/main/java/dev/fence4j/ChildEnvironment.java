@@ -24,7 +24,9 @@ final class ChildEnvironment {
     child.put("PATH", draft.host().searchPath());
     child.put("HOME", System.getProperty("user.home", "/"));
     child.put("USER", System.getProperty("user.name", ""));
-    LocationVariables locations = new LocationVariables(draft.files());
+    String home = host.getOrDefault("HOME", System.getProperty("user.home", "/"));
+    boolean ownHome = !settings.environment.getOrDefault("HOME", home).equals(home);
+    LocationVariables locations = new LocationVariables(draft.files(), home, ownHome);
     host.forEach(
         (name, value) -> {
           if (INHERITED.contains(name)

@@ -28,28 +28,44 @@ final class LocationVariables {
   private static final Set<String> PLACES =
       names(
           """
-          XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME XDG_CACHE_HOME XDG_BIN_HOME
-          SHELL ZDOTDIR TERMINFO TZDIR LOCALE_ARCHIVE
+          SHELL TERMINFO TZDIR LOCALE_ARCHIVE
           SSL_CERT_FILE CURL_CA_BUNDLE REQUESTS_CA_BUNDLE NODE_EXTRA_CA_CERTS NIX_SSL_CERT_FILE
           GIT_SSL_CAINFO GIT_SSL_CAPATH AWS_CA_BUNDLE CARGO_HTTP_CAINFO PIP_CERT DENO_CERT
           CODEX_CA_CERTIFICATE GRPC_DEFAULT_SSL_ROOTS_FILE_PATH OPENSSL_CONF OPENSSL_DIR
-          SDKMAN_DIR SDKMAN_CANDIDATES_DIR NVM_DIR NVM_BIN FNM_DIR N_PREFIX ASDF_DIR ASDF_DATA_DIR
-          MISE_DATA_DIR MISE_CONFIG_DIR MISE_CACHE_DIR CONDA_PREFIX CONDA_EXE MAMBA_ROOT_PREFIX
+          SDKMAN_CANDIDATES_DIR NVM_BIN CONDA_PREFIX CONDA_EXE
           HOMEBREW_PREFIX HOMEBREW_CELLAR HOMEBREW_REPOSITORY DEVELOPER_DIR SDKROOT CUDA_PATH
-          GOROOT GOBIN GOENV GOCACHE GOMODCACHE CARGO_HOME RUSTUP_HOME GRADLE_USER_HOME
-          GRADLE_RO_DEP_CACHE MAVEN_USER_HOME COURSIER_CACHE NUGET_PACKAGES PUB_CACHE LIBCLANG_PATH
-          VIRTUAL_ENV PYTHONHOME PYTHONUSERBASE PIP_CONFIG_FILE PIP_CACHE_DIR UV_CONFIG_FILE
-          UV_CACHE_DIR UV_PYTHON_INSTALL_DIR UV_TOOL_DIR POETRY_CACHE_DIR POETRY_CONFIG_DIR
-          NPM_CONFIG_PREFIX NPM_CONFIG_CACHE NPM_CONFIG_USERCONFIG npm_config_prefix npm_config_cache
-          npm_config_userconfig YARN_CACHE_FOLDER BUN_INSTALL DENO_DIR PLAYWRIGHT_BROWSERS_PATH
-          GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM GIT_EXEC_PATH RIPGREP_CONFIG_PATH
-          GNUPGHOME GH_CONFIG_DIR DOCKER_CONFIG CLOUDSDK_CONFIG AWS_CONFIG_FILE
-          AWS_SHARED_CREDENTIALS_FILE CLAUDE_CONFIG_DIR PI_CODING_AGENT_DIR
+          GOROOT GRADLE_RO_DEP_CACHE LIBCLANG_PATH VIRTUAL_ENV PYTHONHOME
+          GIT_CONFIG_SYSTEM GIT_EXEC_PATH
           """);
+
+  /** Places too, but each stands for one in the home, and would outrank a command's own home. */
+  private static final Set<String> PER_USER =
+      names(
+          """
+          XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME XDG_BIN_HOME ZDOTDIR
+          SDKMAN_DIR NVM_DIR FNM_DIR N_PREFIX ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR MISE_CONFIG_DIR
+          MAMBA_ROOT_PREFIX GOBIN GOENV GOMODCACHE CARGO_HOME RUSTUP_HOME GRADLE_USER_HOME
+          MAVEN_USER_HOME COURSIER_CACHE NUGET_PACKAGES PUB_CACHE PYTHONUSERBASE PIP_CONFIG_FILE
+          UV_CONFIG_FILE UV_PYTHON_INSTALL_DIR UV_TOOL_DIR POETRY_CONFIG_DIR
+          NPM_CONFIG_PREFIX NPM_CONFIG_USERCONFIG npm_config_prefix npm_config_userconfig
+          PNPM_HOME COREPACK_HOME BUN_INSTALL DENO_DIR PLAYWRIGHT_BROWSERS_PATH
+          GIT_CONFIG_GLOBAL RIPGREP_CONFIG_PATH GNUPGHOME GH_CONFIG_DIR DOCKER_CONFIG CLOUDSDK_CONFIG
+          AWS_CONFIG_FILE AWS_SHARED_CREDENTIALS_FILE CLAUDE_CONFIG_DIR CODEX_HOME PI_CODING_AGENT_DIR
+          """);
+
+  /** Each is per user too, and of use only if it can be written. */
+  private static final Set<String> CACHES =
+      names(
+          """
+          XDG_CACHE_HOME GOCACHE MISE_CACHE_DIR PIP_CACHE_DIR UV_CACHE_DIR POETRY_CACHE_DIR
+          NPM_CONFIG_CACHE npm_config_cache YARN_CACHE_FOLDER CCACHE_DIR
+          """);
+
+  private static final Set<String> PER_USER_SEARCH_PATHS = names("GOPATH KUBECONFIG");
 
   /** Each moves a build's output out of its project, so it is of use only if it can be written. */
   private static final Set<String> OUTPUTS =
-      names("CARGO_TARGET_DIR UV_PROJECT_ENVIRONMENT PYTHONPYCACHEPREFIX CCACHE_DIR");
+      names("CARGO_TARGET_DIR UV_PROJECT_ENVIRONMENT PYTHONPYCACHEPREFIX");
 
   private static final Set<String> SEARCH_PATHS =
       names(
@@ -68,8 +84,15 @@ final class LocationVariables {
   private static final List<String> PRIVATE_FOLDERS = List.of("/tmp", "/dev", "/proc");
 
   private final FileRules files;
+  private final String hostHome;
+  private final boolean ownHome;
 
-  LocationVariables(FileRules files) {
+  /**
+   * @param ownHome whether the command sets another home than the host's
+   */
+  LocationVariables(FileRules files, String hostHome, boolean ownHome) {
+    this.hostHome = hostHome;
+    this.ownHome = ownHome;
     this.files = files;
   }
 
@@ -79,6 +102,9 @@ final class LocationVariables {
 
   /** What the child gets for this variable of the host's. */
   Optional<String> inherit(String name, String value) {
+    if (ownHome && isPerUser(name, value)) {
+      return Optional.empty();
+    }
     if (SEARCH_PATHS.contains(name)) {
       return Optional.of(
               Stream.of(value.split(":", -1))
@@ -87,9 +113,9 @@ final class LocationVariables {
           .filter(kept -> !kept.replace(":", "").isEmpty());
     }
     boolean passes;
-    if (PLACES.contains(name)) {
+    if (PLACES.contains(name) || PER_USER.contains(name)) {
       passes = value.equals("/dev/null") || allows(value, Access.READ);
-    } else if (OUTPUTS.contains(name)) {
+    } else if (OUTPUTS.contains(name) || CACHES.contains(name)) {
       passes = allows(value, Access.WRITE);
     } else if (HOME.matcher(name).matches()) {
       passes = allows(value, Access.READ) && Files.isDirectory(Path.of(value));
@@ -97,6 +123,16 @@ final class LocationVariables {
       passes = SELECTOR.matcher(name).matches() && value.matches("[\\w.+:-]+");
     }
     return passes ? Optional.of(value) : Optional.empty();
+  }
+
+  /** An unknown tool's folder in the host's home may be its state. A JDK there is only read. */
+  private boolean isPerUser(String name, String value) {
+    return PER_USER.contains(name)
+        || CACHES.contains(name)
+        || PER_USER_SEARCH_PATHS.contains(name)
+        || (HOME.matcher(name).matches()
+            && !name.startsWith("JAVA_HOME")
+            && (value + "/").startsWith(hostHome.replaceFirst("/*$", "/")));
   }
 
   private boolean allows(String value, Access needed) {

@@ -56,13 +56,38 @@ class LocationVariablesTest {
     names("JAVA_HOME", "my jdk");
     names("ANDROID_SDK_ROOT", "android");
     names("NVM_DIR", ".nvm");
-    host.put("XDG_CACHE_HOME", home + "/not/made/yet");
+    host.put("XDG_STATE_HOME", home + "/not/made/yet");
     host.put("SSL_CERT_FILE", Files.createFile(home.resolve("ca.pem")).toString());
     host.put("CLASSPATH", ".:" + home + "/a.jar");
     host.put("PYENV_VERSION", "3.13.1");
     assertThat(child(Policy.builder())).containsAllEntriesOf(host);
     assertThat(child(Policy.builder(), Command.of("env").withEnv("JAVA_HOME", "/other")))
         .containsEntry("JAVA_HOME", "/other");
+  }
+
+  @Test
+  void aCommandWithItsOwnHomeInheritsNoPerUserFolder() throws Exception {
+    String[] perUser =
+        "XDG_CACHE_HOME XDG_CONFIG_HOME CARGO_HOME GOCACHE GOPATH GRADLE_USER_HOME npm_config_cache SOME_TOOL_HOME"
+            .split(" ", -1);
+    for (String name : perUser) {
+      names(name, "tools/" + name);
+    }
+    Path jdk = names("JAVA_HOME", "jdk");
+    Policy.Builder policy = Policy.builder().allowWrite(home.resolve("tools"));
+    assertThat(child(policy, Command.of("env").withEnv("HOME", home.toString())))
+        .containsAllEntriesOf(host);
+    assertThat(child(policy, Command.of("env").withEnv("HOME", home + "/other")))
+        .doesNotContainKeys(perUser)
+        .containsEntry("JAVA_HOME", jdk.toString());
+  }
+
+  @Test
+  void aCacheIsNamedOnlyIfItCanBeWritten() throws Exception {
+    Path cache = names("XDG_CACHE_HOME", "cache");
+    names("GOCACHE", "cache/go");
+    assertThat(child(Policy.builder())).doesNotContainKeys("XDG_CACHE_HOME", "GOCACHE");
+    assertThat(child(Policy.builder().allowWrite(cache))).containsAllEntriesOf(host);
   }
 
   @Test
