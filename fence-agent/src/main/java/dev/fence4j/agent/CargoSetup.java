@@ -98,7 +98,7 @@ final class CargoSetup implements ToolSetup {
         .forEach(
             index ->
                 provision.set(
-                    index.getKey(), provision.withoutLogin(index.getValue(), index.getKey())));
+                    index.getKey(), provision.withoutSecrets(index.getValue(), index.getKey())));
     own.named.forEach(path -> provision.readOnly(path, "named in your configuration"));
     ObjectNode carried = new SettingsFilter("config.toml", person, provision).tree(settings);
     carried.remove("install");

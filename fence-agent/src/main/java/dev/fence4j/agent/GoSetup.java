@@ -1,6 +1,5 @@
 package dev.fence4j.agent;
 
-import dev.fence4j.Guarantee;
 import dev.fence4j.shaded.jackson.databind.JsonNode;
 import dev.fence4j.shaded.jackson.databind.node.MissingNode;
 import java.io.IOException;
@@ -96,14 +95,20 @@ final class GoSetup implements ToolSetup {
     provision.seed(() -> Files.createDirectory(folder.resolve("tmp")));
     provision.set(TELEMETRY, folder.resolve("telemetry"));
     provision.seed(() -> telemetryOff(folder));
-    provision.set("GOFLAGS", (setting("GOFLAGS") + " -modcacherw").strip());
+    String flags = provision.withoutSecrets(setting("GOFLAGS"), "GOFLAGS");
+    // Only a name counts here: a flag often holds a commit's hash, which looks like a key.
+    if (Secrets.isNamedIn(flags)) {
+      provision.warn("GOFLAGS looks like a secret, and is not passed in");
+      flags = "";
+    }
+    provision.set("GOFLAGS", (flags + " -modcacherw").strip());
     provision.pass(person, "GOTOOLCHAIN");
     for (String name : CARRIED) {
       if (!setting(name).isEmpty()) {
-        provision.set(name, provision.withoutLogin(setting(name), name));
+        provision.set(name, provision.withoutSecrets(setting(name), name));
       }
     }
-    String proxies = provision.withoutLogin(setting("GOPROXY"), "GOPROXY");
+    String proxies = provision.withoutSecrets(setting("GOPROXY"), "GOPROXY");
     Path downloads = PersonalSetup.real(Path.of(setting("GOMODCACHE"), "cache/download"));
     if (!setting("GOMODCACHE").isEmpty() && Files.isDirectory(downloads)) {
       provision.readOnly(downloads, "your module cache");
@@ -113,10 +118,12 @@ final class GoSetup implements ToolSetup {
     if (!proxies.isEmpty()) {
       provision.set("GOPROXY", proxies);
     }
-    if (setting("GOVERSION").matches("go1\\.(1[0-9]|2[0-6])(\\D.*)?")) {
-      // On a Mac, Go before 1.27 verifies certificates only through the system's trust service.
-      provision.files.tolerate(Guarantee.named("seatbelt.trust-service-closed"));
-    } else if (Seeds.MAC && person.variable("SSL_CERT_FILE").isEmpty()) {
+    if (provision.onMac && setting("GOVERSION").matches("go1\\.(1[0-9]|2[0-6])(\\D.*)?")) {
+      provision.warn(
+          "under Seatbelt, Go before 1.27 downloads only with the system's trust service, through"
+              + " which data can leave past the proxy: to open it, use --trust-service or"
+              + " Seatbelt.builder().allowTrustService()");
+    } else if (provision.onMac && person.variable("SSL_CERT_FILE").isEmpty()) {
       // With this, a later one does without that service.
       provision.set("SSL_CERT_FILE", "/etc/ssl/cert.pem");
     }

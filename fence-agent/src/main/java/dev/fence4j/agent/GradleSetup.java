@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -33,11 +34,19 @@ final class GradleSetup implements ToolSetup {
   private static final Pattern CENTRAL =
       Pattern.compile("(?s)MAVEN_CENTRAL_URL.*?(https://[\\w./-]+)");
 
+  /** Quotes keep spaces in an option. One that is never closed takes the rest. */
+  private static final Pattern OPTION = Pattern.compile("(?:\"[^\"]*\"?|'[^']*'?|[^\\s\"']+)++");
+
   private final PersonalSetup person;
   private final Path userHome;
   private final Path scratch;
+  private final boolean detected;
 
-  GradleSetup(PersonalSetup person, Path scratch) {
+  /**
+   * @param detected whether a project's build file chose Gradle, and not the host
+   */
+  GradleSetup(PersonalSetup person, Path scratch, boolean detected) {
+    this.detected = detected;
     this.person = person;
     this.scratch = scratch;
     userHome = person.folder("GRADLE_USER_HOME", ".gradle");
@@ -62,9 +71,11 @@ final class GradleSetup implements ToolSetup {
       }
     }
     if (!declared) {
-      Optional<String> central = central();
+      MavenSetup settings = MavenSetup.read(person, scratch);
+      // Whoever is pinned to a mirror gets no public host.
+      Optional<String> central = central().filter(url -> !settings.mirrorsCentral(url));
       Provision maven = central.isPresent() ? new Provision("gradle") : provision;
-      MavenSetup.read(person, scratch).addHosts(maven);
+      settings.addHosts(maven);
       provision.hosts.addAll(maven.hosts);
       central.ifPresent(url -> provision.allowUrl(url, "mavenCentral()"));
       provision.warn(
@@ -113,15 +124,8 @@ final class GradleSetup implements ToolSetup {
     for (String name : theirs.stringPropertyNames()) {
       if (name.matches("(org\\.gradle|kotlin|android)\\.(?!project\\.).*")) {
         String value = theirs.getProperty(name);
-        String options =
-            Stream.of(value.split("\\s+"))
-                .filter(
-                    word ->
-                        !word.startsWith("-D")
-                            || !SettingsFilter.isWithheld(word.replaceFirst("=.*", "")))
-                .collect(Collectors.joining(" "));
         filter
-            .value(name, value.contains("-D") ? options : value)
+            .value(name, value.contains("-D") ? carriedOptions(name, value, filter) : value)
             .ifPresent(kept -> ours.setProperty(name, kept));
       }
     }
@@ -130,10 +134,32 @@ final class GradleSetup implements ToolSetup {
     return text.toString(ISO_8859_1);
   }
 
+  /** Each {@code -D} stands alone, so the others are of use without one that is withheld. */
+  private static String carriedOptions(String name, String options, SettingsFilter filter) {
+    return OPTION
+        .matcher(options)
+        .results()
+        .map(MatchResult::group)
+        .filter(word -> !word.matches("(?is)[\"']?-D[^=]*proxy.*"))
+        .flatMap(
+            word ->
+                word.matches("(?s)[\"']?-D.*")
+                    ? filter.value(name, word).stream()
+                    : Stream.of(word))
+        .collect(Collectors.joining(" "));
+  }
+
   @Override
   public void prepare(Path folder, Provision provision) throws IOException {
     // Gradle listens even offline. Only Seatbelt has to open anything for that.
-    provision.files.tolerate(Guarantee.named("seatbelt.local-ports-closed"));
+    if (!detected) {
+      provision.files.tolerate(Guarantee.named("seatbelt.local-ports-closed"));
+    } else if (provision.onMac) {
+      provision.warn(
+          "under Seatbelt, Gradle needs every local port, which a build file cannot open: name"
+              + " the toolchain instead of detecting it, with --toolchain gradle or"
+              + " Toolchain.GRADLE");
+    }
     provision.set("GRADLE_USER_HOME", folder);
     provision.write(folder.resolve("gradle.properties"), carriedProperties(provision));
     Path caches = PersonalSetup.real(userHome.resolve("caches"));

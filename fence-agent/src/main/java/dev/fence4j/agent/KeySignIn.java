@@ -14,19 +14,25 @@ import java.util.Optional;
 record KeySignIn(SignIn signIn, PersonalSetup person, Provision provision) {
   private static final String KEY = "{key}";
 
+  void setVariable(Recipe recipe) {
+    if (!signIn.variable().isEmpty()) {
+      key(recipe).ifPresent(key -> provision.set(signIn.variable(), key));
+    }
+  }
+
+  private Optional<String> key(Recipe recipe) {
+    return signIn.keys().stream()
+        .flatMap(name -> person.variable(name, recipe.command()).stream())
+        .findFirst();
+  }
+
   /**
    * @param linked the person's files that the agent may read. Any other may hold a login.
    */
   void addTo(Recipe recipe, Path theirs, List<Path> linked, Path ours) throws IOException {
-    Optional<String> key =
-        signIn.keys().stream()
-            .flatMap(name -> person.variable(name, recipe.command()).stream())
-            .findFirst();
+    Optional<String> key = key(recipe);
     if (key.isEmpty()) {
       return;
-    }
-    if (!signIn.variable().isEmpty()) {
-      provision.set(signIn.variable(), key.get());
     }
     Path own = theirs.resolve(signIn.file());
     ObjectNode content =

@@ -65,7 +65,7 @@ final class MavenProperties {
     String name = reference.group(1);
     return Matcher.quoteReplacement(
         Optional.ofNullable(fixed.getOrDefault(name, fromFiles.get(name)))
-            .filter(value -> !SettingsFilter.isSecret(name))
+            .filter(value -> !Secrets.isName(name))
             .or(() -> Optional.ofNullable(reference.group(2)))
             .orElse(reference.group()));
   }

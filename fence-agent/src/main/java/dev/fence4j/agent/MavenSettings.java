@@ -75,7 +75,7 @@ record MavenSettings(Element element, MavenProperties properties) {
     List<MavenSettings> children = children();
     StringBuilder inside = new StringBuilder();
     if (children.isEmpty()) {
-      inside.append(escaped(Addresses.withoutLogin(text())));
+      inside.append(escaped(Secrets.removeFromUrls(text())));
     }
     children.stream()
         .filter(child -> !left.contains(child.element.getTagName()))

@@ -27,6 +27,7 @@ final class MavenSetup implements ToolSetup {
   private static final String WARM = "fence-warm";
   private static final String CENTRAL = "maven.repo.central";
   private static final String SUPER_POM = "org/apache/maven/model/pom-4.0.0.xml";
+  private static final Pattern UNFILLED = Pattern.compile("\\$\\{([\\w.-]*)");
   private static final Pattern HOME_LINE = Pattern.compile("Maven home: (/[^\\r\\n\\e]*)");
 
   private final PersonalSetup person;
@@ -93,7 +94,8 @@ final class MavenSetup implements ToolSetup {
     holders.addAll(files);
     for (String path : List.of("repositories/repository", "pluginRepositories/pluginRepository")) {
       for (MavenSettings repository : all(holders, path)) {
-        if (mirrors.stream().noneMatch(mirror -> replaces(mirror, repository))) {
+        if (mirrors.stream()
+            .noneMatch(mirror -> replaces(mirror, repository.text("id"), repository.text("url")))) {
           allow(repository, "the repository ", provision);
         }
       }
@@ -107,17 +109,24 @@ final class MavenSetup implements ToolSetup {
       provision.warn(
           setting
               + " is at "
-              + Text.quoted(url)
+              + Provision.shown(url)
               + ", whose property is not set: allow its host yourself");
     } else {
       provision.allowUrl(url, setting);
+      provision.warnOfLogin(url, Secrets.removeFromUrls(url), setting);
     }
   }
 
-  private static boolean replaces(MavenSettings mirror, MavenSettings repository) {
+  /** Whether a mirror stands in for the default repository, which is at {@code url}. */
+  boolean mirrorsCentral(String url) {
+    return Stream.concat(
+            all(own, "mirrors/mirror").stream(), all(installed, "mirrors/mirror").stream())
+        .anyMatch(mirror -> replaces(mirror, "central", url));
+  }
+
+  private static boolean replaces(MavenSettings mirror, String id, String url) {
     List<String> patterns = List.of(mirror.text("mirrorOf").split("\\s*,\\s*"));
-    String id = repository.text("id");
-    boolean external = !repository.text("url").matches("\\w+://(localhost|127\\.0\\.0\\.1)\\b.*");
+    boolean external = !url.matches("\\w+://(localhost|127\\.0\\.0\\.1)\\b.*");
     return !patterns.contains("!" + id)
         && (patterns.contains(id)
             || patterns.contains("*")
@@ -152,9 +161,17 @@ final class MavenSetup implements ToolSetup {
       options.add("-Dmaven.repo.local.tail=" + warm);
       options.add("-Daether.offline.protocols=file");
     }
-    provision.write(m2.resolve("settings.xml"), settings(warm, isWarm));
+    String settings = settings(warm, isWarm);
+    provision.write(m2.resolve("settings.xml"), settings);
+    for (Matcher left = UNFILLED.matcher(settings); left.find(); ) {
+      provision.warn(
+          "the property "
+              + Text.quoted(left.group(1))
+              + " in settings.xml is unset or secret, and is not filled in: give it to the command"
+              + " yourself if the build needs it");
+    }
     // Maven 4's own settings name their repository by this property.
-    String central = Addresses.withoutLogin(properties.fill("${" + CENTRAL + "}"));
+    String central = Secrets.removeFromUrls(properties.fill("${" + CENTRAL + "}"));
     if (Addresses.isRemote(central)) {
       provision.set("MAVEN_REPO_CENTRAL", central);
     }

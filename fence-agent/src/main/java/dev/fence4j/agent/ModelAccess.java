@@ -25,9 +25,10 @@ record ModelAccess(Agent agent, Command command, PersonalSetup person, Provision
   private static final Service UNKNOWN = new Service(List.of(), "", List.of());
   private static final Pattern INNER_POINTER = Pattern.compile("\\{(/[^{}]*)\\}");
 
-  void add(Map<String, Service> providers, String chosen) throws IOException {
+  void add(Map<String, Service> providers, String chosen, boolean persistent) throws IOException {
     Gateway gateway = agent.gateway();
-    List<JsonNode> own = settings(gateway.variable(), gateway.files());
+    // With persistent state, the agent never sees the settings that name a gateway.
+    List<JsonNode> own = persistent ? List.of() : settings(gateway.variable(), gateway.files());
     open(agent.service(), lookUpEach(own, gateway.baseUrl()).findFirst());
     lookUpEach(own, gateway.keys()).forEach(key -> provision.pass(person, key));
     Route route = agent.route();

@@ -92,7 +92,7 @@ final class NpmSetup implements ToolSetup {
   }
 
   private Npmrc carried(Provision provision) {
-    return own.carried(new SettingsFilter("npm's settings", person, provision));
+    return own.carried(SettingsFilter.expanding("npm's settings", person, provision));
   }
 
   @Override
@@ -129,7 +129,7 @@ final class NpmSetup implements ToolSetup {
             });
 
     // npm cannot be asked where its cache is, since it would write there.
-    SettingsFilter filter = new SettingsFilter("npm's settings", person, provision);
+    SettingsFilter filter = SettingsFilter.expanding("npm's settings", person, provision);
     String cache = own.last("cache").flatMap(named -> filter.value("cache", named)).orElse(".npm");
     Path theirs = PersonalSetup.real(person.path(cache).resolve("_cacache"));
     Path ours = folder.resolve("cache/_cacache");

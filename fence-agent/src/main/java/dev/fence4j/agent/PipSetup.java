@@ -10,6 +10,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** pip: a private cache that links to the person's downloads and built wheels. */
 final class PipSetup implements ToolSetup {
@@ -79,12 +80,40 @@ final class PipSetup implements ToolSetup {
     if (settings.isEmpty()) {
       provision.warnMissing("python3 with pip");
     }
-    settings.path("urls").forEach(url -> provision.allowUrl(url.asText(), "pip's configuration"));
     uv.addHosts(provision);
-    // Neither of them reads pip's settings.
-    if (uv.usesDefaultIndex(provision) || person.program("poetry").isPresent()) {
-      settings.path("usual").forEach(url -> provision.allowUrl(url.asText(), "the default index"));
+    List<String> usual = texts("usual");
+    List<String> urls = texts("urls");
+    boolean pipIsPinned = !usual.isEmpty() && !urls.contains(usual.get(usual.size() - 1));
+    if (pipIsPinned
+        && !uv.replacesDefaultIndex(provision)
+        && Stream.of("uv", "poetry").anyMatch(name -> person.program(name).isPresent())) {
+      provision.warn(
+          "pip's settings replace the default index, so it is not allowed. uv and Poetry do not"
+              + " read them: give those the mirror too, or allow the default's hosts yourself");
+    } else if (uv.replacesDefaultIndex(provision)
+        && !isNamed(usual, provision)
+        && urls.removeAll(usual)) {
+      provision.warn(
+          "uv's settings replace the default index, so it is not allowed. pip and Poetry do not"
+              + " read them: give those the mirror too, or allow the default's hosts yourself");
     }
+    urls.forEach(url -> provision.allowUrl(url, "pip's configuration"));
+  }
+
+  /** Whether the person's own settings, pip's or uv's, ask for one of these. */
+  private boolean isNamed(List<String> urls, Provision provision) {
+    String own = settings.path("settings").toString();
+    return urls.stream()
+        .anyMatch(
+            url ->
+                own.contains(url)
+                    || Addresses.hostAndPort(url).filter(provision.hosts::contains).isPresent());
+  }
+
+  private List<String> texts(String key) {
+    List<String> texts = new ArrayList<>();
+    settings.path(key).forEach(text -> texts.add(text.asText()));
+    return texts;
   }
 
   @Override
@@ -99,7 +128,7 @@ final class PipSetup implements ToolSetup {
     for (Map.Entry<String, JsonNode> variable : settings.path("variables").properties()) {
       String value = variable.getValue().asText();
       if (!value.isEmpty()) {
-        provision.set(variable.getKey(), provision.withoutLogin(value, variable.getKey()));
+        provision.set(variable.getKey(), provision.withoutSecrets(value, variable.getKey()));
       }
     }
     List<Path> wheelFolders = new ArrayList<>();

@@ -22,12 +22,12 @@ record PnpmSetup(PersonalSetup person) implements ToolSetup {
 
   private Npmrc ini(String name, Provision provision) throws IOException {
     return Npmrc.read(theirs().resolve(name))
-        .carried(new SettingsFilter("pnpm's " + name, person, provision));
+        .carried(SettingsFilter.expanding("pnpm's " + name, person, provision));
   }
 
   private ObjectNode yaml(Provision provision) throws IOException {
     ObjectNode settings =
-        new SettingsFilter("pnpm's config.yaml", person, provision)
+        SettingsFilter.expanding("pnpm's config.yaml", person, provision)
             .tree(SettingsFiles.readOrWarn(theirs().resolve("config.yaml"), provision));
     settings.removeIf(value -> Npmrc.isFolder(value.asText(), person));
     return settings;

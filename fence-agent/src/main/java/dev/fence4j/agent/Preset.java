@@ -128,9 +128,13 @@ public final class Preset extends Part {
     Provision provision = new Provision(name);
     Presets.protect(files, recipe);
     provision.variables.putAll(agent.variables());
-    new ModelAccess(agent, recipe.command(), person, provision).add(providers, choices.provider());
-    if (!choices.persistent()) {
-      for (Folder folder : agent.folders()) {
+    new ModelAccess(agent, recipe.command(), person, provision)
+        .add(providers, choices.provider(), choices.persistent());
+    for (Folder folder : agent.folders()) {
+      folder
+          .signIn()
+          .ifPresent(signIn -> new KeySignIn(signIn, person, provision).setVariable(recipe));
+      if (!choices.persistent()) {
         new FreshState(name, folder, person, provision).addTo(recipe);
       }
     }

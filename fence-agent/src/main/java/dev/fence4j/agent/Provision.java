@@ -22,6 +22,7 @@ final class Provision {
     void run(Recipe recipe, Provision launch) throws IOException;
   }
 
+  final boolean onMac;
   final Policy.Builder files = Policy.builder();
   final Set<String> hosts = new LinkedHashSet<>();
   final Map<String, String> variables = new LinkedHashMap<>();
@@ -32,7 +33,12 @@ final class Provision {
   private final String tool;
 
   Provision(String tool) {
+    this(tool, Seeds.MAC);
+  }
+
+  Provision(String tool, boolean onMac) {
     this.tool = tool;
+    this.onMac = onMac;
   }
 
   void warn(String text) {
@@ -80,12 +86,16 @@ final class Provision {
   }
 
   /** {@code urls} as the child may see them. */
-  String withoutLogin(String urls, String setting) {
-    String plain = Addresses.withoutLogin(urls);
-    if (!plain.equals(urls)) {
+  String withoutSecrets(String urls, String setting) {
+    String plain = Secrets.removeFromUrls(urls);
+    warnOfLogin(urls, plain, setting);
+    return plain;
+  }
+
+  void warnOfLogin(String written, String passed, String setting) {
+    if (!passed.equals(written)) {
       warn("the login in " + setting + " is not passed in, so only cached or open packages load");
     }
-    return plain;
   }
 
   void warnMissing(String program) {
@@ -157,7 +167,11 @@ final class Provision {
     }
   }
 
-  private static String shown(String url) {
-    return Text.quoted(Addresses.withoutLogin(url));
+  /** Up to the host, since a path or a query may hold a token. */
+  static String shown(String url) {
+    return Text.quoted(
+        Addresses.withoutLogin(url)
+            .replaceFirst("(?s)(://[^/:]*):.*@.*", "$1")
+            .replaceFirst("(?s)^(.*?://)?([^/?#;]*).*", "$1$2"));
   }
 }

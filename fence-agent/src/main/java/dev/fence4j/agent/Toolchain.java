@@ -8,6 +8,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.WeakHashMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Lets a build tool work in a launch. The tool gets caches that last for the run, start warm from
@@ -25,7 +26,7 @@ public final class Toolchain extends Part {
   public static final Toolchain GRADLE =
       new Toolchain(
           "gradle",
-          GradleSetup::new,
+          (person, scratch) -> new GradleSetup(person, scratch, false),
           "build.gradle",
           "build.gradle.kts",
           "settings.gradle",
@@ -40,6 +41,9 @@ public final class Toolchain extends Part {
 
   /** cargo's home, and its registries. */
   public static final Toolchain CARGO = new Toolchain("cargo", CargoSetup::new, "Cargo.toml");
+
+  private static final Toolchain DETECTED_GRADLE =
+      new Toolchain(GRADLE.name, (person, scratch) -> new GradleSetup(person, scratch, true));
 
   private final String name;
   private final ToolSetup.Reader reader;
@@ -69,16 +73,31 @@ public final class Toolchain extends Part {
         .orElseThrow(() -> Presets.unknown("toolchain", name, all()));
   }
 
-  /** Those whose build file, such as {@code go.mod}, is in {@code project}. None is opened. */
+  /**
+   * Those whose build file, such as {@code go.mod}, is in {@code project}. None is opened. Each
+   * equals its constant, but a detected Gradle opens no local port under Seatbelt, since the
+   * project made the choice.
+   */
   public static List<Toolchain> detect(Path project) {
     return all().stream()
         .filter(tool -> tool.markers.stream().map(project::resolve).anyMatch(Files::isRegularFile))
+        .map(tool -> tool.equals(GRADLE) ? DETECTED_GRADLE : tool)
         .toList();
   }
 
   /** The name that {@link #named} takes. */
   public String name() {
     return name;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Toolchain toolchain && name.equals(toolchain.name);
+  }
+
+  @Override
+  public int hashCode() {
+    return name.hashCode();
   }
 
   @Override

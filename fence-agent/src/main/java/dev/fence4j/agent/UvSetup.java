@@ -17,6 +17,11 @@ record UvSetup(PersonalSetup person) implements ToolSetup {
   private static final List<String> OTHER_INDEXES =
       List.of("UV_INDEX", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS");
 
+  /** The launch has its own of each, or inherits it where it can use the place. */
+  private static final String OWN_PLACES = "UV_(\\w+_DIR|CONFIG_FILE|PROJECT_ENVIRONMENT)";
+
+  private static final String INPUTS = "UV_((BUILD_)?CONSTRAINT|OVERRIDE|EXCLUDE|FIND_LINKS)";
+
   private Path theirs() {
     return person
         .variable("UV_CONFIG_FILE")
@@ -36,13 +41,12 @@ record UvSetup(PersonalSetup person) implements ToolSetup {
     return all;
   }
 
-  /** Whether the person has uv, and has not replaced its default index. */
-  boolean usesDefaultIndex(Provision provision) throws IOException {
+  /** Whether the person has replaced the default index. */
+  boolean replacesDefaultIndex(Provision provision) throws IOException {
     ObjectNode settings = settings(provision);
-    return person.program("uv").isPresent()
-        && DEFAULT_INDEXES.stream().noneMatch(name -> person.variable(name).isPresent())
-        && !settings.has("index-url")
-        && settings.path("index").findValues("default").stream().noneMatch(JsonNode::asBoolean);
+    return DEFAULT_INDEXES.stream().anyMatch(name -> person.variable(name).isPresent())
+        || settings.findValue("index-url") != null
+        || settings.path("index").findValues("default").stream().anyMatch(JsonNode::asBoolean);
   }
 
   @Override
@@ -85,11 +89,13 @@ record UvSetup(PersonalSetup person) implements ToolSetup {
     provision.set("UV_LINK_MODE", "copy");
     SettingsFilter filter = new SettingsFilter("uv's variables", person, provision);
     for (Map.Entry<String, String> variable : person.variables().entrySet()) {
-      // A path is inherited where the launch can use it.
-      if (variable.getKey().matches("UV_\\w+") && !variable.getValue().startsWith("/")) {
-        filter
-            .value(variable.getKey(), variable.getValue())
-            .ifPresent(value -> provision.set(variable.getKey(), value));
+      String name = variable.getKey();
+      boolean isPath = variable.getValue().startsWith("/");
+      if (name.matches("UV_\\w+") && !(isPath && name.matches(OWN_PLACES))) {
+        filter.value(name, variable.getValue()).ifPresent(value -> provision.set(name, value));
+        if (isPath && name.matches(INPUTS)) {
+          provision.readOnly(PersonalSetup.real(Path.of(variable.getValue())), "named by " + name);
+        }
       }
     }
     provision.set("UV_CACHE_DIR", folder.resolve("cache"));

@@ -51,12 +51,12 @@ record YarnSetup(PersonalSetup person, Path scratch, String npmRegistry, boolean
 
   private ObjectNode settings(Provision provision) throws IOException {
     ObjectNode settings =
-        new SettingsFilter(FILE, person, provision)
+        SettingsFilter.expanding(FILE, person, provision)
             .tree(SettingsFiles.readOrWarn(person.home().resolve(FILE), provision));
     settings.remove(List.of("plugins", "yarnPath", "globalFolder", "cacheFolder"));
     person
         .variable("YARN_NPM_REGISTRY_SERVER")
-        .ifPresent(url -> settings.put(REGISTRY, provision.withoutLogin(url, REGISTRY)));
+        .ifPresent(url -> settings.put(REGISTRY, provision.withoutSecrets(url, REGISTRY)));
     return settings;
   }
 
@@ -109,7 +109,7 @@ record YarnSetup(PersonalSetup person, Path scratch, String npmRegistry, boolean
     ObjectNode settings = settings(provision);
     if (!settings.has(REGISTRY) && Addresses.isRemote(npmRegistry)) {
       // Its own default is another name for npm's, and its lock files name neither.
-      settings.put(REGISTRY, Addresses.withoutLogin(npmRegistry));
+      settings.put(REGISTRY, Secrets.removeFromUrls(npmRegistry));
     }
     Path plugin = own.resolve("settings.cjs");
     provision.write(plugin, PLUGIN.formatted(settings, new TextNode(person.home().toString())));

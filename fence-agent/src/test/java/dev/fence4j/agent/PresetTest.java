@@ -240,6 +240,20 @@ class PresetTest {
   }
 
   @Test
+  void persistentStateTakesNoGatewayFromSettingsAndStillSignsIn() throws Exception {
+    person.has(".claude/settings.json", "{\"env\": {\"ANTHROPIC_BASE_URL\": \"https://gw.test\"}}");
+    person.has(".codex/config.toml", "openai_base_url = 'https://gw.test'");
+    person.variables.put("OPENAI_API_KEY", SECRET);
+    for (String name : List.of("claude", "codex")) {
+      assertThat(Person.hosts(plan(PRESETS.agent(name).withPersistentState(), name)))
+          .isNotEmpty()
+          .doesNotContain("gw.test:443");
+    }
+    assertThat(plan(PRESETS.agent("codex").withPersistentState(), "codex").environmentNames())
+        .contains("CODEX_API_KEY");
+  }
+
+  @Test
   void claudeReadsThePersonsSettingsButNotTheirLoginAndChangesNeither() throws Exception {
     Path settings = person.has(".claude/settings.json", "settings\n");
     person.has(".claude/.credentials.json", SECRET);

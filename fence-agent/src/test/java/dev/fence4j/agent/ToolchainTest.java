@@ -340,6 +340,159 @@ class ToolchainTest {
   }
 
   @Test
+  void aSecretInsideAValueIsWithheldWithAWarning() throws Exception {
+    person.has(
+        ".cargo/config.toml",
+        """
+        registries.source = { index = "sparse+https://r.test/0a1b2c3d-0000-1111-2222-333344445555/", token = "DUMMY" }
+        [env]
+        DATABASE_URL = "postgres://db.test/app?user=me&password=DUMMY0123456789abcdefghijKLMN"
+        DB = "host=db user=me password=DUMMYhunter2"
+        PGPASSWORD = "DUMMY"
+        [alias]
+        pub = "publish --index sparse+https://r.test/ --token cioDUMMY0123456789abcdefghijKLMN"
+        list = ["publish", "--token", "DUMMY"]
+        inner = "publish --index https://r.test/DUMMY0123456789abcdefghijKLMN/"
+        """);
+    Derived cargo = derive(Toolchain.CARGO);
+    assertThat(cargo.toString()).contains("333344445555/").doesNotContain("DUMMY");
+    assertThat(cargo.warnings().toString())
+        .contains("\"DATABASE_URL\"", "\"DB\"", "\"pub\"", "\"list\"", "\"inner\"");
+
+    person.has(
+        ".npmrc",
+        "sentrycli_cdnurl=https://m.test/dl?token=DUMMYquery\n"
+            + "@a:registry=https://a.test:x/DUMMY?DUMMY");
+    Derived npm = derive(Toolchain.NPM);
+    assertThat(npm.files()).doesNotContain("DUMMYquery");
+    assertThat(npm.warnings().toString())
+        .contains("sentrycli_cdnurl", "\"https://a.test:x\"")
+        .doesNotContain("DUMMY");
+
+    person.has(
+        ".gradle/gradle.properties",
+        "org.gradle.jvmargs=-Xmx3g -Ddb.url=jdbc:mysql://h/db?password=DUMMYgr"
+            + " -Dsign.password=\"DUMMY two words\" -Da=\"b c\"");
+    Derived gradle = derive(Toolchain.GRADLE);
+    assertThat(gradle.files()).contains("-Xmx3g -Da\\=\"b c\"\n").doesNotContain("DUMMY", "words");
+    assertThat(gradle.warnings().toString()).contains("org.gradle.jvmargs");
+
+    answers("go", "{\"GOPROXY\": \"https://go.test/m?token=DUMMY,off\"}");
+    assertThat(derive(Toolchain.GO).variables()).containsEntry("GOPROXY", "https://go.test/m,off");
+    answers("go", "{\"GOFLAGS\": \"-ldflags=-X=main.apiKey=DUMMY\"}");
+    assertThat(derive(Toolchain.GO).variables()).containsEntry("GOFLAGS", "-modcacherw");
+  }
+
+  @Test
+  void cargoKeepsPackagesWithSecretLookingNamesAndFillsInNoVariable() throws Exception {
+    answers("cargo", "Default registry is usual.test");
+    person.variables.put("MY_SIGNING", SECRET);
+    person.has(
+        ".cargo/config.toml",
+        """
+        build.rustflags = ["-C", "link-arg=-Wl,-rpath,${ORIGIN}/lib"]
+        env = { TOKENIZERS_PARALLELISM = "false", SIGNING = "${MY_SIGNING}" }
+        profile.dev.package.jsonwebtoken.opt-level = 3
+        [patch.crates-io]
+        jsonwebtoken = { path = "/jwt" }
+        tokenizers = { git = "https://git.test/t", rev = "0123456789abcdef0123456789abcdef01234567" }
+        """);
+    Derived cargo = derive(Toolchain.CARGO);
+    assertThat(cargo.files())
+        .contains("${ORIGIN}/lib", "${MY_SIGNING}", "TOKENIZERS_PARALLELISM")
+        .contains("jsonwebtoken.opt-level", "jsonwebtoken.path", "tokenizers.rev");
+    assertThat(cargo.warnings()).isEmpty();
+
+    person.has(".yarnrc.yml", "packageExtensions: {'a@*': {dependencies: {jsonwebtoken: '9'}}}");
+    assertThat(derive(Toolchain.NPM).files()).contains("jsonwebtoken");
+  }
+
+  @Test
+  void onlyANamedGradleOpensAWayPastTheProxyOnAMac() throws Exception {
+    Person.write(person.project.resolve("build.gradle"), "");
+    try (Sandbox sandbox = person.sandbox().backend(FakeFence.builder().build()).build();
+        Run run = Run.open(sandbox)) {
+      Policy policy = person.policy().build();
+      Command command = person.command("/bin/true");
+      assertThat(run.plan(policy, command, Toolchain.GRADLE).policy().tolerated()).hasSize(1);
+      answers("go", "{\"GOVERSION\": \"go1.26.1\"}");
+      Toolchain detected = Toolchain.detect(person.project).get(0);
+      assertThat(detected).isEqualTo(Toolchain.GRADLE);
+      assertThat(run.plan(policy, command, detected).policy().tolerated()).isEmpty();
+    }
+    PersonalSetup setup = new PersonalSetup(person.variables, List.of());
+    Provision mac = new Provision("tool", true);
+    GoSetup.read(setup, person.root).prepare(person.root, mac);
+    new GradleSetup(setup, person.root, true).prepare(person.root, mac);
+    assertThat(mac.files.build().tolerated()).isEmpty();
+    assertThat(mac.warnings.toString())
+        .contains("--trust-service", "allowTrustService()", "--toolchain gradle");
+  }
+
+  private void hasMavenMirror(String of, String url) throws IOException {
+    person.has(
+        ".m2/settings.xml",
+        "<settings><mirrors><mirror><mirrorOf>%s</mirrorOf><url>%s</url></mirror></mirrors></settings>"
+            .formatted(of, url));
+  }
+
+  @Test
+  void mavenWarnsOfAPropertyThatIsLeft() throws Exception {
+    person.variables.put("REPO_TOKEN", SECRET);
+    hasMavenMirror("*", "https://mirror.test/${env.REPO_TOKEN}/maven");
+    Derived maven = derive(Toolchain.MAVEN);
+    assertThat(maven.warnings()).singleElement().asString().contains("env.REPO_TOKEN");
+    assertThat(maven.toString()).doesNotContain(SECRET);
+  }
+
+  @Test
+  void gradleGetsNoPublicRepositoryBesideMavensMirrorOfIt() throws Exception {
+    person.installs(person.root.resolve("gradle/bin/gradle"), "exit 1");
+    Files.write(
+        Person.write(person.root.resolve("gradle/lib/gradle-core-api-9.jar"), ""),
+        LoopbackRegistry.zip(
+            Map.of(
+                "org/gradle/api/artifacts/ArtifactRepositoryContainer.class",
+                "MAVEN_CENTRAL_URL https://usual.test/m2")));
+    hasMavenMirror("other", "https://mirror.test");
+    assertThat(derive(Toolchain.GRADLE).hosts()).contains("usual.test:443");
+    hasMavenMirror("*", "https://mirror.test");
+    assertThat(derive(Toolchain.GRADLE).hosts()).containsExactly("mirror.test:443");
+  }
+
+  @Test
+  void aMirrorOfPipsOrOfUvsKeepsThePublicIndexClosed() throws Exception {
+    answers("uv", "");
+    answers("poetry", "");
+    String usual = "[\"https://usual.test/simple\", \"https://files.test\"]";
+    answers("python3", "{\"urls\": [\"https://mirror.test\"], \"usual\": " + usual + "}");
+    Derived pinned = derive(Toolchain.PIP);
+    assertThat(pinned.hosts()).containsExactly("mirror.test:443");
+    assertThat(pinned.warnings()).singleElement().asString().contains("uv and Poetry");
+
+    answers("python3", "{\"urls\": " + usual + ", \"usual\": " + usual + "}");
+    assertThat(derive(Toolchain.PIP).hosts()).contains("usual.test:443", "files.test:443");
+    person.variables.put("UV_DEFAULT_INDEX", "https://usual.test/simple");
+    assertThat(derive(Toolchain.PIP).hosts()).contains("usual.test:443", "files.test:443");
+    person.variables.put("UV_DEFAULT_INDEX", "https://mirror.test");
+    assertThat(derive(Toolchain.PIP).hosts()).containsExactly("mirror.test:443");
+  }
+
+  @Test
+  void uvKeepsThePathsThatItOnlyReads() throws Exception {
+    Map<String, String> paths =
+        Map.of(
+            "UV_PYTHON", "/usr/bin/python3",
+            "UV_CONSTRAINT", person.has("constraints.txt", "").toString(),
+            "UV_FIND_LINKS", Person.folder(person.home.resolve("wheels")).toString());
+    person.variables.putAll(paths);
+    person.variables.put("UV_PROJECT_ENVIRONMENT", person.home + "/unwritable");
+    assertThat(derive(Toolchain.PIP).variables())
+        .containsAllEntriesOf(paths)
+        .doesNotContainKey("UV_PROJECT_ENVIRONMENT");
+  }
+
+  @Test
   void theRegistryGroupOpensHostsAndNothingElse() throws Exception {
     answers("npm", "{\"registry\": \"https://js.test/\", \"@a:registry\": \"http://a.test:81\"}");
     answers("python3", "{\"urls\": [\"https://py.test/simple\", \"/wheels\"]}");
