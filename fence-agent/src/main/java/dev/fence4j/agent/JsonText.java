@@ -5,9 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.fence4j.FenceException;
+import dev.fence4j.shaded.jackson.core.JsonFactory;
 import dev.fence4j.shaded.jackson.core.JsonProcessingException;
 import dev.fence4j.shaded.jackson.core.StreamReadFeature;
 import dev.fence4j.shaded.jackson.core.json.JsonReadFeature;
+import dev.fence4j.shaded.jackson.core.util.JsonRecyclerPools;
 import dev.fence4j.shaded.jackson.databind.DeserializationFeature;
 import dev.fence4j.shaded.jackson.databind.JsonNode;
 import dev.fence4j.shaded.jackson.databind.json.JsonMapper;
@@ -17,7 +19,7 @@ import java.nio.file.Path;
 /** JSON as people write it: with comments, trailing commas and a byte-order mark. */
 final class JsonText {
   private static final JsonMapper MAPPER =
-      JsonMapper.builder()
+      JsonMapper.builder(unpooled(new JsonFactory()))
           .enable(JsonReadFeature.ALLOW_JAVA_COMMENTS)
           .enable(JsonReadFeature.ALLOW_YAML_COMMENTS)
           .enable(JsonReadFeature.ALLOW_TRAILING_COMMA)
@@ -25,6 +27,12 @@ final class JsonText {
           .build();
 
   private JsonText() {}
+
+  /** The default pool of buffers would keep this class loader in each of the host's threads. */
+  static <T extends JsonFactory> T unpooled(T factory) {
+    factory.setRecyclerPool(JsonRecyclerPools.nonRecyclingPool());
+    return factory;
+  }
 
   static JsonNode parse(String text) throws JsonProcessingException {
     return MAPPER.reader().with(StreamReadFeature.STRICT_DUPLICATE_DETECTION).readTree(text);

@@ -90,24 +90,8 @@ final class PipSetup implements ToolSetup {
       provision.warn(
           "pip's settings replace the default index, so it is not allowed. uv and Poetry do not"
               + " read them: give those the mirror too, or allow the default's hosts yourself");
-    } else if (uv.replacesDefaultIndex(provision)
-        && !isNamed(usual, provision)
-        && urls.removeAll(usual)) {
-      provision.warn(
-          "uv's settings replace the default index, so it is not allowed. pip and Poetry do not"
-              + " read them: give those the mirror too, or allow the default's hosts yourself");
     }
     urls.forEach(url -> provision.allowUrl(url, "pip's configuration"));
-  }
-
-  /** Whether the person's own settings, pip's or uv's, ask for one of these. */
-  private boolean isNamed(List<String> urls, Provision provision) {
-    String own = settings.path("settings").toString();
-    return urls.stream()
-        .anyMatch(
-            url ->
-                own.contains(url)
-                    || Addresses.hostAndPort(url).filter(provision.hosts::contains).isPresent());
   }
 
   private List<String> texts(String key) {

@@ -5,7 +5,9 @@ import dev.fence4j.shaded.jackson.core.JsonProcessingException;
 import dev.fence4j.shaded.jackson.databind.JsonNode;
 import dev.fence4j.shaded.jackson.databind.node.JsonNodeFactory;
 import dev.fence4j.shaded.jackson.databind.node.ObjectNode;
+import dev.fence4j.shaded.jackson.dataformat.toml.TomlFactory;
 import dev.fence4j.shaded.jackson.dataformat.toml.TomlMapper;
+import dev.fence4j.shaded.jackson.dataformat.yaml.YAMLFactory;
 import dev.fence4j.shaded.jackson.dataformat.yaml.YAMLMapper;
 import java.io.IOException;
 import java.io.InputStream;
@@ -53,8 +55,8 @@ final class SettingsFiles {
     try {
       tree =
           switch (format) {
-            case "TOML" -> new TomlMapper().readTree(text);
-            case "YAML" -> new YAMLMapper().readTree(text);
+            case "TOML" -> new TomlMapper(JsonText.unpooled(new TomlFactory())).readTree(text);
+            case "YAML" -> new YAMLMapper(JsonText.unpooled(new YAMLFactory())).readTree(text);
             default -> JsonText.parseAsTools(text);
           };
     } catch (JsonProcessingException e) {
@@ -84,7 +86,9 @@ final class SettingsFiles {
 
   /** Jackson would write an empty tree as {@code = {}}, which is not TOML. */
   static String toml(ObjectNode settings) throws JsonProcessingException {
-    return settings.isEmpty() ? "" : new TomlMapper().writeValueAsString(settings);
+    return settings.isEmpty()
+        ? ""
+        : new TomlMapper(JsonText.unpooled(new TomlFactory())).writeValueAsString(settings);
   }
 
   /** Adds {@code later} to {@code earlier}: tables merge, lists join, and other values replace. */

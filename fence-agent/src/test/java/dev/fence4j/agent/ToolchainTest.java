@@ -461,7 +461,7 @@ class ToolchainTest {
   }
 
   @Test
-  void aMirrorOfPipsOrOfUvsKeepsThePublicIndexClosed() throws Exception {
+  void aMirrorOfPipsKeepsThePublicIndexClosed() throws Exception {
     answers("uv", "");
     answers("poetry", "");
     String usual = "[\"https://usual.test/simple\", \"https://files.test\"]";
@@ -472,10 +472,6 @@ class ToolchainTest {
 
     answers("python3", "{\"urls\": " + usual + ", \"usual\": " + usual + "}");
     assertThat(derive(Toolchain.PIP).hosts()).contains("usual.test:443", "files.test:443");
-    person.variables.put("UV_DEFAULT_INDEX", "https://usual.test/simple");
-    assertThat(derive(Toolchain.PIP).hosts()).contains("usual.test:443", "files.test:443");
-    person.variables.put("UV_DEFAULT_INDEX", "https://mirror.test");
-    assertThat(derive(Toolchain.PIP).hosts()).containsExactly("mirror.test:443");
   }
 
   @Test

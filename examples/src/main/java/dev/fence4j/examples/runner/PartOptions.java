@@ -15,6 +15,7 @@ import dev.fence4j.agent.Toolchain;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -67,7 +68,12 @@ final class PartOptions {
       parts.add(presets.agent(agent));
     }
     hostGroups.forEach(name -> parts.add(presets.hostGroup(name)));
-    toolchains.stream().flatMap(this::toolchains).distinct().forEach(parts::add);
+    // A named toolchain can ask for more than a detected one, so it comes first.
+    toolchains.stream()
+        .sorted(Comparator.comparing("auto"::equalsIgnoreCase))
+        .flatMap(this::toolchains)
+        .distinct()
+        .forEach(parts::add);
     if (lane != null) {
       opened = Lane.open(run, lane);
       parts.add(opened);
