@@ -10,6 +10,7 @@ import dev.fence4j.Outcome;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
@@ -104,25 +105,23 @@ class MoreBuildsTest {
 
   /** In the home, cargo finds the person's file by itself too. */
   @ParameterizedTest
-  @CsvSource({"false, ''", "true, ''", "true, registry.token = 'dummy'"})
+  @CsvSource({"false, ''", "true, ''", "true, [registry]\\ntoken = \"dummy\""})
   void cargo(boolean inTheHome, String login) throws Exception {
     person.usesBuildTool("rust", "cargo");
     packages.crate("warm", registry.url());
     packages.crate("cold", registry.url());
     person.has(
         ".cargo/config.toml",
-        login
-            + "\n"
-            + """
-            include = ["parts/mirror.toml"]
-            patch.crates-io.app.path = "../project"
-            [alias]
-            make = ["build", "--lib"]
-            [build]
-            rustflags = ["--cfg", "from_settings"]
-            [env]
-            NOTES = { value = "notes", relative = true }
-            """);
+        """
+        include = ["parts/mirror.toml"]
+        patch.crates-io.app.path = "../project"
+        [alias]
+        make = ["build", "--lib"]
+        [build]
+        rustflags = ["--cfg", "from_settings"]
+        [env]
+        NOTES = { value = "notes", relative = true }
+        """);
     person.has(
         ".cargo/parts/mirror.toml",
         "[source.crates-io]\nreplace-with = 'ours'\n[source.ours]\nregistry = 'sparse+%s/'\n"
@@ -143,7 +142,7 @@ class MoreBuildsTest {
     String script = "echo \"cold='1'\" >> " + person.project + "/Cargo.toml; cargo make" + manifest;
     build(
         Toolchain.CARGO,
-        "cargo fetch",
+        "cargo fetch && printf '" + login + "' >> ~/.cargo/config.toml",
         "warm.crate",
         person.shell(script).withDirectory(directory));
     assertThat(person.project.resolve("target/debug/libapp.rlib")).exists();
@@ -202,8 +201,10 @@ class MoreBuildsTest {
 
       assertThat(registry.served).anyMatch(path -> path.contains("cold"));
       assertThat(Person.hosts(outcome.plan())).contains(registry.host());
-      // Poetry is installed beside pip, and has no index but the default one.
-      assertThat(Person.hosts(outcome.plan())).hasSize(toolchain.equals(Toolchain.PIP) ? 4 : 2);
+      // With no mirror of its own, pip keeps the default index and its file host.
+      boolean usualIndex =
+          toolchain.equals(Toolchain.PIP) && Files.notExists(person.home.resolve(".config/pip"));
+      assertThat(Person.hosts(outcome.plan())).hasSize(usualIndex ? 4 : 2);
       person.assertHomeIs(before);
       return outcome.stdout();
     }

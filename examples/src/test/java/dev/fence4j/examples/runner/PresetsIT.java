@@ -36,7 +36,7 @@ class PresetsIT {
   }
 
   @Test
-  void gradleAndAnOldGoAskSeatbeltForWhatTheyNeed() throws Exception {
+  void onlyANamedGradleAndAnOptionOpenMoreUnderSeatbelt() throws Exception {
     try (Shell shell = new Shell()) {
       String plan =
           """
@@ -47,8 +47,10 @@ class PresetsIT {
           PATH=${PWD%%/*}/bin:$PATH "$FENCE" plan --backend seatbelt --host a.test %s -- true
           """;
       assertThat(shell.run(plan.formatted("go1.26.3", "--toolchain go")).out())
-          .contains("trustd.agent")
-          .doesNotContain("network-inbound");
+          .contains("GOCACHE")
+          .doesNotContain("trustd.agent", "network-inbound");
+      assertThat(shell.run(plan.formatted("go1.26.3", "--trust-service")).out())
+          .contains("trustd.agent");
       assertThat(shell.run(plan.formatted("go1.27", "--toolchain go --toolchain gradle")).out())
           .contains("network-inbound")
           .doesNotContain("trustd.agent");
