@@ -29,6 +29,11 @@
       <groupId>dev.fence4j</groupId>
       <artifactId>fence-docker</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-jdk14</artifactId>
+      <scope>runtime</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -39,6 +39,11 @@
       <artifactId>fence-agent</artifactId>
     </dependency>
     <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-jdk14</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
       <version>4.7.7</version>
@@ -143,23 +148,7 @@
           <version>0.13.4</version>
           <scope>provided</scope>
         </dependency>
-        <!-- Both log through it. Without a binding it complains on standard error. -->
-        <dependency>
-          <groupId>org.slf4j</groupId>
-          <artifactId>slf4j-nop</artifactId>
-          <version>2.0.20</version>
-          <scope>provided</scope>
-        </dependency>
       </dependencies>
-      <dependencyManagement>
-        <dependencies>
-          <dependency>
-            <groupId>org.slf4j</groupId>
-            <artifactId>slf4j-api</artifactId>
-            <version>2.0.20</version>
-          </dependency>
-        </dependencies>
-      </dependencyManagement>
       <build>
         <plugins>
           <plugin>

@@ -17,5 +17,9 @@
       <groupId>dev.fence4j</groupId>
       <artifactId>fence-shaded-guava</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-api</artifactId>
+    </dependency>
   </dependencies>
 </project>

@@ -5,23 +5,40 @@ import org.jspecify.annotations.NullMarked;
 module dev.fence4j {
   requires transitive org.jspecify;
   requires dev.fence4j.shaded.guava;
+  requires org.slf4j;
 
   exports dev.fence4j;
   exports dev.fence4j.spi;
-  exports dev.fence4j.internal to
+  exports dev.fence4j.internal.host to
       dev.fence4j.agent,
       dev.fence4j.config,
       dev.fence4j.docker,
+      dev.fence4j.launcher,
+      dev.fence4j.linux,
+      dev.fence4j.seatbelt,
+      dev.fence4j.srt;
+  exports dev.fence4j.internal.net to
+      dev.fence4j.agent,
+      dev.fence4j.config,
       dev.fence4j.linux,
       dev.fence4j.proxy,
       dev.fence4j.seatbelt,
-      dev.fence4j.srt;
-  exports dev.fence4j.internal.state to
+      dev.fence4j.srt,
+      dev.fence4j.testkit;
+  exports dev.fence4j.internal.spi to
+      dev.fence4j.proxy,
+      dev.fence4j.srt,
+      dev.fence4j.testkit;
+  exports dev.fence4j.internal.util to
       dev.fence4j.agent,
-      dev.fence4j.linux;
-  exports dev.fence4j.internal.files to
-      dev.fence4j.agent,
-      dev.fence4j.docker;
+      dev.fence4j.config,
+      dev.fence4j.docker,
+      dev.fence4j.launcher,
+      dev.fence4j.linux,
+      dev.fence4j.proxy,
+      dev.fence4j.seatbelt,
+      dev.fence4j.srt,
+      dev.fence4j.testkit;
 
   uses dev.fence4j.spi.Egress;
   uses dev.fence4j.spi.Fence;

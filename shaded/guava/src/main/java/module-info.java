@@ -9,4 +9,12 @@ module dev.fence4j.shaded.guava {
   exports dev.fence4j.shaded.guava.net to
       dev.fence4j,
       dev.fence4j.proxy;
+  exports dev.fence4j.shaded.guava.escape to
+      dev.fence4j.agent;
+  exports dev.fence4j.shaded.guava.hash to
+      dev.fence4j;
+  exports dev.fence4j.shaded.guava.util.concurrent to
+      dev.fence4j;
+  exports dev.fence4j.shaded.guava.xml to
+      dev.fence4j.agent;
 }

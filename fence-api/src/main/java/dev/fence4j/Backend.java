@@ -1,9 +1,9 @@
 package dev.fence4j;
 
-import dev.fence4j.internal.Log;
-import dev.fence4j.internal.Text;
-import dev.fence4j.internal.files.Admission;
-import dev.fence4j.internal.files.Programs;
+import dev.fence4j.internal.host.Programs;
+import dev.fence4j.internal.policy.Admission;
+import dev.fence4j.internal.util.Log;
+import dev.fence4j.internal.util.Text;
 import dev.fence4j.spi.CheckRequest;
 import dev.fence4j.spi.Fence;
 import dev.fence4j.spi.FileRules;

@@ -1,6 +1,6 @@
 package dev.fence4j;
 
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.util.Text;
 import dev.fence4j.spi.Fence;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -101,7 +101,9 @@ final class Backends {
             "The backend %s does not keep %s, so this launch would lay open %s."
                 .formatted(fence.id(), gap, Text.quoted(exposed.get())),
             "Grant less, or choose another backend: other launches rely on that path, so the gap"
-                + " cannot be tolerated.");
+                + " cannot be tolerated.",
+            null,
+            List.of(gap));
       }
     }
     List<Guarantee> unmet =
@@ -121,7 +123,9 @@ final class Backends {
                   .map(remedy -> remedy + " ")
                   .collect(Collectors.joining())
               + "Choose another backend, or change the policy"
-              + (tolerable ? ", or tolerate that gap by name (" + names + ")." : "."));
+              + (tolerable ? ", or tolerate that gap by name (" + names + ")." : "."),
+          null,
+          unmet);
     }
     return new Choice(fence, check, Collections.unmodifiableSet(gaps));
   }
@@ -144,7 +148,11 @@ final class Backends {
     }
     FenceException none =
         new FenceException(
-            FenceException.NO_BACKEND, problems + providers.skipped(), remedies.toString());
+            FenceException.NO_BACKEND,
+            problems + providers.skipped(),
+            remedies.toString(),
+            null,
+            reasons.stream().flatMap(reason -> reason.missingGuarantees().stream()).toList());
     reasons.forEach(none::addSuppressed);
     return none;
   }

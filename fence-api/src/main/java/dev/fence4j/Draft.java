@@ -1,11 +1,12 @@
 package dev.fence4j;
 
-import dev.fence4j.internal.Text;
-import dev.fence4j.internal.files.PolicyResolver;
-import dev.fence4j.internal.files.Programs;
-import dev.fence4j.internal.files.RealPaths.Found;
-import dev.fence4j.internal.files.RealPaths.Resolved;
-import dev.fence4j.internal.files.ResolvedFiles;
+import dev.fence4j.internal.host.Programs;
+import dev.fence4j.internal.host.RealPaths.Found;
+import dev.fence4j.internal.host.RealPaths.Resolved;
+import dev.fence4j.internal.net.HostRules;
+import dev.fence4j.internal.policy.PolicyResolver;
+import dev.fence4j.internal.policy.ResolvedFiles;
+import dev.fence4j.internal.util.Text;
 import dev.fence4j.spi.Access;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
@@ -22,6 +23,8 @@ record Draft(
     Command command,
     Path folder,
     ResolvedFiles files,
+    HostRules hosts,
+    boolean trial,
     Path directory,
     Optional<Path> program) {
   private static final String TEMPORARY = "tmp";
@@ -47,7 +50,16 @@ record Draft(
           "Create it, or give another with withDirectory.");
     }
     Optional<Path> program = locateProgram(host, command, resolver);
-    return new Draft(host, policy, command, folder, resolver.finish(), directory.real(), program);
+    return new Draft(
+        host,
+        policy,
+        command,
+        folder,
+        resolver.finish(),
+        HostRules.parse(policy.allowedHosts(), policy.deniedHosts()),
+        !exempt.isEmpty(),
+        directory.real(),
+        program);
   }
 
   private static Optional<Path> locateProgram(Host host, Command command, PolicyResolver resolver) {
@@ -85,7 +97,7 @@ record Draft(
 
   boolean needsProxy() {
     return !policy.allowsAllNetwork()
-        && (policy.mode() == Mode.MONITOR || !policy.hostRules().allowed().isEmpty());
+        && (policy.mode() == Mode.MONITOR || !hosts.allowed().isEmpty());
   }
 
   /** The guarantees that a backend must keep for this launch, tolerated ones included. */
@@ -118,7 +130,7 @@ record Draft(
     if (needsProxy()) {
       needs.add(Guarantee.HOST_LIST);
     }
-    if (policy.allowsAllNetwork() && !policy.hostRules().denied().isEmpty()) {
+    if (policy.allowsAllNetwork() && !hosts.denied().isEmpty()) {
       needs.add(Guarantee.OPEN_NETWORK_DENY);
     }
     return needs;

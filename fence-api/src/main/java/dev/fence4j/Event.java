@@ -2,7 +2,7 @@ package dev.fence4j;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.util.Text;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;

@@ -1,7 +1,7 @@
 package dev.fence4j;
 
-import dev.fence4j.internal.Log;
-import dev.fence4j.internal.Waits;
+import dev.fence4j.internal.util.Log;
+import dev.fence4j.internal.util.Waits;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;

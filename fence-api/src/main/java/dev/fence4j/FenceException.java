@@ -1,6 +1,10 @@
 package dev.fence4j;
 
 import java.io.IOException;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Fence refused or failed to launch. The command has not run. */
@@ -43,6 +47,7 @@ public final class FenceException extends IOException {
   private final String code;
   private final String problem;
   private final String remedy;
+  private final String[] missing;
 
   /** Takes one of the codes above or a backend's own, what is wrong, and what to do about it. */
   public FenceException(String code, String problem, String remedy) {
@@ -51,7 +56,18 @@ public final class FenceException extends IOException {
 
   /** As the other constructor, with the failure that lies behind it. */
   public FenceException(String code, String problem, String remedy, @Nullable Throwable cause) {
+    this(code, problem, remedy, cause, Set.of());
+  }
+
+  /** As the other constructors, for a launch that needs guarantees which its backends lack. */
+  public FenceException(
+      String code,
+      String problem,
+      String remedy,
+      @Nullable Throwable cause,
+      Collection<Guarantee> missing) {
     super(problem + " [" + code + "]\nRemedy: " + remedy, cause);
+    this.missing = missing.stream().map(Guarantee::name).distinct().toArray(String[]::new);
     this.code = code;
     this.problem = problem;
     this.remedy = remedy;
@@ -65,6 +81,11 @@ public final class FenceException extends IOException {
   /** What is wrong, for a person. */
   public String problem() {
     return problem;
+  }
+
+  /** The guarantees for lack of which a backend could not take the launch; may be empty. */
+  public List<Guarantee> missingGuarantees() {
+    return Stream.of(missing).map(Guarantee::named).toList();
   }
 
   /** What a person can do about it. */

@@ -1,6 +1,6 @@
 package dev.fence4j;
 
-import dev.fence4j.internal.Waits;
+import dev.fence4j.internal.util.Waits;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.util.List;

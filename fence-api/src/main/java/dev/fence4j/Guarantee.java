@@ -1,6 +1,6 @@
 package dev.fence4j;
 
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.util.Text;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;

@@ -1,10 +1,10 @@
 package dev.fence4j;
 
-import dev.fence4j.internal.files.Admission;
-import dev.fence4j.internal.files.CredentialStores;
-import dev.fence4j.internal.files.PolicyResolver;
-import dev.fence4j.internal.files.Programs;
-import dev.fence4j.internal.files.Reserved;
+import dev.fence4j.internal.host.CredentialStores;
+import dev.fence4j.internal.host.Programs;
+import dev.fence4j.internal.policy.Admission;
+import dev.fence4j.internal.policy.PolicyResolver;
+import dev.fence4j.internal.policy.SandboxWideDeny;
 import dev.fence4j.internal.state.State;
 import dev.fence4j.internal.state.StateFolder;
 import dev.fence4j.spi.FileRules;
@@ -17,8 +17,8 @@ record Host(
     Map<String, String> environment,
     State state,
     CredentialStores credentials,
-    List<Reserved> reserved) {
-  Host(Map<String, String> environment, State state, List<Reserved> reserved) {
+    List<SandboxWideDeny> reserved) {
+  Host(Map<String, String> environment, State state, List<SandboxWideDeny> reserved) {
     this(environment, state, new CredentialStores(environment), reserved);
   }
 
@@ -35,7 +35,7 @@ record Host(
     }
     // A trial runs only Fence's own script, in a state folder that may lie in a reserved one.
     if (exempt.isEmpty()) {
-      for (Reserved path : reserved) {
+      for (SandboxWideDeny path : reserved) {
         resolver.reserve(path);
       }
     }

@@ -1,10 +1,9 @@
 package dev.fence4j;
 
-import dev.fence4j.internal.LaunchListener;
-import dev.fence4j.internal.Log;
-import dev.fence4j.internal.Text;
-import dev.fence4j.internal.Waits;
 import dev.fence4j.internal.state.State;
+import dev.fence4j.internal.util.Log;
+import dev.fence4j.internal.util.Text;
+import dev.fence4j.internal.util.Waits;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
@@ -15,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.BooleanSupplier;
@@ -43,6 +43,7 @@ final class Launches {
   /** Shared while a launch is being started, so that closing never misses one. */
   private final ReadWriteLock starting = new ReentrantReadWriteLock();
 
+  final List<LaunchListener> listeners = new CopyOnWriteArrayList<>();
   private volatile boolean closed;
 
   Launches(State state, Providers providers, @Nullable Consumer<Event> listener) {
@@ -178,7 +179,9 @@ final class Launches {
 
   private void forget(LiveLaunch launch) {
     live.remove(launch);
-    hosted.remove(launch);
+    if (hosted.remove(launch) != null) {
+      listeners.forEach(listener -> listener.ended(launch.plan()));
+    }
   }
 
   private LiveLaunch track(Setup setup) {
@@ -195,7 +198,7 @@ final class Launches {
     if (!live.contains(launch)) {
       hosted.remove(launch);
     }
-    LaunchListener.announce(launch.plan());
+    listeners.forEach(listener -> listener.started(launch.plan()));
   }
 
   /** Returns once the command runs; otherwise ends the wrapper, undoes the set-up and throws. */

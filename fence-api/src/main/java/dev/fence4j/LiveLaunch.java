@@ -1,7 +1,7 @@
 package dev.fence4j;
 
-import dev.fence4j.internal.Log;
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.util.Log;
+import dev.fence4j.internal.util.Text;
 import dev.fence4j.spi.Wrapping;
 import java.io.IOException;
 import java.time.Duration;

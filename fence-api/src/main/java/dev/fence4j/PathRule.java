@@ -2,7 +2,7 @@ package dev.fence4j;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.util.Text;
 import java.nio.file.FileSystems;
 import java.nio.file.Path;
 import java.util.Locale;
@@ -28,11 +28,23 @@ public final class PathRule {
     }
   }
 
+  /** Who made the rule. It does not count for equality. */
+  public enum Origin {
+    /** A policy, a backend or a stored record: whatever called {@link PathRule#of}. */
+    GIVEN,
+    /** A system folder, which stays readable when reads are confined. */
+    SYSTEM,
+    /** Fence itself, as for a credential store, git's hooks or the temporary folder. */
+    BUILT_IN
+  }
+
+  private final Origin origin;
   private final Kind kind;
   private final Path path;
   private final String reason;
 
-  private PathRule(Kind kind, Path path, String reason) {
+  private PathRule(Kind kind, Path path, String reason, Origin origin) {
+    this.origin = requireNonNull(origin);
     this.kind = requireNonNull(kind);
     this.path = path;
     this.reason = requireNonNull(reason);
@@ -40,7 +52,12 @@ public final class PathRule {
 
   /** A relative path starts at the JVM's working directory. */
   public static PathRule of(Kind kind, Path path, String reason) {
-    return new PathRule(kind, absolute(path), reason);
+    return new PathRule(kind, absolute(path), reason, Origin.GIVEN);
+  }
+
+  /** The same rule, from another origin. */
+  public PathRule from(Origin other) {
+    return new PathRule(kind, path, reason, other);
   }
 
   /** Not normalised: dropping {@code link/..} as text would change which file is meant. */
@@ -72,6 +89,11 @@ public final class PathRule {
   /** Absolute. In a policy it is as it was given; in a plan, real. */
   public Path path() {
     return path;
+  }
+
+  /** Who made the rule. */
+  public Origin origin() {
+    return origin;
   }
 
   /** Why the rule is there; may be empty. */

@@ -1,9 +1,11 @@
 package dev.fence4j;
 
-import static dev.fence4j.internal.Text.section;
+import static dev.fence4j.internal.util.Text.section;
 
-import dev.fence4j.internal.Text;
-import dev.fence4j.internal.files.ResolvedFiles;
+import dev.fence4j.internal.output.StandardRefusals;
+import dev.fence4j.internal.policy.ResolvedFiles;
+import dev.fence4j.internal.spi.ExtendedFence;
+import dev.fence4j.internal.util.Text;
 import dev.fence4j.spi.Wrapping;
 import java.nio.file.Path;
 import java.util.Collections;
@@ -127,7 +129,11 @@ public final class Plan {
   }
 
   List<Event> scan(String text) {
-    return choice.fence().refusals(request.refusalRequest(text, enforced()));
+    List<Event> standard =
+        enforced() ? StandardRefusals.in(text, request, request.hostRules()) : List.of();
+    return choice.fence() instanceof ExtendedFence own
+        ? own.refusals(text, request, standard)
+        : standard;
   }
 
   /** The whole plan, laid out for a person. */
@@ -144,8 +150,8 @@ public final class Plan {
     section(
         out,
         "hosts allowed",
-        policy().allowsAllNetwork() ? List.of("all") : policy().hostRules().allowed());
-    section(out, "hosts denied", policy().hostRules().denied());
+        policy().allowsAllNetwork() ? List.of("all") : policy().allowedHosts());
+    section(out, "hosts denied", policy().deniedHosts());
     section(out, "tolerated gaps", List.copyOf(toleratedGaps()));
     section(out, "argv", List.of(Text.shellWords(argv())));
     files().forEach((path, text) -> section(out, "file " + path, text.lines().toList()));

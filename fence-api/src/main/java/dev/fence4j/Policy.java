@@ -4,12 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.fence4j.PathRule.Kind;
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.net.HostPattern;
+import dev.fence4j.internal.util.Text;
 import java.nio.file.Path;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.Collections;
-import java.util.HexFormat;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -39,7 +38,9 @@ public final class Policy {
 
   private final List<PathRule> pathRules;
   private final List<Path> workspaces;
-  private final HostRules hostRules;
+  private final List<String> allowedHosts;
+  private final List<String> deniedHosts;
+  private final Set<Object> tags;
   private final boolean confinesReads;
   private final boolean allowsAllNetwork;
   private final Mode mode;
@@ -49,7 +50,9 @@ public final class Policy {
   private Policy(Builder builder) {
     pathRules = List.copyOf(builder.pathRules);
     workspaces = List.copyOf(builder.workspaces);
-    hostRules = HostRules.of(builder.allowedHosts, builder.deniedHosts);
+    allowedHosts = List.copyOf(builder.allowedHosts);
+    deniedHosts = List.copyOf(builder.deniedHosts);
+    tags = Set.copyOf(builder.tags);
     confinesReads = builder.confinesReads;
     allowsAllNetwork = builder.allowsAllNetwork;
     mode = builder.mode;
@@ -77,9 +80,19 @@ public final class Policy {
     return workspaces;
   }
 
-  /** The allowed and denied hosts. */
-  public HostRules hostRules() {
-    return hostRules;
+  /** The entries of {@link Builder#allowHost}, in order and in canonical form. */
+  public List<String> allowedHosts() {
+    return allowedHosts;
+  }
+
+  /** As {@link #allowedHosts}, for {@link Builder#denyHost}. */
+  public List<String> deniedHosts() {
+    return deniedHosts;
+  }
+
+  /** What {@link Builder#tag} attached. */
+  public Set<Object> tags() {
+    return tags;
   }
 
   /** Whether {@link Builder#confineReads} was called. */
@@ -109,12 +122,7 @@ public final class Policy {
 
   /** A SHA-256, in hex, of the rules. Their order, repeats and reasons do not count. */
   public String digest() {
-    try {
-      byte[] text = String.join("\0", statements()).getBytes(UTF_8);
-      return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(text));
-    } catch (NoSuchAlgorithmException e) {
-      throw new IllegalStateException("Every JVM has SHA-256", e);
-    }
+    return Text.sha256(String.join("\0", statements()).getBytes(UTF_8));
   }
 
   /** Hosts store digests, so a later setting may add a statement only when it is used. */
@@ -123,8 +131,8 @@ public final class Policy {
     all.add("MODE " + mode);
     pathRules.forEach(rule -> all.add(rule.kind() + " " + rule.path()));
     workspaces.forEach(folder -> all.add("WORKSPACE " + folder));
-    hostRules.allowed().forEach(host -> all.add("ALLOW_HOST " + host));
-    hostRules.denied().forEach(host -> all.add("DENY_HOST " + host));
+    allowedHosts.forEach(host -> all.add("ALLOW_HOST " + host));
+    deniedHosts.forEach(host -> all.add("DENY_HOST " + host));
     tolerated.forEach(gap -> all.add("TOLERATE " + gap));
     required.forEach(guarantee -> all.add("REQUIRE " + guarantee));
     if (confinesReads) {
@@ -159,10 +167,11 @@ public final class Policy {
   public static final class Builder {
     private final Set<PathRule> pathRules = new LinkedHashSet<>();
     private final Set<Path> workspaces = new LinkedHashSet<>();
-    private final Set<HostPattern> allowedHosts = new LinkedHashSet<>();
-    private final Set<HostPattern> deniedHosts = new LinkedHashSet<>();
+    private final Set<String> allowedHosts = new LinkedHashSet<>();
+    private final Set<String> deniedHosts = new LinkedHashSet<>();
     private final Set<Guarantee> tolerated = new LinkedHashSet<>();
     private final Set<Guarantee> required = new LinkedHashSet<>();
+    private final Set<Object> tags = new HashSet<>();
     private boolean confinesReads;
     private boolean allowsAllNetwork;
     private Mode mode = Mode.ENFORCE;
@@ -225,12 +234,12 @@ public final class Policy {
 
     /** Allows {@code name}, {@code *.name} or an IP literal, with an optional {@code :port}. */
     public Builder allowHost(String host) {
-      return addHost(allowedHosts, HostPattern.parse(host));
+      return addHost(allowedHosts, HostPattern.parse(host).toString());
     }
 
     /** Refuses a host, in the form of {@link #allowHost}, whatever else is allowed. */
     public Builder denyHost(String host) {
-      return addHost(deniedHosts, HostPattern.parse(host));
+      return addHost(deniedHosts, HostPattern.parse(host).toString());
     }
 
     /** Opens the network, with no proxy. The host's Unix sockets stay closed. */
@@ -245,12 +254,23 @@ public final class Policy {
       return this;
     }
 
+    /**
+     * Attaches an object of the host's, by which to recognise launches under this policy and under
+     * every policy that includes it. A tag changes no rule, and counts for neither the digest nor
+     * equality.
+     */
+    public Builder tag(Object tag) {
+      tags.add(requireNonNull(tag));
+      return this;
+    }
+
     /** Adds everything that {@code other} says, apart from its mode. */
     public Builder include(Policy other) {
       other.pathRules.forEach(this::add);
       other.workspaces.forEach(this::workspace);
-      other.hostRules.allowed().forEach(host -> addHost(allowedHosts, host));
-      other.hostRules.denied().forEach(host -> addHost(deniedHosts, host));
+      other.allowedHosts.forEach(host -> addHost(allowedHosts, host));
+      other.deniedHosts.forEach(host -> addHost(deniedHosts, host));
+      tags.addAll(other.tags);
       tolerated.addAll(other.tolerated);
       required.addAll(other.required);
       confinesReads |= other.confinesReads;
@@ -288,7 +308,7 @@ public final class Policy {
       return add(entries, entry, count, MAX_PATHS, "paths; name their common folder instead");
     }
 
-    private Builder addHost(Set<HostPattern> entries, HostPattern entry) {
+    private Builder addHost(Set<String> entries, String entry) {
       int count = allowedHosts.size() + deniedHosts.size();
       return add(entries, entry, count, MAX_HOSTS, "hosts; use a wildcard instead");
     }

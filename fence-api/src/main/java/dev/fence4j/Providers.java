@@ -1,9 +1,11 @@
 package dev.fence4j;
 
-import dev.fence4j.internal.Log;
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.net.HostRules;
+import dev.fence4j.internal.spi.ProxyProvider;
+import dev.fence4j.internal.spi.ProxyRequest;
+import dev.fence4j.internal.util.Log;
+import dev.fence4j.internal.util.Text;
 import dev.fence4j.spi.Egress;
-import dev.fence4j.spi.EgressRequest;
 import dev.fence4j.spi.Fence;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -27,9 +29,9 @@ final class Providers {
   private final @Nullable ClassLoader loader;
   private final Set<String> broken = new LinkedHashSet<>();
   private final boolean egressWasGiven;
-  private @Nullable Egress egress;
+  private @Nullable ProxyProvider egress;
 
-  Providers(@Nullable ClassLoader loader, @Nullable Egress egress) {
+  Providers(@Nullable ClassLoader loader, @Nullable ProxyProvider egress) {
     this.loader = loader != null ? loader : Thread.currentThread().getContextClassLoader();
     this.egress = egress;
     egressWasGiven = egress != null;
@@ -75,10 +77,10 @@ final class Providers {
   }
 
   /** Looked up at the first launch with a host list, so that other hosts never load a proxy. */
-  synchronized Egress egress() throws FenceException {
+  synchronized ProxyProvider egress() throws FenceException {
     if (egress == null) {
-      List<Egress> found = new ArrayList<>();
-      load(Egress.class, found::add);
+      List<ProxyProvider> found = new ArrayList<>();
+      load(Egress.class, provider -> found.add((ProxyProvider) provider));
       if (found.size() != 1) {
         throw new FenceException(
             FenceException.PROXY_FAILED,
@@ -105,7 +107,7 @@ final class Providers {
       return Optional.empty();
     }
     try {
-      egress().open(EgressRequest.builder(HostRules.of(List.of(), List.of())).build()).close();
+      egress().open(ProxyRequest.of(HostRules.of(List.of(), List.of()))).close();
       return Optional.empty();
     } catch (FenceException e) {
       return Optional.of(e);

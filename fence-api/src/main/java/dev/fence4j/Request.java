@@ -1,9 +1,9 @@
 package dev.fence4j;
 
-import dev.fence4j.internal.files.ResolvedFiles;
-import dev.fence4j.internal.output.StandardRefusals;
+import dev.fence4j.internal.host.FileNames;
+import dev.fence4j.internal.net.HostRules;
+import dev.fence4j.internal.policy.ResolvedFiles;
 import dev.fence4j.spi.Mechanism;
-import dev.fence4j.spi.RefusalRequest;
 import dev.fence4j.spi.Relay;
 import dev.fence4j.spi.WrapRequest;
 import java.net.SocketAddress;
@@ -39,25 +39,6 @@ final class Request implements WrapRequest {
     List<String> warnings = new ArrayList<>(draft.files().warnings());
     route.flatMap(Route::warning).ifPresent(warnings::add);
     return warnings;
-  }
-
-  RefusalRequest refusalRequest(String text, boolean enforced) {
-    return new RefusalRequest() {
-      @Override
-      public String text() {
-        return text;
-      }
-
-      @Override
-      public WrapRequest launch() {
-        return Request.this;
-      }
-
-      @Override
-      public List<Event> standardRefusals() {
-        return enforced ? StandardRefusals.in(text, Request.this, policy().hostRules()) : List.of();
-      }
-    };
   }
 
   @Override
@@ -96,8 +77,22 @@ final class Request implements WrapRequest {
   }
 
   @Override
-  public HostRules hostRules() {
-    return policy().hostRules();
+  public List<String> allowedHosts() {
+    return policy().allowedHosts();
+  }
+
+  @Override
+  public List<String> deniedHosts() {
+    return policy().deniedHosts();
+  }
+
+  @Override
+  public boolean isTrial() {
+    return draft.trial();
+  }
+
+  HostRules hostRules() {
+    return draft.hosts();
   }
 
   @Override
@@ -144,7 +139,7 @@ final class Request implements WrapRequest {
 
   @Override
   public Charset charset() {
-    Charset system = Charset.forName(System.getProperty("sun.jnu.encoding", "UTF-8"));
+    Charset system = FileNames.charset();
     // In the C locale the JVM would turn every accent of an argument into a question mark.
     return system.equals(StandardCharsets.US_ASCII) ? StandardCharsets.UTF_8 : system;
   }

@@ -1,5 +1,8 @@
 package dev.fence4j;
 
+import dev.fence4j.internal.net.Endpoint;
+import dev.fence4j.internal.net.HostPattern;
+import dev.fence4j.internal.net.HostRules;
 import dev.fence4j.spi.ProxyRoute;
 import dev.fence4j.spi.Relay;
 import java.net.InetSocketAddress;
@@ -27,7 +30,7 @@ record Route(SocketAddress proxy, int port, List<Relay> relays, List<HostPattern
   /** The child's side has no capability to listen on a lower port. */
   private static final int FIRST_OPEN_PORT = 1024;
 
-  private record Listener(@Override InetSocketAddress listener, @Override Optional<Endpoint> tunnel)
+  private record Listener(@Override InetSocketAddress listener, @Override Optional<String> tunnel)
       implements Relay {}
 
   static InetSocketAddress anyLoopbackPort() {
@@ -54,7 +57,7 @@ record Route(SocketAddress proxy, int port, List<Relay> relays, List<HostPattern
           target.address().isPresent() ? List.of(target.host()) : List.of(LOOPBACK, "::1")) {
         InetSocketAddress listener = new InetSocketAddress(address, port);
         if (hosts.allows(target)) {
-          relays.putIfAbsent(listener, new Listener(listener, Optional.of(target)));
+          relays.putIfAbsent(listener, new Listener(listener, Optional.of(target.toString())));
         }
       }
     }

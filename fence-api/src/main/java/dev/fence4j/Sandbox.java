@@ -3,11 +3,13 @@ package dev.fence4j;
 import static java.util.Objects.requireNonNull;
 
 import dev.fence4j.PathRule.Kind;
-import dev.fence4j.internal.files.Reserved;
+import dev.fence4j.internal.host.StateFiles;
+import dev.fence4j.internal.policy.SandboxWideDeny;
+import dev.fence4j.internal.spi.ProxyProvider;
 import dev.fence4j.internal.state.State;
-import dev.fence4j.internal.state.StateFolder;
 import dev.fence4j.spi.Egress;
 import dev.fence4j.spi.Fence;
+import dev.fence4j.spi.FileRules;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -134,6 +136,12 @@ public final class Sandbox implements AutoCloseable {
     return host.admission(host.files(policy)).admit(program);
   }
 
+  /** What a launch under {@code policy} could read and write, as the files are now. */
+  public FileRules fileRules(Policy policy) throws FenceException {
+    launches.checkOpen();
+    return host.files(policy);
+  }
+
   /** What {@link Plan#enforced} will say of a launch under {@code policy}. */
   public boolean enforces(Policy policy) {
     return backends.enforce() && policy.mode() == Mode.ENFORCE;
@@ -165,6 +173,16 @@ public final class Sandbox implements AutoCloseable {
     launches.stop(plans);
   }
 
+  /** Tells the listener of each launch that starts or ends from now on, trials aside. */
+  public void addLaunchListener(LaunchListener listener) {
+    launches.listeners.add(requireNonNull(listener));
+  }
+
+  /** Undoes {@link #addLaunchListener}. */
+  public void removeLaunchListener(LaunchListener listener) {
+    launches.listeners.remove(listener);
+  }
+
   /** How many events the listener has missed because its queue was full. */
   public long droppedEvents() {
     return launches.droppedEvents();
@@ -185,10 +203,10 @@ public final class Sandbox implements AutoCloseable {
    * Builds a {@link Sandbox}. Of the two {@code backend}s and {@code unfenced}, the last counts.
    */
   public static final class Builder {
-    private final List<Reserved> reserved = new ArrayList<>();
+    private final List<SandboxWideDeny> reserved = new ArrayList<>();
     private @Nullable String backend;
     private @Nullable Fence fence;
-    private @Nullable Egress egress;
+    private @Nullable ProxyProvider egress;
     private @Nullable ClassLoader classLoader;
     private @Nullable Path stateFolder;
     private @Nullable Consumer<Event> listener;
@@ -242,13 +260,17 @@ public final class Sandbox implements AutoCloseable {
     }
 
     private Builder reserve(Kind kind, Path path, String reason, boolean isFile) {
-      reserved.add(new Reserved(PathRule.of(kind, path, reason), isFile));
+      reserved.add(new SandboxWideDeny(PathRule.of(kind, path, reason), isFile));
       return this;
     }
 
     /** The proxy for host lists, in place of the one on the class path. */
     public Builder egress(Egress egress) {
-      this.egress = requireNonNull(egress);
+      if (!(requireNonNull(egress) instanceof ProxyProvider provider)) {
+        throw new IllegalArgumentException(
+            "Invalid Egress: get one from AllowListProxy.builder().toEgress()");
+      }
+      this.egress = provider;
       return this;
     }
 
@@ -300,7 +322,7 @@ public final class Sandbox implements AutoCloseable {
     private Optional<Path> chosenStateFolder() {
       String setting =
           System.getProperty(
-              StateFolder.PROPERTY, hostEnvironment.getOrDefault(StateFolder.VARIABLE, ""));
+              StateFiles.PROPERTY, hostEnvironment.getOrDefault(StateFiles.VARIABLE, ""));
       return stateFolder != null || setting.isEmpty()
           ? Optional.ofNullable(stateFolder)
           : Optional.of(PathRule.absolute(Path.of(setting)));

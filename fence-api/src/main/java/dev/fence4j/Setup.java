@@ -2,16 +2,18 @@ package dev.fence4j;
 
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 
-import dev.fence4j.internal.Log;
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.host.StateFiles;
+import dev.fence4j.internal.spi.ExtendedFence;
+import dev.fence4j.internal.spi.ProxyProvider;
+import dev.fence4j.internal.spi.ProxyRequest;
 import dev.fence4j.internal.state.State;
-import dev.fence4j.internal.state.StateFolder;
-import dev.fence4j.internal.state.Trees;
+import dev.fence4j.internal.util.Log;
+import dev.fence4j.internal.util.Text;
+import dev.fence4j.internal.util.Trees;
 import dev.fence4j.spi.Companion;
-import dev.fence4j.spi.Egress;
-import dev.fence4j.spi.EgressRequest;
 import dev.fence4j.spi.GeneratedFile;
 import dev.fence4j.spi.ProxyRoute;
+import dev.fence4j.spi.Resolver;
 import dev.fence4j.spi.Wrapping;
 import java.io.Closeable;
 import java.io.IOException;
@@ -83,7 +85,7 @@ final class Setup {
     } catch (FenceException e) {
       throw e;
     } catch (IOException e) {
-      throw StateFolder.unusable(draft.folder(), e);
+      throw StateFiles.unusable(draft.folder(), e);
     } finally {
       if (!complete) {
         undo().forEach(e -> Log.warn("Clean-up failed: " + e));
@@ -104,8 +106,7 @@ final class Setup {
 
   private static Request request(Draft draft, Choice choice, Optional<SocketAddress> proxy) {
     Optional<Route> route =
-        proxy.map(
-            address -> Route.to(address, proxyRoute(draft, choice), draft.policy().hostRules()));
+        proxy.map(address -> Route.to(address, proxyRoute(draft, choice), draft.hosts()));
     return new Request(draft, choice, route);
   }
 
@@ -113,7 +114,9 @@ final class Setup {
       Draft draft, Choice choice, Providers providers) {
     if (!draft.needsProxy()
         || !choice.fence().enforces()
-        || (choice.fence().hasOwnProxy() && providers.lacksEgress())) {
+        || (choice.fence() instanceof ExtendedFence own
+            && own.hasOwnProxy()
+            && providers.lacksEgress())) {
       return Optional.empty();
     }
     return Optional.of(
@@ -126,18 +129,20 @@ final class Setup {
     return choice.fence().proxyRoute(draft.policy().mode());
   }
 
-  private SocketAddress startProxy(Egress egress, SocketAddress address) throws FenceException {
+  private SocketAddress startProxy(ProxyProvider egress, SocketAddress address)
+      throws FenceException {
     try {
-      Egress.Session session =
+      ProxyProvider.Session session =
           egress.open(
-              EgressRequest.builder(draft.policy().hostRules())
-                  .launchId(draft.launchId())
-                  .address(address)
-                  .mode(draft.policy().mode())
-                  .listener(log::event)
-                  .programs(log::programOf)
-                  .hostEnvironment(draft.host().environment())
-                  .build());
+              new ProxyRequest(
+                  draft.hosts(),
+                  address,
+                  draft.policy().mode(),
+                  log::event,
+                  log::programOf,
+                  Resolver.system(),
+                  draft.host().environment(),
+                  Optional.of(draft.launchId())));
       connections.push(session);
       return session.address();
     } catch (FenceException e) {

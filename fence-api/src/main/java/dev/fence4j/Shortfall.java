@@ -1,5 +1,6 @@
 package dev.fence4j;
 
+import dev.fence4j.internal.net.Endpoint;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.HashSet;

@@ -2,7 +2,7 @@ package dev.fence4j;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.fence4j.internal.Waits;
+import dev.fence4j.internal.util.Waits;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;

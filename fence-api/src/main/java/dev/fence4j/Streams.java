@@ -1,8 +1,8 @@
 package dev.fence4j;
 
-import dev.fence4j.internal.Log;
-import dev.fence4j.internal.Waits;
 import dev.fence4j.internal.output.LineTap;
+import dev.fence4j.internal.util.Log;
+import dev.fence4j.internal.util.Waits;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

@@ -1,7 +1,9 @@
 package dev.fence4j;
 
-import dev.fence4j.internal.Text;
-import dev.fence4j.internal.files.Folding;
+import dev.fence4j.internal.net.Endpoint;
+import dev.fence4j.internal.net.HostRules;
+import dev.fence4j.internal.policy.Folding;
+import dev.fence4j.internal.util.Text;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,7 +32,12 @@ public final class Suggestion {
       }
     }
     folding.reads(shortfall.reads, writable).forEach(path -> suggested.allowRead(path, REASON));
-    shortfall.hosts.forEach(host -> allow(host, plan.policy().hostRules(), suggested));
+    shortfall.hosts.forEach(
+        host ->
+            allow(
+                host,
+                HostRules.parse(plan.policy().allowedHosts(), plan.policy().deniedHosts()),
+                suggested));
     shortfall.others.forEach(other -> flagged.add(other + ": no rule allows this"));
     flagged.replaceAll(Text::printable);
     policy = suggested.build();

@@ -1,10 +1,10 @@
 package dev.fence4j;
 
-import dev.fence4j.internal.Text;
-import dev.fence4j.internal.Waits;
-import dev.fence4j.internal.files.Programs;
-import dev.fence4j.internal.state.StateFolder;
-import dev.fence4j.internal.state.Trees;
+import dev.fence4j.internal.host.Programs;
+import dev.fence4j.internal.host.StateFiles;
+import dev.fence4j.internal.util.Text;
+import dev.fence4j.internal.util.Trees;
+import dev.fence4j.internal.util.Waits;
 import dev.fence4j.spi.Fence;
 import java.io.Closeable;
 import java.io.IOException;
@@ -76,7 +76,7 @@ final class Trial {
     } catch (FenceException e) {
       throw e;
     } catch (IOException e) {
-      throw StateFolder.unusable(folder, e);
+      throw StateFiles.unusable(folder, e);
     }
   }
 

@@ -1,6 +1,6 @@
 package dev.fence4j;
 
-import dev.fence4j.internal.Log;
+import dev.fence4j.internal.util.Log;
 import dev.fence4j.spi.CheckRequest;
 import dev.fence4j.spi.Fence;
 import dev.fence4j.spi.Mechanism;

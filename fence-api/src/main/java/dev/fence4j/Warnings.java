@@ -2,7 +2,9 @@ package dev.fence4j;
 
 import static java.util.stream.Collectors.toSet;
 
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.net.HostPattern;
+import dev.fence4j.internal.net.HostRules;
+import dev.fence4j.internal.util.Text;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.Wrapping;
 import java.util.ArrayList;

@@ -2,7 +2,7 @@ package dev.fence4j;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fence4j.internal.Waits;
+import dev.fence4j.internal.util.Waits;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;

@@ -2,7 +2,7 @@ package dev.fence4j;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fence4j.internal.state.Trees;
+import dev.fence4j.internal.util.Trees;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -3,7 +3,7 @@ package dev.fence4j;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
-import dev.fence4j.internal.state.Trees;
+import dev.fence4j.internal.util.Trees;
 import java.io.IOException;
 import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;

@@ -154,7 +154,7 @@ class SuggestionTest {
                   to.event(beyond(Event.SOCKET, "/run/\033[2Jbus", Source.KERNEL));
                 })
             .suggestion();
-    assertThat(suggestion.policy().hostRules().allowed())
+    assertThat(suggestion.policy().allowedHosts())
         .map(Object::toString)
         .containsExactly("a.test:443", "127.0.0.1:5432");
     assertThat(suggestion.flagged()).hasSize(3).noneMatch(line -> line.contains("\033"));

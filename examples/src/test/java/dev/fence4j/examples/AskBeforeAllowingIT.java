@@ -3,7 +3,7 @@ package dev.fence4j.examples;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.net.httpserver.HttpServer;
-import dev.fence4j.internal.files.Programs;
+import dev.fence4j.internal.host.Programs;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;

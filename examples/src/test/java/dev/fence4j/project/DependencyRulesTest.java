@@ -33,7 +33,7 @@ class DependencyRulesTest {
   /** The starts of the artifact names that each module may need at compile or run time. */
   private static final Map<String, List<String>> MAY_USE =
       Map.ofEntries(
-          entry(API, List.of("fence-shaded-guava")),
+          entry(API, List.of("fence-shaded-guava", "slf4j-api")),
           entry(LAUNCHER, List.of(API)),
           entry("fence-proxy", List.of(API, "fence-shaded-netty", "fence-shaded-guava", "re2j")),
           entry("fence-linux", List.of(API, LAUNCHER, "jna")),
@@ -41,7 +41,7 @@ class DependencyRulesTest {
           entry("fence-srt", List.of(API, LAUNCHER, "fence-shaded-jackson")),
           entry("fence-docker", List.of(API, LAUNCHER, "fence-shaded-jackson", "jna")),
           entry("fence-config", List.of(API, "fence-shaded-jackson")),
-          entry("fence-agent", List.of(API, "fence-shaded-jackson")),
+          entry("fence-agent", List.of(API, "fence-shaded-guava", "fence-shaded-jackson")),
           entry("fence-testkit", List.of(API, "junit-")),
           entry("fence-all", List.of(API, "fence-proxy", "fence-linux", "fence-seatbelt")));
 
@@ -109,6 +109,8 @@ class DependencyRulesTest {
         Stream.concat(
                 Stream.ofNullable(type.getGenericSuperclass()),
                 Stream.of(type.getGenericInterfaces()))
+            // A caller never names this one: it only adds to Fence, which is exported.
+            .filter(parent -> !parent.getTypeName().endsWith(".internal.spi.ExtendedFence"))
             .map(parent -> type.getName() + " extends " + parent.getTypeName());
     Stream<String> members =
         Stream.<Member[]>of(

@@ -3,8 +3,8 @@ package dev.fence4j.agent;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import dev.fence4j.FenceException;
-import dev.fence4j.internal.Text;
-import dev.fence4j.internal.state.Trees;
+import dev.fence4j.internal.util.Text;
+import dev.fence4j.internal.util.Trees;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;

@@ -3,7 +3,7 @@ package dev.fence4j.agent;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.util.Text;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;

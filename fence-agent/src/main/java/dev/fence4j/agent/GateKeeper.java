@@ -2,8 +2,8 @@ package dev.fence4j.agent;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
-import dev.fence4j.internal.Text;
-import dev.fence4j.internal.Waits;
+import dev.fence4j.internal.util.Text;
+import dev.fence4j.internal.util.Waits;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -3,7 +3,7 @@ package dev.fence4j.agent;
 import dev.fence4j.FenceException;
 import dev.fence4j.PathRule;
 import dev.fence4j.Policy;
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.util.Text;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -3,7 +3,7 @@ package dev.fence4j.agent;
 import static dev.fence4j.agent.MavenSettings.all;
 
 import dev.fence4j.FenceException;
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.util.Text;
 import java.io.IOException;
 import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;

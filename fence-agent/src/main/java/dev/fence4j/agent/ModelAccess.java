@@ -6,7 +6,7 @@ import dev.fence4j.agent.PresetData.Folder;
 import dev.fence4j.agent.PresetData.Gateway;
 import dev.fence4j.agent.PresetData.Route;
 import dev.fence4j.agent.PresetData.Service;
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.util.Text;
 import dev.fence4j.shaded.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.nio.file.Path;

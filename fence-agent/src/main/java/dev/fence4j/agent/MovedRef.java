@@ -1,6 +1,6 @@
 package dev.fence4j.agent;
 
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.util.Text;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 

@@ -4,12 +4,10 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.fence4j.Policy;
-import dev.fence4j.internal.Text;
-import dev.fence4j.internal.files.CredentialStores;
-import dev.fence4j.internal.files.PolicyResolver;
-import dev.fence4j.internal.files.Programs;
-import dev.fence4j.internal.files.RealPaths;
-import dev.fence4j.internal.state.Trees;
+import dev.fence4j.internal.host.Programs;
+import dev.fence4j.internal.host.RealPaths;
+import dev.fence4j.internal.util.Text;
+import dev.fence4j.internal.util.Trees;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
 import java.io.Closeable;
@@ -77,7 +75,7 @@ final class OutsideGit implements Closeable {
   private OutsideGit(Run run, Worktree worktree, Policy policy) throws IOException {
     this.worktree = worktree;
     environment = new HashMap<>(run.sandbox().hostEnvironment());
-    granted = new PolicyResolver(policy, new CredentialStores(environment)).finish();
+    granted = run.sandbox().fileRules(policy);
     environment.keySet().removeIf(name -> name.startsWith("GIT_") && !KEPT.contains(name));
     environment.putAll(VARIABLES);
     List<String> path = new ArrayList<>();

@@ -6,7 +6,7 @@ import dev.fence4j.Command;
 import dev.fence4j.FenceException;
 import dev.fence4j.PathRule;
 import dev.fence4j.Policy;
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.util.Text;
 import java.io.File;
 import java.io.IOException;
 import java.io.InterruptedIOException;

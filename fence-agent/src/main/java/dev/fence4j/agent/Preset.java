@@ -3,7 +3,7 @@ package dev.fence4j.agent;
 import dev.fence4j.agent.PresetData.Agent;
 import dev.fence4j.agent.PresetData.Folder;
 import dev.fence4j.agent.PresetData.Service;
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.util.Text;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

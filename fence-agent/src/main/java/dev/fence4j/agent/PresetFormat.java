@@ -1,6 +1,5 @@
 package dev.fence4j.agent;
 
-import dev.fence4j.HostPattern;
 import dev.fence4j.agent.PresetData.Agent;
 import dev.fence4j.agent.PresetData.Folder;
 import dev.fence4j.agent.PresetData.Gateway;
@@ -8,7 +7,8 @@ import dev.fence4j.agent.PresetData.Persistence;
 import dev.fence4j.agent.PresetData.Route;
 import dev.fence4j.agent.PresetData.Service;
 import dev.fence4j.agent.PresetData.SignIn;
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.net.HostPattern;
+import dev.fence4j.internal.util.Text;
 import dev.fence4j.shaded.jackson.core.JsonProcessingException;
 import dev.fence4j.shaded.jackson.databind.JsonNode;
 import dev.fence4j.shaded.jackson.databind.node.ObjectNode;

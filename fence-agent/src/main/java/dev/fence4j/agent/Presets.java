@@ -3,7 +3,7 @@ package dev.fence4j.agent;
 import static java.util.Objects.requireNonNull;
 
 import dev.fence4j.agent.PresetData.Agent;
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.util.Text;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;

@@ -1,8 +1,8 @@
 package dev.fence4j.agent;
 
-import dev.fence4j.HostPattern;
 import dev.fence4j.Policy;
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.net.HostPattern;
+import dev.fence4j.internal.util.Text;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

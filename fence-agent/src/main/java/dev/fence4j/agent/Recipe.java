@@ -2,6 +2,7 @@ package dev.fence4j.agent;
 
 import dev.fence4j.Command;
 import dev.fence4j.Policy;
+import dev.fence4j.internal.util.Steps;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -13,7 +14,7 @@ import java.util.Set;
 import java.util.function.UnaryOperator;
 
 /** One launch while its parts add to it. Not thread-safe. */
-final class Recipe {
+public final class Recipe {
   /** Work on the host's side of the fence. */
   interface Step {
     void run() throws IOException;
@@ -36,7 +37,7 @@ final class Recipe {
   private final Policy.Builder policy;
   private final List<Step> afterParts = new ArrayList<>();
   private final List<PolicyStep> beforeStart = new ArrayList<>();
-  private final Steps afterEnd = new Steps();
+  private final Steps afterEnd = new Steps("run");
   private final Set<String> leftUnset = new HashSet<>();
   private Command command;
 
@@ -160,7 +161,7 @@ final class Recipe {
 
   /** Runs after any ending, a refusal and a plan included, last added first. */
   void afterEnd(Step step) {
-    afterEnd.add(step);
+    afterEnd.add("end a part", step::run);
   }
 
   Policy finish() throws IOException {

@@ -10,10 +10,11 @@ import dev.fence4j.Outcome;
 import dev.fence4j.Plan;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
-import dev.fence4j.internal.Log;
-import dev.fence4j.internal.Text;
-import dev.fence4j.internal.Waits;
-import dev.fence4j.internal.state.Trees;
+import dev.fence4j.internal.util.Log;
+import dev.fence4j.internal.util.Steps;
+import dev.fence4j.internal.util.Text;
+import dev.fence4j.internal.util.Trees;
+import dev.fence4j.internal.util.Waits;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -55,7 +56,7 @@ public final class Run implements Closeable {
   /** Shared while a launch starts, so that closing never misses one. */
   private final ReadWriteLock starting = new ReentrantReadWriteLock();
 
-  private final Steps atClose = new Steps();
+  private final Steps atClose = new Steps("run");
   private volatile boolean closed;
 
   private interface Starter<T> {
@@ -65,7 +66,7 @@ public final class Run implements Closeable {
   private Run(Sandbox sandbox, Path folder) {
     this.sandbox = sandbox;
     this.folder = folder;
-    atClose.add(() -> Trees.delete(folder));
+    atClose.add("remove its folder", () -> Trees.delete(folder));
   }
 
   /** Starts a run. Close it before the sandbox. */
@@ -171,7 +172,7 @@ public final class Run implements Closeable {
 
   /** Runs when the run closes, after its launches have ended. */
   void atClose(Recipe.Step step) {
-    atClose.add(step);
+    atClose.add("close a part", step::run);
   }
 
   /** A new folder that no launch has been granted. */

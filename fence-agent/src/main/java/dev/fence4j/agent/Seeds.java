@@ -5,8 +5,8 @@ import static java.nio.file.StandardCopyOption.COPY_ATTRIBUTES;
 import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
 
 import dev.fence4j.FenceException;
-import dev.fence4j.internal.OperatingSystem;
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.util.OperatingSystem;
+import dev.fence4j.internal.util.Text;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.lang.ProcessBuilder.Redirect;

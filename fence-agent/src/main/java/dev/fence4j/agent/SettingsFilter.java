@@ -1,6 +1,6 @@
 package dev.fence4j.agent;
 
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.util.Text;
 import dev.fence4j.shaded.jackson.databind.JsonNode;
 import dev.fence4j.shaded.jackson.databind.node.ArrayNode;
 import dev.fence4j.shaded.jackson.databind.node.ObjectNode;

@@ -1,6 +1,6 @@
 package dev.fence4j.agent;
 
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.util.Text;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -1,6 +1,6 @@
 package dev.fence4j.agent;
 
-import dev.fence4j.internal.state.Trees;
+import dev.fence4j.internal.util.Trees;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,6 +1,6 @@
 package dev.fence4j.agent;
 
-import dev.fence4j.internal.files.CredentialStores;
+import dev.fence4j.internal.host.CredentialStores;
 import dev.fence4j.shaded.jackson.databind.JsonNode;
 import dev.fence4j.shaded.jackson.databind.node.JsonNodeFactory;
 import dev.fence4j.shaded.jackson.databind.node.ObjectNode;

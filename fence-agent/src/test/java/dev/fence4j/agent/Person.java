@@ -12,7 +12,8 @@ import dev.fence4j.Outcome;
 import dev.fence4j.Plan;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
-import dev.fence4j.internal.state.Trees;
+import dev.fence4j.internal.spi.ProxyProvider;
+import dev.fence4j.internal.util.Trees;
 import dev.fence4j.spi.Egress;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -150,7 +151,9 @@ final class Person implements AfterEachCallback {
     Sandbox sandbox =
         sandbox()
             .backend(System.getProperty("fence.backend", "bubblewrap"))
-            .egress(request -> proxy.open(request.toBuilder().resolver(name -> loopback).build()))
+            .egress(
+                (ProxyProvider)
+                    request -> ((ProxyProvider) proxy).open(request.withResolver(name -> loopback)))
             .build();
     try {
       sandbox.run(Policy.builder().build(), command("true"));
@@ -188,7 +191,7 @@ final class Person implements AfterEachCallback {
   }
 
   static List<String> hosts(Plan plan) {
-    return plan.policy().hostRules().allowed().stream().map(Object::toString).toList();
+    return plan.policy().allowedHosts().stream().map(Object::toString).toList();
   }
 
   /** Every entry's mode and time, and each file's bytes. */

@@ -14,7 +14,7 @@ import dev.fence4j.Mode;
 import dev.fence4j.Outcome;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
-import dev.fence4j.internal.Waits;
+import dev.fence4j.internal.util.Waits;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

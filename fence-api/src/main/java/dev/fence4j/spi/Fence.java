@@ -1,6 +1,5 @@
 package dev.fence4j.spi;
 
-import dev.fence4j.Event;
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
@@ -54,11 +53,6 @@ public interface Fence {
   /** Renders one launch, with no side effect: a plan calls this too. */
   Wrapping wrap(WrapRequest request) throws FenceException;
 
-  /** Reads refusals out of text that the child printed. */
-  default List<Event> refusals(RefusalRequest request) {
-    return request.standardRefusals();
-  }
-
   /** Whether a protected path must exist to be protected, so that the core must make it. */
   default boolean needsPlaceholders() {
     return false;
@@ -75,14 +69,6 @@ public interface Fence {
   /** How the child reaches the proxy in this mode. */
   default ProxyRoute proxyRoute(Mode mode) {
     return ProxyRoute.PORT;
-  }
-
-  /**
-   * Whether the mechanism can apply a host list itself. If so, a launch with hosts and no {@link
-   * Egress} is not refused: its request has the hosts and no proxy.
-   */
-  default boolean hasOwnProxy() {
-    return false;
   }
 
   /**

@@ -36,12 +36,8 @@ public interface FileRules {
    * Every deny, also those that change no verdict, such as an absent credential store where reads
    * are confined. A backend that grants something of its own must keep it clear of these.
    */
-  default List<PathRule> denies() {
-    return rules().stream().filter(rule -> !rule.kind().isGrant()).toList();
-  }
+  List<PathRule> denies();
 
   /** The links and files that stand on the way to a denied path, in a writable folder or not. */
-  default Set<Path> waypoints() {
-    return pinnedLinks();
-  }
+  Set<Path> waypoints();
 }

@@ -1,6 +1,5 @@
 package dev.fence4j.spi;
 
-import dev.fence4j.Endpoint;
 import java.net.InetSocketAddress;
 import java.util.Optional;
 
@@ -10,8 +9,8 @@ public interface Relay {
   InetSocketAddress listener();
 
   /**
-   * If present, the relay first asks the proxy for a tunnel to this endpoint, so that any client
-   * reaches a listed port of the host. Otherwise bytes pass unchanged.
+   * If present, the relay first asks the proxy for a tunnel to this {@code host:port}, so that any
+   * client reaches a listed port of the host. Otherwise bytes pass unchanged.
    */
-  Optional<Endpoint> tunnel();
+  Optional<String> tunnel();
 }

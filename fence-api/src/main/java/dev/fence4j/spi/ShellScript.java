@@ -1,7 +1,7 @@
 package dev.fence4j.spi;
 
 import dev.fence4j.FenceException;
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.util.Text;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;

@@ -1,7 +1,6 @@
 package dev.fence4j.spi;
 
 import dev.fence4j.Guarantee;
-import dev.fence4j.HostRules;
 import dev.fence4j.Mode;
 import java.net.SocketAddress;
 import java.nio.charset.Charset;
@@ -15,6 +14,12 @@ import java.util.Set;
 public interface WrapRequest {
   /** The id that the launch's plan and events carry. */
   String launchId();
+
+  /**
+   * Whether this is the trial. A backend may leave out mounts that its own options add, and must
+   * otherwise render it as any launch.
+   */
+  boolean isTrial();
 
   /** What {@link Fence#check} returned. */
   Mechanism mechanism();
@@ -34,8 +39,11 @@ public interface WrapRequest {
   /** Whether the child uses the host's network directly. If not, it reaches only the proxy. */
   boolean openNetwork();
 
-  /** The policy's hosts. The proxy applies them, where there is one. */
-  HostRules hostRules();
+  /** As {@code Policy.allowedHosts}. The proxy applies both lists, where there is one. */
+  List<String> allowedHosts();
+
+  /** As {@code Policy.deniedHosts}. */
+  List<String> deniedHosts();
 
   /** Where the proxy listens on the host; empty when there is none. */
   Optional<SocketAddress> proxy();

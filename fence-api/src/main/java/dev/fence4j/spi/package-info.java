@@ -1,9 +1,8 @@
 /**
- * What a backend or a proxy implements, and what the core gives it.
+ * What a backend implements, and what the core gives it.
  *
- * <p>Providers implement {@code Fence}, {@code Companion}, {@code Egress} with its {@code Session},
- * and {@code Resolver}. The core implements the other interfaces. Any method that a later release
- * adds has a default.
+ * <p>Providers implement {@code Fence}, {@code Companion} and {@code Resolver}. The core implements
+ * the other interfaces, and later releases may add methods to those.
  */
 @NullMarked
 package dev.fence4j.spi;

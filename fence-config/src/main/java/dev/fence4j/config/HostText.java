@@ -1,7 +1,7 @@
 package dev.fence4j.config;
 
-import dev.fence4j.HostPattern;
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.net.HostPattern;
+import dev.fence4j.internal.util.Text;
 import java.net.IDN;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;

@@ -2,7 +2,7 @@ package dev.fence4j.config;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.util.Text;
 import dev.fence4j.shaded.jackson.core.JsonFactory;
 import dev.fence4j.shaded.jackson.core.JsonGenerator;
 import dev.fence4j.shaded.jackson.core.io.JsonStringEncoder;

@@ -3,7 +3,7 @@ package dev.fence4j.config;
 import dev.fence4j.Mode;
 import dev.fence4j.PathRule;
 import dev.fence4j.Policy;
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.util.Text;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -62,8 +62,8 @@ public final class LayerRule {
     if (policy.confinesReads()) {
       add.accept("confineReads", true);
     }
-    policy.hostRules().allowed().forEach(host -> add.accept("allowHosts", host));
-    policy.hostRules().denied().forEach(host -> add.accept("denyHosts", host));
+    policy.allowedHosts().forEach(host -> add.accept("allowHosts", host));
+    policy.deniedHosts().forEach(host -> add.accept("denyHosts", host));
     if (policy.allowsAllNetwork()) {
       add.accept("allowAllNetwork", true);
     }

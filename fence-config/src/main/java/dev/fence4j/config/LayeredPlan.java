@@ -1,7 +1,7 @@
 package dev.fence4j.config;
 
 import dev.fence4j.Plan;
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.util.Text;
 import java.util.List;
 import java.util.stream.Stream;
 

@@ -12,9 +12,8 @@ import dev.fence4j.Plan;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
 import dev.fence4j.config.Sandboxes.Wish;
-import dev.fence4j.internal.LaunchListener;
-import dev.fence4j.internal.Log;
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.util.Log;
+import dev.fence4j.internal.util.Text;
 import dev.fence4j.spi.Fence;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -148,7 +147,6 @@ public final class Layers implements AutoCloseable {
    * adds to the policy must launch on the calling thread, for {@link #change} and {@link #reload}
    * to know the launch.
    */
-  @SuppressWarnings("try")
   public <T, E extends Exception> T launch(Policy policy, Command command, Way<T, E> way)
       throws FenceException, ConfigException, E {
     Lease lease;
@@ -158,13 +156,12 @@ public final class Layers implements AutoCloseable {
       leases.removeIf(Lease::isOver);
       leases.add(lease);
     }
-    try (LaunchListener listener = LaunchListener.onThisThread(lease.started::add)) {
+    try {
       lease.stack.notices.forEach(notices);
       ProjectDenies denies = new ProjectDenies(lease.sandbox, lease.stack, command, subfolders);
       denies.notices.forEach(notices);
       subfolders.remember(denies.existing);
-      lease.given = denies.policy;
-      return way.launch(lease.sandbox, denies.policy, command);
+      return way.launch(lease.sandbox, denies.policy.toBuilder().tag(lease.tag).build(), command);
     } catch (FenceException e) {
       throw sandboxes.explain(e, lease.stack);
     } finally {

@@ -7,9 +7,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import org.jspecify.annotations.Nullable;
 
 /** What one launch was given, kept while it lives so that a change can be held against it. */
 final class Lease {
@@ -19,11 +16,7 @@ final class Lease {
   final Stack stack;
   final Sandbox sandbox;
 
-  /** What the launching thread has started, whatever was added to the policy on the way. */
-  final Set<Plan> started = ConcurrentHashMap.newKeySet();
-
-  /** The object that was handed on, by which a launch from another thread is known. */
-  volatile @Nullable Policy given;
+  final Object tag = new Object();
 
   /** The host's policy for it now, which a change replaces even if the launch is left running. */
   volatile Policy hostPolicy;
@@ -38,9 +31,8 @@ final class Lease {
     this.sandbox = sandbox;
   }
 
-  @SuppressWarnings("ReferenceEquality")
   private boolean owns(Plan plan) {
-    return started.contains(plan) || plan.policy() == given;
+    return plan.policy().tags().contains(tag);
   }
 
   private List<Plan> live() {
@@ -55,7 +47,7 @@ final class Lease {
   static List<Plan> plans(Collection<Lease> leases) throws InterruptedException {
     List<Plan> plans = new ArrayList<>();
     for (Lease lease : leases) {
-      while (!lease.settled && lease.started.isEmpty() && lease.live().isEmpty()) {
+      while (!lease.settled && lease.live().isEmpty()) {
         Thread.sleep(POLL_MILLIS);
       }
       plans.addAll(lease.live());

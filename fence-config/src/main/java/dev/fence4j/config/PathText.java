@@ -2,7 +2,7 @@ package dev.fence4j.config;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.util.Text;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;

@@ -203,8 +203,8 @@ final class PolicyFormat {
     if (policy.confinesReads()) {
       json.put("confineReads", true);
     }
-    put(json, "allowHosts", policy.hostRules().allowed(), Object::toString);
-    put(json, "denyHosts", policy.hostRules().denied(), Object::toString);
+    put(json, "allowHosts", policy.allowedHosts(), Object::toString);
+    put(json, "denyHosts", policy.deniedHosts(), Object::toString);
     if (monitor && policy.allowsAllNetwork()) {
       json.put("allowAllNetwork", true);
     }

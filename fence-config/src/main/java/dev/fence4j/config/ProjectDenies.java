@@ -8,7 +8,7 @@ import dev.fence4j.Guarantee;
 import dev.fence4j.PathRule;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.util.Text;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;

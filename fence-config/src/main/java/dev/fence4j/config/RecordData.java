@@ -3,13 +3,13 @@ package dev.fence4j.config;
 import dev.fence4j.Check;
 import dev.fence4j.Event;
 import dev.fence4j.Guarantee;
-import dev.fence4j.HostRules;
 import dev.fence4j.Mode;
 import dev.fence4j.Outcome;
 import dev.fence4j.PathRule;
 import dev.fence4j.Plan;
 import dev.fence4j.Policy;
 import dev.fence4j.Watching;
+import dev.fence4j.internal.net.HostRules;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -115,7 +115,7 @@ record RecordData(
             plan.enforced(),
             plan.rules(),
             policy.confinesReads(),
-            policy.hostRules(),
+            HostRules.parse(policy.allowedHosts(), policy.deniedHosts()),
             policy.allowsAllNetwork(),
             List.copyOf(plan.toleratedGaps())),
         new Ending(

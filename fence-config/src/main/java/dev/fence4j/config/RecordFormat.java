@@ -3,7 +3,6 @@ package dev.fence4j.config;
 import static dev.fence4j.config.JsonWriter.object;
 
 import dev.fence4j.Event;
-import dev.fence4j.HostRules;
 import dev.fence4j.Mode;
 import dev.fence4j.PathRule;
 import dev.fence4j.Watching;
@@ -12,7 +11,8 @@ import dev.fence4j.config.RecordData.Ending;
 import dev.fence4j.config.RecordData.Events;
 import dev.fence4j.config.RecordData.Rules;
 import dev.fence4j.config.RecordData.Subject;
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.net.HostRules;
+import dev.fence4j.internal.util.Text;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.DateTimeException;

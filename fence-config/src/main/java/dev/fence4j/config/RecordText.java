@@ -2,7 +2,7 @@ package dev.fence4j.config;
 
 import dev.fence4j.Event;
 import dev.fence4j.Mode;
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.util.Text;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;

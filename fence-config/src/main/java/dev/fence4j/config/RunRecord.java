@@ -4,12 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.fence4j.Event;
 import dev.fence4j.Guarantee;
-import dev.fence4j.HostRules;
 import dev.fence4j.Mode;
 import dev.fence4j.Outcome;
 import dev.fence4j.PathRule;
 import dev.fence4j.Plan;
 import dev.fence4j.Watching;
+import dev.fence4j.internal.net.HostRules;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -160,7 +160,7 @@ public final class RunRecord {
   }
 
   /** As {@link dev.fence4j.Policy#hostRules}. */
-  public HostRules hostRules() {
+  HostRules hostRules() {
     return data.policy().hosts();
   }
 

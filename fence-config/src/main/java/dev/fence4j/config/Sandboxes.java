@@ -4,7 +4,7 @@ import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Sandbox;
 import dev.fence4j.config.MachineFolder.Fencing;
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.util.Text;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -78,14 +78,16 @@ final class Sandboxes {
 
   /** Adds what the layers have to do with a refusal, which the host's policy would not show. */
   FenceException explain(FenceException refusal, Stack stack) {
-    if (stack.guarded.isEmpty() || !refusal.problem().contains(Guarantee.NESTED_DENY.name())) {
+    if (stack.guarded.isEmpty() || !refusal.missingGuarantees().contains(Guarantee.NESTED_DENY)) {
       return explain(refusal, stack.fencing);
     }
     String problem =
         "%s %s holds denies, so it is itself denied, lest the command remove them."
             .formatted(refusal.problem(), Text.quoted(stack.guarded.get(0)));
     return explain(
-        new FenceException(refusal.code(), problem, refusal.remedy(), refusal), stack.fencing);
+        new FenceException(
+            refusal.code(), problem, refusal.remedy(), refusal, refusal.missingGuarantees()),
+        stack.fencing);
   }
 
   /** Adds the machine's file to the remedy, where it is a way out. */
@@ -99,7 +101,8 @@ final class Sandboxes {
         refusal.problem(),
         "%s\nOr, to run with no fence at all, write {\"version\": 1, \"off\": true} in %s.%s"
             .formatted(refusal.remedy(), machine.file(), chosen),
-        refusal);
+        refusal,
+        refusal.missingGuarantees());
   }
 
   void close() {

@@ -7,7 +7,7 @@ import dev.fence4j.PathRule;
 import dev.fence4j.Policy;
 import dev.fence4j.config.LayerRule.Layer;
 import dev.fence4j.config.MachineFolder.Fencing;
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.util.Text;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -107,14 +107,14 @@ final class Stack {
         PolicyFormat.add(merged, rule.kind(), rule.path(), reason);
       }
     }
-    layer.hostRules().denied().forEach(denied -> merged.denyHost(denied.toString()));
+    layer.deniedHosts().forEach(denied -> merged.denyHost(denied));
     layer.required().forEach(merged::require);
     if (layer.confinesReads()) {
       merged.confineReads();
     }
     if (withWidenings) {
       layer.workspaces().forEach(merged::workspace);
-      layer.hostRules().allowed().forEach(allowed -> merged.allowHost(allowed.toString()));
+      layer.allowedHosts().forEach(allowed -> merged.allowHost(allowed));
       if (layer.allowsAllNetwork()) {
         merged.allowAllNetwork();
       }

@@ -1,6 +1,6 @@
 package dev.fence4j.config;
 
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.util.Text;
 import java.math.BigDecimal;
 import java.util.Collection;
 import java.util.List;

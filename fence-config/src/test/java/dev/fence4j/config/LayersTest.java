@@ -76,7 +76,7 @@ class LayersTest {
             "deny read " + desk.project + "/s (project layer, ",
             "waiting for approval:\n  allowHosts w.test (project layer");
     assertThat(plan.rules()).map(LayerRule::value).doesNotContain("w.test");
-    assertThat(plan.plan().policy().hostRules().allowed())
+    assertThat(plan.plan().policy().allowedHosts())
         .map(Object::toString)
         .containsExactly("h.test", "m.test");
   }
@@ -191,13 +191,13 @@ class LayersTest {
             .getParent();
     Files.createDirectory(sub.resolve(".git"));
     Policy fromBelow = layers.plan(NOTHING, desk.sh("true").withDirectory(sub)).plan().policy();
-    assertThat(fromBelow.hostRules().denied())
+    assertThat(fromBelow.deniedHosts())
         .map(Object::toString)
         .containsExactly("outer.test", "inner.test");
 
     Policy host = Policy.builder().workspace(desk.project).build();
     Policy fromAside = layers.plan(host, desk.sh("true").withDirectory(desk.home)).plan().policy();
-    assertThat(fromAside.hostRules().denied()).map(Object::toString).containsExactly("outer.test");
+    assertThat(fromAside.deniedHosts()).map(Object::toString).containsExactly("outer.test");
   }
 
   @Test

@@ -8,6 +8,7 @@ import dev.fence4j.Mode;
 import dev.fence4j.PathRule;
 import dev.fence4j.Policy;
 import dev.fence4j.Watching;
+import dev.fence4j.internal.net.HostRules;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -194,7 +195,7 @@ class RoundTripTest {
             random.nextBoolean(),
             policy.pathRules(),
             policy.confinesReads(),
-            policy.hostRules(),
+            HostRules.parse(policy.allowedHosts(), policy.deniedHosts()),
             policy.allowsAllNetwork(),
             some(this::guarantee)),
         new RecordData.Ending(

@@ -3,8 +3,8 @@ package dev.fence4j.docker;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.fence4j.FenceException;
-import dev.fence4j.internal.Text;
-import dev.fence4j.internal.Waits;
+import dev.fence4j.internal.util.Text;
+import dev.fence4j.internal.util.Waits;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
-import dev.fence4j.spi.Access;
 import dev.fence4j.spi.CheckRequest;
 import dev.fence4j.spi.Fence;
 import dev.fence4j.spi.Mechanism;
@@ -131,14 +130,8 @@ public final class Docker implements Fence {
 
   @Override
   public Wrapping wrap(WrapRequest request) throws FenceException {
-    Settings used = isTrial(request) ? settings.withoutFolders() : settings;
+    Settings used = request.isTrial() ? settings.withoutFolders() : settings;
     return DockerRenderer.render(request, used, HostFacts.read(request, used));
-  }
-
-  /** Only the trial may read a folder beside its own, among Fence's files. */
-  private static boolean isTrial(WrapRequest request) {
-    return request.directory().startsWith(request.folder().resolveSibling(""))
-        && request.files().access(request.directory()) != Access.NONE;
   }
 
   @Override

@@ -3,7 +3,7 @@ package dev.fence4j.docker;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.fence4j.FenceException;
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.util.Text;
 import dev.fence4j.launcher.CommandScript;
 import dev.fence4j.launcher.Words;
 import dev.fence4j.spi.Access;

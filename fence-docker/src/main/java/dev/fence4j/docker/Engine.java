@@ -1,8 +1,8 @@
 package dev.fence4j.docker;
 
 import dev.fence4j.FenceException;
-import dev.fence4j.internal.files.Programs;
-import dev.fence4j.internal.files.RealPaths;
+import dev.fence4j.internal.host.Programs;
+import dev.fence4j.internal.host.RealPaths;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;

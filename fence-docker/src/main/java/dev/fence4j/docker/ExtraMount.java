@@ -1,8 +1,8 @@
 package dev.fence4j.docker;
 
 import dev.fence4j.FenceException;
-import dev.fence4j.internal.Text;
-import dev.fence4j.internal.files.CredentialStores;
+import dev.fence4j.internal.host.CredentialStores;
+import dev.fence4j.internal.util.Text;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;

@@ -2,7 +2,7 @@ package dev.fence4j.docker;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.fence4j.internal.Waits;
+import dev.fence4j.internal.util.Waits;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.ProcessBuilder.Redirect;

@@ -2,11 +2,11 @@ package dev.fence4j.docker;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.PathRule;
-import dev.fence4j.internal.Text;
-import dev.fence4j.internal.files.Checkout;
-import dev.fence4j.internal.files.CredentialStores;
-import dev.fence4j.internal.files.MountInfo;
-import dev.fence4j.internal.files.RealPaths;
+import dev.fence4j.internal.host.Checkout;
+import dev.fence4j.internal.host.CredentialStores;
+import dev.fence4j.internal.host.MountInfo;
+import dev.fence4j.internal.host.RealPaths;
+import dev.fence4j.internal.util.Text;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.WrapRequest;
 import java.io.IOException;

@@ -1,9 +1,9 @@
 package dev.fence4j.docker;
 
 import dev.fence4j.FenceException;
-import dev.fence4j.internal.Text;
-import dev.fence4j.internal.files.FileNames;
-import dev.fence4j.internal.files.MountInfo;
+import dev.fence4j.internal.host.FileNames;
+import dev.fence4j.internal.host.MountInfo;
+import dev.fence4j.internal.util.Text;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

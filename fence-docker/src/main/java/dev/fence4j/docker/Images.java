@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.fence4j.FenceException;
-import dev.fence4j.internal.Text;
-import dev.fence4j.internal.files.RealPaths;
+import dev.fence4j.internal.host.RealPaths;
+import dev.fence4j.internal.util.Text;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;

@@ -1,9 +1,9 @@
 package dev.fence4j.docker;
 
 import dev.fence4j.FenceException;
-import dev.fence4j.internal.Log;
-import dev.fence4j.internal.OperatingSystem;
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.util.Log;
+import dev.fence4j.internal.util.OperatingSystem;
+import dev.fence4j.internal.util.Text;
 import dev.fence4j.launcher.Launcher;
 import dev.fence4j.launcher.kernel.LandlockAbi;
 import dev.fence4j.launcher.kernel.Sysctl;

@@ -1,7 +1,7 @@
 package dev.fence4j.docker;
 
 import dev.fence4j.FenceException;
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.util.Text;
 import dev.fence4j.spi.GeneratedFile;
 import dev.fence4j.spi.WrapRequest;
 import java.nio.file.Path;

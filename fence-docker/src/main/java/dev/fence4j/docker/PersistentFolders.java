@@ -1,8 +1,8 @@
 package dev.fence4j.docker;
 
 import dev.fence4j.FenceException;
-import dev.fence4j.internal.Text;
-import dev.fence4j.internal.files.RealPaths;
+import dev.fence4j.internal.host.RealPaths;
+import dev.fence4j.internal.util.Text;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;

@@ -3,9 +3,8 @@ package dev.fence4j.docker;
 import dev.fence4j.FenceException;
 import dev.fence4j.PathRule;
 import dev.fence4j.PathRule.Kind;
-import dev.fence4j.internal.Text;
-import dev.fence4j.internal.files.Checkout;
-import dev.fence4j.internal.files.PolicyResolver;
+import dev.fence4j.internal.host.Checkout;
+import dev.fence4j.internal.util.Text;
 import dev.fence4j.launcher.MountTable;
 import dev.fence4j.launcher.StandIns;
 import dev.fence4j.spi.Access;
@@ -81,7 +80,7 @@ final class PolicyMounts {
     String reason = rule.reason().isEmpty() ? "the policy" : rule.reason();
     // Every container has these, so a grant needs no mount.
     boolean isDevice = MountTable.DEVICES.contains(path);
-    if (reason.equals(PolicyResolver.SYSTEM_FOLDER) || (isDevice && rule.kind().isGrant())) {
+    if (rule.origin() == PathRule.Origin.SYSTEM || (isDevice && rule.kind().isGrant())) {
       return;
     }
     if (ContainerPaths.isKernel(path)) {

@@ -2,7 +2,7 @@ package dev.fence4j.docker;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.util.Text;
 import java.nio.file.Path;
 import java.util.Locale;
 import java.util.Optional;

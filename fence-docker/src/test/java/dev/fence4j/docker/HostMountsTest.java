@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import dev.fence4j.FenceException;
-import dev.fence4j.internal.files.MountInfo;
+import dev.fence4j.internal.host.MountInfo;
 import java.nio.charset.Charset;
 import java.nio.file.Path;
 import java.util.List;

@@ -3,7 +3,7 @@ package dev.fence4j.linux;
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
-import dev.fence4j.internal.OperatingSystem;
+import dev.fence4j.internal.util.OperatingSystem;
 import dev.fence4j.spi.CheckRequest;
 import dev.fence4j.spi.Fence;
 import dev.fence4j.spi.Mechanism;

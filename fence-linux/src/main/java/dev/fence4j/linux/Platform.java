@@ -1,7 +1,7 @@
 package dev.fence4j.linux;
 
 import dev.fence4j.FenceException;
-import dev.fence4j.internal.OperatingSystem;
+import dev.fence4j.internal.util.OperatingSystem;
 import dev.fence4j.launcher.HostLauncher;
 import dev.fence4j.launcher.Launcher;
 import dev.fence4j.launcher.kernel.Architecture;

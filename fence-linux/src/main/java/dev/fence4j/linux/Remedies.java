@@ -2,7 +2,7 @@ package dev.fence4j.linux;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.util.Text;
 import dev.fence4j.launcher.kernel.NamespaceRefusal;
 import dev.fence4j.launcher.kernel.Sysctl;
 import dev.fence4j.spi.Fence;

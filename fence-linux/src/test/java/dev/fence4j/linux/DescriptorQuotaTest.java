@@ -2,7 +2,7 @@ package dev.fence4j.linux;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fence4j.internal.Quota;
+import dev.fence4j.internal.util.Quota;
 import org.junit.jupiter.api.Test;
 
 /** The sockets that the supervisor holds count among the descriptors that all launches share. */

@@ -6,8 +6,8 @@ import dev.fence4j.Event;
 import dev.fence4j.Outcome;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
+import dev.fence4j.internal.spi.ProxyProvider;
 import dev.fence4j.proxy.AllowListProxy;
-import dev.fence4j.spi.Egress;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
@@ -81,10 +81,10 @@ class RelayTest {
   @Test
   void theProxyIsToldWhichLaunchItServes() throws Exception {
     List<Optional<String>> told = new ArrayList<>();
-    Egress recording =
+    ProxyProvider recording =
         request -> {
           told.add(request.launchId());
-          return AllowListProxy.builder().noUpstream().toEgress().open(request);
+          return ((ProxyProvider) AllowListProxy.builder().noUpstream().toEgress()).open(request);
         };
     try (Sandbox sandbox = Sandbox.builder().egress(recording).build()) {
       Outcome outcome = sandbox.run(rig.policy().allowHost("a.test").build(), rig.command("true"));

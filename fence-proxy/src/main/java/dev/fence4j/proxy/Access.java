@@ -2,8 +2,8 @@ package dev.fence4j.proxy;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.fence4j.Endpoint;
 import dev.fence4j.Event;
+import dev.fence4j.internal.net.Endpoint;
 import java.time.Duration;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;

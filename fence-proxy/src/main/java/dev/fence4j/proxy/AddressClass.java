@@ -1,6 +1,6 @@
 package dev.fence4j.proxy;
 
-import dev.fence4j.internal.PrivateRanges;
+import dev.fence4j.internal.net.PrivateRanges;
 import dev.fence4j.shaded.guava.net.InetAddresses;
 import java.net.Inet6Address;
 import java.net.InetAddress;

@@ -1,7 +1,7 @@
 package dev.fence4j.proxy;
 
-import dev.fence4j.Endpoint;
-import dev.fence4j.HostRules;
+import dev.fence4j.internal.net.Endpoint;
+import dev.fence4j.internal.net.HostRules;
 import dev.fence4j.shaded.guava.net.InetAddresses;
 import java.lang.System.Logger.Level;
 import java.net.InetAddress;

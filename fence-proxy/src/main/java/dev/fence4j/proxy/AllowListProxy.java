@@ -2,13 +2,14 @@ package dev.fence4j.proxy;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.fence4j.Endpoint;
 import dev.fence4j.Event;
-import dev.fence4j.HostPattern;
-import dev.fence4j.HostRules;
 import dev.fence4j.Mode;
+import dev.fence4j.internal.net.Endpoint;
+import dev.fence4j.internal.net.HostPattern;
+import dev.fence4j.internal.net.HostRules;
+import dev.fence4j.internal.spi.ProxyProvider;
+import dev.fence4j.internal.spi.ProxyRequest;
 import dev.fence4j.spi.Egress;
-import dev.fence4j.spi.EgressRequest;
 import dev.fence4j.spi.Resolver;
 import java.io.Closeable;
 import java.io.IOException;
@@ -21,6 +22,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -255,14 +257,16 @@ public final class AllowListProxy implements Closeable {
      * @throws IOException if it cannot listen, or the environment's proxy setting is malformed
      */
     public AllowListProxy start() throws IOException {
-      EgressRequest request =
-          EgressRequest.builder(HostRules.of(allowed, denied))
-              .address(address)
-              .mode(mode)
-              .listener(events)
-              .resolver(resolver)
-              .hostEnvironment(upstreams == null ? System.getenv() : Map.of())
-              .build();
+      ProxyRequest request =
+          new ProxyRequest(
+              HostRules.of(allowed, denied),
+              address,
+              mode,
+              events,
+              client -> Optional.empty(),
+              resolver,
+              upstreams == null ? System.getenv() : Map.of(),
+              Optional.empty());
       return new AllowListProxy(Server.start(request, settings()));
     }
 
@@ -281,7 +285,7 @@ public final class AllowListProxy implements Closeable {
                 + " Sandbox");
       }
       Settings settings = settings();
-      return request -> Server.start(request, settings);
+      return (ProxyProvider) request -> Server.start(request, settings);
     }
 
     private Settings settings() {

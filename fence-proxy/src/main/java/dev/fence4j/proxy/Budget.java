@@ -1,6 +1,6 @@
 package dev.fence4j.proxy;
 
-import dev.fence4j.internal.Quota;
+import dev.fence4j.internal.util.Quota;
 
 /**
  * One proxy's share of the JVM's memory and descriptors. As it fills, reads shrink first, then new

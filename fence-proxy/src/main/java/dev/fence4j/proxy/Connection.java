@@ -1,7 +1,7 @@
 package dev.fence4j.proxy;
 
-import dev.fence4j.Endpoint;
 import dev.fence4j.Event;
+import dev.fence4j.internal.net.Endpoint;
 import java.io.IOException;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;

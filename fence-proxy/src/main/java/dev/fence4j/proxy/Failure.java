@@ -1,6 +1,6 @@
 package dev.fence4j.proxy;
 
-import dev.fence4j.Endpoint;
+import dev.fence4j.internal.net.Endpoint;
 import dev.fence4j.shaded.guava.base.CharMatcher;
 import org.jspecify.annotations.Nullable;
 

@@ -3,7 +3,7 @@ package dev.fence4j.proxy;
 import static dev.fence4j.shaded.netty.handler.codec.http.HttpHeaderNames.CONNECTION;
 import static dev.fence4j.shaded.netty.handler.codec.http.HttpHeaderNames.UPGRADE;
 
-import dev.fence4j.Endpoint;
+import dev.fence4j.internal.net.Endpoint;
 import dev.fence4j.shaded.guava.base.Ascii;
 import dev.fence4j.shaded.guava.base.CharMatcher;
 import dev.fence4j.shaded.guava.base.Splitter;

@@ -2,7 +2,7 @@ package dev.fence4j.proxy;
 
 import com.google.re2j.Pattern;
 import com.google.re2j.PatternSyntaxException;
-import dev.fence4j.Endpoint;
+import dev.fence4j.internal.net.Endpoint;
 
 /** A rule given as a regular expression. RE2 keeps a client's choice of name from stalling it. */
 final class HostRegex {

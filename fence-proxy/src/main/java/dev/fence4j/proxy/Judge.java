@@ -2,12 +2,12 @@ package dev.fence4j.proxy;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.fence4j.Endpoint;
 import dev.fence4j.Event.Verdict;
-import dev.fence4j.HostPattern;
-import dev.fence4j.HostRules;
 import dev.fence4j.Mode;
-import dev.fence4j.spi.EgressRequest;
+import dev.fence4j.internal.net.Endpoint;
+import dev.fence4j.internal.net.HostPattern;
+import dev.fence4j.internal.net.HostRules;
+import dev.fence4j.internal.spi.ProxyRequest;
 import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -26,7 +26,7 @@ final class Judge {
   private final AddressGuard guard;
   private final Function<String, Optional<Decision>> answers;
 
-  Judge(EgressRequest request, Settings settings, Function<String, Optional<Decision>> answers) {
+  Judge(ProxyRequest request, Settings settings, Function<String, Optional<Decision>> answers) {
     this.rules = request.hostRules();
     this.settings = settings;
     this.mode = request.mode();

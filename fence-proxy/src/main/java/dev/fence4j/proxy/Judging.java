@@ -1,6 +1,6 @@
 package dev.fence4j.proxy;
 
-import dev.fence4j.Endpoint;
+import dev.fence4j.internal.net.Endpoint;
 
 /** Applies the rules to a request, waiting for the decider if they leave it open. */
 final class Judging implements Stage {

@@ -4,7 +4,7 @@ import static dev.fence4j.shaded.netty.handler.codec.http.HttpHeaderNames.CONTEN
 import static dev.fence4j.shaded.netty.handler.codec.http.HttpHeaderNames.TRANSFER_ENCODING;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.fence4j.Endpoint;
+import dev.fence4j.internal.net.Endpoint;
 import dev.fence4j.shaded.guava.base.Ascii;
 import dev.fence4j.shaded.guava.base.CharMatcher;
 import dev.fence4j.shaded.netty.buffer.ByteBuf;

@@ -1,8 +1,8 @@
 package dev.fence4j.proxy;
 
 import dev.fence4j.Event;
-import dev.fence4j.spi.Egress;
-import dev.fence4j.spi.EgressRequest;
+import dev.fence4j.internal.spi.ProxyProvider;
+import dev.fence4j.internal.spi.ProxyRequest;
 import dev.fence4j.spi.Resolver;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
@@ -21,7 +21,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** One proxy: its listener, its connections and what they share. */
-final class Server implements Egress.Session {
+final class Server implements ProxyProvider.Session {
   /** How many clients beyond the limit may wait for their 503. Further ones are just closed. */
   static final int MAX_TURNED_AWAY = 64;
 
@@ -29,7 +29,7 @@ final class Server implements Egress.Session {
 
   private static volatile boolean parserLoaded;
 
-  private final EgressRequest request;
+  private final ProxyRequest request;
   private final Settings settings;
   private final Upstreams upstreams;
   private final Listener listener;
@@ -42,7 +42,7 @@ final class Server implements Egress.Session {
   private final AtomicBoolean closing = new AtomicBoolean();
   private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
 
-  private Server(EgressRequest request, Settings settings, Upstreams upstreams) throws IOException {
+  private Server(ProxyRequest request, Settings settings, Upstreams upstreams) throws IOException {
     this.request = request;
     this.settings = settings;
     this.upstreams = upstreams;
@@ -51,7 +51,7 @@ final class Server implements Egress.Session {
     listener = Listener.bind(request.address());
   }
 
-  static Server start(EgressRequest request, Settings settings) throws IOException {
+  static Server start(ProxyRequest request, Settings settings) throws IOException {
     Upstreams upstreams = settings.upstreams();
     if (upstreams == null) {
       upstreams = Upstreams.fromEnvironment(request.hostEnvironment());

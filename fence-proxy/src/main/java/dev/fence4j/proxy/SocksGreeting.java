@@ -2,7 +2,7 @@ package dev.fence4j.proxy;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.fence4j.Endpoint;
+import dev.fence4j.internal.net.Endpoint;
 import dev.fence4j.shaded.netty.buffer.ByteBuf;
 import java.net.InetAddress;
 import java.net.UnknownHostException;

@@ -3,7 +3,7 @@ package dev.fence4j.proxy;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.fence4j.Endpoint;
+import dev.fence4j.internal.net.Endpoint;
 import dev.fence4j.shaded.guava.base.Ascii;
 import java.net.URLDecoder;
 import java.util.Base64;

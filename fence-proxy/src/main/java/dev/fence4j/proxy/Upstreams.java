@@ -1,7 +1,7 @@
 package dev.fence4j.proxy;
 
-import dev.fence4j.Endpoint;
-import dev.fence4j.HostPattern;
+import dev.fence4j.internal.net.Endpoint;
+import dev.fence4j.internal.net.HostPattern;
 import dev.fence4j.shaded.guava.base.CharMatcher;
 import dev.fence4j.shaded.guava.base.Splitter;
 import dev.fence4j.shaded.guava.net.InetAddresses;

@@ -2,12 +2,12 @@ package dev.fence4j.proxy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fence4j.Endpoint;
 import dev.fence4j.Event;
 import dev.fence4j.Event.Verdict;
-import dev.fence4j.HostPattern;
-import dev.fence4j.HostRules;
 import dev.fence4j.Mode;
+import dev.fence4j.internal.net.Endpoint;
+import dev.fence4j.internal.net.HostPattern;
+import dev.fence4j.internal.net.HostRules;
 import dev.fence4j.shaded.guava.net.InetAddresses;
 import dev.fence4j.spi.Resolver;
 import java.io.IOException;

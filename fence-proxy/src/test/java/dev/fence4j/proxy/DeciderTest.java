@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fence4j.Event;
 import dev.fence4j.Event.Verdict;
-import dev.fence4j.HostRules;
 import dev.fence4j.Mode;
-import dev.fence4j.spi.Egress;
-import dev.fence4j.spi.EgressRequest;
+import dev.fence4j.internal.net.HostRules;
+import dev.fence4j.internal.spi.ProxyProvider;
+import dev.fence4j.internal.spi.ProxyRequest;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -63,19 +63,20 @@ class DeciderTest {
 
   @Test
   void aQuestionNamesTheLaunchThatAsks() throws Exception {
-    Egress egress =
-        AllowListProxy.builder()
-            .noUpstream()
-            .decider(
-                question -> {
-                  asked.add(question.launchId().orElse("none"));
-                  return CompletableFuture.completedFuture(false);
-                })
-            .toEgress();
-    EgressRequest.Builder request =
-        EgressRequest.builder(HostRules.of(List.of(), List.of())).resolver(rig::resolve);
-    for (EgressRequest each : List.of(request.build(), request.launchId("one").build())) {
-      Egress.Session session = rig.own(egress.open(each.toBuilder().build()));
+    ProxyProvider egress =
+        (ProxyProvider)
+            AllowListProxy.builder()
+                .noUpstream()
+                .decider(
+                    question -> {
+                      asked.add(question.launchId().orElse("none"));
+                      return CompletableFuture.completedFuture(false);
+                    })
+                .toEgress();
+    RequestBuilder request =
+        new RequestBuilder(HostRules.of(List.of(), List.of())).resolver(rig::resolve);
+    for (ProxyRequest each : List.of(request.build(), request.launchId("one").build())) {
+      ProxyProvider.Session session = rig.own(egress.open(each));
       assertThat(rig.client(session.address()).send(Rig.connect(TARGET)).readHead())
           .startsWith("HTTP/1.1 403 ");
     }

@@ -6,12 +6,12 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import dev.fence4j.Event;
 import dev.fence4j.Event.Verdict;
-import dev.fence4j.HostPattern;
-import dev.fence4j.HostRules;
+import dev.fence4j.internal.net.HostPattern;
+import dev.fence4j.internal.net.HostRules;
+import dev.fence4j.internal.spi.ProxyProvider;
 import dev.fence4j.proxy.internal.DefaultEgress;
 import dev.fence4j.shaded.guava.base.Splitter;
 import dev.fence4j.spi.Egress;
-import dev.fence4j.spi.EgressRequest;
 import java.io.File;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -38,17 +38,18 @@ import org.junit.jupiter.params.provider.CsvSource;
 class EgressTest {
   @RegisterExtension final Rig rig = new Rig();
   @TempDir Path folder;
-  private final Egress egress = ServiceLoader.load(Egress.class).findFirst().orElseThrow();
+  private final ProxyProvider egress =
+      (ProxyProvider) ServiceLoader.load(Egress.class).findFirst().orElseThrow();
 
-  private EgressRequest.Builder request(String... allowed) {
-    return EgressRequest.builder(
+  private RequestBuilder request(String... allowed) {
+    return new RequestBuilder(
             HostRules.of(Stream.of(allowed).map(HostPattern::parse).toList(), List.of()))
         .address(UnixDomainSocketAddress.of(folder.resolve("s")))
         .resolver(rig::resolve)
         .listener(rig.events::add);
   }
 
-  private String ask(Egress.Session session, String request) throws IOException {
+  private String ask(ProxyProvider.Session session, String request) throws IOException {
     return rig.client(session.address()).send(request).halfClose().readAll();
   }
 
@@ -57,7 +58,7 @@ class EgressTest {
   void aListedLoopbackEntryIsReachedAndItsOtherSpellingIsNot(String listed, String other)
       throws Exception {
     int port = rig.server(Peer::echo);
-    Egress.Session session = rig.own(egress.open(request(listed + ":" + port).build()));
+    ProxyProvider.Session session = rig.own(egress.open(request(listed + ":" + port).build()));
 
     assertThat(ask(session, Rig.connect(listed + ":" + port) + "early"))
         .startsWith("HTTP/1.1 200 ")
@@ -74,10 +75,11 @@ class EgressTest {
     rig.name("allowed.test", "127.0.0.1");
     String get = "GET http://allowed.test:" + port + "/ HTTP/1.1\r\n\r\n";
 
-    try (Egress.Session session = egress.open(request("allowed.test", "localhost").build())) {
+    try (ProxyProvider.Session session =
+        egress.open(request("allowed.test", "localhost").build())) {
       assertThat(ask(session, get)).startsWith("HTTP/1.1 403 ");
     }
-    try (Egress.Session session =
+    try (ProxyProvider.Session session =
         egress.open(request("allowed.test", "127.0.0.1:" + port).build())) {
       assertThat(ask(session, get)).startsWith("HTTP/1.1 200 ").endsWith("ok");
     }
@@ -97,7 +99,7 @@ class EgressTest {
             bytesAtEvent.completeExceptionally(e);
           }
         };
-    Egress.Session session =
+    ProxyProvider.Session session =
         rig.own(
             egress.open(
                 request("allowed.test")
@@ -130,7 +132,7 @@ class EgressTest {
               assertThatIOException().isThrownBy(peer::echo);
               originSawReset.countDown();
             });
-    Egress.Session session = egress.open(request("localhost").build());
+    ProxyProvider.Session session = egress.open(request("localhost").build());
     Peer client = rig.client(session.address()).send(Rig.connect("localhost:" + port) + "abc");
     client.readThrough("abc");
 
@@ -170,9 +172,13 @@ class EgressTest {
   @Test
   void aConfiguredEgressKeepsItsSettings() throws Exception {
     rig.origin(443, Peer::echo);
-    Egress configured =
-        AllowListProxy.builder().allowHostsMatching("allowed\\..*").dialer(rig::dial).toEgress();
-    Egress.Session session = rig.own(configured.open(request().build()));
+    ProxyProvider configured =
+        (ProxyProvider)
+            AllowListProxy.builder()
+                .allowHostsMatching("allowed\\..*")
+                .dialer(rig::dial)
+                .toEgress();
+    ProxyProvider.Session session = rig.own(configured.open(request().build()));
 
     assertThat(ask(session, Rig.connect("allowed.test:443"))).startsWith("HTTP/1.1 200 ");
     assertThat(ask(session, Rig.connect("other.test:443"))).startsWith("HTTP/1.1 403 ");

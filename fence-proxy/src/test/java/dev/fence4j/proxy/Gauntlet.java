@@ -2,7 +2,7 @@ package dev.fence4j.proxy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fence4j.Endpoint;
+import dev.fence4j.internal.net.Endpoint;
 import dev.fence4j.shaded.guava.net.InetAddresses;
 import java.io.Closeable;
 import java.io.IOException;

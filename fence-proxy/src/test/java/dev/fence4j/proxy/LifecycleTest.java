@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import com.sun.management.UnixOperatingSystemMXBean;
-import dev.fence4j.HostRules;
+import dev.fence4j.internal.net.HostRules;
+import dev.fence4j.internal.spi.ProxyProvider;
 import dev.fence4j.shaded.guava.base.Splitter;
 import dev.fence4j.spi.Egress;
-import dev.fence4j.spi.EgressRequest;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -156,9 +156,10 @@ class LifecycleTest {
   public static final class Forgetful {
     public static void main(String[] args) throws IOException {
       Forgetful.class.getModule().addUses(Egress.class);
-      Egress egress = ServiceLoader.load(Egress.class).findFirst().orElseThrow();
-      Egress.Session session =
-          egress.open(EgressRequest.builder(HostRules.of(List.of(), List.of())).build());
+      ProxyProvider egress =
+          (ProxyProvider) ServiceLoader.load(Egress.class).findFirst().orElseThrow();
+      ProxyProvider.Session session =
+          egress.open(new RequestBuilder(HostRules.of(List.of(), List.of())).build());
       AllowListProxy.builder().allowHostsMatching("a");
       SocketChannel client = SocketChannel.open(session.address());
       client.write(ISO_8859_1.encode("CONNECT a.test:1 HTTP/1.1\r\n\r\n"));

@@ -3,10 +3,9 @@ package dev.fence4j.proxy;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fence4j.Event.Verdict;
-import dev.fence4j.HostPattern;
-import dev.fence4j.HostRules;
-import dev.fence4j.spi.Egress;
-import dev.fence4j.spi.EgressRequest;
+import dev.fence4j.internal.net.HostPattern;
+import dev.fence4j.internal.net.HostRules;
+import dev.fence4j.internal.spi.ProxyProvider;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
@@ -197,14 +196,14 @@ class LimitsTest {
 
   /** A proxy that allows {@link #TARGET}, and whose decider never answers. */
   private Server open() throws IOException {
-    Egress egress =
-        AllowListProxy.builder()
-            .dialer(rig::dial)
-            .decider(question -> new CompletableFuture<>())
-            .toEgress();
+    ProxyProvider egress =
+        (ProxyProvider)
+            AllowListProxy.builder()
+                .dialer(rig::dial)
+                .decider(question -> new CompletableFuture<>())
+                .toEgress();
     HostRules rules = HostRules.of(List.of(HostPattern.parse(TARGET)), List.of());
-    return (Server)
-        rig.own(egress.open(EgressRequest.builder(rules).resolver(rig::resolve).build()));
+    return (Server) rig.own(egress.open(new RequestBuilder(rules).resolver(rig::resolve).build()));
   }
 
   private static long held(Server server) {

@@ -3,10 +3,10 @@ package dev.fence4j.proxy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
-import dev.fence4j.Endpoint;
 import dev.fence4j.Event;
 import dev.fence4j.Event.Verdict;
 import dev.fence4j.Mode;
+import dev.fence4j.internal.net.Endpoint;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Map;

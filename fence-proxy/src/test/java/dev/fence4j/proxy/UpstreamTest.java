@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
-import dev.fence4j.Endpoint;
-import dev.fence4j.HostPattern;
-import dev.fence4j.HostRules;
-import dev.fence4j.spi.Egress;
-import dev.fence4j.spi.EgressRequest;
+import dev.fence4j.internal.net.Endpoint;
+import dev.fence4j.internal.net.HostPattern;
+import dev.fence4j.internal.net.HostRules;
+import dev.fence4j.internal.spi.ProxyProvider;
+import dev.fence4j.internal.spi.ProxyRequest;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -164,14 +164,15 @@ class UpstreamTest {
   void aLaunchFollowsTheHostsEnvironmentUnlessToldNotTo() throws Exception {
     through(head -> "HTTP/1.1 200 OK\r\n\r\nupstream");
     rig.origin(443, peer -> peer.send("direct"));
-    EgressRequest request =
-        EgressRequest.builder(HostRules.of(List.of(HostPattern.parse("allowed.test")), List.of()))
+    ProxyRequest request =
+        new RequestBuilder(HostRules.of(List.of(HostPattern.parse("allowed.test")), List.of()))
             .resolver(rig::resolve)
             .hostEnvironment(Map.of("HTTPS_PROXY", CORP))
             .build();
     AllowListProxy.Builder builder = AllowListProxy.builder().dialer(rig::dial);
-    Egress.Session following = rig.own(builder.toEgress().open(request));
-    Egress.Session direct = rig.own(builder.noUpstream().toEgress().open(request));
+    ProxyProvider.Session following = rig.own(((ProxyProvider) builder.toEgress()).open(request));
+    ProxyProvider.Session direct =
+        rig.own(((ProxyProvider) builder.noUpstream().toEgress()).open(request));
 
     assertThat(
             rig.client(following.address())

@@ -4,10 +4,10 @@ import static dev.fence4j.seatbelt.Filter.Address.ANY_PORT;
 import static dev.fence4j.seatbelt.Filter.Side.LOCAL;
 import static dev.fence4j.seatbelt.Filter.Side.REMOTE;
 
-import dev.fence4j.Endpoint;
 import dev.fence4j.Guarantee;
-import dev.fence4j.HostPattern;
-import dev.fence4j.HostRules;
+import dev.fence4j.internal.net.Endpoint;
+import dev.fence4j.internal.net.HostPattern;
+import dev.fence4j.internal.net.HostRules;
 import dev.fence4j.seatbelt.Filter.Address;
 import dev.fence4j.seatbelt.Filter.Side;
 import dev.fence4j.spi.WrapRequest;
@@ -75,7 +75,7 @@ final class NetworkSection {
   }
 
   static boolean listsHosts(WrapRequest request) {
-    return !request.openNetwork() && !request.hostRules().allowed().isEmpty();
+    return !request.openNetwork() && !request.allowedHosts().isEmpty();
   }
 
   /** Zero in a plan, which starts no proxy. */
@@ -85,7 +85,7 @@ final class NetworkSection {
 
   /** The listed loopback ports, which a client with no proxy support, a database's, must reach. */
   static List<Integer> directPorts(WrapRequest request) {
-    HostRules hosts = request.hostRules();
+    HostRules hosts = HostRules.parse(request.allowedHosts(), request.deniedHosts());
     return hosts.allowed().stream()
         .filter(entry -> !request.openNetwork() && entry.isLoopback())
         .map(HostPattern::port)

@@ -1,7 +1,7 @@
 package dev.fence4j.seatbelt;
 
 import dev.fence4j.FenceException;
-import dev.fence4j.internal.OperatingSystem;
+import dev.fence4j.internal.util.OperatingSystem;
 import dev.fence4j.spi.CheckRequest;
 import dev.fence4j.spi.Mechanism;
 import java.nio.file.Files;

@@ -3,7 +3,7 @@ package dev.fence4j.seatbelt;
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.PathRule.Kind;
-import dev.fence4j.internal.OperatingSystem;
+import dev.fence4j.internal.util.OperatingSystem;
 import dev.fence4j.spi.CheckRequest;
 import dev.fence4j.spi.Fence;
 import dev.fence4j.spi.Mechanism;

@@ -5,10 +5,10 @@ import static dev.fence4j.spi.Access.READ;
 import static dev.fence4j.spi.Access.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fence4j.HostPattern;
-import dev.fence4j.HostRules;
 import dev.fence4j.Mode;
 import dev.fence4j.PathRule;
+import dev.fence4j.internal.net.HostPattern;
+import dev.fence4j.internal.net.HostRules;
 import dev.fence4j.seatbelt.sbpl.Evaluator;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
@@ -78,6 +78,16 @@ class GoldenTest {
 
   /** The files of user 501: a project with its hooks denied, and a key folder. */
   private static final class Files501 implements FileRules {
+    @Override
+    public List<PathRule> denies() {
+      return rules().stream().filter(rule -> !rule.kind().isGrant()).toList();
+    }
+
+    @Override
+    public Set<Path> waypoints() {
+      return pinnedLinks();
+    }
+
     private final TreeMap<Path, Access> regions = new TreeMap<>();
 
     Files501(boolean confined) {

@@ -8,7 +8,7 @@ import static dev.fence4j.launcher.MountTable.TMP;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.PathRule;
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.util.Text;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
 import dev.fence4j.spi.Region;

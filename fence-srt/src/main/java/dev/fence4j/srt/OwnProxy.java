@@ -1,7 +1,7 @@
 package dev.fence4j.srt;
 
 import dev.fence4j.FenceException;
-import dev.fence4j.HostPattern;
+import dev.fence4j.internal.net.HostPattern;
 import dev.fence4j.spi.WrapRequest;
 import java.nio.file.Path;
 import java.util.List;
@@ -20,7 +20,7 @@ final class OwnProxy {
   private OwnProxy() {}
 
   static boolean isUsed(WrapRequest request) {
-    return request.proxy().isEmpty() && !request.hostRules().allowed().isEmpty();
+    return request.proxy().isEmpty() && !request.allowedHosts().isEmpty();
   }
 
   /** The entries as srt spells them. It would refuse the whole file for one that it rejects. */
@@ -51,7 +51,7 @@ final class OwnProxy {
   static void addVariables(WrapRequest request, Path javaAgent, Map<String, String> environment) {
     // srt's own list of exceptions would cut off listed loopback ports and private addresses.
     boolean listsLoopback =
-        request.hostRules().allowed().stream().anyMatch(HostPattern::isLoopback);
+        request.allowedHosts().stream().map(HostPattern::parse).anyMatch(HostPattern::isLoopback);
     Stream.of("no_proxy", "NO_PROXY")
         .forEach(
             name -> environment.putIfAbsent(name, listsLoopback ? "" : "localhost,127.0.0.1,::1"));

@@ -1,9 +1,9 @@
 package dev.fence4j.srt;
 
-import dev.fence4j.Endpoint;
 import dev.fence4j.Event;
-import dev.fence4j.HostRules;
-import dev.fence4j.spi.RefusalRequest;
+import dev.fence4j.internal.net.Endpoint;
+import dev.fence4j.internal.net.HostRules;
+import dev.fence4j.spi.WrapRequest;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -40,9 +40,8 @@ final class Refusals {
 
   private Refusals() {}
 
-  static List<Event> in(RefusalRequest request) {
-    String text = request.text();
-    List<Event> events = new ArrayList<>(request.standardRefusals());
+  static List<Event> in(String text, WrapRequest launch, List<Event> standard) {
+    List<Event> events = new ArrayList<>(standard);
     if (events.isEmpty() && text.contains(CURL_CANNOT_WRITE)) {
       events.add(event(Event.WRITE, Event.UNNAMED, "curl"));
     }
@@ -50,10 +49,11 @@ final class Refusals {
       text.lines().forEach(line -> socket(line).ifPresent(events::add));
     }
     // Fence's proxy reports each refusal itself, and names the host.
-    if (OwnProxy.isUsed(request.launch())) {
+    if (OwnProxy.isUsed(launch)) {
+      HostRules hosts = HostRules.parse(launch.allowedHosts(), launch.deniedHosts());
       text.lines()
           .filter(line -> line.length() <= MAX_LINE)
-          .forEach(line -> host(line, request.launch().hostRules()).ifPresent(events::add));
+          .forEach(line -> host(line, hosts).ifPresent(events::add));
     }
     return events;
   }

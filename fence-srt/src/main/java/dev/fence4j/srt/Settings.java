@@ -3,8 +3,9 @@ package dev.fence4j.srt;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.fence4j.FenceException;
-import dev.fence4j.internal.PrivateRanges;
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.net.HostPattern;
+import dev.fence4j.internal.net.PrivateRanges;
+import dev.fence4j.internal.util.Text;
 import dev.fence4j.shaded.jackson.core.JsonFactory;
 import dev.fence4j.shaded.jackson.core.JsonGenerator;
 import dev.fence4j.shaded.jackson.core.util.JsonRecyclerPools;
@@ -66,11 +67,15 @@ final class Settings {
     texts(
         json,
         "allowedDomains",
-        ownList ? OwnProxy.entries(request.hostRules().allowed()) : List.of());
+        ownList
+            ? OwnProxy.entries(request.allowedHosts().stream().map(HostPattern::parse).toList())
+            : List.of());
     texts(
         json,
         "deniedDomains",
-        ownList ? OwnProxy.entries(request.hostRules().denied()) : List.of("*"));
+        ownList
+            ? OwnProxy.entries(request.deniedHosts().stream().map(HostPattern::parse).toList())
+            : List.of("*"));
     if (ownList) {
       // srt would let a listed name lead into the local network, which Fence's proxy does not.
       texts(json, "deniedResolvedAddresses", PrivateRanges.ALL);

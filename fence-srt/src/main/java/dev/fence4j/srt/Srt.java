@@ -4,12 +4,11 @@ import dev.fence4j.Event;
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
-import dev.fence4j.internal.OperatingSystem;
+import dev.fence4j.internal.spi.ExtendedFence;
+import dev.fence4j.internal.util.OperatingSystem;
 import dev.fence4j.spi.CheckRequest;
-import dev.fence4j.spi.Fence;
 import dev.fence4j.spi.Mechanism;
 import dev.fence4j.spi.ProxyRoute;
-import dev.fence4j.spi.RefusalRequest;
 import dev.fence4j.spi.WrapRequest;
 import dev.fence4j.spi.Wrapping;
 import java.nio.file.Path;
@@ -25,7 +24,7 @@ import java.util.Set;
  *
  * <p>A sandbox finds it by itself. Build one only to change an option.
  */
-public final class Srt implements Fence {
+public final class Srt implements ExtendedFence {
   private static final Map<Guarantee, String> LIMITS =
       Map.of(
           Guarantee.OPEN_NETWORK, "srt has no open network: list the hosts.",
@@ -106,8 +105,8 @@ public final class Srt implements Fence {
   }
 
   @Override
-  public List<Event> refusals(RefusalRequest request) {
-    return Refusals.in(request);
+  public List<Event> refusals(String text, WrapRequest launch, List<Event> standard) {
+    return Refusals.in(text, launch, standard);
   }
 
   @Override

@@ -7,7 +7,7 @@ import dev.fence4j.Check;
 import dev.fence4j.FenceException;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
-import dev.fence4j.internal.OperatingSystem;
+import dev.fence4j.internal.util.OperatingSystem;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -8,7 +8,7 @@ import dev.fence4j.FenceException;
 import dev.fence4j.FencedProcess;
 import dev.fence4j.Outcome;
 import dev.fence4j.Sandbox;
-import dev.fence4j.internal.OperatingSystem;
+import dev.fence4j.internal.util.OperatingSystem;
 import dev.fence4j.testkit.internal.ForwardingFence;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -5,13 +5,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.fence4j.FenceException;
-import dev.fence4j.HostPattern;
 import dev.fence4j.Mode;
 import dev.fence4j.PathRule;
 import dev.fence4j.Plan;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
-import dev.fence4j.internal.OperatingSystem;
+import dev.fence4j.internal.net.HostPattern;
+import dev.fence4j.internal.util.OperatingSystem;
 import dev.fence4j.shaded.jackson.databind.JsonNode;
 import dev.fence4j.shaded.jackson.databind.ObjectMapper;
 import java.io.IOException;

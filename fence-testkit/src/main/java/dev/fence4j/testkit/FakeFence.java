@@ -5,11 +5,10 @@ import static java.util.Objects.requireNonNull;
 import dev.fence4j.Event;
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
+import dev.fence4j.internal.spi.ExtendedFence;
 import dev.fence4j.spi.CheckRequest;
-import dev.fence4j.spi.Fence;
 import dev.fence4j.spi.GeneratedFile;
 import dev.fence4j.spi.Mechanism;
-import dev.fence4j.spi.RefusalRequest;
 import dev.fence4j.spi.ShellScript;
 import dev.fence4j.spi.WrapRequest;
 import dev.fence4j.spi.Wrapping;
@@ -37,7 +36,7 @@ import org.jspecify.annotations.Nullable;
  * assertEquals(List.of("make", "test"), fake.launches().get(0).argv());
  * }</pre>
  */
-public final class FakeFence implements Fence {
+public final class FakeFence implements ExtendedFence {
   private final boolean runsCommands;
   private final int exitCode;
   private final String stdout;
@@ -123,12 +122,8 @@ public final class FakeFence implements Fence {
   }
 
   @Override
-  public List<Event> refusals(RefusalRequest request) {
-    return request
-        .text()
-        .lines()
-        .flatMap(line -> Stream.ofNullable(refusalsByLine.get(line)))
-        .toList();
+  public List<Event> refusals(String text, WrapRequest launch, List<Event> standard) {
+    return text.lines().flatMap(line -> Stream.ofNullable(refusalsByLine.get(line))).toList();
   }
 
   /** Builds a {@link FakeFence}. Not thread-safe. */

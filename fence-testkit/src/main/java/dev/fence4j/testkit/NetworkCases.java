@@ -14,7 +14,7 @@ import dev.fence4j.Event;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
 import dev.fence4j.Policy;
-import dev.fence4j.spi.Egress;
+import dev.fence4j.internal.spi.ProxyProvider;
 import dev.fence4j.spi.ProxyRoute;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -231,10 +231,10 @@ abstract class NetworkCases extends Cases {
   @Test
   @RestsOn("host-list")
   void aProxyThatIsStoppedResetsBothEnds() throws Exception {
-    AtomicReference<Egress.Session> proxy = new AtomicReference<>();
-    Egress kept =
+    AtomicReference<ProxyProvider.Session> proxy = new AtomicReference<>();
+    ProxyProvider kept =
         request -> {
-          Egress.Session session = Origin.openProxy(request);
+          ProxyProvider.Session session = Origin.openProxy(request);
           proxy.set(session);
           return session;
         };

@@ -3,8 +3,9 @@ package dev.fence4j.testkit;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import dev.fence4j.Policy;
+import dev.fence4j.internal.spi.ProxyProvider;
+import dev.fence4j.internal.spi.ProxyRequest;
 import dev.fence4j.spi.Egress;
-import dev.fence4j.spi.EgressRequest;
 import dev.fence4j.spi.Resolver;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -30,15 +31,16 @@ final class Origin implements AutoCloseable {
   }
 
   /** The real proxy, for which every name is this machine, so that no query is ever sent. */
-  static Egress.Session openProxy(EgressRequest request) throws IOException {
+  static ProxyProvider.Session openProxy(ProxyRequest request) throws IOException {
     Resolver loopback = name -> List.of(InetAddress.getByName(LOOPBACK));
-    return proxy().open(request.toBuilder().resolver(loopback).build());
+    return proxy().open(request.withResolver(loopback));
   }
 
-  private static Egress proxy() {
-    return ServiceLoader.load(Egress.class)
-        .findFirst()
-        .orElseThrow(() -> Machine.lacks("fence-proxy on the tests' class path"));
+  private static ProxyProvider proxy() {
+    return (ProxyProvider)
+        ServiceLoader.load(Egress.class)
+            .findFirst()
+            .orElseThrow(() -> Machine.lacks("fence-proxy on the tests' class path"));
   }
 
   /** Lists {@code name} at this port, with the address, which a name alone does not open. */

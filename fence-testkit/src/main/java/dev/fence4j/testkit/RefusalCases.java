@@ -12,7 +12,7 @@ import dev.fence4j.Mode;
 import dev.fence4j.Plan;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
-import dev.fence4j.spi.Egress;
+import dev.fence4j.internal.spi.ProxyProvider;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -162,7 +162,7 @@ abstract class RefusalCases extends Cases {
 
   @Test
   void aProxyThatFailsRefusesTheLaunch() throws Exception {
-    Egress failing =
+    ProxyProvider failing =
         request -> {
           throw new IOException("no port is free");
         };

@@ -3,6 +3,7 @@ package dev.fence4j.testkit;
 import dev.fence4j.Check;
 import dev.fence4j.FenceException;
 import dev.fence4j.Sandbox;
+import dev.fence4j.internal.spi.ProxyProvider;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -58,7 +59,7 @@ final class Stage implements AutoCloseable {
     return Sandbox.builder()
         .backend(contract.fence())
         .hostEnvironment(hostEnvironment())
-        .egress(Origin::openProxy);
+        .egress((ProxyProvider) Origin::openProxy);
   }
 
   void needUsableBackend() {

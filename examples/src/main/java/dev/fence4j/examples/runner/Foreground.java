@@ -8,7 +8,7 @@ import dev.fence4j.Plan;
 import dev.fence4j.Policy;
 import dev.fence4j.config.Layers;
 import dev.fence4j.config.RunRecord;
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.util.Text;
 import java.io.File;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;

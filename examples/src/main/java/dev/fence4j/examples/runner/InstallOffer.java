@@ -1,7 +1,7 @@
 package dev.fence4j.examples.runner;
 
 import dev.fence4j.Check;
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.util.Text;
 import java.io.IOException;
 import java.util.List;
 

@@ -51,8 +51,8 @@ final class Json {
     rules(json.putArray("rules"), plan.rules());
     rules(json.putArray("backendRules"), plan.backendRules());
     json.put("allNetwork", plan.policy().allowsAllNetwork());
-    texts(json, "allowHosts", plan.policy().hostRules().allowed());
-    texts(json, "denyHosts", plan.policy().hostRules().denied());
+    texts(json, "allowHosts", plan.policy().allowedHosts());
+    texts(json, "denyHosts", plan.policy().deniedHosts());
     texts(json, "toleratedGaps", plan.toleratedGaps());
     texts(json, "warnings", plan.warnings());
     layers(json.putArray("layers"), layered.rules());

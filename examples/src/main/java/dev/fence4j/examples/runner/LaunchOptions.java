@@ -5,7 +5,7 @@ import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
 import dev.fence4j.Policy;
 import dev.fence4j.config.ConfigException;
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.util.Text;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;

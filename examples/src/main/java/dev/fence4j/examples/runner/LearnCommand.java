@@ -75,7 +75,7 @@ final class LearnCommand implements Callable<Integer> {
         learned.allowRead(rule.path());
       }
     }
-    RefusalReport.added(launched, suggested, policy -> policy.hostRules().allowed())
+    RefusalReport.added(launched, suggested, policy -> policy.allowedHosts())
         .forEach(host -> learned.allowHost(host.toString()));
     return learned.build();
   }

@@ -1,6 +1,6 @@
 package dev.fence4j.examples.runner;
 
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.util.Text;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 

@@ -2,14 +2,15 @@ package dev.fence4j.examples.runner;
 
 import static dev.fence4j.examples.runner.Messages.shellWord;
 
-import dev.fence4j.Endpoint;
 import dev.fence4j.Event;
-import dev.fence4j.HostPattern;
 import dev.fence4j.Outcome;
 import dev.fence4j.PathRule;
 import dev.fence4j.Plan;
 import dev.fence4j.Policy;
 import dev.fence4j.Suggestion;
+import dev.fence4j.internal.net.Endpoint;
+import dev.fence4j.internal.net.HostPattern;
+import dev.fence4j.internal.net.HostRules;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -74,8 +75,7 @@ final class RefusalReport {
     for (PathRule rule : added(before, after, Policy::pathRules)) {
       add.accept(rule.kind() == PathRule.Kind.ALLOW_WRITE ? "write" : "read", rule.path());
     }
-    added(before, after, policy -> policy.hostRules().allowed())
-        .forEach(host -> add.accept("host", host));
+    added(before, after, policy -> policy.allowedHosts()).forEach(host -> add.accept("host", host));
     return options.toString();
   }
 
@@ -124,14 +124,17 @@ final class RefusalReport {
     } catch (IllegalArgumentException malformed) {
       return "no option allows it";
     }
-    Optional<?> deny = plan.policy().hostRules().denyMatching(endpoint);
+    Optional<?> deny =
+        HostRules.parse(plan.policy().allowedHosts(), plan.policy().deniedHosts())
+            .denyMatching(endpoint);
     if (deny.isPresent()) {
       return options.deniedHosts.stream().map(HostPattern::parse).anyMatch(deny.get()::equals)
           ? "to allow it, drop: --deny-host " + shellWord(deny.get())
           : "a file denies " + deny.get() + "; fence plan shows which";
     }
     // A listed name can still be refused for where it resolves to.
-    return plan.policy().hostRules().allows(endpoint)
+    return HostRules.parse(plan.policy().allowedHosts(), plan.policy().deniedHosts())
+            .allows(endpoint)
         ? event.rule().orElse("its address is not allowed")
         : "to allow it: --host " + shellWord(event.target());
   }

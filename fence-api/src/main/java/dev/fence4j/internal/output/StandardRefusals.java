@@ -1,10 +1,10 @@
 package dev.fence4j.internal.output;
 
-import dev.fence4j.Endpoint;
 import dev.fence4j.Event;
 import dev.fence4j.FenceException;
-import dev.fence4j.HostRules;
-import dev.fence4j.internal.files.RealPaths;
+import dev.fence4j.internal.host.RealPaths;
+import dev.fence4j.internal.net.Endpoint;
+import dev.fence4j.internal.net.HostRules;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
 import dev.fence4j.spi.WrapRequest;

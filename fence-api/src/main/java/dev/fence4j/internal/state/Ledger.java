@@ -3,6 +3,7 @@ package dev.fence4j.internal.state;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
+import dev.fence4j.internal.util.Trees;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;

@@ -4,7 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
-import dev.fence4j.internal.Waits;
+import dev.fence4j.internal.host.StateFiles;
+import dev.fence4j.internal.util.Trees;
+import dev.fence4j.internal.util.Waits;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -17,7 +19,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.ThreadLocalRandom;
 
 /**
  * A live sandbox's entry in the shared folder. Its JVM locks the first byte, and the kernel drops
@@ -40,15 +41,7 @@ final class Owner implements Closeable {
   }
 
   static String newId() {
-    return THIS_JVM + randomName(6);
-  }
-
-  static String randomName(int length) {
-    StringBuilder name = new StringBuilder();
-    ThreadLocalRandom.current()
-        .ints(length, 0, Character.MAX_RADIX)
-        .forEach(digit -> name.append(Character.forDigit(digit, Character.MAX_RADIX)));
-    return name.toString();
+    return THIS_JVM + StateFiles.randomName(6);
   }
 
   private static String jvmToken() {

@@ -6,11 +6,13 @@ import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.fence4j.FenceException;
-import dev.fence4j.internal.Text;
-import dev.fence4j.internal.files.PlaceholderMark;
-import dev.fence4j.internal.files.ResolvedFiles.Protected;
+import dev.fence4j.internal.host.PlaceholderMark;
+import dev.fence4j.internal.host.StateFiles;
+import dev.fence4j.internal.policy.ResolvedFiles.Protected;
 import dev.fence4j.internal.state.Ledger.Kind;
 import dev.fence4j.internal.state.Ledger.Made;
+import dev.fence4j.internal.util.Text;
+import dev.fence4j.internal.util.Trees;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.DirectoryNotEmptyException;
@@ -44,14 +46,14 @@ public final class Placeholders {
 
   private final StateFolder shared;
   private final FileTime mark;
-  private final Unfinished unfinished;
+  private final PlaceholderJournal unfinished;
 
   /** Ended launches that the ledger still lists, as it could not be locked or saved. */
   private final Set<String> unreleased = ConcurrentHashMap.newKeySet();
 
   Placeholders(StateFolder shared) throws IOException {
     this.shared = shared;
-    unfinished = new Unfinished(shared.path().resolve("placeholders.busy"));
+    unfinished = new PlaceholderJournal(shared.path().resolve("placeholders.busy"));
     // By the folder's identity and not its name, which is the same in every container.
     mark =
         PlaceholderMark.of(
@@ -78,7 +80,7 @@ public final class Placeholders {
     } catch (FenceException e) {
       throw e;
     } catch (IOException e) {
-      throw StateFolder.unusable(shared.path(), e);
+      throw StateFiles.unusable(shared.path(), e);
     }
     return seen.get(0);
   }
@@ -169,11 +171,11 @@ public final class Placeholders {
     } catch (FileAlreadyExistsException someoneElsesNow) {
       // It lacks our mark, so it is protected like any other file and never removed.
     } catch (IOException e) {
-      Unfinished.remove(wanted);
+      PlaceholderJournal.remove(wanted);
       throw new FenceException(
           FenceException.BAD_PATH,
           "Cannot make a placeholder to protect " + Text.quoted(path) + ": " + Text.quoted(e),
-          StateFolder.isFull(e)
+          StateFiles.isFull(e)
               ? "Make room on its disk."
               : "Make its folder writable, or create the path yourself.",
           e);

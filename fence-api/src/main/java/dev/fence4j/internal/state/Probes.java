@@ -2,6 +2,8 @@ package dev.fence4j.internal.state;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
+import dev.fence4j.internal.host.StateFiles;
+import dev.fence4j.internal.util.Trees;
 import java.io.IOException;
 import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
@@ -17,7 +19,6 @@ import java.util.regex.Pattern;
  * behind, so each new sandbox removes all that it finds, and whoever loses one makes another.
  */
 public final class Probes {
-  private static final String PREFIX = ".fence-";
   private static final Pattern IN_SHARED_FOLDER = Pattern.compile("\\.fence-[0-9a-z]{12}");
 
   /** No host takes this long to write a program, so one that is older was left half-written. */
@@ -30,14 +31,10 @@ public final class Probes {
     T of(Path file) throws IOException;
   }
 
-  public static Path newName(Path folder) {
-    return folder.resolve(PREFIX + Owner.randomName(12));
-  }
-
   /** Asks about a new file of mode 700. */
   static <T> T ask(Path folder, Question<T> question) throws IOException {
     while (true) {
-      Path probe = Files.createFile(newName(folder), Trees.PRIVATE_FOLDER);
+      Path probe = Files.createFile(StateFiles.newProbe(folder), Trees.PRIVATE_FOLDER);
       try {
         T answer = question.of(probe);
         Files.delete(probe);

@@ -1,7 +1,9 @@
 package dev.fence4j.internal.state;
 
 import dev.fence4j.FenceException;
-import dev.fence4j.internal.Log;
+import dev.fence4j.internal.host.StateFiles;
+import dev.fence4j.internal.util.Log;
+import dev.fence4j.internal.util.Trees;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -63,7 +65,7 @@ public final class State {
       shared = StateFolder.in(Path.of("/var/tmp"));
     } catch (FenceException unusable) {
       // It will have room again, and then other sandboxes would neither hide nor reap a stand-in.
-      if (StateFolder.isFull(unusable)) {
+      if (StateFiles.isFull(unusable)) {
         throw unusable;
       }
       shared = StateFolder.in(chosen.orElse(temporary));
@@ -78,7 +80,7 @@ public final class State {
       state.reap();
       return state;
     } catch (IOException e) {
-      throw StateFolder.unusable(own.path(), e);
+      throw StateFiles.unusable(own.path(), e);
     }
   }
 
@@ -122,7 +124,7 @@ public final class State {
     try {
       folders.addAll(shared.listed());
     } catch (IOException e) {
-      throw StateFolder.unusable(shared.path(), e);
+      throw StateFiles.unusable(shared.path(), e);
     }
     return folders;
   }
@@ -170,7 +172,7 @@ public final class State {
       }
       return failure;
     } catch (IOException e) {
-      FenceException cause = StateFolder.unusable(own.path(), e);
+      FenceException cause = StateFiles.unusable(own.path(), e);
       cause.addSuppressed(failure);
       return cause;
     }
@@ -182,9 +184,9 @@ public final class State {
     try {
       restoreIfCleaned();
       own.ensurePrivate(StateFolder.lentBeside(own.path()), lent);
-      return Files.createDirectory(lent.resolve(Owner.randomName(8)), Trees.PRIVATE_FOLDER);
+      return Files.createDirectory(lent.resolve(StateFiles.randomName(8)), Trees.PRIVATE_FOLDER);
     } catch (IOException e) {
-      throw StateFolder.unusable(lent, e);
+      throw StateFiles.unusable(lent, e);
     }
   }
 

@@ -3,7 +3,9 @@ package dev.fence4j.internal.state;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import dev.fence4j.FenceException;
-import dev.fence4j.internal.Text;
+import dev.fence4j.internal.host.StateFiles;
+import dev.fence4j.internal.util.Text;
+import dev.fence4j.internal.util.Trees;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.DirectoryStream;
@@ -20,12 +22,6 @@ import java.util.UUID;
  * programs. A launch may read that one, which spares it a mount.
  */
 public record StateFolder(Path path, long uid) {
-  public static final String PROPERTY = "fence.stateFolder";
-  public static final String VARIABLE = "FENCE_STATE_FOLDER";
-  private static final String SETTING =
-      "with the variable %s, the system property %s or Sandbox.Builder.stateFolder."
-          .formatted(VARIABLE, PROPERTY);
-
   /** Leaves room for a launch's sockets within the 103 bytes that every system allows. */
   private static final int MAX_PATH_BYTES = 70;
 
@@ -41,7 +37,7 @@ public record StateFolder(Path path, long uid) {
       folder.ensure();
       return folder;
     } catch (IOException e) {
-      throw unusable(base, e);
+      throw StateFiles.unusable(base, e);
     }
   }
 
@@ -83,11 +79,12 @@ public record StateFolder(Path path, long uid) {
   void checkFitForLaunches() throws FenceException {
     String text = path.toString();
     if (text.getBytes(StandardCharsets.UTF_8).length > MAX_PATH_BYTES) {
-      throw unusable(path, new IOException("a socket's path there would be too long"));
+      throw StateFiles.unusable(path, new IOException("a socket's path there would be too long"));
     }
     // JAVA_TOOL_OPTIONS, which names the temporary folder, has no escape for these.
     if (text.contains("\"") || !text.equals(Text.printable(text))) {
-      throw unusable(path, new IOException("its name holds a quote or a control character"));
+      throw StateFiles.unusable(
+          path, new IOException("its name holds a quote or a control character"));
     }
   }
 
@@ -100,13 +97,13 @@ public record StateFolder(Path path, long uid) {
       // access(2) refuses execution on a noexec mount, whatever the mode.
       runs = Probes.ask(folder, Files::isExecutable);
     } catch (IOException e) {
-      throw unusable(folder, e);
+      throw StateFiles.unusable(folder, e);
     }
     if (!runs) {
       throw new FenceException(
           FenceException.STATE_FOLDER,
           "Programs cannot run from " + Text.quoted(path) + ": it is mounted noexec.",
-          "Name a folder on another file system " + SETTING);
+          "Name a folder on another file system " + StateFiles.SETTING);
     }
     return folder;
   }
@@ -154,27 +151,5 @@ public record StateFolder(Path path, long uid) {
     } catch (FileAlreadyExistsException shared) {
       // Every sandbox of this user uses it.
     }
-  }
-
-  /** The error for a failure to use Fence's own files. */
-  public static FenceException unusable(Path folder, IOException cause) {
-    if (cause instanceof StateLock.HeldException) {
-      return new FenceException(
-          FenceException.STATE_FOLDER,
-          Text.printable(cause.getMessage() + "."),
-          "Let that process go on, as from a breakpoint or with kill -CONT, or end it.",
-          cause);
-    }
-    return new FenceException(
-        FenceException.STATE_FOLDER,
-        "Fence cannot keep its files in " + Text.quoted(folder) + ": " + Text.printable("" + cause),
-        isFull(cause) ? "Make room on that disk." : "Mend that, or name another folder " + SETTING,
-        cause);
-  }
-
-  /** Java gives no error number. Where the system's messages are translated, this says no. */
-  static boolean isFull(IOException failure) {
-    String message = String.valueOf(failure.getMessage());
-    return message.contains("No space left on device") || message.contains("quota exceeded");
   }
 }

@@ -1,6 +1,8 @@
 package dev.fence4j.internal.state;
 
-import dev.fence4j.internal.Waits;
+import dev.fence4j.FenceException;
+import dev.fence4j.internal.util.Text;
+import dev.fence4j.internal.util.Waits;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
@@ -21,15 +23,6 @@ final class StateLock {
   /** A step that runs under the lock. */
   interface Step {
     void run() throws IOException;
-  }
-
-  /** Another process would not let go. */
-  static final class HeldException extends IOException {
-    private static final long serialVersionUID = 1;
-
-    HeldException(String message) {
-      super(message);
-    }
   }
 
   private final Path folder;
@@ -85,10 +78,13 @@ final class StateLock {
     }
   }
 
-  private HeldException held(Duration time) {
-    return new HeldException(
-        "%s has held the lock %s for over %d seconds"
-            .formatted(holderName(), file, time.toSeconds()));
+  private FenceException held(Duration time) {
+    return new FenceException(
+        FenceException.STATE_FOLDER,
+        Text.printable(
+            "%s has held the lock %s for over %d seconds."
+                .formatted(holderName(), file, time.toSeconds())),
+        "Let that process go on, as from a breakpoint or with kill -CONT, or end it.");
   }
 
   /** A line of the kernel's list reads {@code 1: POSIX ADVISORY WRITE PID DEVICE:INODE 0 EOF}. */

@@ -4,7 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import dev.fence4j.FenceException;
-import dev.fence4j.internal.files.ResolvedFiles.Protected;
+import dev.fence4j.internal.policy.ResolvedFiles.Protected;
+import dev.fence4j.internal.util.Trees;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

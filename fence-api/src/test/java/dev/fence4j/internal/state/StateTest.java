@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatNoException;
 
 import dev.fence4j.FenceException;
-import dev.fence4j.internal.files.ResolvedFiles.Protected;
+import dev.fence4j.internal.host.StateFiles;
+import dev.fence4j.internal.policy.ResolvedFiles.Protected;
+import dev.fence4j.internal.util.Trees;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -191,7 +193,7 @@ class StateTest {
             folder("filled"),
             folder("never"));
     placeholders.hold("dead-1", making);
-    new Unfinished(shared.path().resolve("placeholders.busy")).begin(making);
+    new PlaceholderJournal(shared.path().resolve("placeholders.busy")).begin(making);
     Files.delete(work.resolve("bare/.gitignore"));
     Files.writeString(work.resolve("begun/.gitignore"), "");
     Files.writeString(work.resolve("empty"), "");
@@ -255,7 +257,7 @@ class StateTest {
 
   @Test
   void theRemedyForAFullDiskIsRoom() {
-    assertThat(StateFolder.unusable(root, new IOException("No space left on device")).remedy())
+    assertThat(StateFiles.unusable(root, new IOException("No space left on device")).remedy())
         .startsWith("Make room");
   }
 
@@ -306,7 +308,10 @@ class StateTest {
     Path programs = StateFolder.programsBeside(shared.path());
     List<Path> left = new ArrayList<>();
     for (Path file :
-        List.of(Probes.newName(root), Probes.newName(programs), programs.resolve("0a1b2c3d4e5f"))) {
+        List.of(
+            StateFiles.newProbe(root),
+            StateFiles.newProbe(programs),
+            programs.resolve("0a1b2c3d4e5f"))) {
       left.add(Files.createFile(file));
     }
     for (String name : List.of("1f.new", "jna1.tmp")) {
@@ -316,7 +321,7 @@ class StateTest {
     List<Path> kept =
         List.of(
             Files.createFile(root.resolve(".fence-notes")),
-            Files.writeString(Probes.newName(root), "theirs"),
+            Files.writeString(StateFiles.newProbe(root), "theirs"),
             Files.writeString(programs.resolve("2f.new"), "being written"),
             Files.writeString(programs.resolve("fence-launcher-1"), "a program"));
     State.open(shared, shared).close(true);

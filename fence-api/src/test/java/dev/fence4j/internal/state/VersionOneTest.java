@@ -2,6 +2,7 @@ package dev.fence4j.internal.state;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fence4j.internal.util.Trees;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

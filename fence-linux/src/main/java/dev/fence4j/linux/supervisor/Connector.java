@@ -3,7 +3,7 @@ package dev.fence4j.linux.supervisor;
 import static dev.fence4j.launcher.kernel.Abi.EAGAIN;
 import static dev.fence4j.launcher.kernel.Abi.SHUT_RDWR;
 
-import dev.fence4j.internal.Quota;
+import dev.fence4j.internal.util.Quota;
 import dev.fence4j.launcher.kernel.Syscall;
 import dev.fence4j.linux.supervisor.Destinations.Permit;
 import java.util.ArrayDeque;

@@ -10,9 +10,9 @@ import static dev.fence4j.launcher.kernel.Abi.ENETUNREACH;
 import static dev.fence4j.launcher.kernel.Abi.O_PATH;
 import static dev.fence4j.launcher.kernel.Abi.RESOLVE_IN_ROOT;
 
-import dev.fence4j.Endpoint;
 import dev.fence4j.Event;
-import dev.fence4j.HostRules;
+import dev.fence4j.internal.net.Endpoint;
+import dev.fence4j.internal.net.HostRules;
 import dev.fence4j.linux.supervisor.OwnListeners.Holder;
 import dev.fence4j.spi.WrapRequest;
 import java.net.InetAddress;
@@ -116,7 +116,7 @@ final class Destinations {
     boolean isLocalhost = ip.equals(Address.LOOPBACK) || ip.equals(Address.LOOPBACK6);
     List<Endpoint> spellings =
         isLocalhost ? List.of(literal, Endpoint.of("localhost", port)) : List.of(literal);
-    HostRules hosts = request.hostRules();
+    HostRules hosts = HostRules.parse(request.allowedHosts(), request.deniedHosts());
     return spellings.stream().allMatch(name -> hosts.denyMatching(name).isEmpty())
         ? spellings.stream().filter(hosts::allows).findFirst()
         : Optional.empty();

@@ -3,8 +3,8 @@ package dev.fence4j.linux.supervisor;
 import static dev.fence4j.launcher.kernel.Abi.ECONNREFUSED;
 import static dev.fence4j.launcher.kernel.Abi.EPERM;
 
-import dev.fence4j.Endpoint;
 import dev.fence4j.Event;
+import dev.fence4j.internal.net.Endpoint;
 import dev.fence4j.launcher.kernel.Syscall;
 import dev.fence4j.linux.supervisor.Destinations.Permit;
 import dev.fence4j.linux.supervisor.Duties.Guard;

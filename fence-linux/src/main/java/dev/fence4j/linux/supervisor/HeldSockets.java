@@ -2,7 +2,7 @@ package dev.fence4j.linux.supervisor;
 
 import static dev.fence4j.launcher.kernel.Abi.ENFILE;
 
-import dev.fence4j.internal.Quota;
+import dev.fence4j.internal.util.Quota;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

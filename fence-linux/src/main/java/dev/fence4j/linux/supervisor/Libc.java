@@ -8,8 +8,7 @@ import com.sun.jna.Native;
 import com.sun.jna.NativeLibrary;
 import com.sun.jna.Pointer;
 import dev.fence4j.FenceException;
-import dev.fence4j.internal.state.Probes;
-import dev.fence4j.internal.state.StateFolder;
+import dev.fence4j.internal.host.StateFiles;
 import java.io.File;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -62,7 +61,7 @@ final class Libc {
     try {
       expectRoom(privateFolder);
     } catch (IOException e) {
-      throw StateFolder.unusable(privateFolder, e);
+      throw StateFiles.unusable(privateFolder, e);
     }
     // By default JNA unpacks into a cache folder, where a running launch could swap the file.
     boolean unset =
@@ -91,7 +90,7 @@ final class Libc {
 
   /** Java cannot ask how many inodes are free. Each file is unlinked as soon as it is open. */
   private static void holdFiles(Path folder, int count) throws IOException {
-    Path file = Probes.newName(folder);
+    Path file = StateFiles.newProbe(folder);
     try (FileChannel held = FileChannel.open(file, CREATE_NEW, WRITE, DELETE_ON_CLOSE)) {
       if (count > 1) {
         holdFiles(folder, count - 1);

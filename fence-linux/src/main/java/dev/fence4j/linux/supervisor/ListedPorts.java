@@ -4,7 +4,7 @@ import static dev.fence4j.launcher.kernel.Abi.AF_NETLINK;
 import static dev.fence4j.launcher.kernel.Abi.SOCK_DGRAM;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.fence4j.Endpoint;
+import dev.fence4j.internal.net.Endpoint;
 import dev.fence4j.spi.Relay;
 import dev.fence4j.spi.WrapRequest;
 import java.io.IOException;
@@ -53,7 +53,8 @@ final class ListedPorts {
     return request.relays().stream()
         .filter(relay -> relay.listener().equals(address))
         .findFirst()
-        .flatMap(Relay::tunnel);
+        .flatMap(Relay::tunnel)
+        .map(Endpoint::parse);
   }
 
   /** Connecting in order to ask would use up a server that takes one client, such as a debugger. */

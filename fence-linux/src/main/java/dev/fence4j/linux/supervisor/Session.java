@@ -7,7 +7,7 @@ import static dev.fence4j.launcher.kernel.Abi.SHUT_RDWR;
 import static dev.fence4j.launcher.kernel.Abi.SOCK_STREAM;
 
 import dev.fence4j.Watching;
-import dev.fence4j.internal.Waits;
+import dev.fence4j.internal.util.Waits;
 import dev.fence4j.launcher.kernel.Syscall;
 import dev.fence4j.spi.Observer;
 import java.io.Closeable;

@@ -1,0 +1,200 @@
+package dev.fence4j.internal.host;
+
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.internal.util.Text;
+import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayDeque;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+
+/**
+ * Resolves paths a name at a time. Unlike {@link Path#toRealPath} it reports the links on the way
+ * and copes with a path that is not there. It remembers what it saw, so use one per launch.
+ */
+public final class RealPaths {
+  /** Linux gives up after as many. */
+  private static final int MAX_LINKS = 40;
+
+  /** What a path led to. */
+  public enum Found {
+    FOLDER,
+    /** Anything else that exists. */
+    FILE,
+    /** Nothing, or a placeholder folder, which may go at any moment. */
+    MISSING,
+    /** A placeholder file. It counts as missing too. */
+    BLANK,
+    /** A file stands where the path needs a folder. The real path is that file. */
+    BLOCKED,
+    /** A folder on the way may not be searched. The real path is that folder. */
+    UNSEARCHABLE,
+    /** The links never end. The real path is the last of them. */
+    LOOP
+  }
+
+  /** A real path, what is there, and each link that was followed, with its text. */
+  public record Resolved(Path real, Found found, Map<Path, Path> links) {
+    public boolean exists() {
+      return found == Found.FOLDER || found == Found.FILE;
+    }
+  }
+
+  private enum Entry {
+    FOLDER,
+    FILE,
+    LINK,
+    MISSING,
+    BLANK,
+    DENIED
+  }
+
+  private final Map<Path, Entry> seen = new HashMap<>();
+
+  /** Resolves an absolute path. */
+  public Resolved resolve(Path path) throws FenceException {
+    try {
+      Resolved resolved = walk(path);
+      FileNames.check(resolved.real());
+      for (Map.Entry<Path, Path> link : resolved.links().entrySet()) {
+        FileNames.check(link.getKey());
+      }
+      return resolved;
+    } catch (FenceException e) {
+      throw e;
+    } catch (IOException e) {
+      throw new FenceException(
+          FenceException.BAD_PATH,
+          "Cannot look up " + Text.quoted(path) + ": " + Text.printable(e.toString()),
+          "Correct the path, or remove its rule.",
+          e);
+    }
+  }
+
+  /**
+   * Learns from one listing which of these ASCII-named entries of a folder are absent. Asking for
+   * each would cost an exception, and most people have few of the credential stores.
+   */
+  void noteAbsent(Path folder, Collection<Path> entries) {
+    String[] listing = folder.toFile().list();
+    if (listing != null) {
+      // The file system may ignore case, so any spelling counts as present.
+      Set<String> names = new HashSet<>();
+      for (String name : listing) {
+        names.add(name.toLowerCase(Locale.ROOT));
+      }
+      for (Path entry : entries) {
+        if (!names.contains(String.valueOf(entry.getFileName()).toLowerCase(Locale.ROOT))) {
+          seen.put(entry, Entry.MISSING);
+        }
+      }
+    }
+  }
+
+  private Resolved walk(Path path) throws IOException {
+    Map<Path, Path> links = new LinkedHashMap<>();
+    Deque<Path> names = new ArrayDeque<>();
+    Path root = path.getRoot();
+    // Only real paths are ever looked up, so a parent that is known as a folder needs no walk.
+    Path parent = Objects.requireNonNullElse(path.getParent(), root);
+    boolean knownParent = seen.get(parent) == Entry.FOLDER && !path.equals(root);
+    Path current = knownParent ? parent : root;
+    (knownParent ? path.getFileName() : path).forEach(names::add);
+    Entry entry = Entry.FOLDER;
+    int followed = 0;
+    while (!names.isEmpty()) {
+      if (entry == Entry.FILE || entry == Entry.BLANK) {
+        return new Resolved(current, Found.BLOCKED, links);
+      }
+      Path name = names.removeFirst();
+      Path next = step(current, name);
+      entry = entry == Entry.MISSING && next.startsWith(current) ? Entry.MISSING : lookUp(next);
+      if (entry == Entry.DENIED) {
+        return new Resolved(current, Found.UNSEARCHABLE, links);
+      }
+      if (entry != Entry.LINK) {
+        current = next;
+        continue;
+      }
+      Path target = Files.readSymbolicLink(next);
+      links.put(next, target);
+      if (++followed > MAX_LINKS) {
+        return new Resolved(next, Found.LOOP, links);
+      }
+      for (int i = target.getNameCount() - 1; i >= 0; i--) {
+        names.addFirst(target.getName(i));
+      }
+      current = target.isAbsolute() ? root : current;
+      entry = Entry.FOLDER;
+    }
+    Found found =
+        switch (entry) {
+          case FOLDER -> Found.FOLDER;
+          case FILE -> Found.FILE;
+          case BLANK -> Found.BLANK;
+          default -> Found.MISSING;
+        };
+    return new Resolved(current, found, links);
+  }
+
+  private static Path step(Path folder, Path name) {
+    String text = name.toString();
+    // A link's text is taken as the kernel holds it, so its names can end in slashes.
+    String bare = text.indexOf('/') < 0 ? text : text.substring(0, text.indexOf('/'));
+    Path parent = folder.getParent();
+    return switch (bare) {
+      case "", "." -> folder;
+      case ".." -> parent == null ? folder : parent;
+      default -> bare.equals(text) ? folder.resolve(name) : folder.resolve(bare);
+    };
+  }
+
+  private Entry lookUp(Path path) throws IOException {
+    Entry entry = seen.get(path);
+    if (entry == null) {
+      entry = read(path);
+      seen.put(path, entry);
+    }
+    return entry;
+  }
+
+  private static Entry read(Path path) throws IOException {
+    try {
+      BasicFileAttributes file =
+          Files.readAttributes(path, BasicFileAttributes.class, NOFOLLOW_LINKS);
+      if (PlaceholderMark.isOn(path, file)) {
+        return file.isDirectory() ? Entry.MISSING : Entry.BLANK;
+      }
+      return file.isSymbolicLink() ? Entry.LINK : file.isDirectory() ? Entry.FOLDER : Entry.FILE;
+    } catch (NoSuchFileException e) {
+      return Entry.MISSING;
+    } catch (AccessDeniedException e) {
+      return Entry.DENIED;
+    }
+  }
+
+  public static Path asFarAsItExists(Path path) {
+    Path absolute = path.toAbsolutePath().normalize();
+    for (Path at = absolute; at != null; at = at.getParent()) {
+      try {
+        return at.toRealPath().resolve(at.relativize(absolute));
+      } catch (IOException absent) {
+        // Its parent may exist.
+      }
+    }
+    return absolute;
+  }
+}

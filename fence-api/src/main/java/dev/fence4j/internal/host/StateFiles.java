@@ -1,0 +1,55 @@
+package dev.fence4j.internal.host;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.internal.util.Text;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.concurrent.ThreadLocalRandom;
+
+/** Names and errors for whoever keeps files in Fence's state folder. */
+public final class StateFiles {
+  public static final String PROPERTY = "fence.stateFolder";
+  public static final String VARIABLE = "FENCE_STATE_FOLDER";
+
+  /** Ends a remedy that asks for another folder. */
+  public static final String SETTING =
+      "with the variable "
+          + VARIABLE
+          + ", the system property "
+          + PROPERTY
+          + " or Sandbox.Builder.stateFolder.";
+
+  private StateFiles() {}
+
+  /** A name for a short-lived empty file. If a crash leaves it, the next sandbox removes it. */
+  public static Path newProbe(Path folder) {
+    return folder.resolve(".fence-" + randomName(12));
+  }
+
+  public static String randomName(int length) {
+    StringBuilder name = new StringBuilder();
+    ThreadLocalRandom.current()
+        .ints(length, 0, Character.MAX_RADIX)
+        .forEach(digit -> name.append(Character.forDigit(digit, Character.MAX_RADIX)));
+    return name.toString();
+  }
+
+  /** The error for a failure to use Fence's own files. */
+  public static FenceException unusable(Path folder, IOException cause) {
+    if (cause instanceof FenceException explained
+        && explained.code().equals(FenceException.STATE_FOLDER)) {
+      return explained;
+    }
+    return new FenceException(
+        FenceException.STATE_FOLDER,
+        "Fence cannot keep its files in " + Text.quoted(folder) + ": " + Text.printable("" + cause),
+        isFull(cause) ? "Make room on that disk." : "Mend that, or name another folder " + SETTING,
+        cause);
+  }
+
+  /** Java gives no error number. Where the system's messages are translated, this says no. */
+  public static boolean isFull(IOException failure) {
+    String message = String.valueOf(failure.getMessage());
+    return message.contains("No space left on device") || message.contains("quota exceeded");
+  }
+}

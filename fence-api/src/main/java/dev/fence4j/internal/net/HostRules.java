@@ -1,0 +1,35 @@
+package dev.fence4j.internal.net;
+
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+
+/** What a host list means: a deny wins, and an unlisted host is refused. Immutable. */
+public record HostRules(List<HostPattern> allowed, List<HostPattern> denied) {
+  /** Copies both lists. */
+  public static HostRules of(Collection<HostPattern> allowed, Collection<HostPattern> denied) {
+    return new HostRules(List.copyOf(allowed), List.copyOf(denied));
+  }
+
+  /** From the entries that a policy or a request gives. */
+  public static HostRules parse(List<String> allowed, List<String> denied) {
+    return new HostRules(
+        allowed.stream().map(HostPattern::parse).toList(),
+        denied.stream().map(HostPattern::parse).toList());
+  }
+
+  /** Whether an allow entry matches and no deny entry does. */
+  public boolean allows(Endpoint endpoint) {
+    return denyMatching(endpoint).isEmpty() && allowMatching(endpoint).isPresent();
+  }
+
+  /** The first allow entry that matches, whether or not a deny overrides it. */
+  public Optional<HostPattern> allowMatching(Endpoint endpoint) {
+    return allowed.stream().filter(pattern -> pattern.matches(endpoint)).findFirst();
+  }
+
+  /** The first deny entry that matches. */
+  public Optional<HostPattern> denyMatching(Endpoint endpoint) {
+    return denied.stream().filter(pattern -> pattern.matches(endpoint)).findFirst();
+  }
+}

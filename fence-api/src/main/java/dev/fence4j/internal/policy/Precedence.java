@@ -1,0 +1,73 @@
+package dev.fence4j.internal.policy;
+
+import dev.fence4j.spi.Access;
+import java.nio.file.Path;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+
+/** Which rule decides for a real path. This is the only place that says so. */
+final class Precedence {
+  /** A rule, as precedence sees it. */
+  enum Mark {
+    ALLOW_WRITE,
+    DENY_WRITE,
+    ALLOW_READ,
+    DENY_READ,
+    /** A read deny that gives way to a grant on the very same path. */
+    CREDENTIALS,
+    /** The launch's own temporary folder, which no rule above it takes away. */
+    OWN
+  }
+
+  private final Map<Path, Set<Mark>> marks = new HashMap<>();
+  private final boolean readsOpen;
+
+  Precedence(boolean readsOpen) {
+    this.readsOpen = readsOpen;
+  }
+
+  void add(Path path, Mark mark) {
+    marks.computeIfAbsent(path, key -> EnumSet.noneOf(Mark.class)).add(mark);
+  }
+
+  Set<Path> paths() {
+    return marks.keySet();
+  }
+
+  /** Whether a rule of this kind stands at or above the path. */
+  boolean covers(Path path, Mark mark) {
+    for (Path at = path; at != null; at = at.getParent()) {
+      if (marks.getOrDefault(at, Set.of()).contains(mark)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  Access access(Path path) {
+    boolean readGranted = false;
+    for (Path at = path; at != null; at = at.getParent()) {
+      Set<Mark> here = marks.get(at);
+      if (here == null) {
+        continue;
+      }
+      if (here.contains(Mark.OWN)) {
+        return Access.WRITE;
+      }
+      if (here.contains(Mark.DENY_READ)) {
+        // A read grant inside a read deny restores reading only, whatever is granted above.
+        return readGranted ? Access.READ : Access.NONE;
+      }
+      if (here.contains(Mark.ALLOW_WRITE)) {
+        return covers(path, Mark.DENY_WRITE) ? Access.READ : Access.WRITE;
+      }
+      readGranted |= here.contains(Mark.ALLOW_READ);
+      if (here.contains(Mark.CREDENTIALS)) {
+        return readGranted ? Access.READ : Access.NONE;
+      }
+    }
+    return readGranted || readsOpen ? Access.READ : Access.NONE;
+  }
+}

@@ -1,0 +1,56 @@
+package dev.fence4j.internal.spi;
+
+import dev.fence4j.Event;
+import dev.fence4j.Mode;
+import dev.fence4j.internal.net.HostRules;
+import dev.fence4j.spi.Resolver;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/**
+ * What a proxy is to do.
+ *
+ * @param address a loopback address, with port 0 for any, or a Unix socket's path
+ * @param listener never blocks, so an event loop may call it
+ * @param programs names the program at the far end of a connection that is still open
+ * @param hostEnvironment may name an upstream proxy
+ * @param launchId empty for a proxy that is used alone
+ */
+public record ProxyRequest(
+    HostRules hostRules,
+    SocketAddress address,
+    Mode mode,
+    Consumer<Event> listener,
+    Function<SocketAddress, Optional<String>> programs,
+    Resolver resolver,
+    Map<String, String> hostEnvironment,
+    Optional<String> launchId) {
+  /** Enforces the rules on any loopback port, and reports nothing. */
+  public static ProxyRequest of(HostRules rules) {
+    return new ProxyRequest(
+        rules,
+        new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
+        Mode.ENFORCE,
+        event -> {},
+        client -> Optional.empty(),
+        Resolver.system(),
+        Map.of(),
+        Optional.empty());
+  }
+
+  public ProxyRequest withResolver(Resolver other) {
+    return new ProxyRequest(
+        hostRules, address, mode, listener, programs, other, hostEnvironment, launchId);
+  }
+
+  /** Leaves the environment out, since it holds secrets. */
+  @Override
+  public String toString() {
+    return "ProxyRequest at " + address;
+  }
+}

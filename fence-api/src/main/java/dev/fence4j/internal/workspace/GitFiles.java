@@ -1,0 +1,51 @@
+package dev.fence4j.internal.workspace;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.internal.util.Text;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+
+/**
+ * Reads a workspace's git files, each whole or not at all. An earlier launch may have written them
+ * to use up the host's time, stack or heap, so the work is bounded.
+ */
+public final class GitFiles {
+  private static final int MIB = 1 << 20;
+  private static final int MAX_FILE = 4 * MIB;
+  private static final int MAX_TOTAL = 32 * MIB;
+
+  private int total;
+
+  /** Regular files only: opening a FIFO that an earlier launch left would block for ever. */
+  public String read(Path file) throws IOException {
+    if (!Files.isRegularFile(file)) {
+      return "";
+    }
+    try (InputStream in = Files.newInputStream(file)) {
+      // So would reading some files of /proc, which pass for regular ones of no size.
+      byte[] bytes = Files.size(file) == 0 ? new byte[0] : in.readNBytes(MAX_FILE + 1);
+      total += bytes.length;
+      if (bytes.length > MAX_FILE || total > MAX_TOTAL) {
+        throw new FenceException(
+            FenceException.BAD_PATH,
+            "Fence reads git's settings up to %d MiB a file and %d MiB in all, and %s passes that."
+                .formatted(MAX_FILE / MIB, MAX_TOTAL / MIB, Text.quoted(file)),
+            "Shorten that file: what its rest has git run could not be protected.");
+      }
+      return new String(bytes, UTF_8);
+    } catch (NoSuchFileException placeholderJustRemoved) {
+      return "";
+    }
+  }
+
+  static void limit(int count, int most, String what) throws IOException {
+    if (count > most) {
+      throw new IOException("more than " + most + " " + what);
+    }
+  }
+}

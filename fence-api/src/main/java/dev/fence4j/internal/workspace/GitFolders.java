@@ -1,0 +1,298 @@
+package dev.fence4j.internal.workspace;
+
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.internal.host.BuiltInDeny;
+import dev.fence4j.internal.host.LinkSearch;
+import dev.fence4j.internal.host.PersonalGit;
+import dev.fence4j.internal.host.RealPaths;
+import dev.fence4j.internal.host.RealPaths.Found;
+import dev.fence4j.internal.util.Text;
+import dev.fence4j.internal.workspace.GitConfig.Setting;
+import dev.fence4j.internal.workspace.ShellLine.When;
+import java.io.IOException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Finds the files that tell a workspace's git what to run: hooks, configuration, and the pointers
+ * that lead to them. What it reads from the repository only ever adds denies.
+ */
+public final class GitFolders {
+  private static final int MAX_FOLDERS = 2_000;
+  private static final int MAX_SUBMODULES = 20_000;
+  private static final int MAX_APPLIED = 200_000;
+  private static final String POINTER = "gitdir:";
+
+  private final Path workspace;
+  private final Set<BuiltInDeny> guarded = new LinkedHashSet<>();
+  private final Set<Path> visited = new HashSet<>();
+  private final Set<Path> searched = new HashSet<>();
+  private final GitFiles files = new GitFiles();
+  private final GitSettings settings;
+  private final List<Setting> everywhere;
+  private int listed;
+  private int submodules;
+  private int applied;
+
+  private GitFolders(Path workspace, boolean isHome, PersonalGit personal) throws IOException {
+    this.workspace = workspace;
+    settings = new GitSettings(workspace, isHome, personal, files, guarded::add);
+    everywhere = settings.ofThePerson();
+  }
+
+  public static Set<BuiltInDeny> guardedIn(Path workspace, boolean isHome, PersonalGit personal)
+      throws FenceException {
+    try {
+      GitFolders folders = new GitFolders(workspace, isHome, personal);
+      if (!folders.guardCheckout(workspace)) {
+        folders.guarded.add(
+            BuiltInDeny.folder(
+                workspace.resolve(".git"), "a new repository would bring hooks; git init first"));
+        folders.guardPrograms(folders.everywhere, List.of());
+      }
+      return folders.guarded;
+    } catch (FenceException e) {
+      throw e;
+    } catch (IOException | InvalidPathException e) {
+      throw new FenceException(
+          FenceException.BAD_PATH,
+          "Cannot read the git folder of " + Text.quoted(workspace) + ": " + Text.quoted(e),
+          e instanceof InvalidPathException
+              ? "For a name beyond ASCII, start the JVM in a UTF-8 locale. Otherwise correct it."
+              : "Repair the repository, or grant the folder with allowWrite in place of workspace.",
+          e);
+    }
+  }
+
+  /** Whether the folder has a repository, or a pointer to one. */
+  private boolean guardCheckout(Path tree) throws IOException {
+    Path dotGit = tree.resolve(".git");
+    if (Files.isRegularFile(dotGit)) {
+      guardPointer(dotGit);
+      String pointer = files.read(dotGit);
+      if (pointer.startsWith(POINTER)) {
+        guardRepository(tree.resolve(pointer.substring(POINTER.length()).strip()), tree);
+      }
+    } else if (isGitFolder(dotGit)) {
+      guardRepository(dotGit, tree);
+    } else {
+      return false;
+    }
+    // A clone that was added as a submodule keeps its git folder in its own tree.
+    for (Setting setting : GitConfig.parse(files.read(tree.resolve(".gitmodules")))) {
+      if (setting.key().equals("submodule.*.path")) {
+        GitFiles.limit(++submodules, MAX_SUBMODULES, "submodules");
+        Path submodule = tree.resolve(setting.value()).normalize();
+        if (submodule.startsWith(tree)
+            && Files.exists(submodule.resolve(".git"))
+            && RealPaths.asFarAsItExists(submodule).equals(submodule)
+            && !submodule.equals(tree)) {
+          count();
+          guardCheckout(submodule);
+        }
+      }
+    }
+    return true;
+  }
+
+  private static boolean isGitFolder(Path folder) {
+    // A launch can delete HEAD, and must not thereby hide the configuration from the next one.
+    return Files.exists(folder.resolve("HEAD"), NOFOLLOW_LINKS)
+        || Files.isRegularFile(folder.resolve("config"))
+        || Files.isRegularFile(folder.resolve("commondir"));
+  }
+
+  /** Where no working tree is known, {@code tree} is the git folder, as in a bare repository. */
+  private void guardRepository(Path folder, Path tree) throws IOException {
+    if (!isGitFolder(folder) || !visited.add(folder.toRealPath())) {
+      return;
+    }
+    GitFiles.limit(visited.size(), MAX_FOLDERS, "git folders");
+    // git takes hooks and config from wherever this file points, in any repository. It dies on an
+    // empty one, so the blank points at the folder itself, in the spelling that libgit2 takes.
+    Path commonDir = folder.resolve("commondir");
+    guarded.add(new BuiltInDeny(commonDir, "git's pointer file", "./\n", false));
+    String pointer = files.read(commonDir).strip();
+    boolean isLinked = !pointer.isEmpty() && !pointer.equals("./");
+    Path named = isLinked ? folder.resolve(pointer) : folder;
+    Path common = isLinked && Files.exists(named) ? named.toRealPath() : named;
+
+    List<Setting> own = new ArrayList<>(settings.of(folder.resolve("config.worktree")));
+    List<Setting> all = new ArrayList<>(everywhere);
+    if (isGitFolder(common)) {
+      (isLinked ? all : own).addAll(settings.of(common.resolve("config")));
+    }
+    all.addAll(own);
+    // The hooks of a push run in the git folder, and the others in the working tree.
+    guardPrograms(all, List.of(workTree(own, folder, tree), folder));
+
+    if (isLinked) {
+      guardRepository(common, common.endsWith(".git") ? common.resolveSibling("") : common);
+    } else {
+      guardHooks(folder.resolve("hooks"));
+      guardWorktrees(folder.resolve("worktrees"));
+    }
+    // Each worktree has submodules of its own.
+    guardSubmodules(folder.resolve("modules"));
+  }
+
+  private Path workTree(List<Setting> own, Path gitFolder, Path usual) throws IOException {
+    Path tree = usual;
+    for (Setting setting : own) {
+      if (setting.key().equals("core.worktree")) {
+        tree = gitFolder.resolve(setting.value());
+        guardPointer(tree.resolve(".git"));
+        checkWorkTree(gitFolder, tree);
+      }
+    }
+    return tree;
+  }
+
+  private void guardWorktrees(Path parent) throws IOException {
+    for (Path linked : subfolders(parent)) {
+      Path dotGit = linked.resolve(files.read(linked.resolve("gitdir")).strip());
+      guardPointer(dotGit);
+      guardRepository(linked, dotGit.endsWith(".git") ? dotGit.resolveSibling("") : linked);
+    }
+  }
+
+  /** A submodule's name may hold slashes, so its folder can lie at any depth. */
+  private void guardSubmodules(Path parent) throws IOException {
+    for (Path folder : subfolders(parent)) {
+      if (isGitFolder(folder)) {
+        guardRepository(folder, folder);
+      } else {
+        guardSubmodules(folder);
+      }
+    }
+  }
+
+  /** What the settings have git run, with a relative path taken from each of the folders. */
+  private void guardPrograms(List<Setting> all, List<Path> folders) throws IOException {
+    for (Setting setting : all) {
+      GitFiles.limit(
+          ++applied, MAX_APPLIED, "settings for hooks and scripts in all its repositories");
+      if (setting.key().equals("core.hookspath")) {
+        for (Path hooks : places(setting.value(), folders)) {
+          checkHooks(hooks);
+          guardHooks(hooks);
+        }
+        guardLinkedHooks(settings.path(setting.value()).filter(Path::isAbsolute));
+      } else if (setting.key().equals("init.templatedir")) {
+        for (Path templates : places(setting.value(), List.of())) {
+          guardHooks(templates);
+        }
+      } else if (setting.key().startsWith(GitSettings.SCRIPT)) {
+        When when = When.valueOf(setting.key().substring(GitSettings.SCRIPT.length()));
+        guardScript(setting.value(), when, folders);
+      }
+    }
+  }
+
+  /** The person's own folder of hooks may link into a workspace of dotfiles. */
+  private void guardLinkedHooks(Optional<Path> hooks) throws FenceException {
+    if (hooks.isPresent() && searched.add(hooks.get())) {
+      for (Path link : new LinkSearch().in(hooks.get(), 1, Set.of())) {
+        if (settings.isInWorkspace(link)) {
+          guardHooks(link);
+        }
+      }
+    }
+  }
+
+  private void guardScript(String word, When when, List<Path> folders) throws FenceException {
+    // Any other word is the shell's to expand, and must not become a placeholder's name.
+    // A misread name counts as plain, so that it is refused.
+    boolean plain = when == When.ALWAYS && word.matches("[\\p{L}\\w .~/+@\\uFFFD-]+");
+    List<Path> inTree = places(word, folders.stream().limit(1).toList());
+    for (Path script : places(word, folders)) {
+      // Not Files.exists: another launch's placeholder there must count as absent.
+      if ((Files.isRegularFile(script)
+              && (when != When.IT_IS_EXECUTABLE || Files.isExecutable(script)))
+          || (plain
+              && inTree.contains(script)
+              && new RealPaths().resolve(script).found() != Found.FOLDER)) {
+        guarded.add(BuiltInDeny.folder(script, "a program that git's settings run"));
+      }
+    }
+  }
+
+  /** Where a launch might write what the value names: in the workspace, or in a git folder. */
+  private List<Path> places(String value, List<Path> folders) {
+    Optional<Path> named = settings.path(value);
+    if (named.isEmpty() || named.get().isAbsolute()) {
+      return named.filter(settings::isInWorkspace).stream().toList();
+    }
+    List<Path> places = new ArrayList<>();
+    for (Path folder : folders) {
+      Path place = folder.resolve(named.get());
+      boolean inGitFolder = isGitFolder(folder) && place.normalize().startsWith(folder.normalize());
+      if (Files.isDirectory(folder) && (inGitFolder || settings.isInWorkspace(place))) {
+        places.add(place);
+      }
+    }
+    return places;
+  }
+
+  private void checkHooks(Path hooks) throws FenceException {
+    if (RealPaths.asFarAsItExists(hooks).equals(workspace)) {
+      throw new FenceException(
+          FenceException.BAD_PATH,
+          "git's core.hooksPath is the workspace "
+              + Text.quoted(workspace)
+              + " itself, so any new file there could be a hook.",
+          "Keep the hooks in a folder of their own, or grant the folder with allowWrite.");
+    }
+  }
+
+  private void guardHooks(Path hooks) {
+    guarded.add(BuiltInDeny.folder(hooks, "git hooks"));
+  }
+
+  /** git ignores core.worktree beside a commondir, and would then work on the wrong files. */
+  private void checkWorkTree(Path gitFolder, Path tree) throws IOException {
+    if (gitFolder.equals(workspace.resolve(".git")) && !tree.normalize().equals(workspace)) {
+      throw new FenceException(
+          FenceException.BAD_PATH,
+          Text.quoted(gitFolder)
+              + " sets core.worktree to another folder, which a workspace cannot keep.",
+          "Use allowWrite, with denyWrite on its hooks and config.");
+    }
+  }
+
+  private void guardPointer(Path dotGit) {
+    if (dotGit.endsWith(".git") && Files.isRegularFile(dotGit)) {
+      guarded.add(BuiltInDeny.folder(dotGit, "git's pointer file"));
+    }
+  }
+
+  private List<Path> subfolders(Path parent) throws IOException {
+    List<Path> folders = new ArrayList<>();
+    if (Files.isDirectory(parent)) {
+      try (DirectoryStream<Path> entries = Files.newDirectoryStream(parent, Files::isDirectory)) {
+        for (Path entry : entries) {
+          count();
+          folders.add(entry);
+        }
+      } catch (NoSuchFileException placeholderJustRemoved) {
+        return folders;
+      }
+    }
+    return folders;
+  }
+
+  private void count() throws IOException {
+    GitFiles.limit(++listed, MAX_FOLDERS, "worktrees and submodules");
+  }
+}

@@ -1,0 +1,99 @@
+package dev.fence4j.internal.workspace;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.internal.host.BuiltInDeny;
+import dev.fence4j.internal.host.PersonalGit;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** The paths in a project folder that something outside the fence would later run or obey. */
+public final class Workspace {
+  public static final List<String> START_UP_FILES =
+      List.of(
+          ".bashrc",
+          ".bash_profile",
+          ".bash_login",
+          ".profile",
+          ".zshrc",
+          ".zshenv",
+          ".zprofile",
+          ".zlogin");
+  private static final List<String> AGENT_FILES =
+      List.of(".mcp.json", ".github/mcp.json", "opencode.json", "opencode.jsonc");
+  private static final List<String> AGENT_FOLDERS =
+      List.of(
+          ".claude",
+          ".codex",
+          ".gemini",
+          ".cursor",
+          ".opencode",
+          ".pi",
+          ".github/hooks",
+          ".github/extensions",
+          ".github/copilot");
+  private static final String PROJECT_FILE = ".fence.json";
+  private static final List<String> EDITOR_FOLDERS = List.of(".vscode", ".idea");
+
+  /** bash reads only the first of its three login files, so an empty one would hide the next. */
+  private static final Map<String, String> BLANKS =
+      Map.of(
+          ".bash_profile",
+          "if [ -r ~/.bash_login ]; then . ~/.bash_login; elif [ -r ~/.profile ]; then ."
+              + " ~/.profile; fi\n",
+          ".bash_login",
+          "if [ -r ~/.profile ]; then . ~/.profile; fi\n");
+
+  private final Path folder;
+  private final boolean isHome;
+  private final List<BuiltInDeny> guarded = new ArrayList<>();
+
+  private Workspace(Path folder, boolean isHome) {
+    this.folder = folder;
+    this.isHome = isHome;
+  }
+
+  public static List<BuiltInDeny> guardedIn(Path folder, boolean isHome, PersonalGit git)
+      throws FenceException {
+    Workspace workspace = new Workspace(folder, isHome);
+    START_UP_FILES.forEach(name -> workspace.addFile(name, "shell start-up file"));
+    AGENT_FILES.forEach(name -> workspace.addFile(name, "agent settings"));
+    AGENT_FOLDERS.forEach(name -> workspace.addFolder(name, "agent settings"));
+    EDITOR_FOLDERS.forEach(name -> workspace.addFolder(name, "editor settings"));
+    // As a blank file it would be a malformed project file, also in a home.
+    workspace.addFolder(PROJECT_FILE, "later launches obey it");
+    workspace.addFile(".gitconfig", "git configuration");
+    workspace.guarded.addAll(GitFolders.guardedIn(folder, isHome, git));
+    return workspace.guarded;
+  }
+
+  /** Whether the name is one that a shell, git, an editor or an agent obeys. */
+  public static boolean isRunLater(Path path) {
+    return path.endsWith(".gitconfig")
+        || path.endsWith(PROJECT_FILE)
+        || Stream.of(START_UP_FILES, AGENT_FILES, AGENT_FOLDERS, EDITOR_FOLDERS)
+            .flatMap(List::stream)
+            .anyMatch(path::endsWith);
+  }
+
+  /**
+   * In a project, a placeholder file would be committed or packed, and a folder is not. In a home,
+   * shells and git read these names, and stop at a folder.
+   */
+  private void addFile(String name, String reason) {
+    Path path = folder.resolve(name);
+    if (!isHome) {
+      addFolder(name, reason);
+    } else if (BLANKS.containsKey(name)) {
+      guarded.add(new BuiltInDeny(path, reason, BLANKS.get(name), false));
+    } else {
+      guarded.add(BuiltInDeny.file(path, reason));
+    }
+  }
+
+  private void addFolder(String name, String reason) {
+    guarded.add(BuiltInDeny.folder(folder.resolve(name), reason));
+  }
+}
