@@ -1,5 +1,6 @@
 package dev.fence4j;
 
+import dev.fence4j.internal.state.StateFolder;
 import static java.util.Objects.requireNonNull;
 
 import dev.fence4j.PathRule.Kind;
@@ -158,6 +159,14 @@ public final class Sandbox implements AutoCloseable {
    */
   public Path newFolder() throws FenceException {
     return launches.whileOpen(host.state()::newLentFolder);
+  }
+
+  /**
+   * The folder under which {@link #newFolder} makes its folders, for every sandbox of this user with
+   * the same state folder. Deny it to keep a launch from reading the folders of others.
+   */
+  public Path foldersRoot() {
+    return StateFolder.lentBeside(host.state().stateFolder().path());
   }
 
   /** The plan of each launch that has been set up and not yet cleaned up, in no order. */
