@@ -11,8 +11,8 @@ import dev.fence4j.launcher.MountTable.Mount;
 import dev.fence4j.launcher.StandIns;
 import dev.fence4j.launcher.Words;
 import dev.fence4j.launcher.kernel.LandlockAbi;
-import dev.fence4j.linux.supervisor.Boundary;
-import dev.fence4j.linux.supervisor.Duties.Guard;
+import dev.fence4j.linux.supervisor.config.EffectiveAccess;
+import dev.fence4j.linux.supervisor.config.SupervisorConfig.Guard;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.GeneratedFile;
 import dev.fence4j.spi.Region;
@@ -59,10 +59,10 @@ final class BubblewrapRenderer {
   }
 
   private Wrapping render() throws FenceException {
-    Boundary boundary = new MountBoundary(request.files(), table);
+    EffectiveAccess access = new MountBoundary(request.files(), table);
     if (request.mode() == Mode.MONITOR) {
       // A namespace would block something, and nothing may be blocked.
-      return Wrapper.monitor(request, installed, boundary);
+      return Wrapper.monitor(request, installed, access);
     }
     addGuards();
     addNamespaces();
@@ -92,7 +92,7 @@ final class BubblewrapRenderer {
             : Guard.UNIX_SOCKETS;
     Wrapping.Builder wrapping =
         wrapper
-            .finish(guard, boundary, enclosure)
+            .finish(guard, access, enclosure)
             .file(
                 GeneratedFile.of(
                     optionsFile, options.toBytes(request.charset()), options::toString))

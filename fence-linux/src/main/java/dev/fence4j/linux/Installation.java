@@ -1,7 +1,7 @@
 package dev.fence4j.linux;
 
 import dev.fence4j.FenceException;
-import dev.fence4j.linux.supervisor.Abilities;
+import dev.fence4j.linux.supervisor.Prerequisites;
 import dev.fence4j.spi.CheckRequest;
 import dev.fence4j.spi.Mechanism;
 import java.nio.file.Path;
@@ -37,7 +37,7 @@ final class Installation {
       return Platform.withGuardTried(found, true);
     }
     if (request.watch() && platform.cannotWatch().isEmpty()) {
-      Abilities.loadMeanwhile(platform.launcher());
+      Prerequisites.loadMeanwhile(platform.launcher());
     }
     return found;
   }

@@ -2,7 +2,7 @@ package dev.fence4j.linux;
 
 import dev.fence4j.launcher.MountTable;
 import dev.fence4j.launcher.MountTable.Mount;
-import dev.fence4j.linux.supervisor.Boundary;
+import dev.fence4j.linux.supervisor.config.EffectiveAccess;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
 import java.nio.file.Path;
@@ -10,7 +10,7 @@ import java.util.HashSet;
 import java.util.Set;
 
 /** The verdicts of bubblewrap's mounts, for the supervisor's reports. */
-final class MountBoundary implements Boundary {
+final class MountBoundary implements EffectiveAccess {
   private static final int MAX_OWN_NAMES = 10_000;
 
   private final FileRules files;

@@ -6,7 +6,7 @@ import dev.fence4j.launcher.HostLauncher;
 import dev.fence4j.launcher.Launcher;
 import dev.fence4j.launcher.kernel.Architecture;
 import dev.fence4j.launcher.kernel.LandlockAbi;
-import dev.fence4j.linux.supervisor.Abilities;
+import dev.fence4j.linux.supervisor.Prerequisites;
 import dev.fence4j.spi.CheckRequest;
 import dev.fence4j.spi.Mechanism;
 import java.nio.file.Path;
@@ -58,8 +58,8 @@ record Platform(
     HostLauncher host = HostLauncher.of(found);
     Optional<String> problem =
         host.listenerError() == 0
-            ? Abilities.inspectionProblem(host.root())
-            : Optional.of(Abilities.explain(host.listenerError()));
+            ? Prerequisites.inspectionProblem(host.root())
+            : Optional.of(Prerequisites.explain(host.listenerError()));
     return problem.isPresent() ? found.withFact("cannot-watch", problem.get()) : found;
   }
 
@@ -68,7 +68,7 @@ record Platform(
     Platform platform = of(found);
     return platform.cannotWatch.isPresent()
         ? found
-        : Abilities.nativeProblem(platform.launcher, borrowsSockets)
+        : Prerequisites.nativeProblem(platform.launcher, borrowsSockets)
             .map(problem -> found.withFact("cannot-guard", problem))
             .orElse(found);
   }

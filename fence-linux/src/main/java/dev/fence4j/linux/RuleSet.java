@@ -10,7 +10,7 @@ import dev.fence4j.launcher.MountTable;
 import dev.fence4j.launcher.StandIns;
 import dev.fence4j.launcher.Words;
 import dev.fence4j.launcher.kernel.LandlockAbi;
-import dev.fence4j.linux.supervisor.Boundary;
+import dev.fence4j.linux.supervisor.config.EffectiveAccess;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
 import dev.fence4j.spi.Region;
@@ -33,7 +33,7 @@ import java.util.stream.Stream;
  * split: it gets no rule, and each of its other entries gets one. A write grant cannot be split,
  * since nothing new could then be made in it; denies inside one are the backend's gap.
  */
-final class RuleSet implements Boundary {
+final class RuleSet implements EffectiveAccess {
   /** The rest of /dev holds the person's terminals and, for root, the disks. */
   private static final List<Path> DEVICES =
       Stream.concat(MountTable.DEVICES.stream(), Stream.of(DEV.resolve("ptmx"))).toList();

@@ -49,8 +49,8 @@ import dev.fence4j.launcher.kernel.Architecture;
 import dev.fence4j.launcher.kernel.RefusedCalls;
 import dev.fence4j.launcher.kernel.SeccompProgram;
 import dev.fence4j.launcher.kernel.SeccompProgram.Test;
-import dev.fence4j.linux.supervisor.Duties;
-import dev.fence4j.linux.supervisor.Duties.Guard;
+import dev.fence4j.linux.supervisor.config.SupervisorConfig;
+import dev.fence4j.linux.supervisor.config.SupervisorConfig.Guard;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -92,26 +92,26 @@ final class SyscallRules {
   /** There are a few hundred at most, and a host uses two or three. */
   private static final Map<List<Object>, String> PROGRAMS = new ConcurrentHashMap<>();
 
-  private final Duties duties;
+  private final SupervisorConfig config;
   private final SeccompProgram program;
 
-  private SyscallRules(Duties duties) {
-    this.duties = duties;
-    program = new SeccompProgram(Architecture.NATIVE, !duties.monitor());
+  private SyscallRules(SupervisorConfig config) {
+    this.config = config;
+    program = new SeccompProgram(Architecture.NATIVE, !config.monitor());
   }
 
   /** The program in hexadecimal, with or without the supervisor's traps. */
-  static String program(Duties duties, boolean traps) {
+  static String program(SupervisorConfig config, boolean traps) {
     return PROGRAMS.computeIfAbsent(
-        List.of(duties.values(), traps),
-        variant -> HexFormat.of().formatHex(new SyscallRules(duties).assemble(traps)));
+        List.of(config.values(), traps),
+        variant -> HexFormat.of().formatHex(new SyscallRules(config).assemble(traps)));
   }
 
   private byte[] assemble(boolean traps) {
-    if (!duties.monitor()) {
+    if (!config.monitor()) {
       RefusedCalls.addCommon(program);
       refuseUnixSockets();
-      if (duties.namespaces()) {
+      if (config.namespaces()) {
         refuseSharedGroup();
       } else {
         refuseWhatNamespacesWouldHide();
@@ -123,14 +123,14 @@ final class SyscallRules {
     if (traps) {
       // Once our listener is closed, the child could add its own and answer the trapped calls.
       program.when(fail(Abi.EBUSY), SECCOMP, is(0, SET_FILTER), hasAny(1, NEW_LISTENER));
-      duties.addTraps(program);
+      config.addTraps(program);
     }
     return program.finish();
   }
 
   private void refuseUnixSockets() {
-    boolean guarded = duties.guard() != Guard.NOTHING;
-    if (guarded || !duties.landlock().scopesUnixSockets()) {
+    boolean guarded = config.guard() != Guard.NOTHING;
+    if (guarded || !config.landlock().scopesUnixSockets()) {
       RefusedCalls.addUnixDatagrams(program);
       if (!guarded) {
         RefusedCalls.addUnixSockets(program);
@@ -140,7 +140,7 @@ final class SyscallRules {
 
   /** With a terminal the child shares its spawner's process group, across the PID namespace. */
   private void refuseSharedGroup() {
-    if (duties.terminal() && !duties.landlock().scopesSignals()) {
+    if (config.terminal() && !config.landlock().scopesSignals()) {
       program.when(DENIED, KILL, is(0, 0));
       program.when(DENIED, PIDFD_SEND_SIGNAL, hasAny(3, SIGNAL_PROCESS_GROUP));
     }
@@ -154,11 +154,11 @@ final class SyscallRules {
     // Anything but one process means a whole group, or all of the user's.
     program.when(DENIED, SETPRIORITY, isNot(0, 0));
     program.when(DENIED, IOPRIO_SET, isNot(0, 1));
-    if (duties.guard() == Guard.ALL) {
+    if (config.guard() == Guard.ALL) {
       // ssh-agent and gpg would hide from the supervisor, and then could not chmod or connect.
       program.when(fail(0), PRCTL, is(0, PR_SET_DUMPABLE), is(1, 0));
     } else {
-      Duties.addProcessCalls(program, DENIED);
+      SupervisorConfig.addProcessCalls(program, DENIED);
     }
   }
 
@@ -166,15 +166,15 @@ final class SyscallRules {
     // A descriptor for reading is enough to set a file's flags, or to make a btrfs subvolume.
     program.when(ALLOW, IOCTL, is(1, FICLONE, FICLONERANGE, FS_IOC_GETFLAGS, FS_IOC_FIEMAP));
     program.when(fail(Abi.ENOTTY), IOCTL, FILE_SYSTEM_REQUEST);
-    if (duties.guard() != Guard.ALL) {
-      Duties.METADATA.forEach(call -> program.always(DENIED, call));
+    if (config.guard() != Guard.ALL) {
+      SupervisorConfig.METADATA.forEach(call -> program.always(DENIED, call));
     }
-    if (!duties.landlock().coversTruncation()) {
+    if (!config.landlock().coversTruncation()) {
       int both = O_TRUNC | O_ACCMODE;
       program.when(DENIED, OPEN, is(1, O_TRUNC, both).masked(both));
       program.when(DENIED, OPENAT, is(2, O_TRUNC, both).masked(both));
       program.always(MISSING, OPENAT2);
-      if (duties.guard() != Guard.ALL) {
+      if (config.guard() != Guard.ALL) {
         program.always(DENIED, TRUNCATE);
       }
     }
@@ -183,7 +183,7 @@ final class SyscallRules {
   private void refuseNetwork() {
     // Routing lists the interfaces. The other protocols reach the host's processes.
     program.when(fail(Abi.EPROTONOSUPPORT), SOCKET, is(0, AF_NETLINK), isNot(2, 0));
-    if (!duties.openNetwork()) {
+    if (!config.openNetwork()) {
       // This flag connects with no call to connect.
       program.when(DENIED, SENDTO, hasAny(3, MSG_FASTOPEN));
       program.when(DENIED, SENDMSG, hasAny(2, MSG_FASTOPEN));
@@ -191,7 +191,7 @@ final class SyscallRules {
       // The kernel announces the group on any interface, whichever the socket is bound to.
       program.when(DENIED, SETSOCKOPT, is(1, SOL_IP), JOIN_IPV4_GROUP);
       program.when(DENIED, SETSOCKOPT, is(1, SOL_IPV6), JOIN_IPV6_GROUP);
-      if (duties.guard() != Guard.ALL) {
+      if (config.guard() != Guard.ALL) {
         program.when(NO_SUCH_FAMILY, SOCKET, is(0, AF_INET, AF_INET6));
       }
     }
@@ -199,11 +199,11 @@ final class SyscallRules {
 
   /** These name their target in memory or by a descriptor, which can change after a verdict. */
   private void refuseSignalsByDescriptor() {
-    if (!duties.landlock().scopesSignals()) {
+    if (!config.landlock().scopesSignals()) {
       program.always(MISSING, PIDFD_SEND_SIGNAL);
       program.when(DENIED, FCNTL, is(1, F_SETOWN_EX));
       program.when(DENIED, IOCTL, is(1, FIOSETOWN, SIOCSPGRP));
-      if (duties.terminal()) {
+      if (config.terminal()) {
         // On a terminal this signals the foreground group, which may be the spawner's.
         program.when(DENIED, FCNTL, is(1, F_SETFL), hasAny(2, O_ASYNC));
         program.when(DENIED, IOCTL, is(1, FIOASYNC));

@@ -4,10 +4,10 @@ import dev.fence4j.Mode;
 import dev.fence4j.Watching;
 import dev.fence4j.launcher.CommandScript;
 import dev.fence4j.launcher.Words;
-import dev.fence4j.linux.supervisor.Boundary;
-import dev.fence4j.linux.supervisor.Duties;
-import dev.fence4j.linux.supervisor.Duties.Guard;
 import dev.fence4j.linux.supervisor.Supervisor;
+import dev.fence4j.linux.supervisor.config.EffectiveAccess;
+import dev.fence4j.linux.supervisor.config.SupervisorConfig;
+import dev.fence4j.linux.supervisor.config.SupervisorConfig.Guard;
 import dev.fence4j.spi.GeneratedFile;
 import dev.fence4j.spi.WrapRequest;
 import dev.fence4j.spi.Wrapping;
@@ -38,10 +38,10 @@ final class Wrapper {
   }
 
   /** Monitor is the same on both backends, but for the boundary that its verdicts are those of. */
-  static Wrapping monitor(WrapRequest request, Platform platform, Boundary boundary) {
+  static Wrapping monitor(WrapRequest request, Platform platform, EffectiveAccess access) {
     Wrapper wrapper = new Wrapper(request, platform);
     wrapper.script.add("only-watched");
-    return wrapper.finish(Guard.NOTHING, boundary, List.of()).build();
+    return wrapper.finish(Guard.NOTHING, access, List.of()).build();
   }
 
   /** Has {@code watch} open something, and returns the descriptor that it passes on. */
@@ -51,9 +51,9 @@ final class Wrapper {
   }
 
   /** Ends the script. {@code bwrap} is the argv that encloses {@code run}, if any. */
-  Wrapping.Builder finish(Guard guard, Boundary boundary, List<Object> bwrap) {
-    Duties duties =
-        new Duties(
+  Wrapping.Builder finish(Guard guard, EffectiveAccess access, List<Object> bwrap) {
+    SupervisorConfig config =
+        new SupervisorConfig(
             guard,
             request.watch() && platform.cannotWatch().isEmpty(),
             request.mode() == Mode.MONITOR,
@@ -61,13 +61,13 @@ final class Wrapper {
             request.openNetwork(),
             request.terminal(),
             platform.landlock());
-    Supervisor supervisor = new Supervisor(duties, request, boundary, platform.launcher());
-    if (!duties.isNeeded() || supervisor.isOptional()) {
-      script.addHidden("seccomp", SyscallRules.program(duties, false), "(refusals)");
+    Supervisor supervisor = new Supervisor(config, request, access, platform.launcher());
+    if (!config.isNeeded() || supervisor.isOptional()) {
+      script.addHidden("seccomp", SyscallRules.program(config, false), "(refusals)");
     }
-    if (duties.isNeeded()) {
+    if (config.isNeeded()) {
       script.add("supervisor", pass("--try-connect", supervisor.socket()));
-      script.addHidden("supervise", SyscallRules.program(duties, true), "(refusals-and-traps)");
+      script.addHidden("supervise", SyscallRules.program(config, true), "(refusals-and-traps)");
     }
     GeneratedFile file = CommandScript.finish(script, request, platform.launcher());
     // Only a script that bubblewrap mounts for has paths to guard.
@@ -86,7 +86,7 @@ final class Wrapper {
         Wrapping.builder(argv.stream().map(Object::toString).toList())
             .file(file)
             .controlSocket(control);
-    if (duties.isNeeded()) {
+    if (config.isNeeded()) {
       wrapping.companion(supervisor);
     }
     platform

@@ -3,7 +3,7 @@ package dev.fence4j.linux;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fence4j.FenceException;
-import dev.fence4j.linux.supervisor.Abilities;
+import dev.fence4j.linux.supervisor.Prerequisites;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -61,7 +61,7 @@ class FullDiskTest {
 
     private static String load(Path beside) {
       try {
-        return Abilities.nativeProblem(beside, false).orElse("loaded");
+        return Prerequisites.nativeProblem(beside, false).orElse("loaded");
       } catch (FenceException e) {
         return e.code();
       }

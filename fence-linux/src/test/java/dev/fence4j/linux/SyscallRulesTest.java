@@ -9,8 +9,8 @@ import dev.fence4j.Output;
 import dev.fence4j.launcher.kernel.Architecture;
 import dev.fence4j.launcher.kernel.LandlockAbi;
 import dev.fence4j.launcher.kernel.Syscall;
-import dev.fence4j.linux.supervisor.Duties;
-import dev.fence4j.linux.supervisor.Duties.Guard;
+import dev.fence4j.linux.supervisor.config.SupervisorConfig;
+import dev.fence4j.linux.supervisor.config.SupervisorConfig.Guard;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -182,18 +182,18 @@ class SyscallRulesTest {
   @Test
   void theKeyOfAProgramHoldsEveryDuty() {
     LandlockAbi abi = new LandlockAbi(9);
-    Stream<Duties> oneChangeEach =
+    Stream<SupervisorConfig> oneChangeEach =
         Stream.of(
-            new Duties(Guard.ALL, true, true, true, true, true, abi),
-            new Duties(Guard.NOTHING, true, true, true, true, true, abi),
-            new Duties(Guard.ALL, false, true, true, true, true, abi),
-            new Duties(Guard.ALL, true, false, true, true, true, abi),
-            new Duties(Guard.ALL, true, true, false, true, true, abi),
-            new Duties(Guard.ALL, true, true, true, false, true, abi),
-            new Duties(Guard.ALL, true, true, true, true, false, abi),
-            new Duties(Guard.ALL, true, true, true, true, true, new LandlockAbi(8)));
-    assertThat(oneChangeEach.map(Duties::values))
+            new SupervisorConfig(Guard.ALL, true, true, true, true, true, abi),
+            new SupervisorConfig(Guard.NOTHING, true, true, true, true, true, abi),
+            new SupervisorConfig(Guard.ALL, false, true, true, true, true, abi),
+            new SupervisorConfig(Guard.ALL, true, false, true, true, true, abi),
+            new SupervisorConfig(Guard.ALL, true, true, false, true, true, abi),
+            new SupervisorConfig(Guard.ALL, true, true, true, false, true, abi),
+            new SupervisorConfig(Guard.ALL, true, true, true, true, false, abi),
+            new SupervisorConfig(Guard.ALL, true, true, true, true, true, new LandlockAbi(8)));
+    assertThat(oneChangeEach.map(SupervisorConfig::values))
         .doesNotHaveDuplicates()
-        .hasSize(1 + Duties.class.getRecordComponents().length);
+        .hasSize(1 + SupervisorConfig.class.getRecordComponents().length);
   }
 }

@@ -14,6 +14,8 @@ import dev.fence4j.Event;
 import dev.fence4j.internal.net.Endpoint;
 import dev.fence4j.internal.net.HostRules;
 import dev.fence4j.linux.supervisor.OwnListeners.Holder;
+import dev.fence4j.linux.supervisor.config.EffectiveAccess;
+import dev.fence4j.linux.supervisor.config.SupervisorConfig;
 import dev.fence4j.spi.WrapRequest;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -35,23 +37,23 @@ final class Destinations {
     }
   }
 
-  private final Duties duties;
+  private final SupervisorConfig config;
   private final WrapRequest request;
   private final OwnListeners own;
-  private final Boundary boundary;
+  private final EffectiveAccess access;
   private final Names names;
   private final Reporter reporter;
 
   Destinations(
-      Duties duties,
+      SupervisorConfig config,
       WrapRequest request,
       OwnListeners own,
-      Boundary boundary,
+      EffectiveAccess access,
       Names names,
       Reporter reporter) {
-    this.boundary = boundary;
+    this.access = access;
     this.names = names;
-    this.duties = duties;
+    this.config = config;
     this.request = request;
     this.own = own;
     this.reporter = reporter;
@@ -80,15 +82,15 @@ final class Destinations {
     int port = to.port();
     boolean local = ip.isLoopbackAddress();
     // Port 0 reaches nothing: libc connects to it to learn which source address it would use.
-    if (duties.openNetwork() || !local) {
+    if (config.openNetwork() || !local) {
       if (port != 0) {
-        report(call, ip, port, duties.openNetwork());
+        report(call, ip, port, config.openNetwork());
       }
-      if (!duties.openNetwork()) {
+      if (!config.openNetwork()) {
         throw new Errno(ENETUNREACH);
       }
       return to;
-    } else if (duties.hasOwnLoopback() || isProxy(to)) {
+    } else if (config.hasOwnLoopback() || isProxy(to)) {
       return to;
     } else if (port == 0) {
       throw new Errno(ECONNREFUSED);
@@ -123,7 +125,7 @@ final class Destinations {
   }
 
   private void report(Call call, InetAddress ip, int port, boolean allowed) {
-    if (duties.monitor() || !allowed) {
+    if (config.monitor() || !allowed) {
       String target = Endpoint.of(ip.getHostAddress(), port).toString();
       reporter.report(call, Event.CONNECT, target, allowed);
     }
@@ -147,7 +149,7 @@ final class Destinations {
       }
       String real = Kernel.readLink(file.link());
       // From a network namespace the table does not show the host's servers.
-      boolean foreign = duties.hasOwnLoopback() && !boundary.isWritableInside(names.path(real));
+      boolean foreign = config.hasOwnLoopback() && !access.isWritableInside(names.path(real));
       expectChild(call, real, foreign ? Holder.HOST : own.ofFile(call, status));
       return new Permit(Address.ofPath(file.link()), file);
     } catch (Errno | RuntimeException e) {

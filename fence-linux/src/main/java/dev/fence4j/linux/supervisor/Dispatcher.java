@@ -7,10 +7,12 @@ import dev.fence4j.Event;
 import dev.fence4j.internal.net.Endpoint;
 import dev.fence4j.launcher.kernel.Syscall;
 import dev.fence4j.linux.supervisor.Destinations.Permit;
-import dev.fence4j.linux.supervisor.Duties.Guard;
 import dev.fence4j.linux.supervisor.FileCalls.Operand;
 import dev.fence4j.linux.supervisor.FileCalls.Use;
 import dev.fence4j.linux.supervisor.Lookups.Found;
+import dev.fence4j.linux.supervisor.config.EffectiveAccess;
+import dev.fence4j.linux.supervisor.config.SupervisorConfig;
+import dev.fence4j.linux.supervisor.config.SupervisorConfig.Guard;
 import dev.fence4j.spi.Observer;
 import dev.fence4j.spi.WrapRequest;
 import java.net.InetSocketAddress;
@@ -19,7 +21,7 @@ import java.util.Optional;
 
 /** Gives each of one launch's calls its answer: that of a gate, or else the kernel's own. */
 final class Dispatcher implements AutoCloseable {
-  private final Duties duties;
+  private final SupervisorConfig config;
   private final Reporter reporter;
   private final OwnListeners own;
   private final Destinations destinations;
@@ -33,28 +35,28 @@ final class Dispatcher implements AutoCloseable {
   private final MetadataGate metadata;
   private final ProcessGate processes;
   private final FileWatcher files;
-  private final Doors doors;
+  private final OpenOnBehalf opener;
   private boolean pastLauncher;
 
-  Dispatcher(Supervisor launch, Observer observer, Family family, SocketTable table) {
-    duties = launch.duties();
+  Dispatcher(Supervisor launch, Observer observer, ProcessTree tree, SocketTable table) {
+    config = launch.config();
     WrapRequest request = launch.request();
-    Boundary boundary = launch.boundary();
+    EffectiveAccess access = launch.access();
     Names names = new Names(request.charset());
-    reporter = new Reporter(observer, duties, names);
+    reporter = new Reporter(observer, config, names);
     own = new OwnListeners(table);
-    destinations = new Destinations(duties, request, own, boundary, names, reporter);
-    listedPorts = new ListedPorts(duties, request, destinations);
+    destinations = new Destinations(config, request, own, access, names, reporter);
+    listedPorts = new ListedPorts(config, request, destinations);
     clients = new Clients(table);
-    held = new HeldSockets(family);
-    attach = new JvmAttach(boundary);
-    maker = new SocketMaker(held, duties.openNetwork());
-    sockets = new SocketGate(duties, held, own, connector, attach);
-    metadata = new MetadataGate(boundary, attach, names, reporter);
-    processes = new ProcessGate(family, reporter);
-    files = new FileWatcher(boundary, names, reporter);
-    doors = new Doors(boundary, names, family);
-    if (duties.watch() && request.proxy().orElse(null) instanceof InetSocketAddress proxy) {
+    held = new HeldSockets(tree);
+    attach = new JvmAttach(access);
+    maker = new SocketMaker(held, config.openNetwork());
+    sockets = new SocketGate(config, held, own, connector, attach);
+    metadata = new MetadataGate(access, attach, names, reporter);
+    processes = new ProcessGate(tree, reporter);
+    files = new FileWatcher(access, names, reporter);
+    opener = new OpenOnBehalf(access, names, tree);
+    if (config.watch() && request.proxy().orElse(null) instanceof InetSocketAddress proxy) {
       observer.identifyClients(client -> clients.programAt(client, proxy));
     }
   }
@@ -65,7 +67,7 @@ final class Dispatcher implements AutoCloseable {
     } catch (RuntimeException e) {
       // The child chose the input, and one call that we misread must not end all the others.
       reporter.missed("the supervisor could not read a call: " + e);
-      if (duties.decides(call.syscall)) {
+      if (config.decides(call.syscall)) {
         call.finish(EPERM);
       } else {
         call.proceed();
@@ -74,7 +76,7 @@ final class Dispatcher implements AutoCloseable {
   }
 
   private void decideOrWatch(Call call) {
-    if (duties.decides(call.syscall)) {
+    if (config.decides(call.syscall)) {
       try {
         decide(call);
       } catch (Errno e) {
@@ -111,9 +113,9 @@ final class Dispatcher implements AutoCloseable {
           sockets.connect(call, judge(call, to));
         }
       }
-      case IOCTL -> doors.answerPeerRequest(call);
+      case IOCTL -> opener.answerPeerRequest(call);
       default -> {
-        if (Duties.METADATA.contains(call.syscall) || call.syscall == Syscall.TRUNCATE) {
+        if (SupervisorConfig.METADATA.contains(call.syscall) || call.syscall == Syscall.TRUNCATE) {
           metadata.answer(call);
         } else {
           processes.answer(call);
@@ -137,7 +139,7 @@ final class Dispatcher implements AutoCloseable {
   }
 
   private Permit judge(Call call, Address to) throws Errno {
-    if (duties.watch() && destinations.isProxy(to)) {
+    if (config.watch() && destinations.isProxy(to)) {
       int inode = call.socketInode();
       reporter.programOf(call).ifPresent(program -> clients.note(inode, program));
     }
@@ -163,16 +165,16 @@ final class Dispatcher implements AutoCloseable {
 
   private boolean watchFiles(Call call) throws Errno {
     List<Operand> operands = FileCalls.of(call);
-    boolean guarding = duties.guard() == Guard.ALL;
-    boolean opens = guarding && Duties.OPENS.contains(call.syscall);
+    boolean guarding = config.guard() == Guard.ALL;
+    boolean opens = guarding && SupervisorConfig.OPENS.contains(call.syscall);
     for (Operand operand : operands) {
       if (guarding && operand.use() == Use.REMOVE && operands.size() == 2) {
         if (attach.renamed(call, operands)) {
           return true;
         }
-      } else if (opens && doors.openedTerminal(call, nameOf(call, operand))) {
+      } else if (opens && opener.openedTerminal(call, nameOf(call, operand))) {
         return true;
-      } else if (duties.monitor() && isOwnTerminal(call, operand)) {
+      } else if (config.monitor() && isOwnTerminal(call, operand)) {
         // No rule covers it, and one for its folder would open the person's terminals.
         reporter.report(
             call,
@@ -185,7 +187,7 @@ final class Dispatcher implements AutoCloseable {
       if (found == null) {
         // The call fails here, so its other operand is not refused.
         return false;
-      } else if (opens && operand.use() == Use.READ && doors.openedToRead(call, found.path())) {
+      } else if (opens && operand.use() == Use.READ && opener.openedToRead(call, found.path())) {
         return true;
       }
     }
@@ -193,7 +195,8 @@ final class Dispatcher implements AutoCloseable {
   }
 
   private boolean isOwnTerminal(Call call, Operand operand) throws Errno {
-    return Duties.OPENS.contains(call.syscall) && doors.isOwnTerminal(nameOf(call, operand));
+    return SupervisorConfig.OPENS.contains(call.syscall)
+        && opener.isOwnTerminal(nameOf(call, operand));
   }
 
   /** As it was spelt, but /dev/stderr and the like by what they stand for. */

@@ -8,6 +8,8 @@ import dev.fence4j.launcher.kernel.Syscall;
 import dev.fence4j.linux.supervisor.FileCalls.Operand;
 import dev.fence4j.linux.supervisor.FileCalls.Use;
 import dev.fence4j.linux.supervisor.Lookups.Found;
+import dev.fence4j.linux.supervisor.config.EffectiveAccess;
+import dev.fence4j.linux.supervisor.config.SupervisorConfig;
 import dev.fence4j.spi.Access;
 import java.nio.file.Path;
 import java.util.List;
@@ -28,12 +30,12 @@ final class FileWatcher {
   private static final int OPEN_TO_WRITE = 0200;
 
   private final Lookups lookups = new Lookups();
-  private final Boundary boundary;
+  private final EffectiveAccess access;
   private final Names names;
   private final Reporter reporter;
 
-  FileWatcher(Boundary boundary, Names names, Reporter reporter) {
-    this.boundary = boundary;
+  FileWatcher(EffectiveAccess access, Names names, Reporter reporter) {
+    this.access = access;
     this.names = names;
     this.reporter = reporter;
   }
@@ -60,7 +62,7 @@ final class FileWatcher {
     }
     Path path = names.path(found.path());
     if (mayMake) {
-      boundary.creating(path);
+      access.creating(path);
     }
     if (use == Use.MAKE && found.exists()) {
       return null;
@@ -76,13 +78,13 @@ final class FileWatcher {
     if (held && spelt.startsWith("/memfd:")) {
       return true;
     } else if (!(held || spelt.startsWith("/dev/pts/"))
-        || !(Duties.OPENS.contains(call.syscall) || call.syscall == Syscall.CREAT)) {
+        || !(SupervisorConfig.OPENS.contains(call.syscall) || call.syscall == Syscall.CREAT)) {
       return false;
     }
     int needed = operand.use() == Use.READ ? OPEN_TO_READ : OPEN_TO_WRITE;
     for (int stream = 0; stream <= 2; stream++) {
       String link = call.proc("fd/" + stream);
-      if (Family.text(link).equals(spelt)
+      if (ProcessTree.text(link).equals(spelt)
           && (Status.of(AT_FDCWD, link, AT_SYMLINK_NOFOLLOW).mode() & needed) != 0) {
         return true;
       }
@@ -99,16 +101,16 @@ final class FileWatcher {
   }
 
   private boolean allows(Path path, Use use) {
-    Access access = boundary.access(path);
+    Access granted = access.access(path);
     Path folder = path.getParent();
     return switch (use) {
-      case READ -> access != Access.NONE;
-      case CHANGE, CHANGE_OR_MAKE, READ_OR_MAKE, MAKE -> access == Access.WRITE;
+      case READ -> granted != Access.NONE;
+      case CHANGE, CHANGE_OR_MAKE, READ_OR_MAKE, MAKE -> granted == Access.WRITE;
       case REMOVE, REPLACE ->
-          access == Access.WRITE
+          granted == Access.WRITE
               && folder != null
-              && boundary.access(folder) == Access.WRITE
-              && !boundary.pins(path);
+              && access.access(folder) == Access.WRITE
+              && !access.pins(path);
     };
   }
 }

@@ -17,13 +17,13 @@ final class HeldSockets implements AutoCloseable {
   /** A copy, and a link in /proc at which the child was last seen to hold it too. */
   private record Held(Descriptor socket, String seenAt) {}
 
-  private final Family family;
+  private final ProcessTree tree;
   private final Map<Integer, Held> byInode = new HashMap<>();
   private final Quota.Share descriptors = Quota.DESCRIPTORS.newShare();
   private boolean closed;
 
-  HeldSockets(Family family) {
-    this.family = family;
+  HeldSockets(ProcessTree tree) {
+    this.tree = tree;
   }
 
   synchronized void expectRoom() throws Errno {
@@ -66,11 +66,12 @@ final class HeldSockets implements AutoCloseable {
   /** Closes the copies of what the child has closed. One that is bound would keep its port busy. */
   synchronized void sweep() {
     if (byInode.entrySet().stream()
-        .allMatch(entry -> Family.text(entry.getValue().seenAt()).equals(name(entry.getKey())))) {
+        .allMatch(
+            entry -> ProcessTree.text(entry.getValue().seenAt()).equals(name(entry.getKey())))) {
       return;
     }
     Map<String, String> links = new HashMap<>();
-    family.descriptors().forEach((link, text) -> links.put(text, link));
+    tree.descriptors().forEach((link, text) -> links.put(text, link));
     for (Map.Entry<Integer, Held> entry : Map.copyOf(byInode).entrySet()) {
       String link = links.get(name(entry.getKey()));
       if (link == null) {

@@ -6,6 +6,7 @@ import static dev.fence4j.launcher.kernel.Abi.ENFILE;
 
 import dev.fence4j.launcher.kernel.Syscall;
 import dev.fence4j.linux.supervisor.FileCalls.Operand;
+import dev.fence4j.linux.supervisor.config.EffectiveAccess;
 import dev.fence4j.spi.Access;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -24,7 +25,7 @@ final class JvmAttach implements AutoCloseable {
   private final boolean needed;
   private final Map<String, Status> made = new HashMap<>();
 
-  JvmAttach(Boundary boundary) {
+  JvmAttach(EffectiveAccess access) {
     needed = boundary.access(Path.of("/tmp")) != Access.WRITE;
   }
 
@@ -32,7 +33,7 @@ final class JvmAttach implements AutoCloseable {
   boolean isDraft(Call call, String path) throws Errno {
     return needed
         && path.startsWith(PREFIX)
-        && path.equals(PREFIX + Family.processOf(call.thread) + DRAFT);
+        && path.equals(PREFIX + ProcessTree.processOf(call.thread) + DRAFT);
   }
 
   void bind(Descriptor socket, Address draft) throws Errno {

@@ -5,6 +5,7 @@ import static dev.fence4j.launcher.kernel.Abi.SOCK_DGRAM;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.fence4j.internal.net.Endpoint;
+import dev.fence4j.linux.supervisor.config.SupervisorConfig;
 import dev.fence4j.spi.Relay;
 import dev.fence4j.spi.WrapRequest;
 import java.io.IOException;
@@ -22,12 +23,12 @@ final class ListedPorts {
   private static final int NETLINK_SOCK_DIAG = 4;
   private static final String UNREACHABLE = "HTTP/1.1 502 ";
 
-  private final Duties duties;
+  private final SupervisorConfig config;
   private final WrapRequest request;
   private final Destinations destinations;
 
-  ListedPorts(Duties duties, WrapRequest request, Destinations destinations) {
-    this.duties = duties;
+  ListedPorts(SupervisorConfig config, WrapRequest request, Destinations destinations) {
+    this.config = config;
     this.request = request;
     this.destinations = destinations;
   }
@@ -36,14 +37,14 @@ final class ListedPorts {
   Optional<Endpoint> withoutListener(Address to) throws Errno {
     if (!to.isIp()
         || to.port() == 0
-        || duties.monitor()
-        || duties.openNetwork()
+        || config.monitor()
+        || config.openNetwork()
         || destinations.isProxy(to)) {
       return Optional.empty();
     }
     InetAddress ip = to.destination();
     Optional<Endpoint> listed =
-        duties.hasOwnLoopback()
+        config.hasOwnLoopback()
             ? relayed(new InetSocketAddress(ip, to.port()))
             : ip.isLoopbackAddress() ? destinations.listedAs(ip, to.port()) : Optional.empty();
     return listed.isPresent() && hasListener(to.port()) ? Optional.empty() : listed;

@@ -14,6 +14,7 @@ import static dev.fence4j.launcher.kernel.Abi.O_PATH;
 import dev.fence4j.Event;
 import dev.fence4j.launcher.kernel.Syscall;
 import dev.fence4j.linux.supervisor.FileCalls.Operand;
+import dev.fence4j.linux.supervisor.config.EffectiveAccess;
 import dev.fence4j.spi.Access;
 import java.nio.ByteBuffer;
 import java.util.Optional;
@@ -27,14 +28,14 @@ final class MetadataGate {
   private static final int MAX_ATTRIBUTE = 64 << 10;
   private static final int MICROS = 1_000_000;
 
-  private final Boundary boundary;
+  private final EffectiveAccess access;
   private final JvmAttach attach;
   private final Names names;
   private final Reporter reporter;
   private final Identity identity = Identity.OWN;
 
-  MetadataGate(Boundary boundary, JvmAttach attach, Names names, Reporter reporter) {
-    this.boundary = boundary;
+  MetadataGate(EffectiveAccess access, JvmAttach attach, Names names, Reporter reporter) {
+    this.access = access;
     this.attach = attach;
     this.names = names;
     this.reporter = reporter;
@@ -97,7 +98,7 @@ final class MetadataGate {
 
   private Optional<Status> writable(String name) {
     try {
-      return boundary.access(names.path(name)) == Access.WRITE
+      return access.access(names.path(name)) == Access.WRITE
           ? Optional.of(Status.of(AT_FDCWD, name, AT_SYMLINK_NOFOLLOW))
           : Optional.empty();
     } catch (Errno gone) {

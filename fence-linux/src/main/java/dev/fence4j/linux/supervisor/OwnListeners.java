@@ -78,7 +78,7 @@ final class OwnListeners {
 
   /** On btrfs and overlayfs, {@code statx} gives another device than the table does. */
   private static int deviceOf(Call call, long mount) throws Errno {
-    return Family.read(call.proc("mountinfo"))
+    return ProcessTree.read(call.proc("mountinfo"))
         .lines()
         .filter(line -> line.startsWith(mount + " "))
         .map(line -> line.split("[ :]", 5))

@@ -10,11 +10,11 @@ import dev.fence4j.launcher.kernel.Syscall;
  * host's. The id is in a register, so the child cannot change it after the verdict.
  */
 final class ProcessGate {
-  private final Family family;
+  private final ProcessTree tree;
   private final Reporter reporter;
 
-  ProcessGate(Family family, Reporter reporter) {
-    this.family = family;
+  ProcessGate(ProcessTree tree, Reporter reporter) {
+    this.tree = tree;
     this.reporter = reporter;
   }
 
@@ -26,8 +26,8 @@ final class ProcessGate {
           default -> call.number(0);
         };
     boolean ownGroup = id == 0 && call.syscall == Syscall.KILL;
-    int target = ownGroup ? -Family.groupOf(call.thread) : id;
-    if (target >= -1 ? target <= 0 || !family.includes(target) : !family.includesGroup(-target)) {
+    int target = ownGroup ? -ProcessTree.groupOf(call.thread) : id;
+    if (target >= -1 ? target <= 0 || !tree.includes(target) : !tree.includesGroup(-target)) {
       // Signal 0 only asks whether a process is there.
       if (call.syscall != Syscall.KILL || call.number(1) != 0) {
         reporter.report(call, Event.SIGNAL, Integer.toString(target), false);

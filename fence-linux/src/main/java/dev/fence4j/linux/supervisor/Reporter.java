@@ -2,6 +2,7 @@ package dev.fence4j.linux.supervisor;
 
 import dev.fence4j.Event;
 import dev.fence4j.Watching;
+import dev.fence4j.linux.supervisor.config.SupervisorConfig;
 import dev.fence4j.spi.Observer;
 import java.util.HashMap;
 import java.util.Map;
@@ -12,20 +13,20 @@ final class Reporter {
   private static final int MAX_NAMES = 4_096;
 
   private final Observer observer;
-  private final Duties duties;
+  private final SupervisorConfig config;
   private final Names names;
   private final Map<Integer, String> programs = new HashMap<>();
 
-  Reporter(Observer observer, Duties duties, Names names) {
+  Reporter(Observer observer, SupervisorConfig config, Names names) {
     this.observer = observer;
-    this.duties = duties;
+    this.config = config;
     this.names = names;
   }
 
   /** Call it before the answer, while the caller is certain to be there. */
   void report(Call call, String operation, String target, boolean allowed) {
-    if (duties.monitor() || (duties.watch() && !allowed)) {
-      Event.Verdict refused = duties.monitor() ? Event.Verdict.WOULD_REFUSE : Event.Verdict.REFUSED;
+    if (config.monitor() || (config.watch() && !allowed)) {
+      Event.Verdict refused = config.monitor() ? Event.Verdict.WOULD_REFUSE : Event.Verdict.REFUSED;
       Event.Builder event = Event.builder(operation, names.text(target), Event.Source.KERNEL);
       programOf(call).ifPresent(event::program);
       observer.event(event.verdict(allowed ? Event.Verdict.ALLOWED : refused).build());
@@ -33,7 +34,7 @@ final class Reporter {
   }
 
   void missed(String reason) {
-    if (duties.watch()) {
+    if (config.watch()) {
       observer.watching(Watching.partial(reason));
     }
   }
@@ -43,7 +44,9 @@ final class Reporter {
     try {
       String name = programs.get(call.thread);
       if (name == null) {
-        name = names.text(Family.read("/proc/" + Family.processOf(call.thread) + "/comm").strip());
+        name =
+            names.text(
+                ProcessTree.read("/proc/" + ProcessTree.processOf(call.thread) + "/comm").strip());
         if (programs.size() == MAX_NAMES) {
           forgetPrograms();
         }

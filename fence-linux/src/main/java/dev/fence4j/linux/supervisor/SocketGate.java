@@ -14,6 +14,7 @@ import static dev.fence4j.launcher.kernel.Abi.SOL_SOCKET;
 
 import dev.fence4j.launcher.kernel.Syscall;
 import dev.fence4j.linux.supervisor.Destinations.Permit;
+import dev.fence4j.linux.supervisor.config.SupervisorConfig;
 import java.net.InetAddress;
 import org.jspecify.annotations.Nullable;
 
@@ -26,15 +27,19 @@ final class SocketGate {
   private static final int IPV6_V6ONLY = 26;
   private static final int FIRST_OPEN_PORT = 1024;
 
-  private final Duties duties;
+  private final SupervisorConfig config;
   private final HeldSockets held;
   private final OwnListeners own;
   private final Connector connector;
   private final JvmAttach attach;
 
   SocketGate(
-      Duties duties, HeldSockets held, OwnListeners own, Connector connector, JvmAttach attach) {
-    this.duties = duties;
+      SupervisorConfig config,
+      HeldSockets held,
+      OwnListeners own,
+      Connector connector,
+      JvmAttach attach) {
+    this.config = config;
     this.held = held;
     this.own = own;
     this.connector = connector;
@@ -79,7 +84,7 @@ final class SocketGate {
 
   void listen(Call call) throws Errno {
     int inode = keyOf(call);
-    if (duties.guard() == Duties.Guard.ALL && own.includes(inode)) {
+    if (config.guard() == SupervisorConfig.Guard.ALL && own.includes(inode)) {
       // It listens already, and only the length of its queue stays as it was.
       call.finish(0);
       return;
@@ -88,10 +93,10 @@ final class SocketGate {
     boolean listening = false;
     try {
       Address at = Address.of(socket);
-      if (duties.confinesLoopback() && at.isIp() && !at.ip().isLoopbackAddress()) {
+      if (config.confinesLoopback() && at.isIp() && !at.ip().isLoopbackAddress()) {
         // Unbound, it would listen on every interface. Bound elsewhere, this fails.
         bindToLoopback(socket, at);
-      } else if (duties.confinesLoopback() && at.isIp()) {
+      } else if (config.confinesLoopback() && at.isIp()) {
         // The host may have come since the bind, or the bind may have gone unjudged.
         expectUnshared(at.ip(), at.port());
       }
@@ -115,7 +120,7 @@ final class SocketGate {
     if (at.isIp() ? at.port() != 0 : at.name().startsWith("\0")) {
       held.sweep();
     }
-    if (!forAttach && !(at.isIp() && duties.confinesLoopback())) {
+    if (!forAttach && !(at.isIp() && config.confinesLoopback())) {
       call.proceed();
       return;
     }
@@ -159,13 +164,13 @@ final class SocketGate {
 
   /** Borrowing needs none, and so also works for an undumpable child such as ssh-agent. */
   private int keyOf(Call call) throws Errno {
-    return duties.guard() == Duties.Guard.ALL ? call.socketInode() : 0;
+    return config.guard() == SupervisorConfig.Guard.ALL ? call.socketInode() : 0;
   }
 
   /** A socket in a network namespace is the child's to make, so there it is borrowed. */
   private Descriptor copyOf(Call call, int inode, int otherwise) throws Errno {
-    if (duties.guard() != Duties.Guard.ALL) {
-      return borrow(Family.processOf(call.thread), call.number(0));
+    if (config.guard() != SupervisorConfig.Guard.ALL) {
+      return borrow(ProcessTree.processOf(call.thread), call.number(0));
     }
     Descriptor socket = held.take(inode);
     if (socket == null) {
@@ -181,7 +186,7 @@ final class SocketGate {
   }
 
   private void release(Call call, int inode, @Nullable Descriptor socket, boolean neededAgain) {
-    if (socket != null && neededAgain && duties.guard() == Duties.Guard.ALL) {
+    if (socket != null && neededAgain && config.guard() == SupervisorConfig.Guard.ALL) {
       held.hold(inode, socket, call.proc("fd/" + call.number(0)));
     } else if (socket != null) {
       socket.close();

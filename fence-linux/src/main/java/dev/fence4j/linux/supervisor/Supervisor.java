@@ -2,6 +2,8 @@ package dev.fence4j.linux.supervisor;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.Watching;
+import dev.fence4j.linux.supervisor.config.EffectiveAccess;
+import dev.fence4j.linux.supervisor.config.SupervisorConfig;
 import dev.fence4j.spi.Companion;
 import dev.fence4j.spi.Observer;
 import dev.fence4j.spi.WrapRequest;
@@ -13,7 +15,8 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
 /** One launch's supervisor, as the core starts it. */
-public record Supervisor(Duties duties, WrapRequest request, Boundary boundary, Path launcher)
+public record Supervisor(
+    SupervisorConfig config, WrapRequest request, EffectiveAccess access, Path launcher)
     implements Companion {
   private static final int IDLE_SECONDS = 5;
 
@@ -51,14 +54,14 @@ public record Supervisor(Duties duties, WrapRequest request, Boundary boundary, 
 
   /** Whether the launch is still all that it was promised to be with no supervisor. */
   public boolean isOptional() {
-    return duties.guard() == Duties.Guard.NOTHING && !duties.monitor();
+    return config.guard() == SupervisorConfig.Guard.NOTHING && !config.monitor();
   }
 
   @Override
   public Closeable start(Observer observer) throws FenceException {
     try {
       Libc.load(launcher);
-      return Session.open(this, observer);
+      return NotificationLoop.open(this, observer);
     } catch (Errno | LinkageError e) {
       unbindLater();
       String problem = "the supervisor did not start (" + e + ")";

@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Map;
 
 /** The launch's processes, as /proc shows them: all that descend from its subreaper. */
-final class Family {
+final class ProcessTree {
   /** A chain that is longer has been read while it changed. */
   private static final int MAX_DEPTH = 4_096;
 
@@ -21,7 +21,7 @@ final class Family {
 
   private final int reaper;
 
-  Family(int reaper) {
+  ProcessTree(int reaper) {
     this.reaper = reaper;
   }
 

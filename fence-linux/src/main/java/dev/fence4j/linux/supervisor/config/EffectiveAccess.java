@@ -1,11 +1,11 @@
-package dev.fence4j.linux.supervisor;
+package dev.fence4j.linux.supervisor.config;
 
 import dev.fence4j.spi.Access;
 import java.nio.file.Path;
 import java.util.Optional;
 
 /** What a backend enforces, or would: the policy's verdicts, with its own grants and gaps. */
-public interface Boundary {
+public interface EffectiveAccess {
   /** The verdict on a real path of the host's. */
   Access access(Path path);
 

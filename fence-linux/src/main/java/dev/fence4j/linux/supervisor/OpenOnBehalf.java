@@ -9,6 +9,7 @@ import static dev.fence4j.launcher.kernel.Abi.O_NONBLOCK;
 import static dev.fence4j.launcher.kernel.Abi.O_PATH;
 import static dev.fence4j.launcher.kernel.Abi.RESOLVE_NO_SYMLINKS;
 
+import dev.fence4j.linux.supervisor.config.EffectiveAccess;
 import dev.fence4j.spi.Access;
 import java.io.File;
 import java.nio.file.Path;
@@ -23,7 +24,7 @@ import java.util.regex.Pattern;
  * Opens for the child what the policy allows and no Landlock rule can, since a rule holds for all
  * beneath it and only for what existed. Whatever it does not open, Landlock decides.
  */
-final class Doors {
+final class OpenOnBehalf {
   private static final Pattern TERMINAL = Pattern.compile("/dev/pts/(\\d{1,9})");
   private static final int READ = 4;
   private static final int SEARCH = 1;
@@ -31,20 +32,20 @@ final class Doors {
   /** A terminal's number, and the entry in /proc that shows who holds its master. */
   private record Master(String info, int index) {}
 
-  private final Boundary boundary;
+  private final EffectiveAccess access;
   private final Names names;
-  private final Family family;
+  private final ProcessTree tree;
 
-  Doors(Boundary boundary, Names names, Family family) {
-    this.boundary = boundary;
+  OpenOnBehalf(EffectiveAccess access, Names names, ProcessTree tree) {
+    this.access = access;
     this.names = names;
-    this.family = family;
+    this.tree = tree;
   }
 
   /** A stand-in; a folder above a deny; or a file in that, which the host may have saved anew. */
   boolean openedToRead(Call call, String real) throws Errno {
     Path path = names.path(real);
-    Optional<Path> standIn = boundary.standIn(path);
+    Optional<Path> standIn = access.standIn(path);
     if (standIn.isPresent()) {
       try (Descriptor file = Kernel.open(names.bytes(standIn.get()), 0)) {
         call.give(file, FileCalls.openFlags(call));
@@ -52,9 +53,9 @@ final class Doors {
       return true;
     }
     Path folder = path.getParent();
-    boolean split = boundary.isSplit(path);
+    boolean split = access.isSplit(path);
     if (!split
-        && (folder == null || !boundary.isSplit(folder) || boundary.access(path) != Access.READ)) {
+        && (folder == null || !access.isSplit(folder) || access.access(path) != Access.READ)) {
       return false;
     }
     if (!split && !isListedAs(path.toFile())) {
@@ -113,7 +114,7 @@ final class Doors {
       return Optional.empty();
     }
     int index = Integer.parseInt(name.group(1));
-    for (Map.Entry<String, String> held : family.descriptors().entrySet()) {
+    for (Map.Entry<String, String> held : tree.descriptors().entrySet()) {
       String info = held.getKey().replace("/fd/", "/fdinfo/");
       if (held.getValue().endsWith("/ptmx") && indexIn(info) == index) {
         return Optional.of(new Master(info, index));
@@ -140,7 +141,7 @@ final class Doors {
 
   private static int indexIn(String info) {
     try {
-      return Family.field(info, "tty-index");
+      return ProcessTree.field(info, "tty-index");
     } catch (Errno noMaster) {
       return -1;
     }

@@ -1,4 +1,4 @@
-package dev.fence4j.linux.supervisor;
+package dev.fence4j.linux.supervisor.config;
 
 import static dev.fence4j.launcher.kernel.Abi.AF_NETLINK;
 import static dev.fence4j.launcher.kernel.Abi.F_SETOWN;
@@ -25,7 +25,7 @@ import java.util.Set;
  *
  * @param namespaces whether bubblewrap encloses the launch
  */
-public record Duties(
+public record SupervisorConfig(
     Guard guard,
     boolean watch,
     boolean monitor,
@@ -65,7 +65,7 @@ public record Duties(
               Syscall.LREMOVEXATTR,
               Syscall.FREMOVEXATTR));
 
-  static final Set<Syscall> OPENS = Set.of(Syscall.OPEN, Syscall.OPENAT, Syscall.OPENAT2);
+  public static final Set<Syscall> OPENS = Set.of(Syscall.OPEN, Syscall.OPENAT, Syscall.OPENAT2);
 
   private static final Set<Syscall> RENAMES =
       Set.of(Syscall.RENAME, Syscall.RENAMEAT, Syscall.RENAMEAT2);
@@ -97,16 +97,16 @@ public record Duties(
     return watch || guard != Guard.NOTHING;
   }
 
-  boolean hasOwnLoopback() {
+  public boolean hasOwnLoopback() {
     return namespaces && !openNetwork;
   }
 
-  boolean confinesLoopback() {
+  public boolean confinesLoopback() {
     return guard == Guard.ALL && !openNetwork;
   }
 
   /** Whether a trapped call must never be let through on the strength of what was read. */
-  boolean decides(Syscall call) {
+  public boolean decides(Syscall call) {
     return switch (guard) {
       case NOTHING -> false;
       case UNIX_SOCKETS -> call == Syscall.CONNECT || call == Syscall.LISTEN;

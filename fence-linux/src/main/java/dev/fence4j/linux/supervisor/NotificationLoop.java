@@ -24,7 +24,7 @@ import java.util.concurrent.TimeoutException;
  * The thread that takes one launch's listener from the launcher, and answers its calls until no
  * process is left. However it ends, the listener closes, and from then on trapped calls fail.
  */
-final class Session implements Closeable {
+final class NotificationLoop implements Closeable {
   private static final int POLLIN = 1;
   private static final long SWEEP_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
   private static final Duration PATIENCE = Duration.ofSeconds(10);
@@ -37,13 +37,13 @@ final class Session implements Closeable {
 
   private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
 
-  private Session(Supervisor launch, Observer observer, Descriptor server) {
+  private NotificationLoop(Supervisor launch, Observer observer, Descriptor server) {
     this.launch = launch;
     this.observer = observer;
     this.server = server;
   }
 
-  static Session open(Supervisor launch, Observer observer) throws Errno {
+  static NotificationLoop open(Supervisor launch, Observer observer) throws Errno {
     Descriptor server = Kernel.socket(AF_UNIX, SOCK_STREAM, 0);
     try {
       Address.ofPath(new Names(launch.request().charset()).bytes(launch.socket()))
@@ -53,14 +53,14 @@ final class Session implements Closeable {
       server.close();
       throw e;
     }
-    Session session = new Session(launch, observer, server);
-    session.say(Watching.unavailable("the launch has handed the supervisor no listener"));
-    Supervisor.THREADS.execute(session::run);
-    return session;
+    NotificationLoop loop = new NotificationLoop(launch, observer, server);
+    loop.say(Watching.unavailable("the launch has handed the supervisor no listener"));
+    Supervisor.THREADS.execute(loop::run);
+    return loop;
   }
 
   private void say(Watching watching) {
-    if (launch.duties().watch()) {
+    if (launch.config().watch()) {
       observer.watching(watching);
     }
   }
@@ -90,14 +90,14 @@ final class Session implements Closeable {
     }
     if (received.isEmpty()) {
       if (news.getInt(4) != 0) {
-        say(Watching.unavailable(Abilities.explain(news.getInt(4))));
+        say(Watching.unavailable(Prerequisites.explain(news.getInt(4))));
       }
       return;
     }
     try (Listener listener = new Listener(received.get(0));
         SocketTable table = new SocketTable(received.size() > 1 ? received.get(1) : null);
         Dispatcher dispatcher =
-            new Dispatcher(launch, observer, new Family(news.getInt(0)), table)) {
+            new Dispatcher(launch, observer, new ProcessTree(news.getInt(0)), table)) {
       say(Watching.ON);
       serve(listener, dispatcher);
     }

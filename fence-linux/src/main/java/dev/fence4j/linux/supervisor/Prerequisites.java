@@ -11,10 +11,10 @@ import java.nio.file.Path;
 import java.util.Optional;
 
 /** Finds out what would keep a supervisor from its work on this machine. */
-public final class Abilities {
+public final class Prerequisites {
   private static final int NETLINK_SOCK_DIAG = 4;
 
-  private Abilities() {}
+  private Prerequisites() {}
 
   /** Why a listener could not be made. */
   public static String explain(int errno) {
