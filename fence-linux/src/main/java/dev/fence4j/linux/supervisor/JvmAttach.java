@@ -26,7 +26,7 @@ final class JvmAttach implements AutoCloseable {
   private final Map<String, Status> made = new HashMap<>();
 
   JvmAttach(EffectiveAccess access) {
-    needed = boundary.access(Path.of("/tmp")) != Access.WRITE;
+    needed = access.access(Path.of("/tmp")) != Access.WRITE;
   }
 
   /** A JVM binds under this name, sets the mode, and then renames. */
