@@ -1,10 +1,19 @@
 package dev.fence4j.docker;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
+import dev.fence4j.docker.internal.container.Installation;
+import dev.fence4j.docker.internal.engine.ClientConfig;
+import dev.fence4j.docker.internal.engine.Remedies;
+import dev.fence4j.docker.internal.image.Dockerfiles;
+import dev.fence4j.docker.internal.render.DockerRenderer;
+import dev.fence4j.docker.internal.render.HostFacts;
+import dev.fence4j.docker.internal.settings.ContainerPaths;
+import dev.fence4j.docker.internal.settings.ExtraFlag;
+import dev.fence4j.docker.internal.settings.ExtraMount;
+import dev.fence4j.docker.internal.settings.PersistentMounts;
+import dev.fence4j.docker.internal.settings.Settings;
 import dev.fence4j.spi.CheckRequest;
 import dev.fence4j.spi.Fence;
 import dev.fence4j.spi.Mechanism;
@@ -25,13 +34,13 @@ import java.util.regex.Pattern;
 
 /**
  * The backend {@code docker}: each launch is a container of its own, which sees the image, the
- * policy's grants and the working directory. Immutable. It needs an image, so give one that {@link
- * #builder} made to {@code Sandbox.Builder.backend}.
+ * policy's grants and the working directory. Immutable. It needs an image: name one with {@link
+ * #builder}, and pass the result to {@code Sandbox.Builder.backend}.
  */
 public final class Docker implements Fence {
   private final Settings settings;
 
-  /** With no image, as {@link java.util.ServiceLoader} makes it. It can only preview. */
+  /** For {@link java.util.ServiceLoader}. This backend has no image, so it can only preview. */
   public Docker() {
     this(builder().settings());
   }
@@ -45,7 +54,7 @@ public final class Docker implements Fence {
     return new Builder();
   }
 
-  /** Starts from these settings, for a launch that adds its own. */
+  /** Returns a builder with these settings, to add to them for one launch. */
   public Builder toBuilder() {
     return new Builder(settings);
   }
@@ -96,7 +105,7 @@ public final class Docker implements Fence {
   @Override
   public Set<Guarantee> guarantees(Mechanism mechanism) {
     Installation installed = Installation.of(mechanism);
-    Set<Guarantee> kept =
+    Set<Guarantee> provided =
         new HashSet<>(
             List.of(
                 Guarantee.WRITES_CONFINED,
@@ -112,15 +121,15 @@ public final class Docker implements Fence {
                 Guarantee.OWN_SERVERS,
                 Guarantee.OWN_UDP));
     if (installed.linked()) {
-      kept.addAll(List.of(Guarantee.HOST_LIST, Guarantee.TREE_ENDS));
+      provided.addAll(List.of(Guarantee.HOST_LIST, Guarantee.TREE_ENDS));
     }
     if (installed.closesHostSockets()) {
-      kept.add(Guarantee.HOST_SOCKETS_CLOSED);
+      provided.add(Guarantee.HOST_SOCKETS_CLOSED);
     }
     if (installed.allowsOwnSockets()) {
-      kept.add(Guarantee.OWN_UNIX_SOCKETS);
+      provided.add(Guarantee.OWN_UNIX_SOCKETS);
     }
-    return kept;
+    return provided;
   }
 
   @Override
@@ -156,14 +165,15 @@ public final class Docker implements Fence {
   public static final class Builder {
     private static final Pattern IMAGE = Pattern.compile("[A-Za-z0-9][A-Za-z0-9_.:/@-]{0,511}");
 
-    /** The engine refuses less. */
+    /** The engine refuses a lower limit. */
     private static final long LEAST_MEMORY = 6L << 20;
 
-    private Optional<Engine> engine = Optional.empty();
+    private Optional<ClientConfig> engine = Optional.empty();
     private Optional<String> image = Optional.empty();
-    private Optional<Images> images = Optional.empty();
+    private Optional<Dockerfiles> images = Optional.empty();
+    private Optional<ClientConfig> imagesEngine = Optional.empty();
     private Optional<Path> home = Optional.empty();
-    private Optional<PersistentFolders> persistent = Optional.empty();
+    private Optional<PersistentMounts> persistent = Optional.empty();
     private final List<ExtraFlag> flags = new ArrayList<>();
     private final List<ExtraMount> mounts = new ArrayList<>();
     private final Map<Path, ExtraMount> defaultMounts = new LinkedHashMap<>();
@@ -186,7 +196,7 @@ public final class Docker implements Fence {
      * The engine to run on. By default, that of the {@link Images}, or else {@link Engine#current}.
      */
     public Builder engine(Engine engine) {
-      this.engine = Optional.of(engine);
+      this.engine = Optional.of(engine.config);
       return this;
     }
 
@@ -197,12 +207,14 @@ public final class Docker implements Fence {
       }
       image = Optional.of(name);
       images = Optional.empty();
+      imagesEngine = Optional.empty();
       return this;
     }
 
-    /** Whichever image these last built, at the time of each launch. */
+    /** Has each launch run the image that {@code images} built most recently. */
     public Builder image(Images images) {
-      this.images = Optional.of(images);
+      this.images = Optional.of(images.dockerfiles);
+      imagesEngine = Optional.of(images.engine.config);
       image = Optional.empty();
       return this;
     }
@@ -226,8 +238,8 @@ public final class Docker implements Fence {
 
     /**
      * A flag for {@code docker run}, as one word such as {@code --shm-size=1g}. Only limits, labels
-     * and a few others that cannot widen the fence pass, and the error lists them. It replaces an
-     * earlier flag that sets the same thing.
+     * and a few others that cannot weaken the sandbox are accepted, and the error lists them. It
+     * replaces an earlier flag that sets the same thing.
      */
     public Builder flag(String entry) {
       ExtraFlag flag = ExtraFlag.parse(entry);
@@ -240,7 +252,7 @@ public final class Docker implements Fence {
      * Mounts a host path at another path: {@code HOST:CONTAINER}, writable unless {@code :ro}
      * follows. The host's side may use {@code ~}, {@code $HOME} and {@code $WORKSPACE}, the
      * launch's working directory. Each launch checks it again, against the real files and its
-     * policy; the engine's socket and credential stores never pass.
+     * policy; the engine's socket and credential stores are always refused.
      *
      * <p>It replaces a mount at the same container path that came from {@link Docker#toBuilder}.
      * Any other overlap is refused.
@@ -280,11 +292,11 @@ public final class Docker implements Fence {
 
     /** Folders of the container's home that outlive it. By default there are none. */
     public Builder persistentFolders(PersistentFolders folders) {
-      persistent = Optional.of(requireNonNull(folders));
+      persistent = Optional.of(folders.mounts());
       return this;
     }
 
-    /** Asks the engine nothing yet: the sandbox checks it, and the image. */
+    /** Does not contact the engine. The sandbox checks the engine and the image later. */
     public Docker build() {
       return new Docker(settings());
     }
@@ -293,7 +305,7 @@ public final class Docker implements Fence {
       List<ExtraMount> all = new ArrayList<>(defaultMounts.values());
       all.addAll(mounts);
       return new Settings(
-          engine.or(() -> images.map(Images::engine)).orElseGet(Engine::current),
+          engine.or(() -> imagesEngine).orElseGet(() -> Engine.current().config),
           image,
           images,
           home,

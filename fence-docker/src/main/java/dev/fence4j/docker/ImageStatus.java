@@ -37,7 +37,7 @@ public final class ImageStatus {
     return builtTag.isPresent() && !builtTag.get().equals(tag);
   }
 
-  /** Whether the person has changed the Dockerfile from the default that it came from. */
+  /** Whether the user has changed the Dockerfile from the default that it came from. */
   public boolean edited() {
     return edited;
   }

@@ -4,8 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.fence4j.FenceException;
+import dev.fence4j.docker.internal.engine.Client;
+import dev.fence4j.docker.internal.engine.Remedies;
+import dev.fence4j.docker.internal.image.Dockerfiles;
+import dev.fence4j.docker.internal.image.FolderLock;
+import dev.fence4j.docker.internal.image.Image;
+import dev.fence4j.docker.internal.image.ImageBuild;
 import dev.fence4j.internal.host.RealPaths;
-import dev.fence4j.internal.util.Text;
+import dev.fence4j.internal.util.Daemons;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -15,24 +21,17 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /**
- * A Dockerfile that the person can edit, and the images built from it. Immutable; its state is in
- * its folder, which several JVMs may share. Keep that folder outside every write grant.
+ * A Dockerfile that the user can edit, and the images built from it. Immutable; its state is in its
+ * folder, which several JVMs may share. Keep that folder outside every write grant.
  */
 public final class Images {
-  /** Raise it only when no older Dockerfile may stay, edited or not. */
+  /** Raising it replaces every older Dockerfile, even an edited one. */
   private static final int GENERATION = 1;
 
-  private static final String REPOSITORY = "fence-sandbox:";
-  private static final int TAG_DIGITS = 16;
-  private static final String FORMAT = "fence-image 1\n";
-  private static final Pattern RECORD = Pattern.compile(FORMAT + "(" + REPOSITORY + "[0-9a-f]+)\n");
-
-  private final Dockerfiles dockerfiles;
-  private final Engine engine;
+  final Dockerfiles dockerfiles;
+  final Engine engine;
 
   private Images(Dockerfiles dockerfiles, Engine engine) {
     this.dockerfiles = dockerfiles;
@@ -54,7 +53,7 @@ public final class Images {
   }
 
   /**
-   * With a default of the host's own. A changed default upgrades untouched copies. A higher
+   * Uses the host's own default Dockerfile. A changed default upgrades untouched copies. A higher
    * generation resets edited ones too, and keeps each as {@code Dockerfile.backup-N}.
    *
    * @throws IllegalArgumentException if the text has no {@code FROM} line, or the generation is
@@ -75,7 +74,7 @@ public final class Images {
     return Dockerfiles.normalised(dockerfile);
   }
 
-  /** The file to edit, having first been written or upgraded if that is due. */
+  /** Returns the file to edit, after writing or upgrading it if needed. */
   public Path dockerfile() throws IOException {
     try (FolderLock lock = lockDockerfile()) {
       dockerfiles.update();
@@ -84,7 +83,7 @@ public final class Images {
   }
 
   /**
-   * Replaces the Dockerfile with the person's text. Launches keep their image until {@link #build}.
+   * Replaces the Dockerfile with the user's text. Launches keep their image until {@link #build}.
    *
    * @throws IllegalArgumentException if the text has no {@code FROM} line
    */
@@ -113,15 +112,15 @@ public final class Images {
    * @throws FenceException if the engine cannot be asked, or the Dockerfile is not text
    */
   public ImageStatus status() throws IOException {
-    String tag = tagOf(dockerfiles.current());
-    String toRun = recorded().orElse(tag);
-    Optional<Instant> built = ImageBuild.created(engine.client(), toRun);
+    String tag = Image.tagOf(dockerfiles.current());
+    String toRun = Image.lastBuilt(dockerfiles).orElse(tag);
+    Optional<Instant> built = ImageBuild.created(engine.config.client(), toRun);
     return new ImageStatus(tag, built.map(time -> toRun), built, dockerfiles.isEdited());
   }
 
   /**
    * Builds the Dockerfile's image on another thread, unless the engine has it. Builds of one tag
-   * take turns. Launches go on using the image before it until it is done, and if it fails.
+   * run one at a time. Launches use the previous image until the build succeeds.
    *
    * @param log gets each line of the build's output as it comes
    * @return a future that fails with a {@link FenceException}; cancelling it ends the build
@@ -138,12 +137,13 @@ public final class Images {
     return start(true, log);
   }
 
-  private CompletableFuture<ImageStatus> start(boolean afresh, Consumer<String> log) {
+  private CompletableFuture<ImageStatus> start(boolean refresh, Consumer<String> log) {
     CompletableFuture<ImageStatus> result = new CompletableFuture<>();
-    Client.inBackground(
+    Daemons.start(
+        "fence-docker",
         () -> {
           try {
-            result.complete(buildNow(afresh, log, result));
+            result.complete(buildNow(refresh, log, result));
           } catch (IOException | RuntimeException | Error e) {
             result.completeExceptionally(e);
           }
@@ -151,66 +151,28 @@ public final class Images {
     return result;
   }
 
-  private ImageStatus buildNow(boolean afresh, Consumer<String> log, CompletableFuture<?> wanted)
+  private ImageStatus buildNow(boolean refresh, Consumer<String> log, CompletableFuture<?> wanted)
       throws IOException {
     dockerfile();
     String text = dockerfiles.current();
-    String tag = tagOf(text);
-    Client client = engine.client();
+    String tag = Image.tagOf(text);
+    Client client = engine.config.client();
     Optional<Instant> before = ImageBuild.created(client, tag);
-    try (FolderLock turn =
-        FolderLock.take(dockerfiles.folder(), tag.substring(REPOSITORY.length()))) {
+    try (FolderLock lock =
+        FolderLock.take(dockerfiles.folder(), tag.substring(tag.indexOf(':') + 1))) {
       Optional<Instant> now = ImageBuild.created(client, tag);
-      if (!wanted.isDone() && (now.isEmpty() || (afresh && now.equals(before)))) {
+      if (!wanted.isDone() && (now.isEmpty() || (refresh && now.equals(before)))) {
         List<String> options =
-            afresh ? ImageBuild.afresh(client, text, dockerfiles.shipped()) : List.of();
+            refresh ? ImageBuild.refreshOptions(client, text, dockerfiles.shipped()) : List.of();
         ImageBuild.run(client, text, tag, options, log, wanted);
       }
       // A slow build of an older text must not displace the image of the present one.
-      if (!wanted.isDone() && (recorded().isEmpty() || tag.equals(tagOf(dockerfiles.current())))) {
-        Dockerfiles.write(recordFile(), FORMAT + tag + "\n");
+      if (!wanted.isDone()
+          && (Image.lastBuilt(dockerfiles).isEmpty()
+              || tag.equals(Image.tagOf(dockerfiles.current())))) {
+        Image.recordBuilt(dockerfiles, tag);
       }
     }
     return status();
-  }
-
-  Path folder() {
-    return dockerfiles.folder();
-  }
-
-  Engine engine() {
-    return engine;
-  }
-
-  /** From the folder alone, so that a launch asks the engine nothing more. */
-  HostFacts.Image toRun() throws FenceException {
-    try {
-      String tag = tagOf(dockerfiles.current());
-      String built = recorded().orElse(tag);
-      return new HostFacts.Image(built, !built.equals(tag));
-    } catch (FenceException e) {
-      throw e;
-    } catch (IOException e) {
-      throw new FenceException(
-          FenceException.BAD_PATH,
-          "Cannot read " + Text.quoted(dockerfiles.folder()) + ": " + Text.quoted(e),
-          "Check its permissions.",
-          e);
-    }
-  }
-
-  private Path recordFile() {
-    return dockerfiles.folder().resolve("built");
-  }
-
-  private Optional<String> recorded() throws IOException {
-    return Dockerfiles.read(recordFile())
-        .map(RECORD::matcher)
-        .filter(Matcher::matches)
-        .map(m -> m.group(1));
-  }
-
-  private static String tagOf(String dockerfile) {
-    return REPOSITORY + Dockerfiles.digest(dockerfile).substring(0, TAG_DIGITS);
   }
 }

@@ -1,18 +1,15 @@
 package dev.fence4j.docker;
 
-import dev.fence4j.FenceException;
+import dev.fence4j.docker.internal.engine.Remedies;
+import dev.fence4j.docker.internal.settings.ContainerPaths;
+import dev.fence4j.docker.internal.settings.PersistentMounts;
+import dev.fence4j.docker.internal.settings.PersistentMounts.Folder;
 import dev.fence4j.internal.host.RealPaths;
-import dev.fence4j.internal.util.Text;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.LinkOption;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
@@ -20,7 +17,7 @@ import java.util.regex.Pattern;
 /**
  * Folders of a container's home that outlive it: an agent's own, and those that all agents share.
  * Immutable. They are kept under a root that the host chooses, start empty, and are never the
- * person's real ones. A malformed value throws {@link IllegalArgumentException}.
+ * user's real ones. A malformed value throws {@link IllegalArgumentException}.
  */
 public final class PersistentFolders {
   /** Shared unless {@link #withShared} says otherwise, so that one login serves every agent. */
@@ -31,15 +28,8 @@ public final class PersistentFolders {
   private static final Pattern AGENT = Pattern.compile("[a-z0-9][a-z0-9._-]{0,63}");
   private static final Pattern VARIABLE = Pattern.compile("[A-Za-z_]\\w*");
 
-  /** Each would pool many tools' logins, and hide what an image keeps there. */
+  /** Each of these would hold many tools' logins, and hide what an image keeps there. */
   private static final Set<String> TOO_WIDE = Set.of("", ".config", ".local", ".local/share");
-
-  /** By a folder's last name, so that the variable follows a folder that was moved. */
-  private static final Map<String, String> TOOL_VARIABLES =
-      Map.of("gh", "GH_CONFIG_DIR", "glab-cli", "GLAB_CONFIG_DIR");
-
-  /** One folder: its path from the container's home, where the host keeps it, and why. */
-  record Folder(Path inHome, Path onHost, String reason) {}
 
   private final Path root;
   private final List<Path> shared;
@@ -109,17 +99,16 @@ public final class PersistentFolders {
     return path;
   }
 
-  /** A folder inside another is kept already, and a launch could swap it for a link. */
+  /**
+   * Drops a folder that is inside another: it persists anyway, and a launch could replace it with a
+   * symlink.
+   */
   private static List<Path> parseAll(Collection<String> entries) {
     List<Path> all = entries.stream().map(entry -> Path.of(checkFolder(entry))).distinct().toList();
     return all.stream().filter(path -> all.stream().filter(path::startsWith).count() == 1).toList();
   }
 
-  Path root() {
-    return root;
-  }
-
-  List<Folder> folders() {
+  PersistentMounts mounts() {
     Path base = root.resolve(LAYOUT);
     List<Folder> folders = new ArrayList<>();
     for (Path path : own) {
@@ -131,53 +120,6 @@ public final class PersistentFolders {
         folders.add(new Folder(path, base.resolve("shared").resolve(path), "kept for all agents"));
       }
     }
-    return folders;
-  }
-
-  Map<String, String> environment(Path home) {
-    Map<String, String> environment = new TreeMap<>();
-    for (Folder folder : folders()) {
-      String name = TOOL_VARIABLES.get(String.valueOf(folder.inHome().getFileName()));
-      if (name != null) {
-        environment.putIfAbsent(name, home.resolve(folder.inHome()).toString());
-      }
-    }
-    variables.forEach((name, path) -> environment.put(name, home.resolve(path).toString()));
-    return environment;
-  }
-
-  Optional<Path> hostPath(Path inHome) {
-    for (Folder folder : folders()) {
-      if (inHome.startsWith(folder.inHome())) {
-        Path path = folder.onHost().resolve(folder.inHome().relativize(inHome));
-        // A launch may have left a link there, to a file that only the host can read.
-        return Optional.of(RealPaths.asFarAsItExists(path))
-            .filter(real -> real.startsWith(folder.onHost()) && !Files.isSymbolicLink(real));
-      }
-    }
-    return Optional.empty();
-  }
-
-  /** Makes each folder as the host's user. The engine would make it as root. */
-  void create() throws FenceException {
-    for (Folder folder : folders()) {
-      Path path = folder.onHost();
-      try {
-        if (!RealPaths.asFarAsItExists(path).equals(path)) {
-          throw new IOException("it passes through a symlink");
-        }
-        if (!Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
-          Files.createDirectories(
-              path,
-              PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
-        }
-      } catch (IOException e) {
-        throw new FenceException(
-            FenceException.BAD_PATH,
-            "Cannot use the persistent folder " + Text.quoted(path) + ": " + Text.quoted(e),
-            "Remove what is in its way, or keep persistent folders elsewhere.",
-            e);
-      }
-    }
+    return new PersistentMounts(root, folders, variables);
   }
 }

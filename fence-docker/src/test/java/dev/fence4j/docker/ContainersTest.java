@@ -6,6 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import dev.fence4j.FenceException;
 import dev.fence4j.FencedProcess;
 import dev.fence4j.Sandbox;
+import dev.fence4j.docker.internal.container.RunSpec;
+import dev.fence4j.docker.internal.engine.Ownership;
+import dev.fence4j.docker.internal.engine.Remedies;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -34,7 +37,7 @@ class ContainersTest extends Rig {
 
   @Test
   void killingTheJvmRemovesTheContainer() throws Exception {
-    Process host = HostMain.start(TestEngine.get().client().program(), work);
+    Process host = HostMain.start(TestEngine.get().config.client().program(), work);
     String container = host.inputReader().readLine();
     assertThat(TestEngine.containers()).contains(container);
     host.destroyForcibly();
@@ -78,7 +81,7 @@ class ContainersTest extends Rig {
       living.destroyForcibly();
       dying.destroyForcibly();
       for (String name : names) {
-        TestEngine.get().client().remove(name);
+        TestEngine.get().config.client().remove(name);
       }
     }
   }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 
 import dev.fence4j.FenceException;
 import dev.fence4j.Policy;
+import dev.fence4j.docker.internal.settings.ExtraMount;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;

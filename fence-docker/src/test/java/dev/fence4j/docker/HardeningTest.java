@@ -163,7 +163,8 @@ class HardeningTest extends Rig {
         Engine.of(
             Map.of(
                 "DOCKER_HOST", TestEngine.HOST, "PATH", TestEngine.PATH, "HOME", home.toString()));
-    assertThat(engine.client().ask("run", "--rm", "--network=none", TestEngine.BUSYBOX, "env"))
+    assertThat(
+            engine.config.client().ask("run", "--rm", "--network=none", TestEngine.BUSYBOX, "env"))
         .as("Control")
         .contains("me:dummy");
     assertThat(succeed(open(busybox().engine(engine)), writing(), sh("env")))

@@ -7,6 +7,7 @@ import dev.fence4j.Event;
 import dev.fence4j.Outcome;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
+import dev.fence4j.internal.util.Daemons;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -28,7 +29,7 @@ class NetworkTest extends Rig {
     final AtomicInteger requests = new AtomicInteger();
 
     Origin() throws IOException {
-      Client.inBackground(this::serve);
+      Daemons.start("server", this::serve);
     }
 
     private void serve() {
@@ -118,7 +119,7 @@ class NetworkTest extends Rig {
           .contains("Network is unreachable");
       assertThat(log).as("Only the control, from the bridge").hasContent("reached");
     } finally {
-      TestEngine.get().client().remove(neighbour);
+      TestEngine.get().config.client().remove(neighbour);
     }
   }
 }

@@ -96,7 +96,7 @@ class PersistenceTest extends Rig {
     assertThat(List.of(".tool/link/x", ".tool/dangling", ".tool/../other", "../.tool"))
         .allSatisfy(path -> assertThat(docker.hostPath("/home/agent/" + path)).isEmpty());
     assertThatExceptionOfType(FenceException.class)
-        .isThrownBy(() -> agent("one", ".tool/link/deeper").create())
+        .isThrownBy(() -> agent("one", ".tool/link/deeper").mounts().create())
         .withMessageContaining("symlink");
     assertThat(home).isEmptyDirectory();
   }

@@ -114,6 +114,21 @@ class PreviewTest extends Rig {
   }
 
   @Test
+  @EnabledOnOs(OS.LINUX)
+  void aCallersRuleIsMountedAndWatchedWhateverItsReasonSays() throws Exception {
+    Path file = write(work.resolve("settings"), "");
+    Policy.Builder policy =
+        Policy.builder().allowWrite(work, "system folder").denyWrite(file, "system folder");
+    Plan plan = preview(Docker.builder(), policy);
+    assertThat(plan.backendRules())
+        .filteredOn(rule -> rule.path().startsWith(work))
+        .containsExactly(
+            PathRule.of(PathRule.Kind.ALLOW_WRITE, work, "system folder"),
+            PathRule.of(PathRule.Kind.DENY_WRITE, file, "system folder"));
+    assertThat(plan.toString().lines().map(String::strip)).contains("mounted ." + file);
+  }
+
+  @Test
   void theImageKeepsItsSystemFolders() throws Exception {
     assertThat(mounts(preview(Docker.builder(), writing().confineReads())))
         .noneMatch(word -> word.matches(".*source=/(usr|etc|opt|sys|bin|lib).*"));

@@ -116,7 +116,7 @@ abstract class Rig {
   /** The test engine, through a client that runs {@code script} first. There, $real is docker. */
   final Engine through(String script) throws Exception {
     Path client = Files.createTempDirectory(root, "bin").resolve("docker");
-    String real = TestEngine.get().client().program().toString();
+    String real = TestEngine.get().config.client().program().toString();
     String text = "#!/bin/sh\nreal=" + real + "\n" + script + "\nexec $real \"$@\"\n";
     // Written here, it could be "busy": a child of another case may inherit the open file.
     onHost("printf %s \"$1\" > \"$2\" && chmod 700 \"$2\"", text, client);

@@ -46,7 +46,7 @@ final class TestEngine {
   }
 
   static String ask(String... arguments) throws FenceException {
-    return get().client().ask(arguments);
+    return get().config.client().ask(arguments);
   }
 
   static List<String> containers() throws FenceException {

@@ -124,7 +124,7 @@ class UnsharedEngineTest extends Rig {
   /** Here nothing in the container notices, so only the sentinel can end it. */
   @Test
   void killingTheJvmRemovesTheContainer() throws Exception {
-    Process host = HostMain.start(through(DEAD_SOCKET).client().program(), work);
+    Process host = HostMain.start(through(DEAD_SOCKET).config.client().program(), work);
     String container = host.inputReader().readLine();
     assertThat(TestEngine.containers()).contains(container);
     host.destroyForcibly();

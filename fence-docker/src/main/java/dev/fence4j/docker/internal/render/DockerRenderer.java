@@ -1,0 +1,282 @@
+package dev.fence4j.docker.internal.render;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.docker.internal.container.Installation;
+import dev.fence4j.docker.internal.container.Mount;
+import dev.fence4j.docker.internal.container.RunSpec;
+import dev.fence4j.docker.internal.engine.Client;
+import dev.fence4j.docker.internal.engine.Remedies;
+import dev.fence4j.docker.internal.engine.Removal;
+import dev.fence4j.docker.internal.image.Image;
+import dev.fence4j.docker.internal.settings.ContainerPaths;
+import dev.fence4j.docker.internal.settings.Settings;
+import dev.fence4j.internal.util.Text;
+import dev.fence4j.launcher.CommandScript;
+import dev.fence4j.launcher.Words;
+import dev.fence4j.spi.Access;
+import dev.fence4j.spi.GeneratedFile;
+import dev.fence4j.spi.Region;
+import dev.fence4j.spi.WrapRequest;
+import dev.fence4j.spi.Wrapping;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.UnixDomainSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/**
+ * Renders one launch. Where the engine shares sockets, it is {@code launcher watch -- launcher lend
+ * -- docker run ... launcher borrow}; elsewhere {@code docker run ... launcher alone}.
+ */
+public final class DockerRenderer {
+  private static final String NO_IMAGE = "<no image>";
+
+  /** The descriptors that {@code watch} passes on: one for each of its options, from 4. */
+  private static final int LOCK_FD = 5;
+
+  private static final int CHECKS_FD = 6;
+  private static final int SCRIPT_FD = 7;
+  private static final int PROXY_FD = 8;
+
+  /**
+   * Sets unlikely detach keys. With the default, the client holds back each Ctrl-P, and Ctrl-P
+   * Ctrl-Q detaches.
+   */
+  private static final List<String> TERMINAL =
+      List.of("--interactive", "--tty", "--detach-keys=ctrl-^,ctrl-_,ctrl-^,ctrl-_");
+
+  /**
+   * Records in the report file that it was started, and drops --tty if there is no terminal, where
+   * the client would fail.
+   */
+  private static final String SPAWN =
+      """
+      echo > "$0" || exit 125
+      [ -t 0 ] && [ -t 1 ] || for word; do shift; [ "$word" = --tty ] || set -- "$@" "$word"; done
+      exec "$@"\
+      """;
+
+  private final WrapRequest request;
+  private final Settings settings;
+  private final HostFacts facts;
+  private final Installation installed;
+  private final Client client;
+  private final Layout layout = new Layout();
+
+  private DockerRenderer(WrapRequest request, Settings settings, HostFacts facts) {
+    this.request = request;
+    this.settings = settings;
+    this.facts = facts;
+    installed = Installation.of(request.mechanism());
+    client = settings.engine().client(installed.docker());
+  }
+
+  public static Wrapping render(WrapRequest request, Settings settings, HostFacts facts)
+      throws FenceException {
+    return new DockerRenderer(request, settings, facts).render();
+  }
+
+  private Wrapping render() throws FenceException {
+    PolicyMounts.add(request, facts, installed.launcher(), layout);
+    OwnMounts.add(request, settings, facts, layout);
+    facts.mounts().seal(layout);
+    checkEngineIsHidden();
+    GeneratedFile script = script();
+    Wrapping.Builder wrapping = installed.linked() ? linked(script.path()) : alone(script.path());
+    wrapping.file(script).diagnosis(Remedies::forFailure);
+    settings
+        .persistent()
+        .ifPresent(
+            folders ->
+                wrapping.companion(
+                    observer -> {
+                      folders.create();
+                      return () -> {};
+                    }));
+    addWarnings();
+    layout.files.forEach(wrapping::file);
+    layout.mounts.values().forEach(mount -> wrapping.backendRule(mount.rule()));
+    layout.warnings.forEach(wrapping::warning);
+    return wrapping.build();
+  }
+
+  /**
+   * Docker Desktop lets a container reach the engine's socket through a mount, though no other
+   * socket.
+   */
+  private void checkEngineIsHidden() throws FenceException {
+    Optional<Path> exposed = installed.engineSocket().filter(layout::showsHost);
+    if (exposed.isPresent() && !installed.sharesSockets()) {
+      throw Remedies.badPath(
+          "The container would see the engine's socket, " + Text.quoted(exposed.get()) + ".",
+          "Deny reading its folder.");
+    }
+  }
+
+  private GeneratedFile script() {
+    Words script = new Words().add("under-init").add("keep-env");
+    CommandScript.addRelays(script, request, "/proc/self/fd/" + PROXY_FD);
+    if (installed.sharesSockets()) {
+      installed.socketRules().write(script);
+    }
+    Map<String, String> environment = new TreeMap<>(request.environment());
+    // The host's PATH says nothing about where the image has its programs.
+    environment.remove("PATH");
+    environment.putAll(layout.variables);
+    request
+        .environment()
+        .forEach(
+            (name, value) -> {
+              if (request.givenVariables().contains(name)) {
+                environment.put(name, value);
+              }
+            });
+    return CommandScript.finish(script, request, installed.launcher(), environment);
+  }
+
+  private Wrapping.Builder linked(Path script) throws FenceException {
+    Path control = request.folder().resolve("control");
+    Path checksFile = request.folder().resolve("mount-checks");
+    Path socket = request.folder().resolve("link");
+    Words checks = checks();
+    layout.files.add(
+        GeneratedFile.of(checksFile, checks.toBytes(request.charset()), checks::toString));
+    Path inside = mountOwn(socket, false, "the launcher's socket, which takes one connection");
+
+    List<Object> argv = new ArrayList<>(List.of(installed.launcher(), "watch"));
+    argv.addAll(List.of("--control", control, "--lock", request.ownerLock()));
+    argv.addAll(List.of("--take", checksFile, "--take", script));
+    List<Object> lend = new ArrayList<>(List.of("lend", CHECKS_FD, socket, LOCK_FD, SCRIPT_FD));
+    if (request.proxy().orElse(null) instanceof UnixDomainSocketAddress proxy) {
+      argv.addAll(List.of("--refer", proxy.getPath()));
+      lend.add(PROXY_FD);
+    }
+    if (request.terminal()) {
+      argv.add("--terminal");
+    }
+    argv.addAll(List.of("--", installed.launcher()));
+    argv.addAll(lend);
+    argv.add("--");
+    argv.addAll(dockerRun(request.terminal() ? TERMINAL : List.of(), "borrow", inside, SCRIPT_FD));
+    // lend removes its socket once it has seen the container removed.
+    return Wrapping.builder(argv.stream().map(Object::toString).toList())
+        .controlSocket(control)
+        .companion(removal(() -> Files.exists(socket, LinkOption.NOFOLLOW_LINKS)));
+  }
+
+  private Wrapping.Builder alone(Path script) throws FenceException {
+    Path report = request.folder().resolve("report");
+    layout.files.add(GeneratedFile.text(report, ""));
+    List<String> argv = new ArrayList<>(List.of("/bin/sh", "-c", SPAWN, report.toString()));
+    argv.addAll(
+        dockerRun(
+            request.terminal() ? TERMINAL : List.of("--interactive"),
+            "alone",
+            mountOwn(report, true, "where the launcher notes the start"),
+            mountOwn(script, false, "the launcher's script")));
+    return Wrapping.builder(argv)
+        .companion(observer -> () -> checkStarted(report))
+        .companion(removal(() -> Files.size(report) > 0));
+  }
+
+  /** Tells the engine's failure from a command that exits with 125, as both give that status. */
+  private static void checkStarted(Path report) throws IOException {
+    byte[] head;
+    try (InputStream in = Files.newInputStream(report)) {
+      head = in.readNBytes(4_096);
+    }
+    String said = new String(head, UTF_8);
+    if (!said.isEmpty() && !said.contains("\0")) {
+      throw Remedies.forFailure(
+          "the command never started, so the exit status is not its own. "
+              + (said.isBlank() ? "Standard error has the reason." : said.strip()));
+    }
+  }
+
+  private Removal removal(Removal.Check check) {
+    return new Removal(client, RunSpec.nameOf(request.launchId()), check);
+  }
+
+  private Path mountOwn(Path file, boolean writable, String reason) {
+    Path target = ContainerPaths.OWN.resolve(String.valueOf(file.getFileName()));
+    layout.put(Mount.bind(file, target, writable, reason));
+    return target;
+  }
+
+  private List<String> dockerRun(List<String> streamFlags, Object... launcherArguments)
+      throws FenceException {
+    List<String> command = new ArrayList<>(List.of(installed.launcher().toString()));
+    List.of(launcherArguments).forEach(word -> command.add(word.toString()));
+    RunSpec spec =
+        new RunSpec(
+            request.launchId(),
+            facts.image().map(Image::tag).orElse(NO_IMAGE),
+            facts.user(),
+            request.openNetwork(),
+            streamFlags,
+            Optional.of(request.directory()),
+            List.copyOf(layout.mounts.values()),
+            settings.flags(),
+            command);
+    return client.argv(spec.arguments());
+  }
+
+  /** What {@code lend} verifies before the command starts, and then while it runs. */
+  private Words checks() {
+    Words checks = new Words();
+    for (Mount mount : layout.mounts.values()) {
+      String inside = "." + mount.target();
+      boolean onHost = layout.above(mount.target()).filter(Mount::showsHost).isPresent();
+      mount.source().ifPresent(source -> checks.add("same", inside, source));
+      if (onHost && !mount.effect().isGrant()) {
+        boolean couldBeMade =
+            request.files().access(mount.target()) != Access.WRITE
+                && layout.above(mount.target()).filter(Mount::writable).isPresent();
+        checks.add(couldBeMade ? "mounted" : "mounted-if-present", inside);
+      }
+    }
+    for (Region region : request.files().regions()) {
+      if (region.access() == Access.NONE && layout.showsHost(region.path())) {
+        checks.add("mounted-if-present", "." + region.path());
+      }
+    }
+    return checks.add("end");
+  }
+
+  private void addWarnings() {
+    facts
+        .image()
+        .filter(Image::stale)
+        .ifPresent(
+            image ->
+                layout.warnings.add(
+                    "The Dockerfile has changed since " + image.tag() + " was built."));
+    if (!installed.allowsOwnSockets()) {
+      layout.warnings.add(
+          "All Unix sockets are refused, the child's own too, so JVM attach will fail: the engine's"
+              + " kernel cannot tell them from the host's.");
+    }
+    if (!installed.limitsTasks()) {
+      layout.warnings.add("This engine cannot limit the number of processes.");
+    }
+    if (request.openNetwork() && !installed.linked()) {
+      layout.warnings.add(
+          "All network is that of the engine's machine, so localhost may not be this one. Docker"
+              + " Desktop shares it from 4.34, with \"Enable host networking\" in its settings.");
+    } else if (request.openNetwork() && installed.rootless()) {
+      layout.warnings.add("Before 29.5, localhost in a rootless engine is not this machine's.");
+    }
+    if (!installed.linked()) {
+      layout.warnings.add(
+          "With this engine, a denied file that the host replaces during the launch may be open.");
+    }
+  }
+}

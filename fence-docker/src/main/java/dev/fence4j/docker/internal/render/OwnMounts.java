@@ -1,0 +1,170 @@
+package dev.fence4j.docker.internal.render;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.docker.internal.container.Mount;
+import dev.fence4j.docker.internal.engine.Remedies;
+import dev.fence4j.docker.internal.settings.ContainerPaths;
+import dev.fence4j.docker.internal.settings.ExtraMount;
+import dev.fence4j.docker.internal.settings.PersistentMounts;
+import dev.fence4j.docker.internal.settings.Settings;
+import dev.fence4j.internal.util.Text;
+import dev.fence4j.spi.GeneratedFile;
+import dev.fence4j.spi.WrapRequest;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * What a container gets beyond the policy: a home, a user, a git identity, persistent folders and
+ * extra mounts.
+ */
+final class OwnMounts {
+  private static final String DEFAULT_USER = "agent";
+
+  private final WrapRequest request;
+  private final Settings settings;
+  private final HostFacts facts;
+  private final Layout layout;
+  private final Path home;
+
+  private OwnMounts(WrapRequest request, Settings settings, HostFacts facts, Layout layout) {
+    this.request = request;
+    this.settings = settings;
+    this.facts = facts;
+    this.layout = layout;
+    // Use the host's home path, so that ~ means the same inside.
+    // Persistent folders need a fixed one.
+    Path hosts = HostFacts.home(request);
+    boolean usable =
+        hosts.isAbsolute()
+            && !ContainerPaths.isSystem(hosts)
+            && hosts.toString().matches("[^:\\p{Cc}]*");
+    home =
+        settings
+            .home()
+            .orElse(usable && settings.persistent().isEmpty() ? hosts : ContainerPaths.HOME);
+  }
+
+  static void add(WrapRequest request, Settings settings, HostFacts facts, Layout layout)
+      throws FenceException {
+    OwnMounts own = new OwnMounts(request, settings, facts, layout);
+    own.addHome();
+    own.addUser();
+    if (settings.persistent().isPresent()) {
+      own.addPersistent(settings.persistent().get());
+    }
+    for (Map.Entry<ExtraMount, Path> extra : facts.extraSources().entrySet()) {
+      ExtraMount entry = extra.getKey();
+      own.place(
+          Mount.bind(extra.getValue(), entry.target(), entry.writable(), "an extra mount"),
+          "The mount " + Text.quoted(entry));
+    }
+    own.addIdentity();
+    if (settings.persistent().isPresent()) {
+      own.checkHidden(settings.persistent().get().root());
+    }
+  }
+
+  private void addHome() {
+    layout.variables.put("HOME", home.toString());
+    if (settings.home().isEmpty() && isFree(home)) {
+      layout.put(Mount.inMemory(home, "the container's home, private and empty"));
+    }
+  }
+
+  private boolean isFree(Path folder) {
+    return !layout.mounts.containsKey(folder) && layout.at(folder).flatMap(Mount::source).isEmpty();
+  }
+
+  private void addUser() {
+    String given = request.environment().getOrDefault("USER", "");
+    String name = given.matches("[A-Za-z_][\\w.@-]{0,31}") ? given : DEFAULT_USER;
+    layout.variables.put("USER", name);
+    Map.of("passwd", facts.user().passwd(name, home), "group", facts.user().group(name))
+        .forEach(
+            (file, text) -> {
+              Path target = Path.of("/etc", file);
+              if (isFree(target)) {
+                layout.put(
+                    Mount.bind(generate(file, text), target, false, "names the host's user"));
+              }
+            });
+  }
+
+  private Path generate(String name, String text) {
+    Path file = request.folder().resolve(name);
+    layout.files.add(GeneratedFile.text(file, text));
+    return file;
+  }
+
+  private void addPersistent(PersistentMounts folders) throws FenceException {
+    for (PersistentMounts.Folder folder : folders.folders()) {
+      place(
+          Mount.bind(folder.onHost(), home.resolve(folder.inHome()), true, folder.reason()),
+          "The persistent folder " + Text.quoted(folder.inHome()));
+    }
+    layout.variables.putAll(folders.environment(home));
+  }
+
+  /**
+   * Refuses a launch that could see the root of the persistent folders, which holds every agent's
+   * logins.
+   */
+  private void checkHidden(Path root) throws FenceException {
+    if (layout.showsHost(root)
+        || layout.mounts.values().stream()
+            .anyMatch(m -> m.showsHost() && m.target().startsWith(root))
+        || facts.extraSources().values().stream().anyMatch(s -> ContainerPaths.overlap(s, root))) {
+      throw Remedies.badPath(
+          "The launch could read other agents' persistent folders, in " + Text.quoted(root) + ".",
+          "Deny reading that folder, or keep it outside what the container sees.");
+    }
+  }
+
+  private void place(Mount mount, String subject) throws FenceException {
+    Optional<Mount> obstacle = layout.inTheWayOf(mount.target());
+    if (obstacle.isPresent()) {
+      throw Remedies.badPath(
+          subject + " collides with the mount that is to " + obstacle.get().rule() + ".",
+          "Give one of them another path in the container.");
+    }
+    // The engine would make these as root, and no tool could then keep anything in ~/.config.
+    for (Path parent = mount.target().getParent();
+        parent != null && parent.startsWith(home) && !parent.equals(home);
+        parent = parent.getParent()) {
+      if (isFree(parent)) {
+        layout.put(Mount.inMemory(parent, "writable around the mounts in it"));
+      }
+    }
+    layout.put(mount);
+  }
+
+  /**
+   * Passes the identity as a global config file. Variables would override a repository's own
+   * identity.
+   */
+  private void addIdentity() throws FenceException {
+    if (facts.identity().filter(GitIdentity::isComplete).isEmpty()) {
+      layout.warnings.add(
+          "No git identity was found for "
+              + Text.quoted(request.directory())
+              + ", so a commit may fail. Run git config --global to set user.name and user.email.");
+    }
+    boolean seesHostsOwn = home.equals(HostFacts.home(request)) && layout.showsHost(home);
+    if (facts.identity().isEmpty() || seesHostsOwn) {
+      return;
+    }
+    String chosen =
+        request
+            .environment()
+            .getOrDefault("XDG_CONFIG_HOME", layout.variables.getOrDefault("XDG_CONFIG_HOME", ""));
+    Path config = chosen.startsWith("/") ? Path.of(chosen).normalize() : home.resolve(".config");
+    Path target = config.resolve("git/config");
+    if (ContainerPaths.isSystem(target) || layout.inTheWayOf(target).isPresent()) {
+      target = ContainerPaths.OWN.resolve("gitconfig");
+      layout.variables.put("GIT_CONFIG_GLOBAL", target.toString());
+    }
+    Path file = generate("git-identity", facts.identity().get().config());
+    place(Mount.bind(file, target, false, "your git identity"), "The git identity");
+  }
+}

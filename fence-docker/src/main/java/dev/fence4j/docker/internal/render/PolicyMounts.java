@@ -1,0 +1,185 @@
+package dev.fence4j.docker.internal.render;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.PathRule;
+import dev.fence4j.PathRule.Kind;
+import dev.fence4j.docker.internal.container.Mount;
+import dev.fence4j.docker.internal.engine.Remedies;
+import dev.fence4j.docker.internal.settings.ContainerPaths;
+import dev.fence4j.internal.host.Checkout;
+import dev.fence4j.internal.util.Text;
+import dev.fence4j.launcher.MountTable;
+import dev.fence4j.launcher.StandIns;
+import dev.fence4j.spi.Access;
+import dev.fence4j.spi.FileRules;
+import dev.fence4j.spi.WrapRequest;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Turns the policy's file rules into mounts over the image. A host path keeps its path in the
+ * container.
+ */
+final class PolicyMounts {
+  private final WrapRequest request;
+  private final FileRules files;
+  private final HostFacts facts;
+  private final Layout layout;
+  private final StandIns standIns;
+
+  /** What to show of the host, and why. */
+  private final Map<Path, String> wanted = new HashMap<>();
+
+  private final Map<Path, String> denies = new HashMap<>();
+
+  private PolicyMounts(WrapRequest request, HostFacts facts, Layout layout) {
+    this.request = request;
+    this.facts = facts;
+    this.layout = layout;
+    files = request.files();
+    standIns = new StandIns(request);
+  }
+
+  static void add(WrapRequest request, HostFacts facts, Path launcher, Layout layout)
+      throws FenceException {
+    new PolicyMounts(request, facts, layout).add(launcher);
+  }
+
+  private void add(Path launcher) throws FenceException {
+    for (PathRule rule : files.rules()) {
+      addRule(rule);
+    }
+    wantIfReadable(request.directory(), "the working directory");
+    // A bare name is the image's program, whatever the host has under that name.
+    request
+        .program()
+        .filter(program -> request.argv().get(0).contains("/") && !ContainerPaths.isSystem(program))
+        .ifPresent(program -> wantIfReadable(program, "the program"));
+    facts.shown().forEach(folder -> wantIfReadable(folder, "shown from the host"));
+    facts.checkouts().stream()
+        .filter(checkout -> checkout.entry().isPresent())
+        .forEach(checkout -> wantIfReadable(checkout.common(), "a linked worktree's git folder"));
+
+    MountTable table = MountTable.overImage(request, launcher, Set.copyOf(wanted.keySet()));
+    wanted.put(launcher, "the launcher");
+    for (MountTable.Mount mount : table.mounts()) {
+      translate(mount).ifPresent(layout::put);
+    }
+    facts.checkouts().forEach(this::protectSiblings);
+    layout.files.addAll(standIns.files());
+    table.links().keySet().stream()
+        .filter(link -> !ContainerPaths.isSystem(link))
+        .forEach(
+            link ->
+                layout.warnings.add(
+                    "The container lacks the symlink "
+                        + Text.quoted(link)
+                        + "; use the real path."));
+  }
+
+  private void addRule(PathRule rule) throws FenceException {
+    Path path = rule.path();
+    String reason = rule.reason().isEmpty() ? "the policy" : rule.reason();
+    // Every container has these, so a grant needs no mount.
+    boolean isDevice = MountTable.DEVICES.contains(path);
+    if (rule.origin() == PathRule.Origin.SYSTEM || (isDevice && rule.kind().isGrant())) {
+      return;
+    }
+    if (ContainerPaths.isKernel(path)) {
+      throw Remedies.badPath(
+          "A container has its own /dev, /proc and /sys, so it cannot " + rule + ".",
+          "Remove that rule.");
+    }
+    if (!rule.kind().isGrant()) {
+      denies.put(path, reason);
+    } else if (!ContainerPaths.isImageRoot(path)) {
+      wanted.put(path, reason);
+    } else if (rule.kind() == Kind.ALLOW_WRITE) {
+      throw Remedies.badPath(
+          "The image supplies " + Text.quoted(path) + ", so a container cannot " + rule + ".",
+          "Grant the folders in it that the command needs.");
+    } else {
+      layout.warnings.add(
+          Text.quoted(path) + " is the image's; grant folders in it to see the host's.");
+    }
+  }
+
+  private void wantIfReadable(Path path, String reason) {
+    boolean containersOwn =
+        ContainerPaths.isImageRoot(path)
+            || ContainerPaths.isKernel(path)
+            || path.equals(MountTable.TMP);
+    if (containersOwn && !wanted.containsKey(path)) {
+      layout.warnings.add(Text.quoted(path) + " (" + reason + ") is the container's own.");
+    } else if (files.access(path) != Access.NONE) {
+      wanted.putIfAbsent(path, reason);
+    }
+  }
+
+  private Optional<Mount> translate(MountTable.Mount mount) {
+    Path path = mount.path();
+    String denied = denies.getOrDefault(path, "the policy");
+    Optional<Path> own = Optional.of(path);
+    return switch (mount.kind()) {
+      case WRITABLE ->
+          Optional.of(
+              Mount.bind(
+                  path, path, true, wanted.getOrDefault(path, "pinned, since a deny lies in it")));
+      case READ_ONLY ->
+          Optional.of(
+              denies.containsKey(path)
+                  ? new Mount(own, path, Kind.DENY_WRITE, denied)
+                  : Mount.bind(path, path, false, wanted.getOrDefault(path, "the policy")));
+      case MASK -> Optional.of(new Mount(Optional.of(cover(mount)), path, Kind.DENY_READ, denied));
+      case SCAFFOLD ->
+          Optional.of(
+              new Mount(Optional.empty(), path, Kind.DENY_READ, "empty but for the mounts in it"));
+      case PRIVATE ->
+          own.filter(MountTable.TMP::equals).map(tmp -> Mount.inMemory(tmp, "private and empty"));
+    };
+  }
+
+  /** A mode-000 file, since /dev/null would read as empty and swallow writes. */
+  private Path cover(MountTable.Mount mask) {
+    return standIns.of(mask.path()).orElse(request.mask(mask.isFolder()));
+  }
+
+  /**
+   * Makes other worktrees' records read-only. In the container those worktrees look deleted, so git
+   * would prune them.
+   */
+  private void protectSiblings(Checkout checkout) {
+    Path worktrees = checkout.worktrees();
+    if (checkout.entry().isPresent()
+        && files.access(checkout.tree()) == Access.WRITE
+        && files.access(checkout.entry().get()) != Access.WRITE) {
+      layout.warnings.add(
+          "To commit from "
+              + Text.quoted(checkout.tree())
+              + ", make its main checkout a workspace too.");
+    }
+    if (!checkout.hasWorktrees()
+        || layout.at(worktrees).filter(mount -> mount.showsHost() && mount.writable()).isEmpty()) {
+      return;
+    }
+    List<Path> present =
+        facts.checkouts().stream().flatMap(other -> other.entry().stream()).toList();
+    layout
+        .mounts
+        .values()
+        .removeIf(
+            mount ->
+                mount.showsHost()
+                    && mount.target().startsWith(worktrees)
+                    && present.stream().noneMatch(mount.target()::startsWith));
+    layout.put(
+        new Mount(Optional.of(worktrees), worktrees, Kind.DENY_WRITE, "other worktrees' records"));
+    present.stream()
+        .filter(entry -> entry.startsWith(worktrees) && files.access(entry) == Access.WRITE)
+        .forEach(entry -> layout.put(Mount.bind(entry, entry, true, "this worktree's record")));
+  }
+}
