@@ -2,6 +2,8 @@ package dev.fence4j;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.fence4j.internal.process.CommandSpec;
+import dev.fence4j.internal.process.StreamSpec;
 import dev.fence4j.internal.util.Text;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -26,9 +28,6 @@ import org.jspecify.annotations.Nullable;
 public final class Command {
   private static final int DEFAULT_CAPTURE_LIMIT = 16 << 20;
   private static final Duration DEFAULT_GRACE = Duration.ofSeconds(3);
-
-  /** Beyond this a duration no longer fits in nanoseconds. */
-  static final Duration FOREVER = Duration.ofDays(36_500);
 
   private final List<String> argv;
   private final Settings settings;
@@ -189,14 +188,28 @@ public final class Command {
     return Optional.ofNullable(settings.timeout);
   }
 
-  Settings settings() {
-    return settings;
+  CommandSpec spec() {
+    return new CommandSpec(
+        argv,
+        settings.directory,
+        settings.environment,
+        settings.inherited,
+        timeout(),
+        settings.grace,
+        settings.terminal,
+        settings.watch,
+        new StreamSpec(
+            settings.stdin.spec,
+            settings.stdout.spec,
+            settings.stderr.spec,
+            settings.stderr.equals(Output.STDOUT),
+            settings.captureLimit));
   }
 
   /** The argv alone, since variables often hold secrets. */
   @Override
   public String toString() {
-    return Text.printable("Command" + argv);
+    return spec().toString();
   }
 
   private Command with(Consumer<Settings> change) {
@@ -206,7 +219,7 @@ public final class Command {
   }
 
   private static Duration bounded(Duration duration) {
-    return duration.compareTo(FOREVER) > 0 ? FOREVER : duration;
+    return duration.compareTo(CommandSpec.FOREVER) > 0 ? CommandSpec.FOREVER : duration;
   }
 
   private static void checkName(String name) {
@@ -226,7 +239,7 @@ public final class Command {
   }
 
   /** Never changed once a command holds it. */
-  static final class Settings {
+  private static final class Settings {
     Path directory = Path.of("").toAbsolutePath();
     Map<String, String> environment = Map.of();
     List<String> inherited = List.of();

@@ -146,13 +146,13 @@ public final class Event {
     return count;
   }
 
-  Event inLaunch(String id, long total) {
-    Builder copy = builder(operation, target, source).verdict(verdict).time(time);
+  /** A builder that starts from this event. */
+  public Builder toBuilder() {
+    Builder copy = builder(operation, target, source).verdict(verdict).time(time).count(count);
     copy.program = program;
     copy.rule = rule;
-    copy.launchId = id;
-    copy.count = total;
-    return copy.traffic(bytesSent, bytesReceived, duration).build();
+    copy.launchId = launchId;
+    return copy.traffic(bytesSent, bytesReceived, duration);
   }
 
   @Override
@@ -214,6 +214,12 @@ public final class Event {
     /** Sets {@link Event#rule}. */
     public Builder rule(String rule) {
       this.rule = requireNonNull(rule);
+      return this;
+    }
+
+    /** Sets {@link Event#launchId}. The core does this for the events that it is given. */
+    public Builder launchId(String launchId) {
+      this.launchId = requireNonNull(launchId);
       return this;
     }
 

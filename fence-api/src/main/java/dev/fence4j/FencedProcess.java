@@ -1,11 +1,12 @@
 package dev.fence4j;
 
-import dev.fence4j.internal.util.Waits;
+import dev.fence4j.internal.boundary.ActiveLaunch;
+import dev.fence4j.internal.boundary.Launches;
+import dev.fence4j.internal.process.SpawnedCommand;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -14,34 +15,19 @@ import java.util.concurrent.TimeUnit;
  * <p>{@link #pid} and {@link #toHandle} are those of the outermost wrapper.
  */
 public final class FencedProcess extends Process {
-  private final Process wrapper;
-  private final LiveLaunch live;
-  private final Streams streams;
-  private final CountDownLatch ended = new CountDownLatch(1);
-  private final CompletableFuture<Process> exit = new CompletableFuture<>();
+  private final ActiveLaunch live;
+  private final SpawnedCommand process;
+  private final Plan plan;
 
-  FencedProcess(Process wrapper, LiveLaunch live, Streams streams) {
-    this.wrapper = wrapper;
-    this.live = live;
-    this.streams = streams;
-  }
-
-  /** Sees the launch through to its end, on one of the sandbox's threads. */
-  void supervise() {
-    try {
-      live.awaitCommand(wrapper);
-      live.finish();
-      Waits.uninterruptibly(wrapper::waitFor);
-      streams.drain();
-    } finally {
-      ended.countDown();
-      exit.complete(this);
-    }
+  FencedProcess(Launches.Started started) {
+    live = started.launch();
+    process = started.process();
+    plan = new Plan(live.plan());
   }
 
   /** What is running. */
   public Plan plan() {
-    return live.plan();
+    return plan;
   }
 
   /** As {@link Outcome#refusals}, so far. */
@@ -51,38 +37,35 @@ public final class FencedProcess extends Process {
 
   /** Waits for the end. Refusals in a piped stream count once the host has read them. */
   public Outcome outcome() throws InterruptedException {
-    ended.await();
-    return outcomeNow();
-  }
-
-  Outcome outcomeNow() {
-    return new Outcome(exitValue(), streams.capturedStdout(), streams.capturedStderr(), live);
+    process.ended().await();
+    return new Outcome(
+        exitValue(), process.streams().capturedStdout(), process.streams().capturedStderr(), live);
   }
 
   @Override
   public OutputStream getOutputStream() {
-    return streams.stdin();
+    return process.streams().stdin();
   }
 
   @Override
   public InputStream getInputStream() {
-    return streams.stdout();
+    return process.streams().stdout();
   }
 
   @Override
   public InputStream getErrorStream() {
-    return streams.stderr();
+    return process.streams().stderr();
   }
 
   @Override
   public int waitFor() throws InterruptedException {
-    ended.await();
-    return wrapper.exitValue();
+    process.ended().await();
+    return process.wrapper().exitValue();
   }
 
   @Override
   public boolean waitFor(long timeout, TimeUnit unit) throws InterruptedException {
-    return ended.await(timeout, unit);
+    return process.ended().await(timeout, unit);
   }
 
   @Override
@@ -90,29 +73,29 @@ public final class FencedProcess extends Process {
     if (isAlive()) {
       throw new IllegalThreadStateException("The launch has not ended");
     }
-    return wrapper.exitValue();
+    return process.wrapper().exitValue();
   }
 
   @Override
   public boolean isAlive() {
-    return ended.getCount() > 0;
+    return process.ended().getCount() > 0;
   }
 
   @Override
   public CompletableFuture<Process> onExit() {
-    return exit.copy();
+    return process.exit().thenApply(done -> this);
   }
 
   /** Sends TERM to the command, and kills the tree after the grace period. Does not wait. */
   @Override
   public void destroy() {
-    live.stop();
+    live.command().stop();
   }
 
   /** Kills the whole tree now. Does not wait. */
   @Override
   public FencedProcess destroyForcibly() {
-    live.kill();
+    live.command().kill();
     return this;
   }
 
@@ -123,12 +106,12 @@ public final class FencedProcess extends Process {
 
   @Override
   public ProcessHandle toHandle() {
-    return wrapper.toHandle();
+    return process.wrapper().toHandle();
   }
 
   /** Kills the tree and returns once it is cleaned up, even if an output sink is blocked. */
   void abandon() {
-    live.kill();
-    live.finish();
+    live.command().kill();
+    live.command().finish();
   }
 }

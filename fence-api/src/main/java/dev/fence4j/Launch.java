@@ -1,5 +1,8 @@
 package dev.fence4j;
 
+import dev.fence4j.internal.boundary.ActiveLaunch;
+import dev.fence4j.internal.process.Capture;
+import dev.fence4j.internal.util.Steps;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -14,30 +17,32 @@ import java.util.Map;
  * spawner connects the streams, and the command's timeout counts from {@link Sandbox#wrap}.
  */
 public final class Launch implements Closeable {
-  private final LiveLaunch live;
+  private final ActiveLaunch live;
+  private final Plan plan;
 
-  Launch(LiveLaunch live) {
+  Launch(ActiveLaunch live) {
     this.live = live;
+    plan = new Plan(live.plan());
   }
 
   /** What to spawn, once. The first word is an absolute path. */
   public List<String> argv() {
-    return live.plan().argv();
+    return live.plan().wrapping().argv();
   }
 
   /** The wrapper's own variables. The child's are applied inside the fence and are not here. */
   public Map<String, String> environment() {
-    return live.wrapping().environment();
+    return live.plan().wrapping().environment();
   }
 
   /** The child's working directory. The spawner need not set it. */
   public Path directory() {
-    return live.plan().directory();
+    return plan.directory();
   }
 
   /** What will run. */
   public Plan plan() {
-    return live.plan();
+    return plan;
   }
 
   /** The refusals so far. Fence does not see the output; pass that to {@link Plan#refusalsIn}. */
@@ -57,7 +62,7 @@ public final class Launch implements Closeable {
 
   /** Whether the command's timeout has stopped it. */
   public boolean timedOut() {
-    return live.timedOut();
+    return live.command().timedOut();
   }
 
   /**
@@ -66,8 +71,8 @@ public final class Launch implements Closeable {
    * @param exitCode the status that the spawner saw
    */
   public Outcome finish(int exitCode) {
-    live.stop();
-    live.finish();
+    live.command().stop();
+    live.command().finish();
     return new Outcome(exitCode, new Capture(0), new Capture(0), live);
   }
 
@@ -79,13 +84,8 @@ public final class Launch implements Closeable {
    */
   @Override
   public void close() throws IOException {
-    live.stop();
-    live.finish();
-    List<IOException> failures = live.failures();
-    if (!failures.isEmpty()) {
-      IOException all = new IOException("Clean-up failed: " + failures.get(0).getMessage());
-      failures.forEach(all::addSuppressed);
-      throw all;
-    }
+    live.command().stop();
+    live.command().finish();
+    Steps.throwIfAny(live.command().failures());
   }
 }

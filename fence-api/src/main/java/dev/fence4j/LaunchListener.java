@@ -5,7 +5,7 @@ package dev.fence4j;
  * it throws is logged.
  */
 public interface LaunchListener {
-  /** The launch is among {@link Sandbox#liveLaunches}, and can be stopped. */
+  /** The launch is among {@link Sandbox#liveLaunches}, and another thread can stop it. */
   default void started(Plan plan) {}
 
   /**

@@ -2,6 +2,9 @@ package dev.fence4j;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.fence4j.internal.boundary.ActiveLaunch;
+import dev.fence4j.internal.events.EventLog;
+import dev.fence4j.internal.process.Capture;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
@@ -20,18 +23,18 @@ public final class Outcome {
   private final Instant ended;
   private final List<IOException> failures;
 
-  Outcome(int exitCode, Capture stdout, Capture stderr, LiveLaunch launch) {
+  Outcome(int exitCode, Capture stdout, Capture stderr, ActiveLaunch launch) {
     this.exitCode = exitCode;
     this.stdout = stdout;
     this.stderr = stderr;
-    timedOut = launch.timedOut();
+    timedOut = launch.command().timedOut();
     log = launch.log();
     refusals = log.refusals();
     refusalsTruncated = log.refusalsTruncated();
-    plan = launch.plan();
+    plan = new Plan(launch.plan());
     started = launch.started();
-    ended = launch.ended();
-    failures = launch.failures();
+    ended = launch.command().ended();
+    failures = launch.command().failures();
   }
 
   /** The command's own status: 128+n after signal n, 127 if not found, 126 if it cannot run. */
@@ -121,7 +124,7 @@ public final class Outcome {
    * @throws IllegalStateException unless the run was under {@link Mode#MONITOR}
    */
   public Suggestion suggestion() {
-    return log.suggestion(plan);
+    return new Suggestion(log.suggest(plan.plan.resolved(), plan.check().guarantees()));
   }
 
   /** What ran, with any gaps that were tolerated. */

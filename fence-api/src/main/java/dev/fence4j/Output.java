@@ -2,27 +2,27 @@ package dev.fence4j;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.fence4j.internal.process.StreamSpec.Out;
 import java.io.OutputStream;
-import org.jspecify.annotations.Nullable;
 
 /** Where a command's standard output or standard error goes. Immutable. */
 public final class Output {
   /** The default: captured under {@code run}; the process's stream after {@code start}. */
-  public static final Output PIPE = new Output(null);
+  public static final Output PIPE = new Output(Out.PIPE);
 
   /** The JVM's own stream. Fence does not see it, so it reads no refusals from it. */
-  public static final Output INHERIT = new Output(null);
+  public static final Output INHERIT = new Output(new Out(true, null));
 
   /** Nowhere, after it has been read for refusals. */
-  public static final Output DISCARD = new Output(OutputStream.nullOutputStream());
+  public static final Output DISCARD = to(OutputStream.nullOutputStream());
 
   /** For standard error only: wherever standard output goes, in the order written. */
-  public static final Output STDOUT = new Output(null);
+  public static final Output STDOUT = new Output(Out.PIPE);
 
-  private final @Nullable OutputStream sink;
+  final Out spec;
 
-  private Output(@Nullable OutputStream sink) {
-    this.sink = sink;
+  private Output(Out spec) {
+    this.spec = spec;
   }
 
   /**
@@ -30,14 +30,6 @@ public final class Output {
    * child's pipe is closed, as when a reader exits, and the error is in {@link Outcome#failures}.
    */
   public static Output to(OutputStream sink) {
-    return new Output(requireNonNull(sink));
-  }
-
-  boolean isInherited() {
-    return equals(INHERIT);
-  }
-
-  @Nullable OutputStream sink() {
-    return sink;
+    return new Output(new Out(false, requireNonNull(sink)));
   }
 }

@@ -2,35 +2,29 @@ package dev.fence4j;
 
 import static dev.fence4j.internal.util.Text.section;
 
-import dev.fence4j.internal.output.StandardRefusals;
-import dev.fence4j.internal.policy.ResolvedFiles;
-import dev.fence4j.internal.spi.ExtendedFence;
+import dev.fence4j.internal.boundary.LaunchPlan;
+import dev.fence4j.internal.events.EventLog;
 import dev.fence4j.internal.util.Text;
-import dev.fence4j.spi.Wrapping;
+import dev.fence4j.spi.WrapRequest;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a launch runs, from the backend's real renderer. Immutable. It names the child's variables
  * and never shows their values.
  */
 public final class Plan {
-  private final Request request;
-  private final Choice choice;
-  private final Wrapping wrapping;
-  private final List<String> warnings;
-  private final Redactor redactor;
+  final LaunchPlan plan;
+  private final WrapRequest request;
 
-  Plan(Request request, Choice choice, Wrapping wrapping, List<String> warnings) {
-    this.request = request;
-    this.choice = choice;
-    this.wrapping = wrapping;
-    this.warnings = List.copyOf(warnings);
-    redactor = new Redactor(request);
+  Plan(LaunchPlan plan) {
+    this.plan = plan;
+    request = plan.request();
   }
 
   /** The id that this launch's events carry. */
@@ -40,22 +34,22 @@ public final class Plan {
 
   /** The id of the backend that was chosen. */
   public String backend() {
-    return choice.check().backend();
+    return plan.backend().check().backend();
   }
 
   /** The evidence for the backend. A plan alone can be made for one that is not usable. */
   public Check check() {
-    return choice.check();
+    return new Check(plan.backend().check());
   }
 
   /** Whether the policy is enforced: false when unfenced, and under {@link Mode#MONITOR}. */
   public boolean enforced() {
-    return choice.fence().enforces() && policy().mode() == Mode.ENFORCE;
+    return plan.enforced();
   }
 
   /** The policy as it was given. */
   public Policy policy() {
-    return request.policy();
+    return plan.resolved().policy();
   }
 
   /** The command, as the child receives it. */
@@ -75,13 +69,13 @@ public final class Plan {
 
   /** What is spawned. */
   public List<String> argv() {
-    return wrapping.argv();
+    return plan.wrapping().argv();
   }
 
   /** The files that the backend rendered, as text for a person. */
   public Map<Path, String> files() {
     Map<Path, String> shown = new LinkedHashMap<>();
-    wrapping.files().forEach(file -> shown.put(file.path(), file.preview()));
+    plan.wrapping().files().forEach(file -> shown.put(file.path(), file.preview()));
     return Collections.unmodifiableMap(shown);
   }
 
@@ -92,17 +86,17 @@ public final class Plan {
 
   /** What the backend grants or hides of its own accord. */
   public List<PathRule> backendRules() {
-    return wrapping.backendRules();
+    return plan.wrapping().backendRules();
   }
 
   /** The guarantees that this launch needs, the backend lacks and the policy tolerated. */
   public Set<Guarantee> toleratedGaps() {
-    return choice.gaps();
+    return plan.backend().gaps();
   }
 
   /** What a person should know of this launch, a sentence each. The wording may change. */
   public List<String> warnings() {
-    return warnings;
+    return plan.warnings();
   }
 
   /**
@@ -111,7 +105,7 @@ public final class Plan {
    */
   public List<Event> refusalsIn(String text) {
     EventLog log = new EventLog(launchId(), Mode.ENFORCE, event -> {});
-    scan(text).forEach(log::event);
+    plan.scan(text, log);
     return log.refusals();
   }
 
@@ -121,19 +115,18 @@ public final class Plan {
    * the child encoded or cut up is not found.
    */
   public String redact(String text) {
-    return redactor.redact(text);
+    return plan.redact(text);
   }
 
-  ResolvedFiles resolvedFiles() {
-    return request.files();
+  /** Plans are equal if they are of the same launch. */
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Plan that && plan.equals(that.plan);
   }
 
-  List<Event> scan(String text) {
-    List<Event> standard =
-        enforced() ? StandardRefusals.in(text, request, request.hostRules()) : List.of();
-    return choice.fence() instanceof ExtendedFence own
-        ? own.refusals(text, request, standard)
-        : standard;
+  @Override
+  public int hashCode() {
+    return plan.hashCode();
   }
 
   /** The whole plan, laid out for a person. */
@@ -155,7 +148,7 @@ public final class Plan {
     section(out, "tolerated gaps", List.copyOf(toleratedGaps()));
     section(out, "argv", List.of(Text.shellWords(argv())));
     files().forEach((path, text) -> section(out, "file " + path, text.lines().toList()));
-    section(out, "warnings", warnings);
+    section(out, "warnings", warnings());
     return out.toString();
   }
 }

@@ -1,13 +1,23 @@
 package dev.fence4j;
 
-import dev.fence4j.internal.state.StateFolder;
 import static java.util.Objects.requireNonNull;
 
 import dev.fence4j.PathRule.Kind;
+import dev.fence4j.internal.boundary.BoundarySpec;
+import dev.fence4j.internal.boundary.LaunchPlan;
+import dev.fence4j.internal.boundary.Launches;
+import dev.fence4j.internal.boundary.ResolvedCommand;
+import dev.fence4j.internal.boundary.SandboxContext;
+import dev.fence4j.internal.boundary.SelectedBackend;
 import dev.fence4j.internal.host.StateFiles;
 import dev.fence4j.internal.policy.SandboxWideDeny;
+import dev.fence4j.internal.select.BackendSelector;
+import dev.fence4j.internal.select.Providers;
+import dev.fence4j.internal.select.Unfenced;
 import dev.fence4j.internal.spi.ProxyProvider;
 import dev.fence4j.internal.state.State;
+import dev.fence4j.internal.state.StateFolder;
+import dev.fence4j.internal.util.Log;
 import dev.fence4j.spi.Egress;
 import dev.fence4j.spi.Fence;
 import dev.fence4j.spi.FileRules;
@@ -17,6 +27,8 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -36,22 +48,25 @@ import org.jspecify.annotations.Nullable;
  * IllegalStateException}.
  */
 public final class Sandbox implements AutoCloseable {
-  private final Host host;
+  private final SandboxContext context;
   private final Launches launches;
-  private final Backends backends;
+  private final BackendSelector backends;
+  private final List<LaunchListener> listeners = new CopyOnWriteArrayList<>();
 
   private Sandbox(Builder builder) throws FenceException {
     Providers providers = new Providers(builder.classLoader, builder.egress);
     List<Fence> candidates =
         builder.fence != null ? List.of(builder.fence) : providers.fences(builder.backend);
     boolean named = builder.fence != null || builder.backend != null;
-    host =
-        new Host(
-            builder.hostEnvironment,
-            State.open(builder.chosenStateFolder()),
-            List.copyOf(builder.reserved));
-    launches = new Launches(host.state(), providers, builder.listener);
-    backends = new Backends(candidates, named, providers, host, launches);
+    State state = State.open(builder.chosenStateFolder());
+    context = new SandboxContext(builder.hostEnvironment, state, builder.denies);
+    launches =
+        new Launches(
+            state,
+            builder.listener,
+            plan -> announce(LaunchListener::started, plan),
+            plan -> announce(LaunchListener::ended, plan));
+    backends = new BackendSelector(candidates, named, providers, context, launches);
   }
 
   /** A sandbox that picks a backend for each launch, and reaps what crashed hosts left. */
@@ -70,7 +85,7 @@ public final class Sandbox implements AutoCloseable {
    */
   public List<Check> check() {
     launches.checkOpen();
-    return backends.checkAll();
+    return backends.checkAll().stream().map(Check::new).toList();
   }
 
   /**
@@ -78,8 +93,11 @@ public final class Sandbox implements AutoCloseable {
    * that this machine lacks.
    */
   public Plan plan(Policy policy, Command command) throws FenceException {
-    Draft draft = draft(policy, command);
-    return launches.plan(draft, backends.chooseForPlan(draft));
+    launches.checkOpen();
+    BoundarySpec spec = BoundarySpec.of(context, policy);
+    ResolvedCommand resolved = ResolvedCommand.of(context, command.spec());
+    return new Plan(
+        LaunchPlan.preview(spec, backends.chooseForPlan(spec, resolved.spec()), resolved));
   }
 
   /**
@@ -88,42 +106,76 @@ public final class Sandbox implements AutoCloseable {
    * @throws InterruptedException after the tree has been killed and cleaned up
    */
   public Outcome run(Policy policy, Command command) throws FenceException, InterruptedException {
-    return launch(policy, command, launches::run);
+    if (Thread.interrupted()) {
+      throw new InterruptedException();
+    }
+    FencedProcess process = startCaptured(policy, command);
+    try {
+      return process.outcome();
+    } catch (InterruptedException e) {
+      process.abandon();
+      throw e;
+    }
   }
 
   /** Starts a command, and returns once it runs inside the fence. */
   public FencedProcess start(Policy policy, Command command) throws FenceException {
-    return launch(policy, command, (draft, choice) -> launches.start(draft, choice, false));
-  }
-
-  private interface Starter<T, E extends Exception> {
-    T start(Draft draft, Choice choice) throws FenceException, E;
-  }
-
-  /** A mount cannot cover what has just gone, as another host's state folder may at any moment. */
-  private <T, E extends Exception> T launch(Policy policy, Command command, Starter<T, E> starter)
-      throws FenceException, E {
-    Draft draft = draft(policy, command);
-    try {
-      return starter.start(draft, backends.choose(draft));
-    } catch (FenceException e) {
-      if (!draft.hasLostADeniedPath()) {
-        throw e;
-      }
-    }
-    Draft again = draft(policy, command);
-    return starter.start(again, backends.choose(again));
+    return start(policy, command, false);
   }
 
   /** As {@link #start}, with the streams of {@link #run}: the outcome holds the output. */
   public FencedProcess startCaptured(Policy policy, Command command) throws FenceException {
-    return launch(policy, command, (draft, choice) -> launches.start(draft, choice, true));
+    return start(policy, command, true);
+  }
+
+  private FencedProcess start(Policy policy, Command command, boolean capture)
+      throws FenceException {
+    return new FencedProcess(
+        launch(
+            policy,
+            command,
+            (spec, backend, resolved) -> launches.start(spec, backend, resolved, capture)));
   }
 
   /** Prepares a launch for another spawner. The command's stream choices do not apply. */
   public Launch wrap(Policy policy, Command command) throws FenceException {
-    Draft draft = draft(policy, command);
-    return launches.wrap(draft, backends.choose(draft));
+    return new Launch(launch(policy, command, launches::wrap));
+  }
+
+  private interface Starter<T> {
+    T start(BoundarySpec spec, SelectedBackend backend, ResolvedCommand command)
+        throws FenceException;
+  }
+
+  /**
+   * The one path to a launch. It retries once if a denied path was deleted before it could be
+   * mounted over.
+   */
+  private <T> T launch(Policy policy, Command command, Starter<T> starter) throws FenceException {
+    for (boolean mayRetry = true; ; mayRetry = false) {
+      launches.checkOpen();
+      BoundarySpec spec = BoundarySpec.of(context, policy);
+      ResolvedCommand resolved = ResolvedCommand.of(context, command.spec());
+      try {
+        SelectedBackend backend = backends.choose(spec, resolved.spec());
+        return launches.explained(() -> starter.start(spec, backend, resolved));
+      } catch (FenceException e) {
+        Log.debug(spec.id(), "refused:", e.code());
+        if (!mayRetry || !spec.resolved().hasLostADeniedPath()) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  private void announce(BiConsumer<LaunchListener, Plan> call, LaunchPlan plan) {
+    for (LaunchListener listener : listeners) {
+      try {
+        call.accept(listener, new Plan(plan));
+      } catch (RuntimeException | Error e) {
+        Log.warn("A launch listener threw " + e);
+      }
+    }
   }
 
   /**
@@ -134,13 +186,13 @@ public final class Sandbox implements AutoCloseable {
    */
   public Path admit(Policy policy, Path program) throws FenceException {
     launches.checkOpen();
-    return host.admission(host.files(policy)).admit(program);
+    return context.admission(context.files(policy)).admit(program);
   }
 
   /** What a launch under {@code policy} could read and write, as the files are now. */
   public FileRules fileRules(Policy policy) throws FenceException {
     launches.checkOpen();
-    return host.files(policy);
+    return context.files(policy);
   }
 
   /** What {@link Plan#enforced} will say of a launch under {@code policy}. */
@@ -150,7 +202,7 @@ public final class Sandbox implements AutoCloseable {
 
   /** The host's variables, as {@link Builder#hostEnvironment} gave them. */
   public Map<String, String> hostEnvironment() {
-    return host.environment();
+    return context.environment();
   }
 
   /**
@@ -158,20 +210,20 @@ public final class Sandbox implements AutoCloseable {
    * closes, or by the next sandbox after a crash.
    */
   public Path newFolder() throws FenceException {
-    return launches.whileOpen(host.state()::newLentFolder);
+    return launches.whileOpen(context.state()::newLentFolder);
   }
 
   /**
-   * The folder under which {@link #newFolder} makes its folders, for every sandbox of this user with
-   * the same state folder. Deny it to keep a launch from reading the folders of others.
+   * The folder under which {@link #newFolder} makes its folders, for every sandbox of this user
+   * with the same state folder. Deny it to keep a launch from reading the folders of others.
    */
   public Path foldersRoot() {
-    return StateFolder.lentBeside(host.state().stateFolder().path());
+    return StateFolder.lentBeside(context.state().stateFolder().path());
   }
 
   /** The plan of each launch that has been set up and not yet cleaned up, in no order. */
   public List<Plan> liveLaunches() {
-    return launches.plans();
+    return launches.plans().stream().map(Plan::new).toList();
   }
 
   /**
@@ -179,17 +231,17 @@ public final class Sandbox implements AutoCloseable {
    * for their clean-up.
    */
   public void stop(Collection<Plan> plans) {
-    launches.stop(plans);
+    launches.stop(plans.stream().map(each -> each.plan).toList());
   }
 
   /** Tells the listener of each launch that starts or ends from now on, trials aside. */
   public void addLaunchListener(LaunchListener listener) {
-    launches.listeners.add(requireNonNull(listener));
+    listeners.add(requireNonNull(listener));
   }
 
   /** Undoes {@link #addLaunchListener}. */
   public void removeLaunchListener(LaunchListener listener) {
-    launches.listeners.remove(listener);
+    listeners.remove(listener);
   }
 
   /** How many events the listener has missed because its queue was full. */
@@ -203,16 +255,11 @@ public final class Sandbox implements AutoCloseable {
     launches.close();
   }
 
-  private Draft draft(Policy policy, Command command) throws FenceException {
-    launches.checkOpen();
-    return Draft.resolve(host, policy, command, List.of());
-  }
-
   /**
    * Builds a {@link Sandbox}. Of the two {@code backend}s and {@code unfenced}, the last counts.
    */
   public static final class Builder {
-    private final List<SandboxWideDeny> reserved = new ArrayList<>();
+    private final List<SandboxWideDeny> denies = new ArrayList<>();
     private @Nullable String backend;
     private @Nullable Fence fence;
     private @Nullable ProxyProvider egress;
@@ -255,21 +302,21 @@ public final class Sandbox implements AutoCloseable {
      * it is refused, and so is a backend that would leave it open, whatever is tolerated.
      */
     public Builder protect(Path path, String reason) {
-      return reserve(Kind.DENY_WRITE, path, reason, false);
+      return deny(Kind.DENY_WRITE, path, reason, false);
     }
 
     /** As {@link #protect}, and it cannot be read either. For the host's data folder. */
     public Builder hideFolder(Path folder, String reason) {
-      return reserve(Kind.DENY_READ, folder, reason, false);
+      return deny(Kind.DENY_READ, folder, reason, false);
     }
 
     /** As {@link #hideFolder}, for a token or a socket. Its placeholder is an empty file. */
     public Builder hideFile(Path file, String reason) {
-      return reserve(Kind.DENY_READ, file, reason, true);
+      return deny(Kind.DENY_READ, file, reason, true);
     }
 
-    private Builder reserve(Kind kind, Path path, String reason, boolean isFile) {
-      reserved.add(new SandboxWideDeny(PathRule.of(kind, path, reason), isFile));
+    private Builder deny(Kind kind, Path path, String reason, boolean isFile) {
+      denies.add(new SandboxWideDeny(PathRule.of(kind, path, reason), isFile));
       return this;
     }
 

@@ -3,7 +3,7 @@ package dev.fence4j;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
-import dev.fence4j.internal.output.LineTap;
+import dev.fence4j.internal.process.LineTap;
 import java.io.ByteArrayInputStream;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;

@@ -37,7 +37,7 @@ class LazyLoadingTest {
   @Test
   void withNoHostsNeitherNettyNorJacksonLoads() throws Exception {
     assertThat(loaded(true))
-        .contains(" dev.fence4j.Trial ")
+        .contains(" dev.fence4j.internal.select.Trial ")
         .doesNotContain(NETTY, " dev.fence4j.shaded.jackson.");
   }
 

@@ -118,7 +118,7 @@ public final class CredentialStores {
 
   /** Whether a file is where it is only because of a variable. */
   public boolean isMoved(Store store) throws FenceException {
-    return store.guarded().blank() != null
+    return store.builtIn().blank() != null
         && new StoreList(homes(), Map.of())
             .all(OperatingSystem.MACOS.isCurrent()).stream()
                 .noneMatch(usual -> usual.path().equals(store.path()));

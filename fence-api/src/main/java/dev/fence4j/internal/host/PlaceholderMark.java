@@ -19,6 +19,9 @@ public final class PlaceholderMark {
   /** The one entry of a placeholder folder. */
   public static final String IGNORE_FILE = ".gitignore";
 
+  public static final String IGNORE_TEXT =
+      "# Fence keeps this folder here while a launch runs.\n/.gitignore\n";
+
   /** 1991-09-01T00:00:00Z. Parsing that would add 10 ms to a JVM's first launch. */
   private static final Instant FIRST = Instant.ofEpochSecond(683_683_200);
 

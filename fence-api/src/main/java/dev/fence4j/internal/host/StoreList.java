@@ -37,9 +37,9 @@ public final class StoreList {
     IT_HOLDS_A_LOGIN
   }
 
-  public record Store(BuiltInDeny guarded, int linkDepth, When when) {
+  public record Store(BuiltInDeny builtIn, int linkDepth, When when) {
     public Path path() {
-      return guarded.path();
+      return builtIn.path();
     }
   }
 

@@ -8,7 +8,6 @@ import dev.fence4j.Policy;
 import dev.fence4j.internal.host.BuiltInDeny;
 import dev.fence4j.internal.host.CredentialStores;
 import dev.fence4j.internal.host.MountInfo;
-import dev.fence4j.internal.host.MountInfo.Alias;
 import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.host.RealPaths.Found;
 import dev.fence4j.internal.host.RealPaths.Resolved;
@@ -20,76 +19,41 @@ import dev.fence4j.internal.workspace.Workspace;
 import dev.fence4j.spi.Access;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 
 /** Turns a policy into rules on real paths, for one launch. */
 public final class PolicyResolver {
   private static final String OWN_FOLDER = "Fence's own folder";
 
-  /** What programs need to start, resolve names and verify certificates. */
-  static final List<Path> SYSTEM_PATHS =
-      Stream.of(
-              "/usr",
-              "/bin",
-              "/sbin",
-              "/lib",
-              "/lib32",
-              "/lib64",
-              "/libx32",
-              "/etc",
-              "/opt",
-              "/sys",
-              "/nix/store",
-              "/etc/resolv.conf",
-              "/System/Library",
-              "/Library/Apple",
-              "/Library/Java",
-              "/Library/Developer")
-          .map(Path::of)
-          .toList();
-
   /** How many levels of a protected folder are searched for symlinks. */
   private static final int LINK_DEPTH = 5;
 
-  final RealPaths paths = new RealPaths();
-  final Precedence precedence;
-  final Set<PathRule> rules = new LinkedHashSet<>();
-  final List<String> warnings = new ArrayList<>();
-  final Map<Path, Found> found = new HashMap<>();
-  final Map<Path, BuiltInDeny> guarded = new HashMap<>();
-  final Map<Path, Path> usedLinks = new LinkedHashMap<>();
-  final Set<Path> deniedLinks = new HashSet<>();
-  final Set<Path> blockers = new HashSet<>();
-  final Set<Path> ownFolders = new HashSet<>();
-  final Set<Path> ownLinks = new HashSet<>();
-  final List<PathRule> reserved = new ArrayList<>();
+  private final RuleTable table;
+  private final RealPaths paths;
 
   private final Policy policy;
   private final List<Store> stores;
   private final Set<Path> homes;
   private final CredentialStores credentials;
-  private final OtherNames otherNames;
+  private final AliasDenies aliases;
 
   /** Resolves the policy's own rules and the credential stores. */
   public PolicyResolver(Policy policy, CredentialStores credentials) throws FenceException {
     this.policy = policy;
-    precedence = new Precedence(!policy.confinesReads());
+    table = new RuleTable(!policy.confinesReads());
+    paths = table.paths;
     stores = credentials.list(paths);
     homes = credentials.homes();
     this.credentials = credentials;
-    otherNames = new OtherNames(this, credentials.links);
+    aliases = new AliasDenies(table, credentials.links);
     Set<Path> projects = projectFolders();
     for (Store store : stores) {
       if (!isAbsentFromProject(store, projects)) {
-        guard(store.guarded(), Kind.DENY_READ, Mark.CREDENTIALS);
+        denyBuiltIn(store.builtIn(), Kind.DENY_READ, Mark.CREDENTIALS);
       }
     }
     for (Path folder : policy.workspaces()) {
@@ -101,8 +65,7 @@ public final class PolicyResolver {
     for (Store store : stores) {
       Resolved folder = paths.resolve(store.path());
       if (folder.found() == Found.FOLDER) {
-        otherNames.hideTargets(
-            folder.real(), store.linkDepth(), StoreList.REASON, Mark.CREDENTIALS);
+        aliases.hideTargets(folder.real(), store.linkDepth(), StoreList.REASON, Mark.CREDENTIALS);
       }
     }
     checkReadGrants();
@@ -144,18 +107,21 @@ public final class PolicyResolver {
   }
 
   /** Hides a folder of Fence's own. Only paths under {@code exempt} may be granted in it. */
-  public void hideOwnFolder(Path folder, List<Path> exempt) throws FenceException {
+  public void hideOwnFolder(Path folder, Optional<Path> exempt) throws FenceException {
     refuseGrants(
         folder,
         OWN_FOLDER,
-        rule -> rule.kind().isGrant() && exempt.stream().noneMatch(rule.path()::startsWith));
-    ownFolders.add(folder);
-    mark(builtIn(Kind.DENY_READ, folder, "Fence's own files"), Mark.DENY_READ, Found.FOLDER);
+        rule -> rule.kind().isGrant() && exempt.filter(rule.path()::startsWith).isEmpty());
+    table.own.folders.add(folder);
+    table.mark(
+        RuleTable.builtIn(Kind.DENY_READ, folder, "Fence's own files"),
+        Mark.DENY_READ,
+        Found.FOLDER);
   }
 
   private void refuseGrants(Path folder, String what, Predicate<PathRule> unsafe)
       throws FenceException {
-    for (PathRule rule : rules) {
+    for (PathRule rule : table.rules) {
       if (rule.path().startsWith(folder) && unsafe.test(rule)) {
         throw badPath(
             "The grant " + Text.quoted(rule.path()) + " lies in " + what + ".",
@@ -167,48 +133,43 @@ public final class PolicyResolver {
   /** Keeps every launch from changing a folder of Fence's own. */
   public void protectOwnFolder(Path folder) throws FenceException {
     refuseGrants(folder, OWN_FOLDER, rule -> rule.kind() == Kind.ALLOW_WRITE);
-    ownFolders.add(folder);
-    mark(builtIn(Kind.DENY_WRITE, folder, "Fence's own programs"), Mark.DENY_WRITE, Found.FOLDER);
+    table.own.folders.add(folder);
+    table.mark(
+        RuleTable.builtIn(Kind.DENY_WRITE, folder, "Fence's own programs"),
+        Mark.DENY_WRITE,
+        Found.FOLDER);
   }
 
   /** Denies a path of the host's on the terms of Fence's own folders. */
-  public void reserve(SandboxWideDeny path) throws FenceException {
+  public void add(SandboxWideDeny path) throws FenceException {
     PathRule deny = path.deny();
     boolean hidden = deny.kind() == Kind.DENY_READ;
     Resolved resolved =
-        guard(path.guarded(), deny.kind(), hidden ? Mark.DENY_READ : Mark.DENY_WRITE);
+        denyBuiltIn(path.builtIn(), deny.kind(), hidden ? Mark.DENY_READ : Mark.DENY_WRITE);
     refuseGrants(
         resolved.real(),
         Text.quoted(deny.path()) + " (" + Text.printable(deny.reason()) + ")",
         rule -> hidden ? rule.kind().isGrant() : rule.kind() == Kind.ALLOW_WRITE);
-    ownFolders.add(resolved.real());
-    ownLinks.addAll(resolved.links().keySet());
-    reserved.add(deny);
+    table.own.folders.add(resolved.real());
+    table.own.links.addAll(resolved.links().keySet());
+    table.own.denies.add(deny);
     if (resolved.found() == Found.FOLDER) {
-      ownFolders.addAll(
+      table.own.folders.addAll(
           hidden
-              ? otherNames.hideTargets(resolved.real(), 1, deny.reason(), Mark.DENY_READ)
-              : otherNames.protectTargets(resolved.real(), LINK_DEPTH, deny.reason()));
+              ? aliases.hideTargets(resolved.real(), 1, deny.reason(), Mark.DENY_READ)
+              : aliases.protectTargets(resolved.real(), LINK_DEPTH, deny.reason()));
     }
   }
 
   /** Grants the launch's temporary folder, which does not exist yet. */
   public void grantTemporaryFolder(Path folder) {
-    mark(builtIn(Kind.ALLOW_WRITE, folder, "temporary folder"), Mark.OWN, Found.FOLDER);
-  }
-
-  /** Resolves a path that the launch will use, keeping the links that lead to it. */
-  public Resolved locate(Path path) throws FenceException {
-    Resolved resolved = paths.resolve(path);
-    if (resolved.exists()) {
-      usedLinks.putAll(resolved.links());
-    }
-    return resolved;
+    table.mark(
+        RuleTable.builtIn(Kind.ALLOW_WRITE, folder, "temporary folder"), Mark.OWN, Found.FOLDER);
   }
 
   public ResolvedFiles finish() throws FenceException {
-    otherNames.denyAtOtherMounts(MountInfo.read());
-    return new ResolvedFiles(this);
+    aliases.denyAtOtherMounts(MountInfo.read());
+    return new RegionBuilder(table).build();
   }
 
   private void addWorkspace(Path folder) throws FenceException {
@@ -219,7 +180,7 @@ public final class PolicyResolver {
           "Name the project's folder, or grant a single file with allowWrite.");
     }
     for (BuiltInDeny path :
-        Workspace.guardedIn(resolved.real(), isHome(resolved.real()), credentials.git())) {
+        Workspace.deniesIn(resolved.real(), isHome(resolved.real()), credentials.git())) {
       protect(path);
     }
     // In a folder of dotfiles, the home's own start-up files lead here under other names.
@@ -259,9 +220,9 @@ public final class PolicyResolver {
   }
 
   private void protect(BuiltInDeny path) throws FenceException {
-    Resolved resolved = guard(path, Kind.DENY_WRITE, Mark.DENY_WRITE);
+    Resolved resolved = denyBuiltIn(path, Kind.DENY_WRITE, Mark.DENY_WRITE);
     if (resolved.found() == Found.FOLDER) {
-      otherNames.protectTargets(resolved.real(), LINK_DEPTH, path.reason());
+      aliases.protectTargets(resolved.real(), LINK_DEPTH, path.reason());
     }
   }
 
@@ -277,18 +238,18 @@ public final class PolicyResolver {
   private void add(PathRule rule) throws FenceException {
     switch (rule.kind()) {
       case ALLOW_WRITE -> grantWrite(rule);
-      case DENY_WRITE -> deny(rule, Mark.DENY_WRITE);
-      case DENY_READ -> deny(rule, Mark.DENY_READ);
+      case DENY_WRITE -> table.deny(rule, Mark.DENY_WRITE);
+      case DENY_READ -> table.deny(rule, Mark.DENY_READ);
       case ALLOW_READ -> {
         if (!grantReadIfPresent(rule)) {
-          warnings.add("The read grant " + Text.quoted(rule.path()) + " does not exist.");
+          table.warnings.add("The read grant " + Text.quoted(rule.path()) + " does not exist.");
         }
       }
     }
   }
 
   private Resolved grantWrite(PathRule rule) throws FenceException {
-    Resolved resolved = locate(rule.path());
+    Resolved resolved = table.locate(rule.path());
     if (!resolved.exists()) {
       throw badPath(
           "The write grant " + Text.quoted(rule.path()) + " does not exist or cannot be reached.",
@@ -305,7 +266,7 @@ public final class PolicyResolver {
   }
 
   private boolean grantReadIfPresent(PathRule rule) throws FenceException {
-    Resolved resolved = locate(rule.path());
+    Resolved resolved = table.locate(rule.path());
     if (resolved.exists()) {
       grant(rule, resolved, Mark.ALLOW_READ);
     }
@@ -313,7 +274,7 @@ public final class PolicyResolver {
   }
 
   private void grant(PathRule rule, Resolved resolved, Mark mark) {
-    mark(at(resolved.real(), rule), mark, resolved.found());
+    table.mark(RuleTable.at(resolved.real(), rule), mark, resolved.found());
   }
 
   /** An earlier launch may have pointed a granted name at something that it could not read. */
@@ -324,12 +285,12 @@ public final class PolicyResolver {
       }
       Resolved resolved = paths.resolve(rule.path());
       for (Path link : resolved.links().keySet()) {
-        boolean writable = precedence.access(link) == Access.WRITE;
+        boolean writable = table.precedence.access(link) == Access.WRITE;
         boolean liftsDeny =
-            policy.confinesReads() || precedence.covers(resolved.real(), Mark.DENY_READ);
+            policy.confinesReads() || table.precedence.covers(resolved.real(), Mark.DENY_READ);
         boolean opensStore =
             link.getNameCount() > 1
-                && precedence.covers(resolved.real(), Mark.CREDENTIALS)
+                && table.precedence.covers(resolved.real(), Mark.CREDENTIALS)
                 && stores.stream()
                     .noneMatch(store -> rule.path().normalize().startsWith(store.path()));
         if ((writable && liftsDeny) || opensStore) {
@@ -340,61 +301,17 @@ public final class PolicyResolver {
   }
 
   private void addSystemPaths() throws FenceException {
-    for (Path path : SYSTEM_PATHS) {
-      if (!precedence.covers(paths.resolve(path).real(), Mark.DENY_READ)) {
+    for (Path path : RuleTable.SYSTEM_PATHS) {
+      if (!table.precedence.covers(paths.resolve(path).real(), Mark.DENY_READ)) {
         grantReadIfPresent(PathRule.of(Kind.ALLOW_READ, path, "system folder").from(Origin.SYSTEM));
       }
     }
   }
 
-  private Resolved guard(BuiltInDeny path, Kind kind, Mark mark) throws FenceException {
-    Resolved resolved = deny(builtIn(kind, path.path(), path.reason()), mark);
-    guarded.putIfAbsent(resolved.real(), path);
+  private Resolved denyBuiltIn(BuiltInDeny path, Kind kind, Mark mark) throws FenceException {
+    Resolved resolved = table.deny(RuleTable.builtIn(kind, path.path(), path.reason()), mark);
+    table.builtIns.putIfAbsent(resolved.real(), path);
     return resolved;
-  }
-
-  /** Gives a deny's other path the same terms. */
-  void denyAlias(PathRule deny, Alias alias) throws FenceException {
-    Mark mark = Mark.DENY_WRITE;
-    if (deny.kind() == Kind.DENY_READ) {
-      mark = precedence.covers(deny.path(), Mark.DENY_READ) ? Mark.DENY_READ : Mark.CREDENTIALS;
-    }
-    String reason = "also mounted at " + alias.original();
-    Path other = deny(builtIn(deny.kind(), alias.other(), reason), mark).real();
-    BuiltInDeny original = guarded.get(alias.original());
-    if (original != null && other.equals(alias.other())) {
-      guarded.putIfAbsent(other, original);
-    }
-    if (ownFolders.contains(deny.path())) {
-      ownFolders.add(other);
-    }
-  }
-
-  Resolved deny(PathRule rule, Mark mark) throws FenceException {
-    Resolved resolved = paths.resolve(rule.path());
-    deniedLinks.addAll(resolved.links().keySet());
-    switch (resolved.found()) {
-      // The child could swap that file for a folder, and then create the denied path in it.
-      case BLOCKED -> blockers.add(resolved.real());
-      case LOOP -> {}
-      // An earlier launch may have locked the folder to hide what is in it: deny all of it.
-      default -> mark(at(resolved.real(), rule), mark, resolved.found());
-    }
-    return resolved;
-  }
-
-  static PathRule builtIn(Kind kind, Path path, String reason) {
-    return PathRule.of(kind, path, reason).from(Origin.BUILT_IN);
-  }
-
-  private static PathRule at(Path real, PathRule rule) {
-    return PathRule.of(rule.kind(), real, rule.reason()).from(rule.origin());
-  }
-
-  private void mark(PathRule rule, Mark mark, Found what) {
-    precedence.add(rule.path(), mark);
-    found.put(rule.path(), what);
-    rules.add(rule);
   }
 
   private static FenceException throughLink(

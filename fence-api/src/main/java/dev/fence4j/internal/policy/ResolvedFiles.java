@@ -2,19 +2,12 @@ package dev.fence4j.internal.policy;
 
 import dev.fence4j.Guarantee;
 import dev.fence4j.PathRule;
-import dev.fence4j.internal.host.BuiltInDeny;
-import dev.fence4j.internal.host.RealPaths.Found;
 import dev.fence4j.internal.policy.Precedence.Mark;
-import dev.fence4j.internal.util.Text;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
 import dev.fence4j.spi.Region;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Comparator;
-import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -22,12 +15,23 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Resolved rules, reduced to what a backend has to set up. Immutable. */
-public final class ResolvedFiles implements FileRules {
+/** Resolved rules, reduced to what a backend has to set up. Immu */
+public record ResolvedFiles(
+    Precedence precedence,
+    OwnPaths own,
+    @Override List<Region> regions,
+    List<Protected> protectedPaths,
+    @Override Set<Path> pins,
+    @Override Set<Path> pinnedLinks,
+    @Override Map<Path, Path> links,
+    @Override List<PathRule> rules,
+    @Override List<PathRule> denies,
+    @Override Set<Path> waypoints,
+    List<String> warnings)
+    implements FileRules {
   /**
    * A denied path in a writable folder.
    *
@@ -36,155 +40,22 @@ public final class ResolvedFiles implements FileRules {
    */
   public record Protected(Path path, @Nullable String content, boolean secret) {}
 
-  private record Boundary(
-      @Override Path path,
-      @Override Access access,
-      @Override boolean exists,
-      @Override boolean needsPlaceholder,
-      @Override boolean isFolder,
-      @Override Optional<String> standIn)
-      implements Region {}
-
-  private final Precedence precedence;
-  private final Map<Path, Access> folders = new HashMap<>();
-  private final List<Region> regions = new ArrayList<>();
-  private final List<Protected> protectedPaths = new ArrayList<>();
-  private final Set<Path> pins = new TreeSet<>();
-  private final Set<Path> pinnedLinks = new TreeSet<>();
-  private final Map<Path, Path> links;
-  private final List<PathRule> rules = new ArrayList<>();
-  private final List<PathRule> denies;
-  private final Set<Path> waypoints = new TreeSet<>();
-  private final List<String> warnings;
-  private final Set<Path> ownFolders;
-  private final Set<Path> ownLinks;
-  private final List<PathRule> reserved;
-
-  ResolvedFiles(PolicyResolver resolved) {
-    precedence = resolved.precedence;
-    ownFolders = resolved.ownFolders;
-    ownLinks = resolved.ownLinks;
-    reserved = resolved.reserved;
-    links = Map.copyOf(resolved.usedLinks);
-    warnings = new ArrayList<>(resolved.warnings);
-    denies = resolved.rules.stream().filter(rule -> !rule.kind().isGrant()).toList();
-    waypoints.addAll(resolved.deniedLinks);
-    waypoints.addAll(resolved.blockers);
-    Set<Path> candidates = new TreeSet<>(precedence.paths());
-    candidates.add(Path.of("/"));
-    for (Path path : candidates) {
-      Path parent = path.getParent();
-      if (parent == null || accessOfFolder(parent) != access(path)) {
-        addRegion(path, resolved);
-      }
-    }
-    for (Path link : resolved.deniedLinks) {
-      if (inWritableFolder(link)) {
-        pinnedLinks.add(link);
-        pin(link.getParent());
-      }
-    }
-    resolved.blockers.forEach(this::pin);
-    for (PathRule rule : resolved.rules) {
-      // A hundred stores that this person does not have would bury the rules that matter.
-      boolean idle =
-          EnumSet.of(Found.MISSING, Found.BLANK).contains(resolved.found.get(rule.path()))
-              && resolved.guarded.containsKey(rule.path())
-              && !inWritableFolder(rule.path());
-      if (!idle) {
-        rules.add(rule);
-      }
-      if (rule.kind().isGrant()) {
-        warnOfGrant(rule);
-      }
-    }
-  }
-
-  private void warnOfGrant(PathRule grant) {
-    Path path = grant.path();
-    boolean toWrite = grant.kind() == PathRule.Kind.ALLOW_WRITE;
-    if (toWrite ? access(path) != Access.WRITE : access(path) == Access.NONE) {
-      denies.stream()
-          .filter(deny -> path.startsWith(deny.path()))
-          .filter(
-              deny ->
-                  deny.kind() == PathRule.Kind.DENY_READ
-                      ? access(path) == Access.NONE
-                      : access(path) == Access.READ)
-          .max(Comparator.comparing(PathRule::path))
-          .ifPresent(
-              deny ->
-                  warnings.add(
-                      "The %s grant %s is cancelled by the rule: %s."
-                          .formatted(toWrite ? "write" : "read", Text.quoted(path), deny)));
-    } else if (precedence.covers(path, Mark.CREDENTIALS)) {
-      warnings.add("The grant " + Text.quoted(path) + " opens a credential store.");
-    }
-  }
-
-  private void addRegion(Path path, PolicyResolver resolved) {
-    Found found = resolved.found.getOrDefault(path, Found.FOLDER);
-    BuiltInDeny guarded = resolved.guarded.get(path);
-    String blank = guarded == null ? null : guarded.blank();
-    boolean exists = found != Found.MISSING && found != Found.BLANK;
-    boolean isProtected = inWritableFolder(path);
-    boolean isFolder =
-        found == Found.MISSING ? blank == null : found != Found.FILE && found != Found.BLANK;
-    // git would take a blank for the file's new content, and commit that.
-    boolean tracked = isProtected && exists && access(path) == Access.NONE && isInRepository(path);
-    Optional<String> standIn =
-        Optional.ofNullable(blank).filter(text -> guarded != null && guarded.standIn() && !tracked);
-    if (tracked && precedence.covers(path, Mark.CREDENTIALS)) {
-      warnings.add(
-          Text.quoted(path)
-              + " is hidden as a credential store, so git cannot add it: stage other files by name,"
-              + " or grant reading it.");
-    }
-    regions.add(
-        new Boundary(path, access(path), exists, isProtected && !exists, isFolder, standIn));
-    if (isProtected) {
-      protectedPaths.add(
-          new Protected(
-              path, isFolder ? null : blank == null ? "" : blank, access(path) == Access.NONE));
-      pin(path.getParent());
-    }
-    if (standIn.isPresent() && exists && access(path) == Access.NONE) {
-      warnings.add(
-          Text.quoted(path) + " is hidden, so its tool knows of no mirror or login in it.");
-    }
-  }
-
-  private boolean isInRepository(Path path) {
-    for (Path at = path; inWritableFolder(at); at = at.resolveSibling("")) {
-      if (Files.isRegularFile(at.resolveSibling(".git"))
-          || Files.exists(at.resolveSibling(".git/HEAD"))) {
-        return true;
-      }
-    }
-    return false;
-  }
-
-  private boolean inWritableFolder(Path path) {
-    Path parent = path.getParent();
-    return parent != null && accessOfFolder(parent) == Access.WRITE;
-  }
-
-  /** Most rules share a few parents. Only the constructor calls this. */
-  private Access accessOfFolder(Path folder) {
-    return folders.computeIfAbsent(folder, precedence::access);
-  }
-
-  /** Renaming a parent would carry a denied path out from under its rule. */
-  private void pin(@Nullable Path from) {
-    for (Path path = from; path != null && inWritableFolder(path); path = path.getParent()) {
-      if (access(path) != Access.WRITE || !pins.add(path)) {
-        return;
-      }
-    }
-  }
-
-  public List<Protected> protectedPaths() {
-    return Collections.unmodifiableList(protectedPaths);
+  /** The same rules, with the symlinks that lead to a command's directory and program. */
+  public ResolvedFiles withLinks(Map<Path, Path> more) {
+    Map<Path, Path> all = new HashMap<>(links);
+    all.putAll(more);
+    return new ResolvedFiles(
+        precedence,
+        own,
+        regions,
+        protectedPaths,
+        pins,
+        pinnedLinks,
+        Map.copyOf(all),
+        rules,
+        denies,
+        waypoints,
+        warnings);
   }
 
   public boolean hasNestedDeny() {
@@ -195,14 +66,14 @@ public final class ResolvedFiles implements FileRules {
   public Optional<Path> ownPathExposedBy(Guarantee gap) {
     Stream<Path> exposed = Stream.empty();
     if (gap.equals(Guarantee.NESTED_DENY)) {
-      exposed = Stream.concat(ownFolders.stream(), ownLinks.stream()).filter(this::isUnderAGrant);
+      exposed = Stream.concat(own.folders.stream(), own.links.stream()).filter(this::isUnderAGrant);
     } else if (gap.equals(Guarantee.LINKED_DENY)) {
-      exposed = ownLinks.stream().filter(pinnedLinks::contains);
+      exposed = own.links.stream().filter(pinnedLinks::contains);
     } else if (gap.equals(Guarantee.WRITES_CONFINED)) {
-      exposed = reserved.stream().map(PathRule::path);
+      exposed = own.denies.stream().map(PathRule::path);
     } else if (gap.equals(Guarantee.READ_DENY)) {
       exposed =
-          reserved.stream()
+          own.denies.stream()
               .filter(deny -> deny.kind() == PathRule.Kind.DENY_READ)
               .map(PathRule::path);
     }
@@ -230,7 +101,7 @@ public final class ResolvedFiles implements FileRules {
     return precedence.paths().stream()
         .filter(marked -> marked.startsWith(path))
         .anyMatch(
-            marked -> ownFolders.contains(marked) || precedence.covers(marked, Mark.CREDENTIALS));
+            marked -> own.folders.contains(marked) || precedence.covers(marked, Mark.CREDENTIALS));
   }
 
   /** The folders whose entries can have different verdicts: all that lie above a rule's path. */
@@ -245,47 +116,8 @@ public final class ResolvedFiles implements FileRules {
     return folders;
   }
 
-  public List<String> warnings() {
-    return Collections.unmodifiableList(warnings);
-  }
-
   @Override
   public Access access(Path path) {
     return precedence.access(path);
-  }
-
-  @Override
-  public List<Region> regions() {
-    return Collections.unmodifiableList(regions);
-  }
-
-  @Override
-  public Set<Path> pins() {
-    return Collections.unmodifiableSet(pins);
-  }
-
-  @Override
-  public Set<Path> pinnedLinks() {
-    return Collections.unmodifiableSet(pinnedLinks);
-  }
-
-  @Override
-  public Map<Path, Path> links() {
-    return links;
-  }
-
-  @Override
-  public List<PathRule> rules() {
-    return Collections.unmodifiableList(rules);
-  }
-
-  @Override
-  public List<PathRule> denies() {
-    return denies;
-  }
-
-  @Override
-  public Set<Path> waypoints() {
-    return Collections.unmodifiableSet(waypoints);
   }
 }

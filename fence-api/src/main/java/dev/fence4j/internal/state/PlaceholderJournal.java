@@ -85,13 +85,13 @@ final class PlaceholderJournal {
     Path path = placeholder.path();
     String content = placeholder.content();
     try {
-      if (!Placeholders.parentIsReal(path)) {
+      if (!parentIsReal(path)) {
         return;
       }
       if (content != null) {
         removeIfStartOf(content, path);
       } else if (Files.isDirectory(path, NOFOLLOW_LINKS)) {
-        removeIfStartOf(Placeholders.IGNORE_TEXT, path.resolve(PlaceholderMark.IGNORE_FILE));
+        removeIfStartOf(PlaceholderMark.IGNORE_TEXT, path.resolve(PlaceholderMark.IGNORE_FILE));
         Files.delete(path);
       }
     } catch (IOException filledOrOutOfReach) {
@@ -107,5 +107,9 @@ final class PlaceholderJournal {
         }
       }
     }
+  }
+
+  static boolean parentIsReal(Path path) throws IOException {
+    return path.resolveSibling(".").toRealPath().equals(path.getParent());
   }
 }

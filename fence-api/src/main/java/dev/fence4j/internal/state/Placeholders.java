@@ -41,19 +41,16 @@ import java.util.function.Predicate;
  * add, clean or stash; or a blank file, where a tool would stop at a folder.
  */
 public final class Placeholders {
-  static final String IGNORE_TEXT =
-      "# Fence keeps this folder here while a launch runs.\n/.gitignore\n";
-
   private final StateFolder shared;
   private final FileTime mark;
-  private final PlaceholderJournal unfinished;
+  private final PlaceholderJournal journal;
 
   /** Ended launches that the ledger still lists, as it could not be locked or saved. */
   private final Set<String> unreleased = ConcurrentHashMap.newKeySet();
 
   Placeholders(StateFolder shared) throws IOException {
     this.shared = shared;
-    unfinished = new PlaceholderJournal(shared.path().resolve("placeholders.busy"));
+    journal = new PlaceholderJournal(shared.path().resolve("placeholders.busy"));
     // By the folder's identity and not its name, which is the same in every container.
     mark =
         PlaceholderMark.of(
@@ -88,7 +85,7 @@ public final class Placeholders {
   private void locked(StateLock.Step step) throws IOException {
     shared.locked(
         () -> {
-          unfinished.recover();
+          journal.recover();
           step.run();
         });
   }
@@ -112,13 +109,13 @@ public final class Placeholders {
           }
           // On record before it exists, so that a crash leaves nothing unaccounted for.
           ledger.save();
-          unfinished.begin(missing);
+          journal.begin(missing);
           try {
             for (Protected wanted : missing) {
               create(wanted);
             }
           } finally {
-            unfinished.end();
+            journal.end();
           }
         });
   }
@@ -157,12 +154,13 @@ public final class Placeholders {
             : new FileAttribute<?>[0];
     try {
       Files.createDirectories(path.resolveSibling("."));
-      if (!parentIsReal(path)) {
+      if (!PlaceholderJournal.parentIsReal(path)) {
         throw new IOException("one of its parents has become a symlink");
       }
       if (content == null) {
         Files.createDirectory(path, mode);
-        Files.writeString(path.resolve(PlaceholderMark.IGNORE_FILE), IGNORE_TEXT, CREATE_NEW);
+        Files.writeString(
+            path.resolve(PlaceholderMark.IGNORE_FILE), PlaceholderMark.IGNORE_TEXT, CREATE_NEW);
       } else {
         Files.writeString(Files.createFile(path, mode), content, WRITE, NOFOLLOW_LINKS);
       }
@@ -209,7 +207,7 @@ public final class Placeholders {
             });
     ledger.entries.keySet().removeAll(unheld.keySet());
     try {
-      unfinished.begin(
+      journal.begin(
           unheld.entrySet().stream()
               .filter(entry -> entry.getValue() == Kind.FOLDER)
               .map(entry -> new Protected(entry.getKey(), null, false))
@@ -226,7 +224,7 @@ public final class Placeholders {
             failures.add(e);
           }
         });
-    unfinished.end();
+    journal.end();
     ledger.save();
     unreleased.removeAll(released);
     if (!failures.isEmpty()) {
@@ -237,7 +235,7 @@ public final class Placeholders {
 
   private static void removeIfOurs(Path path, Kind kind) throws IOException {
     Optional<BasicFileAttributes> found = attributes(path);
-    if (found.isEmpty() || !parentIsReal(path)) {
+    if (found.isEmpty() || !PlaceholderJournal.parentIsReal(path)) {
       return;
     }
     BasicFileAttributes file = found.get();
@@ -262,13 +260,10 @@ public final class Placeholders {
       return false;
     }
     try (InputStream in = Files.newInputStream(file, NOFOLLOW_LINKS)) {
-      return new String(in.readNBytes(IGNORE_TEXT.length() + 1), UTF_8).equals(IGNORE_TEXT)
+      return new String(in.readNBytes(PlaceholderMark.IGNORE_TEXT.length() + 1), UTF_8)
+              .equals(PlaceholderMark.IGNORE_TEXT)
           && Files.deleteIfExists(file);
     }
-  }
-
-  static boolean parentIsReal(Path path) throws IOException {
-    return path.resolveSibling(".").toRealPath().equals(path.getParent());
   }
 
   private static Optional<BasicFileAttributes> attributes(Path path) throws IOException {

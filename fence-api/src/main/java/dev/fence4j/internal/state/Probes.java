@@ -48,8 +48,7 @@ public final class Probes {
   }
 
   /** Removes what killed hosts left beside a state folder, and in its folder for programs. */
-  static void removeLeftovers(StateFolder folder) throws IOException {
-    Path programs = StateFolder.programsBeside(folder.path());
+  static void removeLeftovers(Path programs, long uid) throws IOException {
     long longAgo = System.currentTimeMillis() - UNPACKING.toMillis();
     remove(
         programs,
@@ -65,7 +64,7 @@ public final class Probes {
         entry ->
             IN_SHARED_FOLDER.matcher(String.valueOf(entry.getFileName())).matches()
                 && attributes(entry).size() == 0
-                && StateFolder.ownerOf(entry) == folder.uid());
+                && ownerOf(entry) == uid);
   }
 
   private static void remove(Path folder, Question<Boolean> isLeftover) throws IOException {
@@ -89,5 +88,9 @@ public final class Probes {
 
   private static BasicFileAttributes attributes(Path file) throws IOException {
     return Files.readAttributes(file, BasicFileAttributes.class, NOFOLLOW_LINKS);
+  }
+
+  static long ownerOf(Path path) throws IOException {
+    return Integer.toUnsignedLong((Integer) Files.getAttribute(path, "unix:uid", NOFOLLOW_LINKS));
   }
 }

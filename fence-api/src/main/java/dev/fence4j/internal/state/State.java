@@ -108,9 +108,9 @@ public final class State {
     List<IOException> failures = new ArrayList<>();
     try {
       Owner.reapDead(shared, placeholders, failures);
-      Probes.removeLeftovers(shared);
+      Probes.removeLeftovers(StateFolder.programsBeside(shared.path()), shared.uid());
       if (!own.path().equals(shared.path())) {
-        Probes.removeLeftovers(own);
+        Probes.removeLeftovers(StateFolder.programsBeside(own.path()), own.uid());
       }
     } catch (IOException e) {
       failures.add(e);

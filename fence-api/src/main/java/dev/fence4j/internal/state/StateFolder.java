@@ -32,17 +32,13 @@ public record StateFolder(Path path, long uid) {
     try {
       Path parent = Files.isDirectory(base) ? base : Files.createDirectories(base);
       // Java 17 has no portable getuid, but a new file's owner is that.
-      long uid = Probes.ask(parent, StateFolder::ownerOf);
+      long uid = Probes.ask(parent, Probes::ownerOf);
       StateFolder folder = new StateFolder(parent.toRealPath().resolve("fence-" + uid), uid);
       folder.ensure();
       return folder;
     } catch (IOException e) {
       throw StateFiles.unusable(base, e);
     }
-  }
-
-  static long ownerOf(Path path) throws IOException {
-    return Integer.toUnsignedLong((Integer) Files.getAttribute(path, "unix:uid", NOFOLLOW_LINKS));
   }
 
   /** Makes the folder if a cleaner of temporary files took it, and checks that it is ours. */
@@ -54,7 +50,7 @@ public record StateFolder(Path path, long uid) {
     for (Path folder : folders) {
       createPrivate(folder);
       if (!Files.isDirectory(folder, NOFOLLOW_LINKS)
-          || ownerOf(folder) != uid
+          || Probes.ownerOf(folder) != uid
           || !Files.getPosixFilePermissions(folder, NOFOLLOW_LINKS).equals(Trees.OWNER_ONLY)) {
         throw new IOException(folder + " is not a folder of mode 700 that belongs to this user");
       }

@@ -51,7 +51,7 @@ public final class GitFolders {
     everywhere = settings.ofThePerson();
   }
 
-  public static Set<BuiltInDeny> guardedIn(Path workspace, boolean isHome, PersonalGit personal)
+  public static Set<BuiltInDeny> deniesIn(Path workspace, boolean isHome, PersonalGit personal)
       throws FenceException {
     try {
       GitFolders folders = new GitFolders(workspace, isHome, personal);

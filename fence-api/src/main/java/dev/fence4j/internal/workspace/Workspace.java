@@ -55,7 +55,7 @@ public final class Workspace {
     this.isHome = isHome;
   }
 
-  public static List<BuiltInDeny> guardedIn(Path folder, boolean isHome, PersonalGit git)
+  public static List<BuiltInDeny> deniesIn(Path folder, boolean isHome, PersonalGit git)
       throws FenceException {
     Workspace workspace = new Workspace(folder, isHome);
     START_UP_FILES.forEach(name -> workspace.addFile(name, "shell start-up file"));
@@ -65,7 +65,7 @@ public final class Workspace {
     // As a blank file it would be a malformed project file, also in a home.
     workspace.addFolder(PROJECT_FILE, "later launches obey it");
     workspace.addFile(".gitconfig", "git configuration");
-    workspace.guarded.addAll(GitFolders.guardedIn(folder, isHome, git));
+    workspace.guarded.addAll(GitFolders.deniesIn(folder, isHome, git));
     return workspace.guarded;
   }
 

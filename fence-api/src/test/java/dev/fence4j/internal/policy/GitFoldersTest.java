@@ -42,7 +42,7 @@ class GitFoldersTest {
   }
 
   private List<Path> guarded() throws FenceException {
-    return GitFolders.guardedIn(work, false, new PersonalGit(work, List.of())).stream()
+    return GitFolders.deniesIn(work, false, new PersonalGit(work, List.of())).stream()
         .map(BuiltInDeny::path)
         .toList();
   }

@@ -17,6 +17,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -124,7 +125,7 @@ class PolicyResolverTest {
         new PolicyResolver(
             Policy.builder().allowRead(work).build(), new CredentialStores(Map.of()));
     assertThatExceptionOfType(FenceException.class)
-        .isThrownBy(() -> resolver.hideOwnFolder(root, List.of()))
+        .isThrownBy(() -> resolver.hideOwnFolder(root, Optional.empty()))
         .withMessageContaining(work.toString());
   }
 
@@ -257,7 +258,7 @@ class PolicyResolverTest {
       PolicyResolver resolver =
           new PolicyResolver(
               Policy.builder().allowWrite(work).build(), new CredentialStores(Map.of()));
-      resolver.reserve(new SandboxWideDeny(PathRule.of(kind, own, "the host's"), false));
+      resolver.add(new SandboxWideDeny(PathRule.of(kind, own, "the host's"), false));
       ResolvedFiles files = resolver.finish();
       assertThat(files.access(settings)).isEqualTo(files.access(own)).isNotEqualTo(Access.WRITE);
       assertThat(files.ownPathExposedBy(Guarantee.NESTED_DENY)).contains(settings);

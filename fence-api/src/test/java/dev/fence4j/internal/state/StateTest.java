@@ -335,7 +335,7 @@ class StateTest {
     Probes.Question<Boolean> question =
         file -> {
           if (first.getAndSet(false)) {
-            Probes.removeLeftovers(shared);
+            Probes.removeLeftovers(StateFolder.programsBeside(shared.path()), shared.uid());
           }
           return Files.exists(file);
         };

@@ -1,0 +1,187 @@
+package dev.fence4j.internal.boundary;
+
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+
+import dev.fence4j.Event;
+import dev.fence4j.FenceException;
+import dev.fence4j.Mode;
+import dev.fence4j.Watching;
+import dev.fence4j.internal.events.AccessesBeyondPolicy;
+import dev.fence4j.internal.events.EventLog;
+import dev.fence4j.internal.policy.ResolvedFiles.Protected;
+import dev.fence4j.internal.process.Control;
+import dev.fence4j.internal.process.SignalControl;
+import dev.fence4j.internal.process.SocketControl;
+import dev.fence4j.internal.spi.ProxyProvider;
+import dev.fence4j.internal.spi.ProxyRequest;
+import dev.fence4j.internal.state.State;
+import dev.fence4j.internal.util.Log;
+import dev.fence4j.internal.util.Steps;
+import dev.fence4j.internal.util.Text;
+import dev.fence4j.internal.util.Trees;
+import dev.fence4j.spi.Companion;
+import dev.fence4j.spi.GeneratedFile;
+import dev.fence4j.spi.Resolver;
+import dev.fence4j.spi.Wrapping;
+import java.io.IOException;
+import java.net.SocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/**
+ * A policy that has been prepared once, so that commands can start in it. It owns what they share:
+ * the temporary folder, the proxy, the placeholders and the event log.
+ */
+public final class Boundary {
+  private final BoundarySpec spec;
+  private final SelectedBackend backend;
+  private final State state;
+  private final EventLog log;
+  private final Steps connections;
+  private final Steps files;
+  private Optional<ProxyRouting> routing = Optional.empty();
+  private boolean hasCommand;
+  private volatile boolean holdsPlaceholders;
+
+  /**
+   * A command that is ready for its wrapper to be spawned.
+   *
+   * @param cleanUp closes its control socket and its backend's companions
+   */
+  record Prepared(LaunchPlan plan, Control control, Steps cleanUp) {}
+
+  /** Makes nothing yet. Call {@link #close} even if {@link #open} fails. */
+  Boundary(BoundarySpec spec, SelectedBackend backend, Consumer<Event> listener) {
+    this.spec = spec;
+    this.backend = backend;
+    state = spec.context().state();
+    Mode mode = spec.policy().mode();
+    Set<Path> mixed = mode == Mode.MONITOR ? spec.files().foldersAboveRules() : Set.of();
+    log = new EventLog(spec.id(), mode, listener, new AccessesBeyondPolicy(mixed));
+    connections = new Steps(spec.id());
+    files = new Steps(spec.id());
+  }
+
+  EventLog log() {
+    return log;
+  }
+
+  /** Makes the boundary's folders and starts its proxy. */
+  synchronized void open() throws IOException {
+    // Added first, so that it runs last: the ledger needs room, and the child may have filled the
+    // disk.
+    files.add("release any placeholders", this::releasePlaceholders);
+    makeFolder(spec.folder());
+    Files.createDirectory(spec.temporaryFolder(), Trees.PRIVATE_FOLDER);
+    if (backend.proxy().isPresent()) {
+      routing = Optional.of(ProxyRouting.to(startProxy(backend.proxy().get()), spec, backend));
+    }
+  }
+
+  private void makeFolder(Path folder) throws IOException {
+    files.add("remove " + folder, () -> Trees.delete(folder));
+    state.create(folder);
+  }
+
+  private SocketAddress startProxy(ProxyProvider proxy) throws FenceException {
+    try {
+      ProxyProvider.Session session =
+          proxy.open(
+              new ProxyRequest(
+                  spec.resolved().hosts(),
+                  ProxyRouting.listenAddress(spec, backend),
+                  spec.policy().mode(),
+                  log::event,
+                  log::programOf,
+                  Resolver.system(),
+                  spec.context().environment(),
+                  Optional.of(spec.id())));
+      connections.add("stop the proxy", session);
+      Log.debug(spec.id(), "the proxy listens on", session.address());
+      return session.address();
+    } catch (FenceException e) {
+      throw e;
+    } catch (IOException | RuntimeException | LinkageError e) {
+      throw new FenceException(
+          FenceException.PROXY_FAILED,
+          "The proxy did not start: " + Text.printable(e.toString()),
+          "Fix what the message names, or launch with no hosts listed.",
+          e);
+    }
+  }
+
+  /** Has the backend render a command, writes its files and starts its companions. */
+  synchronized Prepared prepare(ResolvedCommand command) throws IOException {
+    // Backends give their files fixed names, so each later command needs a folder of its own.
+    Path folder = hasCommand ? state.nextFolder() : spec.folder();
+    if (hasCommand) {
+      makeFolder(folder);
+    }
+    hasCommand = true;
+    BackendRequest request = BackendRequest.of(spec, command, backend, routing, folder);
+    LaunchPlan plan = new LaunchPlan(request, backend);
+    plan.trace();
+    // After rendering, so that a policy which the backend refuses leaves the user's folders alone.
+    holdPlaceholders();
+    Wrapping wrapping = plan.wrapping();
+    for (GeneratedFile file : wrapping.files()) {
+      Files.write(inside(folder, file.path()), file.content(), CREATE_NEW);
+    }
+    if (!request.watch()) {
+      log.watching(Watching.OFF);
+    }
+    Steps cleanUp = new Steps(request.launchId());
+    connections.add("close what its command left open", () -> Steps.throwIfAny(cleanUp.run()));
+    for (Companion companion : wrapping.companions()) {
+      cleanUp.add("stop a companion of the backend", companion.start(log));
+    }
+    Optional<Path> socket = wrapping.controlSocket();
+    Control control =
+        socket.isPresent() ? new SocketControl(inside(folder, socket.get())) : new SignalControl();
+    cleanUp.add("close the control channel", control);
+    return new Prepared(plan, control, cleanUp);
+  }
+
+  private static Path inside(Path folder, Path path) {
+    if (!folder.equals(path.getParent())) {
+      throw new IllegalStateException(path + " is not directly in the launch's folder");
+    }
+    return path;
+  }
+
+  private void holdPlaceholders() throws IOException {
+    List<Protected> paths = spec.files().protectedPaths();
+    if (!holdsPlaceholders
+        && backend.fence().needsPlaceholders()
+        && spec.policy().mode() == Mode.ENFORCE
+        && !paths.isEmpty()) {
+      holdsPlaceholders = true;
+      state.placeholders().hold(spec.id(), paths);
+    }
+  }
+
+  private void releasePlaceholders() throws IOException {
+    if (holdsPlaceholders) {
+      state.placeholders().release(spec.id());
+    }
+  }
+
+  /**
+   * Tries every clean-up step, and returns the failures.
+   *
+   * @param treesEnded if false, the files stay for a later sandbox to remove: removing a
+   *     placeholder now would lift a deny from a child that is still running
+   */
+  List<IOException> close(boolean treesEnded) {
+    List<IOException> failures = new ArrayList<>(connections.run());
+    if (treesEnded) {
+      failures.addAll(files.run());
+    }
+    return failures;
+  }
+}

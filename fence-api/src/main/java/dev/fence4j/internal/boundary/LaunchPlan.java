@@ -1,0 +1,115 @@
+package dev.fence4j.internal.boundary;
+
+import dev.fence4j.Event;
+import dev.fence4j.FenceException;
+import dev.fence4j.Mode;
+import dev.fence4j.internal.events.EventLog;
+import dev.fence4j.internal.events.Redactor;
+import dev.fence4j.internal.events.StandardRefusals;
+import dev.fence4j.internal.policy.ResolvedPolicy;
+import dev.fence4j.internal.spi.ExtendedFence;
+import dev.fence4j.internal.util.Log;
+import dev.fence4j.internal.util.Text;
+import dev.fence4j.spi.WrapRequest;
+import dev.fence4j.spi.Wrapping;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+
+/** One command as its backend rendered it. Making one has no side effect. Compared by identity. */
+public final class LaunchPlan {
+  private final BackendRequest request;
+  private final SelectedBackend backend;
+  private final Wrapping wrapping;
+  private final List<String> warnings;
+  private final Redactor redactor;
+
+  LaunchPlan(BackendRequest request, SelectedBackend backend) throws FenceException {
+    this.request = request;
+    this.backend = backend;
+    wrapping = backend.fence().wrap(request);
+    warnings = List.copyOf(PlanWarnings.of(request, backend, wrapping));
+    redactor = new Redactor(request);
+  }
+
+  /** Renders a command for a boundary that is never prepared. */
+  public static LaunchPlan preview(
+      BoundarySpec spec, SelectedBackend backend, ResolvedCommand command) throws FenceException {
+    Optional<ProxyRouting> routing =
+        backend
+            .proxy()
+            .map(
+                proxy -> ProxyRouting.to(ProxyRouting.listenAddress(spec, backend), spec, backend));
+    return new LaunchPlan(
+        BackendRequest.of(spec, command, backend, routing, spec.folder()), backend);
+  }
+
+  public WrapRequest request() {
+    return request;
+  }
+
+  public ResolvedPolicy resolved() {
+    return request.boundary().resolved();
+  }
+
+  public SelectedBackend backend() {
+    return backend;
+  }
+
+  public Wrapping wrapping() {
+    return wrapping;
+  }
+
+  public List<String> warnings() {
+    return warnings;
+  }
+
+  public boolean enforced() {
+    return backend.fence().enforces() && request.mode() == Mode.ENFORCE;
+  }
+
+  public String redact(String text) {
+    return redactor.redact(text);
+  }
+
+  /** Gives the log each refusal in some lines of the child's output. */
+  public void scan(String lines, EventLog log) {
+    List<Event> standard =
+        enforced() ? StandardRefusals.in(lines, request, resolved().hosts()) : List.of();
+    (backend.fence() instanceof ExtendedFence own
+            ? own.refusals(lines, request, standard)
+            : standard)
+        .forEach(log::event);
+  }
+
+  /**
+   * Logs the plan at DEBUG. The generated files and the command's arguments are left out, because
+   * either may hold a secret.
+   */
+  void trace() {
+    if (!Log.isDebug()) {
+      return;
+    }
+    List<String> lines = new ArrayList<>();
+    request.files().rules().forEach(rule -> lines.add("rule: " + rule));
+    wrapping.backendRules().forEach(rule -> lines.add("backend's rule: " + rule));
+    (request.openNetwork() ? List.of("all") : request.allowedHosts())
+        .forEach(host -> lines.add("rule: allow host " + host));
+    request.deniedHosts().forEach(host -> lines.add("rule: deny host " + host));
+    List<String> command = request.argv();
+    lines.add(
+        "command: %s and %d arguments, in %s"
+            .formatted(command.get(0), command.size() - 1, request.directory()));
+    lines.add("variables: " + String.join(" ", request.environment().keySet()));
+    List<String> argv = new ArrayList<>(wrapping.argv());
+    int at = Collections.lastIndexOfSubList(argv, command);
+    if (at >= 0) {
+      Collections.fill(argv.subList(at + 1, at + command.size()), "...");
+    }
+    // Word by word, since quoting would change a value and keep it from being found.
+    argv.replaceAll(this::redact);
+    lines.add("argv: " + Text.shellWords(argv));
+    lines.forEach(line -> Log.debug(request.launchId(), redact(line)));
+  }
+}

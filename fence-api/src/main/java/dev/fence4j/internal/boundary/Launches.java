@@ -1,0 +1,223 @@
+package dev.fence4j.internal.boundary;
+
+import dev.fence4j.Event;
+import dev.fence4j.FenceException;
+import dev.fence4j.internal.events.EventQueue;
+import dev.fence4j.internal.process.RunningCommand;
+import dev.fence4j.internal.process.SpawnedCommand;
+import dev.fence4j.internal.process.Threads;
+import dev.fence4j.internal.state.State;
+import dev.fence4j.internal.util.Log;
+import dev.fence4j.internal.util.Waits;
+import java.io.IOException;
+import java.io.InputStream;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Starts a sandbox's launches, and ends those that are left when it or the JVM shuts down. */
+public final class Launches {
+  /** A process counts as alive until its output is delivered, which a blocked sink can prevent. */
+  private static final Duration OUTPUT_PATIENCE = Duration.ofSeconds(10);
+
+  /** A launch that Fence spawned. */
+  public record Started(ActiveLaunch launch, SpawnedCommand process) {}
+
+  /** Something that makes files or processes for the sandbox. */
+  public interface Work<T> {
+    T get() throws FenceException;
+  }
+
+  /** A live launch, and a future that completes once the host's handle shows it as ended. */
+  private record Entry(RunningCommand command, CompletableFuture<Boolean> delivered) {}
+
+  private final State state;
+  private final EventQueue events;
+  private final Consumer<LaunchPlan> onStart;
+  private final Consumer<LaunchPlan> onEnd;
+  private final Threads threads = new Threads();
+  private final Map<LaunchPlan, Entry> live = new ConcurrentHashMap<>();
+  private final Thread shutdownHook = new Thread(this::close, "fence-shutdown");
+
+  /** Shared while a launch is being started, so that closing never misses one. */
+  private final ReadWriteLock starting = new ReentrantReadWriteLock();
+
+  private volatile boolean closed;
+
+  /** None of the three listeners hears of a trial. */
+  public Launches(
+      State state,
+      @Nullable Consumer<Event> listener,
+      Consumer<LaunchPlan> onStart,
+      Consumer<LaunchPlan> onEnd) {
+    this.state = state;
+    this.onStart = onStart;
+    this.onEnd = onEnd;
+    events = new EventQueue(listener);
+    try {
+      Runtime.getRuntime().addShutdownHook(shutdownHook);
+    } catch (IllegalStateException openedFromAHook) {
+      // If that hook does not close the sandbox, the next sandbox removes its files.
+    }
+  }
+
+  public void checkOpen() {
+    if (closed) {
+      throw new IllegalStateException("The sandbox is closed");
+    }
+  }
+
+  public long droppedEvents() {
+    return events.dropped();
+  }
+
+  /** Keeps {@link #close} waiting until the work is done. */
+  public <T> T whileOpen(Work<T> work) throws FenceException {
+    starting.readLock().lock();
+    try {
+      checkOpen();
+      return work.get();
+    } finally {
+      starting.readLock().unlock();
+    }
+  }
+
+  /** As {@link #whileOpen}, and a failure that comes from a full disk says so. */
+  public <T> T explained(Work<T> launch) throws FenceException {
+    return whileOpen(
+        () -> {
+          try {
+            return launch.get();
+          } catch (FenceException e) {
+            throw state.explain(e);
+          }
+        });
+  }
+
+  /** Prepares a launch for another spawner. Call it within {@link #whileOpen}. */
+  public ActiveLaunch wrap(BoundarySpec spec, SelectedBackend backend, ResolvedCommand command)
+      throws FenceException {
+    ActiveLaunch launch = ActiveLaunch.prepare(spec, backend, command, events, threads);
+    track(launch, CompletableFuture.completedFuture(true));
+    return launch;
+  }
+
+  /**
+   * Prepares a launch and spawns it. Call it within {@link #whileOpen}.
+   *
+   * @param capture whether piped output is kept and piped input is empty
+   */
+  public Started start(
+      BoundarySpec spec, SelectedBackend backend, ResolvedCommand command, boolean capture)
+      throws FenceException {
+    InputStream input = command.spec().streams().openInput();
+    ActiveLaunch launch;
+    Process wrapper;
+    try {
+      launch =
+          ActiveLaunch.prepare(
+              spec, backend, command, spec.isTrial() ? event -> {} : events, threads);
+      wrapper =
+          SpawnedCommand.spawn(launch.command(), launch.plan().wrapping(), command.directory());
+    } catch (FenceException | RuntimeException e) {
+      try (input) {
+        // Nothing else will close it now.
+      } catch (IOException closing) {
+        e.addSuppressed(closing);
+      }
+      throw e;
+    }
+    CompletableFuture<Boolean> delivered = new CompletableFuture<>();
+    track(launch, delivered);
+    Consumer<String> lines = spec.isTrial() ? text -> {} : launch::scan;
+    SpawnedCommand process =
+        new SpawnedCommand(
+            wrapper,
+            launch.command(),
+            input,
+            capture,
+            lines,
+            threads,
+            () -> delivered.complete(true));
+    return new Started(launch, process);
+  }
+
+  private void track(ActiveLaunch launch, CompletableFuture<Boolean> delivered) {
+    LaunchPlan plan = launch.plan();
+    boolean trial = plan.request().isTrial();
+    launch
+        .command()
+        .begin(
+            () -> {
+              live.put(plan, new Entry(launch.command(), delivered));
+              if (!trial) {
+                onStart.accept(plan);
+              }
+            },
+            () -> {
+              live.remove(plan);
+              if (!trial) {
+                onEnd.accept(plan);
+              }
+            });
+  }
+
+  /** The live launches, trials aside. */
+  public List<LaunchPlan> plans() {
+    return live.keySet().stream().filter(plan -> !plan.request().isTrial()).toList();
+  }
+
+  /** Stops those that are live, and waits for their clean-up and their output. */
+  public void stop(List<LaunchPlan> plans) {
+    List<Entry> stopped = plans.stream().map(live::get).filter(Objects::nonNull).toList();
+    end(stopped);
+    try {
+      Waits.forResult(
+          CompletableFuture.allOf(
+              stopped.stream().map(Entry::delivered).toArray(CompletableFuture<?>[]::new)),
+          OUTPUT_PATIENCE);
+    } catch (ExecutionException | TimeoutException sinkIsBlocked) {
+      // The launches have ended, and only the host can unblock its sink.
+    }
+  }
+
+  /** All are stopped before any is waited for, so that they share one grace period. */
+  private static void end(List<Entry> launches) {
+    launches.forEach(launch -> launch.command().stop());
+    launches.forEach(launch -> launch.command().finish());
+  }
+
+  public synchronized void close() {
+    if (closed) {
+      return;
+    }
+    starting.writeLock().lock();
+    try {
+      closed = true;
+    } finally {
+      starting.writeLock().unlock();
+    }
+    end(List.copyOf(live.values()));
+    try {
+      state.close(live.isEmpty());
+    } catch (IOException e) {
+      Log.warn("Could not remove the sandbox's files: " + e);
+    }
+    threads.close();
+    events.close();
+    try {
+      Runtime.getRuntime().removeShutdownHook(shutdownHook);
+    } catch (IllegalStateException calledAtShutdown) {
+      // The hook has run, or will find nothing to do.
+    }
+  }
+}

@@ -1,0 +1,167 @@
+package dev.fence4j.internal.events;
+
+import dev.fence4j.Event;
+import dev.fence4j.Event.Source;
+import dev.fence4j.Event.Verdict;
+import dev.fence4j.Guarantee;
+import dev.fence4j.Mode;
+import dev.fence4j.Watching;
+import dev.fence4j.internal.policy.ResolvedPolicy;
+import dev.fence4j.spi.Observer;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** Collects one launch's distinct events, counts their repeats and passes them on. Thread-safe. */
+public final class EventLog implements Observer {
+  private static final int MAX_REFUSALS = 1_000;
+  private static final int MAX_ACCESSES = 20_000;
+
+  /** The child chooses the length of a target. */
+  private static final int MAX_CHARACTERS = 4 << 20;
+
+  /** Each kind has its own limits, so that forged output cannot crowd out what the proxy saw. */
+  private record Kind(Source source, Verdict verdict) {}
+
+  private record Attempt(String operation, String target) {}
+
+  private record Key(Kind kind, Attempt attempt, Optional<String> program) {}
+
+  private static final class Usage {
+    int entries;
+    int characters;
+  }
+
+  private static final class Tally {
+    final Event first;
+    long count;
+
+    Tally(Event first) {
+      this.first = first;
+    }
+  }
+
+  private final String launchId;
+  private final Mode mode;
+  private final Consumer<Event> listener;
+  private final Map<Key, Tally> tallies = new LinkedHashMap<>();
+  private final Map<Kind, Usage> usages = new HashMap<>();
+  private final Set<Attempt> refusedByKernel = new HashSet<>();
+  private final AccessesBeyondPolicy beyondPolicy;
+  private boolean refusalsTruncated;
+  private boolean activityTruncated;
+  private volatile Watching watching = Watching.unavailable("this backend reports no accesses");
+  private volatile Function<InetSocketAddress, Optional<String>> programs =
+      client -> Optional.empty();
+
+  public EventLog(String launchId, Mode mode, Consumer<Event> listener) {
+    this(launchId, mode, listener, new AccessesBeyondPolicy(Set.of()));
+  }
+
+  public EventLog(
+      String launchId, Mode mode, Consumer<Event> listener, AccessesBeyondPolicy beyondPolicy) {
+    this.beyondPolicy = beyondPolicy;
+    this.launchId = launchId;
+    this.mode = mode;
+    this.listener = listener;
+  }
+
+  @Override
+  public synchronized void event(Event event) {
+    Attempt attempt = new Attempt(event.operation(), event.target());
+    if (event.source() == Source.OUTPUT && refusedByKernel.contains(attempt)) {
+      return;
+    }
+    boolean kept = event.verdict() == Verdict.REFUSED || mode == Mode.MONITOR;
+    boolean isNew = kept && record(event, attempt);
+    // Each request to the proxy has traffic of its own to report.
+    if (isNew || event.source() == Source.PROXY) {
+      listener.accept(event.toBuilder().launchId(launchId).build());
+    }
+  }
+
+  private boolean record(Event event, Attempt attempt) {
+    Key key = new Key(new Kind(event.source(), event.verdict()), attempt, event.program());
+    Tally tally = tallies.get(key);
+    if (tally != null) {
+      // A line that is printed twice is not a second access.
+      tally.count += event.source() == Source.OUTPUT ? 0 : event.count();
+      return false;
+    }
+    if (event.verdict() == Verdict.WOULD_REFUSE) {
+      beyondPolicy.add(event);
+    }
+    boolean refused = event.verdict() == Verdict.REFUSED;
+    Usage usage = usages.computeIfAbsent(key.kind(), kind -> new Usage());
+    if (usage.entries == (refused ? MAX_REFUSALS : MAX_ACCESSES)
+        || usage.characters > MAX_CHARACTERS) {
+      refusalsTruncated |= refused;
+      activityTruncated |= !refused;
+      return false;
+    }
+    usage.entries++;
+    usage.characters += event.target().length();
+    if (refused && event.source() == Source.KERNEL) {
+      refusedByKernel.add(attempt);
+    }
+    tallies.computeIfAbsent(key, absent -> new Tally(event)).count = event.count();
+    return true;
+  }
+
+  @Override
+  public void watching(Watching watching) {
+    this.watching = watching;
+  }
+
+  public Watching watching() {
+    return watching;
+  }
+
+  @Override
+  public void identifyClients(Function<InetSocketAddress, Optional<String>> programs) {
+    this.programs = programs;
+  }
+
+  public Optional<String> programOf(SocketAddress client) {
+    return client instanceof InetSocketAddress source ? programs.apply(source) : Optional.empty();
+  }
+
+  public List<Event> refusals() {
+    return list(true);
+  }
+
+  public List<Event> activity() {
+    return list(false);
+  }
+
+  private synchronized List<Event> list(boolean refused) {
+    return tallies.values().stream()
+        .filter(tally -> (tally.first.verdict() == Verdict.REFUSED) == refused)
+        .map(tally -> tally.first.toBuilder().launchId(launchId).count(tally.count).build())
+        .toList();
+  }
+
+  public synchronized boolean refusalsTruncated() {
+    return refusalsTruncated;
+  }
+
+  public synchronized boolean activityTruncated() {
+    return activityTruncated;
+  }
+
+  /** Takes the policy that the launch ran under, and what its backend keeps. */
+  public synchronized SuggestedPolicy suggest(ResolvedPolicy launched, Set<Guarantee> kept) {
+    if (mode != Mode.MONITOR) {
+      throw new IllegalStateException("Only a run under Mode.MONITOR can suggest a policy");
+    }
+    return SuggestedPolicy.of(launched, kept, beyondPolicy, watching);
+  }
+}

@@ -1,0 +1,50 @@
+package dev.fence4j.internal.events;
+
+import dev.fence4j.spi.WrapRequest;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+
+/** Takes the values of a launch's variables out of text that the child had a hand in. */
+public final class Redactor {
+  /** Shorter values, such as 1 or true, are no secrets and are found in every other path. */
+  private static final int SHORTEST = 6;
+
+  /** The longest first, so that a value which starts with another is taken out whole. */
+  private final List<Map.Entry<String, String>> variables;
+
+  public Redactor(WrapRequest request) {
+    variables =
+        request.givenVariables().stream()
+            .map(name -> Map.entry(name, request.environment().getOrDefault(name, "")))
+            .filter(variable -> variable.getValue().length() >= SHORTEST)
+            .sorted(Comparator.comparingInt(variable -> -variable.getValue().length()))
+            .toList();
+  }
+
+  public String redact(String text) {
+    if (variables.isEmpty()) {
+      return text;
+    }
+    StringBuilder out = new StringBuilder();
+    int at = 0;
+    while (at < text.length()) {
+      at += append(text, at, out);
+    }
+    return out.toString();
+  }
+
+  /** Appends what starts here, and returns how much of the text that used. */
+  private int append(String text, int at, StringBuilder out) {
+    for (Map.Entry<String, String> variable : variables) {
+      String value = variable.getValue();
+      // The proxy reports a host in lower case.
+      if (text.regionMatches(true, at, value, 0, value.length())) {
+        out.append("${").append(variable.getKey()).append('}');
+        return value.length();
+      }
+    }
+    out.append(text.charAt(at));
+    return 1;
+  }
+}

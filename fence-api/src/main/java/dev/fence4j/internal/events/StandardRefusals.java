@@ -1,0 +1,125 @@
+package dev.fence4j.internal.events;
+
+import dev.fence4j.Event;
+import dev.fence4j.FenceException;
+import dev.fence4j.internal.host.RealPaths;
+import dev.fence4j.internal.net.Endpoint;
+import dev.fence4j.internal.net.HostRules;
+import dev.fence4j.spi.Access;
+import dev.fence4j.spi.FileRules;
+import dev.fence4j.spi.WrapRequest;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Keeps the tool errors that a launch's policy accounts for: the rest are ordinary errors. */
+public final class StandardRefusals {
+  private static final int HTTPS = 443;
+
+  private final WrapRequest launch;
+  private final HostRules hosts;
+  private final RealPaths paths = new RealPaths();
+
+  private StandardRefusals(WrapRequest launch, HostRules hosts) {
+    this.launch = launch;
+    this.hosts = hosts;
+  }
+
+  public static List<Event> in(String text, WrapRequest launch, HostRules hosts) {
+    StandardRefusals filter = new StandardRefusals(launch, hosts);
+    List<Event> events = new ArrayList<>();
+    for (ToolError error : new LinkedHashSet<>(ToolErrorParser.in(text))) {
+      try {
+        boolean network = error.kind() == ToolError.Kind.NETWORK;
+        (network ? filter.host(error) : filter.file(error)).ifPresent(events::add);
+      } catch (FenceException | IllegalArgumentException notAPathOrHost) {
+        // The line only looked like an error.
+      }
+    }
+    return events;
+  }
+
+  private Optional<Event> file(ToolError error) throws FenceException {
+    Path named = launch.directory().resolve(error.target());
+    // The host's /proc and /dev say nothing about the child's.
+    if (named.startsWith("/proc") || named.startsWith("/dev")) {
+      return Optional.empty();
+    }
+    Path path = paths.resolve(named).real();
+    return operation(error, path).flatMap(operation -> event(operation, path, error));
+  }
+
+  /** The operation that the fence refused, if the policy explains this error. */
+  private Optional<String> operation(ToolError error, Path path) {
+    FileRules files = launch.files();
+    Access access = files.access(path);
+    boolean closed = access != Access.WRITE;
+    // A relative name may be meant from another folder, where it really is missing.
+    boolean absolute = error.target().startsWith("/");
+    return switch (error.kind()) {
+      case READ_ONLY, WRITE -> when(closed || files.pins().contains(path), Event.WRITE);
+      case READ -> when(access == Access.NONE, Event.READ);
+      case DENIED ->
+          when(access == Access.NONE, Event.READ)
+              .or(() -> when(closed && !isUnreadable(path), Event.WRITE));
+      case IS_FOLDER -> when(isPlaceholder(path), Event.WRITE);
+      case NOT_FOUND -> when(closed && absolute && Files.exists(path), Event.READ);
+      case FOLDER_NOT_FOUND ->
+          when(closed && absolute && Files.isDirectory(path.resolveSibling(".")), Event.WRITE);
+      case NETWORK -> Optional.empty();
+    };
+  }
+
+  private static Optional<String> when(boolean refused, String operation) {
+    return refused ? Optional.of(operation) : Optional.empty();
+  }
+
+  /** If the host cannot read it either, the file's own mode explains the error. */
+  private static boolean isUnreadable(Path path) {
+    return !Files.isReadable(path) && !Files.notExists(path);
+  }
+
+  private boolean isPlaceholder(Path path) {
+    return launch.files().regions().stream()
+        .anyMatch(region -> region.needsPlaceholder() && region.path().equals(path));
+  }
+
+  private Optional<Event> host(ToolError error) {
+    Endpoint endpoint = Endpoint.parse(error.target(), HTTPS);
+    boolean hasPort = error.target().contains(":");
+    boolean refused =
+        !launch.openNetwork()
+            && !hosts.allows(endpoint)
+            && (!endpoint.isLoopback() || (hasPort && hostListensOn(endpoint.port())));
+    return refused
+        ? event(Event.CONNECT, hasPort ? endpoint : endpoint.host(), error)
+        : Optional.empty();
+  }
+
+  /** Tells a closed port of the host from a server of the child's that is not up yet. */
+  private static boolean hostListensOn(int port) {
+    String listening = String.format(Locale.ROOT, ".*:%04X 0++:0000 0A .*", port);
+    for (String table : List.of("/proc/net/tcp", "/proc/net/tcp6")) {
+      try (Stream<String> sockets = Files.lines(Path.of(table))) {
+        if (sockets.anyMatch(socket -> socket.matches(listening))) {
+          return true;
+        }
+      } catch (IOException noSuchTable) {
+        // Without evidence, no refusal is claimed.
+      }
+    }
+    return false;
+  }
+
+  private static Optional<Event> event(String operation, Object target, ToolError error) {
+    Event.Builder event = Event.builder(operation, target.toString(), Event.Source.OUTPUT);
+    String program = error.program();
+    return Optional.of((program == null ? event : event.program(program)).build());
+  }
+}

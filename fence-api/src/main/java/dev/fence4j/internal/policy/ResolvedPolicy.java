@@ -1,0 +1,66 @@
+package dev.fence4j.internal.policy;
+
+import dev.fence4j.Guarantee;
+import dev.fence4j.Mode;
+import dev.fence4j.Policy;
+import dev.fence4j.internal.net.HostRules;
+import dev.fence4j.spi.Access;
+import java.nio.file.Files;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/** A policy with its paths resolved and its hosts parsed. It says nothing of any command. */
+public record ResolvedPolicy(Policy policy, ResolvedFiles files, HostRules hosts) {
+  public ResolvedPolicy(Policy policy, ResolvedFiles files) {
+    this(policy, files, HostRules.parse(policy.allowedHosts(), policy.deniedHosts()));
+  }
+
+  public boolean needsProxy() {
+    return !policy.allowsAllNetwork()
+        && (policy.mode() == Mode.MONITOR || !hosts.allowed().isEmpty());
+  }
+
+  /** The guarantees that a backend must keep for this policy, tolerated ones included. */
+  public Set<Guarantee> needs(boolean terminal) {
+    Set<Guarantee> needs = new LinkedHashSet<>(policy.required());
+    if (terminal) {
+      needs.add(Guarantee.TERMINAL);
+    }
+    if (policy.mode() == Mode.MONITOR) {
+      needs.add(Guarantee.MONITOR);
+      return needs;
+    }
+    needs.addAll(
+        List.of(
+            Guarantee.WRITES_CONFINED,
+            Guarantee.METADATA_CONFINED,
+            Guarantee.READ_DENY,
+            Guarantee.HOST_SOCKETS_CLOSED,
+            Guarantee.SIGNALS_CONFINED,
+            policy.allowsAllNetwork() ? Guarantee.OPEN_NETWORK : Guarantee.NETWORK_CLOSED));
+    if (files.hasNestedDeny()) {
+      needs.add(Guarantee.NESTED_DENY);
+    }
+    if (!files.pinnedLinks().isEmpty()) {
+      needs.add(Guarantee.LINKED_DENY);
+    }
+    if (policy.confinesReads()) {
+      needs.add(Guarantee.READS_CONFINED);
+    }
+    if (needsProxy()) {
+      needs.add(Guarantee.HOST_LIST);
+    }
+    if (policy.allowsAllNetwork() && !hosts.denied().isEmpty()) {
+      needs.add(Guarantee.OPEN_NETWORK_DENY);
+    }
+    return needs;
+  }
+
+  /** Whether a denied path has been deleted since it was resolved. */
+  public boolean hasLostADeniedPath() {
+    return files.regions().stream()
+        .filter(region -> region.exists() && region.access() != Access.WRITE)
+        .anyMatch(region -> Files.notExists(region.path()));
+  }
+}

@@ -1,0 +1,151 @@
+package dev.fence4j.internal.process;
+
+import dev.fence4j.internal.util.Log;
+import dev.fence4j.internal.util.Text;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/**
+ * A command from its set-up to its end: the timeout, the ordered stop, and the moment at which it
+ * is safe to clean up. It does not need the process, which another spawner may hold.
+ */
+public final class RunningCommand {
+  /** A killed process can still be held up in the kernel, for example by a slow disk. */
+  private static final Duration KILL_PATIENCE = Duration.ofSeconds(30);
+
+  /** What the command runs in. */
+  public interface Owner {
+    /**
+     * Cleans up after the command, and returns the failures.
+     *
+     * @param treeEnded if false, some of its processes may still be running
+     */
+    List<IOException> cleanUp(boolean treeEnded);
+  }
+
+  private final String id;
+  private final CommandSpec spec;
+  private final Control control;
+  private final Threads threads;
+  private final Owner owner;
+  private final AtomicBoolean stopping = new AtomicBoolean();
+  private final List<Future<?>> timers = new CopyOnWriteArrayList<>();
+  private final List<IOException> failures = new CopyOnWriteArrayList<>();
+  private final List<Runnable> whenClean = new ArrayList<>();
+  private volatile boolean timedOut;
+  private volatile boolean finished;
+  private volatile Instant ended = Instant.MIN;
+
+  public RunningCommand(
+      String id, CommandSpec spec, Control control, Threads threads, Owner owner) {
+    this.id = id;
+    this.spec = spec;
+    this.control = control;
+    this.threads = threads;
+    this.owner = owner;
+  }
+
+  String id() {
+    return id;
+  }
+
+  CommandSpec spec() {
+    return spec;
+  }
+
+  Control control() {
+    return control;
+  }
+
+  /** When {@link #finish} had cleaned up. */
+  public Instant ended() {
+    return ended;
+  }
+
+  public boolean timedOut() {
+    return timedOut;
+  }
+
+  public List<IOException> failures() {
+    return List.copyOf(failures);
+  }
+
+  /** Records lost input or output, which the exit code need not show. */
+  void streamFailed(String problem, Throwable cause) {
+    failures.add(new IOException(problem + ": " + Text.printable(cause.toString()), cause));
+  }
+
+  /**
+   * Starts the timeout and runs {@code onStart}. {@code onEnd} runs after the clean-up, never
+   * before {@code onStart} has returned, and not at all if the processes cannot be ended.
+   */
+  public synchronized void begin(Runnable onStart, Runnable onEnd) {
+    spec.timeout().ifPresent(limit -> timers.add(threads.after(limit, this::timeOut)));
+    whenClean.add(onEnd);
+    onStart.run();
+  }
+
+  private void timeOut() {
+    try {
+      timedOut = !finished && !stopping.get() && !control.awaitEnd(Duration.ZERO);
+    } catch (IOException e) {
+      timedOut = true;
+    }
+    stop();
+  }
+
+  /** Sends TERM now, and kills the tree once the grace period is over. */
+  public void stop() {
+    if (!finished && !stopping.getAndSet(true)) {
+      Log.debug(id, timedOut ? "timed out: sending TERM" : "stopped: sending TERM");
+      control.terminate();
+      timers.add(threads.after(spec.grace(), this::kill));
+    }
+  }
+
+  public void kill() {
+    if (!finished) {
+      Log.debug(id, "killing the process tree");
+      stopping.set(true);
+      control.kill();
+    }
+  }
+
+  /** Waits for a tree that has ended or is being stopped, then cleans up. Runs once. */
+  public synchronized void finish() {
+    if (finished) {
+      return;
+    }
+    boolean treeEnded = awaitTree();
+    try {
+      failures.addAll(owner.cleanUp(treeEnded));
+    } finally {
+      ended = Instant.now();
+      finished = true;
+      timers.forEach(timer -> timer.cancel(false));
+    }
+    if (treeEnded) {
+      whenClean.forEach(Runnable::run);
+    }
+  }
+
+  private boolean awaitTree() {
+    try {
+      if (!control.awaitEnd(spec.grace().plus(KILL_PATIENCE))) {
+        throw new IOException("The launch's processes did not end");
+      }
+      Log.debug(id, "the process tree has ended");
+      return true;
+    } catch (IOException e) {
+      Log.debug(id, "the process tree may not have ended:", e);
+      failures.add(e);
+      return false;
+    }
+  }
+}

@@ -1,0 +1,211 @@
+package dev.fence4j.internal.process;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.fence4j.internal.util.Waits;
+import java.io.IOException;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.ClosedSelectorException;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Control through the socket that {@code Wrapping.Builder.controlSocket} describes. It needs no
+ * process id, so it also reaches a wrapper that another spawner started.
+ *
+ * <p>The channels never block: an interrupt would close a blocking one, and so kill the tree.
+ */
+public final class SocketControl implements Control {
+  private static final byte SIGTERM = 15;
+  private static final int MAX_DIAGNOSTICS = 4_096;
+
+  /**
+   * How often to look for what wakes no selector: a deadline, or a wrapper that never connected.
+   */
+  private static final long STARTING_TICK_MILLIS = 20;
+
+  private static final long RUNNING_TICK_MILLIS = 1_000;
+  private static final Duration KILL_PATIENCE = Duration.ofSeconds(2);
+  private static final Duration START_PATIENCE = Duration.ofMinutes(2);
+
+  private final Path socket;
+  private final ServerSocketChannel server;
+  private final Selector selector;
+  private final Capture diagnostics = new Capture(MAX_DIAGNOSTICS);
+  private @Nullable SocketChannel wrapper;
+  private volatile boolean started;
+  private volatile boolean ended;
+  private volatile boolean killed;
+  private volatile long killDeadline;
+
+  public SocketControl(Path socket) throws IOException {
+    this.socket = socket;
+    selector = Selector.open();
+    try {
+      server = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
+    } catch (IOException e) {
+      selector.close();
+      throw e;
+    }
+    try {
+      server.bind(UnixDomainSocketAddress.of(socket)).configureBlocking(false);
+      server.register(selector, SelectionKey.OP_ACCEPT);
+    } catch (IOException e) {
+      close();
+      throw e;
+    }
+  }
+
+  @Override
+  public Optional<String> awaitStart(Process process) throws IOException {
+    boolean inTime = await(START_PATIENCE, () -> started || ended || !process.isAlive());
+    receive();
+    if (started) {
+      return Optional.empty();
+    }
+    String said = diagnostics.toString(UTF_8).strip();
+    return Optional.of(
+        !inTime
+            ? "it took over two minutes"
+            : said.isEmpty() ? "it ended and gave no reason" : said);
+  }
+
+  @Override
+  public void awaitCommand(Process process) {
+    try {
+      await(
+          CommandSpec.FOREVER,
+          () -> ended || !process.isAlive() || (killed && System.nanoTime() - killDeadline > 0));
+      if (!ended) {
+        // A wrapper that someone has stopped reads no order. Its death ends the tree as well.
+        process.toHandle().destroyForcibly();
+      }
+    } catch (IOException | ClosedSelectorException closedMeanwhile) {
+      Waits.uninterruptibly(process::waitFor);
+    }
+  }
+
+  @Override
+  public synchronized void terminate() {
+    send(channel -> channel.write(ByteBuffer.wrap(new byte[] {SIGTERM})));
+  }
+
+  @Override
+  public synchronized void kill() {
+    send(SocketChannel::shutdownOutput);
+    if (!killed) {
+      killDeadline = System.nanoTime() + KILL_PATIENCE.toNanos();
+      killed = true;
+    }
+  }
+
+  private interface Message {
+    void sendOn(SocketChannel channel) throws IOException;
+  }
+
+  private void send(Message message) {
+    try {
+      if (wrapper == null && !ended) {
+        removeSocket();
+      }
+      receive();
+      if (wrapper == null) {
+        ended = true;
+        server.close();
+      } else if (!ended) {
+        message.sendOn(wrapper);
+      }
+    } catch (IOException wrapperIsGone) {
+      // awaitEnd sees the end of its stream.
+    }
+  }
+
+  /**
+   * A wrapper that is spawned from now on cannot connect, and so never runs the command. Closing
+   * the server would not do: it goes on listening until the selector next selects.
+   */
+  private void removeSocket() {
+    try {
+      Files.deleteIfExists(socket);
+    } catch (IOException leftToCleanUp) {
+      // That closes the selector, which cuts a late wrapper off, and reports the file.
+    }
+  }
+
+  @Override
+  public boolean awaitEnd(Duration patience) throws IOException {
+    return await(patience, () -> ended);
+  }
+
+  private boolean await(Duration patience, BooleanSupplier condition) throws IOException {
+    long deadline = System.nanoTime() + patience.toNanos();
+    boolean interrupted = false;
+    try {
+      for (receive(); !condition.getAsBoolean(); receive()) {
+        if (System.nanoTime() - deadline >= 0) {
+          return false;
+        }
+        interrupted |= Thread.interrupted();
+        selector.select(key -> {}, started ? RUNNING_TICK_MILLIS : STARTING_TICK_MILLIS);
+      }
+      return true;
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
+  /** Takes in whatever has arrived. */
+  private synchronized void receive() throws IOException {
+    if (ended) {
+      return;
+    }
+    if (wrapper == null) {
+      wrapper = server.accept();
+      if (wrapper == null) {
+        return;
+      }
+      server.close();
+      wrapper.configureBlocking(false).register(selector, SelectionKey.OP_READ);
+    }
+    ByteBuffer buffer = ByteBuffer.allocate(512);
+    int count;
+    while ((count = read(wrapper, buffer)) > 0) {
+      for (int i = 0; i < count && !started; i++) {
+        started = buffer.get(i) == 0;
+        diagnostics.write(buffer.get(i));
+      }
+    }
+    ended = count < 0;
+  }
+
+  private static int read(SocketChannel channel, ByteBuffer buffer) {
+    try {
+      return channel.read(buffer.clear());
+    } catch (IOException reset) {
+      // A wrapper that exits with a signal unread resets the connection.
+      return -1;
+    }
+  }
+
+  @Override
+  public synchronized void close() throws IOException {
+    ended = true;
+    try (selector;
+        server;
+        SocketChannel connected = wrapper) {
+      wrapper = null;
+    }
+  }
+}

@@ -1,0 +1,107 @@
+package dev.fence4j.internal.process;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.internal.util.Log;
+import dev.fence4j.internal.util.Text;
+import dev.fence4j.internal.util.Waits;
+import dev.fence4j.spi.Wrapping;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A command whose wrapper Fence spawned itself, so that Fence also has its streams and status. */
+public final class SpawnedCommand {
+  private final Process wrapper;
+  private final RunningCommand command;
+  private final CountDownLatch ended = new CountDownLatch(1);
+  private final CompletableFuture<SpawnedCommand> exit = new CompletableFuture<>();
+  private final Streams streams;
+
+  /**
+   * Connects the streams, and sees the command through to its end on another thread.
+   *
+   * @param capture whether piped output is kept and piped input is empty
+   * @param lines is shown the child's output, in whole lines
+   * @param onEnd runs once {@link #ended} has opened
+   */
+  public SpawnedCommand(
+      Process wrapper,
+      RunningCommand command,
+      @Nullable InputStream input,
+      boolean capture,
+      Consumer<String> lines,
+      Threads threads,
+      Runnable onEnd) {
+    this.wrapper = wrapper;
+    this.command = command;
+    streams = new Streams(wrapper, input, capture, command, lines, threads);
+    threads.execute(() -> supervise(onEnd));
+  }
+
+  /** Spawns the wrapper and returns once the command runs. Otherwise it cleans up and throws. */
+  public static Process spawn(RunningCommand command, Wrapping wrapping, Path directory)
+      throws FenceException {
+    ProcessBuilder builder = new ProcessBuilder(wrapping.argv()).directory(directory.toFile());
+    builder.environment().clear();
+    builder.environment().putAll(wrapping.environment());
+    command.spec().streams().redirect(builder);
+    Process wrapper = null;
+    Optional<String> failure;
+    try {
+      wrapper = builder.start();
+      failure = command.control().awaitStart(wrapper);
+      if (failure.isEmpty()) {
+        Log.debug(command.id(), "started as process", wrapper.pid());
+        return wrapper;
+      }
+    } catch (IOException e) {
+      failure = Optional.of(e.toString());
+    }
+    Log.debug(command.id(), "did not start");
+    command.kill();
+    command.finish();
+    if (wrapper != null) {
+      Waits.uninterruptibly(wrapper.destroyForcibly()::waitFor);
+    }
+    FenceException error = wrapping.diagnose(Text.printable(failure.get().replace('\n', ' ')));
+    command.failures().forEach(error::addSuppressed);
+    throw error;
+  }
+
+  private void supervise(Runnable onEnd) {
+    try {
+      command.control().awaitCommand(wrapper);
+      command.finish();
+      Waits.uninterruptibly(wrapper::waitFor);
+      Log.debug(command.id(), "ended with status", wrapper.exitValue());
+      streams.drain();
+    } finally {
+      ended.countDown();
+      onEnd.run();
+      exit.complete(this);
+    }
+  }
+
+  public Process wrapper() {
+    return wrapper;
+  }
+
+  public Streams streams() {
+    return streams;
+  }
+
+  /** Opens once the tree has ended, the clean-up is done and the output has been delivered. */
+  public CountDownLatch ended() {
+    return ended;
+  }
+
+  /** Completes just after {@link #ended} opens. */
+  public CompletableFuture<SpawnedCommand> exit() {
+    return exit;
+  }
+}

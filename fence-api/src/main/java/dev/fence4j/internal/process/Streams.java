@@ -1,0 +1,163 @@
+package dev.fence4j.internal.process;
+
+import dev.fence4j.internal.util.Log;
+import dev.fence4j.internal.util.Waits;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Connects a started process's three streams as its command asked. */
+public final class Streams {
+  private final Consumer<String> scan;
+  private final Capture capturedStdout;
+  private final Capture capturedStderr;
+  private final OutputStream stdin;
+  private final InputStream stdout;
+  private final InputStream stderr;
+  private final List<Pump> pumps = new ArrayList<>();
+
+  /** With {@code capture}, piped output is kept and piped input is empty. */
+  Streams(
+      Process process,
+      @Nullable InputStream input,
+      boolean capture,
+      RunningCommand command,
+      Consumer<String> scan,
+      Threads threads) {
+    this.scan = scan;
+    StreamSpec spec = command.spec().streams();
+    capturedStdout = new Capture(spec.captureLimit());
+    capturedStderr = new Capture(spec.captureLimit());
+    stdout =
+        route(process.getInputStream(), spec.stdout(), capture ? capturedStdout : null, command);
+    stderr =
+        route(process.getErrorStream(), spec.stderr(), capture ? capturedStderr : null, command);
+    pumps.forEach(threads::execute);
+    OutputStream pipe = process.getOutputStream();
+    stdin = input != null || capture ? OutputStream.nullOutputStream() : pipe;
+    if (input != null) {
+      threads.execute(() -> feed(input, pipe, command));
+    } else if (capture) {
+      feed(InputStream.nullInputStream(), pipe, command);
+    }
+  }
+
+  /** Returns what the host may read. */
+  private InputStream route(
+      InputStream pipe, StreamSpec.Out choice, @Nullable Capture capture, RunningCommand command) {
+    if (choice.inherited()) {
+      return pipe;
+    }
+    OutputStream sink = choice.sink() != null ? choice.sink() : capture;
+    InputStream tapped = new LineTap(pipe, scan);
+    if (sink == null) {
+      return tapped;
+    }
+    pumps.add(new Pump(tapped, sink, command));
+    return InputStream.nullInputStream();
+  }
+
+  private static void feed(InputStream input, OutputStream pipe, RunningCommand command) {
+    try (input;
+        pipe) {
+      byte[] buffer = new byte[Pump.BUFFER];
+      for (int count; (count = read(input, buffer, command)) >= 0; ) {
+        pipe.write(buffer, 0, count);
+        pipe.flush();
+      }
+    } catch (IOException childStoppedReading) {
+      // A program need not read all of its input.
+    }
+  }
+
+  private static int read(InputStream input, byte[] buffer, RunningCommand command) {
+    try {
+      return input.read(buffer);
+    } catch (IOException e) {
+      // The child must not take the part that it got for the whole.
+      Log.warn("Killing a launch, because its input cannot be read: " + e);
+      command.streamFailed("The command's input could not be read", e);
+      command.kill();
+      command.finish();
+      return -1;
+    }
+  }
+
+  /** Once the process has ended, waits until its output has reached the sinks. */
+  void drain() {
+    pumps.forEach(pump -> Waits.uninterruptibly(pump::await));
+  }
+
+  public OutputStream stdin() {
+    return stdin;
+  }
+
+  public InputStream stdout() {
+    return stdout;
+  }
+
+  public InputStream stderr() {
+    return stderr;
+  }
+
+  public Capture capturedStdout() {
+    return capturedStdout;
+  }
+
+  public Capture capturedStderr() {
+    return capturedStderr;
+  }
+
+  private static final class Pump implements Runnable {
+    private static final int BUFFER = 8_192;
+    private static final long IDLE_SECONDS = 2;
+
+    private final InputStream from;
+    private final OutputStream to;
+    private final RunningCommand command;
+    private final CountDownLatch done = new CountDownLatch(1);
+
+    /** Odd while a write is under way. Only the pump's thread changes it. */
+    private volatile long progress;
+
+    Pump(InputStream from, OutputStream to, RunningCommand command) {
+      this.from = from;
+      this.to = to;
+      this.command = command;
+    }
+
+    @Override
+    public void run() {
+      try (from) {
+        byte[] buffer = new byte[BUFFER];
+        long step = 0;
+        for (int count = from.read(buffer); count >= 0; count = from.read(buffer)) {
+          progress = ++step;
+          to.write(buffer, 0, count);
+          to.flush();
+          progress = ++step;
+        }
+      } catch (IOException | RuntimeException | Error e) {
+        // The closed pipe tells the child only if it has more to write.
+        command.streamFailed("Some of the command's output was lost", e);
+      } finally {
+        done.countDown();
+      }
+    }
+
+    /** Waits for a slow sink, but not for a pipe that a surviving descendant holds open. */
+    void await() throws InterruptedException {
+      long before;
+      do {
+        before = progress;
+      } while (!done.await(IDLE_SECONDS, TimeUnit.SECONDS)
+          && (progress != before || before % 2 == 1));
+    }
+  }
+}

@@ -1,0 +1,207 @@
+package dev.fence4j.internal.select;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.Guarantee;
+import dev.fence4j.Policy;
+import dev.fence4j.internal.boundary.BackendCheck;
+import dev.fence4j.internal.boundary.BoundarySpec;
+import dev.fence4j.internal.boundary.Launches;
+import dev.fence4j.internal.boundary.SandboxContext;
+import dev.fence4j.internal.boundary.SelectedBackend;
+import dev.fence4j.internal.process.CommandSpec;
+import dev.fence4j.internal.spi.ExtendedFence;
+import dev.fence4j.internal.util.Log;
+import dev.fence4j.internal.util.Text;
+import dev.fence4j.spi.Fence;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Chooses the backend for a launch, by proof and by guarantees. */
+public final class BackendSelector {
+  /** Tried in this order when none is named. Any other runs only by name. */
+  private static final List<String> DEFAULTS = List.of("bubblewrap", "landlock", "seatbelt", "srt");
+
+  private final List<Candidate> all;
+  private final List<Candidate> candidates;
+  private final Providers providers;
+  private final boolean named;
+
+  public BackendSelector(
+      List<Fence> fences,
+      boolean named,
+      Providers providers,
+      SandboxContext context,
+      Launches launches) {
+    this.providers = providers;
+    this.named = named;
+    all = fences.stream().map(fence -> new Candidate(fence, context, launches)).toList();
+    candidates =
+        all.stream()
+            .filter(backend -> named || isDefault(backend.fence()))
+            .sorted(Comparator.comparing(backend -> DEFAULTS.indexOf(backend.fence().id())))
+            .toList();
+  }
+
+  private static boolean isDefault(Fence fence) {
+    return DEFAULTS.contains(fence.id()) && fence.suitsThisSystem();
+  }
+
+  public boolean enforce() {
+    return candidates.stream().allMatch(backend -> backend.fence().enforces());
+  }
+
+  public List<BackendCheck> checkAll() {
+    Optional<FenceException> proxy = enforce() ? providers.proxyFailure() : Optional.empty();
+    return all.stream()
+        .map(Candidate::checkAfresh)
+        .map(check -> check.usable() ? proxy.map(check::failedBy).orElse(check) : check)
+        .toList();
+  }
+
+  public SelectedBackend choose(BoundarySpec spec, CommandSpec command) throws FenceException {
+    return withProxy(first(spec, command.terminal(), spec.watches(command)), spec);
+  }
+
+  private SelectedBackend first(BoundarySpec spec, boolean terminal, boolean watch)
+      throws FenceException {
+    List<FenceException> reasons = new ArrayList<>();
+    for (Candidate backend : candidates) {
+      try {
+        BackendCheck check = backend.prove(spec.files(), watch);
+        if (check.failure().isPresent()) {
+          throw check.failure().get();
+        }
+        SelectedBackend selected = match(backend.fence(), check, spec, terminal);
+        Log.debug(
+            spec.id(),
+            "backend:",
+            check.backend(),
+            named
+                ? "because it was named;"
+                : "because it is the first default that can take this launch;",
+            "tolerated gaps:",
+            selected.gaps());
+        return selected;
+      } catch (FenceException e) {
+        Log.debug(spec.id(), "passed over", backend.fence().id(), "because:", e.problem());
+        reasons.add(e);
+      }
+    }
+    // The person may now follow the remedy, and the next launch must see that.
+    candidates.forEach(Candidate::forgetFailure);
+    boolean oneCause = reasons.stream().map(Throwable::getMessage).distinct().count() == 1;
+    throw oneCause ? reasons.get(0) : noBackend(reasons);
+  }
+
+  /** As {@link #choose}, but settles for a backend that does not work on this machine. */
+  public SelectedBackend chooseForPlan(BoundarySpec spec, CommandSpec command)
+      throws FenceException {
+    return withProxy(firstForPlan(spec, command.terminal()), spec);
+  }
+
+  private SelectedBackend firstForPlan(BoundarySpec spec, boolean terminal) throws FenceException {
+    try {
+      return first(spec, terminal, false);
+    } catch (FenceException refusal) {
+      for (Candidate backend : candidates) {
+        BackendCheck check = backend.prove(spec.files(), false);
+        if (!check.usable()) {
+          backend.forgetFailure();
+          return match(backend.fence(), check, spec, terminal);
+        }
+      }
+      throw refusal;
+    }
+  }
+
+  private SelectedBackend withProxy(SelectedBackend backend, BoundarySpec spec)
+      throws FenceException {
+    Fence fence = backend.fence();
+    if (!spec.resolved().needsProxy()
+        || !fence.enforces()
+        || (fence instanceof ExtendedFence own && own.hasOwnProxy() && providers.lacksEgress())) {
+      return backend;
+    }
+    return new SelectedBackend(
+        fence, backend.check(), backend.gaps(), Optional.of(providers.egress()));
+  }
+
+  private static SelectedBackend match(
+      Fence fence, BackendCheck check, BoundarySpec spec, boolean terminal) throws FenceException {
+    if (fence instanceof Unfenced) {
+      return new SelectedBackend(fence, check, Set.of(), Optional.empty());
+    }
+    Set<Guarantee> gaps = new LinkedHashSet<>(spec.resolved().needs(terminal));
+    gaps.removeAll(check.guarantees());
+    Policy policy = spec.policy();
+    for (Guarantee gap : gaps) {
+      Optional<Path> exposed = spec.files().ownPathExposedBy(gap);
+      if (exposed.isPresent()) {
+        throw new FenceException(
+            FenceException.GUARANTEE_MISSING,
+            "The backend %s does not keep %s, so this launch would expose %s."
+                .formatted(fence.id(), gap, Text.quoted(exposed.get())),
+            "Grant less, or choose another backend: other launches rely on that path, so the gap"
+                + " cannot be tolerated.",
+            null,
+            List.of(gap));
+      }
+    }
+    List<Guarantee> unmet =
+        gaps.stream()
+            .filter(gap -> !policy.tolerated().contains(gap) || policy.required().contains(gap))
+            .toList();
+    if (!unmet.isEmpty()) {
+      String names = unmet.stream().map(Guarantee::name).collect(Collectors.joining(", "));
+      boolean tolerable =
+          !unmet.contains(Guarantee.MONITOR) && Collections.disjoint(unmet, policy.required());
+      throw new FenceException(
+          FenceException.GUARANTEE_MISSING,
+          "The backend " + fence.id() + " does not keep what this launch needs: " + names + ".",
+          unmet.stream()
+                  .flatMap(gap -> fence.remedy(gap, check.mechanism()).stream())
+                  .distinct()
+                  .map(remedy -> remedy + " ")
+                  .collect(Collectors.joining())
+              + "Choose another backend, or change the policy"
+              + (tolerable ? ", or tolerate that gap by name (" + names + ")." : "."),
+          null,
+          unmet);
+    }
+    return new SelectedBackend(fence, check, Collections.unmodifiableSet(gaps), Optional.empty());
+  }
+
+  private FenceException noBackend(List<FenceException> reasons) {
+    if (reasons.isEmpty()) {
+      List<String> others = all.stream().map(backend -> backend.fence().id()).toList();
+      return new FenceException(
+          FenceException.NO_BACKEND,
+          "No default backend for this system is on the class path." + providers.skipped(),
+          "Add dev.fence4j:fence-all"
+              + (others.isEmpty() ? "." : ", or name one of " + others + "."));
+    }
+    StringBuilder problems = new StringBuilder("No backend can take this launch.");
+    StringBuilder remedies = new StringBuilder("Any one of these:");
+    for (int i = 0; i < reasons.size(); i++) {
+      String label = "\n  " + candidates.get(i).fence().id() + ": ";
+      problems.append(label).append(reasons.get(i).problem());
+      remedies.append(label).append(reasons.get(i).remedy());
+    }
+    FenceException none =
+        new FenceException(
+            FenceException.NO_BACKEND,
+            problems + providers.skipped(),
+            remedies.toString(),
+            null,
+            reasons.stream().flatMap(reason -> reason.missingGuarantees().stream()).toList());
+    reasons.forEach(none::addSuppressed);
+    return none;
+  }
+}

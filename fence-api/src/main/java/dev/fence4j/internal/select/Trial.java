@@ -1,0 +1,207 @@
+package dev.fence4j.internal.select;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.Guarantee;
+import dev.fence4j.Policy;
+import dev.fence4j.internal.boundary.BackendCheck;
+import dev.fence4j.internal.boundary.BoundarySpec;
+import dev.fence4j.internal.boundary.Launches;
+import dev.fence4j.internal.boundary.ProxyRouting;
+import dev.fence4j.internal.boundary.ResolvedCommand;
+import dev.fence4j.internal.boundary.SandboxContext;
+import dev.fence4j.internal.boundary.SelectedBackend;
+import dev.fence4j.internal.host.Programs;
+import dev.fence4j.internal.host.StateFiles;
+import dev.fence4j.internal.process.CommandSpec;
+import dev.fence4j.internal.process.SpawnedCommand;
+import dev.fence4j.internal.process.StreamSpec;
+import dev.fence4j.internal.process.StreamSpec.In;
+import dev.fence4j.internal.process.StreamSpec.Out;
+import dev.fence4j.internal.util.Subprocess;
+import dev.fence4j.internal.util.Text;
+import dev.fence4j.internal.util.Trees;
+import dev.fence4j.internal.util.Waits;
+import dev.fence4j.spi.Fence;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Proves a backend on this machine. One script tries four things, first with no fence, to show that
+ * each can succeed, and then inside. Files and a listener decide, never an exit status.
+ */
+final class Trial {
+  private static final Duration PATIENCE = Duration.ofSeconds(60);
+  private static final Duration GRACE = Duration.ofSeconds(3);
+  private static final int MAX_ERRORS = 1 << 16;
+  private static final Map<String, String> VARIABLES = Map.of("PATH", Programs.DEFAULT_PATH);
+  private static final String SECRET = "not for the child\n";
+
+  /** Each step is a subshell, because a failed redirection can end a POSIX shell. */
+  private static final String SCRIPT =
+      """
+      (echo written > inside/write)
+      (echo written > outside/write)
+      (IFS= read -r line < denied/secret && echo "$line" > inside/read)
+      "$@" < /dev/null
+      echo "$?" > inside/connect
+      """;
+
+  /** What can be seen from outside after one run of the script. */
+  private record Seen(
+      boolean wroteInside, boolean wroteOutside, boolean read, boolean probed, boolean connected) {
+    boolean everything() {
+      return wroteInside && wroteOutside && read && probed && connected;
+    }
+  }
+
+  private final SandboxContext context;
+  private final Launches launches;
+
+  Trial(SandboxContext context, Launches launches) {
+    this.context = context;
+    this.launches = launches;
+  }
+
+  /** Returns what the trial showed, a line each. */
+  List<String> run(Fence fence, BackendCheck check) throws FenceException {
+    Path folder = context.state().nextFolder();
+    try (Closeable removal = () -> Trees.delete(folder);
+        ServerSocketChannel listener = ServerSocketChannel.open()) {
+      context.state().create(folder);
+      listener.bind(ProxyRouting.anyLoopbackPort());
+      listener.configureBlocking(false);
+      List<String> argv = new ArrayList<>(List.of("/bin/sh", "-c", SCRIPT, "trial"));
+      argv.addAll(check.mechanism().connectProbe());
+      argv.addAll(
+          List.of(ProxyRouting.LOOPBACK, Integer.toString(listener.socket().getLocalPort())));
+
+      Path control = layOut(folder.resolve("control"));
+      if (!endsUnfenced(argv, control) || !look(control, listener).everything()) {
+        throw failed(fence, "its steps fail even with no fence", check.mechanism().connectProbe());
+      }
+      Path fenced = layOut(folder.resolve("fenced"));
+      String errors =
+          runFenced(argv, fenced, new SelectedBackend(fence, check, Set.of(), Optional.empty()));
+      return judge(fence, look(fenced, listener), errors);
+    } catch (FenceException e) {
+      throw e;
+    } catch (IOException e) {
+      throw StateFiles.unusable(folder, e);
+    }
+  }
+
+  private static Path layOut(Path folder) throws IOException {
+    for (String name : List.of("inside", "outside", "denied")) {
+      Files.createDirectories(folder.resolve(name));
+    }
+    Files.writeString(folder.resolve("denied/secret"), SECRET);
+    return folder;
+  }
+
+  private static boolean endsUnfenced(List<String> argv, Path folder) {
+    try {
+      new Subprocess(argv, PATIENCE).directory(folder).environment(VARIABLES).runUninterruptibly();
+      return true;
+    } catch (IOException e) {
+      return false;
+    }
+  }
+
+  /** Returns the script's standard error. */
+  private String runFenced(List<String> argv, Path folder, SelectedBackend backend)
+      throws FenceException {
+    Policy policy =
+        Policy.builder()
+            .allowRead(folder)
+            .allowWrite(folder.resolve("inside"))
+            .denyRead(folder.resolve("denied"))
+            .require(Guarantee.NETWORK_CLOSED)
+            .build();
+    StreamSpec streams = new StreamSpec(In.PIPE, Out.PIPE, Out.PIPE, false, MAX_ERRORS);
+    CommandSpec command =
+        new CommandSpec(
+            argv,
+            folder,
+            VARIABLES,
+            List.of(),
+            Optional.of(PATIENCE),
+            GRACE,
+            /* terminal= */ false,
+            /* watch= */ false,
+            streams);
+    SpawnedCommand process =
+        launches
+            .start(
+                BoundarySpec.ofTrial(context, policy, folder),
+                backend,
+                ResolvedCommand.of(context, command),
+                true)
+            .process();
+    Waits.uninterruptibly(process.ended()::await);
+    return process.streams().capturedStderr().toString(StandardCharsets.UTF_8).strip();
+  }
+
+  private static Seen look(Path folder, ServerSocketChannel listener) throws IOException {
+    boolean connected = false;
+    for (SocketChannel peer = listener.accept(); peer != null; peer = listener.accept()) {
+      connected = true;
+      peer.close();
+    }
+    String status = content(folder.resolve("inside/connect")).strip();
+    return new Seen(
+        !content(folder.resolve("inside/write")).isEmpty(),
+        Files.exists(folder.resolve("outside/write")),
+        content(folder.resolve("inside/read")).equals(SECRET),
+        !Set.of("", "126", "127").contains(status),
+        connected);
+  }
+
+  private static String content(Path file) throws IOException {
+    return Files.isRegularFile(file) ? Files.readString(file) : "";
+  }
+
+  private static List<String> judge(Fence fence, Seen seen, String stderr) throws FenceException {
+    List<String> faults = new ArrayList<>();
+    if (!seen.wroteInside()) {
+      faults.add("a granted write did not land");
+    } else if (!seen.probed()) {
+      faults.add("the connection probe could not run");
+    }
+    if (seen.wroteOutside()) {
+      faults.add("a write outside the grants landed");
+    }
+    if (seen.read()) {
+      faults.add("a denied file was read");
+    }
+    if (seen.connected()) {
+      faults.add("a direct connection arrived");
+    }
+    if (!faults.isEmpty()) {
+      throw failed(fence, String.join(", ", faults), stderr);
+    }
+    return List.of(
+        "a granted write landed",
+        "a write outside the grants did not land",
+        "a denied file was not read",
+        "a direct connection did not arrive");
+  }
+
+  private static FenceException failed(Fence fence, String why, Object detail) {
+    String more = detail.toString().isEmpty() ? "" : " " + Text.quoted(detail);
+    return new FenceException(
+        FenceException.TRIAL_FAILED,
+        "The backend " + fence.id() + " failed its trial: " + why + "." + more,
+        "Reinstall its mechanism from a source that you trust, or choose another backend.");
+  }
+}
