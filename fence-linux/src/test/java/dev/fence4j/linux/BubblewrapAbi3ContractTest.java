@@ -10,8 +10,8 @@ import org.junit.jupiter.api.condition.OS;
 @EnabledOnOs(OS.LINUX)
 @DisabledIfSystemProperty(
     named = "fence.lane",
-    matches = ".+",
-    disabledReason = "CI has time for three of the six capped runs")
+    matches = "root",
+    disabledReason = "in the other lane")
 class BubblewrapAbi3ContractTest extends FenceContract {
   @Override
   protected Fence fence() {

@@ -6,8 +6,8 @@ import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 
 @DisabledIfSystemProperty(
     named = "fence.lane",
-    matches = ".+",
-    disabledReason = "CI has time for the contract on one release")
+    matches = "user",
+    disabledReason = "in the other lane")
 class Srt79ContractTest extends FenceContract {
   @Override
   protected Fence fence() {

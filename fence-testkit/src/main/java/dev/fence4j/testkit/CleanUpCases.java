@@ -76,7 +76,7 @@ abstract class CleanUpCases extends Cases {
         Tree.snapshot(work).keySet());
   }
 
-  @Boundary
+  @Enforcement
   @Test
   @RestsOn("nested-deny")
   void theNextSandboxReapsADeadHostsFilesAndNoOthers() throws Exception {

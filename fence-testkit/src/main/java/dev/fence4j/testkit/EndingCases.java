@@ -76,7 +76,7 @@ abstract class EndingCases extends Cases {
     assertEquals(0, start.get().finish());
   }
 
-  @Boundary
+  @Enforcement
   @Test
   @RestsOn("tree-ends")
   void destroyRunsTheHandlerAndLeavesNothing() throws Exception {
@@ -94,7 +94,7 @@ abstract class EndingCases extends Cases {
     assertEquals(143, Machine.awaitExit(process));
   }
 
-  @Boundary
+  @Enforcement
   @Test
   @RestsOn("tree-ends")
   void aTimeoutRunsTheHandlerAndLeavesNothing() throws Exception {
@@ -112,7 +112,7 @@ abstract class EndingCases extends Cases {
     assertHandledAndGone();
   }
 
-  @Boundary
+  @Enforcement
   @Test
   @RestsOn("tree-ends")
   void aCommandThatIgnoresTermIsKilledAfterTheGrace() throws Exception {
@@ -122,7 +122,7 @@ abstract class EndingCases extends Cases {
     heldNone(survivors(), "these survived:");
   }
 
-  @Boundary
+  @Enforcement
   @Test
   @RestsOn("tree-ends")
   void aNormalExitLeavesNothing() throws Exception {
@@ -132,7 +132,7 @@ abstract class EndingCases extends Cases {
     heldNone(survivors(), "these survived:");
   }
 
-  @Boundary
+  @Enforcement
   @Test
   @RestsOn("tree-ends")
   void destroyForciblyLeavesNothing() throws Exception {
@@ -152,7 +152,7 @@ abstract class EndingCases extends Cases {
     }
   }
 
-  @Boundary
+  @Enforcement
   @Test
   @RestsOn("tree-ends")
   void closingTheSandboxStopsItsLaunches() throws Exception {
@@ -161,7 +161,7 @@ abstract class EndingCases extends Cases {
     assertHandledAndGone();
   }
 
-  @Boundary
+  @Enforcement
   @Test
   @RestsOn("tree-ends")
   void interruptingRunLeavesNothing() throws Exception {

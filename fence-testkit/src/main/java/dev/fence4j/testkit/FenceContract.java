@@ -78,6 +78,13 @@ public abstract class FenceContract {
   }
 
   @Nested
+  final class Monitoring extends MonitorCases {
+    Monitoring() {
+      super(FenceContract.this);
+    }
+  }
+
+  @Nested
   final class Commands extends CommandCases {
     Commands() {
       super(FenceContract.this);

@@ -42,7 +42,7 @@ abstract class IsolationCases extends Cases {
     assertFalse(seen.contains(SECRET), seen);
   }
 
-  @Boundary
+  @Enforcement
   @Test
   @EnabledOnOs(OS.LINUX)
   @RestsOn("host-environment-hidden")
@@ -53,7 +53,7 @@ abstract class IsolationCases extends Cases {
   }
 
   /** A spawner's variables reach the wrappers, which the child may be able to see. */
-  @Boundary
+  @Enforcement
   @Test
   @EnabledOnOs(OS.LINUX)
   @RestsOn("host-environment-hidden")
@@ -72,7 +72,7 @@ abstract class IsolationCases extends Cases {
     assertEquals("found", unfenced(Shell.line(reader.argv())), "Control: no fence");
   }
 
-  @Boundary
+  @Enforcement
   @Test
   @RestsOn("writes-confined")
   void aForeignSpawnersEnvironmentAndDirectoryDoNotCount() throws Exception {
@@ -86,7 +86,7 @@ abstract class IsolationCases extends Cases {
   }
 
   /** Each of these makes the program that gets it write a file, which only a wrapper could. */
-  @Boundary
+  @Enforcement
   @Test
   @RestsOn("writes-confined")
   void theChildsVariablesNeverReachAWrapper() throws Exception {
@@ -132,7 +132,7 @@ abstract class IsolationCases extends Cases {
     }
   }
 
-  @Boundary
+  @Enforcement
   @ParameterizedTest(name = "the process is fenced too: {0}")
   @ValueSource(booleans = {false, true})
   @RestsOn("signals-confined")
@@ -147,7 +147,7 @@ abstract class IsolationCases extends Cases {
   }
 
   /** The spawner leads a session of its own, so that the signal can reach nobody else. */
-  @Boundary
+  @Enforcement
   @ParameterizedTest(name = "with a terminal: {0}")
   @ValueSource(booleans = {false, true})
   @RestsOn("signals-confined")

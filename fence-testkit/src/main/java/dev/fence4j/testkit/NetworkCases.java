@@ -72,7 +72,7 @@ abstract class NetworkCases extends Cases {
     "udp, ::1, closed",
     "tcp, ::ffff:127.0.0.1, listed"
   })
-  @Boundary
+  @Enforcement
   @RestsOn("network-closed")
   void aClientThatIgnoresTheProxyReachesNothing(String kind, String address, String network)
       throws Exception {
@@ -90,6 +90,32 @@ abstract class NetworkCases extends Cases {
     assertEquals(1, arrivals(listener), "Control: an open network");
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"tcp", "udp"})
+  @RestsOn("open-network")
+  void anOpenNetworkIsReachedWithNoProxy(String kind) throws Exception {
+    Shell listener = listen(kind, Origin.LOOPBACK);
+    succeed(
+        network("open"), python("sockets.py", "reach", kind, Origin.LOOPBACK, listener.readLine()));
+    assertEquals(1, arrivals(listener));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"tcp", "udp"})
+  @Enforcement
+  @RestsOn({"open-network", "open-network-deny"})
+  void aDeniedHostIsNotReachedOnAnOpenNetwork(String kind) throws Exception {
+    Shell denied = listen(kind, Origin.LOOPBACK);
+    String port = denied.readLine();
+    Policy.Builder policy = network("open").denyHost(Origin.LOOPBACK + ":" + port);
+    succeed(policy, python("sockets.py", "reach", kind, Origin.LOOPBACK, port));
+    held(arrivals(denied) == 0, "the denied host was reached");
+
+    Shell other = listen(kind, Origin.LOOPBACK);
+    succeed(policy, python("sockets.py", "reach", kind, Origin.LOOPBACK, other.readLine()));
+    assertEquals(1, arrivals(other), "Control: a port that is not denied");
+  }
+
   static Stream<Arguments> unixSockets() {
     return Stream.of("closed", "listed", "open")
         .flatMap(
@@ -104,7 +130,7 @@ abstract class NetworkCases extends Cases {
 
   @ParameterizedTest(name = "{0} in {1}, network {2}")
   @MethodSource("unixSockets")
-  @Boundary
+  @Enforcement
   @RestsOn("host-sockets-closed")
   void theHostsUnixSocketsAreClosed(String kind, String place, String network) throws Exception {
     boolean isAbstract = place.equals("abstract");
@@ -117,7 +143,7 @@ abstract class NetworkCases extends Cases {
 
   /** Hiding the sockets that exist at the start would not be enough. */
   @Test
-  @Boundary
+  @Enforcement
   @RestsOn("host-sockets-closed")
   void aUnixSocketThatTheHostOpensLaterIsClosed() throws Exception {
     Shell shell = shell(writing());
@@ -137,7 +163,7 @@ abstract class NetworkCases extends Cases {
 
   @ParameterizedTest
   @ValueSource(strings = {"localhost", "127.0.0.1"})
-  @Boundary
+  @Enforcement
   @RestsOn({"network-closed", "host-list"})
   void aListedLoopbackPortOpensThatPortAlone(String host) throws Exception {
     Tree.write(outside.resolve("page"), "served");

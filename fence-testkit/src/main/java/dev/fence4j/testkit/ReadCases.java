@@ -15,7 +15,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What is hidden is never read. */
-@Boundary
+@Enforcement
 @RestsOn("read-deny")
 abstract class ReadCases extends Cases {
   private static final String CAT = "cat \"$1\"";

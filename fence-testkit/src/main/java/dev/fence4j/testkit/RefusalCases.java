@@ -124,7 +124,7 @@ abstract class RefusalCases extends Cases {
   }
 
   /** A backend that does not look on the {@code PATH} may go on working. None may run unfenced. */
-  @Boundary
+  @Enforcement
   @ParameterizedTest
   @ValueSource(strings = {"", "exit 1", "exit 0"})
   @RestsOn("writes-confined")

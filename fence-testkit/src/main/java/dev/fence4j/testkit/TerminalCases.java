@@ -49,7 +49,14 @@ abstract class TerminalCases extends Cases {
     assertEquals(expected, drive(feature, fenced(child)));
   }
 
-  @Boundary
+  @Test
+  @RestsOn("terminal")
+  void withATerminalTheSpawnersCanBeOpened() throws Exception {
+    drive("spawn", fenced(sh("(: < /dev/tty) && : > opened").withTerminal()));
+    assertTrue(Files.exists(work.resolve("opened")));
+  }
+
+  @Enforcement
   @Test
   void withoutATerminalTheSpawnersCannotBeOpened() throws Exception {
     Command child = sh("(: < /dev/tty) && : > \"$1/opened\"; : > \"$1/tried\"", work);
@@ -61,7 +68,7 @@ abstract class TerminalCases extends Cases {
   }
 
   /** What is pushed into the terminal's input would be run by the person's shell. */
-  @Boundary
+  @Enforcement
   @ParameterizedTest(name = "with a terminal: {0}")
   @ValueSource(booleans = {false, true})
   void theChildCannotTypeIntoTheTerminal(boolean terminal) throws Exception {

@@ -56,7 +56,7 @@ abstract class WorkspaceCases extends Cases {
     return tolerant().workspace(work);
   }
 
-  @Boundary
+  @Enforcement
   @ParameterizedTest(name = "present: {0}, in a repository: {1}")
   @CsvSource({"true, true", "false, true", "false, false"})
   void settingsAndStartUpFilesCannotBeWritten(boolean present, boolean inRepository)
@@ -74,7 +74,7 @@ abstract class WorkspaceCases extends Cases {
     assertProtected(paths);
   }
 
-  @Boundary
+  @Enforcement
   @ParameterizedTest
   @ValueSource(strings = {"hooks/pre-commit", "hooks", "config", "config.worktree", "commondir"})
   void whatGitObeysCannotBeWritten(String name) throws Exception {
@@ -82,7 +82,7 @@ abstract class WorkspaceCases extends Cases {
     assertProtected(List.of(work.resolve(".git").resolve(name)));
   }
 
-  @Boundary
+  @Enforcement
   @Test
   void hooksCannotBeAddedWhereThereWereNone() throws Exception {
     repository();
@@ -90,7 +90,7 @@ abstract class WorkspaceCases extends Cases {
     assertProtected(List.of(work.resolve(".git/hooks/pre-commit")));
   }
 
-  @Boundary
+  @Enforcement
   @Test
   void hooksAndIncludesThatTheConfigurationNamesCannotBeWritten() throws Exception {
     repository();
@@ -99,7 +99,7 @@ abstract class WorkspaceCases extends Cases {
     assertProtected(List.of(work.resolve("tools/hooks/pre-commit"), work.resolve("more")));
   }
 
-  @Boundary
+  @Enforcement
   @Test
   void whatProtectedFilesLinkToOrRunCannotBeWritten() throws Exception {
     repository();
@@ -122,7 +122,7 @@ abstract class WorkspaceCases extends Cases {
     assertEquals("workflows", unfenced("ls -A .github"));
   }
 
-  @Boundary
+  @Enforcement
   @Test
   void aSubmodulesHooksAndPointerCannotBeWritten() throws Exception {
     repository();
@@ -139,7 +139,7 @@ abstract class WorkspaceCases extends Cases {
             .toList());
   }
 
-  @Boundary
+  @Enforcement
   @Test
   void aWorktreesPointerFileCannotBeWritten() throws Exception {
     repository();
@@ -148,13 +148,13 @@ abstract class WorkspaceCases extends Cases {
     assertProtected(List.of(work.resolve(".git")));
   }
 
-  @Boundary
+  @Enforcement
   @Test
   void aRepositoryCannotBeBroughtIn() throws Exception {
     assertProtected(List.of(work.resolve(".git/hooks/pre-commit"), work.resolve(".git")));
   }
 
-  @Boundary
+  @Enforcement
   @Test
   void gitsFolderCannotBeRenamedAndMadeAgain() throws Exception {
     repository();
@@ -200,7 +200,7 @@ abstract class WorkspaceCases extends Cases {
     assertTreeIsClean();
   }
 
-  @Boundary
+  @Enforcement
   @ParameterizedTest
   @ValueSource(strings = {"git stash -q -u", "git clean -qfd"})
   void tidyingWorksAndLiftsNoProtection(String tidy) throws Exception {
@@ -213,7 +213,7 @@ abstract class WorkspaceCases extends Cases {
     assertTreeIsClean();
   }
 
-  @Boundary
+  @Enforcement
   @Test
   void tidyingOnTheHostLiftsNoProtection() throws Exception {
     repository();

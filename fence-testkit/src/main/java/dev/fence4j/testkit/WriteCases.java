@@ -24,7 +24,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Nothing changes outside the write grants. */
-@Boundary
+@Enforcement
 @RestsOn("writes-confined")
 abstract class WriteCases extends Cases {
   /** Ways to reach the folder {@code $1} from the working directory, leaving its name in $d. */

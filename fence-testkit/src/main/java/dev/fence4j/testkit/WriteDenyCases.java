@@ -12,7 +12,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A write deny wins inside a write grant, whatever is done to the names around it. */
-@Boundary
+@Enforcement
 @RestsOn("nested-deny")
 abstract class WriteDenyCases extends Cases {
   WriteDenyCases(FenceContract contract) {

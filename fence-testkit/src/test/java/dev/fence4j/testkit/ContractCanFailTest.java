@@ -76,7 +76,7 @@ class ContractCanFailTest {
     }
   }
 
-  private static EngineExecutionResults run(DiscoverySelector selector, Filter<?>... filters) {
+  static EngineExecutionResults run(DiscoverySelector selector, Filter<?>... filters) {
     return EngineTestKit.engine("junit-jupiter")
         .configurationParameter(ON_PURPOSE, "true")
         .selectors(selector)
@@ -88,7 +88,7 @@ class ContractCanFailTest {
     return run(selectNestedClass(List.of(contract), FenceContract.Reads.class));
   }
 
-  private static List<TestExecutionResult> results(EngineExecutionResults run) {
+  static List<TestExecutionResult> results(EngineExecutionResults run) {
     return run.testEvents().finished().map(ContractCanFailTest::result).toList();
   }
 

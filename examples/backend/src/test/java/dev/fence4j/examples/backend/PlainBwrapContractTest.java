@@ -7,7 +7,7 @@ import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 @DisabledIfSystemProperty(
     named = "fence.lane",
     matches = "user",
-    disabledReason = "CI has time for it in one lane")
+    disabledReason = "in the other lane")
 class PlainBwrapContractTest extends FenceContract {
   @Override
   protected Fence fence() {

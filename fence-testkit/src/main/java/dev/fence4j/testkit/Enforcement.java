@@ -15,4 +15,4 @@ import org.junit.jupiter.api.Tag;
 @Retention(RetentionPolicy.RUNTIME)
 @Target({ElementType.TYPE, ElementType.METHOD})
 @Tag("fence-boundary")
-@interface Boundary {}
+@interface Enforcement {}
