@@ -4,22 +4,44 @@ import static dev.fence4j.launcher.kernel.Abi.ECONNREFUSED;
 import static dev.fence4j.launcher.kernel.Abi.EPERM;
 
 import dev.fence4j.Event;
+import dev.fence4j.Watching;
 import dev.fence4j.internal.net.Endpoint;
 import dev.fence4j.launcher.kernel.Syscall;
-import dev.fence4j.linux.supervisor.Destinations.Permit;
-import dev.fence4j.linux.supervisor.FileCalls.Operand;
-import dev.fence4j.linux.supervisor.FileCalls.Use;
-import dev.fence4j.linux.supervisor.Lookups.Found;
+import dev.fence4j.linux.supervisor.PathResolver.Found;
 import dev.fence4j.linux.supervisor.config.EffectiveAccess;
 import dev.fence4j.linux.supervisor.config.SupervisorConfig;
 import dev.fence4j.linux.supervisor.config.SupervisorConfig.Guard;
-import dev.fence4j.spi.Observer;
+import dev.fence4j.linux.supervisor.enforce.Connector;
+import dev.fence4j.linux.supervisor.enforce.Destinations;
+import dev.fence4j.linux.supervisor.enforce.Destinations.Destination;
+import dev.fence4j.linux.supervisor.enforce.HeldSockets;
+import dev.fence4j.linux.supervisor.enforce.JvmAttach;
+import dev.fence4j.linux.supervisor.enforce.ListedPorts;
+import dev.fence4j.linux.supervisor.enforce.MetadataGate;
+import dev.fence4j.linux.supervisor.enforce.OpenOnBehalf;
+import dev.fence4j.linux.supervisor.enforce.OwnListeners;
+import dev.fence4j.linux.supervisor.enforce.ProcessGate;
+import dev.fence4j.linux.supervisor.enforce.SocketGate;
+import dev.fence4j.linux.supervisor.enforce.SocketMaker;
+import dev.fence4j.linux.supervisor.enforce.Verdict;
+import dev.fence4j.linux.supervisor.kernel.Address;
+import dev.fence4j.linux.supervisor.kernel.Call;
+import dev.fence4j.linux.supervisor.kernel.Errno;
+import dev.fence4j.linux.supervisor.kernel.FileCalls;
+import dev.fence4j.linux.supervisor.kernel.FileCalls.Operand;
+import dev.fence4j.linux.supervisor.kernel.FileCalls.Use;
+import dev.fence4j.linux.supervisor.kernel.Names;
+import dev.fence4j.linux.supervisor.kernel.ProcessTree;
+import dev.fence4j.linux.supervisor.kernel.SocketTable;
+import dev.fence4j.linux.supervisor.report.Clients;
+import dev.fence4j.linux.supervisor.report.FileReporter;
+import dev.fence4j.linux.supervisor.report.Reporter;
 import dev.fence4j.spi.WrapRequest;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Optional;
 
-/** Gives each of one launch's calls its answer: that of a gate, or else the kernel's own. */
+/** Answers one launch's trapped calls. For each it gets a verdict, reports it, and then answers. */
 final class Dispatcher implements AutoCloseable {
   private final SupervisorConfig config;
   private final Reporter reporter;
@@ -34,164 +56,180 @@ final class Dispatcher implements AutoCloseable {
   private final SocketGate sockets;
   private final MetadataGate metadata;
   private final ProcessGate processes;
-  private final FileWatcher files;
+  private final PathResolver paths = new PathResolver();
+  private final FileReporter files;
   private final OpenOnBehalf opener;
   private boolean pastLauncher;
 
-  Dispatcher(Supervisor launch, Observer observer, ProcessTree tree, SocketTable table) {
-    config = launch.config();
-    WrapRequest request = launch.request();
-    EffectiveAccess access = launch.access();
+  Dispatcher(
+      SupervisorConfig config,
+      WrapRequest request,
+      EffectiveAccess access,
+      Reporter reporter,
+      ProcessTree tree,
+      SocketTable table) {
+    this.config = config;
+    this.reporter = reporter;
     Names names = new Names(request.charset());
-    reporter = new Reporter(observer, config, names);
     own = new OwnListeners(table);
-    destinations = new Destinations(config, request, own, access, names, reporter);
+    destinations = new Destinations(config, request, own, access, names);
     listedPorts = new ListedPorts(config, request, destinations);
     clients = new Clients(table);
     held = new HeldSockets(tree);
     attach = new JvmAttach(access);
     maker = new SocketMaker(held, config.openNetwork());
     sockets = new SocketGate(config, held, own, connector, attach);
-    metadata = new MetadataGate(access, attach, names, reporter);
-    processes = new ProcessGate(tree, reporter);
-    files = new FileWatcher(access, names, reporter);
+    metadata = new MetadataGate(access, attach, names);
+    processes = new ProcessGate(tree);
+    files = new FileReporter(access, names, reporter);
     opener = new OpenOnBehalf(access, names, tree);
     if (config.watch() && request.proxy().orElse(null) instanceof InetSocketAddress proxy) {
-      observer.identifyClients(client -> clients.programAt(client, proxy));
+      reporter.identifyClients(clients, proxy);
     }
   }
 
   void answer(Call call) {
+    boolean decides = config.decides(call.syscall);
+    Verdict verdict;
     try {
-      decideOrWatch(call);
+      verdict = decides ? decide(call) : watch(call);
+    } catch (Errno e) {
+      verdict = Verdict.finish(e.number, null);
     } catch (RuntimeException e) {
-      // The child chose the input, and one call that we misread must not end all the others.
-      reporter.missed("the supervisor could not read a call: " + e);
-      if (config.decides(call.syscall)) {
-        call.finish(EPERM);
-      } else {
-        call.proceed();
-      }
+      // The child chose the input, and one call that is misread must not end all the others.
+      reporter.status(Watching.partial("the supervisor could not read a call: " + e));
+      verdict = decides ? Verdict.finish(EPERM, null) : Verdict.PROCEED;
+    }
+    if (verdict.action() == Verdict.Action.PROCEED) {
+      call.proceed();
+    } else if (verdict.action() == Verdict.Action.FINISH) {
+      call.finish(verdict.errno());
     }
   }
 
-  private void decideOrWatch(Call call) {
-    if (config.decides(call.syscall)) {
-      try {
-        decide(call);
-      } catch (Errno e) {
-        call.finish(e.number);
+  /** For a call that only the supervisor confines. If anything goes wrong, the call fails. */
+  private Verdict decide(Call call) throws Errno {
+    switch (call.syscall) {
+      case SOCKET -> maker.giveSocket(call);
+      case IOCTL -> opener.givePeerTerminal(call);
+      case CONNECT -> {
+        Address to = Address.read(call, 1);
+        if (isRefusedByHost(call, to)) {
+          return Verdict.finish(ECONNREFUSED, null);
+        }
+        sockets.connect(call, judgeConnection(call, to), call::finish);
       }
-      return;
+      case BIND -> {
+        return sockets.bind(call);
+      }
+      case LISTEN -> {
+        return sockets.listen(call);
+      }
+      default -> {
+        return SupervisorConfig.METADATA.contains(call.syscall) || call.syscall == Syscall.TRUNCATE
+            ? report(call, Event.WRITE, metadata.judge(call))
+            : report(call, Event.SIGNAL, processes.judge(call));
+      }
     }
-    boolean answered = false;
+    return Verdict.HANDLED;
+  }
+
+  /** For a call that the kernel confines. If anything goes wrong, the kernel runs it. */
+  private Verdict watch(Call call) {
+    Verdict verdict = Verdict.PROCEED;
     try {
-      answered = watch(call);
+      switch (call.syscall) {
+        case LISTEN -> own.add(call.socketInode());
+        case CONNECT -> {
+          Address to = Address.read(call, 1);
+          judgeConnection(call, to).close();
+          verdict = isRefusedByHost(call, to) ? Verdict.finish(ECONNREFUSED, null) : verdict;
+        }
+        case SENDTO -> judgeAddress(call, Address.read(call, 4)).close();
+        default -> verdict = watchFiles(call);
+      }
     } catch (Errno e) {
-      // The launcher's own exec is hidden, like the rest of it.
+      // The launcher cannot be inspected either, which is no loss when it runs the command.
       if (pastLauncher && call.isHidden()) {
-        reporter.missed("a process of the launch cannot be inspected");
+        reporter.status(Watching.partial("a process of the launch cannot be inspected"));
       }
     }
     if (call.syscall == Syscall.EXECVE || call.syscall == Syscall.EXECVEAT) {
       reporter.forgetPrograms();
     }
     pastLauncher |= call.syscall != Syscall.EXECVE;
-    if (!answered) {
-      call.proceed();
-    }
+    return verdict;
   }
 
-  private void decide(Call call) throws Errno {
-    switch (call.syscall) {
-      case SOCKET -> maker.answer(call);
-      case BIND -> sockets.bind(call);
-      case LISTEN -> sockets.listen(call);
-      case CONNECT -> {
-        Address to = Address.read(call, 1);
-        if (!refusedByHost(call, to)) {
-          sockets.connect(call, judge(call, to));
-        }
-      }
-      case IOCTL -> opener.answerPeerRequest(call);
-      default -> {
-        if (SupervisorConfig.METADATA.contains(call.syscall) || call.syscall == Syscall.TRUNCATE) {
-          metadata.answer(call);
-        } else {
-          processes.answer(call);
-        }
-      }
+  private Verdict report(Call call, String operation, Verdict verdict) {
+    if (verdict.target() != null) {
+      reporter.report(call, operation, verdict.target(), verdict.errno() == 0);
     }
+    return verdict;
   }
 
-  /** Answers a connection to a listed port at which nothing listens; returns whether it has. */
-  private boolean refusedByHost(Call call, Address to) {
+  /** Whether the call connects to a listed port of the host at which nothing listens. */
+  private boolean isRefusedByHost(Call call, Address to) {
     try {
       Optional<Endpoint> idle = listedPorts.withoutListener(to);
-      if (idle.isEmpty() || !sockets.startsTcp(call) || !listedPorts.isRefused(idle.get())) {
-        return false;
-      }
+      return idle.isPresent() && sockets.startsTcp(call) && listedPorts.isRefused(idle.get());
     } catch (Errno cannotTell) {
       return false;
     }
-    call.finish(ECONNREFUSED);
-    return true;
   }
 
-  private Permit judge(Call call, Address to) throws Errno {
+  private Destination judgeConnection(Call call, Address to) throws Errno {
     if (config.watch() && destinations.isProxy(to)) {
       int inode = call.socketInode();
       reporter.programOf(call).ifPresent(program -> clients.note(inode, program));
     }
-    return destinations.judge(call, to);
+    return judgeAddress(call, to);
   }
 
-  /** Returns whether it has answered the call. */
-  private boolean watch(Call call) throws Errno {
-    switch (call.syscall) {
-      case LISTEN -> own.add(call.socketInode());
-      case CONNECT -> {
-        Address to = Address.read(call, 1);
-        judge(call, to).close();
-        return refusedByHost(call, to);
+  /** Reports the verdict on an address, and throws if it is a refusal. */
+  private Destination judgeAddress(Call call, Address to) throws Errno {
+    Destination destination = destinations.judge(call, to);
+    try {
+      int errno =
+          report(call, to.isIp() ? Event.CONNECT : Event.SOCKET, destination.verdict()).errno();
+      if (errno != 0) {
+        throw new Errno(errno);
       }
-      case SENDTO -> destinations.judge(call, Address.read(call, 4)).close();
-      default -> {
-        return watchFiles(call);
-      }
+      return destination;
+    } catch (Errno | RuntimeException e) {
+      destination.close();
+      throw e;
     }
-    return false;
   }
 
-  private boolean watchFiles(Call call) throws Errno {
+  private Verdict watchFiles(Call call) throws Errno {
     List<Operand> operands = FileCalls.of(call);
     boolean guarding = config.guard() == Guard.ALL;
     boolean opens = guarding && SupervisorConfig.OPENS.contains(call.syscall);
     for (Operand operand : operands) {
       if (guarding && operand.use() == Use.REMOVE && operands.size() == 2) {
-        if (attach.renamed(call, operands)) {
-          return true;
+        if (attach.renamed(operands)) {
+          return Verdict.SUCCEED;
         }
       } else if (opens && opener.openedTerminal(call, nameOf(call, operand))) {
-        return true;
+        return Verdict.HANDLED;
       } else if (config.monitor() && isOwnTerminal(call, operand)) {
-        // No rule covers it, and one for its folder would open the person's terminals.
-        reporter.report(
-            call,
-            operand.use() == Use.READ ? Event.READ : Event.WRITE,
-            nameOf(call, operand),
-            true);
-        return false;
+        // No rule covers it, and a rule for its folder would open the user's own terminals.
+        String operation = operand.use() == Use.READ ? Event.READ : Event.WRITE;
+        reporter.report(call, operation, nameOf(call, operand), true);
+        break;
       }
-      Found found = files.watch(call, operand);
+      Found found = paths.find(call, operand);
       if (found == null) {
         // The call fails here, so its other operand is not refused.
-        return false;
-      } else if (opens && operand.use() == Use.READ && opener.openedToRead(call, found.path())) {
-        return true;
+        break;
+      }
+      files.report(call, found.path(), found.exists(), found.use());
+      if (opens && operand.use() == Use.READ && opener.openedToRead(call, found.path())) {
+        return Verdict.HANDLED;
       }
     }
-    return false;
+    return Verdict.PROCEED;
   }
 
   private boolean isOwnTerminal(Call call, Operand operand) throws Errno {
@@ -199,7 +237,7 @@ final class Dispatcher implements AutoCloseable {
         && opener.isOwnTerminal(nameOf(call, operand));
   }
 
-  /** As it was spelt, but /dev/stderr and the like by what they stand for. */
+  /** The path as the child gave it, except that /dev/stderr and the like are resolved. */
   private static String nameOf(Call call, Operand operand) throws Errno {
     return call.holds(operand.place())
         ? call.spell(operand.place())

@@ -1,18 +1,22 @@
 package dev.fence4j.linux.supervisor;
 
-import static dev.fence4j.launcher.kernel.Abi.AF_NETLINK;
 import static dev.fence4j.launcher.kernel.Abi.EBUSY;
 import static dev.fence4j.launcher.kernel.Abi.EINVAL;
-import static dev.fence4j.launcher.kernel.Abi.SOCK_DGRAM;
+import static dev.fence4j.launcher.kernel.Abi.O_PATH;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.launcher.kernel.Sysctl;
+import dev.fence4j.linux.supervisor.kernel.Descriptor;
+import dev.fence4j.linux.supervisor.kernel.Errno;
+import dev.fence4j.linux.supervisor.kernel.Kernel;
+import dev.fence4j.linux.supervisor.kernel.Libc;
+import dev.fence4j.linux.supervisor.kernel.NativeThreads;
+import dev.fence4j.linux.supervisor.kernel.SocketTable;
 import java.nio.file.Path;
 import java.util.Optional;
 
-/** Finds out what would keep a supervisor from its work on this machine. */
+/** Checks whether a supervisor can work on this machine, and explains why not. */
 public final class Prerequisites {
-  private static final int NETLINK_SOCK_DIAG = 4;
 
   private Prerequisites() {}
 
@@ -27,7 +31,7 @@ public final class Prerequisites {
     };
   }
 
-  /** Under Yama's stricter settings not even a parent may look at its child. */
+  /** Under Yama's stricter settings not even a parent may inspect its child. */
   public static Optional<String> inspectionProblem(boolean root) {
     int scope = Sysctl.ptraceScope();
     return scope > (root ? 2 : 1)
@@ -35,9 +39,9 @@ public final class Prerequisites {
         : Optional.empty();
   }
 
-  /** Loads JNA beside the trial, since it is a seventh of a JVM's first launch. */
+  /** Loads JNA while the trial runs, since loading takes a seventh of a JVM's first launch. */
   public static void loadMeanwhile(Path launcher) {
-    Supervisor.THREADS.execute(
+    NativeThreads.execute(
         () -> {
           try {
             Libc.load(launcher);
@@ -47,7 +51,9 @@ public final class Prerequisites {
         });
   }
 
-  /** Loads JNA, and tries on the JVM itself what a supervisor that decides does to a child. */
+  /**
+   * Loads JNA, and tries on the JVM itself the calls that an enforcing supervisor makes on a child.
+   */
   public static Optional<String> nativeProblem(Path launcher, boolean borrows)
       throws FenceException {
     String step = "load JNA";
@@ -57,20 +63,21 @@ public final class Prerequisites {
       step = "call process_vm_readv";
       Kernel.readOwnMemory(self);
       step = "list sockets with sock_diag";
-      Descriptor socket = Kernel.socket(AF_NETLINK, SOCK_DGRAM, NETLINK_SOCK_DIAG);
-      try (SocketTable table = new SocketTable(socket)) {
+      try (SocketTable table = SocketTable.ofHost()) {
         table.tcpListeners(1);
         table.unixListeners();
-        step = "call pidfd_getfd";
-        if (borrows) {
-          SocketGate.borrow(self, socket.number).close();
+      }
+      step = "call pidfd_getfd";
+      if (borrows) {
+        try (Descriptor root = Descriptor.open("/", O_PATH)) {
+          Descriptor.borrow(self, root.number).close();
         }
       }
       return Optional.empty();
     } catch (Errno | LinkageError e) {
       return Optional.of("the JVM cannot " + step + " (" + e.getMessage() + ")");
     } finally {
-      Supervisor.unbindLater();
+      NativeThreads.unbindLater();
     }
   }
 }

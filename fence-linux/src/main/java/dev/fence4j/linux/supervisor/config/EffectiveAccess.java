@@ -4,9 +4,12 @@ import dev.fence4j.spi.Access;
 import java.nio.file.Path;
 import java.util.Optional;
 
-/** What a backend enforces, or would: the policy's verdicts, with its own grants and gaps. */
+/**
+ * The file access that a backend enforces, or would in Monitor mode: the policy, with the backend's
+ * own grants and gaps.
+ */
 public interface EffectiveAccess {
-  /** The verdict on a real path of the host's. */
+  /** The access to a real path of the host. */
   Access access(Path path);
 
   /** Whether the child can make a file at this path of its own view. */
@@ -14,12 +17,15 @@ public interface EffectiveAccess {
     return access(path) == Access.WRITE;
   }
 
-  /** Whether a writable path is still held in its place. */
+  /** Whether a writable path is pinned, so that it cannot be renamed or removed. */
   default boolean pins(Path path) {
     return false;
   }
 
-  /** Hears that the child is about to create or open for writing something at this path. */
+  /**
+   * Called when the child is about to create this path, or open it for writing. It may change only
+   * what is reported.
+   */
   default void creating(Path path) {}
 
   /** The harmless file to show in place of a hidden one, where no mount does. */

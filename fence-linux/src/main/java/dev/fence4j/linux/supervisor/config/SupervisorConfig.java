@@ -20,8 +20,9 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * What one launch needs of the supervisor, and so which calls are trapped. As few as can be: a
- * signal can interrupt a trapped call where it would not have interrupted the call itself.
+ * What one launch needs of the supervisor, and so which calls are trapped. It traps as few as
+ * possible, because a signal can interrupt a trapped call where it would not have interrupted the
+ * call itself.
  *
  * @param namespaces whether bubblewrap encloses the launch
  */
@@ -37,9 +38,9 @@ public record SupervisorConfig(
   /** What the supervisor decides, as opposed to merely reporting. */
   public enum Guard {
     NOTHING,
-    /** Whose Unix sockets are reached, where the kernel cannot tell. */
+    /** Connections to Unix sockets, where the kernel cannot tell the child's from the host's. */
     UNIX_SOCKETS,
-    /** All that Landlock misses. */
+    /** Everything that Landlock does not cover. */
     ALL
   }
 
@@ -105,7 +106,7 @@ public record SupervisorConfig(
     return guard == Guard.ALL && !openNetwork;
   }
 
-  /** Whether a trapped call must never be let through on the strength of what was read. */
+  /** Whether the supervisor decides this call, rather than only watching while the kernel does. */
   public boolean decides(Syscall call) {
     return switch (guard) {
       case NOTHING -> false;
@@ -152,13 +153,13 @@ public record SupervisorConfig(
   private void addOpen(SeccompProgram program, Syscall call, int flags) {
     program.when(ALLOW, call, hasAny(flags, O_PATH));
     if (namespaces) {
-      // A walk over a large tree is mostly these, and a hidden folder gives itself away in others.
+      // Walking a large tree is mostly these calls. Other calls still report a hidden folder.
       program.when(ALLOW, call, is(flags, O_DIRECTORY).masked(O_DIRECTORY | O_ACCMODE));
     }
     program.always(TRAP, call);
   }
 
-  /** Takes the action for calls that adjust a process other than the caller. */
+  /** Applies the action to calls that adjust a process other than the caller. */
   public static void addProcessCalls(SeccompProgram program, int action) {
     for (Syscall call :
         EnumSet.of(

@@ -1,0 +1,166 @@
+package dev.fence4j.linux.supervisor.enforce;
+
+import static dev.fence4j.launcher.kernel.Abi.AF_INET6;
+import static dev.fence4j.launcher.kernel.Abi.AF_UNIX;
+import static dev.fence4j.launcher.kernel.Abi.AT_FDCWD;
+import static dev.fence4j.launcher.kernel.Abi.EACCES;
+import static dev.fence4j.launcher.kernel.Abi.EAFNOSUPPORT;
+import static dev.fence4j.launcher.kernel.Abi.ECONNREFUSED;
+import static dev.fence4j.launcher.kernel.Abi.ENETUNREACH;
+import static dev.fence4j.launcher.kernel.Abi.O_PATH;
+import static dev.fence4j.launcher.kernel.Abi.RESOLVE_IN_ROOT;
+
+import dev.fence4j.internal.net.Endpoint;
+import dev.fence4j.internal.net.HostRules;
+import dev.fence4j.linux.supervisor.config.EffectiveAccess;
+import dev.fence4j.linux.supervisor.config.SupervisorConfig;
+import dev.fence4j.linux.supervisor.enforce.OwnListeners.Holder;
+import dev.fence4j.linux.supervisor.kernel.Address;
+import dev.fence4j.linux.supervisor.kernel.Call;
+import dev.fence4j.linux.supervisor.kernel.Descriptor;
+import dev.fence4j.linux.supervisor.kernel.Errno;
+import dev.fence4j.linux.supervisor.kernel.Kernel;
+import dev.fence4j.linux.supervisor.kernel.Names;
+import dev.fence4j.linux.supervisor.kernel.Status;
+import dev.fence4j.spi.WrapRequest;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Decides which addresses the child may connect to. */
+public final class Destinations {
+  private static final int AF_UNSPEC = 0;
+
+  /**
+   * The verdict on an address, and where to connect if it is allowed. A Unix socket is reached
+   * through {@code file}, which stays open until then.
+   */
+  public record Destination(Verdict verdict, Address address, @Nullable Descriptor file)
+      implements AutoCloseable {
+    @Override
+    public void close() {
+      if (file != null) {
+        file.close();
+      }
+    }
+  }
+
+  private final SupervisorConfig config;
+  private final WrapRequest request;
+  private final OwnListeners own;
+  private final EffectiveAccess access;
+  private final Names names;
+
+  public Destinations(
+      SupervisorConfig config,
+      WrapRequest request,
+      OwnListeners own,
+      EffectiveAccess access,
+      Names names) {
+    this.access = access;
+    this.names = names;
+    this.config = config;
+    this.request = request;
+    this.own = own;
+  }
+
+  /**
+   * A refusal has the error that the child would get in a network namespace of its own. An error
+   * that is no refusal, as when nothing listens, is thrown.
+   */
+  public Destination judge(Call call, Address to) throws Errno {
+    if (to.isIp()) {
+      return judgeIp(to);
+    } else if (to.family() == AF_UNIX) {
+      return to.name().startsWith("\0") ? judgeAbstract(to) : judgePath(call, to.name());
+    } else if (to.family() == AF_UNSPEC) {
+      // This disconnects, which can also end a listener.
+      return new Destination(Verdict.SUCCEED, to, null);
+    }
+    throw new Errno(EAFNOSUPPORT);
+  }
+
+  public boolean isProxy(Address to) {
+    return to.isIp()
+        && request.proxy().filter(new InetSocketAddress(to.ip(), to.port())::equals).isPresent();
+  }
+
+  private Destination judgeIp(Address to) throws Errno {
+    InetAddress ip = to.destination();
+    int port = to.port();
+    if (config.openNetwork() || !ip.isLoopbackAddress()) {
+      return new Destination(verdictOn(ip, port, config.openNetwork() ? 0 : ENETUNREACH), to, null);
+    } else if (config.hasOwnLoopback() || isProxy(to)) {
+      return new Destination(Verdict.SUCCEED, to, null);
+    } else if (port == 0) {
+      throw new Errno(ECONNREFUSED);
+    }
+    Holder holder = listedAs(ip, port).isPresent() ? Holder.CHILD : own.ofPort(ip, port);
+    if (holder != Holder.NOBODY) {
+      Verdict verdict = verdictOn(ip, port, holder == Holder.CHILD ? 0 : ECONNREFUSED);
+      return new Destination(verdict, Address.ofIp(to.family(), ip, port), null);
+    }
+    // A server that asked for both families was bound to the IPv4 loopback alone.
+    if (to.family() == AF_INET6
+        && ip.equals(Address.LOOPBACK6)
+        && own.ofPort(Address.LOOPBACK, port) == Holder.CHILD) {
+      return new Destination(Verdict.SUCCEED, Address.ofIp(AF_INET6, Address.LOOPBACK, port), null);
+    }
+    throw new Errno(ECONNREFUSED);
+  }
+
+  private Verdict verdictOn(InetAddress ip, int port, int errno) {
+    // Port 0 reaches nothing: libc connects to it to learn which source address it would use.
+    boolean notable = port != 0 && (config.monitor() || errno != 0);
+    return Verdict.finish(
+        errno, notable ? Endpoint.of(ip.getHostAddress(), port).toString() : null);
+  }
+
+  /** The spelling by which the rules allow this port of the host's loopback, if they do. */
+  Optional<Endpoint> listedAs(InetAddress ip, int port) {
+    Endpoint literal = Endpoint.of(ip.getHostAddress(), port);
+    boolean isLocalhost = ip.equals(Address.LOOPBACK) || ip.equals(Address.LOOPBACK6);
+    List<Endpoint> spellings =
+        isLocalhost ? List.of(literal, Endpoint.of("localhost", port)) : List.of(literal);
+    HostRules hosts = HostRules.parse(request.allowedHosts(), request.deniedHosts());
+    return spellings.stream().allMatch(name -> hosts.denyMatching(name).isEmpty())
+        ? spellings.stream().filter(hosts::allows).findFirst()
+        : Optional.empty();
+  }
+
+  private Destination judgeAbstract(Address to) throws Errno {
+    return new Destination(
+        verdictOn("@" + to.name().substring(1), own.ofAbstractName(to.name())), to, null);
+  }
+
+  private static Verdict verdictOn(String socket, Holder holder) throws Errno {
+    if (holder == Holder.NOBODY) {
+      throw new Errno(ECONNREFUSED);
+    }
+    return Verdict.finish(holder == Holder.CHILD ? 0 : EACCES, socket);
+  }
+
+  private Destination judgePath(Call call, String name) throws Errno {
+    String path = call.spell(call.place(AT_FDCWD, name));
+    Descriptor file;
+    try (Descriptor root = Descriptor.open(call.proc("root"), O_PATH)) {
+      file = Descriptor.open(root.number, path, O_PATH, RESOLVE_IN_ROOT);
+    }
+    try {
+      Status status = file.status();
+      if (!status.isSocket()) {
+        throw new Errno(ECONNREFUSED);
+      }
+      String real = Kernel.readLink(file.link());
+      // From a network namespace the table does not show the host's servers.
+      boolean foreign = config.hasOwnLoopback() && !access.isWritableInside(names.path(real));
+      Verdict verdict = verdictOn(real, foreign ? Holder.HOST : own.ofFile(call, status));
+      return new Destination(verdict, Address.ofPath(file.link()), file);
+    } catch (Errno | RuntimeException e) {
+      file.close();
+      throw e;
+    }
+  }
+}

@@ -1,0 +1,76 @@
+package dev.fence4j.linux.supervisor.kernel;
+
+import static dev.fence4j.launcher.kernel.Abi.AT_EMPTY_PATH;
+import static dev.fence4j.launcher.kernel.Abi.AT_FDCWD;
+import static dev.fence4j.launcher.kernel.Abi.O_CLOEXEC;
+import static dev.fence4j.launcher.kernel.Abi.SHUT_RDWR;
+
+import dev.fence4j.launcher.kernel.Syscall;
+import java.nio.ByteBuffer;
+
+/** A file descriptor of the JVM's, with one owner. */
+public final class Descriptor implements AutoCloseable {
+  public final int number;
+  private boolean closed;
+
+  public Descriptor(long number) {
+    this.number = (int) number;
+  }
+
+  public static Descriptor open(int folder, String path, int flags, int resolve) throws Errno {
+    ByteBuffer how = Kernel.struct(24).putLong(0, flags | O_CLOEXEC).putLong(16, resolve);
+    return new Descriptor(Kernel.call(Syscall.OPENAT2, folder, path, how, how.capacity()));
+  }
+
+  public static Descriptor open(String path, int flags) throws Errno {
+    return open(AT_FDCWD, path, flags, 0);
+  }
+
+  public static Descriptor socket(int family, int type, int protocol) throws Errno {
+    return new Descriptor(Kernel.call(Syscall.SOCKET, family, type | O_CLOEXEC, protocol));
+  }
+
+  /** Copies a descriptor of another process. */
+  public static Descriptor borrow(int process, int number) throws Errno {
+    try (Descriptor handle = new Descriptor(Kernel.call(Syscall.PIDFD_OPEN, process, 0))) {
+      return new Descriptor(Kernel.call(Syscall.PIDFD_GETFD, handle.number, number, 0));
+    }
+  }
+
+  /** A path that leads to the open file itself, whatever its name now is. */
+  public String link() {
+    return "/proc/self/fd/" + number;
+  }
+
+  public Status status() throws Errno {
+    return Status.of(number, "", AT_EMPTY_PATH);
+  }
+
+  public int socketOption(int level, int name) throws Errno {
+    ByteBuffer value = Kernel.struct(4);
+    Kernel.call(Syscall.GETSOCKOPT, number, level, name, value, Kernel.struct(4).putInt(0, 4));
+    return value.getInt(0);
+  }
+
+  /** Shuts a socket down in both directions, which wakes any thread that waits on it. */
+  public void shutDown() {
+    try {
+      Kernel.call(Syscall.SHUTDOWN, number, SHUT_RDWR);
+    } catch (Errno notConnected) {
+      // Linux reports this, but shuts the socket down anyway.
+    }
+  }
+
+  @Override
+  public void close() {
+    try {
+      // A second close could hit a file that another thread has opened since.
+      if (!closed) {
+        closed = true;
+        Kernel.call(Syscall.CLOSE, number);
+      }
+    } catch (Errno e) {
+      // Linux frees the number whatever it reports.
+    }
+  }
+}
