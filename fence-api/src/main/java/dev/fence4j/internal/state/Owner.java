@@ -1,54 +1,40 @@
 package dev.fence4j.internal.state;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.nio.file.StandardOpenOption.READ;
-import static java.nio.file.StandardOpenOption.WRITE;
 
+import dev.fence4j.internal.host.ProcessLock;
 import dev.fence4j.internal.host.StateFiles;
 import dev.fence4j.internal.util.Trees;
 import dev.fence4j.internal.util.Waits;
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 
 /**
- * A live sandbox's entry in the shared folder. Its JVM locks the first byte, and the kernel drops
- * that lock however the JVM ends; unlike a process id, it is never reused or seen differently from
- * another namespace. Wrappers lock the second byte until their trees are gone.
+ * A live sandbox's entry in the shared folder. Its JVM holds a {@link ProcessLock} on the entry.
+ * Wrappers lock the second byte until their process trees are gone.
  */
 final class Owner implements Closeable {
   private static final String FORMAT = "fence-owner 1\n";
   private static final Duration TREE_PATIENCE = Duration.ofSeconds(3);
 
-  /** Marks this JVM's entries, which it must never open again: closing would drop their locks. */
-  private static final String THIS_JVM = jvmToken();
-
   private final Path file;
-  private final FileChannel lock;
+  private final ProcessLock lock;
 
-  private Owner(Path file, FileChannel lock) {
+  private Owner(Path file, ProcessLock lock) {
     this.file = file;
     this.lock = lock;
   }
 
   static String newId() {
-    return THIS_JVM + StateFiles.randomName(6);
-  }
-
-  private static String jvmToken() {
-    ProcessHandle self = ProcessHandle.current();
-    long start = self.info().startInstant().orElse(Instant.EPOCH).toEpochMilli();
-    int hash = Long.hashCode((start << 22 | self.pid()) * 0x9e3779b97f4a7c15L);
-    return Integer.toUnsignedString(hash, Character.MAX_RADIX) + "_";
+    return ProcessLock.namePrefix() + StateFiles.randomName(6);
   }
 
   /** Records that {@code folder}, which is named by the owner's id, is in use. */
@@ -59,11 +45,8 @@ final class Owner implements Closeable {
         () -> {
           StateFolder.createPrivate(shared.path().resolve("owners"));
           Files.writeString(file, FORMAT + folder);
-          FileChannel lock = FileChannel.open(file, READ, WRITE);
-          if (lock.tryLock(0, 1, false) == null) {
-            lock.close();
-            throw new IOException(file + " is locked");
-          }
+          ProcessLock lock =
+              ProcessLock.tryAcquire(file).orElseThrow(() -> new IOException(file + " is locked"));
           registered.add(new Owner(file, lock));
         });
     return registered.get(0);
@@ -92,7 +75,7 @@ final class Owner implements Closeable {
     for (Path entry : entries) {
       String id = String.valueOf(entry.getFileName());
       try {
-        if (!id.startsWith(THIS_JVM)) {
+        if (!ProcessLock.isOfThisJvm(entry)) {
           reapIfDead(entry, id, placeholders);
         }
       } catch (NoSuchFileException | OverlappingFileLockException takenByAnotherReaper) {
@@ -106,11 +89,12 @@ final class Owner implements Closeable {
   private static void reapIfDead(Path entry, String id, Placeholders placeholders)
       throws IOException {
     String text = new String(Files.readAllBytes(entry), UTF_8);
-    try (FileChannel lock = FileChannel.open(entry, READ, WRITE)) {
-      // An entry in a later format is left to the release that wrote it.
-      if (!(text.isEmpty() || text.startsWith(FORMAT))
-          || lock.tryLock(0, 1, false) == null
-          || !Waits.poll(TREE_PATIENCE, () -> lock.tryLock(1, 1, false) != null)) {
+    // An entry in a later format is left to the release that wrote it.
+    if (!text.isEmpty() && !text.startsWith(FORMAT)) {
+      return;
+    }
+    try (ProcessLock lock = ProcessLock.tryAcquire(entry).orElse(null)) {
+      if (lock == null || !Waits.poll(TREE_PATIENCE, () -> lock.tryLockByte(1))) {
         return;
       }
       placeholders.releaseOwner(id);
