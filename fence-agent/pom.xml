@@ -19,6 +19,10 @@
     </dependency>
     <dependency>
       <groupId>dev.fence4j</groupId>
+      <artifactId>fence-shaded-guava</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.fence4j</groupId>
       <artifactId>fence-shaded-jackson</artifactId>
     </dependency>
   </dependencies>

@@ -4,6 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module dev.fence4j.agent {
   requires transitive dev.fence4j;
+  requires dev.fence4j.shaded.guava;
   requires dev.fence4j.shaded.jackson;
   requires java.xml;
 

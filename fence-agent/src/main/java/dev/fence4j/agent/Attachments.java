@@ -3,6 +3,9 @@ package dev.fence4j.agent;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import dev.fence4j.FenceException;
+import dev.fence4j.agent.internal.launch.LaunchBuilder;
+import dev.fence4j.agent.internal.launch.PartFailures;
+import dev.fence4j.agent.internal.launch.RunState;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.internal.util.Trees;
 import java.io.ByteArrayInputStream;
@@ -14,18 +17,18 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * Copies of files that the person dropped or pasted. A launch that has this part can read them, at
- * the paths that the host sees, those staged after it started too. They go with the run.
- * Thread-safe.
+ * Copies of files that the user dropped or pasted. A launch that has this part can read them at the
+ * same paths as the host, even those that are staged after it started. They are removed when the
+ * run closes. Thread-safe.
  */
 public final class Attachments extends Part {
   private static final int MAX_NAME = 200;
 
-  private final Run run;
+  private final RunState run;
   private final Path folder;
   private final AtomicLong count = new AtomicLong();
 
-  private Attachments(Run run, Path folder) {
+  private Attachments(RunState run, Path folder) {
     this.run = run;
     this.folder = folder;
   }
@@ -33,9 +36,9 @@ public final class Attachments extends Part {
   /** Makes an empty set, in the run's folder. */
   public static Attachments open(Run run) throws FenceException {
     try {
-      return new Attachments(run, run.newFolder("attachments"));
+      return new Attachments(run.state, run.state.newFolder("attachments"));
     } catch (IOException e) {
-      throw Run.refusal("Cannot make the folder for attachments", e);
+      throw PartFailures.of("Cannot make the folder for attachments", e);
     }
   }
 
@@ -65,7 +68,7 @@ public final class Attachments extends Part {
   private Path stage(String name, InputStream content) throws IOException {
     run.checkOpen();
     Path own = Files.createDirectory(folder.resolve(Long.toString(count.incrementAndGet())));
-    Path staged = own.resolve(plain(name));
+    Path staged = own.resolve(safeName(name));
     try {
       Files.copy(content, staged);
       return Files.setPosixFilePermissions(staged, PosixFilePermissions.fromString("r--------"));
@@ -75,16 +78,16 @@ public final class Attachments extends Part {
     }
   }
 
-  /** The path is typed into a terminal. The end is kept, since agents go by the extension. */
-  private static String plain(String name) {
+  /** The path will be typed into a terminal. A long name keeps its end, with the extension. */
+  private static String safeName(String name) {
     String plain = name.replaceAll("[^A-Za-z0-9._-]", "_");
     plain = plain.substring(Math.max(0, plain.length() - MAX_NAME));
     return plain.matches("\\.*") ? "attachment" : plain;
   }
 
   @Override
-  void addTo(Recipe recipe) {
-    run.checkOwns(recipe, "attachments");
-    recipe.policy().allowRead(folder, "attachments").denyWrite(folder, "attachments");
+  void addTo(LaunchBuilder launch) {
+    run.checkSame(launch.run, "attachments");
+    launch.policy.allowRead(folder, "attachments").denyWrite(folder, "attachments");
   }
 }

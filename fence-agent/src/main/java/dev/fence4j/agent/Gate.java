@@ -3,6 +3,8 @@ package dev.fence4j.agent;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.fence4j.agent.internal.launch.GateKeeper;
+import dev.fence4j.agent.internal.launch.LaunchBuilder;
 import dev.fence4j.internal.util.Text;
 import java.io.Closeable;
 import java.io.IOException;
@@ -14,24 +16,24 @@ import java.time.Duration;
 import java.util.Optional;
 
 /**
- * Lets a command inside wait for a judgement that only the host can make, such as whether the
+ * Lets a fenced command wait for a decision that only the host can make, such as whether the
  * machine is idle. Immutable, and usable in many launches at once.
  *
- * <p>Inside, {@code "$FENCE_GATE" make test} asks, runs the command once the gate opens, and then
- * says that it is done. It exits with 125, without running the command, if it cannot ask, if
- * another request of the launch is outstanding, or if the gate stays shut. Only the presence of
- * marker files crosses the fence.
+ * <p>Inside the fence, {@code "$FENCE_GATE" make test} sends a request, runs the command once the
+ * gate opens, and then reports that it is done. That script exits with 125, without running the
+ * command, if it cannot send the request, if the launch has another request outstanding, or if the
+ * gate stays shut. The two sides communicate only by creating empty marker files.
  */
 public final class Gate extends Part {
-  /** The variable that names the waiter. */
+  /** The variable that holds the path of the script that waits at the gate. */
   public static final String VARIABLE = "FENCE_GATE";
 
   private static final Duration MAX_TIMEOUT = Duration.ofDays(365);
 
-  /** How much longer than the host the waiter waits, in case the host has stopped answering. */
+  /** The script waits this much longer than the host, in case the host has stopped answering. */
   private static final long WAITER_MARGIN_SECONDS = 10;
 
-  /** The host's side. It is called on a thread of its own for each request. */
+  /** Decides whether the gate opens. It is called on a new thread for each request. */
   @FunctionalInterface
   public interface Judge {
     /**
@@ -61,26 +63,27 @@ public final class Gate extends Part {
   }
 
   @Override
-  void addTo(Recipe recipe) throws IOException {
-    if (recipe.command().environment().containsKey(VARIABLE)) {
+  void addTo(LaunchBuilder launch) throws IOException {
+    if (launch.command.environment().containsKey(VARIABLE)) {
       throw new IllegalArgumentException("A launch takes one gate: join the judges into one");
     }
-    Path asks = recipe.launchFolder("gate-asks", "requests at the gate");
-    Path answers = recipe.readOnlyFolder("gate", "the gate's waiter and answers");
+    Path requests = launch.launchFolder("gate-asks", "requests at the gate");
+    Path answers = launch.readOnlyFolder("gate", "the gate's waiter and answers");
     Path waiter = answers.resolve("wait");
-    Files.writeString(waiter, script(asks, answers));
+    Files.writeString(waiter, script(requests, answers));
     Files.setPosixFilePermissions(waiter, PosixFilePermissions.fromString("r-x------"));
-    recipe.env(VARIABLE, waiter.toString());
-    if (!recipe.planOnly()) {
-      recipe.afterEnd(GateKeeper.start(recipe.run(), judge, timeout, asks, answers)::stop);
+    launch.env(VARIABLE, waiter.toString());
+    if (!launch.planOnly) {
+      GateKeeper keeper = new GateKeeper(launch.run, judge::await, timeout, requests, answers);
+      launch.afterEnd.add("close the gate", keeper.start());
     }
   }
 
-  private String script(Path asks, Path answers) throws IOException {
+  private String script(Path requests, Path answers) throws IOException {
     try (InputStream in = requireNonNull(Gate.class.getResourceAsStream("gate.sh"))) {
       return "#!/bin/sh\nasks=%s\nanswers=%s\nseconds=%s\n%s"
           .formatted(
-              Text.shellWord(asks.toString()),
+              Text.shellWord(requests.toString()),
               Text.shellWord(answers.toString()),
               timeout.toSeconds() + WAITER_MARGIN_SECONDS,
               new String(in.readAllBytes(), UTF_8));

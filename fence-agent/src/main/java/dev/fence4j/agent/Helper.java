@@ -1,13 +1,14 @@
 package dev.fence4j.agent;
 
+import dev.fence4j.agent.internal.launch.LaunchBuilder;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * A program of the host's, such as an approver, that the agent starts inside the fence. Each launch
- * admits it by the rule of {@link dev.fence4j.Sandbox#admit}, so the agent cannot have changed it,
- * and can read it at the same path on every backend. Immutable.
+ * A program that the host supplies and the agent starts inside the fence, such as an approver. Each
+ * launch checks it with {@link dev.fence4j.Sandbox#admit}, so the agent cannot have changed it. The
+ * launch can read it at the same path on every backend. Immutable.
  */
 public final class Helper extends Part {
   private final List<Path> paths;
@@ -22,10 +23,10 @@ public final class Helper extends Part {
   }
 
   @Override
-  void addTo(Recipe recipe) {
+  void addTo(LaunchBuilder launch) {
     for (Path path : paths) {
-      recipe.policy().allowRead(path, "a helper of the host's");
-      recipe.beforeStart(whole -> recipe.run().sandbox().admit(whole, path));
+      launch.policy.allowRead(path, "a helper of the host's");
+      launch.beforeStart(whole -> launch.run.sandbox.admit(whole, path));
     }
   }
 }

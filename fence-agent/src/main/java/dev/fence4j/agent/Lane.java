@@ -1,32 +1,42 @@
 package dev.fence4j.agent;
 
 import dev.fence4j.FenceException;
-import dev.fence4j.PathRule;
 import dev.fence4j.Policy;
+import dev.fence4j.agent.internal.git.BranchUpdate;
+import dev.fence4j.agent.internal.git.Commit;
+import dev.fence4j.agent.internal.git.HandInBlocks;
+import dev.fence4j.agent.internal.git.HostGit;
+import dev.fence4j.agent.internal.git.LaneNotes;
+import dev.fence4j.agent.internal.git.RefComparison;
+import dev.fence4j.agent.internal.git.Siblings;
+import dev.fence4j.agent.internal.git.Signer;
+import dev.fence4j.agent.internal.git.Worktree;
+import dev.fence4j.agent.internal.launch.LaunchBuilder;
+import dev.fence4j.agent.internal.launch.PartFailures;
+import dev.fence4j.agent.internal.launch.RunState;
+import dev.fence4j.internal.host.WriteGrants;
 import dev.fence4j.internal.util.Text;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CopyOnWriteArraySet;
-import java.util.stream.Stream;
 
 /**
  * A linked git worktree in which a launch can edit and commit, and do nothing else to the
- * repository. Thread-safe. The lane is live, for its siblings, until its run closes.
+ * repository. Thread-safe. Other lanes of the repository, its siblings, see it as live until its
+ * run closes.
  *
- * <p>A fence grants folders, so a launch can also move the other branches in its namespace. The
- * refs are therefore compared after every ending.
+ * <p>A policy grants whole folders, so a launch can also move the other branches in its branch's
+ * folder, or namespace. To catch that, the refs are compared after every launch.
  */
 public final class Lane extends Part {
   /** The code of a {@link FenceException} for a folder that cannot be a lane. */
-  public static final String NOT_A_LANE = "not-a-lane";
+  public static final String NOT_A_LANE = Worktree.NOT_A_LANE;
 
   /** The code for a hand-in that was not tried: a ref moved, or the head is not the judged one. */
   public static final String HAND_IN_BLOCKED = "hand-in-blocked";
@@ -34,29 +44,29 @@ public final class Lane extends Part {
   /** The code for a hand-in that was tried and left the branch as it was. */
   public static final String SIGNING_FAILED = "signing-failed";
 
-  /** Set by variables, which outrank every file and leave the person's own git as it is. */
-  private static final List<Map.Entry<String, String>> SEAL =
+  /** Passed in variables, which outrank every file and do not change the user's own git. */
+  private static final List<Map.Entry<String, String>> GIT_SETTINGS =
       List.of(
           Map.entry("gc.auto", "0"),
           Map.entry("maintenance.auto", "false"),
           Map.entry("commit.gpgsign", "false"),
           Map.entry("tag.gpgsign", "false"));
 
-  private final Run run;
+  private final RunState run;
   private final Worktree worktree;
   private final Optional<Path> receipts;
   private final Siblings siblings;
-  private final Holds holds;
+  private final HandInBlocks blocks;
   private final List<MovedRef> moved = new CopyOnWriteArrayList<>();
   private final Set<Path> writeGrants = new CopyOnWriteArraySet<>();
 
-  private Lane(Run run, Worktree worktree, Optional<Path> receipts) {
+  private Lane(RunState run, Worktree worktree, Optional<Path> receipts) {
     this.run = run;
     this.worktree = worktree;
     this.receipts = receipts;
     LaneNotes notes = new LaneNotes(worktree.common());
     siblings = new Siblings(notes);
-    holds = new Holds(notes, worktree.branch());
+    blocks = new HandInBlocks(notes, worktree.branch());
   }
 
   /**
@@ -65,34 +75,49 @@ public final class Lane extends Part {
    * @throws FenceException with {@link #NOT_A_LANE} for any other folder
    */
   public static Lane open(Run run, Path worktree) throws FenceException {
-    return open(run, worktree, Optional.empty());
+    return open(run.state, worktree, Optional.empty());
   }
 
   /** Also grants {@code receipts}, an existing folder in which the agent reports. */
   public static Lane open(Run run, Path worktree, Path receipts) throws FenceException {
-    return open(run, worktree, Optional.of(receipts.toAbsolutePath()));
+    return open(run.state, worktree, Optional.of(receipts.toAbsolutePath()));
   }
 
-  private static Lane open(Run run, Path folder, Optional<Path> receipts) throws FenceException {
+  private static Lane open(RunState run, Path folder, Optional<Path> receipts)
+      throws FenceException {
     run.checkOpen();
     try {
       Lane lane = new Lane(run, Worktree.at(folder), receipts);
-      Path entry = lane.siblings.join(lane.branch());
-      run.atClose(() -> lane.siblings.leave(entry, lane.worktree.head()));
+      run.atClose.add("close the lane", lane.siblings.join(lane.worktree));
       return lane;
     } catch (IOException e) {
-      throw Run.refusal("Cannot open the lane " + Text.quoted(folder), e);
+      throw PartFailures.of("Cannot open the lane " + Text.quoted(folder), e);
     }
   }
 
-  /** The shape for a role that edits one record in a checkout: that folder, and nothing of git. */
+  /** A part for an agent that edits one folder of a checkout. It grants nothing of git. */
   public static Part record(Path folder) {
-    return new RecordFolder(folder, Optional.empty());
+    return recordFolder(folder, Optional.empty());
   }
 
   /** As {@link #record(Path)}, and also grants {@code receipts}, in which the agent reports. */
   public static Part record(Path folder, Path receipts) {
-    return new RecordFolder(folder, Optional.of(receipts));
+    return recordFolder(folder, Optional.of(receipts));
+  }
+
+  private static Part recordFolder(Path folder, Optional<Path> receipts) {
+    return Part.from(
+        launch -> {
+          // A workspace, because agents and editors also obey settings in a checkout's subfolders.
+          launch.policy.workspace(folder);
+          receipts.ifPresent(path -> launch.policy.allowWrite(path, "receipts"));
+          setGitVariables(launch);
+        });
+  }
+
+  /** The real path of the repository's git folder, which all of its worktrees share. */
+  public Path gitFolder() {
+    return worktree.common();
   }
 
   /** The worktree's real path. */
@@ -105,7 +130,7 @@ public final class Lane extends Part {
     return worktree.branch();
   }
 
-  /** The commit that the branch names now, read from outside. Judge this, then hand it in. */
+  /** The commit that the branch names now. Review this commit, then pass it to the hand-in. */
   public String head() throws FenceException {
     return worktree
         .head()
@@ -117,30 +142,27 @@ public final class Lane extends Part {
                     "Commit in the lane, or restore the branch from its reflog."));
   }
 
-  /** What moved during this lane's ended launches and was neither its own nor a live sibling's. */
+  /** The refs that moved during this lane's ended launches, other than live lanes' branches. */
   public List<MovedRef> movedRefs() {
-    run.settle();
     return List.copyOf(moved);
   }
 
-  /** Lifts the block on the hand-in, an earlier run's too. For when the person has looked. */
+  /** Unblocks the hand-in, also if an earlier run blocked it. Call it once the user has looked. */
   public void acceptMovedRefs() throws IOException {
-    run.settle();
-    holds.clear();
+    blocks.clear();
     moved.clear();
   }
 
   /**
-   * The checks of {@link #handIn} alone, for a person who does not sign.
+   * Makes only the checks of {@link #handIn}, for a user who does not sign commits.
    *
    * @throws FenceException with {@link #HAND_IN_BLOCKED}
    */
   public void checkHandIn(String judgedHead) throws FenceException {
     run.checkOpen();
-    run.settle();
     List<String> reasons;
     try {
-      reasons = holds.reasons();
+      reasons = blocks.reasons();
     } catch (IOException e) {
       reasons = List.of("its notes cannot be read: " + e);
     }
@@ -162,8 +184,8 @@ public final class Lane extends Part {
   }
 
   /**
-   * Signs the commits in {@code base..judgedHead} under the person's own git configuration, and
-   * moves the branch to the signed chain. Trees, messages, authors and order stay the same. On any
+   * Signs the commits in {@code base..judgedHead} under the user's own git configuration, and moves
+   * the branch to the signed chain. Trees, messages, authors and order stay the same. On any
    * failure the branch is untouched.
    *
    * @param base the commit or branch that the work is for, such as {@code main}
@@ -173,32 +195,28 @@ public final class Lane extends Part {
    */
   public String handIn(String base, String judgedHead) throws FenceException, InterruptedException {
     checkHandIn(judgedHead);
-    try (OutsideGit git = OutsideGit.open(run, worktree, everythingGranted())) {
+    try (HostGit git = HostGit.open(run, worktree, everythingGranted())) {
       Commit signed = new Signer(git).sign(base, judgedHead);
-      // Signing may have waited for the person.
+      // Checked again, since signing may have waited a long time for the user.
       checkHandIn(judgedHead);
       if (!signed.id().equals(judgedHead)) {
         BranchUpdate.move(worktree, judgedHead, signed);
       }
       return signed.id();
+    } catch (FenceException e) {
+      throw e.code().equals(HAND_IN_BLOCKED) ? e : signingFailed(e.problem(), e.remedy(), e);
     } catch (IOException e) {
-      if (e instanceof FenceException refusal && refusal.code().equals(HAND_IN_BLOCKED)) {
-        throw refusal;
-      }
-      throw new FenceException(
-          SIGNING_FAILED,
-          "Cannot sign %s, which is unchanged: %s"
-              .formatted(
-                  Text.quoted(branch()),
-                  e instanceof FenceException refusal
-                      ? refusal.problem()
-                      : Text.printable(String.valueOf(e.getMessage()))),
-          e instanceof FenceException refusal
-              ? refusal.remedy()
-              : "Mend what this names, see that `git commit -S` works outside the fence, and hand"
-                  + " in again.",
+      throw signingFailed(
+          Text.printable(String.valueOf(e.getMessage())),
+          "Fix what this names, see that `git commit -S` works outside the fence, and hand in"
+              + " again.",
           e);
     }
+  }
+
+  private FenceException signingFailed(String cause, String remedy, IOException failure) {
+    String problem = "Cannot sign " + Text.quoted(branch()) + ", which is unchanged: " + cause;
+    return new FenceException(SIGNING_FAILED, problem, remedy, failure);
   }
 
   private Policy everythingGranted() throws IOException {
@@ -214,67 +232,43 @@ public final class Lane extends Part {
   }
 
   @Override
-  void addTo(Recipe recipe) throws IOException {
-    run.checkOwns(recipe, "lane");
+  void addTo(LaunchBuilder launch) throws IOException {
+    run.checkSame(launch.run, "lane");
     worktree.checkUnchanged();
-    addRules(recipe.policy());
-    seal(recipe);
-    recipe.beforeStart(
+    addRules(launch.policy);
+    setGitVariables(launch);
+    launch.beforeStart(
         whole -> {
-          List<Path> grants = writeGrantsOf(whole);
+          List<Path> grants = WriteGrants.of(whole);
           worktree.checkNotCoveredBy(grants);
-          if (!recipe.planOnly()) {
-            grants.stream()
-                .filter(path -> !path.startsWith(run.folder()))
-                .forEach(writeGrants::add);
-            compareAfter(recipe);
+          if (!launch.planOnly) {
+            grants.stream().filter(path -> !path.startsWith(run.folder)).forEach(writeGrants::add);
+            compareAfter(launch);
           }
         });
   }
 
-  private static List<Path> writeGrantsOf(Policy policy) {
-    return Stream.concat(
-            policy.workspaces().stream(),
-            policy.pathRules().stream()
-                .filter(rule -> rule.kind() == PathRule.Kind.ALLOW_WRITE)
-                .map(PathRule::path))
-        .toList();
-  }
-
-  static void seal(Recipe recipe) {
-    recipe.changeCommand(command -> command.withoutEnv(name -> name.startsWith("GIT_CONFIG")));
-    recipe.env("GIT_CONFIG_COUNT", Integer.toString(SEAL.size()));
-    for (int i = 0; i < SEAL.size(); i++) {
-      recipe.env("GIT_CONFIG_KEY_" + i, SEAL.get(i).getKey());
-      recipe.env("GIT_CONFIG_VALUE_" + i, SEAL.get(i).getValue());
+  private static void setGitVariables(LaunchBuilder launch) {
+    launch.command = launch.command.withoutEnv(name -> name.startsWith("GIT_CONFIG"));
+    launch.env("GIT_CONFIG_COUNT", Integer.toString(GIT_SETTINGS.size()));
+    for (int i = 0; i < GIT_SETTINGS.size(); i++) {
+      launch.env("GIT_CONFIG_KEY_" + i, GIT_SETTINGS.get(i).getKey());
+      launch.env("GIT_CONFIG_VALUE_" + i, GIT_SETTINGS.get(i).getValue());
     }
-    recipe.env("GIT_TERMINAL_PROMPT", "0");
+    launch.env("GIT_TERMINAL_PROMPT", "0");
   }
 
-  private void compareAfter(Recipe recipe) throws IOException {
-    Map<Path, Siblings.Entry> atStart = siblings.read();
-    Map<String, String> before = Refs.read(worktree);
-    // The hold outlives a host that is killed, or a comparison that fails.
-    Path hold = holds.begin();
-    recipe.afterEnd(
+  private void compareAfter(LaunchBuilder launch) throws IOException {
+    RefComparison comparison = new RefComparison(worktree, siblings);
+    // The block stays if the host is killed, or if the comparison fails.
+    Path block = blocks.begin();
+    launch.afterEnd.add(
+        "compare the lane's refs",
         () -> {
-          Map<Path, Siblings.Entry> atEnd = siblings.read();
-          Map<String, String> after = Refs.read(worktree);
-          Siblings.Excuses excuses = new Siblings.Excuses(atStart, atEnd, siblings.read());
-          Set<String> names = new TreeSet<>(before.keySet());
-          names.addAll(after.keySet());
-          List<MovedRef> strays =
-              names.stream()
-                  .filter(name -> !Objects.equals(before.get(name), after.get(name)))
-                  .filter(name -> !isExpected(name, after.getOrDefault(name, ""), excuses))
-                  .map(name -> new MovedRef(name, before.get(name), after.get(name)))
-                  .toList();
-          moved.addAll(strays);
-          holds.end(hold, strays);
+          List<MovedRef> found =
+              comparison.unexpectedChanges().stream().map(MovedRef::new).toList();
+          moved.addAll(found);
+          blocks.end(block, found.stream().map(MovedRef::toString).toList());
         });
-  }
-
-  private boolean isExpected(String ref, String value, Siblings.Excuses excuses) {
-    return Refs.isObjectId(value) && (ref.equals(branch()) || excuses.cover(ref, value));
   }
 }

@@ -1,43 +1,40 @@
 package dev.fence4j.agent;
 
+import dev.fence4j.agent.internal.git.RefComparison;
 import dev.fence4j.internal.util.Text;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A ref that changed during a {@link Lane}'s launch, or a link or special file that appeared where
- * git keeps refs, reflogs or objects. Who changed it is not known. The text may be the child's.
+ * git keeps refs, reflogs or objects. Fence cannot tell who changed it. The child may have chosen
+ * the text.
  */
 public final class MovedRef {
-  private final String name;
-  private final @Nullable String before;
-  private final @Nullable String after;
+  private final RefComparison.Change change;
 
-  MovedRef(String name, @Nullable String before, @Nullable String after) {
-    this.name = name;
-    this.before = before;
-    this.after = after;
+  MovedRef(RefComparison.Change change) {
+    this.change = change;
   }
 
   /** Its path in the git folder, such as {@code refs/heads/lanes/two}. */
   public String name() {
-    return name;
+    return change.name();
   }
 
-  /** An object id, or what stood in its place; empty if the ref did not exist. */
+  /** An object id, or a description of what was there instead. Empty if the ref did not exist. */
   public Optional<String> before() {
-    return Optional.ofNullable(before);
+    return Optional.ofNullable(change.before());
   }
 
   /** As {@link #before}; empty if the ref was removed. */
   public Optional<String> after() {
-    return Optional.ofNullable(after);
+    return Optional.ofNullable(change.after());
   }
 
   /** One line that is safe to print. */
   @Override
   public String toString() {
     return Text.printable(
-        name + ": " + before().orElse("(absent)") + " -> " + after().orElse("(absent)"));
+        name() + ": " + before().orElse("(absent)") + " -> " + after().orElse("(absent)"));
   }
 }

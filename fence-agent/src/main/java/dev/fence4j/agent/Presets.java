@@ -2,7 +2,10 @@ package dev.fence4j.agent;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.fence4j.agent.PresetData.Agent;
+import dev.fence4j.agent.internal.preset.AgentSetup;
+import dev.fence4j.agent.internal.preset.PresetData;
+import dev.fence4j.agent.internal.preset.PresetData.Agent;
+import dev.fence4j.agent.internal.preset.PresetFormat;
 import dev.fence4j.internal.util.Text;
 import java.io.IOException;
 import java.io.InputStream;
@@ -33,7 +36,7 @@ public final class Presets {
     this.files = files;
   }
 
-  /** Those that come with Fence. */
+  /** The presets that come with Fence. */
   public static Presets standard() {
     return new Presets(SHIPPED, List.of());
   }
@@ -61,20 +64,17 @@ public final class Presets {
       throw PresetFormat.problem(file.toString(), "", "larger than 1 MiB; is it the right file?");
     }
     PresetData added = PresetFormat.read(file.toString(), bytes);
-    added
-        .agents()
-        .forEach(
-            (name, agent) -> {
-              Agent earlier = SHIPPED.agents().get(name);
-              if (earlier != null
-                  && earlier.persistence().never()
-                  && !agent.persistence().folders().isEmpty()) {
-                throw PresetFormat.problem(
-                    file.toString(),
-                    "agents." + name + ".persistent",
-                    "a mount would hide this agent's program; write \"never\"");
-              }
-            });
+    for (Map.Entry<String, Agent> agent : added.agents().entrySet()) {
+      Agent shipped = SHIPPED.agents().get(agent.getKey());
+      if (shipped != null
+          && shipped.persistence().never()
+          && !agent.getValue().persistence().folders().isEmpty()) {
+        throw PresetFormat.problem(
+            file.toString(),
+            "agents." + agent.getKey() + ".persistent",
+            "a mount would hide this agent's program; write \"never\"");
+      }
+    }
     return new Presets(
         new PresetData(
             merged(data.agents(), added.agents()),
@@ -96,38 +96,48 @@ public final class Presets {
 
   /** The preset of that name. */
   public Preset agent(String name) {
-    String id = plain(name);
+    String id = normalized(name);
     Agent agent = data.agents().get(id);
     if (agent == null) {
       throw unknown("agent", name, agents());
     }
-    return new Preset(id, agent, data.providers(), files, agent.equals(SHIPPED.agents().get(id)));
+    AgentSetup setup = new AgentSetup(id, agent, data.providers(), "", false, false);
+    return new Preset(setup, files, agent.equals(SHIPPED.agents().get(id)));
   }
 
   /** The names that {@link #hostGroup} takes. */
   public List<String> hostGroups() {
     List<String> names = new ArrayList<>(data.groups().keySet());
-    names.add(HostGroup.REGISTRY);
+    names.add(PresetFormat.REGISTRY_GROUP);
     return List.copyOf(names);
   }
 
-  /** A part that allows {@code forge}, {@code certificates}, {@code registry} or a file's group. */
+  /**
+   * A part that allows the hosts of {@code forge}, {@code certificates}, {@code registry} or a
+   * group from a file. No preset includes them, because a host that accepts uploads can carry data
+   * out.
+   */
   public Part hostGroup(String name) {
-    if (plain(name).equals(HostGroup.REGISTRY)) {
-      return new HostGroup(List.of(), Toolchain.all(), files);
+    if (normalized(name).equals(PresetFormat.REGISTRY_GROUP)) {
+      return hostGroup(List.of(), Toolchain.all());
     }
-    List<String> hosts = data.groups().get(plain(name));
+    List<String> hosts = data.groups().get(normalized(name));
     if (hosts == null) {
       throw unknown("host group", name, hostGroups());
     }
-    return new HostGroup(hosts, List.of(), files);
+    return hostGroup(hosts, List.of());
   }
 
-  static void protect(List<Path> files, Recipe recipe) {
-    files.forEach(file -> recipe.policy().denyWrite(file, "the presets of later launches"));
+  private Part hostGroup(List<String> hosts, List<Toolchain> toolchains) {
+    return Part.from(
+        launch -> {
+          Preset.protect(files, launch);
+          hosts.forEach(launch.policy::allowHost);
+          toolchains.forEach(toolchain -> toolchain.addHostsTo(launch));
+        });
   }
 
-  static String plain(String name) {
+  static String normalized(String name) {
     return name.strip().toLowerCase(Locale.ROOT);
   }
 

@@ -1,58 +1,66 @@
 package dev.fence4j.agent;
 
+import dev.fence4j.agent.internal.launch.LaunchBuilder;
+import dev.fence4j.agent.internal.launch.RunState;
+import dev.fence4j.agent.internal.settings.ToolConfig;
+import dev.fence4j.agent.internal.settings.UserEnvironment;
+import dev.fence4j.agent.internal.toolchain.CargoSetup;
+import dev.fence4j.agent.internal.toolchain.GoSetup;
+import dev.fence4j.agent.internal.toolchain.GradleSetup;
+import dev.fence4j.agent.internal.toolchain.MavenSetup;
+import dev.fence4j.agent.internal.toolchain.NpmSetup;
+import dev.fence4j.agent.internal.toolchain.PipSetup;
+import dev.fence4j.agent.internal.toolchain.ToolSetup;
 import dev.fence4j.internal.util.Trees;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Collections;
 import java.util.List;
-import java.util.Map;
-import java.util.WeakHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lets a build tool work in a launch. The tool gets caches that last for the run, start warm from
- * the person's and never write to them, and may reach the registries that the person's own settings
- * name. Those settings are read once a run, outside the project, and no login is taken from them.
+ * Lets a build tool work in a launch. The tool gets caches that last for the run. They start with
+ * the content of the user's caches, which are never written. It may reach the registries that the
+ * user's own settings name. Those settings are read once for each run, outside the project, and no
+ * login is taken from them.
  */
 public final class Toolchain extends Part {
   /** Go's module and build caches, and its module proxy. */
-  public static final Toolchain GO = new Toolchain("go", GoSetup::read, "go.mod", "go.work");
+  public static final Toolchain GO = new Toolchain("go", GoSetup::new, "go.mod", "go.work");
 
   /** Maven's local repository, and its mirrors. */
-  public static final Toolchain MAVEN = new Toolchain("maven", MavenSetup::read, "pom.xml");
+  public static final Toolchain MAVEN = new Toolchain("maven", MavenSetup::new, "pom.xml");
 
   /** Gradle's caches, and the Maven repositories that it uses. */
   public static final Toolchain GRADLE =
       new Toolchain(
           "gradle",
-          (person, scratch) -> new GradleSetup(person, scratch, false),
+          GradleSetup::named,
           "build.gradle",
           "build.gradle.kts",
           "settings.gradle",
           "settings.gradle.kts");
 
   /** The caches and registries of npm, pnpm, Yarn and Bun. */
-  public static final Toolchain NPM = new Toolchain("npm", NpmSetup::read, "package.json");
+  public static final Toolchain NPM = new Toolchain("npm", NpmSetup::new, "package.json");
 
   /** The caches and indexes of pip, uv and Poetry. */
   public static final Toolchain PIP =
-      new Toolchain("pip", PipSetup::read, "pyproject.toml", "requirements.txt", "setup.py");
+      new Toolchain("pip", PipSetup::new, "pyproject.toml", "requirements.txt", "setup.py");
 
   /** cargo's home, and its registries. */
   public static final Toolchain CARGO = new Toolchain("cargo", CargoSetup::new, "Cargo.toml");
 
   private static final Toolchain DETECTED_GRADLE =
-      new Toolchain(GRADLE.name, (person, scratch) -> new GradleSetup(person, scratch, true));
+      new Toolchain(GRADLE.name, GradleSetup::detected);
 
   private final String name;
-  private final ToolSetup.Reader reader;
+  private final ToolSetup.Factory factory;
   private final List<String> markers;
-  private final Map<Run, Provision> byRun = Collections.synchronizedMap(new WeakHashMap<>());
 
-  private Toolchain(String name, ToolSetup.Reader reader, String... markers) {
+  private Toolchain(String name, ToolSetup.Factory factory, String... markers) {
     this.name = name;
-    this.reader = reader;
+    this.factory = factory;
     this.markers = List.of(markers);
   }
 
@@ -74,9 +82,9 @@ public final class Toolchain extends Part {
   }
 
   /**
-   * Those whose build file, such as {@code go.mod}, is in {@code project}. None is opened. Each
-   * equals its constant, but a detected Gradle opens no local port under Seatbelt, since the
-   * project made the choice.
+   * The toolchains whose build file, such as {@code go.mod}, is in {@code project}. No file is
+   * opened. Each result equals its constant. A detected Gradle still opens no local port under
+   * Seatbelt, because a project's files must not be able to open one.
    */
   public static List<Toolchain> detect(Path project) {
     return all().stream()
@@ -106,36 +114,33 @@ public final class Toolchain extends Part {
   }
 
   @Override
-  void addTo(Recipe recipe) {
-    recipe.afterParts(() -> provide(recipe));
+  void addTo(LaunchBuilder launch) {
+    launch.afterParts(
+        () -> {
+          ToolConfig config = config(launch);
+          launch.runFolder(name, name + ": this run's caches", folder -> config.writeFiles());
+          config.addTo(launch);
+        });
   }
 
-  private void provide(Recipe recipe) throws IOException {
-    Provision provision = derived(recipe);
-    recipe.runFolder(name, name + ": this run's caches", folder -> provision.fill());
-    provision.addTo(recipe);
+  /** Allows the registries, and sets up no cache. */
+  void addHostsTo(LaunchBuilder launch) {
+    launch.afterParts(() -> config(launch).hosts.forEach(launch.policy::allowHost));
   }
 
-  /** Allows the registries alone. */
-  void addHostsTo(Recipe recipe) {
-    recipe.afterParts(() -> derived(recipe).hosts.forEach(recipe.policy()::allowHost));
-  }
-
-  private Provision derived(Recipe recipe) throws IOException {
-    Provision known = byRun.get(recipe.run());
-    if (known != null) {
+  /** Reads the user's settings once for each run. */
+  private ToolConfig config(LaunchBuilder launch) throws IOException {
+    RunState run = launch.run;
+    if (run.cache.get(factory) instanceof ToolConfig known) {
       return known;
     }
-    PersonalSetup person = PersonalSetup.of(recipe);
-    Provision provision = new Provision(name);
-    Path scratch = recipe.run().newFolder(name);
+    ToolConfig config = new ToolConfig(name, UserEnvironment.of(launch));
+    Path scratch = run.newFolder(name);
     try {
-      ToolSetup setup = reader.read(person, scratch);
-      setup.addHosts(provision);
-      setup.prepare(recipe.run().sharedFolder(name), provision);
+      factory.create(config, run.sharedFolder(name), scratch).configure();
     } finally {
       Trees.delete(scratch);
     }
-    return byRun.computeIfAbsent(recipe.run(), run -> provision);
+    return (ToolConfig) run.cache.computeIfAbsent(factory, key -> config);
   }
 }

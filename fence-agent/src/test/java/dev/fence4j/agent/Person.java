@@ -12,7 +12,9 @@ import dev.fence4j.Outcome;
 import dev.fence4j.Plan;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
+import dev.fence4j.agent.internal.launch.CacheCopier;
 import dev.fence4j.internal.spi.ProxyProvider;
+import dev.fence4j.internal.util.OperatingSystem;
 import dev.fence4j.internal.util.Trees;
 import dev.fence4j.spi.Egress;
 import java.io.IOException;
@@ -118,7 +120,7 @@ final class Person implements AfterEachCallback {
 
   /** The one that is unpacked for the contract of a backend that these tests depend on. */
   private static Path maven39() throws IOException {
-    return Seeds.entries(Path.of("../fence-linux/target").toRealPath()).stream()
+    return CacheCopier.entries(Path.of("../fence-linux/target").toRealPath()).stream()
         .filter(folder -> String.valueOf(folder.getFileName()).startsWith("apache-maven-3.9"))
         .findFirst()
         .orElseThrow(() -> lacks("Maven 3.9 in fence-linux/target"));
@@ -134,7 +136,9 @@ final class Person implements AfterEachCallback {
 
   static RuntimeException lacks(String what) {
     String message = "This machine lacks " + what;
-    return Boolean.getBoolean("fence.required") && !Seeds.MAC ? fail(message) : abort(message);
+    return Boolean.getBoolean("fence.required") && !OperatingSystem.MACOS.isCurrent()
+        ? fail(message)
+        : abort(message);
   }
 
   Sandbox.Builder sandbox() {

@@ -50,6 +50,30 @@ class PresetFileTest {
     }
   }
 
+  private static final String ACCENTED =
+      "{\"version\": 1, \"agents\": {\"a\": {\"persistent\": {\"folders\": [\"café\"]}}}}";
+
+  @ParameterizedTest
+  @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE"})
+  void aFileWithNoByteOrderMarkGivesTheSameNames(String charset) throws Exception {
+    Path file =
+        Files.writeString(person.root.resolve("p.json"), ACCENTED, Charset.forName(charset));
+    assertThat(Presets.standard().with(file).agent("a").withPersistentState().persistentFolders())
+        .containsExactly("café");
+  }
+
+  @Test
+  void aNameIsNeverMisread() throws Exception {
+    Path latin =
+        Files.writeString(person.root.resolve("p.json"), ACCENTED, Charset.forName("latin1"));
+    assertThatThrownBy(() -> Presets.standard().with(latin))
+        .hasMessageContaining("not valid UTF-8");
+    byte[] broken = ACCENTED.getBytes(Charset.forName("UTF-16BE"));
+    broken[2 * ACCENTED.indexOf('é')] = (byte) 0xDC;
+    Path file = Files.write(person.root.resolve("q.json"), broken);
+    assertThatThrownBy(() -> Presets.standard().with(file)).hasMessageContaining("save as UTF-8");
+  }
+
   @Test
   void aSignInIsNeverWrittenIntoThePersonsFolder() throws Exception {
     Path theirs = person.has(".ours/conf/login.json", "theirs");

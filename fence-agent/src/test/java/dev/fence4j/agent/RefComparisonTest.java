@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.fence4j.FencedProcess;
 import dev.fence4j.Launch;
+import dev.fence4j.Sandbox;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -106,7 +108,7 @@ class RefComparisonTest {
   }
 
   @Test
-  void aSiblingThatClosedExcusesOnlyTheHeadThatItLeft() throws Exception {
+  void aSiblingThatClosedAccountsOnlyForTheHeadThatItLeft() throws Exception {
     repo.sh("git -C main worktree add -q -b lanes/two ../two");
     Lane lane = repo.lane();
     FencedProcess innocent = paused(lane, "true");
@@ -128,27 +130,56 @@ class RefComparisonTest {
     }
   }
 
+  /** A host that keeps a lane open until it is killed. */
+  static final class OtherHost {
+    public static void main(String[] args) throws IOException {
+      Lane lane = Lane.open(Run.open(Sandbox.open()), Path.of(args[0]));
+      System.out.println(lane.branch());
+      System.in.read();
+    }
+  }
+
   @Test
   void aSiblingInAnotherProcessIsLiveOnlyWhileThatProcessIs() throws Exception {
-    Process host = new ProcessBuilder("cat").start();
-    long started = host.info().startInstant().orElseThrow().toEpochMilli();
-    Path notes = Files.createDirectory(repo.git.resolve("fence-lanes"));
-    Files.writeString(
-        notes.resolve("x.lane"),
-        "fence-lane 1\nrefs/heads/lanes/two\n%s\n%s\n1\n".formatted(host.pid(), started));
+    repo.sh("git -C main worktree add -q -b lanes/two ../two");
+    Process host =
+        new ProcessBuilder(
+                System.getProperty("java.home") + "/bin/java",
+                "-XX:TieredStopAtLevel=1",
+                "-cp",
+                System.getProperty("java.class.path"),
+                OtherHost.class.getName(),
+                repo.root.resolve("two").toString())
+            .start();
     Lane lane = repo.lane();
     try {
-      repo.inside(lane, "git branch lanes/two");
+      assertThat(host.inputReader().readLine()).isEqualTo("refs/heads/lanes/two");
+      repo.inside(lane, COMMIT + "; git update-ref refs/heads/lanes/two HEAD");
       assertThat(lane.movedRefs()).isEmpty();
     } finally {
       host.destroyForcibly().waitFor();
     }
-    repo.inside(lane, COMMIT + "; git branch -f lanes/two");
+    repo.inside(lane, COMMIT + "; git update-ref refs/heads/lanes/two HEAD");
+
     assertThat(lane.movedRefs()).hasSize(1);
 
+    Path notes = repo.git.resolve("fence-lanes");
     Files.writeString(notes.resolve("x.lane"), "fence-lane 2\nlater\n");
     assertThatThrownBy(() -> repo.inside(lane, "true")).hasMessageContaining("upgrade Fence");
     Files.delete(notes.resolve("x.lane"));
+    lane.acceptMovedRefs();
+    repo.run().close();
+    assertThat(notes).as("The killed host's files are removed too").doesNotExist();
+  }
+
+  @Test
+  void aLanesLockSurvivesItsOwnJvmReadingTheNotes() throws Exception {
+    repo.inside(repo.lane(), "true");
+    String probe =
+        "python3 -c 'import fcntl, sys; fcntl.lockf(open(sys.argv[1]), fcntl.LOCK_SH |"
+            + " fcntl.LOCK_NB, 1)'";
+    assertThat(repo.sh(probe + " " + repo.git + "/fence-lanes/*.lock 2>&1 | tail -n 1"))
+        .contains("BlockingIOError");
   }
 
   @Test

@@ -113,7 +113,7 @@ final class Repo implements AutoCloseable {
   }
 
   Sandbox sandbox() throws IOException {
-    return run().sandbox();
+    return run().state.sandbox;
   }
 
   Lane lane() throws IOException {

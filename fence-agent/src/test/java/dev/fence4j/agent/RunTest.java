@@ -10,15 +10,20 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.fence4j.Command;
 import dev.fence4j.FenceException;
 import dev.fence4j.FencedProcess;
+import dev.fence4j.LaunchListener;
 import dev.fence4j.Mode;
 import dev.fence4j.Outcome;
+import dev.fence4j.Plan;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
+import dev.fence4j.agent.internal.launch.LaunchBuilder;
 import dev.fence4j.internal.util.Waits;
+import dev.fence4j.testkit.FakeFence;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -29,9 +34,9 @@ class RunTest {
   private static final Part SCRATCH =
       new Part() {
         @Override
-        void addTo(Recipe recipe) throws IOException {
-          recipe.env("OWN", recipe.launchFolder("own", "test").toString());
-          recipe.env("SHARED", recipe.runFolder("cache", "test", folder -> {}).toString());
+        void addTo(LaunchBuilder launch) throws IOException {
+          launch.env("OWN", launch.launchFolder("own", "test").toString());
+          launch.env("SHARED", launch.runFolder("cache", "test", folder -> {}).toString());
         }
       };
 
@@ -64,6 +69,24 @@ class RunTest {
     assertThat(repo.run().run(NOTHING, read, SCRATCH).stdout()).isEqualTo("kept\n");
     try (Run other = Run.open(repo.sandbox())) {
       assertThat(other.run(NOTHING, read, SCRATCH).stdout()).isEmpty();
+    }
+  }
+
+  @Test
+  void aLaunchThatEndsBeforeStartReturnsIsStillCleanedUp() throws Exception {
+    try (Sandbox sandbox = Sandbox.builder().backend(FakeFence.builder().build()).build()) {
+      sandbox.addLaunchListener(
+          new LaunchListener() {
+            @Override
+            public void started(Plan plan) {
+              sandbox.stop(List.of(plan));
+            }
+          });
+      try (Run run = Run.open(sandbox)) {
+        FencedProcess process = run.start(NOTHING, Command.of("cat"), SCRATCH);
+        assertThat(sandbox.liveLaunches()).doesNotContain(process.plan());
+        assertThat(run.folder()).isDirectoryNotContaining("glob:**/launch-*");
+      }
     }
   }
 

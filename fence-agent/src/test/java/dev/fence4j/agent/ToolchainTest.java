@@ -6,10 +6,16 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.fence4j.Command;
 import dev.fence4j.FenceException;
+import dev.fence4j.Plan;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
+import dev.fence4j.agent.internal.settings.ToolConfig;
+import dev.fence4j.agent.internal.settings.UserEnvironment;
+import dev.fence4j.agent.internal.toolchain.GoSetup;
+import dev.fence4j.agent.internal.toolchain.GradleSetup;
 import dev.fence4j.testkit.FakeFence;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -420,13 +426,27 @@ class ToolchainTest {
       assertThat(detected).isEqualTo(Toolchain.GRADLE);
       assertThat(run.plan(policy, command, detected).policy().tolerated()).isEmpty();
     }
-    PersonalSetup setup = new PersonalSetup(person.variables, List.of());
-    Provision mac = new Provision("tool", true);
-    GoSetup.read(setup, person.root).prepare(person.root, mac);
-    new GradleSetup(setup, person.root, true).prepare(person.root, mac);
+    UserEnvironment setup = new UserEnvironment(person.variables, List.of());
+    ToolConfig mac = new ToolConfig("tool", setup, true);
+    new GoSetup(mac, person.root, person.root).configure();
+    GradleSetup.detected(mac, person.root, person.root).configure();
     assertThat(mac.files.build().tolerated()).isEmpty();
     assertThat(mac.warnings.toString())
         .contains("--trust-service", "allowTrustService()", "--toolchain gradle");
+  }
+
+  @Test
+  void anNpmrcMayHaveAByteOrderMarkAndOneInUtf16IsNamed() throws Exception {
+    answers("npm", "{}");
+    person.has(".npmrc", "\uFEFFregistry=https://npm.test/\r\n");
+    Files.writeString(
+        person.has(".yarnrc", ""), "registry \"https://y.test\"", StandardCharsets.UTF_16);
+    try (Sandbox sandbox = person.sandbox().backend(FakeFence.builder().build()).build();
+        Run run = Run.open(sandbox)) {
+      Plan plan = run.plan(person.policy().build(), person.command("/bin/true"), Toolchain.NPM);
+      assertThat(Person.hosts(plan)).containsExactly("npm.test:443");
+      assertThat(run.warnings().toString()).contains(".yarnrc", "save it as UTF-8");
+    }
   }
 
   private void hasMavenMirror(String of, String url) throws IOException {

@@ -1,0 +1,71 @@
+package dev.fence4j.agent.internal.git;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the refs that changed during a lane's launch, other than through a lane's own commits. */
+public final class RefComparison {
+  /** A null value means that the ref did not exist. */
+  public record Change(String name, @Nullable String before, @Nullable String after) {}
+
+  private final Worktree worktree;
+  private final Siblings siblings;
+  private final Map<Path, Siblings.Entry> atStart;
+  private final Map<String, String> before;
+
+  /** Reads the refs before the launch starts. */
+  public RefComparison(Worktree worktree, Siblings siblings) throws IOException {
+    this.worktree = worktree;
+    this.siblings = siblings;
+    atStart = siblings.read();
+    before = Refs.read(worktree.common(), worktree.namespace());
+  }
+
+  /** Reads the refs again, once the launch has ended. */
+  public List<Change> unexpectedChanges() throws IOException {
+    // The notes are read before and after the refs, since a sibling may open or close meanwhile.
+    Map<Path, Siblings.Entry> atEnd = siblings.read();
+    Map<String, String> after = Refs.read(worktree.common(), worktree.namespace());
+    SiblingRefChanges ofSiblings = new SiblingRefChanges(atStart, atEnd, siblings.read());
+    Set<String> names = new TreeSet<>(before.keySet());
+    names.addAll(after.keySet());
+    List<Change> changes = new ArrayList<>();
+    for (String name : names) {
+      String value = after.getOrDefault(name, "");
+      boolean expected =
+          Refs.isObjectId(value)
+              && (name.equals(worktree.branch()) || ofSiblings.include(name, value));
+      if (!expected && !Objects.equals(before.get(name), after.get(name))) {
+        changes.add(new Change(name, before.get(name), after.get(name)));
+      }
+    }
+    return changes;
+  }
+
+  /** The changes that other lanes could have made to their own branches during the launch. */
+  private record SiblingRefChanges(
+      Map<Path, Siblings.Entry> atStart,
+      Map<Path, Siblings.Entry> atEnd,
+      Map<Path, Siblings.Entry> latest) {
+    boolean include(String ref, String value) {
+      return latest.entrySet().stream()
+          .anyMatch(
+              note -> note.getValue().branch().equals(ref) && couldHaveSet(note.getKey(), value));
+    }
+
+    private boolean couldHaveSet(Path note, String value) {
+      Siblings.Entry first = atStart.get(note);
+      Siblings.Entry last = atEnd.get(note);
+      // A lane that closed during the launch accounts only for the head that it left.
+      return (first == null || first.live())
+          && (last == null || last.lastHead().map(value::equals).orElse(true));
+    }
+  }
+}

@@ -1,0 +1,111 @@
+package dev.fence4j.agent.internal.git;
+
+import dev.fence4j.internal.host.ProcessLock;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * The lanes of one repository that are open, or were open at the same time as one that still is.
+ *
+ * <p>A lane's note has its branch, the name of its lock file and the time when it opened. Closing
+ * appends the time and the branch's head. The lock is on a second file, because this JVM reads the
+ * note, which would drop a lock on it.
+ */
+public record Siblings(LaneNotes notes) {
+  private static final String KIND = "lane";
+
+  /**
+   * One lane's note.
+   *
+   * @param closed when it closed; empty if it is open, or if its host was killed
+   * @param lastHead where it left its branch
+   */
+  record Entry(
+      String branch,
+      Path lock,
+      boolean live,
+      long opened,
+      Optional<Long> closed,
+      Optional<String> lastHead) {}
+
+  /** Marks the worktree's lane as open until the result is closed or this JVM ends. */
+  public Closeable join(Worktree worktree) throws IOException {
+    Path file = notes.create("lock", List.of(worktree.branch()));
+    ProcessLock lock =
+        ProcessLock.tryAcquire(file).orElseThrow(() -> new IOException(file + " is locked"));
+    Closeable unlock =
+        () -> {
+          try (lock) {
+            notes.delete(file);
+          }
+        };
+    try {
+      Path note =
+          notes.create(KIND, List.of(worktree.branch(), "" + file.getFileName(), "" + now()));
+      return () -> {
+        try (unlock) {
+          notes.append(note, List.of("" + now(), worktree.head().orElse("-")));
+        }
+        removeUnneeded();
+      };
+    } catch (IOException e) {
+      unlock.close();
+      throw e;
+    }
+  }
+
+  /** Removes the notes of lanes that closed before every live lane opened. */
+  private void removeUnneeded() throws IOException {
+    Map<Path, Entry> all = read();
+    long oldestLive =
+        all.values().stream()
+            .filter(Entry::live)
+            .mapToLong(Entry::opened)
+            .min()
+            .orElse(Long.MAX_VALUE);
+    for (Map.Entry<Path, Entry> note : all.entrySet()) {
+      Entry entry = note.getValue();
+      if (!entry.live() && entry.closed().orElseGet(Siblings::now) < oldestLive) {
+        notes.delete(entry.lock());
+        notes.delete(note.getKey());
+      }
+    }
+  }
+
+  Map<Path, Entry> read() throws IOException {
+    Map<Path, Entry> entries = new HashMap<>();
+    for (Map.Entry<Path, List<String>> note : notes.read(KIND).entrySet()) {
+      try {
+        entries.put(note.getKey(), parse(note.getKey(), note.getValue()));
+      } catch (IllegalArgumentException | IndexOutOfBoundsException damaged) {
+        // Without its note, a lane's changes are reported as moved refs.
+      }
+    }
+    return entries;
+  }
+
+  private static Entry parse(Path note, List<String> lines) throws IOException {
+    if (!lines.get(1).matches("[\\w-]+\\.lock")) {
+      throw new IllegalArgumentException("not the name of a lock file");
+    }
+    Path lock = note.resolveSibling(lines.get(1));
+    long opened = Long.parseLong(lines.get(2));
+    boolean isClosed = lines.size() > 4;
+    return new Entry(
+        lines.get(0),
+        lock,
+        !isClosed && ProcessLock.isHeld(lock),
+        opened,
+        isClosed ? Optional.of(Long.parseLong(lines.get(3))) : Optional.empty(),
+        isClosed ? Optional.of(lines.get(4)) : Optional.empty());
+  }
+
+  private static long now() {
+    return System.currentTimeMillis();
+  }
+}

@@ -1,0 +1,5 @@
+/** A lane's worktree, the comparison of its refs, and the signing of its commits. */
+@NullMarked
+package dev.fence4j.agent.internal.git;
+
+import org.jspecify.annotations.NullMarked;

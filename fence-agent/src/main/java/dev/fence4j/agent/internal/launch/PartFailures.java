@@ -1,0 +1,22 @@
+package dev.fence4j.agent.internal.launch;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.internal.util.Text;
+import java.io.IOException;
+
+/** The errors for a part that could not be set up. */
+public final class PartFailures {
+  public static final String CODE = "part-failed";
+
+  private PartFailures() {}
+
+  public static FenceException of(String what, IOException cause) {
+    return cause instanceof FenceException refused
+        ? refused
+        : new FenceException(
+            CODE,
+            what + ": " + Text.printable(cause.toString()),
+            "Fix the file or folder that this names, and try again.",
+            cause);
+  }
+}

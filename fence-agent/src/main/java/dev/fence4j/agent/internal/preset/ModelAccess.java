@@ -1,0 +1,125 @@
+package dev.fence4j.agent.internal.preset;
+
+import dev.fence4j.Command;
+import dev.fence4j.agent.internal.preset.PresetData.Agent;
+import dev.fence4j.agent.internal.preset.PresetData.Folder;
+import dev.fence4j.agent.internal.preset.PresetData.Gateway;
+import dev.fence4j.agent.internal.preset.PresetData.Route;
+import dev.fence4j.agent.internal.preset.PresetData.Service;
+import dev.fence4j.agent.internal.settings.ToolConfig;
+import dev.fence4j.agent.internal.settings.Urls;
+import dev.fence4j.internal.util.Text;
+import dev.fence4j.shaded.jackson.databind.JsonNode;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Allows the one model server that a launch will use, and passes in only that server's keys. */
+public record ModelAccess(Agent agent, Command command, ToolConfig config) {
+  private static final Service UNKNOWN = new Service(List.of(), "", List.of());
+  private static final Pattern INNER_POINTER = Pattern.compile("\\{(/[^{}]*)\\}");
+
+  void add(Map<String, Service> providers, String chosen, boolean persistent) throws IOException {
+    Gateway gateway = agent.gateway();
+    // With persistent state, the agent never sees the settings that name a gateway.
+    List<JsonNode> own = persistent ? List.of() : settings(gateway.variable(), gateway.files());
+    open(agent.service(), lookUpEach(own, gateway.baseUrl()).findFirst());
+    lookUpEach(own, gateway.keys()).forEach(key -> config.pass(key));
+    Route route = agent.route();
+    if (!route.isPresent()) {
+      return;
+    }
+    List<JsonNode> settings = settings(route.variable(), route.files());
+    String provider =
+        Optional.of(chosen)
+            .filter(name -> !name.isEmpty())
+            .or(() -> fromArguments(route))
+            .or(() -> lookUp(settings, route.model()))
+            .orElse("")
+            .replaceFirst("(?s)/.*", "");
+    Optional<String> url =
+        lookUp(settings, route.baseUrl().replace("{provider}", escaped(provider)));
+    if (!providers.containsKey(provider) && url.isEmpty()) {
+      config.warn(
+          (provider.isEmpty() ? "no provider is named" : Text.quoted(provider) + " is unknown")
+              + ", so no model host is allowed: name one of "
+              + providers.keySet()
+              + ", or allow its host and pass its key yourself");
+    }
+    Service service = providers.getOrDefault(provider, UNKNOWN);
+    open(route.obeysVariable() ? service : new Service(service.hosts(), "", service.keys()), url);
+  }
+
+  private void open(Service service, Optional<String> configured) {
+    service.keys().forEach(key -> config.pass(key));
+    Optional<String> variable = config.user.variable(service.baseUrl(), command);
+    variable.ifPresent(url -> config.set(service.baseUrl(), url));
+    Optional<String> url = configured.or(() -> variable);
+    String setting = configured.isPresent() ? "the base URL in its settings" : service.baseUrl();
+    if (url.isEmpty()) {
+      config.hosts.addAll(service.hosts());
+    } else if (Urls.isRemote(url.get())) {
+      config.allowUrl(url.get(), setting);
+    } else {
+      config.warn(setting + " is not a URL, so no model host is allowed: start it with https://");
+    }
+  }
+
+  private Optional<String> fromArguments(Route route) {
+    List<String> argv = command.argv();
+    int end = argv.contains("--") ? argv.indexOf("--") : argv.size();
+    for (String flag : route.flags()) {
+      for (int i = end - 1; i > 0; i--) {
+        if (argv.get(i).startsWith(flag + "=")) {
+          return Optional.of(argv.get(i).substring(flag.length() + 1));
+        } else if (argv.get(i - 1).equals(flag)) {
+          return Optional.of(argv.get(i));
+        }
+      }
+    }
+    return Optional.empty();
+  }
+
+  /** Reads only the user's files. A project's files may choose a model, but never allow a host. */
+  private List<JsonNode> settings(String variable, List<String> files) throws IOException {
+    List<JsonNode> found = new ArrayList<>();
+    for (Folder folder : agent.folders()) {
+      for (String name : files) {
+        Path file = config.user.folder(folder.variable(), folder.usual()).resolve(name);
+        if (folder.variable().equals(variable)) {
+          found.add(config.readOrWarn(file));
+        }
+      }
+    }
+    return found;
+  }
+
+  private static Optional<String> lookUp(List<JsonNode> settings, String pointer) {
+    return settings.stream()
+        .map(file -> file.at(pointer))
+        .filter(JsonNode::isTextual)
+        .map(JsonNode::asText)
+        .filter(text -> !text.isBlank())
+        .findFirst();
+  }
+
+  private static Stream<String> lookUpEach(List<JsonNode> settings, List<String> pointers) {
+    Function<MatchResult, String> named =
+        inner -> Matcher.quoteReplacement(escaped(lookUp(settings, inner.group(1)).orElse("")));
+    return pointers.stream()
+        .map(pointer -> INNER_POINTER.matcher(pointer).replaceAll(named))
+        .flatMap(pointer -> lookUp(settings, pointer).stream());
+  }
+
+  private static String escaped(String name) {
+    return name.replace("~", "~0").replace("/", "~1");
+  }
+}
