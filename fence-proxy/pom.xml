@@ -10,7 +10,7 @@
 
   <artifactId>fence-proxy</artifactId>
   <name>Fence proxy</name>
-  <description>The allow-list proxy: the way out of a fence, and a library of its own.</description>
+  <description>The allow-list proxy: the only way out of a sandbox, also usable alone.</description>
 
   <dependencies>
     <dependency>
@@ -56,11 +56,13 @@
   </build>
 
   <profiles>
-    <!-- mvn -pl fence-proxy -am verify -Pfuzz -DskipTests [-Dfuzz.seconds=N] -->
+    <!-- mvn -pl fence-proxy -am verify -Pfuzz -DskipTests [-Dfuzz.seconds=N] [-Dfuzz.seed=N] -->
     <profile>
       <id>fuzz</id>
       <properties>
         <fuzz.seconds>120</fuzz.seconds>
+        <!-- 0 picks a new one. -->
+        <fuzz.seed>0</fuzz.seed>
       </properties>
       <dependencies>
         <dependency>
@@ -101,9 +103,9 @@
                   <!-- Hooks are limited because the one for Unsafe fails in Netty. -->
                   <commandlineArgs>-Xmx256m -cp %classpath com.code_intelligence.jazzer.Jazzer
                     --target_class=dev.fence4j.proxy.ProxyFuzzer
-                    --instrumentation_includes=dev.fence4j.*:dev.fence4j.proxy.**:dev.fence4j.shaded.netty.handler.codec.http.**
-                    --custom_hook_includes=dev.fence4j.*:dev.fence4j.proxy.**:dev.fence4j.shaded.netty.handler.codec.http.**
-                    -max_total_time=${fuzz.seconds} -timeout=8 -max_len=2048 corpus</commandlineArgs>
+                    --instrumentation_includes=dev.fence4j.*:dev.fence4j.proxy.**:dev.fence4j.shaded.netty.handler.codec.**
+                    --custom_hook_includes=dev.fence4j.*:dev.fence4j.proxy.**:dev.fence4j.shaded.netty.handler.codec.**
+                    -seed=${fuzz.seed} -max_total_time=${fuzz.seconds} -timeout=8 -max_len=2048 corpus</commandlineArgs>
                 </configuration>
               </execution>
             </executions>

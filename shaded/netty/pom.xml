@@ -29,5 +29,10 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-codec-socks</artifactId>
+      <optional>true</optional>
+    </dependency>
   </dependencies>
 </project>

@@ -1,6 +1,6 @@
 import org.jspecify.annotations.NullMarked;
 
-/** An allow-list proxy: the way out of a fence, and a library of its own. */
+/** An allow-list proxy: the only way out of a sandbox, also usable alone. */
 @NullMarked
 module dev.fence4j.proxy {
   requires transitive dev.fence4j;

@@ -8,9 +8,15 @@ module dev.fence4j.shaded.netty {
       dev.fence4j.proxy;
   exports dev.fence4j.shaded.netty.channel to
       dev.fence4j.proxy;
+  exports dev.fence4j.shaded.netty.channel.embedded to
+      dev.fence4j.proxy;
   exports dev.fence4j.shaded.netty.handler.codec to
       dev.fence4j.proxy;
   exports dev.fence4j.shaded.netty.handler.codec.http to
+      dev.fence4j.proxy;
+  exports dev.fence4j.shaded.netty.handler.codec.socksx to
+      dev.fence4j.proxy;
+  exports dev.fence4j.shaded.netty.handler.codec.socksx.v5 to
       dev.fence4j.proxy;
   exports dev.fence4j.shaded.netty.util to
       dev.fence4j.proxy;

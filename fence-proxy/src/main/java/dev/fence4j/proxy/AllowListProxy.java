@@ -9,6 +9,17 @@ import dev.fence4j.internal.net.HostPattern;
 import dev.fence4j.internal.net.HostRules;
 import dev.fence4j.internal.spi.ProxyProvider;
 import dev.fence4j.internal.spi.ProxyRequest;
+import dev.fence4j.proxy.internal.io.Server;
+import dev.fence4j.proxy.internal.io.Settings;
+import dev.fence4j.proxy.internal.io.Sockets;
+import dev.fence4j.proxy.internal.rules.AddressClass;
+import dev.fence4j.proxy.internal.rules.AddressRange;
+import dev.fence4j.proxy.internal.rules.FilterSettings;
+import dev.fence4j.proxy.internal.rules.HostRegex;
+import dev.fence4j.proxy.internal.rules.Ruling;
+import dev.fence4j.proxy.internal.rules.Token;
+import dev.fence4j.proxy.internal.rules.Upstreams;
+import dev.fence4j.proxy.internal.ssh.SshCommand;
 import dev.fence4j.spi.Egress;
 import dev.fence4j.spi.Resolver;
 import java.io.Closeable;
@@ -24,6 +35,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletionStage;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -37,7 +50,8 @@ import org.jspecify.annotations.Nullable;
  * }
  * }</pre>
  *
- * <p>Alone, it binds only the clients that choose to use it. A sandbox leaves them no other way.
+ * <p>Used alone, it restricts only the clients that choose to use it. In a sandbox they have no
+ * other route.
  */
 public final class AllowListProxy implements Closeable {
   private final Server server;
@@ -70,12 +84,14 @@ public final class AllowListProxy implements Closeable {
 
   /**
    * The decision that a request would get now. It resolves no name and asks no decider, so the
-   * address guard may yet refuse an allowed name, and a decider may yet approve an unlisted one.
+   * address guard may still refuse an allowed name, and a decider may still approve an unlisted
+   * one.
    *
    * @throws IllegalArgumentException if the host or port is malformed
    */
   public Decision explain(String host, int port) {
-    return server.judge().decide(Endpoint.of(host, port));
+    Ruling ruling = server.context().filter().decide(Endpoint.of(host, port));
+    return new Decision(ruling.verdict(), ruling.rule());
   }
 
   /**
@@ -112,7 +128,7 @@ public final class AllowListProxy implements Closeable {
     private Resolver resolver = Resolver.system();
     private Dialer dialer = Dialer.system();
     private @Nullable Token token;
-    private @Nullable Decider decider;
+    private @Nullable BiFunction<String, Optional<String>, CompletionStage<Boolean>> decider;
     private @Nullable Upstreams upstreams;
     private Duration deciderTimeout = Duration.ofSeconds(60);
     private Duration headTimeout = Duration.ofSeconds(10);
@@ -133,7 +149,9 @@ public final class AllowListProxy implements Closeable {
       return standalone("denyHost");
     }
 
-    /** Allows what an RE2 expression matches whole: the canonical host, or {@code host:port}. */
+    /**
+     * Allows a request if an RE2 expression matches its whole canonical host, or {@code host:port}.
+     */
     public Builder allowHostsMatching(String regex) {
       allowedRegexes.add(compile(regex));
       return this;
@@ -153,11 +171,15 @@ public final class AllowListProxy implements Closeable {
 
     /** Asks {@code decider} about unlisted hosts, in place of refusing them. */
     public Builder decider(Decider decider) {
-      this.decider = requireNonNull(decider);
+      requireNonNull(decider);
+      this.decider = (host, launchId) -> decider.decide(new Decider.Question(host, launchId));
       return this;
     }
 
-    /** How long requests wait for the decider: 60 s unless set. A late answer serves later ones. */
+    /**
+     * How long requests wait for the decider: 60 s unless set. A late answer applies to later
+     * requests.
+     */
     public Builder deciderTimeout(Duration timeout) {
       deciderTimeout = checked("deciderTimeout", timeout);
       return this;
@@ -192,13 +214,13 @@ public final class AllowListProxy implements Closeable {
       return this;
     }
 
-    /** How long a client may take over a request's whole head: 10 s unless set. Then 408. */
+    /** How long a client may take to send a request's head before it gets 408: 10 s unless set. */
     public Builder headTimeout(Duration timeout) {
       headTimeout = checked("headTimeout", timeout);
       return this;
     }
 
-    /** How long resolving and connecting may take together: 10 s unless set. Then 504. */
+    /** How long resolving and connecting may take together before a 504: 10 s unless set. */
     public Builder connectTimeout(Duration timeout) {
       connectTimeout = checked("connectTimeout", timeout);
       return this;
@@ -290,13 +312,14 @@ public final class AllowListProxy implements Closeable {
 
     private Settings settings() {
       return new Settings(
-          List.copyOf(allowedRegexes),
-          List.copyOf(deniedRegexes),
-          List.copyOf(privateRanges),
-          decider,
+          new FilterSettings(
+              List.copyOf(allowedRegexes),
+              List.copyOf(deniedRegexes),
+              List.copyOf(privateRanges),
+              decider),
           upstreams,
           token,
-          dialer,
+          dialer::dial,
           deciderTimeout,
           headTimeout,
           connectTimeout,

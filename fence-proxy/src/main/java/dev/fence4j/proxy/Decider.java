@@ -16,7 +16,7 @@ public interface Decider {
    */
   CompletionStage<Boolean> decide(Question question);
 
-  /** Which host is wanted, and by whom. Immutable. */
+  /** The host that a client asked for, and the client's launch. Immutable. */
   final class Question {
     private final String host;
     private final Optional<String> launchId;
@@ -31,7 +31,9 @@ public interface Decider {
       return host;
     }
 
-    /** The {@link dev.fence4j.Plan#launchId} of the asker; empty for a proxy that is used alone. */
+    /**
+     * The {@link dev.fence4j.Plan#launchId} of that launch; empty for a proxy that is used alone.
+     */
     public Optional<String> launchId() {
       return launchId;
     }

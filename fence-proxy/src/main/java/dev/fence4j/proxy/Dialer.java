@@ -1,5 +1,6 @@
 package dev.fence4j.proxy;
 
+import dev.fence4j.proxy.internal.io.Sockets;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;

@@ -8,6 +8,9 @@ import dev.fence4j.Mode;
 import dev.fence4j.internal.net.Endpoint;
 import dev.fence4j.internal.net.HostPattern;
 import dev.fence4j.internal.net.HostRules;
+import dev.fence4j.proxy.internal.io.Loop;
+import dev.fence4j.proxy.internal.io.Sockets;
+import dev.fence4j.proxy.internal.rules.AddressGuard;
 import dev.fence4j.shaded.guava.net.InetAddresses;
 import dev.fence4j.spi.Resolver;
 import java.io.IOException;
@@ -154,8 +157,8 @@ class AddressGuardTest {
     HostRules rules = HostRules.of(List.of(HostPattern.parse(Rig.PUBLIC + ":80")), List.of());
     AddressGuard guard = new AddressGuard(rules, List.of(), own::equals);
 
-    assertThat(guard.objection(Endpoint.parse(TARGET), own).rule()).contains("own address");
-    assertThat(guard.objection(Endpoint.parse("allowed.test:80"), own)).isNull();
+    assertThat(guard.refusal(Endpoint.parse(TARGET), own).rule()).contains("own address");
+    assertThat(guard.refusal(Endpoint.parse("allowed.test:80"), own)).isNull();
     assertThat(AddressGuard.isOnAnInterface(Sockets.LOOPBACK_V4)).isTrue();
     assertThat(AddressGuard.isOnAnInterface(own)).isFalse();
   }

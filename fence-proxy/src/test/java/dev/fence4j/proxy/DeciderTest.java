@@ -8,6 +8,7 @@ import dev.fence4j.Mode;
 import dev.fence4j.internal.net.HostRules;
 import dev.fence4j.internal.spi.ProxyProvider;
 import dev.fence4j.internal.spi.ProxyRequest;
+import dev.fence4j.proxy.internal.rules.DecisionCache;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -152,9 +153,9 @@ class DeciderTest {
   void questionsAreLimited() throws Exception {
     answer.complete(false);
     AllowListProxy proxy = rig.start(asking());
-    for (int i = 0; i < Questions.MAX_HOSTS + 5; i++) {
+    for (int i = 0; i < DecisionCache.MAX_HOSTS + 5; i++) {
       assertThat(rig.status(proxy, "h" + i + ".test:443")).isEqualTo(403);
     }
-    assertThat(asked).hasSize(Questions.MAX_HOSTS);
+    assertThat(asked).hasSize(DecisionCache.MAX_HOSTS);
   }
 }

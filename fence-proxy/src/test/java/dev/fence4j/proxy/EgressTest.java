@@ -10,6 +10,7 @@ import dev.fence4j.internal.net.HostPattern;
 import dev.fence4j.internal.net.HostRules;
 import dev.fence4j.internal.spi.ProxyProvider;
 import dev.fence4j.proxy.internal.DefaultEgress;
+import dev.fence4j.proxy.internal.io.Sockets;
 import dev.fence4j.shaded.guava.base.Splitter;
 import dev.fence4j.spi.Egress;
 import java.io.File;

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.management.UnixOperatingSystemMXBean;
+import dev.fence4j.proxy.internal.io.Sockets;
 import java.io.BufferedReader;
 import java.io.Closeable;
 import java.io.FileInputStream;

@@ -3,6 +3,13 @@ package dev.fence4j.proxy;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fence4j.internal.net.Endpoint;
+import dev.fence4j.proxy.internal.io.Heads;
+import dev.fence4j.proxy.internal.io.Loop;
+import dev.fence4j.proxy.internal.io.Sockets;
+import dev.fence4j.proxy.internal.rules.AddressClass;
+import dev.fence4j.proxy.internal.rules.Token;
+import dev.fence4j.proxy.internal.rules.Upstream;
+import dev.fence4j.proxy.internal.rules.Upstreams;
 import dev.fence4j.shaded.guava.net.InetAddresses;
 import java.io.Closeable;
 import java.io.IOException;
@@ -39,8 +46,7 @@ final class Gauntlet implements Closeable {
           .bind(UnixDomainSocketAddress.of(folder.resolve("o")));
   private final List<SocketChannel> originEnds = new CopyOnWriteArrayList<>();
   private final List<String> violations = new CopyOnWriteArrayList<>();
-  private final java.util.logging.Logger log =
-      java.util.logging.Logger.getLogger("dev.fence4j.proxy");
+  private final java.util.logging.Logger log = java.util.logging.Logger.getLogger("dev.fence4j");
   private final Handler warnings =
       new Handler() {
         @Override

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 import com.sun.management.UnixOperatingSystemMXBean;
 import dev.fence4j.internal.net.HostRules;
 import dev.fence4j.internal.spi.ProxyProvider;
+import dev.fence4j.proxy.internal.io.Loop;
 import dev.fence4j.shaded.guava.base.Splitter;
 import dev.fence4j.spi.Egress;
 import java.io.File;

@@ -6,6 +6,10 @@ import dev.fence4j.Event.Verdict;
 import dev.fence4j.internal.net.HostPattern;
 import dev.fence4j.internal.net.HostRules;
 import dev.fence4j.internal.spi.ProxyProvider;
+import dev.fence4j.proxy.internal.io.Budget;
+import dev.fence4j.proxy.internal.io.Loop;
+import dev.fence4j.proxy.internal.io.Server;
+import dev.fence4j.proxy.internal.io.Workers;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
@@ -97,7 +101,7 @@ class LimitsTest {
   void clientsThatWaitForTheir503AreLimitedToo() throws Exception {
     AllowListProxy proxy = rig.start(rig.proxy().maxConnections(1));
     Peer last = null;
-    for (int i = 0; i < 1 + Server.MAX_TURNED_AWAY; i++) {
+    for (int i = 0; i < 1 + Server.MAX_REJECTED; i++) {
       last = rig.client(proxy);
     }
     assertThat(rig.client(proxy).readAll()).isEmpty();
@@ -177,7 +181,7 @@ class LimitsTest {
     try {
       for (SocketChannel client : clients) {
         client.configureBlocking(false);
-        client.write(ByteBuffer.allocate(Wire.MAX_READ));
+        client.write(ByteBuffer.allocate(Budget.MAX_READ));
       }
     } finally {
       release.complete(true);
@@ -186,12 +190,12 @@ class LimitsTest {
     Thread.sleep(200);
 
     assertThat(held(server))
-        .isLessThan(Budget.MAX_BUFFERED + Wire.MAX_READ + clients.size() * 32 * 1024);
+        .isLessThan(Budget.MAX_BUFFERED + Budget.MAX_READ + clients.size() * 32 * 1024);
     // Another proxy keeps the loop running, to be asked.
     rig.allowing();
     server.close();
     assertThat(held(server)).isZero();
-    assertThat(server.budget().memory()).isZero();
+    assertThat(server.context().budget().memory()).isZero();
   }
 
   /** A proxy that allows {@link #TARGET}, and whose decider never answers. */
@@ -207,7 +211,7 @@ class LimitsTest {
   }
 
   private static long held(Server server) {
-    return CompletableFuture.supplyAsync(server.budget()::buffered, Loop::execute).join();
+    return CompletableFuture.supplyAsync(server.context().budget()::buffered, Loop::execute).join();
   }
 
   private boolean pour(Peer peer) throws IOException {
@@ -227,7 +231,7 @@ class LimitsTest {
           return before > 0 && before == poured.get();
         });
     assertThat(poured).hasValueLessThan(STALLED);
-    assertThat(held(server)).isLessThanOrEqualTo(2 * Wire.MAX_READ);
+    assertThat(held(server)).isLessThanOrEqualTo(2 * Budget.MAX_READ);
   }
 
   private void assertStallsUntilRead(Server server, Peer reader) throws Exception {

@@ -4,6 +4,11 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fence4j.proxy.internal.io.Failure;
+import dev.fence4j.proxy.internal.io.Heads;
+import dev.fence4j.proxy.internal.io.Request;
+import dev.fence4j.proxy.internal.io.RequestReader;
+import dev.fence4j.proxy.internal.rules.AddressRange;
 import dev.fence4j.shaded.guava.net.InetAddresses;
 import dev.fence4j.shaded.netty.buffer.ByteBuf;
 import dev.fence4j.shaded.netty.buffer.Unpooled;

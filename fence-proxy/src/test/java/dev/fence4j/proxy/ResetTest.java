@@ -3,6 +3,7 @@ package dev.fence4j.proxy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
+import dev.fence4j.proxy.internal.io.Loop;
 import java.io.IOException;
 import java.net.SocketException;
 import java.nio.channels.ServerSocketChannel;

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.fence4j.Event;
 import dev.fence4j.internal.net.Endpoint;
+import dev.fence4j.proxy.internal.io.Sockets;
 import dev.fence4j.shaded.guava.net.InetAddresses;
 import java.io.Closeable;
 import java.io.IOException;

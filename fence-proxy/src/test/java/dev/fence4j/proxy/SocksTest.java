@@ -47,6 +47,8 @@ class SocksTest {
         Arguments.of(request("allowed.test:80", 80), 1),
         Arguments.of(request("0xcb007107", 80), 1),
         Arguments.of(request("allowed.test", 0), 1),
+        Arguments.of(request("allow\u00aded.test", 80), 1),
+        Arguments.of(hex("05010101cb0071070050"), 1),
         Arguments.of(request("other.test", 80), 2),
         Arguments.of(request("inner.test", 80), 2),
         Arguments.of(hex("05010001cb0071080050"), 2),
@@ -81,6 +83,17 @@ class SocksTest {
   @Test
   void aClientWithNoMethodInCommonIsTurnedDown() throws Exception {
     assertThat(rig.ask(proxy, "\5\1\1" + request("allowed.test", 80))).isEqualTo("\5\u00ff");
+    assertThat(rig.ask(proxy, "\5\0" + request("allowed.test", 80))).isEqualTo("\5\u00ff");
     assertThat(rig.dialled).isEmpty();
+  }
+
+  @Test
+  void aTokenIsComparedByItsBytes() throws Exception {
+    AllowListProxy guarded = rig.start(rig.proxy().allowHost("allowed.test").token("\u00e9"));
+    String rest = request("allowed.test", 80);
+
+    assertThat(rig.ask(guarded, "\5\1\2\1\1u\2\u00c3\u00a9" + rest)).startsWith("\5\2\1\0\5\0");
+    assertThat(rig.ask(guarded, "\5\1\2\1\1u\2\u00c3\u00a8" + rest)).isEqualTo("\5\2\1\1");
+    assertThat(rig.ask(guarded, "\5\1\2\2\1u\2\u00c3\u00a9" + rest)).isEqualTo("\5\2\1\1");
   }
 }

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import dev.fence4j.Event;
+import dev.fence4j.proxy.internal.io.Failure;
+import dev.fence4j.proxy.internal.io.ResponseReader;
 import dev.fence4j.shaded.netty.buffer.Unpooled;
 import dev.fence4j.shaded.netty.handler.codec.http.HttpMethod;
 import java.io.IOException;

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fence4j.Event;
 import dev.fence4j.Event.Verdict;
+import dev.fence4j.proxy.internal.io.Sockets;
 import java.io.IOException;
 import java.net.Inet6Address;
 import java.net.InetSocketAddress;

@@ -9,6 +9,7 @@ import dev.fence4j.internal.net.HostPattern;
 import dev.fence4j.internal.net.HostRules;
 import dev.fence4j.internal.spi.ProxyProvider;
 import dev.fence4j.internal.spi.ProxyRequest;
+import dev.fence4j.proxy.internal.rules.Upstreams;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;

@@ -6,6 +6,7 @@ import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import com.sun.net.httpserver.HttpsConfigurator;
 import com.sun.net.httpserver.HttpsServer;
+import dev.fence4j.proxy.internal.io.Sockets;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.OutputStream;

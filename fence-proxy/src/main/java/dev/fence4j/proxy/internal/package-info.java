@@ -1,4 +1,4 @@
-/** Entry points that the JDK needs to be public. Not exported. */
+/** The provider that a sandbox finds by itself. */
 @NullMarked
 package dev.fence4j.proxy.internal;
 

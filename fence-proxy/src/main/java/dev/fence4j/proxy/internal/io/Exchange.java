@@ -1,0 +1,190 @@
+package dev.fence4j.proxy.internal.io;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fence4j.shaded.netty.buffer.ByteBuf;
+import dev.fence4j.shaded.netty.handler.codec.http.HttpContent;
+import dev.fence4j.shaded.netty.handler.codec.http.HttpObject;
+import dev.fence4j.shaded.netty.handler.codec.http.HttpResponse;
+import dev.fence4j.shaded.netty.handler.codec.http.HttpUtil;
+import dev.fence4j.shaded.netty.handler.codec.http.LastHttpContent;
+import org.jspecify.annotations.Nullable;
+
+/** Relays one plain HTTP request and its response. Both bodies stream, at the same time. */
+final class Exchange implements Stage {
+  private final Connection connection;
+  private final Request request;
+  private final Wire client;
+  private final Wire origin;
+  private final boolean viaUpstream;
+  private final ResponseReader reader;
+  private final boolean reused;
+  private final long readBefore;
+  private @Nullable HttpResponse response;
+  private boolean requestEnded;
+
+  Exchange(Connection connection, AccessRecord access, Origin to, boolean reused) {
+    this.connection = connection;
+    this.reused = reused;
+    request = requireNonNull(access.plainHttp());
+    client = connection.client();
+    origin = to.wire();
+    viaUpstream = to.upstream() != null;
+    reader = new ResponseReader(request.head().method());
+    readBefore = origin.bytesRead();
+    access.meter(origin);
+    origin.send(Heads.request(request, to.upstream()));
+  }
+
+  @Override
+  public Stage advance() throws Failure {
+    try {
+      relayRequest();
+      return relayResponse();
+    } catch (Failure failure) {
+      return fail(failure);
+    }
+  }
+
+  @Override
+  public Stage fail(Failure failure) throws Failure {
+    if (response == null) {
+      throw failure;
+    }
+    // Too late for an error reply. The client sees a short body, or else a reset.
+    connection.report(failure);
+    return endsWithConnection(response) ? connection.aborting() : connection.closing();
+  }
+
+  @Override
+  public int parsedBytes() {
+    return reader.body().parsedBytes();
+  }
+
+  private void relayRequest() throws Failure {
+    if (!requestEnded) {
+      boolean chunked = HttpUtil.isTransferEncodingChunked(request.head());
+      requestEnded = relayBody(request.body(), client.inbox(), origin, chunked);
+    }
+    if (!requestEnded && client.isInputEnded()) {
+      throw Failure.malformed("the request's body is cut short");
+    }
+    if (client.isExhausted() && !client.isReset()) {
+      origin.endOutput();
+    }
+  }
+
+  private Stage relayResponse() throws Failure {
+    if (client.isOutputEnded()) {
+      return connection.closing();
+    }
+    while (response == null) {
+      HttpResponse head = reader.readHead(origin.inbox());
+      if (head == null) {
+        return origin.isInputEnded() ? unanswered() : this;
+      }
+      int status = head.status().code();
+      // Squid's error pages can quote the request, with the upstream's credentials in it.
+      if (viaUpstream && (status == 407 || head.headers().contains("X-Squid-Error"))) {
+        throw UpstreamHandshake.refusal(status);
+      }
+      if (status == 101) {
+        return upgrade(head);
+      }
+      if (status >= 200) {
+        client.send(Heads.response(head, isChunked(head), request.wantsKeepAlive()));
+        response = head;
+        if (endsWithConnection(head)) {
+          client.resetUnlessEnded();
+        }
+      } else if (request.isHttp11()) {
+        client.send(Heads.response(head, /* chunked= */ false, /* keepAlive= */ true));
+      }
+    }
+    if (relayBody(reader.body(), origin.inbox(), client, isChunked(response))) {
+      return finish(HttpUtil.isKeepAlive(response));
+    }
+    if (!origin.isInputEnded()) {
+      return this;
+    }
+    if (origin.failure() != null
+        || HttpUtil.isContentLengthSet(response)
+        || HttpUtil.isTransferEncodingChunked(response)) {
+      throw new Failure(Failure.Kind.UNREACHABLE, "its response is cut short");
+    }
+    if (isChunked(response)) {
+      client.send("0\r\n\r\n");
+    }
+    return finish(/* originKeepsAlive= */ false);
+  }
+
+  /**
+   * Moves what has come of the body from {@code in} to {@code to}. Chunks are framed anew, so the
+   * recipient never parses the sender's framing.
+   *
+   * @return whether the body has ended
+   */
+  private static boolean relayBody(MessageReader body, ByteBuf in, Wire to, boolean chunked)
+      throws Failure {
+    for (HttpObject piece = body.next(in); piece != null; piece = body.next(in)) {
+      ByteBuf data = ((HttpContent) piece).content();
+      if (chunked && data.isReadable()) {
+        to.send(Integer.toHexString(data.readableBytes()) + "\r\n");
+        to.send(data);
+        to.send("\r\n");
+      } else {
+        to.send(data);
+      }
+      if (piece instanceof LastHttpContent last) {
+        if (chunked) {
+          to.send(Heads.lastChunk(last.trailingHeaders()));
+        }
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /**
+   * A body that ends with the origin's connection is chunked too, which keeps the client's open.
+   */
+  private boolean isChunked(HttpResponse head) {
+    return request.isHttp11() && reader.hasBody(head) && !HttpUtil.isContentLengthSet(head);
+  }
+
+  /** Whether only the end of the client's connection marks the end of the body. */
+  private boolean endsWithConnection(HttpResponse head) {
+    return !request.isHttp11() && reader.hasBody(head) && !HttpUtil.isContentLengthSet(head);
+  }
+
+  private Stage unanswered() throws Failure {
+    Failure failure =
+        new Failure(Failure.Kind.UNREACHABLE, "it closed the connection with no response");
+    if (!reused || origin.bytesRead() != readBefore) {
+      throw failure;
+    }
+    // The origin dropped an idle connection as we used it. Clients retry when theirs does the same.
+    connection.report(failure);
+    return connection.closing();
+  }
+
+  private Stage upgrade(HttpResponse head) throws Failure {
+    if (!request.wantsUpgrade() || !requestEnded) {
+      throw new Failure(Failure.Kind.UNREACHABLE, "it switched protocols out of turn");
+    }
+    client.send(Heads.response(head, /* chunked= */ false, /* keepAlive= */ true));
+    return new Tunnel(connection, origin);
+  }
+
+  private Stage finish(boolean originKeepsAlive) {
+    connection.report(null);
+    // After an early response, the rest of the body must not be read as a request.
+    if (!requestEnded || !request.wantsKeepAlive()) {
+      return connection.closing();
+    }
+    if (!originKeepsAlive || !origin.isFlushed() || origin.isOutputEnded()) {
+      connection.replaceOrigin(null);
+    }
+    return connection.nextRequest();
+  }
+}

@@ -1,0 +1,172 @@
+package dev.fence4j.proxy.internal.io;
+
+import dev.fence4j.internal.spi.ProxyProvider;
+import dev.fence4j.internal.spi.ProxyRequest;
+import dev.fence4j.internal.util.Log;
+import dev.fence4j.proxy.internal.rules.DecisionCache;
+import dev.fence4j.proxy.internal.rules.HostFilter;
+import dev.fence4j.proxy.internal.rules.Upstreams;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.net.StandardSocketOptions;
+import java.nio.channels.SocketChannel;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/** One proxy: its listener, its connections and what they share. */
+public final class Server implements ProxyProvider.Session {
+  /** How many clients beyond the limit may wait for their 503. Further ones are just closed. */
+  public static final int MAX_REJECTED = 64;
+
+  private final ProxyContext context;
+  private final Listener listener;
+  private final Workers deciders = new Workers("fence-proxy-decider");
+  private final Budget budget = new Budget();
+  private final Set<Connection> served = new HashSet<>();
+  private final Set<Connection> rejected = new HashSet<>();
+  private final AtomicBoolean closing = new AtomicBoolean();
+  private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
+
+  private Server(ProxyRequest request, Settings settings, Upstreams upstreams) throws IOException {
+    long timeout = settings.deciderTimeout().toNanos();
+    DecisionCache decisions =
+        new DecisionCache(
+            settings.filter(),
+            request.launchId(),
+            deciders,
+            Loop::execute,
+            task -> Loop.after(timeout, task)::cancel);
+    HostFilter filter = new HostFilter(request, settings.filter(), decisions);
+    Workers lookups = new Workers("fence-proxy-resolver");
+    context = new ProxyContext(request, settings, upstreams, filter, decisions, lookups, budget);
+    listener = Listener.bind(request.address());
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // The loader's future never fails.
+  public static Server start(ProxyRequest request, Settings settings) throws IOException {
+    Upstreams upstreams = settings.upstreams();
+    if (upstreams == null) {
+      upstreams = Upstreams.fromEnvironment(request.hostEnvironment());
+    }
+    if (request.address() instanceof InetSocketAddress tcp
+        && upstreams.includesLoopbackPort(tcp.getPort())) {
+      throw new IOException(
+          "The proxy on port "
+              + tcp.getPort()
+              + " would be its own upstream; start it without the proxy variables that its clients"
+              + " use");
+    }
+    CompletableFuture<?> loaded = NettyLoader.start();
+    Server server;
+    Loop.retain();
+    try {
+      server = new Server(request, settings, upstreams);
+    } catch (IOException | RuntimeException | Error e) {
+      // It waits, since the host may close the class loader next.
+      CompletableFuture.runAsync(Loop::release, Loop::execute).join();
+      throw e;
+    }
+    // No need to wait: the socket is bound, so the kernel holds early clients.
+    loaded.thenRun(() -> Loop.execute(server::accept));
+    return server;
+  }
+
+  private void accept() {
+    if (!closing.get()) {
+      listener.start(this::serve);
+    }
+  }
+
+  public ProxyContext context() {
+    return context;
+  }
+
+  private void serve(SocketChannel client) {
+    String noRoom = whyFull();
+    if (noRoom != null && (rejected.size() >= MAX_REJECTED || !budget.hasRoomToAnswer())) {
+      Sockets.close(client);
+      return;
+    }
+    Connection connection;
+    try {
+      if (address() instanceof InetSocketAddress) {
+        client.setOption(StandardSocketOptions.TCP_NODELAY, true);
+      }
+      connection = new Connection(context, client, noRoom, HttpHandshake::new, this::forget);
+      (noRoom == null ? served : rejected).add(connection);
+    } catch (IOException e) {
+      Sockets.close(client);
+      Log.debug("proxy: lost a client as it arrived:", e);
+      return;
+    } catch (RuntimeException | Error e) {
+      Sockets.close(client);
+      throw e;
+    }
+    budget.addConnections(1);
+    connection.start();
+  }
+
+  private @Nullable String whyFull() {
+    int limit = context.settings().maxConnections();
+    if (served.size() >= limit) {
+      return "the proxy is at its limit of " + limit + " connections";
+    }
+    return budget.hasRoomToServe()
+        ? null
+        : "with "
+            + served.size()
+            + " connections, the proxy has used its share of the host's memory or descriptors";
+  }
+
+  private void forget(Connection connection) {
+    if (served.remove(connection) || rejected.remove(connection)) {
+      budget.addConnections(-1);
+    }
+  }
+
+  @Override
+  public SocketAddress address() {
+    return listener.address();
+  }
+
+  @Override
+  public void close() throws IOException {
+    boolean first = closing.compareAndSet(false, true);
+    if (first) {
+      Loop.execute(this::stop);
+    }
+    if (!Loop.isCurrentThread()) {
+      closed.join();
+    }
+    if (first) {
+      listener.removeSocketFile();
+    }
+  }
+
+  private void stop() {
+    try {
+      listener.close();
+      List.copyOf(served).forEach(Connection::close);
+      List.copyOf(rejected).forEach(Connection::close);
+      context.decisions().close();
+      deciders.close();
+      context.lookups().close();
+    } finally {
+      // The JDK releases a registered socket at the next selection, and a timer runs after that.
+      Loop.after(
+          0,
+          () -> {
+            try {
+              Loop.release();
+            } finally {
+              closed.complete(true);
+            }
+          });
+    }
+  }
+}

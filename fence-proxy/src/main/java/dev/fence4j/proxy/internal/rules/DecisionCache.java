@@ -1,0 +1,112 @@
+package dev.fence4j.proxy.internal.rules;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fence4j.internal.util.Log;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Asks the decider once per host and remembers its answers. Only {@link #answer} may be called off
+ * the loop.
+ */
+public final class DecisionCache {
+  /** A client that invents names must not cause unlimited memory use, or unlimited questions. */
+  public static final int MAX_HOSTS = 1024;
+
+  private record Pending(Set<Runnable> waiters, Runnable cancelTimeout) {}
+
+  private final Map<String, Ruling> answers = new ConcurrentHashMap<>();
+  private final Map<String, Pending> pending = new HashMap<>();
+  private final FilterSettings settings;
+  private final Optional<String> launchId;
+  private final Executor workers;
+  private final Executor loop;
+  private final UnaryOperator<Runnable> timeout;
+
+  /**
+   * {@code timeout} schedules a task for when the decider is overdue, and returns what cancels it.
+   */
+  public DecisionCache(
+      FilterSettings settings,
+      Optional<String> launchId,
+      Executor workers,
+      Executor loop,
+      UnaryOperator<Runnable> timeout) {
+    this.settings = settings;
+    this.launchId = launchId;
+    this.workers = workers;
+    this.loop = loop;
+    this.timeout = timeout;
+  }
+
+  Optional<Ruling> answer(String host) {
+    return Optional.ofNullable(answers.get(host));
+  }
+
+  /**
+   * Arranges to run {@code waiter} once there is an answer. Returns false if there will be none.
+   */
+  public boolean await(String host, Runnable waiter) {
+    Pending question = pending.get(host);
+    if (question == null) {
+      if (settings.decider() == null || answers.size() + pending.size() >= MAX_HOSTS) {
+        return false;
+      }
+      Ruling overdue =
+          Ruling.refuse("not on the allow list, and the decider did not answer in time");
+      question = new Pending(new LinkedHashSet<>(), timeout.apply(() -> settle(host, overdue)));
+      pending.put(host, question);
+      workers.execute(() -> ask(host));
+    }
+    question.waiters().add(waiter);
+    return true;
+  }
+
+  public void stopWaiting(String host, Runnable waiter) {
+    Pending question = pending.get(host);
+    if (question != null) {
+      question.waiters().remove(waiter);
+    }
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // The last step takes every outcome.
+  private void ask(String host) {
+    CompletableFuture.completedFuture(requireNonNull(settings.decider()))
+        .thenCompose(decider -> decider.apply(host, launchId))
+        .handle(DecisionCache::toRuling)
+        .thenAccept(ruling -> loop.execute(() -> settle(host, ruling)));
+  }
+
+  private static Ruling toRuling(@Nullable Boolean approved, @Nullable Throwable failure) {
+    if (failure != null) {
+      Log.warn("The decider failed, so its host is refused", failure);
+      return Ruling.refuse("not on the allow list, and the decider failed");
+    }
+    return approved != null && approved
+        ? Ruling.allow("approved by the decider")
+        : Ruling.refuse("not on the allow list, and the decider declined");
+  }
+
+  private void settle(String host, Ruling ruling) {
+    answers.put(host, ruling);
+    Pending question = pending.remove(host);
+    if (question != null) {
+      question.cancelTimeout().run();
+      question.waiters().forEach(Runnable::run);
+    }
+  }
+
+  public void close() {
+    pending.values().forEach(question -> question.cancelTimeout().run());
+    pending.clear();
+  }
+}

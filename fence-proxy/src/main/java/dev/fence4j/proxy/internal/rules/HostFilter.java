@@ -1,0 +1,104 @@
+package dev.fence4j.proxy.internal.rules;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fence4j.Event.Verdict;
+import dev.fence4j.Mode;
+import dev.fence4j.internal.net.Endpoint;
+import dev.fence4j.internal.net.HostPattern;
+import dev.fence4j.internal.net.HostRules;
+import dev.fence4j.internal.spi.ProxyRequest;
+import java.net.InetAddress;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+
+/** Makes every decision on a host or an address, with no network traffic. Thread-safe. */
+public final class HostFilter {
+  /** An address to try, and the ruling that applies if the connection is made to it. */
+  public record Candidate(InetAddress address, Ruling ruling) {}
+
+  private final HostRules rules;
+  private final FilterSettings settings;
+  private final Mode mode;
+  private final AddressGuard guard;
+  private final DecisionCache answers;
+
+  public HostFilter(ProxyRequest request, FilterSettings settings, DecisionCache answers) {
+    this.rules = request.hostRules();
+    this.settings = settings;
+    this.mode = request.mode();
+    this.guard = new AddressGuard(rules, settings.privateRanges(), AddressGuard::isOnAnInterface);
+    this.answers = answers;
+  }
+
+  /** Decides as far as is possible before a name is resolved. */
+  public Ruling decide(Endpoint target) {
+    return enforce(target).under(mode);
+  }
+
+  private Ruling enforce(Endpoint target) {
+    InetAddress literal = target.address().orElse(null);
+    Optional<String> deny = literal == null ? denyRule(target) : denyRule(literal, target);
+    if (deny.isPresent()) {
+      return Ruling.refuse("deny " + deny.get());
+    }
+    Optional<HostPattern> entry = rules.allowMatching(target);
+    if (entry.isPresent()) {
+      return Ruling.allow("allow " + entry.get());
+    }
+    Ruling ruling =
+        firstMatch(settings.allowedRegexes(), target)
+            .map(regex -> Ruling.allow("allow " + regex))
+            .or(() -> answers.answer(target.host()))
+            .orElse(Ruling.UNLISTED);
+    // Only a listed address lifts the guard, never an expression or a decider. The guard goes
+    // first, so that the user is not asked about an address that would be refused anyway.
+    boolean open = !ruling.refuses() || (ruling.isUnlisted() && settings.decider() != null);
+    Ruling refusal = open && literal != null ? guard.refusal(target, literal) : null;
+    return refusal == null ? ruling : refusal;
+  }
+
+  /**
+   * Decides on each address of a name that {@code byName} did not refuse. Allowed addresses come
+   * first.
+   */
+  public List<Candidate> filter(Endpoint target, Ruling byName, List<InetAddress> addresses) {
+    boolean denied = addresses.stream().anyMatch(address -> denyRule(address, target).isPresent());
+    List<Candidate> candidates = new ArrayList<>();
+    for (InetAddress address : addresses) {
+      Ruling refusal =
+          denied ? Ruling.refuse("resolves to a denied address") : guard.refusal(target, address);
+      boolean keep = refusal == null || byName.verdict() != Verdict.ALLOWED;
+      candidates.add(new Candidate(address, keep ? byName : requireNonNull(refusal).under(mode)));
+    }
+    candidates.sort(Comparator.comparing(each -> each.ruling().verdict() != Verdict.ALLOWED));
+    return candidates;
+  }
+
+  private Optional<String> denyRule(InetAddress address, Endpoint target) {
+    if (rules.denied().isEmpty() && settings.deniedRegexes().isEmpty()) {
+      return Optional.empty();
+    }
+    return AddressClass.withEmbedded(address).stream()
+        .flatMap(form -> denyRule(AddressGuard.at(form, target)).stream())
+        .findFirst();
+  }
+
+  private Optional<String> denyRule(Endpoint target) {
+    return rules
+        .denyMatching(target)
+        .map(HostPattern::toString)
+        .or(() -> firstMatch(settings.deniedRegexes(), target));
+  }
+
+  private static Optional<String> firstMatch(List<HostRegex> regexes, Endpoint target) {
+    for (HostRegex regex : regexes) {
+      if (regex.matches(target)) {
+        return Optional.of(regex.toString());
+      }
+    }
+    return Optional.empty();
+  }
+}
