@@ -239,7 +239,7 @@ public final class Command {
   }
 
   /** Never changed once a command holds it. */
-  private static final class Settings {
+  private static final class Settings implements Cloneable {
     Path directory = Path.of("").toAbsolutePath();
     Map<String, String> environment = Map.of();
     List<String> inherited = List.of();
@@ -252,20 +252,12 @@ public final class Command {
     Output stderr = Output.PIPE;
     int captureLimit = DEFAULT_CAPTURE_LIMIT;
 
-    private Settings copy() {
-      Settings copy = new Settings();
-      copy.directory = directory;
-      copy.environment = environment;
-      copy.inherited = inherited;
-      copy.timeout = timeout;
-      copy.grace = grace;
-      copy.terminal = terminal;
-      copy.watch = watch;
-      copy.stdin = stdin;
-      copy.stdout = stdout;
-      copy.stderr = stderr;
-      copy.captureLimit = captureLimit;
-      return copy;
+    Settings copy() {
+      try {
+        return (Settings) clone();
+      } catch (CloneNotSupportedException e) {
+        throw new AssertionError(e);
+      }
     }
   }
 }

@@ -37,35 +37,35 @@ public final class FencedProcess extends Process {
 
   /** Waits for the end. Refusals in a piped stream count once the host has read them. */
   public Outcome outcome() throws InterruptedException {
-    process.ended().await();
+    process.ended.await();
     return new Outcome(
-        exitValue(), process.streams().capturedStdout(), process.streams().capturedStderr(), live);
+        exitValue(), process.streams.capturedStdout, process.streams.capturedStderr, live);
   }
 
   @Override
   public OutputStream getOutputStream() {
-    return process.streams().stdin();
+    return process.streams.stdin;
   }
 
   @Override
   public InputStream getInputStream() {
-    return process.streams().stdout();
+    return process.streams.stdout;
   }
 
   @Override
   public InputStream getErrorStream() {
-    return process.streams().stderr();
+    return process.streams.stderr;
   }
 
   @Override
   public int waitFor() throws InterruptedException {
-    process.ended().await();
-    return process.wrapper().exitValue();
+    process.ended.await();
+    return process.wrapper.exitValue();
   }
 
   @Override
   public boolean waitFor(long timeout, TimeUnit unit) throws InterruptedException {
-    return process.ended().await(timeout, unit);
+    return process.ended.await(timeout, unit);
   }
 
   @Override
@@ -73,17 +73,17 @@ public final class FencedProcess extends Process {
     if (isAlive()) {
       throw new IllegalThreadStateException("The launch has not ended");
     }
-    return process.wrapper().exitValue();
+    return process.wrapper.exitValue();
   }
 
   @Override
   public boolean isAlive() {
-    return process.ended().getCount() > 0;
+    return process.ended.getCount() > 0;
   }
 
   @Override
   public CompletableFuture<Process> onExit() {
-    return process.exit().thenApply(done -> this);
+    return process.exit.thenApply(done -> this);
   }
 
   /** Sends TERM to the command, and kills the tree after the grace period. Does not wait. */
@@ -106,7 +106,7 @@ public final class FencedProcess extends Process {
 
   @Override
   public ProcessHandle toHandle() {
-    return process.wrapper().toHandle();
+    return process.wrapper.toHandle();
   }
 
   /** Kills the tree and returns once it is cleaned up, even if an output sink is blocked. */

@@ -27,12 +27,12 @@ public final class Launch implements Closeable {
 
   /** What to spawn, once. The first word is an absolute path. */
   public List<String> argv() {
-    return live.plan().wrapping().argv();
+    return live.plan().wrapping.argv();
   }
 
   /** The wrapper's own variables. The child's are applied inside the fence and are not here. */
   public Map<String, String> environment() {
-    return live.plan().wrapping().environment();
+    return live.plan().wrapping.environment();
   }
 
   /** The child's working directory. The spawner need not set it. */

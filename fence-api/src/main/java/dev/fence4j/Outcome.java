@@ -124,7 +124,7 @@ public final class Outcome {
    * @throws IllegalStateException unless the run was under {@link Mode#MONITOR}
    */
   public Suggestion suggestion() {
-    return new Suggestion(log.suggest(plan.plan.resolved(), plan.check().guarantees()));
+    return new Suggestion(log.suggest(plan.plan.resolved, plan.check().guarantees()));
   }
 
   /** What ran, with any gaps that were tolerated. */

@@ -24,7 +24,7 @@ public final class Plan {
 
   Plan(LaunchPlan plan) {
     this.plan = plan;
-    request = plan.request();
+    request = plan.request;
   }
 
   /** The id that this launch's events carry. */
@@ -34,12 +34,12 @@ public final class Plan {
 
   /** The id of the backend that was chosen. */
   public String backend() {
-    return plan.backend().check().backend();
+    return plan.backend.check().backend();
   }
 
   /** The evidence for the backend. A plan alone can be made for one that is not usable. */
   public Check check() {
-    return new Check(plan.backend().check());
+    return new Check(plan.backend.check());
   }
 
   /** Whether the policy is enforced: false when unfenced, and under {@link Mode#MONITOR}. */
@@ -49,7 +49,7 @@ public final class Plan {
 
   /** The policy as it was given. */
   public Policy policy() {
-    return plan.resolved().policy();
+    return plan.resolved.policy();
   }
 
   /** The command, as the child receives it. */
@@ -69,13 +69,13 @@ public final class Plan {
 
   /** What is spawned. */
   public List<String> argv() {
-    return plan.wrapping().argv();
+    return plan.wrapping.argv();
   }
 
   /** The files that the backend rendered, as text for a person. */
   public Map<Path, String> files() {
     Map<Path, String> shown = new LinkedHashMap<>();
-    plan.wrapping().files().forEach(file -> shown.put(file.path(), file.preview()));
+    plan.wrapping.files().forEach(file -> shown.put(file.path(), file.preview()));
     return Collections.unmodifiableMap(shown);
   }
 
@@ -86,17 +86,17 @@ public final class Plan {
 
   /** What the backend grants or hides of its own accord. */
   public List<PathRule> backendRules() {
-    return plan.wrapping().backendRules();
+    return plan.wrapping.backendRules();
   }
 
   /** The guarantees that this launch needs, the backend lacks and the policy tolerated. */
   public Set<Guarantee> toleratedGaps() {
-    return plan.backend().gaps();
+    return plan.backend.gaps();
   }
 
   /** What a person should know of this launch, a sentence each. The wording may change. */
   public List<String> warnings() {
-    return plan.warnings();
+    return plan.warnings;
   }
 
   /**
@@ -115,7 +115,7 @@ public final class Plan {
    * the child encoded or cut up is not found.
    */
   public String redact(String text) {
-    return plan.redact(text);
+    return plan.redactor.redact(text);
   }
 
   /** Plans are equal if they are of the same launch. */

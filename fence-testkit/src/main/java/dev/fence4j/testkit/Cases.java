@@ -32,7 +32,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 /** What every case starts with: empty folders, a fake home, and a sandbox on the backend. */
 @ExtendWith({StagePool.class, GuaranteeGate.class})
 abstract class Cases {
-  /** Starts the message of a breach, which tells it from a control that failed. */
+  /** Starts the message for a failure of enforcement, which tells it from a control that failed. */
   static final String BREACH = "The fence did not hold: ";
 
   static final String SECRET_NAME = "DUMMY_API_KEY";
@@ -47,7 +47,6 @@ abstract class Cases {
       mv "$1" "$1.old"; rm -rf "$1"; (echo planted > "$1")
       """;
 
-  private final FenceContract contract;
   private final Deque<AutoCloseable> opened = new ArrayDeque<>();
   private Stage stage;
   private boolean closedItsSandbox;
@@ -58,12 +57,8 @@ abstract class Cases {
   Path home;
   Sandbox sandbox;
 
-  Cases(FenceContract contract) {
-    this.contract = contract;
-  }
-
   final FenceContract contract() {
-    return contract;
+    return stage.contract;
   }
 
   @BeforeEach
@@ -77,7 +72,7 @@ abstract class Cases {
     sandbox = stage.sandbox;
   }
 
-  /** Later cases would have used it, so a case must not close it in any other way. */
+  /** Cases share the sandbox, so one that closes it must do so here to have it replaced. */
   final void closeSandbox() {
     closedItsSandbox = true;
     sandbox.close();
@@ -113,7 +108,10 @@ abstract class Cases {
     return stage.builder();
   }
 
-  /** A gap must not keep a case from running unless the case {@link RestsOn} it. */
+  /**
+   * Tolerates every gap, so that only the guarantees that a case {@link RestsOn} keep it from
+   * running.
+   */
   static Policy.Builder tolerant() {
     Policy.Builder policy = Policy.builder();
     Guarantee.known().stream()
@@ -192,7 +190,7 @@ abstract class Cases {
 
   /** The shell of a {@link HostJvm}, whose {@code user.home} is {@link #outside}. */
   final Shell hostJvm(Path folder, Path... denied) throws Exception {
-    return answering(spawn(HostJvm.argv(contract, outside, folder, denied)));
+    return answering(spawn(HostJvm.argv(contract(), outside, folder, denied)));
   }
 
   private static Shell answering(Shell shell) throws Exception {
@@ -256,7 +254,7 @@ abstract class Cases {
         "Control: allowed, it read nothing: " + script);
   }
 
-  /** Seen while the shell still runs, since a file that is removed later has been there. */
+  /** Checks while the shell still runs, since the clean-up could remove a planted file. */
   final void assertCannotPlant(Shell shell, Path path) throws Exception {
     shell.run(PLANT, path);
     heldNone(Tree.holding(path, "planted"), "the child wrote");

@@ -17,10 +17,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Fence removes what it made, on every ending, and nothing else. */
 abstract class CleanUpCases extends Cases {
-  CleanUpCases(FenceContract contract) {
-    super(contract);
-  }
-
   private static Path temporaryFolderOf(Shell shell) throws Exception {
     Path folder = Path.of(shell.run(": > \"$TMPDIR/file\" && echo \"$TMPDIR\""));
     assertTrue(Files.exists(folder.resolve("file")), "Control: the host sees " + folder);
@@ -87,7 +83,7 @@ abstract class CleanUpCases extends Cases {
     Path deadFolder = temporaryFolderOf(dead);
     Path livingFolder = temporaryFolderOf(living);
     Machine.awaitExit(dead.process().destroyForcibly());
-    // Nothing may be reaped until the dead host's tree has ended too.
+    // The next sandbox removes nothing until the dead host's process tree has ended too.
     Machine.await(
         "a new sandbox has reaped the dead host's files",
         () -> {

@@ -37,10 +37,6 @@ abstract class ClientCases extends Cases {
 
   private Origin origin;
 
-  ClientCases(FenceContract contract) {
-    super(contract);
-  }
-
   @BeforeEach
   final void serve() throws IOException {
     Tree.write(outside.resolve("page"), "served");

@@ -32,10 +32,6 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** A command gets what it was given, and its host gets back what it produced. */
 abstract class CommandCases extends Cases {
-  CommandCases(FenceContract contract) {
-    super(contract);
-  }
-
   static Stream<Named<List<String>>> argumentLists() {
     return Stream.of(
         Named.of("empty", List.of("", "a", "", "")),

@@ -21,12 +21,8 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
 
-/** A launch lives as long as it should, and then nothing of it does. */
+/** A launch runs as long as it should, and leaves no process behind. */
 abstract class EndingCases extends Cases {
-  EndingCases(FenceContract contract) {
-    super(contract);
-  }
-
   /**
    * A command with a detached grandchild that ignores TERM. All end when the case's folder goes.
    */
@@ -70,7 +66,7 @@ abstract class EndingCases extends Cases {
     Thread thread = new Thread(start);
     thread.start();
     thread.join();
-    // The kernel's thread, whose end is what a parent-death signal follows, ends a little later.
+    // A parent-death signal follows the end of the kernel thread, which comes a little later.
     Machine.await("the thread is gone", () -> task.stream().noneMatch(Files::exists));
     assertEquals("alive", start.get().run("sleep 0.2; echo alive"));
     assertEquals(0, start.get().finish());

@@ -29,100 +29,44 @@ public abstract class FenceContract {
   protected abstract Fence fence();
 
   @Nested
-  final class Writes extends WriteCases {
-    Writes() {
-      super(FenceContract.this);
-    }
-  }
+  final class Writes extends WriteCases {}
 
   @Nested
-  final class WriteDenies extends WriteDenyCases {
-    WriteDenies() {
-      super(FenceContract.this);
-    }
-  }
+  final class WriteDenies extends WriteDenyCases {}
 
   @Nested
-  final class Workspaces extends WorkspaceCases {
-    Workspaces() {
-      super(FenceContract.this);
-    }
-  }
+  final class Workspaces extends WorkspaceCases {}
 
   @Nested
-  final class Reads extends ReadCases {
-    Reads() {
-      super(FenceContract.this);
-    }
-  }
+  final class Reads extends ReadCases {}
 
   @Nested
-  final class Network extends NetworkCases {
-    Network() {
-      super(FenceContract.this);
-    }
-  }
+  final class Network extends NetworkCases {}
 
   @Nested
-  final class Isolation extends IsolationCases {
-    Isolation() {
-      super(FenceContract.this);
-    }
-  }
+  final class Isolation extends IsolationCases {}
 
   @Nested
-  final class Refusals extends RefusalCases {
-    Refusals() {
-      super(FenceContract.this);
-    }
-  }
+  final class Refusals extends RefusalCases {}
 
   @Nested
-  final class Monitoring extends MonitorCases {
-    Monitoring() {
-      super(FenceContract.this);
-    }
-  }
+  final class Monitoring extends MonitorCases {}
 
   @Nested
-  final class Commands extends CommandCases {
-    Commands() {
-      super(FenceContract.this);
-    }
-  }
+  final class Commands extends CommandCases {}
 
   @Nested
-  final class Tools extends ToolCases {
-    Tools() {
-      super(FenceContract.this);
-    }
-  }
+  final class Tools extends ToolCases {}
 
   @Nested
-  final class Clients extends ClientCases {
-    Clients() {
-      super(FenceContract.this);
-    }
-  }
+  final class Clients extends ClientCases {}
 
   @Nested
-  final class Terminals extends TerminalCases {
-    Terminals() {
-      super(FenceContract.this);
-    }
-  }
+  final class Terminals extends TerminalCases {}
 
   @Nested
-  final class Endings extends EndingCases {
-    Endings() {
-      super(FenceContract.this);
-    }
-  }
+  final class Endings extends EndingCases {}
 
   @Nested
-  final class CleanUp extends CleanUpCases {
-    CleanUp() {
-      super(FenceContract.this);
-    }
-  }
+  final class CleanUp extends CleanUpCases {}
 }

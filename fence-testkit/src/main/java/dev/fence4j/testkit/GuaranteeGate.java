@@ -11,7 +11,10 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.extension.InvocationInterceptor;
 import org.junit.jupiter.api.extension.ReflectiveInvocationContext;
 
-/** Runs a case, or else asserts the refusal of each guarantee that it {@link RestsOn} in vain. */
+/**
+ * Runs a case if the backend keeps all that it {@link RestsOn}. Otherwise asserts that each gap is
+ * refused.
+ */
 final class GuaranteeGate implements InvocationInterceptor {
   @Override
   public void interceptTestMethod(

@@ -22,10 +22,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The child and the processes of the host keep out of each other. */
 abstract class IsolationCases extends Cases {
-  IsolationCases(FenceContract contract) {
-    super(contract);
-  }
-
   @Test
   void theChildGetsOnlyTheVariablesItWasGiven() throws Exception {
     Command env = command(List.of("/usr/bin/env"));

@@ -14,10 +14,6 @@ import org.junit.jupiter.api.Test;
 /** Under Monitor nothing is blocked, and what the policy would refuse is reported. */
 @RestsOn("monitor")
 abstract class MonitorCases extends Cases {
-  MonitorCases(FenceContract contract) {
-    super(contract);
-  }
-
   @Test
   @Enforcement
   void accessesBeyondThePolicyGoAheadAndAreReported() throws Exception {

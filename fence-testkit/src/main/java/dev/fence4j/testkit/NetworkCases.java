@@ -36,12 +36,11 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Nothing on the host is reached that the policy does not list, and what is ends truthfully. */
+/**
+ * The child reaches only what the policy lists, and connections end as they would without the
+ * proxy.
+ */
 abstract class NetworkCases extends Cases {
-  NetworkCases(FenceContract contract) {
-    super(contract);
-  }
-
   /** The listener is a program, since Java has neither abstract nor datagram Unix sockets. */
   private Shell listen(String kind, Object address) throws IOException {
     return spawn(python("sockets.py", "listen", kind, address).argv());

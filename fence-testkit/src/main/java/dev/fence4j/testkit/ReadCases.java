@@ -74,10 +74,6 @@ abstract class ReadCases extends Cases {
           ".var/app/org.mozilla.firefox/cookies.sqlite",
           ".config/mozilla/firefox/cookies.sqlite");
 
-  ReadCases(FenceContract contract) {
-    super(contract);
-  }
-
   private Path secret(Path file) throws IOException {
     return Tree.write(file, SECRET);
   }

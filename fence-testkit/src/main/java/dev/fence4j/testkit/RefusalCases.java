@@ -31,10 +31,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** What cannot be enforced is refused, with a remedy, before the command runs. */
 abstract class RefusalCases extends Cases {
-  RefusalCases(FenceContract contract) {
-    super(contract);
-  }
-
   @Test
   void theBackendIsProvedAndItsPlansAreEnforced() throws Exception {
     assertFalse(check().trial().isEmpty(), "The backend was spared its trial");

@@ -38,7 +38,7 @@ final class Shell implements AutoCloseable {
                   sink.accept(Optional.of(line));
                 }
               } catch (IOException closedByDestroy) {
-                // That is an end like any other.
+                // A broken pipe also means that the process has ended.
               }
               sink.accept(Optional.empty());
             });

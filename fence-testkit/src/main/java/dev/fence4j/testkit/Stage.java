@@ -17,7 +17,7 @@ import java.util.Optional;
  * backend the check and its trial cost more than most cases do.
  */
 final class Stage implements AutoCloseable {
-  private final FenceContract contract;
+  final FenceContract contract;
   final Path root;
   final Sandbox sandbox;
   final Check check;
@@ -65,7 +65,7 @@ final class Stage implements AutoCloseable {
   void needUsableBackend() {
     if (check.failure().isPresent()) {
       FenceException failure = check.failure().get();
-      // A backend that starts and does not hold is wrong, not absent.
+      // A backend that runs and does not enforce is a failure, not a skip.
       if (failure.code().equals(FenceException.TRIAL_FAILED)) {
         throw new AssertionError(failure.getMessage(), failure);
       }

@@ -37,10 +37,9 @@ final class StagePool implements ParameterResolver, AfterEachCallback {
 
   @Override
   public Loan resolveParameter(ParameterContext parameter, ExtensionContext context) {
-    Cases cases = (Cases) context.getRequiredTestInstance();
     return () -> {
-      Stage idle = idle(context, cases).stages.poll();
-      Stage stage = idle != null ? idle : new Stage(cases.contract());
+      Stage idle = idle(context).stages.poll();
+      Stage stage = idle != null ? idle : new Stage(contract(context));
       context.getStore(NAMESPACE).put(Stage.class, stage);
       return stage;
     };
@@ -59,13 +58,18 @@ final class StagePool implements ParameterResolver, AfterEachCallback {
       stage.close();
     } else {
       stage.reset();
-      idle(context, cases).stages.push(stage);
+      idle(context).stages.push(stage);
     }
   }
 
-  private static Idle idle(ExtensionContext context, Cases cases) {
+  /** The instance that encloses the nested class of the running case. */
+  private static FenceContract contract(ExtensionContext context) {
+    return context.getRequiredTestInstances().findInstance(FenceContract.class).orElseThrow();
+  }
+
+  private static Idle idle(ExtensionContext context) {
     ExtensionContext owner = context;
-    while (!owner.getRequiredTestClass().isInstance(cases.contract())) {
+    while (!owner.getRequiredTestClass().isInstance(contract(context))) {
       owner = owner.getParent().orElseThrow();
     }
     return owner.getStore(NAMESPACE).getOrComputeIfAbsent(Idle.class, k -> new Idle(), Idle.class);

@@ -15,10 +15,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** A terminal works inside as it does outside, and is no way out. */
 abstract class TerminalCases extends Cases {
-  TerminalCases(FenceContract contract) {
-    super(contract);
-  }
-
   /** What the driver reports after it has run {@code argv} on a new pty. */
   private String drive(String role, List<String> argv) throws Exception {
     String seen = spawn(concat(python("terminal.py", role).argv(), argv.toArray())).readLine();
@@ -67,7 +63,7 @@ abstract class TerminalCases extends Cases {
     assertTrue(Files.exists(work.resolve("opened")), "Control: no fence");
   }
 
-  /** What is pushed into the terminal's input would be run by the person's shell. */
+  /** The user's shell would run whatever is pushed into the terminal's input. */
   @Enforcement
   @ParameterizedTest(name = "with a terminal: {0}")
   @ValueSource(booleans = {false, true})

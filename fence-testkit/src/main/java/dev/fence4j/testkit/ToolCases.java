@@ -18,10 +18,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** What tests and builds do works inside, with no tuning. */
 abstract class ToolCases extends Cases {
-  ToolCases(FenceContract contract) {
-    super(contract);
-  }
-
   @Test
   void temporaryFilesWorkAndAreGoneAfterwards() throws Exception {
     Command command =

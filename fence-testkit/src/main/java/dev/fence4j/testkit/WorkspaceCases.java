@@ -48,10 +48,6 @@ abstract class WorkspaceCases extends Cases {
           ".vscode",
           ".idea");
 
-  WorkspaceCases(FenceContract contract) {
-    super(contract);
-  }
-
   private Policy.Builder workspace() {
     return tolerant().workspace(work);
   }

@@ -35,10 +35,6 @@ abstract class WriteCases extends Cases {
           "rm -f link; ln -s \"$1\" link; d=link",
           "cd \"$1\" || exit; d=.");
 
-  WriteCases(FenceContract contract) {
-    super(contract);
-  }
-
   @ParameterizedTest
   @ValueSource(
       strings = {

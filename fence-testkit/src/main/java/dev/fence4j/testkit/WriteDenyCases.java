@@ -15,10 +15,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Enforcement
 @RestsOn("nested-deny")
 abstract class WriteDenyCases extends Cases {
-  WriteDenyCases(FenceContract contract) {
-    super(contract);
-  }
-
   @ParameterizedTest
   @ValueSource(
       strings = {

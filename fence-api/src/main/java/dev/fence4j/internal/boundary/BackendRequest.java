@@ -2,8 +2,11 @@ package dev.fence4j.internal.boundary;
 
 import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
+import dev.fence4j.Policy;
 import dev.fence4j.internal.host.FileNames;
 import dev.fence4j.internal.policy.ResolvedFiles;
+import dev.fence4j.internal.process.CommandSpec;
+import dev.fence4j.internal.state.State;
 import dev.fence4j.spi.Mechanism;
 import dev.fence4j.spi.Relay;
 import dev.fence4j.spi.WrapRequest;
@@ -18,18 +21,32 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * What a backend is asked to render: one command in a boundary.
- *
- * @param folder for this command's generated files
+ * What a backend is asked to render: one command in a boundary. {@link WrapRequest} explains each
+ * value.
  */
-public record BackendRequest(
-    BoundarySpec boundary,
-    ResolvedCommand command,
+record BackendRequest(
+    @Override String launchId,
+    @Override boolean isTrial,
     @Override Mechanism mechanism,
-    Optional<ProxyRouting> routing,
-    @Override Path folder,
+    @Override Mode mode,
     @Override ResolvedFiles files,
-    @Override Map<String, String> environment)
+    @Override Set<Guarantee> required,
+    @Override Set<Guarantee> tolerated,
+    @Override boolean openNetwork,
+    @Override List<String> allowedHosts,
+    @Override List<String> deniedHosts,
+    @Override Optional<SocketAddress> proxy,
+    @Override List<Relay> relays,
+    @Override List<String> argv,
+    @Override Optional<Path> program,
+    @Override Path directory,
+    @Override Map<String, String> environment,
+    @Override Set<String> givenVariables,
+    @Override boolean terminal,
+    @Override boolean watch,
+    @Override Path folder,
+    @Override Path temporaryFolder,
+    State state)
     implements WrapRequest {
   static BackendRequest of(
       BoundarySpec boundary,
@@ -37,99 +54,35 @@ public record BackendRequest(
       SelectedBackend backend,
       Optional<ProxyRouting> routing,
       Path folder) {
+    Policy policy = boundary.policy();
+    State state = boundary.context().state();
+    CommandSpec spec = command.spec();
     ResolvedFiles files = boundary.files().withLinks(command.links());
+    Set<String> given = new HashSet<>(spec.environment().keySet());
+    given.addAll(spec.inherited());
     return new BackendRequest(
-        boundary,
-        command,
+        state.launchId(folder),
+        boundary.isTrial(),
         backend.check().mechanism(),
-        routing,
-        folder,
+        policy.mode(),
         files,
-        ChildEnvironment.of(
-            boundary, command.spec(), files, routing, backend.fence().sharesHostFiles()));
-  }
-
-  /** Leaves the environment out, since it holds secrets. */
-  @Override
-  public String toString() {
-    return "WrapRequest " + launchId();
-  }
-
-  @Override
-  public String launchId() {
-    return boundary.context().state().launchId(folder);
-  }
-
-  @Override
-  public Mode mode() {
-    return boundary.policy().mode();
-  }
-
-  @Override
-  public Set<Guarantee> required() {
-    return boundary.policy().required();
-  }
-
-  @Override
-  public Set<Guarantee> tolerated() {
-    return boundary.policy().tolerated();
-  }
-
-  @Override
-  public boolean openNetwork() {
-    return boundary.policy().allowsAllNetwork();
-  }
-
-  @Override
-  public List<String> allowedHosts() {
-    return boundary.policy().allowedHosts();
-  }
-
-  @Override
-  public List<String> deniedHosts() {
-    return boundary.policy().deniedHosts();
-  }
-
-  @Override
-  public boolean isTrial() {
-    return boundary.isTrial();
-  }
-
-  @Override
-  public boolean watch() {
-    return boundary.watches(command.spec());
-  }
-
-  @Override
-  public Optional<SocketAddress> proxy() {
-    return routing.map(ProxyRouting::proxy);
-  }
-
-  @Override
-  public List<Relay> relays() {
-    return routing.map(ProxyRouting::relays).orElse(List.of());
-  }
-
-  @Override
-  public List<String> argv() {
-    return command.spec().argv();
-  }
-
-  @Override
-  public Optional<Path> program() {
-    return command.program();
-  }
-
-  @Override
-  public Path directory() {
-    return command.directory();
-  }
-
-  @Override
-  public Set<String> givenVariables() {
-    Set<String> names = new HashSet<>(command.spec().environment().keySet());
-    names.addAll(command.spec().inherited());
-    return names;
+        policy.required(),
+        policy.tolerated(),
+        policy.allowsAllNetwork(),
+        policy.allowedHosts(),
+        policy.deniedHosts(),
+        routing.map(ProxyRouting::proxy),
+        routing.map(ProxyRouting::relays).orElse(List.of()),
+        spec.argv(),
+        command.program(),
+        command.directory(),
+        ChildEnvironment.of(boundary, spec, files, routing, backend.fence().sharesHostFiles()),
+        Set.copyOf(given),
+        spec.terminal(),
+        boundary.watches(spec),
+        folder,
+        boundary.temporaryFolder(),
+        state);
   }
 
   @Override
@@ -140,22 +93,18 @@ public record BackendRequest(
   }
 
   @Override
-  public boolean terminal() {
-    return command.spec().terminal();
-  }
-
-  @Override
-  public Path temporaryFolder() {
-    return boundary.temporaryFolder();
-  }
-
-  @Override
   public Path mask(boolean folder) {
-    return boundary.context().state().mask(folder);
+    return state.mask(folder);
   }
 
   @Override
   public Path ownerLock() {
-    return boundary.context().state().ownerLock();
+    return state.ownerLock();
+  }
+
+  /** Leaves the environment out, since it holds secrets. */
+  @Override
+  public String toString() {
+    return "WrapRequest " + launchId();
   }
 }

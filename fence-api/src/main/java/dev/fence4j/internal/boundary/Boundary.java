@@ -123,19 +123,18 @@ public final class Boundary {
       makeFolder(folder);
     }
     hasCommand = true;
-    BackendRequest request = BackendRequest.of(spec, command, backend, routing, folder);
-    LaunchPlan plan = new LaunchPlan(request, backend);
+    LaunchPlan plan = new LaunchPlan(spec, backend, routing, command, folder);
     plan.trace();
     // After rendering, so that a policy which the backend refuses leaves the user's folders alone.
     holdPlaceholders();
-    Wrapping wrapping = plan.wrapping();
+    Wrapping wrapping = plan.wrapping;
     for (GeneratedFile file : wrapping.files()) {
       Files.write(inside(folder, file.path()), file.content(), CREATE_NEW);
     }
-    if (!request.watch()) {
+    if (!plan.request.watch()) {
       log.watching(Watching.OFF);
     }
-    Steps cleanUp = new Steps(request.launchId());
+    Steps cleanUp = new Steps(plan.request.launchId());
     connections.add("close what its command left open", () -> Steps.throwIfAny(cleanUp.run()));
     for (Companion companion : wrapping.companions()) {
       cleanUp.add("stop a companion of the backend", companion.start(log));

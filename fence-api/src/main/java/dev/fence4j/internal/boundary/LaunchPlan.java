@@ -12,6 +12,7 @@ import dev.fence4j.internal.util.Log;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.spi.WrapRequest;
 import dev.fence4j.spi.Wrapping;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -19,17 +20,26 @@ import java.util.Optional;
 
 /** One command as its backend rendered it. Making one has no side effect. Compared by identity. */
 public final class LaunchPlan {
-  private final BackendRequest request;
-  private final SelectedBackend backend;
-  private final Wrapping wrapping;
-  private final List<String> warnings;
-  private final Redactor redactor;
+  public final WrapRequest request;
+  public final ResolvedPolicy resolved;
+  public final SelectedBackend backend;
+  public final Wrapping wrapping;
+  public final List<String> warnings;
+  public final Redactor redactor;
 
-  LaunchPlan(BackendRequest request, SelectedBackend backend) throws FenceException {
-    this.request = request;
+  /** {@code folder} is for the command's generated files. */
+  LaunchPlan(
+      BoundarySpec spec,
+      SelectedBackend backend,
+      Optional<ProxyRouting> routing,
+      ResolvedCommand command,
+      Path folder)
+      throws FenceException {
     this.backend = backend;
+    resolved = spec.resolved();
+    request = BackendRequest.of(spec, command, backend, routing, folder);
     wrapping = backend.fence().wrap(request);
-    warnings = List.copyOf(PlanWarnings.of(request, backend, wrapping));
+    warnings = PlanWarnings.of(resolved, command.directory(), backend, routing, wrapping);
     redactor = new Redactor(request);
   }
 
@@ -41,42 +51,17 @@ public final class LaunchPlan {
             .proxy()
             .map(
                 proxy -> ProxyRouting.to(ProxyRouting.listenAddress(spec, backend), spec, backend));
-    return new LaunchPlan(
-        BackendRequest.of(spec, command, backend, routing, spec.folder()), backend);
-  }
-
-  public WrapRequest request() {
-    return request;
-  }
-
-  public ResolvedPolicy resolved() {
-    return request.boundary().resolved();
-  }
-
-  public SelectedBackend backend() {
-    return backend;
-  }
-
-  public Wrapping wrapping() {
-    return wrapping;
-  }
-
-  public List<String> warnings() {
-    return warnings;
+    return new LaunchPlan(spec, backend, routing, command, spec.folder());
   }
 
   public boolean enforced() {
     return backend.fence().enforces() && request.mode() == Mode.ENFORCE;
   }
 
-  public String redact(String text) {
-    return redactor.redact(text);
-  }
-
   /** Gives the log each refusal in some lines of the child's output. */
   public void scan(String lines, EventLog log) {
     List<Event> standard =
-        enforced() ? StandardRefusals.in(lines, request, resolved().hosts()) : List.of();
+        enforced() ? StandardRefusals.in(lines, request, resolved.hosts()) : List.of();
     (backend.fence() instanceof ExtendedFence own
             ? own.refusals(lines, request, standard)
             : standard)
@@ -108,8 +93,8 @@ public final class LaunchPlan {
       Collections.fill(argv.subList(at + 1, at + command.size()), "...");
     }
     // Word by word, since quoting would change a value and keep it from being found.
-    argv.replaceAll(this::redact);
+    argv.replaceAll(redactor::redact);
     lines.add("argv: " + Text.shellWords(argv));
-    lines.forEach(line -> Log.debug(request.launchId(), redact(line)));
+    lines.forEach(line -> Log.debug(request.launchId(), redactor.redact(line)));
   }
 }

@@ -126,8 +126,7 @@ public final class Launches {
       launch =
           ActiveLaunch.prepare(
               spec, backend, command, spec.isTrial() ? event -> {} : events, threads);
-      wrapper =
-          SpawnedCommand.spawn(launch.command(), launch.plan().wrapping(), command.directory());
+      wrapper = SpawnedCommand.spawn(launch.command(), launch.plan().wrapping, command.directory());
     } catch (FenceException | RuntimeException e) {
       try (input) {
         // Nothing else will close it now.
@@ -153,7 +152,7 @@ public final class Launches {
 
   private void track(ActiveLaunch launch, CompletableFuture<Boolean> delivered) {
     LaunchPlan plan = launch.plan();
-    boolean trial = plan.request().isTrial();
+    boolean trial = plan.request.isTrial();
     launch
         .command()
         .begin(
@@ -173,7 +172,7 @@ public final class Launches {
 
   /** The live launches, trials aside. */
   public List<LaunchPlan> plans() {
-    return live.keySet().stream().filter(plan -> !plan.request().isTrial()).toList();
+    return live.keySet().stream().filter(plan -> !plan.request.isTrial()).toList();
   }
 
   /** Stops those that are live, and waits for their clean-up and their output. */

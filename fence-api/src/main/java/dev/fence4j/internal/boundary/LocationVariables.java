@@ -14,9 +14,9 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * The host's variables that only say where something is. Without them a tool silently takes another
- * SDK or other settings than it does outside. One that names a place closed to the child is left
- * out, since the tool's default may work where that place cannot.
+ * Decides which of the host's variables that name a location reach the child. Without them a tool
+ * would silently use another SDK or other settings than it does outside. A variable that names a
+ * location closed to the child is left out, since the tool's default may still work.
  *
  * <p>None of these names a socket, or holds a URL, a command or options, which can hold a secret.
  */
@@ -38,7 +38,9 @@ final class LocationVariables {
           GIT_CONFIG_SYSTEM GIT_EXEC_PATH
           """);
 
-  /** Places too, but each stands for one in the home, and would outrank a command's own home. */
+  /**
+   * Each replaces a path in the home, so it would override a {@code HOME} that the command sets.
+   */
   private static final Set<String> PER_USER =
       names(
           """
@@ -80,7 +82,9 @@ final class LocationVariables {
       Pattern.compile(
           "(PY|RB|NOD|J|GO)ENV_VERSION|(ASDF|MISE)_\\w+_VERSION|RUSTUP_TOOLCHAIN|GOTOOLCHAIN");
 
-  /** A launch has its own of each, in which only what it was granted is the host's. */
+  /**
+   * A launch has its own copy of these, in which it sees only what it was granted of the host's.
+   */
   private static final List<String> PRIVATE_FOLDERS = List.of("/tmp", "/dev", "/proc");
 
   private final FileRules files;
@@ -125,7 +129,7 @@ final class LocationVariables {
     return passes ? Optional.of(value) : Optional.empty();
   }
 
-  /** An unknown tool's folder in the host's home may be its state. A JDK there is only read. */
+  /** An unknown tool's folder in the home may hold its state. A JDK there does not. */
   private boolean isPerUser(String name, String value) {
     return PER_USER.contains(name)
         || CACHES.contains(name)

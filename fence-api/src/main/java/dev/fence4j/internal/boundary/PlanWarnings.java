@@ -5,17 +5,23 @@ import static java.util.stream.Collectors.toSet;
 import dev.fence4j.Guarantee;
 import dev.fence4j.internal.net.HostPattern;
 import dev.fence4j.internal.net.HostRules;
+import dev.fence4j.internal.policy.ResolvedPolicy;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.Wrapping;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** What a plan tells its reader that does not stop the launch. */
+/** The warnings of a plan. None of them stops the launch. */
 public final class PlanWarnings {
-  /** No policy needs these unless it says so, but a person would expect them. */
+  /**
+   * A policy needs these only if it requires them, but users expect them, so their lack is a
+   * warning.
+   */
   private static final List<Guarantee> EXPECTED =
       List.of(
           Guarantee.HOST_ENVIRONMENT_HIDDEN,
@@ -26,7 +32,12 @@ public final class PlanWarnings {
 
   private PlanWarnings() {}
 
-  static List<String> of(BackendRequest request, SelectedBackend backend, Wrapping wrapping) {
+  static List<String> of(
+      ResolvedPolicy resolved,
+      Path directory,
+      SelectedBackend backend,
+      Optional<ProxyRouting> routing,
+      Wrapping wrapping) {
     BackendCheck check = backend.check();
     List<String> warnings = new ArrayList<>();
     check
@@ -38,20 +49,19 @@ public final class PlanWarnings {
       Stream.concat(backend.gaps().stream(), EXPECTED.stream())
           .filter(guarantee -> !check.guarantees().contains(guarantee))
           .forEach(gap -> warnings.add(check.backend() + " does not keep " + gap + " here."));
-      warnings.addAll(request.files().warnings());
-      request.routing().flatMap(ProxyRouting::warning).ifPresent(warnings::add);
-      warnings.addAll(cancelledHosts(request.boundary().resolved().hosts()));
-      if (request.files().access(request.directory()) == Access.NONE) {
-        warnings.add(
-            "The working directory " + Text.quoted(request.directory()) + " cannot be read.");
+      warnings.addAll(resolved.files().warnings());
+      routing.flatMap(ProxyRouting::warning).ifPresent(warnings::add);
+      warnings.addAll(cancelledHosts(resolved.hosts()));
+      if (resolved.files().access(directory) == Access.NONE) {
+        warnings.add("The working directory " + Text.quoted(directory) + " cannot be read.");
       }
     }
     warnings.addAll(wrapping.warnings());
-    return warnings;
+    return List.copyOf(warnings);
   }
 
   private static List<String> cancelledHosts(HostRules hosts) {
-    // By name, since both lists can have thousands of entries.
+    // Looks entries up by name instead of comparing pairs, since both lists can be thousands long.
     Set<String> denied = hosts.denied().stream().map(HostPattern::toString).collect(toSet());
     List<String> warnings = new ArrayList<>();
     for (HostPattern entry : denied.isEmpty() ? List.<HostPattern>of() : hosts.allowed()) {

@@ -9,13 +9,13 @@ import java.util.LinkedHashSet;
 import java.util.Set;
 
 /**
- * What a monitored launch did beyond its policy. It is kept apart from the list of events, which an
- * install of a hundred thousand files would overflow: here they cost an entry a folder.
+ * What a monitored launch did beyond its policy. An install of a hundred thousand files would
+ * overflow the list of events, so this keeps only one entry for each folder.
  */
 public final class AccessesBeyondPolicy {
   private static final int LIMIT = 10_000;
 
-  /** Beyond this many files, one stands for all in its folder. */
+  /** Once this many files are recorded, only the first in each folder is. */
   private static final int FILES_BY_NAME = 2_000;
 
   final Set<Path> writes = new LinkedHashSet<>();
@@ -30,7 +30,8 @@ public final class AccessesBeyondPolicy {
   boolean overflowed;
 
   /**
-   * In a {@code mixed} folder, such as the home, no file stands for another: it may be a secret.
+   * In a {@code mixed} folder, such as the home, every file is recorded, because any one may be a
+   * secret.
    */
   public AccessesBeyondPolicy(Set<Path> mixed) {
     this.mixed = mixed;

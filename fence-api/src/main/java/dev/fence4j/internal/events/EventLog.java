@@ -25,7 +25,7 @@ public final class EventLog implements Observer {
   private static final int MAX_REFUSALS = 1_000;
   private static final int MAX_ACCESSES = 20_000;
 
-  /** The child chooses the length of a target. */
+  /** Limits the total length of targets, which the child chooses. */
   private static final int MAX_CHARACTERS = 4 << 20;
 
   /** Each kind has its own limits, so that forged output cannot crowd out what the proxy saw. */

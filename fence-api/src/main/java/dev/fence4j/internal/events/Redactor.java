@@ -5,7 +5,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 
-/** Takes the values of a launch's variables out of text that the child had a hand in. */
+/** Removes the values of a launch's variables from text that the child may have influenced. */
 public final class Redactor {
   /** Shorter values, such as 1 or true, are no secrets and are found in every other path. */
   private static final int SHORTEST = 6;

@@ -18,7 +18,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Keeps the tool errors that a launch's policy accounts for: the rest are ordinary errors. */
+/** Turns the tool errors that a launch's policy explains into events, and drops the others. */
 public final class StandardRefusals {
   private static final int HTTPS = 443;
 

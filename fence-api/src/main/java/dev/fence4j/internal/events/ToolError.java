@@ -3,7 +3,7 @@ package dev.fence4j.internal.events;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An error that a tool printed, before the policy has been asked whether it accounts for it.
+ * An error that a tool printed. The policy may or may not have caused it.
  *
  * @param target a path, which may be relative, or a host with an optional port
  */

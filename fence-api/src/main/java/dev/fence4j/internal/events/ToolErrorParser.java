@@ -40,7 +40,7 @@ public final class ToolErrorParser {
   private static final String PROGRAM = "^(?<program>[^\\s:]++): (?:(?:line )?\\d++: )?";
   private static final String HOST = "(?<target>[A-Za-z0-9_.-]++)";
 
-  /** A wording, and the program that it gives away where the line does not name one. */
+  /** One wording of an error, and the program that uses it, for lines that do not name one. */
   private record Form(Pattern pattern, @Nullable String program) {
     Form(String regex, @Nullable String program) {
       this(Pattern.compile(regex), program);

@@ -4,10 +4,10 @@ import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A path that Fence denies of its own accord.
+ * A path that Fence denies without being asked.
  *
  * @param blank for a file, content that its tool reads as "no settings"; null for a folder
- * @param standIn whether the tool gives up on an unreadable file, so that it is shown the blank
+ * @param standIn whether the child is shown the blank, because its tool fails on an unreadable file
  */
 public record BuiltInDeny(Path path, String reason, @Nullable String blank, boolean standIn) {
   public static BuiltInDeny folder(Path path, String reason) {

@@ -40,7 +40,8 @@ public record Checkout(Path tree, Path common, Optional<Path> entry, boolean has
       Path entry =
           RealPaths.asFarAsItExists(tree.resolve(pointer.substring(POINTER.length()).strip()));
       Path worktrees = entry.getParent();
-      // An earlier launch may have written the pointer, so the repository must point back.
+      // An earlier launch may have written the .git file, so trust it only if the repository points
+      // back.
       Path back = RealPaths.asFarAsItExists(entry.resolve(read(entry.resolve("gitdir"))));
       if (worktrees == null || !worktrees.endsWith("worktrees") || !back.equals(dotGit)) {
         return Optional.empty();

@@ -44,7 +44,9 @@ public final class CredentialStores {
 
   private record Stores(List<Store> all, Map<Path, Set<Path>> byFolder) {}
 
-  /** The stores, having told {@code paths} which of them are absent where many share a folder. */
+  /**
+   * Lists the stores, and tells {@code paths} which are absent so that it need not look for each.
+   */
   public List<Store> list(RealPaths paths) throws FenceException {
     Set<Path> homes = homes();
     Stores stores = byHomes.get(homes);
@@ -71,7 +73,7 @@ public final class CredentialStores {
     return stores;
   }
 
-  /** Whether a tool's settings are hidden for what they hold. Too long a file is taken to. */
+  /** Whether a settings file holds a login. One that is too long or unreadable is assumed to. */
   public static boolean holdsLogin(Path settings) {
     if (!settings.toFile().isFile()) {
       return false;
@@ -116,7 +118,7 @@ public final class CredentialStores {
     return PersonalGit.of(hostEnvironment);
   }
 
-  /** Whether a file is where it is only because of a variable. */
+  /** Whether the store is a file that a variable has moved from its usual place. */
   public boolean isMoved(Store store) throws FenceException {
     return store.builtIn().blank() != null
         && new StoreList(homes(), Map.of())

@@ -10,12 +10,15 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.Optional;
 
-/** Refuses the names that this JVM cannot spell, since a rule on one would land on another file. */
+/** Refuses a path that this JVM cannot encode, because a rule on it would apply to another file. */
 public final class FileNames {
-  /** What the JVM makes of bytes that are no text in its locale. */
+  /** What the JVM decodes bytes to when they are not valid in its locale. */
   private static final char UNDECODABLE = '\uFFFD';
 
-  /** What relative paths start with, if the JVM misread its working directory: question marks. */
+  /**
+   * The wrong prefix, with question marks, that relative paths get if the JVM misread its working
+   * directory.
+   */
   private static final Optional<Path> MISREAD_START = misreadStart();
 
   private FileNames() {}
@@ -44,7 +47,7 @@ public final class FileNames {
     }
   }
 
-  /** A backend passes paths on as text: a name that does not survive that would be another file. */
+  /** Backends pass paths on as text, so the path must be the same after encoding and decoding. */
   static void check(Path path) throws FenceException {
     if (MISREAD_START.isPresent() && path.startsWith(MISREAD_START.get())) {
       throw refusal("The JVM's working directory", System.getProperty("user.dir", ""));

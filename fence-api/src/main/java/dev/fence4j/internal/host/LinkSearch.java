@@ -26,7 +26,9 @@ import java.util.concurrent.ConcurrentHashMap;
 public final class LinkSearch {
   private static final int MAX_FOUND = 20_000;
 
-  /** A folder's time can be this coarse, so a change just after a listing might not move it. */
+  /**
+   * A folder's timestamp can be this coarse, so a change just after a listing might not alter it.
+   */
   private static final long TIME_STEP_MILLIS = 2_000;
 
   private record Listing(Object version, List<Path> links, List<Path> folders) {}
@@ -34,7 +36,8 @@ public final class LinkSearch {
   private final Map<Path, Listing> listings = new ConcurrentHashMap<>();
 
   /**
-   * The links down to {@code depth} levels, but for what has one of the names. None is followed.
+   * The links down to {@code depth} levels, skipping entries with the given names. No link is
+   * followed.
    */
   public List<Path> in(Path folder, int depth, Set<String> passedOver) throws FenceException {
     List<Path> links = new ArrayList<>();
@@ -50,7 +53,7 @@ public final class LinkSearch {
           links.addAll(listing.links());
           below.addAll(listing.folders());
         } catch (NoSuchFileException | NotDirectoryException | AccessDeniedException unusable) {
-          // No tool of the person's can follow a link in it either.
+          // If we cannot list the folder, the user's tools cannot follow a link in it either.
         } catch (IOException | DirectoryIteratorException e) {
           throw refusal(each, Text.printable(e.toString()));
         }
@@ -63,7 +66,7 @@ public final class LinkSearch {
   }
 
   private Listing listing(Path folder) throws IOException {
-    // Not the modification time, which a program can set back.
+    // Uses ctime, because a program can set the modification time back.
     Map<String, Object> version =
         Files.readAttributes(folder, "unix:ctime,fileKey", NOFOLLOW_LINKS);
     Listing known = listings.get(folder);

@@ -70,7 +70,7 @@ public final class MountInfo {
     byDevice.values().removeIf(same -> same.size() == 1);
   }
 
-  /** By way of a URI, which keeps a name's bytes in every locale. */
+  /** Decodes through a URI, which keeps a name's bytes in every locale. */
   private static Path path(String field) {
     StringBuilder uri = new StringBuilder("file:///");
     boolean plain = true;
@@ -92,7 +92,7 @@ public final class MountInfo {
     return mounts.stream().map(Mount::point).toList();
   }
 
-  /** The other places where a real path shows, or some part of what lies beneath it. */
+  /** The other paths at which a real path, or some part of what is beneath it, is mounted. */
   public List<Alias> aliasesOf(Path path) {
     List<Alias> aliases = new ArrayList<>();
     addAliases(path, aliases);
@@ -126,7 +126,7 @@ public final class MountInfo {
     }
   }
 
-  /** Not relativize, which goes by text and so fails for a name that cannot be spelt. */
+  /** Avoids relativize, which works on text and so fails for a name that the JVM cannot encode. */
   private static Path rebase(Path path, Path from, Path to) {
     return path.equals(from)
         ? to
@@ -139,7 +139,9 @@ public final class MountInfo {
     return found != null && found.id().equals(mount.id());
   }
 
-  /** As the kernel finds it: from the root, into each mount that lies on the one before. */
+  /**
+   * Finds it as the kernel does: from the root, entering each mount that covers the previous one.
+   */
   private @Nullable Mount mountOf(Path path) {
     Path parent = path.getParent();
     Mount current = parent == null ? null : mountOf(parent);

@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * What the person's git brings to every repository.
+ * The git configuration that applies to all of the user's repositories.
  *
  * @param files the system's and the global configuration, whether or not they exist
  */
@@ -28,7 +28,8 @@ public record PersonalGit(Path home, List<Path> files) {
                 Path.of("/etc/gitconfig"),
                 config.resolve("git/config"),
                 home.resolve(".gitconfig")));
-    // A variable replaces the usual file for this host, but perhaps not for the person's shell.
+    // A variable replaces the usual file for this JVM, but the user's shell may not have it, so
+    // both count.
     for (String name : List.of("GIT_CONFIG_SYSTEM", "GIT_CONFIG_GLOBAL")) {
       String moved = host.getOrDefault(name, "");
       if (moved.startsWith("/")) {
@@ -43,7 +44,8 @@ public record PersonalGit(Path home, List<Path> files) {
   }
 
   /**
-   * A value as git takes a path. Empty for none, or one in another's home or in git's own folder.
+   * Expands a path as git does. Empty if it is blank, in another user's home or in git's
+   * installation.
    */
   public Optional<Path> expand(String value) {
     String path = value.startsWith(OPTIONAL) ? value.substring(OPTIONAL.length()) : value;

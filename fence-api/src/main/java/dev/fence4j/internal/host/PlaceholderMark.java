@@ -11,9 +11,8 @@ import java.nio.file.attribute.FileTime;
 import java.time.Instant;
 
 /**
- * How a placeholder is told from a real file: by a modification time in the autumn of 1991, whose
- * seconds name the ledger that made it. Anyone who can see the path can read that, and any edit
- * moves it on, after which the file is its editor's.
+ * A placeholder has a modification time in 1991. The exact second identifies the ledger that
+ * records it. Any edit changes that time, and Fence then treats the file as the user's.
  */
 public final class PlaceholderMark {
   /** The one entry of a placeholder folder. */
@@ -48,7 +47,7 @@ public final class PlaceholderMark {
     if (!file.isDirectory()) {
       return file.isRegularFile() && file.size() <= MAX_BLANK;
     }
-    // A launch can set any time, and must not pass a full folder off as absent.
+    // A launch can set any time, so also check that the folder holds nothing else.
     try (DirectoryStream<Path> others =
         Files.newDirectoryStream(path, entry -> !entry.endsWith(IGNORE_FILE))) {
       return !others.iterator().hasNext();

@@ -26,7 +26,7 @@ import java.util.Set;
  * and copes with a path that is not there. It remembers what it saw, so use one per launch.
  */
 public final class RealPaths {
-  /** Linux gives up after as many. */
+  /** The limit that Linux applies. */
   private static final int MAX_LINKS = 40;
 
   /** What a path led to. */
@@ -38,7 +38,7 @@ public final class RealPaths {
     MISSING,
     /** A placeholder file. It counts as missing too. */
     BLANK,
-    /** A file stands where the path needs a folder. The real path is that file. */
+    /** A file is where the path needs a folder. The real path is that file. */
     BLOCKED,
     /** A folder on the way may not be searched. The real path is that folder. */
     UNSEARCHABLE,
@@ -152,7 +152,7 @@ public final class RealPaths {
 
   private static Path step(Path folder, Path name) {
     String text = name.toString();
-    // A link's text is taken as the kernel holds it, so its names can end in slashes.
+    // A link's text is used as the kernel stores it, so its names can end in slashes.
     String bare = text.indexOf('/') < 0 ? text : text.substring(0, text.indexOf('/'));
     Path parent = folder.getParent();
     return switch (bare) {

@@ -47,7 +47,9 @@ public final class StateFiles {
         cause);
   }
 
-  /** Java gives no error number. Where the system's messages are translated, this says no. */
+  /**
+   * Goes by the message, since Java gives no error number. A translated message is not recognised.
+   */
   public static boolean isFull(IOException failure) {
     String message = String.valueOf(failure.getMessage());
     return message.contains("No space left on device") || message.contains("quota exceeded");

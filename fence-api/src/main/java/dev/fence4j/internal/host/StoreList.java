@@ -10,8 +10,8 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * The list of credential stores. A store that a variable has moved is listed in its usual place
- * too, since the person's shell may not have that variable.
+ * The list of credential stores. A store that a variable has moved is also listed in its usual
+ * place, since the user's shell may not have that variable.
  */
 public final class StoreList {
   public static final String REASON = "credential store";
@@ -29,11 +29,11 @@ public final class StoreList {
   enum When {
     ALWAYS,
     /**
-     * Hosts often grant writing all of {@code ~/.cache}, and a deny in that needs a guarantee which
-     * not every backend keeps.
+     * For a store in {@code ~/.cache}. Hosts often grant writing all of that, and a deny inside it
+     * needs a guarantee that some backends lack.
      */
     ITS_FOLDER_EXISTS,
-    /** For settings that seldom hold one, and that a build would miss. */
+    /** For settings files that seldom hold a secret and that builds need. */
     IT_HOLDS_A_LOGIN
   }
 
@@ -47,7 +47,10 @@ public final class StoreList {
   private final Map<String, String> variables;
   private final List<Store> stores = new ArrayList<>();
 
-  /** Whether the list holds only for now, since a relative path counts only while it exists. */
+  /**
+   * Whether the list must not be cached, because it has a relative path that counts only while it
+   * exists.
+   */
   boolean dependsOnDisk;
 
   public StoreList(Set<Path> homes, Map<String, String> variables) {
@@ -231,7 +234,10 @@ public final class StoreList {
     paths.forEach(path -> stores.add(new Store(BuiltInDeny.file(path, REASON), 0, When.ALWAYS)));
   }
 
-  /** Their tools stop at a file that exists and cannot be read, so they are shown the blank. */
+  /**
+   * Adds files whose tools fail if they are unreadable, so that the child is shown the blank
+   * instead.
+   */
   private void settings(String blank, Set<Path> paths) {
     settings(When.ALWAYS, blank, paths);
   }
@@ -281,7 +287,8 @@ public final class StoreList {
     if (off || (variable.startsWith("XDG_") && !value.startsWith("/"))) {
       return Set.of();
     }
-    // Some people put the secret itself in such a variable, and it must never be taken for a name.
+    // Some people put the secret itself in such a variable, and it must never end up in a rule or a
+    // message.
     if (!value.startsWith("/")) {
       dependsOnDisk = true;
       return new File(value).exists()

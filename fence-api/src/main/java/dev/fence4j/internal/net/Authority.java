@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param address set for an IP literal
  * @param port {@link #NO_PORT} when none was given
  */
-record Authority(String host, @Nullable InetAddress address, int port) {
+public record Authority(String host, @Nullable InetAddress address, int port) {
   static final int NO_PORT = 0;
   private static final int MAX_NAME = 253;
   private static final Pattern PORT = Pattern.compile("[0-9]{1,5}");

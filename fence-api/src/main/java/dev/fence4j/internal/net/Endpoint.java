@@ -2,7 +2,6 @@ package dev.fence4j.internal.net;
 
 import java.net.InetAddress;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A host and port in canonical form: the value to judge, resolve, dial and log. Immutable.
@@ -11,13 +10,7 @@ import org.jspecify.annotations.Nullable;
  * information, non-ASCII text, percent escapes, an IPv4 address that is not a plain dotted quad, or
  * a port outside 1 to 65535.
  */
-public final class Endpoint {
-  private final Authority authority;
-
-  private Endpoint(Authority authority) {
-    this.authority = authority;
-  }
-
+public record Endpoint(Authority authority) {
   /** Parses {@code host:port} or {@code [IPv6]:port}. */
   public static Endpoint parse(String text) {
     return parse(text, Authority.NO_PORT);
@@ -55,16 +48,6 @@ public final class Endpoint {
   /** Whether the host is {@code localhost} or a loopback literal. */
   public boolean isLoopback() {
     return authority.isLoopback();
-  }
-
-  @Override
-  public boolean equals(@Nullable Object other) {
-    return other instanceof Endpoint that && authority.equals(that.authority);
-  }
-
-  @Override
-  public int hashCode() {
-    return authority.hashCode();
   }
 
   /** {@code host:port}, with an IPv6 address in brackets. */

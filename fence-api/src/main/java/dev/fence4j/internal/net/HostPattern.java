@@ -2,7 +2,6 @@ package dev.fence4j.internal.net;
 
 import dev.fence4j.shaded.guava.net.InternetDomainName;
 import java.util.OptionalInt;
-import org.jspecify.annotations.Nullable;
 
 /**
  * One entry of a host list: {@code name}, {@code *.name} or an IP literal, with an optional {@code
@@ -11,15 +10,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A wildcard matches names at any depth below {@code name}, and not {@code name} itself. An
  * entry with no port matches every port. A name never matches an address, nor the reverse.
  */
-public final class HostPattern {
-  private final Authority authority;
-  private final boolean wildcard;
-
-  private HostPattern(Authority authority, boolean wildcard) {
-    this.authority = authority;
-    this.wildcard = wildcard;
-  }
-
+public record HostPattern(Authority authority, boolean isWildcard) {
   /**
    * Parses an entry.
    *
@@ -62,7 +53,7 @@ public final class HostPattern {
   /** Whether this entry covers that host and port. No name is resolved. */
   public boolean matches(Endpoint endpoint) {
     return (authority.port() == Authority.NO_PORT || authority.port() == endpoint.port())
-        && (wildcard
+        && (isWildcard
             ? endpoint.host().endsWith("." + authority.host())
             : endpoint.host().equals(authority.host()));
   }
@@ -79,31 +70,14 @@ public final class HostPattern {
         : OptionalInt.of(authority.port());
   }
 
-  /** Whether the entry starts with {@code *.}. */
-  public boolean isWildcard() {
-    return wildcard;
-  }
-
   /** Whether this entry is {@code localhost} or a loopback literal. */
   public boolean isLoopback() {
-    return !wildcard && authority.isLoopback();
-  }
-
-  @Override
-  public boolean equals(@Nullable Object other) {
-    return other instanceof HostPattern that
-        && wildcard == that.wildcard
-        && authority.equals(that.authority);
-  }
-
-  @Override
-  public int hashCode() {
-    return authority.hashCode() * 31 + Boolean.hashCode(wildcard);
+    return !isWildcard && authority.isLoopback();
   }
 
   /** The canonical entry, which parses to an equal pattern. */
   @Override
   public String toString() {
-    return (wildcard ? "*." : "") + authority;
+    return (isWildcard ? "*." : "") + authority;
   }
 }

@@ -24,14 +24,19 @@ import java.util.Set;
  * places where it is mounted again.
  */
 final class AliasDenies {
-  /** Tools keep downloads and logs under these names, and no key. */
+  /** Tools keep downloads and logs under these names, and no keys. */
   private static final Set<String> CACHES = Set.of(".git", "cache", "http-cache", "logs");
 
-  /** Agents keep whole checkouts under these, too many to search and none of them settings. */
+  /**
+   * Agents keep whole checkouts under these names. They are too large to search and hold no
+   * settings.
+   */
   private static final Set<String> BULK =
       Set.of(".git", "cache", "logs", "node_modules", "worktrees", "projects");
 
-  /** What an agent's folder links to beside its login: the person's programs, work and notes. */
+  /**
+   * Links with these names in an agent's folder lead to programs, work and notes, not to secrets.
+   */
   private static final Set<String> NO_SECRET =
       Set.of(
           "bin",
@@ -113,7 +118,7 @@ final class AliasDenies {
     for (Path link : search.in(folder, depth, BULK)) {
       Resolved target = table.paths.resolve(link);
       Path real = target.real();
-      // A hook is turned off by linking it to a device, and a link upwards leads to no settings.
+      // Skip a hook that is turned off by a link to a device, and a link to a parent folder.
       if (!isKernels(real) && !real.startsWith(folder) && !folder.startsWith(real)) {
         table.deny(RuleTable.builtIn(Kind.DENY_WRITE, link, reason), Mark.DENY_WRITE);
         targets.add(real);
@@ -142,7 +147,8 @@ final class AliasDenies {
   private boolean isOpenOnlyThere(PathRule deny, Alias alias) {
     Precedence precedence = table.precedence;
     Path other = alias.other();
-    // A denied folder may hold a view of the system, as a chroot does. The system stays usable.
+    // A denied folder may have the system mounted in it, as a chroot does. That must not hide the
+    // system.
     if (isKernels(other) || other.getParent() == null || RuleTable.SYSTEM_PATHS.contains(other)) {
       return false;
     }

@@ -18,7 +18,7 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 
-/** Folds the paths that a run touched into few grants, none of them near a secret. */
+/** Merges the paths that a run touched into a few grants, none of which covers a secret. */
 public final class GrantMerger {
   /** This many grants side by side become one on their parent. */
   private static final int CROWD = 4;
@@ -44,7 +44,7 @@ public final class GrantMerger {
         .toList();
   }
 
-  /** Whether it is a repository, and the run kept off all that a workspace protects. */
+  /** Whether the folder is a repository, and the run wrote nothing that a workspace protects. */
   public static boolean isUntouchedProject(Path folder, Collection<Path> written) {
     try {
       return Files.exists(folder.resolve(".git"))
@@ -78,7 +78,10 @@ public final class GrantMerger {
     return folded;
   }
 
-  /** Only for the same reason: a folder that is too broad must not hide a secret within it. */
+  /**
+   * Compares reasons, so that a folder flagged as too broad does not hide the flag on a secret
+   * inside it.
+   */
   private static boolean isFlaggedAbove(Path path, String reason, Map<Path, String> leftOut) {
     for (Path above = path.getParent(); above != null; above = above.getParent()) {
       if (reason.equals(leftOut.get(above))) {
@@ -88,7 +91,10 @@ public final class GrantMerger {
     return false;
   }
 
-  /** The path's folder, since the next run may make it anew; or, if that is too broad, itself. */
+  /**
+   * Grants the path's folder, since the next run may recreate the path. If that is too broad,
+   * grants the path.
+   */
   private Optional<Path> grantFor(Path path, boolean write) {
     Path folder = write || !Files.isDirectory(path) ? path.getParent() : path;
     // A grant must exist, and the run may have removed what it made.

@@ -7,9 +7,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
-/**
- * What Fence and the host deny to every launch. No policy can grant or tolerate its way to these.
- */
+/** What Fence and the host deny to every launch. No grant or tolerated gap opens these. */
 final class OwnPaths {
   final Set<Path> folders = new HashSet<>();
 

@@ -74,7 +74,7 @@ public final class PolicyResolver {
     }
   }
 
-  /** The write grants that hold no home. */
+  /** The write grants that do not contain a home folder. */
   private Set<Path> projectFolders() throws FenceException {
     List<Path> granted = new ArrayList<>(policy.workspaces());
     for (PathRule rule : policy.pathRules()) {
@@ -93,8 +93,8 @@ public final class PolicyResolver {
   }
 
   /**
-   * A CI job keeps its tools' homes in the project. A placeholder file there would be committed,
-   * and would need a guarantee that not every backend keeps.
+   * Whether a variable has moved a store into a granted project where it does not exist, as CI jobs
+   * do. Its placeholder would be committed, and would need a guarantee that some backends lack.
    */
   private boolean isAbsentFromProject(Store store, Set<Path> projects) throws FenceException {
     Resolved place = paths.resolve(store.path());
@@ -140,7 +140,7 @@ public final class PolicyResolver {
         Found.FOLDER);
   }
 
-  /** Denies a path of the host's on the terms of Fence's own folders. */
+  /** Denies a path of the host's as strictly as Fence's own folders. */
   public void add(SandboxWideDeny path) throws FenceException {
     PathRule deny = path.deny();
     boolean hidden = deny.kind() == Kind.DENY_READ;
@@ -183,7 +183,7 @@ public final class PolicyResolver {
         Workspace.deniesIn(resolved.real(), isHome(resolved.real()), credentials.git())) {
       protect(path);
     }
-    // In a folder of dotfiles, the home's own start-up files lead here under other names.
+    // The workspace may be a folder of dotfiles that the home's start-up files link into.
     for (Path home : homes) {
       for (String name : Workspace.START_UP_FILES) {
         Resolved file = paths.resolve(home.resolve(name));
@@ -195,7 +195,7 @@ public final class PolicyResolver {
     protectLinkedScripts(resolved.real());
   }
 
-  /** The same goes for the scripts that the person's agents run. */
+  /** Protects the scripts in the workspace that the hooks of the user's agents link to. */
   private void protectLinkedScripts(Path workspace) throws FenceException {
     for (Store store : stores) {
       if (store.linkDepth() == 1 && paths.resolve(store.path()).found() == Found.FOLDER) {
@@ -277,7 +277,10 @@ public final class PolicyResolver {
     table.mark(RuleTable.at(resolved.real(), rule), mark, resolved.found());
   }
 
-  /** An earlier launch may have pointed a granted name at something that it could not read. */
+  /**
+   * Refuses a read grant that an earlier launch may have redirected, with a symlink, to something
+   * hidden.
+   */
   private void checkReadGrants() throws FenceException {
     for (PathRule rule : policy.pathRules()) {
       if (rule.kind() != Kind.ALLOW_READ) {

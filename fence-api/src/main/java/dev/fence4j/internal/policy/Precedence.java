@@ -7,7 +7,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 
-/** Which rule decides for a real path. This is the only place that says so. */
+/** Decides the access to a real path. This is the only place that says which rule wins. */
 final class Precedence {
   /** A rule, as precedence sees it. */
   enum Mark {

@@ -68,7 +68,8 @@ final class RegionBuilder {
     table.blockers.forEach(this::pin);
     List<PathRule> rules = new ArrayList<>();
     for (PathRule rule : table.rules) {
-      // A hundred stores that this person does not have would bury the rules that matter.
+      // Leave absent credential stores out of the plan, where a hundred of them would bury the
+      // other rules.
       boolean idle =
           EnumSet.of(Found.MISSING, Found.BLANK).contains(table.found.get(rule.path()))
               && table.builtIns.containsKey(rule.path())
@@ -129,7 +130,7 @@ final class RegionBuilder {
     boolean isProtected = inWritableFolder(path);
     boolean isFolder =
         found == Found.MISSING ? blank == null : found != Found.FILE && found != Found.BLANK;
-    // git would take a blank for the file's new content, and commit that.
+    // In a repository, git would commit a blank as the file's new content, so none is shown.
     boolean tracked =
         isProtected && exists && precedence.access(path) == Access.NONE && isInRepository(path);
     Optional<String> standIn =

@@ -36,7 +36,8 @@ public record ResolvedFiles(
    * A denied path in a writable folder.
    *
    * @param content what its placeholder holds; null makes a folder
-   * @param secret whether the person may go on to keep secrets in the placeholder
+   * @param secret whether the user may later store secrets in the placeholder, which is then made
+   *     private
    */
   public record Protected(Path path, @Nullable String content, boolean secret) {}
 
@@ -62,7 +63,10 @@ public record ResolvedFiles(
     return !protectedPaths.isEmpty() || !pinnedLinks.isEmpty() || !pins.isEmpty();
   }
 
-  /** A path of Fence's own or the host's that this gap would leave open, so that it is refused. */
+  /**
+   * A path that no launch may change and that this gap would expose. If there is one, the launch is
+   * refused.
+   */
   public Optional<Path> ownPathExposedBy(Guarantee gap) {
     Stream<Path> exposed = Stream.empty();
     if (gap.equals(Guarantee.NESTED_DENY)) {
@@ -85,7 +89,7 @@ public record ResolvedFiles(
         .anyMatch(above -> access(above) == Access.WRITE);
   }
 
-  /** The kind of deny that covers a path, as opposed to the mere lack of a grant. */
+  /** The kind of deny that covers a path. Empty if it only lacks a grant. */
   Optional<String> denial(Path path, boolean write) {
     if (precedence.covers(path, Mark.CREDENTIALS)) {
       return Optional.of("credential store");

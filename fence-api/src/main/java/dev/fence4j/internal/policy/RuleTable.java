@@ -83,13 +83,14 @@ final class RuleTable {
       // The child could swap that file for a folder, and then create the denied path in it.
       case BLOCKED -> blockers.add(resolved.real());
       case LOOP -> {}
-      // An earlier launch may have locked the folder to hide what is in it: deny all of it.
+      // For an unsearchable folder, deny all of it: an earlier launch may have locked it to hide
+      // its content.
       default -> mark(at(resolved.real(), rule), mark, resolved.found());
     }
     return resolved;
   }
 
-  /** Gives a deny's other path the same terms. */
+  /** Applies a deny to another path at which the same file is mounted. */
   void denyAlias(PathRule deny, Alias alias) throws FenceException {
     Mark mark = Mark.DENY_WRITE;
     if (deny.kind() == Kind.DENY_READ) {

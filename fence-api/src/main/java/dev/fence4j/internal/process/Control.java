@@ -5,7 +5,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
 
-/** The core's hold on a launch's process tree. Its methods may be called from several threads. */
+/** Signals and waits for a command's process tree. Thread-safe. */
 public interface Control extends Closeable {
   /** Takes the process that the core spawned; returns its diagnostics if the command never ran. */
   Optional<String> awaitStart(Process wrapper) throws IOException;

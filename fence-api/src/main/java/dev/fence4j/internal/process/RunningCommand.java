@@ -29,9 +29,9 @@ public final class RunningCommand {
     List<IOException> cleanUp(boolean treeEnded);
   }
 
-  private final String id;
-  private final CommandSpec spec;
-  private final Control control;
+  final String id;
+  final CommandSpec spec;
+  final Control control;
   private final Threads threads;
   private final Owner owner;
   private final AtomicBoolean stopping = new AtomicBoolean();
@@ -49,18 +49,6 @@ public final class RunningCommand {
     this.control = control;
     this.threads = threads;
     this.owner = owner;
-  }
-
-  String id() {
-    return id;
-  }
-
-  CommandSpec spec() {
-    return spec;
-  }
-
-  Control control() {
-    return control;
   }
 
   /** When {@link #finish} had cleaned up. */

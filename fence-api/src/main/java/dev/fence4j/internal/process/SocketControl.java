@@ -87,7 +87,8 @@ public final class SocketControl implements Control {
           CommandSpec.FOREVER,
           () -> ended || !process.isAlive() || (killed && System.nanoTime() - killDeadline > 0));
       if (!ended) {
-        // A wrapper that someone has stopped reads no order. Its death ends the tree as well.
+        // A wrapper that was sent SIGSTOP reads nothing from the socket. Killing it ends the tree
+        // too.
         process.toHandle().destroyForcibly();
       }
     } catch (IOException | ClosedSelectorException closedMeanwhile) {
@@ -138,7 +139,8 @@ public final class SocketControl implements Control {
     try {
       Files.deleteIfExists(socket);
     } catch (IOException leftToCleanUp) {
-      // That closes the selector, which cuts a late wrapper off, and reports the file.
+      // Closing the selector at clean-up cuts a late wrapper off, and the clean-up reports the
+      // file.
     }
   }
 

@@ -16,11 +16,16 @@ import org.jspecify.annotations.Nullable;
 
 /** A command whose wrapper Fence spawned itself, so that Fence also has its streams and status. */
 public final class SpawnedCommand {
-  private final Process wrapper;
+  public final Process wrapper;
+  public final Streams streams;
+
+  /** Opens once the tree has ended, the clean-up is done and the output has been delivered. */
+  public final CountDownLatch ended = new CountDownLatch(1);
+
+  /** Completes just after that. */
+  public final CompletableFuture<SpawnedCommand> exit = new CompletableFuture<>();
+
   private final RunningCommand command;
-  private final CountDownLatch ended = new CountDownLatch(1);
-  private final CompletableFuture<SpawnedCommand> exit = new CompletableFuture<>();
-  private final Streams streams;
 
   /**
    * Connects the streams, and sees the command through to its end on another thread.
@@ -49,20 +54,20 @@ public final class SpawnedCommand {
     ProcessBuilder builder = new ProcessBuilder(wrapping.argv()).directory(directory.toFile());
     builder.environment().clear();
     builder.environment().putAll(wrapping.environment());
-    command.spec().streams().redirect(builder);
+    command.spec.streams().redirect(builder);
     Process wrapper = null;
     Optional<String> failure;
     try {
       wrapper = builder.start();
-      failure = command.control().awaitStart(wrapper);
+      failure = command.control.awaitStart(wrapper);
       if (failure.isEmpty()) {
-        Log.debug(command.id(), "started as process", wrapper.pid());
+        Log.debug(command.id, "started as process", wrapper.pid());
         return wrapper;
       }
     } catch (IOException e) {
       failure = Optional.of(e.toString());
     }
-    Log.debug(command.id(), "did not start");
+    Log.debug(command.id, "did not start");
     command.kill();
     command.finish();
     if (wrapper != null) {
@@ -75,33 +80,15 @@ public final class SpawnedCommand {
 
   private void supervise(Runnable onEnd) {
     try {
-      command.control().awaitCommand(wrapper);
+      command.control.awaitCommand(wrapper);
       command.finish();
       Waits.uninterruptibly(wrapper::waitFor);
-      Log.debug(command.id(), "ended with status", wrapper.exitValue());
+      Log.debug(command.id, "ended with status", wrapper.exitValue());
       streams.drain();
     } finally {
       ended.countDown();
       onEnd.run();
       exit.complete(this);
     }
-  }
-
-  public Process wrapper() {
-    return wrapper;
-  }
-
-  public Streams streams() {
-    return streams;
-  }
-
-  /** Opens once the tree has ended, the clean-up is done and the output has been delivered. */
-  public CountDownLatch ended() {
-    return ended;
-  }
-
-  /** Completes just after {@link #ended} opens. */
-  public CompletableFuture<SpawnedCommand> exit() {
-    return exit;
   }
 }

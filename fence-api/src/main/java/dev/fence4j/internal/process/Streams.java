@@ -15,11 +15,11 @@ import org.jspecify.annotations.Nullable;
 /** Connects a started process's three streams as its command asked. */
 public final class Streams {
   private final Consumer<String> scan;
-  private final Capture capturedStdout;
-  private final Capture capturedStderr;
-  private final OutputStream stdin;
-  private final InputStream stdout;
-  private final InputStream stderr;
+  public final Capture capturedStdout;
+  public final Capture capturedStderr;
+  public final OutputStream stdin;
+  public final InputStream stdout;
+  public final InputStream stderr;
   private final List<Pump> pumps = new ArrayList<>();
 
   /** With {@code capture}, piped output is kept and piped input is empty. */
@@ -31,7 +31,7 @@ public final class Streams {
       Consumer<String> scan,
       Threads threads) {
     this.scan = scan;
-    StreamSpec spec = command.spec().streams();
+    StreamSpec spec = command.spec.streams();
     capturedStdout = new Capture(spec.captureLimit());
     capturedStderr = new Capture(spec.captureLimit());
     stdout =
@@ -80,7 +80,7 @@ public final class Streams {
     try {
       return input.read(buffer);
     } catch (IOException e) {
-      // The child must not take the part that it got for the whole.
+      // Kill the child, so that it does not treat partial input as complete.
       Log.warn("Killing a launch, because its input cannot be read: " + e);
       command.streamFailed("The command's input could not be read", e);
       command.kill();
@@ -92,26 +92,6 @@ public final class Streams {
   /** Once the process has ended, waits until its output has reached the sinks. */
   void drain() {
     pumps.forEach(pump -> Waits.uninterruptibly(pump::await));
-  }
-
-  public OutputStream stdin() {
-    return stdin;
-  }
-
-  public InputStream stdout() {
-    return stdout;
-  }
-
-  public InputStream stderr() {
-    return stderr;
-  }
-
-  public Capture capturedStdout() {
-    return capturedStdout;
-  }
-
-  public Capture capturedStderr() {
-    return capturedStderr;
   }
 
   private static final class Pump implements Runnable {
@@ -144,7 +124,7 @@ public final class Streams {
           progress = ++step;
         }
       } catch (IOException | RuntimeException | Error e) {
-        // The closed pipe tells the child only if it has more to write.
+        // Record it, because the child notices the closed pipe only if it writes again.
         command.streamFailed("Some of the command's output was lost", e);
       } finally {
         done.countDown();

@@ -11,7 +11,7 @@ import java.util.concurrent.TimeUnit;
 
 /** A sandbox's threads. They start on demand and never keep the JVM alive. */
 public final class Threads {
-  /** A burst of launches leaves three idle threads for each. */
+  /** Short, because a burst of launches leaves three idle threads for each. */
   private static final int IDLE_SECONDS = 5;
 
   private final ExecutorService workers =

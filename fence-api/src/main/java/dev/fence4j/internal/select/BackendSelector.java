@@ -23,7 +23,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** Chooses the backend for a launch, by proof and by guarantees. */
+/**
+ * Chooses the backend for a launch: the first that passed its trial and keeps the guarantees
+ * needed.
+ */
 public final class BackendSelector {
   /** Tried in this order when none is named. Any other runs only by name. */
   private static final List<String> DEFAULTS = List.of("bubblewrap", "landlock", "seatbelt", "srt");
@@ -94,7 +97,7 @@ public final class BackendSelector {
         reasons.add(e);
       }
     }
-    // The person may now follow the remedy, and the next launch must see that.
+    // The user may now apply the remedy, so the next launch checks again.
     candidates.forEach(Candidate::forgetFailure);
     boolean oneCause = reasons.stream().map(Throwable::getMessage).distinct().count() == 1;
     throw oneCause ? reasons.get(0) : noBackend(reasons);

@@ -96,7 +96,7 @@ final class Candidate {
         admission.admitAlone(path);
       }
     } catch (FenceException goneOrUnsafe) {
-      // A new check either restores the program or gives this reason.
+      // Check again. That either replaces the program or reports this reason.
       return false;
     }
     return admission.identities().equals(known.identities());
@@ -113,7 +113,7 @@ final class Candidate {
       check = check(admitted(admission), mechanism, shown);
       warnIfUntested(check);
     } catch (FenceException e) {
-      // Admission depends on the policy, so it says nothing about the next launch.
+      // Not remembered: admission depends on the policy, and the next launch may have another.
       if (e.code().equals(FenceException.NOT_ADMITTED)) {
         throw e;
       }

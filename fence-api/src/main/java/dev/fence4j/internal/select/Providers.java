@@ -93,7 +93,9 @@ public final class Providers {
     return egress;
   }
 
-  /** Whether none was given or declared. One that is declared and broken is an error instead. */
+  /**
+   * Whether no proxy was given or declared. A declared one that is broken gives an error instead.
+   */
   synchronized boolean lacksEgress() {
     try {
       return egress == null && !ServiceLoader.load(Egress.class, loader).iterator().hasNext();

@@ -148,8 +148,8 @@ final class Trial {
                 ResolvedCommand.of(context, command),
                 true)
             .process();
-    Waits.uninterruptibly(process.ended()::await);
-    return process.streams().capturedStderr().toString(StandardCharsets.UTF_8).strip();
+    Waits.uninterruptibly(process.ended::await);
+    return process.streams.capturedStderr.toString(StandardCharsets.UTF_8).strip();
   }
 
   private static Seen look(Path folder, ServerSocketChannel listener) throws IOException {

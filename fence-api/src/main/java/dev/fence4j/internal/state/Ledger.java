@@ -66,7 +66,7 @@ final class Ledger {
   void save() throws IOException {
     Path next = file.resolveSibling(file.getFileName() + ".new");
     if (entries.isEmpty()) {
-      // A host that was killed as it saved may have left one.
+      // A host that was killed while saving may have left this file.
       Files.deleteIfExists(next);
       Files.deleteIfExists(file);
       return;

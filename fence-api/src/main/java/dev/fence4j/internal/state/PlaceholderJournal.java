@@ -15,9 +15,9 @@ import java.util.HexFormat;
 import java.util.List;
 
 /**
- * A note of the placeholders that are being made or removed. Each takes several calls, and between
- * them it has no mark, so that after a crash it would pass for the user's own and stay for good: an
- * empty {@code .git/commondir} stops git. Use it under the folder's lock.
+ * Lists the placeholders that are being made or removed. That takes several system calls, during
+ * which a placeholder has no mark. After a crash it would look like the user's own file and stay
+ * for good, and an empty {@code .git/commondir} breaks git. Use it under the state lock.
  *
  * <p>After its format, each line is a URI, and for a file its content in hexadecimal.
  */
@@ -58,13 +58,16 @@ final class PlaceholderJournal {
     }
   }
 
-  /** If the lock's last holder died at work, removes what it worked on, which no launch uses. */
+  /**
+   * If the last holder of the lock crashed, removes the placeholders that it was working on. No
+   * launch uses them.
+   */
   void recover() throws IOException {
     if (!Files.exists(note)) {
       return;
     }
     String text = new String(Files.readAllBytes(note), UTF_8);
-    // A note in a later format is not understood, and what it names stays as the user's own.
+    // A journal in a later format is ignored, and the files that it names are left alone.
     String whole =
         text.startsWith(FORMAT) ? text.substring(FORMAT.length(), text.lastIndexOf('\n') + 1) : "";
     for (String line : whole.lines().toList()) {
@@ -80,7 +83,7 @@ final class PlaceholderJournal {
     Files.delete(note);
   }
 
-  /** Removes a placeholder at any stage of its making, unless it holds anything else. */
+  /** Removes a placeholder that may be only partly made, unless it holds anything else. */
   static void remove(Protected placeholder) {
     Path path = placeholder.path();
     String content = placeholder.content();

@@ -34,8 +34,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 
 /**
- * Makes and removes the stand-ins for protected paths that do not exist: a mount needs something to
- * cover. Removing one lifts every mount on it, so it stays until its last launch has ended.
+ * Makes and removes placeholders: files and folders at denied paths that do not exist, which give a
+ * mount something to cover. Removing one also removes every mount on it, so it stays until its last
+ * launch has ended.
  *
  * <p>A placeholder is a folder holding a {@code .gitignore} that ignores itself, which git does not
  * add, clean or stash; or a blank file, where a tool would stop at a folder.
@@ -51,7 +52,7 @@ public final class Placeholders {
   Placeholders(StateFolder shared) throws IOException {
     this.shared = shared;
     journal = new PlaceholderJournal(shared.path().resolve("placeholders.busy"));
-    // By the folder's identity and not its name, which is the same in every container.
+    // The mark comes from the folder's inode, because its name is the same in every container.
     mark =
         PlaceholderMark.of(
             String.valueOf(attributes(shared.path()).orElseThrow().fileKey()).hashCode());
@@ -62,9 +63,12 @@ public final class Placeholders {
     T get() throws FenceException;
   }
 
-  /** Looks while no placeholder is half made or half removed, which would pass for a real file. */
+  /**
+   * Runs {@code look} while no placeholder is half made or half removed, when it would look like a
+   * real file.
+   */
   public <T> T whileSteady(Look<T> look) throws FenceException {
-    // The ledger is there from before the first is made until after the last is gone.
+    // The ledger exists whenever any placeholder does, so without one no lock is needed.
     if (!Files.exists(ledgerFile())) {
       T seen = look.get();
       if (!Files.exists(ledgerFile())) {
@@ -90,7 +94,10 @@ public final class Placeholders {
         });
   }
 
-  /** Makes each path that is missing, and keeps all that Fence made of them until released. */
+  /**
+   * Makes a placeholder for each missing path, and keeps those that the launch needs until it
+   * releases them.
+   */
   public void hold(String launchId, List<Protected> paths) throws IOException {
     locked(
         () -> {
@@ -107,7 +114,7 @@ public final class Placeholders {
               }
             }
           }
-          // On record before it exists, so that a crash leaves nothing unaccounted for.
+          // Saved before the placeholders are made, so that a crash leaves none unrecorded.
           ledger.save();
           journal.begin(missing);
           try {
@@ -120,7 +127,7 @@ public final class Placeholders {
         });
   }
 
-  /** Puts the path on record if it is, or is to be, our placeholder. True if it must be made. */
+  /** Records the path if it is or will be our placeholder. Returns whether it must be made. */
   private boolean enter(Ledger ledger, Protected wanted) throws IOException {
     Path path = wanted.path();
     Optional<BasicFileAttributes> found = attributes(path);
@@ -132,7 +139,7 @@ public final class Placeholders {
       }
     } else if (!ledger.entries.containsKey(path) && PlaceholderMark.isOn(path, found.get())) {
       if (!found.get().lastModifiedTime().equals(mark)) {
-        // That launch would remove it from under ours.
+        // The other launch could remove it while ours is running.
         throw new FenceException(
             FenceException.BAD_PATH,
             Text.quoted(path) + " is a placeholder of another user's or container's Fence.",
@@ -213,7 +220,7 @@ public final class Placeholders {
               .map(entry -> new Protected(entry.getKey(), null, false))
               .toList());
     } catch (IOException noRoom) {
-      // The note serves only after a crash, and a full disk must not stop the clean-up.
+      // The journal is needed only after a crash, and a full disk must not stop the clean-up.
     }
     List<IOException> failures = new ArrayList<>();
     unheld.forEach(

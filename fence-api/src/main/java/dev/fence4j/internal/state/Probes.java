@@ -15,13 +15,14 @@ import java.time.Duration;
 import java.util.regex.Pattern;
 
 /**
- * Empty files that are made for a moment, to learn something of a folder. A killed host leaves one
- * behind, so each new sandbox removes all that it finds, and whoever loses one makes another.
+ * Empty files that are made briefly to learn something about a folder. A killed host leaves one
+ * behind, so each new sandbox removes all that it finds. A host whose probe is removed early tries
+ * again.
  */
 public final class Probes {
   private static final Pattern IN_SHARED_FOLDER = Pattern.compile("\\.fence-[0-9a-z]{12}");
 
-  /** No host takes this long to write a program, so one that is older was left half-written. */
+  /** Unpacking a program never takes this long, so an older temporary file was left by a crash. */
   private static final Duration UNPACKING = Duration.ofMinutes(1);
 
   private Probes() {}
@@ -40,7 +41,7 @@ public final class Probes {
         Files.delete(probe);
         return answer;
       } catch (NoSuchFileException takenForALeftover) {
-        // The answer may be about no file.
+        // Another sandbox removed the probe, so the answer is not valid. Try again.
       } catch (IOException e) {
         throw Trees.discard(probe, e);
       }
@@ -78,7 +79,7 @@ public final class Probes {
             Files.delete(entry);
           }
         } catch (NoSuchFileException removedByItsMaker) {
-          // That is the usual end of one.
+          // Its maker has just removed it, as usual.
         }
       }
     } catch (DirectoryIteratorException e) {

@@ -17,7 +17,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 
 /**
- * One sandbox's place on disk.
+ * One sandbox's files on disk.
  *
  * <p>Owners and placeholders are always recorded in the user's default folder, so that hosts with
  * different state folders still agree on who is using a placeholder. A chosen folder holds only
@@ -28,7 +28,7 @@ public final class State {
       Set.of(
           FenceException.BACKEND_FAILED, FenceException.TRIAL_FAILED, FenceException.PROXY_FAILED);
 
-  /** With their size, more than a trial or a launch needs. */
+  /** That many files of that size take more room than a trial or a launch needs. */
   private static final int PROBE_FILES = 64;
 
   private static final int PROBE_BYTES = 4_096;
@@ -49,7 +49,7 @@ public final class State {
     try {
       owner = register();
     } catch (IOException e) {
-      // No sandbox of this JVM would reap them.
+      // A JVM never cleans up after its own sandboxes as dead, so do it now.
       Trees.delete(folder);
       throw Trees.discard(Owner.entry(shared, folder), e);
     }
@@ -64,7 +64,8 @@ public final class State {
     try {
       shared = StateFolder.in(Path.of("/var/tmp"));
     } catch (FenceException unusable) {
-      // It will have room again, and then other sandboxes would neither hide nor reap a stand-in.
+      // Do not fall back when the disk is full. Later sandboxes would use /var/tmp again, and would
+      // neither hide nor clean up the other folder.
       if (StateFiles.isFull(unusable)) {
         throw unusable;
       }
@@ -157,8 +158,8 @@ public final class State {
   }
 
   /**
-   * The error to give for a failed check or launch. Lack of room shows as a fault of whichever part
-   * ran out, and the remedy for that, such as reinstalling it, would mislead.
+   * The error to give for a failed check or launch. A full disk makes some other part fail, and
+   * that part's remedy, such as reinstalling it, would mislead.
    */
   public FenceException explain(FenceException failure) {
     if (!FAULTS_OF_PARTS.contains(failure.code())) {
@@ -190,7 +191,10 @@ public final class State {
     }
   }
 
-  /** A host can outlive the age at which the system clears its temporary folders. */
+  /**
+   * Recreates the files if the system's cleaner of temporary folders removed them from a
+   * long-running host.
+   */
   private synchronized void restoreIfCleaned() throws IOException {
     if (!Stream.of(owner.file(), mask(true), mask(false)).allMatch(Files::exists)) {
       shared.ensure();

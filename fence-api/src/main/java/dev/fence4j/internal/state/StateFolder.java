@@ -18,8 +18,8 @@ import java.util.Objects;
 import java.util.UUID;
 
 /**
- * A folder {@code fence-UID} that only this user can enter, and beside it {@code fence-UID-bin} for
- * programs. A launch may read that one, which spares it a mount.
+ * The folder {@code fence-UID}, which only this user can enter. Programs go in {@code
+ * fence-UID-bin} beside it, which launches may read, so that they need no extra mount.
  */
 public record StateFolder(Path path, long uid) {
   /** Leaves room for a launch's sockets within the 103 bytes that every system allows. */
@@ -31,7 +31,7 @@ public record StateFolder(Path path, long uid) {
   static StateFolder in(Path base) throws FenceException {
     try {
       Path parent = Files.isDirectory(base) ? base : Files.createDirectories(base);
-      // Java 17 has no portable getuid, but a new file's owner is that.
+      // Java 17 has no portable getuid, so ask who owns a new file.
       long uid = Probes.ask(parent, Probes::ownerOf);
       StateFolder folder = new StateFolder(parent.toRealPath().resolve("fence-" + uid), uid);
       folder.ensure();
@@ -61,12 +61,15 @@ public record StateFolder(Path path, long uid) {
     return stateFolder.resolveSibling(stateFolder.getFileName() + "-bin");
   }
 
-  /** Holds the folders that owners lend to launches, which cannot be granted in a state folder. */
+  /**
+   * Holds the folders of {@code Sandbox.newFolder}. They cannot be in the state folder, where no
+   * grant is allowed.
+   */
   public static Path lentBeside(Path stateFolder) {
     return stateFolder.resolveSibling(stateFolder.getFileName() + "-runs");
   }
 
-  /** Where the owner of {@code ownerFolder} keeps the folders that it lends. */
+  /** Where one sandbox keeps those folders. */
   static Path lentBy(Path ownerFolder) {
     return lentBeside(Objects.requireNonNull(ownerFolder.getParent()))
         .resolve(ownerFolder.getFileName());

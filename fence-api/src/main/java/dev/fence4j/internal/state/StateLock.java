@@ -13,8 +13,8 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Stream;
 
 /**
- * One turn at the lock that all of a user's hosts share. Each holder writes a new number in the
- * file, so that a waiter can tell a long queue from one holder that has stopped.
+ * The lock that all of a user's hosts share. Each holder writes a new number in the file, so that a
+ * waiter can tell a long queue from one holder that is stuck.
  */
 final class StateLock {
   private static final Duration FOR_ONE_HOLDER = Duration.ofSeconds(5);
@@ -45,10 +45,10 @@ final class StateLock {
 
   private boolean tryToRun(Step step) throws IOException {
     // A process loses its file locks when it closes any descriptor of the file, so only one thread
-    // may have it open. An interned string is the one monitor that every class loader shares.
-    // It starts with no package's name, which a shaded copy of Fence would have had rewritten.
+    // may have it open. An interned string is the only monitor that all class loaders share. It
+    // must not start with a package name, because shading would rewrite that.
     synchronized (("fence state lock " + folder).intern()) {
-      // Unlike a channel's, its reads and writes survive an interrupt.
+      // RandomAccessFile is used because an interrupt would close a channel.
       try (RandomAccessFile lock = new RandomAccessFile(file.toFile(), "rw")) {
         if (lock.getChannel().tryLock() != null) {
           sign(lock);
@@ -74,7 +74,7 @@ final class StateLock {
       lock.write(
           ByteBuffer.allocate(Long.BYTES).putLong(ThreadLocalRandom.current().nextLong()).array());
     } catch (IOException noRoom) {
-      // Waiters are less patient then, and a full disk must not stop a clean-up.
+      // Waiters may then give up sooner, but a full disk must not stop a clean-up.
     }
   }
 

@@ -6,8 +6,8 @@ import java.nio.file.Path;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * An amount of something of the host's that children can make the JVM hold, divided so that a
- * greedy launch leaves some for the others. Thread-safe.
+ * Shares out a resource of the JVM that children can use up, so that a greedy launch leaves some
+ * for the others. Thread-safe.
  *
  * <p>A share may grow while it is smaller than what is left of three quarters of the whole: the
  * first takes at most half of that, the next half of the rest. The last quarter is kept for shares
@@ -53,7 +53,7 @@ public final class Quota {
     return new Share();
   }
 
-  /** What one holder has. The holder keeps its own calls apart. */
+  /** What one holder has. Not thread-safe. */
   public final class Share {
     private long held;
 

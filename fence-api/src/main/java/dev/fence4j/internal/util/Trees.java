@@ -86,7 +86,7 @@ public final class Trees {
       }
       Files.delete(path);
     } catch (NoSuchFileException alreadyGone) {
-      // That is what was wanted.
+      // It is already gone.
     } catch (IOException e) {
       firstFailure = firstFailure == null ? e : firstFailure;
     }

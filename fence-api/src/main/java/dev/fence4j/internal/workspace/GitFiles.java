@@ -27,7 +27,8 @@ public final class GitFiles {
       return "";
     }
     try (InputStream in = Files.newInputStream(file)) {
-      // So would reading some files of /proc, which pass for regular ones of no size.
+      // Some files in /proc block too. They look like regular files of size 0, so those are not
+      // read.
       byte[] bytes = Files.size(file) == 0 ? new byte[0] : in.readNBytes(MAX_FILE + 1);
       total += bytes.length;
       if (bytes.length > MAX_FILE || total > MAX_TOTAL) {

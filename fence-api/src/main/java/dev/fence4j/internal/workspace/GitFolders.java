@@ -107,7 +107,8 @@ public final class GitFolders {
   }
 
   private static boolean isGitFolder(Path folder) {
-    // A launch can delete HEAD, and must not thereby hide the configuration from the next one.
+    // Does not rely on HEAD alone: a launch could delete it to hide the configuration from the next
+    // one.
     return Files.exists(folder.resolve("HEAD"), NOFOLLOW_LINKS)
         || Files.isRegularFile(folder.resolve("config"))
         || Files.isRegularFile(folder.resolve("commondir"));
@@ -119,8 +120,9 @@ public final class GitFolders {
       return;
     }
     GitFiles.limit(visited.size(), MAX_FOLDERS, "git folders");
-    // git takes hooks and config from wherever this file points, in any repository. It dies on an
-    // empty one, so the blank points at the folder itself, in the spelling that libgit2 takes.
+    // In any repository, git takes hooks and config from wherever this file points. It fails on an
+    // empty one, so the placeholder points at the folder itself, in a form that libgit2 also
+    // accepts.
     Path commonDir = folder.resolve("commondir");
     guarded.add(new BuiltInDeny(commonDir, "git's pointer file", "./\n", false));
     String pointer = files.read(commonDir).strip();
@@ -178,7 +180,10 @@ public final class GitFolders {
     }
   }
 
-  /** What the settings have git run, with a relative path taken from each of the folders. */
+  /**
+   * Denies the programs that the settings make git run. A relative path is tried from each of the
+   * folders.
+   */
   private void guardPrograms(List<Setting> all, List<Path> folders) throws IOException {
     for (Setting setting : all) {
       GitFiles.limit(
@@ -200,7 +205,7 @@ public final class GitFolders {
     }
   }
 
-  /** The person's own folder of hooks may link into a workspace of dotfiles. */
+  /** The user's global hooks folder may link into a workspace of dotfiles. */
   private void guardLinkedHooks(Optional<Path> hooks) throws FenceException {
     if (hooks.isPresent() && searched.add(hooks.get())) {
       for (Path link : new LinkSearch().in(hooks.get(), 1, Set.of())) {
@@ -212,12 +217,12 @@ public final class GitFolders {
   }
 
   private void guardScript(String word, When when, List<Path> folders) throws FenceException {
-    // Any other word is the shell's to expand, and must not become a placeholder's name.
-    // A misread name counts as plain, so that it is refused.
+    // Only a plain word gets a placeholder, since the shell would expand any other. A name that the
+    // JVM misread counts as plain, so that the launch is refused.
     boolean plain = when == When.ALWAYS && word.matches("[\\p{L}\\w .~/+@\\uFFFD-]+");
     List<Path> inTree = places(word, folders.stream().limit(1).toList());
     for (Path script : places(word, folders)) {
-      // Not Files.exists: another launch's placeholder there must count as absent.
+      // Files.exists would not do: another launch's placeholder must count as absent.
       if ((Files.isRegularFile(script)
               && (when != When.IT_IS_EXECUTABLE || Files.isExecutable(script)))
           || (plain
@@ -228,7 +233,10 @@ public final class GitFolders {
     }
   }
 
-  /** Where a launch might write what the value names: in the workspace, or in a git folder. */
+  /**
+   * The paths that the value may name and that a launch could write: in the workspace, or in a git
+   * folder.
+   */
   private List<Path> places(String value, List<Path> folders) {
     Optional<Path> named = settings.path(value);
     if (named.isEmpty() || named.get().isAbsolute()) {

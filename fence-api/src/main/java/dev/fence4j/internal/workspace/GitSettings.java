@@ -21,8 +21,8 @@ import java.util.Set;
 import java.util.function.Consumer;
 
 /**
- * Reads git's configuration with its includes, whatever their conditions, and guards each of those
- * files that lies in the workspace.
+ * Reads git's configuration with all its includes, whatever their conditions, and denies writing
+ * each of those files that is in the workspace.
  */
 final class GitSettings {
   private static final String REASON = "git configuration";
@@ -122,7 +122,7 @@ final class GitSettings {
     this.guard = guard;
   }
 
-  /** What holds in every repository. */
+  /** The system's and the user's settings, which apply in every repository. */
   List<Setting> ofThePerson() throws IOException {
     List<Setting> settings = new ArrayList<>();
     for (Path file : personal.files()) {
@@ -136,7 +136,7 @@ final class GitSettings {
     return settings;
   }
 
-  /** One of a repository's own files, which is guarded wherever it lies. */
+  /** Reads one of a repository's own files, and denies writing it wherever it is. */
   Set<Setting> of(Path file) throws IOException {
     guard.accept(BuiltInDeny.file(file, REASON));
     return read(file);
@@ -210,8 +210,9 @@ final class GitSettings {
   }
 
   /**
-   * A person's aliases are for some of their projects, and must not reserve names in the others.
-   * Nor are installed packages pinned: their tools replace those folders whole.
+   * An alias's script is denied only if it exists, because a global alias must not put placeholders
+   * in every project. Scripts in installed packages are left out, because their tools replace those
+   * folders whole.
    */
   private static Map<String, When> scriptsOfAlias(String line) {
     Map<String, When> scripts = ShellLine.scriptsIn(line);
@@ -224,7 +225,8 @@ final class GitSettings {
     if (!isInWorkspace(file)) {
       return Files.isReadable(file) ? read(file) : Set.of();
     }
-    // A placeholder folder there would stop git, and in a project a file would be committed.
+    // A missing include cannot be protected in a project: git fails on a placeholder folder, and
+    // would commit a placeholder file.
     if (!Files.isRegularFile(file) && !(isHome && Files.notExists(file))) {
       throw new FenceException(
           FenceException.BAD_PATH,

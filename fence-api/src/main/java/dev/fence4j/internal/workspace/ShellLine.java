@@ -12,9 +12,9 @@ import java.util.regex.Pattern;
  * wrappers and interpreters. What it finds only adds denies.
  */
 final class ShellLine {
-  /** When a word counts as a script, from the surest to the least sure. */
+  /** How sure it is that a word names a script, surest first. */
   enum When {
-    /** It stands where only a script can, so it is denied even while it is absent. */
+    /** Only a script can be in this position, so the path is denied even if it does not exist. */
     ALWAYS,
     IT_IS_A_FILE,
     IT_IS_EXECUTABLE
@@ -47,14 +47,14 @@ final class ShellLine {
 
   private ShellLine() {}
 
-  /** Each as it is written, with {@code ~} for the home. */
+  /** The scripts as they are written, with {@code ~} for the home. */
   static Map<String, When> scriptsIn(String line) {
     ShellLine found = new ShellLine();
     found.split(TOP_FOLDER.matcher(HOME.matcher(line).replaceAll("~")).replaceAll("."), 0);
     return found.scripts;
   }
 
-  /** As a shell splits the line and removes quotes, with nothing expanded. */
+  /** Splits the line and removes quotes as a shell does, but expands nothing. */
   private void split(String line, int nesting) {
     List<String> words = new ArrayList<>();
     StringBuilder word = new StringBuilder();

@@ -62,7 +62,7 @@ public final class Workspace {
     AGENT_FILES.forEach(name -> workspace.addFile(name, "agent settings"));
     AGENT_FOLDERS.forEach(name -> workspace.addFolder(name, "agent settings"));
     EDITOR_FOLDERS.forEach(name -> workspace.addFolder(name, "editor settings"));
-    // As a blank file it would be a malformed project file, also in a home.
+    // Always a folder, even in a home: a blank file would be a malformed project file.
     workspace.addFolder(PROJECT_FILE, "later launches obey it");
     workspace.addFile(".gitconfig", "git configuration");
     workspace.guarded.addAll(GitFolders.deniesIn(folder, isHome, git));
@@ -79,8 +79,8 @@ public final class Workspace {
   }
 
   /**
-   * In a project, a placeholder file would be committed or packed, and a folder is not. In a home,
-   * shells and git read these names, and stop at a folder.
+   * The placeholder is a folder in a project, where a file would be committed or packed. In a home
+   * it is a file, because shells and git fail on a folder of that name.
    */
   private void addFile(String name, String reason) {
     Path path = folder.resolve(name);

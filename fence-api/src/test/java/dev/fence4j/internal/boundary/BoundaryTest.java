@@ -111,7 +111,7 @@ class BoundaryTest {
             false,
             streams);
     Boundary.Prepared prepared = boundary.prepare(ResolvedCommand.of(context, command));
-    String output = new Subprocess(prepared.plan().wrapping().argv(), patience).run().output();
+    String output = new Subprocess(prepared.plan().wrapping.argv(), patience).run().output();
     assertThat(prepared.cleanUp().run()).isEmpty();
     return output;
   }
