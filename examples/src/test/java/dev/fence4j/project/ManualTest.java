@@ -32,14 +32,14 @@ class ManualTest {
   @Test
   @EnabledOnOs(value = OS.LINUX, disabledReason = "The table gives srt's guarantees on Linux")
   void theTableOfGuaranteesIsWhatEachBackendDeclares() {
-    List<List<String>> table = Checkout.table("README.md", "Guarantee");
+    List<List<String>> table = Checkout.table("docs/policy.md", "Guarantee");
     List<String> heading = table.get(0);
     List<List<String>> rows = table.subList(1, table.size());
     assertThat(rows.stream().flatMap(ManualTest::guarantees))
         .containsExactlyInAnyOrderElementsOf(Guarantee.known());
 
     List<Fence> backends = ServiceLoader.load(Fence.class).stream().map(p -> p.get()).toList();
-    assertThat(heading.subList(1, heading.size()))
+    assertThat(heading.subList(3, heading.size()))
         .containsExactlyInAnyOrderElementsOf(backends.stream().map(b -> code(b.id())).toList());
     for (Fence backend : backends) {
       int column = heading.indexOf(code(backend.id()));
