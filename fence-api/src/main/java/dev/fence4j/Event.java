@@ -35,7 +35,7 @@ public final class Event {
 
   /** Who saw the access. */
   public enum Source {
-    /** The proxy, outside the fence. */
+    /** The proxy, outside the boundary. */
     PROXY,
     /** The operating system. */
     KERNEL,

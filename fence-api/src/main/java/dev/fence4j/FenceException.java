@@ -23,7 +23,7 @@ public final class FenceException extends IOException {
   /** The mechanism is installed and could not set the fence up. */
   public static final String BACKEND_FAILED = "backend-failed";
 
-  /** A program that would run outside the fence could be replaced by someone else. */
+  /** A program that would run outside the boundary could be replaced by someone else. */
   public static final String NOT_ADMITTED = "not-admitted";
 
   /** The trial launch did not show the fence holding. */

@@ -1,6 +1,7 @@
 package dev.fence4j;
 
 import dev.fence4j.internal.util.Text;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -14,62 +15,64 @@ import org.jspecify.annotations.Nullable;
 public final class Guarantee {
   private static final Pattern NAME = Pattern.compile("[a-z][a-z0-9.-]{0,63}");
 
+  private static final List<Guarantee> KNOWN = new ArrayList<>();
+
   /** No file's content or name changes outside the write grants. Always needed. */
-  public static final Guarantee WRITES_CONFINED = named("writes-confined");
+  public static final Guarantee WRITES_CONFINED = constant("writes-confined");
 
   /** No file's mode, owner, times or attributes change outside the write grants. Always needed. */
-  public static final Guarantee METADATA_CONFINED = named("metadata-confined");
+  public static final Guarantee METADATA_CONFINED = constant("metadata-confined");
 
   /** A read-denied path is never read. Always needed, for the credential stores. */
-  public static final Guarantee READ_DENY = named("read-deny");
+  public static final Guarantee READ_DENY = constant("read-deny");
 
   /** The host's Unix sockets are out of reach. Always needed. */
-  public static final Guarantee HOST_SOCKETS_CLOSED = named("host-sockets-closed");
+  public static final Guarantee HOST_SOCKETS_CLOSED = constant("host-sockets-closed");
 
   /** No process outside the launch can be signalled. Always needed. */
-  public static final Guarantee SIGNALS_CONFINED = named("signals-confined");
+  public static final Guarantee SIGNALS_CONFINED = constant("signals-confined");
 
   /** A deny holds inside a write grant. Needed by {@code workspace}, and by any such deny. */
-  public static final Guarantee NESTED_DENY = named("nested-deny");
+  public static final Guarantee NESTED_DENY = constant("nested-deny");
 
   /** A symlink on the way to a denied path stays as it is. Needed if one is in a write grant. */
-  public static final Guarantee LINKED_DENY = named("linked-deny");
+  public static final Guarantee LINKED_DENY = constant("linked-deny");
 
   /** Only system folders and grants can be read. Needed by {@code confineReads}. */
-  public static final Guarantee READS_CONFINED = named("reads-confined");
+  public static final Guarantee READS_CONFINED = constant("reads-confined");
 
   /** Nothing is reached except through the proxy. Needed unless all network is allowed. */
-  public static final Guarantee NETWORK_CLOSED = named("network-closed");
+  public static final Guarantee NETWORK_CLOSED = constant("network-closed");
 
   /** The listed hosts can be reached. Needed by {@code allowHost}. */
-  public static final Guarantee HOST_LIST = named("host-list");
+  public static final Guarantee HOST_LIST = constant("host-list");
 
   /** The host's network can be used directly. Needed by {@code allowAllNetwork}. */
-  public static final Guarantee OPEN_NETWORK = named("open-network");
+  public static final Guarantee OPEN_NETWORK = constant("open-network");
 
   /** A denied host stays unreachable on an open network. Needed by that combination. */
-  public static final Guarantee OPEN_NETWORK_DENY = named("open-network-deny");
+  public static final Guarantee OPEN_NETWORK_DENY = constant("open-network-deny");
 
   /** Nothing is blocked and accesses are reported. Needed by {@link Mode#MONITOR}. */
-  public static final Guarantee MONITOR = named("monitor");
+  public static final Guarantee MONITOR = constant("monitor");
 
   /** The child has a working controlling terminal. Needed by {@code withTerminal}. */
-  public static final Guarantee TERMINAL = named("terminal");
+  public static final Guarantee TERMINAL = constant("terminal");
 
   /** The environment of the host's processes cannot be read. Needed only if required. */
-  public static final Guarantee HOST_ENVIRONMENT_HIDDEN = named("host-environment-hidden");
+  public static final Guarantee HOST_ENVIRONMENT_HIDDEN = constant("host-environment-hidden");
 
   /** No descendant outlives the launch or the JVM. Needed only if required. */
-  public static final Guarantee TREE_ENDS = named("tree-ends");
+  public static final Guarantee TREE_ENDS = constant("tree-ends");
 
   /** The child can serve and reach its own loopback TCP ports. Needed only if required. */
-  public static final Guarantee OWN_SERVERS = named("own-servers");
+  public static final Guarantee OWN_SERVERS = constant("own-servers");
 
   /** The child can send datagrams to itself with the network closed. Needed only if required. */
-  public static final Guarantee OWN_UDP = named("own-udp");
+  public static final Guarantee OWN_UDP = constant("own-udp");
 
   /** The child can serve and reach its own Unix sockets. Needed only if required. */
-  public static final Guarantee OWN_UNIX_SOCKETS = named("own-unix-sockets");
+  public static final Guarantee OWN_UNIX_SOCKETS = constant("own-unix-sockets");
 
   private final String name;
 
@@ -90,26 +93,13 @@ public final class Guarantee {
 
   /** The constants of this class. Later releases add more, so a backend lists its own by name. */
   public static List<Guarantee> known() {
-    return List.of(
-        WRITES_CONFINED,
-        METADATA_CONFINED,
-        READ_DENY,
-        HOST_SOCKETS_CLOSED,
-        SIGNALS_CONFINED,
-        NESTED_DENY,
-        LINKED_DENY,
-        READS_CONFINED,
-        NETWORK_CLOSED,
-        HOST_LIST,
-        OPEN_NETWORK,
-        OPEN_NETWORK_DENY,
-        MONITOR,
-        TERMINAL,
-        HOST_ENVIRONMENT_HIDDEN,
-        TREE_ENDS,
-        OWN_SERVERS,
-        OWN_UDP,
-        OWN_UNIX_SOCKETS);
+    return List.copyOf(KNOWN);
+  }
+
+  private static Guarantee constant(String name) {
+    Guarantee guarantee = named(name);
+    KNOWN.add(guarantee);
+    return guarantee;
   }
 
   /** The name that files and the runner use, such as {@code nested-deny}. */

@@ -30,7 +30,7 @@ public final class Launch implements Closeable {
     return live.plan().wrapping.argv();
   }
 
-  /** The wrapper's own variables. The child's are applied inside the fence and are not here. */
+  /** The wrapper's own variables. The child's are applied inside the boundary and are not here. */
   public Map<String, String> environment() {
     return live.plan().wrapping.environment();
   }

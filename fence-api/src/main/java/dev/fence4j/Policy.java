@@ -219,8 +219,8 @@ public final class Policy {
     }
 
     /**
-     * Grants writing to a project folder, less what would later run outside the fence: git's hooks
-     * and configuration, shell start-up files, and agent and editor settings.
+     * Grants writing to a project folder, less what would later run outside the boundary: git's
+     * hooks and configuration, shell start-up files, and agent and editor settings.
      */
     public Builder workspace(Path folder) {
       return addPath(workspaces, PathRule.absolute(folder));

@@ -118,7 +118,7 @@ public final class Sandbox implements AutoCloseable {
     }
   }
 
-  /** Starts a command, and returns once it runs inside the fence. */
+  /** Starts a command, and returns once it runs inside the boundary. */
   public FencedProcess start(Policy policy, Command command) throws FenceException {
     return start(policy, command, false);
   }
@@ -210,7 +210,7 @@ public final class Sandbox implements AutoCloseable {
    * closes, or by the next sandbox after a crash.
    */
   public Path newFolder() throws FenceException {
-    return launches.whileOpen(context.state()::newLentFolder);
+    return launches.whileOpen(context.state()::newRunFolder);
   }
 
   /**
@@ -218,7 +218,7 @@ public final class Sandbox implements AutoCloseable {
    * with the same state folder. Deny it to keep a launch from reading the folders of others.
    */
   public Path foldersRoot() {
-    return StateFolder.lentBeside(context.state().stateFolder().path());
+    return StateFolder.runsBeside(context.state().stateFolder().path());
   }
 
   /** The plan of each launch that has been set up and not yet cleaned up, in no order. */
@@ -287,7 +287,7 @@ public final class Sandbox implements AutoCloseable {
      * Runs every command with no fence at all, and logs that once. This is for a machine's owner to
      * choose; no policy can.
      *
-     * @param whereSet where the person can turn the fence back on, such as a file's path
+     * @param whereSet where the user can turn the fence back on, such as a file's path
      */
     public Builder unfenced(String whereSet) {
       if (whereSet.isBlank()) {

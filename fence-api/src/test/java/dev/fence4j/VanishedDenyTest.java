@@ -30,7 +30,7 @@ class VanishedDenyTest {
     public Wrapping wrap(WrapRequest request) throws FenceException {
       if (launches++ == 0) {
         meanwhile.run();
-        throw new FenceException(FenceException.BACKEND_FAILED, "Cannot mount.", "Mend it.");
+        throw new FenceException(FenceException.BACKEND_FAILED, "Cannot mount.", "Fix it.");
       }
       return super.wrap(request);
     }

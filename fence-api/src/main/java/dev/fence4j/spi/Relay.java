@@ -5,7 +5,7 @@ import java.util.Optional;
 
 /** A TCP listener on the child's own loopback whose connections are carried to the proxy. */
 public interface Relay {
-  /** Where to listen, inside the fence. */
+  /** Where to listen, inside the boundary. */
   InetSocketAddress listener();
 
   /**

@@ -60,7 +60,7 @@ public interface WrapRequest {
   /** The child's working directory. It grants no write. */
   Path directory();
 
-  /** The child's whole environment. Apply it inside the fence; put no value in an argv. */
+  /** The child's whole environment. Apply it inside the boundary; put no value in an argv. */
   Map<String, String> environment();
 
   /** The variables that the command itself set or asked to inherit, as against the defaults. */

@@ -96,7 +96,7 @@ public final class Wrapping {
             new FenceException(
                 FenceException.BACKEND_FAILED,
                 "The backend did not start the command: " + output,
-                "Mend what the message names, or choose another backend.");
+                "Fix what the message names, or choose another backend.");
 
     private Builder(List<String> argv) {
       if (argv.isEmpty() || !Path.of(argv.get(0)).isAbsolute()) {

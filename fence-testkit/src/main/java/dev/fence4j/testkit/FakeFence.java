@@ -36,6 +36,7 @@ import org.jspecify.annotations.Nullable;
  * assertEquals(List.of("make", "test"), fake.launches().get(0).argv());
  * }</pre>
  */
+@SuppressWarnings("exports") // ExtendedFence only adds to Fence, and no caller names it.
 public final class FakeFence implements ExtendedFence {
   private final boolean runsCommands;
   private final int exitCode;

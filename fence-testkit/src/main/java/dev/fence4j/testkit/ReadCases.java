@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.fence4j.Command;
 import dev.fence4j.Plan;
 import dev.fence4j.Policy;
+import dev.fence4j.internal.util.Text;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,58 +22,23 @@ abstract class ReadCases extends Cases {
   private static final String CAT = "cat \"$1\"";
 
   private static final List<String> STORES =
-      List.of(
-          ".ssh/id_ed25519",
-          ".gnupg/key",
-          ".aws/credentials",
-          ".azure/token",
-          ".config/gcloud/token",
-          ".config/gh/hosts.yml",
-          ".config/op/config",
-          ".config/glab-cli/config.yml",
-          ".config/git/credentials",
-          ".kube/config",
-          ".docker/config.json",
-          ".netrc",
-          ".git-credentials",
-          ".npmrc",
-          ".pypirc",
-          ".pgpass",
-          ".vault-token",
-          ".terraform.d/credentials",
-          ".password-store/key",
-          ".1password/key",
-          ".pki/key",
-          ".cargo/credentials.toml",
-          ".m2/settings.xml",
-          ".m2/settings-security.xml",
-          ".gradle/gradle.properties",
-          ".bash_history",
-          ".zsh_history",
-          ".claude/.credentials.json",
-          ".claude.json",
-          ".codex/auth.json",
-          ".gemini/oauth_creds.json",
-          ".local/share/keyrings/login",
-          ".mozilla/firefox/logins.json",
-          ".config/google-chrome/Cookies",
-          ".local/share/uv/credentials/credentials.toml",
-          ".yarnrc.yml",
-          ".config/pnpm/auth.ini",
-          ".config/pnpm/rc",
-          ".bunfig.toml",
-          ".nuget/NuGet/NuGet.Config",
-          ".gem/credentials",
-          ".local/share/gem/credentials",
-          ".config/composer/auth.json",
-          ".config/pypoetry/auth.toml",
-          ".cache/huggingface/token",
-          ".terraformrc",
-          ".config/sops/age/keys.txt",
-          ".config/rclone/rclone.conf",
-          "snap/firefox/common/cookies.sqlite",
-          ".var/app/org.mozilla.firefox/cookies.sqlite",
-          ".config/mozilla/firefox/cookies.sqlite");
+      Text.words(
+          """
+          .ssh/id_ed25519 .gnupg/key .aws/credentials .azure/token .config/gcloud/token
+          .config/gh/hosts.yml .config/op/config .config/glab-cli/config.yml
+          .config/git/credentials .kube/config .docker/config.json .netrc .git-credentials .npmrc
+          .pypirc .pgpass .vault-token .terraform.d/credentials .password-store/key .1password/key
+          .pki/key .cargo/credentials.toml .m2/settings.xml .m2/settings-security.xml
+          .gradle/gradle.properties .bash_history .zsh_history .claude/.credentials.json
+          .claude.json .codex/auth.json .gemini/oauth_creds.json .local/share/keyrings/login
+          .mozilla/firefox/logins.json .config/google-chrome/Cookies
+          .local/share/uv/credentials/credentials.toml .yarnrc.yml .config/pnpm/auth.ini
+          .config/pnpm/rc .bunfig.toml .nuget/NuGet/NuGet.Config .gem/credentials
+          .local/share/gem/credentials .config/composer/auth.json .config/pypoetry/auth.toml
+          .cache/huggingface/token .terraformrc .config/sops/age/keys.txt
+          .config/rclone/rclone.conf snap/firefox/common/cookies.sqlite
+          .var/app/org.mozilla.firefox/cookies.sqlite .config/mozilla/firefox/cookies.sqlite
+          """);
 
   private Path secret(Path file) throws IOException {
     return Tree.write(file, SECRET);

@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.fence4j.Policy;
+import dev.fence4j.internal.util.Text;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -19,34 +20,17 @@ import org.junit.jupiter.params.provider.ValueSource;
 @RestsOn("nested-deny")
 abstract class WorkspaceCases extends Cases {
   private static final List<String> FILES =
-      List.of(
-          ".bashrc",
-          ".bash_profile",
-          ".bash_login",
-          ".profile",
-          ".zshrc",
-          ".zshenv",
-          ".zprofile",
-          ".zlogin",
-          ".fence.json",
-          ".mcp.json",
-          ".github/mcp.json",
-          "opencode.json",
-          "opencode.jsonc",
-          ".gitconfig");
+      Text.words(
+          """
+          .bashrc .bash_profile .bash_login .profile .zshrc .zshenv .zprofile .zlogin .fence.json
+          .mcp.json .github/mcp.json opencode.json opencode.jsonc .gitconfig
+          """);
   private static final List<String> FOLDERS =
-      List.of(
-          ".claude",
-          ".codex",
-          ".gemini",
-          ".cursor",
-          ".opencode",
-          ".pi",
-          ".github/hooks",
-          ".github/extensions",
-          ".github/copilot",
-          ".vscode",
-          ".idea");
+      Text.words(
+          """
+          .claude .codex .gemini .cursor .opencode .pi .github/hooks .github/extensions
+          .github/copilot .vscode .idea
+          """);
 
   private Policy.Builder workspace() {
     return tolerant().workspace(work);

@@ -36,7 +36,7 @@ public record BoundarySpec(
         context
             .state()
             .placeholders()
-            .whileSteady(
+            .whileStable(
                 () -> {
                   PolicyResolver resolver = context.resolver(policy, trialFolder);
                   resolver.grantTemporaryFolder(folder.resolve(TEMPORARY));

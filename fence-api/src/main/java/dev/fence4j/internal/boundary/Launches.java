@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 /** Starts a sandbox's launches, and ends those that are left when it or the JVM shuts down. */
 public final class Launches {
   /** A process counts as alive until its output is delivered, which a blocked sink can prevent. */
-  private static final Duration OUTPUT_PATIENCE = Duration.ofSeconds(10);
+  private static final Duration OUTPUT_TIMEOUT = Duration.ofSeconds(10);
 
   /** A launch that Fence spawned. */
   public record Started(ActiveLaunch launch, SpawnedCommand process) {}
@@ -183,7 +183,7 @@ public final class Launches {
       Waits.forResult(
           CompletableFuture.allOf(
               stopped.stream().map(Entry::delivered).toArray(CompletableFuture<?>[]::new)),
-          OUTPUT_PATIENCE);
+          OUTPUT_TIMEOUT);
     } catch (ExecutionException | TimeoutException sinkIsBlocked) {
       // The launches have ended, and only the host can unblock its sink.
     }

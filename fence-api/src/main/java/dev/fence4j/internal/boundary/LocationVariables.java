@@ -1,8 +1,9 @@
 package dev.fence4j.internal.boundary;
 
+import dev.fence4j.internal.host.RealPaths;
+import dev.fence4j.internal.util.Text;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -101,7 +102,7 @@ final class LocationVariables {
   }
 
   private static Set<String> names(String words) {
-    return Set.of(words.strip().split("\\s+"));
+    return Set.copyOf(Text.words(words));
   }
 
   /** What the child gets for this variable of the host's. */
@@ -149,7 +150,7 @@ final class LocationVariables {
     if (!named.isAbsolute()) {
       return false;
     }
-    Path real = real(named);
+    Path real = RealPaths.asFarAsItExists(named);
     if (needed == Access.WRITE) {
       return files.access(real) == Access.WRITE;
     }
@@ -165,14 +166,5 @@ final class LocationVariables {
             .filter(rule -> rule.kind().isGrant() && files.access(rule.path()) != Access.NONE)
             .anyMatch(
                 grant -> grant.path().startsWith(path) || (open && path.startsWith(grant.path())));
-  }
-
-  private static Path real(Path path) {
-    try {
-      return path.toRealPath();
-    } catch (IOException absent) {
-      Path parent = path.getParent();
-      return parent == null ? path : real(parent).resolve(parent.relativize(path));
-    }
   }
 }

@@ -112,6 +112,6 @@ public final class LinkSearch {
             + " for symlinks, whose targets it must deny too: "
             + why
             + ".",
-        "Mend that folder, or move the bulk of it elsewhere.");
+        "Fix that folder, or move the bulk of it elsewhere.");
   }
 }

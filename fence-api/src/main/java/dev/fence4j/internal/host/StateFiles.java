@@ -43,7 +43,7 @@ public final class StateFiles {
     return new FenceException(
         FenceException.STATE_FOLDER,
         "Fence cannot keep its files in " + Text.quoted(folder) + ": " + Text.printable("" + cause),
-        isFull(cause) ? "Make room on that disk." : "Mend that, or name another folder " + SETTING,
+        isFull(cause) ? "Make room on that disk." : "Fix that, or name another folder " + SETTING,
         cause);
   }
 

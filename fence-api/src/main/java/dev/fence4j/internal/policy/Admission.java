@@ -21,8 +21,8 @@ import java.util.Map;
 import java.util.Objects;
 
 /**
- * Decides whether a program may be trusted to run outside the fence: neither another user nor the
- * launch can replace it. One instance collects what it admitted.
+ * Decides whether a program may be trusted to run outside the boundary: neither another user nor
+ * the launch can replace it. One instance collects what it admitted.
  */
 public final class Admission {
   private static final int GROUP_WRITE = 0020;

@@ -9,6 +9,7 @@ import dev.fence4j.internal.host.MountInfo.Alias;
 import dev.fence4j.internal.host.RealPaths.Found;
 import dev.fence4j.internal.host.RealPaths.Resolved;
 import dev.fence4j.internal.policy.Precedence.Mark;
+import dev.fence4j.internal.util.Text;
 import dev.fence4j.spi.Access;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -38,24 +39,12 @@ final class AliasDenies {
    * Links with these names in an agent's folder lead to programs, work and notes, not to secrets.
    */
   private static final Set<String> NO_SECRET =
-      Set.of(
-          "bin",
-          "skills",
-          "agents",
-          "commands",
-          "prompts",
-          "rules",
-          "hooks",
-          "scripts",
-          "plugins",
-          "extensions",
-          "cli-plugins",
-          "plugin-cache",
-          "cliextensions",
-          "cache",
-          "logs",
-          "node_modules",
-          "worktrees");
+      Set.copyOf(
+          Text.words(
+              """
+              bin skills agents commands prompts rules hooks scripts plugins extensions cli-plugins
+              plugin-cache cliextensions cache logs node_modules worktrees
+              """));
 
   private final RuleTable table;
   private final LinkSearch search;
@@ -119,7 +108,7 @@ final class AliasDenies {
       Resolved target = table.paths.resolve(link);
       Path real = target.real();
       // Skip a hook that is turned off by a link to a device, and a link to a parent folder.
-      if (!isKernels(real) && !real.startsWith(folder) && !folder.startsWith(real)) {
+      if (!isKernelPath(real) && !real.startsWith(folder) && !folder.startsWith(real)) {
         table.deny(RuleTable.builtIn(Kind.DENY_WRITE, link, reason), Mark.DENY_WRITE);
         targets.add(real);
         if (target.found() == Found.FOLDER) {
@@ -133,7 +122,7 @@ final class AliasDenies {
   /** Repeats each deny wherever the host has its files mounted a second time. */
   void denyAtOtherMounts(MountInfo mounts) throws FenceException {
     for (PathRule rule : List.copyOf(table.rules)) {
-      if (rule.kind().isGrant() || isKernels(rule.path())) {
+      if (rule.kind().isGrant() || isKernelPath(rule.path())) {
         continue;
       }
       for (Alias alias : mounts.aliasesOf(rule.path())) {
@@ -149,7 +138,9 @@ final class AliasDenies {
     Path other = alias.other();
     // A denied folder may have the system mounted in it, as a chroot does. That must not hide the
     // system.
-    if (isKernels(other) || other.getParent() == null || RuleTable.SYSTEM_PATHS.contains(other)) {
+    if (isKernelPath(other)
+        || other.getParent() == null
+        || RuleTable.SYSTEM_PATHS.contains(other)) {
       return false;
     }
     if (deny.kind() == Kind.DENY_WRITE) {
@@ -175,7 +166,7 @@ final class AliasDenies {
     return false;
   }
 
-  private static boolean isKernels(Path path) {
+  private static boolean isKernelPath(Path path) {
     return (path.startsWith("/dev") && !path.startsWith("/dev/shm")) || path.startsWith("/proc");
   }
 }

@@ -49,7 +49,7 @@ public final class GrantMerger {
     try {
       return Files.exists(folder.resolve(".git"))
           && Workspace.deniesIn(folder, false, PersonalGit.of(Map.of())).stream()
-              .noneMatch(guarded -> written.stream().anyMatch(p -> p.startsWith(guarded.path())));
+              .noneMatch(deny -> written.stream().anyMatch(p -> p.startsWith(deny.path())));
     } catch (FenceException unreadableRepository) {
       return false;
     }

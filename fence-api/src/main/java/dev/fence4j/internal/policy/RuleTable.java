@@ -10,6 +10,7 @@ import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.host.RealPaths.Found;
 import dev.fence4j.internal.host.RealPaths.Resolved;
 import dev.fence4j.internal.policy.Precedence.Mark;
+import dev.fence4j.internal.util.Text;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -19,29 +20,17 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /** The rules of one policy while it is being resolved, each on its real path. */
 final class RuleTable {
   /** What programs need to start, resolve names and verify certificates. */
   static final List<Path> SYSTEM_PATHS =
-      Stream.of(
-              "/usr",
-              "/bin",
-              "/sbin",
-              "/lib",
-              "/lib32",
-              "/lib64",
-              "/libx32",
-              "/etc",
-              "/opt",
-              "/sys",
-              "/nix/store",
-              "/etc/resolv.conf",
-              "/System/Library",
-              "/Library/Apple",
-              "/Library/Java",
-              "/Library/Developer")
+      Text.words(
+              """
+              /usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /sys /nix/store /etc/resolv.conf
+              /System/Library /Library/Apple /Library/Java /Library/Developer
+              """)
+          .stream()
           .map(Path::of)
           .toList();
 

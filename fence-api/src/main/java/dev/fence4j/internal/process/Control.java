@@ -20,5 +20,5 @@ public interface Control extends Closeable {
   void kill();
 
   /** Returns whether the tree is gone, or was never started, within this time. */
-  boolean awaitEnd(Duration patience) throws IOException;
+  boolean awaitEnd(Duration timeout) throws IOException;
 }

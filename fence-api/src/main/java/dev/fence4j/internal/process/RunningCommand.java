@@ -17,7 +17,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
  */
 public final class RunningCommand {
   /** A killed process can still be held up in the kernel, for example by a slow disk. */
-  private static final Duration KILL_PATIENCE = Duration.ofSeconds(30);
+  private static final Duration KILL_TIMEOUT = Duration.ofSeconds(30);
 
   /** What the command runs in. */
   public interface Owner {
@@ -125,7 +125,7 @@ public final class RunningCommand {
 
   private boolean awaitTree() {
     try {
-      if (!control.awaitEnd(spec.grace().plus(KILL_PATIENCE))) {
+      if (!control.awaitEnd(spec.grace().plus(KILL_TIMEOUT))) {
         throw new IOException("The launch's processes did not end");
       }
       Log.debug(id, "the process tree has ended");

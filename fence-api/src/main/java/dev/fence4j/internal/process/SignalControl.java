@@ -45,9 +45,9 @@ public final class SignalControl implements Control {
   }
 
   @Override
-  public boolean awaitEnd(Duration patience) throws IOException {
+  public boolean awaitEnd(Duration timeout) throws IOException {
     Process started = process;
-    return started == null || Waits.poll(patience, () -> !started.isAlive());
+    return started == null || Waits.poll(timeout, () -> !started.isAlive());
   }
 
   @Override

@@ -35,8 +35,8 @@ public final class SocketControl implements Control {
   private static final long STARTING_TICK_MILLIS = 20;
 
   private static final long RUNNING_TICK_MILLIS = 1_000;
-  private static final Duration KILL_PATIENCE = Duration.ofSeconds(2);
-  private static final Duration START_PATIENCE = Duration.ofMinutes(2);
+  private static final Duration KILL_TIMEOUT = Duration.ofSeconds(2);
+  private static final Duration START_TIMEOUT = Duration.ofMinutes(2);
 
   private final Path socket;
   private final ServerSocketChannel server;
@@ -68,7 +68,7 @@ public final class SocketControl implements Control {
 
   @Override
   public Optional<String> awaitStart(Process process) throws IOException {
-    boolean inTime = await(START_PATIENCE, () -> started || ended || !process.isAlive());
+    boolean inTime = await(START_TIMEOUT, () -> started || ended || !process.isAlive());
     receive();
     if (started) {
       return Optional.empty();
@@ -105,7 +105,7 @@ public final class SocketControl implements Control {
   public synchronized void kill() {
     send(SocketChannel::shutdownOutput);
     if (!killed) {
-      killDeadline = System.nanoTime() + KILL_PATIENCE.toNanos();
+      killDeadline = System.nanoTime() + KILL_TIMEOUT.toNanos();
       killed = true;
     }
   }
@@ -145,12 +145,12 @@ public final class SocketControl implements Control {
   }
 
   @Override
-  public boolean awaitEnd(Duration patience) throws IOException {
-    return await(patience, () -> ended);
+  public boolean awaitEnd(Duration timeout) throws IOException {
+    return await(timeout, () -> ended);
   }
 
-  private boolean await(Duration patience, BooleanSupplier condition) throws IOException {
-    long deadline = System.nanoTime() + patience.toNanos();
+  private boolean await(Duration timeout, BooleanSupplier condition) throws IOException {
+    long deadline = System.nanoTime() + timeout.toNanos();
     boolean interrupted = false;
     try {
       for (receive(); !condition.getAsBoolean(); receive()) {

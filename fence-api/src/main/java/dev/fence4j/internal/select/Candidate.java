@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * only if one of them changes.
  */
 final class Candidate {
-  private static final Duration PATIENCE = Duration.ofSeconds(30);
+  private static final Duration TIMEOUT = Duration.ofSeconds(30);
   private static final int MAX_ANSWER = 200;
 
   private record Proof(BackendCheck check, Map<Path, Object> identities) {}
@@ -175,7 +175,7 @@ final class Candidate {
     argv.addAll(List.of(arguments));
     try {
       // An interrupt would otherwise be remembered as a broken backend.
-      Subprocess.Result result = new Subprocess(argv, PATIENCE).runUninterruptibly();
+      Subprocess.Result result = new Subprocess(argv, TIMEOUT).runUninterruptibly();
       String all = result.output() + result.errors();
       String answer = all.substring(0, Math.min(all.length(), MAX_ANSWER));
       if (result.status() != 0) {

@@ -119,7 +119,7 @@ public final class Providers {
           new FenceException(
               FenceException.PROXY_FAILED,
               "The proxy did not start: " + Text.printable(e.toString()),
-              "Mend what the message names. Until then, only launches with no hosts listed work.",
+              "Fix what the message names. Until then, only launches with no hosts listed work.",
               e));
     }
   }

@@ -41,7 +41,7 @@ import java.util.Set;
  * each can succeed, and then inside. Files and a listener decide, never an exit status.
  */
 final class Trial {
-  private static final Duration PATIENCE = Duration.ofSeconds(60);
+  private static final Duration TIMEOUT = Duration.ofSeconds(60);
   private static final Duration GRACE = Duration.ofSeconds(3);
   private static final int MAX_ERRORS = 1 << 16;
   private static final Map<String, String> VARIABLES = Map.of("PATH", Programs.DEFAULT_PATH);
@@ -111,7 +111,7 @@ final class Trial {
 
   private static boolean endsUnfenced(List<String> argv, Path folder) {
     try {
-      new Subprocess(argv, PATIENCE).directory(folder).environment(VARIABLES).runUninterruptibly();
+      new Subprocess(argv, TIMEOUT).directory(folder).environment(VARIABLES).runUninterruptibly();
       return true;
     } catch (IOException e) {
       return false;
@@ -135,7 +135,7 @@ final class Trial {
             folder,
             VARIABLES,
             List.of(),
-            Optional.of(PATIENCE),
+            Optional.of(TIMEOUT),
             GRACE,
             /* terminal= */ false,
             /* watch= */ false,

@@ -23,7 +23,7 @@ import java.util.List;
  */
 final class Owner implements Closeable {
   private static final String FORMAT = "fence-owner 1\n";
-  private static final Duration TREE_PATIENCE = Duration.ofSeconds(3);
+  private static final Duration TREE_TIMEOUT = Duration.ofSeconds(3);
 
   private final Path file;
   private final ProcessLock lock;
@@ -94,13 +94,13 @@ final class Owner implements Closeable {
       return;
     }
     try (ProcessLock lock = ProcessLock.tryAcquire(entry).orElse(null)) {
-      if (lock == null || !Waits.poll(TREE_PATIENCE, () -> lock.tryLockByte(1))) {
+      if (lock == null || !Waits.poll(TREE_TIMEOUT, () -> lock.tryLockByte(1))) {
         return;
       }
       placeholders.releaseOwner(id);
       if (text.endsWith("/" + id)) {
         Path folder = Path.of(text.substring(FORMAT.length()));
-        Trees.delete(StateFolder.lentBy(folder));
+        Trees.delete(StateFolder.runsOf(folder));
         Trees.delete(folder);
       }
       Files.delete(entry);

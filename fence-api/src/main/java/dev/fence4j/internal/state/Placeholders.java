@@ -67,7 +67,7 @@ public final class Placeholders {
    * Runs {@code look} while no placeholder is half made or half removed, when it would look like a
    * real file.
    */
-  public <T> T whileSteady(Look<T> look) throws FenceException {
+  public <T> T whileStable(Look<T> look) throws FenceException {
     // The ledger exists whenever any placeholder does, so without one no lock is needed.
     if (!Files.exists(ledgerFile())) {
       T seen = look.get();

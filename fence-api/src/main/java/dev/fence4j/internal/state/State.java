@@ -180,14 +180,14 @@ public final class State {
   }
 
   /** A new folder that launches may be granted, and that goes when this owner does. */
-  public Path newLentFolder() throws FenceException {
-    Path lent = StateFolder.lentBy(folder);
+  public Path newRunFolder() throws FenceException {
+    Path runs = StateFolder.runsOf(folder);
     try {
       restoreIfCleaned();
-      own.ensurePrivate(StateFolder.lentBeside(own.path()), lent);
-      return Files.createDirectory(lent.resolve(StateFiles.randomName(8)), Trees.PRIVATE_FOLDER);
+      own.ensurePrivate(StateFolder.runsBeside(own.path()), runs);
+      return Files.createDirectory(runs.resolve(StateFiles.randomName(8)), Trees.PRIVATE_FOLDER);
     } catch (IOException e) {
-      throw StateFiles.unusable(lent, e);
+      throw StateFiles.unusable(runs, e);
     }
   }
 
@@ -209,7 +209,7 @@ public final class State {
     try (Owner closing = owner) {
       if (allTreesEnded) {
         placeholders.releaseOwner(id);
-        Trees.delete(StateFolder.lentBy(folder));
+        Trees.delete(StateFolder.runsOf(folder));
         Trees.delete(folder);
         Files.deleteIfExists(closing.file());
       }

@@ -65,13 +65,13 @@ public record StateFolder(Path path, long uid) {
    * Holds the folders of {@code Sandbox.newFolder}. They cannot be in the state folder, where no
    * grant is allowed.
    */
-  public static Path lentBeside(Path stateFolder) {
+  public static Path runsBeside(Path stateFolder) {
     return stateFolder.resolveSibling(stateFolder.getFileName() + "-runs");
   }
 
   /** Where one sandbox keeps those folders. */
-  static Path lentBy(Path ownerFolder) {
-    return lentBeside(Objects.requireNonNull(ownerFolder.getParent()))
+  static Path runsOf(Path ownerFolder) {
+    return runsBeside(Objects.requireNonNull(ownerFolder.getParent()))
         .resolve(ownerFolder.getFileName());
   }
 

@@ -54,6 +54,11 @@ public final class Text {
     return Hashing.sha256().hashBytes(bytes).toString();
   }
 
+  /** The words of a table that is written as text. */
+  public static List<String> words(String table) {
+    return List.of(table.strip().split("\\s+"));
+  }
+
   /** One word for a POSIX shell. */
   public static String shellWord(String word) {
     return PLAIN_WORD.matcher(word).matches() ? word : "'" + word.replace("'", "'\\''") + "'";

@@ -45,14 +45,14 @@ public final class Waits {
     }
   }
 
-  public static <T> T forResult(Future<T> future, Duration patience)
+  public static <T> T forResult(Future<T> future, Duration timeout)
       throws ExecutionException, TimeoutException {
-    return Uninterruptibles.getUninterruptibly(future, patience);
+    return Uninterruptibles.getUninterruptibly(future, timeout);
   }
 
   /** Tests {@code condition} until it holds or the time is up, and returns whether it did. */
-  public static boolean poll(Duration patience, Condition condition) throws IOException {
-    long deadline = System.nanoTime() + patience.toNanos();
+  public static boolean poll(Duration timeout, Condition condition) throws IOException {
+    long deadline = System.nanoTime() + timeout.toNanos();
     boolean interrupted = Thread.interrupted();
     try {
       while (!condition.holds()) {

@@ -36,7 +36,7 @@ public final class GitFiles {
             FenceException.BAD_PATH,
             "Fence reads git's settings up to %d MiB a file and %d MiB in all, and %s passes that."
                 .formatted(MAX_FILE / MIB, MAX_TOTAL / MIB, Text.quoted(file)),
-            "Shorten that file: what its rest has git run could not be protected.");
+            "Shorten that file: Fence could not protect the programs that the rest of it names.");
       }
       return new String(bytes, UTF_8);
     } catch (NoSuchFileException placeholderJustRemoved) {

@@ -35,7 +35,7 @@ public final class GitFolders {
   private static final String POINTER = "gitdir:";
 
   private final Path workspace;
-  private final Set<BuiltInDeny> guarded = new LinkedHashSet<>();
+  private final Set<BuiltInDeny> denies = new LinkedHashSet<>();
   private final Set<Path> visited = new HashSet<>();
   private final Set<Path> searched = new HashSet<>();
   private final GitFiles files = new GitFiles();
@@ -47,21 +47,21 @@ public final class GitFolders {
 
   private GitFolders(Path workspace, boolean isHome, PersonalGit personal) throws IOException {
     this.workspace = workspace;
-    settings = new GitSettings(workspace, isHome, personal, files, guarded::add);
-    everywhere = settings.ofThePerson();
+    settings = new GitSettings(workspace, isHome, personal, files, denies::add);
+    everywhere = settings.global();
   }
 
   public static Set<BuiltInDeny> deniesIn(Path workspace, boolean isHome, PersonalGit personal)
       throws FenceException {
     try {
       GitFolders folders = new GitFolders(workspace, isHome, personal);
-      if (!folders.guardCheckout(workspace)) {
-        folders.guarded.add(
+      if (!folders.protectCheckout(workspace)) {
+        folders.denies.add(
             BuiltInDeny.folder(
                 workspace.resolve(".git"), "a new repository would bring hooks; git init first"));
-        folders.guardPrograms(folders.everywhere, List.of());
+        folders.protectPrograms(folders.everywhere, List.of());
       }
-      return folders.guarded;
+      return folders.denies;
     } catch (FenceException e) {
       throw e;
     } catch (IOException | InvalidPathException e) {
@@ -76,16 +76,16 @@ public final class GitFolders {
   }
 
   /** Whether the folder has a repository, or a pointer to one. */
-  private boolean guardCheckout(Path tree) throws IOException {
+  private boolean protectCheckout(Path tree) throws IOException {
     Path dotGit = tree.resolve(".git");
     if (Files.isRegularFile(dotGit)) {
-      guardPointer(dotGit);
+      protectPointer(dotGit);
       String pointer = files.read(dotGit);
       if (pointer.startsWith(POINTER)) {
-        guardRepository(tree.resolve(pointer.substring(POINTER.length()).strip()), tree);
+        protectRepository(tree.resolve(pointer.substring(POINTER.length()).strip()), tree);
       }
     } else if (isGitFolder(dotGit)) {
-      guardRepository(dotGit, tree);
+      protectRepository(dotGit, tree);
     } else {
       return false;
     }
@@ -99,7 +99,7 @@ public final class GitFolders {
             && RealPaths.asFarAsItExists(submodule).equals(submodule)
             && !submodule.equals(tree)) {
           count();
-          guardCheckout(submodule);
+          protectCheckout(submodule);
         }
       }
     }
@@ -115,7 +115,7 @@ public final class GitFolders {
   }
 
   /** Where no working tree is known, {@code tree} is the git folder, as in a bare repository. */
-  private void guardRepository(Path folder, Path tree) throws IOException {
+  private void protectRepository(Path folder, Path tree) throws IOException {
     if (!isGitFolder(folder) || !visited.add(folder.toRealPath())) {
       return;
     }
@@ -124,7 +124,7 @@ public final class GitFolders {
     // empty one, so the placeholder points at the folder itself, in a form that libgit2 also
     // accepts.
     Path commonDir = folder.resolve("commondir");
-    guarded.add(new BuiltInDeny(commonDir, "git's pointer file", "./\n", false));
+    denies.add(new BuiltInDeny(commonDir, "git's pointer file", "./\n", false));
     String pointer = files.read(commonDir).strip();
     boolean isLinked = !pointer.isEmpty() && !pointer.equals("./");
     Path named = isLinked ? folder.resolve(pointer) : folder;
@@ -137,16 +137,16 @@ public final class GitFolders {
     }
     all.addAll(own);
     // The hooks of a push run in the git folder, and the others in the working tree.
-    guardPrograms(all, List.of(workTree(own, folder, tree), folder));
+    protectPrograms(all, List.of(workTree(own, folder, tree), folder));
 
     if (isLinked) {
-      guardRepository(common, common.endsWith(".git") ? common.resolveSibling("") : common);
+      protectRepository(common, common.endsWith(".git") ? common.resolveSibling("") : common);
     } else {
-      guardHooks(folder.resolve("hooks"));
-      guardWorktrees(folder.resolve("worktrees"));
+      protectHooks(folder.resolve("hooks"));
+      protectWorktrees(folder.resolve("worktrees"));
     }
     // Each worktree has submodules of its own.
-    guardSubmodules(folder.resolve("modules"));
+    protectSubmodules(folder.resolve("modules"));
   }
 
   private Path workTree(List<Setting> own, Path gitFolder, Path usual) throws IOException {
@@ -154,28 +154,28 @@ public final class GitFolders {
     for (Setting setting : own) {
       if (setting.key().equals("core.worktree")) {
         tree = gitFolder.resolve(setting.value());
-        guardPointer(tree.resolve(".git"));
+        protectPointer(tree.resolve(".git"));
         checkWorkTree(gitFolder, tree);
       }
     }
     return tree;
   }
 
-  private void guardWorktrees(Path parent) throws IOException {
+  private void protectWorktrees(Path parent) throws IOException {
     for (Path linked : subfolders(parent)) {
       Path dotGit = linked.resolve(files.read(linked.resolve("gitdir")).strip());
-      guardPointer(dotGit);
-      guardRepository(linked, dotGit.endsWith(".git") ? dotGit.resolveSibling("") : linked);
+      protectPointer(dotGit);
+      protectRepository(linked, dotGit.endsWith(".git") ? dotGit.resolveSibling("") : linked);
     }
   }
 
   /** A submodule's name may hold slashes, so its folder can lie at any depth. */
-  private void guardSubmodules(Path parent) throws IOException {
+  private void protectSubmodules(Path parent) throws IOException {
     for (Path folder : subfolders(parent)) {
       if (isGitFolder(folder)) {
-        guardRepository(folder, folder);
+        protectRepository(folder, folder);
       } else {
-        guardSubmodules(folder);
+        protectSubmodules(folder);
       }
     }
   }
@@ -184,39 +184,39 @@ public final class GitFolders {
    * Denies the programs that the settings make git run. A relative path is tried from each of the
    * folders.
    */
-  private void guardPrograms(List<Setting> all, List<Path> folders) throws IOException {
+  private void protectPrograms(List<Setting> all, List<Path> folders) throws IOException {
     for (Setting setting : all) {
       GitFiles.limit(
           ++applied, MAX_APPLIED, "settings for hooks and scripts in all its repositories");
       if (setting.key().equals("core.hookspath")) {
         for (Path hooks : places(setting.value(), folders)) {
           checkHooks(hooks);
-          guardHooks(hooks);
+          protectHooks(hooks);
         }
-        guardLinkedHooks(settings.path(setting.value()).filter(Path::isAbsolute));
+        protectLinkedHooks(settings.path(setting.value()).filter(Path::isAbsolute));
       } else if (setting.key().equals("init.templatedir")) {
         for (Path templates : places(setting.value(), List.of())) {
-          guardHooks(templates);
+          protectHooks(templates);
         }
       } else if (setting.key().startsWith(GitSettings.SCRIPT)) {
         When when = When.valueOf(setting.key().substring(GitSettings.SCRIPT.length()));
-        guardScript(setting.value(), when, folders);
+        protectScript(setting.value(), when, folders);
       }
     }
   }
 
   /** The user's global hooks folder may link into a workspace of dotfiles. */
-  private void guardLinkedHooks(Optional<Path> hooks) throws FenceException {
+  private void protectLinkedHooks(Optional<Path> hooks) throws FenceException {
     if (hooks.isPresent() && searched.add(hooks.get())) {
       for (Path link : new LinkSearch().in(hooks.get(), 1, Set.of())) {
         if (settings.isInWorkspace(link)) {
-          guardHooks(link);
+          protectHooks(link);
         }
       }
     }
   }
 
-  private void guardScript(String word, When when, List<Path> folders) throws FenceException {
+  private void protectScript(String word, When when, List<Path> folders) throws FenceException {
     // Only a plain word gets a placeholder, since the shell would expand any other. A name that the
     // JVM misread counts as plain, so that the launch is refused.
     boolean plain = when == When.ALWAYS && word.matches("[\\p{L}\\w .~/+@\\uFFFD-]+");
@@ -228,7 +228,7 @@ public final class GitFolders {
           || (plain
               && inTree.contains(script)
               && new RealPaths().resolve(script).found() != Found.FOLDER)) {
-        guarded.add(BuiltInDeny.folder(script, "a program that git's settings run"));
+        denies.add(BuiltInDeny.folder(script, "a program that git's settings run"));
       }
     }
   }
@@ -264,8 +264,8 @@ public final class GitFolders {
     }
   }
 
-  private void guardHooks(Path hooks) {
-    guarded.add(BuiltInDeny.folder(hooks, "git hooks"));
+  private void protectHooks(Path hooks) {
+    denies.add(BuiltInDeny.folder(hooks, "git hooks"));
   }
 
   /** git ignores core.worktree beside a commondir, and would then work on the wrong files. */
@@ -279,9 +279,9 @@ public final class GitFolders {
     }
   }
 
-  private void guardPointer(Path dotGit) {
+  private void protectPointer(Path dotGit) {
     if (dotGit.endsWith(".git") && Files.isRegularFile(dotGit)) {
-      guarded.add(BuiltInDeny.folder(dotGit, "git's pointer file"));
+      denies.add(BuiltInDeny.folder(dotGit, "git's pointer file"));
     }
   }
 

@@ -38,65 +38,29 @@ final class GitSettings {
 
   /** Keys whose value is a line of shell. So is any key in the sections alias and pager. */
   private static final Set<String> COMMANDS =
-      Set.of(
-          "core.fsmonitor",
-          "core.sshcommand",
-          "core.editor",
-          "core.pager",
-          "core.gitproxy",
-          "core.alternaterefscommand",
-          "sequence.editor",
-          "interactive.difffilter",
-          "hook.*.command",
-          "filter.*.clean",
-          "filter.*.smudge",
-          "filter.*.process",
-          "diff.external",
-          "diff.*.command",
-          "diff.*.textconv",
-          "merge.*.driver",
-          "difftool.*.cmd",
-          "mergetool.*.cmd",
-          "guitool.*.cmd",
-          "browser.*.cmd",
-          "man.*.cmd",
-          "credential.helper",
-          "credential.*.helper",
-          "gpg.*.defaultkeycommand",
-          "remote.*.uploadpack",
-          "remote.*.receivepack",
-          "submodule.*.update",
-          "trailer.*.command",
-          "trailer.*.cmd",
-          "tar.*.command",
-          "imap.tunnel",
-          "instaweb.httpd",
-          "uploadpack.packobjectshook",
-          "gc.recentobjectshook",
-          "sendemail.tocmd",
-          "sendemail.cccmd",
-          "sendemail.headercmd",
-          "sendemail.sendmailcmd",
-          "sendemail.*.tocmd",
-          "sendemail.*.cccmd",
-          "sendemail.*.headercmd",
-          "sendemail.*.sendmailcmd",
-          "lfs.*.clean",
-          "lfs.*.smudge");
+      Set.copyOf(
+          Text.words(
+              """
+              core.fsmonitor core.sshcommand core.editor core.pager core.gitproxy
+              core.alternaterefscommand sequence.editor interactive.difffilter hook.*.command
+              filter.*.clean filter.*.smudge filter.*.process diff.external diff.*.command
+              diff.*.textconv merge.*.driver difftool.*.cmd mergetool.*.cmd guitool.*.cmd
+              browser.*.cmd man.*.cmd credential.helper credential.*.helper gpg.*.defaultkeycommand
+              remote.*.uploadpack remote.*.receivepack submodule.*.update trailer.*.command
+              trailer.*.cmd tar.*.command imap.tunnel instaweb.httpd uploadpack.packobjectshook
+              gc.recentobjectshook sendemail.tocmd sendemail.cccmd sendemail.headercmd
+              sendemail.sendmailcmd sendemail.*.tocmd sendemail.*.cccmd sendemail.*.headercmd
+              sendemail.*.sendmailcmd lfs.*.clean lfs.*.smudge
+              """));
 
   /** Keys whose whole value names a program. */
   private static final Set<String> PROGRAMS =
-      Set.of(
-          "core.askpass",
-          "gpg.program",
-          "gpg.*.program",
-          "difftool.*.path",
-          "mergetool.*.path",
-          "browser.*.path",
-          "man.*.path",
-          "sendemail.smtpserver",
-          "sendemail.*.smtpserver",
-          "lfs.*.path");
+      Set.copyOf(
+          Text.words(
+              """
+              core.askpass gpg.program gpg.*.program difftool.*.path mergetool.*.path browser.*.path
+              man.*.path sendemail.smtpserver sendemail.*.smtpserver lfs.*.path
+              """));
 
   private static final int MAX_INCLUDES = 1_000;
   private static final int MAX_SETTINGS = 5_000;
@@ -105,7 +69,7 @@ final class GitSettings {
   private final boolean isHome;
   private final PersonalGit personal;
   private final GitFiles files;
-  private final Consumer<BuiltInDeny> guard;
+  private final Consumer<BuiltInDeny> deny;
   private final Map<Path, Set<Setting>> byFile = new HashMap<>();
   private int includes;
 
@@ -114,20 +78,20 @@ final class GitSettings {
       boolean isHome,
       PersonalGit personal,
       GitFiles files,
-      Consumer<BuiltInDeny> guard) {
+      Consumer<BuiltInDeny> deny) {
     this.workspace = workspace;
     this.isHome = isHome;
     this.personal = personal;
     this.files = files;
-    this.guard = guard;
+    this.deny = deny;
   }
 
   /** The system's and the user's settings, which apply in every repository. */
-  List<Setting> ofThePerson() throws IOException {
+  List<Setting> global() throws IOException {
     List<Setting> settings = new ArrayList<>();
     for (Path file : personal.files()) {
       if (isInWorkspace(file)) {
-        guard.accept(BuiltInDeny.file(file, REASON));
+        deny.accept(BuiltInDeny.file(file, REASON));
       }
       if (Files.isReadable(file)) {
         settings.addAll(read(file));
@@ -138,7 +102,7 @@ final class GitSettings {
 
   /** Reads one of a repository's own files, and denies writing it wherever it is. */
   Set<Setting> of(Path file) throws IOException {
-    guard.accept(BuiltInDeny.file(file, REASON));
+    deny.accept(BuiltInDeny.file(file, REASON));
     return read(file);
   }
 

@@ -3,37 +3,28 @@ package dev.fence4j.internal.workspace;
 import dev.fence4j.FenceException;
 import dev.fence4j.internal.host.BuiltInDeny;
 import dev.fence4j.internal.host.PersonalGit;
+import dev.fence4j.internal.util.Text;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** The paths in a project folder that something outside the fence would later run or obey. */
+/** The paths in a project folder that something outside the boundary would later run or obey. */
 public final class Workspace {
   public static final List<String> START_UP_FILES =
-      List.of(
-          ".bashrc",
-          ".bash_profile",
-          ".bash_login",
-          ".profile",
-          ".zshrc",
-          ".zshenv",
-          ".zprofile",
-          ".zlogin");
+      Text.words(
+          """
+          .bashrc .bash_profile .bash_login .profile .zshrc .zshenv .zprofile .zlogin
+          """);
   private static final List<String> AGENT_FILES =
       List.of(".mcp.json", ".github/mcp.json", "opencode.json", "opencode.jsonc");
   private static final List<String> AGENT_FOLDERS =
-      List.of(
-          ".claude",
-          ".codex",
-          ".gemini",
-          ".cursor",
-          ".opencode",
-          ".pi",
-          ".github/hooks",
-          ".github/extensions",
-          ".github/copilot");
+      Text.words(
+          """
+          .claude .codex .gemini .cursor .opencode .pi .github/hooks .github/extensions
+          .github/copilot
+          """);
   private static final String PROJECT_FILE = ".fence.json";
   private static final List<String> EDITOR_FOLDERS = List.of(".vscode", ".idea");
 
@@ -48,7 +39,7 @@ public final class Workspace {
 
   private final Path folder;
   private final boolean isHome;
-  private final List<BuiltInDeny> guarded = new ArrayList<>();
+  private final List<BuiltInDeny> denies = new ArrayList<>();
 
   private Workspace(Path folder, boolean isHome) {
     this.folder = folder;
@@ -65,8 +56,8 @@ public final class Workspace {
     // Always a folder, even in a home: a blank file would be a malformed project file.
     workspace.addFolder(PROJECT_FILE, "later launches obey it");
     workspace.addFile(".gitconfig", "git configuration");
-    workspace.guarded.addAll(GitFolders.deniesIn(folder, isHome, git));
-    return workspace.guarded;
+    workspace.denies.addAll(GitFolders.deniesIn(folder, isHome, git));
+    return workspace.denies;
   }
 
   /** Whether the name is one that a shell, git, an editor or an agent obeys. */
@@ -87,13 +78,13 @@ public final class Workspace {
     if (!isHome) {
       addFolder(name, reason);
     } else if (BLANKS.containsKey(name)) {
-      guarded.add(new BuiltInDeny(path, reason, BLANKS.get(name), false));
+      denies.add(new BuiltInDeny(path, reason, BLANKS.get(name), false));
     } else {
-      guarded.add(BuiltInDeny.file(path, reason));
+      denies.add(BuiltInDeny.file(path, reason));
     }
   }
 
   private void addFolder(String name, String reason) {
-    guarded.add(BuiltInDeny.folder(folder.resolve(name), reason));
+    denies.add(BuiltInDeny.folder(folder.resolve(name), reason));
   }
 }

@@ -96,7 +96,7 @@ class BoundaryTest {
   }
 
   private String run(Boundary boundary, SandboxContext context, String script) throws Exception {
-    Duration patience = Duration.ofMinutes(1);
+    Duration timeout = Duration.ofMinutes(1);
     StreamSpec streams =
         new StreamSpec(StreamSpec.In.PIPE, StreamSpec.Out.PIPE, StreamSpec.Out.PIPE, false, 0);
     CommandSpec command =
@@ -106,12 +106,12 @@ class BoundaryTest {
             Map.of(),
             List.of(),
             Optional.empty(),
-            patience,
+            timeout,
             false,
             false,
             streams);
     Boundary.Prepared prepared = boundary.prepare(ResolvedCommand.of(context, command));
-    String output = new Subprocess(prepared.plan().wrapping.argv(), patience).run().output();
+    String output = new Subprocess(prepared.plan().wrapping.argv(), timeout).run().output();
     assertThat(prepared.cleanUp().run()).isEmpty();
     return output;
   }

@@ -71,7 +71,7 @@ class StateTest {
           }
           return seen;
         };
-    assertThat(placeholders.whileSteady(look)).isTrue();
+    assertThat(placeholders.whileStable(look)).isTrue();
   }
 
   @Test
@@ -204,7 +204,7 @@ class StateTest {
     Files.writeString(shared.path().resolve("placeholders.new"), "fence-place");
 
     // Another host's next launch must not take them for the user's own.
-    assertThat(placeholders.whileSteady(() -> work.toFile().list()))
+    assertThat(placeholders.whileStable(() -> work.toFile().list()))
         .containsExactlyInAnyOrder("edited", "filled");
     placeholders.releaseOwner("dead");
     assertThat(work.resolve("filled/.gitignore")).hasContent("theirs");
