@@ -13,12 +13,14 @@ public final class ConfigException extends IOException {
 
   private final Problem[] problems;
 
-  ConfigException(List<Problem> problems) {
+  /** Refuses a file for these problems. */
+  public ConfigException(List<Problem> problems) {
     super(problems.stream().map(Problem::toString).collect(Collectors.joining("\n")));
     this.problems = problems.toArray(Problem[]::new);
   }
 
-  static ConfigException of(Path file, String description, String remedy) {
+  /** Refuses a file for one problem with the file as a whole. */
+  public static ConfigException of(Path file, String description, String remedy) {
     return new ConfigException(List.of(new Problem(file, 0, "", description, remedy)));
   }
 
@@ -37,7 +39,8 @@ public final class ConfigException extends IOException {
     private final String description;
     private final String remedy;
 
-    Problem(Path file, int line, String key, String description, String remedy) {
+    /** Escapes any control character in the texts. */
+    public Problem(Path file, int line, String key, String description, String remedy) {
       this.file = file.toString();
       this.line = line;
       this.key = Text.printable(key);

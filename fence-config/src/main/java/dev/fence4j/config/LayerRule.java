@@ -3,6 +3,7 @@ package dev.fence4j.config;
 import dev.fence4j.Mode;
 import dev.fence4j.PathRule;
 import dev.fence4j.Policy;
+import dev.fence4j.config.internal.policy.PolicyFormat;
 import dev.fence4j.internal.util.Text;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -27,7 +28,7 @@ public final class LayerRule {
 
   /** Who stated a rule. */
   public enum Layer {
-    /** The person, in the machine's file. */
+    /** The user, in the machine's file. */
     MACHINE,
     /** The application, in the policy that it passed. */
     HOST,
@@ -92,12 +93,12 @@ public final class LayerRule {
     return key;
   }
 
-  /** The path, host, name or {@code true}. A project's is untrusted text. */
+  /** The path, host, name or {@code true}. If it comes from a project, it is untrusted text. */
   public String value() {
     return value;
   }
 
-  /** Whether it opens something, as against closing it. */
+  /** Whether it grants access, and does not restrict it. */
   public boolean widens() {
     return WIDENING.contains(key);
   }

@@ -12,11 +12,11 @@ public final class LayeredPlan {
   private final List<LayerRule> waiting;
   private final List<String> notices;
 
-  LayeredPlan(Plan plan, Stack stack, List<String> moreNotices) {
+  LayeredPlan(Plan plan, MergedLayers merged, List<String> moreNotices) {
     this.plan = plan;
-    rules = List.copyOf(stack.rules);
-    waiting = List.copyOf(stack.waiting);
-    notices = Stream.concat(stack.notices.stream(), moreNotices.stream()).toList();
+    rules = List.copyOf(merged.rules);
+    waiting = List.copyOf(merged.waiting);
+    notices = Stream.concat(merged.notices.stream(), moreNotices.stream()).toList();
   }
 
   /** The plan for the merged policy. */
@@ -29,17 +29,17 @@ public final class LayeredPlan {
     return rules;
   }
 
-  /** The widenings that do not apply, for want of approval. */
+  /** The project's grants that do not apply, because they have not been approved. */
   public List<LayerRule> waiting() {
     return waiting;
   }
 
-  /** What the launch would tell the person. */
+  /** The notices that the launch would give the user. */
   public List<String> notices() {
     return notices;
   }
 
-  /** The whole plan, laid out for a person. */
+  /** The whole plan, laid out for reading. */
   @Override
   public String toString() {
     StringBuilder out = new StringBuilder(plan.toString());

@@ -11,7 +11,15 @@ import dev.fence4j.Outcome;
 import dev.fence4j.Plan;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
-import dev.fence4j.config.Sandboxes.Wish;
+import dev.fence4j.config.internal.layers.Approvals;
+import dev.fence4j.config.internal.layers.LaunchTracker;
+import dev.fence4j.config.internal.layers.LaunchTracker.TrackedLaunch;
+import dev.fence4j.config.internal.layers.MachineFolder;
+import dev.fence4j.config.internal.layers.ProjectDenies;
+import dev.fence4j.config.internal.layers.ProjectSearch;
+import dev.fence4j.config.internal.layers.Sandboxes;
+import dev.fence4j.config.internal.layers.Sandboxes.RequestedBackend;
+import dev.fence4j.config.internal.layers.SubfolderSearch;
 import dev.fence4j.internal.util.Log;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.spi.Fence;
@@ -53,24 +61,16 @@ public final class Layers implements AutoCloseable {
   private final SubfolderSearch subfolders;
   private final Consumer<String> notices;
 
-  /** Its lock is held from reading the files to being listed, so that a change misses none. */
-  private final List<Lease> leases = new ArrayList<>();
+  private final LaunchTracker tracker = new LaunchTracker();
+
+  /** Held from reading the files until the launch is tracked, so that a reload misses none. */
+  private final Object reading = new Object();
 
   private Layers(Builder builder) {
-    Map<String, String> environment = builder.environment;
-    Consumer<Sandbox.Builder> setUp = builder.setUp;
-    machine = new MachineFolder(environment);
+    machine = new MachineFolder(builder.environment);
     subfolders = new SubfolderSearch(machine.projects());
     notices = builder.notices;
-    sandboxes =
-        new Sandboxes(
-            machine,
-            () -> {
-              Sandbox.Builder sandbox = Sandbox.builder().hostEnvironment(environment);
-              setUp.accept(sandbox);
-              return sandbox;
-            },
-            builder.wish);
+    sandboxes = new Sandboxes(machine, builder.setUp, builder.requested, tracker);
   }
 
   /** With the defaults of {@link Builder}. */
@@ -90,10 +90,10 @@ public final class Layers implements AutoCloseable {
 
   /** As {@link Sandbox#check}, for the backend that the machine's file leads to. */
   public List<Check> check() throws FenceException, ConfigException {
-    return sandboxes.get(machine.read(Path.of("").toAbsolutePath()).fencing()).check();
+    return sandboxes.get(machine.read(Path.of("").toAbsolutePath()).enforcement()).check();
   }
 
-  /** As {@link Sandbox#plan}, with the layer of each rule and the widenings that wait. */
+  /** As {@link Sandbox#plan}, with each rule's layer and the grants that wait for approval. */
   public LayeredPlan plan(Policy policy, Command command) throws FenceException, ConfigException {
     return plan(policy, command, Sandbox::plan);
   }
@@ -101,21 +101,21 @@ public final class Layers implements AutoCloseable {
   /** The plan of a {@link #launch}. */
   public <E extends Exception> LayeredPlan plan(Policy policy, Command command, Way<Plan, E> way)
       throws FenceException, ConfigException, E {
-    Stack stack = new Stack(machine, policy, command.directory());
-    Sandbox sandbox = sandboxes.get(stack.fencing);
+    MergedLayers merged = new MergedLayers(machine, policy, command.directory());
+    Sandbox sandbox = sandboxes.get(merged.enforcement);
     try {
-      ProjectDenies denies = new ProjectDenies(sandbox, stack, command, subfolders);
-      return new LayeredPlan(way.launch(sandbox, denies.policy, command), stack, denies.notices);
+      ProjectDenies denies = merged.protectProjectFiles(sandbox, command, subfolders);
+      return new LayeredPlan(way.launch(sandbox, denies.policy, command), merged, denies.notices);
     } catch (FenceException e) {
-      throw sandboxes.explain(e, stack);
+      throw sandboxes.explain(e, merged.enforcement, merged.filesWithDenies);
     }
   }
 
   /** As {@link Sandbox#admit}, against all that the layers let a launch in that folder write. */
   public Path admit(Policy policy, Path directory, Path program)
       throws FenceException, ConfigException {
-    Stack stack = new Stack(machine, policy, directory.toAbsolutePath());
-    return sandboxes.get(stack.fencing).admit(stack.policy, program);
+    MergedLayers merged = new MergedLayers(machine, policy, directory.toAbsolutePath());
+    return sandboxes.get(merged.enforcement).admit(merged.policy, program);
   }
 
   /** As {@link Sandbox#run}. */
@@ -143,34 +143,37 @@ public final class Layers implements AutoCloseable {
   }
 
   /**
-   * Launches in a way of the host's own, such as through a run of {@code fence-agent}. A way that
-   * adds to the policy must launch on the calling thread, for {@link #change} and {@link #reload}
-   * to know the launch.
+   * Launches through a function of the host's, such as one that uses a run of {@code fence-agent}.
+   * The function may add to the policy that it is given, and may start the launch on any thread.
+   * {@link #change} and {@link #reload} recognise the launch by a {@linkplain Policy#tags tag} on
+   * that policy, and wait for a launch that is still starting until the function returns.
    */
   public <T, E extends Exception> T launch(Policy policy, Command command, Way<T, E> way)
       throws FenceException, ConfigException, E {
-    Lease lease;
-    synchronized (leases) {
-      Stack stack = new Stack(machine, policy, command.directory());
-      lease = new Lease(policy, command.directory(), stack, sandboxes.get(stack.fencing));
-      leases.removeIf(Lease::isOver);
-      leases.add(lease);
+    MergedLayers merged;
+    Sandbox sandbox;
+    TrackedLaunch tracked;
+    synchronized (reading) {
+      merged = new MergedLayers(machine, policy, command.directory());
+      sandbox = sandboxes.get(merged.enforcement);
+      tracked = new TrackedLaunch(policy, command.directory(), merged.enforcement, merged.policy);
+      tracker.beginStart(tracked);
     }
     try {
-      lease.stack.notices.forEach(notices);
-      ProjectDenies denies = new ProjectDenies(lease.sandbox, lease.stack, command, subfolders);
+      merged.notices.forEach(notices);
+      ProjectDenies denies = merged.protectProjectFiles(sandbox, command, subfolders);
       denies.notices.forEach(notices);
       subfolders.remember(denies.existing);
-      return way.launch(lease.sandbox, denies.policy.toBuilder().tag(lease.tag).build(), command);
+      return way.launch(sandbox, denies.policy.toBuilder().tag(tracked).build(), command);
     } catch (FenceException e) {
-      throw sandboxes.explain(e, lease.stack);
+      throw sandboxes.explain(e, merged.enforcement, merged.filesWithDenies);
     } finally {
-      lease.settled = true;
+      tracker.endStart(tracked);
     }
   }
 
   /**
-   * Says that the host has replaced a policy, and stops the live launches that still hold it.
+   * Tells the layers that the host has replaced a policy, and stops the launches that still use it.
    *
    * @return their plans, once they have ended
    */
@@ -178,19 +181,19 @@ public final class Layers implements AutoCloseable {
     return change(from, to, Outdated.STOP);
   }
 
-  /** As {@link #change(Policy, Policy)}. Those left running are outdated at a later reload. */
+  /** As {@link #change(Policy, Policy)}. A later reload finds those that were left running. */
   public List<Plan> change(Policy from, Policy to, Outdated outdated) throws InterruptedException {
-    List<Lease> changed = new ArrayList<>();
-    synchronized (leases) {
-      leases.stream().filter(lease -> lease.hostPolicy.equals(from)).forEach(changed::add);
-      changed.forEach(lease -> lease.hostPolicy = requireNonNull(to));
+    List<TrackedLaunch> changed;
+    synchronized (reading) {
+      changed = tracker.all().stream().filter(launch -> launch.hostPolicy.equals(from)).toList();
+      changed.forEach(launch -> launch.hostPolicy = requireNonNull(to));
     }
     return review(changed::contains, outdated);
   }
 
   /**
-   * Reads the files again, and stops each live launch that would now be fenced otherwise, or
-   * refused for a file.
+   * Reads the files again, and stops each live launch that would now get other rules, or would be
+   * refused because of a file.
    *
    * @return their plans, once they have ended
    */
@@ -200,35 +203,35 @@ public final class Layers implements AutoCloseable {
 
   /** As {@link #reload()}, with a choice of what becomes of those launches. */
   public List<Plan> reload(Outdated outdated) throws InterruptedException {
-    return review(lease -> true, outdated);
+    return review(launch -> true, outdated);
   }
 
-  private List<Plan> review(Predicate<Lease> concerned, Outdated outdated)
+  private List<Plan> review(Predicate<TrackedLaunch> concerned, Outdated outdated)
       throws InterruptedException {
     requireNonNull(outdated);
-    List<Lease> stale;
-    synchronized (leases) {
-      leases.removeIf(Lease::isOver);
-      stale = leases.stream().filter(concerned).filter(this::isOutdated).toList();
+    List<TrackedLaunch> stale;
+    synchronized (reading) {
+      stale = tracker.all().stream().filter(concerned).filter(this::isOutdated).toList();
     }
-    List<Plan> plans = Lease.plans(stale);
+    List<Plan> plans = tracker.plansOf(stale);
     if (outdated == Outdated.STOP) {
-      stale.stream().map(lease -> lease.sandbox).distinct().forEach(sandbox -> sandbox.stop(plans));
+      sandboxes.all().forEach(sandbox -> sandbox.stop(plans));
     }
     return plans;
   }
 
-  private boolean isOutdated(Lease lease) {
+  private boolean isOutdated(TrackedLaunch launch) {
     try {
-      return !new Stack(machine, lease.hostPolicy, lease.directory).fencesAs(lease.stack);
+      MergedLayers now = new MergedLayers(machine, launch.hostPolicy, launch.directory);
+      return !now.enforcement.equals(launch.enforcement) || !now.policy.equals(launch.merged);
     } catch (ConfigException e) {
-      // The edit that broke the file may have been meant to take something away.
+      // The edit that broke the file may have been meant to remove access.
       e.problems().forEach(problem -> notices.accept(problem.toString()));
       return true;
     }
   }
 
-  /** The project files in this folder and above it, outermost first, to show to the person. */
+  /** The project files in this folder and above it, outermost first, to show to the user. */
   public List<ProjectFile> projectFiles(Path folder) throws ConfigException {
     List<ProjectFile> files = new ArrayList<>();
     for (Path path :
@@ -240,8 +243,8 @@ public final class Layers implements AutoCloseable {
   }
 
   /**
-   * Records that the person approved the content that was read, in place of any earlier approval
-   * for that path. If the file has changed since, its new content is not approved.
+   * Records that the user approved the content that was read, in place of any earlier approval for
+   * that path. If the file has changed since, its new content is not approved.
    */
   public void approve(ProjectFile shown) throws IOException {
     new Approvals(machine.approvals()).add(shown.path(), shown.digest());
@@ -268,26 +271,28 @@ public final class Layers implements AutoCloseable {
     private Map<String, String> environment = System.getenv();
     private Consumer<Sandbox.Builder> setUp = sandbox -> {};
     private Consumer<String> notices = Log::warn;
-    private Optional<Wish> wish = Optional.empty();
+    private Optional<RequestedBackend> requested = Optional.empty();
 
     private Builder() {}
 
     /** Asks for a backend. If the machine's file chooses another, launches are refused. */
     public Builder backend(String id) {
-      wish = Optional.of(new Wish(requireNonNull(id), sandbox -> sandbox.backend(id)));
+      requested =
+          Optional.of(new RequestedBackend(requireNonNull(id), sandbox -> sandbox.backend(id)));
       return this;
     }
 
     /** As {@link #backend(String)}, with whatever options the instance was built with. */
     public Builder backend(Fence instance) {
-      wish = Optional.of(new Wish(instance.id(), sandbox -> sandbox.backend(instance)));
+      requested =
+          Optional.of(new RequestedBackend(instance.id(), sandbox -> sandbox.backend(instance)));
       return this;
     }
 
     /**
-     * Sets up each sandbox that is opened: a listener, a state folder, or the host's token, data
-     * folder and socket with {@link Sandbox.Builder#hideFile} and its like. Calls add up. The
-     * backend and the environment are for this builder's own methods.
+     * Configures each sandbox that is opened, for example with a listener, a state folder, or
+     * {@link Sandbox.Builder#hideFile} for the host's token. Several calls add up. Set the backend
+     * and the environment with this builder's own methods instead.
      */
     public Builder sandbox(Consumer<Sandbox.Builder> more) {
       setUp = setUp.andThen(more);
@@ -300,7 +305,7 @@ public final class Layers implements AutoCloseable {
       return this;
     }
 
-    /** Takes what a launch tells the person, such as what waits for approval, and not the log. */
+    /** Receives a launch's notices, such as what waits for approval. By default they are logged. */
     public Builder notices(Consumer<String> listener) {
       notices = requireNonNull(listener);
       return this;

@@ -1,6 +1,14 @@
 package dev.fence4j.config;
 
 import dev.fence4j.Policy;
+import dev.fence4j.config.internal.json.AtomicFile;
+import dev.fence4j.config.internal.json.JsonFile;
+import dev.fence4j.config.internal.json.JsonWriter;
+import dev.fence4j.config.internal.json.Limits;
+import dev.fence4j.config.internal.json.Value;
+import dev.fence4j.config.internal.layers.MachineFolder;
+import dev.fence4j.config.internal.policy.PathText;
+import dev.fence4j.config.internal.policy.PolicyFormat;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Map;
@@ -14,8 +22,8 @@ import java.util.Optional;
  * Policy policy = PolicyFile.at(Path.of("build.policy.json")).withWorkspace(project).read();
  * }</pre>
  *
- * <p>The file is trusted with all that a {@link Policy} can say. A project's {@code .fence.json} is
- * not to be trusted so: leave that one to {@link Layers}.
+ * <p>The file can say everything that a {@link Policy} can, so read only one that you trust. Leave
+ * a project's {@code .fence.json} to {@link Layers}.
  */
 public final class PolicyFile {
   private final Path file;
@@ -50,7 +58,7 @@ public final class PolicyFile {
    * @throws ConfigException with all of its problems, also if it is missing
    */
   public Policy read() throws ConfigException {
-    Value root = Source.read(file, Limits.SETTINGS).parse();
+    Value root = new JsonFile(file).parse();
     Policy policy = PolicyFormat.read(root, paths(), machine.file());
     root.finish();
     return policy;
@@ -63,11 +71,10 @@ public final class PolicyFile {
   public void write(Policy policy) throws IOException {
     checkWritable();
     Map<String, Object> json = PolicyFormat.write(policy, paths());
-    AtomicFile.write(
-        file, out -> JsonWriter.write(json, out), Limits.SETTINGS, AtomicFile.ORDINARY);
+    AtomicFile.write(file, out -> JsonWriter.write(json, out), Limits.SETTINGS);
   }
 
-  /** Refuses now a place that {@link #write} would refuse after a long run. */
+  /** Checks that {@link #write} would accept this place, so that a long run is not wasted. */
   public void checkWritable() throws ConfigException {
     AtomicFile.checkWritable(file);
   }
@@ -80,7 +87,7 @@ public final class PolicyFile {
     try {
       return new PathText(folder.toRealPath(), machine.home(), workspace);
     } catch (IOException e) {
-      throw Source.unreadable(file, e);
+      throw JsonFile.unreadable(file, e);
     }
   }
 }

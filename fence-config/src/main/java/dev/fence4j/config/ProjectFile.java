@@ -4,6 +4,13 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import dev.fence4j.Mode;
 import dev.fence4j.Policy;
+import dev.fence4j.config.internal.json.JsonFile;
+import dev.fence4j.config.internal.json.Value;
+import dev.fence4j.config.internal.layers.Approvals;
+import dev.fence4j.config.internal.layers.MachineFolder;
+import dev.fence4j.config.internal.layers.ProjectSearch;
+import dev.fence4j.config.internal.policy.PathText;
+import dev.fence4j.config.internal.policy.PolicyFormat;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -13,12 +20,12 @@ import java.util.Optional;
 /** A project's {@code .fence.json}, as it was at the moment when it was read. Immutable. */
 public final class ProjectFile {
   /** The name that is looked for. */
-  public static final String NAME = ".fence.json";
+  public static final String NAME = ProjectSearch.FILE_NAME;
 
   final Policy policy;
   final boolean namesMode;
 
-  /** Why the approval on record could not be read, so that it counts for nothing. */
+  /** Why the stored approval could not be read. Such an approval does not count. */
   final Optional<String> damagedApproval;
 
   private final Path path;
@@ -26,7 +33,7 @@ public final class ProjectFile {
   private final boolean approved;
 
   ProjectFile(Path path, MachineFolder machine) throws ConfigException {
-    // A link could have its target's text quoted in an error, and a pipe would never end.
+    // An error could quote the text of a link's target, and reading a pipe would never end.
     if (!Files.isRegularFile(path, NOFOLLOW_LINKS)) {
       throw ConfigException.of(
           path,
@@ -34,7 +41,7 @@ public final class ProjectFile {
           "replace it with a plain file, or remove it");
     }
     this.path = path;
-    Source source = Source.read(path, Limits.SETTINGS, NOFOLLOW_LINKS);
+    JsonFile source = new JsonFile(path, NOFOLLOW_LINKS);
     digest = source.digest();
     Value root = source.parse();
     Path folder = Objects.requireNonNull(path.getParent());

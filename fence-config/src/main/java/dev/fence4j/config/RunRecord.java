@@ -9,7 +9,14 @@ import dev.fence4j.Outcome;
 import dev.fence4j.PathRule;
 import dev.fence4j.Plan;
 import dev.fence4j.Watching;
-import dev.fence4j.internal.net.HostRules;
+import dev.fence4j.config.internal.json.AtomicFile;
+import dev.fence4j.config.internal.json.JsonWriter;
+import dev.fence4j.config.internal.json.Limits;
+import dev.fence4j.config.internal.records.RecordData;
+import dev.fence4j.config.internal.records.RecordFile;
+import dev.fence4j.config.internal.records.RecordFormat;
+import dev.fence4j.config.internal.records.RecordText;
+import dev.fence4j.internal.util.Trees;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -27,9 +34,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * What one launch was allowed and what it did, for an audit. Immutable.
  *
- * <p>It holds no argument, no output and no variable's value; see {@link Plan#redact} for values
- * that the child put in a path or a host. Those targets are the child's text: {@link #toString} and
- * {@link #toJson} escape their control characters, and the accessors do not.
+ * <p>It holds no argument, no output and no variable's value. For values that the child put in a
+ * path or a host name, see {@link Plan#redact}. The child chooses those paths and names, so {@link
+ * #toString} and {@link #toJson} escape their control characters. The accessors do not.
  */
 public final class RunRecord {
   private final RecordData data;
@@ -56,7 +63,7 @@ public final class RunRecord {
     RecordFile.readText(file.toAbsolutePath(), lines);
   }
 
-  /** Refuses now a place that {@link #write} would refuse after a long run. */
+  /** Checks the place that {@link #write} will use, so that a long run is not wasted. */
   public static void checkWritable(Path file) throws ConfigException {
     AtomicFile.checkWritable(file.toAbsolutePath());
   }
@@ -66,7 +73,7 @@ public final class RunRecord {
    * one on the way to it is refused.
    */
   public void write(Path file) throws IOException {
-    AtomicFile.write(file.toAbsolutePath(), this::writeTo, Limits.RECORD, AtomicFile.PRIVATE);
+    AtomicFile.write(file.toAbsolutePath(), this::writeTo, Limits.RECORD, Trees.PRIVATE_FILE);
   }
 
   /** The text that {@link #write} writes. */
@@ -109,7 +116,7 @@ public final class RunRecord {
     return data.backend().trial();
   }
 
-  /** What the backend granted or hid of its own accord. */
+  /** What the backend itself granted or hid, beyond the policy. */
   public List<PathRule> backendRules() {
     return data.backend().rules();
   }
@@ -159,9 +166,14 @@ public final class RunRecord {
     return data.policy().confinesReads();
   }
 
-  /** As {@link dev.fence4j.Policy#hostRules}. */
-  HostRules hostRules() {
-    return data.policy().hosts();
+  /** As {@link dev.fence4j.Policy#allowedHosts}. */
+  public List<String> allowedHosts() {
+    return data.policy().allowedHosts();
+  }
+
+  /** As {@link dev.fence4j.Policy#deniedHosts}. */
+  public List<String> deniedHosts() {
+    return data.policy().deniedHosts();
   }
 
   /** As {@link dev.fence4j.Policy#allowsAllNetwork}. */
@@ -239,11 +251,11 @@ public final class RunRecord {
     return launchId().hashCode();
   }
 
-  /** The whole record, laid out for a person. */
+  /** The whole record, laid out for reading. */
   @Override
   public String toString() {
     StringBuilder text = new StringBuilder();
-    RecordText.write(this, line -> text.append(line).append('\n'));
+    RecordText.write(data, line -> text.append(line).append('\n'));
     return text.toString();
   }
 }

@@ -1,7 +1,7 @@
 package dev.fence4j.config;
 
-import static dev.fence4j.config.Desk.json;
-import static dev.fence4j.config.Desk.write;
+import static dev.fence4j.config.TestHome.json;
+import static dev.fence4j.config.TestHome.write;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fence4j.Command;
@@ -32,18 +32,18 @@ class ChangeTest {
 
   private final AtomicReference<Sandbox> layersSandbox = new AtomicReference<>();
   private final CountDownLatch read = new CountDownLatch(1);
-  @AutoClose private final Desk desk = new Desk();
+  @AutoClose private final TestHome user = new TestHome();
 
   @AutoClose
-  private final Layers layers = desk.layers().notices(notice -> read.countDown()).build();
+  private final Layers layers = user.layers().notices(notice -> read.countDown()).build();
 
-  private final Policy old = Policy.builder().allowWrite(desk.project).build();
+  private final Policy old = Policy.builder().allowWrite(user.project).build();
 
   ChangeTest() throws IOException {}
 
   private FencedProcess sleeper(Policy policy) throws IOException {
     EnforcementTest.needAny(layers);
-    FencedProcess process = layers.start(policy, desk.sh("echo; exec sleep 600"));
+    FencedProcess process = layers.start(policy, user.sh("echo; exec sleep 600"));
     assertThat(process.getInputStream().read()).isEqualTo('\n');
     return process;
   }
@@ -52,7 +52,7 @@ class ChangeTest {
   void byDefaultItStopsThoseThatHoldTheOldPolicyAndNoOther() throws Exception {
     FencedProcess held = sleeper(old);
     FencedProcess other = sleeper(old.toBuilder().denyHost("a.test").build());
-    Launch wrapped = layers.wrap(old, desk.sh("echo; exec sleep 600"));
+    Launch wrapped = layers.wrap(old, user.sh("echo; exec sleep 600"));
     ProcessBuilder spawner = new ProcessBuilder(wrapped.argv());
     spawner.environment().putAll(wrapped.environment());
     Process foreign = spawner.start();
@@ -85,7 +85,7 @@ class ChangeTest {
     FencedProcess held =
         layers.launch(
             old,
-            desk.sh("echo; exec sleep 600").withStdout(Output.to(slow)),
+            user.sh("echo; exec sleep 600").withStdout(Output.to(slow)),
             (sandbox, policy, command) -> {
               layersSandbox.set(sandbox);
               return sandbox.start(policy, command);
@@ -99,7 +99,7 @@ class ChangeTest {
   @Test
   void aWayThatAddsToThePolicyOrUsesAnotherThreadIsStoppedAndNoOtherLaunchIs() throws Exception {
     EnforcementTest.needAny(layers);
-    Command sleep = desk.sh("exec sleep 600");
+    Command sleep = user.sh("exec sleep 600");
     FencedProcess added =
         layers.launch(
             old,
@@ -121,7 +121,7 @@ class ChangeTest {
             });
     FencedProcess unlayered = layersSandbox.get().start(old, sleep);
 
-    write(desk.machineFile, json("'denyHosts': ['b.test']"));
+    write(user.machineFile, json("'denyHosts': ['b.test']"));
     assertThat(layers.reload()).containsExactlyInAnyOrder(added.plan(), elsewhere.plan());
     assertThat(List.of(added, elsewhere)).noneMatch(Process::isAlive);
     assertThat(unlayered.isAlive()).isTrue();
@@ -130,7 +130,7 @@ class ChangeTest {
   @Test
   void aNewFileInASubfolderOutdatesNoLaunch() throws Exception {
     FencedProcess held = sleeper(old);
-    write(desk.project.resolve("sub/.fence.json"), "{");
+    write(user.project.resolve("sub/.fence.json"), "{");
     assertThat(layers.reload()).isEmpty();
     assertThat(held.isAlive()).isTrue();
   }
@@ -147,27 +147,27 @@ class ChangeTest {
 
   @Test
   void aReloadStopsThoseThatAFileWouldNowFenceOtherwise() throws Exception {
-    write(desk.machineFile, json("'off': true"));
+    write(user.machineFile, json("'off': true"));
     FencedProcess unfenced = sleeper(old);
-    write(desk.machineFile, json(""));
+    write(user.machineFile, json(""));
     FencedProcess fenced = sleeper(old);
-    write(desk.projectFile, json("'allowHosts': ['waiting.test']"));
+    write(user.projectFile, json("'allowHosts': ['waiting.test']"));
     assertThat(layers.reload()).containsExactly(unfenced.plan());
     assertThat(unfenced.waitFor()).isEqualTo(TERMINATED);
 
-    write(desk.projectFile, "{ broken");
+    write(user.projectFile, "{ broken");
     assertThat(layers.reload()).containsExactly(fenced.plan());
     assertThat(fenced.waitFor()).isEqualTo(TERMINATED);
   }
 
   @Test
   void aRunThatHasReadTheLayersAndNotYetStartedIsStoppedToo() throws Exception {
-    try (Layers other = desk.layers().build()) {
+    try (Layers other = user.layers().build()) {
       EnforcementTest.needAny(other);
     }
     // The notice comes before the trial, which these layers have still to make.
-    write(desk.projectFile, json("'allowHosts': ['waiting.test']"));
-    FutureTask<Outcome> run = new FutureTask<>(() -> layers.run(old, desk.sh("exec sleep 600")));
+    write(user.projectFile, json("'allowHosts': ['waiting.test']"));
+    FutureTask<Outcome> run = new FutureTask<>(() -> layers.run(old, user.sh("exec sleep 600")));
     new Thread(run).start();
     read.await();
     List<Plan> stopped = layers.change(old, NEW);

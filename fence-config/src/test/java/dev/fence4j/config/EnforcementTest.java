@@ -1,7 +1,7 @@
 package dev.fence4j.config;
 
-import static dev.fence4j.config.Desk.json;
-import static dev.fence4j.config.Desk.write;
+import static dev.fence4j.config.TestHome.json;
+import static dev.fence4j.config.TestHome.write;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
@@ -48,7 +48,7 @@ class EnforcementTest {
       }
       """;
 
-  @AutoClose private final Desk desk = new Desk();
+  @AutoClose private final TestHome user = new TestHome();
 
   EnforcementTest() throws IOException {}
 
@@ -61,7 +61,7 @@ class EnforcementTest {
     } catch (FenceException e) {
       refusal = e.getMessage();
     }
-    Desk.need(refusal.isEmpty(), refusal);
+    TestHome.need(refusal.isEmpty(), refusal);
   }
 
   static Stream<String> nestingBackends() {
@@ -69,35 +69,35 @@ class EnforcementTest {
   }
 
   private Layers.Builder on(String backend) {
-    return on(backend, desk);
+    return on(backend, user);
   }
 
-  static Layers.Builder on(String backend, Desk desk) {
+  static Layers.Builder on(String backend, TestHome user) {
     return switch (backend) {
       case "srt" -> {
         Path srt =
             Path.of(System.getProperty("fence.srtFolder", "/opt/fence-ci"), "srt-0.0.84/bin/srt");
-        Desk.need(Files.exists(srt), srt.toString());
-        yield desk.layers().backend(Srt.builder().program(srt).build());
+        TestHome.need(Files.exists(srt), srt.toString());
+        yield user.layers().backend(Srt.builder().program(srt).build());
       }
       case "docker" -> {
         assumeFalse(
             "user".equals(System.getProperty("fence.lane")), "The root lane has the engine");
         String engine = System.getenv().getOrDefault("FENCE_DOCKER_HOST", "");
-        Desk.need(!engine.isEmpty(), "No test engine: FENCE_DOCKER_HOST is not set");
-        yield desk.layers()
+        TestHome.need(!engine.isEmpty(), "No test engine: FENCE_DOCKER_HOST is not set");
+        yield user.layers()
             .backend(
                 Docker.builder()
                     .engine(Engine.of(Map.of("DOCKER_HOST", engine)))
                     .image("fence-test:busybox")
                     .build());
       }
-      default -> desk.layers().backend(backend);
+      default -> user.layers().backend(backend);
     };
   }
 
   private Outcome run(Layers layers, Policy policy, String script) throws Exception {
-    return layers.run(policy, desk.sh(script).withEnv("H", desk.home.toString()));
+    return layers.run(policy, user.sh(script).withEnv("H", user.home.toString()));
   }
 
   @ParameterizedTest
@@ -105,15 +105,15 @@ class EnforcementTest {
   void theMachinesAndTheHostsFilesStayAsTheyAreWithAllOfHomeGranted(String backend)
       throws Exception {
     // The folder in use is elsewhere and its file is a link; the usual one is not there yet.
-    Path config = desk.home.resolve("xdg");
-    desk.environment.put("XDG_CONFIG_HOME", config.toString());
-    Path kept = write(desk.home.resolve("dotfiles/machine.json"), json(""));
+    Path config = user.home.resolve("xdg");
+    user.environment.put("XDG_CONFIG_HOME", config.toString());
+    Path kept = write(user.home.resolve("dotfiles/machine.json"), json(""));
     Files.createSymbolicLink(
         Files.createDirectories(config.resolve("fence")).resolve("machine.json"), kept);
-    Path token = write(desk.home.resolve("app/token"), "dummy-token");
-    Path data = write(desk.home.resolve("data/db"), "dummy-data").getParent();
-    Path later = desk.home.resolve("app/later");
-    Path socket = desk.home.resolve("app/socket");
+    Path token = write(user.home.resolve("app/token"), "dummy-token");
+    Path data = write(user.home.resolve("data/db"), "dummy-data").getParent();
+    Path later = user.home.resolve("app/later");
+    Path socket = user.home.resolve("app/socket");
     Layers.Builder builder =
         on(backend)
             .sandbox(sandbox -> sandbox.hideFile(token, "token").hideFile(later, "next token"))
@@ -123,7 +123,7 @@ class EnforcementTest {
       needAny(layers);
       control.bind(UnixDomainSocketAddress.of(socket));
       Object socketInode = Files.getAttribute(socket, "unix:ino");
-      Policy home = Policy.builder().allowWrite(desk.home).allowWrite(desk.project).build();
+      Policy home = Policy.builder().allowWrite(user.home).allowWrite(user.project).build();
       Outcome outcome =
           run(
               layers,
@@ -136,13 +136,13 @@ class EnforcementTest {
                   for f in app/token app/later app/socket data/db; do rm -f $f; echo bad > $f; done
                   mv app moved2; echo ok > app/other
                   """);
-      assertThat(desk.home.resolve("control/fence/machine.json"))
+      assertThat(user.home.resolve("control/fence/machine.json"))
           .as(outcome.stderr())
           .hasContent("bad");
-      assertThat(desk.home.resolve("app/other")).hasContent("ok");
+      assertThat(user.home.resolve("app/other")).hasContent("ok");
       assertThat(config.resolve("fence/machine.json")).isSymbolicLink().hasContent(json(""));
       assertThat(config.resolve("fence/approvals")).doesNotExist();
-      assertThat(desk.machineFile.getParent()).doesNotExist();
+      assertThat(user.machineFile.getParent()).doesNotExist();
       assertThat(outcome.stdout()).doesNotContain("dummy");
       assertThat(token).hasContent("dummy-token");
       assertThat(data.resolve("db")).hasContent("dummy-data");
@@ -156,17 +156,17 @@ class EnforcementTest {
       strings = {"absent", "present", "elsewhere", "linked folder", "linked file", "token"})
   @EnabledOnOs(OS.LINUX)
   void landlockRefusesWhatItCouldNotProtectWhateverIsTolerated(String layout) throws Exception {
-    Path granted = layout.equals("absent") || layout.equals("present") ? desk.home : desk.project;
-    Path inProject = desk.project.resolve("x");
+    Path granted = layout.equals("absent") || layout.equals("present") ? user.home : user.project;
+    Path inProject = user.project.resolve("x");
     switch (layout) {
-      case "present" -> write(desk.machineFile, json(""));
-      case "elsewhere" -> desk.environment.put("XDG_CONFIG_HOME", inProject.toString());
+      case "present" -> write(user.machineFile, json(""));
+      case "elsewhere" -> user.environment.put("XDG_CONFIG_HOME", inProject.toString());
       case "linked folder" ->
-          desk.environment.put(
-              "XDG_CONFIG_HOME", Files.createSymbolicLink(inProject, desk.home).toString());
+          user.environment.put(
+              "XDG_CONFIG_HOME", Files.createSymbolicLink(inProject, user.home).toString());
       case "linked file" -> {
-        Files.createDirectories(desk.machineFile.getParent());
-        Files.createSymbolicLink(desk.machineFile, write(inProject, json("")));
+        Files.createDirectories(user.machineFile.getParent());
+        Files.createSymbolicLink(user.machineFile, write(inProject, json("")));
       }
       default -> {}
     }
@@ -181,25 +181,25 @@ class EnforcementTest {
       assertThatThrownBy(
               () -> run(layers, tolerant.toBuilder().allowWrite(granted).build(), "true"))
           .isInstanceOf(FenceException.class)
-          .hasMessageContainingAll("would lay open", "cannot be tolerated");
+          .hasMessageContainingAll("would expose", "cannot be tolerated");
 
-      Path other = Files.createDirectory(desk.root.resolve("other"));
+      Path other = Files.createDirectory(user.root.resolve("other"));
       run(
           layers,
           tolerant.toBuilder().workspace(other).build(),
           "echo ok > ../other/f; mkdir -p $H/.config/fence/approvals");
       assertThat(other.resolve("f")).hasContent("ok");
-      assertThat(desk.machineFile.resolveSibling("approvals")).doesNotExist();
+      assertThat(user.machineFile.resolveSibling("approvals")).doesNotExist();
     }
   }
 
   @Test
   void noOtherGapThatWouldExposeThemCanBeTolerated() throws Exception {
-    Path link = Files.createSymbolicLink(desk.project.resolve("link"), desk.home);
+    Path link = Files.createSymbolicLink(user.project.resolve("link"), user.home);
     for (Guarantee gap :
         List.of(Guarantee.LINKED_DENY, Guarantee.WRITES_CONFINED, Guarantee.READ_DENY)) {
-      Policy policy = Policy.builder().allowWrite(desk.project).tolerate(gap).build();
-      Layers.Builder builder = desk.layers().backend(FakeFence.builder().without(gap).build());
+      Policy policy = Policy.builder().allowWrite(user.project).tolerate(gap).build();
+      Layers.Builder builder = user.layers().backend(FakeFence.builder().without(gap).build());
       try (Layers layers =
           builder.sandbox(sandbox -> sandbox.hideFile(link.resolve("t"), "token")).build()) {
         assertThatThrownBy(() -> run(layers, policy, "true"))
@@ -210,39 +210,39 @@ class EnforcementTest {
 
   @Test
   void theSeatbeltProfileDeniesAMachineFolderThatIsNotThereYet() throws IOException {
-    try (Layers layers = desk.layers().backend("seatbelt").build()) {
-      Policy home = Policy.builder().allowWrite(desk.home).build();
-      String profile = String.join("", layers.plan(home, desk.sh("true")).plan().files().values());
+    try (Layers layers = user.layers().backend("seatbelt").build()) {
+      Policy home = Policy.builder().allowWrite(user.home).build();
+      String profile = String.join("", layers.plan(home, user.sh("true")).plan().files().values());
       assertThat(profile)
-          .containsPattern("(?s)\\(deny file-write[^;]*" + desk.machineFile.getParent());
+          .containsPattern("(?s)\\(deny file-write[^;]*" + user.machineFile.getParent());
     }
   }
 
   @Test
   @EnabledOnOs(OS.LINUX)
   void aChildThatRewritesTheProjectFileUnderLandlockGainsNothing() throws Exception {
-    Path cache = Files.createDirectory(desk.root.resolve("cache"));
-    Path outside = Files.createDirectory(desk.root.resolve("outside"));
-    Policy host = Policy.builder().allowWrite(desk.project).build();
+    Path cache = Files.createDirectory(user.root.resolve("cache"));
+    Path outside = Files.createDirectory(user.root.resolve("outside"));
+    Policy host = Policy.builder().allowWrite(user.project).build();
     try (Layers layers = on("landlock").build()) {
       needAny(layers);
-      write(desk.projectFile, json("'allowWrite': ['../cache']"));
-      layers.approve(layers.projectFiles(desk.project).get(0));
+      write(user.projectFile, json("'allowWrite': ['../cache']"));
+      layers.approve(layers.projectFiles(user.project).get(0));
       String wider = json("'allowWrite': ['../cache', '../outside']");
       run(layers, host, "touch ../cache/first; echo '" + wider + "' > .fence.json");
       assertThat(cache.resolve("first")).exists();
-      assertThat(desk.projectFile).hasContent(wider);
+      assertThat(user.projectFile).hasContent(wider);
 
       String escape = "touch ran ../cache/second ../outside/f";
       run(layers, host, escape);
-      assertThat(desk.project.resolve("ran")).exists();
+      assertThat(user.project.resolve("ran")).exists();
       assertThat(cache.resolve("second")).doesNotExist();
       assertThat(outside).isEmptyDirectory();
-      assertThat(desk.notices)
+      assertThat(user.notices)
           .anyMatch(notice -> notice.contains("allowWrite " + outside))
-          .anyMatch(notice -> notice.contains("can change \"" + desk.projectFile));
+          .anyMatch(notice -> notice.contains("can change \"" + user.projectFile));
 
-      layers.approve(layers.projectFiles(desk.project).get(0));
+      layers.approve(layers.projectFiles(user.project).get(0));
       run(layers, host, escape);
       assertThat(outside.resolve("f")).exists();
     }
@@ -250,19 +250,19 @@ class EnforcementTest {
 
   @Test
   void aChildCannotRemoveTheProjectsDenies() throws Exception {
-    write(desk.home.resolve("notes"), "dummy");
-    write(desk.projectFile, json("'denyRead': ['~/notes']"));
-    Policy host = Policy.builder().allowWrite(desk.project).build();
-    try (Layers layers = desk.layers().build()) {
+    write(user.home.resolve("notes"), "dummy");
+    write(user.projectFile, json("'denyRead': ['~/notes']"));
+    Policy host = Policy.builder().allowWrite(user.project).build();
+    try (Layers layers = user.layers().build()) {
       needAny(layers);
       run(
           layers,
           host,
           "echo '" + json("") + "' > .fence.json; mv .fence.json x; rm .fence.json; touch ran");
-      assertThat(desk.project.resolve("ran")).exists();
+      assertThat(user.project.resolve("ran")).exists();
       assertThat(run(layers, host, "cat $H/notes").stdout()).isEmpty();
 
-      Files.delete(desk.projectFile);
+      Files.delete(user.projectFile);
       assertThat(run(layers, host, "cat $H/notes").stdout()).isEqualTo("dummy");
     }
   }

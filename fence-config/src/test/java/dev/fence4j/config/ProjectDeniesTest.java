@@ -1,8 +1,8 @@
 package dev.fence4j.config;
 
-import static dev.fence4j.config.Desk.json;
-import static dev.fence4j.config.Desk.write;
 import static dev.fence4j.config.EnforcementTest.needAny;
+import static dev.fence4j.config.TestHome.json;
+import static dev.fence4j.config.TestHome.write;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
@@ -12,6 +12,9 @@ import dev.fence4j.FencedProcess;
 import dev.fence4j.Outcome;
 import dev.fence4j.PathRule;
 import dev.fence4j.Policy;
+import dev.fence4j.config.internal.layers.GitIndex;
+import dev.fence4j.config.internal.layers.NearestFiles;
+import dev.fence4j.config.internal.layers.ProjectDenies;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -34,36 +37,36 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ProjectDeniesTest {
   private static final String DENIES = json("'denyHosts': ['a.test']");
 
-  @AutoClose private final Desk desk = new Desk();
-  private final Policy plain = Policy.builder().allowWrite(desk.project).build();
-  private final Policy workspace = Policy.builder().workspace(desk.project).build();
+  @AutoClose private final TestHome user = new TestHome();
+  private final Policy plain = Policy.builder().allowWrite(user.project).build();
+  private final Policy workspace = Policy.builder().workspace(user.project).build();
 
   ProjectDeniesTest() throws IOException {}
 
   private Layers nesting() throws IOException {
-    Layers layers = desk.layers().backend(OS.MAC.isCurrentOs() ? "seatbelt" : "bubblewrap").build();
+    Layers layers = user.layers().backend(OS.MAC.isCurrentOs() ? "seatbelt" : "bubblewrap").build();
     needAny(layers);
     return layers;
   }
 
   private Path place(String folder) {
-    return desk.project.resolve(folder).resolve(ProjectFile.NAME);
+    return user.project.resolve(folder).resolve(ProjectFile.NAME);
   }
 
   /** More entries at the top than the walk looks at. */
   private void crowd() throws IOException {
     for (int i = 0; i < NearestFiles.ENTRIES; i++) {
-      Files.createFile(desk.project.resolve("f" + i));
+      Files.createFile(user.project.resolve("f" + i));
     }
   }
 
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
   void noNewFileAppearsWhereTheSameLaunchWouldReadIt(boolean isWorkspace) throws Exception {
-    Path directory = write(desk.project.resolve("a/b/source"), "").getParent();
+    Path directory = write(user.project.resolve("a/b/source"), "").getParent();
     Policy policy = isWorkspace ? workspace : plain;
     Command plant =
-        desk.sh(
+        user.sh(
                 "for f in . .. ../..; do rm -rf $f/.fence.json; echo { > $f/.fence.json;"
                     + " echo { > $f/control; done; echo ran")
             .withDirectory(directory);
@@ -81,7 +84,7 @@ class ProjectDeniesTest {
   @MethodSource("dev.fence4j.config.EnforcementTest#nestingBackends")
   void existingFilesStayAsTheyAreAndOddOnesRefuseNothing(String backend) throws Exception {
     String wide = json("'allowHosts': ['a.test']");
-    write(desk.projectFile, wide);
+    write(user.projectFile, wide);
     List<Path> below = List.of(place("sub/deep"), place("app/[id], \"x\" *"));
     for (Path file : below) {
       write(file, DENIES);
@@ -90,22 +93,22 @@ class ProjectDeniesTest {
       write(place(odd), "{");
     }
     Files.createSymbolicLink(
-        Files.createDirectory(desk.project.resolve("linked")).resolve(ProjectFile.NAME), desk.home);
-    desk.outside("d=$(printf 'caf\\351'); mkdir $d && echo { > $d/.fence.json");
-    try (Layers layers = EnforcementTest.on(backend, desk).build()) {
+        Files.createDirectory(user.project.resolve("linked")).resolve(ProjectFile.NAME), user.home);
+    user.outside("d=$(printf 'caf\\351'); mkdir $d && echo { > $d/.fence.json");
+    try (Layers layers = EnforcementTest.on(backend, user).build()) {
       needAny(layers);
-      layers.approve(layers.projectFiles(desk.project).get(0));
+      layers.approve(layers.projectFiles(user.project).get(0));
       Outcome outcome =
           layers.run(
               plain,
-              desk.sh(
+              user.sh(
                   "for f in . sub/deep app/*; do echo { > \"$f/.fence.json\";"
                       + " rm -f \"$f/.fence.json\"; done; mv sub/deep moved; mv sub moved2;"
                       + " echo ok > sub/deep/control"));
-      assertThat(desk.project.resolve("sub/deep/control")).as(outcome.stderr()).hasContent("ok");
+      assertThat(user.project.resolve("sub/deep/control")).as(outcome.stderr()).hasContent("ok");
       assertThat(below).allSatisfy(file -> assertThat(file).hasContent(DENIES));
-      assertThat(desk.projectFile).hasContent(wide);
-      assertThat(desk.notices).singleElement().asString().contains("This launch can change");
+      assertThat(user.projectFile).hasContent(wide);
+      assertThat(user.notices).singleElement().asString().contains("This launch can change");
     }
   }
 
@@ -115,16 +118,16 @@ class ProjectDeniesTest {
     Path used = write(place("a/used"), DENIES);
     Path unknown = write(place("a/unknown"), DENIES);
     try (Layers layers = nesting()) {
-      layers.run(Policy.builder().build(), desk.sh("true").withDirectory(used.getParent()));
+      layers.run(Policy.builder().build(), user.sh("true").withDirectory(used.getParent()));
     }
     try (Layers layers = nesting()) {
-      layers.run(workspace, desk.sh("rm a/*/.fence.json"));
+      layers.run(workspace, user.sh("rm a/*/.fence.json"));
       assertThat(used).hasContent(DENIES);
       assertThat(unknown).as("The stated limit, and this test's control").doesNotExist();
 
       Files.delete(used);
-      layers.run(workspace, desk.sh("true"));
-      assertThat(desk.machineFile.resolveSibling("projects")).isEmptyDirectory();
+      layers.run(workspace, user.sh("true"));
+      assertThat(user.machineFile.resolveSibling("projects")).isEmptyDirectory();
     }
   }
 
@@ -138,40 +141,40 @@ class ProjectDeniesTest {
     "--object-format=sha256, --index-version 4"
   })
   void gitsIndexNamesThoseThatTheWalkDoesNotReach(String init, String format) throws Exception {
-    Desk.need(desk.outside("git init -q " + init) == 0, "This fails here: git init " + init);
+    TestHome.need(user.outside("git init -q " + init) == 0, "This fails here: git init " + init);
     List<Path> tracked = List.of(place("a/" + "long".repeat(50)), place("b/c"), place("b/cd"));
     for (Path file : tracked) {
       write(file, DENIES);
     }
-    write(desk.project.resolve("b/c/not.fence.json"), "");
-    write(desk.project.resolve("f1"), "");
-    assertThat(desk.outside("git add -A && git update-index " + format)).isZero();
+    write(user.project.resolve("b/c/not.fence.json"), "");
+    write(user.project.resolve("f1"), "");
+    assertThat(user.outside("git add -A && git update-index " + format)).isZero();
     GitIndex index = new GitIndex(ProjectFile.NAME);
-    assertThat(index.filesOfRepositoryAt(desk.project.resolve("b"))).hasSameElementsAs(tracked);
+    assertThat(index.filesOfRepositoryAt(user.project.resolve("b"))).hasSameElementsAs(tracked);
 
     Path later = write(place("z"), DENIES);
-    assertThat(desk.outside("git add -A")).isZero();
-    assertThat(index.filesOfRepositoryAt(desk.project)).contains(later);
+    assertThat(user.outside("git add -A")).isZero();
+    assertThat(index.filesOfRepositoryAt(user.project)).contains(later);
 
     String commit = "git -c user.name=T -c user.email=t@example.org commit -qm one";
-    assertThat(desk.outside(commit + " && git worktree add -q ../linked")).isZero();
-    assertThat(index.filesOfRepositoryAt(desk.root.resolve("linked")))
-        .contains(desk.root.resolve("linked/z/.fence.json"));
+    assertThat(user.outside(commit + " && git worktree add -q ../linked")).isZero();
+    assertThat(index.filesOfRepositoryAt(user.root.resolve("linked")))
+        .contains(user.root.resolve("linked/z/.fence.json"));
   }
 
   @Test
   void aTrackedFileIsProtectedInABigTreeAndADamagedIndexRefusesNothing() throws Exception {
-    Desk.need(desk.outside("git init -q") == 0, "This fails here: git init");
+    TestHome.need(user.outside("git init -q") == 0, "This fails here: git init");
     Path tracked = write(place("a/b"), DENIES);
-    assertThat(desk.outside("git add -A")).isZero();
+    assertThat(user.outside("git add -A")).isZero();
     crowd();
     try (Layers layers = nesting()) {
-      layers.run(workspace, desk.sh("rm -rf a f1"));
+      layers.run(workspace, user.sh("rm -rf a f1"));
     }
-    assertThat(desk.project.resolve("f1")).doesNotExist();
+    assertThat(user.project.resolve("f1")).doesNotExist();
     assertThat(tracked).hasContent(DENIES);
 
-    Path index = desk.project.resolve(".git/index");
+    Path index = user.project.resolve(".git/index");
     byte[] whole = Files.readAllBytes(index);
     Random random = new Random(1);
     for (int i = 0; i < 300; i++) {
@@ -179,7 +182,7 @@ class ProjectDeniesTest {
       damaged[7 % damaged.length] = (byte) (2 + random.nextInt(3));
       damaged[random.nextInt(damaged.length)] = (byte) random.nextInt();
       Files.write(index, damaged);
-      assertThat(new GitIndex(ProjectFile.NAME).filesOfRepositoryAt(desk.project))
+      assertThat(new GitIndex(ProjectFile.NAME).filesOfRepositoryAt(user.project))
           .hasSizeLessThan(2);
     }
   }
@@ -190,31 +193,31 @@ class ProjectDeniesTest {
     try (Layers layers = nesting()) {
       layers.run(
           workspace,
-          desk.sh("mkdir $(seq 150); for i in $(seq 150); do echo { > $i/.fence.json; done"));
+          user.sh("mkdir $(seq 150); for i in $(seq 150); do echo { > $i/.fence.json; done"));
       assertThat(place("150")).exists();
-      List<PathRule> rules = layers.plan(workspace, desk.sh("true")).plan().rules();
+      List<PathRule> rules = layers.plan(workspace, user.sh("true")).plan().rules();
       assertThat(rules)
           .filteredOn(rule -> rule.reason().equals(ProjectDenies.REASON))
           .map(PathRule::path)
-          .filteredOn(path -> !path.equals(desk.projectFile))
+          .filteredOn(path -> !path.equals(user.projectFile))
           .hasSize(ProjectDenies.MOUNTS / 2)
           .contains(old);
-      assertThat(layers.run(workspace, desk.sh("rm z/.fence.json; echo ran")).stdout())
+      assertThat(layers.run(workspace, user.sh("rm z/.fence.json; echo ran")).stdout())
           .isEqualTo("ran\n");
       assertThat(old).exists();
-      assertThat(desk.notices).singleElement().asString().contains("too many");
+      assertThat(user.notices).singleElement().asString().contains("too many");
     }
   }
 
   @Test
   void aFolderThatWasListedIsListedAgainOnceItChanges() throws Exception {
-    Files.createDirectory(desk.project.resolve("sub"));
+    Files.createDirectory(user.project.resolve("sub"));
     // Until then no listing is kept.
     Thread.sleep(2_100);
     NearestFiles nearest = new NearestFiles();
-    assertThat(nearest.beneath(List.of(desk.project))).isEmpty();
+    assertThat(nearest.beneath(List.of(user.project))).isEmpty();
     Path file = write(place("sub"), DENIES);
-    assertThat(nearest.beneath(List.of(desk.project))).containsExactly(file);
+    assertThat(nearest.beneath(List.of(user.project))).containsExactly(file);
   }
 
   @Test
@@ -222,36 +225,36 @@ class ProjectDeniesTest {
     assumeFalse(System.getProperty("user.name").equals("root"), "No mode locks root out");
     Path file = write(place("sub/deep"), DENIES);
     try (Layers layers = nesting()) {
-      assertThat(layers.run(workspace, desk.sh("chmod 0 sub")).exitCode()).isZero();
-      layers.run(workspace, desk.sh("chmod 700 sub; rm sub/deep/.fence.json; touch ran"));
+      assertThat(layers.run(workspace, user.sh("chmod 0 sub")).exitCode()).isZero();
+      layers.run(workspace, user.sh("chmod 700 sub; rm sub/deep/.fence.json; touch ran"));
     } finally {
-      desk.outside("chmod 700 sub");
+      user.outside("chmod 700 sub");
     }
-    assertThat(desk.project.resolve("ran")).exists();
+    assertThat(user.project.resolve("ran")).exists();
     assertThat(file).hasContent(DENIES);
   }
 
   @Test
   void anEmptyFolderStaysEmptyForTheToolThatFillsIt() throws Exception {
     try (Layers layers = nesting()) {
-      assertThat(layers.run(plain, desk.sh("ls -A; echo end")).stdout()).isEqualTo("end\n");
+      assertThat(layers.run(plain, user.sh("ls -A; echo end")).stdout()).isEqualTo("end\n");
     }
   }
 
   @Test
   @EnabledOnOs(OS.LINUX)
   void aLiveLaunchsPlaceholderIsPassedOverUnlessAFileWasPutInIt() throws Exception {
-    write(desk.project.resolve("source"), "");
+    write(user.project.resolve("source"), "");
     try (Layers layers = nesting()) {
-      FencedProcess live = layers.start(plain, desk.sh("exec sleep 600"));
-      assertThat(desk.projectFile).isDirectory();
-      assertThat(layers.run(plain, desk.sh("echo ran")).stdout()).isEqualTo("ran\n");
-      assertThat(layers.projectFiles(desk.project)).isEmpty();
+      FencedProcess live = layers.start(plain, user.sh("exec sleep 600"));
+      assertThat(user.projectFile).isDirectory();
+      assertThat(layers.run(plain, user.sh("echo ran")).stdout()).isEqualTo("ran\n");
+      assertThat(layers.projectFiles(user.project)).isEmpty();
       assertThat(layers.reload()).isEmpty();
       assertThat(live.isAlive()).isTrue();
 
-      write(desk.projectFile.resolve("copied.json"), DENIES);
-      assertThatThrownBy(() -> layers.run(plain, desk.sh("true")))
+      write(user.projectFile.resolve("copied.json"), DENIES);
+      assertThatThrownBy(() -> layers.run(plain, user.sh("true")))
           .isInstanceOf(ConfigException.class)
           .hasMessageContaining("a folder");
     }
@@ -261,11 +264,11 @@ class ProjectDeniesTest {
   @EnabledOnOs(OS.LINUX)
   void aBackendThatCannotProtectThemStillRunsAndSaysSo() throws Exception {
     Path file = write(place("sub"), DENIES);
-    try (Layers layers = desk.layers().backend("landlock").build()) {
+    try (Layers layers = user.layers().backend("landlock").build()) {
       needAny(layers);
-      assertThat(layers.run(plain, desk.sh("echo ran")).stdout()).isEqualTo("ran\n");
-      assertThat(desk.notices).singleElement().asString().contains("can change \"" + file);
-      try (Stream<Path> entries = Files.list(desk.project)) {
+      assertThat(layers.run(plain, user.sh("echo ran")).stdout()).isEqualTo("ran\n");
+      assertThat(user.notices).singleElement().asString().contains("can change \"" + file);
+      try (Stream<Path> entries = Files.list(user.project)) {
         assertThat(entries).containsExactly(file.getParent());
       }
     }

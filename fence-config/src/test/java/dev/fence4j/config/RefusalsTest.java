@@ -9,7 +9,11 @@ import static org.assertj.core.api.Assertions.tuple;
 import dev.fence4j.Policy;
 import dev.fence4j.config.ConfigException.Problem;
 import java.io.IOException;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
@@ -22,19 +26,19 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each thing that can be wrong with a policy file, and what the person is told. */
 class RefusalsTest {
-  @AutoClose private final Desk desk = new Desk();
+  @AutoClose private final TestHome user = new TestHome();
 
   RefusalsTest() throws IOException {}
 
   private ConfigException refusal(String text) {
-    return catchThrowableOfType(ConfigException.class, () -> desk.read(text));
+    return catchThrowableOfType(ConfigException.class, () -> user.read(text));
   }
 
   private String message(String text) {
     return refusal(text)
         .getMessage()
-        .replace(desk.project + "/", "")
-        .replace(desk.home.toString(), "~");
+        .replace(user.project + "/", "")
+        .replace(user.home.toString(), "~");
   }
 
   @ParameterizedTest
@@ -54,7 +58,7 @@ class RefusalsTest {
           {"version": 1          | version: the file ends too soon; close each quote, bracket and brace
           {"version": 1} {}      | more follows the closing brace; keep to one object
           {'version': 1}         | not valid JSON at column 2; use straight double quotes
-          {“version”: 1}         | not valid JSON at column 2; use straight double quotes
+          {“version”: 1}         | not valid JSON at column 4; use straight double quotes
           {"version": 1 "a": 1}  | version: not valid JSON at column 15; put a comma between entries
           {version: 1}           | not valid JSON at column 2; put keys and text in double quotes, and check the commas and brackets
           """)
@@ -129,25 +133,59 @@ class RefusalsTest {
             tuple(6, "denyRed"),
             tuple(7, "workspace"),
             tuple(8, "allowHosts"));
-    assertThat(refusal.problems().get(0).file()).isEqualTo(desk.project.resolve("policy.json"));
+    assertThat(refusal.problems().get(0).file()).isEqualTo(user.project.resolve("policy.json"));
   }
 
   @Test
   void aMessageCannotMoveTheCursorOrQuoteStrayText() {
-    assertThat(message(Desk.json("'\\u001b[2J\\n': 1, 'denyRead': ['a\\u0000']")))
+    assertThat(message(TestHome.json("'\\u001b[2J\\n': 1, 'denyRead': ['a\\u0000']")))
         .contains("\\u001b[2J\\u000a: unknown key", "\"a\\u0000\" is not a valid path")
         .hasLineCount(2);
-    assertThat(message("```json\n" + Desk.json("") + "\n```"))
+    assertThat(message("```json\n" + TestHome.json("") + "\n```"))
         .endsWith("remove the Markdown fence");
     assertThat(message("dummysecret123")).contains("not valid JSON").doesNotContain("dummy");
-    assertThat(message(Desk.json("'denyRead': ['a\\docs']"))).contains("separate folders with /");
+    assertThat(message(TestHome.json("'denyRead': ['a\\docs']")))
+        .contains("separate folders with /");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"café", "été/x", "Größe", "À°", "a\u00A0b"})
+  void anotherEncodingIsNotGuessed(String name) {
+    byte[] latin = TestHome.json("\n'denyRead': ['" + name + "']").getBytes(ISO_8859_1);
+    assertThatThrownBy(() -> user.read(latin))
+        .hasMessageContainingAll(
+            ":2: denyRead", "the text is not valid UTF-8; save the file as UTF-8");
+  }
+
+  /** The # marks the place of half a surrogate pair. */
+  @ParameterizedTest
+  @ValueSource(strings = {"'denyRead': ['caf#e']", "// a comment #\n'denyRead': ['a']\n"})
+  void brokenUtf16IsRefused(String member) {
+    for (String mark : List.of("", "\uFEFF")) {
+      String text = mark + TestHome.json(member);
+      byte[] broken = text.getBytes(StandardCharsets.UTF_16BE);
+      broken[2 * text.indexOf('#')] = (byte) 0xD8;
+      assertThatThrownBy(() -> user.read(broken))
+          .hasMessageEndingWith("the text is not valid UTF-16; save the file as UTF-8");
+    }
   }
 
   @Test
-  void anotherEncodingIsNotGuessed() {
-    byte[] latin = Desk.json("\n'denyRead': ['café']").getBytes(ISO_8859_1);
-    assertThatThrownBy(() -> desk.read(latin))
-        .hasMessageEndingWith(":2: the text is not valid UTF-8; save the file as UTF-8");
+  void aStrayCharacterIsNamedInEitherEncoding() {
+    Map<String, String> remedies =
+        Map.of(
+            TestHome.json("'denyRead': [“a”]"),
+            "use straight double quotes",
+            TestHome.json("'denyRead':\u00A0[]"),
+            "replace the no-break space with a plain one",
+            "\uFEFF\uFEFF" + TestHome.json(""),
+            "remove the extra byte-order mark");
+    for (Charset charset : List.of(StandardCharsets.UTF_8, StandardCharsets.UTF_16LE)) {
+      remedies.forEach(
+          (text, remedy) ->
+              assertThatThrownBy(() -> user.read(text.getBytes(charset)))
+                  .hasMessageEndingWith(remedy));
+    }
   }
 
   @ParameterizedTest
@@ -162,24 +200,24 @@ class RefusalsTest {
       })
   @EnabledOnOs(value = OS.LINUX, disabledReason = "A Mac takes both forms of an accent")
   void aDenyThatOnlyLooksLikeAFilesNameIsRefused(String entry) throws IOException {
-    Desk.needUnicode();
-    Desk.write(desk.home.resolve("my café"), "");
-    String text = Desk.json("'denyRead': ['" + entry + "']");
+    TestHome.needUnicode();
+    TestHome.write(user.home.resolve("my café"), "");
+    String text = TestHome.json("'denyRead': ['" + entry + "']");
     assertThat(message(text)).startsWith("policy.json:1: denyRead[0]: ");
 
-    Path asWritten = desk.project.resolve(entry.replaceFirst("^~", "" + desk.home));
+    Path asWritten = user.project.resolve(entry.replaceFirst("^~", "" + user.home));
     Policy meant = Policy.builder().denyRead(asWritten).build();
-    desk.policyFile().write(meant);
-    assertThat(desk.policyFile().read()).isEqualTo(meant);
+    user.policyFile().write(meant);
+    assertThat(user.policyFile().read()).isEqualTo(meant);
 
-    Desk.write(asWritten, "");
-    assertThat(desk.read(text).pathRules().get(0).path()).isEqualTo(asWritten);
+    TestHome.write(asWritten, "");
+    assertThat(user.read(text).pathRules().get(0).path()).isEqualTo(asWritten);
   }
 
   @Test
   void whatIsNotAFile() {
-    assertThatThrownBy(desk.policyFile()::read).hasMessageContaining("there is no such file");
-    assertThatThrownBy(PolicyFile.at(desk.home)::read).hasMessageContaining("this is a folder");
+    assertThatThrownBy(user.policyFile()::read).hasMessageContaining("there is no such file");
+    assertThatThrownBy(PolicyFile.at(user.home)::read).hasMessageContaining("this is a folder");
     assertThatThrownBy(PolicyFile.at(Path.of("/dev/zero"))::read)
         .hasMessageContaining("larger than 4 MiB");
   }
@@ -194,17 +232,18 @@ class RefusalsTest {
   void theLimitsHoldToTheEntry() throws IOException {
     String paths = list("denyRead", "p", 10_000);
     String hosts = list("allowHosts", "h", 10_000);
-    assertThat(desk.read(Desk.json(paths + "," + hosts)).pathRules()).hasSize(10_000);
-    assertThat(message(Desk.json(paths + ", 'workspace': ['.']")))
+    assertThat(user.read(TestHome.json(paths + "," + hosts)).pathRules()).hasSize(10_000);
+    assertThat(message(TestHome.json(paths + ", 'workspace': ['.']")))
         .contains("denyRead[9999]", "at most 10000 paths")
         .hasLineCount(1);
-    assertThat(message(Desk.json(hosts + ", 'denyHosts': ['a', 'b']")))
+    assertThat(message(TestHome.json(hosts + ", 'denyHosts': ['a', 'b']")))
         .contains("denyHosts[0]", "at most 10000 hosts")
         .hasLineCount(1);
-    assertThat(message(Desk.json(list("denyRead", "", 50_000)))).contains("more than 50000 values");
-    assertThat(message(Desk.json("'denyRead':" + "[".repeat(100_000))))
+    assertThat(message(TestHome.json(list("denyRead", "", 50_000))))
+        .contains("more than 50000 values");
+    assertThat(message(TestHome.json("'denyRead':" + "[".repeat(100_000))))
         .contains("more than 8 deep");
-    assertThat(refusal(Desk.json(list("denyRead", "$X", 150))).problems())
+    assertThat(refusal(TestHome.json(list("denyRead", "$X", 150))).problems())
         .hasSize(101)
         .last()
         .asString()
@@ -212,11 +251,12 @@ class RefusalsTest {
 
     String swelling =
         "'workspace': ['" + "w".repeat(3000) + "'], 'denyRead': ['$WORKSPACE$WORKSPACE']";
-    assertThat(message(Desk.json(swelling))).contains("denyRead[0]: the path is longer than 4096");
+    assertThat(message(TestHome.json(swelling)))
+        .contains("denyRead[0]: the path is longer than 4096");
 
-    String small = Desk.json("");
+    String small = TestHome.json("");
     String full = small + " ".repeat((4 << 20) - small.length());
-    assertThat(desk.read(full)).isEqualTo(Policy.builder().build());
+    assertThat(user.read(full)).isEqualTo(Policy.builder().build());
     assertThat(message(full + " ")).contains("larger than 4 MiB");
   }
 }

@@ -8,7 +8,8 @@ import dev.fence4j.Mode;
 import dev.fence4j.PathRule;
 import dev.fence4j.Policy;
 import dev.fence4j.Watching;
-import dev.fence4j.internal.net.HostRules;
+import dev.fence4j.config.internal.policy.PolicyFormat;
+import dev.fence4j.config.internal.records.RecordData;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -57,25 +58,25 @@ class RoundTripTest {
       List.of("a.test", "*.b.test:443", "192.0.2.7", "[2001:db8::7]:1", "xn--fa-hia.example");
   private static final String UNSAFE = "[[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]&&[^\\n]]";
 
-  private final Desk desk = new Desk();
+  private final TestHome user = new TestHome();
   private Random random;
 
   RoundTripTest() throws IOException {}
 
   @AfterProperty
   void close() throws IOException {
-    desk.close();
+    user.close();
   }
 
   @Property(tries = 120, seed = "8")
   void policies(@ForAll long seed) throws IOException {
     random = new Random(seed);
     Policy policy = policy();
-    desk.policyFile().write(policy);
-    Policy back = desk.policyFile().read();
+    user.policyFile().write(policy);
+    Policy back = user.policyFile().read();
     assertThat(back).isEqualTo(policy);
     assertThat(back.pathRules()).containsExactlyInAnyOrderElementsOf(policy.pathRules());
-    String text = Files.readString(desk.project.resolve("policy.json"));
+    String text = Files.readString(user.project.resolve("policy.json"));
     assertThat(text).doesNotContainPattern(UNSAFE);
     assertThat(Schemas.violations("policy", text)).isEmpty();
   }
@@ -84,7 +85,7 @@ class RoundTripTest {
   void records(@ForAll long seed) throws IOException {
     random = new Random(seed);
     RunRecord record = new RunRecord(data());
-    Path file = desk.project.resolve("record.json");
+    Path file = user.project.resolve("record.json");
     record.write(file);
     RunRecord back = RunRecord.read(file);
     // Field by field, since equals goes through the writer and would miss what that leaves out.
@@ -102,16 +103,16 @@ class RoundTripTest {
     random = new Random(seed);
     boolean policy = random.nextBoolean();
     StringBuilder text =
-        new StringBuilder(Desk.resource(policy ? "/v1/policy.json" : "/v1/record.json"));
+        new StringBuilder(TestHome.resource(policy ? "/v1/policy.json" : "/v1/record.json"));
     for (int edits = 1 + random.nextInt(2); edits > 0; edits--) {
       int at = random.nextInt(text.length());
       text.replace(
           at, at + random.nextInt(6), one(List.of("", "\"", "[", "}", "-9", "\0", "$", ",", "*")));
     }
-    Path file = desk.project.resolve("policy.json");
+    Path file = user.project.resolve("policy.json");
     Files.write(file, text.toString().getBytes(StandardCharsets.UTF_8));
     try {
-      assertThat(policy ? desk.policyFile().read().toString() : RunRecord.read(file).toString())
+      assertThat(policy ? user.policyFile().read().toString() : RunRecord.read(file).toString())
           .doesNotContainPattern(UNSAFE);
     } catch (ConfigException e) {
       assertThat(e.problems())
@@ -132,7 +133,7 @@ class RoundTripTest {
   }
 
   private Path path() {
-    Path base = one(List.of(desk.project, desk.home, desk.root, Path.of("/")));
+    Path base = one(List.of(user.project, user.home, user.root, Path.of("/")));
     return Path.of(base + "/" + String.join("/", some(this::text)));
   }
 
@@ -188,14 +189,15 @@ class RoundTripTest {
             random.nextBoolean(),
             some(this::text),
             some(this::rule)),
-        new RecordData.Subject(text(), random.nextInt(9), text(), some(this::text)),
+        new RecordData.CommandSummary(text(), random.nextInt(9), text(), some(this::text)),
         new RecordData.Rules(
             policy.digest(),
             policy.mode(),
             random.nextBoolean(),
             policy.pathRules(),
             policy.confinesReads(),
-            HostRules.parse(policy.allowedHosts(), policy.deniedHosts()),
+            policy.allowedHosts(),
+            policy.deniedHosts(),
             policy.allowsAllNetwork(),
             some(this::guarantee)),
         new RecordData.Ending(

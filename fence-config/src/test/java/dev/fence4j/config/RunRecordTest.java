@@ -10,6 +10,8 @@ import dev.fence4j.Mode;
 import dev.fence4j.Outcome;
 import dev.fence4j.Plan;
 import dev.fence4j.Policy;
+import dev.fence4j.config.internal.json.Limits;
+import dev.fence4j.config.internal.records.RecordData;
 import dev.fence4j.testkit.FakeFence;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -33,13 +35,14 @@ import org.junit.jupiter.api.condition.OS;
 class RunRecordTest {
   private static final Policy NOTHING = Policy.builder().build();
 
-  @AutoClose private final Desk desk = new Desk();
-  private final Path file = desk.project.resolve("record.json");
+  @AutoClose private final TestHome user = new TestHome();
+  private final Path file = user.project.resolve("record.json");
 
   RunRecordTest() throws IOException {}
 
   private RunRecord fixture() throws IOException {
-    return RunRecord.read(Desk.write(desk.root.resolve("v1"), Desk.resource("/v1/record.json")));
+    return RunRecord.read(
+        TestHome.write(user.root.resolve("v1"), TestHome.resource("/v1/record.json")));
   }
 
   private RunRecord stored(Outcome outcome) throws IOException {
@@ -51,10 +54,10 @@ class RunRecordTest {
   @Test
   @EnabledOnOs(OS.LINUX)
   void aRealLaunchIsRecordedWholeAndWithNoSecret() throws Exception {
-    desk.environment.put("INHERITED", "dummy-Inherited");
+    user.environment.put("INHERITED", "dummy-Inherited");
     Policy policy =
         Policy.builder()
-            .workspace(desk.project)
+            .workspace(user.project)
             .allowHost("a.test")
             .tolerate(Guarantee.NESTED_DENY)
             .build();
@@ -62,10 +65,10 @@ class RunRecordTest {
         "echo $KEY; touch ../$KEY ../$INHERITED \"../$(printf 'a\\033[2J\\nb')\"; exit 7";
     Command command =
         Command.of("sh", "-c", script, "--password=dummy-argument")
-            .withDirectory(desk.project)
+            .withDirectory(user.project)
             .withEnv("KEY", "dummy-Key")
             .inheritEnv("INHERITED");
-    try (Layers layers = desk.layers().backend("landlock").build()) {
+    try (Layers layers = user.layers().backend("landlock").build()) {
       EnforcementTest.needAny(layers);
       Instant before = Instant.now();
       Outcome outcome = layers.run(policy, command);
@@ -76,7 +79,7 @@ class RunRecordTest {
       assertThat(record.refusals())
           .filteredOn(event -> event.source() == Event.Source.KERNEL)
           .map(Event::target)
-          .contains(desk.root + "/${KEY}", desk.root + "/${INHERITED}", desk.root + "/a\033[2J\nb");
+          .contains(user.root + "/${KEY}", user.root + "/${INHERITED}", user.root + "/a\033[2J\nb");
       assertThat(record.toString()).contains("/a\\u001b[2J\\u000ab").doesNotContain("\033");
       assertThat(List.of(before, record.started(), record.ended(), Instant.now())).isSorted();
       assertThat(record.backend()).isEqualTo("landlock");
@@ -84,7 +87,8 @@ class RunRecordTest {
       assertThat(record.versionTested()).isEqualTo(outcome.plan().check().versionTested());
       assertThat(record.trial()).hasSize(4);
       assertThat(record.policyDigest()).isEqualTo(policy.digest());
-      assertThat(record.hostRules().allowed()).map(Object::toString).containsExactly("a.test");
+      assertThat(record.allowedHosts()).containsExactly("a.test");
+      assertThat(record.deniedHosts()).isEmpty();
       assertThat(record.backendRules()).isNotEmpty().isEqualTo(outcome.plan().backendRules());
       assertThat(record.toleratedGaps()).containsExactly(Guarantee.NESTED_DENY);
       assertThat(record.environmentNames()).contains("KEY");
@@ -98,7 +102,7 @@ class RunRecordTest {
           .map(Event::verdict)
           .contains(Event.Verdict.ALLOWED, Event.Verdict.WOULD_REFUSE);
       assertThat(watched.toString())
-          .contains("Monitor blocks nothing", "would refuse write " + desk.root + "/${KEY}")
+          .contains("Monitor blocks nothing", "would refuse write " + user.root + "/${KEY}")
           .doesNotContain("dummy");
     }
   }
@@ -111,13 +115,13 @@ class RunRecordTest {
                 Event.CONNECT, secret.toLowerCase(Locale.ROOT) + "-2.a.test:1", Event.Source.PROXY)
             .program(secret)
             .build();
-    try (Layers layers = desk.layers().backend(FakeFence.builder().refusal(leak).build()).build()) {
+    try (Layers layers = user.layers().backend(FakeFence.builder().refusal(leak).build()).build()) {
       Command command =
           Command.of("TOKEN=dummy-word", "make")
               .withEnv("A", secret)
               .withEnv("B", secret + "-2")
               .withEnv("C", "1");
-      RunRecord record = stored(layers.run(NOTHING, command.withDirectory(desk.project)));
+      RunRecord record = stored(layers.run(NOTHING, command.withDirectory(user.project)));
       assertThat(record.refusals().get(0))
           .hasToString("refused connect ${B}.a.test:1 by ${A} [PROXY]");
       assertThat(record.program()).isEqualTo("TOKEN=...");
@@ -126,8 +130,8 @@ class RunRecordTest {
 
   @Test
   void aFloodOfLongPathsCannotMakeTheRecordTooLargeToWrite() throws Exception {
-    try (Layers layers = desk.layers().backend(FakeFence.builder().build()).build()) {
-      Plan plan = layers.plan(NOTHING, desk.sh("true")).plan();
+    try (Layers layers = user.layers().backend(FakeFence.builder().build()).build()) {
+      Plan plan = layers.plan(NOTHING, user.sh("true")).plan();
       Event longest = Event.builder(Event.WRITE, "\001".repeat(4096), Event.Source.KERNEL).build();
       RecordData.Events kept =
           RecordData.Events.of(Collections.nCopies(1000, longest), false, plan);
@@ -139,7 +143,7 @@ class RunRecordTest {
   @Test
   void aLinkAtItsNameIsReplacedAndOneOnTheWayIsRefused() throws IOException {
     RunRecord record = fixture();
-    Path victim = Desk.write(desk.home.resolve("record.json"), "kept");
+    Path victim = TestHome.write(user.home.resolve("record.json"), "kept");
     Files.createSymbolicLink(file, victim);
     record.write(file);
     assertThat(Files.isSymbolicLink(file)).isFalse();
@@ -150,11 +154,11 @@ class RunRecordTest {
     record.write(Files.createLink(file, victim));
     assertThat(RunRecord.read(file)).isEqualTo(record);
 
-    Path link = Files.createSymbolicLink(desk.project.resolve("out"), desk.root);
+    Path link = Files.createSymbolicLink(user.project.resolve("out"), user.root);
     assertThatThrownBy(() -> record.write(link.resolve("home/record.json")))
         .hasMessageContaining("passes through the symlink " + link);
     assertThat(victim).hasContent("kept");
-    try (Stream<Path> left = Files.list(desk.project)) {
+    try (Stream<Path> left = Files.list(user.project)) {
       assertThat(left).containsExactlyInAnyOrder(file, link);
     }
   }
@@ -163,14 +167,14 @@ class RunRecordTest {
   @EnabledOnOs(OS.LINUX)
   void aFolderThatIsSwappedForALinkDuringTheWriteLeadsNowhere() throws Exception {
     RunRecord record = fixture();
-    Path out = Files.createDirectory(desk.project.resolve("out"));
-    Path spare = desk.project.resolve("spare");
+    Path out = Files.createDirectory(user.project.resolve("out"));
+    Path spare = user.project.resolve("spare");
     FutureTask<Void> swapper =
         new FutureTask<>(
             () -> {
               for (int i = 0; i < 1500; i++) {
                 Files.move(out, spare);
-                Files.delete(Files.createSymbolicLink(out, desk.home));
+                Files.delete(Files.createSymbolicLink(out, user.home));
                 Files.move(spare, out);
               }
               return null;
@@ -185,7 +189,7 @@ class RunRecordTest {
     }
     swapper.get();
     record.write(out.resolve("r.json"));
-    assertThat(desk.home).isEmptyDirectory();
+    assertThat(user.home).isEmptyDirectory();
   }
 
   @Test
@@ -211,19 +215,19 @@ class RunRecordTest {
   @Test
   void aPlaceThatCannotTakeItIsRefusedBeforehand() throws Exception {
     assertThat(new ProcessBuilder("mkfifo", file.toString()).start().waitFor()).isZero();
-    for (Path place : List.of(desk.home, file, Path.of("/dev/stdout"), desk.home.resolve("no/r"))) {
+    for (Path place : List.of(user.home, file, Path.of("/dev/stdout"), user.home.resolve("no/r"))) {
       assertThatThrownBy(() -> RunRecord.checkWritable(place)).isInstanceOf(ConfigException.class);
     }
-    RunRecord.checkWritable(desk.home.resolve("r"));
+    RunRecord.checkWritable(user.home.resolve("r"));
   }
 
   @Test
   void anotherKindOfFileOrADamagedRecordIsRefused() throws IOException {
-    Desk.write(file, Desk.resource("/v1/policy.json"));
+    TestHome.write(file, TestHome.resource("/v1/policy.json"));
     assertThatThrownBy(() -> RunRecord.read(file)).hasMessageContaining("not a run record");
-    Desk.write(
+    TestHome.write(
         file,
-        Desk.resource("/v1/record.json")
+        TestHome.resource("/v1/record.json")
             .replace("\"kernel\"", "\"kernal\"")
             .replace("\"exitCode\": 2,", ""));
     assertThatThrownBy(() -> RunRecord.read(file))
@@ -232,16 +236,16 @@ class RunRecordTest {
 
   @Test
   void theTextOfAStoredRecordIsItsToStringOrNothing() throws IOException {
-    String whole = Desk.resource("/v1/record.json");
+    String whole = TestHome.resource("/v1/record.json");
     List<String> lines = new ArrayList<>();
-    RunRecord.readText(Desk.write(file, whole), lines::add);
+    RunRecord.readText(TestHome.write(file, whole), lines::add);
     assertThat(lines).isEqualTo(fixture().toString().lines().toList());
 
     lines.clear();
-    Desk.write(file, whole.replace("\"proxy\"", "\"prox\""));
+    TestHome.write(file, whole.replace("\"proxy\"", "\"prox\""));
     assertThatThrownBy(() -> RunRecord.readText(file, lines::add))
         .hasMessageContaining("refusals[1].source");
-    Desk.write(file, whole.substring(0, whole.length() - 9));
+    TestHome.write(file, whole.substring(0, whole.length() - 9));
     assertThatThrownBy(() -> RunRecord.readText(file, lines::add))
         .hasMessageContaining("ends too soon");
     Files.write(file, whole.replace("motd", "café").getBytes(StandardCharsets.ISO_8859_1));

@@ -18,7 +18,7 @@ final class Schemas {
   private Schemas() {}
 
   static String text(String format) throws IOException {
-    return Desk.resource("/META-INF/fence/schemas/" + format + "-1.schema.json");
+    return TestHome.resource("/META-INF/fence/schemas/" + format + "-1.schema.json");
   }
 
   static synchronized List<?> violations(String format, String json) throws IOException {

@@ -33,7 +33,7 @@ class SpellingsTest {
       }
       """;
 
-  @AutoClose private final Desk desk = new Desk();
+  @AutoClose private final TestHome user = new TestHome();
 
   SpellingsTest() throws IOException {}
 
@@ -78,10 +78,10 @@ class SpellingsTest {
   @ParameterizedTest
   @MethodSource("spellings")
   void eachGivesTheSamePolicy(byte[] content) throws IOException {
-    assertThat(desk.read(content))
+    assertThat(user.read(content))
         .isEqualTo(
             Policy.builder()
-                .denyRead(desk.home.resolve("café"))
+                .denyRead(user.home.resolve("café"))
                 .allowHost("example.org:443")
                 .allowHost("*.xn--bcher-kva.example")
                 .tolerate(Guarantee.NESTED_DENY)
@@ -101,34 +101,35 @@ class SpellingsTest {
     "$WORKSPACE/a, given/a",
   })
   void pathsExpandAndOtherwiseStayAsWritten(String entry, String expected) throws IOException {
-    Desk.write(desk.project.resolve("policy.json"), Desk.json("'denyRead': ['" + entry + "']"));
-    Policy policy = desk.policyFile().withWorkspace(desk.root.resolve("given")).read();
-    assertThat(policy.pathRules().get(0).path()).hasToString(desk.root + "/" + expected);
+    TestHome.write(
+        user.project.resolve("policy.json"), TestHome.json("'denyRead': ['" + entry + "']"));
+    Policy policy = user.policyFile().withWorkspace(user.root.resolve("given")).read();
+    assertThat(policy.pathRules().get(0).path()).hasToString(user.root + "/" + expected);
   }
 
   @Test
   void theFilesOwnWorkspaceComesBeforeTheHosts() throws IOException {
-    Desk.write(
-        desk.project.resolve("policy.json"),
-        Desk.json("'denyWrite': ['$WORKSPACE/a'], 'workspace': ['sub', 'other']"));
-    Policy policy = desk.policyFile().withWorkspace(desk.home).read();
-    assertThat(policy.pathRules().get(0).path()).hasToString(desk.project + "/sub/a");
+    TestHome.write(
+        user.project.resolve("policy.json"),
+        TestHome.json("'denyWrite': ['$WORKSPACE/a'], 'workspace': ['sub', 'other']"));
+    Policy policy = user.policyFile().withWorkspace(user.home).read();
+    assertThat(policy.pathRules().get(0).path()).hasToString(user.project + "/sub/a");
   }
 
   @Test
   void aFileReachedThroughALinkStartsAtItsRealFolder() throws IOException {
-    Desk.write(desk.project.resolve("policy.json"), Desk.json("'workspace': ['.']"));
-    Path link = Files.createSymbolicLink(desk.home.resolve("link"), desk.project);
+    TestHome.write(user.project.resolve("policy.json"), TestHome.json("'workspace': ['.']"));
+    Path link = Files.createSymbolicLink(user.home.resolve("link"), user.project);
     assertThat(PolicyFile.at(link.resolve("policy.json")).read().workspaces())
-        .containsExactly(desk.project);
+        .containsExactly(user.project);
   }
 
   @Test
   void theThreeModes() throws IOException {
-    assertThat(desk.read(Desk.json(""))).isEqualTo(Policy.builder().build());
-    assertThat(desk.read(Desk.json("'mode': 'enforce-fs'")))
+    assertThat(user.read(TestHome.json(""))).isEqualTo(Policy.builder().build());
+    assertThat(user.read(TestHome.json("'mode': 'enforce-fs'")))
         .isEqualTo(Policy.builder().allowAllNetwork().build());
-    assertThat(desk.read(Desk.json("'mode': 'monitor'")))
+    assertThat(user.read(TestHome.json("'mode': 'monitor'")))
         .isEqualTo(Policy.builder().mode(Mode.MONITOR).build());
   }
 }

@@ -5,6 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.fence4j.Event;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Policy;
+import dev.fence4j.config.internal.layers.Approvals;
+import dev.fence4j.config.internal.layers.MachineFolder;
+import dev.fence4j.config.internal.policy.PolicyFormat;
 import dev.fence4j.shaded.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -18,21 +21,21 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The files under {@code v1/} never change: every later release must read them as this does. */
 class VersionOneTest {
-  @AutoClose private final Desk desk = new Desk();
+  @AutoClose private final TestHome user = new TestHome();
 
   VersionOneTest() throws IOException {}
 
   @Test
   void thePolicy() throws IOException {
-    assertThat(desk.read(Desk.resource("/v1/policy.json")))
+    assertThat(user.read(TestHome.resource("/v1/policy.json")))
         .isEqualTo(
             Policy.builder()
-                .workspace(desk.project)
-                .allowWrite(desk.home.resolve("scratch"))
+                .workspace(user.project)
+                .allowWrite(user.home.resolve("scratch"))
                 .allowWrite(Path.of("/srv/cache $1"))
-                .denyWrite(desk.project.resolve("release"))
+                .denyWrite(user.project.resolve("release"))
                 .allowRead(Path.of("/opt/données"))
-                .denyRead(desk.home.resolve("notes"))
+                .denyRead(user.home.resolve("notes"))
                 .confineReads()
                 .allowHost("example.org:443")
                 .allowHost("*.example.net")
@@ -46,35 +49,36 @@ class VersionOneTest {
 
   @Test
   void aWrittenPolicyTravelsWithItsProject() throws IOException {
-    desk.policyFile()
-        .write(Policy.builder().workspace(desk.project).denyRead(desk.home.resolve("n")).build());
-    assertThat(Files.readString(desk.project.resolve("policy.json")))
+    user.policyFile()
+        .write(Policy.builder().workspace(user.project).denyRead(user.home.resolve("n")).build());
+    assertThat(Files.readString(user.project.resolve("policy.json")))
         .isEqualToIgnoringWhitespace(
-            Desk.json("'mode': 'enforce', 'workspace': ['.'], 'denyRead': ['~/n']"));
+            TestHome.json("'mode': 'enforce', 'workspace': ['.'], 'denyRead': ['~/n']"));
   }
 
   @Test
   void theMachinesFile() throws IOException {
-    Desk.write(desk.machineFile, Desk.resource("/v1/machine.json"));
-    MachineFolder.Settings settings = new MachineFolder(desk.environment).read(desk.project);
-    assertThat(settings.fencing()).isEqualTo(new MachineFolder.Fencing(false, Optional.of("fake")));
+    TestHome.write(user.machineFile, TestHome.resource("/v1/machine.json"));
+    MachineFolder.Settings settings = new MachineFolder(user.environment).read(user.project);
+    assertThat(settings.enforcement())
+        .isEqualTo(new MachineFolder.Enforcement(false, Optional.of("fake")));
     assertThat(settings.rules())
         .isEqualTo(
             Policy.builder()
                 .allowHost("mirror.example.org:443")
                 .denyHost("paste.example.org")
-                .denyRead(desk.home.resolve("diary"))
-                .denyWrite(desk.home.resolve("bin"))
+                .denyRead(user.home.resolve("diary"))
+                .denyWrite(user.home.resolve("bin"))
                 .build());
   }
 
   @Test
   void theApproval() throws IOException {
-    Desk.write(
-        desk.home.resolve("6a432a10e4d66992d5f05a09f7988f46f8f33ffdf36612b482d0fbe55efc4e03.json"),
-        Desk.resource("/v1/approval.json"));
+    TestHome.write(
+        user.home.resolve("6a432a10e4d66992d5f05a09f7988f46f8f33ffdf36612b482d0fbe55efc4e03.json"),
+        TestHome.resource("/v1/approval.json"));
     String digest = "5891b5b522d5df086d0ff0b110fbd9d21bb4fc7163af34d08286a2e846f6be03";
-    Approvals approvals = new Approvals(desk.home);
+    Approvals approvals = new Approvals(user.home);
     Path file = Path.of("/srv/project/.fence.json");
     assertThat(approvals.cover(file, digest)).isTrue();
 
@@ -84,15 +88,15 @@ class VersionOneTest {
             Schemas.violations(
                 "approval",
                 Files.readString(
-                    desk.home.resolve(
+                    user.home.resolve(
                         "6a432a10e4d66992d5f05a09f7988f46f8f33ffdf36612b482d0fbe55efc4e03.json"))))
         .isEmpty();
   }
 
   @Test
   void theRecord() throws IOException {
-    String text = Desk.resource("/v1/record.json");
-    RunRecord record = RunRecord.read(Desk.write(desk.project.resolve("r.json"), text));
+    String text = TestHome.resource("/v1/record.json");
+    RunRecord record = RunRecord.read(TestHome.write(user.project.resolve("r.json"), text));
     assertThat(record.toJson()).isEqualTo(text);
     assertThat(record.ended()).isEqualTo(Instant.parse("2026-12-25T09:30:02.500Z"));
     assertThat(record.refusals())
@@ -111,7 +115,7 @@ class VersionOneTest {
   @ParameterizedTest
   @ValueSource(strings = {"policy", "machine", "approval", "record"})
   void eachFitsItsSchemaWhichCanAlsoRefuse(String format) throws IOException {
-    String text = Desk.resource("/v1/" + format + ".json");
+    String text = TestHome.resource("/v1/" + format + ".json");
     assertThat(Schemas.violations(format, text)).isEmpty();
     assertThat(Schemas.violations(format, text.replaceFirst("\\{", "{\"x\": 1,"))).hasSize(1);
     assertThat(Schemas.violations(format, text.replaceFirst(": 1", ": 2"))).hasSize(1);

@@ -1,13 +1,14 @@
-package dev.fence4j.config;
+package dev.fence4j.config.internal.json;
 
+import dev.fence4j.config.ConfigException;
 import dev.fence4j.config.ConfigException.Problem;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 
-/** Gathers what is wrong with one file, so that a person can mend it all in one go. */
-final class Problems {
+/** Collects the problems of one file, so that the user can fix them all at once. */
+public final class Problems {
   private static final int LISTED = 100;
 
   private final Path file;
@@ -36,6 +37,11 @@ final class Problems {
     return exception();
   }
 
+  /** Reports this problem, and none of the others. */
+  ConfigException alone(int line, String key, String description, String remedy) {
+    return new ConfigException(List.of(new Problem(file, line, key, description, remedy)));
+  }
+
   void throwIfAny() throws ConfigException {
     if (!found.isEmpty()) {
       throw exception();
@@ -45,7 +51,7 @@ final class Problems {
   private ConfigException exception() {
     found.sort(Comparator.comparingInt(Problem::line));
     if (unlisted > 0) {
-      found.add(new Problem(file, 0, "", "there are " + unlisted + " more", "mend these first"));
+      found.add(new Problem(file, 0, "", "there are " + unlisted + " more", "fix these first"));
     }
     return new ConfigException(found);
   }

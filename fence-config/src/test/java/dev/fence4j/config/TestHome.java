@@ -16,9 +16,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 
-/** A person's machine: a fake home, a project beside it, and what the layers told them. */
-final class Desk implements AutoCloseable {
-  final Path root = Files.createTempDirectory(Path.of("/var/tmp"), "desk").toRealPath();
+/** A user's machine: a fake home, a project beside it, and what the layers told them. */
+final class TestHome implements AutoCloseable {
+  final Path root = Files.createTempDirectory(Path.of("/var/tmp"), "fence-home").toRealPath();
   final Path home = Files.createDirectory(root.resolve("home"));
   final Path project = Files.createDirectory(root.resolve("project"));
   final Path machineFile = home.resolve(".config/fence/machine.json");
@@ -27,7 +27,7 @@ final class Desk implements AutoCloseable {
       new HashMap<>(Map.of("HOME", home.toString(), "PATH", System.getenv("PATH")));
   final List<String> notices = new CopyOnWriteArrayList<>();
 
-  Desk() throws IOException {}
+  TestHome() throws IOException {}
 
   /** A named skip, or a failure where everything must be present. */
   static void need(boolean present, String what) {
@@ -50,7 +50,7 @@ final class Desk implements AutoCloseable {
   }
 
   static String resource(String name) throws IOException {
-    try (InputStream in = Desk.class.getResourceAsStream(name)) {
+    try (InputStream in = TestHome.class.getResourceAsStream(name)) {
       return new String(in.readAllBytes(), StandardCharsets.UTF_8);
     }
   }

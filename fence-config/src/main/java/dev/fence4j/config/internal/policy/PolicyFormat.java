@@ -1,10 +1,14 @@
-package dev.fence4j.config;
+package dev.fence4j.config.internal.policy;
 
 import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
 import dev.fence4j.PathRule;
 import dev.fence4j.PathRule.Kind;
 import dev.fence4j.Policy;
+import dev.fence4j.config.internal.json.JsonWriter;
+import dev.fence4j.config.internal.json.Malformed;
+import dev.fence4j.config.internal.json.Spelling;
+import dev.fence4j.config.internal.json.Value;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -15,9 +19,9 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** Version 1 of the policy file. The project's and the machine's files are cut from it. */
-final class PolicyFormat {
-  static final List<String> KEYS =
+/** Version 1 of the policy file. A project's file has the same keys, and the machine's has some. */
+public final class PolicyFormat {
+  public static final List<String> KEYS =
       List.of(
           "version",
           "mode",
@@ -36,7 +40,7 @@ final class PolicyFormat {
 
   private static final List<String> MODES = List.of("enforce", "enforce-fs", "monitor");
 
-  /** The ways in which someone would try to say what only the machine's file can. */
+  /** Keys by which someone might try to set what only the machine's file can. */
   private static final Set<String> MACHINE_WORDS =
       Set.of("off", "backend", "unfenced", "enabled", "disabled", "fence", "sandbox");
 
@@ -52,7 +56,7 @@ final class PolicyFormat {
   }
 
   /** Reads a policy or a project file. Its problems are left for {@link Value#finish}. */
-  static Policy read(Value root, PathText paths, Path machineFile) {
+  public static Policy read(Value root, PathText paths, Path machineFile) {
     String machineOnly =
         "only the machine's file, " + machineFile + ", turns the fence off or chooses the backend";
     root.keys(
@@ -64,12 +68,12 @@ final class PolicyFormat {
     return format.readRules();
   }
 
-  /** Reads those of the rules that have one of these keys. */
-  static Policy readRules(Value root, List<String> keys, PathText paths) {
+  /** Reads only the rules under these keys. */
+  public static Policy readRules(Value root, List<String> keys, PathText paths) {
     return new PolicyFormat(root, keys, paths).readRules();
   }
 
-  static String keyOf(Kind kind) {
+  public static String keyOf(Kind kind) {
     return switch (kind) {
       case ALLOW_WRITE -> "allowWrite";
       case DENY_WRITE -> "denyWrite";
@@ -78,7 +82,7 @@ final class PolicyFormat {
     };
   }
 
-  static Policy.Builder add(Policy.Builder policy, Kind kind, Path path, String reason) {
+  public static Policy.Builder add(Policy.Builder policy, Kind kind, Path path, String reason) {
     return switch (kind) {
       case ALLOW_WRITE -> policy.allowWrite(path, reason);
       case DENY_WRITE -> policy.denyWrite(path, reason);
@@ -122,8 +126,8 @@ final class PolicyFormat {
           item -> pathRule(kind, item),
           rule -> add(policy, kind, rule.path(), rule.reason()));
     }
-    each("allowHosts", item -> item.as(HostText::parse), host -> policy.allowHost(host.toString()));
-    each("denyHosts", item -> item.as(HostText::parse), host -> policy.denyHost(host.toString()));
+    each("allowHosts", item -> item.as(HostText::parse), policy::allowHost);
+    each("denyHosts", item -> item.as(HostText::parse), policy::denyHost);
     each("tolerate", PolicyFormat::gap, policy::tolerate);
     each("require", PolicyFormat::guarantee, policy::require);
     if (keys.contains("confineReads") && root.get("confineReads").flag()) {
@@ -144,21 +148,25 @@ final class PolicyFormat {
     }
   }
 
-  /** False once the policy is full, when every further entry would be refused alike. */
+  /** Returns false once the policy is full, since every later entry would fail the same way. */
   private static <T> boolean added(Value item, Optional<T> entry, Consumer<T> adder) {
     try {
       entry.ifPresent(adder);
       return true;
     } catch (IllegalArgumentException full) {
-      Malformed refusal = Malformed.from(full);
-      item.refuse(refusal.description(), refusal.remedy());
+      item.refuse(Malformed.from(full));
       return false;
     }
   }
 
   private Optional<PathRule> pathRule(Kind kind, Value item) {
-    Value path = item.isObject() ? item.keys("path", "reason").need("path") : item;
-    String reason = item.get("reason").text().orElse("");
+    return item.isObject()
+        ? item.object(
+            rule -> pathRule(kind, rule.need("path"), rule.get("reason").text().orElse("")))
+        : pathRule(kind, item, "");
+  }
+
+  private Optional<PathRule> pathRule(Kind kind, Value path, String reason) {
     return path.as(kind.isGrant() ? paths::parse : paths::parseDeny)
         .map(parsed -> PathRule.of(kind, parsed, reason));
   }
@@ -172,16 +180,18 @@ final class PolicyFormat {
     return gap;
   }
 
-  /** A backend's own name is spelled apart, so that a slip in a known one is caught. */
+  /**
+   * A backend's own guarantee is written as an object, so that a typo in a known name is caught.
+   */
   private static Optional<Guarantee> guarantee(Value item) {
     if (item.isObject()) {
-      return item.keys("custom").need("custom").as(PolicyFormat::named);
+      return item.object(own -> own.need("custom").as(PolicyFormat::named));
     }
     List<String> known = Guarantee.known().stream().map(Guarantee::name).toList();
     return item.oneOf("guarantee", known).map(Guarantee::named);
   }
 
-  static Guarantee named(String name) {
+  public static Guarantee named(String name) {
     try {
       return Guarantee.named(name);
     } catch (IllegalArgumentException e) {
@@ -189,7 +199,7 @@ final class PolicyFormat {
     }
   }
 
-  static Map<String, Object> write(Policy policy, PathText paths) {
+  public static Map<String, Object> write(Policy policy, PathText paths) {
     Map<String, Object> json = new LinkedHashMap<>();
     boolean monitor = policy.mode() == Mode.MONITOR;
     json.put("version", 1);
@@ -203,8 +213,8 @@ final class PolicyFormat {
     if (policy.confinesReads()) {
       json.put("confineReads", true);
     }
-    put(json, "allowHosts", policy.allowedHosts(), Object::toString);
-    put(json, "denyHosts", policy.deniedHosts(), Object::toString);
+    put(json, "allowHosts", policy.allowedHosts(), host -> host);
+    put(json, "denyHosts", policy.deniedHosts(), host -> host);
     if (monitor && policy.allowsAllNetwork()) {
       json.put("allowAllNetwork", true);
     }

@@ -1,5 +1,8 @@
-package dev.fence4j.config;
+package dev.fence4j.config.internal.json;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.fence4j.config.ConfigException;
 import dev.fence4j.shaded.jackson.core.JsonFactory;
 import dev.fence4j.shaded.jackson.core.JsonLocation;
 import dev.fence4j.shaded.jackson.core.JsonParser;
@@ -12,20 +15,24 @@ import dev.fence4j.shaded.jackson.core.exc.StreamConstraintsException;
 import dev.fence4j.shaded.jackson.core.io.JsonEOFException;
 import dev.fence4j.shaded.jackson.core.json.JsonReadFeature;
 import dev.fence4j.shaded.jackson.core.util.JsonRecyclerPools;
+import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.UncheckedIOException;
+import java.io.Reader;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
 
 /** Parses JSON as people write it, into values that know their line and key. */
-final class JsonReader {
+public final class JsonReader {
   private static final int LONGEST_KEY_SHOWN = 60;
-  private static final JsonFactory FACTORY =
+  private static final int NEAR_BYTES = 3;
+  static final JsonFactory FACTORY =
       JsonFactory.builder()
           // The default pool would keep this class loader in each of the host's threads.
           .recyclerPool(JsonRecyclerPools.nonRecyclingPool())
@@ -49,45 +56,47 @@ final class JsonReader {
   private int dropped;
 
   private JsonReader(
-      JsonParser parser, Limits limits, Problems problems, Map<String, Consumer<Value>> streamed) {
+      JsonParser parser, Limits limits, Path file, Map<String, Consumer<Value>> streamed) {
     this.parser = parser;
     this.limits = limits;
-    this.problems = problems;
+    this.problems = new Problems(file);
     this.streamed = streamed;
   }
 
-  static Value read(String text, Limits limits, Problems problems) throws ConfigException {
-    try (JsonParser parser = FACTORY.createParser(text.toCharArray())) {
-      JsonReader reader = new JsonReader(parser, limits, problems, Map.of());
-      try {
-        return reader.document();
-      } catch (JsonProcessingException e) {
-        int offset = (int) Math.max(0, reader.placeOf(e).getCharOffset());
-        throw offset >= text.length()
-            ? reader.cutShort(e)
-            : reader.malformed(e, text.substring(Math.max(0, offset - 1), offset + 1));
+  static Value read(Path file, byte[] bytes) throws IOException {
+    // Jackson refuses invalid UTF-8. For invalid UTF-16 it silently gives U+FFFD, which may be in a
+    // path, or in place of the line break that ends a comment.
+    try (JsonParser parser = FACTORY.createParser(bytes)) {
+      if (parser.getInputSource() instanceof Reader utf16
+          && new BufferedReader(utf16).lines().anyMatch(line -> line.contains("\uFFFD"))) {
+        throw ConfigException.of(file, "the text is not valid UTF-16", "save the file as UTF-8");
       }
-    } catch (ConfigException e) {
-      throw e;
-    } catch (IOException e) {
-      throw new UncheckedIOException("The text is already in memory", e);
+    }
+    try (JsonParser parser = FACTORY.createParser(bytes)) {
+      return new JsonReader(parser, Limits.SETTINGS, file, Map.of()).read(bytes);
     }
   }
 
   /**
-   * Reads a file that may not fit in memory. Each item of a list with a key of {@code streamed}
-   * goes to its consumer, and that list is empty in the result.
+   * Reads a record, which may not fit in memory. The items of each list whose key is in {@code
+   * streamed} go to that consumer, and the list is empty in the result.
    */
-  static Value read(
-      InputStream bytes, Limits limits, Problems problems, Map<String, Consumer<Value>> streamed)
+  public static Value read(Path file, InputStream in, Map<String, Consumer<Value>> streamed)
       throws IOException {
-    try (JsonParser parser = FACTORY.createParser(bytes)) {
-      JsonReader reader = new JsonReader(parser, limits, problems, streamed);
-      try {
-        return reader.document();
-      } catch (JsonProcessingException e) {
-        throw reader.malformed(e, "");
-      }
+    try (JsonParser parser = FACTORY.createParser(in)) {
+      return new JsonReader(parser, Limits.RECORD, file, streamed).read(new byte[0]);
+    }
+  }
+
+  /** The file's bytes, if they are in memory, serve only to explain an error. */
+  private Value read(byte[] bytes) throws IOException {
+    try {
+      return document();
+    } catch (JsonProcessingException e) {
+      int at = (int) Math.max(0, Math.min(placeOf(e).getByteOffset(), bytes.length));
+      int from = Math.max(0, at - NEAR_BYTES);
+      throw malformed(
+          e, new String(bytes, from, Math.min(at + NEAR_BYTES, bytes.length) - from, UTF_8));
     }
   }
 
@@ -103,6 +112,16 @@ final class JsonReader {
     Value root = value("", line(), 1);
     if (parser.nextToken() != null) {
       throw problems.fatal(line(), "", "more follows the closing brace", "keep to one object");
+    }
+    Value version = root.need("version", "add \"version\": 1");
+    long number = version.number(1, Integer.MAX_VALUE, "write 1");
+    if (number > 1) {
+      // Reported alone: the other keys may be right for that version.
+      throw problems.alone(
+          version.line(),
+          "version",
+          "this Fence reads version 1, not " + number,
+          "upgrade Fence, or write 1");
     }
     return root;
   }
@@ -147,7 +166,7 @@ final class JsonReader {
         problems.add(line, key, "repeated key", "merge it with the one on line " + earlier.line());
       }
     }
-    return new Value.Members(members);
+    return new Value.Members(members, new LinkedHashSet<>());
   }
 
   private Value.Items items(String parent, int depth) throws IOException {
@@ -171,7 +190,9 @@ final class JsonReader {
     return Value.keyOf(parent, fits ? name : name.substring(0, LONGEST_KEY_SHOWN) + "...");
   }
 
-  /** The last key that the parser reached. It may be ahead of the tokens that it has given. */
+  /**
+   * The last key that the parser reached, which may be ahead of the tokens that it has returned.
+   */
   private static String keyAt(JsonStreamContext at) {
     if (at.inRoot()) {
       return "";
@@ -196,29 +217,29 @@ final class JsonReader {
         placeOf(e).getLineNr(), keyAt(parser.getParsingContext()), description, remedy);
   }
 
-  private ConfigException cutShort(JsonProcessingException e) {
-    return fatal(e, "the file ends too soon", "close each quote, bracket and brace");
-  }
-
-  /** In our own words: the parser's name its own options, and quote text that may be a secret. */
+  /** Avoids the parser's messages, which name its options and quote text that may be a secret. */
   private ConfigException malformed(JsonProcessingException e, String near) {
     String message = String.valueOf(e.getOriginalMessage());
     if (e instanceof JsonEOFException || message.startsWith("Unexpected end-of-input")) {
-      return cutShort(e);
+      return fatal(e, "the file ends too soon", "close each quote, bracket and brace");
     }
     if (e instanceof StreamConstraintsException) {
       return fatal(e, "this value, or the file, is too long", "check that it is the right file");
     }
-    if (message.startsWith("Invalid UTF-8")) {
-      return fatal(e, "the text is not valid UTF-8", "save the file as UTF-8");
-    }
+    // Jackson calls some valid characters invalid UTF-8 when they stand outside a string.
+    String found = near + message.replaceFirst("(?s)^(?:Unexpected character \\('(.)')?.*", "$1");
     String remedy;
-    if (near.matches("(?s).*['\u2018\u2019\u201C\u201D\u201E].*")) {
+    if (found.matches("(?s).*[\u2018\u2019\u201C\u201D\u201E].*")
+        || message.contains("(code 39)")) {
       remedy = "use straight double quotes";
-    } else if (near.contains("`")) {
-      remedy = "remove the Markdown fence";
-    } else if (near.contains("\u00A0")) {
+    } else if (found.contains("\u00A0")) {
       remedy = "replace the no-break space with a plain one";
+    } else if (found.contains("\uFEFF")) {
+      remedy = "remove the extra byte-order mark";
+    } else if (message.startsWith("Invalid UTF-8")) {
+      return fatal(e, "the text is not valid UTF-8", "save the file as UTF-8");
+    } else if (found.contains("`")) {
+      remedy = "remove the Markdown fence";
     } else if (message.contains("escape") && !message.contains("unquoted")) {
       remedy = "separate folders with /, and write a backslash as \\\\";
     } else if (message.contains("comma")) {

@@ -1,18 +1,18 @@
-package dev.fence4j.config;
+package dev.fence4j.config.internal.layers;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import dev.fence4j.Command;
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
-import dev.fence4j.PathRule;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
+import dev.fence4j.internal.host.FileNames;
+import dev.fence4j.internal.host.WriteGrants;
 import dev.fence4j.internal.util.Text;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
-import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -22,49 +22,60 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * Keeps a launch from changing what later launches read: the project files in its write grants, and
- * the places where this same launch would find a new one.
+ * Keeps a launch from changing what later launches read. It denies writing the project files in the
+ * launch's write grants, and the places where the same launch would find a new one.
  *
- * <p>A child may have made the files in subfolders, so nothing about them may refuse a launch. They
- * are not read, their number is bounded, and a backend that cannot deny them is used all the same.
+ * <p>A child may have made the files in subfolders, so they must never cause a launch to be
+ * refused. They are not read, their number is limited, and a backend that cannot deny them is still
+ * used.
  */
-final class ProjectDenies {
-  static final String REASON = "later launches obey it";
+public final class ProjectDenies {
+  public static final String REASON = "later launches obey it";
 
   /** How many files in subfolders, and folders above them, are protected. Each costs a mount. */
-  static final int MOUNTS = 200;
+  public static final int MOUNTS = 200;
 
   private static final int LONGEST_PATH = 1_000;
   private static final Policy NOTHING = Policy.builder().build();
 
-  final Policy policy;
-  final List<String> notices = new ArrayList<>();
+  public final Policy policy;
+  public final List<String> notices = new ArrayList<>();
 
   /** The files that were read or are protected. */
-  final Set<Path> existing;
+  public final Set<Path> existing;
 
   private final List<Path> grants;
 
-  ProjectDenies(Sandbox sandbox, Stack stack, Command command, SubfolderSearch subfolders) {
-    existing = new LinkedHashSet<>(stack.files);
-    grants = sandbox.enforces(NOTHING) ? writeGrants(stack.policy) : List.of();
+  /**
+   * @param read the project files that this launch reads
+   * @param denied those that {@code merged} already denies
+   */
+  public ProjectDenies(
+      Sandbox sandbox,
+      Policy merged,
+      Set<Path> read,
+      List<Path> denied,
+      Command command,
+      SubfolderSearch subfolders) {
+    existing = new LinkedHashSet<>(read);
+    grants = sandbox.enforces(NOTHING) ? realPaths(WriteGrants.of(merged)) : List.of();
     addWithinBounds(subfolders.filesIn(grants));
 
     Set<Path> denies = new LinkedHashSet<>(existing);
-    List<Path> workspaces = realPaths(stack.policy.workspaces().stream());
-    Stream.concat(workspaces.stream(), realPaths(Stream.of(command.directory())).stream())
+    List<Path> workspaces = realPaths(merged.workspaces());
+    Stream.concat(workspaces.stream(), realPaths(List.of(command.directory())).stream())
         .flatMap(start -> Stream.iterate(start, folder -> folder != null, Path::getParent))
         .filter(folder -> isWritable(folder) && takesPlaceholder(folder))
-        .forEach(folder -> denies.add(folder.resolve(ProjectFile.NAME)));
-    // A workspace protects the one at its root, and the stack those that hold denies.
-    workspaces.forEach(folder -> denies.remove(folder.resolve(ProjectFile.NAME)));
-    denies.removeIf(file -> !isWritable(file) || stack.guarded.contains(file));
+        .forEach(folder -> denies.add(folder.resolve(ProjectSearch.FILE_NAME)));
+    // A workspace already protects the file at its root.
+    workspaces.forEach(folder -> denies.remove(folder.resolve(ProjectSearch.FILE_NAME)));
+    denies.removeIf(file -> !isWritable(file) || denied.contains(file));
 
-    policy = denies.isEmpty() ? stack.policy : withDenies(denies, sandbox, stack.policy, command);
+    policy = denies.isEmpty() ? merged : withDenies(denies, sandbox, merged, command);
   }
 
   private Policy withDenies(Set<Path> denies, Sandbox sandbox, Policy merged, Command command) {
-    // A workspace needs that guarantee anyway. Otherwise these denies must not change the backend.
+    // A workspace needs nested-deny anyway. Without one, these denies must not rule out a backend.
     if (merged.workspaces().isEmpty() && lacksNestedDeny(sandbox, merged, command)) {
       denies.stream()
           .filter(existing::contains)
@@ -88,7 +99,7 @@ final class ProjectDenies {
     try {
       return !sandbox.plan(policy, command).check().guarantees().contains(Guarantee.NESTED_DENY);
     } catch (FenceException refusedAsItStands) {
-      // The launch says why, unless the host's way of launching mends it.
+      // The launch itself reports the refusal, unless the host's own additions remove its cause.
       return false;
     }
   }
@@ -122,21 +133,17 @@ final class ProjectDenies {
   /** Backends get paths as text, and Docker's client drops a carriage return or a last space. */
   private static boolean everyBackendTakes(Path file) {
     String text = file.toString();
-    try {
-      return text.length() <= LONGEST_PATH
-          && Path.of(text).equals(file)
-          && !text.matches("(?sU).*(\\p{Cc}|\\s/).*");
-    } catch (InvalidPathException beyondThisLocale) {
-      return false;
-    }
+    return text.length() <= LONGEST_PATH
+        && FileNames.canSpell(file)
+        && !text.matches("(?sU).*(\\p{Cc}|\\s/).*");
   }
 
   /**
-   * An empty folder gets none, since git clone and the tools that start a project refuse any other.
-   * Nor does one that we cannot write, or where another user's launch has its placeholder.
+   * An empty folder gets no placeholder, since git clone and project generators need it empty. Nor
+   * does a folder that this user cannot write, or one with another user's placeholder.
    */
   private static boolean takesPlaceholder(Path folder) {
-    Path file = folder.resolve(ProjectFile.NAME);
+    Path file = folder.resolve(ProjectSearch.FILE_NAME);
     try (DirectoryStream<Path> entries = Files.newDirectoryStream(folder)) {
       return entries.iterator().hasNext()
           && Files.isWritable(folder)
@@ -153,18 +160,9 @@ final class ProjectDenies {
     return grants.stream().anyMatch(path::startsWith);
   }
 
-  private static List<Path> writeGrants(Policy policy) {
-    return realPaths(
-        Stream.concat(
-            policy.workspaces().stream(),
-            policy.pathRules().stream()
-                .filter(rule -> rule.kind() == PathRule.Kind.ALLOW_WRITE)
-                .map(PathRule::path)));
-  }
-
-  private static List<Path> realPaths(Stream<Path> paths) {
+  private static List<Path> realPaths(List<Path> paths) {
     Set<Path> folders = new LinkedHashSet<>();
-    for (Path path : paths.toList()) {
+    for (Path path : paths) {
       try {
         folders.add(path.toRealPath());
       } catch (IOException missing) {

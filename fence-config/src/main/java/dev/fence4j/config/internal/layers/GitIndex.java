@@ -1,8 +1,9 @@
-package dev.fence4j.config;
+package dev.fence4j.config.internal.layers;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
+import dev.fence4j.internal.host.Checkout;
 import java.io.BufferedInputStream;
 import java.io.DataInputStream;
 import java.io.IOException;
@@ -24,7 +25,7 @@ import java.util.concurrent.ConcurrentHashMap;
  * Running git would slow each launch. A child may have written the index, so the result is only a
  * list of places to look. Thread-safe.
  */
-final class GitIndex {
+public final class GitIndex {
   private static final int SIGNATURE = 0x44495243;
   private static final int STAT_BYTES = 40;
   private static final int SHA1_BYTES = 20;
@@ -33,39 +34,34 @@ final class GitIndex {
   private static final int NAME_LENGTH = 0xFFF;
 
   private static final long LARGEST = 128 << 20;
-  private static final int MOST_NAMES = 1_000;
-  private static final int MOST_CACHED = 64;
+  private static final int MAX_NAMES = 1_000;
+  private static final int MAX_CACHED = 64;
 
   private record Cached(List<Object> stamp, List<String> names) {}
 
   private final byte[] ending;
   private final Map<Path, Cached> cache = new ConcurrentHashMap<>();
 
-  GitIndex(String name) {
+  public GitIndex(String name) {
     ending = ("/" + name).getBytes(UTF_8);
   }
 
-  /** Those of the repository that holds this folder, if one does. */
-  List<Path> filesOfRepositoryAt(Path folder) {
+  /** The files of the repository that holds this folder. Empty if there is none. */
+  public List<Path> filesOfRepositoryAt(Path folder) {
     List<Path> files = new ArrayList<>();
     try {
       for (Path tree = folder; tree != null; tree = tree.getParent()) {
         if (Files.exists(tree.resolve(".git"))) {
-          addFiles(tree, gitFolder(tree.resolve(".git")), files);
+          // In a linked worktree or a submodule, .git is a file that names the git folder.
+          String named = Checkout.read(tree.resolve(".git")).replaceFirst("^gitdir:", "").strip();
+          addFiles(tree, tree.resolve(named.isEmpty() ? ".git" : named), files);
           break;
         }
       }
     } catch (IOException | DirectoryIteratorException | InvalidPathException unreadable) {
-      // A broken repository is git's to report.
+      // git itself reports a broken repository.
     }
     return files;
-  }
-
-  /** In a linked worktree or a submodule, .git is a file that names it. */
-  private static Path gitFolder(Path dotGit) throws IOException {
-    return Files.isRegularFile(dotGit) && Files.size(dotGit) <= NAME_LENGTH
-        ? dotGit.resolveSibling(Files.readString(dotGit).replaceFirst("^gitdir:", "").strip())
-        : dotGit;
   }
 
   private void addFiles(Path tree, Path folder, List<Path> files) throws IOException {
@@ -80,7 +76,7 @@ final class GitIndex {
         BasicFileAttributes file =
             Files.readAttributes(index, BasicFileAttributes.class, NOFOLLOW_LINKS);
         room -= file.size();
-        if (!file.isRegularFile() || room < 0 || files.size() >= MOST_NAMES) {
+        if (!file.isRegularFile() || room < 0 || files.size() >= MAX_NAMES) {
           continue;
         }
         for (String name : cachedNames(index, file)) {
@@ -103,12 +99,12 @@ final class GitIndex {
     List<Object> stamp = Arrays.asList(file.fileKey(), file.lastModifiedTime(), file.size());
     Cached known = cache.get(index);
     if (known == null || !known.stamp().equals(stamp)) {
-      // The index does not say which hash it has. With the wrong one, no entry adds up.
+      // The index does not say which hash it uses. With the wrong size, its entries do not parse.
       known =
           new Cached(
               stamp,
               names(index, SHA1_BYTES).or(() -> names(index, SHA256_BYTES)).orElse(List.of()));
-      if (cache.size() >= MOST_CACHED) {
+      if (cache.size() >= MAX_CACHED) {
         cache.clear();
       }
       cache.put(index, known);
@@ -130,7 +126,7 @@ final class GitIndex {
     List<String> names = new ArrayList<>();
     byte[] name = new byte[NAME_LENGTH];
     int length = 0;
-    for (int left = in.readInt(); left > 0 && names.size() < MOST_NAMES; left--) {
+    for (int left = in.readInt(); left > 0 && names.size() < MAX_NAMES; left--) {
       in.skipNBytes(STAT_BYTES + hashBytes);
       int flags = in.readUnsignedShort();
       int extra = (flags & EXTENDED) == 0 ? 0 : 2;
@@ -156,7 +152,7 @@ final class GitIndex {
     return Optional.of(names);
   }
 
-  /** Two bytes hold more than the length of any name. */
+  /** Reads at most two bytes, which is enough for the length of any name. */
   private static int varint(DataInputStream in) throws IOException {
     int first = in.readUnsignedByte();
     return first < 0x80 ? first : (((first & 0x7F) + 1) << 7) + in.readUnsignedByte();

@@ -2,11 +2,18 @@ package dev.fence4j.config;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
+import dev.fence4j.Command;
 import dev.fence4j.Mode;
 import dev.fence4j.PathRule;
 import dev.fence4j.Policy;
+import dev.fence4j.Sandbox;
 import dev.fence4j.config.LayerRule.Layer;
-import dev.fence4j.config.MachineFolder.Fencing;
+import dev.fence4j.config.internal.layers.MachineFolder;
+import dev.fence4j.config.internal.layers.MachineFolder.Enforcement;
+import dev.fence4j.config.internal.layers.ProjectDenies;
+import dev.fence4j.config.internal.layers.ProjectSearch;
+import dev.fence4j.config.internal.layers.SubfolderSearch;
+import dev.fence4j.config.internal.policy.PolicyFormat;
 import dev.fence4j.internal.util.Text;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,11 +24,11 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /** The three layers, read now and merged for one launch. */
-final class Stack {
+final class MergedLayers {
   /** How many entries of a kind the notices name. */
   private static final int NAMED = 5;
 
-  final Fencing fencing;
+  final Enforcement enforcement;
   final Policy policy;
   final List<LayerRule> rules = new ArrayList<>();
   final List<LayerRule> waiting = new ArrayList<>();
@@ -30,18 +37,18 @@ final class Stack {
   /** The project files that were read. */
   final Set<Path> files;
 
-  /** Those that hold denies, and so are themselves denied on any backend. */
-  final List<Path> guarded = new ArrayList<>();
+  /** The files that hold denies. They are write-denied themselves, whatever the backend. */
+  final List<Path> filesWithDenies = new ArrayList<>();
 
   private final Policy host;
-  private final Policy.Builder merged;
+  private final Policy.Builder builder;
 
-  Stack(MachineFolder machine, Policy host, Path directory) throws ConfigException {
+  MergedLayers(MachineFolder machine, Policy host, Path directory) throws ConfigException {
     this.host = host;
-    merged = host.toBuilder();
+    builder = host.toBuilder();
     MachineFolder.Settings settings =
         machine.read(host.workspaces().stream().findFirst().orElse(directory));
-    fencing = settings.fencing();
+    enforcement = settings.enforcement();
     addMachine(settings.rules(), Optional.of(machine.file()));
     rules.addAll(LayerRule.of(host, Layer.HOST, Optional.empty()));
 
@@ -57,21 +64,22 @@ final class Stack {
             path, "with the other layers it has too many entries", "shorten its lists");
       }
     }
-    policy = merged.build();
+    policy = builder.build();
     noticePatterns();
     notices.replaceAll(Text::printable);
   }
 
-  /** Whether a launch under the other stack would be fenced just as under this one. */
-  boolean fencesAs(Stack other) {
-    return fencing.equals(other.fencing) && policy.equals(other.policy);
+  ProjectDenies protectProjectFiles(Sandbox sandbox, Command command, SubfolderSearch subfolders) {
+    return new ProjectDenies(sandbox, policy, files, filesWithDenies, command, subfolders);
   }
 
   private void addMachine(Policy stated, Optional<Path> file) {
-    if (fencing.off()) {
+    if (enforcement.off()) {
       rules.add(new LayerRule(Layer.MACHINE, file, "off", true));
     }
-    fencing.backend().ifPresent(id -> rules.add(new LayerRule(Layer.MACHINE, file, "backend", id)));
+    enforcement
+        .backend()
+        .ifPresent(id -> rules.add(new LayerRule(Layer.MACHINE, file, "backend", id)));
     rules.addAll(LayerRule.of(stated, Layer.MACHINE, file));
     merge(stated, LayerRule.origin(Layer.MACHINE, file), true);
   }
@@ -86,10 +94,10 @@ final class Stack {
     stated.stream().filter(rule -> project.approved() || !rule.widens()).forEach(rules::add);
     merge(project.policy, origin, project.approved());
 
-    // Deleting a deny would widen the next launch as surely as adding a grant.
+    // Deleting a deny would widen the next launch just as adding a grant would.
     if (!stated.stream().allMatch(LayerRule::widens)) {
-      merged.denyWrite(project.path(), origin + ": it holds the project's denies");
-      guarded.add(project.path());
+      builder.denyWrite(project.path(), origin + ": it holds the project's denies");
+      filesWithDenies.add(project.path());
       rules.add(new LayerRule(Layer.PROJECT, file, "denyWrite", project.path()));
     }
     boolean hostIsLooser =
@@ -104,19 +112,19 @@ final class Stack {
     for (PathRule rule : layer.pathRules()) {
       if (withWidenings || !rule.kind().isGrant()) {
         String reason = rule.reason().isEmpty() ? origin : origin + ": " + rule.reason();
-        PolicyFormat.add(merged, rule.kind(), rule.path(), reason);
+        PolicyFormat.add(builder, rule.kind(), rule.path(), reason);
       }
     }
-    layer.deniedHosts().forEach(denied -> merged.denyHost(denied));
-    layer.required().forEach(merged::require);
+    layer.deniedHosts().forEach(builder::denyHost);
+    layer.required().forEach(builder::require);
     if (layer.confinesReads()) {
-      merged.confineReads();
+      builder.confineReads();
     }
     if (withWidenings) {
-      layer.workspaces().forEach(merged::workspace);
-      layer.allowedHosts().forEach(allowed -> merged.allowHost(allowed));
+      layer.workspaces().forEach(builder::workspace);
+      layer.allowedHosts().forEach(builder::allowHost);
       if (layer.allowsAllNetwork()) {
-        merged.allowAllNetwork();
+        builder.allowAllNetwork();
       }
     }
   }
@@ -142,18 +150,16 @@ final class Stack {
                 more > 0 ? " and " + more + " more" : ""));
   }
 
-  /** Such a deny is valid, and its author very likely believes that it covers other files. */
+  /** A deny with a * is valid, but its author probably expects it to match other files. */
   private void noticePatterns() {
     policy.pathRules().stream()
         .filter(rule -> !rule.kind().isGrant())
         .map(PathRule::path)
         .filter(path -> path.toString().contains("*") && Files.notExists(path, NOFOLLOW_LINKS))
         .limit(NAMED)
-        .forEach(
+        .map(
             path ->
-                notices.add(
-                    "The deny "
-                        + Text.quoted(path)
-                        + " covers that one name: paths are not patterns."));
+                "The deny " + Text.quoted(path) + " covers that one name: paths are not patterns.")
+        .forEach(notices::add);
   }
 }

@@ -1,5 +1,6 @@
-package dev.fence4j.config;
+package dev.fence4j.config.internal.policy;
 
+import dev.fence4j.config.internal.json.Malformed;
 import dev.fence4j.internal.net.HostPattern;
 import dev.fence4j.internal.util.Text;
 import java.net.IDN;
@@ -7,7 +8,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Reads a host as people type or paste it. */
-final class HostText {
+public final class HostText {
   private static final int LONGEST = 1_000;
   private static final Pattern MARGINS = Pattern.compile("^[\\s\\p{Z}]+|[\\s\\p{Z}]+$");
   private static final Pattern URL =
@@ -19,7 +20,8 @@ final class HostText {
 
   private HostText() {}
 
-  static HostPattern parse(String entry) {
+  /** Returns the entry in canonical form. */
+  public static String parse(String entry) {
     if (entry.length() > LONGEST) {
       throw new Malformed("too long for a host", "give one name, with an optional :port");
     }
@@ -34,7 +36,8 @@ final class HostText {
       throw new Malformed("an account before the host", "write " + Text.quoted(account.group(1)));
     }
     try {
-      return HostPattern.parse(text.chars().allMatch(c -> c < 0x80) ? text : ascii(text));
+      return HostPattern.parse(text.chars().allMatch(c -> c < 0x80) ? text : ascii(text))
+          .toString();
     } catch (IllegalArgumentException e) {
       throw Malformed.from(e);
     }

@@ -1,4 +1,4 @@
-package dev.fence4j.config;
+package dev.fence4j.config.internal.records;
 
 import dev.fence4j.Event;
 import dev.fence4j.Mode;
@@ -7,66 +7,72 @@ import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** A run record for a person. Every line is escaped, since a record can come from anywhere. */
-final class RecordText {
+/**
+ * Lays out a run record for reading. Every line is escaped, since a record can come from anywhere.
+ */
+public final class RecordText {
   private static final String CUT = "the list was cut: there were too many to keep or count";
 
-  /** Gives each event of the list with that key, as often as it is asked. */
+  /** Gives each event of the list with that key. It is called more than once for a list. */
   interface Events<E extends Exception> {
     void forEach(String key, Consumer<Event> each) throws E;
   }
 
   private RecordText() {}
 
-  static void write(RunRecord run, Consumer<String> out) {
+  public static void write(RecordData run, Consumer<String> out) {
     RecordText.<RuntimeException>write(
         run,
         (key, each) ->
-            (key.equals(RecordFormat.REFUSALS) ? run.refusals() : run.activity()).forEach(each),
+            (key.equals(RecordFormat.REFUSALS) ? run.refusals() : run.activity())
+                .all()
+                .forEach(each),
         out);
   }
 
-  static <E extends Exception> void write(RunRecord run, Events<E> events, Consumer<String> out)
+  static <E extends Exception> void write(RecordData run, Events<E> events, Consumer<String> out)
       throws E {
+    RecordData.Backend backend = run.backend();
+    RecordData.CommandSummary command = run.command();
+    RecordData.Rules policy = run.policy();
+    RecordData.Ending ending = run.ending();
     String version =
-        run.backendVersion()
-            .map(text -> " " + text + (run.versionTested() ? " (tested)" : " (not tested)"))
+        backend
+            .version()
+            .map(text -> " " + text + (backend.tested() ? " (tested)" : " (not tested)"))
             .orElse("");
-    String why = run.mode() == Mode.MONITOR ? "Monitor blocks nothing" : "there was no fence";
-    Duration time = Duration.between(run.started(), run.ended());
+    String why = policy.mode() == Mode.MONITOR ? "Monitor blocks nothing" : "there was no fence";
+    Duration time = Duration.between(ending.started(), ending.ended());
     String seconds = (time.toSeconds() * 1000.0 + time.toMillisPart()) / 1000 + " s";
     section(
         out,
         "launch " + run.launchId(),
         List.of(
-            "program    "
-                + run.program()
-                + " ("
-                + run.argumentCount()
-                + " arguments, not recorded)",
-            "directory  " + run.directory(),
-            "variables  " + String.join(" ", run.environmentNames()),
-            "started    " + run.started(),
-            "ended      " + run.ended() + " (" + seconds + ")",
-            "exit       " + run.exitCode() + (run.timedOut() ? ", timed out" : ""),
-            "backend    " + run.backend() + version,
-            "enforced   " + (run.enforced() ? "yes" : "NO: " + why),
-            "policy     " + run.policyDigest(),
-            "reads      " + (run.confinesReads() ? "confined" : "open, less the denies"),
+            "program    %s (%s arguments, not recorded)"
+                .formatted(command.program(), command.argumentCount()),
+            "directory  " + command.directory(),
+            "variables  " + String.join(" ", command.variables()),
+            "started    " + ending.started(),
+            "ended      " + ending.ended() + " (" + seconds + ")",
+            "exit       " + ending.exitCode() + (ending.timedOut() ? ", timed out" : ""),
+            "backend    " + backend.id() + version,
+            "enforced   " + (policy.enforced() ? "yes" : "NO: " + why),
+            "policy     " + policy.digest(),
+            "reads      " + (policy.confinesReads() ? "confined" : "open, less the denies"),
             "watching   " + run.watching()));
-    section(out, "trial", run.trial());
-    section(out, "paths", run.rules());
-    section(out, "backend's own paths", run.backendRules());
-    List<?> hosts = run.allowsAllNetwork() ? List.of("all") : run.hostRules().allowed();
+    section(out, "trial", backend.trial());
+    section(out, "paths", policy.paths());
+    section(out, "backend's own paths", backend.rules());
+    List<?> hosts = policy.allNetwork() ? List.of("all") : policy.allowedHosts();
     section(out, "hosts allowed", hosts.isEmpty() ? List.of("none") : hosts);
-    section(out, "hosts denied", run.hostRules().denied());
-    section(out, "tolerated gaps", List.copyOf(run.toleratedGaps()));
+    section(out, "hosts denied", policy.deniedHosts());
+    section(out, "tolerated gaps", policy.toleratedGaps());
     section(out, "warnings", run.warnings());
-    section(out, "failures", run.failures());
+    section(out, "failures", ending.failures());
 
     Section refusals = new Section(out, "refusals");
     events.forEach(RecordFormat.REFUSALS, refusals::add);
-    if (run.refusalsTruncated()) {
+    if (run.refusals().truncated()) {
       refusals.add(CUT);
     } else if (refusals.isEmpty) {
       refusals.add("none seen");
@@ -81,7 +87,7 @@ final class RecordText {
             }
           });
     }
-    if (run.activityTruncated()) {
+    if (run.activity().truncated()) {
       activity.add(CUT);
     }
   }

@@ -1,7 +1,9 @@
-package dev.fence4j.config;
+package dev.fence4j.config.internal.layers;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
+import dev.fence4j.config.ConfigException;
+import dev.fence4j.config.internal.json.JsonFile;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.DirectoryIteratorException;
@@ -18,14 +20,16 @@ import java.util.TreeSet;
 import java.util.function.Consumer;
 
 /**
- * Finds the project files for a launch. All of them count, up to the root: were the search to stop
- * at the nearest, or at a {@code .git}, a child could plant one to be rid of the denies above.
+ * Finds the project files for a launch. All of them count, up to the root. If the search stopped at
+ * the nearest one, or at a {@code .git}, a child could plant either to get rid of the denies above.
  */
-final class ProjectSearch {
+public final class ProjectSearch {
+  public static final String FILE_NAME = ".fence.json";
+
   private ProjectSearch() {}
 
   /** The files in these folders and above them, outermost first. */
-  static Set<Path> from(List<Path> starts, Consumer<String> notice) throws ConfigException {
+  public static Set<Path> from(List<Path> starts, Consumer<String> notice) throws ConfigException {
     Set<Path> files = new TreeSet<>();
     Set<Path> foreign = new HashSet<>();
     for (Path start : starts) {
@@ -34,7 +38,7 @@ final class ProjectSearch {
         try {
           climb(start.toRealPath(), files, foreign);
         } catch (IOException e) {
-          throw Source.unreadable(start.resolve(ProjectFile.NAME), e);
+          throw JsonFile.unreadable(start.resolve(FILE_NAME), e);
         }
       }
     }
@@ -45,7 +49,7 @@ final class ProjectSearch {
 
   private static void climb(Path start, Set<Path> files, Set<Path> foreign) throws IOException {
     for (Path folder = start; folder != null; folder = folder.getParent()) {
-      Path file = folder.resolve(ProjectFile.NAME);
+      Path file = folder.resolve(FILE_NAME);
       if (Files.exists(file, NOFOLLOW_LINKS) && !isPlaceholder(file)) {
         // Anyone can leave one in /tmp, which would stop every launch beneath it.
         UserPrincipal owner = Files.getOwner(file, NOFOLLOW_LINKS);
@@ -60,9 +64,9 @@ final class ProjectSearch {
   }
 
   /**
-   * Whether this is the folder that stands in for an absent file during a launch, or after a crash.
-   * It may be half made or just removed. One that holds more is refused as a folder: copying a file
-   * to that name puts it inside, and its rules must not go unread in silence.
+   * Whether this is the placeholder folder that replaces an absent file during a launch, or after a
+   * crash. It may be half made or just removed. A folder with other content is not one: copying a
+   * file to that name puts it inside, and its rules must not be ignored silently.
    */
   private static boolean isPlaceholder(Path file) {
     try {

@@ -1,7 +1,8 @@
-package dev.fence4j.config;
+package dev.fence4j.config.internal.policy;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
+import dev.fence4j.config.internal.json.Malformed;
 import dev.fence4j.internal.util.Text;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
@@ -15,11 +16,11 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * Paths as a file spells them, in both directions.
+ * Converts between paths and the text that a policy file has for them.
  *
  * @param folder the real folder of the file, where relative paths start
  */
-record PathText(Path folder, Optional<Path> home, Optional<Path> workspace) {
+public record PathText(Path folder, Optional<Path> home, Optional<Path> workspace) {
   /** Linux takes no longer path, and the limit bounds what variables can expand to. */
   private static final int LONGEST = 4_096;
 
@@ -49,7 +50,7 @@ record PathText(Path folder, Optional<Path> home, Optional<Path> workspace) {
     }
     try {
       Path path = Path.of(expand(entry));
-      return entry.startsWith("/") ? path : anchored(path);
+      return entry.startsWith("/") ? path : resolved(path);
     } catch (InvalidPathException e) {
       throw new Malformed(
           Text.quoted(entry) + " is not a valid path here",
@@ -58,8 +59,8 @@ record PathText(Path folder, Optional<Path> home, Optional<Path> workspace) {
   }
 
   /**
-   * A deny on an absent path is valid, so one on a misread name would cover nothing, silently. Two
-   * slashes at its end say that it is meant as written.
+   * Refuses a deny whose name was probably misread or mistyped. A deny on an absent path is valid,
+   * so such a deny would silently cover nothing. Two slashes at the end turn the check off.
    */
   Path parseDeny(String entry) {
     Path path = parse(entry);
@@ -141,8 +142,11 @@ record PathText(Path folder, Optional<Path> home, Optional<Path> workspace) {
     };
   }
 
-  /** Drops each ".", and a ".." only while it climbs from the folder, which holds no link. */
-  private Path anchored(Path path) {
+  /**
+   * Drops each ".". It drops ".." only at the start of a relative path, since the file's folder is
+   * known to hold no link, and any later name may be one.
+   */
+  private Path resolved(Path path) {
     Path result = path.isAbsolute() ? path.getRoot() : folder;
     boolean real = !path.isAbsolute();
     for (Path name : path) {
@@ -156,7 +160,7 @@ record PathText(Path folder, Optional<Path> home, Optional<Path> workspace) {
     return result;
   }
 
-  /** The spelling that travels best among those that parse to the very same path. */
+  /** The most portable text, relative or with ~, that parses back to exactly this path. */
   String format(Path path) {
     Optional<String> inFolder = beneath(folder, ".", path);
     Optional<String> inHome = home.flatMap(base -> beneath(base, "~", path));
@@ -165,7 +169,7 @@ record PathText(Path folder, Optional<Path> home, Optional<Path> workspace) {
         .orElseGet(() -> escaped(path));
   }
 
-  /** As {@link #format}, so that {@link #parseDeny} takes it. */
+  /** As {@link #format}, with two slashes added if {@link #parseDeny} would refuse the text. */
   String formatDeny(Path path) {
     String text = format(path);
     try {

@@ -1,8 +1,11 @@
-package dev.fence4j.config;
+package dev.fence4j.config.internal.layers;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
+import dev.fence4j.config.internal.json.AtomicFile;
+import dev.fence4j.config.internal.json.Limits;
+import dev.fence4j.internal.util.Trees;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.DirectoryIteratorException;
@@ -20,24 +23,28 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /**
- * Finds the project files beneath some folders, in a time that does not grow with the tree: among
- * the first entries, in git's index, and among those that earlier launches noted. A child can
- * defeat the first two, by making many files and rewriting the index, and cannot change the notes.
+ * Finds the project files below some folders, in a time that does not grow with the tree. It looks
+ * among the nearest entries, in git's index, and in notes that earlier launches left. A child can
+ * defeat the first two by making many files and rewriting the index, but it cannot change the
+ * notes.
  */
-final class SubfolderSearch {
-  private static final Path NAME = Path.of(ProjectFile.NAME);
+public final class SubfolderSearch {
+  private static final Path NAME = Path.of(ProjectSearch.FILE_NAME);
 
   /** Holds a file for each project file, with its path, so that no two writers share one. */
   private final Path notes;
 
   private final NearestFiles nearest = new NearestFiles();
-  private final GitIndex index = new GitIndex(ProjectFile.NAME);
+  private final GitIndex index = new GitIndex(ProjectSearch.FILE_NAME);
 
-  SubfolderSearch(Path notes) {
+  public SubfolderSearch(Path notes) {
     this.notes = notes;
   }
 
-  /** Plain files on their real paths. The oldest is first, and no child can backdate a ctime. */
+  /**
+   * Only regular files with no link in their path. The oldest is first, by ctime, which no child
+   * can set back.
+   */
   List<Path> filesIn(List<Path> folders) {
     if (folders.isEmpty()) {
       return List.of();
@@ -57,7 +64,7 @@ final class SubfolderSearch {
           found.put(file, (FileTime) Files.getAttribute(file, "unix:ctime", NOFOLLOW_LINKS));
         }
       } catch (AccessDeniedException locked) {
-        // A launch may have locked its folder, so that the next one could unlock it and get at it.
+        // A launch may have locked the folder to hide the file, so that the next could change it.
         if (noted.contains(file)) {
           found.put(file, FileTime.fromMillis(0));
         }
@@ -93,8 +100,8 @@ final class SubfolderSearch {
     }
   }
 
-  /** Notes files for the launches to come, however the tree has grown by then. */
-  void remember(Collection<Path> files) {
+  /** Records files for later launches, which then find them however large the tree has grown. */
+  public void remember(Collection<Path> files) {
     try {
       for (Path file : files) {
         String name = MachineFolder.nameFor(file) + ".path";
@@ -103,7 +110,7 @@ final class SubfolderSearch {
               MachineFolder.create(notes).resolve(name),
               out -> out.write(file.toString().getBytes(UTF_8)),
               Limits.SETTINGS,
-              AtomicFile.PRIVATE);
+              Trees.PRIVATE_FILE);
         }
       }
     } catch (IOException noHomeToWrite) {

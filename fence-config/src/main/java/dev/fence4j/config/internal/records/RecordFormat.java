@@ -1,24 +1,27 @@
-package dev.fence4j.config;
+package dev.fence4j.config.internal.records;
 
-import static dev.fence4j.config.JsonWriter.object;
+import static dev.fence4j.config.internal.json.JsonWriter.object;
 
 import dev.fence4j.Event;
+import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
 import dev.fence4j.PathRule;
 import dev.fence4j.Watching;
-import dev.fence4j.config.RecordData.Backend;
-import dev.fence4j.config.RecordData.Ending;
-import dev.fence4j.config.RecordData.Events;
-import dev.fence4j.config.RecordData.Rules;
-import dev.fence4j.config.RecordData.Subject;
-import dev.fence4j.internal.net.HostRules;
+import dev.fence4j.config.ConfigException;
+import dev.fence4j.config.internal.json.Malformed;
+import dev.fence4j.config.internal.json.Value;
+import dev.fence4j.config.internal.policy.HostText;
+import dev.fence4j.config.internal.policy.PolicyFormat;
+import dev.fence4j.config.internal.records.RecordData.Backend;
+import dev.fence4j.config.internal.records.RecordData.CommandSummary;
+import dev.fence4j.config.internal.records.RecordData.Ending;
+import dev.fence4j.config.internal.records.RecordData.Events;
+import dev.fence4j.config.internal.records.RecordData.Rules;
 import dev.fence4j.internal.util.Text;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.DateTimeException;
 import java.time.Duration;
-import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -27,7 +30,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Version 1 of the run record. */
-final class RecordFormat {
+public final class RecordFormat {
   static final String REFUSALS = "refusals";
   static final String ACTIVITY = "activity";
 
@@ -35,9 +38,9 @@ final class RecordFormat {
 
   private RecordFormat() {}
 
-  static Map<String, Object> write(RecordData data) {
+  public static Map<String, Object> write(RecordData data) {
     Backend backend = data.backend();
-    Subject command = data.command();
+    CommandSummary command = data.command();
     Rules policy = data.policy();
     Ending ending = data.ending();
     Map<String, Object> json = object("version", 1, "launchId", data.launchId());
@@ -63,15 +66,15 @@ final class RecordFormat {
             "mode", word(policy.mode()),
             "rules", write(policy.paths()),
             "confineReads", policy.confinesReads(),
-            "allowHosts", policy.hosts().allowed(),
-            "denyHosts", policy.hosts().denied(),
+            "allowHosts", policy.allowedHosts(),
+            "denyHosts", policy.deniedHosts(),
             "allowAllNetwork", policy.allNetwork()));
     json.putAll(
         object(
             "enforced", policy.enforced(),
-            "toleratedGaps", policy.toleratedGaps(),
-            "started", ending.started(),
-            "ended", ending.ended(),
+            "toleratedGaps", policy.toleratedGaps().stream().map(Guarantee::name).toList(),
+            "started", ending.started().toString(),
+            "ended", ending.ended().toString(),
             "exitCode", ending.exitCode(),
             "timedOut", ending.timedOut(),
             "failures", ending.failures(),
@@ -86,13 +89,20 @@ final class RecordFormat {
   private static List<Map<String, Object>> write(List<PathRule> rules) {
     return rules.stream()
         .map(
-            rule -> object("kind", word(rule.kind()), "path", rule.path(), "reason", rule.reason()))
+            rule ->
+                object(
+                    "kind",
+                    word(rule.kind()),
+                    "path",
+                    rule.path().toString(),
+                    "reason",
+                    rule.reason()))
         .toList();
   }
 
   private static void write(Map<String, Object> json, String key, Events events) {
     json.put(key + "Truncated", events.truncated());
-    json.put(key, events.all().stream().map(RecordFormat::write));
+    json.put(key, events.all().stream().map(RecordFormat::write).iterator());
   }
 
   private static Map<String, Object> write(Event event) {
@@ -101,127 +111,104 @@ final class RecordFormat {
         "target", event.target(),
         "source", word(event.source()),
         "verdict", word(event.verdict()),
-        "time", event.time(),
+        "time", event.time().toString(),
         "count", event.count(),
         "program", event.program(),
         "rule", event.rule(),
         "bytesSent", Optional.of(event.bytesSent()).filter(bytes -> bytes != 0),
         "bytesReceived", Optional.of(event.bytesReceived()).filter(bytes -> bytes != 0),
-        "duration", Optional.of(event.duration()).filter(duration -> !duration.isZero()));
+        "duration",
+            Optional.of(event.duration())
+                .filter(duration -> !duration.isZero())
+                .map(Duration::toString));
   }
 
   private static String word(Enum<?> constant) {
     return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
   }
 
-  /** The events were read as they came, and are no longer in {@code root}. */
+  /** The events were streamed to the two lists, and are not in {@code root}. */
   static RecordData read(Value root, List<Event> refusals, List<Event> activity)
       throws ConfigException {
     if (!root.get("launchId").isPresent() && !root.get("exitCode").isPresent()) {
       root.refuse("this is not a run record", "name a file that --record or RunRecord wrote");
       root.finish();
     }
-    root.keys(
-        "version",
-        "launchId",
-        "backend",
-        "command",
-        "policy",
-        "enforced",
-        "toleratedGaps",
-        "started",
-        "ended",
-        "exitCode",
-        "timedOut",
-        "failures",
-        "warnings",
-        "watching",
-        "refusalsTruncated",
-        "refusals",
-        "activityTruncated",
-        "activity",
-        "$schema");
+    root.get("$schema");
     RecordData data =
-        new RecordData(
-            text(root, "launchId"),
-            backend(root.need("backend")),
-            command(root.need("command")),
-            policy(root),
-            ending(root),
-            watching(root.need("watching")),
-            events(root, REFUSALS, refusals),
-            events(root, ACTIVITY, activity),
-            root.need("warnings").texts());
+        root.object(
+            all ->
+                new RecordData(
+                    all.text("launchId"),
+                    all.need("backend").object(RecordFormat::backend),
+                    all.need("command").object(RecordFormat::command),
+                    all.need("policy").object(policy -> policy(policy, all)),
+                    ending(all),
+                    all.need("watching").object(RecordFormat::watching),
+                    events(all, REFUSALS, refusals),
+                    events(all, ACTIVITY, activity),
+                    all.need("warnings").texts()));
     root.finish();
     return data;
   }
 
   private static Backend backend(Value value) {
-    value.keys("id", "version", "versionTested", "trial", "rules");
     return new Backend(
-        text(value, "id"),
+        value.text("id"),
         value.get("version").text(),
         value.need("versionTested").flag(),
         value.need("trial").texts(),
         rules(value.need("rules")));
   }
 
-  private static Subject command(Value value) {
-    value.keys("program", "argumentCount", "directory", "variables");
-    return new Subject(
-        text(value, "program"),
+  private static CommandSummary command(Value value) {
+    return new CommandSummary(
+        value.text("program"),
         (int) value.need("argumentCount").number(0, Integer.MAX_VALUE, WHOLE),
-        text(value, "directory"),
+        value.text("directory"),
         value.need("variables").texts());
   }
 
-  private static Rules policy(Value root) {
-    Value value = root.need("policy");
-    value.keys(
-        "digest", "mode", "rules", "confineReads", "allowHosts", "denyHosts", "allowAllNetwork");
+  private static Rules policy(Value value, Value root) {
     return new Rules(
-        text(value, "digest"),
+        value.text("digest"),
         constant(value, "mode", Mode.values()),
         root.need("enforced").flag(),
         rules(value.need("rules")),
         value.need("confineReads").flag(),
-        HostRules.of(
-            each(value.need("allowHosts"), HostText::parse),
-            each(value.need("denyHosts"), HostText::parse)),
+        each(value.need("allowHosts"), HostText::parse),
+        each(value.need("denyHosts"), HostText::parse),
         value.need("allowAllNetwork").flag(),
         each(root.need("toleratedGaps"), PolicyFormat::named));
   }
 
   private static Ending ending(Value root) {
     return new Ending(
-        time(root, "started"),
-        time(root, "ended"),
+        root.time("started"),
+        root.time("ended"),
         (int) root.need("exitCode").number(Integer.MIN_VALUE, Integer.MAX_VALUE, "write a status"),
         root.need("timedOut").flag(),
         root.need("failures").texts());
   }
 
   private static Watching watching(Value value) {
-    value.keys("status", "reason");
+    value.get("reason");
     return switch (constant(value, "status", Watching.Status.values())) {
       case ON -> Watching.ON;
       case OFF -> Watching.OFF;
-      case PARTIAL -> Watching.partial(text(value, "reason"));
-      case UNAVAILABLE -> Watching.unavailable(text(value, "reason"));
+      case PARTIAL -> Watching.partial(value.text("reason"));
+      case UNAVAILABLE -> Watching.unavailable(value.text("reason"));
     };
   }
 
   private static List<PathRule> rules(Value list) {
-    List<PathRule> rules = new ArrayList<>();
-    for (Value item : list.items()) {
-      item.keys("kind", "path", "reason");
-      PathRule.Kind kind = constant(item, "kind", PathRule.Kind.values());
-      String reason = text(item, "reason");
-      item.need("path")
-          .as(RecordFormat::path)
-          .ifPresent(path -> rules.add(PathRule.of(kind, path, reason)));
-    }
-    return List.copyOf(rules);
+    return list.items().stream().flatMap(item -> item.object(RecordFormat::rule).stream()).toList();
+  }
+
+  private static Optional<PathRule> rule(Value item) {
+    PathRule.Kind kind = constant(item, "kind", PathRule.Kind.values());
+    String reason = item.text("reason");
+    return item.need("path").as(RecordFormat::path).map(path -> PathRule.of(kind, path, reason));
   }
 
   private static Events events(Value root, String key, List<Event> events) {
@@ -231,23 +218,15 @@ final class RecordFormat {
   }
 
   static Event event(Value item) {
-    item.keys(
-        "operation",
-        "target",
-        "source",
-        "verdict",
-        "time",
-        "count",
-        "program",
-        "rule",
-        "bytesSent",
-        "bytesReceived",
-        "duration");
+    return item.object(RecordFormat::eventFields);
+  }
+
+  private static Event eventFields(Value item) {
     Event.Source source = constant(item, "source", Event.Source.values());
     Event.Builder event =
-        Event.builder(text(item, "operation"), text(item, "target"), source)
+        Event.builder(item.text("operation"), item.text("target"), source)
             .verdict(constant(item, "verdict", Event.Verdict.values()))
-            .time(time(item, "time"))
+            .time(item.time("time"))
             .count(item.need("count").number(1, Long.MAX_VALUE, "write 1 or more"))
             .traffic(
                 item.get("bytesSent").number(0, Long.MAX_VALUE, WHOLE),
@@ -256,14 +235,6 @@ final class RecordFormat {
     item.get("program").text().ifPresent(event::program);
     item.get("rule").text().ifPresent(event::rule);
     return event.build();
-  }
-
-  private static String text(Value parent, String key) {
-    return parent.need(key).text().orElse("");
-  }
-
-  private static Instant time(Value parent, String key) {
-    return parent.need(key).as(RecordFormat::instant).orElse(Instant.EPOCH);
   }
 
   private static <T> List<T> each(Value list, Function<String, T> parser) {
@@ -279,14 +250,6 @@ final class RecordFormat {
     }
     List<String> words = Stream.of(all).map(RecordFormat::word).toList();
     return all[value.oneOf(key, words).map(words::indexOf).orElse(0)];
-  }
-
-  static Instant instant(String text) {
-    try {
-      return Instant.parse(text.replace(' ', 'T'));
-    } catch (DateTimeException e) {
-      throw new Malformed(Text.quoted(text) + " is not a time", "write it as 2026-01-31T12:00:00Z");
-    }
   }
 
   private static Duration duration(String text) {

@@ -1,4 +1,4 @@
-package dev.fence4j.config;
+package dev.fence4j.config.internal.records;
 
 import dev.fence4j.Check;
 import dev.fence4j.Event;
@@ -9,17 +9,16 @@ import dev.fence4j.PathRule;
 import dev.fence4j.Plan;
 import dev.fence4j.Policy;
 import dev.fence4j.Watching;
-import dev.fence4j.internal.net.HostRules;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
 /** What a run record holds. This is the one place that decides what is taken from a launch. */
-record RecordData(
+public record RecordData(
     String launchId,
     Backend backend,
-    Subject command,
+    CommandSummary command,
     Rules policy,
     Ending ending,
     Watching watching,
@@ -27,36 +26,38 @@ record RecordData(
     Events activity,
     List<String> warnings) {
 
-  record Backend(
+  public record Backend(
       String id,
       Optional<String> version,
       boolean tested,
       List<String> trial,
       List<PathRule> rules) {}
 
-  record Subject(String program, int argumentCount, String directory, List<String> variables) {}
+  public record CommandSummary(
+      String program, int argumentCount, String directory, List<String> variables) {}
 
-  record Rules(
+  public record Rules(
       String digest,
       Mode mode,
       boolean enforced,
       List<PathRule> paths,
       boolean confinesReads,
-      HostRules hosts,
+      List<String> allowedHosts,
+      List<String> deniedHosts,
       boolean allNetwork,
       List<Guarantee> toleratedGaps) {}
 
-  record Ending(
+  public record Ending(
       Instant started, Instant ended, int exitCode, boolean timedOut, List<String> failures) {}
 
-  record Events(List<Event> all, boolean truncated) {
-    /** A child can name very many long paths, and must not make its record too large to write. */
+  public record Events(List<Event> all, boolean truncated) {
+    /** Caps the events' size, so that a child cannot make its record too large to write. */
     private static final long BYTES = 20 << 20;
 
     private static final int BYTES_BESIDE_TEXT = 350;
     private static final int BYTES_PER_ESCAPE = 6;
 
-    static Events of(List<Event> events, boolean truncated, Plan plan) {
+    public static Events of(List<Event> events, boolean truncated, Plan plan) {
       List<Event> kept = new ArrayList<>();
       long bytes = 0;
       for (Event event : events) {
@@ -89,12 +90,12 @@ record RecordData(
     }
   }
 
-  static RecordData of(Outcome outcome) {
+  public static RecordData of(Outcome outcome) {
     Plan plan = outcome.plan();
     Check check = plan.check();
     Policy policy = plan.policy();
-    // No rule can tell a password among the arguments, so none is kept. The first word is
-    // NAME=value when someone meant it for a shell.
+    // No argument is kept, since any of them may be a password. The program is cut too: it is
+    // NAME=value when the command was meant for a shell.
     String program = plan.redact(plan.command().get(0)).replaceFirst("(?s)([=\\s]).*", "$1...");
     return new RecordData(
         plan.launchId(),
@@ -104,7 +105,7 @@ record RecordData(
             check.versionTested(),
             check.trial(),
             plan.backendRules()),
-        new Subject(
+        new CommandSummary(
             program,
             plan.command().size() - 1,
             plan.directory().toString(),
@@ -115,7 +116,8 @@ record RecordData(
             plan.enforced(),
             plan.rules(),
             policy.confinesReads(),
-            HostRules.parse(policy.allowedHosts(), policy.deniedHosts()),
+            policy.allowedHosts(),
+            policy.deniedHosts(),
             policy.allowsAllNetwork(),
             List.copyOf(plan.toleratedGaps())),
         new Ending(

@@ -1,4 +1,4 @@
-package dev.fence4j.config;
+package dev.fence4j.config.internal.json;
 
 import java.util.Collection;
 import java.util.Comparator;
@@ -6,13 +6,13 @@ import java.util.Locale;
 import java.util.regex.Pattern;
 
 /** Finds the word that a person probably meant. */
-final class Spelling {
+public final class Spelling {
   private static final Pattern JOINS = Pattern.compile("[-_\\s]");
   private static final int LONGEST_COMPARED = 40;
 
   private Spelling() {}
 
-  static String plain(String word) {
+  public static String plain(String word) {
     return JOINS.matcher(word.toLowerCase(Locale.ROOT)).replaceAll("");
   }
 
@@ -25,7 +25,7 @@ final class Spelling {
         .orElseGet(() -> "use one of " + String.join(", ", known));
   }
 
-  /** Levenshtein's. */
+  /** The Levenshtein distance. */
   private static int distance(String from, String to) {
     int[] row = new int[to.length() + 1];
     for (int j = 0; j < row.length; j++) {

@@ -1,9 +1,17 @@
-package dev.fence4j.config;
+package dev.fence4j.config.internal.layers;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
+import dev.fence4j.config.ConfigException;
+import dev.fence4j.config.internal.json.JsonFile;
+import dev.fence4j.config.internal.json.Malformed;
+import dev.fence4j.config.internal.json.Value;
+import dev.fence4j.config.internal.policy.PathText;
+import dev.fence4j.config.internal.policy.PolicyFormat;
+import dev.fence4j.internal.util.Text;
+import dev.fence4j.internal.util.Trees;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
@@ -11,14 +19,13 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFileAttributes;
 import java.nio.file.attribute.PosixFilePermission;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** The person's own folder of settings: where it is, and what its file says. */
-final class MachineFolder {
+/** The user's folder of Fence settings: where it is, and what its {@code machine.json} says. */
+public final class MachineFolder {
   private static final String FILE = "machine.json";
   private static final String APPROVALS = "approvals";
   private static final List<String> KEYS =
@@ -32,21 +39,23 @@ final class MachineFolder {
           "denyWrite",
           "$schema");
 
-  /** How launches are fenced. With the switch on, the backend is of no account. */
-  record Fencing(boolean off, Optional<String> backend) {}
+  /** Whether launches are fenced, and by which backend. With the fence off, there is no backend. */
+  public record Enforcement(boolean off, Optional<String> backend) {}
 
-  record Settings(Fencing fencing, Policy rules) {}
+  public record Settings(Enforcement enforcement, Policy rules) {}
 
+  final Map<String, String> environment;
   private final List<Path> homes;
 
-  /** The one in use, and then those that a process with other variables would use. */
+  /** The folder in use, then those that a process with other variables would use. */
   private final List<Path> folders;
 
-  MachineFolder(Map<String, String> environment) {
+  public MachineFolder(Map<String, String> environment) {
+    this.environment = environment;
     homes =
         absolute(environment.getOrDefault("HOME", ""), System.getProperty("user.home", ""))
             .toList();
-    // With no home at all, a place that only root can write.
+    // With no home at all, use a place that only root can write.
     Stream<Path> defaults =
         homes.isEmpty()
             ? Stream.of(Path.of("/etc"))
@@ -58,55 +67,53 @@ final class MachineFolder {
             .toList();
   }
 
-  /** A relative one would put the machine's file in whichever project is current. */
+  /** Drops relative paths, which would put the machine's file in the current project. */
   private static Stream<Path> absolute(String... values) {
     return Stream.of(values).filter(value -> value.startsWith("/")).map(Path::of);
   }
 
-  Optional<Path> home() {
+  public Optional<Path> home() {
     return homes.stream().findFirst();
   }
 
-  Path file() {
+  public Path file() {
     return folders.get(0).resolve(FILE);
   }
 
-  Path approvals() {
+  public Path approvals() {
     return folders.get(0).resolve(APPROVALS);
   }
 
-  Path projects() {
+  public Path projects() {
     return folders.get(0).resolve("projects");
   }
 
-  /** Makes one of those two folders. A link on the way is the person's: no launch can change it. */
+  /** Creates a subfolder. A link in its path is trusted, since no launch can change it. */
   static Path create(Path folder) throws IOException {
     if (!Files.isDirectory(folder)) {
-      Files.createDirectories(
-          folder,
-          PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+      Files.createDirectories(folder, Trees.PRIVATE_FOLDER);
     }
     return folder.toRealPath();
   }
 
-  /** The start of the name under which they keep something for a project file. */
+  /** The name, without an ending, of a project file's entry in those subfolders. */
   static String nameFor(Path projectFile) {
-    return Source.sha256(projectFile.toString().getBytes(UTF_8));
+    return Text.sha256(projectFile.toString().getBytes(UTF_8));
   }
 
   void protect(Sandbox.Builder sandbox) {
     for (Path folder : folders) {
-      // Each by name too, since it may be a link into a repository of dotfiles.
+      // The entries are protected too, since each may be a link into a repository of dotfiles.
       Stream.of(folder, folder.resolve(FILE), folder.resolve(APPROVALS))
           .forEach(path -> sandbox.protect(path, "the machine's settings"));
     }
   }
 
-  Settings read(Path workspace) throws ConfigException {
+  public Settings read(Path workspace) throws ConfigException {
     if (!isPresent(file())) {
-      return new Settings(new Fencing(false, Optional.empty()), Policy.builder().build());
+      return new Settings(new Enforcement(false, Optional.empty()), Policy.builder().build());
     }
-    Value root = Source.read(file(), Limits.SETTINGS).parse();
+    Value root = new JsonFile(file()).parse();
     root.keys(KEYS, MachineFolder::belongsElsewhere);
     boolean off = root.get("off").flag();
     Optional<String> backend = root.get("backend").as(MachineFolder::backend);
@@ -114,14 +121,14 @@ final class MachineFolder {
         PolicyFormat.readRules(
             root, KEYS, new PathText(realFolder(), home(), Optional.of(workspace)));
     root.finish();
-    return new Settings(new Fencing(off, off ? Optional.empty() : backend), rules);
+    return new Settings(new Enforcement(off, off ? Optional.empty() : backend), rules);
   }
 
   private Path realFolder() throws ConfigException {
     try {
       return folders.get(0).toRealPath();
     } catch (IOException e) {
-      throw Source.unreadable(file(), e);
+      throw JsonFile.unreadable(file(), e);
     }
   }
 
@@ -137,7 +144,7 @@ final class MachineFolder {
     return name.strip();
   }
 
-  /** Whether a file of the person's is there. One that cannot be trusted or seen is refused. */
+  /** Whether a settings file exists. One that cannot be examined or trusted is refused. */
   static boolean isPresent(Path file) throws ConfigException {
     PosixFileAttributes found;
     try {
@@ -148,7 +155,7 @@ final class MachineFolder {
       if (isOutOfReach(file, e)) {
         return false;
       }
-      throw Source.unreadable(file, e);
+      throw JsonFile.unreadable(file, e);
     }
     if (!found.isRegularFile()) {
       throw ConfigException.of(file, "this is not a plain file", "replace it with one");
@@ -160,8 +167,9 @@ final class MachineFolder {
   }
 
   /**
-   * HOME may be a file such as /dev/null, or another user's after su. A locked folder of our own is
-   * different: a launch may have locked it, to be rid of the denies within.
+   * Whether the file counts as absent: HOME may be a file such as /dev/null, or another user's home
+   * after su. A locked folder of this user's does not count, because a launch may have locked it to
+   * get rid of the denies inside.
    */
   private static boolean isOutOfReach(Path file, IOException failure) {
     Path visible = file;

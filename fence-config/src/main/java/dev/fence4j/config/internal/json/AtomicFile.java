@@ -1,10 +1,11 @@
-package dev.fence4j.config;
+package dev.fence4j.config.internal.json;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import dev.fence4j.config.ConfigException;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.channels.Channels;
@@ -17,46 +18,38 @@ import java.nio.file.Path;
 import java.nio.file.SecureDirectoryStream;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileAttribute;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
 
 /**
- * Replaces a file in one step. It is written outside the fence, often in a folder that a child
- * could write, so a link at its name is replaced and a link on the way to it is refused.
+ * Replaces a file in one step. The host writes it outside the fence, often in a folder where a
+ * child could plant a link. So a link at its name is replaced, and a link in its path is refused.
  */
-final class AtomicFile {
-  static final String PRIVATE = "rw-------";
-
-  /** Less the umask. */
-  static final String ORDINARY = "rw-rw-rw-";
-
+public final class AtomicFile {
   private static final Set<OpenOption> FRESH = Set.of(CREATE_NEW, WRITE);
 
   private AtomicFile() {}
 
   /** Whether the name stands for a stream or a device, as {@code /dev/stdin} does. */
-  static boolean isStream(Path file) {
+  public static boolean isStream(Path file) {
     return file.startsWith("/proc") || (file.startsWith("/dev") && !file.startsWith("/dev/shm"));
   }
 
-  /** Refuses what {@link #write} would, and a pipe or a device, which was not meant to go. */
-  static void checkWritable(Path file) throws ConfigException {
-    checkWay(file);
+  /** Refuses what {@link #write} would, and also a pipe or a device, which it would replace. */
+  public static void checkWritable(Path file) throws ConfigException {
+    checkPath(file);
     try {
       if (Files.exists(file, NOFOLLOW_LINKS)
           && Files.readAttributes(file, BasicFileAttributes.class, NOFOLLOW_LINKS).isOther()) {
         throw notAFile(file);
       }
-    } catch (ConfigException e) {
-      throw e;
     } catch (IOException e) {
-      throw Source.unreadable(file, e);
+      throw JsonFile.unreadable(file, e);
     }
   }
 
-  private static void checkWay(Path file) throws ConfigException {
+  private static void checkPath(Path file) throws ConfigException {
     Path folder = file.getParent();
     if (folder == null || isStream(file.normalize()) || Files.isDirectory(file, NOFOLLOW_LINKS)) {
       throw notAFile(file);
@@ -81,15 +74,14 @@ final class AtomicFile {
   }
 
   /** Writes a file's bytes, and leaves the stream open. */
-  interface Content {
+  public interface Content {
     void writeTo(OutputStream out) throws IOException;
   }
 
-  static void write(Path file, Content content, Limits limits, String permissions)
+  /** With no {@code mode}, the umask decides the permissions. */
+  public static void write(Path file, Content content, Limits limits, FileAttribute<?>... mode)
       throws IOException {
-    checkWay(file);
-    FileAttribute<?> mode =
-        PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString(permissions));
+    checkPath(file);
     Path temporary = Path.of(".fence-" + UUID.randomUUID() + ".tmp");
     Path folder = Objects.requireNonNull(file.getParent());
     try (DirectoryStream<Path> opened = open(folder)) {
@@ -114,8 +106,9 @@ final class AtomicFile {
   }
 
   /**
-   * Opens the folder a name at a time where the JDK can, so that a live launch cannot swap in a
-   * link after the check. Someone else's folder that cannot be listed is passed by its path.
+   * Opens the folder one name at a time where the JDK can, so that a running launch cannot swap in
+   * a link after the check. If another user's folder above cannot be listed, the one below it is
+   * opened by its whole path.
    */
   @SuppressWarnings("StreamResourceLeak") // The caller closes it.
   private static DirectoryStream<Path> open(Path folder) throws IOException {

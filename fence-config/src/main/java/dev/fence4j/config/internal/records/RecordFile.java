@@ -1,6 +1,11 @@
-package dev.fence4j.config;
+package dev.fence4j.config.internal.records;
 
 import dev.fence4j.Event;
+import dev.fence4j.config.ConfigException;
+import dev.fence4j.config.internal.json.JsonFile;
+import dev.fence4j.config.internal.json.JsonReader;
+import dev.fence4j.config.internal.json.Limits;
+import dev.fence4j.config.internal.json.Value;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.channels.Channels;
@@ -14,13 +19,13 @@ import java.util.Map;
 import java.util.function.Consumer;
 
 /** Reads a stored record an event at a time, so that the file need not fit in memory. */
-final class RecordFile {
+public final class RecordFile {
   private RecordFile() {}
 
-  static RecordData read(Path file) throws ConfigException {
-    Source.checkNotAFolder(file);
+  public static RecordData read(Path file) throws ConfigException {
+    JsonFile.checkNotAFolder(file);
     try (InputStream in = Files.newInputStream(file)) {
-      Source.checkSize(file, Files.size(file), Limits.RECORD);
+      JsonFile.checkSize(file, Files.size(file), Limits.RECORD);
       List<Event> refusals = new ArrayList<>();
       List<Event> activity = new ArrayList<>();
       Value root =
@@ -32,20 +37,20 @@ final class RecordFile {
                   RecordFormat.ACTIVITY, item -> activity.add(RecordFormat.event(item))));
       return RecordFormat.read(root, List.copyOf(refusals), List.copyOf(activity));
     } catch (IOException e) {
-      throw refusal(file, e);
+      throw JsonFile.unreadable(file, e);
     }
   }
 
-  /** Checks the whole file first, then passes over it again for each group of events. */
-  static void readText(Path file, Consumer<String> lines) throws ConfigException {
+  /** Checks the whole file first, then reads it again for each group of events. */
+  public static void readText(Path file, Consumer<String> lines) throws ConfigException {
     if (!Files.isRegularFile(file)) {
       // A pipe can be read only once.
-      RecordText.write(new RunRecord(read(file)), lines);
+      RecordText.write(read(file), lines);
       return;
     }
     // Held open, so that every pass reads the same record although a run may replace the file.
     try (SeekableByteChannel channel = Files.newByteChannel(file)) {
-      Source.checkSize(file, channel.size(), Limits.RECORD);
+      JsonFile.checkSize(file, channel.size(), Limits.RECORD);
       InputStream in = Channels.newInputStream(channel);
       Consumer<Value> check = RecordFormat::event;
       RecordData withoutEvents =
@@ -54,28 +59,23 @@ final class RecordFile {
               List.of(),
               List.of());
       RecordText.<IOException>write(
-          new RunRecord(withoutEvents),
+          withoutEvents,
           (key, each) -> {
             channel.position(0);
             parse(file, in, Map.of(key, item -> each.accept(RecordFormat.event(item))));
           },
           lines);
     } catch (IOException e) {
-      throw refusal(file, e);
+      throw JsonFile.unreadable(file, e);
     }
   }
 
-  /** A list of events that has no consumer is passed over. */
+  /** A list of events that has no consumer is skipped. */
   private static Value parse(Path file, InputStream in, Map<String, Consumer<Value>> consumers)
       throws IOException {
     Map<String, Consumer<Value>> streamed = new HashMap<>(consumers);
     streamed.putIfAbsent(RecordFormat.REFUSALS, item -> {});
     streamed.putIfAbsent(RecordFormat.ACTIVITY, item -> {});
-    return Source.ofVersionOne(
-        file, JsonReader.read(in, Limits.RECORD, new Problems(file), streamed));
-  }
-
-  private static ConfigException refusal(Path file, IOException cause) {
-    return cause instanceof ConfigException refusal ? refusal : Source.unreadable(file, cause);
+    return JsonReader.read(file, in, streamed);
   }
 }

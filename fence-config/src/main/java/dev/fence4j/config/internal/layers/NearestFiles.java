@@ -1,4 +1,4 @@
-package dev.fence4j.config;
+package dev.fence4j.config.internal.layers;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
@@ -20,24 +20,27 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** Looks for project files beneath some folders, nearest first, and stops early. Thread-safe. */
-final class NearestFiles {
+public final class NearestFiles {
   /** No further folder is listed after this many entries. */
-  static final int ENTRIES = 1_000;
+  public static final int ENTRIES = 1_000;
 
-  private static final int MOST_CACHED = 20 * ENTRIES;
+  private static final int MAX_CACHED = 20 * ENTRIES;
 
-  /** A second change within one tick of a file system's clock leaves the time as it was. */
+  /**
+   * A folder is cached only after this long. A second change in the same clock tick would leave its
+   * time unchanged.
+   */
   private static final Duration COARSEST_TICK = Duration.ofSeconds(2);
 
   private static final Set<Path> SKIPPED = Set.of(Path.of(".git"), Path.of("node_modules"));
-  private static final Path NAME = Path.of(ProjectFile.NAME);
+  private static final Path NAME = Path.of(ProjectSearch.FILE_NAME);
 
   private record Listing(FileTime changed, int entries, List<Path> folders, boolean hasFile) {}
 
   private final Map<Path, Listing> cache = new ConcurrentHashMap<>();
   private final AtomicInteger cached = new AtomicInteger();
 
-  List<Path> beneath(List<Path> roots) {
+  public List<Path> beneath(List<Path> roots) {
     List<Path> files = new ArrayList<>();
     Deque<Path> folders = new ArrayDeque<>(roots);
     // A grant may be a pipe, and opening one would never return.
@@ -67,7 +70,7 @@ final class NearestFiles {
     boolean settled = changed.toInstant().plus(COARSEST_TICK).isBefore(Instant.now());
     Listing listing = list(folder, changed);
     if (settled) {
-      if (cached.addAndGet(1 + listing.folders().size()) > MOST_CACHED) {
+      if (cached.addAndGet(1 + listing.folders().size()) > MAX_CACHED) {
         cached.set(0);
         cache.clear();
       }

@@ -1,20 +1,24 @@
-package dev.fence4j.config;
+package dev.fence4j.config.internal.json;
 
+import dev.fence4j.config.ConfigException;
 import dev.fence4j.internal.util.Text;
 import java.math.BigDecimal;
+import java.time.DateTimeException;
+import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
 /**
- * A place in a parsed file. Asking it for the wrong type notes a problem and gives a harmless
- * value, so that reading goes on and finds the other problems too.
+ * A value in a parsed file, with its line and key. Asking for the wrong type records a problem and
+ * returns a harmless default, so that reading goes on and finds the other problems too.
  */
-final class Value {
-  record Members(Map<String, Value> byName) {}
+public final class Value {
+  /** {@code asked} collects the names that {@link #get} is called with. */
+  record Members(Map<String, Value> byName, Set<String> asked) {}
 
   record Items(List<Value> all) {}
 
@@ -45,34 +49,42 @@ final class Value {
     return line;
   }
 
-  boolean isPresent() {
+  public boolean isPresent() {
     return !content.equals(Nothing.ABSENT);
   }
 
-  boolean isObject() {
+  public boolean isObject() {
     return content instanceof Members;
   }
 
-  /** Whether it is that text or that boolean, with no complaint if it is anything else. */
-  boolean is(Object expected) {
+  /** Whether it equals that text or boolean. Another type is not recorded as a problem. */
+  public boolean is(Object expected) {
     return content.equals(expected);
   }
 
-  void refuse(String description, String remedy) {
+  public void refuse(String description, String remedy) {
     problems.add(line, key, description, remedy);
   }
 
+  public void refuse(Malformed cause) {
+    refuse(cause.description, cause.remedy);
+  }
+
   /** Throws if anything was wrong anywhere in the file. */
-  void finish() throws ConfigException {
+  public void finish() throws ConfigException {
     problems.throwIfAny();
   }
 
-  Value get(String name) {
-    Value member = content instanceof Members members ? members.byName().get(name) : null;
+  public Value get(String name) {
+    Value member = null;
+    if (content instanceof Members members) {
+      members.asked().add(name);
+      member = members.byName().get(name);
+    }
     return member != null ? member : new Value(problems, keyOf(key, name), line, Nothing.ABSENT);
   }
 
-  Value need(String name) {
+  public Value need(String name) {
     return need(name, "add it");
   }
 
@@ -84,16 +96,18 @@ final class Value {
     return member;
   }
 
-  /** Expects an object with no other keys than these. */
-  Value keys(String... known) {
-    return keys(List.of(known), name -> Optional.empty());
+  /** Reads an object with {@code reader}, and refuses each key that the reader did not ask for. */
+  public <T> T object(Function<Value, T> reader) {
+    T result = reader.apply(this);
+    keys(content instanceof Members members ? members.asked() : Set.of(), name -> Optional.empty());
+    return result;
   }
 
-  /** As above; {@code elsewhere} knows where a key belongs that is not for this file. */
-  Value keys(Collection<String> known, Function<String, Optional<String>> elsewhere) {
+  /** Expects an object with only these keys. {@code elsewhere} says where another key belongs. */
+  public void keys(Collection<String> known, Function<String, Optional<String>> elsewhere) {
     if (!(content instanceof Members members)) {
       wrongType("an object", "write it in braces");
-      return this;
+      return;
     }
     for (Map.Entry<String, Value> member : members.byName().entrySet()) {
       String name = member.getKey();
@@ -106,10 +120,9 @@ final class Value {
                 place.orElseGet(() -> suggest(name, known)));
       }
     }
-    return this;
   }
 
-  List<Value> items() {
+  public List<Value> items() {
     if (content instanceof Items items) {
       return items.all();
     }
@@ -117,7 +130,7 @@ final class Value {
     return List.of();
   }
 
-  Optional<String> text() {
+  public Optional<String> text() {
     if (content instanceof String text) {
       return Optional.of(text);
     }
@@ -125,22 +138,22 @@ final class Value {
     return Optional.empty();
   }
 
-  List<String> texts() {
+  public List<String> texts() {
     return items().stream().flatMap(item -> item.text().stream()).toList();
   }
 
-  /** The text as {@code parser} reads it, which throws {@link Malformed} for what it cannot. */
-  <T> Optional<T> as(Function<String, T> parser) {
+  /** Converts the text. The parser throws {@link Malformed} for text that it cannot read. */
+  public <T> Optional<T> as(Function<String, T> parser) {
     try {
       return text().map(parser);
     } catch (Malformed e) {
-      refuse(e.description(), e.remedy());
+      refuse(e);
       return Optional.empty();
     }
   }
 
   /** One of these words, whatever its case and however its parts are joined. */
-  Optional<String> oneOf(String what, Collection<String> words) {
+  public Optional<String> oneOf(String what, Collection<String> words) {
     return as(
         text ->
             words.stream()
@@ -152,7 +165,25 @@ final class Value {
                             "unknown " + what + " " + Text.quoted(text), suggest(text, words))));
   }
 
-  boolean flag() {
+  /** The text of a key that must be there. */
+  public String text(String name) {
+    return need(name).text().orElse("");
+  }
+
+  /** The time at a key that must be there. */
+  public Instant time(String name) {
+    return need(name).as(Value::instant).orElse(Instant.EPOCH);
+  }
+
+  private static Instant instant(String text) {
+    try {
+      return Instant.parse(text.replace(' ', 'T'));
+    } catch (DateTimeException e) {
+      throw new Malformed(Text.quoted(text) + " is not a time", "write it as 2026-01-31T12:00:00Z");
+    }
+  }
+
+  public boolean flag() {
     if (content instanceof Boolean flag) {
       return flag;
     }
@@ -160,29 +191,25 @@ final class Value {
     return false;
   }
 
-  long number(long least, long most, String remedy) {
+  public long number(long least, long most, String remedy) {
     if (!(content instanceof Numeral numeral)) {
       wrongType("a number", remedy + ", with no quotes");
       return least;
     }
-    Long whole = whole(numeral.text());
-    if (whole == null || whole < least || whole > most) {
-      refuse(Text.quoted(numeral.text()) + " is out of range", remedy);
-      return least;
-    }
-    return whole;
-  }
-
-  private static @Nullable Long whole(String numeral) {
     try {
-      return new BigDecimal(numeral).longValueExact();
+      long whole = new BigDecimal(numeral.text()).longValueExact();
+      if (whole >= least && whole <= most) {
+        return whole;
+      }
     } catch (ArithmeticException | NumberFormatException notWhole) {
-      return null;
+      // Refused below.
     }
+    refuse(Text.quoted(numeral.text()) + " is out of range", remedy);
+    return least;
   }
 
   private String suggest(String word, Collection<String> known) {
-    // Comparing spellings is the slow part, and past the hundredth problem nobody reads the answer.
+    // Comparing spellings is slow, and problems after the hundredth are not shown.
     return problems.isFull() ? "" : Spelling.suggest(word, known);
   }
 

@@ -1,0 +1,131 @@
+package dev.fence4j.config.internal.layers;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.Guarantee;
+import dev.fence4j.LaunchListener;
+import dev.fence4j.Sandbox;
+import dev.fence4j.config.ConfigException;
+import dev.fence4j.config.internal.layers.MachineFolder.Enforcement;
+import dev.fence4j.internal.util.Text;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/**
+ * Keeps one sandbox for each choice that the machine's file has made, with its trial and launches.
+ */
+public final class Sandboxes {
+  private static final Set<String> NO_WAY_TO_FENCE =
+      Set.of(
+          FenceException.NO_BACKEND,
+          FenceException.UNKNOWN_BACKEND,
+          FenceException.BACKEND_MISSING,
+          FenceException.BACKEND_FAILED,
+          FenceException.TRIAL_FAILED,
+          FenceException.NOT_ADMITTED);
+
+  /** The backend that the host asks for, and the call that selects it on a builder. */
+  public record RequestedBackend(String id, Consumer<Sandbox.Builder> choose) {}
+
+  private final MachineFolder machine;
+  private final Consumer<Sandbox.Builder> setUp;
+  private final Optional<RequestedBackend> requested;
+  private final LaunchListener listener;
+  private final Map<Enforcement, Sandbox> opened = new HashMap<>();
+  private boolean closed;
+
+  public Sandboxes(
+      MachineFolder machine,
+      Consumer<Sandbox.Builder> setUp,
+      Optional<RequestedBackend> requested,
+      LaunchListener listener) {
+    this.machine = machine;
+    this.setUp = setUp;
+    this.requested = requested;
+    this.listener = listener;
+  }
+
+  public synchronized Sandbox get(Enforcement enforcement) throws FenceException, ConfigException {
+    if (closed) {
+      throw new IllegalStateException("The layers are closed");
+    }
+    Sandbox sandbox = opened.get(enforcement);
+    if (sandbox == null) {
+      try {
+        sandbox = builder(enforcement).build();
+      } catch (FenceException e) {
+        throw explain(e, enforcement);
+      }
+      sandbox.addLaunchListener(listener);
+      opened.put(enforcement, sandbox);
+    }
+    return sandbox;
+  }
+
+  private Sandbox.Builder builder(Enforcement enforcement) throws ConfigException {
+    Sandbox.Builder builder = Sandbox.builder().hostEnvironment(machine.environment);
+    setUp.accept(builder);
+    machine.protect(builder);
+    if (enforcement.off()) {
+      return builder.unfenced(machine.file().toString());
+    }
+    enforcement.backend().ifPresent(builder::backend);
+    if (requested.isPresent()) {
+      String asked = requested.get().id();
+      String chosen = enforcement.backend().orElse(asked);
+      if (!chosen.equals(asked)) {
+        throw ConfigException.of(
+            machine.file(),
+            "it chooses the backend " + chosen + ", and this launch asks for " + asked,
+            "ask for none, or change \"backend\" in that file");
+      }
+      requested.get().choose().accept(builder);
+    }
+    return builder;
+  }
+
+  /** Names the project file that caused a refusal, since the host's policy does not show it. */
+  public FenceException explain(
+      FenceException refusal, Enforcement enforcement, List<Path> filesWithDenies) {
+    if (filesWithDenies.isEmpty() || !refusal.missingGuarantees().contains(Guarantee.NESTED_DENY)) {
+      return explain(refusal, enforcement);
+    }
+    String problem =
+        "%s %s holds denies, so it is itself denied: that way the command cannot remove them."
+            .formatted(refusal.problem(), Text.quoted(filesWithDenies.get(0)));
+    return explain(
+        new FenceException(
+            refusal.code(), problem, refusal.remedy(), refusal, refusal.missingGuarantees()),
+        enforcement);
+  }
+
+  /** If no backend works, adds the machine's off switch to the remedy. */
+  private FenceException explain(FenceException refusal, Enforcement enforcement) {
+    if (enforcement.off() || !NO_WAY_TO_FENCE.contains(refusal.code())) {
+      return refusal;
+    }
+    String chosen = enforcement.backend().isPresent() ? " That file also chose the backend." : "";
+    return new FenceException(
+        refusal.code(),
+        refusal.problem(),
+        "%s\nOr, to run with no fence at all, write {\"version\": 1, \"off\": true} in %s.%s"
+            .formatted(refusal.remedy(), machine.file(), chosen),
+        refusal,
+        refusal.missingGuarantees());
+  }
+
+  public synchronized List<Sandbox> all() {
+    return List.copyOf(opened.values());
+  }
+
+  public void close() {
+    synchronized (this) {
+      closed = true;
+    }
+    all().forEach(Sandbox::close);
+  }
+}
