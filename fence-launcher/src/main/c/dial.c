@@ -18,7 +18,7 @@ static void copy(int from, int to) {
 }
 
 static void open_tunnel(int proxy, const char *host, unsigned port) {
-  /* Anything else could add a line to the request. The proxy judges the rest. */
+  /* Any other character could add a line to the request. The proxy checks the host itself. */
   if (host[strspn(host, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_:")])
     refuse("not a host", host);
   bool six = strchr(host, ':');
@@ -36,16 +36,14 @@ static void open_tunnel(int proxy, const char *host, unsigned port) {
   }
 }
 
-int dial(struct words *arguments) {
+int dial(char **arguments) {
   struct sockaddr_storage address;
-  const char *name = *arguments->next;
-  socklen_t size = ip_address(arguments, &address);
+  socklen_t size = ip_address(arguments[0], arguments[1], &address);
   int fd = socket(address.ss_family, SOCK_STREAM, 0);
-  if (fd < 0 || connect(fd, (struct sockaddr *)&address, size) < 0) fail("cannot connect to", name);
-  if (!*arguments->next) return 0;
+  if (fd < 0 || connect(fd, (struct sockaddr *)&address, size) < 0) fail("cannot connect to", arguments[0]);
+  if (!arguments[2]) return 0;
 
-  const char *host = word(arguments);
-  open_tunnel(fd, host, (unsigned)number(arguments));
+  open_tunnel(fd, arguments[2], (unsigned)number(arguments[3]));
   pid_t sender = fork();
   if (sender < 0) fail("cannot start", "the sender");
   if (sender == 0) {

@@ -1,147 +1,98 @@
 /*
- * When someone outside replaces a file, as git does its config and editors do on saving, the kernel
- * drops every mount on it. The guard mounts the cover again, and also covers a hidden path that
- * appears later. It runs outside the PID namespace, so nothing inside needs a capability. Whatever
- * it cannot cover, it reports by exiting, and `watch` then ends the launch.
+ * When a host process replaces a file, as git does with its config and editors do on saving, the
+ * kernel drops every mount on that file. The guard is a child of `outside` that mounts the cover
+ * again, and also covers a hidden path that appears later. It stays outside the PID namespace, so
+ * nothing inside needs a capability. If it cannot cover a path it exits, which ends the launch.
  */
 #include "launcher.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <sched.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-enum { GET_OWNING_USER_NAMESPACE = 0xb701, TREE_CLONE = 1, RECURSIVE = 0x8000 };
-enum { FROM_FD_TO_FD = 0x44, SET_STRING = 1, CREATE = 6, SEALED = 1 | 2 | 4 /* ro, nosuid, nodev */ };
+enum { GET_OWNING_USER_NAMESPACE = 0xb701, SAVED_STDERR_FD = 3, PARENT_FD, LINK_FD };
 
-/* A path that appears raises no event, so each is also looked at this often. */
-enum { INTERVAL_MILLIS = 100 };
-
-/* Covering fails if the file is replaced meanwhile. With no limit, a child could keep it so. */
-enum { COVER_TRIES = 8 };
-
-/* The second is a pipe to `watch`, which fails when that has gone. */
-static struct pollfd events[2] = {{-1, POLLPRI, 0}, {-1, 0, 0}};
-
-static void rest(int millis) {
+/* Waits for an event on `fd`, which may be -1. Exits if `outside` has gone. */
+static void await(int fd, short event, int millis) {
+  struct pollfd events[2] = {{fd, event, 0}, {PARENT_FD, 0, 0}};
   if (poll(events, 2, millis) > 0 && events[1].revents) _exit(0);
 }
 
-static int open_of(pid_t pid, const char *name) {
+/* For a launch that is ending by itself, where our exit would be taken for a failure. */
+static _Noreturn void await_end(void) {
+  for (;;) await(-1, 0, -1);
+}
+
+static int open_in_proc(pid_t pid, const char *name) {
   char path[64];
   snprintf(path, sizeof path, "/proc/%d/%s", (int)pid, name);
   int fd = open(path, O_RDONLY);
-  /* The launch is ending by itself, and our exit would be taken for a failure. */
-  bool ending = fd < 0 && (errno == ENOENT || errno == ESRCH || errno == EINVAL);
-  while (ending) rest(-1);
+  if (fd < 0 && (errno == ENOENT || errno == ESRCH || errno == EINVAL)) await_end();
   if (fd < 0) fail("cannot guard the launch:", path);
   return fd;
 }
 
-static void enter(int mounts) {
+static void enter(int mount_namespace) {
   /* EINVAL: root was given no user namespace, so we are in the right one already. */
-  int owner = ioctl(mounts, GET_OWNING_USER_NAMESPACE);
+  int owner = ioctl(mount_namespace, GET_OWNING_USER_NAMESPACE);
   if (owner < 0 || (setns(owner, CLONE_NEWUSER) < 0 && errno != EINVAL) ||
-      setns(mounts, CLONE_NEWNS) < 0)
+      setns(mount_namespace, CLONE_NEWNS) < 0)
     fail("cannot guard the launch:", "entering its namespace");
 }
 
-static int sealed_copy(int folder, const char *path) {
-  uint64_t attributes[4] = {SEALED};
-  int copy = (int)syscall(CALL_OPEN_TREE, folder, path, TREE_CLONE | RECURSIVE | AT_EMPTY_PATH);
-  int flags = AT_EMPTY_PATH | RECURSIVE;
-  return syscall(CALL_MOUNT_SETATTR, copy, "", flags, attributes, sizeof attributes) < 0 ? -1 : copy;
+static _Noreturn void keep_covered(const struct script *script, int mountinfo) {
+  /* The pause grows with the number of paths, so that checking thousands takes little processor time. */
+  for (;;) await(mountinfo, POLLPRI, CHECK_INTERVAL_MILLIS + repair_covers(script));
 }
 
-static int unreadable_folder(void) {
-  int system = (int)syscall(CALL_FSOPEN, "tmpfs", 0);
-  if (syscall(CALL_FSCONFIG, system, SET_STRING, "mode", "0", 0) < 0 ||
-      syscall(CALL_FSCONFIG, system, CREATE, NULL, NULL, 0) < 0)
-    return -1;
-  int folder = (int)syscall(CALL_FSMOUNT, system, 0, SEALED);
-  close(system);
-  return folder;
+/* Returns this process's end of a pipe between the two, which hangs up when the other has ended. */
+static int fork_guard(pid_t *pid) {
+  int ends[2];
+  if (pipe(ends) < 0 || (*pid = fork()) < 0) fail("cannot start", "the guard");
+  close(ends[*pid == 0 ? 0 : 1]);
+  return *pid == 0 ? dup2(ends[1], PARENT_FD) : ends[0];
 }
 
-bool cover(int target, bool hide) {
-  struct stat file;
-  if (fstat(target, &file) < 0) return false;
-  /* A device on a nodev mount cannot be opened. */
-  int mount = !hide                  ? sealed_copy(target, "")
-              : S_ISDIR(file.st_mode) ? unreadable_folder()
-                                      : sealed_copy(AT_FDCWD, "/dev/null");
-  bool covered = mount >= 0 && syscall(CALL_MOVE_MOUNT, mount, "", target, "", FROM_FD_TO_FD) == 0;
-  int error = errno;
-  close(mount);
-  errno = error;
-  return covered;
-}
-
-/* Kinds: "read-only" and "hidden" lie in a writable folder and must exist; "if-present" is hidden. */
-static void check(const char *kind, const char *path) {
-  bool optional = is(kind, "if-present");
-  for (int tries = 1;; tries++) {
-    int target = refer(AT_FDCWD, path, 0);
-    if (target < 0 && !optional) fail("ending the launch, which could now write", path);
-    bool safe = target < 0 || is_mount_point(path) || cover(target, !is(kind, "read-only"));
-    if (!safe && tries == COVER_TRIES) fail("ending the launch: cannot cover", path);
-    close(target);
-    if (safe) return;
-  }
-}
-
-static int check_all(struct words script) {
-  int count = 0;
-  for (; is(word(&script), "guard"); count++) {
-    const char *kind = word(&script);
-    check(kind, word(&script));
-  }
-  return count;
-}
-
-static _Noreturn void keep_checking(struct words script) {
-  /* Longer for thousands of paths, so that looking stays a small part of the time. */
-  for (;;) rest(INTERVAL_MILLIS + check_all(script));
-}
-
-_Noreturn void guard(int script, pid_t wrapper, int lifeline) {
-  struct words all = read_script(script);
-  events[1].fd = dup2(lifeline, FIRST_PASSED_FD);
-  close_from(FIRST_PASSED_FD + 1);
+/* Guards a command that is running. Returns a descriptor that hangs up if the guard fails. */
+int start_guard(const struct script *script, pid_t wrapper, pid_t *pid) {
+  int pipe_end = fork_guard(pid);
+  if (*pid > 0) return pipe_end;
+  close_from(PARENT_FD + 1);
   pid_t first = signal_children(wrapper, 0);
-  events[0].fd = open_of(first, "mountinfo");
-  enter(open_of(first, "ns/mnt"));
-  keep_checking(all);
+  int mountinfo = open_in_proc(first, "mountinfo");
+  enter(open_in_proc(first, "ns/mnt"));
+  keep_covered(script, mountinfo);
 }
 
-/* The command waits at the other end of `meeting`. Until then, standard error is the channel. */
-_Noreturn void fit_and_guard(const struct options *options, int meeting, int lifeline) {
-  struct words all = read_script(options->guarded), fittings = read_script(options->fittings);
-  events[1].fd = dup2(lifeline, FIRST_PASSED_FD);
-  meeting = dup2(meeting, FIRST_PASSED_FD + 1);
-  close_from(FIRST_PASSED_FD + 2);
-  /* If the wrapper gives up, it says why, and our exit would cut that short. */
-  events[0] = (struct pollfd){meeting, POLLIN, 0};
-  rest(-1);
-  events[0].fd = -1;
-  if (recv(meeting, &(char){0}, 1, MSG_PEEK) != 1)
-    for (;;) rest(-1);
+/*
+ * The same for via-channel, where `inside` has no capability. It waits at the other end of `link`
+ * while the guard applies the section `mount`. Until then the guard's errors go to the channel.
+ */
+int start_mounting_guard(const struct script *script, int link, int channel) {
+  pid_t pid;
+  int pipe_end = fork_guard(&pid);
+  if (pid > 0) return pipe_end;
+  if (dup2(STDERR_FILENO, SAVED_STDERR_FD) < 0 || dup2(channel, STDERR_FILENO) < 0 || dup2(link, LINK_FD) < 0)
+    fail("cannot start", "the guard");
+  close_from(LINK_FD + 1);
+  await(LINK_FD, POLLIN, -1);
+  /* The wrapper has failed. It reports why, and our exit would cut that short. */
+  if (recv(LINK_FD, &(char){0}, 1, MSG_PEEK) != 1) await_end();
 
-  struct parcel view = receive_parcel(meeting);
+  struct fd_message mounts = receive_fds(LINK_FD);
   struct stat theirs, ours;
-  if (view.count != 2 || fstat(view.fds[1], &theirs) < 0 || stat("/proc/self/ns/mnt", &ours) < 0)
+  if (mounts.count != 2 || fstat(mounts.fds[1], &theirs) < 0 || stat("/proc/self/ns/mnt", &ours) < 0)
     fail("cannot guard the launch:", "finding its namespace");
   if (theirs.st_ino == ours.st_ino) refuse("there is no fence", "the command shares the host's mounts");
-  enter(view.fds[1]);
-  check_all(all);
-  fit(fittings);
-  if (dup2(SAVED_STDERR_FD, STDERR_FILENO) < 0 || !write_all(meeting, "", 1))
+  enter(mounts.fds[1]);
+  /* First, because `seal` would make an uncovered path a mount point, which then passes the check. */
+  repair_covers(script);
+  apply_mounts(script, false);
+  if (dup2(SAVED_STDERR_FD, STDERR_FILENO) < 0 || !write_all(LINK_FD, "", 1))
     fail("cannot start", "the command");
-  events[0] = (struct pollfd){view.fds[0], POLLPRI, 0};
-  keep_checking(all);
+  keep_covered(script, mounts.fds[0]);
 }

@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+enum { CALL_CREATE_RULESET = 444, CALL_ADD_RULE, CALL_RESTRICT };
 enum { ASK_VERSION = 1, RULE_PATH_BENEATH = 1 };
 
 static int ruleset = -1;
@@ -17,9 +18,8 @@ int landlock_abi(void) {
   return abi < 0 ? 0 : (int)abi;
 }
 
-void landlock_begin(struct words *words) {
-  uint64_t attributes[3];
-  for (int i = 0; i < 3; i++) attributes[i] = number(words);
+static void create_ruleset(char **operands) {
+  uint64_t attributes[3] = {number(operands[0]), number(operands[1]), number(operands[2])};
   ruleset = (int)syscall(CALL_CREATE_RULESET, attributes, sizeof attributes, 0);
   if (ruleset < 0) fail("cannot create", "a Landlock rule set");
 }
@@ -32,28 +32,26 @@ static long add_rule(int fd, uint64_t rights) {
   return syscall(CALL_ADD_RULE, ruleset, RULE_PATH_BENEATH, &rule, 0);
 }
 
-void landlock_allow_path(struct words *words, bool required) {
-  const char *path = word(words);
-  uint64_t rights = number(words);
-  int fd = refer(AT_FDCWD, path, 0);
+static void allow_path(const char *path, uint64_t rights, bool required) {
+  int fd = open_path(AT_FDCWD, path);
   if (fd < 0 && !required) return;
   if (fd < 0 || add_rule(fd, rights) < 0) fail("cannot add a Landlock rule for", path);
   close(fd);
 }
 
-/* Whatever fails here is left without a rule, and so stays closed. */
-void landlock_allow_entries(struct words *words) {
-  const char *path = word(words);
-  uint64_t on_folders = number(words), on_files = number(words), count = number(words);
-  char **except = words->next;
-  int named = refer(AT_FDCWD, path, 0), folder = openat(named, ".", O_RDONLY | O_DIRECTORY);
+/* An entry for which anything fails gets no rule, and so stays unreadable. */
+static void allow_entries(char **operands) {
+  const char *path = operands[0];
+  uint64_t on_folders = number(operands[1]), on_files = number(operands[2]), count = number(operands[3]);
+  char **except = operands + 4;
+  int named = open_path(AT_FDCWD, path), folder = openat(named, ".", O_RDONLY | O_DIRECTORY);
   close(named);
-  /* By inode too: a hard link, or a folder that ignores case, gives an exception other names. */
+  /* Exceptions match by inode too: a hard link, or a folder that ignores case, gives them other names. */
   ino_t *inodes = allocate((count + 1) * sizeof *inodes);
   struct stat here, there;
   bool known = fstat(folder, &here) == 0;
   for (uint64_t i = 0; i < count; i++) {
-    bool found = fstatat(folder, word(words), &there, AT_SYMLINK_NOFOLLOW) == 0;
+    bool found = fstatat(folder, except[i], &there, AT_SYMLINK_NOFOLLOW) == 0;
     inodes[i] = known && found && there.st_dev == here.st_dev ? there.st_ino : 0;
   }
   DIR *entries = folder < 0 ? NULL : fdopendir(folder);
@@ -63,7 +61,7 @@ void landlock_allow_entries(struct words *words) {
     for (uint64_t i = 0; wanted && i < count; i++)
       wanted = !is(name, except[i]) && entry->d_ino != inodes[i];
     /* Never through a symlink, which may lead to one of the exceptions. */
-    int fd = wanted ? refer(folder, name, 0) : -1;
+    int fd = wanted ? open_path(folder, name) : -1;
     if (fd < 0) continue;
     if (entry->d_type == DT_REG || add_rule(fd, on_folders) < 0) add_rule(fd, on_files);
     close(fd);
@@ -71,15 +69,25 @@ void landlock_allow_entries(struct words *words) {
   if (entries) closedir(entries);
 }
 
-/* Lets /dev/stdout and the like be opened again, as they are open now. A pipe needs no rule. */
-void landlock_allow_streams(struct words *words) {
-  uint64_t to_read = number(words), to_write = number(words);
-  for (int fd = STDIN_FILENO; fd <= SAVED_STDERR_FD; fd++) {
+/* Lets the command reopen /dev/stdout and the like, with the access that they have. A pipe needs no rule. */
+static void allow_streams(uint64_t to_read, uint64_t to_write) {
+  for (int fd = STDIN_FILENO; fd <= COMMAND_STDERR_FD; fd++) {
     int mode = fcntl(fd, F_GETFL) & O_ACCMODE;
     uint64_t rights = (mode == O_RDONLY || mode == O_RDWR ? to_read : 0) |
                       (mode == O_WRONLY || mode == O_RDWR ? to_write : 0);
     if (fd != CHANNEL_FD && rights && add_rule(fd, rights) < 0 && errno != EBADFD)
       fail("cannot add a Landlock rule for", "a standard stream");
+  }
+}
+
+void landlock_prepare(const struct script *script) {
+  for (const struct directive *each = script->directives; each->verb != EXEC; each++) {
+    char **operands = each->operands;
+    if (each->verb == LANDLOCK) create_ruleset(operands);
+    if (each->verb == ALLOW || each->verb == ALLOW_IF_PRESENT)
+      allow_path(operands[0], number(operands[1]), each->verb == ALLOW);
+    if (each->verb == ALLOW_ENTRIES) allow_entries(operands);
+    if (each->verb == ALLOW_STREAMS) allow_streams(number(operands[0]), number(operands[1]));
   }
 }
 

@@ -1,6 +1,6 @@
 /*
- * The launcher holds no policy. It carries out a script that the JVM wrote: words that each end in
- * a zero byte, read as a directive and then its operands. docs/architecture.md lists them.
+ * The launcher holds no policy: it carries out a script that the JVM wrote, which script.c
+ * describes. Each file below calls only into the files that are listed before it.
  */
 #ifndef LAUNCHER_H
 #define LAUNCHER_H
@@ -12,154 +12,147 @@
 #include <stdint.h>
 #include <sys/socket.h>
 #include <sys/types.h>
+#include <sys/un.h>
 
-/* The status for a failure of the launcher itself, as env(1) and timeout(1) have it. */
-enum { EXIT_LAUNCHER = 125 };
+/* The first is for a failure of the launcher itself, as in env(1) and timeout(1). */
+enum { EXIT_LAUNCHER = 125, EXIT_KILLED = 128 + SIGKILL };
 
 /*
- * Between `watch` and `run`, standard error is a socket. Diagnostics travel up it, and a zero byte
- * at the command's start; signal numbers travel down. The command's standard error waits on 3.
+ * The descriptors of `inside`. Its standard error is the channel, a socket to `outside`. It sends
+ * error messages there, one zero byte when the command starts and another when the command's tree
+ * has ended. It receives signal numbers. LauncherScript.java knows PROXY_FD and WRAPPER_FILE_FD.
  */
-enum { CHANNEL_FD = 2, SAVED_STDERR_FD = 3, FIRST_PASSED_FD = 4, FIRST_PRIVATE_FD = 16 };
-
-/* musl ships no kernel headers. Calls from 424 on have one number on every architecture. */
-enum {
-  CALL_PIDFD_SEND_SIGNAL = 424,
-  CALL_OPEN_TREE = 428,
-  CALL_MOVE_MOUNT = 429,
-  CALL_FSOPEN = 430,
-  CALL_FSCONFIG = 431,
-  CALL_FSMOUNT = 432,
-  CALL_PIDFD_OPEN = 434,
-  CALL_CLOSE_RANGE = 436,
-  CALL_OPENAT2 = 437,
-  CALL_MOUNT_SETATTR = 442,
-  CALL_CREATE_RULESET = 444,
-  CALL_ADD_RULE = 445,
-  CALL_RESTRICT = 446,
-};
-
-/* Words that are read one at a time, from a script or from argv. */
-struct words {
-  char **next;
-};
+enum { CHANNEL_FD = 2, COMMAND_STDERR_FD, SCRIPT_FD, CONTROL_FD, LOCK_FD, HOST_ROOT_FD };
+enum { PROXY_FD = 8, SUPERVISOR_FD, WRAPPER_FILE_FD, FIRST_PRIVATE_FD = 16 };
 
 /*
- * As a job, the command has a foreground process group of its own, since its spawner's has no name
- * in a PID namespace. These carry Ctrl-Z out to `watch`, and `fg` back in.
+ * If this variable is set, the command gets its own foreground process group: the spawner's group
+ * has no id in a PID namespace. The two bytes report Ctrl-Z to `outside`, and `fg` to `inside`.
  */
 #define JOB_VARIABLE "FENCE_JOB"
 enum { JOB_STOPPED = 1, JOB_TO_FOREGROUND = 127 };
 
-/* What `watch` was asked to do. */
-struct options {
-  int control;
-  int guarded;
-  int fittings;
-  int lock;
-  bool terminal;
-  bool job;
-  bool pass_files;
-  int passed[FIRST_PRIVATE_FD - FIRST_PASSED_FD];
-  int passed_count;
-  char **wrapper;
-};
+/* No event tells of a denied path that the host creates, so the checks also run this often. */
+enum { CHECK_INTERVAL_MILLIS = 100 };
 
-/* Descriptors, each with the number that it is to have. */
-struct parcel {
-  int count;
-  char numbers[FIRST_PRIVATE_FD];
-  int fds[FIRST_PRIVATE_FD];
-};
+/* musl ships no kernel headers. Calls from 424 on have the same number on every architecture. */
+enum { CALL_PIDFD_SEND_SIGNAL = 424, CALL_PIDFD_OPEN = 434, CALL_CLOSE_RANGE = 436 };
 
 /* util.c */
 const char *printable(const char *text);
 _Noreturn void fail(const char *what, const char *subject);
 _Noreturn void refuse(const char *what, const char *subject);
 void *allocate(size_t size);
-struct words read_script(int fd);
-char *word(struct words *words);
-uint64_t number(struct words *words);
+uint64_t number(const char *text);
 bool is(const char *text, const char *expected);
 bool write_all(int fd, const void *bytes, size_t length);
 void close_from(int first);
 int private_fd(int fd, const char *name);
 int exit_code(int status);
-int signal_reader(const sigset_t *signals);
-socklen_t ip_address(struct words *words, struct sockaddr_storage *address);
+int signal_reader(const sigset_t *others);
+void unblock_signals(void);
+socklen_t ip_address(const char *host, const char *port, struct sockaddr_storage *address);
+struct sockaddr_un unix_address(const char *path);
+bool connect_unix(const char *path, int *fd);
+
+/* script.c */
+enum verb {
+  CONTROL, LOCK, PROXY, SUPERVISOR, WRAPPER_FILE, TERMINAL, VIA_INHERITANCE, VIA_CHANNEL, VIA_SOCKET,
+  MAKE_FOLDER, MAKE_LINK, BIND, PIN_LINK, READ_ONLY, SEAL, HIDE,
+  BOUND, SAME, COVERED, COVERED_IF_PRESENT,
+  RELAY, RELAY_IF_POSSIBLE, LANDLOCK, ALLOW, ALLOW_IF_PRESENT, ALLOW_ENTRIES, ALLOW_STREAMS,
+  SECCOMP, SECCOMP_SUPERVISED, MONITOR,
+  UNDER_INIT, NEW_SESSION, DIRECTORY, ENV, INHERIT, KEEP_ENV, EXEC,
+  VERBS
+};
+struct directive {
+  enum verb verb;
+  char **operands;
+};
+struct script {
+  /* In the order of the file. The last is EXEC. */
+  struct directive *directives;
+  size_t count;
+  /* The operands of the last directive with each verb, or NULL if there is none. */
+  char **given[VERBS];
+};
+struct script read_script(int fd);
+
+/* fd_message.c: descriptors, each with the number that it gets in the receiving process. */
+struct fd_message {
+  int count;
+  char numbers[FIRST_PRIVATE_FD];
+  int fds[FIRST_PRIVATE_FD];
+};
+void add_fd(struct fd_message *message, int number, int fd);
+int *find_fd(struct fd_message *message, int number);
+bool install_fds(const struct fd_message *message);
+void close_fds(const struct fd_message *message);
+bool send_with_fds(int link, void *bytes, size_t length, const int *fds, int count);
+void send_fds(int link, struct fd_message *message);
+struct fd_message receive_fds(int link);
 
 /* tree.c */
 pid_t signal_children(pid_t parent, int signal_number);
 void end_tree(void);
 bool has_ended(pid_t child, int *status);
 
-/* streams.c: what the command gets as its three streams, by their numbers. */
+/* streams.c */
 enum { STREAMS = 3 };
 extern int command_streams[STREAMS];
+void check_streams(void);
 void pipe_file_streams(void);
 struct pollfd stream_event(int fd);
 bool copy_stream(int fd);
 bool finish_streams(void);
 
-/* options.c */
-struct options parse_options(struct words *words);
-
-/* guard.c */
-_Noreturn void guard(int script, pid_t wrapper, int lifeline);
-_Noreturn void fit_and_guard(const struct options *options, int meeting, int lifeline);
-bool cover(int target, bool hide);
-
-/* fittings.c */
-void fit(struct words words);
-
-/* parcel.c */
-void add_to_parcel(struct parcel *parcel, uint64_t wanted, int fd);
-void send_parcel(int link, struct parcel *parcel);
-struct parcel receive_parcel(int link);
-
-/* handover.c */
-int hand_down(int channel, const struct options *options);
-
-/* run.c: whether the command's status follows the second zero byte on the channel. */
-extern bool reports_status;
+/* descriptors.c */
+struct fd_message open_descriptors(const struct script *script, int script_fd, int channel);
+int send_over_channel(int channel, struct fd_message passed);
+void obtain_descriptors(char **route);
 
 /* mounts.c */
-int refer(int folder, const char *path, uint64_t resolve);
-bool is_mount_point(const char *path);
-void expect_mount(int host_root, const char *path);
-void pin_link(const char *path);
-void make_read_only(const char *path);
-
-/* restrict.c */
-void drop_capabilities(void);
-void seccomp_prepare(const char *hex);
-void seccomp_prepare_supervised(int socket, const char *hex);
-void restrict_self(void);
+int open_path(int folder, const char *path);
+void apply_mounts(const struct script *script, bool from_inside);
+void verify_binds(const struct script *script, int root, int host_root);
+int repair_covers(const struct script *script);
+const char *find_uncovered(const struct script *script, int root);
 
 /* landlock.c */
 int landlock_abi(void);
-void landlock_begin(struct words *words);
-void landlock_allow_path(struct words *words, bool required);
-void landlock_allow_entries(struct words *words);
-void landlock_allow_streams(struct words *words);
+void landlock_prepare(const struct script *script);
 void landlock_apply(void);
 
+/* restrict.c */
+void drop_capabilities(void);
+void seccomp_prepare(const struct script *script);
+void restrict_self(void);
+int probe(const char *socket_path);
+
 /* relay.c */
-void relay_listen(struct words *words, bool required);
+void relay_listen(const struct script *script);
 void relay_start(int epoll);
 void relay_handle(void *subject);
 void relay_sweep(void);
 void relay_drain(void);
 
-/* The modes. */
-int watch(struct words *arguments);
-int run(struct words *arguments);
-int receive(struct words *arguments);
-int lend(struct words *arguments);
-int borrow(struct words *arguments);
-int alone(struct words *arguments);
-int reach(struct words *arguments);
-int dial(struct words *arguments);
-int probe(void);
+/* command.c */
+pid_t start_command(const struct script *script);
+
+/* guard.c */
+int start_guard(const struct script *script, pid_t wrapper, pid_t *pid);
+int start_mounting_guard(const struct script *script, int link, int channel);
+
+/* container.c */
+int run_container(const struct script *script, const struct fd_message *passed, char **client);
+
+/* dial.c */
+int dial(char **arguments);
+
+/* inside.c */
+int inside(char **route);
+
+/* outside.c */
+int outside(const char *script_path, char **wrapper);
 
 #endif

@@ -1,17 +1,10 @@
 #include "launcher.h"
 
 int main(int count, char **arguments) {
-  if (count < 2) refuse("usage", "watch | run | receive | lend | borrow | alone | reach | dial | probe");
-  struct words words = {arguments + 1};
-  const char *mode = word(&words);
-  if (is(mode, "watch")) return watch(&words);
-  if (is(mode, "run")) return run(&words);
-  if (is(mode, "receive")) return receive(&words);
-  if (is(mode, "lend")) return lend(&words);
-  if (is(mode, "borrow")) return borrow(&words);
-  if (is(mode, "alone")) return alone(&words);
-  if (is(mode, "reach")) return reach(&words);
-  if (is(mode, "dial")) return dial(&words);
-  if (is(mode, "probe")) return probe();
-  refuse("unknown mode", mode);
+  const char *mode = count > 1 ? arguments[1] : "";
+  if (is(mode, "outside") && count > 3) return outside(arguments[2], arguments + 3);
+  if (is(mode, "inside")) return inside(arguments + 2);
+  if (is(mode, "probe") && count <= 3) return probe(arguments[2]);
+  if (is(mode, "dial") && (count == 4 || count == 6)) return dial(arguments + 2);
+  refuse("usage", "outside SCRIPT PROGRAM... | inside [ROUTE] | probe [SOCKET] | dial ADDRESS PORT [HOST PORT]");
 }

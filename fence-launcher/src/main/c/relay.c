@@ -1,6 +1,6 @@
 /*
- * Carries TCP connections from the fence's own loopback to a Unix socket outside, or to a port that
- * the wrapper carries there. Each direction has one buffer and is not read until that is empty, so a
+ * Carries TCP connections from the boundary's loopback to the proxy's Unix socket, or to a port that
+ * the wrapper forwards. Each direction has one buffer and is not read until that is empty, so a
  * slow reader holds up only its peer.
  *
  * Neither a Unix socket nor srt's socat can carry a reset, so the bytes to and from the proxy go in
@@ -16,7 +16,6 @@
 #include <sys/epoll.h>
 #include <sys/resource.h>
 #include <sys/time.h>
-#include <sys/un.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -44,9 +43,9 @@ struct pair {
   bool is_listener;
   bool closed;
   bool client_was_reset;
-  /* Of the frame that is arriving: the bytes of its header so far, and its length or what is left. */
+  /* For the frame that is arriving: how many header bytes were read, and how much data is left. */
   size_t header_seen, length;
-  /* What is still to come of the start and the end of the answer to a greeting. */
+  /* The parts of HEAD_START and HEAD_END that the answer to the greeting has not matched yet. */
   const char *head_start, *head_end;
   struct pair *next_closed;
   struct flow up, down;
@@ -57,23 +56,24 @@ static struct listener *listeners;
 static struct pair *closed_pairs;
 static int events, open_pairs, max_pairs;
 
-/* Operands: address, port, socket or port, and a greeting to send first, whose HTTP answer is dropped. */
-void relay_listen(struct words *words, bool required) {
+/* Each connection first sends the greeting, if there is one, and drops the HTTP answer to it. */
+static void add_listener(char **operands, bool required) {
   struct sockaddr_storage address;
-  const char *name = *words->next;
-  socklen_t size = ip_address(words, &address);
+  socklen_t size = ip_address(operands[0], operands[1], &address);
   struct listener *listener = allocate(sizeof *listener);
-  const char *target = word(words);
-  *listener = (struct listener){true, -1, {.sun_family = AF_UNIX}, word(words), listeners};
-  if (strlen(target) >= sizeof listener->target.sun_path || strlen(listener->greeting) >= BUFFER)
-    refuse("too long", target);
-  strcpy(listener->target.sun_path, target);
+  *listener = (struct listener){true, -1, unix_address(operands[2]), operands[3], listeners};
+  if (strlen(listener->greeting) >= BUFFER) refuse("too long", "a relay's greeting");
   listener->fd = socket(address.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
   if (listener->fd >= 0 && bind(listener->fd, (struct sockaddr *)&address, size) == 0 &&
       listen(listener->fd, SOMAXCONN * 32) == 0)
     listeners = listener;
   else if (required)
-    fail("cannot listen on", name);
+    fail("cannot listen on", operands[0]);
+}
+
+void relay_listen(const struct script *script) {
+  for (const struct directive *each = script->directives; each->verb != EXEC; each++)
+    if (each->verb == RELAY || each->verb == RELAY_IF_POSSIBLE) add_listener(each->operands, each->verb == RELAY);
 }
 
 static bool subscribe(int operation, int fd, uint32_t wanted, void *subject) {
@@ -88,12 +88,12 @@ void relay_start(int epoll) {
   getrlimit(RLIMIT_NOFILE, &files);
   files.rlim_cur = files.rlim_max;
   setrlimit(RLIMIT_NOFILE, &files);
-  int last = epoll;
+  int last = epoll > FIRST_PRIVATE_FD ? epoll : FIRST_PRIVATE_FD;
   for (struct listener *listener = listeners; listener; listener = listener->next) {
     if (!subscribe(EPOLL_CTL_ADD, listener->fd, EPOLLIN, listener)) fail("cannot start", "a relay");
     last = listener->fd > last ? listener->fd : last;
   }
-  /* Staying under the limit means that accept never fails for want of a descriptor, and spins. */
+  /* At the descriptor limit accept would fail, and the loop would spin. So stay below it. */
   rlim_t spare = (files.rlim_max - (rlim_t)last - 2) / 2;
   max_pairs = spare < MAX_PAIRS ? (int)spare : MAX_PAIRS;
 }
@@ -107,7 +107,7 @@ static void put_header(char *at, size_t length) {
   for (int i = 0; i < HEADER; i++) at[i] = (char)(length >> 8 * (HEADER - 1 - i));
 }
 
-/* Leaves only the frames' data in the buffer. That of the first is not moved. */
+/* Leaves only the frames' data in the buffer. The first frame's data is not moved. */
 static void strip_headers(struct pair *pair, size_t got) {
   struct flow *flow = &pair->down;
   flow->start = flow->end = 0;
@@ -126,7 +126,7 @@ static void strip_headers(struct pair *pair, size_t got) {
   }
 }
 
-/* False if the proxy made no tunnel. Its reason is not for a client that speaks another protocol. */
+/* False if the proxy refused the tunnel. The client does not speak HTTP, so it gets no reason. */
 static bool skip_answer(struct pair *pair) {
   struct flow *flow = &pair->down;
   while (*pair->head_end && flow->start < flow->end) {
@@ -235,12 +235,12 @@ static void start_pair(struct pair *pair, int client, int outside, const char *g
 }
 
 /*
- * The wrapper's listener may be late, and srt's once had a backlog of five. A dropped SYN would be
+ * The wrapper may not be listening yet, and an older srt has a backlog of five. A dropped SYN is
  * sent again only after a second, so a new socket is tried sooner.
  */
 static int dial_port(const char *port) {
   struct sockaddr_storage address;
-  socklen_t size = ip_address(&(struct words){(char *[]){"127.0.0.1", (char *)port, NULL}}, &address);
+  socklen_t size = ip_address("127.0.0.1", port, &address);
   for (int try = 0; try < DIAL_TRIES; try++) {
     int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
     setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){0, DIAL_MICROS}, sizeof(struct timeval));
@@ -252,7 +252,7 @@ static int dial_port(const char *port) {
   return -1;
 }
 
-/* This blocks only while the proxy's backlog is full, which is the back-pressure wanted. */
+/* This blocks only while the proxy's backlog is full, which slows the clients as it should. */
 static int dial_target(const struct sockaddr_un *target) {
   if (*target->sun_path >= '1' && *target->sun_path <= '9') return dial_port(target->sun_path);
   int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
@@ -300,7 +300,7 @@ static long now_millis(void) {
   return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-/* A client may send and exit at once. Outside its bytes would still arrive, so they do here. */
+/* A client may send and exit at once. Its bytes must still arrive, as they would with no relay. */
 void relay_drain(void) {
   long deadline = now_millis() + DRAIN_MILLIS;
   struct epoll_event event;

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -23,7 +22,7 @@ static struct program plain, supervised;
 static int supervisor = -1;
 
 void drop_capabilities(void) {
-  /* The bounding set can only be emptied by root, for whom it matters; no-new-privs backs it up. */
+  /* Only root can empty the bounding set, and only root needs to. no_new_privs is a second defence. */
   for (int capability = 0, held; (held = prctl(PR_CAPBSET_READ, capability)) >= 0; capability++)
     if (held) prctl(PR_CAPBSET_DROP, capability);
   uint32_t header[2] = {CAPABILITY_VERSION_3, 0}, none[6] = {0};
@@ -43,11 +42,10 @@ static struct program decode(const char *hex) {
   return program;
 }
 
-void seccomp_prepare(const char *hex) { plain = decode(hex); }
-
-void seccomp_prepare_supervised(int socket, const char *hex) {
-  supervisor = socket;
-  supervised = decode(hex);
+void seccomp_prepare(const struct script *script) {
+  if (script->given[SECCOMP]) plain = decode(*script->given[SECCOMP]);
+  if (script->given[SECCOMP_SUPERVISED]) supervised = decode(*script->given[SECCOMP_SUPERVISED]);
+  if (script->given[SUPERVISOR]) supervisor = SUPERVISOR_FD;
 }
 
 static int listen_with(struct program *program) {
@@ -55,40 +53,36 @@ static int listen_with(struct program *program) {
 }
 
 /*
- * Sends our parent's id and an error number. With no error, the listener comes too, and a socket
- * that lists the sockets of this network namespace.
+ * Installs the supervised program, and sends the supervisor our parent's id and an error number.
+ * If that is 0, it also sends the listener, and a socket that lists this network namespace's sockets.
  */
-static bool hand_over(void) {
+static bool start_supervision(void) {
   struct sockaddr_storage peer;
   if (getpeername(supervisor, (struct sockaddr *)&peer, &(socklen_t){sizeof peer}) < 0) return false;
   int table = socket(AF_NETLINK, SOCK_RAW, SOCK_DIAG), fds[2] = {listen_with(&supervised), table};
-  int32_t news[2] = {getppid(), fds[0] < 0 ? errno : 0};
-  size_t size = (table < 0 ? 1 : 2) * sizeof *fds;
-  _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof fds)] = {0};
-  struct cmsghdr rights = {.cmsg_len = CMSG_LEN(size), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
-  memcpy(control, &rights, sizeof rights);
-  memcpy(control + CMSG_LEN(0), fds, size);
-  struct msghdr message = {.msg_iov = &(struct iovec){news, sizeof news},
-                           .msg_iovlen = 1,
-                           .msg_control = control,
-                           .msg_controllen = news[1] ? 0 : CMSG_SPACE(size)};
-  if (sendmsg(supervisor, &message, MSG_NOSIGNAL) < 0) fail("cannot reach", "the supervisor");
-  errno = news[1];
-  return news[1] == 0;
+  int error = fds[0] < 0 ? errno : 0, count = error ? 0 : table < 0 ? 1 : 2;
+  int32_t header[2] = {getppid(), error};
+  if (!send_with_fds(supervisor, header, sizeof header, fds, count)) fail("cannot reach", "the supervisor");
+  errno = error;
+  return error == 0;
 }
 
-/* The caller must close the listener before it runs the command, which could answer itself. */
+/* The caller must close the listener before exec, or the command could answer its own trapped calls. */
 void restrict_self(void) {
   if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0) fail("cannot give up", "privileges");
   landlock_apply();
-  if (supervised.length && hand_over()) return;
+  if (supervised.length && start_supervision()) return;
   if (supervised.length && !plain.length) fail("cannot hand calls to", "the supervisor");
   if (plain.length && syscall(SYS_seccomp, SET_FILTER, 0, &plain) < 0)
     fail("cannot apply", "the seccomp program");
 }
 
-/* Prints the Landlock ABI, and the error that a supervised program would meet, or 0. */
-int probe(void) {
+/*
+ * Prints the Landlock ABI, and the error from making a seccomp listener, or 0. Given a socket, it
+ * also tries to connect, so that the JVM can see whether a container reaches the host's sockets.
+ */
+int probe(const char *socket_path) {
+  if (socket_path) connect_unix(socket_path, &(int){0});
   struct program allow_all = decode("060000000000ff7f");
   prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
   int error = listen_with(&allow_all) < 0 ? errno : 0;

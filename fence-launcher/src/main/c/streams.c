@@ -1,7 +1,7 @@
 /*
  * A standard stream that is a file lies on the host's own mount, where no read-only view applies.
- * Through it the command could change that file's mode, times and attributes, or open it again for
- * more. So the command gets a pipe, and `watch` copies between the two.
+ * Through it the command could change that file's mode, times and attributes, or reopen it with more
+ * access. So the command gets a pipe, and `outside` copies between the two.
  */
 #include "launcher.h"
 
@@ -20,6 +20,18 @@ static int ours[STREAMS] = {-1, -1, -1};
 static off_t input_offset;
 static bool lost;
 static char buffer[1 << 16];
+
+void check_streams(void) {
+  for (int fd = 0; fd <= STDERR_FILENO; fd++) {
+    struct stat stream;
+    if (fstat(fd, &stream) < 0) {
+      if (open("/dev/null", O_RDWR) != fd) fail("cannot open", "/dev/null");
+    } else if (S_ISDIR(stream.st_mode)) {
+      /* Paths below it would be looked up among the host's mounts, not the boundary's. */
+      refuse("a standard stream is a folder", "give a file, a pipe or a terminal");
+    }
+  }
+}
 
 void pipe_file_streams(void) {
   struct stat files[STREAMS];
@@ -51,7 +63,7 @@ static bool end_stream(int fd, const char *loss) {
   return false;
 }
 
-/* Moves some bytes. False if there were none to move. */
+/* Copies some bytes. False if there were none to copy. */
 bool copy_stream(int fd) {
   if (ours[fd] < 0) return false;
   if (fd == STDIN_FILENO) {
@@ -67,7 +79,7 @@ bool copy_stream(int fd) {
 
 /* Call it once the tree has ended. False if some input or output was lost. */
 bool finish_streams(void) {
-  /* Only what is there by now: a container can outlive us, and go on writing. */
+  /* Copies only what has been written so far: a container can outlive us, and go on writing. */
   for (int fd = STDOUT_FILENO, left; fd < STREAMS; fd++)
     if (ours[fd] >= 0 && ioctl(ours[fd], FIONREAD, &left) == 0)
       while (left > 0 && copy_stream(fd)) left -= (int)sizeof buffer;

@@ -22,7 +22,7 @@ static pid_t parent_of(const char *pid) {
   return name_end && strlen(name_end) > 4 ? atoi(name_end + 4) : 0;
 }
 
-/* Our id as /proc has it, which differs if that was mounted for an outer PID namespace. */
+/* Our id as /proc lists it. It differs from getpid() if /proc belongs to an outer PID namespace. */
 static pid_t listed_id(void) {
   char text[16] = {0};
   return readlink("/proc/self", text, sizeof text - 1) > 0 ? atoi(text) : getpid();

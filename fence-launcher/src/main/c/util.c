@@ -1,3 +1,4 @@
+/* Small helpers. `fail` and `refuse` exit with a message, to which `fail` adds errno. */
 #include "launcher.h"
 
 #include <arpa/inet.h>
@@ -8,7 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/signalfd.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -48,31 +48,8 @@ void *allocate(size_t size) {
   return memory;
 }
 
-struct words read_script(int fd) {
-  struct stat file;
-  if (fstat(fd, &file) < 0) fail("cannot examine", "the script");
-  size_t size = (size_t)file.st_size, count = 0;
-  char *text = allocate(size + 1);
-  for (size_t done = 0; done < size;) {
-    ssize_t got = pread(fd, text + done, size - done, (off_t)done);
-    if (got <= 0) fail("cannot read", "the script");
-    done += (size_t)got;
-  }
-  close(fd);
-  if (size == 0 || text[size - 1] != '\0') refuse("malformed script", "it is cut short");
-  for (size_t i = 0; i < size; i++) count += text[i] == '\0';
-  char **list = allocate((count + 1) * sizeof *list);
-  for (size_t i = 0; i < count; i++, text += strlen(text) + 1) list[i] = text;
-  return (struct words){list};
-}
-
-char *word(struct words *words) {
-  if (!*words->next) refuse("malformed script", "a word is missing");
-  return *words->next++;
-}
-
-uint64_t number(struct words *words) {
-  char *text = word(words), *end;
+uint64_t number(const char *text) {
+  char *end;
   errno = 0;
   uint64_t value = strtoull(text, &end, 10);
   if (errno || *end || *text < '0' || *text > '9') refuse("not a number", text);
@@ -99,16 +76,26 @@ int exit_code(int status) {
   return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
-int signal_reader(const sigset_t *signals) {
-  int fd = signalfd(-1, signals, SFD_CLOEXEC);
+/* Returns a signalfd for SIGCHLD and the `others`, which may be NULL. They must all be blocked. */
+int signal_reader(const sigset_t *others) {
+  sigset_t signals;
+  sigemptyset(&signals);
+  if (others) signals = *others;
+  sigaddset(&signals, SIGCHLD);
+  int fd = signalfd(-1, &signals, SFD_CLOEXEC);
   if (fd < 0) fail("cannot read", "signals");
   return fd;
 }
 
+void unblock_signals(void) {
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
 /* Reads an address literal and a port. Names are never resolved. */
-socklen_t ip_address(struct words *words, struct sockaddr_storage *address) {
-  const char *host = word(words);
-  uint16_t port = htons((uint16_t)number(words));
+socklen_t ip_address(const char *host, const char *port_text, struct sockaddr_storage *address) {
+  uint16_t port = htons((uint16_t)number(port_text));
   struct sockaddr_in four = {.sin_family = AF_INET, .sin_port = port};
   struct sockaddr_in6 six = {.sin6_family = AF_INET6, .sin6_port = port};
   if (inet_pton(AF_INET, host, &four.sin_addr) == 1) {
@@ -120,7 +107,21 @@ socklen_t ip_address(struct words *words, struct sockaddr_storage *address) {
   return sizeof six;
 }
 
-/* Moves a descriptor clear of those that the wrapper is given. */
+struct sockaddr_un unix_address(const char *path) {
+  struct sockaddr_un address = {.sun_family = AF_UNIX};
+  if (strlen(path) >= sizeof address.sun_path) refuse("path too long", path);
+  strcpy(address.sun_path, path);
+  return address;
+}
+
+/* Stores a new socket in `fd` even if it cannot connect. */
+bool connect_unix(const char *path, int *fd) {
+  struct sockaddr_un address = unix_address(path);
+  *fd = private_fd(socket(AF_UNIX, SOCK_STREAM, 0), path);
+  return connect(*fd, (struct sockaddr *)&address, sizeof address) == 0;
+}
+
+/* Moves a descriptor above the numbers that are passed to `inside`, and closes it on exec. */
 int private_fd(int fd, const char *name) {
   int moved = fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, FIRST_PRIVATE_FD);
   if (moved < 0) fail("cannot open", name);

@@ -9,6 +9,14 @@ module dev.fence4j.launcher {
       dev.fence4j.linux,
       dev.fence4j.srt,
       dev.fence4j.docker;
+  exports dev.fence4j.launcher.script to
+      dev.fence4j.linux,
+      dev.fence4j.srt,
+      dev.fence4j.docker;
+  exports dev.fence4j.launcher.plan to
+      dev.fence4j.linux,
+      dev.fence4j.srt,
+      dev.fence4j.docker;
   exports dev.fence4j.launcher.kernel to
       dev.fence4j.linux,
       dev.fence4j.srt,

@@ -4,6 +4,7 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
 import dev.fence4j.FenceException;
+import dev.fence4j.launcher.kernel.Architecture;
 import dev.fence4j.spi.CheckRequest;
 import java.io.IOException;
 import java.io.InputStream;
@@ -28,12 +29,6 @@ public final class Launcher {
     this.program = program;
   }
 
-  /** This JVM's processor, as a C compiler names it. */
-  public static String architecture() {
-    String name = System.getProperty("os.arch", "");
-    return name.equals("amd64") ? "x86_64" : name;
-  }
-
   /** Extracts and admits the launcher for a backend's check, and returns its path. */
   public static Path install(CheckRequest request) throws FenceException {
     try {
@@ -41,7 +36,7 @@ public final class Launcher {
       if (launcher.isEmpty()) {
         throw new FenceException(
             FenceException.BACKEND_MISSING,
-            "This build of Fence has no launcher for " + architecture() + ".",
+            "This build of Fence has no launcher for " + Architecture.processor() + ".",
             "Build Fence on Linux for this processor. Or build it again with FENCE_LAUNCHERS set to"
                 + " a folder made on Linux with \"sh fence-launcher/src/main/c/bundle.sh FOLDER"
                 + " x86_64 aarch64\", or with FENCE_CC set to a cross compiler for Linux.");
@@ -60,7 +55,8 @@ public final class Launcher {
 
   /** The launcher for this JVM's processor, if the jar was built with one. */
   public static Optional<Launcher> bundled() throws IOException {
-    try (InputStream in = Launcher.class.getResourceAsStream("fence-launcher-" + architecture())) {
+    try (InputStream in =
+        Launcher.class.getResourceAsStream("fence-launcher-" + Architecture.processor())) {
       return in == null ? Optional.empty() : Optional.of(new Launcher(in.readAllBytes()));
     }
   }

@@ -1,4 +1,4 @@
-/** Carries the launcher and writes its instructions. Internal to Fence's own backends. */
+/** Installs the launcher on the host. This module is internal to Fence's own backends. */
 @NullMarked
 package dev.fence4j.launcher;
 

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.fence4j.launcher.kernel.Architecture;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,7 +20,7 @@ import org.junit.jupiter.api.io.TempDir;
 @EnabledOnOs(value = OS.LINUX, disabledReason = "It needs launchers that were built on Linux")
 class BundleTest {
   private static final Path BUILT = Path.of("target/classes/dev/fence4j/launcher").toAbsolutePath();
-  private static final String OWN = "fence-launcher-" + Launcher.architecture();
+  private static final String OWN = "fence-launcher-" + Architecture.processor();
 
   private record Result(int status, String output) {}
 
@@ -59,7 +60,7 @@ class BundleTest {
     Result result = bundle(Map.of("FENCE_LAUNCHERS", BUILT.toString()));
     assertThat(result.status()).as(result.output()).isZero();
     assertThat(jar.resolve(OWN)).hasSameBinaryContentAs(BUILT.resolve(OWN));
-    assertThat(result.output()).doesNotContain("on " + Launcher.architecture());
+    assertThat(result.output()).doesNotContain("on " + Architecture.processor());
   }
 
   @Test

@@ -4,7 +4,8 @@ import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
 import dev.fence4j.internal.util.OperatingSystem;
-import dev.fence4j.launcher.StandIns;
+import dev.fence4j.launcher.plan.StandIns;
+import dev.fence4j.launcher.script.LauncherScript;
 import dev.fence4j.linux.supervisor.config.SupervisorConfig.Guard;
 import dev.fence4j.spi.CheckRequest;
 import dev.fence4j.spi.Fence;
@@ -91,7 +92,7 @@ public final class Landlock implements Fence {
       kept.addAll(List.of(Guarantee.HOST_LIST, Guarantee.OWN_SERVERS, Guarantee.MONITOR));
     }
     if (supervised || platform.landlock().scopesSignals()) {
-      // A child that can signal can kill the two reapers.
+      // A child that could signal other processes could kill the launcher, and so outlive it.
       kept.addAll(List.of(Guarantee.SIGNALS_CONFINED, Guarantee.TREE_ENDS));
     }
     if (supervised || platform.landlock().scopesUnixSockets()) {
@@ -114,16 +115,14 @@ public final class Landlock implements Fence {
     StandIns standIns = new StandIns(request);
     RuleSet rules = new RuleSet(request.files(), platform.launcher(), standIns);
     if (request.mode() == Mode.MONITOR) {
-      // Where this backend could not keep a deny, the verdict is still the policy's.
+      // Monitor reports the policy's verdict, even for a deny that this backend cannot enforce.
       return Wrapper.monitor(
-          request,
-          platform,
-          path -> rules.isOwn(path) ? rules.access(path) : request.files().access(path));
+          request, path -> rules.isOwn(path) ? rules.access(path) : request.files().access(path));
     }
-    Wrapper wrapper = new Wrapper(request, platform);
-    rules.write(wrapper.script, platform.landlock(), request.openNetwork());
+    LauncherScript script = new LauncherScript(request, platform.launcher());
+    script.landlock(rules.toLandlock(platform.landlock(), request.openNetwork()));
     Guard guard = platform.cannotGuard().isEmpty() ? Guard.ALL : Guard.NOTHING;
-    Wrapping.Builder wrapping = wrapper.finish(guard, rules, List.of());
+    Wrapping.Builder wrapping = Wrapper.wrap(request, script, script.direct(), guard, rules);
     standIns.files().forEach(wrapping::file);
     rules.backendRules().forEach(wrapping::backendRule);
     platform

@@ -1,7 +1,7 @@
 package dev.fence4j.linux;
 
-import dev.fence4j.launcher.MountTable;
-import dev.fence4j.launcher.MountTable.Mount;
+import dev.fence4j.launcher.plan.MountPlan;
+import dev.fence4j.launcher.plan.MountPlan.Mount;
 import dev.fence4j.linux.supervisor.config.EffectiveAccess;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
@@ -14,14 +14,14 @@ final class MountBoundary implements EffectiveAccess {
   private static final int MAX_OWN_NAMES = 10_000;
 
   private final FileRules files;
-  private final MountTable table;
+  private final MountPlan plan;
 
   /** The entries of the private /tmp. Any other is the host's, and hidden. */
   private final Set<Path> ownNames = new HashSet<>();
 
-  MountBoundary(FileRules files, MountTable table) {
+  MountBoundary(FileRules files, MountPlan plan) {
     this.files = files;
-    this.table = table;
+    this.plan = plan;
   }
 
   @Override
@@ -31,7 +31,7 @@ final class MountBoundary implements EffectiveAccess {
       case READ_ONLY, WRITABLE, MASK -> files.access(path);
       case SCAFFOLD -> leadsToMount(path) ? Access.READ : Access.NONE;
       case PRIVATE ->
-          !mount.path().equals(MountTable.TMP)
+          !mount.path().equals(MountPlan.TMP)
                   || path.getNameCount() < 2
                   || ownNames.contains(path.getName(1))
                   || ownNames.size() == MAX_OWN_NAMES
@@ -41,17 +41,17 @@ final class MountBoundary implements EffectiveAccess {
   }
 
   private boolean leadsToMount(Path path) {
-    return table.mounts().stream().anyMatch(mount -> mount.path().startsWith(path));
+    return plan.mounts().stream().anyMatch(mount -> mount.path().startsWith(path));
   }
 
   @Override
   public boolean isWritableInside(Path path) {
-    MountTable.Kind kind = mountOf(path).kind();
-    return kind == MountTable.Kind.WRITABLE || kind == MountTable.Kind.PRIVATE;
+    MountPlan.Kind kind = mountOf(path).kind();
+    return kind == MountPlan.Kind.WRITABLE || kind == MountPlan.Kind.PRIVATE;
   }
 
   private Mount mountOf(Path path) {
-    return table.above(path.resolve("entry"));
+    return plan.above(path.resolve("entry"));
   }
 
   @Override
@@ -61,7 +61,7 @@ final class MountBoundary implements EffectiveAccess {
 
   @Override
   public void creating(Path path) {
-    if (MountTable.TMP.equals(path.getParent()) && ownNames.size() < MAX_OWN_NAMES) {
+    if (MountPlan.TMP.equals(path.getParent()) && ownNames.size() < MAX_OWN_NAMES) {
       ownNames.add(path.getFileName());
     }
   }

@@ -3,7 +3,6 @@ package dev.fence4j.linux;
 import dev.fence4j.FenceException;
 import dev.fence4j.internal.util.OperatingSystem;
 import dev.fence4j.launcher.HostLauncher;
-import dev.fence4j.launcher.Launcher;
 import dev.fence4j.launcher.kernel.Architecture;
 import dev.fence4j.launcher.kernel.LandlockAbi;
 import dev.fence4j.linux.supervisor.Prerequisites;
@@ -41,7 +40,7 @@ record Platform(
       throw new FenceException(
           FenceException.BACKEND_MISSING,
           "%s needs Linux on x86-64 or arm64, and this is %s on %s."
-              .formatted(backend, OperatingSystem.currentName(), Launcher.architecture()),
+              .formatted(backend, OperatingSystem.currentName(), Architecture.processor()),
           "Use a backend for this system.");
     }
   }

@@ -1,15 +1,13 @@
 package dev.fence4j.linux;
 
-import static dev.fence4j.launcher.MountTable.DEV;
-import static dev.fence4j.launcher.MountTable.PROC;
-import static dev.fence4j.launcher.kernel.LandlockAbi.READ_DIR;
-import static dev.fence4j.launcher.kernel.LandlockAbi.READ_FILE;
+import static dev.fence4j.launcher.plan.MountPlan.DEV;
+import static dev.fence4j.launcher.plan.MountPlan.PROC;
 
 import dev.fence4j.PathRule;
-import dev.fence4j.launcher.MountTable;
-import dev.fence4j.launcher.StandIns;
-import dev.fence4j.launcher.Words;
 import dev.fence4j.launcher.kernel.LandlockAbi;
+import dev.fence4j.launcher.plan.LandlockRules;
+import dev.fence4j.launcher.plan.MountPlan;
+import dev.fence4j.launcher.plan.StandIns;
 import dev.fence4j.linux.supervisor.config.EffectiveAccess;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
@@ -36,7 +34,7 @@ import java.util.stream.Stream;
 final class RuleSet implements EffectiveAccess {
   /** The rest of /dev holds the person's terminals and, for root, the disks. */
   private static final List<Path> DEVICES =
-      Stream.concat(MountTable.DEVICES.stream(), Stream.of(DEV.resolve("ptmx"))).toList();
+      Stream.concat(MountPlan.DEVICES.stream(), Stream.of(DEV.resolve("ptmx"))).toList();
 
   private record Grant(Access access, boolean isFolder, boolean required) {}
 
@@ -127,31 +125,20 @@ final class RuleSet implements EffectiveAccess {
     }
   }
 
-  void write(Words script, LandlockAbi abi, boolean openNetwork) {
-    long reads = READ_FILE | READ_DIR;
-    long control = abi.toControlDevices();
-    script.add(
-        "landlock",
-        reads | abi.toWrite(true) | control | abi.toReachSockets(),
-        openNetwork ? 0 : abi.tcp(),
-        abi.scopes());
+  LandlockRules toLandlock(LandlockAbi abi, boolean openNetwork) {
+    long rights = abi.toRead(true) | abi.toWrite(true) | abi.toControlDevices();
+    LandlockRules rules = new LandlockRules(abi, rights, !openNetwork, true);
     regions.forEach(
         (path, grant) -> {
-          if (verdicts.getOrDefault(path, Access.NONE) == Access.NONE || split.containsKey(path)) {
-            return;
+          Access access = split.containsKey(path) ? Access.NONE : verdicts.get(path);
+          if (access == Access.WRITE) {
+            rules.allowWrite(path, grant.isFolder(), grant.required());
+          } else if (access == Access.READ) {
+            rules.allowReadIfPresent(path, grant.isFolder());
           }
-          long write = grant.access() == Access.WRITE ? abi.toWrite(grant.isFolder()) | control : 0;
-          long rights = write | (grant.isFolder() ? reads : READ_FILE);
-          script.add(grant.required() ? "allow" : "allow-if-present", path, rights);
         });
-    split.forEach(
-        (folder, except) -> {
-          List<Object> words =
-              new ArrayList<>(List.of("allow-entries", folder, reads, READ_FILE, except.size()));
-          words.addAll(except);
-          script.add(words.toArray());
-        });
-    script.add("allow-streams", READ_FILE | control, abi.toWrite(false) | control);
+    split.forEach(rules::allowReadOfEntries);
+    return rules;
   }
 
   boolean isOwn(Path path) {

@@ -8,7 +8,7 @@ import dev.fence4j.FenceException;
 import dev.fence4j.Launch;
 import dev.fence4j.Outcome;
 import dev.fence4j.Policy;
-import dev.fence4j.launcher.MountTable;
+import dev.fence4j.launcher.plan.MountPlan;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.charset.StandardCharsets;
@@ -146,8 +146,7 @@ class MountsTest {
       assertThat(outcome.refusals())
           .extracting(Event::target)
           .containsExactly(top + "/beside", top + "/other");
-      assertThat(outcome.plan().backendRules())
-          .anyMatch(rule -> rule.path().equals(MountTable.TMP));
+      assertThat(outcome.plan().backendRules()).anyMatch(rule -> rule.path().equals(MountPlan.TMP));
     } finally {
       rig.outside("rm", "-r", top.toString());
     }
@@ -192,7 +191,7 @@ class MountsTest {
   void aDenyOnTmpAlsoClosesThePrivateOne() throws Exception {
     String script = "touch /tmp/private-to-the-launch && echo wrote";
     assertThat(rig.shell(rig.policy(), script).stdout()).isEqualTo("wrote\n");
-    assertThat(rig.shell(rig.policy().denyWrite(MountTable.TMP), script).stdout()).isEmpty();
+    assertThat(rig.shell(rig.policy().denyWrite(MountPlan.TMP), script).stdout()).isEmpty();
   }
 
   @Test

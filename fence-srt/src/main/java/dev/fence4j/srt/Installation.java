@@ -3,7 +3,7 @@ package dev.fence4j.srt;
 import dev.fence4j.FenceException;
 import dev.fence4j.internal.util.OperatingSystem;
 import dev.fence4j.launcher.HostLauncher;
-import dev.fence4j.launcher.Launcher;
+import dev.fence4j.launcher.kernel.Architecture;
 import dev.fence4j.spi.CheckRequest;
 import dev.fence4j.spi.Mechanism;
 import java.nio.file.Files;
@@ -82,7 +82,7 @@ record Installation(Mechanism mechanism) {
   }
 
   private static Path seccompHelperIn(Path folder) {
-    String processor = Launcher.architecture().equals("aarch64") ? "arm64" : "x64";
+    String processor = Architecture.processor().equals("aarch64") ? "arm64" : "x64";
     return folder.resolve("vendor/seccomp/" + processor + "/apply-seccomp");
   }
 

@@ -34,7 +34,6 @@ final class Invocation {
   private static final int MAX_FOLDER = 103 - "/claude-http-0123456789abcdef.sock".length();
 
   final Path folder;
-  final Path control;
 
   private final WrapRequest request;
   private final Installation installed;
@@ -43,7 +42,6 @@ final class Invocation {
     this.request = request;
     this.installed = installed;
     folder = request.folder().resolve("srt");
-    control = request.folder().resolve("control");
     if (!PLAIN.matcher(folder.toString()).matches() || folder.toString().length() > MAX_FOLDER) {
       throw new FenceException(
           FenceException.STATE_FOLDER,
@@ -76,23 +74,22 @@ final class Invocation {
     return environment;
   }
 
-  Wrapping.Builder wrapping(List<String> argv, GeneratedFile settings) {
-    Wrapping.Builder wrapping =
-        Wrapping.builder(argv)
-            .file(settings)
-            .controlSocket(control)
-            .diagnosis(Diagnosis::of)
-            .backendRule(
-                PathRule.of(
-                    PathRule.Kind.DENY_WRITE,
-                    folder,
-                    "srt starts here, so the names that it protects on its own are protected here"))
-            .companion(
-                observer -> {
-                  Files.createDirectory(folder);
-                  // It goes with the launch's folder.
-                  return () -> {};
-                });
+  /** Adds srt's settings file, its folder and its warnings. */
+  Wrapping.Builder complete(Wrapping.Builder wrapping, GeneratedFile settings) {
+    wrapping
+        .file(settings)
+        .diagnosis(Diagnosis::of)
+        .backendRule(
+            PathRule.of(
+                PathRule.Kind.DENY_WRITE,
+                folder,
+                "srt starts here, so the names that it protects on its own are protected here"))
+        .companion(
+            observer -> {
+              Files.createDirectory(folder);
+              // It goes with the launch's folder.
+              return () -> {};
+            });
     if (OwnProxy.isUsed(request)) {
       wrapping.warning(OwnProxy.WARNING);
     }

@@ -3,40 +3,36 @@ package dev.fence4j.srt;
 import dev.fence4j.FenceException;
 import dev.fence4j.PathRule;
 import dev.fence4j.PathRule.Kind;
-import dev.fence4j.launcher.CommandScript;
 import dev.fence4j.launcher.HostLauncher;
-import dev.fence4j.launcher.MountNotes;
-import dev.fence4j.launcher.MountTable;
-import dev.fence4j.launcher.StandIns;
-import dev.fence4j.launcher.Words;
+import dev.fence4j.launcher.kernel.LandlockAbi;
+import dev.fence4j.launcher.kernel.RefusedCalls;
+import dev.fence4j.launcher.plan.LandlockRules;
+import dev.fence4j.launcher.plan.MountPlan;
+import dev.fence4j.launcher.plan.MountPlan.Mount;
+import dev.fence4j.launcher.plan.StandIns;
+import dev.fence4j.launcher.script.LauncherScript;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
 import dev.fence4j.spi.GeneratedFile;
+import dev.fence4j.spi.Region;
 import dev.fence4j.spi.Relay;
 import dev.fence4j.spi.WrapRequest;
 import dev.fence4j.spi.Wrapping;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 
 /**
- * Renders one launch as {@code launcher watch -- node srt -- launcher receive}. srt sees only the
- * launcher's name: the command, its variables and its streams are handed down past it.
+ * Renders one launch as {@code launcher outside node srt launcher inside}. srt sees only the
+ * launcher's name: the command, its variables and its streams reach the launcher by another route.
  */
 final class LinuxRenderer {
   /** Where srt's socat listens inside. */
   private static final int HTTP_PORT = 3128;
 
   private static final int SOCKS_PORT = 1080;
-
-  /** The descriptors that {@code watch} hands down: one for each of its options, from 4. */
-  private static final int SCRIPT_FD = 6;
-
-  private static final int HOST_ROOT_FD = 7;
 
   /** srt grants writing these if they exist, and no setting stops it. */
   private static final List<Path> SRT_TEMPORARY =
@@ -49,7 +45,8 @@ final class LinuxRenderer {
   private final Installation installed;
   private final HostLauncher launcher;
   private final Invocation srt;
-  private final Map<Path, GeneratedFile> standIns;
+  private final StandIns standIns;
+  private final LauncherScript script;
   private final Map<Path, String> needed = new LinkedHashMap<>();
   private final LinuxLayout layout;
 
@@ -59,8 +56,12 @@ final class LinuxRenderer {
     installed = new Installation(request.mechanism());
     launcher = HostLauncher.of(request.mechanism());
     srt = new Invocation(request, installed);
-    standIns = new StandIns(request).byHiddenPath();
-    standIns.forEach((hidden, file) -> needed.put(file.path(), "shown in place of " + hidden));
+    script = new LauncherScript(request, launcher.path());
+    standIns = new StandIns(request);
+    for (Region region : files.regions()) {
+      Path hidden = region.path();
+      standIns.of(hidden).ifPresent(file -> needed.put(file, "shown in place of " + hidden));
+    }
     needed.put(srt.folder, "srt's sockets");
     needed.put(launcher.path(), "the launcher");
     needed.put(installed.seccompHelper(), "srt runs it inside");
@@ -78,85 +79,73 @@ final class LinuxRenderer {
 
   private Wrapping render() throws FenceException {
     GeneratedFile settings = layout.settings.toFile(request, Optional.of(installed));
-    GeneratedFile script = script();
-    Words words = fittings();
-    GeneratedFile fittings =
-        GeneratedFile.of(
-            request.folder().resolve("launcher-fittings"),
-            words.toBytes(request.charset()),
-            words::toString);
-    List<String> argv =
-        Invocation.words(
-            List.of(launcher.path(), "watch"),
-            List.of("--control", srt.control, "--lock", request.ownerLock()),
-            List.of("--script", script.path(), "--refer", MountTable.ROOT),
-            List.of("--fittings", fittings.path(), "--"),
-            srt.argv(List.of(), settings, List.of(launcher.path(), "receive", SCRIPT_FD)));
-    Wrapping.Builder wrapping = srt.wrapping(argv, settings).file(fittings).file(script);
-    standIns.values().forEach(wrapping::file);
+    addMounts();
+    layout.plan.covers().forEach(script::verifyCovered);
+    // srt silently drops a grant that has gone or has become a symlink.
+    layout.settings.allowWrite.forEach(script::verifyBound);
+    layout.settings.allowRead.forEach(script::verifyBound);
+    refuseTakenPorts();
+    script.relayTo(Integer.toString(HTTP_PORT));
+    addLandlock(launcher.landlock());
+    // srt's own filter allows vsock, datagram pairs and keyrings, and in 0.0.79 user namespaces.
+    script.seccomp(RefusedCalls.withNoUnixSockets(), "(no-unix-sockets)");
+    OwnProxy.inherited(request).forEach(script::inherit);
+
+    List<String> argv = srt.argv(List.of(), settings, script.viaChannel());
+    Wrapping.Builder wrapping = srt.complete(script.outside(argv, srt.environment()), settings);
+    standIns.files().forEach(wrapping::file);
     describe(wrapping);
     return wrapping.build();
   }
 
-  /** What srt's settings cannot say. The launcher does it to srt's mounts, from outside. */
-  private Words fittings() {
-    Words fittings = new Words();
-    if (layout.isOutOfView(request.directory())) {
-      fittings.add("make-folder", request.directory());
+  /** Has the launcher make the changes to srt's mounts that its settings cannot express. */
+  private void addMounts() {
+    MountPlan plan = layout.plan;
+    plan.emptyDirectory().ifPresent(script::makeFolder);
+    plan.links().forEach(script::makeLink);
+    for (MountPlan.Cover cover : plan.covers()) {
+      standIns.of(cover.path()).ifPresent(file -> script.bind(file, cover.path()));
     }
-    files
-        .links()
-        .forEach(
-            (link, text) -> {
-              if (layout.isOutOfView(link) && !LinuxLayout.isPrivate(link)) {
-                fittings.add("make-link", text, link);
-              }
-            });
-    standIns.forEach(
-        (hidden, file) -> {
-          if (layout.guarded.containsKey(hidden)) {
-            fittings.add("show", file.path(), hidden);
-          }
-        });
-    for (Path link : files.pinnedLinks()) {
-      fittings.add("pin", link);
-    }
+    files.pinnedLinks().forEach(script::pinLink);
     for (Path folder : SRT_TEMPORARY) {
-      if (files.access(folder) != Access.WRITE) {
-        fittings.add(files.access(folder) == Access.NONE ? "hide" : "seal", folder);
+      if (files.access(folder) == Access.NONE) {
+        script.hide(folder);
+      } else if (files.access(folder) == Access.READ) {
+        script.seal(folder);
       }
     }
-    List<Path> sealed = new ArrayList<>(layout.scaffolds);
+    // srt hides a folder under an empty one that is writable, so writes there would be lost.
+    for (Mount mount : plan.mounts()) {
+      boolean hides =
+          mount.kind() == MountPlan.Kind.MASK || mount.kind() == MountPlan.Kind.SCAFFOLD;
+      if (hides && LinuxLayout.isFolder(mount)) {
+        script.seal(mount.path());
+      }
+    }
     if (!layout.settings.allowWrite.contains(SSH_SETTINGS)) {
-      sealed.add(SSH_SETTINGS);
+      script.seal(SSH_SETTINGS);
     }
     if (launcher.root()) {
-      // Root needs no capability to chmod /dev/null for everyone, or to write the kernel's files.
-      sealed.addAll(MountTable.DEVICES);
-      sealed.add(MountTable.PROC);
+      // Even without capabilities, root could write the kernel's settings or chmod /dev/null.
+      MountPlan.DEVICES.forEach(script::seal);
+      script.seal(MountPlan.PROC);
     }
-    sealed.forEach(path -> fittings.add("seal", path));
-    return fittings.add("done");
   }
 
-  private GeneratedFile script() throws FenceException {
-    Words script = new Words();
-    layout.guarded.forEach((path, kind) -> script.add("guard", kind, path));
-    // srt drops a grant without a word if it has gone, or has become a symlink.
-    for (Set<Path> grants : List.of(layout.settings.allowWrite, layout.settings.allowRead)) {
-      grants.forEach(path -> script.add("expect-mount", HOST_ROOT_FD, path));
+  /** A read-only mount stops neither a write to a FIFO nor reopening standard input to write. */
+  private void addLandlock(LandlockAbi abi) {
+    if (!abi.isUsable()) {
+      return;
     }
-    script.add("close", HOST_ROOT_FD);
-    refuseTakenPorts();
-    CommandScript.addRelays(script, request, Integer.toString(HTTP_PORT));
-    Hardening.addLandlock(script, launcher.landlock(), layout);
-    Hardening.addSeccomp(script);
-    OwnProxy.inherited(request).forEach(name -> script.add("inherit", name));
-    if (request.terminal()) {
-      // srt has taken the terminal away, so there is nothing to keep by staying in its session.
-      script.add("new-session");
+    LandlockRules rules = new LandlockRules(abi, abi.toWriteFilesAndMove(), false, false);
+    for (Mount mount : layout.plan.mounts()) {
+      if (mount.kind() == MountPlan.Kind.WRITABLE) {
+        rules.allowWrite(mount.path(), LinuxLayout.isFolder(mount), true);
+      } else if (mount.kind() == MountPlan.Kind.PRIVATE) {
+        rules.allowWrite(mount.path(), !mount.path().equals(MountPlan.PROC), true);
+      }
     }
-    return CommandScript.finish(script, request, launcher.path(), srt.environment());
+    script.landlock(rules);
   }
 
   private void refuseTakenPorts() throws FenceException {
@@ -173,16 +162,10 @@ final class LinuxRenderer {
   }
 
   private void describe(Wrapping.Builder wrapping) {
-    for (Path folder : List.of(MountTable.DEV, MountTable.PROC)) {
-      wrapping.backendRule(MountNotes.privateFolder(folder));
-    }
-    if (layout.privateTmp && !layout.scaffolds.contains(MountTable.TMP)) {
-      wrapping.backendRule(MountNotes.privateFolder(MountTable.TMP));
-    } else if (!layout.privateTmp && files.access(MountTable.TMP) == Access.READ) {
+    layout.plan.describePrivateFolders(wrapping);
+    if (files.access(MountPlan.TMP) == Access.READ
+        && !layout.settings.denyRead.contains(MountPlan.TMP)) {
       wrapping.warning("/tmp is the host's, and cannot be written.");
-    }
-    if (layout.privateTmp && request.directory().equals(MountTable.TMP)) {
-      wrapping.warning(MountNotes.STARTS_IN_PRIVATE_TMP);
     }
     needed.forEach(
         (path, reason) -> {
@@ -197,7 +180,7 @@ final class LinuxRenderer {
       }
     }
     if (!launcher.landlock().isUsable()) {
-      wrapping.warning(MountNotes.NO_LANDLOCK);
+      wrapping.warning(MountPlan.NO_LANDLOCK);
     }
   }
 }

@@ -52,6 +52,7 @@ final class MacRenderer {
   private Wrapping render() throws FenceException {
     Invocation srt = new Invocation(request, installed);
     ShellScript script = ShellScript.of(request, environment(srt));
+    Path control = request.folder().resolve("control");
     Path mark = request.folder().resolve("started");
     addRegions();
     addOwnRules(script.file().path(), srt.folder, mark);
@@ -67,10 +68,11 @@ final class MacRenderer {
         Invocation.words(
             List.of("/usr/bin/env", "-i"),
             srt.argv(
-                List.of(supervisor.path(), srt.control, mark),
+                List.of(supervisor.path(), control, mark),
                 file,
                 List.of("/bin/sh", "-c", entry(), mark, script.file().path())));
-    Wrapping.Builder wrapping = srt.wrapping(argv, file).file(supervisor).file(script.file());
+    Wrapping.Builder wrapping = srt.complete(Wrapping.builder(argv), file);
+    wrapping.controlSocket(control).file(supervisor).file(script.file());
     backendRules.forEach(wrapping::backendRule);
     return wrapping.build();
   }

@@ -1,6 +1,5 @@
 package dev.fence4j.launcher.kernel;
 
-import dev.fence4j.launcher.Launcher;
 import java.util.Optional;
 
 /** The processors whose system call numbers are known. Both are little-endian. */
@@ -23,8 +22,14 @@ public enum Architecture {
     this.openNoFollow = openNoFollow;
   }
 
+  /** This JVM's processor, as a C compiler names it. */
+  public static String processor() {
+    String name = System.getProperty("os.arch", "");
+    return name.equals("amd64") ? "x86_64" : name;
+  }
+
   public static Optional<Architecture> current() {
-    return switch (Launcher.architecture()) {
+    return switch (processor()) {
       case "x86_64" -> Optional.of(X86_64);
       case "aarch64" -> Optional.of(ARM64);
       default -> Optional.empty();

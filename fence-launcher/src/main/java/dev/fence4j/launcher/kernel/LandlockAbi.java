@@ -11,8 +11,8 @@ public record LandlockAbi(int version) {
   private static final int SCOPES = 6;
   public static final int UNIX_SOCKETS = 9;
 
-  public static final long READ_FILE = 1L << 2;
-  public static final long READ_DIR = 1L << 3;
+  private static final long READ_FILE = 1L << 2;
+  private static final long READ_DIR = 1L << 3;
   private static final long WRITE_FILE = 1L << 1;
 
   /** REMOVE_DIR and REMOVE_FILE, then the seven MAKE rights. */
@@ -42,16 +42,20 @@ public record LandlockAbi(int version) {
     return version >= UNIX_SOCKETS;
   }
 
+  public long toRead(boolean folder) {
+    return READ_FILE | (folder ? READ_DIR : 0);
+  }
+
   public long toWrite(boolean folder) {
     return WRITE_FILE | (coversTruncation() ? TRUNCATE : 0) | (folder ? CHANGE_ENTRIES | REFER : 0);
   }
 
-  /** For a folder whose entries the mounts look after. Any rule set also forbids moves. */
+  /** For when mounts protect the folders. Every rule set forbids moves unless it allows them. */
   public long toWriteFilesAndMove() {
     return toWrite(false) | REFER;
   }
 
-  /** A device that is open only for reading still obeys most requests to change it. */
+  /** Most ioctls that change a device work even if it is open only for reading. */
   public long toControlDevices() {
     return version >= DEVICE_CONTROL ? IOCTL_DEV : 0;
   }

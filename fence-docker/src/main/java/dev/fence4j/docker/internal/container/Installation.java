@@ -159,7 +159,7 @@ public record Installation(
         ServerSocketChannel listener = ServerSocketChannel.open(StandardProtocolFamily.UNIX)) {
       listener.bind(UnixDomainSocketAddress.of(socket)).configureBlocking(false);
       User user = User.owning(socket, known.rootless());
-      List<String> command = List.of(known.launcher().toString(), "reach", inside.toString());
+      List<String> command = List.of(known.launcher().toString(), "probe", inside.toString());
       List<Mount> mounts = List.of(launcher, Mount.bind(socket, inside, false, "a socket"));
       Client.Reply reply =
           client.call(RunSpec.closed(id, image, user, mounts, command).arguments());
@@ -169,12 +169,12 @@ public record Installation(
             client.call(
                 RunSpec.closed(id + "-2", image, user, List.of(launcher), command).arguments());
       }
-      if (reply.status() != 0 || !reply.out().matches("[0-9]{1,4}")) {
+      if (reply.status() != 0 || !reply.out().matches("[0-9]{1,4} [0-9]+")) {
         throw Remedies.forFailure(reply.err().isEmpty() ? "a container did not run" : reply.err());
       }
       try (SocketChannel peer = listener.accept()) {
         return found
-            .withFact("landlock", reply.out())
+            .withFact("landlock", reply.out().split(" ", 2)[0])
             // On Linux, an engine that shares sockets shares the kernel too.
             .withFact("yama", Boolean.toString(Sysctl.ptraceScope() > 0))
             .withFact("shares-sockets", Boolean.toString(peer != null));

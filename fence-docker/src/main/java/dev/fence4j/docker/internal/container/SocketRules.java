@@ -1,8 +1,10 @@
 package dev.fence4j.docker.internal.container;
 
-import dev.fence4j.launcher.Words;
 import dev.fence4j.launcher.kernel.LandlockAbi;
 import dev.fence4j.launcher.kernel.RefusedCalls;
+import dev.fence4j.launcher.plan.LandlockRules;
+import dev.fence4j.launcher.plan.MountPlan;
+import dev.fence4j.launcher.script.LauncherScript;
 
 /**
  * Closes the host's Unix sockets, which accept connections even through a read-only mount, on top
@@ -22,19 +24,20 @@ public record SocketRules(LandlockAbi landlock, boolean yama) {
     return landlock.isUsable() || yama;
   }
 
-  public void write(Words script) {
+  public void write(LauncherScript script) {
     if (landlock.isUsable()) {
       // Allow writes only under the container's root. A file given as input is outside it,
       // and could otherwise be opened again, for writing, through /proc.
-      long writes = landlock.toWriteFilesAndMove();
-      script.add("landlock", writes | landlock.toReachSockets(), 0, landlock.scopes());
-      script.add("allow", "/", writes).add("allow-streams", 0, landlock.toWrite(false));
+      LandlockRules rules =
+          new LandlockRules(landlock, landlock.toWriteFilesAndMove(), false, true);
+      rules.allowWrite(MountPlan.ROOT, true, true);
+      script.landlock(rules);
     }
     if (allowsOwnSockets()) {
       // An engine may have no profile, and older ones allow vsock, which no network mode closes.
-      script.addHidden("seccomp", RefusedCalls.common(), "(refusals)");
+      script.seccomp(RefusedCalls.common(), "(refusals)");
     } else {
-      script.addHidden("seccomp", RefusedCalls.withNoUnixSockets(), "(no-unix-sockets)");
+      script.seccomp(RefusedCalls.withNoUnixSockets(), "(no-unix-sockets)");
     }
   }
 }

@@ -3,6 +3,7 @@ package dev.fence4j.docker.internal.render;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.fence4j.FenceException;
+import dev.fence4j.PathRule;
 import dev.fence4j.docker.internal.container.Installation;
 import dev.fence4j.docker.internal.container.Mount;
 import dev.fence4j.docker.internal.container.RunSpec;
@@ -13,8 +14,8 @@ import dev.fence4j.docker.internal.image.Image;
 import dev.fence4j.docker.internal.settings.ContainerPaths;
 import dev.fence4j.docker.internal.settings.Settings;
 import dev.fence4j.internal.util.Text;
-import dev.fence4j.launcher.CommandScript;
-import dev.fence4j.launcher.Words;
+import dev.fence4j.launcher.plan.MountPlan.Cover;
+import dev.fence4j.launcher.script.LauncherScript;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.GeneratedFile;
 import dev.fence4j.spi.Region;
@@ -22,7 +23,6 @@ import dev.fence4j.spi.WrapRequest;
 import dev.fence4j.spi.Wrapping;
 import java.io.IOException;
 import java.io.InputStream;
-import java.net.UnixDomainSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
@@ -33,18 +33,11 @@ import java.util.Optional;
 import java.util.TreeMap;
 
 /**
- * Renders one launch. Where the engine shares sockets, it is {@code launcher watch -- launcher lend
- * -- docker run ... launcher borrow}; elsewhere {@code docker run ... launcher alone}.
+ * Renders one launch as {@code launcher outside docker run ... launcher inside}. If the engine
+ * shares no sockets with the host, there is no {@code outside}.
  */
 public final class DockerRenderer {
   private static final String NO_IMAGE = "<no image>";
-
-  /** The descriptors that {@code watch} passes on: one for each of its options, from 4. */
-  private static final int LOCK_FD = 5;
-
-  private static final int CHECKS_FD = 6;
-  private static final int SCRIPT_FD = 7;
-  private static final int PROXY_FD = 8;
 
   /**
    * Sets unlikely detach keys. With the default, the client holds back each Ctrl-P, and Ctrl-P
@@ -69,6 +62,7 @@ public final class DockerRenderer {
   private final HostFacts facts;
   private final Installation installed;
   private final Client client;
+  private final LauncherScript script;
   private final Layout layout = new Layout();
 
   private DockerRenderer(WrapRequest request, Settings settings, HostFacts facts) {
@@ -77,6 +71,7 @@ public final class DockerRenderer {
     this.facts = facts;
     installed = Installation.of(request.mechanism());
     client = settings.engine().client(installed.docker());
+    script = new LauncherScript(request, installed.launcher());
   }
 
   public static Wrapping render(WrapRequest request, Settings settings, HostFacts facts)
@@ -89,9 +84,12 @@ public final class DockerRenderer {
     OwnMounts.add(request, settings, facts, layout);
     facts.mounts().seal(layout);
     checkEngineIsHidden();
-    GeneratedFile script = script();
-    Wrapping.Builder wrapping = installed.linked() ? linked(script.path()) : alone(script.path());
-    wrapping.file(script).diagnosis(Remedies::forFailure);
+    script.relayToProxySocket();
+    if (installed.sharesSockets()) {
+      installed.socketRules().write(script);
+    }
+    Wrapping.Builder wrapping = installed.linked() ? viaSocket() : viaFiles();
+    wrapping.diagnosis(Remedies::forFailure);
     settings
         .persistent()
         .ifPresent(
@@ -121,68 +119,41 @@ public final class DockerRenderer {
     }
   }
 
-  private GeneratedFile script() {
-    Words script = new Words().add("under-init").add("keep-env");
-    CommandScript.addRelays(script, request, "/proc/self/fd/" + PROXY_FD);
-    if (installed.sharesSockets()) {
-      installed.socketRules().write(script);
-    }
+  private Map<String, String> environment() {
     Map<String, String> environment = new TreeMap<>(request.environment());
     // The host's PATH says nothing about where the image has its programs.
     environment.remove("PATH");
     environment.putAll(layout.variables);
-    request
-        .environment()
-        .forEach(
-            (name, value) -> {
-              if (request.givenVariables().contains(name)) {
-                environment.put(name, value);
-              }
-            });
-    return CommandScript.finish(script, request, installed.launcher(), environment);
+    for (Map.Entry<String, String> variable : request.environment().entrySet()) {
+      if (request.givenVariables().contains(variable.getKey())) {
+        environment.put(variable.getKey(), variable.getValue());
+      }
+    }
+    return environment;
   }
 
-  private Wrapping.Builder linked(Path script) throws FenceException {
-    Path control = request.folder().resolve("control");
-    Path checksFile = request.folder().resolve("mount-checks");
+  private Wrapping.Builder viaSocket() throws FenceException {
+    addChecks();
     Path socket = request.folder().resolve("link");
-    Words checks = checks();
-    layout.files.add(
-        GeneratedFile.of(checksFile, checks.toBytes(request.charset()), checks::toString));
-    Path inside = mountOwn(socket, false, "the launcher's socket, which takes one connection");
-
-    List<Object> argv = new ArrayList<>(List.of(installed.launcher(), "watch"));
-    argv.addAll(List.of("--control", control, "--lock", request.ownerLock()));
-    argv.addAll(List.of("--take", checksFile, "--take", script));
-    List<Object> lend = new ArrayList<>(List.of("lend", CHECKS_FD, socket, LOCK_FD, SCRIPT_FD));
-    if (request.proxy().orElse(null) instanceof UnixDomainSocketAddress proxy) {
-      argv.addAll(List.of("--refer", proxy.getPath()));
-      lend.add(PROXY_FD);
-    }
-    if (request.terminal()) {
-      argv.add("--terminal");
-    }
-    argv.addAll(List.of("--", installed.launcher()));
-    argv.addAll(lend);
-    argv.add("--");
-    argv.addAll(dockerRun(request.terminal() ? TERMINAL : List.of(), "borrow", inside, SCRIPT_FD));
-    // lend removes its socket once it has seen the container removed.
-    return Wrapping.builder(argv.stream().map(Object::toString).toList())
-        .controlSocket(control)
+    Path mounted = mountOwn(socket, false, "the launcher's socket, which takes one connection");
+    List<String> streamFlags = request.terminal() ? TERMINAL : List.of();
+    // The launcher removes its socket once it has seen the container removed.
+    return script
+        .outside(dockerRun(streamFlags, script.viaSocket(socket, mounted)), environment())
         .companion(removal(() -> Files.exists(socket, LinkOption.NOFOLLOW_LINKS)));
   }
 
-  private Wrapping.Builder alone(Path script) throws FenceException {
+  private Wrapping.Builder viaFiles() throws FenceException {
     Path report = request.folder().resolve("report");
     layout.files.add(GeneratedFile.text(report, ""));
-    List<String> argv = new ArrayList<>(List.of("/bin/sh", "-c", SPAWN, report.toString()));
-    argv.addAll(
-        dockerRun(
-            request.terminal() ? TERMINAL : List.of("--interactive"),
-            "alone",
+    List<String> inside =
+        script.viaFiles(
             mountOwn(report, true, "where the launcher notes the start"),
-            mountOwn(script, false, "the launcher's script")));
+            mountOwn(script.path(), false, "the launcher's script"));
+    List<String> argv = new ArrayList<>(List.of("/bin/sh", "-c", SPAWN, report.toString()));
+    argv.addAll(dockerRun(request.terminal() ? TERMINAL : List.of("--interactive"), inside));
     return Wrapping.builder(argv)
+        .file(script.finish(environment()))
         .companion(observer -> () -> checkStarted(report))
         .companion(removal(() -> Files.size(report) > 0));
   }
@@ -211,10 +182,8 @@ public final class DockerRenderer {
     return target;
   }
 
-  private List<String> dockerRun(List<String> streamFlags, Object... launcherArguments)
+  private List<String> dockerRun(List<String> streamFlags, List<String> command)
       throws FenceException {
-    List<String> command = new ArrayList<>(List.of(installed.launcher().toString()));
-    List.of(launcherArguments).forEach(word -> command.add(word.toString()));
     RunSpec spec =
         new RunSpec(
             request.launchId(),
@@ -229,26 +198,22 @@ public final class DockerRenderer {
     return client.argv(spec.arguments());
   }
 
-  /** What {@code lend} verifies before the command starts, and then while it runs. */
-  private Words checks() {
-    Words checks = new Words();
+  /** From the final mounts and not from the plan, which lacks those of worktrees and the host. */
+  private void addChecks() {
     for (Mount mount : layout.mounts.values()) {
-      String inside = "." + mount.target();
-      boolean onHost = layout.above(mount.target()).filter(Mount::showsHost).isPresent();
-      mount.source().ifPresent(source -> checks.add("same", inside, source));
-      if (onHost && !mount.effect().isGrant()) {
-        boolean couldBeMade =
-            request.files().access(mount.target()) != Access.WRITE
-                && layout.above(mount.target()).filter(Mount::writable).isPresent();
-        checks.add(couldBeMade ? "mounted" : "mounted-if-present", inside);
+      Path path = mount.target();
+      mount.source().ifPresent(source -> script.verifySame(path, source));
+      Optional<Mount> above = layout.above(path).filter(Mount::showsHost);
+      if (above.isPresent() && !mount.effect().isGrant()) {
+        boolean required = above.get().writable() && request.files().access(path) != Access.WRITE;
+        script.verifyCovered(new Cover(path, mount.effect() == PathRule.Kind.DENY_READ, required));
       }
     }
     for (Region region : request.files().regions()) {
       if (region.access() == Access.NONE && layout.showsHost(region.path())) {
-        checks.add("mounted-if-present", "." + region.path());
+        script.verifyCovered(new Cover(region.path(), true, false));
       }
     }
-    return checks.add("end");
   }
 
   private void addWarnings() {

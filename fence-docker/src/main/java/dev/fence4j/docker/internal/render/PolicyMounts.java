@@ -8,8 +8,8 @@ import dev.fence4j.docker.internal.engine.Remedies;
 import dev.fence4j.docker.internal.settings.ContainerPaths;
 import dev.fence4j.internal.host.Checkout;
 import dev.fence4j.internal.util.Text;
-import dev.fence4j.launcher.MountTable;
-import dev.fence4j.launcher.StandIns;
+import dev.fence4j.launcher.plan.MountPlan;
+import dev.fence4j.launcher.plan.StandIns;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
 import dev.fence4j.spi.WrapRequest;
@@ -64,14 +64,14 @@ final class PolicyMounts {
         .filter(checkout -> checkout.entry().isPresent())
         .forEach(checkout -> wantIfReadable(checkout.common(), "a linked worktree's git folder"));
 
-    MountTable table = MountTable.overImage(request, launcher, Set.copyOf(wanted.keySet()));
+    MountPlan plan = MountPlan.overImage(request, launcher, Set.copyOf(wanted.keySet()));
     wanted.put(launcher, "the launcher");
-    for (MountTable.Mount mount : table.mounts()) {
+    for (MountPlan.Mount mount : plan.mounts()) {
       translate(mount).ifPresent(layout::put);
     }
     facts.checkouts().forEach(this::protectSiblings);
     layout.files.addAll(standIns.files());
-    table.links().keySet().stream()
+    plan.links().keySet().stream()
         .filter(link -> !ContainerPaths.isSystem(link))
         .forEach(
             link ->
@@ -85,7 +85,7 @@ final class PolicyMounts {
     Path path = rule.path();
     String reason = rule.reason().isEmpty() ? "the policy" : rule.reason();
     // Every container has these, so a grant needs no mount.
-    boolean isDevice = MountTable.DEVICES.contains(path);
+    boolean isDevice = MountPlan.DEVICES.contains(path);
     if (rule.origin() == PathRule.Origin.SYSTEM || (isDevice && rule.kind().isGrant())) {
       return;
     }
@@ -112,7 +112,7 @@ final class PolicyMounts {
     boolean containersOwn =
         ContainerPaths.isImageRoot(path)
             || ContainerPaths.isKernel(path)
-            || path.equals(MountTable.TMP);
+            || path.equals(MountPlan.TMP);
     if (containersOwn && !wanted.containsKey(path)) {
       layout.warnings.add(Text.quoted(path) + " (" + reason + ") is the container's own.");
     } else if (files.access(path) != Access.NONE) {
@@ -120,7 +120,7 @@ final class PolicyMounts {
     }
   }
 
-  private Optional<Mount> translate(MountTable.Mount mount) {
+  private Optional<Mount> translate(MountPlan.Mount mount) {
     Path path = mount.path();
     String denied = denies.getOrDefault(path, "the policy");
     Optional<Path> own = Optional.of(path);
@@ -139,12 +139,12 @@ final class PolicyMounts {
           Optional.of(
               new Mount(Optional.empty(), path, Kind.DENY_READ, "empty but for the mounts in it"));
       case PRIVATE ->
-          own.filter(MountTable.TMP::equals).map(tmp -> Mount.inMemory(tmp, "private and empty"));
+          own.filter(MountPlan.TMP::equals).map(tmp -> Mount.inMemory(tmp, "private and empty"));
     };
   }
 
   /** A mode-000 file, since /dev/null would read as empty and swallow writes. */
-  private Path cover(MountTable.Mount mask) {
+  private Path cover(MountPlan.Mount mask) {
     return standIns.of(mask.path()).orElse(request.mask(mask.isFolder()));
   }
 

@@ -1,4 +1,4 @@
-package dev.fence4j.launcher;
+package dev.fence4j.launcher.plan;
 
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.GeneratedFile;
@@ -6,7 +6,6 @@ import dev.fence4j.spi.Region;
 import dev.fence4j.spi.WrapRequest;
 import java.nio.file.Path;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -29,10 +28,6 @@ public final class StandIns {
 
   public Optional<Path> of(Path hidden) {
     return Optional.ofNullable(byHiddenPath.get(hidden)).map(GeneratedFile::path);
-  }
-
-  public Map<Path, GeneratedFile> byHiddenPath() {
-    return Collections.unmodifiableMap(byHiddenPath);
   }
 
   public Collection<GeneratedFile> files() {

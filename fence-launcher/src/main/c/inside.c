@@ -1,0 +1,135 @@
+/*
+ * `inside` is the first process in the boundary. It prepares the boundary, starts the command in
+ * it, and stays to reap orphans, pass signals on and serve the relays.
+ */
+#include "launcher.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/epoll.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { MAX_EVENTS = 64 };
+
+/* Whether our parent is a container's init, which passes on the engine's signals. */
+static bool under_init;
+
+/* Whether `outside` needs the exit status from us, because the wrapper may exit with another. */
+static bool reports_status;
+
+/* Does all that depends on no command. restrict_self then applies the Landlock and seccomp rules. */
+static void prepare_boundary(const struct script *script) {
+  /* With via-channel, the guard has made the mounts by now. */
+  if (!script->given[VIA_CHANNEL]) apply_mounts(script, true);
+  if (script->given[BOUND]) {
+    verify_binds(script, AT_FDCWD, HOST_ROOT_FD);
+    close(HOST_ROOT_FD);
+  }
+  relay_listen(script);
+  landlock_prepare(script);
+  seccomp_prepare(script);
+  if (!script->given[MONITOR]) {
+    drop_capabilities();
+    /* This process is not restricted, so the command must not reach its memory or descriptors. */
+    if (prctl(PR_SET_DUMPABLE, 0) < 0) fail("cannot hide", "the launcher");
+  }
+  if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0) fail("cannot become", "a subreaper");
+}
+
+static void listen_to(int epoll, int fd, void *tag) {
+  struct epoll_event event = {.events = EPOLLIN, .data.ptr = tag};
+  /* EPERM: with via-files the channel is a file, from which no signal comes. */
+  if (epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &event) < 0 && errno != EPERM) fail("cannot wait for", "events");
+}
+
+/*
+ * Ends the tree and says so with a second zero byte, so that the JVM can clean up while the kernel
+ * takes the namespaces down.
+ */
+static void finish(int epoll, int signals, int code) {
+  if (getpid() == 1) {
+    kill(-1, SIGKILL);
+    while (waitpid(-1, NULL, __WALL) > 0) continue;
+  } else {
+    end_tree();
+  }
+  epoll_ctl(epoll, EPOLL_CTL_DEL, signals, NULL);
+  epoll_ctl(epoll, EPOLL_CTL_DEL, CHANNEL_FD, NULL);
+  relay_drain();
+  /* A launch in a container ends only when the client has seen the container removed. */
+  if (!under_init) write_all(CHANNEL_FD, (char[]){0, (char)code}, reports_status ? 2 : 1);
+}
+
+static void deliver(pid_t command, char signal_number) {
+  if (signal_number == JOB_TO_FOREGROUND) tcsetpgrp(STDIN_FILENO, command);
+  if (signal_number == JOB_TO_FOREGROUND || signal_number == SIGCONT) kill(-command, SIGCONT);
+  else kill(command, signal_number);
+}
+
+/* In a container's own terminal no shell could resume the command, so it is resumed at once. */
+static void report_stop(pid_t command) {
+  if (!under_init) write_all(CHANNEL_FD, &(char){JOB_STOPPED}, 1);
+  else if (kill(-command, SIGCONT) < 0) kill(0, SIGCONT);
+}
+
+/* Passes on init's signals. A terminal sends its own SIGWINCH, once it has the new size. */
+static bool is_for_command(const struct signalfd_siginfo *taken) {
+  bool early = taken->ssi_signo == SIGWINCH && tcgetpgrp(STDIN_FILENO) >= 0;
+  return taken->ssi_signo != SIGCHLD && taken->ssi_pid == 1 && !early;
+}
+
+static int serve(pid_t command, int epoll, int signals) {
+  static char signals_tag, channel_tag;
+  listen_to(epoll, signals, &signals_tag);
+  listen_to(epoll, CHANNEL_FD, &channel_tag);
+  relay_start(epoll);
+  /* Every event of a batch is handled, because epoll does not repeat a relay's event. */
+  int code = -1;
+  while (code < 0) {
+    struct epoll_event events[MAX_EVENTS];
+    int count = epoll_wait(epoll, events, MAX_EVENTS, -1);
+    if (count < 0 && errno != EINTR) fail("cannot wait for", "events");
+    for (int i = 0; i < count; i++) {
+      if (events[i].data.ptr == &signals_tag) {
+        struct signalfd_siginfo taken;
+        int status;
+        if (read(signals, &taken, sizeof taken) < 0) continue;
+        if (is_for_command(&taken)) kill(command, (int)taken.ssi_signo);
+        for (pid_t reaped; (reaped = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL)) > 0;) {
+          if (reaped != command) continue;
+          if (!WIFSTOPPED(status)) code = exit_code(status);
+          else if (WSTOPSIG(status) != SIGSTOP) report_stop(command);
+        }
+      } else if (events[i].data.ptr == &channel_tag) {
+        char signal_number;
+        /* The end of the channel means that `outside` was killed. */
+        if (read(CHANNEL_FD, &signal_number, 1) == 1) deliver(command, signal_number);
+        else code = EXIT_KILLED;
+      } else {
+        relay_handle(events[i].data.ptr);
+      }
+    }
+    relay_sweep();
+  }
+  finish(epoll, signals, code);
+  return code;
+}
+
+int inside(char **route) {
+  obtain_descriptors(route);
+  sigset_t all;
+  sigfillset(&all);
+  sigprocmask(SIG_SETMASK, &all, NULL);
+  struct script script = read_script(SCRIPT_FD);
+  close(SCRIPT_FD);
+  under_init = script.given[UNDER_INIT];
+  reports_status = script.given[VIA_CHANNEL];
+
+  prepare_boundary(&script);
+  int signals = signal_reader(under_init ? &all : NULL), epoll = epoll_create1(EPOLL_CLOEXEC);
+  if (epoll < 0) fail("cannot wait for", "events");
+  return serve(start_command(&script), epoll, signals);
+}

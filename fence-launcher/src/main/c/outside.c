@@ -1,0 +1,212 @@
+/*
+ * `outside` is the process that a spawner holds. It starts the wrapper, passes signals on, and exits
+ * with the command's status. As a subreaper, it kills the tree when the JVM says so or dies. If it
+ * is killed itself, `inside` sees the channel close and kills the tree.
+ *
+ * A parent-death signal would not work: it follows the Java thread that spawned, not the JVM.
+ */
+#include "launcher.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* A command that ends sooner than this does not pay for starting a guard. */
+enum { GUARD_DELAY_MILLIS = 20 };
+
+static const int FORWARDED[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH};
+
+struct launch {
+  struct script script;
+  int control, channel;
+  /* Whether the command gets the terminal as a foreground job of its own. */
+  bool job;
+  /* Each zero byte on the channel starts the next stage. */
+  enum { STARTING, RUNNING, OVER } stage;
+  /* With via-channel: the command's status as `inside` reported it, or -1 until then. */
+  int reported_status;
+};
+
+static void tell(int socket, char byte) { send(socket, &byte, 1, MSG_DONTWAIT | MSG_NOSIGNAL); }
+
+static bool in_foreground(void) { return tcgetpgrp(STDIN_FILENO) == getpgrp(); }
+
+/* The command was suspended: suspend our own job too, and return how it was resumed. */
+static char suspend(void) {
+  if (!in_foreground()) kill(0, SIGTSTP);
+  return in_foreground() ? JOB_TO_FOREGROUND : SIGCONT;
+}
+
+/* Takes it only from a group that has gone. If the JVM has died, its shell has the terminal by now. */
+static void take_terminal_back(void) {
+  pid_t holder = tcgetpgrp(STDIN_FILENO);
+  if (holder > 0 && kill(-holder, 0) < 0 && errno == ESRCH) tcsetpgrp(STDIN_FILENO, getpgrp());
+}
+
+static pid_t start_wrapper(const struct launch *launch, struct fd_message *passed, char **argv) {
+  char **const *given = launch->script.given;
+  char *environment[] = {launch->job ? JOB_VARIABLE "=1" : NULL, NULL};
+  pid_t pid = given[VIA_SOCKET] ? fork() : vfork();
+  if (pid < 0) fail("cannot start", *argv);
+  if (pid > 0) return pid;
+  struct fd_message inherited = *passed;
+  if (given[VIA_CHANNEL]) {
+    /* The rest has been sent, so the wrapper can neither read nor write the command's streams. */
+    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    inherited.count = 0;
+    add_fd(&inherited, STDIN_FILENO, nothing);
+    add_fd(&inherited, STDOUT_FILENO, nothing);
+    add_fd(&inherited, CHANNEL_FD, *find_fd(passed, CHANNEL_FD));
+  }
+  /* bwrap refuses to run for an ordinary user who has capabilities, as a service may. */
+  if (given[VIA_INHERITANCE] || given[VIA_CHANNEL]) prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0);
+  /* Leave the spawner's group, so that `inside` can still clean up if that group is killed. */
+  if (!install_fds(&inherited) || (!given[TERMINAL] && setpgid(0, 0) < 0)) fail("cannot start", *argv);
+  if (given[VIA_SOCKET]) {
+    close_from(FIRST_PRIVATE_FD);
+    _exit(run_container(&launch->script, passed, argv));
+  }
+  execve(*argv, argv, environment);
+  fail("cannot start", *argv);
+}
+
+/* The control socket stays open after the JVM's death if a native fork holds a copy. A pidfd does not. */
+static int watch_jvm(int control) {
+  struct ucred jvm;
+  if (getsockopt(control, SOL_SOCKET, SO_PEERCRED, &jvm, &(socklen_t){sizeof jvm}) < 0) return -1;
+  return (int)syscall(CALL_PIDFD_OPEN, jvm.pid, 0);
+}
+
+/* Acts on what has arrived on the channel. False if nothing has. */
+static bool read_channel(struct launch *launch) {
+  char bytes[512];
+  ssize_t count = recv(launch->channel, bytes, sizeof bytes, MSG_DONTWAIT);
+  if (count > 0 && launch->stage == STARTING) {
+    send(launch->control, bytes, (size_t)count, MSG_DONTWAIT | MSG_NOSIGNAL);
+    /* A spawner may show its user only standard error. */
+    write_all(STDERR_FILENO, bytes, strnlen(bytes, (size_t)count));
+  }
+  for (ssize_t i = 0; i < count; i++) {
+    if (launch->stage == OVER && launch->reported_status < 0) launch->reported_status = (unsigned char)bytes[i];
+    if (bytes[i] == '\0' && launch->stage != OVER) launch->stage++;
+    if (bytes[i] == JOB_STOPPED && launch->stage == RUNNING && launch->job) tell(launch->channel, suspend());
+  }
+  return count > 0;
+}
+
+/* Passes on a signal that we were sent. True for SIGCHLD, which the caller handles. */
+static bool read_signal(const struct launch *launch, int signals) {
+  struct signalfd_siginfo info;
+  if (read(signals, &info, sizeof info) != sizeof info) return false;
+  /* A terminal signals the whole group for a key, but only the session's leader for a hang-up. */
+  bool delivered = launch->script.given[TERMINAL] && info.ssi_code == SI_KERNEL && info.ssi_signo != SIGHUP;
+  if (info.ssi_signo != SIGCHLD && !delivered) tell(launch->channel, (char)info.ssi_signo);
+  return info.ssi_signo == SIGCHLD;
+}
+
+/* Passes on a signal that the JVM asks for. False when it asks us to kill the tree. */
+static bool read_control(const struct launch *launch) {
+  char signal_number;
+  if (recv(launch->control, &signal_number, 1, MSG_DONTWAIT) != 1) return false;
+  tell(launch->channel, signal_number);
+  return true;
+}
+
+/* Returns the wrapper's wait status, or SIGKILL if the launch must end before the wrapper has. */
+static int serve(struct launch *launch, pid_t wrapper, int mounting_guard) {
+  bool via_channel = launch->script.given[VIA_CHANNEL];
+  sigset_t forwarded;
+  sigemptyset(&forwarded);
+  for (size_t i = 0; i < sizeof FORWARDED / sizeof *FORWARDED; i++) sigaddset(&forwarded, FORWARDED[i]);
+  enum { SIGNALS, CHANNEL, ORDERS, JVM, GUARD, FIRST_STREAM, COUNT = FIRST_STREAM + STREAMS };
+  struct pollfd events[COUNT] = {
+      [SIGNALS] = {signal_reader(&forwarded), POLLIN, 0},
+      [CHANNEL] = {launch->channel, POLLIN, 0},
+      [ORDERS] = {launch->control, POLLIN, 0},
+      [JVM] = {watch_jvm(launch->control), POLLIN, 0},
+      [GUARD] = {mounting_guard, POLLIN, 0},
+  };
+  pid_t guard = 0;
+  int status = SIGKILL;
+  for (;;) {
+    for (int fd = 0; fd < STREAMS; fd++) events[FIRST_STREAM + fd] = stream_event(fd);
+    bool guard_due = launch->stage == RUNNING && launch->script.given[VIA_INHERITANCE] && !guard;
+    int ready = poll(events, COUNT, guard_due ? GUARD_DELAY_MILLIS : -1);
+    if (ready < 0 && errno != EINTR) return status;
+    bool copied = false;
+    for (int fd = 0; fd < STREAMS; fd++) copied |= events[FIRST_STREAM + fd].revents && copy_stream(fd);
+    /* Copying counts too, or a command that keeps writing would delay the guard for ever. */
+    if (guard_due && (ready == 0 || copied)) events[GUARD].fd = start_guard(&launch->script, wrapper, &guard);
+    if (events[CHANNEL].revents && !read_channel(launch)) events[CHANNEL].fd = -1;
+    /* srt has processes of its own outside, so the JVM must wait until we have killed those too. */
+    if (via_channel && launch->reported_status >= 0) return status;
+    if (!via_channel && launch->stage == OVER && events[ORDERS].fd >= 0) {
+      /* The JVM will now remove its placeholders and close the socket. Neither is a failure. */
+      if (guard) kill(guard, SIGKILL);
+      shutdown(launch->control, SHUT_WR);
+      events[ORDERS] = events[GUARD] = (struct pollfd){.fd = -1};
+    }
+    if (events[GUARD].revents || events[JVM].revents) return status;
+    if (events[ORDERS].revents && !read_control(launch)) return status;
+    if (events[SIGNALS].revents && read_signal(launch, events[SIGNALS].fd) && has_ended(wrapper, &status))
+      return status;
+  }
+}
+
+static int finish(struct launch *launch, int status) {
+  end_tree();
+  while (read_channel(launch)) continue;
+  if (launch->script.given[TERMINAL]) take_terminal_back();
+  int code = exit_code(status);
+  if (launch->stage == STARTING && status != SIGKILL) code = EXIT_LAUNCHER;
+  if (launch->stage != STARTING && launch->script.given[VIA_CHANNEL])
+    code = launch->reported_status >= 0 ? launch->reported_status : EXIT_KILLED;
+  return finish_streams() || code != 0 ? code : EXIT_LAUNCHER;
+}
+
+int outside(const char *script_path, char **wrapper) {
+  /* The wrapper inherits this mask, and so outlives a Ctrl-C that is meant for the command. */
+  sigset_t blocked;
+  sigfillset(&blocked);
+  sigprocmask(SIG_SETMASK, &blocked, NULL);
+  signal(SIGCHLD, SIG_DFL);
+  close_from(COMMAND_STDERR_FD);
+  check_streams();
+  int script_fd = open(script_path, O_RDONLY);
+  if (script_fd < 0) fail("the launch is closed or was already spawned; cannot reach", script_path);
+  struct launch launch = {.script = read_script(script_fd), .reported_status = -1};
+  char **const *given = launch.script.given;
+  /* Not in a pipeline, whose other programs may need the terminal too. */
+  launch.job = given[TERMINAL] && in_foreground() && isatty(STDOUT_FILENO);
+  /* With no mounts, Landlock and the supervisor judge a stream's file like any other. */
+  if (given[VIA_INHERITANCE] || given[VIA_CHANNEL] || given[VIA_SOCKET]) pipe_file_streams();
+
+  int pair[2];
+  if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0) fail("cannot become", "a subreaper");
+  if (socketpair(AF_UNIX, SOCK_STREAM, 0, pair) < 0) fail("cannot make", "a socket pair");
+  launch.channel = private_fd(pair[0], "a socket");
+  int far_end = private_fd(pair[1], "a socket");
+  struct fd_message passed = open_descriptors(&launch.script, private_fd(script_fd, script_path), far_end);
+  launch.control = *find_fd(&passed, CONTROL_FD);
+  /* The script holds the command's secrets, which need not stay on disk. */
+  if (unlink(script_path) < 0) fail("cannot remove", script_path);
+
+  int link = given[VIA_CHANNEL] ? send_over_channel(launch.channel, passed) : -1;
+  pid_t pid = start_wrapper(&launch, &passed, wrapper);
+  int guard = link >= 0 ? start_mounting_guard(&launch.script, link, far_end) : -1;
+  close(link);
+  close(far_end);
+  for (int i = 0; i < passed.count; i++) {
+    int as = passed.numbers[i];
+    if (as >= SCRIPT_FD && as != CONTROL_FD && as != LOCK_FD) close(passed.fds[i]);
+  }
+  /* A shell must see its job stop. */
+  sigdelset(&blocked, SIGTSTP);
+  sigdelset(&blocked, SIGTTIN);
+  sigprocmask(SIG_SETMASK, &blocked, NULL);
+  return finish(&launch, serve(&launch, pid, guard));
+}

@@ -1,0 +1,5 @@
+/** A launch's mounts and Landlock rules, as values that any backend can render. */
+@NullMarked
+package dev.fence4j.launcher.plan;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,228 @@
+package dev.fence4j.launcher.script;
+
+import dev.fence4j.launcher.plan.LandlockRules;
+import dev.fence4j.launcher.plan.MountPlan.Cover;
+import dev.fence4j.spi.GeneratedFile;
+import dev.fence4j.spi.Relay;
+import dev.fence4j.spi.WrapRequest;
+import dev.fence4j.spi.Wrapping;
+import java.net.Inet6Address;
+import java.net.InetSocketAddress;
+import java.net.UnixDomainSocketAddress;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * Writes one launch's script, and the launcher's arguments. The head of {@code script.c} says what
+ * each directive does. Directives may be added in any order: each goes to its own section.
+ */
+public final class LauncherScript {
+  /** As in {@code launcher.h}. */
+  private static final int PROXY_FD = 8;
+
+  private static final int WRAPPER_FILE_FD = 10;
+
+  private final NulSeparatedFile descriptors = new NulSeparatedFile().add("descriptors");
+  private final NulSeparatedFile mount = new NulSeparatedFile().add("mount");
+  private final NulSeparatedFile verify = new NulSeparatedFile().add("verify");
+  private final NulSeparatedFile restrict = new NulSeparatedFile().add("restrict");
+  private final NulSeparatedFile command = new NulSeparatedFile().add("command");
+  private final WrapRequest request;
+  private final String launcher;
+  private boolean terminal;
+
+  public LauncherScript(WrapRequest request, Path launcher) {
+    this.request = request;
+    this.launcher = launcher.toString();
+    terminal = request.terminal();
+  }
+
+  /** Returns the argv of {@code inside} for a launch with no wrapper. */
+  public List<String> direct() {
+    return List.of(launcher, "inside");
+  }
+
+  /** Returns bwrap's argv. It reads its options from the file, and then runs {@code inside}. */
+  public List<String> viaBubblewrap(Path bwrap, Path options) {
+    descriptors.add("via-inheritance").add("wrapper-file", options);
+    String fd = Integer.toString(WRAPPER_FILE_FD);
+    return List.of(bwrap.toString(), "--args", fd, "--", launcher, "inside");
+  }
+
+  /** Returns the argv of {@code inside} behind srt, which takes the terminal away. */
+  public List<String> viaChannel() {
+    descriptors.add("via-channel");
+    terminal = false;
+    return List.of(launcher, "inside", "via-channel");
+  }
+
+  /** Returns the argv of {@code inside} in a container that has the socket mounted. */
+  public List<String> viaSocket(Path socket, Path inContainer) {
+    descriptors.add("via-socket", socket);
+    command.add("under-init").add("keep-env");
+    return List.of(launcher, "inside", "via-socket", inContainer.toString());
+  }
+
+  /** The same with no {@code outside}. Both paths are the container's. */
+  public List<String> viaFiles(Path report, Path script) {
+    command.add("under-init").add("keep-env");
+    return List.of(launcher, "inside", "via-files", report.toString(), script.toString());
+  }
+
+  public void makeFolder(Path path) {
+    mount.add("make-folder", path);
+  }
+
+  public void makeLink(Path link, Path text) {
+    mount.add("make-link", text, link);
+  }
+
+  public void bind(Path source, Path path) {
+    mount.add("bind", source, path);
+  }
+
+  public void pinLink(Path link) {
+    mount.add("pin-link", link);
+  }
+
+  public void readOnly(Path mountPoint) {
+    mount.add("read-only", mountPoint);
+  }
+
+  public void seal(Path path) {
+    mount.add("seal", path);
+  }
+
+  public void hide(Path path) {
+    mount.add("hide", path);
+  }
+
+  public void verifyBound(Path path) {
+    verify.add("bound", path);
+  }
+
+  public void verifySame(Path path, Path source) {
+    verify.add("same", path, source);
+  }
+
+  public void verifyCovered(Cover cover) {
+    String verb = cover.required() ? "covered" : "covered-if-present";
+    verify.add(verb, cover.path(), cover.hidden() ? "hidden" : "read-only");
+  }
+
+  /** Adds the request's relays, if its proxy listens on a Unix socket. */
+  public void relayToProxySocket() {
+    if (request.proxy().orElse(null) instanceof UnixDomainSocketAddress proxy) {
+      descriptors.add("proxy", proxy.getPath());
+      relayTo("/proc/self/fd/" + PROXY_FD);
+    }
+  }
+
+  /** Adds the request's relays. The target is a socket's path or a loopback port. */
+  public void relayTo(String target) {
+    for (Relay relay : request.relays()) {
+      InetSocketAddress listener = relay.listener();
+      String verb = listener.getAddress() instanceof Inet6Address ? "relay-if-possible" : "relay";
+      String greeting =
+          relay
+              .tunnel()
+              .map(to -> "CONNECT " + to + " HTTP/1.1\r\nHost: " + to + "\r\n\r\n")
+              .orElse("");
+      restrict.add(
+          verb, listener.getAddress().getHostAddress(), listener.getPort(), target, greeting);
+    }
+  }
+
+  public void landlock(LandlockRules rules) {
+    restrict.add("landlock", rules.handledFiles(), rules.handledNetwork(), rules.scopes());
+    for (LandlockRules.Rule rule : rules.rules()) {
+      restrict.add(rule.required() ? "allow" : "allow-if-present", rule.path(), rule.rights());
+    }
+    long onFolders = rules.toRead(true);
+    long onFiles = rules.toRead(false);
+    for (LandlockRules.Entries entries : rules.entries()) {
+      List<Object> words = new ArrayList<>(entries.except());
+      words.addAll(0, List.of("allow-entries", entries.folder(), onFolders, onFiles, words.size()));
+      restrict.add(words.toArray());
+    }
+    restrict.add("allow-streams", rules.onInputStreams(), rules.onOutputStreams());
+  }
+
+  /** Adds a program in hexadecimal. A plan shows the summary instead. */
+  public void seccomp(String program, String summary) {
+    restrict.addHidden("seccomp", program, summary);
+  }
+
+  public void seccompSupervised(String program, Path supervisor) {
+    descriptors.add("supervisor", supervisor);
+    restrict.addHidden("seccomp-supervised", program, "(refusals-and-traps)");
+  }
+
+  public void monitor() {
+    restrict.add("monitor");
+  }
+
+  public void inherit(String variable) {
+    command.add("inherit", variable);
+  }
+
+  public Path path() {
+    return request.folder().resolve("launcher-script");
+  }
+
+  /** Ends the script, and has {@code outside} run the wrapper. */
+  public Wrapping.Builder outside(List<String> wrapper, Map<String, String> environment) {
+    Path control = request.folder().resolve("control");
+    descriptors.add("control", control).add("lock", request.ownerLock());
+    if (terminal) {
+      descriptors.add("terminal");
+    }
+    List<String> argv = new ArrayList<>(List.of(launcher, "outside", path().toString()));
+    argv.addAll(wrapper);
+    return Wrapping.builder(argv).file(finish(environment)).controlSocket(control);
+  }
+
+  /** Ends the script with the request's command, which gets these variables. */
+  public GeneratedFile finish(Map<String, String> variables) {
+    if (!terminal) {
+      command.add("new-session");
+    }
+    Map<String, String> environment = new LinkedHashMap<>(variables);
+    sshCommand().ifPresent(ssh -> environment.putIfAbsent("GIT_SSH_COMMAND", ssh));
+    environment.forEach(
+        (name, value) -> command.addHidden("env", name + "=" + value, name + "=..."));
+    List<String> exec = new ArrayList<>(request.argv());
+    exec.add(0, "exec");
+    command.add("directory", request.directory()).add(exec.toArray());
+    NulSeparatedFile whole = new NulSeparatedFile();
+    for (NulSeparatedFile section : List.of(descriptors, mount, verify, restrict, command)) {
+      whole.addAll(section);
+    }
+    return whole.toFile(path(), request.charset());
+  }
+
+  /** ssh ignores proxy variables. The text goes through two shells, so it must need no quoting. */
+  private Optional<String> sshCommand() {
+    if (!launcher.chars().allMatch(c -> Character.isLetterOrDigit(c) || "/._-".indexOf(c) >= 0)) {
+      return Optional.empty();
+    }
+    return proxyAsSeenInside()
+        .map(proxy -> launcher + " dial 127.0.0.1 " + proxy.getPort())
+        .map(dial -> "ssh -o 'ProxyCommand=" + dial + " %h %p'");
+  }
+
+  private Optional<InetSocketAddress> proxyAsSeenInside() {
+    if (request.proxy().orElse(null) instanceof InetSocketAddress shared
+        && request.relays().isEmpty()) {
+      return Optional.of(shared);
+    }
+    return request.relays().stream()
+        .filter(relay -> relay.tunnel().isEmpty())
+        .map(Relay::listener)
+        .findFirst();
+  }
+}
