@@ -5,7 +5,7 @@ set -eu
 here=$(dirname "$0")
 folder=$1
 shift
-# A launcher and the classes that drive it must be of one version.
+# A launcher must come from the same sources as the classes that write its script.
 checksum=$(cd "$here" && export LC_ALL=C && cat ./*.c ./*.h | tr -d '\r' | cksum)
 make_them='sh fence-launcher/src/main/c/bundle.sh FOLDER x86_64 aarch64'
 mkdir -p "$folder"

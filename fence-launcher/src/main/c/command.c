@@ -1,14 +1,7 @@
 /* The script's section `command`: starts one command in a boundary that inside.c has prepared. */
 #include "launcher.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 extern char **environ;
 

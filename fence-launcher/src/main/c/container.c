@@ -5,12 +5,6 @@
  */
 #include "launcher.h"
 
-#include <fcntl.h>
-#include <stdio.h>
-#include <sys/signalfd.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 static int listen_on(const char *path) {
   struct sockaddr_un address = unix_address(path);
   int fd = private_fd(socket(AF_UNIX, SOCK_STREAM, 0), path);

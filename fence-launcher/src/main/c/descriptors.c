@@ -1,10 +1,6 @@
 /* The script's section `descriptors`: `outside` opens them, and `inside` obtains them. */
 #include "launcher.h"
 
-#include <fcntl.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
-
 static int open_private(const char *path, int flags) { return private_fd(open(path, flags), path); }
 
 /* Tells the clean-up in another JVM that this tree may still run. The lock follows the descriptor. */

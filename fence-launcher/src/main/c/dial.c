@@ -4,11 +4,6 @@
  */
 #include "launcher.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <string.h>
-#include <unistd.h>
-
 enum { MAX_HEAD = 4096 };
 
 static void copy(int from, int to) {

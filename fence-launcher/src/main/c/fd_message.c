@@ -1,9 +1,6 @@
 /* Passes descriptors to another process: by inheritance, or over a Unix socket. */
 #include "launcher.h"
 
-#include <string.h>
-#include <unistd.h>
-
 enum { MAX_CONTROL = CMSG_SPACE(FIRST_PRIVATE_FD * sizeof(int)) };
 
 void add_fd(struct fd_message *message, int number, int fd) {

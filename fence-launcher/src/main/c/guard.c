@@ -6,13 +6,7 @@
  */
 #include "launcher.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <sched.h>
-#include <stdio.h>
-#include <sys/ioctl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum { GET_OWNING_USER_NAMESPACE = 0xb701, SAVED_STDERR_FD = 3, PARENT_FD, LINK_FD };
 

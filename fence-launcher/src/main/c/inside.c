@@ -4,13 +4,7 @@
  */
 #include "launcher.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <sys/epoll.h>
-#include <sys/prctl.h>
-#include <sys/signalfd.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 enum { MAX_EVENTS = 64 };
 

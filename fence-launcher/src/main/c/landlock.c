@@ -2,11 +2,6 @@
 #include "launcher.h"
 
 #include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 enum { CALL_CREATE_RULESET = 444, CALL_ADD_RULE, CALL_RESTRICT };
 enum { ASK_VERSION = 1, RULE_PATH_BENEATH = 1 };

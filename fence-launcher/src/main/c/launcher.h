@@ -5,14 +5,26 @@
 #ifndef LAUNCHER_H
 #define LAUNCHER_H
 
+#include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/types.h>
 #include <sys/un.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 /* The first is for a failure of the launcher itself, as in env(1) and timeout(1). */
 enum { EXIT_LAUNCHER = 125, EXIT_KILLED = 128 + SIGKILL };
@@ -55,7 +67,7 @@ socklen_t ip_address(const char *host, const char *port, struct sockaddr_storage
 struct sockaddr_un unix_address(const char *path);
 bool connect_unix(const char *path, int *fd);
 
-/* script.c */
+/* script.c: the verbs, in the order of their sections. */
 enum verb {
   CONTROL, LOCK, PROXY, SUPERVISOR, WRAPPER_FILE, TERMINAL, VIA_INHERITANCE, VIA_CHANNEL, VIA_SOCKET,
   MAKE_FOLDER, MAKE_LINK, BIND, PIN_LINK, READ_ONLY, SEAL, HIDE,

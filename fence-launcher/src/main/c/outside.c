@@ -7,14 +7,6 @@
  */
 #include "launcher.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <string.h>
-#include <sys/prctl.h>
-#include <sys/signalfd.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 /* A command that ends sooner than this does not pay for starting a guard. */
 enum { GUARD_DELAY_MILLIS = 20 };
 

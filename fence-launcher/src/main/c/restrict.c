@@ -1,13 +1,6 @@
 /* Drops capabilities, and applies the seccomp program that the JVM computed. */
 #include "launcher.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 enum { CAPABILITY_VERSION_3 = 0x20080522, INSTRUCTION_BYTES = 8, SET_FILTER = 1, SOCK_DIAG = 4 };
 
 /* Once the supervisor has a call, only a fatal signal ends the wait, so no call is made twice. */

@@ -4,108 +4,72 @@
  * A script is a list of words that each end in a zero byte, so nothing is quoted. It has five
  * sections, always in this order. Each is its name and then its directives, and a directive is a
  * verb and its operands. If the script is malformed or a step fails, the command does not start.
- *
- * descriptors: what `outside` opens, and how that reaches `inside` through the wrapper.
- *   control PATH       Connects to the JVM. See Wrapping.Builder.controlSocket for the protocol.
- *   lock PATH          Locks the sandbox's owner file for as long as the launch runs.
- *   proxy PATH         Opens the proxy's socket file as PROXY_FD.
- *   supervisor PATH    Connects to the supervisor, if it is listening.
- *   wrapper-file PATH  Opens a file as WRAPPER_FILE_FD for the wrapper to read, and deletes it.
- *   terminal           The command shares the spawner's terminal.
- *   via-inheritance    The wrapper passes its descriptors on, as bwrap does.
- *   via-channel        The wrapper passes on only the standard streams, as srt does.
- *   via-socket PATH    The wrapper is a container engine's client. The container sees this socket.
- *                      With none of these three, there is no wrapper and there are no mounts.
- *
- * mount: what the wrapper has no option for. `inside` does it, or with via-channel the guard.
- *   make-folder PATH, make-link TEXT PATH   Makes a folder or a symlink, and its parents.
- *   bind SOURCE PATH   Mounts one file on another.
- *   pin-link PATH      Mounts a symlink on itself, so that it cannot be replaced.
- *   read-only PATH     Makes a mount read-only. A device stays usable.
- *   seal PATH          The same for any path, if it exists. Needs Linux 5.12.
- *   hide PATH          Mounts something unreadable on the path, if it exists. Needs Linux 5.12.
- *
- * verify: what must be true of the mounts. The first two are checked before the command starts.
- *   bound PATH         The path is a mount of the host's file of that name, with no symlink.
- *   same PATH SOURCE   With via-socket: the path is the host's SOURCE, which has no symlink.
- *   covered PATH HOW   The path stays a mount point. If the mount goes, the guard makes it again,
- *                      as `hidden` or `read-only`. A container's launch is ended instead.
- *   covered-if-present PATH HOW   The same, but the path may be absent.
- *
- * restrict: the rest of the boundary. Rights are Landlock's bit masks, in decimal.
- *   relay ADDRESS PORT TARGET GREETING   Listens, and carries up to 4,096 connections to a Unix
- *                      socket or a loopback port. relay-if-possible allows for a missing IPv6.
- *   landlock FILES NETWORK SCOPES        Starts a rule set that handles these rights.
- *   allow PATH RIGHTS  Adds a rule. allow-if-present allows for a missing path.
- *   allow-entries PATH ON_FOLDERS ON_FILES COUNT NAME...   Adds a rule for each entry of a folder,
- *                      except its symlinks and the names.
- *   allow-streams READ WRITE             Adds a rule for each standard stream, as it is open.
- *   seccomp HEX        A BPF program.
- *   seccomp-supervised HEX   A program whose listener goes to the supervisor. If that fails, the
- *                      plain program is used, and if there is none the launch fails.
- *   monitor            Keeps the capabilities, because nothing may be blocked.
- *
- * command:
- *   under-init         Passes on signals from a container's init; the engine reports the end.
- *   new-session, directory PATH, env NAME=VALUE   The command's session, directory and variables.
- *   inherit NAME       Gives the command the wrapper's value of a variable.
- *   keep-env           Gives it the launcher's own variables, unless the script sets that name.
- *   exec WORD...       The command, which takes the rest of the script.
  */
 #include "launcher.h"
 
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
+/* An operand is one word. `#` marks a decimal number, and `*` a count followed by that many words. */
+static const struct {
+  const char *name, *operands;
+} GRAMMAR[VERBS] = {
+    /* descriptors: what `outside` opens, and how that reaches `inside` through the wrapper. */
+    [CONTROL] = {"control", "PATH"},             /* Connects to the JVM. See Wrapping.Builder.controlSocket. */
+    [LOCK] = {"lock", "PATH"},                   /* Locks the sandbox's owner file while the launch runs. */
+    [PROXY] = {"proxy", "PATH"},                 /* Opens the proxy's socket file as PROXY_FD. */
+    [SUPERVISOR] = {"supervisor", "PATH"},       /* Connects to the supervisor, if it is listening. */
+    [WRAPPER_FILE] = {"wrapper-file", "PATH"},   /* Opens it as WRAPPER_FILE_FD, and deletes it. */
+    [TERMINAL] = {"terminal", ""},               /* The command shares the spawner's terminal. */
+    /* The route. With none of these three, there is no wrapper and there are no mounts. */
+    [VIA_INHERITANCE] = {"via-inheritance", ""}, /* The wrapper passes descriptors on, as bwrap does. */
+    [VIA_CHANNEL] = {"via-channel", ""},         /* It passes on only the standard streams, as srt does. */
+    [VIA_SOCKET] = {"via-socket", "PATH"},       /* It starts a container, which can reach this socket. */
+
+    /* mount: what the wrapper has no option for. `inside` does it, or with via-channel the guard. */
+    [MAKE_FOLDER] = {"make-folder", "PATH"},     /* Makes a folder, and its parents. */
+    [MAKE_LINK] = {"make-link", "TEXT PATH"},    /* Makes a symlink, and its parents. */
+    [BIND] = {"bind", "SOURCE PATH"},            /* Mounts one file on another. */
+    [PIN_LINK] = {"pin-link", "PATH"},           /* Mounts a symlink on itself, so that it cannot be replaced. */
+    [READ_ONLY] = {"read-only", "PATH"},         /* Makes a mount read-only. A device stays usable. */
+    [SEAL] = {"seal", "PATH"},                   /* The same for any path, if it exists. Needs Linux 5.12. */
+    [HIDE] = {"hide", "PATH"},                   /* Makes a path unreadable, if it exists. Needs Linux 5.12. */
+
+    /* verify: what must be true of the mounts. The first two are checked before the command starts. */
+    [BOUND] = {"bound", "PATH"},                 /* A mount of the host's file of that name, with no symlink. */
+    [SAME] = {"same", "PATH SOURCE"},            /* With via-socket: the host's SOURCE, which has no symlink. */
+    /* The path stays a mount point. If the mount goes, the guard makes it again, as `hidden` or
+     * `read-only`. A container cannot be repaired, so its launch is ended. */
+    [COVERED] = {"covered", "PATH HOW"},
+    [COVERED_IF_PRESENT] = {"covered-if-present", "PATH HOW"}, /* The path may be absent. */
+
+    /* restrict: the rest of the boundary. Rights are Landlock's bit masks. */
+    /* Listens, and carries up to 4,096 connections to a Unix socket or a loopback port. */
+    [RELAY] = {"relay", "ADDRESS #PORT TARGET GREETING"},
+    [RELAY_IF_POSSIBLE] = {"relay-if-possible", "ADDRESS #PORT TARGET GREETING"}, /* IPv6 may be off. */
+    [LANDLOCK] = {"landlock", "#FILES #NETWORK #SCOPES"}, /* Starts a rule set for these rights. */
+    [ALLOW] = {"allow", "PATH #RIGHTS"},         /* Adds a rule. */
+    [ALLOW_IF_PRESENT] = {"allow-if-present", "PATH #RIGHTS"}, /* The path may be absent. */
+    /* Adds a rule for each entry of a folder, except its symlinks and the names. */
+    [ALLOW_ENTRIES] = {"allow-entries", "PATH #ON_FOLDERS #ON_FILES *NAMES"},
+    [ALLOW_STREAMS] = {"allow-streams", "#READ #WRITE"}, /* Adds a rule for each standard stream. */
+    [SECCOMP] = {"seccomp", "HEX"},              /* A BPF program. */
+    /* A program whose listener goes to the supervisor. If that fails, the plain one must exist. */
+    [SECCOMP_SUPERVISED] = {"seccomp-supervised", "HEX"},
+    [MONITOR] = {"monitor", ""},                 /* Keeps the capabilities, because nothing may be blocked. */
+
+    /* command */
+    [UNDER_INIT] = {"under-init", ""},           /* In a container: passes on its init's signals. */
+    [NEW_SESSION] = {"new-session", ""},         /* Detaches the command from the terminal. */
+    [DIRECTORY] = {"directory", "PATH"},         /* The working directory. */
+    [ENV] = {"env", "NAME=VALUE"},               /* Sets a variable. */
+    [INHERIT] = {"inherit", "NAME"},             /* Copies a variable from the wrapper. */
+    [KEEP_ENV] = {"keep-env", ""},               /* Copies all others that the launcher has. */
+    [EXEC] = {"exec", "PROGRAM"},                /* The rest of the script is its arguments. */
+};
 
 static const struct {
   const char *name;
   enum verb first;
 } SECTIONS[] = {{"descriptors", CONTROL}, {"mount", MAKE_FOLDER},  {"verify", BOUND},
                 {"restrict", RELAY},      {"command", UNDER_INIT}, {NULL, VERBS}};
-
-/* The operands are `w` for a word, `n` for a number, and `c` for a count and that many words. */
-static const struct {
-  const char *name, *operands;
-} GRAMMAR[VERBS] = {
-    [CONTROL] = {"control", "w"},
-    [LOCK] = {"lock", "w"},
-    [PROXY] = {"proxy", "w"},
-    [SUPERVISOR] = {"supervisor", "w"},
-    [WRAPPER_FILE] = {"wrapper-file", "w"},
-    [TERMINAL] = {"terminal", ""},
-    [VIA_INHERITANCE] = {"via-inheritance", ""},
-    [VIA_CHANNEL] = {"via-channel", ""},
-    [VIA_SOCKET] = {"via-socket", "w"},
-    [MAKE_FOLDER] = {"make-folder", "w"},
-    [MAKE_LINK] = {"make-link", "ww"},
-    [BIND] = {"bind", "ww"},
-    [PIN_LINK] = {"pin-link", "w"},
-    [READ_ONLY] = {"read-only", "w"},
-    [SEAL] = {"seal", "w"},
-    [HIDE] = {"hide", "w"},
-    [BOUND] = {"bound", "w"},
-    [SAME] = {"same", "ww"},
-    [COVERED] = {"covered", "ww"},
-    [COVERED_IF_PRESENT] = {"covered-if-present", "ww"},
-    [RELAY] = {"relay", "wnww"},
-    [RELAY_IF_POSSIBLE] = {"relay-if-possible", "wnww"},
-    [LANDLOCK] = {"landlock", "nnn"},
-    [ALLOW] = {"allow", "wn"},
-    [ALLOW_IF_PRESENT] = {"allow-if-present", "wn"},
-    [ALLOW_ENTRIES] = {"allow-entries", "wnnc"},
-    [ALLOW_STREAMS] = {"allow-streams", "nn"},
-    [SECCOMP] = {"seccomp", "w"},
-    [SECCOMP_SUPERVISED] = {"seccomp-supervised", "w"},
-    [MONITOR] = {"monitor", ""},
-    [UNDER_INIT] = {"under-init", ""},
-    [NEW_SESSION] = {"new-session", ""},
-    [DIRECTORY] = {"directory", "w"},
-    [ENV] = {"env", "w"},
-    [INHERIT] = {"inherit", "w"},
-    [KEEP_ENV] = {"keep-env", ""},
-    [EXEC] = {"exec", "w"},
-};
 
 /* Returns the file's words, followed by NULL. */
 static char **read_words(int fd, size_t *count) {
@@ -135,10 +99,11 @@ static struct directive take_directive(char ***next, int section) {
   struct directive directive = {SECTIONS[section].first, *next};
   while (!is(name, GRAMMAR[directive.verb].name))
     if (++directive.verb == SECTIONS[section + 1].first) refuse("unknown directive in this section", name);
-  for (const char *type = GRAMMAR[directive.verb].operands; *type; type++) {
+  for (const char *form = GRAMMAR[directive.verb].operands; *form; form += strspn(form, " ")) {
     const char *operand = take_word(next);
-    uint64_t value = *type == 'w' ? 0 : number(operand);
-    while (*type == 'c' && value-- > 0) take_word(next);
+    uint64_t value = *form == '#' || *form == '*' ? number(operand) : 0;
+    while (*form == '*' && value-- > 0) take_word(next);
+    form += strcspn(form, " ");
   }
   return directive;
 }

@@ -5,14 +5,6 @@
  */
 #include "launcher.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/ioctl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 int command_streams[STREAMS] = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO};
 
 /* Our end of each stream's pipe. */
@@ -84,8 +76,8 @@ bool finish_streams(void) {
     if (ours[fd] >= 0 && ioctl(ours[fd], FIONREAD, &left) == 0)
       while (left > 0 && copy_stream(fd)) left -= (int)sizeof buffer;
   /* What the command did not read is left for the next reader, as in a shell's `while read` loop. */
-  int unread;
-  if (command_streams[STDIN_FILENO] != STDIN_FILENO && ioctl(command_streams[STDIN_FILENO], FIONREAD, &unread) == 0)
+  int input = command_streams[STDIN_FILENO], unread;
+  if (input != STDIN_FILENO && ioctl(input, FIONREAD, &unread) == 0)
     lseek(STDIN_FILENO, input_offset - unread, SEEK_SET);
   return !lost;
 }

@@ -2,13 +2,6 @@
 #include "launcher.h"
 
 #include <dirent.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 static pid_t parent_of(const char *pid) {
   char path[300], text[512];

@@ -2,16 +2,7 @@
 #include "launcher.h"
 
 #include <arpa/inet.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <netinet/in.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/signalfd.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 /*
  * Escapes what would move a terminal's cursor or reorder its text: the controls, and in UTF-8 the

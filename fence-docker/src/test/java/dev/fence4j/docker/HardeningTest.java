@@ -224,7 +224,7 @@ class HardeningTest extends Rig {
   @Test
   void withoutLandlockEveryUnixSocketButAPairIsRefused() throws Exception {
     Engine older =
-        through("case \"$*\" in *' reach '*) $real \"$@\" > /dev/null && echo 0; exit;; esac");
+        through("case \"$*\" in *' probe '*) $real \"$@\" > /dev/null && echo 0 0; exit;; esac");
     Sandbox sandbox = open(TestEngine.docker(TestEngine.TOOLS).engine(older));
     String script =
         """

@@ -125,7 +125,8 @@ class PreviewTest extends Rig {
         .containsExactly(
             PathRule.of(PathRule.Kind.ALLOW_WRITE, work, "system folder"),
             PathRule.of(PathRule.Kind.DENY_WRITE, file, "system folder"));
-    assertThat(plan.toString().lines().map(String::strip)).contains("mounted ." + file);
+    assertThat(plan.toString().lines().map(String::strip))
+        .contains("covered " + file + " read-only");
   }
 
   @Test

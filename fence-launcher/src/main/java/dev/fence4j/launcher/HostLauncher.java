@@ -10,13 +10,13 @@ import java.nio.file.Path;
 import java.util.List;
 
 /**
- * The launcher as it is installed on this machine, and what it found of the kernel.
+ * The launcher as it is installed on this machine, and what it reported about the kernel.
  *
  * @param root whether it runs as root
  * @param listenerError the error on making a seccomp listener, or 0
  */
 public record HostLauncher(Path path, LandlockAbi landlock, boolean root, int listenerError) {
-  /** Installs and asks the launcher, and records the answers in the mechanism. */
+  /** Installs the launcher, runs its probe, and records the results in the mechanism. */
   public static Mechanism find(CheckRequest request, Mechanism found, int landlockAbiLimit)
       throws FenceException {
     Path launcher = Launcher.install(request);
@@ -25,12 +25,15 @@ public record HostLauncher(Path path, LandlockAbi landlock, boolean root, int li
     return found
         .withFact("launcher", launcher.toString())
         .withFact("landlock", Integer.toString(abi))
-        .withFact("root", Boolean.toString(isRoots(launcher)))
+        .withFact("root", Boolean.toString(isOwnedByRoot(launcher)))
         .withFact("listener-error", answer[1])
         .withConnectProbe(List.of(launcher.toString(), "dial"));
   }
 
-  /** Reads back what {@link #find} recorded, with the usual values for a plan made elsewhere. */
+  /**
+   * Reads back what {@link #find} recorded, with defaults for a plan on a machine that lacks the
+   * backend.
+   */
   public static HostLauncher of(Mechanism found) {
     return new HostLauncher(
         Path.of(found.fact("launcher").orElse("/fence-launcher")),
@@ -40,7 +43,7 @@ public record HostLauncher(Path path, LandlockAbi landlock, boolean root, int li
         found.fact("listener-error").map(Integer::parseInt).orElse(0));
   }
 
-  private static boolean isRoots(Path launcher) throws FenceException {
+  private static boolean isOwnedByRoot(Path launcher) throws FenceException {
     try {
       return Files.getAttribute(launcher, "unix:uid").equals(0);
     } catch (IOException e) {

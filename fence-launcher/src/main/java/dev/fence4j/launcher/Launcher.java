@@ -14,7 +14,6 @@ import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Arrays;
 import java.util.HexFormat;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.zip.CRC32;
@@ -23,25 +22,12 @@ import java.util.zip.CRC32;
 public final class Launcher {
   private static final Set<PosixFilePermission> MODE = PosixFilePermissions.fromString("r-x------");
 
-  private final byte[] program;
-
-  private Launcher(byte[] program) {
-    this.program = program;
-  }
+  private Launcher() {}
 
   /** Extracts and admits the launcher for a backend's check, and returns its path. */
   public static Path install(CheckRequest request) throws FenceException {
     try {
-      Optional<Launcher> launcher = bundled();
-      if (launcher.isEmpty()) {
-        throw new FenceException(
-            FenceException.BACKEND_MISSING,
-            "This build of Fence has no launcher for " + Architecture.processor() + ".",
-            "Build Fence on Linux for this processor. Or build it again with FENCE_LAUNCHERS set to"
-                + " a folder made on Linux with \"sh fence-launcher/src/main/c/bundle.sh FOLDER"
-                + " x86_64 aarch64\", or with FENCE_CC set to a cross compiler for Linux.");
-      }
-      return request.admit(launcher.get().extractTo(request.programFolder()));
+      return request.admit(extractTo(request.programFolder()));
     } catch (FenceException e) {
       throw e;
     } catch (IOException e) {
@@ -53,11 +39,18 @@ public final class Launcher {
     }
   }
 
-  /** The launcher for this JVM's processor, if the jar was built with one. */
-  public static Optional<Launcher> bundled() throws IOException {
-    try (InputStream in =
-        Launcher.class.getResourceAsStream("fence-launcher-" + Architecture.processor())) {
-      return in == null ? Optional.empty() : Optional.of(new Launcher(in.readAllBytes()));
+  private static byte[] bundled() throws IOException {
+    String name = "fence-launcher-" + Architecture.processor();
+    try (InputStream in = Launcher.class.getResourceAsStream(name)) {
+      if (in == null) {
+        throw new FenceException(
+            FenceException.BACKEND_MISSING,
+            "This build of Fence has no launcher for " + Architecture.processor() + ".",
+            "Build Fence on Linux for this processor. Or build it again with FENCE_LAUNCHERS set to"
+                + " a folder made on Linux with \"sh fence-launcher/src/main/c/bundle.sh FOLDER"
+                + " x86_64 aarch64\", or with FENCE_CC set to a cross compiler for Linux.");
+      }
+      return in.readAllBytes();
     }
   }
 
@@ -65,16 +58,17 @@ public final class Launcher {
    * Puts the program in {@code folder}, which must be private, and returns its path. A copy that is
    * there already is used only if every byte and its mode are right.
    */
-  public Path extractTo(Path folder) throws IOException {
-    // The checksum only keeps releases apart; the comparison is what verifies.
+  public static Path extractTo(Path folder) throws IOException {
+    byte[] program = bundled();
+    // The checksum only keeps releases apart. isIntact does the verifying.
     CRC32 checksum = new CRC32();
     checksum.update(program);
     Path file =
         folder.resolve("fence-launcher-" + HexFormat.of().toHexDigits((int) checksum.getValue()));
-    if (isIntact(file)) {
+    if (isIntact(file, program)) {
       return file;
     }
-    // Written aside and renamed, so that another JVM never runs half of it.
+    // Written under another name first, so that another JVM never runs half of it.
     Path aside = folder.resolve(Long.toHexString(ThreadLocalRandom.current().nextLong()) + ".new");
     try {
       Files.write(aside, program);
@@ -83,13 +77,13 @@ public final class Launcher {
     } finally {
       Files.deleteIfExists(aside);
     }
-    if (!isIntact(file)) {
+    if (!isIntact(file, program)) {
       throw new IOException(file + " does not hold what was written to it");
     }
     return file;
   }
 
-  private boolean isIntact(Path file) throws IOException {
+  private static boolean isIntact(Path file, byte[] program) throws IOException {
     return Files.isRegularFile(file, NOFOLLOW_LINKS)
         && Files.getPosixFilePermissions(file).equals(MODE)
         && Files.size(file) == program.length

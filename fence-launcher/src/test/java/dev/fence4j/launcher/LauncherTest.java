@@ -18,13 +18,11 @@ import org.junit.jupiter.api.io.TempDir;
 @Timeout(60)
 class LauncherTest {
   @TempDir Path folder;
-  private Launcher launcher;
   private Path program;
 
   @BeforeEach
   void extract() throws IOException {
-    launcher = Launcher.bundled().orElseThrow();
-    program = launcher.extractTo(folder);
+    program = Launcher.extractTo(folder);
   }
 
   @Test
@@ -35,11 +33,11 @@ class LauncherTest {
     Files.delete(program);
     Files.setPosixFilePermissions(
         Files.write(program, altered), PosixFilePermissions.fromString("r-x------"));
-    assertThat(launcher.extractTo(folder)).isEqualTo(program).hasBinaryContent(original);
+    assertThat(Launcher.extractTo(folder)).isEqualTo(program).hasBinaryContent(original);
 
     Path aside = Files.move(program, folder.resolve("aside"));
     Files.createSymbolicLink(program, aside);
-    assertThat(Files.isSymbolicLink(launcher.extractTo(folder))).isFalse();
+    assertThat(Files.isSymbolicLink(Launcher.extractTo(folder))).isFalse();
   }
 
   @Test

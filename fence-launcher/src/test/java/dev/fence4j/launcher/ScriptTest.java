@@ -35,7 +35,7 @@ class ScriptTest {
   @BeforeEach
   void listen() throws IOException {
     folder = folder.toRealPath();
-    launcher = Launcher.bundled().orElseThrow().extractTo(folder).toString();
+    launcher = Launcher.extractTo(folder).toString();
     control = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
     control.bind(UnixDomainSocketAddress.of(folder.resolve("control")));
   }

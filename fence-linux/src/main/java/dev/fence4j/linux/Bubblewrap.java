@@ -4,6 +4,7 @@ import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
 import dev.fence4j.internal.util.OperatingSystem;
+import dev.fence4j.linux.supervisor.Prerequisites;
 import dev.fence4j.spi.CheckRequest;
 import dev.fence4j.spi.Fence;
 import dev.fence4j.spi.Mechanism;
@@ -21,9 +22,11 @@ import java.util.Set;
  * seccomp filter, and Landlock where the kernel has it. It needs Linux 5.6 and {@code bwrap} 0.5.
  * Immutable.
  *
- * <p>A sandbox finds it by itself. Build one only to change an option.
+ * <p>A sandbox finds this backend by itself, so build one only to change an option.
  */
 public final class Bubblewrap implements Fence {
+  private static final Set<String> TESTED = Set.of("0.12.0");
+
   private final Optional<Path> program;
   private final int landlockAbiLimit;
 
@@ -54,7 +57,25 @@ public final class Bubblewrap implements Fence {
 
   @Override
   public Mechanism check(CheckRequest request) throws FenceException {
-    return Installation.find(request, program, landlockAbiLimit);
+    Platform.expectLinux(id());
+    Path bwrap =
+        request.admit(program.or(() -> request.find("bwrap")).orElseThrow(Remedies::missing));
+    Mechanism found = Platform.find(request, landlockAbiLimit);
+    String version = request.ask(bwrap, "--version").replaceFirst("^bubblewrap ", "");
+    // --perms came with 0.5.
+    if (version.matches("0\\.[0-4](\\..*)?")) {
+      throw Remedies.tooOld(bwrap, version);
+    }
+    found =
+        found.withVersion(version, TESTED.contains(version)).withFact("bwrap", bwrap.toString());
+    Platform platform = Platform.of(found);
+    if (!platform.landlock().scopesUnixSockets()) {
+      return Platform.withGuardTried(found, true);
+    }
+    if (request.watch() && platform.cannotWatch().isEmpty()) {
+      Prerequisites.loadMeanwhile(platform.launcher());
+    }
+    return found;
   }
 
   @Override
@@ -125,8 +146,8 @@ public final class Bubblewrap implements Fence {
     }
 
     /**
-     * Uses no more of Landlock than this ABI has, to see what an older kernel would do. 0 uses none
-     * of it.
+     * Caps the Landlock ABI that is used, to show what an older kernel would do. 0 turns Landlock
+     * off.
      *
      * @throws IllegalArgumentException if it is negative
      */
@@ -135,7 +156,7 @@ public final class Bubblewrap implements Fence {
       return this;
     }
 
-    /** Looks at nothing yet: the sandbox checks the machine. */
+    /** Does not check the machine. The sandbox does that when it needs the backend. */
     public Bubblewrap build() {
       return new Bubblewrap(this);
     }

@@ -52,7 +52,7 @@ final class BubblewrapRenderer {
   }
 
   private Wrapping render() throws FenceException {
-    EffectiveAccess access = new MountBoundary(request.files(), plan);
+    EffectiveAccess access = new MountAccess(request.files(), plan);
     if (request.mode() == Mode.MONITOR) {
       // Monitor must block nothing, and any namespace would block something.
       return Wrapper.monitor(request, access);
@@ -73,7 +73,7 @@ final class BubblewrapRenderer {
     script.relayToProxySocket();
     addLandlock();
 
-    Path bwrap = Installation.bwrap(request.mechanism());
+    Path bwrap = Path.of(request.mechanism().fact("bwrap").orElse("/usr/bin/bwrap"));
     Path optionsFile = request.folder().resolve("bwrap-options");
     List<String> argv = script.viaBubblewrap(bwrap, optionsFile);
     Guard guard =

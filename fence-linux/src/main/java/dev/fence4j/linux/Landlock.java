@@ -20,10 +20,10 @@ import java.util.Set;
 
 /**
  * The backend {@code landlock}: Landlock, a seccomp filter, no capabilities, and a supervisor for
- * what those cannot judge. It needs Linux 5.19, and neither a package nor a namespace. It cannot
- * keep a deny inside a write grant. Immutable.
+ * the calls that those cannot decide. It needs Linux 5.19, and neither a package nor a namespace.
+ * It cannot enforce a deny inside a write grant. Immutable.
  *
- * <p>A sandbox finds it by itself. Build one only to change an option.
+ * <p>A sandbox finds this backend by itself, so build one only to change an option.
  */
 public final class Landlock implements Fence {
   private static final int NEWEST_TESTED_ABI = 11;
@@ -148,8 +148,8 @@ public final class Landlock implements Fence {
     private Builder() {}
 
     /**
-     * Uses no more of Landlock than this ABI has, to see what an older kernel would do. Below 2,
-     * the backend is unavailable.
+     * Caps the Landlock ABI that is used, to show what an older kernel would do. Below 2, the
+     * backend is unavailable.
      *
      * @throws IllegalArgumentException if it is negative
      */
@@ -158,7 +158,7 @@ public final class Landlock implements Fence {
       return this;
     }
 
-    /** Looks at nothing yet: the sandbox checks the machine. */
+    /** Does not check the machine. The sandbox does that when it needs the backend. */
     public Landlock build() {
       return new Landlock(this);
     }

@@ -24,7 +24,10 @@ record Platform(
     Optional<String> cannotWatch,
     Optional<String> cannotGuard) {
 
-  /** Reads back what {@link #find} recorded, with the usual values for a plan made elsewhere. */
+  /**
+   * Reads back what {@link #find} recorded, with defaults for a plan on a machine that lacks the
+   * backend.
+   */
   static Platform of(Mechanism mechanism) {
     HostLauncher host = HostLauncher.of(mechanism);
     return new Platform(
@@ -62,7 +65,7 @@ record Platform(
     return problem.isPresent() ? found.withFact("cannot-watch", problem.get()) : found;
   }
 
-  /** For a backend whose guarantees rest on the supervisor. This loads JNA. */
+  /** Checks that the supervisor can decide calls here, and records why not. This loads JNA. */
   static Mechanism withGuardTried(Mechanism found, boolean borrowsSockets) throws FenceException {
     Platform platform = of(found);
     return platform.cannotWatch.isPresent()

@@ -11,7 +11,7 @@ import java.nio.file.Path;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 
-/** Turns the ways in which bubblewrap fails into a cause and what to type. */
+/** Turns bubblewrap's failures into exceptions that give the cause and the remedy. */
 final class Remedies {
   private Remedies() {}
 
@@ -30,7 +30,7 @@ final class Remedies {
         "Install a newer one, and put it first on PATH.");
   }
 
-  /** The remedy for a gap that the backend keeps wherever its supervisor can work. */
+  /** The remedy for a guarantee that the backend lacks only because its supervisor cannot run. */
   static Optional<String> forSupervisedGap(Fence backend, Guarantee gap, Mechanism mechanism) {
     return backend.guarantees(Mechanism.ABSENT).contains(gap)
         ? Platform.of(mechanism).cannotGuard().map(Remedies::needsSupervisor)
@@ -89,8 +89,7 @@ final class Remedies {
     }
     Optional<NamespaceRefusal> refusal = NamespaceRefusal.in(output, sysctl);
     if (refusal.isEmpty()) {
-      return failed(
-          "bubblewrap could not set the fence up", output, "Mend what the message names.");
+      return failed("bubblewrap could not set the fence up", output, "Fix what the message names.");
     }
     String remedy = refusal.get().remedy();
     return switch (refusal.get()) {
@@ -106,7 +105,7 @@ final class Remedies {
   }
 
   private static String appArmorProfile(Path bwrap) {
-    // Anything else could end the quotes of the command, or be a pattern to AppArmor.
+    // Any other character could end the command's quotes, or be a wildcard to AppArmor.
     boolean plain = bwrap.toString().matches("[A-Za-z0-9_./+-]+");
     return "If no file in /etc/apparmor.d names bwrap (two profiles for it conflict), add one:\n"
         + "echo 'abi <abi/4.0>, profile fence-bwrap "

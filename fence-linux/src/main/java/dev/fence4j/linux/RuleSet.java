@@ -25,20 +25,21 @@ import java.util.TreeSet;
 import java.util.stream.Stream;
 
 /**
- * A launch's file rules as Landlock can say them. A pure computation.
+ * Translates a launch's file rules into what Landlock can express. A pure computation.
  *
- * <p>Landlock only grants, and a grant holds for all beneath it. So a folder above a read deny is
- * split: it gets no rule, and each of its other entries gets one. A write grant cannot be split,
- * since nothing new could then be made in it; denies inside one are the backend's gap.
+ * <p>Landlock only grants, and a grant applies to everything beneath its path. So a folder above a
+ * read deny is split: it gets no rule, and each of its other entries gets one. A write grant cannot
+ * be split, because nothing new could then be made in it. So this backend cannot enforce a deny
+ * inside one.
  */
 final class RuleSet implements EffectiveAccess {
-  /** The rest of /dev holds the person's terminals and, for root, the disks. */
+  /** The rest of /dev holds the user's terminals and, for root, the disks. */
   private static final List<Path> DEVICES =
       Stream.concat(MountPlan.DEVICES.stream(), Stream.of(DEV.resolve("ptmx"))).toList();
 
   private record Grant(Access access, boolean isFolder, boolean required) {}
 
-  /** The outermost of these decides if it is writable, and otherwise the deepest. */
+  /** A path takes the access of its deepest region, unless an outer region is writable. */
   private final Map<Path, Grant> regions = new TreeMap<>();
 
   private final Map<Path, Access> verdicts = new HashMap<>();
@@ -74,7 +75,7 @@ final class RuleSet implements EffectiveAccess {
     if (rules.stream().noneMatch(rule -> rule.path().equals(DEV) && rule.kind().isGrant())) {
       addOwn(PathRule.Kind.DENY_READ, DEV, true, "the host's terminals and disks");
       for (PathRule rule : rules) {
-        // Such a grant is no region, because the policy has all of /dev readable.
+        // Such a grant has no region of its own, because the policy makes all of /dev readable.
         if (rule.kind() == PathRule.Kind.ALLOW_READ && rule.path().startsWith(DEV)) {
           regions.putIfAbsent(rule.path(), new Grant(files.access(rule.path()), false, false));
         }

@@ -56,7 +56,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** The system calls that would reach past the fence, and how each is failed. */
+/** Builds a launch's seccomp program: the calls that could escape it, and the error for each. */
 final class SyscallRules {
   private static final int FIOASYNC = 0x5452;
   private static final int FIOSETOWN = 0x8901;
@@ -89,7 +89,7 @@ final class SyscallRules {
   /** setxattrat. Calls from here on are newer than these rules, and some change metadata. */
   private static final int FIRST_UNREVIEWED = 463;
 
-  /** There are a few hundred at most, and a host uses two or three. */
+  /** A cache that needs no limit: a few hundred variants exist, and a host uses two or three. */
   private static final Map<List<Object>, String> PROGRAMS = new ConcurrentHashMap<>();
 
   private final SupervisorConfig config;
@@ -148,14 +148,16 @@ final class SyscallRules {
 
   private void refuseWhatNamespacesWouldHide() {
     program.unknownFrom(FIRST_UNREVIEWED);
-    // Their ids are small numbers, shared by all of a user's processes.
+    // System V ids are small numbers that all of a user's processes share, so a child can guess
+    // them.
     program.always(MISSING, SHMGET, SHMAT, SHMCTL, SEMGET, SEMOP, SEMTIMEDOP, SEMCTL);
     program.always(MISSING, MSGGET, MSGSND, MSGRCV, MSGCTL, MQ_OPEN, MQ_UNLINK);
-    // Anything but one process means a whole group, or all of the user's.
+    // Any other target than one process is a whole group, or all of the user's processes.
     program.when(DENIED, SETPRIORITY, isNot(0, 0));
     program.when(DENIED, IOPRIO_SET, isNot(0, 1));
     if (config.guard() == Guard.ALL) {
-      // ssh-agent and gpg would hide from the supervisor, and then could not chmod or connect.
+      // ssh-agent and gpg make this call. The supervisor could then not read their memory, so their
+      // chmod and connect calls would fail.
       program.when(fail(0), PRCTL, is(0, PR_SET_DUMPABLE), is(1, 0));
     } else {
       SupervisorConfig.addProcessCalls(program, DENIED);
@@ -181,14 +183,14 @@ final class SyscallRules {
   }
 
   private void refuseNetwork() {
-    // Routing lists the interfaces. The other protocols reach the host's processes.
+    // NETLINK_ROUTE is needed to list interfaces. The other protocols reach the host's processes.
     program.when(fail(Abi.EPROTONOSUPPORT), SOCKET, is(0, AF_NETLINK), isNot(2, 0));
     if (!config.openNetwork()) {
       // This flag connects with no call to connect.
       program.when(DENIED, SENDTO, hasAny(3, MSG_FASTOPEN));
       program.when(DENIED, SENDMSG, hasAny(2, MSG_FASTOPEN));
       program.when(DENIED, SENDMMSG, hasAny(3, MSG_FASTOPEN));
-      // The kernel announces the group on any interface, whichever the socket is bound to.
+      // The kernel announces the group on any interface, whatever the socket is bound to.
       program.when(DENIED, SETSOCKOPT, is(1, SOL_IP), JOIN_IPV4_GROUP);
       program.when(DENIED, SETSOCKOPT, is(1, SOL_IPV6), JOIN_IPV6_GROUP);
       if (config.guard() != Guard.ALL) {
@@ -197,7 +199,7 @@ final class SyscallRules {
     }
   }
 
-  /** These name their target in memory or by a descriptor, which can change after a verdict. */
+  /** These name their target in memory or by a descriptor, which can change after it is checked. */
   private void refuseSignalsByDescriptor() {
     if (!config.landlock().scopesSignals()) {
       program.always(MISSING, PIDFD_SEND_SIGNAL);

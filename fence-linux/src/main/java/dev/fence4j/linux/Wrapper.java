@@ -44,7 +44,7 @@ final class Wrapper {
             platform.landlock());
     Supervisor supervisor = new Supervisor(config, request, access, platform.launcher());
     if (!config.isNeeded() || supervisor.isOptional()) {
-      script.seccomp(SyscallRules.program(config, false), "(refusals)");
+      script.seccomp(SyscallRules.program(config, false));
     }
     if (config.isNeeded()) {
       script.seccompSupervised(SyscallRules.program(config, true), supervisor.socket());

@@ -6,7 +6,7 @@ import dev.fence4j.launcher.kernel.Sysctl;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 
-/** Turns what srt said before it gave up into a cause and what to type. */
+/** Turns the output of a failed srt into an exception that gives the cause and the remedy. */
 final class Diagnosis {
   private Diagnosis() {}
 
@@ -32,7 +32,7 @@ final class Diagnosis {
       return new FenceException(
           FenceException.BACKEND_FAILED,
           "srt did not start the command: " + output,
-          "Mend what the message names, or choose another backend.");
+          "Fix what the message names, or choose another backend.");
     }
     return new FenceException(
         FenceException.BACKEND_FAILED,

@@ -44,7 +44,7 @@ record Installation(Mechanism mechanism) {
     return platform == OperatingSystem.LINUX ? admitForLinux(request, srt.folder(), found) : found;
   }
 
-  /** The system's own comes first, so that srt's PATH seldom holds a folder of the person's. */
+  /** Prefers the system's copy, so that srt's PATH seldom holds one of the user's folders. */
   private static Path system(String program, CheckRequest request) throws FenceException {
     return Stream.of("/usr/bin", "/bin")
         .map(folder -> Path.of(folder, program))

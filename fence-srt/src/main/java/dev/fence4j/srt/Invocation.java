@@ -17,12 +17,14 @@ import java.util.stream.Stream;
  * How srt is started on either system: in an empty folder of the launch's, which is also its home
  * and its temporary folder.
  *
- * <p>Started in a project, srt would put placeholders there that break {@code git add -A}, outlive
- * a kill, and go when the first of several launches ends. Fence's own have none of those faults.
- * Given the person's home, it would grant writing two folders in it.
+ * <p>If it started in a project, srt would put placeholders there that break {@code git add -A},
+ * survive a kill, and are removed when the first of several launches ends. If it had the user's
+ * home, it would make two folders in it writable.
  */
 final class Invocation {
-  /** The socat setting keeps it from trying [::1], where anyone may listen on the proxy's port. */
+  /**
+   * The socat setting keeps socat from trying [::1], where anyone may listen on the proxy's port.
+   */
   private static final String START =
       "cd \"$1\" && export HOME=\"$1\" TMPDIR=\"$1\" PATH=\"$2\" NODE_NO_WARNINGS=1"
           + " SOCAT_PREFERRED_RESOLVE_IP=4 && shift 2 && exec \"$@\"";
@@ -30,7 +32,7 @@ final class Invocation {
   /** srt puts the paths of its sockets into shell text and socat addresses with no quoting. */
   private static final Pattern PLAIN = Pattern.compile("[\\w./@+-]+");
 
-  /** What a socket's path leaves for the folder, beside srt's longest name. */
+  /** A socket's path has at most 103 bytes, which must include srt's longest socket name. */
   private static final int MAX_FOLDER = 103 - "/claude-http-0123456789abcdef.sock".length();
 
   final Path folder;
@@ -51,7 +53,7 @@ final class Invocation {
     }
   }
 
-  /** Runs Node with these words before srt's script, and has srt run {@code inside}. */
+  /** The argv that runs srt on {@code inside}. Node gets {@code before} ahead of srt's script. */
   List<String> argv(List<?> before, GeneratedFile settings, List<?> inside) {
     return words(
         List.of("/bin/sh", "-c", START, "sh", folder, installed.searchPath()),
@@ -87,7 +89,7 @@ final class Invocation {
         .companion(
             observer -> {
               Files.createDirectory(folder);
-              // It goes with the launch's folder.
+              // It is removed with the launch's folder.
               return () -> {};
             });
     if (OwnProxy.isUsed(request)) {

@@ -26,7 +26,9 @@ import java.util.TreeSet;
 final class LinuxLayout {
   final Settings settings = new Settings();
   final MountPlan plan;
-  private Optional<Path> buriedFile = Optional.empty();
+
+  /** A writable file that srt would mount a read grant over. */
+  private Optional<Path> shadowedFile = Optional.empty();
 
   /**
    * Lays a launch out, with a private {@code /tmp} if srt can give it one.
@@ -38,14 +40,14 @@ final class LinuxLayout {
     Set<Path> topLevel = request.files().access(ROOT) == Access.NONE ? topLevel() : Set.of();
     LinuxLayout layout =
         new LinuxLayout(MountPlan.overReadOnlyHost(request, needed, topLevel, true));
-    if (layout.buriedFile.isPresent()) {
+    if (layout.shadowedFile.isPresent()) {
       layout = new LinuxLayout(MountPlan.overReadOnlyHost(request, needed, topLevel, false));
     }
-    if (layout.buriedFile.isPresent()) {
+    if (layout.shadowedFile.isPresent()) {
       throw new FenceException(
           FenceException.BAD_PATH,
           "srt cannot grant writing the single file %s in a folder that is readable only by a grant."
-              .formatted(Text.quoted(layout.buriedFile.get())),
+              .formatted(Text.quoted(layout.shadowedFile.get())),
           "Grant writing a folder that holds it, or choose another backend.");
     }
     return layout;
@@ -106,11 +108,11 @@ final class LinuxLayout {
     if (isFolder(grant)) {
       settings.denyRead.add(grant.path());
     } else {
-      buriedFile = Optional.of(grant.path());
+      shadowedFile = Optional.of(grant.path());
     }
   }
 
-  /** The plan takes every path that is not a region for a folder. */
+  /** The plan assumes that a path with no region is a folder, so ask the file system too. */
   static boolean isFolder(Mount mount) {
     return mount.isFolder() && !Files.isRegularFile(mount.path());
   }

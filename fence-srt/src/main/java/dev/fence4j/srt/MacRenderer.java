@@ -77,7 +77,7 @@ final class MacRenderer {
     return wrapping.build();
   }
 
-  /** Leaves the mark, and drops srt's variables but for those that name its proxy. */
+  /** Creates the file that shows the start, and drops srt's variables except those of its proxy. */
   private String entry() {
     String kept =
         OwnProxy.inherited(request).stream()
@@ -98,7 +98,7 @@ final class MacRenderer {
     return environment;
   }
 
-  /** Here reading and writing are separate, and a deny of one says nothing of the other. */
+  /** On macOS srt has separate rules for reading and writing, so a hidden path needs both. */
   private void addRegions() throws FenceException {
     for (Region region : files.regions()) {
       Path path = region.path();
@@ -117,7 +117,7 @@ final class MacRenderer {
     }
     settings.denyWrite.addAll(files.pinnedLinks());
     for (Path pin : files.pins()) {
-      // srt holds the parents of a deny in place, and has no other way to hold a name.
+      // srt keeps a folder from being renamed only if it holds a deny, so deny a dummy name in it.
       if (settings.denyWrite.stream().noneMatch(denied -> denied.startsWith(pin))) {
         settings.denyWrite.add(pin.resolve(".fence-pin"));
       }

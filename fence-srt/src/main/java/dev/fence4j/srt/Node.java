@@ -31,7 +31,7 @@ final class Node {
     Matcher line;
     try (InputStream in = Files.newInputStream(script)) {
       line = FIRST_LINE.matcher(new String(in.readNBytes(MAX_FIRST_LINE), UTF_8));
-    } catch (IOException admissionSaysWhy) {
+    } catch (IOException reportedByAdmission) {
       return Optional.empty();
     }
     if (!line.lookingAt()) {

@@ -21,7 +21,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** An installed package, all of which runs outside the fence. */
+/** An installed npm package. All of its code runs outside the sandbox, so all of it is admitted. */
 record NpmPackage(Path folder, String name, String version, List<String> dependencies) {
   static final String NAME = "@anthropic-ai/sandbox-runtime";
 
@@ -92,7 +92,7 @@ record NpmPackage(Path folder, String name, String version, List<String> depende
     return new NpmPackage(folder, name, version, dependencies);
   }
 
-  /** npm may have put a dependency beside the package, where admitting that does not reach. */
+  /** npm may have put a dependency outside the package's folder, so each is admitted too. */
   private void admitContent(CheckRequest request, Set<Path> seen) throws IOException {
     if (seen.stream().noneMatch(other -> !other.equals(folder) && folder.startsWith(other))) {
       admitFiles(request);
@@ -115,7 +115,9 @@ record NpmPackage(Path folder, String name, String version, List<String> depende
     throw broken("lacks its dependency " + dependency, folder);
   }
 
-  /** Only what is unlike the folder is admitted by name, since that is repeated at each launch. */
+  /**
+   * Admits by name only symlinks and other owners' files, since each launch repeats an admission.
+   */
   private void admitFiles(CheckRequest request) throws IOException {
     UserPrincipal owner = Files.getOwner(folder);
     try (Stream<Path> paths = Files.walk(folder)) {

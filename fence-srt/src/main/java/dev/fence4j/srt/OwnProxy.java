@@ -47,7 +47,7 @@ final class OwnProxy {
         .toList();
   }
 
-  /** Adds what else clients need to use it. The command's own variables win. */
+  /** Adds the other variables that clients need for srt's proxy, unless the command sets them. */
   static void addVariables(WrapRequest request, Path javaAgent, Map<String, String> environment) {
     // srt's own list of exceptions would cut off listed loopback ports and private addresses.
     boolean listsLoopback =
@@ -56,7 +56,7 @@ final class OwnProxy {
         .forEach(
             name -> environment.putIfAbsent(name, listsLoopback ? "" : "localhost,127.0.0.1,::1"));
     environment.putIfAbsent("NODE_USE_ENV_PROXY", "1");
-    // A JVM can be given a proxy's password only by code.
+    // A JVM takes a proxy's password only from code, so srt's Java agent supplies it.
     String options =
         "\"-javaagent:" + javaAgent + "\"" + (listsLoopback ? " -Dhttp.nonProxyHosts=" : "");
     environment.merge("JAVA_TOOL_OPTIONS", options, (given, ours) -> ours + " " + given);

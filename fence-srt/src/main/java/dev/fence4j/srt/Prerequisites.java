@@ -107,7 +107,7 @@ final class Prerequisites {
     return PACKAGE_MANAGERS.stream().filter(argv -> !lacks(argv.get(0))).findFirst();
   }
 
-  /** npm installs beside itself, unless the person has told it otherwise. */
+  /** npm installs beside itself, unless the user has configured another place. */
   private boolean canInstallGlobally() {
     return request.find("npm").map(npm -> Files.isWritable(npm.resolveSibling("."))).orElse(true);
   }

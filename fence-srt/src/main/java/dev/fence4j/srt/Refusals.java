@@ -10,7 +10,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** srt reports no refusal, so they are read from what the refused programs print. */
+/** srt reports no refusal, so Fence reads refusals from what the refused programs print. */
 final class Refusals {
   /** Bounds the work that one line can cause. */
   private static final int MAX_LINE = 2_000;
@@ -58,7 +58,7 @@ final class Refusals {
     return events;
   }
 
-  /** A Unix socket is refused as it is made, before it has an address to name. */
+  /** The event names no target, because a Unix socket is refused before it has an address. */
   private static Optional<Event> socket(String line) {
     return SOCKET_WORDINGS.stream()
         .filter(wording -> line.strip().endsWith(wording.text()))
@@ -74,7 +74,7 @@ final class Refusals {
             wording -> target(line, hosts).map(to -> event(Event.CONNECT, to, wording.program())));
   }
 
-  /** Empty if the line names a listed host, whose 403 is then its own. */
+  /** Empty if the line names an allowed host, because the 403 then came from that host. */
   private static Optional<String> target(String line, HostRules hosts) {
     Matcher url = URL.matcher(line);
     while (url.find()) {
@@ -82,7 +82,7 @@ final class Refusals {
         Endpoint endpoint = Endpoint.parse(url.group(2), url.group(1).isEmpty() ? 80 : 443);
         return hosts.allows(endpoint) ? Optional.empty() : Optional.of(endpoint.toString());
       } catch (IllegalArgumentException notAHost) {
-        // The next may be one.
+        // Try the line's next URL.
       }
     }
     return Optional.of(Event.UNNAMED);

@@ -22,7 +22,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** srt's settings file for one launch. It has no way to spell an option that weakens srt. */
+/** srt's settings file for one launch. This class cannot write any option that weakens srt. */
 final class Settings {
   /** The default pool would keep this class loader in each of the host's threads. */
   static final JsonFactory JSON =
@@ -82,7 +82,7 @@ final class Settings {
     }
     if (request.proxy().orElse(null) instanceof InetSocketAddress proxy) {
       json.writeNumberField("httpProxyPort", proxy.getPort());
-      // Otherwise srt would judge SOCKS requests itself, and report none.
+      // Otherwise srt would filter SOCKS requests itself, and report none.
       json.writeNumberField("socksProxyPort", proxy.getPort());
     }
     json.writeEndObject();

@@ -22,8 +22,9 @@ import java.util.Set;
  * The backend {@code srt}: Anthropic's sandbox-runtime, on Linux and macOS. It needs the npm
  * package {@code @anthropic-ai/sandbox-runtime} and Node 22.12. Immutable.
  *
- * <p>A sandbox finds it by itself. Build one only to change an option.
+ * <p>A sandbox finds this backend by itself, so build one only to change an option.
  */
+@SuppressWarnings("exports") // ExtendedFence only adds to Fence, and no caller names it.
 public final class Srt implements ExtendedFence {
   private static final Map<Guarantee, String> LIMITS =
       Map.of(
@@ -139,7 +140,7 @@ public final class Srt implements ExtendedFence {
       return this;
     }
 
-    /** Looks at nothing yet: the sandbox checks the machine. */
+    /** Does not check the machine. The sandbox does that when it needs the backend. */
     public Srt build() {
       return new Srt(program, OperatingSystem.current());
     }

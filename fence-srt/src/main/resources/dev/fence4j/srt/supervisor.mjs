@@ -1,8 +1,8 @@
-// Runs srt in this process where Fence has no launcher, and speaks for it on the control socket.
-// Left to itself, srt exits with 0 for a command that TERM ended, and with 1 when it cannot start.
+// On macOS, where Fence has no launcher: runs srt in this process, and serves the control socket.
+// By itself, srt exits with 0 for a command that TERM ended, and with 1 when it cannot start.
 //
 // Usage: node supervisor.mjs CONTROL MARK SRT ARGUMENT...
-// The fenced side creates MARK just before it becomes the command.
+// The shell in the sandbox creates the file MARK just before it runs the command.
 import childProcess from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
@@ -81,7 +81,7 @@ process.on('exit', () => {
   if (!started) process.exitCode = NOT_STARTED;
 });
 
-// The command is the one thing that srt gives to a shell. Its own session keeps it off the
+// The command is the only thing that srt spawns with a shell. Its own session keeps it off the
 // spawner's terminal, and gives it a group to kill.
 const spawn = childProcess.spawn;
 childProcess.spawn = (file, options, ...rest) =>

@@ -12,8 +12,8 @@ public enum NamespaceRefusal {
   /** No setting forbids them, so a container or another sandbox does. */
   ENCLOSED("", "", "");
 
-  /** How bwrap, and srt's own helper, report each step at which such a refusal stops them. */
-  private static final List<String> SIGNS =
+  /** Words in the errors that bwrap and srt's helper print when a namespace is refused. */
+  private static final List<String> KEYWORDS =
       List.of(
           "namespace",
           "uid map",
@@ -24,7 +24,7 @@ public enum NamespaceRefusal {
           "RTM_NEW",
           "make / slave");
 
-  /** These come once the namespaces exist, and quote a path, whose name may hold a sign. */
+  /** Errors from after the namespaces exist. They quote a path, which may hold such a word. */
   private static final List<String> ABOUT_A_PATH =
       List.of(
           "/newroot/",
@@ -45,7 +45,7 @@ public enum NamespaceRefusal {
 
   /** Empty if the mechanism's output is about something else. */
   public static Optional<NamespaceRefusal> in(String output, UnaryOperator<String> sysctl) {
-    if (SIGNS.stream().noneMatch(output::contains)
+    if (KEYWORDS.stream().noneMatch(output::contains)
         || ABOUT_A_PATH.stream().anyMatch(output::contains)) {
       return Optional.empty();
     }

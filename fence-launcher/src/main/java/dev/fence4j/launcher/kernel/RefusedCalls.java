@@ -42,13 +42,11 @@ import static dev.fence4j.launcher.kernel.Syscall.USERFAULTFD;
 import dev.fence4j.launcher.kernel.SeccompProgram.Test;
 import java.util.HexFormat;
 
-/**
- * The system calls that would reach past any Linux backend's namespaces, and how each is failed.
- */
+/** The system calls that could escape any Linux backend's namespaces, and the error for each. */
 public final class RefusedCalls {
   public static final int DENIED = fail(Abi.EPERM);
 
-  /** Libraries take this as a cue to fall back. */
+  /** Libraries fall back to an older call when they get this error. */
   public static final int MISSING = fail(Abi.ENOSYS);
 
   public static final int NO_SUCH_FAMILY = fail(Abi.EAFNOSUPPORT);
@@ -59,41 +57,36 @@ public final class RefusedCalls {
 
   private RefusedCalls() {}
 
-  /** In hexadecimal: the common refusals. */
-  public static String common() {
+  /** The common refusals in hexadecimal. Without Unix sockets, connected pairs still work. */
+  public static String program(boolean allowsUnixSockets) {
     SeccompProgram program = new SeccompProgram(Architecture.NATIVE, true);
     addCommon(program);
-    return HexFormat.of().formatHex(program.finish());
-  }
-
-  /** In hexadecimal: the common refusals, and no Unix sockets but connected pairs. */
-  public static String withNoUnixSockets() {
-    SeccompProgram program = new SeccompProgram(Architecture.NATIVE, true);
-    addCommon(program);
-    addUnixDatagrams(program);
-    addUnixSockets(program);
+    if (!allowsUnixSockets) {
+      addUnixDatagrams(program);
+      addUnixSockets(program);
+    }
     return HexFormat.of().formatHex(program.finish());
   }
 
   public static void addCommon(SeccompProgram program) {
-    // These type into the terminal, for the person's shell to run once the child has gone.
+    // These inject input into the terminal, which the user's shell would run later.
     program.when(DENIED, IOCTL, is(1, TIOCSTI, TIOCLINUX));
     // A network namespace does not confine every family: vsock reaches the hypervisor.
     program.when(NO_SUCH_FAMILY, SOCKET, isNot(0, AF_UNIX, AF_INET, AF_INET6, AF_NETLINK));
     program.when(NO_SUCH_FAMILY, SOCKETPAIR, isNot(0, AF_UNIX));
-    // A user namespace hands capabilities back, and with them much more of the kernel.
+    // A new user namespace grants capabilities, which open much more of the kernel.
     program.when(DENIED, UNSHARE, hasAny(0, CLONE_NEWUSER));
     program.when(DENIED, CLONE, hasAny(0, CLONE_NEWUSER));
-    // A filter cannot read these calls' requests.
+    // These take their arguments in memory, which a filter cannot read.
     program.always(MISSING, CLONE3, IO_URING_SETUP, IO_URING_ENTER, IO_URING_REGISTER);
-    // The person's kernel keyrings are inherited, and hold Kerberos tickets and disk keys.
+    // The user's kernel keyrings are inherited, and hold Kerberos tickets and disk keys.
     program.always(MISSING, ADD_KEY, REQUEST_KEY, KEYCTL);
     program.always(DENIED, MOUNT, UMOUNT2, PIVOT_ROOT, OPEN_TREE, MOVE_MOUNT, FSOPEN, FSPICK);
     program.always(DENIED, OPEN_TREE_ATTR, MOUNT_SETATTR, SETNS, OPEN_BY_HANDLE_AT);
     program.always(DENIED, BPF, PERF_EVENT_OPEN, USERFAULTFD, SYSLOG);
   }
 
-  /** A datagram socket can send to any path with no connect, even as one half of a pair. */
+  /** A datagram socket can send to any path without connecting, even if it is half of a pair. */
   public static void addUnixDatagrams(SeccompProgram program) {
     Test datagrams = isNot(1, SOCK_STREAM, SOCK_SEQPACKET).masked(SOCK_TYPE_MASK);
     program.when(DENIED, SOCKETPAIR, datagrams);

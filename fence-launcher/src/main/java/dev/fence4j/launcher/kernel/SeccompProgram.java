@@ -35,7 +35,7 @@ public final class SeccompProgram {
   private static final int WHOLE = -1;
   private static final int MAX_SHORT_JUMP = 255;
 
-  /** Holds when a masked word is, or is not, one of some values. */
+  /** True when a masked argument is one of the values, or if not {@code listed}, none of them. */
   public record Test(int offset, int mask, List<Integer> values, boolean listed) {
     public Test masked(int bits) {
       return new Test(offset, bits, values, listed);
@@ -49,7 +49,7 @@ public final class SeccompProgram {
   private final Map<Integer, List<Rule>> rules = new TreeMap<>();
   private int firstUnknown = X32_BIT;
 
-  /** Unless {@code confining}, the calls of 32-bit programs pass unseen. */
+  /** If {@code confining}, a 32-bit program is killed. Otherwise its calls are all allowed. */
   public SeccompProgram(Architecture architecture, boolean confining) {
     this.architecture = architecture;
     this.confining = confining;
@@ -132,7 +132,7 @@ public final class SeccompProgram {
     return code;
   }
 
-  /** By halves: at each launch the kernel compiles the program, and tries it on every number. */
+  /** A binary search, because at each launch the kernel runs the program on every call number. */
   private List<Long> search(List<Integer> starts) {
     if (starts.size() == 1) {
       return codeFor(starts.get(0));

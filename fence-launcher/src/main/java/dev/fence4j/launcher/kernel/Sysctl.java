@@ -12,7 +12,7 @@ public final class Sysctl {
 
   /** The value of a setting such as {@code user.max_user_namespaces}; empty if there is none. */
   public static String read(String name) {
-    // Files.readString takes one byte first, and the kernel gives a number only to the first read.
+    // Not Files.readString: it reads one byte first, and the kernel answers only the first read.
     try (InputStream in = new FileInputStream("/proc/sys/" + name.replace('.', '/'))) {
       return new String(in.readAllBytes(), US_ASCII).strip();
     } catch (IOException kernelLacksIt) {

@@ -10,7 +10,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 
-/** The harmless files that one launch sees in place of hidden settings. */
+/** Harmless files that a launch sees in place of hidden ones, for tools that fail without them. */
 public final class StandIns {
   private final Map<Path, GeneratedFile> byHiddenPath = new LinkedHashMap<>();
 

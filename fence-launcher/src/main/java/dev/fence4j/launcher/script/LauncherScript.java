@@ -152,9 +152,9 @@ public final class LauncherScript {
     restrict.add("allow-streams", rules.onInputStreams(), rules.onOutputStreams());
   }
 
-  /** Adds a program in hexadecimal. A plan shows the summary instead. */
-  public void seccomp(String program, String summary) {
-    restrict.addHidden("seccomp", program, summary);
+  /** Adds a program in hexadecimal. */
+  public void seccomp(String program) {
+    restrict.addHidden("seccomp", program, "(refusals)");
   }
 
   public void seccompSupervised(String program, Path supervisor) {

@@ -2,6 +2,7 @@ package dev.fence4j.launcher.kernel;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.fence4j.launcher.Launcher;
 import java.lang.reflect.Field;
@@ -39,7 +40,7 @@ class ReleaseTest {
   @CsvSource({"amd64, 62", "x86_64, 62", "aarch64, 183"})
   void eachProcessorGetsItsOwnProgram(String processor, short elfMachine) throws Exception {
     System.setProperty("os.arch", processor);
-    byte[] program = Files.readAllBytes(Launcher.bundled().orElseThrow().extractTo(folder));
+    byte[] program = Files.readAllBytes(Launcher.extractTo(folder));
     assertThat(ByteBuffer.wrap(program).order(ByteOrder.LITTLE_ENDIAN).getShort(ELF_MACHINE_OFFSET))
         .isEqualTo(elfMachine);
   }
@@ -47,7 +48,8 @@ class ReleaseTest {
   @Test
   void anotherProcessorGetsNone() throws Exception {
     System.setProperty("os.arch", "riscv64");
-    assertThat(Launcher.bundled()).isEmpty();
+    assertThatThrownBy(() -> Launcher.extractTo(folder))
+        .hasMessageContaining("no launcher for riscv64");
   }
 
   @Test

@@ -10,8 +10,8 @@ import dev.fence4j.docker.internal.settings.Settings;
 import dev.fence4j.internal.util.Log;
 import dev.fence4j.internal.util.OperatingSystem;
 import dev.fence4j.internal.util.Text;
+import dev.fence4j.launcher.HostLauncher;
 import dev.fence4j.launcher.Launcher;
-import dev.fence4j.launcher.kernel.LandlockAbi;
 import dev.fence4j.launcher.kernel.Sysctl;
 import dev.fence4j.spi.CheckRequest;
 import dev.fence4j.spi.Mechanism;
@@ -53,18 +53,20 @@ public record Installation(
       exec bash -c ': </dev/tcp/$1/$2' probe "$@"
       """;
 
-  /** Reads back what {@link #find} recorded, with the usual values for a plan made elsewhere. */
+  /**
+   * Reads back what {@link #find} recorded, with defaults for a plan on a machine that lacks the
+   * backend.
+   */
   public static Installation of(Mechanism found) {
     boolean sharesSockets = found.fact("shares-sockets").map(Boolean::parseBoolean).orElse(true);
+    HostLauncher launcher = HostLauncher.of(found);
     return new Installation(
         Path.of(found.fact("docker").orElse("/usr/bin/docker")),
-        Path.of(found.fact("launcher").orElse("/fence-launcher")),
+        launcher.path(),
         found.fact("git").map(Path::of),
         found.fact("endpoint").flatMap(ClientConfig::socketOf),
         new SocketRules(
-            new LandlockAbi(
-                found.fact("landlock").map(Integer::parseInt).orElse(LandlockAbi.UNIX_SOCKETS)),
-            found.fact("yama").map(Boolean::parseBoolean).orElse(false)),
+            launcher.landlock(), found.fact("yama").map(Boolean::parseBoolean).orElse(false)),
         found.fact("rootless").map(Boolean::parseBoolean).orElse(false),
         found.fact("limits-tasks").map(Boolean::parseBoolean).orElse(true),
         sharesSockets,

@@ -33,11 +33,7 @@ public record SocketRules(LandlockAbi landlock, boolean yama) {
       rules.allowWrite(MountPlan.ROOT, true, true);
       script.landlock(rules);
     }
-    if (allowsOwnSockets()) {
-      // An engine may have no profile, and older ones allow vsock, which no network mode closes.
-      script.seccomp(RefusedCalls.common(), "(refusals)");
-    } else {
-      script.seccomp(RefusedCalls.withNoUnixSockets(), "(no-unix-sockets)");
-    }
+    // An engine may have no profile, and older ones allow vsock, which no network mode closes.
+    script.seccomp(RefusedCalls.program(allowsOwnSockets()));
   }
 }

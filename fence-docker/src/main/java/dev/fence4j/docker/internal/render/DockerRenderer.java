@@ -198,7 +198,9 @@ public final class DockerRenderer {
     return client.argv(spec.arguments());
   }
 
-  /** From the final mounts and not from the plan, which lacks those of worktrees and the host. */
+  /**
+   * Uses the final mounts, because those for worktrees and nested file systems change the plan's.
+   */
   private void addChecks() {
     for (Mount mount : layout.mounts.values()) {
       Path path = mount.target();

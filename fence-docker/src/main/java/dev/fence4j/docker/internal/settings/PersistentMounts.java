@@ -3,11 +3,11 @@ package dev.fence4j.docker.internal.settings;
 import dev.fence4j.FenceException;
 import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.util.Text;
+import dev.fence4j.internal.util.Trees;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -59,9 +59,7 @@ public record PersistentMounts(Path root, List<Folder> folders, Map<String, Path
           throw new IOException("it passes through a symlink");
         }
         if (!Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
-          Files.createDirectories(
-              path,
-              PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+          Files.createDirectories(path, Trees.PRIVATE_FOLDER);
         }
       } catch (IOException e) {
         throw new FenceException(

@@ -9,17 +9,19 @@ import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.Set;
 
-/** The verdicts of bubblewrap's mounts, for the supervisor's reports. */
-final class MountBoundary implements EffectiveAccess {
+/** The access that bubblewrap's mounts give to each path, for the supervisor's reports. */
+final class MountAccess implements EffectiveAccess {
   private static final int MAX_OWN_NAMES = 10_000;
 
   private final FileRules files;
   private final MountPlan plan;
 
-  /** The entries of the private /tmp. Any other is the host's, and hidden. */
+  /**
+   * The names that the command has made in the private /tmp. Any other is the host's, and hidden.
+   */
   private final Set<Path> ownNames = new HashSet<>();
 
-  MountBoundary(FileRules files, MountPlan plan) {
+  MountAccess(FileRules files, MountPlan plan) {
     this.files = files;
     this.plan = plan;
   }
