@@ -13,7 +13,7 @@ import java.util.stream.Stream;
 /** The sections of {@code baseline.txt}: what programs need beyond any policy. */
 enum Baseline {
   ALWAYS,
-  /** Where reads are confined. The policy's denies outrank it. */
+  /** For confined reads. The policy's denies outrank it. */
   CONFINED,
   DEVICES,
   TERMINAL,

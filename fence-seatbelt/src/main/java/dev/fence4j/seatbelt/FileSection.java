@@ -26,14 +26,14 @@ import java.util.function.Predicate;
 /**
  * The file rules of a profile.
  *
- * <p>It is not documented whether a rule on one operation outranks a later one on its family. So
- * paths are granted and denied by family only, each deny follows the grants, and a deeper grant is
- * a hole in the deny. Both readings then give the same verdicts.
+ * <p>Apple does not document whether a rule on one operation outranks a later rule on its whole
+ * family. So paths are granted and denied only by family, each deny comes after the grants, and a
+ * deeper grant is an exception within the deny. Either reading then gives the same verdicts.
  */
 final class FileSection {
   private static final Path ROOT = Path.of("/");
 
-  /** Where one kind of access opens, and where it closes again, each with its holes. */
+  /** The paths where reading or writing is granted, and where it is denied, with the exceptions. */
   private record Edges(List<Path> grants, Map<Path, List<Path>> denies) {}
 
   private final WrapRequest request;
@@ -45,7 +45,7 @@ final class FileSection {
   private final List<Rule> rules = new ArrayList<>();
 
   /**
-   * The child reads the {@code generated} paths, and no regex lets it write the {@code programs}.
+   * The child may read the {@code generated} paths. No regex lets it write the {@code programs}.
    */
   FileSection(WrapRequest request, Options options, List<Path> generated, List<Path> programs) {
     this.request = request;
@@ -72,9 +72,9 @@ final class FileSection {
     if (!confinesReads(files)) {
       rules.add(Rule.always(Rule.Action.ALLOW, "Reads start open.", READ));
     } else {
-      rules.add(Rule.allow("Read grants.", Spellings.filters(reads.grants(), SUBPATH), READ));
+      rules.add(Rule.allow("Read grants.", MacPaths.filters(reads.grants(), SUBPATH), READ));
     }
-    rules.add(Rule.allow("Write grants.", Spellings.filters(writes.grants(), SUBPATH), WRITE));
+    rules.add(Rule.allow("Write grants.", MacPaths.filters(writes.grants(), SUBPATH), WRITE));
     rules.add(Rule.deny("Read denies, less the grants inside them.", denied(reads), READ));
     rules.add(Rule.deny("Write denies inside grants.", denied(writes), WRITE));
     rules.add(Rule.deny("Read denies by regex.", options.regexFilters(DENY_READ), READ, WRITE));
@@ -82,20 +82,20 @@ final class FileSection {
     rules.add(
         Rule.allow(
             "Resolving a granted path needs the hidden folders on the way, but not their content.",
-            Spellings.filters(hiddenSteps(reads), LITERAL),
+            MacPaths.filters(hiddenSteps(reads), LITERAL),
             "file-read-metadata"));
     rules.add(
         Rule.deny(
             "Renaming or replacing one of these would carry a path out of its rule.",
-            Spellings.filters(pins(writes), LITERAL),
+            MacPaths.filters(pins(writes), LITERAL),
             "file-write-unlink",
             "file-write-create"));
     return rules;
   }
 
   /**
-   * Grants that the core knows nothing of. They come first and are cut back by every deny, so that
-   * they open nothing which the policy closes. The policy's own grants follow.
+   * Adds this backend's own grants: the system's folders and the regexes. They come first, followed
+   * by every deny, so that they open nothing which the policy closes.
    */
   private void addExtras() {
     List<Filter> reads = options.regexFilters(ALLOW_READ, ALLOW_WRITE);
@@ -113,7 +113,7 @@ final class FileSection {
             .toList();
     String reason = "The policy's denies outrank the grants above.";
     rules.add(Rule.deny(reason, covering(unreadable), READ));
-    rules.add(Rule.deny(reason, covering(writes.isEmpty() ? List.of() : guarded()), WRITE));
+    rules.add(Rule.deny(reason, covering(writes.isEmpty() ? List.of() : protectedPaths()), WRITE));
   }
 
   /** The paths that the filters of some baseline rules name. */
@@ -130,17 +130,17 @@ final class FileSection {
   }
 
   private static boolean overlaps(Path path, List<Path> folders) {
-    Path folded = Path.of(Spellings.folded(path));
+    Path folded = Path.of(MacPaths.folded(path));
     return folders.stream()
-        .map(folder -> Path.of(Spellings.folded(folder)))
+        .map(folder -> Path.of(MacPaths.folded(folder)))
         .anyMatch(folder -> folder.startsWith(folded) || folded.startsWith(folder));
   }
 
-  /** What no grant of the backend's own may change. */
-  private List<Path> guarded() {
-    List<Path> guarded = new ArrayList<>(programs);
-    files.denies().forEach(deny -> guarded.add(deny.path()));
-    return guarded;
+  /** The paths that this backend's own grants must not make writable. */
+  private List<Path> protectedPaths() {
+    List<Path> protectedPaths = new ArrayList<>(programs);
+    files.denies().forEach(deny -> protectedPaths.add(deny.path()));
+    return protectedPaths;
   }
 
   private Edges edges(Predicate<Access> isOpen) {
@@ -162,7 +162,7 @@ final class FileSection {
             return;
           }
           edges.grants().add(path);
-          // The hole is in every deny above, since each of them covers all its descendants.
+          // The exception goes in every deny above, since each of them covers all its descendants.
           for (; above != null; above = above.getParent()) {
             List<Path> holes = edges.denies().get(above);
             if (holes != null && holes.stream().noneMatch(path::startsWith)) {
@@ -179,17 +179,17 @@ final class FileSection {
         .denies()
         .forEach(
             (path, holes) -> {
-              filters.addAll(Spellings.filters(List.of(path), LITERAL));
-              List<Filter> granted = Spellings.filters(holes, SUBPATH);
-              Spellings.filters(List.of(path), SUBPATH)
+              filters.addAll(MacPaths.filters(List.of(path), LITERAL));
+              List<Filter> granted = MacPaths.filters(holes, SUBPATH);
+              MacPaths.filters(List.of(path), SUBPATH)
                   .forEach(tree -> filters.add(tree.except(granted)));
             });
     return filters;
   }
 
-  /** A subpath alone is reported to miss the creation of that very folder. */
+  /** Adds a literal, since a subpath alone is reported not to cover creating the folder itself. */
   private static List<Filter> covering(List<Path> paths) {
-    return Spellings.filters(paths, LITERAL, SUBPATH);
+    return MacPaths.filters(paths, LITERAL, SUBPATH);
   }
 
   private Set<Path> hiddenSteps(Edges reads) {
@@ -216,7 +216,7 @@ final class FileSection {
         .forEach(regex -> ends.add(regex.folder()));
     if (!options.regexFilters(ALLOW_WRITE).isEmpty()) {
       ends.addAll(files.waypoints());
-      guarded().forEach(path -> addParents(path, ends));
+      protectedPaths().forEach(path -> addParents(path, ends));
     }
     Set<Path> pins = new TreeSet<>(ends);
     ends.forEach(end -> addParents(end, pins));

@@ -10,8 +10,13 @@ import java.util.regex.Pattern;
  * Printer} writes both as strings.
  */
 sealed interface Filter {
-  /** Whether it holds for the target that a log line names. Monitor's verdicts rest on this. */
+  /** Whether it matches the target of a log message. Monitor's verdicts are computed with this. */
   boolean matches(String target);
+
+  /** The word that a profile has for a constant. */
+  static String keyword(Enum<?> constant) {
+    return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
 
   /** What a string is compared with. */
   enum Kind {
@@ -21,28 +26,20 @@ sealed interface Filter {
     GLOBAL_NAME,
     SYSCTL_NAME,
     SYSCTL_NAME_PREFIX,
-    IOKIT_REGISTRY_ENTRY_CLASS;
-
-    String keyword() {
-      return name().toLowerCase(Locale.ROOT).replace('_', '-');
-    }
+    IOKIT_REGISTRY_ENTRY_CLASS
   }
 
   /** Which end of a connection is meant. */
   enum Side {
     LOCAL,
-    REMOTE;
-
-    String keyword() {
-      return name().toLowerCase(Locale.ROOT);
-    }
+    REMOTE
   }
 
   record Text(Kind kind, String value) implements Filter {
     @Override
     public boolean matches(String target) {
       if (kind == Kind.EXTENSION) {
-        // The log does not say which ones a process holds.
+        // The log does not say which sandbox extensions a process holds.
         return true;
       }
       int length = value.length();
@@ -85,7 +82,7 @@ sealed interface Filter {
 
     @Override
     public boolean matches(String target) {
-      String start = side.keyword() + ":";
+      String start = keyword(side) + ":";
       int colon = target.lastIndexOf(':');
       return target.startsWith(start)
           && colon >= start.length()
@@ -115,7 +112,7 @@ sealed interface Filter {
     }
   }
 
-  /** This filter, less what any of the holes matches. */
+  /** This filter, except where one of the holes matches. */
   default Filter except(List<Filter> holes) {
     List<Filter> parts = new ArrayList<>(List.of(this));
     holes.forEach(hole -> parts.add(new Not(hole)));

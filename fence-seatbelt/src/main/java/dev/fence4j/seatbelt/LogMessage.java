@@ -32,12 +32,6 @@ record LogMessage(
   private static final DateTimeFormatter TIME =
       DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss.SSSSSSZ", Locale.ROOT);
 
-  /** What the text styles put before the message. */
-  private static final Pattern TEXT_PREFIX =
-      Pattern.compile(
-          "\\d{4}-\\d\\d-\\d\\d \\S+ +\\S+ +kernel\\[0(?::\\p{XDigit}+)?]:? \\(Sandbox\\)"
-              + " (?:\\[com\\.apple\\.sandbox\\.reporting:violation] )?");
-
   /** The first "(pid) verdict" ends the name, since the target may hold such text as well. */
   private static final Pattern REPORT =
       Pattern.compile(
@@ -57,12 +51,8 @@ record LogMessage(
         + "\"";
   }
 
-  /** Empty for all but the kernel's reports: any process can log text that looks like one. */
+  /** Accepts only the kernel's reports, since any process can log text that looks like one. */
   static Optional<LogMessage> parse(String line) {
-    Matcher prefix = TEXT_PREFIX.matcher(line);
-    if (prefix.lookingAt()) {
-      return report(line.substring(prefix.end()), Instant.now());
-    }
     try {
       JsonNode entry = JSON.readTree(line);
       boolean fromKernel =

@@ -18,20 +18,21 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Follows one launch in the system log. The stream starts late and delivers late, so a denial of
- * the watcher's own making must come through before the command starts, and another after it ends.
+ * Follows one launch in the system log. {@code log stream} is slow to start and to deliver. So the
+ * watcher causes a test denial before the command starts and another after it ends, and waits for
+ * each to arrive.
  */
 final class LogWatcher implements Companion {
-  private static final Duration PATIENCE = Duration.ofSeconds(3);
+  private static final Duration TIMEOUT = Duration.ofSeconds(3);
   private static final long RETRY_MILLIS = 100;
   private static final List<String> STREAM = List.of("stream", "--level", "debug");
 
-  /** The denial of reading its own profile, under a tag that the command's rules never carry. */
+  /** A test denial: a shell reads its own profile. Its tag differs from that of the command. */
   private record Canary(Path file, String tag, Profile profile, CountDownLatch seen) {
     static Canary of(WrapRequest request, String name) {
       Path file = request.folder().resolve("canary-" + name + ".sb");
       String tag = LogMessage.tag(request.launchId()) + name;
-      List<Filter> itself = Spellings.filters(List.of(file), Filter.Kind.LITERAL);
+      List<Filter> itself = MacPaths.filters(List.of(file), Filter.Kind.LITERAL);
       List<Rule> rules =
           List.of(
               Rule.always(Action.ALLOW, "Only a probe of the log runs under this.", Rule.DEFAULT),
@@ -41,14 +42,14 @@ final class LogWatcher implements Companion {
   }
 
   private final Programs programs;
-  private final Judge judge;
+  private final LogEvents events;
   private final String tag;
   private final Canary first;
   private final Canary last;
 
-  LogWatcher(Programs programs, WrapRequest request, Judge judge) {
+  LogWatcher(Programs programs, WrapRequest request, LogEvents events) {
     this.programs = programs;
-    this.judge = judge;
+    this.events = events;
     tag = LogMessage.tag(request.launchId());
     first = Canary.of(request, "first");
     last = Canary.of(request, "last");
@@ -70,24 +71,24 @@ final class LogWatcher implements Companion {
       observer.watching(Watching.unavailable("log stream did not start: " + e.getMessage()));
       return () -> {};
     }
-    if (!comesThrough(first, stream)) {
+    if (!awaitCanary(first, stream)) {
       String why = stream.hasEnded() ? "log stream ended" : "log stream missed a test denial";
-      observer.watching(Watching.unavailable(why + stream.complaint()));
+      observer.watching(Watching.unavailable(why + stream.firstError()));
       stream.close();
       return () -> {};
     }
     observer.watching(
-        judge.request().mode() == Mode.MONITOR
+        events.request().mode() == Mode.MONITOR
             ? Watching.partial("at Monitor's volume, log stream can drop messages unannounced")
             : Watching.ON);
     return () -> {
       try (stream) {
-        if (!comesThrough(last, stream)) {
+        if (!awaitCanary(last, stream)) {
           String why = stream.hasEnded() ? "log stream ended early" : "log stream fell behind";
-          observer.watching(Watching.partial(why + stream.complaint()));
-        } else if (!stream.complaint().isEmpty()) {
-          // This is how it tells of messages that it dropped.
-          observer.watching(Watching.partial("log stream complained" + stream.complaint()));
+          observer.watching(Watching.partial(why + stream.firstError()));
+        } else if (!stream.firstError().isEmpty()) {
+          // log reports dropped messages in this way.
+          observer.watching(Watching.partial("log stream complained" + stream.firstError()));
         }
       }
     };
@@ -95,7 +96,7 @@ final class LogWatcher implements Companion {
 
   private void receive(LogMessage message, Observer observer) {
     if (message.tag().equals(tag)) {
-      judge.event(message).ifPresent(observer::event);
+      events.event(message).ifPresent(observer::event);
     } else if (message.tag().equals(first.tag())) {
       first.seen().countDown();
     } else if (message.tag().equals(last.tag())) {
@@ -103,8 +104,8 @@ final class LogWatcher implements Companion {
     }
   }
 
-  private boolean comesThrough(Canary canary, LogReader stream) {
-    long deadline = System.nanoTime() + PATIENCE.toNanos();
+  private boolean awaitCanary(Canary canary, LogReader stream) {
+    long deadline = System.nanoTime() + TIMEOUT.toNanos();
     List<Process> probes = new ArrayList<>();
     try {
       while (!stream.hasEnded() && System.nanoTime() - deadline < 0) {
@@ -125,10 +126,8 @@ final class LogWatcher implements Companion {
   }
 
   private Process probe(Canary canary) throws IOException {
-    String file = canary.file().toString();
-    List<String> argv = new ArrayList<>(List.of(programs.sandboxExec().toString(), "-f", file));
-    canary.profile().parameters().forEach((name, value) -> argv.add("-D" + name + "=" + value));
-    argv.addAll(List.of("--", Programs.SH.toString(), "-c", ": <\"$0\"", file));
+    List<String> argv = canary.profile().shell(programs.sandboxExec(), canary.file());
+    argv.addAll(List.of(": <\"$0\"", canary.file().toString()));
     ProcessBuilder builder = new ProcessBuilder(argv).redirectErrorStream(true);
     builder.environment().clear();
     return builder.redirectOutput(Redirect.DISCARD).start();

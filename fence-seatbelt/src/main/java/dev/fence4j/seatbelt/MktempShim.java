@@ -14,12 +14,12 @@ import java.util.List;
  * Makes a bare {@code mktemp} use the launch's temporary folder. It would fail otherwise, and a
  * script would go on with an empty name.
  *
- * @param folder inside the launch's folder, with which the core removes it
+ * @param folder inside the launch's folder, and removed with it
  */
 record MktempShim(Path folder) implements Companion {
   private static final String SCRIPT = Resources.text("mktemp.sh");
 
-  /** Just before the system's, so that another {@code mktemp} of the person's still comes first. */
+  /** Adds it just before /usr/bin, so that the user's own {@code mktemp} still comes first. */
   String addTo(String searchPath) {
     List<String> entries = new ArrayList<>(List.of(searchPath.split(":", -1)));
     int system = entries.indexOf("/usr/bin");

@@ -19,8 +19,9 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * The network rules of a profile. All are allows, because a deny after a broad allow is reported to
- * hold for only some ports. Outbound is never filtered by its local end, which admits any peer.
+ * The network rules of a profile. All of them are allows, because a deny after a broad allow is
+ * reported to work for only some ports. Outbound traffic is never filtered by its local address,
+ * since such a rule would allow any peer.
  */
 final class NetworkSection {
   static final String OUTBOUND = "network-outbound";
@@ -29,8 +30,8 @@ final class NetworkSection {
   private static final Path RESOLVER = Path.of("/private/var/run/mDNSResponder");
 
   /**
-   * Tolerating one of these turns an option on for one launch. Requiring own-servers does not,
-   * because a project's file may require anything, and may tolerate nothing.
+   * A policy turns an option on for one launch by tolerating one of these. Requiring own-servers
+   * does not, because a project's file may require anything but may tolerate nothing.
    */
   private static final Guarantee PORTS_CLOSED = Guarantee.named("seatbelt.local-ports-closed");
 
@@ -61,13 +62,13 @@ final class NetworkSection {
     return rules;
   }
 
-  /** The option gives way to a policy that requires a closed network, as the trial's does. */
+  /** The option is off for a policy that requires a closed network, as the trial's policy does. */
   static boolean hasLocalServers(WrapRequest request, Options options) {
     return (options.localServers() || request.tolerated().contains(PORTS_CLOSED))
         && !request.required().contains(Guarantee.NETWORK_CLOSED);
   }
 
-  /** With no host to reach there is no certificate to verify, and the service is only a way out. */
+  /** With no host to reach, the service has nothing to verify and could only leak data. */
   static boolean hasTrustService(WrapRequest request, Options options) {
     return (options.trustService() || request.tolerated().contains(TRUST_CLOSED))
         && listsHosts(request)
@@ -83,7 +84,7 @@ final class NetworkSection {
     return request.proxy().map(address -> ((InetSocketAddress) address).getPort());
   }
 
-  /** The listed loopback ports, which a client with no proxy support, a database's, must reach. */
+  /** The listed loopback ports, for clients with no proxy support, such as a database's. */
   static List<Integer> directPorts(WrapRequest request) {
     HostRules hosts = HostRules.parse(request.allowedHosts(), request.deniedHosts());
     return hosts.allowed().stream()
@@ -110,7 +111,7 @@ final class NetworkSection {
   }
 
   private static List<Filter> sockets(Side side, Path path) {
-    return Spellings.filters(List.of(path), Filter.Kind.SUBPATH).stream()
+    return MacPaths.filters(List.of(path), Filter.Kind.SUBPATH).stream()
         .<Filter>map(filter -> new Filter.UnixSocket(side, filter))
         .toList();
   }

@@ -20,12 +20,12 @@ final class Printer {
     this.tag = tag;
   }
 
-  /** Every rule that logs carries the tag, by which a launch's messages are known. */
+  /** Every rule that logs gets the tag, which identifies the launch's messages. */
   static Profile print(List<Rule> rules, String tag) {
     Printer printer = new Printer(tag);
     StringBuilder text = new StringBuilder("(version 1)\n");
     for (Rule rule : rules) {
-      if (!rule.isVoid()) {
+      if (!rule.matchesNothing()) {
         text.append("\n; ").append(rule.reason()).append('\n');
         text.append(printer.rule(rule)).append('\n');
       }
@@ -53,7 +53,7 @@ final class Printer {
 
   private String filter(Filter filter) {
     if (filter instanceof Filter.Text text) {
-      return form(text.kind().keyword(), string(text.value()));
+      return form(Filter.keyword(text.kind()), string(text.value()));
     }
     if (filter instanceof Filter.Regex regex) {
       return form("regex", string(regex.pattern().pattern()));
@@ -65,10 +65,10 @@ final class Printer {
       String host = address.anyHost() ? "*" : "localhost";
       String port = address.port() == Filter.Address.ANY_PORT ? "*" : "" + address.port();
       String protocol = address.tcpOnly() ? " tcp" : " ip";
-      return form(address.side().keyword() + protocol, string(host + ":" + port));
+      return form(Filter.keyword(address.side()) + protocol, string(host + ":" + port));
     }
     if (filter instanceof Filter.UnixSocket socket) {
-      return form(socket.side().keyword() + " unix-socket", filter(socket.path()));
+      return form(Filter.keyword(socket.side()) + " unix-socket", filter(socket.path()));
     }
     if (filter instanceof Filter.All all) {
       return form(
@@ -82,7 +82,7 @@ final class Printer {
     return "(" + head + " " + rest + ")";
   }
 
-  /** What Seatbelt's reader may not take as it is goes past it, as a parameter. */
+  /** A string that Seatbelt's parser might misread is passed as a parameter instead. */
   private String string(String value) {
     if (!canInline(value)) {
       String name = parameterNames.computeIfAbsent(value, unseen -> "P" + parameterNames.size());

@@ -1,34 +1,22 @@
 package dev.fence4j.seatbelt;
 
-import java.util.Collections;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 
-/** A rendered Seatbelt profile. Immutable. */
-public final class Profile {
-  private final String text;
-  private final Map<String, String> parameters;
-
-  Profile(String text, Map<String, String> parameters) {
-    this.text = text;
-    this.parameters = Collections.unmodifiableMap(parameters);
-  }
-
-  /** The SBPL, for {@code sandbox-exec -f}. Write it as UTF-8. */
-  public String text() {
-    return text;
-  }
-
-  /**
-   * The values for {@code -DNAME=value}. There are none unless a path is very long or holds a
-   * control character.
-   */
-  public Map<String, String> parameters() {
-    return parameters;
-  }
-
-  /** The same as {@link #text}. */
-  @Override
-  public String toString() {
-    return text;
+/**
+ * A rendered Seatbelt profile.
+ *
+ * @param text the SBPL, for {@code sandbox-exec -f}
+ * @param parameters the values of paths that are very long or hold a control character
+ */
+record Profile(String text, Map<String, String> parameters) {
+  /** The start of a command line that runs a shell script under this profile, saved as a file. */
+  List<String> shell(Path sandboxExec, Path file) {
+    List<String> argv = new ArrayList<>(List.of(sandboxExec.toString(), "-f", file.toString()));
+    parameters.forEach((name, value) -> argv.add("-D" + name + "=" + value));
+    argv.addAll(List.of("--", "/bin/sh", "-c"));
+    return argv;
   }
 }

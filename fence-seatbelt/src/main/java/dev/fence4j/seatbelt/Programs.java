@@ -8,7 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 
-/** The programs that run outside the fence. All are part of macOS; none is sought on a PATH. */
+/** The programs that run outside the fence. All are part of macOS, and no PATH is searched. */
 record Programs(Path sandboxExec, Path log, Path perl) {
   static final Path ENV = Path.of("/usr/bin/env");
   static final Path SH = Path.of("/bin/sh");

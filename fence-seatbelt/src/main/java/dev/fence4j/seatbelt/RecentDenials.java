@@ -10,10 +10,10 @@ import java.util.Deque;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** What the system log has kept of earlier launches' refusals. Never complete. Immutable. */
+/** The refusals of earlier launches that the system log has kept. Never complete. Immutable. */
 public final class RecentDenials {
   private static final int MAX_EVENTS = 1_000;
-  private static final Duration PATIENCE = Duration.ofMinutes(1);
+  private static final Duration TIMEOUT = Duration.ofMinutes(1);
 
   private final List<Event> events;
   private final Watching watching;
@@ -35,7 +35,7 @@ public final class RecentDenials {
           if (message.denied()
               && message.tag().startsWith(tagStart)
               && message.tag().endsWith(".")) {
-            Judge.event(message, Event.Verdict.REFUSED).ifPresent(event -> add(newest, event));
+            LogEvents.event(message, Event.Verdict.REFUSED).ifPresent(event -> add(newest, event));
           }
         };
     Watching watching;
@@ -44,9 +44,9 @@ public final class RecentDenials {
       try (LogReader log =
           new LogReader(programs, List.of("show", "--last", minutes + "m"), tagStart, keep)) {
         watching =
-            log.awaitSuccess(PATIENCE.toMillis())
+            log.awaitSuccess(TIMEOUT.toMillis())
                 ? Watching.partial("the system log does not keep every denial")
-                : Watching.unavailable("log show did not succeed" + log.complaint());
+                : Watching.unavailable("log show did not succeed" + log.firstError());
       }
     } catch (FenceException e) {
       watching = Watching.unavailable(e.problem());

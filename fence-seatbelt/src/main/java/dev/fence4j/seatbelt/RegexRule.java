@@ -1,6 +1,7 @@
 package dev.fence4j.seatbelt;
 
 import dev.fence4j.PathRule;
+import dev.fence4j.internal.util.Text;
 import java.nio.file.Path;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -57,7 +58,7 @@ record RegexRule(PathRule.Kind kind, String source) {
 
   private static IllegalArgumentException invalid(String source, String remedy) {
     return new IllegalArgumentException(
-        "Invalid path regex " + Spellings.quoted(source) + ": " + remedy);
+        "Invalid path regex " + Text.quoted(source) + ": " + remedy);
   }
 
   /** The kernel sees {@code /tmp}, {@code /var} and {@code /etc} under {@code /private}. */

@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 
@@ -21,8 +22,8 @@ final class Renderer {
   private static final String SUPERVISOR = Resources.text("supervisor.pl");
 
   /**
-   * The first thing that runs inside the fence. It tells the supervisor so, which is how a failure
-   * of {@code sandbox-exec} is told from a command that exits with the same status.
+   * The first script that runs inside the fence. It reports that to the supervisor, which can then
+   * tell a failure of {@code sandbox-exec} from a command that exits with the same status.
    */
   private static final String ENTRY =
       ": <\"$0\" || exit; printf '\\000' >&2; exec 2>&3 3>&-; . \"$0\"";
@@ -66,8 +67,8 @@ final class Renderer {
     }
     List<PathRule> grants =
         request.files().rules().stream().filter(rule -> rule.kind().isGrant()).toList();
-    Spellings.checkOverlaps(grants, request.files().denies().stream().map(PathRule::path).toList());
-    Spellings.checkOverlaps(
+    MacPaths.checkOverlaps(grants, request.files().denies().stream().map(PathRule::path).toList());
+    MacPaths.checkOverlaps(
         grants.stream().filter(grant -> grant.kind() == PathRule.Kind.ALLOW_WRITE).toList(),
         programs.all());
   }
@@ -80,7 +81,7 @@ final class Renderer {
     environment.computeIfPresent("PATH", (name, searchPath) -> mktemp.addTo(searchPath));
     // zsh keeps here-documents in /tmp, whatever TMPDIR says.
     environment.putIfAbsent("TMPPREFIX", request.temporaryFolder().resolve("zsh").toString());
-    // Likewise xcrun, behind Apple's git and make, with its cache in the user's temporary folder.
+    // xcrun, which Apple's git and make run, would keep its cache in the user's temporary folder.
     environment.putIfAbsent("xcrun_db", request.temporaryFolder().resolve("xcrun_db").toString());
     if (request.openNetwork()) {
       return environment;
@@ -90,18 +91,17 @@ final class Renderer {
         "JAVA_TOOL_OPTIONS",
         "-Djava.net.preferIPv4Stack=true",
         (theirs, ours) -> ours + " " + theirs);
-    NetworkSection.proxyPort(request)
-        .ifPresent(
-            port -> {
-              if (!NetworkSection.hasTrustService(request, options)) {
-                // From 1.27 this keeps Go from asking that service.
-                environment.putIfAbsent("SSL_CERT_FILE", "/etc/ssl/cert.pem");
-              }
-              // ssh obeys no proxy variable.
-              environment.putIfAbsent(
-                  "GIT_SSH_COMMAND",
-                  "ssh -o 'ProxyCommand=/usr/bin/nc -X connect -x 127.0.0.1:" + port + " %h %p'");
-            });
+    Optional<Integer> port = NetworkSection.proxyPort(request);
+    if (port.isPresent()) {
+      // ssh reads no proxy variable.
+      environment.putIfAbsent(
+          "GIT_SSH_COMMAND",
+          "ssh -o 'ProxyCommand=/usr/bin/nc -X connect -x 127.0.0.1:" + port.get() + " %h %p'");
+      if (!NetworkSection.hasTrustService(request, options)) {
+        // From Go 1.27, this keeps Go from asking the trust service.
+        environment.putIfAbsent("SSL_CERT_FILE", "/etc/ssl/cert.pem");
+      }
+    }
     return environment;
   }
 
@@ -118,13 +118,11 @@ final class Renderer {
     Path profileFile = request.folder().resolve("profile.sb");
     Path supervisor = request.folder().resolve("supervisor.pl");
     Path control = request.folder().resolve("control");
-    // env keeps a spawner's PERL5OPT from the supervisor, which runs outside the fence.
+    // env -i keeps a spawner's PERL5OPT away from the supervisor, which runs outside the fence.
     List<Object> argv = new ArrayList<>(List.of(Programs.ENV, "-i", programs.perl(), supervisor));
     argv.addAll(List.of(control, request.terminal() ? "terminal" : "session"));
-    argv.addAll(List.of(programs.sandboxExec(), "-f", profileFile));
-    profile.parameters().forEach((name, value) -> argv.add("-D" + name + "=" + value));
-    argv.addAll(List.of("--", Programs.SH, "-c", ENTRY, script.file().path()));
-
+    argv.addAll(profile.shell(programs.sandboxExec(), profileFile));
+    argv.addAll(List.of(ENTRY, script.file().path()));
     Wrapping.Builder wrapping =
         Wrapping.builder(argv.stream().map(Object::toString).toList())
             .file(GeneratedFile.text(profileFile, profile.text()))
@@ -135,17 +133,17 @@ final class Renderer {
                     SUPERVISOR.getBytes(request.charset()),
                     () -> "(the same for every launch: supervisor.pl in fence-seatbelt's jar)\n"))
             .controlSocket(control)
-            .diagnosis(Remedies::forFailure);
+            .diagnosis(StartFailures::forFailure);
     if (request.mode() != Mode.MONITOR) {
       wrapping.companion(new PinnedFolders(request.files().pins())).companion(mktemp);
       wrapping.backendRule(
           PathRule.of(PathRule.Kind.ALLOW_READ, mktemp.folder(), "a mktemp that obeys TMPDIR"));
       wrapping.backendRule(
           PathRule.of(PathRule.Kind.ALLOW_READ, script.file().path(), "starts the command"));
-      Disclosure.addTo(wrapping, request, options, profile);
+      PlanNotes.addTo(wrapping, request, options, profile);
     }
     if (request.watch()) {
-      LogWatcher watcher = new LogWatcher(programs, request, new Judge(request, enforcing));
+      LogWatcher watcher = new LogWatcher(programs, request, new LogEvents(request, enforcing));
       watcher.files().forEach(wrapping::file);
       wrapping.companion(watcher);
     }

@@ -7,7 +7,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 
-/** The texts that this jar carries. */
+/** Reads the text files in this jar. */
 final class Resources {
   private Resources() {}
 

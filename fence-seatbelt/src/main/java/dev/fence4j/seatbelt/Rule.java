@@ -4,10 +4,10 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * One rule of a profile. Its filters are alternatives.
+ * One rule of a profile. It matches if any of its filters does.
  *
- * <p>To Seatbelt, a rule with no filters matches everything. Here that is an absent list, so a list
- * that happens to be empty matches nothing and is not printed.
+ * <p>In Seatbelt, a rule with no filters matches everything. Here such a rule has no list at all. A
+ * list that happens to be empty matches nothing, and its rule is not printed.
  *
  * @param reason printed as a comment, so never a user's text
  */
@@ -36,7 +36,7 @@ record Rule(Action action, List<String> operations, Optional<List<Filter>> filte
     return new Rule(Action.DENY, List.of(operations), Optional.of(filters), reason);
   }
 
-  boolean isVoid() {
+  boolean matchesNothing() {
     return filters.filter(List::isEmpty).isPresent();
   }
 

@@ -4,6 +4,7 @@ import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.PathRule.Kind;
 import dev.fence4j.internal.util.OperatingSystem;
+import dev.fence4j.internal.util.Text;
 import dev.fence4j.spi.CheckRequest;
 import dev.fence4j.spi.Fence;
 import dev.fence4j.spi.Mechanism;
@@ -105,14 +106,8 @@ public final class Seatbelt implements Fence {
         });
   }
 
-  /**
-   * The profile for a launch. It depends only on the request, this backend's options and the
-   * selected Xcode, on any operating system. A plan shows the same text, as the file {@code
-   * profile.sb}.
-   *
-   * @throws FenceException if Seatbelt would take the request to mean something else
-   */
-  public Profile render(WrapRequest request) throws FenceException {
+  /** The profile depends only on the request, the options and the selected Xcode. */
+  Profile render(WrapRequest request) throws FenceException {
     return new Renderer(request, options, programs).profile();
   }
 
@@ -136,7 +131,7 @@ public final class Seatbelt implements Fence {
   public RecentDenials recentDenials(String launchId, Duration window) throws InterruptedException {
     if (!launchId.matches("[0-9a-z-]+")) {
       throw new IllegalArgumentException(
-          "Invalid launch id " + Spellings.quoted(launchId) + ": use Plan.launchId()");
+          "Invalid launch id " + Text.quoted(launchId) + ": use Plan.launchId()");
     }
     return RecentDenials.read(programs, LogMessage.tag(launchId), window);
   }
@@ -147,7 +142,8 @@ public final class Seatbelt implements Fence {
    *
    * <p>A regex matches a whole real path, from {@code ^/} to {@code $}, with classes, groups,
    * {@code |}, {@code *}, {@code +} and {@code ?}. Any other throws {@link
-   * IllegalArgumentException}. A regex deny outranks every grant, and a regex grant no deny.
+   * IllegalArgumentException}. A regex deny outranks every grant. A regex grant never outranks a
+   * deny.
    */
   public static final class Builder {
     private final List<RegexRule> regexes = new ArrayList<>();
@@ -166,8 +162,9 @@ public final class Seatbelt implements Fence {
     }
 
     /**
-     * Lets the child listen, and reach any port of this Mac: Seatbelt cannot tell its servers from
-     * the host's. It has no effect on a policy that requires {@link Guarantee#NETWORK_CLOSED}.
+     * Lets the child listen, and also reach any port of this Mac, because Seatbelt cannot tell the
+     * child's servers from the host's. It has no effect on a policy that requires {@link
+     * Guarantee#NETWORK_CLOSED}.
      */
     public Builder allowLocalServers() {
       localServers = true;
@@ -220,7 +217,7 @@ public final class Seatbelt implements Fence {
       return this;
     }
 
-    /** Looks at nothing yet: the sandbox checks the machine. */
+    /** Checks nothing: the sandbox checks the machine when it first needs this backend. */
     public Seatbelt build() {
       return new Seatbelt(this);
     }

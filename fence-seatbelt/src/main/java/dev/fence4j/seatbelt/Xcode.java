@@ -8,7 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** Apple's git, make and python3 only start the ones in the selected Xcode. */
+/** Keeps the selected Xcode readable: Apple's git, make and python3 run the programs in it. */
 final class Xcode {
   /** What {@code xcode-select --switch} sets. */
   static final Path LINK = Path.of("/private/var/db/xcode_select_link");
@@ -23,14 +23,14 @@ final class Xcode {
     rules.add(
         Rule.allow(
             "The selected Xcode.",
-            Spellings.filters(bundle(selected).stream().toList(), Filter.Kind.SUBPATH),
+            MacPaths.filters(bundle(selected).stream().toList(), Filter.Kind.SUBPATH),
             Rule.READ));
     return rules;
   }
 
   /**
-   * The whole bundle, since the tools load frameworks from beside their own folder. Nothing else
-   * counts, or the variable would be a grant of any folder.
+   * The whole bundle, since the tools load frameworks from beside their own folder. Only an .app is
+   * accepted, or DEVELOPER_DIR could grant any folder.
    */
   private static Optional<Path> bundle(String selected) {
     try {

@@ -5,7 +5,7 @@
 # usage: supervisor.pl SOCKET terminal|session PROGRAM ARGUMENT...
 #
 # PROGRAM gets a pipe as descriptor 2 and the real standard error as 3. Once inside the fence it
-# writes a zero byte to the pipe. All that comes before is the mechanism's complaint.
+# writes a zero byte to the pipe. Anything before that is an error from sandbox-exec.
 use strict;
 use POSIX ();
 use Socket qw(AF_UNIX SOCK_STREAM pack_sockaddr_un);
@@ -28,7 +28,7 @@ sub pass_terminal {
 }
 
 # A member of the group that kills it when the supervisor ends, however it ends. While it lives,
-# the group's id cannot pass to a stranger. It is a grandchild, so the command never waits for it.
+# the group's id cannot be reused by others. It is a grandchild, so the command never waits for it.
 sub leave_guard {
     my ($lifeline, $report) = @_;
     my $middle = fork // fail('fork');
@@ -62,7 +62,7 @@ sub become_command {
     POSIX::_exit(125);
 }
 
-# The command was suspended. The person's shell waits for this job, so it must be seen to stop.
+# The command was suspended. The user's shell waits for this job, so the supervisor stops too.
 sub suspend {
     my $own = getpgrp;
     pass_terminal($group, $own);
@@ -72,7 +72,7 @@ sub suspend {
 }
 
 %ENV = ();
-# Seatbelt judges a file when it is opened, so a descriptor of the spawner's would be a way out.
+# Seatbelt checks a file when it is opened, so a descriptor of the spawner's would be a way out.
 opendir(my $open, '/dev/fd') or die "fence: /dev/fd: $!\n";
 my @inherited = grep { /^\d+$/ && $_ > 2 } readdir $open;
 closedir $open;

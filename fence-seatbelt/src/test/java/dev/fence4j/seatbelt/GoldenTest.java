@@ -7,8 +7,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fence4j.Mode;
 import dev.fence4j.PathRule;
-import dev.fence4j.internal.net.HostPattern;
-import dev.fence4j.internal.net.HostRules;
 import dev.fence4j.seatbelt.sbpl.Evaluator;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
@@ -45,7 +43,8 @@ class GoldenTest {
     request.put("required", Set.of());
     request.put("tolerated", Set.of());
     request.put("openNetwork", open);
-    request.put("hostRules", HostRules.of(List.of(HostPattern.parse("localhost:5432")), List.of()));
+    request.put("allowedHosts", List.of("localhost:5432"));
+    request.put("deniedHosts", List.of());
     request.put("proxy", Optional.of(new InetSocketAddress("127.0.0.1", 50123)).filter(a -> !open));
     request.put("argv", List.of("make"));
     request.put("directory", APP);

@@ -58,18 +58,11 @@ class LogMessageTest {
           Sandbox: bash(509) deny(1) file-write-data /dev/dtracehelper | noise
           Sandbox: bash(509) deny(1) file-read-data /Users/ann/.CFUserTextEncoding | noise
           """)
-  void everyShapeParsesInEveryStyle(String message, String expected) {
-    String compact = "2026-10-01 11:26:44.249 E  kernel[0:d31a6f5] (Sandbox) ";
-    for (String line :
-        List.of(
-            entry(message + "\nTAG"),
-            entry(message),
-            compact + message,
-            compact + "[com.apple.sandbox.reporting:violation] " + message,
-            "2026-10-01 11:26:44.249120+0000  localhost kernel[0]: (Sandbox) " + message)) {
+  void everyShapeParsesWithAndWithoutATag(String message, String expected) {
+    for (String line : List.of(entry(message + "\nTAG"), entry(message))) {
       LogMessage parsed = LogMessage.parse(line).orElseThrow();
       Event.Verdict verdict = parsed.denied() ? Event.Verdict.REFUSED : Event.Verdict.ALLOWED;
-      assertThat(Judge.event(parsed, verdict).map(Event::toString).orElse("noise [KERNEL]"))
+      assertThat(LogEvents.event(parsed, verdict).map(Event::toString).orElse("noise [KERNEL]"))
           .isEqualTo(expected + " [KERNEL]");
     }
   }

@@ -391,6 +391,6 @@ class ProfileTest {
   void aRegexThatSeatbeltMightReadDifferentlyIsRefusedWhereItIsGiven(String regex) {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> Seatbelt.builder().denyReadMatching(regex))
-        .withMessageStartingWith("Invalid path regex \"" + regex.replace('\n', '?') + "\": ");
+        .withMessageStartingWith("Invalid path regex \"" + regex.replace("\n", "\\u000a") + "\": ");
   }
 }

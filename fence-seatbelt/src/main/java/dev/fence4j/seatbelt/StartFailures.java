@@ -3,10 +3,10 @@ package dev.fence4j.seatbelt;
 import dev.fence4j.FenceException;
 
 /** Explains why {@code sandbox-exec} ended before anything ran inside the fence. */
-final class Remedies {
-  private Remedies() {}
+final class StartFailures {
+  private StartFailures() {}
 
-  /** The supervisor ends the output with the status. */
+  /** The supervisor appends the exit status to the output. */
   static FenceException forFailure(String output) {
     if (output.contains("sandbox_apply")) {
       return failed(

@@ -8,11 +8,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 
-/** Puts into the plan all that a profile opens beyond the policy. */
-final class Disclosure {
+/** Adds to the plan everything that a profile opens beyond the policy, as rules and warnings. */
+final class PlanNotes {
   private static final int SLOW_PROFILE_LINES = 3_000;
 
-  private Disclosure() {}
+  private PlanNotes() {}
 
   static void addTo(Wrapping.Builder plan, WrapRequest request, Options options, Profile profile) {
     addPaths(plan, request, options);

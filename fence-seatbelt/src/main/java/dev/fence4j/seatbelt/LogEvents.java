@@ -9,9 +9,9 @@ import java.util.Optional;
 /**
  * Turns a launch's log messages into events.
  *
- * @param enforcing the profile that the launch has, or would have but for Monitor
+ * @param enforcing the profile that the launch has, or would have without Monitor
  */
-record Judge(WrapRequest request, List<Rule> enforcing) {
+record LogEvents(WrapRequest request, List<Rule> enforcing) {
   private static final String REMOTE = "remote:";
 
   Optional<Event> event(LogMessage message) {
@@ -39,7 +39,7 @@ record Judge(WrapRequest request, List<Rule> enforcing) {
     return event(message, allowed ? Verdict.ALLOWED : Verdict.WOULD_REFUSE);
   }
 
-  /** Empty for noise. */
+  /** Empty for an access that is not worth reporting. */
   static Optional<Event> event(LogMessage message, Verdict verdict) {
     if (isNoise(message)) {
       return Optional.empty();
@@ -71,7 +71,7 @@ record Judge(WrapRequest request, List<Rule> enforcing) {
         : own;
   }
 
-  /** What the system's libraries try in nearly every program, and do well without. */
+  /** Accesses that the system's libraries try in nearly every program, and do not need. */
   private static boolean isNoise(LogMessage message) {
     String target = message.target();
     return switch (message.operation()) {

@@ -2,6 +2,7 @@ package dev.fence4j.seatbelt;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.PathRule;
+import dev.fence4j.internal.util.Text;
 import dev.fence4j.seatbelt.Filter.Kind;
 import java.nio.file.Path;
 import java.text.Normalizer;
@@ -17,16 +18,16 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A file on a Mac has many names, and a deny on the wrong one silently does nothing. */
-final class Spellings {
+/** A file on a Mac has several names, and a deny on the wrong one silently does nothing. */
+final class MacPaths {
   private static final String PRIVATE = "/private";
   private static final Pattern LINKED =
       Pattern.compile("(?:/private)?(/(?:tmp|var|etc)(?:/.*)?)", Pattern.DOTALL);
   private static final String DATA_VOLUME = "/system/volumes/data/";
 
-  private Spellings() {}
+  private MacPaths() {}
 
-  /** With and without {@code /private}, and with accents composed and decomposed. */
+  /** The path with and without {@code /private}, and with its accents composed and decomposed. */
   static Set<String> of(Path path) {
     Matcher linked = LINKED.matcher(path.toString());
     Set<String> all = new LinkedHashSet<>();
@@ -53,7 +54,7 @@ final class Spellings {
     return List.copyOf(filters);
   }
 
-  /** The same for all names that the default volume takes for one file. */
+  /** Gives the same text for all the names that the default volume treats as one file. */
   static String folded(Path path) {
     String decomposed = Normalizer.normalize(path.toString(), Form.NFD);
     String lower = decomposed.toUpperCase(Locale.ROOT).toLowerCase(Locale.ROOT);
@@ -62,13 +63,14 @@ final class Spellings {
   }
 
   /**
-   * The core compares paths exactly. Where a grant and a guarded path overlap only to the kernel,
-   * it has worked out the wrong precedence and no pins, so the launch is refused.
+   * Refuses a grant and a protected path that overlap only once case and accents are folded.
+   * fence-api compares paths exactly, so it would have worked out the wrong precedence and no pins.
    */
-  static void checkOverlaps(List<PathRule> grants, List<Path> guarded) throws FenceException {
+  static void checkOverlaps(List<PathRule> grants, List<Path> protectedPaths)
+      throws FenceException {
     List<Path> granted = grants.stream().map(PathRule::path).toList();
-    checkBeneath(granted, guarded);
-    checkBeneath(guarded, granted);
+    checkBeneath(granted, protectedPaths);
+    checkBeneath(protectedPaths, granted);
   }
 
   private static void checkBeneath(List<Path> uppers, List<Path> lowers) throws FenceException {
@@ -78,7 +80,7 @@ final class Spellings {
       if (folded(lower).startsWith(DATA_VOLUME)) {
         throw new FenceException(
             FenceException.BAD_PATH,
-            "Seatbelt never matches a rule on " + quoted(lower) + ".",
+            "Seatbelt never matches a rule on " + Text.quoted(lower) + ".",
             "Leave /System/Volumes/Data out of the path.");
       }
       for (Path at = lower; at != null; at = at.getParent()) {
@@ -87,16 +89,11 @@ final class Spellings {
             throw new FenceException(
                 FenceException.BAD_PATH,
                 "On a Mac %s lies at or in %s, but the two are spelt differently."
-                    .formatted(quoted(lower), quoted(upper)),
+                    .formatted(Text.quoted(lower), Text.quoted(upper)),
                 "Spell both as they are on the disk, in the same case.");
           }
         }
       }
     }
-  }
-
-  /** For a message, in which a control character could forge a line. */
-  static String quoted(Object entry) {
-    return '"' + entry.toString().replaceAll("[\\p{Cc}\\p{Cf}]", "?") + '"';
   }
 }
