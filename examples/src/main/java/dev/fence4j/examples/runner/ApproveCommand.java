@@ -12,7 +12,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** {@code fence approve}. No option says yes: a script that could pass one is not the person. */
+/** {@code fence approve}. No option answers yes, so that a script cannot approve for the user. */
 @Command(name = "approve", description = "Show what .fence.json would open, and ask to approve it.")
 final class ApproveCommand implements Callable<Integer> {
   private static final int DECLINED = 1;

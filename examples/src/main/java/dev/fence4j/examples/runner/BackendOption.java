@@ -34,7 +34,7 @@ final class BackendOption {
     return sandbox;
   }
 
-  /** For the person's own commands. */
+  /** For the user's own commands, which obey the machine's file. */
   Layers.Builder layers() {
     Layers.Builder layers = Layers.builder().notices(Messages::print);
     choose(layers::backend, layers::backend);
@@ -62,7 +62,7 @@ final class BackendOption {
     }
   }
 
-  /** Elsewhere its options change nothing, so that one command line serves every system. */
+  /** On other systems Seatbelt's options are ignored, so one command line works everywhere. */
   private boolean isSeatbelt() {
     Seatbelt seatbelt = new Seatbelt();
     return id == null ? seatbelt.suitsThisSystem() : id.equals(seatbelt.id());

@@ -24,7 +24,7 @@ final class CLocale {
     System.setErr(new PrintStream(new FileOutputStream(FileDescriptor.err), true, UTF_8));
   }
 
-  /** The arguments from their bytes, or the command would be given other names than were typed. */
+  /** Decodes the arguments again as UTF-8, or the command would get other names than were typed. */
   static String[] arguments(String[] decoded) {
     try {
       String line = new String(Files.readAllBytes(Path.of("/proc/self/cmdline")), UTF_8);

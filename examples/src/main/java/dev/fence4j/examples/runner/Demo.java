@@ -19,7 +19,8 @@ import java.util.Map;
 import java.util.function.Predicate;
 
 /**
- * Tries things inside a real fence. Each result is judged from outside, beside one that differs.
+ * Tries accesses inside a real fence, and checks each result from outside. Each refused access is
+ * paired with a similar one that is allowed.
  */
 final class Demo {
   record Row(String attempt, boolean happened, boolean asPromised, String by) {}

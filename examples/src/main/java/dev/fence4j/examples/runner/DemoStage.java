@@ -1,16 +1,15 @@
 package dev.fence4j.examples.runner;
 
 import com.sun.net.httpserver.HttpServer;
+import dev.fence4j.internal.util.Trees;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Comparator;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.stream.Stream;
 
-/** The demo's temporary files and its two loopback servers, from which it is judged. */
+/** The demo's temporary files and two loopback servers, which show what the child really did. */
 final class DemoStage implements Closeable {
   static final String SECRET = "dummy-secret";
 
@@ -53,10 +52,6 @@ final class DemoStage implements Closeable {
   public void close() throws IOException {
     listed.server.stop(0);
     unlisted.server.stop(0);
-    try (Stream<Path> files = Files.walk(root)) {
-      for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
-        Files.delete(file);
-      }
-    }
+    Trees.delete(root);
   }
 }

@@ -35,7 +35,8 @@ final class Foreground {
     } else if (options.parts.lane == null) {
       return launch(options, policy);
     }
-    // A runner that is told to end stops the command from a hook, and that run is audited too.
+    // On TERM, a shutdown hook stops the command. This one keeps the JVM alive until the record is
+    // written and the lane's refs are compared.
     CompletableFuture<Boolean> done = new CompletableFuture<>();
     Runtime.getRuntime()
         .addShutdownHook(
@@ -73,11 +74,11 @@ final class Foreground {
 
   private static Outcome launch(LaunchOptions options, Policy asked)
       throws IOException, InterruptedException {
-    Policy policy = options.policyFile.guardedIn(options.parts.shownToLayers(asked));
+    Policy policy = options.forLayers(asked);
     Command command = withPrintableName(options.command()).inheritIO();
     try (Layers layers = options.backend.layers().build()) {
       if (Terminal.isPresent()) {
-        // Nobody asked for a controlling terminal, so a backend that has none is not refused.
+        // The user did not ask for a terminal, so a backend that cannot give one is still used.
         Plan plan = layers.plan(policy, command).plan();
         if (isUnfenced(plan) || plan.check().guarantees().contains(Guarantee.TERMINAL)) {
           command = command.withTerminal();
@@ -93,7 +94,8 @@ final class Foreground {
                 : command.withStderr(stderr);
       }
       Outcome outcome = layers.launch(policy, command, options.parts::run);
-      RefusalReport.lines(outcome, options).forEach(Messages::print);
+      RefusalAdvice advice = new RefusalAdvice(outcome.plan(), options, layers, policy);
+      RefusalReport.lines(outcome, advice).forEach(Messages::print);
       options.parts.report().forEach(Messages::print);
       outcome.failures().forEach(e -> Messages.print("failed: " + e));
       options.policyFile.warnIfChanged();
@@ -105,8 +107,8 @@ final class Foreground {
   }
 
   /**
-   * A launcher or a shell prints the name of a program that it cannot find, on the terminal. A name
-   * that would fail anyway is therefore escaped first.
+   * A launcher or a shell prints the name of a program that it cannot find, and that name could
+   * drive the terminal. So a name that will not be found is escaped first.
    */
   private static Command withPrintableName(Command command) {
     List<String> argv = new ArrayList<>(command.argv());

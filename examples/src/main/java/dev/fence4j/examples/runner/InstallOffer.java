@@ -5,7 +5,7 @@ import dev.fence4j.internal.util.Text;
 import java.io.IOException;
 import java.util.List;
 
-/** Runs a check's install commands, if a person at a terminal says yes. Nothing else can. */
+/** Runs a check's install commands, only after the user types yes at a terminal. */
 final class InstallOffer {
   private InstallOffer() {}
 

@@ -64,7 +64,7 @@ final class Json {
     print(json);
   }
 
-  /** JSON lets C1 controls and direction marks stand raw. It is UTF-8 whatever the locale. */
+  /** Escapes C1 controls and direction marks, which JSON allows raw. Always prints UTF-8. */
   private static void print(JsonNode json) {
     System.out.writeBytes((Messages.printableLines(json.toPrettyString()) + "\n").getBytes(UTF_8));
     System.out.flush();

@@ -6,6 +6,7 @@ import dev.fence4j.Mode;
 import dev.fence4j.Policy;
 import dev.fence4j.config.ConfigException;
 import dev.fence4j.internal.util.Text;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -80,9 +81,14 @@ final class LaunchOptions {
     return policy(option -> option);
   }
 
-  /** The same, without each option's name as its reason, which would mislead in a file. */
+  /** The same, without the options' names as reasons, which would mislead in a saved file. */
   Policy policyToSave() throws ConfigException {
     return policy(option -> "");
+  }
+
+  /** Adds what the layers must know of the lane and the policy file. */
+  Policy forLayers(Policy policy) throws IOException {
+    return policyFile.protectedIn(parts.withLaneAsWorkspace(policy));
   }
 
   private Policy policy(UnaryOperator<String> reason) throws ConfigException {
@@ -108,7 +114,7 @@ final class LaunchOptions {
     return policy.build();
   }
 
-  /** Without a leading ".", so that it is the rule that a policy file would give. */
+  /** Drops a leading ".", so that the rule equals the one that a policy file would give. */
   private static Path tidy(Path path) {
     if (!path.startsWith(".")) {
       return path;
@@ -124,10 +130,8 @@ final class LaunchOptions {
         .orElseThrow(
             () ->
                 new IllegalArgumentException(
-                    "Unknown guarantee "
-                        + Text.quoted(name)
-                        + ": use one of "
-                        + Guarantee.known()));
+                    "Unknown guarantee %s: use one of %s"
+                        .formatted(Text.quoted(name), Guarantee.known())));
   }
 
   Command command() {

@@ -75,8 +75,7 @@ final class LearnCommand implements Callable<Integer> {
         learned.allowRead(rule.path());
       }
     }
-    RefusalReport.added(launched, suggested, policy -> policy.allowedHosts())
-        .forEach(host -> learned.allowHost(host.toString()));
+    RefusalReport.added(launched, suggested, Policy::allowedHosts).forEach(learned::allowHost);
     return learned.build();
   }
 }

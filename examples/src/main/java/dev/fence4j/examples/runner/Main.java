@@ -6,6 +6,10 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Path;
+import java.util.logging.Level;
+import java.util.logging.Logger;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -38,16 +42,35 @@ public final class Main {
       description = "Show this help.")
   boolean help;
 
+  /** Held here, because java.util.logging forgets the level of a logger that nothing refers to. */
+  private @Nullable Logger traced;
+
   private Main() {}
 
+  @Option(
+      names = "--debug",
+      scope = ScopeType.INHERIT,
+      description = "Trace each launch on standard error.")
+  void debug(boolean on) {
+    if (on) {
+      traced = Logger.getLogger("dev.fence4j");
+      traced.setLevel(Level.FINE);
+      Stream.of(Logger.getLogger("").getHandlers())
+          .forEach(handler -> handler.setLevel(Level.FINE));
+    }
+  }
+
   public static void main(String[] args) {
+    // The library's log goes through slf4j-jdk14. This format leaves out stack traces, whose text
+    // is
+    // not escaped.
     System.setProperty("java.util.logging.SimpleFormatter.format", "fence: %5$s%n");
     if (CLocale.isCurrent()) {
       CLocale.printUtf8();
     }
     System.exit(
         new CommandLine(new Main())
-            // The command's own arguments, "@file" and "--flag" among them, are not ours to read.
+            // The command's own arguments, such as "@file" or "--flag", are passed on unread.
             .setExpandAtFiles(false)
             .setStopAtPositional(true)
             .registerConverter(Path.class, PathArgument::parse)

@@ -4,7 +4,7 @@ import dev.fence4j.internal.util.Text;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** What the runner says. Others choose parts of it, so none of it may drive the terminal. */
+/** Prints the runner's messages. A child may choose parts of them, so all text is escaped. */
 final class Messages {
   private Messages() {}
 

@@ -3,7 +3,6 @@ package dev.fence4j.examples.runner;
 import dev.fence4j.Command;
 import dev.fence4j.FenceException;
 import dev.fence4j.Outcome;
-import dev.fence4j.PathRule;
 import dev.fence4j.Plan;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
@@ -22,7 +21,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The options that derive part of a launch, through a {@link Run}. */
+/** The options that add parts to a launch, through a {@link Run}. */
 final class PartOptions {
   @Option(
       names = "--lane",
@@ -100,7 +99,7 @@ final class PartOptions {
   }
 
   /** The layers look for project files in a policy's workspaces, and protect them there. */
-  Policy shownToLayers(Policy policy) {
+  Policy withLaneAsWorkspace(Policy policy) {
     return lane == null ? policy : policy.toBuilder().workspace(lane).build();
   }
 
@@ -130,7 +129,7 @@ final class PartOptions {
     }
   }
 
-  /** What the comparison of refs found. */
+  /** The refs that moved outside the lane. */
   List<String> report() {
     List<String> lines = new ArrayList<>();
     if (opened != null) {
@@ -142,17 +141,7 @@ final class PartOptions {
     return lines;
   }
 
-  /** No option opens more of a lane's repository, so none is suggested. */
-  Optional<String> adviceFor(Path refused, Plan plan) {
-    return plan.rules().stream()
-        .filter(rule -> lane != null && rule.reason().equals("the lane's repository"))
-        .map(PathRule::path)
-        .filter(refused::startsWith)
-        .findFirst()
-        .map(
-            repository ->
-                refused.equals(repository.resolve("packed-refs.lock"))
-                    ? "harmless: git tries this and carries on"
-                    : "a lane may not change that part of its repository");
+  Optional<Path> laneGitFolder() {
+    return Optional.ofNullable(opened).map(Lane::gitFolder);
   }
 }

@@ -1,7 +1,7 @@
 package dev.fence4j.examples.runner;
 
+import dev.fence4j.internal.host.FileNames;
 import dev.fence4j.internal.util.Text;
-import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
@@ -21,14 +21,11 @@ final class PathArgument {
   private static final Pattern VARIABLE =
       Pattern.compile("(?:^|(?<=/)(?<!(?:^|/)\\./))\\$[A-Za-z_{(][^/]*");
 
-  private static final Charset FILE_NAMES =
-      Charset.forName(System.getProperty("sun.jnu.encoding", "UTF-8"));
-
   private PathArgument() {}
 
   static Path parse(String argument) {
     // The JVM puts this character for each byte that it cannot decode.
-    if (argument.contains("\uFFFD") || !FILE_NAMES.newEncoder().canEncode(argument)) {
+    if (argument.contains("\uFFFD") || !FileNames.charset().newEncoder().canEncode(argument)) {
       throw refusal(
           argument,
           "is not text in this locale's encoding",

@@ -22,7 +22,7 @@ final class PlanCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
-    Policy policy = options.policyFile.guardedIn(options.parts.shownToLayers(options.policy()));
+    Policy policy = options.forLayers(options.policy());
     try (Layers layers = options.backend.layers().build()) {
       LayeredPlan plan = layers.plan(policy, options.command(), options.parts::plan);
       if (json) {

@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -33,8 +34,8 @@ final class PolicyOption {
     return stated;
   }
 
-  /** A workspace keeps a command from what would later run outside it, and that includes this. */
-  Policy guardedIn(Policy policy) throws IOException {
+  /** Denies writing the file if it is in a workspace, which protects all that later runs obey. */
+  Policy protectedIn(Policy policy) throws IOException {
     if (file == null || !Files.isRegularFile(file)) {
       return policy;
     }
@@ -48,14 +49,15 @@ final class PolicyOption {
     return policy;
   }
 
-  /** Whether a deny, as the plan has it, is one of the file's. */
-  boolean states(PathRule deny) {
-    return stated != null
-        && stated.pathRules().stream()
-            .anyMatch(rule -> rule.kind() == deny.kind() && rule.reason().equals(deny.reason()));
+  /** The paths of the file's rules of one kind. */
+  Stream<Path> paths(PathRule.Kind kind) {
+    return Stream.ofNullable(stated)
+        .flatMap(policy -> policy.pathRules().stream())
+        .filter(rule -> rule.kind() == kind)
+        .map(PathRule::path);
   }
 
-  /** A plain write grant leaves the file open, and the next run would obey what it then says. */
+  /** Under a plain write grant the command can change the file, and the next run would obey it. */
   void warnIfChanged() {
     if (!stamp().equals(stamp)) {
       Messages.print(file + " changed during the run; review it before the next");

@@ -19,7 +19,7 @@ final class RunCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException, InterruptedException {
     Outcome outcome = Foreground.run(options, options.policy());
-    // That the fence is off has been said, and there is nothing more to say then.
+    // With the fence off, the log has said so and there is nothing to explain.
     if (!outcome.timedOut() && !Foreground.isUnfenced(outcome.plan())) {
       explain(outcome);
     }

@@ -36,7 +36,7 @@ final class Terminal {
     }
   }
 
-  /** {@link System#console} speaks only for input and output together. */
+  /** Uses /proc, since {@link System#console} tells only whether both input and output are one. */
   @SuppressWarnings("SystemConsoleNull")
   static boolean is(int descriptor) {
     try {
@@ -50,8 +50,8 @@ final class Terminal {
   }
 
   /**
-   * Ctrl-C reaches the whole process group. As a shell does, the runner leaves it to the command
-   * and waits. It is handled and not ignored, since that would be inherited.
+   * Ctrl-C reaches the whole process group. Like a shell, the runner leaves it to the command and
+   * waits. It installs an empty handler, because the command would inherit an ignored signal.
    */
   static void leaveCtrlCToTheChild() {
     try {

@@ -83,6 +83,29 @@ class ConfigurationIT {
   }
 
   @Test
+  @EnabledOnOs(OS.LINUX)
+  void aRefusalSaysWhereItsDenyWasStated() throws Exception {
+    shell.run("git init -q; mkdir option file project; ln -s option link");
+    write(".fence.json", "'denyWrite': ['project']");
+    write("../home/.config/fence/machine.json", "");
+    Path policy = write("../p.json", "'denyWrite': ['work/file']");
+    String writes = "option/x file/x project/x .git/hooks/x ~/.config/fence/x";
+    Result result =
+        fence(
+            "run --workspace . --write ~ --deny-write link --policy "
+                + policy
+                + " -- touch "
+                + writes);
+    assertThat(result.err())
+        .contains(
+            "to allow it, drop: --deny-write " + shell.work + "/option",
+            "the policy file denies " + shell.work + "/file",
+            "denied by the project layer, " + shell.work + "/.fence.json",
+            "use --write in place of --workspace",
+            "no option allows a change to the machine's settings");
+  }
+
+  @Test
   void aBadFileEndsWithStatus2AndAllItsProblemsBeforeAnythingRuns() throws Exception {
     Path file = write("../p.json", "'allowWrite': ['work'], 'allowHost': [], 'off': true");
     Result result = fence("run --policy " + file + " -- touch ran");

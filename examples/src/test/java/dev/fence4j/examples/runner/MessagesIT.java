@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.fence4j.examples.runner.Shell.Result;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.util.ServiceLoader;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -15,6 +16,7 @@ import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.slf4j.spi.SLF4JServiceProvider;
 
 /** What the runner says about text that others chose, and about more than it can keep. */
 @Timeout(300)
@@ -37,6 +39,22 @@ class MessagesIT {
     Result result = shell.run("X=$(cat ../text); mkdir \"d$X\"; \"$FENCE\" " + arguments);
     assertThat(result.out() + result.err()).doesNotContainPattern("[\\p{Cc}\\p{Cf}&&[^\n]]");
     return result;
+  }
+
+  @Test
+  void debugTracesALaunchAndShowsNoSecret() throws Exception {
+    String options = " --env KEY=dummy-secret --write . -- true";
+    assertThat(shell.run("\"$FENCE\" run" + options).err()).doesNotContain("clean-up");
+    Result traced = shell.run("\"$FENCE\" run --debug" + options);
+    assertThat(traced.status()).isZero();
+    assertThat(traced.out()).isEmpty();
+    assertThat(traced.err()).contains("clean-up").doesNotContain("dummy-secret");
+    assertThat(traced.err().lines()).allMatch(line -> line.startsWith("fence: "));
+  }
+
+  @Test
+  void theRunnerHasOneLogProvider() {
+    assertThat(ServiceLoader.load(SLF4JServiceProvider.class)).hasSize(1);
   }
 
   @ParameterizedTest
