@@ -68,7 +68,7 @@ public final class ConfigException extends IOException {
       return description;
     }
 
-    /** What a person can do about it, safe to print. */
+    /** What the user can do about it, safe to print. */
     public String remedy() {
       return remedy;
     }

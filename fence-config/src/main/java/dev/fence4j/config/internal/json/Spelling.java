@@ -5,7 +5,7 @@ import java.util.Comparator;
 import java.util.Locale;
 import java.util.regex.Pattern;
 
-/** Finds the word that a person probably meant. */
+/** Finds the word that the user probably meant. */
 public final class Spelling {
   private static final Pattern JOINS = Pattern.compile("[-_\\s]");
   private static final int LONGEST_COMPARED = 40;
