@@ -30,7 +30,12 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Decides which addresses the child may connect to. */
-public final class Destinations {
+public record Destinations(
+    SupervisorConfig config,
+    WrapRequest request,
+    OwnListeners own,
+    EffectiveAccess access,
+    Names names) {
   private static final int AF_UNSPEC = 0;
 
   /**
@@ -45,25 +50,6 @@ public final class Destinations {
         file.close();
       }
     }
-  }
-
-  private final SupervisorConfig config;
-  private final WrapRequest request;
-  private final OwnListeners own;
-  private final EffectiveAccess access;
-  private final Names names;
-
-  public Destinations(
-      SupervisorConfig config,
-      WrapRequest request,
-      OwnListeners own,
-      EffectiveAccess access,
-      Names names) {
-    this.access = access;
-    this.names = names;
-    this.config = config;
-    this.request = request;
-    this.own = own;
   }
 
   /**

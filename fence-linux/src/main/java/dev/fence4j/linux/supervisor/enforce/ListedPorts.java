@@ -21,18 +21,8 @@ import java.util.Optional;
  * connect} returns. Otherwise a relay would accept the connection, or a direct connection would
  * fail with no event.
  */
-public final class ListedPorts {
+public record ListedPorts(SupervisorConfig config, WrapRequest request, Destinations destinations) {
   private static final String UNREACHABLE = "HTTP/1.1 502 ";
-
-  private final SupervisorConfig config;
-  private final WrapRequest request;
-  private final Destinations destinations;
-
-  public ListedPorts(SupervisorConfig config, WrapRequest request, Destinations destinations) {
-    this.config = config;
-    this.request = request;
-    this.destinations = destinations;
-  }
 
   /** The listed endpoint that {@code to} leads to, if the host shows no listener on its port. */
   public Optional<Endpoint> withoutListener(Address to) throws Errno {

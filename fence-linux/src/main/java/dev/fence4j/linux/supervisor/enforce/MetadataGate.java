@@ -30,21 +30,10 @@ import java.util.Optional;
  * Decides changes of mode, owner, times and extended attributes, which Landlock does not cover. It
  * opens the target, checks the open file, and makes the change to that same file.
  */
-public final class MetadataGate {
+public record MetadataGate(EffectiveAccess access, JvmAttach attach, Names names) {
   private static final int UNCHANGED = -1;
   private static final int MAX_ATTRIBUTE = 64 << 10;
   private static final int MICROS = 1_000_000;
-
-  private final EffectiveAccess access;
-  private final JvmAttach attach;
-  private final Names names;
-  private final Identity identity = Identity.OWN;
-
-  public MetadataGate(EffectiveAccess access, JvmAttach attach, Names names) {
-    this.access = access;
-    this.attach = attach;
-    this.names = names;
-  }
 
   public Verdict judge(Call call) throws Errno {
     Operand operand = FileCalls.changed(call);
@@ -61,7 +50,7 @@ public final class MetadataGate {
         return Verdict.finish(EPERM, name);
       }
       // Root's JVM has capabilities, which the child must not benefit from.
-      if (identity.isRoot() && status.owner() != identity.user()) {
+      if (Identity.OWN.isRoot() && status.owner() != Identity.OWN.user()) {
         throw new Errno(EPERM);
       }
       change(call, file.link(), status);
@@ -136,7 +125,9 @@ public final class MetadataGate {
     int user = call.number(argument);
     int group = call.number(argument + 1);
     if ((user != UNCHANGED && user != status.owner())
-        || (group != UNCHANGED && group != status.group() && !identity.groups().contains(group))) {
+        || (group != UNCHANGED
+            && group != status.group()
+            && !Identity.OWN.groups().contains(group))) {
       throw new Errno(EPERM);
     }
     make(call, Syscall.FCHOWNAT, AT_FDCWD, file, user, group, 0);

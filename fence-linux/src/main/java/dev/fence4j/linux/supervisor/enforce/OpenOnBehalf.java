@@ -33,23 +33,13 @@ import java.util.regex.Pattern;
  * everything beneath its path, and only a path that existed at the start. Landlock decides on every
  * other open.
  */
-public final class OpenOnBehalf {
+public record OpenOnBehalf(EffectiveAccess access, Names names, ProcessTree tree) {
   private static final Pattern TERMINAL = Pattern.compile("/dev/pts/(\\d{1,9})");
   private static final int READ = 4;
   private static final int SEARCH = 1;
 
   /** A terminal's number, and the entry in /proc that shows who holds its master. */
   private record Master(String info, int index) {}
-
-  private final EffectiveAccess access;
-  private final Names names;
-  private final ProcessTree tree;
-
-  public OpenOnBehalf(EffectiveAccess access, Names names, ProcessTree tree) {
-    this.access = access;
-    this.names = names;
-    this.tree = tree;
-  }
 
   /**
    * Gives the child a stand-in, a folder above a deny, or a file in such a folder, which the host

@@ -12,12 +12,7 @@ import dev.fence4j.linux.supervisor.kernel.ProcessTree;
  * Decides calls that signal or adjust a process by its id, where there is no PID namespace to hide
  * the host's. The id is in a register, so the child cannot change it after the verdict.
  */
-public final class ProcessGate {
-  private final ProcessTree tree;
-
-  public ProcessGate(ProcessTree tree) {
-    this.tree = tree;
-  }
+public record ProcessGate(ProcessTree tree) {
 
   public Verdict judge(Call call) throws Errno {
     int id =

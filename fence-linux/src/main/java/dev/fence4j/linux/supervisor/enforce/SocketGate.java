@@ -27,32 +27,18 @@ import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Makes the child's {@code connect} and {@code listen} calls for it, on a copy of its socket. */
-public final class SocketGate {
+public record SocketGate(
+    SupervisorConfig config,
+    HeldSockets held,
+    OwnListeners own,
+    Connector connector,
+    JvmAttach attach) {
   private static final int SO_TYPE = 3;
   private static final int TCP_INFO = 11;
   private static final int TCP_CLOSE = 7;
   private static final int IPPROTO_IPV6 = 41;
   private static final int IPV6_V6ONLY = 26;
   private static final int FIRST_OPEN_PORT = 1024;
-
-  private final SupervisorConfig config;
-  private final HeldSockets held;
-  private final OwnListeners own;
-  private final Connector connector;
-  private final JvmAttach attach;
-
-  public SocketGate(
-      SupervisorConfig config,
-      HeldSockets held,
-      OwnListeners own,
-      Connector connector,
-      JvmAttach attach) {
-    this.config = config;
-    this.held = held;
-    this.own = own;
-    this.connector = connector;
-    this.attach = attach;
-  }
 
   /**
    * Closes the destination when it is done. {@code answer} gets the error or 0, perhaps on another

@@ -22,18 +22,10 @@ import dev.fence4j.linux.supervisor.kernel.Kernel;
  * Answers {@code socket} with a socket that the supervisor makes, and keeps a copy to connect it
  * later.
  */
-public final class SocketMaker {
+public record SocketMaker(HeldSockets held, boolean openNetwork) {
   private static final int IPPROTO_UDP = 17;
   private static final int SO_BINDTOIFINDEX = 62;
   private static final int MSG_NOSIGNAL = 0x4000;
-
-  private final HeldSockets held;
-  private final boolean openNetwork;
-
-  public SocketMaker(HeldSockets held, boolean openNetwork) {
-    this.held = held;
-    this.openNetwork = openNetwork;
-  }
 
   public void giveSocket(Call call) throws Errno {
     int family = call.number(0);

@@ -13,17 +13,11 @@ import java.util.List;
 import java.util.Map;
 
 /** The launch's processes, as /proc shows them: all that descend from its subreaper. */
-public final class ProcessTree {
+public record ProcessTree(int reaper) {
   /** A longer chain of parents means that it changed while it was being read. */
   private static final int MAX_DEPTH = 4_096;
 
   private record Stat(int parent, int group) {}
-
-  private final int reaper;
-
-  public ProcessTree(int reaper) {
-    this.reaper = reaper;
-  }
 
   public static String read(String procFile) throws Errno {
     try (InputStream in = new FileInputStream(procFile)) {

@@ -13,20 +13,10 @@ import java.util.List;
  * Infers from the policy what becomes of a file call, and reports it. It decides nothing: the child
  * can change a path after it was read.
  */
-public final class FileReporter {
+public record FileReporter(EffectiveAccess access, Names names, Reporter reporter) {
   /** Every JVM tries these paths and works without them, so they are not reported. */
   private static final List<String> NOISE =
       List.of("/tmp/hsperfdata_", "/tmp/.java_pid", "/tmp/.attach_pid");
-
-  private final EffectiveAccess access;
-  private final Names names;
-  private final Reporter reporter;
-
-  public FileReporter(EffectiveAccess access, Names names, Reporter reporter) {
-    this.access = access;
-    this.names = names;
-    this.reporter = reporter;
-  }
 
   /** Reports the call's use of a real path. */
   public void report(Call call, String real, boolean exists, Use use) {

@@ -15,19 +15,9 @@ import org.jspecify.annotations.Nullable;
  * Keeps an allowed name from leading to this machine, its network or its cloud's credentials. A
  * refusal gives the class and never the address, since the client reads it.
  */
-public final class AddressGuard {
+public record AddressGuard(
+    HostRules rules, List<AddressRange> privateRanges, Predicate<InetAddress> isOwn) {
   private static final String LIST_IT = "; to allow it, list its IP address as a host too";
-
-  private final HostRules rules;
-  private final List<AddressRange> privateRanges;
-  private final Predicate<InetAddress> isOwn;
-
-  public AddressGuard(
-      HostRules rules, List<AddressRange> privateRanges, Predicate<InetAddress> isOwn) {
-    this.rules = rules;
-    this.privateRanges = privateRanges;
-    this.isOwn = isOwn;
-  }
 
   public static boolean isOnAnInterface(InetAddress address) {
     try {
