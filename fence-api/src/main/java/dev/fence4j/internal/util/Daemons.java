@@ -1,14 +1,21 @@
 package dev.fence4j.internal.util;
 
-import dev.fence4j.shaded.guava.util.concurrent.ThreadFactoryBuilder;
 import java.util.concurrent.ThreadFactory;
 
-/** Makes all of the library's threads, so that none keeps a host's JVM alive. */
+/**
+ * Makes all of the library's threads. None keeps the JVM alive, and none inherits thread-local
+ * values or the context class loader, because it may outlive the host's thread that started it.
+ */
 public final class Daemons {
   private Daemons() {}
 
   public static ThreadFactory named(String name) {
-    return new ThreadFactoryBuilder().setDaemon(true).setNameFormat(name).build();
+    return task -> {
+      Thread thread = new Thread(null, task, name, 0, /* inheritThreadLocals= */ false);
+      thread.setContextClassLoader(Daemons.class.getClassLoader());
+      thread.setDaemon(true);
+      return thread;
+    };
   }
 
   public static Thread start(String name, Runnable task) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import dev.fence4j.internal.util.Daemons;
 import dev.fence4j.internal.util.Log;
 import java.io.IOException;
 import java.nio.channels.ClosedChannelException;
@@ -55,7 +56,7 @@ public final class Loop {
   }
 
   private final Selector selector = Selector.open();
-  private final Thread thread = Workers.newThread("fence-proxy", this::run);
+  private final Thread thread = Daemons.named("fence-proxy").newThread(this::run);
   private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
   private final NavigableSet<Timer> timers = new TreeSet<>();
   private long timersMade;

@@ -3,6 +3,7 @@ package dev.fence4j.proxy.internal.io;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
+import dev.fence4j.internal.util.Daemons;
 import dev.fence4j.internal.util.Log;
 import dev.fence4j.shaded.netty.buffer.Unpooled;
 import dev.fence4j.shaded.netty.handler.codec.socksx.v5.Socks5CommandRequestDecoder;
@@ -37,7 +38,7 @@ final class NettyLoader {
       }
       done =
           CompletableFuture.runAsync(
-              NettyLoader::load, work -> Workers.newThread("fence-proxy-loader", work).start());
+              NettyLoader::load, work -> Daemons.start("fence-proxy-loader", work));
     }
     return done;
   }

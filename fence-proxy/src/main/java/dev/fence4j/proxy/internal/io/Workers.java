@@ -2,6 +2,7 @@ package dev.fence4j.proxy.internal.io;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.fence4j.internal.util.Daemons;
 import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -21,17 +22,6 @@ public final class Workers implements Executor {
     this.name = name;
   }
 
-  /**
-   * Makes a daemon that inherits neither thread-local values nor the context class loader. It
-   * serves other launches too, and outlives the host's thread that started it.
-   */
-  static Thread newThread(String name, Runnable work) {
-    Thread thread = new Thread(null, work, name, 0, /* inheritThreadLocals= */ false);
-    thread.setContextClassLoader(Workers.class.getClassLoader());
-    thread.setDaemon(true);
-    return thread;
-  }
-
   @Override
   public void execute(Runnable task) {
     if (pool == null) {
@@ -42,7 +32,7 @@ public final class Workers implements Executor {
               2,
               SECONDS,
               new LinkedBlockingQueue<>(),
-              work -> newThread(name, work));
+              Daemons.named(name));
       pool.allowCoreThreadTimeOut(true);
     }
     pool.execute(task);
