@@ -83,7 +83,7 @@ public final class FencedProcess extends Process {
 
   @Override
   public CompletableFuture<Process> onExit() {
-    return process.exit.thenApply(done -> this);
+    return live.command().delivered.thenApply(done -> this);
   }
 
   /** Sends TERM to the command, and kills the tree after the grace period. Does not wait. */

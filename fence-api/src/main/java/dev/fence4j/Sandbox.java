@@ -94,10 +94,9 @@ public final class Sandbox implements AutoCloseable {
    */
   public Plan plan(Policy policy, Command command) throws FenceException {
     launches.checkOpen();
-    BoundarySpec spec = BoundarySpec.of(context, policy);
+    BoundarySpec spec = BoundarySpec.of(context, policy, Optional.empty());
     ResolvedCommand resolved = ResolvedCommand.of(context, command.spec());
-    return new Plan(
-        LaunchPlan.preview(spec, backends.chooseForPlan(spec, resolved.spec()), resolved));
+    return new Plan(LaunchPlan.preview(backends.chooseForPlan(spec, resolved.spec()), resolved));
   }
 
   /**
@@ -131,10 +130,7 @@ public final class Sandbox implements AutoCloseable {
   private FencedProcess start(Policy policy, Command command, boolean capture)
       throws FenceException {
     return new FencedProcess(
-        launch(
-            policy,
-            command,
-            (spec, backend, resolved) -> launches.start(spec, backend, resolved, capture)));
+        launch(policy, command, (backend, resolved) -> launches.start(backend, resolved, capture)));
   }
 
   /** Prepares a launch for another spawner. The command's stream choices do not apply. */
@@ -143,8 +139,7 @@ public final class Sandbox implements AutoCloseable {
   }
 
   private interface Starter<T> {
-    T start(BoundarySpec spec, SelectedBackend backend, ResolvedCommand command)
-        throws FenceException;
+    T start(SelectedBackend backend, ResolvedCommand command) throws FenceException;
   }
 
   /**
@@ -154,11 +149,11 @@ public final class Sandbox implements AutoCloseable {
   private <T> T launch(Policy policy, Command command, Starter<T> starter) throws FenceException {
     for (boolean mayRetry = true; ; mayRetry = false) {
       launches.checkOpen();
-      BoundarySpec spec = BoundarySpec.of(context, policy);
+      BoundarySpec spec = BoundarySpec.of(context, policy, Optional.empty());
       ResolvedCommand resolved = ResolvedCommand.of(context, command.spec());
       try {
         SelectedBackend backend = backends.choose(spec, resolved.spec());
-        return launches.explained(() -> starter.start(spec, backend, resolved));
+        return launches.whileOpen(() -> explained(starter, backend, resolved));
       } catch (FenceException e) {
         Log.debug(spec.id(), "refused:", e.code());
         if (!mayRetry || !spec.resolved().hasLostADeniedPath()) {
@@ -168,8 +163,17 @@ public final class Sandbox implements AutoCloseable {
     }
   }
 
+  private <T> T explained(Starter<T> starter, SelectedBackend backend, ResolvedCommand command)
+      throws FenceException {
+    try {
+      return starter.start(backend, command);
+    } catch (FenceException e) {
+      throw context.state().explain(e);
+    }
+  }
+
   private void announce(BiConsumer<LaunchListener, Plan> call, LaunchPlan plan) {
-    for (LaunchListener listener : listeners) {
+    for (LaunchListener listener : plan.request.isTrial() ? List.<LaunchListener>of() : listeners) {
       try {
         call.accept(listener, new Plan(plan));
       } catch (RuntimeException | Error e) {

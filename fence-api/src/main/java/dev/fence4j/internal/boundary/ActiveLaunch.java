@@ -18,14 +18,11 @@ import java.util.function.Consumer;
 public record ActiveLaunch(LaunchPlan plan, EventLog log, RunningCommand command, Instant started) {
   /** Sets the launch up, or undoes what it had done and throws. */
   static ActiveLaunch prepare(
-      BoundarySpec spec,
-      SelectedBackend backend,
-      ResolvedCommand command,
-      Consumer<Event> listener,
-      Threads threads)
+      SelectedBackend backend, ResolvedCommand command, Consumer<Event> listener, Threads threads)
       throws FenceException {
     Instant started = Instant.now();
-    Boundary boundary = new Boundary(spec, backend, listener);
+    BoundarySpec spec = backend.spec();
+    Boundary boundary = new Boundary(backend, listener);
     Boundary.Prepared prepared = null;
     try {
       boundary.open();

@@ -20,10 +20,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/**
- * What a backend is asked to render: one command in a boundary. {@link WrapRequest} explains each
- * value.
- */
+/** What a backend is asked to render: one command in a boundary. */
 record BackendRequest(
     @Override String launchId,
     @Override boolean isTrial,
@@ -49,11 +46,11 @@ record BackendRequest(
     State state)
     implements WrapRequest {
   static BackendRequest of(
-      BoundarySpec boundary,
       ResolvedCommand command,
       SelectedBackend backend,
       Optional<ProxyRouting> routing,
       Path folder) {
+    BoundarySpec boundary = backend.spec();
     Policy policy = boundary.policy();
     State state = boundary.context().state();
     CommandSpec spec = command.spec();

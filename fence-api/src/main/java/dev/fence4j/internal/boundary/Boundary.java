@@ -56,8 +56,8 @@ public final class Boundary {
   record Prepared(LaunchPlan plan, Control control, Steps cleanUp) {}
 
   /** Makes nothing yet. Call {@link #close} even if {@link #open} fails. */
-  Boundary(BoundarySpec spec, SelectedBackend backend, Consumer<Event> listener) {
-    this.spec = spec;
+  Boundary(SelectedBackend backend, Consumer<Event> listener) {
+    spec = backend.spec();
     this.backend = backend;
     state = spec.context().state();
     Mode mode = spec.policy().mode();
@@ -79,7 +79,7 @@ public final class Boundary {
     makeFolder(spec.folder());
     Files.createDirectory(spec.temporaryFolder(), Trees.PRIVATE_FOLDER);
     if (backend.proxy().isPresent()) {
-      routing = Optional.of(ProxyRouting.to(startProxy(backend.proxy().get()), spec, backend));
+      routing = Optional.of(ProxyRouting.to(startProxy(backend.proxy().get()), backend));
     }
   }
 
@@ -94,7 +94,7 @@ public final class Boundary {
           proxy.open(
               new ProxyRequest(
                   spec.resolved().hosts(),
-                  ProxyRouting.listenAddress(spec, backend),
+                  ProxyRouting.listenAddress(backend),
                   spec.policy().mode(),
                   log::event,
                   log::programOf,
@@ -123,7 +123,7 @@ public final class Boundary {
       makeFolder(folder);
     }
     hasCommand = true;
-    LaunchPlan plan = new LaunchPlan(spec, backend, routing, command, folder);
+    LaunchPlan plan = new LaunchPlan(backend, routing, command, folder);
     plan.trace();
     // After rendering, so that a policy which the backend refuses leaves the user's folders alone.
     holdPlaceholders();

@@ -7,6 +7,7 @@ import dev.fence4j.internal.policy.PolicyResolver;
 import dev.fence4j.internal.policy.ResolvedFiles;
 import dev.fence4j.internal.policy.ResolvedPolicy;
 import dev.fence4j.internal.process.CommandSpec;
+import dev.fence4j.internal.state.Placeholders;
 import java.nio.file.Path;
 import java.util.Optional;
 
@@ -19,29 +20,17 @@ public record BoundarySpec(
     SandboxContext context, Path folder, ResolvedPolicy resolved, boolean isTrial) {
   private static final String TEMPORARY = "tmp";
 
-  public static BoundarySpec of(SandboxContext context, Policy policy) throws FenceException {
-    return resolve(context, policy, Optional.empty());
-  }
-
-  /** For a trial, which alone may be granted a folder among Fence's own files. */
-  public static BoundarySpec ofTrial(SandboxContext context, Policy policy, Path trialFolder)
+  /** Only a trial has a {@code trialFolder}, which may be granted among Fence's own files. */
+  public static BoundarySpec of(SandboxContext context, Policy policy, Optional<Path> trialFolder)
       throws FenceException {
-    return resolve(context, policy, Optional.of(trialFolder));
-  }
-
-  private static BoundarySpec resolve(
-      SandboxContext context, Policy policy, Optional<Path> trialFolder) throws FenceException {
     Path folder = context.state().nextFolder();
-    ResolvedFiles files =
-        context
-            .state()
-            .placeholders()
-            .whileStable(
-                () -> {
-                  PolicyResolver resolver = context.resolver(policy, trialFolder);
-                  resolver.grantTemporaryFolder(folder.resolve(TEMPORARY));
-                  return resolver.finish();
-                });
+    Placeholders.Look<ResolvedFiles> resolve =
+        () -> {
+          PolicyResolver resolver = context.resolver(policy, trialFolder);
+          resolver.grantTemporaryFolder(folder.resolve(TEMPORARY));
+          return resolver.finish();
+        };
+    ResolvedFiles files = context.state().placeholders().whileStable(resolve);
     return new BoundarySpec(
         context, folder, new ResolvedPolicy(policy, files), trialFolder.isPresent());
   }

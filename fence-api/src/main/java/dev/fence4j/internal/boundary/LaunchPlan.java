@@ -29,29 +29,22 @@ public final class LaunchPlan {
 
   /** {@code folder} is for the command's generated files. */
   LaunchPlan(
-      BoundarySpec spec,
-      SelectedBackend backend,
-      Optional<ProxyRouting> routing,
-      ResolvedCommand command,
-      Path folder)
+      SelectedBackend backend, Optional<ProxyRouting> routing, ResolvedCommand command, Path folder)
       throws FenceException {
     this.backend = backend;
-    resolved = spec.resolved();
-    request = BackendRequest.of(spec, command, backend, routing, folder);
+    resolved = backend.spec().resolved();
+    request = BackendRequest.of(command, backend, routing, folder);
     wrapping = backend.fence().wrap(request);
     warnings = PlanWarnings.of(resolved, command.directory(), backend, routing, wrapping);
     redactor = new Redactor(request);
   }
 
   /** Renders a command for a boundary that is never prepared. */
-  public static LaunchPlan preview(
-      BoundarySpec spec, SelectedBackend backend, ResolvedCommand command) throws FenceException {
+  public static LaunchPlan preview(SelectedBackend backend, ResolvedCommand command)
+      throws FenceException {
     Optional<ProxyRouting> routing =
-        backend
-            .proxy()
-            .map(
-                proxy -> ProxyRouting.to(ProxyRouting.listenAddress(spec, backend), spec, backend));
-    return new LaunchPlan(spec, backend, routing, command, spec.folder());
+        backend.proxy().map(proxy -> ProxyRouting.to(ProxyRouting.listenAddress(backend), backend));
+    return new LaunchPlan(backend, routing, command, backend.spec().folder());
   }
 
   public boolean enforced() {

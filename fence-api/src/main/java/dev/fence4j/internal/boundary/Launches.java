@@ -1,5 +1,7 @@
 package dev.fence4j.internal.boundary;
 
+import static java.util.concurrent.CompletableFuture.allOf;
+
 import dev.fence4j.Event;
 import dev.fence4j.FenceException;
 import dev.fence4j.internal.events.EventQueue;
@@ -22,6 +24,7 @@ import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Starts a sandbox's launches, and ends those that are left when it or the JVM shuts down. */
@@ -37,15 +40,12 @@ public final class Launches {
     T get() throws FenceException;
   }
 
-  /** A live launch, and a future that completes once the host's handle shows it as ended. */
-  private record Entry(RunningCommand command, CompletableFuture<Boolean> delivered) {}
-
   private final State state;
   private final EventQueue events;
   private final Consumer<LaunchPlan> onStart;
   private final Consumer<LaunchPlan> onEnd;
   private final Threads threads = new Threads();
-  private final Map<LaunchPlan, Entry> live = new ConcurrentHashMap<>();
+  private final Map<LaunchPlan, RunningCommand> live = new ConcurrentHashMap<>();
   private final Thread shutdownHook = new Thread(this::close, "fence-shutdown");
 
   /** Shared while a launch is being started, so that closing never misses one. */
@@ -53,7 +53,7 @@ public final class Launches {
 
   private volatile boolean closed;
 
-  /** None of the three listeners hears of a trial. */
+  /** {@code listener} gets no event of a trial. */
   public Launches(
       State state,
       @Nullable Consumer<Event> listener,
@@ -91,23 +91,11 @@ public final class Launches {
     }
   }
 
-  /** As {@link #whileOpen}, and a failure that comes from a full disk says so. */
-  public <T> T explained(Work<T> launch) throws FenceException {
-    return whileOpen(
-        () -> {
-          try {
-            return launch.get();
-          } catch (FenceException e) {
-            throw state.explain(e);
-          }
-        });
-  }
-
   /** Prepares a launch for another spawner. Call it within {@link #whileOpen}. */
-  public ActiveLaunch wrap(BoundarySpec spec, SelectedBackend backend, ResolvedCommand command)
-      throws FenceException {
-    ActiveLaunch launch = ActiveLaunch.prepare(spec, backend, command, events, threads);
-    track(launch, CompletableFuture.completedFuture(true));
+  public ActiveLaunch wrap(SelectedBackend backend, ResolvedCommand command) throws FenceException {
+    ActiveLaunch launch = ActiveLaunch.prepare(backend, command, events, threads);
+    launch.command().delivered.complete(true);
+    track(launch.plan(), launch.command());
     return launch;
   }
 
@@ -116,16 +104,14 @@ public final class Launches {
    *
    * @param capture whether piped output is kept and piped input is empty
    */
-  public Started start(
-      BoundarySpec spec, SelectedBackend backend, ResolvedCommand command, boolean capture)
+  public Started start(SelectedBackend backend, ResolvedCommand command, boolean capture)
       throws FenceException {
     InputStream input = command.spec().streams().openInput();
+    boolean trial = backend.spec().isTrial();
     ActiveLaunch launch;
     Process wrapper;
     try {
-      launch =
-          ActiveLaunch.prepare(
-              spec, backend, command, spec.isTrial() ? event -> {} : events, threads);
+      launch = ActiveLaunch.prepare(backend, command, trial ? event -> {} : events, threads);
       wrapper = SpawnedCommand.spawn(launch.command(), launch.plan().wrapping, command.directory());
     } catch (FenceException | RuntimeException e) {
       try (input) {
@@ -135,39 +121,22 @@ public final class Launches {
       }
       throw e;
     }
-    CompletableFuture<Boolean> delivered = new CompletableFuture<>();
-    track(launch, delivered);
-    Consumer<String> lines = spec.isTrial() ? text -> {} : launch::scan;
-    SpawnedCommand process =
-        new SpawnedCommand(
-            wrapper,
-            launch.command(),
-            input,
-            capture,
-            lines,
-            threads,
-            () -> delivered.complete(true));
-    return new Started(launch, process);
+    track(launch.plan(), launch.command());
+    Consumer<String> lines = trial ? text -> {} : launch::scan;
+    return new Started(
+        launch, new SpawnedCommand(wrapper, launch.command(), input, capture, lines));
   }
 
-  private void track(ActiveLaunch launch, CompletableFuture<Boolean> delivered) {
-    LaunchPlan plan = launch.plan();
-    boolean trial = plan.request.isTrial();
-    launch
-        .command()
-        .begin(
-            () -> {
-              live.put(plan, new Entry(launch.command(), delivered));
-              if (!trial) {
-                onStart.accept(plan);
-              }
-            },
-            () -> {
-              live.remove(plan);
-              if (!trial) {
-                onEnd.accept(plan);
-              }
-            });
+  private void track(LaunchPlan plan, RunningCommand command) {
+    command.begin(
+        () -> {
+          live.put(plan, command);
+          onStart.accept(plan);
+        },
+        () -> {
+          live.remove(plan);
+          onEnd.accept(plan);
+        });
   }
 
   /** The live launches, trials aside. */
@@ -177,22 +146,20 @@ public final class Launches {
 
   /** Stops those that are live, and waits for their clean-up and their output. */
   public void stop(List<LaunchPlan> plans) {
-    List<Entry> stopped = plans.stream().map(live::get).filter(Objects::nonNull).toList();
+    List<RunningCommand> stopped = plans.stream().map(live::get).filter(Objects::nonNull).toList();
     end(stopped);
+    Stream<CompletableFuture<Boolean>> outputs = stopped.stream().map(each -> each.delivered);
     try {
-      Waits.forResult(
-          CompletableFuture.allOf(
-              stopped.stream().map(Entry::delivered).toArray(CompletableFuture<?>[]::new)),
-          OUTPUT_TIMEOUT);
+      Waits.forResult(allOf(outputs.toArray(CompletableFuture<?>[]::new)), OUTPUT_TIMEOUT);
     } catch (ExecutionException | TimeoutException sinkIsBlocked) {
       // The launches have ended, and only the host can unblock its sink.
     }
   }
 
   /** All are stopped before any is waited for, so that they share one grace period. */
-  private static void end(List<Entry> launches) {
-    launches.forEach(launch -> launch.command().stop());
-    launches.forEach(launch -> launch.command().finish());
+  private static void end(List<RunningCommand> launches) {
+    launches.forEach(RunningCommand::stop);
+    launches.forEach(RunningCommand::finish);
   }
 
   public synchronized void close() {

@@ -39,9 +39,7 @@ final class LocationVariables {
           GIT_CONFIG_SYSTEM GIT_EXEC_PATH
           """);
 
-  /**
-   * Each replaces a path in the home, so it would override a {@code HOME} that the command sets.
-   */
+  /** Each replaces a path in the home, so it would override the command's own {@code HOME}. */
   private static final Set<String> PER_USER =
       names(
           """
@@ -83,9 +81,7 @@ final class LocationVariables {
       Pattern.compile(
           "(PY|RB|NOD|J|GO)ENV_VERSION|(ASDF|MISE)_\\w+_VERSION|RUSTUP_TOOLCHAIN|GOTOOLCHAIN");
 
-  /**
-   * A launch has its own copy of these, in which it sees only what it was granted of the host's.
-   */
+  /** A launch has its own copy of these, with only what it was granted of the host's. */
   private static final List<String> PRIVATE_FOLDERS = List.of("/tmp", "/dev", "/proc");
 
   private final FileRules files;

@@ -18,10 +18,7 @@ import java.util.stream.Stream;
 
 /** The warnings of a plan. None of them stops the launch. */
 public final class PlanWarnings {
-  /**
-   * A policy needs these only if it requires them, but users expect them, so their lack is a
-   * warning.
-   */
+  /** Users expect these even if the policy does not require them, so a gap is a warning. */
   private static final List<Guarantee> EXPECTED =
       List.of(
           Guarantee.HOST_ENVIRONMENT_HIDDEN,

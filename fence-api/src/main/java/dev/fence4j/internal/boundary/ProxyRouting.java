@@ -40,16 +40,16 @@ public record ProxyRouting(
   }
 
   /** Where a boundary's proxy is to listen. */
-  static SocketAddress listenAddress(BoundarySpec spec, SelectedBackend backend) {
-    return backend.fence().proxyRoute(spec.policy().mode()) == ProxyRoute.RELAY
-        ? UnixDomainSocketAddress.of(spec.folder().resolve("proxy"))
+  static SocketAddress listenAddress(SelectedBackend backend) {
+    return route(backend) == ProxyRoute.RELAY
+        ? UnixDomainSocketAddress.of(backend.spec().folder().resolve("proxy"))
         : anyLoopbackPort();
   }
 
   /** For a proxy at a loopback port that the child shares, or else behind relays. */
-  static ProxyRouting to(SocketAddress proxy, BoundarySpec spec, SelectedBackend backend) {
-    ProxyRoute route = backend.fence().proxyRoute(spec.policy().mode());
-    HostRules hosts = spec.resolved().hosts();
+  static ProxyRouting to(SocketAddress proxy, SelectedBackend backend) {
+    ProxyRoute route = route(backend);
+    HostRules hosts = backend.spec().resolved().hosts();
     List<HostPattern> loopback = hosts.allowed().stream().filter(HostPattern::isLoopback).toList();
     if (proxy instanceof InetSocketAddress shared && route != ProxyRoute.RELAY_TO_PORT) {
       return new ProxyRouting(
@@ -79,6 +79,10 @@ public record ProxyRouting(
     InetSocketAddress listener = new InetSocketAddress(LOOPBACK, port);
     relays.put(listener, new Listener(listener, Optional.empty()));
     return new ProxyRouting(proxy, port, List.copyOf(relays.values()), proxied);
+  }
+
+  private static ProxyRoute route(SelectedBackend backend) {
+    return backend.fence().proxyRoute(backend.spec().policy().mode());
   }
 
   Optional<String> warning() {

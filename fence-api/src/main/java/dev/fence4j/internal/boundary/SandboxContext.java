@@ -15,9 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/**
- * What all of a sandbox's launches share: the host's variables, state folder and standing denies.
- */
+/** What a sandbox's launches share: the host's variables, state folder and standing denies. */
 public record SandboxContext(
     Map<String, String> environment,
     State state,

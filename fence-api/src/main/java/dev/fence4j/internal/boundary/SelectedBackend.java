@@ -7,10 +7,14 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * The backend for one boundary.
+ * A boundary and the backend that was chosen for it.
  *
  * @param gaps the guarantees that the boundary needs, the backend lacks and the policy tolerates
  * @param proxy empty unless the boundary needs Fence's proxy
  */
 public record SelectedBackend(
-    Fence fence, BackendCheck check, Set<Guarantee> gaps, Optional<ProxyProvider> proxy) {}
+    BoundarySpec spec,
+    Fence fence,
+    BackendCheck check,
+    Set<Guarantee> gaps,
+    Optional<ProxyProvider> proxy) {}

@@ -29,10 +29,7 @@ public final class AccessesBeyondPolicy {
   private final Set<Path> mixed;
   boolean overflowed;
 
-  /**
-   * In a {@code mixed} folder, such as the home, every file is recorded, because any one may be a
-   * secret.
-   */
+  /** In a {@code mixed} folder, such as the home, every file is recorded: it may be a secret. */
   public AccessesBeyondPolicy(Set<Path> mixed) {
     this.mixed = mixed;
   }

@@ -1,6 +1,4 @@
-/**
- * Collects a launch's refusals and accesses, and reads them out of the child's untrusted output.
- */
+/** Collects a launch's refusals and accesses, also from the child's untrusted output. */
 @NullMarked
 package dev.fence4j.internal.events;
 

@@ -25,9 +25,7 @@ public final class CredentialStores {
 
   private static final int MAX_SETTINGS = 1 << 16;
 
-  /**
-   * A login in a web address, a setting that is named for a secret, or Bundler's login for a host.
-   */
+  /** A login in a URL, a setting that is named for a secret, or Bundler's login for a host. */
   private static final Pattern LOGIN =
       Pattern.compile(
           "(?i)https?://[^/\\s@]+@|(token|password|secret|_auth|api[_-]?key)[\"']?\\s*[=:]\\s*[\"']?[^\\s\"']|BUNDLE_\\w+:"
@@ -44,9 +42,7 @@ public final class CredentialStores {
 
   private record Stores(List<Store> all, Map<Path, Set<Path>> byFolder) {}
 
-  /**
-   * Lists the stores, and tells {@code paths} which are absent so that it need not look for each.
-   */
+  /** Lists the stores, and tells {@code paths} which are absent, to save it the look-ups. */
   public List<Store> list(RealPaths paths) throws FenceException {
     Set<Path> homes = homes();
     Stores stores = byHomes.get(homes);

@@ -15,10 +15,7 @@ public final class FileNames {
   /** What the JVM decodes bytes to when they are not valid in its locale. */
   private static final char UNDECODABLE = '\uFFFD';
 
-  /**
-   * The wrong prefix, with question marks, that relative paths get if the JVM misread its working
-   * directory.
-   */
+  /** The wrong prefix that relative paths get if the JVM misread its working directory. */
   private static final Optional<Path> MISREAD_START = misreadStart();
 
   private FileNames() {}

@@ -20,25 +20,18 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
-/**
- * Finds the symlinks in a folder. Thread-safe. It lists a folder again only if that has changed.
- */
+/** Finds the symlinks in a folder, and lists it again only if it has changed. Thread-safe. */
 public final class LinkSearch {
   private static final int MAX_FOUND = 20_000;
 
-  /**
-   * A folder's timestamp can be this coarse, so a change just after a listing might not alter it.
-   */
+  /** A timestamp can be this coarse, so a change just after a listing might not alter it. */
   private static final long TIME_STEP_MILLIS = 2_000;
 
   private record Listing(Object version, List<Path> links, List<Path> folders) {}
 
   private final Map<Path, Listing> listings = new ConcurrentHashMap<>();
 
-  /**
-   * The links down to {@code depth} levels, skipping entries with the given names. No link is
-   * followed.
-   */
+  /** The links down to {@code depth} levels, skipping the given names and following no link. */
   public List<Path> in(Path folder, int depth, Set<String> passedOver) throws FenceException {
     List<Path> links = new ArrayList<>();
     List<Path> level = List.of(folder);

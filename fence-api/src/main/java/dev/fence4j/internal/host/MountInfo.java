@@ -139,9 +139,7 @@ public final class MountInfo {
     return found != null && found.id().equals(mount.id());
   }
 
-  /**
-   * Finds it as the kernel does: from the root, entering each mount that covers the previous one.
-   */
+  /** Finds it as the kernel does: from the root, entering each mount that covers the last. */
   private @Nullable Mount mountOf(Path path) {
     Path parent = path.getParent();
     Mount current = parent == null ? null : mountOf(parent);

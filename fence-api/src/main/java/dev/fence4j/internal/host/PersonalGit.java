@@ -43,10 +43,7 @@ public record PersonalGit(Path home, List<Path> files) {
     return path.startsWith("/") ? Optional.of(Path.of(path)) : Optional.empty();
   }
 
-  /**
-   * Expands a path as git does. Empty if it is blank, in another user's home or in git's
-   * installation.
-   */
+  /** Expands a path as git does. Empty if blank, in another user's home or in git's own files. */
   public Optional<Path> expand(String value) {
     String path = value.startsWith(OPTIONAL) ? value.substring(OPTIONAL.length()) : value;
     if (!path.startsWith("~")) {

@@ -47,9 +47,7 @@ public final class StateFiles {
         cause);
   }
 
-  /**
-   * Goes by the message, since Java gives no error number. A translated message is not recognised.
-   */
+  /** Goes by the English message, since Java gives no error number. */
   public static boolean isFull(IOException failure) {
     String message = String.valueOf(failure.getMessage());
     return message.contains("No space left on device") || message.contains("quota exceeded");

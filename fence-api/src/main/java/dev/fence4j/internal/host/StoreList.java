@@ -47,10 +47,7 @@ public final class StoreList {
   private final Map<String, String> variables;
   private final List<Store> stores = new ArrayList<>();
 
-  /**
-   * Whether the list must not be cached, because it has a relative path that counts only while it
-   * exists.
-   */
+  /** Whether it has a relative path, which counts only while it exists and cannot be cached. */
   boolean dependsOnDisk;
 
   public StoreList(Set<Path> homes, Map<String, String> variables) {
@@ -234,10 +231,7 @@ public final class StoreList {
     paths.forEach(path -> stores.add(new Store(BuiltInDeny.file(path, REASON), 0, When.ALWAYS)));
   }
 
-  /**
-   * Adds files whose tools fail if they are unreadable, so that the child is shown the blank
-   * instead.
-   */
+  /** Adds files whose tools fail if they are unreadable, so the child is shown the blank. */
   private void settings(String blank, Set<Path> paths) {
     settings(When.ALWAYS, blank, paths);
   }

@@ -1,7 +1,4 @@
-/**
- * Facts about this machine: real paths, mounts and credential stores. Shared with the other modules
- * of Fence.
- */
+/** Facts about this machine: real paths, mounts and credential stores. Shared between modules. */
 @NullMarked
 package dev.fence4j.internal.host;
 

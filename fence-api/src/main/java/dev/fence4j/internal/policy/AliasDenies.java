@@ -28,16 +28,11 @@ final class AliasDenies {
   /** Tools keep downloads and logs under these names, and no keys. */
   private static final Set<String> CACHES = Set.of(".git", "cache", "http-cache", "logs");
 
-  /**
-   * Agents keep whole checkouts under these names. They are too large to search and hold no
-   * settings.
-   */
+  /** Agents keep whole checkouts here, which are too large to search and hold no settings. */
   private static final Set<String> BULK =
       Set.of(".git", "cache", "logs", "node_modules", "worktrees", "projects");
 
-  /**
-   * Links with these names in an agent's folder lead to programs, work and notes, not to secrets.
-   */
+  /** In an agent's folder, links with these names lead to programs and work, not secrets. */
   private static final Set<String> NO_SECRET =
       Set.copyOf(
           Text.words(

@@ -78,10 +78,7 @@ public final class GrantMerger {
     return folded;
   }
 
-  /**
-   * Compares reasons, so that a folder flagged as too broad does not hide the flag on a secret
-   * inside it.
-   */
+  /** Compares reasons, so that a folder flagged as too broad does not hide a secret in it. */
   private static boolean isFlaggedAbove(Path path, String reason, Map<Path, String> leftOut) {
     for (Path above = path.getParent(); above != null; above = above.getParent()) {
       if (reason.equals(leftOut.get(above))) {

@@ -13,6 +13,7 @@ import dev.fence4j.internal.host.RealPaths.Found;
 import dev.fence4j.internal.host.RealPaths.Resolved;
 import dev.fence4j.internal.host.StoreList;
 import dev.fence4j.internal.host.StoreList.Store;
+import dev.fence4j.internal.host.WriteGrants;
 import dev.fence4j.internal.policy.Precedence.Mark;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.internal.workspace.Workspace;
@@ -76,14 +77,8 @@ public final class PolicyResolver {
 
   /** The write grants that do not contain a home folder. */
   private Set<Path> projectFolders() throws FenceException {
-    List<Path> granted = new ArrayList<>(policy.workspaces());
-    for (PathRule rule : policy.pathRules()) {
-      if (rule.kind() == Kind.ALLOW_WRITE) {
-        granted.add(rule.path());
-      }
-    }
     Set<Path> folders = new HashSet<>();
-    for (Path folder : granted) {
+    for (Path folder : WriteGrants.of(policy)) {
       folders.add(paths.resolve(folder).real());
     }
     for (Path home : homes) {
@@ -112,7 +107,7 @@ public final class PolicyResolver {
         folder,
         OWN_FOLDER,
         rule -> rule.kind().isGrant() && exempt.filter(rule.path()::startsWith).isEmpty());
-    table.own.folders.add(folder);
+    table.own.folders().add(folder);
     table.mark(
         RuleTable.builtIn(Kind.DENY_READ, folder, "Fence's own files"),
         Mark.DENY_READ,
@@ -133,7 +128,7 @@ public final class PolicyResolver {
   /** Keeps every launch from changing a folder of Fence's own. */
   public void protectOwnFolder(Path folder) throws FenceException {
     refuseGrants(folder, OWN_FOLDER, rule -> rule.kind() == Kind.ALLOW_WRITE);
-    table.own.folders.add(folder);
+    table.own.folders().add(folder);
     table.mark(
         RuleTable.builtIn(Kind.DENY_WRITE, folder, "Fence's own programs"),
         Mark.DENY_WRITE,
@@ -150,14 +145,17 @@ public final class PolicyResolver {
         resolved.real(),
         Text.quoted(deny.path()) + " (" + Text.printable(deny.reason()) + ")",
         rule -> hidden ? rule.kind().isGrant() : rule.kind() == Kind.ALLOW_WRITE);
-    table.own.folders.add(resolved.real());
-    table.own.links.addAll(resolved.links().keySet());
-    table.own.denies.add(deny);
+    table.own.folders().add(resolved.real());
+    table.own.links().addAll(resolved.links().keySet());
+    table.own.denies().add(deny);
     if (resolved.found() == Found.FOLDER) {
-      table.own.folders.addAll(
-          hidden
-              ? aliases.hideTargets(resolved.real(), 1, deny.reason(), Mark.DENY_READ)
-              : aliases.protectTargets(resolved.real(), LINK_DEPTH, deny.reason()));
+      table
+          .own
+          .folders()
+          .addAll(
+              hidden
+                  ? aliases.hideTargets(resolved.real(), 1, deny.reason(), Mark.DENY_READ)
+                  : aliases.protectTargets(resolved.real(), LINK_DEPTH, deny.reason()));
     }
   }
 
@@ -277,10 +275,7 @@ public final class PolicyResolver {
     table.mark(RuleTable.at(resolved.real(), rule), mark, resolved.found());
   }
 
-  /**
-   * Refuses a read grant that an earlier launch may have redirected, with a symlink, to something
-   * hidden.
-   */
+  /** Refuses a read grant that an earlier launch may have linked to something hidden. */
   private void checkReadGrants() throws FenceException {
     for (PathRule rule : policy.pathRules()) {
       if (rule.kind() != Kind.ALLOW_READ) {

@@ -41,6 +41,13 @@ public record ResolvedFiles(
    */
   public record Protected(Path path, @Nullable String content, boolean secret) {}
 
+  /**
+   * What Fence and the host deny to every launch. No grant or tolerated gap opens these.
+   *
+   * @param links the symlinks on the way to the host's paths
+   */
+  public record OwnPaths(Set<Path> folders, Set<Path> links, List<PathRule> denies) {}
+
   /** The same rules, with the symlinks that lead to a command's directory and program. */
   public ResolvedFiles withLinks(Map<Path, Path> more) {
     Map<Path, Path> all = new HashMap<>(links);
@@ -63,21 +70,19 @@ public record ResolvedFiles(
     return !protectedPaths.isEmpty() || !pinnedLinks.isEmpty() || !pins.isEmpty();
   }
 
-  /**
-   * A path that no launch may change and that this gap would expose. If there is one, the launch is
-   * refused.
-   */
+  /** A path of Fence's or the host's that this gap would expose, which refuses the launch. */
   public Optional<Path> ownPathExposedBy(Guarantee gap) {
     Stream<Path> exposed = Stream.empty();
     if (gap.equals(Guarantee.NESTED_DENY)) {
-      exposed = Stream.concat(own.folders.stream(), own.links.stream()).filter(this::isUnderAGrant);
+      exposed =
+          Stream.concat(own.folders().stream(), own.links().stream()).filter(this::isUnderAGrant);
     } else if (gap.equals(Guarantee.LINKED_DENY)) {
-      exposed = own.links.stream().filter(pinnedLinks::contains);
+      exposed = own.links().stream().filter(pinnedLinks::contains);
     } else if (gap.equals(Guarantee.WRITES_CONFINED)) {
-      exposed = own.denies.stream().map(PathRule::path);
+      exposed = own.denies().stream().map(PathRule::path);
     } else if (gap.equals(Guarantee.READ_DENY)) {
       exposed =
-          own.denies.stream()
+          own.denies().stream()
               .filter(deny -> deny.kind() == PathRule.Kind.DENY_READ)
               .map(PathRule::path);
     }
@@ -105,7 +110,8 @@ public record ResolvedFiles(
     return precedence.paths().stream()
         .filter(marked -> marked.startsWith(path))
         .anyMatch(
-            marked -> own.folders.contains(marked) || precedence.covers(marked, Mark.CREDENTIALS));
+            marked ->
+                own.folders().contains(marked) || precedence.covers(marked, Mark.CREDENTIALS));
   }
 
   /** The folders whose entries can have different verdicts: all that lie above a rule's path. */

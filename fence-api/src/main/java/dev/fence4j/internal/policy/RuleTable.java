@@ -10,6 +10,7 @@ import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.host.RealPaths.Found;
 import dev.fence4j.internal.host.RealPaths.Resolved;
 import dev.fence4j.internal.policy.Precedence.Mark;
+import dev.fence4j.internal.policy.ResolvedFiles.OwnPaths;
 import dev.fence4j.internal.util.Text;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -50,7 +51,7 @@ final class RuleTable {
   /** The files that stand where a denied path needs a folder. */
   final Set<Path> blockers = new HashSet<>();
 
-  final OwnPaths own = new OwnPaths();
+  final OwnPaths own = new OwnPaths(new HashSet<>(), new HashSet<>(), new ArrayList<>());
 
   RuleTable(boolean readsOpen) {
     precedence = new Precedence(readsOpen);
@@ -91,8 +92,8 @@ final class RuleTable {
     if (original != null && other.equals(alias.other())) {
       builtIns.putIfAbsent(other, original);
     }
-    if (own.folders.contains(deny.path())) {
-      own.folders.add(other);
+    if (own.folders().contains(deny.path())) {
+      own.folders().add(other);
     }
   }
 

@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -29,10 +30,13 @@ public final class RunningCommand {
     List<IOException> cleanUp(boolean treeEnded);
   }
 
+  /** Completes once the host's handle shows the command as ended, its output included. */
+  public final CompletableFuture<Boolean> delivered = new CompletableFuture<>();
+
   final String id;
   final CommandSpec spec;
   final Control control;
-  private final Threads threads;
+  final Threads threads;
   private final Owner owner;
   private final AtomicBoolean stopping = new AtomicBoolean();
   private final List<Future<?>> timers = new CopyOnWriteArrayList<>();

@@ -29,9 +29,7 @@ public final class SocketControl implements Control {
   private static final byte SIGTERM = 15;
   private static final int MAX_DIAGNOSTICS = 4_096;
 
-  /**
-   * How often to look for what wakes no selector: a deadline, or a wrapper that never connected.
-   */
+  /** How often to check for a deadline, or for a wrapper that died before it connected. */
   private static final long STARTING_TICK_MILLIS = 20;
 
   private static final long RUNNING_TICK_MILLIS = 1_000;

@@ -9,7 +9,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -22,9 +21,6 @@ public final class SpawnedCommand {
   /** Opens once the tree has ended, the clean-up is done and the output has been delivered. */
   public final CountDownLatch ended = new CountDownLatch(1);
 
-  /** Completes just after that. */
-  public final CompletableFuture<SpawnedCommand> exit = new CompletableFuture<>();
-
   private final RunningCommand command;
 
   /**
@@ -32,20 +28,17 @@ public final class SpawnedCommand {
    *
    * @param capture whether piped output is kept and piped input is empty
    * @param lines is shown the child's output, in whole lines
-   * @param onEnd runs once {@link #ended} has opened
    */
   public SpawnedCommand(
       Process wrapper,
       RunningCommand command,
       @Nullable InputStream input,
       boolean capture,
-      Consumer<String> lines,
-      Threads threads,
-      Runnable onEnd) {
+      Consumer<String> lines) {
     this.wrapper = wrapper;
     this.command = command;
-    streams = new Streams(wrapper, input, capture, command, lines, threads);
-    threads.execute(() -> supervise(onEnd));
+    streams = new Streams(wrapper, input, capture, command, lines);
+    command.threads.execute(this::supervise);
   }
 
   /** Spawns the wrapper and returns once the command runs. Otherwise it cleans up and throws. */
@@ -78,7 +71,7 @@ public final class SpawnedCommand {
     throw error;
   }
 
-  private void supervise(Runnable onEnd) {
+  private void supervise() {
     try {
       command.control.awaitCommand(wrapper);
       command.finish();
@@ -87,8 +80,7 @@ public final class SpawnedCommand {
       streams.drain();
     } finally {
       ended.countDown();
-      onEnd.run();
-      exit.complete(this);
+      command.delivered.complete(true);
     }
   }
 }

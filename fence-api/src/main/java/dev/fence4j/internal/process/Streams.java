@@ -28,8 +28,7 @@ public final class Streams {
       @Nullable InputStream input,
       boolean capture,
       RunningCommand command,
-      Consumer<String> scan,
-      Threads threads) {
+      Consumer<String> scan) {
     this.scan = scan;
     StreamSpec spec = command.spec.streams();
     capturedStdout = new Capture(spec.captureLimit());
@@ -38,11 +37,11 @@ public final class Streams {
         route(process.getInputStream(), spec.stdout(), capture ? capturedStdout : null, command);
     stderr =
         route(process.getErrorStream(), spec.stderr(), capture ? capturedStderr : null, command);
-    pumps.forEach(threads::execute);
+    pumps.forEach(command.threads::execute);
     OutputStream pipe = process.getOutputStream();
     stdin = input != null || capture ? OutputStream.nullOutputStream() : pipe;
     if (input != null) {
-      threads.execute(() -> feed(input, pipe, command));
+      command.threads.execute(() -> feed(input, pipe, command));
     } else if (capture) {
       feed(InputStream.nullInputStream(), pipe, command);
     }

@@ -23,10 +23,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/**
- * Chooses the backend for a launch: the first that passed its trial and keeps the guarantees
- * needed.
- */
+/** Chooses the first backend that passed its trial and keeps what a launch needs. */
 public final class BackendSelector {
   /** Tried in this order when none is named. Any other runs only by name. */
   private static final List<String> DEFAULTS = List.of("bubblewrap", "landlock", "seatbelt", "srt");
@@ -47,8 +44,8 @@ public final class BackendSelector {
     all = fences.stream().map(fence -> new Candidate(fence, context, launches)).toList();
     candidates =
         all.stream()
-            .filter(backend -> named || isDefault(backend.fence()))
-            .sorted(Comparator.comparing(backend -> DEFAULTS.indexOf(backend.fence().id())))
+            .filter(backend -> named || isDefault(backend.fence))
+            .sorted(Comparator.comparing(backend -> DEFAULTS.indexOf(backend.fence.id())))
             .toList();
   }
 
@@ -57,7 +54,7 @@ public final class BackendSelector {
   }
 
   public boolean enforce() {
-    return candidates.stream().allMatch(backend -> backend.fence().enforces());
+    return candidates.stream().allMatch(backend -> backend.fence.enforces());
   }
 
   public List<BackendCheck> checkAll() {
@@ -69,7 +66,7 @@ public final class BackendSelector {
   }
 
   public SelectedBackend choose(BoundarySpec spec, CommandSpec command) throws FenceException {
-    return withProxy(first(spec, command.terminal(), spec.watches(command)), spec);
+    return withProxy(first(spec, command.terminal(), spec.watches(command)));
   }
 
   private SelectedBackend first(BoundarySpec spec, boolean terminal, boolean watch)
@@ -81,19 +78,13 @@ public final class BackendSelector {
         if (check.failure().isPresent()) {
           throw check.failure().get();
         }
-        SelectedBackend selected = match(backend.fence(), check, spec, terminal);
+        SelectedBackend selected = match(backend.fence, check, spec, terminal);
+        String why = named ? "it was named" : "it is the first default that can take this launch";
         Log.debug(
-            spec.id(),
-            "backend:",
-            check.backend(),
-            named
-                ? "because it was named;"
-                : "because it is the first default that can take this launch;",
-            "tolerated gaps:",
-            selected.gaps());
+            spec.id(), "backend:", check.backend(), "because", why + "; gaps:", selected.gaps());
         return selected;
       } catch (FenceException e) {
-        Log.debug(spec.id(), "passed over", backend.fence().id(), "because:", e.problem());
+        Log.debug(spec.id(), "passed over", backend.fence.id(), "because:", e.problem());
         reasons.add(e);
       }
     }
@@ -106,7 +97,7 @@ public final class BackendSelector {
   /** As {@link #choose}, but settles for a backend that does not work on this machine. */
   public SelectedBackend chooseForPlan(BoundarySpec spec, CommandSpec command)
       throws FenceException {
-    return withProxy(firstForPlan(spec, command.terminal()), spec);
+    return withProxy(firstForPlan(spec, command.terminal()));
   }
 
   private SelectedBackend firstForPlan(BoundarySpec spec, boolean terminal) throws FenceException {
@@ -117,15 +108,15 @@ public final class BackendSelector {
         BackendCheck check = backend.prove(spec.files(), false);
         if (!check.usable()) {
           backend.forgetFailure();
-          return match(backend.fence(), check, spec, terminal);
+          return match(backend.fence, check, spec, terminal);
         }
       }
       throw refusal;
     }
   }
 
-  private SelectedBackend withProxy(SelectedBackend backend, BoundarySpec spec)
-      throws FenceException {
+  private SelectedBackend withProxy(SelectedBackend backend) throws FenceException {
+    BoundarySpec spec = backend.spec();
     Fence fence = backend.fence();
     if (!spec.resolved().needsProxy()
         || !fence.enforces()
@@ -133,13 +124,13 @@ public final class BackendSelector {
       return backend;
     }
     return new SelectedBackend(
-        fence, backend.check(), backend.gaps(), Optional.of(providers.egress()));
+        spec, fence, backend.check(), backend.gaps(), Optional.of(providers.egress()));
   }
 
   private static SelectedBackend match(
       Fence fence, BackendCheck check, BoundarySpec spec, boolean terminal) throws FenceException {
     if (fence instanceof Unfenced) {
-      return new SelectedBackend(fence, check, Set.of(), Optional.empty());
+      return new SelectedBackend(spec, fence, check, Set.of(), Optional.empty());
     }
     Set<Guarantee> gaps = new LinkedHashSet<>(spec.resolved().needs(terminal));
     gaps.removeAll(check.guarantees());
@@ -178,12 +169,13 @@ public final class BackendSelector {
           null,
           unmet);
     }
-    return new SelectedBackend(fence, check, Collections.unmodifiableSet(gaps), Optional.empty());
+    return new SelectedBackend(
+        spec, fence, check, Collections.unmodifiableSet(gaps), Optional.empty());
   }
 
   private FenceException noBackend(List<FenceException> reasons) {
     if (reasons.isEmpty()) {
-      List<String> others = all.stream().map(backend -> backend.fence().id()).toList();
+      List<String> others = all.stream().map(backend -> backend.fence.id()).toList();
       return new FenceException(
           FenceException.NO_BACKEND,
           "No default backend for this system is on the class path." + providers.skipped(),
@@ -193,7 +185,7 @@ public final class BackendSelector {
     StringBuilder problems = new StringBuilder("No backend can take this launch.");
     StringBuilder remedies = new StringBuilder("Any one of these:");
     for (int i = 0; i < reasons.size(); i++) {
-      String label = "\n  " + candidates.get(i).fence().id() + ": ";
+      String label = "\n  " + candidates.get(i).fence.id() + ": ";
       problems.append(label).append(reasons.get(i).problem());
       remedies.append(label).append(reasons.get(i).remedy());
     }

@@ -1,6 +1,7 @@
 package dev.fence4j.internal.select;
 
 import dev.fence4j.FenceException;
+import dev.fence4j.Guarantee;
 import dev.fence4j.Policy;
 import dev.fence4j.internal.boundary.BackendCheck;
 import dev.fence4j.internal.boundary.Launches;
@@ -35,10 +36,9 @@ final class Candidate {
 
   private record Proof(BackendCheck check, Map<Path, Object> identities) {}
 
-  private final Fence fence;
+  final Fence fence;
   private final SandboxContext context;
   private final Launches launches;
-  private final Trial trial;
   private final Set<String> warnedVersions = new HashSet<>();
   private volatile @Nullable Proof proof;
 
@@ -46,11 +46,6 @@ final class Candidate {
     this.fence = fence;
     this.context = context;
     this.launches = launches;
-    trial = new Trial(context, launches);
-  }
-
-  Fence fence() {
-    return fence;
   }
 
   /**
@@ -109,9 +104,10 @@ final class Candidate {
     try {
       mechanism = fence.check(request(admission, watch));
       BackendCheck untried = check(admitted(admission), mechanism, List.of());
-      List<String> shown = fence.enforces() ? trial.run(fence, untried) : List.of();
+      List<String> shown =
+          fence.enforces() ? new Trial(context, launches).run(fence, untried) : List.of();
       check = check(admitted(admission), mechanism, shown);
-      warnIfUntested(check);
+      check.untestedVersion().filter(warnedVersions::add).ifPresent(Log::warn);
     } catch (FenceException e) {
       // Not remembered: admission depends on the policy, and the next launch may have another.
       if (e.code().equals(FenceException.NOT_ADMITTED)) {
@@ -127,11 +123,8 @@ final class Candidate {
               e);
       check = failed(admitted(admission), mechanism, broken);
     }
-    Log.debug(
-        "backend",
-        fence.id(),
-        check.usable() ? "is usable:" : "is not usable:",
-        check.failure().<Object>map(FenceException::problem).orElse(check.trial()));
+    Object why = check.failure().<Object>map(FenceException::problem).orElse(check.trial());
+    Log.debug("backend", fence.id(), check.usable() ? "is usable:" : "is not usable:", why);
     return new Proof(check, admission.identities());
   }
 
@@ -145,29 +138,19 @@ final class Candidate {
   }
 
   private BackendCheck failed(List<Path> admitted, Mechanism found, FenceException failure) {
+    Set<Guarantee> kept = Set.of();
+    List<List<String>> install = List.of();
     try {
-      List<List<String>> install =
-          failure.code().equals(FenceException.BACKEND_MISSING)
-              ? fence.installCommands(
-                  request(context.admission(context.files(Policy.builder().build())), false))
-              : List.of();
-      return new BackendCheck(
-          fence.id(),
-          admitted,
-          found,
-          fence.guarantees(found),
-          List.of(),
-          Optional.of(failure),
-          install);
+      if (failure.code().equals(FenceException.BACKEND_MISSING)) {
+        FileRules noGrants = context.files(Policy.builder().build());
+        install = fence.installCommands(request(context.admission(noGrants), false));
+      }
+      kept = fence.guarantees(found);
     } catch (FenceException | RuntimeException | LinkageError alsoBroken) {
       failure.addSuppressed(alsoBroken);
-      return new BackendCheck(
-          fence.id(), admitted, found, Set.of(), List.of(), Optional.of(failure), List.of());
     }
-  }
-
-  private void warnIfUntested(BackendCheck check) {
-    check.untestedVersion().filter(warnedVersions::add).ifPresent(Log::warn);
+    return new BackendCheck(
+        fence.id(), admitted, found, kept, List.of(), Optional.of(failure), install);
   }
 
   private static String firstLine(Path program, String... arguments) throws FenceException {

@@ -93,9 +93,7 @@ public final class Providers {
     return egress;
   }
 
-  /**
-   * Whether no proxy was given or declared. A declared one that is broken gives an error instead.
-   */
+  /** Whether no proxy was given or declared. A broken one counts as declared. */
   synchronized boolean lacksEgress() {
     try {
       return egress == null && !ServiceLoader.load(Egress.class, loader).iterator().hasNext();

@@ -40,7 +40,7 @@ import java.util.Set;
  * Proves a backend on this machine. One script tries four things, first with no fence, to show that
  * each can succeed, and then inside. Files and a listener decide, never an exit status.
  */
-final class Trial {
+record Trial(SandboxContext context, Launches launches) {
   private static final Duration TIMEOUT = Duration.ofSeconds(60);
   private static final Duration GRACE = Duration.ofSeconds(3);
   private static final int MAX_ERRORS = 1 << 16;
@@ -65,14 +65,6 @@ final class Trial {
     }
   }
 
-  private final SandboxContext context;
-  private final Launches launches;
-
-  Trial(SandboxContext context, Launches launches) {
-    this.context = context;
-    this.launches = launches;
-  }
-
   /** Returns what the trial showed, a line each. */
   List<String> run(Fence fence, BackendCheck check) throws FenceException {
     Path folder = context.state().nextFolder();
@@ -91,8 +83,7 @@ final class Trial {
         throw failed(fence, "its steps fail even with no fence", check.mechanism().connectProbe());
       }
       Path fenced = layOut(folder.resolve("fenced"));
-      String errors =
-          runFenced(argv, fenced, new SelectedBackend(fence, check, Set.of(), Optional.empty()));
+      String errors = runFenced(argv, fenced, fence, check);
       return judge(fence, look(fenced, listener), errors);
     } catch (FenceException e) {
       throw e;
@@ -119,7 +110,7 @@ final class Trial {
   }
 
   /** Returns the script's standard error. */
-  private String runFenced(List<String> argv, Path folder, SelectedBackend backend)
+  private String runFenced(List<String> argv, Path folder, Fence fence, BackendCheck check)
       throws FenceException {
     Policy policy =
         Policy.builder()
@@ -128,26 +119,14 @@ final class Trial {
             .denyRead(folder.resolve("denied"))
             .require(Guarantee.NETWORK_CLOSED)
             .build();
+    BoundarySpec spec = BoundarySpec.of(context, policy, Optional.of(folder));
+    SelectedBackend backend = new SelectedBackend(spec, fence, check, Set.of(), Optional.empty());
     StreamSpec streams = new StreamSpec(In.PIPE, Out.PIPE, Out.PIPE, false, MAX_ERRORS);
     CommandSpec command =
         new CommandSpec(
-            argv,
-            folder,
-            VARIABLES,
-            List.of(),
-            Optional.of(TIMEOUT),
-            GRACE,
-            /* terminal= */ false,
-            /* watch= */ false,
-            streams);
+            argv, folder, VARIABLES, List.of(), Optional.of(TIMEOUT), GRACE, false, false, streams);
     SpawnedCommand process =
-        launches
-            .start(
-                BoundarySpec.ofTrial(context, policy, folder),
-                backend,
-                ResolvedCommand.of(context, command),
-                true)
-            .process();
+        launches.start(backend, ResolvedCommand.of(context, command), true).process();
     Waits.uninterruptibly(process.ended::await);
     return process.streams.capturedStderr.toString(StandardCharsets.UTF_8).strip();
   }

@@ -8,10 +8,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.LockSupport;
 
-/**
- * Waits that an interrupt must not cut short, because clean-up follows. They restore the interrupt
- * flag.
- */
+/** Waits that an interrupt must not cut short, because clean-up follows. They keep its flag. */
 public final class Waits {
   private static final long POLL_NANOS = 500_000;
 

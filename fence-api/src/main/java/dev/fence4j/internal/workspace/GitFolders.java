@@ -233,10 +233,7 @@ public final class GitFolders {
     }
   }
 
-  /**
-   * The paths that the value may name and that a launch could write: in the workspace, or in a git
-   * folder.
-   */
+  /** The paths in the workspace or in a git folder that the value may name. */
   private List<Path> places(String value, List<Path> folders) {
     Optional<Path> named = settings.path(value);
     if (named.isEmpty() || named.get().isAbsolute()) {

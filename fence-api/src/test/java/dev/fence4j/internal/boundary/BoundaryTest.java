@@ -64,7 +64,7 @@ class BoundaryTest {
     State state = State.open(Optional.empty());
     try {
       SandboxContext context = new SandboxContext(Map.of(), state, List.of());
-      BoundarySpec spec = BoundarySpec.of(context, policy);
+      BoundarySpec spec = BoundarySpec.of(context, policy, Optional.empty());
       BackendCheck check =
           new BackendCheck(
               "stand-in",
@@ -76,7 +76,7 @@ class BoundaryTest {
               List.of());
       Boundary boundary =
           new Boundary(
-              spec, new SelectedBackend(fence, check, Set.of(), Optional.of(proxy)), event -> {});
+              new SelectedBackend(spec, fence, check, Set.of(), Optional.of(proxy)), event -> {});
       boundary.open();
 
       assertThat(run(boundary, context, "echo first > $TMPDIR/note; echo $http_proxy"))
