@@ -121,6 +121,14 @@ class LinuxTest {
   }
 
   @Test
+  void aHiddenWorkingDirectoryUnderTmpCannotBeWritten(@TempDir Path underTmp) throws Exception {
+    Path hidden = Files.createDirectory(underTmp.toRealPath().resolve("hidden"));
+    Command command = rig.sh("! mkdir x && pwd").withDirectory(hidden);
+    assertThat(succeed(rig.policy().denyRead(hidden), command).lines())
+        .containsExactly(hidden.toString());
+  }
+
+  @Test
   void aFileGrantedInAWorkingDirectoryUnderTmpIsWritten(@TempDir Path underTmp) throws Exception {
     Path file = Rig.write(underTmp.toRealPath().resolve("file"), "");
     succeed(
