@@ -186,10 +186,10 @@ class InstallationTest {
           bwrap: --cap-add in setuid mode can be used only by root | none | 0 | set-user-id | chmod u-s
           fence-launcher: cannot make read-only /proc: Operation not permitted | none | 0 | confining root | ordinary user
           bwrap: Can't bind mount /oldroot/ on /newroot/: Unable to apply mount flags: remount "/newroot/mnt/nas": No such device | none | 0 | does not answer | unmount
-          bwrap: Can't bind mount /oldroot/ on /newroot/: Unable to apply mount flags: remount "/newroot/sys": Operation not permitted | none | 0 | could not set | Mend
-          bwrap: Can't find source path /work/namespace | kernel.apparmor_restrict_unprivileged_userns | 1 | could not set | Mend
-          bwrap: Can't bind mount /oldroot/unshared on /newroot/unshared: No such file or directory | none | 0 | could not set | Mend
-          bwrap: Can't find source path /x | kernel.apparmor_restrict_unprivileged_userns | 1 | could not set | Mend
+          bwrap: Can't bind mount /oldroot/ on /newroot/: Unable to apply mount flags: remount "/newroot/sys": Operation not permitted | none | 0 | could not set | Fix
+          bwrap: Can't find source path /work/namespace | kernel.apparmor_restrict_unprivileged_userns | 1 | could not set | Fix
+          bwrap: Can't bind mount /oldroot/unshared on /newroot/unshared: No such file or directory | none | 0 | could not set | Fix
+          bwrap: Can't find source path /x | kernel.apparmor_restrict_unprivileged_userns | 1 | could not set | Fix
           """)
   void eachKnownFailureHasItsCauseAndRemedy(
       String output, String setting, String value, String cause, String remedy) {
