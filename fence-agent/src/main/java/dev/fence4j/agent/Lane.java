@@ -64,7 +64,7 @@ public final class Lane extends Part {
     this.run = run;
     this.worktree = worktree;
     this.receipts = receipts;
-    LaneNotes notes = new LaneNotes(worktree.common());
+    LaneNotes notes = new LaneNotes(worktree.common().resolve("fence-lanes"));
     siblings = new Siblings(notes);
     blocks = new HandInBlocks(notes, worktree.branch());
   }
@@ -195,7 +195,8 @@ public final class Lane extends Part {
    */
   public String handIn(String base, String judgedHead) throws FenceException, InterruptedException {
     checkHandIn(judgedHead);
-    try (HostGit git = HostGit.open(run, worktree, everythingGranted())) {
+    try {
+      HostGit git = HostGit.open(run, worktree, everythingGranted());
       Commit signed = new Signer(git).sign(base, judgedHead);
       // Checked again, since signing may have waited a long time for the user.
       checkHandIn(judgedHead);

@@ -5,6 +5,7 @@ import dev.fence4j.agent.internal.preset.AgentSetup;
 import dev.fence4j.agent.internal.preset.PresetData.Agent;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 
@@ -53,7 +54,7 @@ public final class Preset extends Part {
     if (!agent.route().isPresent()) {
       throw new IllegalArgumentException(name() + " has one provider: do not name any");
     }
-    return with(Presets.normalized(provider), setup.persistent(), setup.prompts());
+    return with(normalized(provider), setup.persistent(), setup.prompts());
   }
 
   /** Leaves the agent's own prompts and sandbox as they are. */
@@ -103,6 +104,10 @@ public final class Preset extends Part {
   void addTo(LaunchBuilder launch) {
     setup.addTo(launch);
     protect(files, launch);
+  }
+
+  static String normalized(String name) {
+    return name.strip().toLowerCase(Locale.ROOT);
   }
 
   static void protect(List<Path> presetFiles, LaunchBuilder launch) {

@@ -16,7 +16,6 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Stream;
 
@@ -96,7 +95,7 @@ public final class Presets {
 
   /** The preset of that name. */
   public Preset agent(String name) {
-    String id = normalized(name);
+    String id = Preset.normalized(name);
     Agent agent = data.agents().get(id);
     if (agent == null) {
       throw unknown("agent", name, agents());
@@ -118,10 +117,10 @@ public final class Presets {
    * out.
    */
   public Part hostGroup(String name) {
-    if (normalized(name).equals(PresetFormat.REGISTRY_GROUP)) {
+    if (Preset.normalized(name).equals(PresetFormat.REGISTRY_GROUP)) {
       return hostGroup(List.of(), Toolchain.all());
     }
-    List<String> hosts = data.groups().get(normalized(name));
+    List<String> hosts = data.groups().get(Preset.normalized(name));
     if (hosts == null) {
       throw unknown("host group", name, hostGroups());
     }
@@ -137,11 +136,7 @@ public final class Presets {
         });
   }
 
-  static String normalized(String name) {
-    return name.strip().toLowerCase(Locale.ROOT);
-  }
-
-  static IllegalArgumentException unknown(String what, String name, Collection<?> known) {
+  private static IllegalArgumentException unknown(String what, String name, Collection<?> known) {
     return new IllegalArgumentException(
         "Unknown " + what + " " + Text.quoted(name) + ": use one of " + known);
   }

@@ -11,6 +11,7 @@ import dev.fence4j.agent.internal.toolchain.MavenSetup;
 import dev.fence4j.agent.internal.toolchain.NpmSetup;
 import dev.fence4j.agent.internal.toolchain.PipSetup;
 import dev.fence4j.agent.internal.toolchain.ToolSetup;
+import dev.fence4j.internal.util.Text;
 import dev.fence4j.internal.util.Trees;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -78,7 +79,10 @@ public final class Toolchain extends Part {
     return all().stream()
         .filter(toolchain -> toolchain.name.equalsIgnoreCase(name.strip()))
         .findFirst()
-        .orElseThrow(() -> Presets.unknown("toolchain", name, all()));
+        .orElseThrow(
+            () ->
+                new IllegalArgumentException(
+                    "Unknown toolchain " + Text.quoted(name) + ": use one of " + all()));
   }
 
   /**

@@ -36,7 +36,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a child can do to the layers, on real backends, judged by the files afterwards. */
 @Timeout(300)
-class EnforcementTest {
+public class EnforcementTest {
   /** Every route to a new machine file in the configuration folder $1. */
   private static final String TAMPER =
       """
@@ -52,7 +52,7 @@ class EnforcementTest {
 
   EnforcementTest() throws IOException {}
 
-  static void needAny(Layers layers) throws IOException {
+  public static void needAny(Layers layers) throws IOException {
     String refusal = "";
     try {
       // A plan tries backends only until one passes, and keeps that trial.
@@ -72,7 +72,7 @@ class EnforcementTest {
     return on(backend, user);
   }
 
-  static Layers.Builder on(String backend, TestHome user) {
+  public static Layers.Builder on(String backend, TestHome user) {
     return switch (backend) {
       case "srt" -> {
         Path srt =

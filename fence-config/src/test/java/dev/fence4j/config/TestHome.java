@@ -17,20 +17,21 @@ import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 
 /** A user's machine: a fake home, a project beside it, and what the layers told them. */
-final class TestHome implements AutoCloseable {
-  final Path root = Files.createTempDirectory(Path.of("/var/tmp"), "fence-home").toRealPath();
-  final Path home = Files.createDirectory(root.resolve("home"));
-  final Path project = Files.createDirectory(root.resolve("project"));
-  final Path machineFile = home.resolve(".config/fence/machine.json");
-  final Path projectFile = project.resolve(".fence.json");
+public final class TestHome implements AutoCloseable {
+  public final Path root =
+      Files.createTempDirectory(Path.of("/var/tmp"), "fence-home").toRealPath();
+  public final Path home = Files.createDirectory(root.resolve("home"));
+  public final Path project = Files.createDirectory(root.resolve("project"));
+  public final Path machineFile = home.resolve(".config/fence/machine.json");
+  public final Path projectFile = project.resolve(".fence.json");
   final Map<String, String> environment =
       new HashMap<>(Map.of("HOME", home.toString(), "PATH", System.getenv("PATH")));
-  final List<String> notices = new CopyOnWriteArrayList<>();
+  public final List<String> notices = new CopyOnWriteArrayList<>();
 
-  TestHome() throws IOException {}
+  public TestHome() throws IOException {}
 
   /** A named skip, or a failure where everything must be present. */
-  static void need(boolean present, String what) {
+  public static void need(boolean present, String what) {
     if (Boolean.getBoolean("fence.required")) {
       assertThat(present).as("Required: %s", what).isTrue();
     }
@@ -38,7 +39,7 @@ final class TestHome implements AutoCloseable {
   }
 
   /** Runs a script unfenced in the project, with the fake home, and gives its status. */
-  int outside(String script) throws IOException, InterruptedException {
+  public int outside(String script) throws IOException, InterruptedException {
     ProcessBuilder shell = new ProcessBuilder("/bin/sh", "-c", script).directory(project.toFile());
     shell.environment().clear();
     shell.environment().putAll(environment);
@@ -56,11 +57,11 @@ final class TestHome implements AutoCloseable {
   }
 
   /** A file of version 1 with these members, in which ' stands for ". */
-  static String json(String members) {
+  public static String json(String members) {
     return ("{'version': 1, " + members + "}").replace('\'', '"');
   }
 
-  static Path write(Path file, String text) throws IOException {
+  public static Path write(Path file, String text) throws IOException {
     Files.createDirectories(file.getParent());
     return Files.writeString(file, text);
   }
@@ -78,11 +79,11 @@ final class TestHome implements AutoCloseable {
     return read(text.getBytes(StandardCharsets.UTF_8));
   }
 
-  Layers.Builder layers() {
+  public Layers.Builder layers() {
     return Layers.builder().hostEnvironment(environment).notices(notices::add);
   }
 
-  Command sh(String script) {
+  public Command sh(String script) {
     return Command.of("sh", "-c", script).withDirectory(project);
   }
 

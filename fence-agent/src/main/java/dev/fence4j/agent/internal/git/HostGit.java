@@ -9,10 +9,8 @@ import dev.fence4j.internal.host.Programs;
 import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.util.Subprocess;
 import dev.fence4j.internal.util.Text;
-import dev.fence4j.internal.util.Trees;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
-import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
@@ -31,7 +29,7 @@ import java.util.stream.Stream;
  * running or obeying anything that the launch chose. git starts in an empty folder, so no index,
  * attributes or relative program come from the worktree.
  */
-public final class HostGit implements Closeable {
+public final class HostGit {
   /** Long enough to type a passphrase or touch a key. */
   private static final Duration TIMEOUT = Duration.ofMinutes(2);
 
@@ -99,12 +97,7 @@ public final class HostGit implements Closeable {
     worktree.checkUnchanged();
     checkObjectFolders(worktree.common().resolve("objects"));
     HostGit git = new HostGit(run, worktree, policy);
-    try {
-      git.checkConfiguration();
-    } catch (IOException | InterruptedException e) {
-      git.close();
-      throw e;
-    }
+    git.checkConfiguration();
     return git;
   }
 
@@ -192,15 +185,5 @@ public final class HostGit implements Closeable {
           "git says: " + errors.substring(0, Math.min(errors.length(), MAX_ERROR_TEXT)));
     }
     return new String(result.bytes(), ISO_8859_1);
-  }
-
-  /** The branch may have moved by now, so a failure here must not read as a failed hand-in. */
-  @Override
-  public void close() {
-    try {
-      Trees.delete(folder);
-    } catch (IOException leftForTheRun) {
-      // Closing the run tries again, and reports it.
-    }
   }
 }

@@ -3,10 +3,8 @@ package dev.fence4j.agent.internal.git;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
-import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.InputStreamReader;
 import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -103,17 +101,14 @@ public final class Refs {
 
   private static Map<String, String> packed(Path common) throws IOException {
     Map<String, String> refs = new HashMap<>();
-    try (BufferedReader lines =
-        new BufferedReader(
-            new InputStreamReader(Files.newInputStream(common.resolve("packed-refs")), UTF_8))) {
-      for (String line = lines.readLine(); line != null; line = lines.readLine()) {
-        int space = line.indexOf(' ');
-        if (space > 0 && !line.startsWith("#")) {
-          refs.put(line.substring(space + 1), line.substring(0, space));
-        }
-      }
+    try {
+      new String(Files.readAllBytes(common.resolve("packed-refs")), UTF_8)
+          .lines()
+          .map(line -> line.split(" ", 2))
+          .filter(fields -> fields.length == 2 && !fields[0].startsWith("#"))
+          .forEach(fields -> refs.put(fields[1], fields[0]));
     } catch (NoSuchFileException nonePacked) {
-      return Map.of();
+      // Every ref is loose.
     }
     return refs;
   }

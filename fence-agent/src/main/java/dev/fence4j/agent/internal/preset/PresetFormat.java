@@ -7,7 +7,7 @@ import dev.fence4j.agent.internal.preset.PresetData.Persistence;
 import dev.fence4j.agent.internal.preset.PresetData.Route;
 import dev.fence4j.agent.internal.preset.PresetData.Service;
 import dev.fence4j.agent.internal.preset.PresetData.SignIn;
-import dev.fence4j.agent.internal.settings.JsonText;
+import dev.fence4j.agent.internal.settings.SettingsFiles;
 import dev.fence4j.internal.net.HostPattern;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.shaded.jackson.databind.JsonNode;
@@ -36,7 +36,7 @@ public record PresetFormat(String source, String key, JsonNode node) {
 
   public static PresetData read(String source, byte[] bytes) {
     try {
-      return new PresetFormat(source, "", JsonText.parseStrictly(bytes)).file();
+      return new PresetFormat(source, "", SettingsFiles.parseStrictly(bytes)).file();
     } catch (IOException e) {
       String message = String.valueOf(e.getMessage());
       String cause =
@@ -45,7 +45,7 @@ public record PresetFormat(String source, String key, JsonNode node) {
               : message.startsWith("Invalid UTF")
                   ? "the text is not valid UTF-8; check the quotes, and save the file as UTF-8"
                   : "not valid JSON; check the straight double quotes, commas and brackets";
-      throw problem(source, "line " + JsonText.lineOf(e), cause);
+      throw problem(source, "line " + SettingsFiles.lineOf(e), cause);
     }
   }
 

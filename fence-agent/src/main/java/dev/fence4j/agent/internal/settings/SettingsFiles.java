@@ -5,8 +5,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.fence4j.FenceException;
 import dev.fence4j.agent.internal.launch.PartFailures;
 import dev.fence4j.internal.util.Text;
+import dev.fence4j.shaded.jackson.core.JsonFactory;
 import dev.fence4j.shaded.jackson.core.JsonProcessingException;
+import dev.fence4j.shaded.jackson.core.StreamReadFeature;
+import dev.fence4j.shaded.jackson.core.json.JsonReadFeature;
+import dev.fence4j.shaded.jackson.core.util.JsonRecyclerPools;
+import dev.fence4j.shaded.jackson.databind.DeserializationFeature;
 import dev.fence4j.shaded.jackson.databind.JsonNode;
+import dev.fence4j.shaded.jackson.databind.json.JsonMapper;
 import dev.fence4j.shaded.jackson.databind.node.JsonNodeFactory;
 import dev.fence4j.shaded.jackson.databind.node.ObjectNode;
 import dev.fence4j.shaded.jackson.dataformat.toml.TomlFactory;
@@ -23,7 +29,33 @@ import java.util.Properties;
 
 /** Reads and writes tools' settings files. An absent or blank file has no settings. */
 public final class SettingsFiles {
+  /** Reads JSON as people write it, with comments and trailing commas. */
+  private static final JsonMapper MAPPER =
+      JsonMapper.builder(unpooled(new JsonFactory()))
+          .enable(JsonReadFeature.ALLOW_JAVA_COMMENTS)
+          .enable(JsonReadFeature.ALLOW_YAML_COMMENTS)
+          .enable(JsonReadFeature.ALLOW_TRAILING_COMMA)
+          .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+          .build();
+
   private SettingsFiles() {}
+
+  /** The default pool of buffers would keep this class loader in each of the host's threads. */
+  private static <T extends JsonFactory> T unpooled(T factory) {
+    factory.setRecyclerPool(JsonRecyclerPools.nonRecyclingPool());
+    return factory;
+  }
+
+  /** Refuses a repeated key. In a tool's own settings, the last value counts instead. */
+  public static JsonNode parseStrictly(byte[] bytes) throws IOException {
+    return MAPPER.reader().with(StreamReadFeature.STRICT_DUPLICATE_DETECTION).readTree(bytes);
+  }
+
+  public static int lineOf(IOException failure) {
+    return failure instanceof JsonProcessingException e && e.getLocation() != null
+        ? e.getLocation().getLineNr()
+        : 1;
+  }
 
   /** For a file that its tool reads as UTF-8. Empty if there is no such file. */
   public static String text(Path file) throws IOException {
@@ -50,9 +82,8 @@ public final class SettingsFiles {
       tree =
           switch (format) {
             case "TOML" -> tomlMapper().readTree(text(file));
-            case "YAML" ->
-                new YAMLMapper(JsonText.unpooled(new YAMLFactory())).readTree(text(file));
-            default -> JsonText.parse(Files.readAllBytes(file));
+            case "YAML" -> new YAMLMapper(unpooled(new YAMLFactory())).readTree(text(file));
+            default -> MAPPER.readTree(Files.readAllBytes(file));
           };
     } catch (JsonProcessingException | CharConversionException e) {
       throw malformed(file, format, e);
@@ -83,13 +114,13 @@ public final class SettingsFiles {
   }
 
   private static TomlMapper tomlMapper() {
-    return new TomlMapper(JsonText.unpooled(new TomlFactory()));
+    return new TomlMapper(unpooled(new TomlFactory()));
   }
 
   /** Leaves out the parser's own message, which quotes text that may be a secret. */
   static FenceException malformed(Path source, String format, IOException cause) {
     String what = String.valueOf(cause.getMessage()).startsWith("Invalid UTF") ? "UTF-8 " : "";
-    return unreadable(source, "not valid " + what + format + " at line " + JsonText.lineOf(cause));
+    return unreadable(source, "not valid " + what + format + " at line " + lineOf(cause));
   }
 
   public static FenceException unreadable(Path source, String cause) {

@@ -95,6 +95,13 @@ public final class ToolConfig {
     }
   }
 
+  /** As {@link #readOnly}, for the real path, which it returns. */
+  public Path share(Path path, String what) {
+    Path real = UserEnvironment.real(path);
+    readOnly(real, what);
+    return real;
+  }
+
   /** Allows the host of {@code url}, if it has one. {@code setting} is where it was read. */
   public void allowUrl(String url, String setting) {
     if (Urls.isRemote(url)) {

@@ -160,7 +160,7 @@ public final class UserEnvironment {
       return MissingNode.getInstance();
     }
     try {
-      return JsonText.parseStrictly(ask(program.get(), overrides, arguments).getBytes(UTF_8));
+      return SettingsFiles.parseStrictly(ask(program.get(), overrides, arguments).getBytes(UTF_8));
     } catch (JsonProcessingException e) {
       throw SettingsFiles.malformed(program.get(), "JSON", e);
     }

@@ -77,7 +77,7 @@ final class CargoSettings {
     if (value.isObject()) {
       value.properties().forEach(inner -> resolvePaths(inner, base));
     } else if (ONLY_READ.contains(key) && value.isTextual()) {
-      named.add(UserEnvironment.real(base.resolve(value.asText())));
+      named.add(base.resolve(value.asText()));
       setting.setValue(path(value, base));
     } else if (key.equals("path") && value.isTextual()) {
       // Not made read-only: a patch may be the project that the launch writes.

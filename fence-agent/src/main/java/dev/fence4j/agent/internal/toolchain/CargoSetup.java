@@ -86,8 +86,8 @@ public record CargoSetup(ToolConfig config, Path folder, Path scratch) implement
   private void createHome(Path cargoHome, CargoSettings own) throws IOException {
     // The folder is granted on the next line, so the variable is right in a container too.
     config.pass("RUSTUP_HOME", "RUSTUP_TOOLCHAIN");
-    config.readOnly(UserEnvironment.real(user().folder("RUSTUP_HOME", ".rustup")), "your Rust");
-    own.named.forEach(path -> config.readOnly(path, "named in your configuration"));
+    config.share(user().folder("RUSTUP_HOME", ".rustup"), "your Rust");
+    own.named.forEach(path -> config.share(path, "named in your configuration"));
     ObjectNode passed = new SettingsFilter("config.toml", config).tree(own.tree);
     passed.remove("install");
     if (passed.path("build") instanceof ObjectNode build) {
@@ -100,8 +100,7 @@ public record CargoSetup(ToolConfig config, Path folder, Path scratch) implement
     config.write(folder.resolve("config.toml"), SettingsFiles.toml(passed));
     createSecondHome(UserEnvironment.real(cargoHome), own.hidden, passed);
 
-    Path crates = UserEnvironment.real(cargoHome.resolve("registry/cache"));
-    config.readOnly(crates, "your crates");
+    Path crates = config.share(cargoHome.resolve("registry/cache"), "your crates");
     config.populate(() -> CacheCopier.linkFiles(crates, folder.resolve("registry/cache")));
     config.populate(
         () ->

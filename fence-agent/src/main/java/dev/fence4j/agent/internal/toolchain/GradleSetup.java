@@ -164,8 +164,8 @@ public record GradleSetup(ToolConfig config, Path folder, boolean isDetected) im
     }
     for (Path script : initScripts()) {
       config.link(script, folder.resolve(userHome().relativize(script)));
-      config.readOnly(script.toRealPath(), "your init script");
+      config.share(script, "your init script");
     }
-    WrapperDownloads.share(userHome(), folder, config);
+    shareWrapperDownloads(userHome(), folder);
   }
 }

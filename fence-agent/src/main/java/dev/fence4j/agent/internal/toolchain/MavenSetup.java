@@ -77,8 +77,8 @@ public record MavenSetup(ToolConfig config, Path folder, Path scratch) implement
     }
     Path toolchains = user().home().resolve(".m2/toolchains.xml");
     config.link(toolchains, m2.resolve("toolchains.xml"));
-    config.readOnly(UserEnvironment.real(toolchains), "your toolchains");
-    WrapperDownloads.share(user().folder("MAVEN_USER_HOME", ".m2"), m2, config);
+    config.share(toolchains, "your toolchains");
+    shareWrapperDownloads(user().folder("MAVEN_USER_HOME", ".m2"), m2);
     config.set("MAVEN_OPTS", String.join(" ", options));
     config.set("MAVEN_USER_HOME", m2);
     if (!all(maven.own, "servers/server").isEmpty()) {

@@ -4,7 +4,6 @@ import dev.fence4j.agent.internal.launch.CacheCopier;
 import dev.fence4j.agent.internal.settings.SettingsFiles;
 import dev.fence4j.agent.internal.settings.SettingsFilter;
 import dev.fence4j.agent.internal.settings.ToolConfig;
-import dev.fence4j.agent.internal.settings.UserEnvironment;
 import dev.fence4j.agent.internal.toolchain.Npmrc.Line;
 import dev.fence4j.shaded.jackson.databind.JsonNode;
 import dev.fence4j.shaded.jackson.databind.node.TextNode;
@@ -108,9 +107,8 @@ public record NpmSetup(ToolConfig config, Path folder, Path scratch) implements 
   }
 
   private void shareCache(String cache) {
-    Path theirs = UserEnvironment.real(user().path(cache).resolve("_cacache"));
+    Path theirs = config.share(user().path(cache).resolve("_cacache"), "your package cache");
     Path ours = folder.resolve("cache/_cacache");
-    config.readOnly(theirs, "your package cache");
     // The index is appended to; the content is named by its hash and never changes.
     config.populate(() -> CacheCopier.copy(theirs.resolve("index-v5"), ours.resolve("index-v5")));
     config.populate(
@@ -120,9 +118,9 @@ public record NpmSetup(ToolConfig config, Path folder, Path scratch) implements 
   /** corepack fetches the pnpm or Yarn that a project names, and reads no npmrc. */
   private void configureCorepack(Path ours, Optional<String> registry) throws IOException {
     Path usual = user().folder("XDG_CACHE_HOME", ".cache").resolve("node/corepack");
-    Path theirs = UserEnvironment.real(user().folder("COREPACK_HOME", usual.toString()));
+    Path theirs =
+        config.share(user().folder("COREPACK_HOME", usual.toString()), "corepack's downloads");
     config.set("COREPACK_HOME", ours);
-    config.readOnly(theirs, "corepack's downloads");
     for (Path manager : CacheCopier.entries(theirs.resolve("v1"))) {
       config.populate(
           () -> CacheCopier.linkOthers(manager, ours.resolve(theirs.relativize(manager))));

@@ -3,7 +3,6 @@ package dev.fence4j.agent.internal.toolchain;
 import dev.fence4j.agent.internal.launch.CacheCopier;
 import dev.fence4j.agent.internal.settings.SettingsFilter;
 import dev.fence4j.agent.internal.settings.ToolConfig;
-import dev.fence4j.agent.internal.settings.UserEnvironment;
 import dev.fence4j.shaded.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -80,7 +79,7 @@ public record PipSetup(ToolConfig config, Path folder, Path scratch) implements 
     for (String url : urls) {
       config.allowUrl(url, "pip's configuration");
       if (url.startsWith("/")) {
-        config.readOnly(UserEnvironment.real(Path.of(url)), "your wheels");
+        config.share(Path.of(url), "your wheels");
       }
     }
     configurePip(answer);
@@ -100,7 +99,7 @@ public record PipSetup(ToolConfig config, Path folder, Path scratch) implements 
     }
     Path cache = Path.of(answer.path("cache").asText(""));
     if (cache.isAbsolute()) {
-      config.readOnly(UserEnvironment.real(cache), "your cache");
+      config.share(cache, "your cache");
       // pip replaces an entry by renaming over it, which replaces the link.
       for (String part : List.of("http", "http-v2", "wheels")) {
         config.populate(() -> CacheCopier.linkFiles(cache.resolve(part), folder.resolve(part)));

@@ -99,7 +99,7 @@ record UvSetup(ToolConfig config, Path folder) implements ToolSetup {
       if (name.matches("UV_\\w+") && !(isPath && name.matches(OWN_PLACES))) {
         filter.value(name, variable.getValue()).ifPresent(value -> config.set(name, value));
         if (isPath && name.matches(INPUTS)) {
-          config.readOnly(UserEnvironment.real(Path.of(variable.getValue())), "named by " + name);
+          config.share(Path.of(variable.getValue()), "named by " + name);
         }
       }
     }

@@ -25,7 +25,7 @@ import java.util.concurrent.ConcurrentHashMap;
  * Running git would slow each launch. A child may have written the index, so the result is only a
  * list of places to look. Thread-safe.
  */
-public final class GitIndex {
+final class GitIndex {
   private static final int SIGNATURE = 0x44495243;
   private static final int STAT_BYTES = 40;
   private static final int SHA1_BYTES = 20;
@@ -42,12 +42,12 @@ public final class GitIndex {
   private final byte[] ending;
   private final Map<Path, Cached> cache = new ConcurrentHashMap<>();
 
-  public GitIndex(String name) {
+  GitIndex(String name) {
     ending = ("/" + name).getBytes(UTF_8);
   }
 
   /** The files of the repository that holds this folder. Empty if there is none. */
-  public List<Path> filesOfRepositoryAt(Path folder) {
+  List<Path> filesOfRepositoryAt(Path folder) {
     List<Path> files = new ArrayList<>();
     try {
       for (Path tree = folder; tree != null; tree = tree.getParent()) {

@@ -20,9 +20,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** Looks for project files beneath some folders, nearest first, and stops early. Thread-safe. */
-public final class NearestFiles {
+final class NearestFiles {
   /** No further folder is listed after this many entries. */
-  public static final int ENTRIES = 1_000;
+  static final int ENTRIES = 1_000;
 
   private static final int MAX_CACHED = 20 * ENTRIES;
 
@@ -40,7 +40,7 @@ public final class NearestFiles {
   private final Map<Path, Listing> cache = new ConcurrentHashMap<>();
   private final AtomicInteger cached = new AtomicInteger();
 
-  public List<Path> beneath(List<Path> roots) {
+  List<Path> beneath(List<Path> roots) {
     List<Path> files = new ArrayList<>();
     Deque<Path> folders = new ArrayDeque<>(roots);
     // A grant may be a pipe, and opening one would never return.

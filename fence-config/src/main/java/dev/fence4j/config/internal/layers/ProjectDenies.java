@@ -30,10 +30,10 @@ import java.util.stream.Stream;
  * used.
  */
 public final class ProjectDenies {
-  public static final String REASON = "later launches obey it";
+  static final String REASON = "later launches obey it";
 
   /** How many files in subfolders, and folders above them, are protected. Each costs a mount. */
-  public static final int MOUNTS = 200;
+  static final int MOUNTS = 200;
 
   private static final int LONGEST_PATH = 1_000;
   private static final Policy NOTHING = Policy.builder().build();

@@ -1,4 +1,4 @@
-package dev.fence4j.config;
+package dev.fence4j.config.internal.layers;
 
 import static dev.fence4j.config.EnforcementTest.needAny;
 import static dev.fence4j.config.TestHome.json;
@@ -12,9 +12,11 @@ import dev.fence4j.FencedProcess;
 import dev.fence4j.Outcome;
 import dev.fence4j.PathRule;
 import dev.fence4j.Policy;
-import dev.fence4j.config.internal.layers.GitIndex;
-import dev.fence4j.config.internal.layers.NearestFiles;
-import dev.fence4j.config.internal.layers.ProjectDenies;
+import dev.fence4j.config.ConfigException;
+import dev.fence4j.config.EnforcementTest;
+import dev.fence4j.config.Layers;
+import dev.fence4j.config.ProjectFile;
+import dev.fence4j.config.TestHome;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
