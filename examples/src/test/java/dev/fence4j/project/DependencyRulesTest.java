@@ -25,7 +25,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** The rules of docs/architecture.md on which module may use what. */
+/** The rules on which module may use what. */
 class DependencyRulesTest {
   private static final String API = "fence-api";
   private static final String LAUNCHER = "fence-launcher";
