@@ -19,19 +19,19 @@ import org.junit.jupiter.params.provider.CsvSource;
 class KeptTest {
   @ParameterizedTest
   @CsvSource({
-    "bubblewrap, 2",
-    "bubblewrap 3, 2",
-    "bubblewrap 4, 2",
-    "bubblewrap 6, 2",
-    "landlock, 3",
-    "landlock 2, 3",
-    "landlock 3, 3",
-    "landlock 4, 3",
-    "landlock 6, 3"
+    "bubblewrap, 4",
+    "bubblewrap 3, 4",
+    "bubblewrap 4, 4",
+    "bubblewrap 6, 4",
+    "landlock, 5",
+    "landlock 2, 5",
+    "landlock 3, 5",
+    "landlock 4, 5",
+    "landlock 6, 5"
   })
   void thisMachineKeepsWhatTheManualSays(String backend, int column) throws IOException {
     List<Guarantee> promised = new ArrayList<>();
-    for (String row : Files.readAllLines(Path.of("../docs/linux.md"))) {
+    for (String row : Files.readAllLines(Path.of("../docs/policy.md"))) {
       String[] cells = row.split("\\|", -1);
       if (cells.length > column && cells[column].equals(" yes ")) {
         Pattern.compile("`(.+?)`")
