@@ -9,7 +9,6 @@ import dev.fence4j.internal.spi.ProxyProvider;
 import dev.fence4j.proxy.internal.io.Budget;
 import dev.fence4j.proxy.internal.io.Loop;
 import dev.fence4j.proxy.internal.io.Server;
-import dev.fence4j.proxy.internal.io.Workers;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
@@ -124,7 +123,7 @@ class LimitsTest {
                       return never.join();
                     }));
     List<Peer> clients = new ArrayList<>();
-    for (int i = 0; i < 3 * Workers.MAX_THREADS; i++) {
+    for (int i = 0; i < 3 * Server.MAX_WORKERS; i++) {
       clients.add(rig.client(proxy).send(Rig.connect(TARGET)));
     }
 
@@ -132,7 +131,7 @@ class LimitsTest {
     for (Peer client : clients) {
       assertThat(client.readHead()).startsWith("HTTP/1.1 504 ");
     }
-    assertThat(started).hasValue(Workers.MAX_THREADS);
+    assertThat(started).hasValue(Server.MAX_WORKERS);
     never.complete(List.of());
   }
 

@@ -1,7 +1,5 @@
 package dev.fence4j.proxy.internal.io;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.fence4j.Event;
 import dev.fence4j.internal.net.Endpoint;
 import dev.fence4j.proxy.internal.rules.Ruling;
@@ -62,13 +60,10 @@ final class AccessRecord {
   }
 
   Event.Builder toEvent(@Nullable Failure failure) {
-    boolean explained = failure == null || ruling.refuses();
+    String rule = ruling.rule();
     return Event.builder(Event.CONNECT, target.toString(), Event.Source.PROXY)
         .verdict(ruling.verdict())
-        .rule(
-            explained
-                ? ruling.rule()
-                : ruling.rule() + "; failed: " + requireNonNull(failure).reason())
+        .rule(failure == null || ruling.refuses() ? rule : rule + "; failed: " + failure.reason())
         .time(time)
         .traffic(
             metered == null ? 0 : metered.bytesWritten() - writtenBefore,

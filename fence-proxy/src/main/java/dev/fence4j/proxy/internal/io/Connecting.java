@@ -112,7 +112,7 @@ final class Connecting implements Stage {
       return relay(origin);
     }
     connection.setDeadline(nanosLeft);
-    return new UpstreamHandshake(connection, access, origin, this::relay);
+    return new UpstreamHandshake(connection, origin, this::relay);
   }
 
   /** Starts to carry the request over the connection that was made for it. */

@@ -13,9 +13,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/**
- * One client: runs its current {@link Stage} after every change, and owns its sockets and timer.
- */
+/** One client: runs its current {@link Stage} after each change, and owns its sockets and timer. */
 final class Connection {
   private static final String NO_MEMORY = "the proxy has used its share of the host's memory";
   private static final long LINGER_NANOS = SECONDS.toNanos(2);
@@ -99,9 +97,7 @@ final class Connection {
     return true;
   }
 
-  /**
-   * Updates the budget. Returns false if the parsed and unparsed heads have grown too large for it.
-   */
+  /** Updates the budget. Returns false if the heads, parsed or not, have outgrown it. */
   private boolean hasRoomForHeads() {
     Request request = access == null ? null : access.plainHttp();
     setParsed(stage.parsedBytes() + (request == null ? 0 : request.body().parsedBytes()));
@@ -220,10 +216,7 @@ final class Connection {
     return origin;
   }
 
-  /**
-   * Takes {@code next} as the outgoing connection, and closes the old one unless it is the same
-   * socket.
-   */
+  /** Sets the outgoing connection, and closes the old one unless it is the same socket. */
   void replaceOrigin(@Nullable Origin next) {
     if (origin != null && (next == null || !next.wire().equals(origin.wire()))) {
       origin.wire().close();

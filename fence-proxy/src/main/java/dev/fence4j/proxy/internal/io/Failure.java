@@ -50,9 +50,7 @@ public final class Failure extends Exception {
     return socksReply(kind.socksReply);
   }
 
-  /**
-   * A SOCKS5 reply, with 0 for success. It has no bound address, which could show where a name led.
-   */
+  /** A SOCKS5 reply; 0 is success. It omits the bound address, which shows where a name led. */
   static String socksReply(int code) {
     return "\5" + (char) code + "\0\1\0\0\0\0\0\0";
   }

@@ -57,9 +57,7 @@ final class Frames {
     return last;
   }
 
-  /**
-   * Writes as much of {@code bytes} as the channel accepts. The next call must start with the rest.
-   */
+  /** Writes as much of {@code bytes} as the channel takes. The next call must pass the rest. */
   int write(ByteBuf bytes, GatheringByteChannel channel) throws IOException {
     if (toWrite == 0) {
       startFrame(Math.min(bytes.readableBytes(), MAX_LENGTH));

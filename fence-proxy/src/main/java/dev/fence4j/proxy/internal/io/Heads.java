@@ -4,6 +4,7 @@ import static dev.fence4j.shaded.netty.handler.codec.http.HttpHeaderNames.CONNEC
 import static dev.fence4j.shaded.netty.handler.codec.http.HttpHeaderNames.UPGRADE;
 
 import dev.fence4j.internal.net.Endpoint;
+import dev.fence4j.internal.util.Text;
 import dev.fence4j.proxy.internal.rules.Upstream;
 import dev.fence4j.shaded.guava.base.Ascii;
 import dev.fence4j.shaded.guava.base.CharMatcher;
@@ -28,18 +29,12 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Heads {
   private static final Set<String> PER_HOP =
-      Set.of(
-          "connection",
-          "content-length",
-          "host",
-          "keep-alive",
-          "proxy-authenticate",
-          "proxy-authentication-info",
-          "proxy-authorization",
-          "proxy-connection",
-          "te",
-          "transfer-encoding",
-          "upgrade");
+      Set.copyOf(
+          Text.words(
+              """
+              connection content-length host keep-alive proxy-authenticate proxy-authentication-info
+              proxy-authorization proxy-connection te transfer-encoding upgrade
+              """));
   private static final Splitter TOKENS = Splitter.on(',').trimResults();
   private static final CharMatcher CONTROL = CharMatcher.inRange('\0', '\u001f');
 
@@ -88,10 +83,7 @@ public final class Heads {
         : out.addFraming(head, chunked).end(keepAlive);
   }
 
-  /**
-   * The proxy's own answer to a request that may be forwarded no further. It echoes none of the
-   * request.
-   */
+  /** The proxy's answer to a request that may be forwarded no further. It echoes none of it. */
   static String asLastRecipient(Request request) {
     return new Heads(request.isTrace() ? "HTTP/1.1 501 Not Implemented" : "HTTP/1.1 200 OK")
         .add("Content-Length", 0)

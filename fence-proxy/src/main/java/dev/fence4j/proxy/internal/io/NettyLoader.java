@@ -21,9 +21,7 @@ final class NettyLoader {
 
   private NettyLoader() {}
 
-  /**
-   * Throws if Netty is missing, so that a broken class path fails the start and not each request.
-   */
+  /** Throws if Netty is missing, so that a broken class path fails the start, not each request. */
   static synchronized CompletableFuture<?> start() throws IOException {
     if (done == null) {
       try {

@@ -4,6 +4,7 @@ import dev.fence4j.internal.spi.ProxyRequest;
 import dev.fence4j.proxy.internal.rules.DecisionCache;
 import dev.fence4j.proxy.internal.rules.HostFilter;
 import dev.fence4j.proxy.internal.rules.Upstreams;
+import java.util.concurrent.ThreadPoolExecutor;
 
 /** What the connections of one proxy share. */
 public record ProxyContext(
@@ -12,5 +13,5 @@ public record ProxyContext(
     Upstreams upstreams,
     HostFilter filter,
     DecisionCache decisions,
-    Workers lookups,
+    ThreadPoolExecutor lookups,
     Budget budget) {}

@@ -1,6 +1,6 @@
 package dev.fence4j.proxy.internal.io;
 
-import static dev.fence4j.shaded.netty.handler.codec.http.HttpHeaderNames.CONTENT_LENGTH;
+import static dev.fence4j.proxy.internal.io.MessageReader.MAX_FIELDS;
 import static dev.fence4j.shaded.netty.handler.codec.http.HttpHeaderNames.TRANSFER_ENCODING;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
@@ -8,13 +8,10 @@ import dev.fence4j.internal.net.Endpoint;
 import dev.fence4j.shaded.guava.base.Ascii;
 import dev.fence4j.shaded.guava.base.CharMatcher;
 import dev.fence4j.shaded.netty.buffer.ByteBuf;
-import dev.fence4j.shaded.netty.handler.codec.http.HttpMessage;
 import dev.fence4j.shaded.netty.handler.codec.http.HttpMethod;
 import dev.fence4j.shaded.netty.handler.codec.http.HttpRequest;
-import dev.fence4j.shaded.netty.handler.codec.http.HttpRequestDecoder;
 import dev.fence4j.shaded.netty.handler.codec.http.HttpUtil;
 import dev.fence4j.shaded.netty.handler.codec.http.HttpVersion;
-import dev.fence4j.shaded.netty.util.AsciiString;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -48,9 +45,7 @@ public final class RequestReader {
     if (count(text, "\ncontent-length:") + count(text, "\ntransfer-encoding:") > 1) {
       throw ambiguousLength();
     }
-    Decoder decoder = new Decoder();
-    MessageReader message =
-        new MessageReader(decoder, decoder.limits, Failure.Kind.MALFORMED, "the request");
+    MessageReader message = new MessageReader(MAX_HEAD);
     if (!(message.next(in.readSlice(length)) instanceof HttpRequest head)
         || !(head.protocolVersion().equals(HttpVersion.HTTP_1_1)
             || head.protocolVersion().equals(HttpVersion.HTTP_1_0))) {
@@ -83,9 +78,9 @@ public final class RequestReader {
       if (current == '\n' && in.getByte(start + scanned - 2) == '\n') {
         return scanned + 1;
       }
-      if (current == '\n' && lines++ > FieldLimits.MAX_FIELDS) {
+      if (current == '\n' && lines++ > MAX_FIELDS) {
         throw new Failure(
-            Failure.Kind.LARGE_HEAD, "the request has over " + FieldLimits.MAX_FIELDS + " headers");
+            Failure.Kind.LARGE_HEAD, "the request has over " + MAX_FIELDS + " headers");
       }
     }
     if (scanned == MAX_HEAD) {
@@ -148,26 +143,5 @@ public final class RequestReader {
 
   private static Failure ambiguousLength() {
     return Failure.malformed("the length of the request's body is ambiguous");
-  }
-
-  private static final class Decoder extends HttpRequestDecoder {
-    private final FieldLimits limits = new FieldLimits();
-
-    Decoder() {
-      super(MessageReader.config(MAX_HEAD));
-    }
-
-    @Override
-    protected AsciiString splitHeaderName(byte[] line, int start, int length) {
-      limits.onField();
-      return super.splitHeaderName(line, start, length);
-    }
-
-    /** Netty would give an early WebSocket handshake a body that no header declares. */
-    @Override
-    protected boolean isContentAlwaysEmpty(HttpMessage head) {
-      return !head.headers().contains(CONTENT_LENGTH)
-          && !head.headers().contains(TRANSFER_ENCODING);
-    }
   }
 }

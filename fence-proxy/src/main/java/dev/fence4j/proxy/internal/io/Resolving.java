@@ -94,7 +94,8 @@ final class Resolving implements Stage {
   @Override
   public void leave() {
     if (lookup != null && found == null) {
-      context.lookups().withdraw(lookup);
+      // Dropping a look-up that has not started keeps the queue within the connection limit.
+      context.lookups().remove(lookup);
     }
   }
 }

@@ -1,11 +1,8 @@
 package dev.fence4j.proxy.internal.io;
 
 import dev.fence4j.shaded.netty.buffer.ByteBuf;
-import dev.fence4j.shaded.netty.handler.codec.http.HttpMessage;
 import dev.fence4j.shaded.netty.handler.codec.http.HttpMethod;
 import dev.fence4j.shaded.netty.handler.codec.http.HttpResponse;
-import dev.fence4j.shaded.netty.handler.codec.http.HttpResponseDecoder;
-import dev.fence4j.shaded.netty.util.AsciiString;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the response to one request, and any interim responses before it. */
@@ -18,13 +15,13 @@ public final class ResponseReader {
 
   public ResponseReader(HttpMethod method) {
     this.method = method;
-    message = newMessage();
+    message = new MessageReader(MAX_HEAD, this::hasBody);
   }
 
   /** The next head; null if more must come. */
   public @Nullable HttpResponse readHead(ByteBuf in) throws Failure {
     if (interim) {
-      message = newMessage();
+      message = new MessageReader(MAX_HEAD, this::hasBody);
       interim = false;
     }
     HttpResponse head = (HttpResponse) message.next(in);
@@ -49,30 +46,5 @@ public final class ResponseReader {
         && status != 304
         && !method.equals(HttpMethod.HEAD)
         && !method.equals(HttpMethod.CONNECT);
-  }
-
-  private MessageReader newMessage() {
-    Decoder decoder = new Decoder();
-    return new MessageReader(decoder, decoder.limits, Failure.Kind.UNREACHABLE, "its response");
-  }
-
-  private final class Decoder extends HttpResponseDecoder {
-    private final FieldLimits limits = new FieldLimits();
-
-    Decoder() {
-      // Small servers end lines with a bare LF. That is safe, as the proxy rewrites each line.
-      super(MessageReader.config(MAX_HEAD).setStrictLineParsing(false));
-    }
-
-    @Override
-    protected AsciiString splitHeaderName(byte[] line, int start, int length) {
-      limits.onField();
-      return super.splitHeaderName(line, start, length);
-    }
-
-    @Override
-    protected boolean isContentAlwaysEmpty(HttpMessage head) {
-      return !hasBody((HttpResponse) head);
-    }
   }
 }

@@ -1,7 +1,10 @@
 package dev.fence4j.proxy.internal.io;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import dev.fence4j.internal.spi.ProxyProvider;
 import dev.fence4j.internal.spi.ProxyRequest;
+import dev.fence4j.internal.util.Daemons;
 import dev.fence4j.internal.util.Log;
 import dev.fence4j.proxy.internal.rules.DecisionCache;
 import dev.fence4j.proxy.internal.rules.HostFilter;
@@ -15,6 +18,8 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
@@ -23,9 +28,11 @@ public final class Server implements ProxyProvider.Session {
   /** How many clients beyond the limit may wait for their 503. Further ones are just closed. */
   public static final int MAX_REJECTED = 64;
 
+  public static final int MAX_WORKERS = 8;
+
   private final ProxyContext context;
   private final Listener listener;
-  private final Workers deciders = new Workers("fence-proxy-decider");
+  private final ThreadPoolExecutor deciders = workers("fence-proxy-decider");
   private final Budget budget = new Budget();
   private final Set<Connection> served = new HashSet<>();
   private final Set<Connection> rejected = new HashSet<>();
@@ -42,7 +49,7 @@ public final class Server implements ProxyProvider.Session {
             Loop::execute,
             task -> Loop.after(timeout, task)::cancel);
     HostFilter filter = new HostFilter(request, settings.filter(), decisions);
-    Workers lookups = new Workers("fence-proxy-resolver");
+    ThreadPoolExecutor lookups = workers("fence-proxy-resolver");
     context = new ProxyContext(request, settings, upstreams, filter, decisions, lookups, budget);
     listener = Listener.bind(request.address());
   }
@@ -74,6 +81,18 @@ public final class Server implements ProxyProvider.Session {
     // No need to wait: the socket is bound, so the kernel holds early clients.
     loaded.thenRun(() -> Loop.execute(server::accept));
     return server;
+  }
+
+  /**
+   * Threads for calls that may block. Each proxy has its own, so that one launch's slow names
+   * cannot starve another's; an idle proxy has none.
+   */
+  private static ThreadPoolExecutor workers(String name) {
+    ThreadPoolExecutor pool =
+        new ThreadPoolExecutor(
+            MAX_WORKERS, MAX_WORKERS, 2, SECONDS, new LinkedBlockingQueue<>(), Daemons.named(name));
+    pool.allowCoreThreadTimeOut(true);
+    return pool;
   }
 
   private void accept() {
@@ -154,8 +173,8 @@ public final class Server implements ProxyProvider.Session {
       List.copyOf(served).forEach(Connection::close);
       List.copyOf(rejected).forEach(Connection::close);
       context.decisions().close();
-      deciders.close();
-      context.lookups().close();
+      deciders.shutdownNow();
+      context.lookups().shutdownNow();
     } finally {
       // The JDK releases a registered socket at the next selection, and a timer runs after that.
       Loop.after(

@@ -31,9 +31,7 @@ final class SocksHandshake implements Stage {
   private final Wire client;
   private final @Nullable Token token;
 
-  /**
-   * The login that is still to come: null until one is chosen, and {@code NO_AUTH} once it is over.
-   */
+  /** The login still to come: null until one is chosen, and {@code NO_AUTH} once it is over. */
   private @Nullable Socks5AuthMethod login;
 
   SocksHandshake(Connection connection) {
@@ -117,9 +115,7 @@ final class SocksHandshake implements Stage {
     return host;
   }
 
-  /**
-   * Takes one whole message, or nothing. These decoders also take what follows, so it is put back.
-   */
+  /** Takes one whole message, or nothing. What the decoder takes beyond it is put back. */
   private static @Nullable Object decode(ByteToMessageDecoder netty, ByteBuf in) {
     EmbeddedDecoder decoder = new EmbeddedDecoder(netty);
     Object message = decoder.next(in);

@@ -13,12 +13,11 @@ final class UpstreamHandshake implements Stage {
   private final Origin origin;
   private final ResponseReader reader = new ResponseReader(HttpMethod.CONNECT);
 
-  UpstreamHandshake(
-      Connection connection, AccessRecord access, Origin origin, Function<Origin, Stage> next) {
+  UpstreamHandshake(Connection connection, Origin origin, Function<Origin, Stage> next) {
     this.connection = connection;
     this.next = next;
     this.origin = origin;
-    origin.wire().send(Heads.connect(access.target(), requireNonNull(origin.upstream())));
+    origin.wire().send(Heads.connect(origin.target(), requireNonNull(origin.upstream())));
   }
 
   @Override

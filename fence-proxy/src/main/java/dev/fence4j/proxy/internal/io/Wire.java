@@ -60,10 +60,7 @@ final class Wire {
     key = Loop.register(channel, this::onReady);
   }
 
-  /**
-   * Connects or reads if the socket is ready, then runs the callback. Never call it from the
-   * callback.
-   */
+  /** Connects or reads if it can, then runs the callback. Never call it from the callback. */
   void onReady(int operations) {
     try {
       if (connecting) {
@@ -117,9 +114,7 @@ final class Wire {
     return room.writeBytes(more);
   }
 
-  /**
-   * The unused input. Neither this buffer nor a slice of it is valid after the callback returns.
-   */
+  /** The unused input. Neither it nor a slice of it is valid after the callback returns. */
   ByteBuf inbox() {
     return inbox;
   }

@@ -4,9 +4,7 @@ import dev.fence4j.shaded.guava.net.InetAddresses;
 import java.math.BigInteger;
 import java.net.InetAddress;
 
-/**
- * A CIDR block: the addresses of {@code bits} bits whose first {@code length} are {@code prefix}.
- */
+/** A CIDR block: the {@code bits}-bit addresses whose first {@code length} are {@code prefix}. */
 public record AddressRange(BigInteger prefix, int length, int bits) {
   /** Parses {@code address/length}, or a lone address. */
   public static AddressRange parse(String text) {

@@ -32,9 +32,7 @@ public final class DecisionCache {
   private final Executor loop;
   private final UnaryOperator<Runnable> timeout;
 
-  /**
-   * {@code timeout} schedules a task for when the decider is overdue, and returns what cancels it.
-   */
+  /** {@code timeout} schedules a task for when the decider is late, and returns what cancels it. */
   public DecisionCache(
       FilterSettings settings,
       Optional<String> launchId,
@@ -52,9 +50,7 @@ public final class DecisionCache {
     return Optional.ofNullable(answers.get(host));
   }
 
-  /**
-   * Arranges to run {@code waiter} once there is an answer. Returns false if there will be none.
-   */
+  /** Arranges to run {@code waiter} once there is an answer; false if there will be none. */
   public boolean await(String host, Runnable waiter) {
     Pending question = pending.get(host);
     if (question == null) {

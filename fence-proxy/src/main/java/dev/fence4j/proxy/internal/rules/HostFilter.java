@@ -60,10 +60,7 @@ public final class HostFilter {
     return refusal == null ? ruling : refusal;
   }
 
-  /**
-   * Decides on each address of a name that {@code byName} did not refuse. Allowed addresses come
-   * first.
-   */
+  /** Decides on each address of a name that {@code byName} let pass. Allowed ones come first. */
   public List<Candidate> filter(Endpoint target, Ruling byName, List<InetAddress> addresses) {
     boolean denied = addresses.stream().anyMatch(address -> denyRule(address, target).isPresent());
     List<Candidate> candidates = new ArrayList<>();

@@ -9,17 +9,13 @@ import java.net.URLDecoder;
 import java.util.Base64;
 import org.jspecify.annotations.Nullable;
 
-/** A company's proxy. Its credentials appear in no message. */
-public final class Upstream {
+/**
+ * A company's proxy. Its credentials appear in no message.
+ *
+ * @param authorization the value of {@code Proxy-Authorization}, if it has credentials
+ */
+public record Upstream(Endpoint endpoint, @Nullable String authorization) {
   private static final String SCHEME = "http://";
-
-  private final Endpoint endpoint;
-  private final @Nullable String authorization;
-
-  private Upstream(Endpoint endpoint, @Nullable String authorization) {
-    this.endpoint = endpoint;
-    this.authorization = authorization;
-  }
 
   /** Parses a URL, whose scheme may be left out. An error names {@code source}. */
   public static Upstream parse(String url, String source) {
@@ -62,12 +58,8 @@ public final class Upstream {
             + "; write it as http://[user:password@]host[:port]");
   }
 
-  public Endpoint endpoint() {
-    return endpoint;
-  }
-
-  /** The value of {@code Proxy-Authorization}, if it has credentials. */
-  public @Nullable String authorization() {
-    return authorization;
+  @Override
+  public String toString() {
+    return endpoint.toString();
   }
 }

@@ -15,21 +15,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Which requests go through a company's proxy. Immutable. */
-public final class Upstreams {
+public record Upstreams(
+    @Nullable Upstream forTunnels,
+    @Nullable Upstream forPlainHttp,
+    List<Predicate<Endpoint>> bypass) {
   public static final Upstreams NONE = new Upstreams(null, null, List.of());
-
-  private final @Nullable Upstream forTunnels;
-  private final @Nullable Upstream forPlainHttp;
-  private final List<Predicate<Endpoint>> bypass;
-
-  private Upstreams(
-      @Nullable Upstream forTunnels,
-      @Nullable Upstream forPlainHttp,
-      List<Predicate<Endpoint>> bypass) {
-    this.forTunnels = forTunnels;
-    this.forPlainHttp = forPlainHttp;
-    this.bypass = bypass;
-  }
 
   public static Upstreams of(String url, List<String> bypass) {
     Upstream upstream = Upstream.parse(url, "upstream(url)");
@@ -94,11 +84,10 @@ public final class Upstreams {
   public @Nullable Upstream select(Endpoint target, boolean tunnel) {
     Upstream upstream = tunnel ? forTunnels : forPlainHttp;
     // To the upstream, a loopback address would mean its own machine.
-    return upstream == null
-            || target.isLoopback()
-            || bypass.stream().anyMatch(entry -> entry.test(target))
-        ? null
-        : upstream;
+    if (upstream == null || target.isLoopback()) {
+      return null;
+    }
+    return bypass.stream().anyMatch(entry -> entry.test(target)) ? null : upstream;
   }
 
   public boolean includesLoopbackPort(int port) {

@@ -21,16 +21,9 @@ public final class SshCommand {
             : ((UnixDomainSocketAddress) proxy).getPath().toAbsolutePath().toString();
     String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
     // Two shells read this, git's and then ssh's, and between them ssh expands each %.
-    List<String> words =
-        List.of(
-            java,
-            "-XX:TieredStopAtLevel=1",
-            "-XX:-UsePerfData",
-            "-cp",
-            classPath(),
-            ProxyCommand.class.getName(),
-            where);
-    String proxyCommand = Text.shellWords(words).replace("%", "%%");
+    List<String> jvm = List.of(java, "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData");
+    List<String> main = List.of("-cp", classPath(), ProxyCommand.class.getName(), where);
+    String proxyCommand = (Text.shellWords(jvm) + " " + Text.shellWords(main)).replace("%", "%%");
     return "ssh -o " + Text.shellWord("ProxyCommand=" + proxyCommand + " '%h' %p");
   }
 
