@@ -22,7 +22,6 @@ import dev.fence4j.linux.supervisor.enforce.OpenOnBehalf;
 import dev.fence4j.linux.supervisor.enforce.OwnListeners;
 import dev.fence4j.linux.supervisor.enforce.ProcessGate;
 import dev.fence4j.linux.supervisor.enforce.SocketGate;
-import dev.fence4j.linux.supervisor.enforce.SocketMaker;
 import dev.fence4j.linux.supervisor.enforce.Verdict;
 import dev.fence4j.linux.supervisor.kernel.Address;
 import dev.fence4j.linux.supervisor.kernel.Call;
@@ -33,7 +32,6 @@ import dev.fence4j.linux.supervisor.kernel.FileCalls.Use;
 import dev.fence4j.linux.supervisor.kernel.Names;
 import dev.fence4j.linux.supervisor.kernel.ProcessTree;
 import dev.fence4j.linux.supervisor.kernel.SocketTable;
-import dev.fence4j.linux.supervisor.report.Clients;
 import dev.fence4j.linux.supervisor.report.FileReporter;
 import dev.fence4j.linux.supervisor.report.Reporter;
 import dev.fence4j.spi.WrapRequest;
@@ -48,11 +46,9 @@ final class Dispatcher implements AutoCloseable {
   private final OwnListeners own;
   private final Destinations destinations;
   private final ListedPorts listedPorts;
-  private final Clients clients;
   private final HeldSockets held;
   private final Connector connector = new Connector();
   private final JvmAttach attach;
-  private final SocketMaker maker;
   private final SocketGate sockets;
   private final MetadataGate metadata;
   private final ProcessGate processes;
@@ -74,17 +70,15 @@ final class Dispatcher implements AutoCloseable {
     own = new OwnListeners(table);
     destinations = new Destinations(config, request, own, access, names);
     listedPorts = new ListedPorts(config, request, destinations);
-    clients = new Clients(table);
     held = new HeldSockets(tree);
     attach = new JvmAttach(access);
-    maker = new SocketMaker(held, config.openNetwork());
     sockets = new SocketGate(config, held, own, connector, attach);
     metadata = new MetadataGate(access, attach, names);
     processes = new ProcessGate(tree);
     files = new FileReporter(access, names, reporter);
     opener = new OpenOnBehalf(access, names, tree);
     if (config.watch() && request.proxy().orElse(null) instanceof InetSocketAddress proxy) {
-      reporter.identifyClients(clients, proxy);
+      reporter.identifyClients(table, proxy);
     }
   }
 
@@ -110,7 +104,7 @@ final class Dispatcher implements AutoCloseable {
   /** For a call that only the supervisor confines. If anything goes wrong, the call fails. */
   private Verdict decide(Call call) throws Errno {
     switch (call.syscall) {
-      case SOCKET -> maker.giveSocket(call);
+      case SOCKET -> sockets.giveSocket(call);
       case IOCTL -> opener.givePeerTerminal(call);
       case CONNECT -> {
         Address to = Address.read(call, 1);
@@ -180,8 +174,7 @@ final class Dispatcher implements AutoCloseable {
 
   private Destination judgeConnection(Call call, Address to) throws Errno {
     if (config.watch() && destinations.isProxy(to)) {
-      int inode = call.socketInode();
-      reporter.programOf(call).ifPresent(program -> clients.note(inode, program));
+      reporter.noteClient(call);
     }
     return judgeAddress(call, to);
   }

@@ -69,10 +69,7 @@ final class PathResolver {
     return found.exists() || found.use().mayMake() ? found : null;
   }
 
-  /**
-   * Whether it is a memfd, or a standard stream that is opened again with access that it already
-   * has.
-   */
+  /** Whether it is a memfd, or a standard stream that is reopened with access it already has. */
   private static boolean needsNoRule(Call call, Operand operand, String spelt) throws Errno {
     boolean held = call.holds(operand.place());
     if (held && spelt.startsWith("/memfd:")) {

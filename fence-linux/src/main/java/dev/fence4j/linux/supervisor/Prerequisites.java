@@ -51,9 +51,7 @@ public final class Prerequisites {
         });
   }
 
-  /**
-   * Loads JNA, and tries on the JVM itself the calls that an enforcing supervisor makes on a child.
-   */
+  /** Loads JNA, and tries on the JVM the calls that an enforcing supervisor makes on a child. */
   public static Optional<String> nativeProblem(Path launcher, boolean borrows)
       throws FenceException {
     String step = "load JNA";

@@ -12,9 +12,11 @@ import static dev.fence4j.launcher.kernel.SeccompProgram.hasAny;
 import static dev.fence4j.launcher.kernel.SeccompProgram.is;
 import static dev.fence4j.launcher.kernel.SeccompProgram.isNot;
 
+import dev.fence4j.internal.util.Text;
 import dev.fence4j.launcher.kernel.LandlockAbi;
 import dev.fence4j.launcher.kernel.SeccompProgram;
 import dev.fence4j.launcher.kernel.Syscall;
+import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
@@ -45,49 +47,31 @@ public record SupervisorConfig(
   }
 
   public static final Set<Syscall> METADATA =
-      Set.copyOf(
-          EnumSet.of(
-              Syscall.CHMOD,
-              Syscall.FCHMOD,
-              Syscall.FCHMODAT,
-              Syscall.FCHMODAT2,
-              Syscall.CHOWN,
-              Syscall.LCHOWN,
-              Syscall.FCHOWN,
-              Syscall.FCHOWNAT,
-              Syscall.UTIME,
-              Syscall.UTIMES,
-              Syscall.FUTIMESAT,
-              Syscall.UTIMENSAT,
-              Syscall.SETXATTR,
-              Syscall.LSETXATTR,
-              Syscall.FSETXATTR,
-              Syscall.REMOVEXATTR,
-              Syscall.LREMOVEXATTR,
-              Syscall.FREMOVEXATTR));
+      calls(
+          """
+          CHMOD FCHMOD FCHMODAT FCHMODAT2 CHOWN LCHOWN FCHOWN FCHOWNAT
+          UTIME UTIMES FUTIMESAT UTIMENSAT
+          SETXATTR LSETXATTR FSETXATTR REMOVEXATTR LREMOVEXATTR FREMOVEXATTR
+          """);
 
-  public static final Set<Syscall> OPENS = Set.of(Syscall.OPEN, Syscall.OPENAT, Syscall.OPENAT2);
-
-  private static final Set<Syscall> RENAMES =
-      Set.of(Syscall.RENAME, Syscall.RENAMEAT, Syscall.RENAMEAT2);
-
+  public static final Set<Syscall> OPENS = calls("OPEN OPENAT OPENAT2");
+  private static final Set<Syscall> RENAMES = calls("RENAME RENAMEAT RENAMEAT2");
   private static final Set<Syscall> OTHER_FILE_CALLS =
-      EnumSet.of(
-          Syscall.CREAT,
-          Syscall.EXECVE,
-          Syscall.EXECVEAT,
-          Syscall.MKDIR,
-          Syscall.MKDIRAT,
-          Syscall.MKNOD,
-          Syscall.MKNODAT,
-          Syscall.SYMLINK,
-          Syscall.SYMLINKAT,
-          Syscall.LINK,
-          Syscall.LINKAT,
-          Syscall.UNLINK,
-          Syscall.UNLINKAT,
-          Syscall.RMDIR,
-          Syscall.TRUNCATE);
+      calls(
+          """
+          CREAT EXECVE EXECVEAT MKDIR MKDIRAT MKNOD MKNODAT SYMLINK SYMLINKAT LINK LINKAT
+          UNLINK UNLINKAT RMDIR TRUNCATE
+          """);
+  private static final Set<Syscall> PROCESS_CALLS =
+      calls("PRLIMIT64 SCHED_SETPARAM SCHED_SETSCHEDULER SCHED_SETAFFINITY SCHED_SETATTR");
+
+  private static Set<Syscall> calls(String names) {
+    Set<Syscall> calls = EnumSet.noneOf(Syscall.class);
+    for (String name : Text.words(names)) {
+      calls.add(Syscall.valueOf(name));
+    }
+    return Collections.unmodifiableSet(calls);
+  }
 
   /** Every component, as a key. Linking a record's own hashCode adds 50 ms to a first launch. */
   public List<Object> values() {
@@ -161,13 +145,7 @@ public record SupervisorConfig(
 
   /** Applies the action to calls that adjust a process other than the caller. */
   public static void addProcessCalls(SeccompProgram program, int action) {
-    for (Syscall call :
-        EnumSet.of(
-            Syscall.PRLIMIT64,
-            Syscall.SCHED_SETPARAM,
-            Syscall.SCHED_SETSCHEDULER,
-            Syscall.SCHED_SETAFFINITY,
-            Syscall.SCHED_SETATTR)) {
+    for (Syscall call : PROCESS_CALLS) {
       program.when(action, call, isNot(0, 0));
     }
     program.when(action, Syscall.SETPRIORITY, isNot(1, 0));

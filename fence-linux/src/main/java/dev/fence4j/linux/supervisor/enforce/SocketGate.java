@@ -8,8 +8,13 @@ import static dev.fence4j.launcher.kernel.Abi.EADDRNOTAVAIL;
 import static dev.fence4j.launcher.kernel.Abi.EINPROGRESS;
 import static dev.fence4j.launcher.kernel.Abi.EINVAL;
 import static dev.fence4j.launcher.kernel.Abi.EISCONN;
+import static dev.fence4j.launcher.kernel.Abi.EPIPE;
+import static dev.fence4j.launcher.kernel.Abi.EPROTONOSUPPORT;
 import static dev.fence4j.launcher.kernel.Abi.IPPROTO_TCP;
+import static dev.fence4j.launcher.kernel.Abi.LOOPBACK_DEVICE;
 import static dev.fence4j.launcher.kernel.Abi.SOCK_DGRAM;
+import static dev.fence4j.launcher.kernel.Abi.SOCK_STREAM;
+import static dev.fence4j.launcher.kernel.Abi.SOCK_TYPE_MASK;
 import static dev.fence4j.launcher.kernel.Abi.SOL_SOCKET;
 
 import dev.fence4j.launcher.kernel.Syscall;
@@ -23,10 +28,11 @@ import dev.fence4j.linux.supervisor.kernel.Identity;
 import dev.fence4j.linux.supervisor.kernel.Kernel;
 import dev.fence4j.linux.supervisor.kernel.ProcessTree;
 import java.net.InetAddress;
+import java.nio.ByteBuffer;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** Makes the child's {@code connect} and {@code listen} calls for it, on a copy of its socket. */
+/** Makes the child's sockets, and connects, binds and listens for it on a copy of each. */
 public record SocketGate(
     SupervisorConfig config,
     HeldSockets held,
@@ -39,6 +45,65 @@ public record SocketGate(
   private static final int IPPROTO_IPV6 = 41;
   private static final int IPV6_V6ONLY = 26;
   private static final int FIRST_OPEN_PORT = 1024;
+  private static final int IPPROTO_UDP = 17;
+  private static final int SO_BINDTOIFINDEX = 62;
+  private static final int MSG_NOSIGNAL = 0x4000;
+
+  /** Answers {@code socket} with one that the supervisor makes, keeping a copy for later calls. */
+  public void giveSocket(Call call) throws Errno {
+    int family = call.number(0);
+    int type = call.number(1);
+    int protocol = call.number(2);
+    boolean datagrams = (type & SOCK_TYPE_MASK) == SOCK_DGRAM;
+    // Root's JVM could make a raw socket, and MPTCP adds paths of its own.
+    boolean plain =
+        (datagrams || (type & SOCK_TYPE_MASK) == SOCK_STREAM)
+            && (protocol == 0 || protocol == (datagrams ? IPPROTO_UDP : IPPROTO_TCP));
+    if (family != AF_UNIX && !plain) {
+      throw new Errno(EPROTONOSUPPORT);
+    }
+    boolean confined = family != AF_UNIX && !config.openNetwork();
+    held.expectRoom();
+    Descriptor socket = Descriptor.socket(family, type, protocol);
+    boolean kept = false;
+    try {
+      if (confined) {
+        // Only a capability undoes this, so no option or route takes a packet off the machine.
+        ByteBuffer device = Kernel.struct(4).putInt(0, LOOPBACK_DEVICE);
+        Kernel.call(Syscall.SETSOCKOPT, socket.number, SOL_SOCKET, SO_BINDTOIFINDEX, device, 4);
+      }
+      if (confined && datagrams) {
+        mute(socket, family);
+        call.give(socket, type);
+      } else {
+        int inode = (int) socket.status().inode();
+        held.hold(inode, socket, call.proc("fd/" + call.give(socket, type)));
+        kept = true;
+      }
+    } finally {
+      if (!kept) {
+        socket.close();
+      }
+    }
+  }
+
+  /**
+   * No datagram may be sent, because its address is in memory, where the child could change it
+   * after a check. Programs still need a datagram socket to list the network interfaces, so they
+   * get one that is shut down, and this checks that it cannot send.
+   */
+  private static void mute(Descriptor socket, int family) throws Errno {
+    Address.ofIp(family, Address.LOOPBACK, 0).use(Syscall.BIND, socket);
+    socket.shutDown();
+    try {
+      Address.of(socket).sendNothing(socket, MSG_NOSIGNAL);
+    } catch (Errno e) {
+      if (e.number == EPIPE) {
+        return;
+      }
+    }
+    throw new Errno(EACCES);
+  }
 
   /**
    * Closes the destination when it is done. {@code answer} gets the error or 0, perhaps on another
@@ -167,9 +232,7 @@ public record SocketGate(
     return config.guard() == SupervisorConfig.Guard.ALL ? call.socketInode() : 0;
   }
 
-  /**
-   * In a network namespace the child makes its own sockets, so there the copy is borrowed from it.
-   */
+  /** In a network namespace the child makes its own sockets, so the copy is borrowed from it. */
   private Descriptor copyOf(Call call, int inode, int otherwise) throws Errno {
     if (config.guard() != SupervisorConfig.Guard.ALL) {
       return Descriptor.borrow(ProcessTree.processOf(call.thread), call.number(0));

@@ -13,10 +13,7 @@ import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 
-/**
- * A copy of a {@code sockaddr}. The supervisor checks and uses the copy, which the child cannot
- * change.
- */
+/** A copy of a {@code sockaddr}, which the child cannot change between its check and its use. */
 @SuppressWarnings("ByteBufferBackingArray") // Each buffer wraps the whole of its own array.
 public final class Address {
   public static final InetAddress LOOPBACK = ip(new byte[] {127, 0, 0, 1});

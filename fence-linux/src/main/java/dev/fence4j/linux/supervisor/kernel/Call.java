@@ -8,6 +8,7 @@ import static dev.fence4j.launcher.kernel.Abi.ENAMETOOLONG;
 import static dev.fence4j.launcher.kernel.Abi.ENOENT;
 import static dev.fence4j.launcher.kernel.Abi.ENOTSOCK;
 import static dev.fence4j.launcher.kernel.Abi.EPERM;
+import static dev.fence4j.launcher.kernel.Abi.O_CLOEXEC;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.fence4j.launcher.kernel.Architecture;
@@ -34,6 +35,11 @@ public final class Call {
           Pattern.DOTALL);
   private static final String SOCKET = "socket:[";
   private static final int SHORT_READ = 256;
+  private static final long SEND = 0xc0182101L;
+  private static final long ID_VALID = 0x40082102L;
+  private static final long ADD_DESCRIPTOR = 0x40182103L;
+  private static final int CONTINUE = 1;
+  private static final int AND_SEND = 2;
 
   static {
     for (Syscall call : Syscall.values()) {
@@ -170,27 +176,35 @@ public final class Call {
 
   /** Throws unless the call still waits, which proves that its thread's id was not reused. */
   public void expectWaiting() throws Errno {
-    listener.expectWaiting(id());
+    listener.control(ID_VALID, request(8));
   }
 
-  /**
-   * Lets the kernel run the call. The child may have changed its memory and descriptors by then.
-   */
+  /** Lets the kernel run the call. By then the child may have changed memory and descriptors. */
   public void proceed() {
-    listener.answer(id(), 0, true);
+    answer(0, CONTINUE);
   }
 
   /** Ends the call with this error, or with success for 0. */
   public void finish(int errno) {
-    listener.answer(id(), errno, false);
+    answer(errno, 0);
+  }
+
+  private void answer(int errno, int flags) {
+    try {
+      listener.control(SEND, request(24).putInt(16, -errno).putInt(20, flags));
+    } catch (Errno callerWasKilled) {
+      // Nobody is left to tell.
+    }
   }
 
   /** Answers the call with a copy of the descriptor, and returns its number in the caller. */
   public int give(Descriptor descriptor, int flags) throws Errno {
-    return listener.give(id(), descriptor, flags);
+    ByteBuffer request = request(24).putInt(8, AND_SEND).putInt(12, descriptor.number);
+    return (int) listener.control(ADD_DESCRIPTOR, request.putInt(20, flags & O_CLOEXEC));
   }
 
-  private long id() {
-    return notice.getLong(0);
+  /** Each request about a call starts with its id. */
+  private ByteBuffer request(int size) {
+    return Kernel.struct(size).putLong(0, notice.getLong(0));
   }
 }

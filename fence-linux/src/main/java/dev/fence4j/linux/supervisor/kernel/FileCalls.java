@@ -19,10 +19,7 @@ import java.util.List;
 public final class FileCalls {
   private static final int NONE = -1;
 
-  /**
-   * What a call does with a path. If the path is not as stated, the call fails whatever the policy
-   * is.
-   */
+  /** What a call does with a path. If the path is not as stated, it fails under any policy. */
   public enum Use {
     /** It exists, and is read or run. */
     READ,

@@ -44,9 +44,7 @@ public record Names(Charset charset) {
     return absolute.substring(0, Math.max(0, absolute.lastIndexOf('/')));
   }
 
-  /**
-   * Removes dots and doubled slashes. The result is correct only for a path with no symlink in it.
-   */
+  /** Removes dots and doubled slashes, which is correct only for a path with no symlink in it. */
   public static String normal(String absolute) {
     if (!absolute.contains("/.") && !absolute.contains("//") && !absolute.endsWith("/")) {
       return absolute;
