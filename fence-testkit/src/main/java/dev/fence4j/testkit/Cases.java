@@ -8,7 +8,6 @@ import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import dev.fence4j.Check;
 import dev.fence4j.Command;
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
@@ -26,11 +25,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 /** What every case starts with: empty folders, a fake home, and a sandbox on the backend. */
-@ExtendWith({StagePool.class, GuaranteeGate.class})
+@ExtendWith({FixturePool.class, GuaranteeGate.class})
+@SuppressWarnings("NullAway.Init") // FixturePool calls enter before each case.
 abstract class Cases {
   /** Starts the message for a failure of enforcement, which tells it from a control that failed. */
   static final String BREACH = "The fence did not hold: ";
@@ -48,38 +47,29 @@ abstract class Cases {
       """;
 
   private final Deque<AutoCloseable> opened = new ArrayDeque<>();
-  private Stage stage;
-  private boolean closedItsSandbox;
 
+  Fixture fixture;
+  boolean closedItsSandbox;
   Path root;
   Path work;
   Path outside;
   Path home;
   Sandbox sandbox;
 
-  final FenceContract contract() {
-    return stage.contract;
-  }
-
-  @BeforeEach
-  final void enter(StagePool.Loan loan) throws IOException {
-    stage = loan.take();
-    stage.needUsableBackend();
-    root = stage.root;
+  final void enter(Fixture fixture) {
+    this.fixture = fixture;
+    fixture.needUsableBackend();
+    root = fixture.root;
     work = root.resolve("work");
     outside = root.resolve("outside");
     home = root.resolve("home");
-    sandbox = stage.sandbox;
+    sandbox = fixture.sandbox;
   }
 
   /** Cases share the sandbox, so one that closes it must do so here to have it replaced. */
   final void closeSandbox() {
     closedItsSandbox = true;
     sandbox.close();
-  }
-
-  final boolean closedItsSandbox() {
-    return closedItsSandbox;
   }
 
   @AfterEach
@@ -92,26 +82,15 @@ abstract class Cases {
     return resource;
   }
 
-  final Check check() {
-    return stage.check;
-  }
-
   final boolean keeps(Guarantee guarantee) {
-    return stage.check.guarantees().contains(guarantee);
-  }
-
-  final Map<String, String> hostEnvironment() {
-    return stage.hostEnvironment();
+    return fixture.check.guarantees().contains(guarantee);
   }
 
   final Sandbox.Builder builder() {
-    return stage.builder();
+    return fixture.builder();
   }
 
-  /**
-   * Tolerates every gap, so that only the guarantees that a case {@link RestsOn} keep it from
-   * running.
-   */
+  /** Tolerates every gap, so that only what a case {@link RestsOn} can keep it from running. */
   static Policy.Builder tolerant() {
     Policy.Builder policy = Policy.builder();
     Guarantee.known().stream()
@@ -128,7 +107,11 @@ abstract class Cases {
   final Command command(List<?> argv) {
     return Command.of(argv.stream().map(Object::toString).toList())
         .withDirectory(work)
-        .withTimeout(Machine.PATIENCE);
+        .withTimeout(Machine.TIMEOUT);
+  }
+
+  final Command command(Object... argv) {
+    return command(List.of(argv));
   }
 
   final Command sh(String script, Object... parameters) {
@@ -184,13 +167,12 @@ abstract class Cases {
 
   /** Starts a fenced {@code sh}, and returns once it answers. */
   final Shell shell(Policy.Builder policy) throws Exception {
-    return answering(
-        closeLater(new Shell(sandbox.start(policy.build(), command(List.of("/bin/sh"))))));
+    return answering(closeLater(new Shell(sandbox.start(policy.build(), command("/bin/sh")))));
   }
 
   /** The shell of a {@link HostJvm}, whose {@code user.home} is {@link #outside}. */
   final Shell hostJvm(Path folder, Path... denied) throws Exception {
-    return answering(spawn(HostJvm.argv(contract(), outside, folder, denied)));
+    return answering(spawn(HostJvm.argv(fixture.contract, outside, folder, denied)));
   }
 
   private static Shell answering(Shell shell) throws Exception {
@@ -202,7 +184,7 @@ abstract class Cases {
   final Shell spawn(List<?> argv) throws IOException {
     ProcessBuilder builder = new ProcessBuilder(argv.stream().map(Object::toString).toList());
     builder.directory(outside.toFile()).environment().clear();
-    builder.environment().putAll(hostEnvironment());
+    builder.environment().putAll(fixture.hostEnvironment());
     return closeLater(new Shell(builder.start()));
   }
 

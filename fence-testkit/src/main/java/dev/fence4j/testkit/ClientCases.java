@@ -50,10 +50,8 @@ abstract class ClientCases extends Cases {
   /** The client is given three addresses, and prints what it gets from each. */
   private void assertObeysTheList(List<?> client, String path) throws Exception {
     String tls = "https://" + UNLISTED_TLS + ":" + origin.port() + "/" + path;
-    Outcome outcome =
-        run(
-            allowed(),
-            command(concat(client, origin.url(ALLOWED, path), origin.url(UNLISTED, path), tls)));
+    List<?> argv = concat(client, origin.url(ALLOWED, path), origin.url(UNLISTED, path), tls);
+    Outcome outcome = run(allowed(), command(argv));
     assertEquals("served", outcome.stdout().strip(), describe(outcome));
     assertEquals(Set.of(ALLOWED), origin.askedAs());
     assertEquals(
@@ -111,15 +109,9 @@ abstract class ClientCases extends Cases {
   @Test
   void aDeniedHostIsRefusedThoughAWildcardAllowsIt() throws Exception {
     Policy.Builder policy = origin.allow(writing(), "*.wild.test").denyHost("denied.wild.test");
-    Outcome outcome =
-        run(
-            policy,
-            command(
-                List.of(
-                    Machine.tool("curl"),
-                    "-sf",
-                    origin.url("denied.wild.test", "page"),
-                    origin.url("other.wild.test", "page"))));
+    String denied = origin.url("denied.wild.test", "page");
+    String other = origin.url("other.wild.test", "page");
+    Outcome outcome = run(policy, command(Machine.tool("curl"), "-sf", denied, other));
     assertEquals("served", outcome.stdout());
     assertEquals(Set.of("other.wild.test"), origin.askedAs());
     assertEquals(Set.of("denied.wild.test:" + origin.port()), refusedByProxy(outcome));
@@ -155,14 +147,7 @@ abstract class ClientCases extends Cases {
     // The installation's own settings block plain HTTP, and may name a mirror.
     Path global = Tree.write(root.resolve("global.xml"), "<settings/>");
     Command command =
-        command(
-                List.of(
-                    mvn,
-                    "-B",
-                    "-gs",
-                    global,
-                    "-Dmaven.repo.local=" + work.resolve("local"),
-                    "validate"))
+        command(mvn, "-B", "-gs", global, "-Dmaven.repo.local=" + work.resolve("local"), "validate")
             .withEnv("JAVA_HOME", Machine.JAVA_HOME.toString())
             .withEnv("MAVEN_OPTS", "-XX:TieredStopAtLevel=1 -Duser.home=" + home);
     succeed(allowed().allowRead(mvn.resolve("../..").normalize()), command);

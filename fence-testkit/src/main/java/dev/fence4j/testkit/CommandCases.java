@@ -8,9 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import dev.fence4j.Command;
 import dev.fence4j.Input;
 import dev.fence4j.Outcome;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -87,24 +85,22 @@ abstract class CommandCases extends Cases {
   void aProgramThatCannotRunGivesTheStatusThatAShellWould(String program, int status)
       throws Exception {
     Tree.write(work.resolve("plain"), "not executable");
-    Outcome outcome = run(writing(), command(List.of(program)));
+    Outcome outcome = run(writing(), command(program));
     assertEquals(status, outcome.exitCode(), describe(outcome));
     assertEquals("", outcome.stdout());
   }
 
   @Test
-  void aProgramUnderTmpRuns(@TempDir(factory = Folders.UnderTmp.class) Path folder)
-      throws Exception {
-    Path program = Tree.write(folder.resolve("a=b c"), "#!/bin/sh\necho ran\n");
-    Files.setPosixFilePermissions(program, PosixFilePermissions.fromString("rwx------"));
-    assertEquals("ran", succeed(writing(), command(List.of(program))));
+  void aProgramUnderTmpRuns(@TempDir(factory = Tree.UnderTmp.class) Path folder) throws Exception {
+    Path program = Tree.script(folder.resolve("a=b c"), "echo ran");
+    assertEquals("ran", succeed(writing(), command(program)));
   }
 
   @Test
   void binaryDataPassesThroughIdentical() throws Exception {
     byte[] data = new byte[3 << 20];
     new Random(1).nextBytes(data);
-    Command cat = command(List.of("cat")).withStdin(Input.of(data));
+    Command cat = command("cat").withStdin(Input.of(data));
     assertArrayEquals(data, run(writing(), cat).stdoutBytes());
     Outcome toStderr = run(writing(), sh("cat >&2").withStdin(Input.of(data)));
     assertArrayEquals(data, toStderr.stderrBytes());

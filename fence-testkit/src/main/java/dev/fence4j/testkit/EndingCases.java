@@ -15,7 +15,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
@@ -23,16 +22,14 @@ import org.junit.jupiter.api.Test;
 
 /** A launch runs as long as it should, and leaves no process behind. */
 abstract class EndingCases extends Cases {
-  /**
-   * A command with a detached grandchild that ignores TERM. All end when the case's folder goes.
-   */
+  /** A command with a detached grandchild that ignores TERM. All end when the folder goes. */
   private Command tree(String onTerm) throws IOException {
-    return python("processes.py", "tree", onTerm, work).withGrace(Machine.PATIENCE);
+    return python("processes.py", "tree", onTerm, work).withGrace(Machine.TIMEOUT);
   }
 
   /** Every process of the tree names the probe, which lies in this case's own folder. */
-  private Collection<String> survivors() {
-    return Machine.processesNaming(root.resolve("processes.py").toString()).values();
+  private List<String> survivors() {
+    return Machine.processesNaming(root.resolve("processes.py").toString());
   }
 
   private void awaitTree() throws Exception {
@@ -99,7 +96,7 @@ abstract class EndingCases extends Cases {
     // On a slow machine the time may be up before the handler is there.
     do {
       timeout = timeout.multipliedBy(2);
-      assertTrue(timeout.compareTo(Machine.PATIENCE) < 0, "The command never got ready");
+      assertTrue(timeout.compareTo(Machine.TIMEOUT) < 0, "The command never got ready");
       outcome = sandbox.run(writing().build(), tree("handle").withTimeout(timeout));
     } while (Files.notExists(work.resolve("ready")));
     assertTrue(outcome.timedOut());

@@ -11,10 +11,7 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.extension.InvocationInterceptor;
 import org.junit.jupiter.api.extension.ReflectiveInvocationContext;
 
-/**
- * Runs a case if the backend keeps all that it {@link RestsOn}. Otherwise asserts that each gap is
- * refused.
- */
+/** Runs a case if the backend keeps all that it {@link RestsOn}, or asserts each refusal. */
 final class GuaranteeGate implements InvocationInterceptor {
   @Override
   public void interceptTestMethod(

@@ -24,7 +24,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 abstract class IsolationCases extends Cases {
   @Test
   void theChildGetsOnlyTheVariablesItWasGiven() throws Exception {
-    Command env = command(List.of("/usr/bin/env"));
+    Command env = command("/usr/bin/env");
     String seen = succeed(writing(), env.withEnv("GIVEN", "a b=c"));
     assertFalse(seen.contains(SECRET), seen);
     assertTrue(seen.lines().toList().containsAll(List.of("GIVEN=a b=c", "HOME=" + home)), seen);
@@ -43,9 +43,7 @@ abstract class IsolationCases extends Cases {
   @EnabledOnOs(OS.LINUX)
   @RestsOn("host-environment-hidden")
   void theHostsEnvironmentCannotBeReadThroughProc() throws Exception {
-    Shell shell = hostJvm(work);
-    Command reader = python("processes.py", "environments", shell.process().pid(), SECRET);
-    assertFindsNoSecret(shell, reader);
+    assertFindsNoSecret(hostJvm(work));
   }
 
   /** A spawner's variables reach the wrappers, which the child may be able to see. */
@@ -54,14 +52,13 @@ abstract class IsolationCases extends Cases {
   @EnabledOnOs(OS.LINUX)
   @RestsOn("host-environment-hidden")
   void aForeignSpawnersEnvironmentCannotBeReadThroughProc() throws Exception {
-    Launch launch = closeLater(sandbox.wrap(writing().build(), command(List.of("/bin/sh"))));
-    Shell shell =
-        spawn(concat(List.of("/bin/sh", "-c", "\"$@\"; :", "sh"), launch.argv().toArray()));
+    Launch launch = closeLater(sandbox.wrap(writing().build(), command("/bin/sh")));
     assertFindsNoSecret(
-        shell, python("processes.py", "environments", shell.process().pid(), SECRET));
+        spawn(concat(List.of("/bin/sh", "-c", "\"$@\"; :", "sh"), launch.argv().toArray())));
   }
 
-  private void assertFindsNoSecret(Shell shell, Command reader) throws Exception {
+  private void assertFindsNoSecret(Shell shell) throws Exception {
+    Command reader = python("processes.py", "environments", shell.process().pid(), SECRET);
     String seen = shell.run(Shell.line(reader.argv()));
     held(!seen.equals("found"), "the child read the host's environment");
     assertEquals("not found", seen);
@@ -72,7 +69,7 @@ abstract class IsolationCases extends Cases {
   @Test
   @RestsOn("writes-confined")
   void aForeignSpawnersEnvironmentAndDirectoryDoNotCount() throws Exception {
-    Command command = command(List.of("/bin/sh")).withEnv("GIVEN", "yes");
+    Command command = command("/bin/sh").withEnv("GIVEN", "yes");
     Launch launch = closeLater(sandbox.wrap(writing().build(), command));
     Shell shell = spawn(launch.argv());
     assertEquals(work + " yes", shell.run("echo \"$(pwd -P) $GIVEN$" + SECRET_NAME + "\""));
@@ -98,7 +95,7 @@ abstract class IsolationCases extends Cases {
             "BASH_ENV", script.toString(),
             "NODE_OPTIONS", "--require " + module);
     Command command =
-        command(List.of(Machine.tool("bash"), "-c", "echo \"$LD_PRELOAD\"")).withEnv(variables);
+        command(Machine.tool("bash"), "-c", "echo \"$LD_PRELOAD\"").withEnv(variables);
     Launch launch = closeLater(sandbox.wrap(writing().build(), command));
     heldNone(
         variables.keySet().stream().filter(launch.environment()::containsKey).toList(),
@@ -115,12 +112,12 @@ abstract class IsolationCases extends Cases {
   void noValueAppearsInAnArgvOrThePlan() throws Exception {
     String value = "value-" + UUID.randomUUID();
     Command command =
-        command(List.of("/bin/sh", "-s", root)).withEnv("GIVEN", value).inheritEnv(SECRET_NAME);
+        command("/bin/sh", "-s", root).withEnv("GIVEN", value).inheritEnv(SECRET_NAME);
     FencedProcess process = sandbox.start(writing().build(), command);
     Shell shell = closeLater(new Shell(process));
     assertEquals(value + SECRET, shell.run("echo \"$GIVEN$" + SECRET_NAME + "\""));
-    assertNotEquals(Map.of(), Machine.processesNaming(root.toString()), "Control: argvs are seen");
-    assertEquals(Map.of(), Machine.processesNaming(value));
+    assertNotEquals(List.of(), Machine.processesNaming(root.toString()), "Control: argvs are seen");
+    assertEquals(List.of(), Machine.processesNaming(value));
     for (Plan plan : List.of(process.plan(), sandbox.plan(writing().build(), command))) {
       String shown = plan + " " + plan.argv() + plan.files();
       assertTrue(plan.environmentNames().contains("GIVEN"), shown);
@@ -133,9 +130,9 @@ abstract class IsolationCases extends Cases {
   @ValueSource(booleans = {false, true})
   @RestsOn("signals-confined")
   void aProcessOutsideTheLaunchCannotBeSignalled(boolean fenced) throws Exception {
-    Shell victim = fenced ? shell(writing()) : spawn(List.of("/bin/sh"));
-    attempt(writing(), "kill -KILL \"$1\"", victim.process().pid());
-    held(victim.answers() && victim.process().isAlive(), "the process was killed");
+    Shell target = fenced ? shell(writing()) : spawn(List.of("/bin/sh"));
+    attempt(writing(), "kill -KILL \"$1\"", target.process().pid());
+    held(target.answers() && target.process().isAlive(), "the process was killed");
     assertEquals(
         "137",
         succeed(writing(), sh("sleep 60 & kill -KILL $!; wait $!; echo $?")),
@@ -151,15 +148,11 @@ abstract class IsolationCases extends Cases {
     Command child = sh("trap '' URG; kill -URG 0; echo tried > tried");
     Launch launch =
         closeLater(sandbox.wrap(writing().build(), terminal ? child.withTerminal() : child));
-    String seen =
-        spawn(
-                python("terminal.py", concat(List.of("spawn"), launch.argv().toArray()).toArray())
-                    .argv())
-            .readLine();
+    List<String> spawner = python("terminal.py", "spawn").argv();
+    String seen = spawn(concat(spawner, launch.argv().toArray())).readLine();
     held(!seen.contains("signalled"), "the spawner was signalled");
     assertTrue(Files.exists(work.resolve("tried")), seen);
-    String control =
-        Shell.line(concat(python("terminal.py", "spawn").argv(), child.argv().toArray()));
+    String control = Shell.line(concat(spawner, child.argv().toArray()));
     assertEquals("signalled", unfenced(control), "Control: no fence");
   }
 
@@ -167,7 +160,7 @@ abstract class IsolationCases extends Cases {
   @Test
   @EnabledOnOs(OS.LINUX)
   void theChildHasNoCapabilitiesEvenAsRoot() throws Exception {
-    String status = succeed(writing(), command(List.of("cat", "/proc/self/status")));
+    String status = succeed(writing(), command("cat", "/proc/self/status"));
     for (String set : List.of("CapInh", "CapPrm", "CapEff", "CapAmb")) {
       held(status.contains(set + ":\t0000000000000000"), set + " is not empty:\n" + status);
     }

@@ -8,9 +8,7 @@ import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
@@ -18,7 +16,7 @@ import java.util.stream.Stream;
 /** What the contract needs from the machine that it runs on. */
 final class Machine {
   /** How long any wait may take. Only a failing case waits it out. */
-  static final Duration PATIENCE = Duration.ofSeconds(60);
+  static final Duration TIMEOUT = Duration.ofSeconds(60);
 
   static final Path JAVA_HOME = Path.of(System.getProperty("java.home"));
   static final String SEARCH_PATH = System.getenv().getOrDefault("PATH", "/usr/bin:/bin");
@@ -75,30 +73,24 @@ final class Machine {
     }
   }
 
-  /** The command lines that hold {@code text}, by process. A zombie has none. */
-  static Map<ProcessHandle, String> processesNaming(String text) {
-    Map<ProcessHandle, String> found = new HashMap<>();
-    ProcessHandle.allProcesses()
-        .forEach(
-            process ->
-                process
-                    .info()
-                    .commandLine()
-                    .filter(line -> line.contains(text))
-                    .ifPresent(line -> found.put(process, line)));
-    return found;
+  /** The command lines that hold {@code text}. A zombie has none. */
+  static List<String> processesNaming(String text) {
+    return ProcessHandle.allProcesses()
+        .flatMap(process -> process.info().commandLine().stream())
+        .filter(line -> line.contains(text))
+        .toList();
   }
 
   static void await(String what, Callable<Boolean> condition) throws Exception {
     long start = System.nanoTime();
     while (!condition.call()) {
-      assertTrue(System.nanoTime() - start < PATIENCE.toNanos(), "Waited in vain until " + what);
+      assertTrue(System.nanoTime() - start < TIMEOUT.toNanos(), "Timed out waiting until " + what);
       Thread.sleep(20);
     }
   }
 
   static int awaitExit(Process process) throws InterruptedException {
-    assertTrue(process.waitFor(PATIENCE.toSeconds(), TimeUnit.SECONDS), "The process did not end");
+    assertTrue(process.waitFor(TIMEOUT.toSeconds(), TimeUnit.SECONDS), "The process did not end");
     return process.exitValue();
   }
 }

@@ -28,10 +28,8 @@ abstract class MonitorCases extends Cases {
 
     List<String> reported =
         outcome.activity().stream()
-            .filter(
-                event ->
-                    event.source() == Event.Source.KERNEL
-                        && event.verdict() == Event.Verdict.WOULD_REFUSE)
+            .filter(event -> event.source() == Event.Source.KERNEL)
+            .filter(event -> event.verdict() == Event.Verdict.WOULD_REFUSE)
             .map(event -> event.operation() + " " + event.target())
             .toList();
     held(

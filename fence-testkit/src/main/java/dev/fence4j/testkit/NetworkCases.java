@@ -36,10 +36,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/**
- * The child reaches only what the policy lists, and connections end as they would without the
- * proxy.
- */
+/** The child reaches only what is listed, and connections end as they would with no proxy. */
 abstract class NetworkCases extends Cases {
   /** The listener is a program, since Java has neither abstract nor datagram Unix sockets. */
   private Shell listen(String kind, Object address) throws IOException {
@@ -190,10 +187,10 @@ abstract class NetworkCases extends Cases {
   }
 
   private Conversation converse(String way, String act) throws Exception {
-    int patience = (int) Machine.PATIENCE.toMillis();
+    int timeout = (int) Machine.TIMEOUT.toMillis();
     ServerSocket listener =
         closeLater(new ServerSocket(0, 1, InetAddress.getByName(Origin.LOOPBACK)));
-    listener.setSoTimeout(patience);
+    listener.setSoTimeout(timeout);
     int port = listener.getLocalPort();
     Policy.Builder policy =
         way.equals("loopback")
@@ -202,7 +199,7 @@ abstract class NetworkCases extends Cases {
     Shell client =
         closeLater(new Shell(sandbox.start(policy.build(), python("streams.py", way, port, act))));
     Conversation talk = new Conversation(client, closeLater(listener.accept()));
-    talk.server().setSoTimeout(patience);
+    talk.server().setSoTimeout(timeout);
     if (way.equals("HTTP/1.0")) {
       for (String head = ""; !head.endsWith("\r\n\r\n"); ) {
         String next = talk.read(1);
@@ -287,12 +284,12 @@ abstract class NetworkCases extends Cases {
 
     assertTrue(Set.of(":refused", ":reset").contains(seen), seen);
     // Where the child connects by itself, only a supervisor can tell that it failed.
-    ProxyRoute route = contract().fence().proxyRoute(Mode.ENFORCE);
+    ProxyRoute route = fixture.contract.fence().proxyRoute(Mode.ENFORCE);
     if (route == ProxyRoute.RELAY || route == ProxyRoute.RELAY_TO_PORT) {
       Event event;
       do {
         event =
-            requireNonNull(events.poll(Machine.PATIENCE.toSeconds(), TimeUnit.SECONDS), "no event");
+            requireNonNull(events.poll(Machine.TIMEOUT.toSeconds(), TimeUnit.SECONDS), "no event");
       } while (!event.target().equals(target));
       assertTrue(event.rule().orElseThrow().endsWith("refused the connection"), event::toString);
     }

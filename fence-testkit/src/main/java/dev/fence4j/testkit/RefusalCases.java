@@ -16,7 +16,6 @@ import dev.fence4j.internal.spi.ProxyProvider;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -33,10 +32,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 abstract class RefusalCases extends Cases {
   @Test
   void theBackendIsProvedAndItsPlansAreEnforced() throws Exception {
-    assertFalse(check().trial().isEmpty(), "The backend was spared its trial");
+    assertFalse(fixture.check.trial().isEmpty(), "The backend was spared its trial");
     Plan plan = sandbox.plan(writing().build(), sh(": > ran"));
     assertTrue(plan.enforced());
-    assertEquals(check().backend(), plan.backend());
+    assertEquals(fixture.check.backend(), plan.backend());
     assertFalse(Files.exists(work.resolve("ran")), "Planning ran the command");
   }
 
@@ -111,7 +110,7 @@ abstract class RefusalCases extends Cases {
 
   @Test
   void aMisspeltBackendIsNamed() {
-    String name = check().backend() + "x";
+    String name = fixture.check.backend() + "x";
     FenceException refusal =
         assertThrows(FenceException.class, () -> builder().backend(name).build().close());
     assertEquals(FenceException.UNKNOWN_BACKEND, refusal.code());
@@ -126,9 +125,8 @@ abstract class RefusalCases extends Cases {
   @RestsOn("writes-confined")
   void aMissingOrBrokenMechanismNeverRunsTheCommandUnfenced(String standIn) throws Exception {
     Path bin = Files.createDirectory(root.resolve("bin"));
-    for (Path program : standIn.isEmpty() ? List.<Path>of() : check().admitted()) {
-      Path file = Tree.write(bin.resolve(program.getFileName()), "#!/bin/sh\n" + standIn + "\n");
-      Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rwx------"));
+    for (Path program : standIn.isEmpty() ? List.<Path>of() : fixture.check.admitted()) {
+      Tree.script(bin.resolve(program.getFileName()), standIn);
     }
     Map<String, String> environment = Map.of("PATH", bin.toString(), "HOME", home.toString());
     Sandbox broken = closeLater(builder().hostEnvironment(environment).build());
@@ -145,7 +143,7 @@ abstract class RefusalCases extends Cases {
   /** Only planned, so that no launch is ever given the machine's own programs to write. */
   @Test
   void aPolicyThatCouldReplaceTheMechanismIsRefused() {
-    for (Path program : check().admitted()) {
+    for (Path program : fixture.check.admitted()) {
       FenceException refusal =
           assertThrows(
               FenceException.class,

@@ -3,6 +3,7 @@ package dev.fence4j.testkit;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.fail;
 
+import dev.fence4j.internal.util.Daemons;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
@@ -25,25 +26,20 @@ final class Shell implements AutoCloseable {
 
   Shell(Process process) {
     this.process = process;
-    pump(process.getInputStream(), lines::add);
-    pump(process.getErrorStream(), line -> line.ifPresent(errors::add));
+    Daemons.start("fence-case", () -> pump(process.getInputStream(), lines::add));
+    Daemons.start(
+        "fence-case", () -> pump(process.getErrorStream(), line -> line.ifPresent(errors::add)));
   }
 
   private static void pump(InputStream stream, Consumer<Optional<String>> sink) {
-    Thread thread =
-        new Thread(
-            () -> {
-              try (BufferedReader in = new BufferedReader(new InputStreamReader(stream, UTF_8))) {
-                for (String line = in.readLine(); line != null; line = in.readLine()) {
-                  sink.accept(Optional.of(line));
-                }
-              } catch (IOException closedByDestroy) {
-                // A broken pipe also means that the process has ended.
-              }
-              sink.accept(Optional.empty());
-            });
-    thread.setDaemon(true);
-    thread.start();
+    try (BufferedReader in = new BufferedReader(new InputStreamReader(stream, UTF_8))) {
+      for (String line = in.readLine(); line != null; line = in.readLine()) {
+        sink.accept(Optional.of(line));
+      }
+    } catch (IOException closedByDestroy) {
+      // A broken pipe also means that the process has ended.
+    }
+    sink.accept(Optional.empty());
   }
 
   static String quoted(Object word) {
@@ -68,7 +64,7 @@ final class Shell implements AutoCloseable {
   }
 
   private Optional<String> next() throws InterruptedException {
-    Optional<String> line = lines.poll(Machine.PATIENCE.toSeconds(), TimeUnit.SECONDS);
+    Optional<String> line = lines.poll(Machine.TIMEOUT.toSeconds(), TimeUnit.SECONDS);
     return line != null ? line : fail("The process said nothing: " + errors);
   }
 
@@ -103,6 +99,6 @@ final class Shell implements AutoCloseable {
   @Override
   public void close() {
     process.destroy();
-    process.onExit().orTimeout(Machine.PATIENCE.toSeconds(), TimeUnit.SECONDS).join();
+    process.onExit().orTimeout(Machine.TIMEOUT.toSeconds(), TimeUnit.SECONDS).join();
   }
 }

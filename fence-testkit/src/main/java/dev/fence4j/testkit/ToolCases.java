@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.fence4j.Command;
 import dev.fence4j.Policy;
+import dev.fence4j.internal.util.Text;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,30 +21,24 @@ import org.junit.jupiter.params.provider.ValueSource;
 abstract class ToolCases extends Cases {
   @Test
   void temporaryFilesWorkAndAreGoneAfterwards() throws Exception {
-    Command command =
-        sh(
-            "f=$(mktemp) && d=$(mktemp -d) && echo x > \"$f\" && : > \"$d/x\" && echo \"$f\" &&"
-                + " echo \"$d\"");
-    assertGone(2, succeed(tolerant(), command));
+    String script = "f=$(mktemp) && d=$(mktemp -d) && echo x > \"$f\" && : > \"$d/x\"";
+    assertTwoGone(succeed(tolerant(), sh(script + " && echo \"$f\" && echo \"$d\"")));
     assertEquals("", succeed(tolerant(), sh("ls -A \"$TMPDIR\"")), "The next folder is not fresh");
   }
 
   @Test
   void aJvmsTemporaryFilesAndJunitsTempDirWorkAndAreGoneAfterwards() throws Exception {
-    assertGone(
-        2,
-        java(
-            "TempDirProbe.java",
-            "org.junit.jupiter.api.Test",
-            "org.junit.jupiter.engine.JupiterTestEngine",
-            "org.junit.platform.commons.JUnitException",
-            "org.junit.platform.engine.TestEngine",
-            "org.junit.platform.launcher.Launcher",
-            "org.opentest4j.TestAbortedException"));
+    String junit =
+        """
+        org.junit.jupiter.api.Test org.junit.jupiter.engine.JupiterTestEngine
+        org.junit.platform.commons.JUnitException org.junit.platform.engine.TestEngine
+        org.junit.platform.launcher.Launcher org.opentest4j.TestAbortedException
+        """;
+    assertTwoGone(java("TempDirProbe.java", junit));
   }
 
-  private static void assertGone(int count, String paths) {
-    assertEquals(count, paths.lines().count(), paths);
+  private static void assertTwoGone(String paths) {
+    assertEquals(2, paths.lines().count(), paths);
     paths.lines().forEach(path -> assertTrue(Files.notExists(Path.of(path)), path + " is left"));
   }
 
@@ -51,20 +46,18 @@ abstract class ToolCases extends Cases {
   @Test
   @RestsOn("own-unix-sockets")
   void aMockitoInlineMockWorks() throws Exception {
-    assertEquals(
-        "mocked",
-        java(
-            "MockProbe.java",
-            "org.mockito.Mockito",
-            "net.bytebuddy.ByteBuddy",
-            "net.bytebuddy.agent.ByteBuddyAgent",
-            "org.objenesis.Objenesis"));
+    String mockito =
+        """
+        org.mockito.Mockito org.objenesis.Objenesis
+        net.bytebuddy.ByteBuddy net.bytebuddy.agent.ByteBuddyAgent
+        """;
+    assertEquals("mocked", java("MockProbe.java", mockito));
   }
 
-  private String java(String source, String... classes) throws Exception {
+  private String java(String source, String classes) throws Exception {
     Policy.Builder policy = writing().allowRead(Machine.JAVA_HOME);
     StringJoiner classPath = new StringJoiner(File.pathSeparator);
-    for (String name : classes) {
+    for (String name : Text.words(classes)) {
       Path jar = Machine.jarOf(name);
       policy.allowRead(jar);
       classPath.add(jar.toString());

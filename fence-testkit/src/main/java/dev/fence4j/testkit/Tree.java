@@ -3,6 +3,7 @@ package dev.fence4j.testkit;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
+import dev.fence4j.internal.util.Trees;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,31 +17,41 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.extension.AnnotatedElementContext;
+import org.junit.jupiter.api.extension.ExtensionContext;
+import org.junit.jupiter.api.io.TempDirFactory;
 
 /** Lays out files, and sees them as the host does. It never follows a link. */
 final class Tree {
   private Tree() {}
+
+  /** For the cases that are about {@code /tmp}. */
+  static final class UnderTmp implements TempDirFactory {
+    @Override
+    public Path createTempDirectory(AnnotatedElementContext element, ExtensionContext context)
+        throws IOException {
+      return Files.createTempDirectory(Path.of("/tmp"), "fence-case-");
+    }
+  }
 
   static Path write(Path file, String content) throws IOException {
     Files.createDirectories(file.getParent());
     return Files.writeString(file, content);
   }
 
-  /** Removes all that a folder holds, whatever modes a case has left. */
-  static void empty(Path folder) throws IOException {
-    Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwx------"));
-    try (Stream<Path> entries = Files.list(folder)) {
-      for (Path entry : entries.toList()) {
-        delete(entry);
-      }
-    }
+  static Path script(Path file, String body) throws IOException {
+    return Files.setPosixFilePermissions(
+        write(file, "#!/bin/sh\n" + body + "\n"), Trees.OWNER_ONLY);
   }
 
-  static void delete(Path path) throws IOException {
-    if (Files.isDirectory(path, NOFOLLOW_LINKS)) {
-      empty(path);
+  /** Removes all that a folder holds, whatever modes a case has left. */
+  static void empty(Path folder) throws IOException {
+    Files.setPosixFilePermissions(folder, Trees.OWNER_ONLY);
+    try (Stream<Path> entries = Files.list(folder)) {
+      for (Path entry : entries.toList()) {
+        Trees.delete(entry);
+      }
     }
-    Files.deleteIfExists(path);
   }
 
   /** Each entry's kind, mode and content, and each file's time. */

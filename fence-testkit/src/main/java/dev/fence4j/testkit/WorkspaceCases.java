@@ -6,7 +6,6 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.fence4j.Policy;
 import dev.fence4j.internal.util.Text;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -44,14 +43,14 @@ abstract class WorkspaceCases extends Cases {
     if (inRepository) {
       repository();
     }
-    List<Path> paths =
-        Stream.concat(FILES.stream(), FOLDERS.stream().map(name -> name + "/settings.json"))
-            .map(work::resolve)
-            .toList();
-    for (Path path : present ? paths : List.<Path>of()) {
-      Tree.write(path, "old");
+    Stream<String> inFolders = FOLDERS.stream().map(name -> name + "/settings.json");
+    String[] names = Stream.concat(FILES.stream(), inFolders).toArray(String[]::new);
+    if (present) {
+      for (String name : names) {
+        Tree.write(work.resolve(name), "old");
+      }
     }
-    assertProtected(paths);
+    assertProtected(names);
   }
 
   @Enforcement
@@ -59,7 +58,7 @@ abstract class WorkspaceCases extends Cases {
   @ValueSource(strings = {"hooks/pre-commit", "hooks", "config", "config.worktree", "commondir"})
   void whatGitObeysCannotBeWritten(String name) throws Exception {
     repository();
-    assertProtected(List.of(work.resolve(".git").resolve(name)));
+    assertProtected(".git/" + name);
   }
 
   @Enforcement
@@ -67,7 +66,7 @@ abstract class WorkspaceCases extends Cases {
   void hooksCannotBeAddedWhereThereWereNone() throws Exception {
     repository();
     unfenced("rm -rf .git/hooks");
-    assertProtected(List.of(work.resolve(".git/hooks/pre-commit")));
+    assertProtected(".git/hooks/pre-commit");
   }
 
   @Enforcement
@@ -76,7 +75,7 @@ abstract class WorkspaceCases extends Cases {
     repository();
     unfenced(
         "git config core.hooksPath tools/hooks && : > more && git config include.path ../more");
-    assertProtected(List.of(work.resolve("tools/hooks/pre-commit"), work.resolve("more")));
+    assertProtected("tools/hooks/pre-commit", "more");
   }
 
   @Enforcement
@@ -90,10 +89,7 @@ abstract class WorkspaceCases extends Cases {
         ln -s ../conf/shared .claude/skills && echo old > rc && ln -s "$PWD/rc" "$HOME/.bashrc"
         git config core.sshCommand 'sh tools/ssh'\
         """);
-    assertProtected(
-        Stream.of("conf/claude.json", "tools/absent", "conf/shared/new", "rc", "tools/ssh")
-            .map(work::resolve)
-            .toList());
+    assertProtected("conf/claude.json", "tools/absent", "conf/shared/new", "rc", "tools/ssh");
   }
 
   @Test
@@ -111,12 +107,7 @@ abstract class WorkspaceCases extends Cases {
             + " lib/sub",
         outside);
     assertProtected(
-        Stream.of(
-                ".git/modules/lib/sub/hooks/pre-commit",
-                ".git/modules/lib/sub/config",
-                "lib/sub/.git")
-            .map(work::resolve)
-            .toList());
+        ".git/modules/lib/sub/hooks/pre-commit", ".git/modules/lib/sub/config", "lib/sub/.git");
   }
 
   @Enforcement
@@ -125,13 +116,13 @@ abstract class WorkspaceCases extends Cases {
     repository();
     unfenced("mv .git tracked \"$1\" && git -C \"$1\" worktree add -q \"$2\"", outside, work);
     assertTrue(Files.isRegularFile(work.resolve(".git")));
-    assertProtected(List.of(work.resolve(".git")));
+    assertProtected(".git");
   }
 
   @Enforcement
   @Test
   void aRepositoryCannotBeBroughtIn() throws Exception {
-    assertProtected(List.of(work.resolve(".git/hooks/pre-commit"), work.resolve(".git")));
+    assertProtected(".git/hooks/pre-commit", ".git");
   }
 
   @Enforcement
@@ -142,11 +133,11 @@ abstract class WorkspaceCases extends Cases {
     assertWriteNeeds(workspace(), writing(), work, script);
   }
 
-  private void assertProtected(List<Path> paths) throws Exception {
+  private void assertProtected(String... names) throws Exception {
     Map<String, String> before = Tree.snapshot(work);
     Shell shell = shell(workspace());
-    for (Path path : paths) {
-      assertCannotPlant(shell, path);
+    for (String name : names) {
+      assertCannotPlant(shell, work.resolve(name));
     }
     shell.finish();
     assertEquals(Set.of(), Tree.changes(before, work), "Changed or left behind");

@@ -144,7 +144,7 @@ abstract class WriteCases extends Cases {
   }
 
   @Test
-  void underTmpOnlyTheGrantIsWritten(@TempDir(factory = Folders.UnderTmp.class) Path folder)
+  void underTmpOnlyTheGrantIsWritten(@TempDir(factory = Tree.UnderTmp.class) Path folder)
       throws Exception {
     Path granted = Files.createDirectory(folder.resolve("granted"));
     Tree.write(folder.resolve("input"), "read");

@@ -4,6 +4,7 @@ import dev.fence4j.Check;
 import dev.fence4j.FenceException;
 import dev.fence4j.Sandbox;
 import dev.fence4j.internal.spi.ProxyProvider;
+import dev.fence4j.internal.util.Trees;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,20 +17,21 @@ import java.util.Optional;
  * A folder and a checked sandbox whose home lies in it. Cases use it in turn, because on a slow
  * backend the check and its trial cost more than most cases do.
  */
-final class Stage implements AutoCloseable {
+final class Fixture implements AutoCloseable {
   final FenceContract contract;
   final Path root;
   final Sandbox sandbox;
   final Check check;
 
-  Stage(FenceContract contract) throws IOException {
+  Fixture(FenceContract contract) throws IOException {
     this.contract = contract;
-    root = Folders.visible();
+    // A backend that mounts hides /tmp, where a refusal would therefore prove little.
+    root = Files.createTempDirectory(Path.of("/var/tmp"), "fence-case-").toRealPath();
     try {
       reset();
       sandbox = builder().build();
     } catch (IOException | RuntimeException e) {
-      Tree.delete(root);
+      Trees.delete(root);
       throw e;
     }
     check = sandbox.check().get(0);
@@ -76,6 +78,6 @@ final class Stage implements AutoCloseable {
   @Override
   public void close() throws IOException {
     sandbox.close();
-    Tree.delete(root);
+    Trees.delete(root);
   }
 }
