@@ -4,6 +4,7 @@ import dev.fence4j.Check;
 import dev.fence4j.Command;
 import dev.fence4j.FenceException;
 import dev.fence4j.Sandbox;
+import dev.fence4j.internal.util.Trees;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Files;
@@ -18,11 +19,9 @@ final class Bench implements AutoCloseable {
   /** This machine lacks something that a benchmark needs. */
   static final class Unavailable extends Exception {
     private static final long serialVersionUID = 1L;
-    final String reason;
 
     Unavailable(String reason) {
       super(reason);
-      this.reason = reason;
     }
   }
 
@@ -81,6 +80,6 @@ final class Bench implements AutoCloseable {
   @Override
   public void close() throws IOException {
     sandboxes.forEach(Sandbox::close);
-    new ProcessBuilder("rm", "-rf", root.toString()).start().onExit().join();
+    Trees.delete(root);
   }
 }

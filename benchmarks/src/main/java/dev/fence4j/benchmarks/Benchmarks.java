@@ -31,12 +31,13 @@ public final class Benchmarks {
         System.exit(2);
       }
     }
-    Rounds.printHeading();
+    System.out.println("| Measure | Median, ms | Ratio |\n|---|---|---|");
     for (String name : chosen) {
       try (Bench bench = new Bench()) {
         requireNonNull(all.get(name)).run(bench);
       } catch (Bench.Unavailable e) {
-        Rounds.printSkip(name, e.reason);
+        String reason = String.valueOf(e.getMessage()).replace('\n', ' ');
+        System.out.println("| Skipped in `" + name + "`: " + reason + " | | |");
       }
     }
   }

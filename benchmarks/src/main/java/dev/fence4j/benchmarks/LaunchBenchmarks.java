@@ -4,6 +4,7 @@ import dev.fence4j.Command;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
 import dev.fence4j.docker.Docker;
+import dev.fence4j.internal.util.Text;
 import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,11 +16,11 @@ final class LaunchBenchmarks {
   private static final String WORKSPACE = "A workspace and a host list";
   private static final List<String> TRUE = List.of("true");
   private static final List<String> BARE_BWRAP =
-      words(
+      Text.words(
           "bwrap --unshare-user-try --unshare-pid --unshare-ipc --unshare-uts --unshare-cgroup-try"
               + " --unshare-net --ro-bind / / --dev /dev --proc /proc true");
   private static final List<String> HARDENED_DOCKER =
-      words(
+      Text.words(
           "docker run --rm --init --cap-drop=ALL --security-opt=no-new-privileges:true"
               + " --pids-limit=512 --network=none --pull=never");
 
@@ -97,9 +98,5 @@ final class LaunchBenchmarks {
 
   private static int start(List<String> argv) throws Exception {
     return new ProcessBuilder(argv).start().waitFor();
-  }
-
-  private static List<String> words(String line) {
-    return List.of(line.split(" ", -1));
   }
 }

@@ -3,6 +3,7 @@ package dev.fence4j.benchmarks;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.fence4j.internal.util.Text;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -21,23 +22,10 @@ import java.util.stream.Stream;
  * Measures the proxy beside a direct connection, tinyproxy and squid. Each round loads all four in
  * a shuffled order, and a figure is the median over rounds of its ratio to direct in that round.
  */
-public final class ProxyBenchmark {
+public record ProxyBenchmark(String loadTool) {
   private static final int WARM_UP_ROUNDS = 4;
   private static final List<String> RATES =
-      List.of(
-          "down_MBps",
-          "up_MBps",
-          "conn1_ps",
-          "conn32_ps",
-          "named32_ps",
-          "rtt_p50_us",
-          "rtt_p99_us");
-
-  private final String loadTool;
-
-  private ProxyBenchmark(String loadTool) {
-    this.loadTool = loadTool;
-  }
+      Text.words("down_MBps up_MBps conn1_ps conn32_ps named32_ps rtt_p50_us rtt_p99_us");
 
   /** Takes the compiled {@code proxyload}, a scratch folder and the number of rounds. */
   public static void main(String[] args) throws Exception {
@@ -57,8 +45,8 @@ public final class ProxyBenchmark {
   private void holdIdleTunnels(List<ProxyContender> proxies) throws Exception {
     System.out.println(
         "| 2,000 idle tunnels | RSS before, MB | RSS during, MB | Threads before | Threads during"
-            + " |\n"
-            + "|---|---|---|---|---|");
+            + " |");
+    System.out.println("|---|---|---|---|---|");
     for (ProxyContender proxy : proxies) {
       load("-o", "idle", "-i", "1", proxy.port());
       Map<String, Double> idle = load("-o", "idle", "-p", proxy.pid(), proxy.port());
@@ -90,12 +78,8 @@ public final class ProxyBenchmark {
         results.add(result);
       }
     }
-    System.out.println(
-        "\n| Median (quartiles) | "
-            + String.join(" | ", RATES)
-            + " |\n|---"
-            + "|---".repeat(RATES.size())
-            + "|");
+    System.out.println("\n| Median (quartiles) | " + String.join(" | ", RATES) + " |");
+    System.out.println("|---".repeat(1 + RATES.size()) + "|");
     for (String name : runs.keySet()) {
       System.out.println(
           RATES.stream()

@@ -10,6 +10,7 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 
 /**
  * A proxy in a process of its own that listens on loopback and allows loopback alone.
@@ -37,17 +38,11 @@ record ProxyContender(String name, Process process, String port, String originNa
   static ProxyContender fence(Path folder) throws Exception {
     String port = freePort();
     Path hosts = Files.writeString(folder.resolve("hosts"), "127.0.0.1 " + ORIGIN + "\n");
-    return start(
-        "Fence",
-        port,
-        ORIGIN,
-        folder,
-        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-        "-Djdk.net.hosts.file=" + hosts,
-        "-cp",
-        System.getProperty("java.class.path"),
-        ProxyContender.class.getName(),
-        port);
+    String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    String jar = System.getProperty("java.class.path");
+    String main = ProxyContender.class.getName();
+    List<String> argv = List.of(java, "-Djdk.net.hosts.file=" + hosts, "-cp", jar, main, port);
+    return start("Fence", port, ORIGIN, folder, argv);
   }
 
   static ProxyContender tinyproxy(Path folder) throws Exception {
@@ -65,8 +60,8 @@ record ProxyContender(String name, Process process, String port, String originNa
             FilterDefaultDeny Yes
             """
                 .formatted(port, filter));
-    return start(
-        "tinyproxy", port, "localhost", folder, "tinyproxy", "-d", "-c", config.toString());
+    List<String> argv = List.of("tinyproxy", "-d", "-c", config.toString());
+    return start("tinyproxy", port, "localhost", folder, argv);
   }
 
   static ProxyContender squid(Path folder) throws Exception {
@@ -91,17 +86,8 @@ record ProxyContender(String name, Process process, String port, String originNa
             """
                 .formatted(port));
     // The service name keeps its shared memory apart from that of a squid that the machine runs.
-    return start(
-        "squid",
-        port,
-        "localhost",
-        folder,
-        "squid",
-        "-N",
-        "-n",
-        "fence" + port,
-        "-f",
-        config.toString());
+    List<String> argv = List.of("squid", "-N", "-n", "fence" + port, "-f", config.toString());
+    return start("squid", port, "localhost", folder, argv);
   }
 
   private static String freePort() throws IOException {
@@ -111,7 +97,7 @@ record ProxyContender(String name, Process process, String port, String originNa
   }
 
   private static ProxyContender start(
-      String name, String port, String originName, Path folder, String... command)
+      String name, String port, String originName, Path folder, List<String> command)
       throws Exception {
     Path log = folder.resolve(name + ".log");
     Process process =

@@ -13,17 +13,8 @@ import java.util.concurrent.Callable;
  * costs all of them alike.
  */
 final class Rounds {
-  private static final class Variant {
-    final String name;
-    final Callable<Integer> launch;
-    final long[] nanos;
-
-    Variant(String name, Callable<Integer> launch, int rounds) {
-      this.name = name;
-      this.launch = launch;
-      nanos = new long[rounds];
-    }
-
+  @SuppressWarnings("ArrayRecordComponent") // Variants are never compared.
+  private record Variant(String name, Callable<Integer> launch, long[] nanos) {
     long time() throws Exception {
       long start = System.nanoTime();
       int status = launch.call();
@@ -52,7 +43,7 @@ final class Rounds {
 
   /** Adds a launch, which returns its exit status. The first is the baseline. */
   Rounds add(String name, Callable<Integer> launch) {
-    variants.add(new Variant(name, launch, rounds));
+    variants.add(new Variant(name, launch, new long[rounds]));
     return this;
   }
 
@@ -80,13 +71,5 @@ final class Rounds {
       System.out.printf(
           Locale.ROOT, "| %s | %,.1f | %.2f |%n", variant.name, median, median / baseline);
     }
-  }
-
-  static void printHeading() {
-    System.out.println("| Measure | Median, ms | Ratio |\n|---|---|---|");
-  }
-
-  static void printSkip(String name, String reason) {
-    System.out.println("| Skipped in `" + name + "`: " + reason.replace('\n', ' ') + " | | |");
   }
 }

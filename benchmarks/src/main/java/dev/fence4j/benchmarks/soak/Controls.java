@@ -11,15 +11,15 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Semaphore;
 
-/** Plants one leak of each kind, to show that the census would report it. */
-record Controls(Rig rig, Table table) {
+/** Plants one leak of each kind, to show that the snapshot would report it. */
+record Controls(Fixture fixture, Table table) {
   void run() throws Exception {
-    rig.warmUp();
+    fixture.warmUp();
     table.row("A planted leak of each kind", this::plantEach);
   }
 
   private String plantEach() throws Exception {
-    Path folder = Rig.workspace(0);
+    Path folder = Fixture.workspace(0);
     expect("descriptor: /dev/zero", () -> new FileInputStream("/dev/zero"));
     expect(
         "thread: planted",
@@ -31,7 +31,7 @@ record Controls(Rig rig, Table table) {
     expect(
         "heap: grew",
         () -> {
-          List<byte[]> kept = new ArrayList<>(List.of(new byte[2 * (int) Census.HEAP_SLACK]));
+          List<byte[]> kept = new ArrayList<>(List.of(new byte[2 * (int) Snapshot.HEAP_SLACK]));
           return kept::clear;
         });
     expect(
@@ -53,17 +53,18 @@ record Controls(Rig rig, Table table) {
           Files.delete(description);
           return () -> Files.createFile(description);
         });
-    try (Sandbox sandbox = rig.sandbox().build()) {
-      rig.ordinary(sandbox, 0);
+    try (Sandbox sandbox = fixture.sandbox().build()) {
+      fixture.ordinary(sandbox, 0);
       expect(
-          "file: " + Rig.STATE, () -> sandbox.wrap(rig.policy(folder), Rig.shell(folder, "true")));
+          "file: " + Fixture.STATE,
+          () -> sandbox.wrap(fixture.policy(folder), Fixture.shell(folder, "true")));
     }
     return "reported: a descriptor, a thread, 1 MiB, a process, a placeholder, a lost file and an"
         + " unclosed launch";
   }
 
   private static void expect(String report, Callable<AutoCloseable> plant) throws Exception {
-    Census before = Census.take();
+    Snapshot before = Snapshot.take();
     AutoCloseable leak = plant.call();
     String reported = "nothing";
     try (leak) {

@@ -19,19 +19,19 @@ import java.util.List;
 import java.util.concurrent.Callable;
 
 /** Children that print or are refused without end. The JVM exits if its small heap runs out. */
-record Floods(Rig rig, Table table) {
-  private static final Path FOLDER = Rig.workspace(0);
+record Floods(Fixture fixture, Table table) {
+  private static final Path FOLDER = Fixture.workspace(0);
   private static final int MAX_RESIDENT_MEBIBYTES = 320;
   private static final int LISTED = 1_000;
 
   void output() throws Exception {
-    long bytes = Math.max(rig.scaled(2_048), 20L) << 20;
+    long bytes = Math.max(fixture.scaled(2_048), 20L) << 20;
     String size = "%,d MiB".formatted(bytes >> 20);
     String lines = "yes 'a line of an ordinary build log' | head -c " + bytes;
     String oneLine = "head -c " + bytes + " /dev/zero";
-    Policy policy = rig.policy(FOLDER);
-    try (Sandbox sandbox = rig.sandbox().build()) {
-      rig.warmUp(sandbox);
+    Policy policy = fixture.policy(FOLDER);
+    try (Sandbox sandbox = fixture.sandbox().build()) {
+      fixture.warmUp(sandbox);
       sandbox.run(policy, shell("sleep 9").withTimeout(Duration.ofMillis(1)));
       row(size + " of lines on each stream, `run`", () -> capture(sandbox, lines));
       row(size + " with no newline on each stream, `run`", () -> capture(sandbox, oneLine));
@@ -60,7 +60,7 @@ record Floods(Rig rig, Table table) {
     // An odd first write, so that no buffer happens to double to exactly the limit.
     String both = "printf %8191s; (" + script + ")";
     Outcome outcome =
-        sandbox.run(rig.policy(FOLDER), shell("(" + both + ") >&2 & " + both + "; wait"));
+        sandbox.run(fixture.policy(FOLDER), shell("(" + both + ") >&2 & " + both + "; wait"));
     require(outcome.exitCode() == 0, outcome);
     require(outcome.stdoutTruncated() && outcome.stderrTruncated(), "not flagged as truncated");
     require(outcome.stdoutBytes().length == 16 << 20, "the wrong length");
@@ -68,14 +68,14 @@ record Floods(Rig rig, Table table) {
   }
 
   void refusals() throws Exception {
-    int many = Math.max(rig.scaled(200_000), 2 * LISTED);
-    int requests = Math.max(rig.scaled(20_000), 2 * LISTED);
-    String longName = Rig.OUTSIDE + "/" + "n".repeat(240);
+    int many = Math.max(fixture.scaled(200_000), 2 * LISTED);
+    int requests = Math.max(fixture.scaled(20_000), 2 * LISTED);
+    String longName = Fixture.OUTSIDE + "/" + "n".repeat(240);
     String writes = "i=0; while [ $i -lt " + many + " ]; do true > %s; i=$((i+1)); done 2>&-";
     String prints = "seq " + many + " | sed \"s#.*#touch: cannot touch '%s': Permission denied#\"";
-    try (Sandbox sandbox = rig.sandbox().listener(event -> {}).build()) {
-      rig.warmUp(sandbox);
-      if (rig.isNative()) {
+    try (Sandbox sandbox = fixture.sandbox().listener(event -> {}).build()) {
+      fixture.warmUp(sandbox);
+      if (fixture.isNative()) {
         flood(sandbox, Source.KERNEL, many, true, writes.formatted(longName + "$i"));
         flood(sandbox, Source.KERNEL, many, false, writes.formatted(longName));
       }
@@ -85,8 +85,8 @@ record Floods(Rig rig, Table table) {
       flood(sandbox, Source.PROXY, requests, false, curl.formatted("h.invalid/" + range));
       flood(sandbox, Source.OUTPUT, many, true, prints.formatted(longName + "&"));
       flood(sandbox, Source.OUTPUT, many, false, prints.formatted(longName));
-      if (rig.isNative()) {
-        Policy monitor = rig.policy(FOLDER).toBuilder().mode(Mode.MONITOR).build();
+      if (fixture.isNative()) {
+        Policy monitor = fixture.policy(FOLDER).toBuilder().mode(Mode.MONITOR).build();
         String script = writes.formatted("/dev/null; true > $TMPDIR/" + "n".repeat(240) + "$i");
         row(
             "%,d distinct accesses under Monitor".formatted(many / 4),
@@ -109,10 +109,10 @@ record Floods(Rig rig, Table table) {
         () -> {
           Outcome outcome;
           if (source == Source.OUTPUT || distinct) {
-            outcome = sandbox.run(rig.policy(FOLDER), shell(script));
+            outcome = sandbox.run(fixture.policy(FOLDER), shell(script));
           } else {
-            try (Launch launch = sandbox.wrap(rig.policy(FOLDER), shell(script))) {
-              outcome = launch.finish(Rig.spawn(launch).waitFor());
+            try (Launch launch = sandbox.wrap(fixture.policy(FOLDER), shell(script))) {
+              outcome = launch.finish(Fixture.spawn(launch).waitFor());
             }
           }
           List<Event> listed =
@@ -135,15 +135,15 @@ record Floods(Rig rig, Table table) {
     table.row(
         name,
         () -> {
-          Census before = Census.take();
+          Snapshot before = Snapshot.take();
           String seen = trial.call();
-          long resident = Census.peakResidentMebibytes();
+          long resident = Snapshot.peakResidentMebibytes();
           require(resident < MAX_RESIDENT_MEBIBYTES, resident + " MiB resident");
           return seen + "; at most " + resident + " MiB resident; " + before.requireRestored();
         });
   }
 
   private static Command shell(String script) {
-    return Rig.shell(FOLDER, script);
+    return Fixture.shell(FOLDER, script);
   }
 }

@@ -21,37 +21,37 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /** Fills a small tmpfs under the state folder, the workspace or the output file. */
-record FullDisk(Rig rig, Table table) {
+record FullDisk(Fixture fixture, Table table) {
   private static final String FULL = "No space left on device";
-  private static final Path PROJECT = Rig.SMALL.resolve("project");
-  private static final Command ECHO = Rig.shell(PROJECT, "echo ran");
+  private static final Path PROJECT = Fixture.SMALL.resolve("project");
+  private static final Command ECHO = Fixture.shell(PROJECT, "echo ran");
 
   private interface Attempt {
     void make(int turn) throws IOException, InterruptedException;
   }
 
   void run() throws Exception {
-    Rig.gitInit(PROJECT);
+    Fixture.gitInit(PROJECT);
     table.row("State folder full at each step of a JVM's first launch", this::firstLaunch);
-    rig.warmUp();
+    fixture.warmUp();
     System.getLogger("soak").log(System.Logger.Level.INFO, "Warnings about full disks follow.");
-    Policy policy = rig.policy(PROJECT);
+    Policy policy = fixture.policy(PROJECT);
     table.row(
         "State folder full at each step of opening, the trial and a launch",
         () ->
             sweep(
-                Rig.STATE,
+                Fixture.STATE,
                 turn -> {
-                  try (Sandbox fresh = rig.sandbox().build()) {
-                    Rig.expect(fresh, Rig.Way.of(turn), policy, ECHO, "ran");
+                  try (Sandbox fresh = fixture.sandbox().build()) {
+                    Fixture.expect(fresh, Fixture.Way.of(turn), policy, ECHO, "ran");
                   }
                 }));
-    try (Sandbox sandbox = rig.sandbox().build()) {
-      rig.warmUp(sandbox);
-      Attempt launch = turn -> Rig.expect(sandbox, Rig.Way.of(turn), policy, ECHO, "ran");
-      table.row("State folder full at each step of a launch", () -> sweep(Rig.STATE, launch));
-      if (rig.hasPlaceholders()) {
-        table.row("Workspace full at each placeholder", () -> sweep(Rig.SMALL, launch));
+    try (Sandbox sandbox = fixture.sandbox().build()) {
+      fixture.warmUp(sandbox);
+      Attempt launch = turn -> Fixture.expect(sandbox, Fixture.Way.of(turn), policy, ECHO, "ran");
+      table.row("State folder full at each step of a launch", () -> sweep(Fixture.STATE, launch));
+      if (fixture.hasPlaceholders()) {
+        table.row("Workspace full at each placeholder", () -> sweep(Fixture.SMALL, launch));
       }
       table.row("A child fills both disks, beside another launch", () -> filledByAChild(sandbox));
       table.row("The host fills the state folder during launches", () -> filledByTheHost(sandbox));
@@ -62,32 +62,32 @@ record FullDisk(Rig rig, Table table) {
   /** The launcher and JNA are unpacked here, and a failure must not outlast its cause. */
   private String firstLaunch() throws Exception {
     int refused = 0;
-    try (Sandbox sandbox = rig.sandbox().build()) {
+    try (Sandbox sandbox = fixture.sandbox().build()) {
       for (boolean ran = false; !ran; ) {
-        Filler filler = new Filler(Rig.STATE, Filler.Unit.BLOCKS, refused);
+        DiskFiller filler = new DiskFiller(Fixture.STATE, DiskFiller.Unit.BLOCKS, refused);
         try (filler) {
-          Rig.expect(sandbox, Rig.Way.RUN, rig.policy(PROJECT), ECHO, "ran");
+          Fixture.expect(sandbox, Fixture.Way.RUN, fixture.policy(PROJECT), ECHO, "ran");
           ran = true;
         } catch (FenceException e) {
           require(e.problem().contains(FULL) && e.remedy().contains("room"), e);
           refused++;
         }
       }
-      Watching watching = sandbox.run(rig.policy(PROJECT), ECHO).watching();
-      require(!rig.isNative() || watching.status() == Watching.Status.ON, watching);
+      Watching watching = sandbox.run(fixture.policy(PROJECT), ECHO).watching();
+      require(!fixture.isNative() || watching.status() == Watching.Status.ON, watching);
     }
     return refused + " refused; with room again, the same sandbox works in full";
   }
 
   /** Leaves no room, then a block more each time until the attempt succeeds; then so for inodes. */
   private String sweep(Path disk, Attempt attempt) throws Exception {
-    Census before = Census.take();
+    Snapshot before = Snapshot.take();
     Set<String> codes = new TreeSet<>();
     int refused = 0;
-    for (Filler.Unit unit : Filler.Unit.values()) {
+    for (DiskFiller.Unit unit : DiskFiller.Unit.values()) {
       boolean ran = false;
       for (int room = 0; !ran; room++) {
-        Filler filler = new Filler(disk, unit, room);
+        DiskFiller filler = new DiskFiller(disk, unit, room);
         try (filler) {
           attempt.make(room);
           ran = true;
@@ -104,12 +104,12 @@ record FullDisk(Rig rig, Table table) {
   }
 
   private String filledByAChild(Sandbox sandbox) throws Exception {
-    Census before = Census.take();
+    Snapshot before = Snapshot.take();
     Path filler = PROJECT.resolve("filler");
     String fill = "cat /dev/zero > \"$TMPDIR/filler\"; cat /dev/zero > filler";
-    Launch other = sandbox.wrap(rig.policy(Rig.workspace(0)), ECHO);
+    Launch other = sandbox.wrap(fixture.policy(Fixture.workspace(0)), ECHO);
     try (other) {
-      Outcome outcome = sandbox.run(rig.policy(PROJECT), Rig.shell(PROJECT, fill));
+      Outcome outcome = sandbox.run(fixture.policy(PROJECT), Fixture.shell(PROJECT, fill));
       require(outcome.stderr().contains(FULL), outcome.stderr());
       require(outcome.failures().isEmpty(), outcome.failures());
     }
@@ -119,13 +119,13 @@ record FullDisk(Rig rig, Table table) {
 
   /** Another program takes each block as clean-up frees it, so the ledger cannot be saved. */
   private String filledByTheHost(Sandbox sandbox) throws Exception {
-    Census before = Census.take();
-    Command waiting = Rig.shell(PROJECT, "sleep 600");
+    Snapshot before = Snapshot.take();
+    Command waiting = Fixture.shell(PROJECT, "sleep 600");
     int failures = 0;
-    for (int round = 0; round < rig.scaled(30); round++) {
-      FencedProcess first = sandbox.start(rig.policy(PROJECT), waiting);
-      FencedProcess second = sandbox.start(rig.policy(PROJECT), waiting);
-      try (Filler filler = new Filler(Rig.STATE, Filler.Unit.BLOCKS, 0)) {
+    for (int round = 0; round < fixture.scaled(30); round++) {
+      FencedProcess first = sandbox.start(fixture.policy(PROJECT), waiting);
+      FencedProcess second = sandbox.start(fixture.policy(PROJECT), waiting);
+      try (DiskFiller filler = new DiskFiller(Fixture.STATE, DiskFiller.Unit.BLOCKS, 0)) {
         for (FencedProcess process : List.of(first, second)) {
           process.destroyForcibly();
           while (process.isAlive()) {
@@ -144,15 +144,17 @@ record FullDisk(Rig rig, Table table) {
 
   /** A child with little to say exits with 0 before the write fails. */
   private String outputFile(Sandbox sandbox) throws Exception {
-    Census before = Census.take();
-    Path file = Rig.SMALL.resolve("output");
-    Path folder = Rig.workspace(0);
+    Snapshot before = Snapshot.take();
+    Path file = Fixture.SMALL.resolve("output");
+    Path folder = Fixture.workspace(0);
     for (String script : new String[] {"yes", "echo little"}) {
-      Filler filler = new Filler(Rig.SMALL, Filler.Unit.BLOCKS, script.equals("yes") ? 8 : 0);
+      DiskFiller filler =
+          new DiskFiller(Fixture.SMALL, DiskFiller.Unit.BLOCKS, script.equals("yes") ? 8 : 0);
       try (filler;
           OutputStream sink = new FileOutputStream(file.toFile())) {
         Outcome outcome =
-            sandbox.run(rig.policy(folder), Rig.shell(folder, script).withStdout(Output.to(sink)));
+            sandbox.run(
+                fixture.policy(folder), Fixture.shell(folder, script).withStdout(Output.to(sink)));
         require(
             outcome.failures().toString().contains(FULL), "output was lost in silence: " + outcome);
       } finally {

@@ -14,25 +14,25 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 
 /** Interrupts the caller, which closes any channel that it blocks on and drops that one's locks. */
-record Interrupts(Rig rig, Table table) {
+record Interrupts(Fixture fixture, Table table) {
   void run() throws Exception {
     table.row("Interrupted without pause through a JVM's first launches", this::fromTheStart);
-    int count = rig.scaled(300);
-    try (Sandbox sandbox = rig.sandbox().build()) {
-      long launchNanos = rig.warmUp(sandbox);
+    int count = fixture.scaled(300);
+    try (Sandbox sandbox = fixture.sandbox().build()) {
+      long launchNanos = fixture.warmUp(sandbox);
       table.row(
           count + " callers interrupted: before, at a random moment, without pause",
           () -> {
-            Census before = Census.take();
+            Snapshot before = Snapshot.take();
             for (int turn = 0; turn < count; turn++) {
-              Rig.Way way = Rig.Way.of(turn);
+              Fixture.Way way = Fixture.Way.of(turn);
               int when = turn / 3 % 3;
-              long delay = when == 1 ? rig.random.nextLong(launchNanos) : 0;
+              long delay = when == 1 ? fixture.random.nextLong(launchNanos) : 0;
               interrupt(() -> launch(sandbox, way, when == 0), delay, when == 2);
               before.requireNothingLeft(way + " interrupted at " + delay / 1_000 + " µs");
             }
             require(ownerLocks() == 1, "the sandbox has lost its lock, and could be reaped");
-            rig.ordinary(sandbox, 0);
+            fixture.ordinary(sandbox, 0);
             return before.requireRestored() + "; its lock is kept";
           });
     }
@@ -42,8 +42,8 @@ record Interrupts(Rig rig, Table table) {
   private String fromTheStart() throws Exception {
     interrupt(
         () -> {
-          try (Sandbox sandbox = rig.sandbox().build()) {
-            for (Rig.Way way : Rig.Way.values()) {
+          try (Sandbox sandbox = fixture.sandbox().build()) {
+            for (Fixture.Way way : Fixture.Way.values()) {
               launch(sandbox, way, true);
             }
           }
@@ -51,29 +51,30 @@ record Interrupts(Rig rig, Table table) {
         },
         0,
         true);
-    rig.warmUp();
-    require(Census.files().stream().noneMatch(file -> file.contains("/owners/")), Census.files());
+    fixture.warmUp();
+    require(
+        Snapshot.files().stream().noneMatch(file -> file.contains("/owners/")), Snapshot.files());
     return "they ran, and so did later ones";
   }
 
   private static void interrupt(Callable<Boolean> work, long delay, boolean withoutPause)
       throws Exception {
     FutureTask<Boolean> task = new FutureTask<>(work);
-    Thread caller = new Thread(task, Census.OWN_THREAD);
+    Thread caller = new Thread(task, Snapshot.OWN_THREAD);
     caller.start();
-    Rig.pause(delay);
+    Fixture.pause(delay);
     do {
       caller.interrupt();
-      Rig.pause(TimeUnit.MICROSECONDS.toNanos(100));
+      Fixture.pause(TimeUnit.MICROSECONDS.toNanos(100));
     } while (withoutPause && !task.isDone());
     task.get(60, TimeUnit.SECONDS);
   }
 
   /** Only run may throw. The others finish their work, and keep the flag for the caller. */
-  private boolean launch(Sandbox sandbox, Rig.Way way, boolean before) throws Exception {
-    Path folder = Rig.workspace(0);
-    Policy policy = rig.policy(folder);
-    Command tree = Rig.shell(folder, Rig.STUBBORN_TREE);
+  private boolean launch(Sandbox sandbox, Fixture.Way way, boolean before) throws Exception {
+    Path folder = Fixture.workspace(0);
+    Policy policy = fixture.policy(folder);
+    Command tree = Fixture.shell(folder, Fixture.HARD_TO_KILL);
     if (before) {
       Thread.currentThread().interrupt();
     }
@@ -93,7 +94,7 @@ record Interrupts(Rig rig, Table table) {
       case WRAP -> {
         Process process;
         try (Launch launch = sandbox.wrap(policy, tree)) {
-          process = Rig.spawn(launch);
+          process = Fixture.spawn(launch);
         }
         process.onExit().join();
       }

@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.fence4j.Command;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
+import dev.fence4j.internal.util.Trees;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -20,29 +21,28 @@ import java.util.List;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
-import java.util.stream.Stream;
 
 /** Many launches from one sandbox, by turns through run, start and wrap. */
-record Load(Rig rig, Table table) {
+record Load(Fixture fixture, Table table) {
   private static final int ONE_FETCH_IN = 20;
 
   void inTurn() throws Exception {
-    int count = rig.scaled(10_000);
+    int count = fixture.scaled(10_000);
     LongAdder events = new LongAdder();
     try (ServerSocket origin = serve();
-        Sandbox sandbox = rig.sandbox().listener(event -> events.increment()).build()) {
-      rig.warmUp(sandbox);
+        Sandbox sandbox = fixture.sandbox().listener(event -> events.increment()).build()) {
+      fixture.warmUp(sandbox);
       fetch(sandbox, origin, 0, "");
       table.row(
           "%,d launches in turn".formatted(count),
           () -> {
-            Census before = Census.take();
+            Snapshot before = Snapshot.take();
             events.reset();
             for (int turn = 0; turn < count; turn++) {
               if (turn % ONE_FETCH_IN == 0) {
                 fetch(sandbox, origin, turn, "");
               } else {
-                rig.ordinary(sandbox, turn);
+                fixture.ordinary(sandbox, turn);
               }
             }
             return before.requireRestored() + "; " + events + " events";
@@ -51,15 +51,15 @@ record Load(Rig rig, Table table) {
   }
 
   void atOnce() throws Exception {
-    int count = rig.scaled(200);
+    int count = fixture.scaled(200);
     try (ServerSocket origin = serve();
-        Sandbox sandbox = rig.sandbox().build()) {
-      rig.warmUp(sandbox);
+        Sandbox sandbox = fixture.sandbox().build()) {
+      fixture.warmUp(sandbox);
       fetch(sandbox, origin, 0, "");
       table.row(
           count + " launches at once, three times",
           () -> {
-            Census before = Census.take();
+            Snapshot before = Snapshot.take();
             int processes = 0;
             for (int wave = 0; wave < 3; wave++) {
               processes = Math.max(processes, wave(sandbox, origin, count));
@@ -72,7 +72,7 @@ record Load(Rig rig, Table table) {
 
   /** Each child waits on a FIFO until all have arrived, so that they truly overlap. */
   private int wave(Sandbox sandbox, ServerSocket origin, int count) throws Exception {
-    Path meeting = Files.createDirectory(Rig.WORK.resolve("meeting"));
+    Path meeting = Files.createDirectory(Fixture.WORK.resolve("meeting"));
     Path gate = meeting.resolve("gate");
     require(new ProcessBuilder("mkfifo", gate.toString()).start().waitFor() == 0, "no FIFO");
     List<Future<Boolean>> launches = new ArrayList<>();
@@ -83,40 +83,32 @@ record Load(Rig rig, Table table) {
         String wait = ": > %s/%d; read -r line < %s; ".formatted(meeting, turn, gate);
         launches.add(Table.inBackground(() -> fetch(sandbox, origin, turn, wait)));
       }
-      while (entries(meeting).size() <= count && launches.stream().noneMatch(Future::isDone)) {
-        Rig.pause(TimeUnit.MILLISECONDS.toNanos(50));
+      while (Snapshot.entries(meeting.toFile()).size() <= count
+          && launches.stream().noneMatch(Future::isDone)) {
+        Fixture.pause(TimeUnit.MILLISECONDS.toNanos(50));
       }
-      processes = Census.processes().size();
+      processes = Snapshot.processes().size();
       opener.write("\n".repeat(count).getBytes(UTF_8));
       for (Future<Boolean> launch : launches) {
         launch.get();
       }
     }
-    for (Path entry : entries(meeting)) {
-      Files.delete(entry);
-    }
-    Files.delete(meeting);
+    Trees.delete(meeting);
     return processes;
-  }
-
-  private static List<Path> entries(Path folder) throws IOException {
-    try (Stream<Path> entries = Files.list(folder)) {
-      return entries.toList();
-    }
   }
 
   /** One request that is allowed, and one that is refused. */
   private boolean fetch(Sandbox sandbox, ServerSocket origin, int turn, String first)
       throws IOException, InterruptedException {
-    Path folder = Rig.workspace(turn);
+    Path folder = Fixture.workspace(turn);
     String host = "127.0.0.1:" + origin.getLocalPort();
-    Policy.Builder policy = rig.policy(folder).toBuilder().allowHost(host);
+    Policy.Builder policy = fixture.policy(folder).toBuilder().allowHost(host);
     if (!first.isEmpty()) {
-      policy.allowWrite(Rig.WORK.resolve("meeting"));
+      policy.allowWrite(Fixture.WORK.resolve("meeting"));
     }
     Command command =
-        Rig.shell(folder, first + "curl -fs http://refused.invalid/ http://" + host + "/");
-    Rig.expect(sandbox, Rig.Way.of(turn), policy.build(), command, "served");
+        Fixture.shell(folder, first + "curl -fs http://refused.invalid/ http://" + host + "/");
+    Fixture.expect(sandbox, Fixture.Way.of(turn), policy.build(), command, "served");
     return true;
   }
 

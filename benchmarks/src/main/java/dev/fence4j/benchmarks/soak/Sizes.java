@@ -20,7 +20,7 @@ import java.util.List;
  * The cost of a launch as its policy and workspace grow. The usual size is a repository of 5,000
  * files and two submodules, with ten path rules and ten hosts.
  */
-record Sizes(Rig rig, Table table) {
+record Sizes(Fixture fixture, Table table) {
   private static final int FILES = 5_000;
   private static final int SUBMODULES = 2;
   private static final int RULES = 10;
@@ -33,28 +33,24 @@ record Sizes(Rig rig, Table table) {
   void run() throws Exception {
     Path usual = project("usual", 1);
     Path large = project("large", TENFOLD);
-    try (Sandbox sandbox = rig.sandbox().build()) {
-      rig.warmUp(sandbox);
+    try (Sandbox sandbox = fixture.sandbox().build()) {
+      fixture.warmUp(sandbox);
       Policy base = policy(usual, 1);
-      int rounds = Math.max(rig.scaled(41), 5);
-      for (Growth growth :
-          List.of(
-              new Growth("policy", policy(usual, TENFOLD)),
-              new Growth("workspace", policy(large, 1)),
-              new Growth("policy and workspace", policy(large, TENFOLD)))) {
-        table.row(
-            "Ten times the " + growth.what(),
-            () -> {
-              Cost cost = compare(sandbox, base, growth.policy(), rounds);
-              require(cost.ratio() <= TENFOLD, cost);
-              return cost.toString();
-            });
-      }
+      Policy largePolicy = policy(usual, TENFOLD);
+      Policy largeWorkspace = policy(large, 1);
+      Policy both = policy(large, TENFOLD);
+      table.row("Ten times the policy", () -> tenfold(sandbox, base, largePolicy));
+      table.row("Ten times the workspace", () -> tenfold(sandbox, base, largeWorkspace));
+      table.row("Ten times the policy and workspace", () -> tenfold(sandbox, base, both));
       table.row("Larger policies, not judged", () -> beyond(sandbox, base, usual));
     }
   }
 
-  private record Growth(String what, Policy policy) {}
+  private String tenfold(Sandbox sandbox, Policy base, Policy larger) throws Exception {
+    Cost cost = compare(sandbox, base, larger, Math.max(fixture.scaled(41), 5));
+    require(cost.ratio() <= TENFOLD, cost);
+    return cost.toString();
+  }
 
   private record Cost(double usualMillis, double millis) {
     double ratio() {
@@ -83,15 +79,15 @@ record Sizes(Rig rig, Table table) {
 
   /** Medians of rounds in a shuffled order, so that a busy moment costs both alike. */
   private Cost compare(Sandbox sandbox, Policy usual, Policy larger, int rounds) throws Exception {
-    Command command = Command.of("true").withDirectory(Rig.WORK);
+    Command command = Command.of("true").withDirectory(Fixture.WORK);
     List<Policy> policies = List.of(usual, larger);
     List<Integer> order = Arrays.asList(0, 1);
     long[][] nanos = new long[2][rounds];
     for (int round = -rounds / 4; round < rounds; round++) {
-      Collections.shuffle(order, rig.random);
+      Collections.shuffle(order, fixture.random);
       for (int which : order) {
         long start = System.nanoTime();
-        Rig.expect(sandbox, Rig.Way.RUN, policies.get(which), command, "");
+        Fixture.expect(sandbox, Fixture.Way.RUN, policies.get(which), command, "");
         nanos[which][Math.max(round, 0)] = System.nanoTime() - start;
       }
     }
@@ -100,8 +96,8 @@ record Sizes(Rig rig, Table table) {
   }
 
   private static Path project(String name, int times) throws Exception {
-    Path project = Rig.WORK.resolve(name);
-    Rig.gitInit(project);
+    Path project = Fixture.WORK.resolve(name);
+    Fixture.gitInit(project);
     for (int i = 0; i < FILES * times; i++) {
       Path folder = Files.createDirectories(project.resolve("src/" + i / 1_000 + "/" + i / 25));
       Files.createFile(folder.resolve("file" + i));
@@ -121,18 +117,19 @@ record Sizes(Rig rig, Table table) {
 
   /** Every path rule changes what its path allows, so none can be left out as idle. */
   private Policy policy(Path project, int times) throws IOException {
-    Policy.Builder policy = rig.policy(project).toBuilder();
+    Policy.Builder policy = fixture.policy(project).toBuilder();
     for (int i = 0; i < HOSTS * times; i++) {
       policy.allowHost((i % 2 == 0 ? "*." : "") + "host" + i + ".example.org");
     }
-    Path others = Files.createDirectories(Rig.OUTSIDE.resolve("times" + times));
+    Path others = Files.createDirectories(Fixture.OUTSIDE.resolve("times" + times));
     for (int i = 0; i < RULES * times; i++) {
       Path path = others.resolve("path" + i);
       switch (i % RULE_KINDS) {
         case 0, 1 -> policy.allowWrite(Files.createDirectories(path));
         case 2 -> policy.denyRead(Files.createDirectories(path));
         case 3 -> policy.denyRead(Files.writeString(path, ""));
-        default -> policy.denyWrite(rig.hasPlaceholders() ? project.resolve("absent" + i) : path);
+        default ->
+            policy.denyWrite(fixture.hasPlaceholders() ? project.resolve("absent" + i) : path);
       }
     }
     return policy.build();

@@ -10,21 +10,21 @@ public final class Soak {
       System.err.println("Start the soak with benchmarks/soak.");
       System.exit(2);
     }
-    Rig rig = new Rig(args[1], Integer.parseInt(args[2]), Long.parseLong(args[3]));
+    Fixture fixture = new Fixture(args[1], Integer.parseInt(args[2]), Long.parseLong(args[3]));
     Table table = new Table();
-    rig.layOut();
+    fixture.makeWorkspaces();
     switch (args[0]) {
-      case "controls" -> new Controls(rig, table).run();
-      case "turn" -> new Load(rig, table).inTurn();
-      case "crowd" -> new Load(rig, table).atOnce();
-      case "stops" -> new Stops(rig, table).run();
-      case "interrupts" -> new Interrupts(rig, table).run();
-      case "kills" -> new Kills(rig, table).run();
-      case "output" -> new Floods(rig, table).output();
-      case "floods" -> new Floods(rig, table).refusals();
-      case "listeners" -> new Listeners(rig, table).run();
-      case "disk" -> new FullDisk(rig, table).run();
-      case "size" -> new Sizes(rig, table).run();
+      case "controls" -> new Controls(fixture, table).run();
+      case "turn" -> new Load(fixture, table).inTurn();
+      case "crowd" -> new Load(fixture, table).atOnce();
+      case "stops" -> new Stops(fixture, table).run();
+      case "interrupts" -> new Interrupts(fixture, table).run();
+      case "kills" -> new Kills(fixture, table).run();
+      case "output" -> new Floods(fixture, table).output();
+      case "floods" -> new Floods(fixture, table).refusals();
+      case "listeners" -> new Listeners(fixture, table).run();
+      case "disk" -> new FullDisk(fixture, table).run();
+      case "size" -> new Sizes(fixture, table).run();
       default -> throw new IllegalArgumentException("No scenario is named " + args[0]);
     }
     System.exit(table.hasBreach() ? 1 : 0);

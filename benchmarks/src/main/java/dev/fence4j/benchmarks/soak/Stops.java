@@ -13,8 +13,8 @@ import java.time.Duration;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 
-/** Stops a stubborn tree in every way that there is, at a random moment of its set-up or life. */
-record Stops(Rig rig, Table table) {
+/** Stops a process tree in every way that there is, at a random moment of its set-up or life. */
+record Stops(Fixture fixture, Table table) {
   private enum Stop {
     DESTROY,
     DESTROY_FORCIBLY,
@@ -29,20 +29,20 @@ record Stops(Rig rig, Table table) {
   }
 
   void run() throws Exception {
-    int count = rig.scaled(500);
-    try (Sandbox sandbox = rig.sandbox().build()) {
-      long launchNanos = rig.warmUp(sandbox);
+    int count = fixture.scaled(500);
+    try (Sandbox sandbox = fixture.sandbox().build()) {
+      long launchNanos = fixture.warmUp(sandbox);
       stop(sandbox, Stop.TIMEOUT, 0, launchNanos);
       table.row(
           count + " launches stopped at random moments, in ten ways",
           () -> {
-            Census before = Census.take();
+            Snapshot before = Snapshot.take();
             for (int turn = 0; turn < count; turn++) {
               Stop stop = Stop.values()[turn % Stop.values().length];
               // Squared, so that the short steps at the start get their share.
-              long delay = 1 + (long) (Math.pow(rig.random.nextDouble(), 2) * 2 * launchNanos);
-              stop(sandbox, stop, rig.random.nextInt(4), delay);
-              if (!rig.isNative()) {
+              long delay = 1 + (long) (Math.pow(fixture.random.nextDouble(), 2) * 2 * launchNanos);
+              stop(sandbox, stop, fixture.random.nextInt(4), delay);
+              if (!fixture.isNative()) {
                 before.awaitProcesses();
               } else if (stop == Stop.KILL_THE_WRAPPER || stop == Stop.KILL_A_WRAPPED_LAUNCH) {
                 before.awaitHelpers();
@@ -55,19 +55,19 @@ record Stops(Rig rig, Table table) {
   }
 
   private void stop(Sandbox sandbox, Stop stop, int workspace, long delay) throws Exception {
-    Path folder = Rig.workspace(workspace);
-    Policy policy = rig.policy(folder);
-    Command tree = Rig.shell(folder, Rig.STUBBORN_TREE);
+    Path folder = Fixture.workspace(workspace);
+    Policy policy = fixture.policy(folder);
+    Command tree = Fixture.shell(folder, Fixture.HARD_TO_KILL);
     switch (stop) {
       case DESTROY, DESTROY_FORCIBLY, KILL_THE_WRAPPER -> {
         FencedProcess process = sandbox.start(policy, tree);
-        Rig.pause(delay);
+        Fixture.pause(delay);
         switch (stop) {
           case DESTROY -> process.destroy();
           case DESTROY_FORCIBLY -> process.destroyForcibly();
           default -> process.toHandle().destroyForcibly();
         }
-        Rig.awaitExit(process);
+        Fixture.awaitExit(process);
         requireStopped(process.outcome());
       }
       case TIMEOUT -> {
@@ -77,37 +77,37 @@ record Stops(Rig rig, Table table) {
       }
       case STOP_FROM_ANOTHER_THREAD -> {
         Future<Outcome> outcome = Table.inBackground(() -> sandbox.run(policy, tree));
-        Rig.pause(delay);
+        Fixture.pause(delay);
         while (!outcome.isDone()) {
           sandbox.stop(sandbox.liveLaunches());
-          Rig.pause(TimeUnit.MICROSECONDS.toNanos(50));
+          Fixture.pause(TimeUnit.MICROSECONDS.toNanos(50));
         }
         requireStopped(outcome.get());
       }
       case CLOSE_THE_SANDBOX -> closeDuring(policy, tree, 4 * delay);
       case TIMEOUT_OF_A_WRAPPED_LAUNCH -> {
         try (Launch launch = sandbox.wrap(policy, tree.withTimeout(Duration.ofNanos(delay)))) {
-          Rig.awaitExit(Rig.spawn(launch));
+          Fixture.awaitExit(Fixture.spawn(launch));
         }
       }
       case CLOSE_WHILE_IT_IS_SPAWNED -> {
         Future<Process> process;
         try (Launch launch = sandbox.wrap(policy, tree)) {
-          process = Table.inBackground(() -> Rig.spawn(launch));
-          Rig.pause(delay / 4);
+          process = Table.inBackground(() -> Fixture.spawn(launch));
+          Fixture.pause(delay / 4);
         }
-        Rig.awaitExit(process.get());
+        Fixture.awaitExit(process.get());
       }
       case CLOSE_A_WRAPPED_LAUNCH, KILL_A_WRAPPED_LAUNCH -> {
         Process process;
         try (Launch launch = sandbox.wrap(policy, tree)) {
-          process = Rig.spawn(launch);
-          Rig.pause(delay);
+          process = Fixture.spawn(launch);
+          Fixture.pause(delay);
           if (stop == Stop.KILL_A_WRAPPED_LAUNCH) {
             process.destroyForcibly();
           }
         }
-        Rig.awaitExit(process);
+        Fixture.awaitExit(process);
       }
     }
   }
@@ -115,7 +115,7 @@ record Stops(Rig rig, Table table) {
   /** A new sandbox, so that the close may also fall in its trial. */
   private void closeDuring(Policy policy, Command tree, long delay) throws Exception {
     Future<Boolean> ran;
-    try (Sandbox closing = rig.sandbox().build()) {
+    try (Sandbox closing = fixture.sandbox().build()) {
       ran =
           Table.inBackground(
               () -> {
@@ -127,7 +127,7 @@ record Stops(Rig rig, Table table) {
                   return false;
                 }
               });
-      Rig.pause(delay);
+      Fixture.pause(delay);
     }
     ran.get(60, TimeUnit.SECONDS);
   }

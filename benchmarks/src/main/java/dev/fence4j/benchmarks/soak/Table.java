@@ -10,7 +10,7 @@ import java.util.concurrent.TimeoutException;
 
 /** Prints a row for each trial. A trial that throws, hangs or kills a thread is a breach. */
 final class Table {
-  private static final int PATIENCE_MINUTES = 120;
+  private static final int TIMEOUT_MINUTES = 120;
 
   private final Queue<Throwable> uncaught = new ConcurrentLinkedQueue<>();
   private boolean breached;
@@ -31,7 +31,7 @@ final class Table {
     String seen;
     String verdict = "held";
     try {
-      seen = inBackground(trial).get(PATIENCE_MINUTES, TimeUnit.MINUTES);
+      seen = inBackground(trial).get(TIMEOUT_MINUTES, TimeUnit.MINUTES);
       Throwable killer = uncaught.poll();
       if (killer != null) {
         throw new ExecutionException(new AssertionError("a thread died of " + killer, killer));
@@ -53,7 +53,7 @@ final class Table {
 
   static <T> FutureTask<T> inBackground(Callable<T> work) {
     FutureTask<T> task = new FutureTask<>(work);
-    new Thread(task, Census.OWN_THREAD).start();
+    new Thread(task, Snapshot.OWN_THREAD).start();
     return task;
   }
 

@@ -12,10 +12,10 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 
 /** Takes all of a small disk but the room given, until it is closed. */
-final class Filler implements Closeable {
+final class DiskFiller implements Closeable {
   private static final int BLOCK = 4_096;
   private static final long SMALL = 16 << 20;
-  private static final Duration PATIENCE = Duration.ofSeconds(10);
+  private static final Duration TIMEOUT = Duration.ofSeconds(10);
 
   /** What a disk can run out of. */
   enum Unit {
@@ -26,7 +26,7 @@ final class Filler implements Closeable {
   private final Path big;
   private final Deque<Path> files = new ArrayDeque<>();
 
-  Filler(Path disk, Unit unit, int room) throws IOException {
+  DiskFiller(Path disk, Unit unit, int room) throws IOException {
     require(Files.getFileStore(disk).getTotalSpace() < SMALL, disk + " is no disk of the soak's");
     big = disk.resolve("filler");
     if (unit == Unit.BLOCKS) {
@@ -38,7 +38,7 @@ final class Filler implements Closeable {
       return;
     }
     // A launch's Landlock rules hold the last filler's inodes for a moment after it has ended.
-    long deadline = System.nanoTime() + PATIENCE.toNanos();
+    long deadline = System.nanoTime() + TIMEOUT.toNanos();
     do {
       takeInodes(disk);
     } while (files.size() < room && System.nanoTime() - deadline < 0);

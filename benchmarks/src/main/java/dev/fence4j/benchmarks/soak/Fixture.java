@@ -22,7 +22,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 
 /** The settings of a soak, and the folders, policies and launches that its scenarios share. */
-final class Rig {
+final class Fixture {
   static final Path STATE = Path.of("/var/tmp");
   static final Path WORK = Path.of("/mnt/work");
   static final Path OUTSIDE = Path.of("/mnt/outside");
@@ -31,7 +31,7 @@ final class Rig {
       List.of(STATE, WORK, OUTSIDE, SMALL, Path.of("/mnt/home"), Path.of("/mnt/tmp"));
 
   /** One child leaves its session, and one ignores TERM. */
-  static final String STUBBORN_TREE =
+  static final String HARD_TO_KILL =
       ": > \"$TMPDIR/scratch\"; setsid sleep 600 & (trap '' TERM; sleep 600) & wait";
 
   private static final int WORKSPACES = 4;
@@ -51,7 +51,7 @@ final class Rig {
   final Random random;
   private final int percent;
 
-  Rig(String backend, int percent, long seed) {
+  Fixture(String backend, int percent, long seed) {
     this.backend = backend;
     this.percent = percent;
     random = new Random(seed);
@@ -62,7 +62,7 @@ final class Rig {
   }
 
   /** Half of the workspaces are repositories, whose placeholders include files. */
-  void layOut() throws IOException, InterruptedException {
+  void makeWorkspaces() throws IOException, InterruptedException {
     for (int i = 0; i < WORKSPACES; i++) {
       Files.createDirectory(workspace(i));
       if (i % 2 == 0) {

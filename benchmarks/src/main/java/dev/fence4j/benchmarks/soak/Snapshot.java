@@ -17,7 +17,7 @@ import java.util.function.Supplier;
 import java.util.regex.Pattern;
 
 /** What exists at one moment, read from the kernel and the JVM and never from Fence. */
-final class Census {
+final class Snapshot {
   static final String OWN_THREAD = "soak";
 
   /** Over 10,000 launches, this is 50 bytes each. */
@@ -36,14 +36,14 @@ final class Census {
   private final List<String> files = files();
   private final long heap = heap();
 
-  private Census() {}
+  private Snapshot() {}
 
   /** Waits for idle threads to end, so that they leave no room for a leak to hide in. */
-  static Census take() {
+  static Snapshot take() {
     await(
         () ->
             threads().stream().filter(name -> name.matches("fence-(worker|supervisor)")).toList());
-    return new Census();
+    return new Snapshot();
   }
 
   /** No process or file may outlast the call that ended its launch, even for a moment. */
@@ -74,8 +74,9 @@ final class Census {
     require(left.isEmpty(), abridged(left));
     long grown = heap() - heap;
     if (grown >= HEAP_SLACK) {
-      // After a crowd, the JDK keeps a thread and its buffers for each child for a minute.
-      Rig.pause(TimeUnit.SECONDS.toNanos(70));
+      // After many launches at once, the JDK keeps a thread and its buffers for each child for a
+      // minute.
+      Fixture.pause(TimeUnit.SECONDS.toNanos(70));
       grown = heap() - heap;
     }
     require(grown < HEAP_SLACK, "heap: grew by " + (grown >> 10) + " KiB");
@@ -98,7 +99,7 @@ final class Census {
   private static List<String> await(Supplier<List<String>> left) {
     long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(SETTLE_SECONDS);
     while (!left.get().isEmpty() && System.nanoTime() - deadline < 0) {
-      Rig.pause(TimeUnit.MILLISECONDS.toNanos(100));
+      Fixture.pause(TimeUnit.MILLISECONDS.toNanos(100));
     }
     return left.get();
   }
@@ -158,7 +159,7 @@ final class Census {
 
   static List<String> files() {
     List<String> found = new ArrayList<>();
-    for (Path folder : Rig.FOLDERS) {
+    for (Path folder : Fixture.FOLDERS) {
       walk(folder.toFile(), found);
     }
     return found;
@@ -173,13 +174,11 @@ final class Census {
     }
   }
 
-  private static List<File> entries(File folder) {
+  static List<File> entries(File folder) {
     return Arrays.asList(Objects.requireNonNullElse(folder.listFiles(), new File[0]));
   }
 
-  /**
-   * The serial collector may leave dead objects in place for three full collections out of four.
-   */
+  /** The serial collector may leave dead objects in place in three full collections of four. */
   private static long heap() {
     long least = Long.MAX_VALUE;
     for (int i = 0; i < 4; i++) {
