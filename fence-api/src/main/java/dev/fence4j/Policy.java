@@ -316,12 +316,8 @@ public final class Policy {
     private <T> Builder add(Set<T> entries, T entry, int count, int limit, String remedy) {
       if (count >= limit && !entries.contains(entry)) {
         throw new IllegalArgumentException(
-            "Cannot add "
-                + Text.quoted(entry)
-                + ": a policy holds at most "
-                + limit
-                + " "
-                + remedy);
+            "Cannot add %s: a policy holds at most %s %s"
+                .formatted(Text.quoted(entry), limit, remedy));
       }
       entries.add(entry);
       return this;

@@ -27,8 +27,6 @@ public record ActiveLaunch(LaunchPlan plan, EventLog log, RunningCommand command
     try {
       boundary.open();
       prepared = boundary.prepare(command);
-    } catch (FenceException e) {
-      throw e;
     } catch (IOException e) {
       throw StateFiles.unusable(spec.folder(), e);
     } finally {

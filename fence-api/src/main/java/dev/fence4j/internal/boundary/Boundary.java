@@ -104,15 +104,18 @@ public final class Boundary {
       connections.add("stop the proxy", session);
       Log.debug(spec.id(), "the proxy listens on", session.address());
       return session.address();
-    } catch (FenceException e) {
-      throw e;
     } catch (IOException | RuntimeException | LinkageError e) {
-      throw new FenceException(
-          FenceException.PROXY_FAILED,
-          "The proxy did not start: " + Text.printable(e.toString()),
-          "Fix what the message names, or launch with no hosts listed.",
-          e);
+      throw proxyFailure(e, ", or launch with no hosts listed.");
     }
+  }
+
+  /** The error for a proxy that did not start. {@code ending} completes its remedy. */
+  public static FenceException proxyFailure(Throwable cause, String ending) {
+    String problem = "The proxy did not start: " + Text.printable(cause.toString());
+    return cause instanceof FenceException explained
+        ? explained
+        : new FenceException(
+            FenceException.PROXY_FAILED, problem, "Fix what the message names" + ending, cause);
   }
 
   /** Has the backend render a command, writes its files and starts its companions. */

@@ -68,13 +68,9 @@ public final class PlanWarnings {
           && name.indexOf('.', 2) > 0) {
         name = "*" + name.substring(name.indexOf('.', name.startsWith("*") ? 2 : 0));
       }
-      if (denied.contains(name) || denied.contains(withoutPort(name))) {
-        warnings.add(
-            "The host "
-                + entry
-                + " is cancelled by the deny of "
-                + (denied.contains(name) ? name : withoutPort(name))
-                + ".");
+      String deny = denied.contains(name) ? name : withoutPort(name);
+      if (denied.contains(deny)) {
+        warnings.add("The host " + entry + " is cancelled by the deny of " + deny + ".");
       }
     }
     return warnings;

@@ -100,11 +100,8 @@ public final class LinkSearch {
   private static FenceException refusal(Path folder, String why) {
     return new FenceException(
         FenceException.BAD_PATH,
-        "Cannot search "
-            + Text.quoted(folder)
-            + " for symlinks, whose targets it must deny too: "
-            + why
-            + ".",
+        "Cannot search %s for symlinks, whose targets it must deny too: %s."
+            .formatted(Text.quoted(folder), why),
         "Fix that folder, or move the bulk of it elsewhere.");
   }
 }

@@ -42,8 +42,8 @@ public final class RealPaths {
     BLOCKED,
     /** A folder on the way may not be searched. The real path is that folder. */
     UNSEARCHABLE,
-    /** The links never end. The real path is the last of them. */
-    LOOP
+    /** A symlink. As a result it means that the links never end, and the real path is the last. */
+    LINK
   }
 
   /** A real path, what is there, and each link that was followed, with its text. */
@@ -53,16 +53,7 @@ public final class RealPaths {
     }
   }
 
-  private enum Entry {
-    FOLDER,
-    FILE,
-    LINK,
-    MISSING,
-    BLANK,
-    DENIED
-  }
-
-  private final Map<Path, Entry> seen = new HashMap<>();
+  private final Map<Path, Found> seen = new HashMap<>();
 
   /** Resolves an absolute path. */
   public Resolved resolve(Path path) throws FenceException {
@@ -98,7 +89,7 @@ public final class RealPaths {
       }
       for (Path entry : entries) {
         if (!names.contains(String.valueOf(entry.getFileName()).toLowerCase(Locale.ROOT))) {
-          seen.put(entry, Entry.MISSING);
+          seen.put(entry, Found.MISSING);
         }
       }
     }
@@ -110,44 +101,37 @@ public final class RealPaths {
     Path root = path.getRoot();
     // Only real paths are ever looked up, so a parent that is known as a folder needs no walk.
     Path parent = Objects.requireNonNullElse(path.getParent(), root);
-    boolean knownParent = seen.get(parent) == Entry.FOLDER && !path.equals(root);
+    boolean knownParent = seen.get(parent) == Found.FOLDER && !path.equals(root);
     Path current = knownParent ? parent : root;
     (knownParent ? path.getFileName() : path).forEach(names::add);
-    Entry entry = Entry.FOLDER;
+    Found entry = Found.FOLDER;
     int followed = 0;
     while (!names.isEmpty()) {
-      if (entry == Entry.FILE || entry == Entry.BLANK) {
+      if (entry == Found.FILE || entry == Found.BLANK) {
         return new Resolved(current, Found.BLOCKED, links);
       }
       Path name = names.removeFirst();
       Path next = step(current, name);
-      entry = entry == Entry.MISSING && next.startsWith(current) ? Entry.MISSING : lookUp(next);
-      if (entry == Entry.DENIED) {
+      entry = entry == Found.MISSING && next.startsWith(current) ? Found.MISSING : lookUp(next);
+      if (entry == Found.UNSEARCHABLE) {
         return new Resolved(current, Found.UNSEARCHABLE, links);
       }
-      if (entry != Entry.LINK) {
+      if (entry != Found.LINK) {
         current = next;
         continue;
       }
       Path target = Files.readSymbolicLink(next);
       links.put(next, target);
       if (++followed > MAX_LINKS) {
-        return new Resolved(next, Found.LOOP, links);
+        return new Resolved(next, Found.LINK, links);
       }
       for (int i = target.getNameCount() - 1; i >= 0; i--) {
         names.addFirst(target.getName(i));
       }
       current = target.isAbsolute() ? root : current;
-      entry = Entry.FOLDER;
+      entry = Found.FOLDER;
     }
-    Found found =
-        switch (entry) {
-          case FOLDER -> Found.FOLDER;
-          case FILE -> Found.FILE;
-          case BLANK -> Found.BLANK;
-          default -> Found.MISSING;
-        };
-    return new Resolved(current, found, links);
+    return new Resolved(current, entry, links);
   }
 
   private static Path step(Path folder, Path name) {
@@ -162,8 +146,8 @@ public final class RealPaths {
     };
   }
 
-  private Entry lookUp(Path path) throws IOException {
-    Entry entry = seen.get(path);
+  private Found lookUp(Path path) throws IOException {
+    Found entry = seen.get(path);
     if (entry == null) {
       entry = read(path);
       seen.put(path, entry);
@@ -171,18 +155,18 @@ public final class RealPaths {
     return entry;
   }
 
-  private static Entry read(Path path) throws IOException {
+  private static Found read(Path path) throws IOException {
     try {
       BasicFileAttributes file =
           Files.readAttributes(path, BasicFileAttributes.class, NOFOLLOW_LINKS);
       if (PlaceholderMark.isOn(path, file)) {
-        return file.isDirectory() ? Entry.MISSING : Entry.BLANK;
+        return file.isDirectory() ? Found.MISSING : Found.BLANK;
       }
-      return file.isSymbolicLink() ? Entry.LINK : file.isDirectory() ? Entry.FOLDER : Entry.FILE;
+      return file.isSymbolicLink() ? Found.LINK : file.isDirectory() ? Found.FOLDER : Found.FILE;
     } catch (NoSuchFileException e) {
-      return Entry.MISSING;
+      return Found.MISSING;
     } catch (AccessDeniedException e) {
-      return Entry.DENIED;
+      return Found.UNSEARCHABLE;
     }
   }
 

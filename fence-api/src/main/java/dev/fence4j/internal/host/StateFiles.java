@@ -13,11 +13,8 @@ public final class StateFiles {
 
   /** Ends a remedy that asks for another folder. */
   public static final String SETTING =
-      "with the variable "
-          + VARIABLE
-          + ", the system property "
-          + PROPERTY
-          + " or Sandbox.Builder.stateFolder.";
+      "with the variable %s, the system property %s or Sandbox.Builder.stateFolder."
+          .formatted(VARIABLE, PROPERTY);
 
   private StateFiles() {}
 
@@ -34,10 +31,9 @@ public final class StateFiles {
     return name.toString();
   }
 
-  /** The error for a failure to use Fence's own files. */
+  /** The error for a failure to use Fence's own files. A refusal is passed on as it is. */
   public static FenceException unusable(Path folder, IOException cause) {
-    if (cause instanceof FenceException explained
-        && explained.code().equals(FenceException.STATE_FOLDER)) {
+    if (cause instanceof FenceException explained) {
       return explained;
     }
     return new FenceException(

@@ -151,14 +151,8 @@ public final class StoreList {
   }
 
   private void addBuildSettings(Set<Path> config) throws FenceException {
-    Set<Path> files =
-        in(
-            config,
-            "pip/pip.conf",
-            "uv/uv.toml",
-            "pnpm/config.yaml",
-            "go/env",
-            "helm/repositories.yaml");
+    Set<Path> files = in(config, "pip/pip.conf", "uv/uv.toml", "pnpm/config.yaml", "go/env");
+    files.addAll(in(config, "helm/repositories.yaml"));
     files.addAll(in(homes, ".pip/pip.conf", ".condarc", ".gemrc", ".bundle/config"));
     files.addAll(in(movable(homes, ".cargo", "CARGO_HOME"), "config.toml", "config"));
     files.addAll(named("PIP_CONFIG_FILE", "UV_CONFIG_FILE", "GOENV"));
@@ -188,38 +182,16 @@ public final class StoreList {
   }
 
   private void addBrowsers(Set<Path> config, Set<Path> support) {
-    folders(
-        PROFILES, in(homes, ".mozilla/firefox", ".thunderbird", "snap/firefox", "snap/chromium"));
-    folders(
-        PROFILES,
-        in(
-            config,
-            "mozilla",
-            "google-chrome",
-            "google-chrome-beta",
-            "google-chrome-unstable",
-            "chromium",
-            "microsoft-edge",
-            "BraveSoftware"));
-    folders(
-        PROFILES,
-        in(
-            in(homes, ".var/app"),
-            "org.mozilla.firefox",
-            "com.google.Chrome",
-            "org.chromium.Chromium",
-            "com.microsoft.Edge",
-            "com.brave.Browser"));
-    folders(
-        PROFILES,
-        in(
-            support,
-            "Firefox",
-            "Google/Chrome",
-            "Chromium",
-            "Microsoft Edge",
-            "BraveSoftware",
-            "Arc"));
+    folders(PROFILES, in(homes, ".mozilla/firefox", ".thunderbird"));
+    folders(PROFILES, in(homes, "snap/firefox", "snap/chromium"));
+    folders(PROFILES, in(config, "mozilla", "google-chrome", "google-chrome-beta"));
+    folders(PROFILES, in(config, "google-chrome-unstable", "chromium", "microsoft-edge"));
+    folders(PROFILES, in(both(config, support), "BraveSoftware"));
+    Set<Path> flatpak = in(homes, ".var/app");
+    folders(PROFILES, in(flatpak, "org.mozilla.firefox", "com.google.Chrome"));
+    folders(PROFILES, in(flatpak, "org.chromium.Chromium", "com.microsoft.Edge"));
+    folders(PROFILES, in(flatpak, "com.brave.Browser"));
+    folders(PROFILES, in(support, "Firefox", "Google/Chrome", "Chromium", "Microsoft Edge", "Arc"));
   }
 
   private void folders(int linkDepth, Set<Path> paths) {

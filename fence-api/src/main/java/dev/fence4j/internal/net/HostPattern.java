@@ -31,12 +31,9 @@ public record HostPattern(Authority authority, boolean isWildcard) {
       throw Authority.invalid(entry, "a wildcard stands before a name, not an address");
     }
     if (wildcard && coversRegistrySuffix(authority.host())) {
-      throw Authority.invalid(
-          entry,
-          "anyone can register a name under "
-              + authority.host()
-              + "; name the domain, as in *.example."
-              + authority.host());
+      String remedy =
+          "anyone can register a name under %1$s; name the domain, as in *.example.%1$s";
+      throw Authority.invalid(entry, remedy.formatted(authority.host()));
     }
     return new HostPattern(authority, wildcard);
   }

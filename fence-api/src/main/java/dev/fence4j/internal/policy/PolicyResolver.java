@@ -149,13 +149,11 @@ public final class PolicyResolver {
     table.own.links().addAll(resolved.links().keySet());
     table.own.denies().add(deny);
     if (resolved.found() == Found.FOLDER) {
-      table
-          .own
-          .folders()
-          .addAll(
-              hidden
-                  ? aliases.hideTargets(resolved.real(), 1, deny.reason(), Mark.DENY_READ)
-                  : aliases.protectTargets(resolved.real(), LINK_DEPTH, deny.reason()));
+      List<Path> targets =
+          hidden
+              ? aliases.hideTargets(resolved.real(), 1, deny.reason(), Mark.DENY_READ)
+              : aliases.protectTargets(resolved.real(), LINK_DEPTH, deny.reason());
+      table.own.folders().addAll(targets);
     }
   }
 

@@ -101,22 +101,15 @@ final class RegionBuilder {
   private void warnOfGrant(PathRule grant) {
     Path path = grant.path();
     boolean toWrite = grant.kind() == PathRule.Kind.ALLOW_WRITE;
-    if (toWrite
-        ? precedence.access(path) != Access.WRITE
-        : precedence.access(path) == Access.NONE) {
+    Access access = precedence.access(path);
+    if (toWrite ? access != Access.WRITE : access == Access.NONE) {
+      PathRule.Kind cause =
+          access == Access.NONE ? PathRule.Kind.DENY_READ : PathRule.Kind.DENY_WRITE;
+      String what = (toWrite ? "The write grant " : "The read grant ") + Text.quoted(path);
       denies.stream()
-          .filter(deny -> path.startsWith(deny.path()))
-          .filter(
-              deny ->
-                  deny.kind() == PathRule.Kind.DENY_READ
-                      ? precedence.access(path) == Access.NONE
-                      : precedence.access(path) == Access.READ)
+          .filter(deny -> deny.kind() == cause && path.startsWith(deny.path()))
           .max(Comparator.comparing(PathRule::path))
-          .ifPresent(
-              deny ->
-                  warnings.add(
-                      "The %s grant %s is cancelled by the rule: %s."
-                          .formatted(toWrite ? "write" : "read", Text.quoted(path), deny)));
+          .ifPresent(deny -> warnings.add(what + " is cancelled by the rule: " + deny + "."));
     } else if (precedence.covers(path, Mark.CREDENTIALS)) {
       warnings.add("The grant " + Text.quoted(path) + " opens a credential store.");
     }

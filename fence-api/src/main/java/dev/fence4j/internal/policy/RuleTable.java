@@ -72,7 +72,7 @@ final class RuleTable {
     switch (resolved.found()) {
       // The child could swap that file for a folder, and then create the denied path in it.
       case BLOCKED -> blockers.add(resolved.real());
-      case LOOP -> {}
+      case LINK -> {}
       // For an unsearchable folder, deny all of it: an earlier launch may have locked it to hide
       // its content.
       default -> mark(at(resolved.real(), rule), mark, resolved.found());

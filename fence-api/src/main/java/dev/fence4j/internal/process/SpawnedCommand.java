@@ -38,7 +38,7 @@ public final class SpawnedCommand {
     this.wrapper = wrapper;
     this.command = command;
     streams = new Streams(wrapper, input, capture, command, lines);
-    command.threads.execute(this::supervise);
+    command.threads.workers.execute(this::supervise);
   }
 
   /** Spawns the wrapper and returns once the command runs. Otherwise it cleans up and throws. */

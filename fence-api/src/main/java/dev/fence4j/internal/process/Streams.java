@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Connects a started process's three streams as its command asked. */
 public final class Streams {
+  private final RunningCommand command;
   private final Consumer<String> scan;
   public final Capture capturedStdout;
   public final Capture capturedStderr;
@@ -29,27 +30,25 @@ public final class Streams {
       boolean capture,
       RunningCommand command,
       Consumer<String> scan) {
+    this.command = command;
     this.scan = scan;
     StreamSpec spec = command.spec.streams();
     capturedStdout = new Capture(spec.captureLimit());
     capturedStderr = new Capture(spec.captureLimit());
-    stdout =
-        route(process.getInputStream(), spec.stdout(), capture ? capturedStdout : null, command);
-    stderr =
-        route(process.getErrorStream(), spec.stderr(), capture ? capturedStderr : null, command);
-    pumps.forEach(command.threads::execute);
+    stdout = route(process.getInputStream(), spec.stdout(), capture ? capturedStdout : null);
+    stderr = route(process.getErrorStream(), spec.stderr(), capture ? capturedStderr : null);
+    pumps.forEach(command.threads.workers::execute);
     OutputStream pipe = process.getOutputStream();
     stdin = input != null || capture ? OutputStream.nullOutputStream() : pipe;
     if (input != null) {
-      command.threads.execute(() -> feed(input, pipe, command));
+      command.threads.workers.execute(() -> feed(input, pipe));
     } else if (capture) {
-      feed(InputStream.nullInputStream(), pipe, command);
+      feed(InputStream.nullInputStream(), pipe);
     }
   }
 
   /** Returns what the host may read. */
-  private InputStream route(
-      InputStream pipe, StreamSpec.Out choice, @Nullable Capture capture, RunningCommand command) {
+  private InputStream route(InputStream pipe, StreamSpec.Out choice, @Nullable Capture capture) {
     if (choice.inherited()) {
       return pipe;
     }
@@ -58,15 +57,15 @@ public final class Streams {
     if (sink == null) {
       return tapped;
     }
-    pumps.add(new Pump(tapped, sink, command));
+    pumps.add(new Pump(tapped, sink));
     return InputStream.nullInputStream();
   }
 
-  private static void feed(InputStream input, OutputStream pipe, RunningCommand command) {
+  private void feed(InputStream input, OutputStream pipe) {
     try (input;
         pipe) {
       byte[] buffer = new byte[Pump.BUFFER];
-      for (int count; (count = read(input, buffer, command)) >= 0; ) {
+      for (int count; (count = read(input, buffer)) >= 0; ) {
         pipe.write(buffer, 0, count);
         pipe.flush();
       }
@@ -75,7 +74,7 @@ public final class Streams {
     }
   }
 
-  private static int read(InputStream input, byte[] buffer, RunningCommand command) {
+  private int read(InputStream input, byte[] buffer) {
     try {
       return input.read(buffer);
     } catch (IOException e) {
@@ -93,22 +92,20 @@ public final class Streams {
     pumps.forEach(pump -> Waits.uninterruptibly(pump::await));
   }
 
-  private static final class Pump implements Runnable {
+  private final class Pump implements Runnable {
     private static final int BUFFER = 8_192;
     private static final long IDLE_SECONDS = 2;
 
     private final InputStream from;
     private final OutputStream to;
-    private final RunningCommand command;
     private final CountDownLatch done = new CountDownLatch(1);
 
     /** Odd while a write is under way. Only the pump's thread changes it. */
     private volatile long progress;
 
-    Pump(InputStream from, OutputStream to, RunningCommand command) {
+    Pump(InputStream from, OutputStream to) {
       this.from = from;
       this.to = to;
-      this.command = command;
     }
 
     @Override

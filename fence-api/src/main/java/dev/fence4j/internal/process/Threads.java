@@ -14,7 +14,7 @@ public final class Threads {
   /** Short, because a burst of launches leaves three idle threads for each. */
   private static final int IDLE_SECONDS = 5;
 
-  private final ExecutorService workers =
+  final ExecutorService workers =
       new ThreadPoolExecutor(
           0,
           Integer.MAX_VALUE,
@@ -28,10 +28,6 @@ public final class Threads {
 
   public Threads() {
     timer.setRemoveOnCancelPolicy(true);
-  }
-
-  void execute(Runnable task) {
-    workers.execute(task);
   }
 
   Future<?> after(Duration delay, Runnable task) {

@@ -1,6 +1,7 @@
 package dev.fence4j.internal.select;
 
 import dev.fence4j.FenceException;
+import dev.fence4j.internal.boundary.Boundary;
 import dev.fence4j.internal.net.HostRules;
 import dev.fence4j.internal.spi.ProxyProvider;
 import dev.fence4j.internal.spi.ProxyRequest;
@@ -64,14 +65,10 @@ public final class Providers {
     }
     Fence named = known.get(id);
     if (named == null) {
+      String names = known.isEmpty() ? "none" : String.join(", ", known.keySet());
       throw new FenceException(
           FenceException.UNKNOWN_BACKEND,
-          "There is no backend "
-              + Text.quoted(id)
-              + ". Known backends: "
-              + (known.isEmpty() ? "none" : String.join(", ", known.keySet()))
-              + "."
-              + skipped(),
+          "There is no backend " + Text.quoted(id) + ". Known backends: " + names + "." + skipped(),
           "Use one of those, or add the backend's module to the class path.");
     }
     return List.of(named);
@@ -110,15 +107,9 @@ public final class Providers {
     try {
       egress().open(ProxyRequest.of(HostRules.of(List.of(), List.of()))).close();
       return Optional.empty();
-    } catch (FenceException e) {
-      return Optional.of(e);
     } catch (IOException | RuntimeException | LinkageError e) {
       return Optional.of(
-          new FenceException(
-              FenceException.PROXY_FAILED,
-              "The proxy did not start: " + Text.printable(e.toString()),
-              "Fix what the message names. Until then, only launches with no hosts listed work.",
-              e));
+          Boundary.proxyFailure(e, ". Until then, only launches with no hosts listed work."));
     }
   }
 

@@ -85,8 +85,6 @@ record Trial(SandboxContext context, Launches launches) {
       Path fenced = layOut(folder.resolve("fenced"));
       String errors = runFenced(argv, fenced, fence, check);
       return judge(fence, look(fenced, listener), errors);
-    } catch (FenceException e) {
-      throw e;
     } catch (IOException e) {
       throw StateFiles.unusable(folder, e);
     }

@@ -78,8 +78,6 @@ public final class Placeholders {
     List<T> seen = new ArrayList<>();
     try {
       locked(() -> seen.add(look.get()));
-    } catch (FenceException e) {
-      throw e;
     } catch (IOException e) {
       throw StateFiles.unusable(shared.path(), e);
     }

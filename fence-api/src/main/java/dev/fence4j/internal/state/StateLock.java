@@ -95,15 +95,15 @@ final class StateLock {
           .map(line -> line.split(" +", -1))
           .filter(fields -> fields.length > 5 && fields[5].endsWith(inode))
           .flatMap(fields -> ProcessHandle.of(Long.parseLong(fields[4])).stream())
-          .map(
-              process ->
-                  "Process "
-                      + process.pid()
-                      + process.info().command().map(program -> " (" + program + ")").orElse(""))
+          .map(process -> "Process " + process.pid() + programOf(process))
           .findFirst()
           .orElse("A process in another container");
     } catch (IOException notLinux) {
       return "Another process, which lsof can name,";
     }
+  }
+
+  private static String programOf(ProcessHandle process) {
+    return process.info().command().map(program -> " (" + program + ")").orElse("");
   }
 }
