@@ -2,7 +2,6 @@ package dev.fence4j.agent;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.Policy;
-import dev.fence4j.agent.internal.git.BranchUpdate;
 import dev.fence4j.agent.internal.git.Commit;
 import dev.fence4j.agent.internal.git.HandInBlocks;
 import dev.fence4j.agent.internal.git.HostGit;
@@ -132,14 +131,9 @@ public final class Lane extends Part {
 
   /** The commit that the branch names now. Review this commit, then pass it to the hand-in. */
   public String head() throws FenceException {
-    return worktree
-        .head()
-        .orElseThrow(
-            () ->
-                new FenceException(
-                    HAND_IN_BLOCKED,
-                    "The branch " + Text.quoted(branch()) + " does not name a commit.",
-                    "Commit in the lane, or restore the branch from its reflog."));
+    String problem = "The branch " + Text.quoted(branch()) + " does not name a commit.";
+    String remedy = "Commit in the lane, or restore the branch from its reflog.";
+    return worktree.head().orElseThrow(() -> new FenceException(HAND_IN_BLOCKED, problem, remedy));
   }
 
   /** The refs that moved during this lane's ended launches, other than live lanes' branches. */
@@ -201,7 +195,7 @@ public final class Lane extends Part {
       // Checked again, since signing may have waited a long time for the user.
       checkHandIn(judgedHead);
       if (!signed.id().equals(judgedHead)) {
-        BranchUpdate.move(worktree, judgedHead, signed);
+        worktree.moveBranch(judgedHead, signed);
       }
       return signed.id();
     } catch (FenceException e) {

@@ -71,12 +71,11 @@ public final class Preset extends Part {
    */
   public Preset withPersistentState() {
     if (agent.persistence().folders().isEmpty()) {
-      throw new IllegalArgumentException(
-          "The state of "
-              + name()
-              + (agent.persistence().never()
-                  ? " is never kept, since a mount would hide its program: use fresh state"
-                  : " cannot be kept: list its folders under \"persistent\" in the preset file"));
+      String why =
+          agent.persistence().never()
+              ? " is never kept, since a mount would hide its program: use fresh state"
+              : " cannot be kept: list its folders under \"persistent\" in the preset file";
+      throw new IllegalArgumentException("The state of " + name() + why);
     }
     return with(setup.provider(), true, setup.prompts());
   }

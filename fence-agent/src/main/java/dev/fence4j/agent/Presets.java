@@ -14,7 +14,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -64,28 +63,16 @@ public final class Presets {
     }
     PresetData added = PresetFormat.read(file.toString(), bytes);
     for (Map.Entry<String, Agent> agent : added.agents().entrySet()) {
-      Agent shipped = SHIPPED.agents().get(agent.getKey());
-      if (shipped != null
-          && shipped.persistence().never()
-          && !agent.getValue().persistence().folders().isEmpty()) {
-        throw PresetFormat.problem(
-            file.toString(),
-            "agents." + agent.getKey() + ".persistent",
-            "a mount would hide this agent's program; write \"never\"");
+      String name = agent.getKey();
+      Agent shipped = SHIPPED.agents().get(name);
+      boolean keepsFolders = !agent.getValue().persistence().folders().isEmpty();
+      if (keepsFolders && shipped != null && shipped.persistence().never()) {
+        String cause = "a mount would hide this agent's program; write \"never\"";
+        throw PresetFormat.problem(file.toString(), "agents." + name + ".persistent", cause);
       }
     }
-    return new Presets(
-        new PresetData(
-            merged(data.agents(), added.agents()),
-            merged(data.providers(), added.providers()),
-            merged(data.groups(), added.groups())),
-        Stream.concat(files.stream(), Stream.of(file.toAbsolutePath())).toList());
-  }
-
-  private static <T> Map<String, T> merged(Map<String, T> earlier, Map<String, T> later) {
-    Map<String, T> all = new LinkedHashMap<>(earlier);
-    all.putAll(later);
-    return all;
+    List<Path> all = Stream.concat(files.stream(), Stream.of(file.toAbsolutePath())).toList();
+    return new Presets(data.with(added), all);
   }
 
   /** The names that {@link #agent} takes. */
@@ -117,22 +104,18 @@ public final class Presets {
    * out.
    */
   public Part hostGroup(String name) {
-    if (Preset.normalized(name).equals(PresetFormat.REGISTRY_GROUP)) {
-      return hostGroup(List.of(), Toolchain.all());
-    }
-    List<String> hosts = data.groups().get(Preset.normalized(name));
+    boolean isRegistry = Preset.normalized(name).equals(PresetFormat.REGISTRY_GROUP);
+    List<String> hosts = isRegistry ? List.of() : data.groups().get(Preset.normalized(name));
     if (hosts == null) {
       throw unknown("host group", name, hostGroups());
     }
-    return hostGroup(hosts, List.of());
-  }
-
-  private Part hostGroup(List<String> hosts, List<Toolchain> toolchains) {
     return Part.from(
         launch -> {
           Preset.protect(files, launch);
           hosts.forEach(launch.policy::allowHost);
-          toolchains.forEach(toolchain -> toolchain.addHostsTo(launch));
+          if (isRegistry) {
+            Toolchain.all().forEach(toolchain -> toolchain.addHostsTo(launch));
+          }
         });
   }
 

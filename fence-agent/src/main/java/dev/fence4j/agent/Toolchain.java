@@ -76,13 +76,13 @@ public final class Toolchain extends Part {
    * @throws IllegalArgumentException if there is none; the message lists the names
    */
   public static Toolchain named(String name) {
-    return all().stream()
-        .filter(toolchain -> toolchain.name.equalsIgnoreCase(name.strip()))
-        .findFirst()
-        .orElseThrow(
-            () ->
-                new IllegalArgumentException(
-                    "Unknown toolchain " + Text.quoted(name) + ": use one of " + all()));
+    for (Toolchain toolchain : all()) {
+      if (toolchain.name.equalsIgnoreCase(name.strip())) {
+        return toolchain;
+      }
+    }
+    throw new IllegalArgumentException(
+        "Unknown toolchain " + Text.quoted(name) + ": use one of " + all());
   }
 
   /**

@@ -7,6 +7,7 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** A commit object whose id has been checked. Each character of its text stands for one byte. */
 public record Commit(String id, String headers, String message) {
@@ -32,7 +33,7 @@ public record Commit(String id, String headers, String message) {
   }
 
   List<String> values(String header) {
-    return List.of(headers.split("\n", -1)).stream()
+    return Stream.of(headers.split("\n", -1))
         .filter(line -> line.startsWith(header + " "))
         .map(line -> line.substring(header.length() + 1))
         .toList();

@@ -21,7 +21,8 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
@@ -37,13 +38,8 @@ public final class HostGit {
   private static final int MAX_ERROR_TEXT = 2_000;
   private static final String FILE_ORIGIN = "file:";
 
-  private static final Set<String> KEPT =
-      Set.of(
-          "GIT_CONFIG_GLOBAL",
-          "GIT_CONFIG_SYSTEM",
-          "GIT_CONFIG_NOSYSTEM",
-          "GIT_COMMITTER_NAME",
-          "GIT_COMMITTER_EMAIL");
+  private static final Pattern KEPT =
+      Pattern.compile("GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|GIT_COMMITTER_(NAME|EMAIL)");
 
   /** With no protocol allowed, a missing object does not start a partial clone's fetch. */
   private static final Map<String, String> VARIABLES =
@@ -75,7 +71,7 @@ public final class HostGit {
     this.worktree = worktree;
     environment = new HashMap<>(run.sandbox.hostEnvironment());
     granted = run.sandbox.fileRules(policy);
-    environment.keySet().removeIf(name -> name.startsWith("GIT_") && !KEPT.contains(name));
+    environment.keySet().removeIf(name -> name.startsWith("GIT_") && !KEPT.matcher(name).matches());
     environment.putAll(VARIABLES);
     List<String> path = new ArrayList<>();
     for (String entry : environment.getOrDefault("PATH", Programs.DEFAULT_PATH).split(":", -1)) {
@@ -84,10 +80,9 @@ public final class HostGit {
       }
     }
     environment.put("PATH", String.join(":", path));
-    Path git =
-        Programs.onPath("git", String.join(":", path))
-            .orElseThrow(() -> new IOException("git is not on PATH"));
-    program = run.sandbox.admit(policy, git);
+    Optional<Path> found = Programs.onPath("git", String.join(":", path));
+Path git = found.orElseThrow(() -> new IOException("git is not on PATH"));
+program = run.sandbox.admit(policy, git);
     folder = run.newFolder("hand-in");
   }
 

@@ -33,7 +33,7 @@ public final class RefComparison {
     // The notes are read before and after the refs, since a sibling may open or close meanwhile.
     Map<Path, Siblings.Entry> atEnd = siblings.read();
     Map<String, String> after = Refs.read(worktree.common(), worktree.namespace());
-    SiblingRefChanges ofSiblings = new SiblingRefChanges(atStart, atEnd, siblings.read());
+    Map<Path, Siblings.Entry> latest = siblings.read();
     Set<String> names = new TreeSet<>(before.keySet());
     names.addAll(after.keySet());
     List<Change> changes = new ArrayList<>();
@@ -41,7 +41,8 @@ public final class RefComparison {
       String value = after.getOrDefault(name, "");
       boolean expected =
           Refs.isObjectId(value)
-              && (name.equals(worktree.branch()) || ofSiblings.include(name, value));
+              && (name.equals(worktree.branch())
+                  || siblingCouldHaveSet(name, value, atEnd, latest));
       if (!expected && !Objects.equals(before.get(name), after.get(name))) {
         changes.add(new Change(name, before.get(name), after.get(name)));
       }
@@ -49,23 +50,19 @@ public final class RefComparison {
     return changes;
   }
 
-  /** The changes that other lanes could have made to their own branches during the launch. */
-  private record SiblingRefChanges(
-      Map<Path, Siblings.Entry> atStart,
-      Map<Path, Siblings.Entry> atEnd,
-      Map<Path, Siblings.Entry> latest) {
-    boolean include(String ref, String value) {
-      return latest.entrySet().stream()
-          .anyMatch(
-              note -> note.getValue().branch().equals(ref) && couldHaveSet(note.getKey(), value));
-    }
-
-    private boolean couldHaveSet(Path note, String value) {
-      Siblings.Entry first = atStart.get(note);
-      Siblings.Entry last = atEnd.get(note);
+  /** Whether the ref is another lane's branch, which that lane could have set during the launch. */
+  private boolean siblingCouldHaveSet(
+      String ref, String value, Map<Path, Siblings.Entry> atEnd, Map<Path, Siblings.Entry> latest) {
+    for (Map.Entry<Path, Siblings.Entry> note : latest.entrySet()) {
+      Siblings.Entry first = atStart.get(note.getKey());
+      Siblings.Entry last = atEnd.get(note.getKey());
       // A lane that closed during the launch accounts only for the head that it left.
-      return (first == null || first.live())
-          && (last == null || last.lastHead().map(value::equals).orElse(true));
+      if (note.getValue().branch().equals(ref)
+          && (first == null || first.live())
+          && (last == null || last.lastHead().map(value::equals).orElse(true))) {
+        return true;
+      }
     }
+    return false;
   }
 }

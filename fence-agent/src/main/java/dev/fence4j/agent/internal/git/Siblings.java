@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.LongStream;
 
 /**
  * The lanes of one repository that are open, or were open at the same time as one that still is.
@@ -62,12 +63,8 @@ public record Siblings(LaneNotes notes) {
   /** Removes the notes of lanes that closed before every live lane opened. */
   private void removeUnneeded() throws IOException {
     Map<Path, Entry> all = read();
-    long oldestLive =
-        all.values().stream()
-            .filter(Entry::live)
-            .mapToLong(Entry::opened)
-            .min()
-            .orElse(Long.MAX_VALUE);
+    LongStream openedAt = all.values().stream().filter(Entry::live).mapToLong(Entry::opened);
+    long oldestLive = openedAt.min().orElse(Long.MAX_VALUE);
     for (Map.Entry<Path, Entry> note : all.entrySet()) {
       Entry entry = note.getValue();
       if (!entry.live() && entry.closed().orElseGet(Siblings::now) < oldestLive) {
@@ -95,14 +92,13 @@ public record Siblings(LaneNotes notes) {
     }
     Path lock = note.resolveSibling(lines.get(1));
     long opened = Long.parseLong(lines.get(2));
-    boolean isClosed = lines.size() > 4;
-    return new Entry(
-        lines.get(0),
-        lock,
-        !isClosed && ProcessLock.isHeld(lock),
-        opened,
-        isClosed ? Optional.of(Long.parseLong(lines.get(3))) : Optional.empty(),
-        isClosed ? Optional.of(lines.get(4)) : Optional.empty());
+    // Closing appends the fourth and fifth lines.
+    if (lines.size() <= 4) {
+      boolean live = ProcessLock.isHeld(lock);
+      return new Entry(lines.get(0), lock, live, opened, Optional.empty(), Optional.empty());
+    }
+    Optional<Long> closed = Optional.of(Long.parseLong(lines.get(3)));
+    return new Entry(lines.get(0), lock, false, opened, closed, Optional.of(lines.get(4)));
   }
 
   private static long now() {

@@ -17,10 +17,9 @@ public record Signer(HostGit git) {
 
   /** Returns the copy of {@code head}, or itself if {@code base} already has it. */
   public Commit sign(String base, String head) throws IOException, InterruptedException {
+    String excluded = "^" + resolve(base);
     List<String> ids =
-        git.ask("", "rev-list", "--topo-order", "--reverse", head, "^" + resolve(base), "--")
-            .lines()
-            .toList();
+        git.ask("", "rev-list", "--topo-order", "--reverse", head, excluded, "--").lines().toList();
     if (ids.isEmpty()) {
       return read(List.of(head)).get(0);
     }
@@ -63,15 +62,11 @@ public record Signer(HostGit git) {
         || !parents.stream().allMatch(Refs::isObjectId)) {
       throw new IOException("the commit " + commit.id() + " has a malformed header");
     }
-    List<String> arguments =
-        new ArrayList<>(
-            List.of("-c", "i18n.commitEncoding=" + commit.encoding(), "commit-tree", "-S", tree));
+    String encoding = "i18n.commitEncoding=" + commit.encoding();
+    List<String> arguments = new ArrayList<>(List.of("-c", encoding, "commit-tree", "-S", tree));
     parents.forEach(parent -> arguments.addAll(List.of("-p", parent)));
-    return git.asAuthor(
-            List.of(author.group(1), author.group(2), "@" + author.group(3)),
-            commit.message(),
-            arguments)
-        .strip();
+    List<String> identity = List.of(author.group(1), author.group(2), "@" + author.group(3));
+    return git.asAuthor(identity, commit.message(), arguments).strip();
   }
 
   private static void compare(Commit judged, Commit signed, List<String> parents)
@@ -92,10 +87,8 @@ public record Signer(HostGit git) {
     List<Commit> commits = new ArrayList<>();
     int at = 0;
     for (String id : ids) {
-      Matcher header =
-          Pattern.compile(Pattern.quote(id) + " commit ([0-9]{1,9})\n")
-              .matcher(batch)
-              .region(Math.min(at, batch.length()), batch.length());
+      Matcher header = Pattern.compile(Pattern.quote(id) + " commit ([0-9]{1,9})\n").matcher(batch);
+      header.region(Math.min(at, batch.length()), batch.length());
       int end = header.lookingAt() ? header.end() + Integer.parseInt(header.group(1)) : -1;
       if (end < 0 || end > batch.length()) {
         throw new IOException(Text.quoted(id) + " is missing or is not a commit; run git fsck");

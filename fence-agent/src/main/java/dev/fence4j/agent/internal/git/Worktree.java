@@ -1,6 +1,12 @@
 package dev.fence4j.agent.internal.git;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static java.nio.file.StandardOpenOption.APPEND;
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.SYNC;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
@@ -45,16 +51,14 @@ public record Worktree(Path tree, Path common, Path own, String branch) {
           "passes through a symlink, which an earlier launch may have planted",
           "If you mean it, give the real path " + Text.quoted(tree) + ".");
     }
-    Checkout checkout =
-        Checkout.at(tree)
-            .filter(found -> found.entry().isPresent())
-            .orElseThrow(
-                () ->
-                    refuse(
-                        folder,
-                        "is not the top of a linked worktree that its repository points back to",
-                        "Make one with `git worktree add -b lanes/NAME PATH`, or fix a moved one"
-                            + " with `git worktree repair`."));
+    Checkout checkout = Checkout.at(tree).orElse(null);
+    if (checkout == null || checkout.entry().isEmpty()) {
+      throw refuse(
+          folder,
+          "is not the top of a linked worktree that its repository points back to",
+          "Make one with `git worktree add -b lanes/NAME PATH`, or fix a moved one"
+              + " with `git worktree repair`.");
+    }
     Path common = checkout.common();
     Path own = checkout.entry().orElseThrow();
     Path named = own.resolve(Checkout.read(own.resolve("commondir")));
@@ -168,5 +172,38 @@ public record Worktree(Path tree, Path common, Path own, String branch) {
       }
     }
     return at;
+  }
+
+  /**
+   * Moves the branch under git's own lock. {@code git update-ref} is not used, because it would
+   * append to the reflog through a link, which another lane's launch can plant at any moment.
+   */
+  public void moveBranch(String from, Commit to) throws IOException {
+    String name = branch.substring(namespace().length() + 1);
+    Path ref = folder(namespace()).resolve(name);
+    Path log = folder("logs/" + namespace()).resolve(name);
+    Path lock = ref.resolveSibling(name + ".lock");
+    String line =
+        "%s %s %s\tfence: signed at hand-in\n".formatted(from, to.id(), to.value("committer"));
+    try {
+      Files.writeString(lock, to.id() + "\n", CREATE_NEW, SYNC);
+    } catch (FileAlreadyExistsException e) {
+      throw new IOException(lock + " exists: another git is at work, or one was killed", e);
+    }
+    try {
+      if (!head().equals(Optional.of(from))) {
+        throw new IOException("the branch moved while it was being signed");
+      }
+      if (Files.exists(log, NOFOLLOW_LINKS)
+          && !(Files.isRegularFile(log, NOFOLLOW_LINKS)
+              && Files.getAttribute(log, "unix:nlink", NOFOLLOW_LINKS).equals(1))) {
+        throw new IOException("the reflog " + log + " is a link or a special file");
+      }
+      Files.writeString(log, line, ISO_8859_1, CREATE, APPEND, NOFOLLOW_LINKS);
+      Files.move(lock, ref, ATOMIC_MOVE);
+    } catch (IOException e) {
+      Files.deleteIfExists(lock);
+      throw e;
+    }
   }
 }

@@ -11,6 +11,7 @@ import dev.fence4j.internal.util.Text;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.file.AccessDeniedException;
+import java.nio.file.CopyOption;
 import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -39,11 +40,8 @@ public final class CacheCopier {
   /** Copies a folder, sharing its blocks where the file system can. Links stay links. */
   public static void copy(Path from, Path to) throws IOException {
     if (Files.isDirectory(from) && !reflink(from.toRealPath(), Files.createDirectories(to))) {
-      eachFile(
-          from,
-          to,
-          (file, copy) ->
-              Files.copy(file, copy, NOFOLLOW_LINKS, COPY_ATTRIBUTES, REPLACE_EXISTING));
+      CopyOption[] options = {NOFOLLOW_LINKS, COPY_ATTRIBUTES, REPLACE_EXISTING};
+      eachFile(from, to, (file, copy) -> Files.copy(file, copy, options));
     }
   }
 
@@ -137,10 +135,10 @@ public final class CacheCopier {
               if (!attributes.isOther()) {
                 step.apply(file, to.resolve(root.relativize(file)));
               }
-              return FileVisitResult.CONTINUE;
-            } catch (NoSuchFileException | AccessDeniedException e) {
-              return visitFileFailed(file, e);
+            } catch (NoSuchFileException | AccessDeniedException goneOrLocked) {
+              // The other files are still worth having.
             }
+            return FileVisitResult.CONTINUE;
           }
 
           @Override

@@ -85,12 +85,8 @@ public final class GateKeeper {
   private Optional<Closeable> judge(BooleanSupplier withdrawn) {
     CompletableFuture<Optional<Closeable>> verdict = new CompletableFuture<>();
     Thread judging = Daemons.start("fence-gate-judge", () -> decide(verdict));
-    long start = System.nanoTime();
-    await(
-        () ->
-            verdict.isDone()
-                || withdrawn.getAsBoolean()
-                || System.nanoTime() - start > timeout.toNanos());
+    long deadline = System.nanoTime() + timeout.toNanos();
+    await(() -> verdict.isDone() || withdrawn.getAsBoolean() || System.nanoTime() - deadline > 0);
     if (verdict.complete(Optional.empty())) {
       judging.interrupt();
     }

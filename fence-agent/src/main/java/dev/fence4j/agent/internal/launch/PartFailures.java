@@ -11,12 +11,10 @@ public final class PartFailures {
   private PartFailures() {}
 
   public static FenceException of(String what, IOException cause) {
-    return cause instanceof FenceException refused
-        ? refused
-        : new FenceException(
-            CODE,
-            what + ": " + Text.printable(cause.toString()),
-            "Fix the file or folder that this names, and try again.",
-            cause);
+    if (cause instanceof FenceException refused) {
+      return refused;
+    }
+    String remedy = "Fix the file or folder that this names, and try again.";
+    return new FenceException(CODE, what + ": " + Text.printable(cause.toString()), remedy, cause);
   }
 }

@@ -25,10 +25,10 @@ record AgentFolder(Folder folder, ToolConfig config, LaunchBuilder launch) {
 
   /** For an agent that reads its key from another variable than the user's. */
   void setKeyVariable() {
-    folder
-        .signIn()
-        .filter(signIn -> !signIn.variable().isEmpty())
-        .ifPresent(signIn -> key().ifPresent(key -> config.set(signIn.variable(), key)));
+    String variable = folder.signIn().map(SignIn::variable).orElse("");
+    if (!variable.isEmpty()) {
+      key().ifPresent(key -> config.set(variable, key));
+    }
   }
 
   private Optional<String> key() {
@@ -50,16 +50,7 @@ record AgentFolder(Folder folder, ToolConfig config, LaunchBuilder launch) {
     String reason = agent + ": fresh " + folder.variable();
     Path ours;
     if (!folder.seeded().isEmpty()) {
-      ours =
-          launch.runFolder(
-              name,
-              reason,
-              made -> {
-                fill(theirs, settings, made);
-                if (folder.keepOthers()) {
-                  CacheCopier.linkOthers(theirs, made);
-                }
-              });
+      ours = launch.runFolder(name, reason, made -> seed(theirs, settings, made));
     } else {
       ours =
           folder.keepOthers()
@@ -104,10 +95,18 @@ record AgentFolder(Folder folder, ToolConfig config, LaunchBuilder launch) {
         .toList();
   }
 
-  private void fill(Path theirs, List<Path> settings, Path ours) throws IOException {
+  /** Fills a folder that lasts for the run. */
+  private void seed(Path theirs, List<Path> settings, Path ours) throws IOException {
     for (String name : folder.seeded()) {
       CacheCopier.copy(theirs.resolve(name), ours.resolve(name));
     }
+    fill(theirs, settings, ours);
+    if (folder.keepOthers()) {
+      CacheCopier.linkOthers(theirs, ours);
+    }
+  }
+
+  private void fill(Path theirs, List<Path> settings, Path ours) throws IOException {
     for (String name : folder.empty()) {
       Files.createDirectories(ours.resolve(name));
     }

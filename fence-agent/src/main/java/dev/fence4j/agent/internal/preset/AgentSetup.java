@@ -88,11 +88,8 @@ public record AgentSetup(
       longer.addAll(1, flags);
       launch.command = launch.command.withArgv(longer);
     } else {
-      config.warn(
-          "the command is not "
-              + agent.program()
-              + " itself, so it was not given "
-              + Text.shellWords(flags));
+      String problem = "the command is not " + agent.program() + " itself";
+      config.warn(problem + ", so it was not given " + Text.shellWords(flags));
     }
   }
 }

@@ -11,7 +11,6 @@ import dev.fence4j.agent.internal.settings.Urls;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.shaded.jackson.databind.JsonNode;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -32,19 +31,17 @@ public record ModelAccess(Agent agent, Command command, ToolConfig config) {
     // With persistent state, the agent never sees the settings that name a gateway.
     List<JsonNode> own = persistent ? List.of() : settings(gateway.variable(), gateway.files());
     open(agent.service(), lookUpEach(own, gateway.baseUrl()).findFirst());
-    lookUpEach(own, gateway.keys()).forEach(key -> config.pass(key));
+    lookUpEach(own, gateway.keys()).forEach(config::pass);
     Route route = agent.route();
     if (!route.isPresent()) {
       return;
     }
     List<JsonNode> settings = settings(route.variable(), route.files());
-    String provider =
-        Optional.of(chosen)
-            .filter(name -> !name.isEmpty())
-            .or(() -> fromArguments(route))
-            .or(() -> lookUp(settings, route.model()))
-            .orElse("")
-            .replaceFirst("(?s)/.*", "");
+    String model =
+        chosen.isEmpty()
+            ? fromArguments(route).or(() -> lookUp(settings, route.model())).orElse("")
+            : chosen;
+    String provider = model.replaceFirst("(?s)/.*", "");
     Optional<String> url =
         lookUp(settings, route.baseUrl().replace("{provider}", escaped(provider)));
     if (!providers.containsKey(provider) && url.isEmpty()) {
@@ -59,7 +56,7 @@ public record ModelAccess(Agent agent, Command command, ToolConfig config) {
   }
 
   private void open(Service service, Optional<String> configured) {
-    service.keys().forEach(key -> config.pass(key));
+    service.keys().forEach(config::pass);
     Optional<String> variable = config.user.variable(service.baseUrl(), command);
     variable.ifPresent(url -> config.set(service.baseUrl(), url));
     Optional<String> url = configured.or(() -> variable);
@@ -92,10 +89,9 @@ public record ModelAccess(Agent agent, Command command, ToolConfig config) {
   private List<JsonNode> settings(String variable, List<String> files) throws IOException {
     List<JsonNode> found = new ArrayList<>();
     for (Folder folder : agent.folders()) {
-      for (String name : files) {
-        Path file = config.user.folder(folder.variable(), folder.usual()).resolve(name);
-        if (folder.variable().equals(variable)) {
-          found.add(config.readOrWarn(file));
+      if (folder.variable().equals(variable)) {
+        for (String name : files) {
+          found.add(config.readOrWarn(config.user.folder(variable, folder.usual()).resolve(name)));
         }
       }
     }

@@ -1,6 +1,7 @@
 package dev.fence4j.agent.internal.preset;
 
 import dev.fence4j.shaded.jackson.databind.node.ObjectNode;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -91,4 +92,18 @@ public record PresetData(
       Optional<SignIn> signIn) {}
 
   public record Persistence(boolean never, List<String> folders, Map<String, String> variables) {}
+
+  /** These entries and the later ones, each of which replaces any of the same name. */
+  public PresetData with(PresetData later) {
+    return new PresetData(
+        merged(agents, later.agents),
+        merged(providers, later.providers),
+        merged(groups, later.groups));
+  }
+
+  private static <T> Map<String, T> merged(Map<String, T> earlier, Map<String, T> later) {
+    Map<String, T> all = new LinkedHashMap<>(earlier);
+    all.putAll(later);
+    return all;
+  }
 }

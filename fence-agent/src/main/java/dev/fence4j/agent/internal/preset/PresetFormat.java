@@ -58,33 +58,22 @@ public record PresetFormat(String source, String key, JsonNode node) {
                   ? "this Fence reads version 1; upgrade Fence, or write 1"
                   : "the file must be an object with \"version\": 1");
     }
-    keys("version", "agents", "providers", "groups");
+    keys("version agents providers groups");
     if (node.path("groups").has(REGISTRY_GROUP)) {
-      throw get("groups")
-          .get(REGISTRY_GROUP)
-          .refuse("this group comes from the tools' own settings; choose another name");
+      String cause = "this group comes from the tools' own settings; choose another name";
+      throw get("groups").get(REGISTRY_GROUP).refuse(cause);
     }
     return new PresetData(
         get("agents").map(NAME, (name, agent) -> agent.agent(name)),
-        get("providers").map(NAME, (name, it) -> it.keys("hosts", "baseUrl", "keys").service()),
+        get("providers").map(NAME, (name, it) -> it.keys("hosts baseUrl keys").service()),
         get("groups").map(NAME, (name, hosts) -> hosts.list(PresetFormat::host)));
   }
 
   private Agent agent(String name) {
     keys(
-        "program",
-        "tested",
-        "hosts",
-        "baseUrl",
-        "keys",
-        "provider",
-        "gateway",
-        "folders",
-        "variables",
-        "unattended",
-        "persistent",
-        "hiddenIfAbsent");
-    PresetFormat unattended = get("unattended").keys("arguments", "unless", "variables");
+        "program tested hosts baseUrl keys provider gateway folders variables unattended"
+            + " persistent hiddenIfAbsent");
+    PresetFormat unattended = get("unattended").keys("arguments unless variables");
     String program = get("program").matching("[^/]*", "give the program's name, with no folder");
     List<Folder> folders = get("folders").list(PresetFormat::folder);
     if (folders.stream().map(Folder::variable).distinct().count() < folders.size()) {
@@ -113,7 +102,7 @@ public record PresetFormat(String source, String key, JsonNode node) {
   }
 
   private Route route(List<Folder> folders) {
-    keys("flags", "folder", "files", "model", "baseUrl", "ignoresVariable");
+    keys("flags folder files model baseUrl ignoresVariable");
     return new Route(
         get("flags").list(PresetFormat::text),
         folderOfFiles(folders),
@@ -124,7 +113,7 @@ public record PresetFormat(String source, String key, JsonNode node) {
   }
 
   private Gateway gateway(List<Folder> folders) {
-    keys("folder", "files", "baseUrl", "keys");
+    keys("folder files baseUrl keys");
     return new Gateway(
         folderOfFiles(folders),
         get("files").list(PresetFormat::path),
@@ -146,7 +135,7 @@ public record PresetFormat(String source, String key, JsonNode node) {
   }
 
   private Folder folder() {
-    keys("variable", "usual", "readOnly", "seeded", "empty", "keepOthers", "signIn");
+    keys("variable usual readOnly seeded empty keepOthers signIn");
     if (!node.has("variable")) {
       throw get("variable").refuse("missing; name the variable that moves this folder");
     }
@@ -164,7 +153,7 @@ public record PresetFormat(String source, String key, JsonNode node) {
   }
 
   private SignIn signIn() {
-    keys("keys", "variable", "file", "json");
+    keys("keys variable file json");
     if (!node.has("keys") || !node.has("file") || !(node.path("json") instanceof ObjectNode json)) {
       throw refuse("give \"keys\", a \"file\", and the object to put in it as \"json\"");
     }
@@ -179,7 +168,7 @@ public record PresetFormat(String source, String key, JsonNode node) {
     if (node.isTextual() && node.asText().equals("never")) {
       return new Persistence(true, List.of(), Map.of());
     }
-    keys("folders", "variables");
+    keys("folders variables");
     return new Persistence(
         false,
         get("folders").list(PresetFormat::path),
@@ -264,11 +253,13 @@ public record PresetFormat(String source, String key, JsonNode node) {
     return members;
   }
 
-  private PresetFormat keys(String... known) {
+  /** Refuses any key but these, which have spaces between them. */
+  private PresetFormat keys(String names) {
+    List<String> known = Text.words(names);
     expect(node.isObject(), "an object in braces");
     for (Map.Entry<String, JsonNode> member : node.properties()) {
-      if (!List.of(known).contains(member.getKey())) {
-        throw get(member.getKey()).refuse("unknown key; use one of " + List.of(known));
+      if (!known.contains(member.getKey())) {
+        throw get(member.getKey()).refuse("unknown key; use one of " + known);
       }
     }
     return this;
@@ -289,8 +280,8 @@ public record PresetFormat(String source, String key, JsonNode node) {
   }
 
   public static IllegalArgumentException problem(String source, String place, String cause) {
+    String where = place.isEmpty() ? source : source + ", " + place;
     return new IllegalArgumentException(
-        Text.printable(
-            "Invalid presets in " + source + (place.isEmpty() ? "" : ", " + place) + ": " + cause));
+        Text.printable("Invalid presets in " + where + ": " + cause));
   }
 }

@@ -1,11 +1,12 @@
 package dev.fence4j.agent.internal.settings;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.shaded.jackson.databind.JsonNode;
 import dev.fence4j.shaded.jackson.databind.node.ArrayNode;
 import dev.fence4j.shaded.jackson.databind.node.ObjectNode;
 import dev.fence4j.shaded.jackson.databind.node.TextNode;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -80,19 +81,15 @@ public record SettingsFilter(String source, ToolConfig config, boolean expands) 
   }
 
   private String shown(String name) {
-    return (Secrets.looksLikeKey(name) || Secrets.isNamedIn(name) ? "a line" : Text.quoted(name))
-        + " in "
-        + source;
+    boolean isSecret = Secrets.looksLikeKey(name) || Secrets.isNamedIn(name);
+    return (isSecret ? "a line" : Text.quoted(name)) + " in " + source;
   }
 
   private String filledIn(MatchResult reference) {
     String fallback = reference.group(2) == null ? reference.group() : "";
-    return Matcher.quoteReplacement(
-        config
-            .user
-            .variable(reference.group(1))
-            .filter(value -> !Secrets.isName(reference.group(1)))
-            .orElse(reference.group(3) == null ? fallback : reference.group(3)));
+    String name = reference.group(1);
+    Optional<String> value = config.user.variable(name).filter(found -> !Secrets.isName(name));
+    return Matcher.quoteReplacement(value.orElse(requireNonNullElse(reference.group(3), fallback)));
   }
 
   /** A copy of the settings to pass in. */
@@ -120,8 +117,7 @@ public record SettingsFilter(String source, ToolConfig config, boolean expands) 
     } else if (node instanceof ArrayNode list) {
       ArrayNode kept = list.arrayNode();
       list.forEach(item -> node(name, item, 0).ifPresent(kept::add));
-      List<String> words = new ArrayList<>();
-      kept.forEach(item -> words.add(item.asText()));
+      List<String> words = kept.valueStream().map(JsonNode::asText).toList();
       // An option and its value may be two items.
       if (Secrets.isNamedIn(String.join(" ", words))) {
         warnOfSecret(name);

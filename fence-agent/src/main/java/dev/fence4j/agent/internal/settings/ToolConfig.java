@@ -17,6 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -105,15 +106,12 @@ public final class ToolConfig {
   /** Allows the host of {@code url}, if it has one. {@code setting} is where it was read. */
   public void allowUrl(String url, String setting) {
     if (Urls.isRemote(url)) {
-      Urls.hostAndPort(url)
-          .ifPresentOrElse(
-              host -> allowHost(host, setting),
-              () ->
-                  warn(
-                      setting
-                          + " holds "
-                          + Urls.upToHost(url)
-                          + ", which is not a URL: correct it"));
+      Optional<String> host = Urls.hostAndPort(url);
+      if (host.isPresent()) {
+        allowHost(host.get(), setting);
+      } else {
+        warn(setting + " holds " + Urls.upToHost(url) + ", which is not a URL: correct it");
+      }
     }
   }
 
@@ -121,12 +119,9 @@ public final class ToolConfig {
     try {
       hosts.add(HostPattern.parse(host).toString());
     } catch (IllegalArgumentException e) {
-      warn(
-          setting
-              + " names "
-              + Text.quoted(host)
-              + ", which is too broad or is not a host, and is not allowed: allow each real host"
-              + " yourself");
+      String problem =
+          setting + " names " + Text.quoted(host) + ", which is too broad or is not a host";
+      warn(problem + ", and is not allowed: allow each real host yourself");
     }
   }
 
@@ -144,11 +139,8 @@ public final class ToolConfig {
   }
 
   public void warnMissing(String program) {
-    warn(
-        "no "
-            + program
-            + " is on the PATH outside the project, so its settings are unknown: allow its"
-            + " registry's hosts yourself");
+    String problem = "no " + program + " is on the PATH outside the project";
+    warn(problem + ", so its settings are unknown: allow its registry's hosts yourself");
   }
 
   /** Defers a write to the tool's private folder until {@link #writeFiles}. A plan makes none. */
@@ -158,6 +150,14 @@ public final class ToolConfig {
 
   public void link(Path target, Path link) {
     populate(() -> CacheCopier.link(target, link));
+  }
+
+  public void copy(Path from, Path to) {
+    populate(() -> CacheCopier.copy(from, to));
+  }
+
+  public void linkFiles(Path from, Path to) {
+    populate(() -> CacheCopier.linkFiles(from, to));
   }
 
   public void write(Path file, CharSequence text) {

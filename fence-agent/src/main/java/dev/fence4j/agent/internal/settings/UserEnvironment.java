@@ -41,11 +41,8 @@ public final class UserEnvironment {
     String named = environment.getOrDefault("HOME", "");
     home = real(Path.of(named.startsWith("/") ? named : System.getProperty("user.home", "/")));
     // A grant of the whole home is ignored here, since it would leave nothing to trust.
-    untrusted =
-        writable.stream()
-            .map(UserEnvironment::real)
-            .filter(path -> !home.startsWith(path))
-            .toList();
+    Stream<Path> grants = writable.stream().map(UserEnvironment::real);
+    untrusted = grants.filter(path -> !home.startsWith(path)).toList();
     environment.forEach(
         (name, value) -> {
           if (!value.isEmpty() && !(value.startsWith("/") && isUntrusted(Path.of(value)))) {

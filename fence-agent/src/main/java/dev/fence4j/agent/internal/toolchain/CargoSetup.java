@@ -101,12 +101,9 @@ public record CargoSetup(ToolConfig config, Path folder, Path scratch) implement
     createSecondHome(UserEnvironment.real(cargoHome), own.hidden, passed);
 
     Path crates = config.share(cargoHome.resolve("registry/cache"), "your crates");
-    config.populate(() -> CacheCopier.linkFiles(crates, folder.resolve("registry/cache")));
-    config.populate(
-        () ->
-            CacheCopier.copy(
-                cargoHome.resolve("registry/index"), folder.resolve("registry/index")));
-    config.populate(() -> CacheCopier.copy(cargoHome.resolve("git/db"), folder.resolve("git/db")));
+    config.linkFiles(crates, folder.resolve("registry/cache"));
+    config.copy(cargoHome.resolve("registry/index"), folder.resolve("registry/index"));
+    config.copy(cargoHome.resolve("git/db"), folder.resolve("git/db"));
   }
 
   /**

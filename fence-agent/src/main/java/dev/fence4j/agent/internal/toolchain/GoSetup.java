@@ -21,15 +21,11 @@ public record GoSetup(ToolConfig config, Path folder, Path scratch) implements T
 
   @Override
   public void configure() throws IOException {
+    String telemetry = telemetryOff(scratch).toString();
+    String cache = scratch.resolve("go-build").toString();
     // With any other GOTOOLCHAIN, go env could itself download a Go release.
     Map<String, String> quiet =
-        Map.of(
-            TELEMETRY,
-            telemetryOff(scratch).toString(),
-            "GOTOOLCHAIN",
-            "local",
-            "GOCACHE",
-            scratch.resolve("go-build").toString());
+        Map.of(TELEMETRY, telemetry, "GOTOOLCHAIN", "local", "GOCACHE", cache);
     JsonNode answer = user().askJson("go", quiet, "env", "-json");
     if (answer.isMissingNode()) {
       config.warnMissing("go");
@@ -81,8 +77,7 @@ public record GoSetup(ToolConfig config, Path folder, Path scratch) implements T
     config.set(TELEMETRY, folder.resolve("telemetry"));
     config.populate(() -> telemetryOff(folder));
     String flags = config.withoutSecrets(setting.apply("GOFLAGS"), "GOFLAGS");
-    // Only a secret's name counts here, since a flag often holds a commit's hash, which looks like
-    // a key.
+    // Only a secret's name counts here: a flag often holds a commit's hash, which looks like a key.
     if (Secrets.isNamedIn(flags)) {
       config.warn("GOFLAGS looks like a secret, and is not passed in");
       flags = "";

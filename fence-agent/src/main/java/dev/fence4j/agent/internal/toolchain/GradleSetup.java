@@ -19,11 +19,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.StringJoiner;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** Gives Gradle a private user home, and the user's dependency cache as a read-only one. */
 public record GradleSetup(ToolConfig config, Path folder, boolean isDetected) implements ToolSetup {
@@ -75,7 +74,7 @@ public record GradleSetup(ToolConfig config, Path folder, boolean isDetected) im
     if (!declared) {
       MavenConfiguration settings = new MavenConfiguration(user());
       // A user whose Maven has a mirror of it gets no public host.
-      Optional<String> central = central().filter(url -> !settings.mirrorsCentral(url));
+      Optional<String> central = central().filter(url -> !settings.isMirrored("central", url));
       // If Gradle's default is known, Maven's warnings do not matter and are dropped.
       ToolConfig maven = central.isPresent() ? new ToolConfig("gradle", user()) : config;
       settings.addHosts(maven);
@@ -90,10 +89,8 @@ public record GradleSetup(ToolConfig config, Path folder, boolean isDetected) im
   /** The URL of {@code mavenCentral()}, from Gradle's jars, since no command prints it. */
   private Optional<String> central() throws IOException {
     List<Path> installations = new ArrayList<>();
-    user()
-        .program("gradle")
-        .ifPresent(
-            gradle -> installations.add(UserEnvironment.real(gradle).resolve("../..").normalize()));
+    Optional<Path> gradle = user().program("gradle").map(UserEnvironment::real);
+    gradle.ifPresent(program -> installations.add(program.resolve("../..").normalize()));
     installations.addAll(CacheCopier.entries(userHome().resolve("wrapper/dists"), 3));
     for (Path installation : installations) {
       for (Path jar : MavenConfiguration.jars(installation, "gradle-core-api-")) {
@@ -130,17 +127,14 @@ public record GradleSetup(ToolConfig config, Path folder, boolean isDetected) im
 
   /** Each {@code -D} is independent, so the others stay when one is left out. */
   private static String passedOptions(String name, String options, SettingsFilter filter) {
-    return OPTION
-        .matcher(options)
-        .results()
-        .map(MatchResult::group)
-        .filter(word -> !word.matches("(?is)[\"']?-D[^=]*proxy.*"))
-        .flatMap(
-            word ->
-                word.matches("(?s)[\"']?-D.*")
-                    ? filter.value(name, word).stream()
-                    : Stream.of(word))
-        .collect(Collectors.joining(" "));
+    StringJoiner kept = new StringJoiner(" ");
+    for (String word : OPTION.matcher(options).results().map(MatchResult::group).toList()) {
+      if (!word.matches("(?is)[\"']?-D[^=]*proxy.*")) {
+        boolean isProperty = word.matches("(?s)[\"']?-D.*");
+        (isProperty ? filter.value(name, word) : Optional.of(word)).ifPresent(kept::add);
+      }
+    }
+    return kept.toString();
   }
 
   @Override

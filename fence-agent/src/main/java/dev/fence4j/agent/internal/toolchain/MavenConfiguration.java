@@ -93,8 +93,7 @@ final class MavenConfiguration {
     holders.addAll(files);
     for (String path : List.of("repositories/repository", "pluginRepositories/pluginRepository")) {
       for (MavenElement repository : all(holders, path)) {
-        if (mirrors.stream()
-            .noneMatch(mirror -> replaces(mirror, repository.text("id"), repository.text("url")))) {
+        if (!isMirrored(repository.text("id"), repository.text("url"))) {
           allow(repository, "the repository ", config);
         }
       }
@@ -105,21 +104,17 @@ final class MavenConfiguration {
     String url = Urls.withoutLogin(server.text("url"));
     String setting = kind + Text.quoted(server.text("id"));
     if (url.contains("${") && Urls.hostAndPort(url).isEmpty() && !url.startsWith("file:")) {
-      config.warn(
-          setting
-              + " is at "
-              + Urls.upToHost(url)
-              + ", whose property is not set: allow its host yourself");
+      String problem = setting + " is at " + Urls.upToHost(url) + ", whose property is not set";
+      config.warn(problem + ": allow its host yourself");
     } else {
       config.allowUrl(url, setting);
       config.warnOfLogin(url, Secrets.removeFromUrls(url), setting);
     }
   }
 
-  /** Whether a mirror replaces the default repository, which is at {@code url}. */
-  boolean mirrorsCentral(String url) {
-    return all(files, "mirrors/mirror").stream()
-        .anyMatch(mirror -> replaces(mirror, "central", url));
+  /** Whether a mirror replaces that repository. */
+  boolean isMirrored(String id, String url) {
+    return all(files, "mirrors/mirror").stream().anyMatch(mirror -> replaces(mirror, id, url));
   }
 
   private static boolean replaces(MavenElement mirror, String id, String url) {
@@ -132,9 +127,8 @@ final class MavenConfiguration {
   }
 
   Path localRepository() {
-    Matcher option =
-        Pattern.compile("-Dmaven\\.repo\\.local=(/\\S+)")
-            .matcher(user.variable("MAVEN_OPTS").orElse(""));
+    String options = user.variable("MAVEN_OPTS").orElse("");
+    Matcher option = Pattern.compile("-Dmaven\\.repo\\.local=(/\\S+)").matcher(options);
     if (option.find()) {
       return Path.of(option.group(1));
     }

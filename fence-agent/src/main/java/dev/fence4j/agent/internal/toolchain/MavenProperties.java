@@ -10,7 +10,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.Objects;
 import java.util.Properties;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
@@ -30,8 +30,9 @@ final class MavenProperties {
   private final Map<String, String> fromFiles = new HashMap<>();
 
   MavenProperties(UserEnvironment user) {
+    String options = user.variable("MAVEN_OPTS").orElse("");
     OPTION
-        .matcher(user.variable("MAVEN_OPTS").orElse(""))
+        .matcher(options)
         .results()
         .forEach(option -> fixed.put(option.group(1), option.group(2)));
     user.variables().forEach((name, value) -> fixed.put("env." + name, value));
@@ -66,10 +67,8 @@ final class MavenProperties {
 
   private String value(MatchResult reference) {
     String name = reference.group(1);
-    return Matcher.quoteReplacement(
-        Optional.ofNullable(fixed.getOrDefault(name, fromFiles.get(name)))
-            .filter(value -> !Secrets.isName(name))
-            .or(() -> Optional.ofNullable(reference.group(2)))
-            .orElse(reference.group()));
+    String value = Secrets.isName(name) ? null : fixed.getOrDefault(name, fromFiles.get(name));
+    String fallback = Objects.requireNonNullElse(reference.group(2), reference.group());
+    return Matcher.quoteReplacement(Objects.requireNonNullElse(value, fallback));
   }
 }

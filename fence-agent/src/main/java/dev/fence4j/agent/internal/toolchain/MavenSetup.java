@@ -43,11 +43,9 @@ public record MavenSetup(ToolConfig config, Path folder, Path scratch) implement
     }
     Path m2 = folder.resolve(".m2");
     List<String> options = new ArrayList<>();
-    user()
-        .variable("MAVEN_OPTS")
-        .map(theirs -> theirs.split("\\s+"))
-        // A property may be a password, or a proxy that would replace the launch's.
-        .ifPresent(words -> Stream.of(words).filter(w -> w.startsWith("-X")).forEach(options::add));
+    String[] theirs = user().variable("MAVEN_OPTS").orElse("").split("\\s+");
+    // A property may be a password, or a proxy that would replace the launch's.
+    Stream.of(theirs).filter(word -> word.startsWith("-X")).forEach(options::add);
     options.add("-Duser.home=" + folder);
     options.add("-Dmaven.repo.local=" + m2.resolve("repository"));
 
@@ -64,11 +62,11 @@ public record MavenSetup(ToolConfig config, Path folder, Path scratch) implement
     String settings = settings(maven.own, Optional.of(warm).filter(path -> isWarm));
     config.write(m2.resolve("settings.xml"), settings);
     for (Matcher left = UNFILLED.matcher(settings); left.find(); ) {
+      String problem =
+          "the property " + Text.quoted(left.group(1)) + " in settings.xml is unset or secret";
       config.warn(
-          "the property "
-              + Text.quoted(left.group(1))
-              + " in settings.xml is unset or secret, and is not filled in: give it to the command"
-              + " yourself if the build needs it");
+          problem
+              + ", and is not filled in: give it to the command yourself if the build needs it");
     }
     // Maven 4's own settings name their repository by this property.
     String central = Secrets.removeFromUrls(maven.properties.fill("${" + CENTRAL + "}"));
@@ -92,8 +90,7 @@ public record MavenSetup(ToolConfig config, Path folder, Path scratch) implement
    */
   private static String settings(List<MavenElement> own, Optional<Path> warm) {
     Optional<String> place =
-        warm.map(
-            path -> "<id>" + WARM + "</id>" + tag("url", MavenElement.escaped("file://" + path)));
+        warm.map(path -> tag("id", WARM) + tag("url", MavenElement.escaped("file://" + path)));
     // A mirror of that exact id outranks one of "*", which would send its requests to the network.
     String mirror = place.map(it -> tag("mirror", it + tag("mirrorOf", WARM))).orElse("");
     return "<settings>\n"
@@ -111,11 +108,9 @@ public record MavenSetup(ToolConfig config, Path folder, Path scratch) implement
   private static String warmProfile(String place) {
     String unchecked = tag("checksumPolicy", "ignore");
     String repository = place + tag("releases", unchecked) + tag("snapshots", unchecked);
-    return tag(
-        "profile",
-        tag("id", WARM)
-            + tag("repositories", tag("repository", repository))
-            + tag("pluginRepositories", tag("pluginRepository", repository)));
+    String libraries = tag("repositories", tag("repository", repository));
+    String plugins = tag("pluginRepositories", tag("pluginRepository", repository));
+    return tag("profile", tag("id", WARM) + libraries + plugins);
   }
 
   /** For the lists that only Maven 4 knows. Maven 3 warns of one even if it is empty. */

@@ -31,17 +31,9 @@ public record NpmSetup(ToolConfig config, Path folder, Path scratch) implements 
   @Override
   public void configure() throws IOException {
     // Every npm command writes a log into its cache, and may look for an update.
-    JsonNode answer =
-        user()
-            .askJson(
-                "npm",
-                Map.of("NODE_DISABLE_COMPILE_CACHE", "1"),
-                "config",
-                "list",
-                "--json",
-                "--cache=" + scratch.resolve("npm"),
-                "--logs-max=0",
-                "--no-update-notifier");
+    String cache = "--cache=" + scratch.resolve("npm");
+    String[] list = {"config", "list", "--json", cache, "--logs-max=0", "--no-update-notifier"};
+    JsonNode answer = user().askJson("npm", Map.of("NODE_DISABLE_COMPILE_CACHE", "1"), list);
     Npmrc own = ownSettings(answer);
     SettingsFilter filter = SettingsFilter.expanding("npm's settings", config);
     Npmrc passed = own.filtered(filter);
@@ -110,9 +102,8 @@ public record NpmSetup(ToolConfig config, Path folder, Path scratch) implements 
     Path theirs = config.share(user().path(cache).resolve("_cacache"), "your package cache");
     Path ours = folder.resolve("cache/_cacache");
     // The index is appended to; the content is named by its hash and never changes.
-    config.populate(() -> CacheCopier.copy(theirs.resolve("index-v5"), ours.resolve("index-v5")));
-    config.populate(
-        () -> CacheCopier.linkFiles(theirs.resolve("content-v2"), ours.resolve("content-v2")));
+    config.copy(theirs.resolve("index-v5"), ours.resolve("index-v5"));
+    config.linkFiles(theirs.resolve("content-v2"), ours.resolve("content-v2"));
   }
 
   /** corepack fetches the pnpm or Yarn that a project names, and reads no npmrc. */

@@ -63,12 +63,10 @@ record Npmrc(List<Line> lines) {
     for (Line line : lines) {
       filter
           .value(line.key(), line.value())
-          .map(value -> new Line(line.key(), value))
-          .filter(
-              it ->
-                  !OTHER_SETTINGS.contains(it.key()) && !isFolder(it.text(), filter.config().user))
-          .ifPresent(kept::add);
+          .ifPresent(value -> kept.add(new Line(line.key(), value)));
     }
+    UserEnvironment user = filter.config().user;
+    kept.removeIf(line -> OTHER_SETTINGS.contains(line.key()) || isFolder(line.text(), user));
     return new Npmrc(kept);
   }
 

@@ -1,6 +1,5 @@
 package dev.fence4j.agent.internal.toolchain;
 
-import dev.fence4j.agent.internal.launch.CacheCopier;
 import dev.fence4j.agent.internal.settings.SettingsFilter;
 import dev.fence4j.agent.internal.settings.ToolConfig;
 import dev.fence4j.shaded.jackson.databind.JsonNode;
@@ -102,7 +101,7 @@ public record PipSetup(ToolConfig config, Path folder, Path scratch) implements 
       config.share(cache, "your cache");
       // pip replaces an entry by renaming over it, which replaces the link.
       for (String part : List.of("http", "http-v2", "wheels")) {
-        config.populate(() -> CacheCopier.linkFiles(cache.resolve(part), folder.resolve(part)));
+        config.linkFiles(cache.resolve(part), folder.resolve(part));
       }
     }
   }

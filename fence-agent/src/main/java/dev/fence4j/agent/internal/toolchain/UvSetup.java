@@ -6,7 +6,6 @@ import dev.fence4j.agent.internal.settings.ToolConfig;
 import dev.fence4j.agent.internal.settings.UserEnvironment;
 import dev.fence4j.internal.host.CredentialStores;
 import dev.fence4j.shaded.jackson.databind.JsonNode;
-import dev.fence4j.shaded.jackson.databind.node.JsonNodeFactory;
 import dev.fence4j.shaded.jackson.databind.node.ObjectNode;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -21,30 +20,22 @@ record UvSetup(ToolConfig config, Path folder) implements ToolSetup {
   private static final List<String> OTHER_INDEXES =
       List.of("UV_INDEX", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS");
 
-  /**
-   * Paths that are not passed in here: the launch gets its own, or inherits one that it can use.
-   */
+  /** Paths that are not passed in: the launch gets its own, or inherits one that it can use. */
   private static final String OWN_PLACES = "UV_(\\w+_DIR|CONFIG_FILE|PROJECT_ENVIRONMENT)";
 
   private static final String INPUTS = "UV_((BUILD_)?CONSTRAINT|OVERRIDE|EXCLUDE|FIND_LINKS)";
 
   private Path theirs() {
-    return user()
-        .variable("UV_CONFIG_FILE")
-        .map(user()::path)
-        .orElse(user().folder("XDG_CONFIG_HOME", ".config").resolve("uv/uv.toml"));
+    Path usual = user().folder("XDG_CONFIG_HOME", ".config").resolve("uv/uv.toml");
+    return user().variable("UV_CONFIG_FILE").map(user()::path).orElse(usual);
   }
 
   private ObjectNode settings() throws IOException {
-    List<Path> files =
-        user().variable("UV_CONFIG_FILE").isPresent()
-            ? List.of(theirs())
-            : List.of(Path.of("/etc/uv/uv.toml"), theirs());
-    ObjectNode all = JsonNodeFactory.instance.objectNode();
-    for (Path file : files) {
-      SettingsFiles.merge(all, config.readOrWarn(file));
+    if (user().variable("UV_CONFIG_FILE").isPresent()) {
+      return config.readOrWarn(theirs());
     }
-    return all;
+    ObjectNode system = config.readOrWarn(Path.of("/etc/uv/uv.toml"));
+    return SettingsFiles.merge(system, config.readOrWarn(theirs()));
   }
 
   /** Whether the user has replaced the default index. */
@@ -79,9 +70,8 @@ record UvSetup(ToolConfig config, Path folder) implements ToolSetup {
   public void configure() throws IOException {
     addHosts();
     if (CredentialStores.holdsLogin(theirs())) {
-      String passed =
-          SettingsFiles.toml(
-              new SettingsFilter("uv.toml", config).tree(config.readOrWarn(theirs())));
+      ObjectNode own = config.readOrWarn(theirs());
+      String passed = SettingsFiles.toml(new SettingsFilter("uv.toml", config).tree(own));
       // Setting UV_CONFIG_FILE would also turn off the project's own settings.
       if (user().variable("UV_CONFIG_FILE").isEmpty()) {
         config.writeConfig("uv/uv.toml", passed);

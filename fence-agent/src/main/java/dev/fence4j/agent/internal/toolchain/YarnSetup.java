@@ -57,9 +57,8 @@ record YarnSetup(
     ObjectNode settings =
         SettingsFilter.expanding(FILE, config).tree(config.readOrWarn(user().home().resolve(FILE)));
     settings.remove(List.of("plugins", "yarnPath", "globalFolder", "cacheFolder"));
-    user()
-        .variable("YARN_NPM_REGISTRY_SERVER")
-        .ifPresent(url -> settings.put(REGISTRY, config.withoutSecrets(url, REGISTRY)));
+    Optional<String> server = user().variable("YARN_NPM_REGISTRY_SERVER");
+    server.ifPresent(url -> settings.put(REGISTRY, config.withoutSecrets(url, REGISTRY)));
     return settings;
   }
 
