@@ -10,21 +10,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.BiConsumer;
 
 /** One rule or setting, and the layer that it came from. Immutable. */
 public final class LayerRule {
-  private static final Set<String> WIDENING =
-      Set.of(
-          "off",
-          "mode",
-          "workspace",
-          "allowWrite",
-          "allowRead",
-          "allowHosts",
-          "allowAllNetwork",
-          "tolerate");
+  private static final List<String> WIDENING =
+      Text.words("off mode workspace allowWrite allowRead allowHosts allowAllNetwork tolerate");
 
   /** Who stated a rule. */
   public enum Layer {

@@ -234,9 +234,8 @@ public final class Layers implements AutoCloseable {
   /** The project files in this folder and above it, outermost first, to show to the user. */
   public List<ProjectFile> projectFiles(Path folder) throws ConfigException {
     List<ProjectFile> files = new ArrayList<>();
-    for (Path path :
-        ProjectSearch.from(
-            List.of(folder.toAbsolutePath()), text -> notices.accept(Text.printable(text)))) {
+    Consumer<String> notice = text -> notices.accept(Text.printable(text));
+    for (Path path : ProjectSearch.from(List.of(folder.toAbsolutePath()), notice)) {
       files.add(new ProjectFile(path, machine));
     }
     return List.copyOf(files);

@@ -77,9 +77,8 @@ final class MergedLayers {
     if (enforcement.off()) {
       rules.add(new LayerRule(Layer.MACHINE, file, "off", true));
     }
-    enforcement
-        .backend()
-        .ifPresent(id -> rules.add(new LayerRule(Layer.MACHINE, file, "backend", id)));
+    Optional<String> backend = enforcement.backend();
+    backend.ifPresent(id -> rules.add(new LayerRule(Layer.MACHINE, file, "backend", id)));
     rules.addAll(LayerRule.of(stated, Layer.MACHINE, file));
     merge(stated, LayerRule.origin(Layer.MACHINE, file), true);
   }
@@ -139,15 +138,11 @@ final class MergedLayers {
     }
     waiting.addAll(wanted);
     int more = wanted.size() - NAMED;
+    List<String> named = wanted.stream().limit(NAMED).map(LayerRule::statement).toList();
+    String list = String.join(", ", named) + (more > 0 ? " and " + more + " more" : "");
     notices.add(
-        "Waiting for your approval (fence approve), and not applied, from %s: %s%s."
-            .formatted(
-                project.path(),
-                wanted.stream()
-                    .limit(NAMED)
-                    .map(LayerRule::statement)
-                    .collect(Collectors.joining(", ")),
-                more > 0 ? " and " + more + " more" : ""));
+        "Waiting for your approval (fence approve), and not applied, from %s: %s."
+            .formatted(project.path(), list));
   }
 
   /** A deny with a * is valid, but its author probably expects it to match other files. */
@@ -157,9 +152,8 @@ final class MergedLayers {
         .map(PathRule::path)
         .filter(path -> path.toString().contains("*") && Files.notExists(path, NOFOLLOW_LINKS))
         .limit(NAMED)
-        .map(
-            path ->
-                "The deny " + Text.quoted(path) + " covers that one name: paths are not patterns.")
+        .map(Text::quoted)
+        .map(name -> "The deny " + name + " covers that one name: paths are not patterns.")
         .forEach(notices::add);
   }
 }

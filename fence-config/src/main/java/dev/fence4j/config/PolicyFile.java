@@ -80,10 +80,8 @@ public final class PolicyFile {
   }
 
   private PathText paths() throws ConfigException {
-    Path folder =
-        AtomicFile.isStream(file)
-            ? Path.of("")
-            : Objects.requireNonNullElse(file.getParent(), file);
+    Path parent = Objects.requireNonNullElse(file.getParent(), file);
+    Path folder = AtomicFile.isStream(file) ? Path.of("") : parent;
     try {
       return new PathText(folder.toRealPath(), machine.home(), workspace);
     } catch (IOException e) {

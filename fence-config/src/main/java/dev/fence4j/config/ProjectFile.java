@@ -35,19 +35,16 @@ public final class ProjectFile {
   ProjectFile(Path path, MachineFolder machine) throws ConfigException {
     // An error could quote the text of a link's target, and reading a pipe would never end.
     if (!Files.isRegularFile(path, NOFOLLOW_LINKS)) {
-      throw ConfigException.of(
-          path,
-          "this is a symlink, a folder or a pipe",
-          "replace it with a plain file, or remove it");
+      String remedy = "replace it with a plain file, or remove it";
+      throw ConfigException.of(path, "this is a symlink, a folder or a pipe", remedy);
     }
     this.path = path;
     JsonFile source = new JsonFile(path, NOFOLLOW_LINKS);
     digest = source.digest();
     Value root = source.parse();
     Path folder = Objects.requireNonNull(path.getParent());
-    policy =
-        PolicyFormat.read(
-            root, new PathText(folder, machine.home(), Optional.of(folder)), machine.file());
+    PathText paths = new PathText(folder, machine.home(), Optional.of(folder));
+    policy = PolicyFormat.read(root, paths, machine.file());
     namesMode = root.get("mode").isPresent();
     String remedy =
         "remove it: that is for the host to choose, and the off switch is in " + machine.file();

@@ -130,10 +130,9 @@ public final class AtomicFile {
     try (channel) {
       content.writeTo(Channels.newOutputStream(channel));
       if (channel.size() > limits.bytes()) {
+        String problem = "it would be larger than " + limits.mebibytes() + " MiB";
         throw ConfigException.of(
-            file,
-            "it would be larger than " + limits.mebibytes() + " MiB, and could not be read back",
-            "shorten its lists");
+            file, problem + ", and could not be read back", "shorten its lists");
       }
       if (channel instanceof FileChannel onDisk) {
         onDisk.force(true);

@@ -34,10 +34,9 @@ public final class JsonFile {
 
   public static void checkSize(Path file, long size, Limits limits) throws ConfigException {
     if (size > limits.bytes()) {
+      String problem = "the file is larger than " + limits.mebibytes() + " MiB";
       throw ConfigException.of(
-          file,
-          "the file is larger than " + limits.mebibytes() + " MiB",
-          "check that it is the right one, or shorten its lists");
+          file, problem, "check that it is the right one, or shorten its lists");
     }
   }
 

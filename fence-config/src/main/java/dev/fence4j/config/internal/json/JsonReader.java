@@ -103,11 +103,9 @@ public final class JsonReader {
   private Value document() throws IOException {
     JsonToken first = parser.nextToken();
     if (first != JsonToken.START_OBJECT) {
-      throw problems.fatal(
-          first == null ? 1 : line(),
-          "",
-          first == null ? "the file is empty" : "the file is not a JSON object",
-          "the least that it can hold is {\"version\": 1}");
+      String problem = first == null ? "the file is empty" : "the file is not a JSON object";
+      String remedy = "the least that it can hold is {\"version\": 1}";
+      throw problems.fatal(first == null ? 1 : line(), "", problem, remedy);
     }
     Value root = value("", line(), 1);
     if (parser.nextToken() != null) {
@@ -117,11 +115,8 @@ public final class JsonReader {
     long number = version.number(1, Integer.MAX_VALUE, "write 1");
     if (number > 1) {
       // Reported alone: the other keys may be right for that version.
-      throw problems.alone(
-          version.line(),
-          "version",
-          "this Fence reads version 1, not " + number,
-          "upgrade Fence, or write 1");
+      String problem = "this Fence reads version 1, not " + number;
+      throw problems.alone(version.line(), "version", problem, "upgrade Fence, or write 1");
     }
     return root;
   }
@@ -136,11 +131,8 @@ public final class JsonReader {
           line, key, "the file has more than " + limits.values() + " values", "shorten its lists");
     }
     if (values - dropped > limits.held()) {
-      throw problems.fatal(
-          line,
-          key,
-          "the file has more than " + limits.held() + " values beside its events",
-          "shorten its lists");
+      String problem = "the file has more than " + limits.held() + " values beside its events";
+      throw problems.fatal(line, key, problem, "shorten its lists");
     }
     Object content =
         switch (parser.currentToken()) {
@@ -190,9 +182,7 @@ public final class JsonReader {
     return Value.keyOf(parent, fits ? name : name.substring(0, LONGEST_KEY_SHOWN) + "...");
   }
 
-  /**
-   * The last key that the parser reached, which may be ahead of the tokens that it has returned.
-   */
+  /** The last key that the parser reached, which may be ahead of the tokens that it returned. */
   private static String keyAt(JsonStreamContext at) {
     if (at.inRoot()) {
       return "";

@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
 
 /**
  * A value in a parsed file, with its line and key. Asking for the wrong type records a problem and
@@ -99,25 +100,30 @@ public final class Value {
   /** Reads an object with {@code reader}, and refuses each key that the reader did not ask for. */
   public <T> T object(Function<Value, T> reader) {
     T result = reader.apply(this);
-    keys(content instanceof Members members ? members.asked() : Set.of(), name -> Optional.empty());
+    refuseOtherKeys();
     return result;
   }
 
-  /** Expects an object with only these keys. {@code elsewhere} says where another key belongs. */
-  public void keys(Collection<String> known, Function<String, Optional<String>> elsewhere) {
+  /** Refuses each key of this object that has not been asked for. */
+  public void refuseOtherKeys() {
+    keys(content instanceof Members members ? members.asked() : Set.of(), name -> false, "");
+  }
+
+  /** Expects an object with only these keys. {@code remedy} is for a key of another file. */
+  public void keys(Collection<String> known, Predicate<String> belongsElsewhere, String remedy) {
     if (!(content instanceof Members members)) {
       wrongType("an object", "write it in braces");
       return;
     }
     for (Map.Entry<String, Value> member : members.byName().entrySet()) {
       String name = member.getKey();
-      if (!known.contains(name)) {
-        Optional<String> place = elsewhere.apply(name);
-        member
-            .getValue()
-            .refuse(
-                place.isPresent() ? "not allowed in this file" : "unknown key",
-                place.orElseGet(() -> suggest(name, known)));
+      if (known.contains(name)) {
+        continue;
+      }
+      if (belongsElsewhere.test(name)) {
+        member.getValue().refuse("not allowed in this file", remedy);
+      } else {
+        member.getValue().refuse("unknown key", suggest(name, known));
       }
     }
   }
@@ -155,14 +161,14 @@ public final class Value {
   /** One of these words, whatever its case and however its parts are joined. */
   public Optional<String> oneOf(String what, Collection<String> words) {
     return as(
-        text ->
-            words.stream()
-                .filter(word -> Spelling.plain(word).equals(Spelling.plain(text)))
-                .findFirst()
-                .orElseThrow(
-                    () ->
-                        new Malformed(
-                            "unknown " + what + " " + Text.quoted(text), suggest(text, words))));
+        text -> {
+          for (String word : words) {
+            if (Spelling.plain(word).equals(Spelling.plain(text))) {
+              return word;
+            }
+          }
+          throw new Malformed("unknown " + what + " " + Text.quoted(text), suggest(text, words));
+        });
   }
 
   /** The text of a key that must be there. */

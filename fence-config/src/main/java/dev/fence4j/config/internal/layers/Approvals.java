@@ -1,5 +1,6 @@
 package dev.fence4j.config.internal.layers;
 
+import static dev.fence4j.config.internal.json.JsonWriter.object;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import dev.fence4j.config.ConfigException;
@@ -24,29 +25,18 @@ public record Approvals(Path folder) {
       return false;
     }
     Value root = new JsonFile(file, NOFOLLOW_LINKS).parse();
-    boolean matches =
-        root.object(
-            approval -> {
-              boolean sameFile = approval.text("file").equals(projectFile.toString());
-              boolean sameContent = approval.text("sha256").equals(digest);
-              approval.time("time");
-              return sameFile && sameContent;
-            });
+    boolean sameFile = root.text("file").equals(projectFile.toString());
+    boolean sameContent = root.text("sha256").equals(digest);
+    root.time("time");
+    root.refuseOtherKeys();
     root.finish();
-    return matches;
+    return sameFile && sameContent;
   }
 
   public void add(Path projectFile, String digest) throws IOException {
+    String time = Instant.now().toString();
     Map<String, Object> json =
-        JsonWriter.object(
-            "version",
-            1,
-            "file",
-            projectFile.toString(),
-            "sha256",
-            digest,
-            "time",
-            Instant.now().toString());
+        object("version", 1, "file", projectFile.toString(), "sha256", digest, "time", time);
     Path file = MachineFolder.create(folder).resolve(nameFor(projectFile));
     AtomicFile.write(file, out -> JsonWriter.write(json, out), Limits.SETTINGS, Trees.PRIVATE_FILE);
   }

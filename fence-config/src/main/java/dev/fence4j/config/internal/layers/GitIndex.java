@@ -100,10 +100,8 @@ final class GitIndex {
     Cached known = cache.get(index);
     if (known == null || !known.stamp().equals(stamp)) {
       // The index does not say which hash it uses. With the wrong size, its entries do not parse.
-      known =
-          new Cached(
-              stamp,
-              names(index, SHA1_BYTES).or(() -> names(index, SHA256_BYTES)).orElse(List.of()));
+      Optional<List<String>> names = names(index, SHA1_BYTES).or(() -> names(index, SHA256_BYTES));
+      known = new Cached(stamp, names.orElse(List.of()));
       if (cache.size() >= MAX_CACHED) {
         cache.clear();
       }

@@ -29,15 +29,7 @@ public final class MachineFolder {
   private static final String FILE = "machine.json";
   private static final String APPROVALS = "approvals";
   private static final List<String> KEYS =
-      List.of(
-          "version",
-          "off",
-          "backend",
-          "allowHosts",
-          "denyHosts",
-          "denyRead",
-          "denyWrite",
-          "$schema");
+      Text.words("version off backend allowHosts denyHosts denyRead denyWrite $schema");
 
   /** Whether launches are fenced, and by which backend. With the fence off, there is no backend. */
   public record Enforcement(boolean off, Optional<String> backend) {}
@@ -114,12 +106,12 @@ public final class MachineFolder {
       return new Settings(new Enforcement(false, Optional.empty()), Policy.builder().build());
     }
     Value root = new JsonFile(file()).parse();
-    root.keys(KEYS, MachineFolder::belongsElsewhere);
+    String elsewhere = "it belongs in a policy file; the switch here is \"off\": true";
+    root.keys(KEYS, PolicyFormat.KEYS::contains, elsewhere);
     boolean off = root.get("off").flag();
     Optional<String> backend = root.get("backend").as(MachineFolder::backend);
-    Policy rules =
-        PolicyFormat.readRules(
-            root, KEYS, new PathText(realFolder(), home(), Optional.of(workspace)));
+    PathText paths = new PathText(realFolder(), home(), Optional.of(workspace));
+    Policy rules = PolicyFormat.readRules(root, KEYS, paths);
     root.finish();
     return new Settings(new Enforcement(off, off ? Optional.empty() : backend), rules);
   }
@@ -130,11 +122,6 @@ public final class MachineFolder {
     } catch (IOException e) {
       throw JsonFile.unreadable(file(), e);
     }
-  }
-
-  private static Optional<String> belongsElsewhere(String key) {
-    return Optional.of("it belongs in a policy file; the switch here is \"off\": true")
-        .filter(text -> PolicyFormat.KEYS.contains(key));
   }
 
   private static String backend(String name) {

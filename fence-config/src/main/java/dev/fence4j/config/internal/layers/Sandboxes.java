@@ -15,9 +15,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 
-/**
- * Keeps one sandbox for each choice that the machine's file has made, with its trial and launches.
- */
+/** Keeps a sandbox, with its trial and launches, for each choice that the machine's file made. */
 public final class Sandboxes {
   private static final Set<String> NO_WAY_TO_FENCE =
       Set.of(
@@ -58,7 +56,7 @@ public final class Sandboxes {
       try {
         sandbox = builder(enforcement).build();
       } catch (FenceException e) {
-        throw explain(e, enforcement);
+        throw explain(e, enforcement, List.of());
       }
       sandbox.addLaunchListener(listener);
       opened.put(enforcement, sandbox);
@@ -88,34 +86,28 @@ public final class Sandboxes {
     return builder;
   }
 
-  /** Names the project file that caused a refusal, since the host's policy does not show it. */
+  /**
+   * Names the project file that caused a refusal, since the host's policy does not show it. If no
+   * backend works, adds the machine's off switch to the remedy.
+   */
   public FenceException explain(
       FenceException refusal, Enforcement enforcement, List<Path> filesWithDenies) {
-    if (filesWithDenies.isEmpty() || !refusal.missingGuarantees().contains(Guarantee.NESTED_DENY)) {
-      return explain(refusal, enforcement);
+    String problem = refusal.problem();
+    String remedy = refusal.remedy();
+    if (!filesWithDenies.isEmpty() && refusal.missingGuarantees().contains(Guarantee.NESTED_DENY)) {
+      problem +=
+          " %s holds denies, so it is itself denied: that way the command cannot remove them."
+              .formatted(Text.quoted(filesWithDenies.get(0)));
     }
-    String problem =
-        "%s %s holds denies, so it is itself denied: that way the command cannot remove them."
-            .formatted(refusal.problem(), Text.quoted(filesWithDenies.get(0)));
-    return explain(
-        new FenceException(
-            refusal.code(), problem, refusal.remedy(), refusal, refusal.missingGuarantees()),
-        enforcement);
-  }
-
-  /** If no backend works, adds the machine's off switch to the remedy. */
-  private FenceException explain(FenceException refusal, Enforcement enforcement) {
-    if (enforcement.off() || !NO_WAY_TO_FENCE.contains(refusal.code())) {
-      return refusal;
+    if (!enforcement.off() && NO_WAY_TO_FENCE.contains(refusal.code())) {
+      String chosen = enforcement.backend().isPresent() ? " That file also chose the backend." : "";
+      remedy +=
+          "\nOr, to run with no fence at all, write {\"version\": 1, \"off\": true} in %s.%s"
+              .formatted(machine.file(), chosen);
     }
-    String chosen = enforcement.backend().isPresent() ? " That file also chose the backend." : "";
-    return new FenceException(
-        refusal.code(),
-        refusal.problem(),
-        "%s\nOr, to run with no fence at all, write {\"version\": 1, \"off\": true} in %s.%s"
-            .formatted(refusal.remedy(), machine.file(), chosen),
-        refusal,
-        refusal.missingGuarantees());
+    return problem.equals(refusal.problem()) && remedy.equals(refusal.remedy())
+        ? refusal
+        : new FenceException(refusal.code(), problem, remedy, refusal, refusal.missingGuarantees());
   }
 
   public synchronized List<Sandbox> all() {

@@ -113,7 +113,7 @@ public record PathText(Path folder, Optional<Path> home, Optional<Path> workspac
       String spelled = variables.group();
       String name = variables.group(variables.group(1) != null ? 1 : 2);
       String value =
-          spelled.equals("$$") ? "$" : valueOf(Objects.requireNonNullElse(name, ""), spelled);
+          spelled.equals("$$") ? "$" : valueOf(Objects.toString(name, ""), spelled).toString();
       variables.appendReplacement(expanded, Matcher.quoteReplacement(value));
       checkLength(expanded);
     }
@@ -126,20 +126,17 @@ public record PathText(Path folder, Optional<Path> home, Optional<Path> workspac
     }
   }
 
-  private String valueOf(String name, String spelled) {
-    return switch (name) {
-      case "HOME" ->
-          home.orElseThrow(() -> new Malformed("there is no home folder", "set HOME")).toString();
-      case "WORKSPACE" ->
-          workspace
-              .orElseThrow(
-                  () -> new Malformed("$WORKSPACE has no value", "name a folder in \"workspace\""))
-              .toString();
-      default ->
-          throw new Malformed(
-              "unknown variable " + Text.quoted(spelled),
-              "only ~, $HOME and $WORKSPACE expand, and $$ is a dollar sign");
-    };
+  private Path valueOf(String name, String spelled) {
+    if (name.equals("HOME")) {
+      return home.orElseThrow(() -> new Malformed("there is no home folder", "set HOME"));
+    }
+    if (name.equals("WORKSPACE")) {
+      return workspace.orElseThrow(
+          () -> new Malformed("$WORKSPACE has no value", "name a folder in \"workspace\""));
+    }
+    throw new Malformed(
+        "unknown variable " + Text.quoted(spelled),
+        "only ~, $HOME and $WORKSPACE expand, and $$ is a dollar sign");
   }
 
   /**

@@ -9,6 +9,7 @@ import dev.fence4j.config.internal.json.JsonWriter;
 import dev.fence4j.config.internal.json.Malformed;
 import dev.fence4j.config.internal.json.Spelling;
 import dev.fence4j.config.internal.json.Value;
+import dev.fence4j.internal.util.Text;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -18,25 +19,16 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 
 /** Version 1 of the policy file. A project's file has the same keys, and the machine's has some. */
 public final class PolicyFormat {
   public static final List<String> KEYS =
-      List.of(
-          "version",
-          "mode",
-          "workspace",
-          "allowWrite",
-          "denyWrite",
-          "allowRead",
-          "denyRead",
-          "confineReads",
-          "allowHosts",
-          "denyHosts",
-          "allowAllNetwork",
-          "tolerate",
-          "require",
-          "$schema");
+      Text.words(
+"""
+version mode workspace allowWrite denyWrite allowRead denyRead confineReads allowHosts
+denyHosts allowAllNetwork tolerate require $schema
+""");
 
   private static final List<String> MODES = List.of("enforce", "enforce-fs", "monitor");
 
@@ -59,10 +51,8 @@ public final class PolicyFormat {
   public static Policy read(Value root, PathText paths, Path machineFile) {
     String machineOnly =
         "only the machine's file, " + machineFile + ", turns the fence off or chooses the backend";
-    root.keys(
-        KEYS,
-        name ->
-            Optional.of(machineOnly).filter(text -> MACHINE_WORDS.contains(Spelling.plain(name))));
+    Predicate<String> isMachineKey = name -> MACHINE_WORDS.contains(Spelling.plain(name));
+    root.keys(KEYS, isMachineKey, machineOnly);
     PolicyFormat format = new PolicyFormat(root, KEYS, paths);
     format.readMode(machineOnly);
     return format.readRules();
@@ -121,10 +111,8 @@ public final class PolicyFormat {
       }
     }
     for (Kind kind : Kind.values()) {
-      each(
-          keyOf(kind),
-          item -> pathRule(kind, item),
-          rule -> add(policy, kind, rule.path(), rule.reason()));
+      Consumer<PathRule> adder = rule -> add(policy, kind, rule.path(), rule.reason());
+      each(keyOf(kind), item -> pathRule(kind, item), adder);
     }
     each("allowHosts", item -> item.as(HostText::parse), policy::allowHost);
     each("denyHosts", item -> item.as(HostText::parse), policy::denyHost);
@@ -180,9 +168,7 @@ public final class PolicyFormat {
     return gap;
   }
 
-  /**
-   * A backend's own guarantee is written as an object, so that a typo in a known name is caught.
-   */
+  /** A backend's own guarantee is written as an object, so a typo in a known name is caught. */
   private static Optional<Guarantee> guarantee(Value item) {
     if (item.isObject()) {
       return item.object(own -> own.need("custom").as(PolicyFormat::named));

@@ -97,6 +97,7 @@ public record RecordData(
     // No argument is kept, since any of them may be a password. The program is cut too: it is
     // NAME=value when the command was meant for a shell.
     String program = plan.redact(plan.command().get(0)).replaceFirst("(?s)([=\\s]).*", "$1...");
+    int arguments = plan.command().size() - 1;
     return new RecordData(
         plan.launchId(),
         new Backend(
@@ -106,10 +107,7 @@ public record RecordData(
             check.trial(),
             plan.backendRules()),
         new CommandSummary(
-            program,
-            plan.command().size() - 1,
-            plan.directory().toString(),
-            plan.environmentNames()),
+            program, arguments, plan.directory().toString(), plan.environmentNames()),
         new Rules(
             policy.digest(),
             policy.mode(),

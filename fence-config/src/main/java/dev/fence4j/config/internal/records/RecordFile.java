@@ -1,5 +1,8 @@
 package dev.fence4j.config.internal.records;
 
+import static dev.fence4j.config.internal.records.RecordFormat.ACTIVITY;
+import static dev.fence4j.config.internal.records.RecordFormat.REFUSALS;
+
 import dev.fence4j.Event;
 import dev.fence4j.config.ConfigException;
 import dev.fence4j.config.internal.json.JsonFile;
@@ -13,7 +16,6 @@ import java.nio.channels.SeekableByteChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -29,12 +31,8 @@ public final class RecordFile {
       List<Event> refusals = new ArrayList<>();
       List<Event> activity = new ArrayList<>();
       Value root =
-          parse(
-              file,
-              in,
-              Map.of(
-                  RecordFormat.REFUSALS, item -> refusals.add(RecordFormat.event(item)),
-                  RecordFormat.ACTIVITY, item -> activity.add(RecordFormat.event(item))));
+          JsonReader.read(
+              file, in, Map.of(REFUSALS, into(refusals::add), ACTIVITY, into(activity::add)));
       return RecordFormat.read(root, List.copyOf(refusals), List.copyOf(activity));
     } catch (IOException e) {
       throw JsonFile.unreadable(file, e);
@@ -53,29 +51,20 @@ public final class RecordFile {
       JsonFile.checkSize(file, channel.size(), Limits.RECORD);
       InputStream in = Channels.newInputStream(channel);
       Consumer<Value> check = RecordFormat::event;
-      RecordData withoutEvents =
-          RecordFormat.read(
-              parse(file, in, Map.of(RecordFormat.REFUSALS, check, RecordFormat.ACTIVITY, check)),
-              List.of(),
-              List.of());
-      RecordText.<IOException>write(
-          withoutEvents,
+      Value root = JsonReader.read(file, in, Map.of(REFUSALS, check, ACTIVITY, check));
+      RecordText.Events<IOException> events =
           (key, each) -> {
             channel.position(0);
-            parse(file, in, Map.of(key, item -> each.accept(RecordFormat.event(item))));
-          },
-          lines);
+            String skipped = key.equals(REFUSALS) ? ACTIVITY : REFUSALS;
+            JsonReader.read(file, in, Map.of(key, into(each), skipped, item -> {}));
+          };
+      RecordText.write(RecordFormat.read(root, List.of(), List.of()), events, lines);
     } catch (IOException e) {
       throw JsonFile.unreadable(file, e);
     }
   }
 
-  /** A list of events that has no consumer is skipped. */
-  private static Value parse(Path file, InputStream in, Map<String, Consumer<Value>> consumers)
-      throws IOException {
-    Map<String, Consumer<Value>> streamed = new HashMap<>(consumers);
-    streamed.putIfAbsent(RecordFormat.REFUSALS, item -> {});
-    streamed.putIfAbsent(RecordFormat.ACTIVITY, item -> {});
-    return JsonReader.read(file, in, streamed);
+  private static Consumer<Value> into(Consumer<Event> events) {
+    return item -> events.accept(RecordFormat.event(item));
   }
 }

@@ -51,7 +51,7 @@ public final class RecordFormat {
             "version", backend.version(),
             "versionTested", backend.tested(),
             "trial", backend.trial(),
-            "rules", write(backend.rules())));
+            "rules", backend.rules().stream().map(RecordFormat::write).toList()));
     json.put(
         "command",
         object(
@@ -64,7 +64,7 @@ public final class RecordFormat {
         object(
             "digest", policy.digest(),
             "mode", word(policy.mode()),
-            "rules", write(policy.paths()),
+            "rules", policy.paths().stream().map(RecordFormat::write).toList(),
             "confineReads", policy.confinesReads(),
             "allowHosts", policy.allowedHosts(),
             "denyHosts", policy.deniedHosts(),
@@ -86,18 +86,9 @@ public final class RecordFormat {
     return json;
   }
 
-  private static List<Map<String, Object>> write(List<PathRule> rules) {
-    return rules.stream()
-        .map(
-            rule ->
-                object(
-                    "kind",
-                    word(rule.kind()),
-                    "path",
-                    rule.path().toString(),
-                    "reason",
-                    rule.reason()))
-        .toList();
+  private static Map<String, Object> write(PathRule rule) {
+    return object(
+        "kind", word(rule.kind()), "path", rule.path().toString(), "reason", rule.reason());
   }
 
   private static void write(Map<String, Object> json, String key, Events events) {
@@ -118,9 +109,7 @@ public final class RecordFormat {
         "bytesSent", Optional.of(event.bytesSent()).filter(bytes -> bytes != 0),
         "bytesReceived", Optional.of(event.bytesReceived()).filter(bytes -> bytes != 0),
         "duration",
-            Optional.of(event.duration())
-                .filter(duration -> !duration.isZero())
-                .map(Duration::toString));
+            Optional.of(event.duration()).filter(time -> !time.isZero()).map(Duration::toString));
   }
 
   private static String word(Enum<?> constant) {
@@ -136,18 +125,17 @@ public final class RecordFormat {
     }
     root.get("$schema");
     RecordData data =
-        root.object(
-            all ->
-                new RecordData(
-                    all.text("launchId"),
-                    all.need("backend").object(RecordFormat::backend),
-                    all.need("command").object(RecordFormat::command),
-                    all.need("policy").object(policy -> policy(policy, all)),
-                    ending(all),
-                    all.need("watching").object(RecordFormat::watching),
-                    events(all, REFUSALS, refusals),
-                    events(all, ACTIVITY, activity),
-                    all.need("warnings").texts()));
+        new RecordData(
+            root.text("launchId"),
+            root.need("backend").object(RecordFormat::backend),
+            root.need("command").object(RecordFormat::command),
+            root.need("policy").object(policy -> policy(policy, root)),
+            ending(root),
+            root.need("watching").object(RecordFormat::watching),
+            events(root, REFUSALS, refusals),
+            events(root, ACTIVITY, activity),
+            root.need("warnings").texts());
+    root.refuseOtherKeys();
     root.finish();
     return data;
   }
@@ -218,10 +206,6 @@ public final class RecordFormat {
   }
 
   static Event event(Value item) {
-    return item.object(RecordFormat::eventFields);
-  }
-
-  private static Event eventFields(Value item) {
     Event.Source source = constant(item, "source", Event.Source.values());
     Event.Builder event =
         Event.builder(item.text("operation"), item.text("target"), source)
@@ -234,6 +218,7 @@ public final class RecordFormat {
                 item.get("duration").as(RecordFormat::duration).orElse(Duration.ZERO));
     item.get("program").text().ifPresent(event::program);
     item.get("rule").text().ifPresent(event::rule);
+    item.refuseOtherKeys();
     return event.build();
   }
 

@@ -6,10 +6,9 @@ import dev.fence4j.internal.util.Text;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
-/**
- * Lays out a run record for reading. Every line is escaped, since a record can come from anywhere.
- */
+/** Lays out a run record for reading. Every line is escaped: a record can come from anywhere. */
 public final class RecordText {
   private static final String CUT = "the list was cut: there were too many to keep or count";
 
@@ -21,13 +20,10 @@ public final class RecordText {
   private RecordText() {}
 
   public static void write(RecordData run, Consumer<String> out) {
+    Function<String, RecordData.Events> list =
+        key -> key.equals(RecordFormat.REFUSALS) ? run.refusals() : run.activity();
     RecordText.<RuntimeException>write(
-        run,
-        (key, each) ->
-            (key.equals(RecordFormat.REFUSALS) ? run.refusals() : run.activity())
-                .all()
-                .forEach(each),
-        out);
+        run, (key, each) -> list.apply(key).all().forEach(each), out);
   }
 
   static <E extends Exception> void write(RecordData run, Events<E> events, Consumer<String> out)
@@ -36,11 +32,8 @@ public final class RecordText {
     RecordData.CommandSummary command = run.command();
     RecordData.Rules policy = run.policy();
     RecordData.Ending ending = run.ending();
-    String version =
-        backend
-            .version()
-            .map(text -> " " + text + (backend.tested() ? " (tested)" : " (not tested)"))
-            .orElse("");
+    String tested = backend.tested() ? " (tested)" : " (not tested)";
+    String version = backend.version().map(text -> " " + text + tested).orElse("");
     String why = policy.mode() == Mode.MONITOR ? "Monitor blocks nothing" : "there was no fence";
     Duration time = Duration.between(ending.started(), ending.ended());
     String seconds = (time.toSeconds() * 1000.0 + time.toMillisPart()) / 1000 + " s";
