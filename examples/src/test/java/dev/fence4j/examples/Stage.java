@@ -48,7 +48,9 @@ final class Stage implements AutoCloseable {
     return Sandbox.builder().hostEnvironment(variables);
   }
 
-  /** Runs an example in {@link #work} as docs/getting-started.md says to, and returns its output. */
+  /**
+   * Runs an example in {@link #work} as docs/getting-started.md says to, and returns its output.
+   */
   String main(Class<?> example, Map<String, String> variables, String input, String... arguments)
       throws Exception {
     sandbox("bubblewrap").close();

@@ -1,5 +1,6 @@
 package dev.fence4j.seatbelt;
 
+import dev.fence4j.internal.util.Text;
 import dev.fence4j.seatbelt.Filter.Kind;
 import dev.fence4j.seatbelt.Rule.Action;
 import java.util.ArrayList;
@@ -50,7 +51,7 @@ enum Baseline {
     if (!lines.get(0).startsWith("# ")) {
       throw new IllegalStateException("The baseline gives no reason for " + lines.get(0));
     }
-    List<String> head = words(lines.get(1));
+    List<String> head = Text.words(lines.get(1));
     List<Filter> filters = lines.stream().skip(2).flatMap(Baseline::filters).toList();
     return new Rule(
         Action.valueOf(constantName(head.get(0))),
@@ -64,7 +65,7 @@ enum Baseline {
       return Stream.of(
           new Filter.All(Stream.of(line.split("&", -1)).flatMap(Baseline::filters).toList()));
     }
-    List<String> words = words(line);
+    List<String> words = Text.words(line);
     String keyword = words.get(0);
     List<String> values = words.subList(1, words.size());
     return switch (keyword) {
@@ -75,10 +76,6 @@ enum Baseline {
       default ->
           values.stream().map(value -> new Filter.Text(Kind.valueOf(constantName(keyword)), value));
     };
-  }
-
-  private static List<String> words(String line) {
-    return List.of(line.strip().split(" +", -1));
   }
 
   private static String constantName(String word) {

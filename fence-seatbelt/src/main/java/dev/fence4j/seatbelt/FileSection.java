@@ -44,9 +44,7 @@ final class FileSection {
   private final Map<Path, Access> regions = new LinkedHashMap<>();
   private final List<Rule> rules = new ArrayList<>();
 
-  /**
-   * The child may read the {@code generated} paths. No regex lets it write the {@code programs}.
-   */
+  /** The child may read the {@code generated} paths. No regex lets it write {@code programs}. */
   FileSection(WrapRequest request, Options options, List<Path> generated, List<Path> programs) {
     this.request = request;
     this.options = options;
@@ -118,15 +116,7 @@ final class FileSection {
 
   /** The paths that the filters of some baseline rules name. */
   static List<Path> paths(List<Rule> rules) {
-    List<Path> paths = new ArrayList<>();
-    for (Rule rule : rules) {
-      for (Filter filter : rule.filters().orElse(List.of())) {
-        if (filter instanceof Filter.Text text) {
-          paths.add(Path.of(text.value()));
-        }
-      }
-    }
-    return paths;
+    return rules.stream().flatMap(Rule::texts).map(text -> Path.of(text.value())).toList();
   }
 
   private static boolean overlaps(Path path, List<Path> folders) {
@@ -175,15 +165,12 @@ final class FileSection {
 
   private static List<Filter> denied(Edges edges) {
     List<Filter> filters = new ArrayList<>();
-    edges
-        .denies()
-        .forEach(
-            (path, holes) -> {
-              filters.addAll(MacPaths.filters(List.of(path), LITERAL));
-              List<Filter> granted = MacPaths.filters(holes, SUBPATH);
-              MacPaths.filters(List.of(path), SUBPATH)
-                  .forEach(tree -> filters.add(tree.except(granted)));
-            });
+    for (Map.Entry<Path, List<Path>> deny : edges.denies().entrySet()) {
+      List<Path> path = List.of(deny.getKey());
+      List<Filter> granted = MacPaths.filters(deny.getValue(), SUBPATH);
+      filters.addAll(MacPaths.filters(path, LITERAL));
+      MacPaths.filters(path, SUBPATH).forEach(tree -> filters.add(tree.except(granted)));
+    }
     return filters;
   }
 

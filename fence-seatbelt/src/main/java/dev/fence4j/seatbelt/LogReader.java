@@ -7,7 +7,6 @@ import dev.fence4j.internal.util.Text;
 import dev.fence4j.internal.util.Waits;
 import java.io.BufferedReader;
 import java.io.IOException;
-import java.io.InputStreamReader;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -53,8 +52,7 @@ final class LogReader implements AutoCloseable {
   }
 
   private void read(Consumer<LogMessage> reports) {
-    try (BufferedReader lines =
-        new BufferedReader(new InputStreamReader(process.getInputStream(), UTF_8))) {
+    try (BufferedReader lines = process.inputReader(UTF_8)) {
       for (String line = lines.readLine(); line != null; line = lines.readLine()) {
         if (line.startsWith("{")) {
           LogMessage.parse(line).ifPresent(reports);

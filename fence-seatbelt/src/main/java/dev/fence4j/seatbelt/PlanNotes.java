@@ -41,14 +41,8 @@ final class PlanNotes {
     }
     for (RegexRule regex : options.regexes()) {
       String kind = regex.kind().name().toLowerCase(Locale.ROOT).replace('_', ' ');
-      plan.warning(
-          "Beyond the policy: %s %s.%s"
-              .formatted(
-                  kind,
-                  regex.source(),
-                  regex.kind().isGrant()
-                      ? ""
-                      : " Renaming a folder below " + regex.folder() + " can end a match."));
+      String caveat = regex.kind().isGrant() ? "" : " Renaming a folder below " + regex.folder() + " can end a match.";
+      plan.warning("Beyond the policy: " + kind + " " + regex.source() + "." + caveat);
     }
     if (profile.text().lines().count() > SLOW_PROFILE_LINES) {
       plan.warning("Seatbelt can take seconds to compile this many paths; name common folders.");
@@ -57,21 +51,17 @@ final class PlanNotes {
 
   private static void addPaths(Wrapping.Builder plan, WrapRequest request, Options options) {
     List<Rule> rules = new ArrayList<>(Baseline.DEVICES.rules());
-    if (FileSection.confinesReads(request.files())) {
+    boolean confined = FileSection.confinesReads(request.files());
+    if (confined) {
       rules.addAll(Xcode.confinedReads(request, options));
     }
     for (Rule rule : rules) {
       boolean writes = rule.operations().stream().anyMatch(name -> name.startsWith("file-write"));
-      boolean reads =
-          FileSection.confinesReads(request.files()) && rule.operations().contains(Rule.READ);
-      for (Filter filter : rule.filters().orElse(List.of())) {
-        if ((writes || reads) && filter instanceof Filter.Text path) {
-          plan.backendRule(
-              PathRule.of(
-                  writes ? PathRule.Kind.ALLOW_WRITE : PathRule.Kind.ALLOW_READ,
-                  Path.of(path.value()),
-                  (path.kind() == Filter.Kind.LITERAL ? "This entry alone. " : "")
-                      + rule.reason()));
+      if (writes || (confined && rule.operations().contains(Rule.READ))) {
+        PathRule.Kind kind = writes ? PathRule.Kind.ALLOW_WRITE : PathRule.Kind.ALLOW_READ;
+        for (Filter.Text path : rule.texts().toList()) {
+          String scope = path.kind() == Filter.Kind.LITERAL ? "This entry alone. " : "";
+          plan.backendRule(PathRule.of(kind, Path.of(path.value()), scope + rule.reason()));
         }
       }
     }

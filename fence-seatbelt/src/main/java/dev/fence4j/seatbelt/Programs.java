@@ -26,10 +26,7 @@ record Programs(Path sandboxExec, Path log, Path perl) {
       if (Files.exists(program)) {
         request.admit(program);
       } else if (!program.equals(log)) {
-        throw new FenceException(
-            FenceException.BACKEND_MISSING,
-            "This system has no " + program + ", which the backend seatbelt needs.",
-            "Choose another backend.");
+        throw missing("This system has no " + program + ", which the backend seatbelt needs.");
       }
     }
     // No release has been tested, and every plan says so until one has.
@@ -38,10 +35,12 @@ record Programs(Path sandboxExec, Path log, Path perl) {
 
   void checkSystem() throws FenceException {
     if (equals(SYSTEM) && !OperatingSystem.MACOS.isCurrent()) {
-      throw new FenceException(
-          FenceException.BACKEND_MISSING,
-          "Seatbelt is part of macOS, and this is " + OperatingSystem.currentName() + ".",
-          "Choose another backend.");
+      throw missing(
+          "Seatbelt is part of macOS, and this is " + OperatingSystem.currentName() + ".");
     }
+  }
+
+  private static FenceException missing(String problem) {
+    return new FenceException(FenceException.BACKEND_MISSING, problem, "Choose another backend.");
   }
 }

@@ -32,9 +32,8 @@ public final class RecentDenials {
     Deque<Event> newest = new ArrayDeque<>();
     Consumer<LogMessage> keep =
         message -> {
-          if (message.denied()
-              && message.tag().startsWith(tagStart)
-              && message.tag().endsWith(".")) {
+          String tag = message.tag();
+          if (message.denied() && tag.startsWith(tagStart) && tag.endsWith(".")) {
             LogEvents.event(message, Event.Verdict.REFUSED).ifPresent(event -> add(newest, event));
           }
         };

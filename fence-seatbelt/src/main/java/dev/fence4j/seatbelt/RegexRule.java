@@ -37,11 +37,8 @@ record RegexRule(PathRule.Kind kind, String source) {
       // Lazy and possessive repeats, and (?...), are Java's own.
       if (!token.region(at, body.length()).lookingAt()
           || ("*+?".contains(token.group()) && "(|*+?".contains(previous))) {
-        throw invalid(
-            source,
-            "at character "
-                + (at + 2)
-                + ", use only text, escaped punctuation, dots, [classes], (groups), |, *, + and ?");
+        String allowed = "text, escaped punctuation, dots, [classes], (groups), |, *, + and ?";
+        throw invalid(source, "at character " + (at + 2) + ", use only " + allowed);
       }
       previous = token.group();
       depth += previous.equals("(") ? 1 : previous.equals(")") ? -1 : 0;

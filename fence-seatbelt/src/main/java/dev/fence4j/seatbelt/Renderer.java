@@ -48,10 +48,8 @@ final class Renderer {
       enforcing.addAll(Baseline.KEYCHAIN.rules());
     }
     enforcing.addAll(NetworkSection.rules(request, options));
-    enforcing.addAll(
-        new FileSection(
-                request, options, List.of(script.file().path(), mktemp.folder()), programs.all())
-            .rules());
+    List<Path> generated = List.of(script.file().path(), mktemp.folder());
+    enforcing.addAll(new FileSection(request, options, generated, programs.all()).rules());
     enforcing.addAll(Baseline.LAST.rules());
   }
 
@@ -87,10 +85,8 @@ final class Renderer {
       return environment;
     }
     // A dual-stack JVM dials ::ffff:127.0.0.1, which Seatbelt does not take for localhost.
-    environment.merge(
-        "JAVA_TOOL_OPTIONS",
-        "-Djava.net.preferIPv4Stack=true",
-        (theirs, ours) -> ours + " " + theirs);
+    String ipv4 = "-Djava.net.preferIPv4Stack=true";
+    environment.merge("JAVA_TOOL_OPTIONS", ipv4, (theirs, ours) -> ours + " " + theirs);
     Optional<Integer> port = NetworkSection.proxyPort(request);
     if (port.isPresent()) {
       // ssh reads no proxy variable.
@@ -123,17 +119,15 @@ final class Renderer {
     argv.addAll(List.of(control, request.terminal() ? "terminal" : "session"));
     argv.addAll(profile.shell(programs.sandboxExec(), profileFile));
     argv.addAll(List.of(ENTRY, script.file().path()));
+    byte[] perl = SUPERVISOR.getBytes(request.charset());
+    String shown = "(the same for every launch: supervisor.pl in fence-seatbelt's jar)\n";
     Wrapping.Builder wrapping =
         Wrapping.builder(argv.stream().map(Object::toString).toList())
             .file(GeneratedFile.text(profileFile, profile.text()))
             .file(script.file())
-            .file(
-                GeneratedFile.of(
-                    supervisor,
-                    SUPERVISOR.getBytes(request.charset()),
-                    () -> "(the same for every launch: supervisor.pl in fence-seatbelt's jar)\n"))
+            .file(GeneratedFile.of(supervisor, perl, () -> shown))
             .controlSocket(control)
-            .diagnosis(StartFailures::forFailure);
+            .diagnosis(Renderer::startFailure);
     if (request.mode() != Mode.MONITOR) {
       wrapping.companion(new PinnedFolders(request.files().pins())).companion(mktemp);
       wrapping.backendRule(
@@ -148,5 +142,27 @@ final class Renderer {
       wrapping.companion(watcher);
     }
     return wrapping.build();
+  }
+
+  /** Explains why {@code sandbox-exec} ended early. The supervisor appends its exit status. */
+  private static FenceException startFailure(String output) {
+    if (output.contains("sandbox_apply")) {
+      return failed(
+          "This JVM is already inside a Seatbelt sandbox, and they cannot be nested: " + output,
+          "Start it outside, or turn off the sandbox of the agent or tool that started it.");
+    }
+    if (output.endsWith("(status 65)")) {
+      return failed(
+          "Seatbelt did not compile the profile: " + output,
+          "If you gave regex rules, check them. Otherwise report this with your macOS version and"
+              + " the profile, which the plan shows.");
+    }
+    return failed(
+        "Seatbelt did not start a shell inside the fence: " + output,
+        "Check that the policy leaves /bin, /usr and /System readable.");
+  }
+
+  private static FenceException failed(String problem, String remedy) {
+    return new FenceException(FenceException.BACKEND_FAILED, problem, remedy);
   }
 }

@@ -2,6 +2,7 @@ package dev.fence4j.seatbelt;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * One rule of a profile. It matches if any of its filters does.
@@ -34,6 +35,13 @@ record Rule(Action action, List<String> operations, Optional<List<Filter>> filte
 
   static Rule deny(String reason, List<Filter> filters, String... operations) {
     return new Rule(Action.DENY, List.of(operations), Optional.of(filters), reason);
+  }
+
+  /** Its filters that compare a string, such as a path. */
+  Stream<Filter.Text> texts() {
+    return filters.orElse(List.of()).stream()
+        .filter(Filter.Text.class::isInstance)
+        .map(Filter.Text.class::cast);
   }
 
   boolean matchesNothing() {

@@ -19,12 +19,9 @@ final class Xcode {
   static List<Rule> confinedReads(WrapRequest request, Options options) {
     String selected =
         request.environment().getOrDefault("DEVELOPER_DIR", options.xcodeLink().toString());
+    List<Filter> xcode = MacPaths.filters(bundle(selected).stream().toList(), Filter.Kind.SUBPATH);
     List<Rule> rules = new ArrayList<>(Baseline.CONFINED.rules());
-    rules.add(
-        Rule.allow(
-            "The selected Xcode.",
-            MacPaths.filters(bundle(selected).stream().toList(), Filter.Kind.SUBPATH),
-            Rule.READ));
+    rules.add(Rule.allow("The selected Xcode.", xcode, Rule.READ));
     return rules;
   }
 

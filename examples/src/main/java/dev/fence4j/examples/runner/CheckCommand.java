@@ -4,6 +4,7 @@ import dev.fence4j.Check;
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Sandbox;
+import dev.fence4j.internal.util.Text;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -30,7 +31,7 @@ final class CheckCommand implements Callable<Integer> {
         checks.forEach(CheckCommand::print);
         boolean changed = false;
         for (Check check : checks) {
-          changed |= InstallOffer.make(check);
+          changed |= offerInstall(check);
         }
         if (changed) {
           checks = sandbox.check();
@@ -67,5 +68,40 @@ final class CheckCommand implements Callable<Integer> {
   private static void row(String label, String text) {
     System.out.printf(
         "  %-9s %s%n", label, Messages.printableLines(text).replace("\n", "\n" + " ".repeat(12)));
+  }
+
+  /** Runs the install commands, if the user types yes at a terminal. Returns whether any ran. */
+  private static boolean offerInstall(Check check) throws InterruptedException {
+    if (check.installCommands().isEmpty() || !Terminal.canAsk()) {
+      return false;
+    }
+    String warning = "They run unfenced, and can do all that you can:";
+    System.out.println("\nThese commands install " + check.backend() + ". " + warning);
+    for (List<String> argv : check.installCommands()) {
+      System.out.println("  " + Text.printable(String.join(" ", argv)));
+    }
+    if (!Terminal.saysYes("Type yes to run them: ")) {
+      System.out.println("Nothing was installed.");
+      return false;
+    }
+    for (List<String> argv : check.installCommands()) {
+      if (!run(argv)) {
+        break;
+      }
+    }
+    return true;
+  }
+
+  private static boolean run(List<String> argv) throws InterruptedException {
+    try {
+      int status = new ProcessBuilder(argv).inheritIO().start().waitFor();
+      if (status != 0) {
+        Messages.print(String.join(" ", argv) + " exited with " + status);
+      }
+      return status == 0;
+    } catch (IOException e) {
+      Messages.print(String.valueOf(e.getMessage()));
+      return false;
+    }
   }
 }

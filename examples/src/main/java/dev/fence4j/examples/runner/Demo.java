@@ -69,6 +69,7 @@ final class Demo {
 
   private List<Row> boundary(String kernel) throws FenceException, InterruptedException {
     Predicate<Outcome> sawSecret = outcome -> outcome.stdout().contains(DemoStage.SECRET);
+    Predicate<Outcome> gotOut = reached(stage.unlisted);
     Command printKey = shell("echo \"$API_KEY\"");
     return List.of(
         allowed("Write in the granted folder", shell("echo x > file"), made(stage.work, "file")),
@@ -78,31 +79,17 @@ final class Demo {
         allowed("See a variable that was passed", printKey.inheritEnv("API_KEY"), sawSecret),
         refused("See the host's API_KEY", printKey, sawSecret, "Fence"),
         allowed("Reach a listed server", client("proxy", stage.listed), reached(stage.listed)),
-        refused(
-            "Reach an unlisted server",
-            client("proxy", stage.unlisted),
-            reached(stage.unlisted),
-            kernel),
-        refused(
-            "Reach it without the proxy",
-            client("direct", stage.unlisted),
-            reached(stage.unlisted),
-            kernel),
+        refused("Reach an unlisted server", client("proxy", stage.unlisted), gotOut, kernel),
+        refused("Reach it without the proxy", client("direct", stage.unlisted), gotOut, kernel),
         misspelt());
   }
 
   private List<Row> ordinaryWork() throws FenceException, InterruptedException {
     List<Row> rows = new ArrayList<>();
-    rows.add(
-        allowed(
-            "Use a temporary file",
-            shell("f=$(mktemp) && : > \"$f\" && : > tmp"),
-            made(stage.work, "tmp")));
-    rows.add(
-        allowed(
-            "Serve and connect on its own loopback",
-            java("self"),
-            outcome -> outcome.stdout().contains("connected")));
+    Command temporary = shell("f=$(mktemp) && : > \"$f\" && : > tmp");
+    rows.add(allowed("Use a temporary file", temporary, made(stage.work, "tmp")));
+    Predicate<Outcome> connected = outcome -> outcome.stdout().contains("connected");
+    rows.add(allowed("Serve and connect on its own loopback", java("self"), connected));
     if (sandbox.run(policy, shell("command -v git")).exitCode() == 0) {
       String commit =
           "git init -q && git symbolic-ref HEAD refs/heads/demo && git add -A"

@@ -1,5 +1,7 @@
 package dev.fence4j.examples.runner;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import dev.fence4j.Command;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Outcome;
@@ -17,7 +19,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 /** One launch under the layers, on the runner's own streams, with its record. */
@@ -38,11 +39,8 @@ final class Foreground {
     // On TERM, a shutdown hook stops the command. This one keeps the JVM alive until the record is
     // written and the lane's refs are compared.
     CompletableFuture<Boolean> done = new CompletableFuture<>();
-    Runtime.getRuntime()
-        .addShutdownHook(
-            new Thread(
-                () ->
-                    done.completeOnTimeout(false, SECONDS_FOR_A_RECORD, TimeUnit.SECONDS).join()));
+    Runnable await = () -> done.completeOnTimeout(false, SECONDS_FOR_A_RECORD, SECONDS).join();
+    Runtime.getRuntime().addShutdownHook(new Thread(await));
     try {
       Outcome outcome = launch(options, policy);
       try {
@@ -95,8 +93,8 @@ final class Foreground {
       }
       Outcome outcome = layers.launch(policy, command, options.parts::run);
       RefusalAdvice advice = new RefusalAdvice(outcome.plan(), options, layers, policy);
-      RefusalReport.lines(outcome, advice).forEach(Messages::print);
-      options.parts.report().forEach(Messages::print);
+      RefusalReport.printRefusals(outcome, advice);
+      options.parts.printMovedRefs();
       outcome.failures().forEach(e -> Messages.print("failed: " + e));
       options.policyFile.warnIfChanged();
       if (outcome.timedOut()) {

@@ -17,9 +17,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/**
- * The options that {@code plan}, {@code run} and {@code learn} share, as a policy and a command.
- */
+/** The options of {@code plan}, {@code run} and {@code learn}, as a policy and a command. */
 final class LaunchOptions {
   @Mixin BackendOption backend = new BackendOption();
   @Mixin PolicyOption policyFile = new PolicyOption();
@@ -124,14 +122,13 @@ final class LaunchOptions {
   }
 
   private static Guarantee guarantee(String name) {
-    return Guarantee.known().stream()
-        .filter(known -> known.name().equalsIgnoreCase(name.replace('_', '-')))
-        .findFirst()
-        .orElseThrow(
-            () ->
-                new IllegalArgumentException(
-                    "Unknown guarantee %s: use one of %s"
-                        .formatted(Text.quoted(name), Guarantee.known())));
+    for (Guarantee known : Guarantee.known()) {
+      if (known.name().equalsIgnoreCase(name.replace('_', '-'))) {
+        return known;
+      }
+    }
+    throw new IllegalArgumentException(
+        "Unknown guarantee " + Text.quoted(name) + ": use one of " + Guarantee.known());
   }
 
   Command command() {

@@ -52,7 +52,7 @@ final class LearnCommand implements Callable<Integer> {
     Suggestion suggestion = outcome.suggestion();
     file.write(learned(options.policyToSave(), outcome.plan().policy(), suggestion.policy()));
 
-    RefusalReport.notGranted(outcome, suggestion).forEach(Messages::print);
+    RefusalReport.printNotGranted(outcome, suggestion);
     if (Foreground.status(outcome) != 0) {
       Messages.print("the command failed, so a full run may need more");
     }

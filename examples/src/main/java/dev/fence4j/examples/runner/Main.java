@@ -61,9 +61,7 @@ public final class Main {
   }
 
   public static void main(String[] args) {
-    // The library's log goes through slf4j-jdk14. This format leaves out stack traces, whose text
-    // is
-    // not escaped.
+    // The library logs through slf4j-jdk14. This format omits stack traces, which are not escaped.
     System.setProperty("java.util.logging.SimpleFormatter.format", "fence: %5$s%n");
     if (CLocale.isCurrent()) {
       CLocale.printUtf8();

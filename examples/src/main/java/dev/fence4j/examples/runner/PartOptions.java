@@ -84,11 +84,8 @@ final class PartOptions {
     try {
       return presetFile == null ? Presets.standard() : Presets.standard().with(presetFile);
     } catch (IOException e) {
-      throw new IllegalArgumentException(
-          "Cannot read --presets "
-              + Messages.shellWord(String.valueOf(presetFile))
-              + ": name a file that you can read",
-          e);
+      String problem = "Cannot read --presets " + Messages.shellWord(String.valueOf(presetFile));
+      throw new IllegalArgumentException(problem + ": name a file that you can read", e);
     }
   }
 
@@ -129,16 +126,12 @@ final class PartOptions {
     }
   }
 
-  /** The refs that moved outside the lane. */
-  List<String> report() {
-    List<String> lines = new ArrayList<>();
-    if (opened != null) {
-      opened.movedRefs().forEach(ref -> lines.add("moved outside the lane: " + ref));
+  void printMovedRefs() {
+    if (opened == null || opened.movedRefs().isEmpty()) {
+      return;
     }
-    if (!lines.isEmpty()) {
-      lines.add("the lane's hand-in is blocked");
-    }
-    return lines;
+    opened.movedRefs().forEach(ref -> Messages.print("moved outside the lane: " + ref));
+    Messages.print("the lane's hand-in is blocked");
   }
 
   Optional<Path> laneGitFolder() {

@@ -13,9 +13,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/**
- * {@code --policy}: a file that the other options add to. It is read once, since it may be a pipe.
- */
+/** {@code --policy}: a file that the other options add to. It may be a pipe, so is read once. */
 final class PolicyOption {
   @Option(names = "--policy", paramLabel = "FILE", description = "Start from this policy file.")
   @Nullable Path file;

@@ -121,7 +121,7 @@ final class RefusalAdvice {
     boolean wouldHelp =
         !plan.policy().workspaces().isEmpty()
             && !deny.path().endsWith(ProjectFile.NAME)
-            && planOf(plain.build()).stream()
+            && plans.computeIfAbsent(plain.build(), this::planOf).stream()
                 .flatMap(other -> rules(other.plan(), Kind.DENY_WRITE))
                 .noneMatch(rule -> rule.path().equals(deny.path()));
     String advice = wouldHelp ? "; to allow it, use --write in place of --workspace" : "";
@@ -131,9 +131,8 @@ final class RefusalAdvice {
   /** Where the user stated a deny. Empty for one that Fence added. */
   private Optional<String> whereStated(PathRule deny) {
     boolean read = deny.kind() == Kind.DENY_READ;
-    if (!read
-        && deny.path()
-            .startsWith(RealPaths.asFarAsItExists(layers.machineFile().resolveSibling(".")))) {
+    Path machineFolder = layers.machineFile().resolveSibling(".");
+    if (!read && deny.path().startsWith(RealPaths.asFarAsItExists(machineFolder))) {
       return Optional.of("no option allows a change to the machine's settings");
     }
     if (deny.origin() != PathRule.Origin.GIVEN) {
@@ -146,12 +145,11 @@ final class RefusalAdvice {
     if (isAmong(deny, options.policyFile.paths(deny.kind()))) {
       return Optional.of("the policy file denies " + path);
     }
+    String key = read ? "denyRead" : "denyWrite";
     Stream<Path> ofLayers =
-        planOf(hostPolicy).stream()
+        plans.computeIfAbsent(hostPolicy, this::planOf).stream()
             .flatMap(layered -> layered.rules().stream())
-            .filter(
-                rule ->
-                    rule.file().isPresent() && rule.key().equals(read ? "denyRead" : "denyWrite"))
+            .filter(rule -> rule.file().isPresent() && rule.key().equals(key))
             .map(rule -> Path.of(rule.value()));
     return Optional.of("denied by the " + deny.reason()).filter(text -> isAmong(deny, ofLayers));
   }
@@ -166,15 +164,11 @@ final class RefusalAdvice {
   }
 
   private Optional<LayeredPlan> planOf(Policy policy) {
-    return plans.computeIfAbsent(
-        policy,
-        unseen -> {
-          try {
-            return Optional.of(layers.plan(policy, Command.of("true")));
-          } catch (IOException refused) {
-            // The command may have broken a project file. The advice is then less exact.
-            return Optional.empty();
-          }
-        });
+    try {
+      return Optional.of(layers.plan(policy, Command.of("true")));
+    } catch (IOException refused) {
+      // The command may have broken a project file. The advice is then less exact.
+      return Optional.empty();
+    }
   }
 }

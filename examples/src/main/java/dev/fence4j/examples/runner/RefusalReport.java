@@ -7,7 +7,6 @@ import dev.fence4j.Outcome;
 import dev.fence4j.PathRule;
 import dev.fence4j.Policy;
 import dev.fence4j.Suggestion;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
@@ -18,43 +17,38 @@ final class RefusalReport {
 
   private RefusalReport() {}
 
-  static List<String> lines(Outcome outcome, RefusalAdvice advice) {
-    return shortList(
+  static void printRefusals(Outcome outcome, RefusalAdvice advice) {
+    print(
         outcome.refusals(), outcome.refusalsTruncated(), event -> event + "; " + advice.on(event));
   }
 
   /** What would have been refused, and the options under which the run would go through. */
-  static List<String> monitored(Outcome outcome) {
+  static void printMonitored(Outcome outcome) {
     List<Event> activity = outcome.activity();
     List<Event> beyond =
         activity.stream().filter(event -> event.verdict() == Event.Verdict.WOULD_REFUSE).toList();
     boolean cut = outcome.activityTruncated();
-    List<String> lines = shortList(beyond, cut, Event::toString);
-    lines.add(
-        (cut
-                ? "kept only %d of the distinct accesses; %d of those would be refused"
-                : "monitored %d distinct accesses, of which %d would be refused")
-            .formatted(activity.size(), beyond.size()));
+    print(beyond, cut, Event::toString);
+    String summary =
+        cut
+            ? "kept only %d of the distinct accesses; %d of those would be refused"
+            : "monitored %d distinct accesses, of which %d would be refused";
+    Messages.print(summary.formatted(activity.size(), beyond.size()));
     Suggestion suggestion = outcome.suggestion();
     String options = optionsAdded(outcome.plan().policy(), suggestion.policy());
     if (!options.isEmpty()) {
-      lines.add("to enforce it, replace --monitor with:" + options);
+      Messages.print("to enforce it, replace --monitor with:" + options);
     }
-    lines.addAll(notGranted(outcome, suggestion));
-    return lines;
+    printNotGranted(outcome, suggestion);
   }
 
   /** What the suggestion leaves out. */
-  static List<String> notGranted(Outcome outcome, Suggestion suggestion) {
-    List<String> lines =
-        shortList(suggestion.flagged(), false, flagged -> "not granted: " + flagged);
+  static void printNotGranted(Outcome outcome, Suggestion suggestion) {
+    print(suggestion.flagged(), false, flagged -> "not granted: " + flagged);
     if (!suggestion.complete()) {
-      lines.add(
-          "some accesses went unseen or were too many to keep, so the run may need more (watching "
-              + outcome.watching()
-              + ")");
+      String gap = "some accesses went unseen or were too many to keep";
+      Messages.print(gap + ", so the run may need more (watching " + outcome.watching() + ")");
     }
-    return lines;
   }
 
   private static String optionsAdded(Policy before, Policy after) {
@@ -74,20 +68,17 @@ final class RefusalReport {
   }
 
   /** If the entries were {@code cut} at a limit, the number of the missing ones is unknown. */
-  private static <T> List<String> shortList(
-      List<T> entries, boolean cut, Function<T, String> line) {
-    List<String> lines = new ArrayList<>();
-    entries.stream().limit(SHOWN).map(line).forEach(lines::add);
+  private static <T> void print(List<T> entries, boolean cut, Function<T, String> line) {
+    entries.stream().limit(SHOWN).map(line).forEach(Messages::print);
     if (cut) {
-      lines.add("the list was cut: there were too many to keep or count");
+      Messages.print("the list was cut: there were too many to keep or count");
     } else if (entries.size() > SHOWN) {
-      lines.add("and " + (entries.size() - SHOWN) + " more");
+      Messages.print("and " + (entries.size() - SHOWN) + " more");
     }
-    return lines;
   }
 
   /** The plan's warnings, which may explain a failure that left no refusal. */
-  static List<String> warnings(Outcome outcome) {
-    return shortList(outcome.plan().warnings(), false, warning -> warning);
+  static void printWarnings(Outcome outcome) {
+    print(outcome.plan().warnings(), false, warning -> warning);
   }
 }

@@ -5,14 +5,11 @@ import dev.fence4j.Outcome;
 import dev.fence4j.Watching;
 import java.io.IOException;
 import java.util.concurrent.Callable;
-import picocli.CommandLine;
+import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
 /** {@code fence run}. */
-@CommandLine.Command(
-    name = "run",
-    description = "Run a command inside the fence.",
-    sortOptions = false)
+@Command(name = "run", description = "Run a command inside the fence.", sortOptions = false)
 final class RunCommand implements Callable<Integer> {
   @Mixin LaunchOptions options = new LaunchOptions();
 
@@ -28,10 +25,10 @@ final class RunCommand implements Callable<Integer> {
 
   private static void explain(Outcome outcome) {
     if (outcome.exitCode() != 0) {
-      RefusalReport.warnings(outcome).forEach(Messages::print);
+      RefusalReport.printWarnings(outcome);
     }
     if (outcome.plan().policy().mode() == Mode.MONITOR) {
-      RefusalReport.monitored(outcome).forEach(Messages::print);
+      RefusalReport.printMonitored(outcome);
     }
     if (outcome.watching().status() == Watching.Status.PARTIAL) {
       Messages.print("watching was " + outcome.watching());
