@@ -41,7 +41,10 @@ final class PlanNotes {
     }
     for (RegexRule regex : options.regexes()) {
       String kind = regex.kind().name().toLowerCase(Locale.ROOT).replace('_', ' ');
-      String caveat = regex.kind().isGrant() ? "" : " Renaming a folder below " + regex.folder() + " can end a match.";
+      String caveat =
+          regex.kind().isGrant()
+              ? ""
+              : " Renaming a folder below " + regex.folder() + " can end a match.";
       plan.warning("Beyond the policy: " + kind + " " + regex.source() + "." + caveat);
     }
     if (profile.text().lines().count() > SLOW_PROFILE_LINES) {

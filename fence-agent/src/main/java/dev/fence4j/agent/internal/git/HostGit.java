@@ -81,8 +81,8 @@ public final class HostGit {
     }
     environment.put("PATH", String.join(":", path));
     Optional<Path> found = Programs.onPath("git", String.join(":", path));
-Path git = found.orElseThrow(() -> new IOException("git is not on PATH"));
-program = run.sandbox.admit(policy, git);
+    Path git = found.orElseThrow(() -> new IOException("git is not on PATH"));
+    program = run.sandbox.admit(policy, git);
     folder = run.newFolder("hand-in");
   }
 
