@@ -19,6 +19,14 @@
       <artifactId>fence-all</artifactId>
       <version>0.1.0-SNAPSHOT</version>
     </dependency>
+    <!-- Any provider will do. The Spring Boot form brings its own. -->
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-simple</artifactId>
+      <version>2.0.20</version>
+      <scope>runtime</scope>
+      <optional>true</optional>
+    </dependency>
   </dependencies>
 
   <build>

@@ -4,6 +4,7 @@ import static dev.fence4j.internal.util.Text.section;
 
 import dev.fence4j.internal.boundary.LaunchPlan;
 import dev.fence4j.internal.events.EventLog;
+import dev.fence4j.internal.events.Redactor;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.spi.WrapRequest;
 import java.nio.file.Path;
@@ -96,7 +97,7 @@ public final class Plan {
 
   /** What a person should know of this launch, a sentence each. The wording may change. */
   public List<String> warnings() {
-    return plan.warnings;
+    return plan.warnings();
   }
 
   /**
@@ -115,7 +116,7 @@ public final class Plan {
    * the child encoded or cut up is not found.
    */
   public String redact(String text) {
-    return plan.redactor.redact(text);
+    return new Redactor(request).redact(text);
   }
 
   /** Plans are equal if they are of the same launch. */

@@ -34,7 +34,7 @@ record FullDisk(Fixture fixture, Table table) {
     Fixture.gitInit(PROJECT);
     table.row("State folder full at each step of a JVM's first launch", this::firstLaunch);
     fixture.warmUp();
-    System.getLogger("soak").log(System.Logger.Level.INFO, "Warnings about full disks follow.");
+    System.err.println("Warnings about full disks follow.");
     Policy policy = fixture.policy(PROJECT);
     table.row(
         "State folder full at each step of opening, the trial and a launch",

@@ -23,8 +23,7 @@ record Listeners(Fixture fixture, Table table) {
 
   void run() throws Exception {
     fixture.warmUp();
-    // The JDK's logging takes memory when it is first used.
-    System.getLogger("soak").log(System.Logger.Level.INFO, "Warnings about listeners follow.");
+    System.err.println("Warnings about listeners follow.");
     Consumer<Event> exceptions =
         event -> {
           throw new IllegalStateException("planted");

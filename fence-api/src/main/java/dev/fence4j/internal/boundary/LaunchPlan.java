@@ -24,19 +24,17 @@ public final class LaunchPlan {
   public final ResolvedPolicy resolved;
   public final SelectedBackend backend;
   public final Wrapping wrapping;
-  public final List<String> warnings;
-  public final Redactor redactor;
+  private final Optional<ProxyRouting> routing;
 
   /** {@code folder} is for the command's generated files. */
   LaunchPlan(
       SelectedBackend backend, Optional<ProxyRouting> routing, ResolvedCommand command, Path folder)
       throws FenceException {
     this.backend = backend;
+    this.routing = routing;
     resolved = backend.spec().resolved();
     request = BackendRequest.of(command, backend, routing, folder);
     wrapping = backend.fence().wrap(request);
-    warnings = PlanWarnings.of(resolved, command.directory(), backend, routing, wrapping);
-    redactor = new Redactor(request);
   }
 
   /** Renders a command for a boundary that is never prepared. */
@@ -45,6 +43,11 @@ public final class LaunchPlan {
     Optional<ProxyRouting> routing =
         backend.proxy().map(proxy -> ProxyRouting.to(ProxyRouting.listenAddress(backend), backend));
     return new LaunchPlan(backend, routing, command, backend.spec().folder());
+  }
+
+  /** Worked out on demand, since most launches are never asked. */
+  public List<String> warnings() {
+    return PlanWarnings.of(resolved, request.directory(), backend, routing, wrapping);
   }
 
   public boolean enforced() {
@@ -69,6 +72,7 @@ public final class LaunchPlan {
     if (!Log.isDebug()) {
       return;
     }
+    Redactor redactor = new Redactor(request);
     List<String> lines = new ArrayList<>();
     request.files().rules().forEach(rule -> lines.add("rule: " + rule));
     wrapping.backendRules().forEach(rule -> lines.add("backend's rule: " + rule));

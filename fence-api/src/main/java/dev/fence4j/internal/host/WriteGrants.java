@@ -3,8 +3,8 @@ package dev.fence4j.internal.host;
 import dev.fence4j.PathRule;
 import dev.fence4j.Policy;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 
 /** The paths that a policy opens for writing, as it spells them. */
 public final class WriteGrants {
@@ -12,11 +12,12 @@ public final class WriteGrants {
 
   /** The workspaces, then the other write grants. */
   public static List<Path> of(Policy policy) {
-    return Stream.concat(
-            policy.workspaces().stream(),
-            policy.pathRules().stream()
-                .filter(rule -> rule.kind() == PathRule.Kind.ALLOW_WRITE)
-                .map(PathRule::path))
-        .toList();
+    List<Path> grants = new ArrayList<>(policy.workspaces());
+    for (PathRule rule : policy.pathRules()) {
+      if (rule.kind() == PathRule.Kind.ALLOW_WRITE) {
+        grants.add(rule.path());
+      }
+    }
+    return grants;
   }
 }

@@ -13,9 +13,11 @@ public record HostRules(List<HostPattern> allowed, List<HostPattern> denied) {
 
   /** From the entries that a policy or a request gives. */
   public static HostRules parse(List<String> allowed, List<String> denied) {
-    return new HostRules(
-        allowed.stream().map(HostPattern::parse).toList(),
-        denied.stream().map(HostPattern::parse).toList());
+    return new HostRules(parse(allowed), parse(denied));
+  }
+
+  private static List<HostPattern> parse(List<String> entries) {
+    return entries.isEmpty() ? List.of() : entries.stream().map(HostPattern::parse).toList();
   }
 
   /** Whether an allow entry matches and no deny entry does. */

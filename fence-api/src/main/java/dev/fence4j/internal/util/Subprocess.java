@@ -109,11 +109,14 @@ public final class Subprocess {
   }
 
   private static void kill(Process process) {
-    // Listed first: once the parent has died, its children can no longer be found.
-    List<ProcessHandle> descendants =
-        process.isAlive() ? process.descendants().toList() : List.of();
+    if (process.isAlive()) {
+      // Listed first: once the parent has died, its children can no longer be found.
+      List<ProcessHandle> descendants = process.descendants().toList();
+      process.toHandle().destroyForcibly();
+      descendants.forEach(ProcessHandle::destroyForcibly);
+    }
+    // This also closes the pipes.
     process.destroyForcibly();
-    descendants.forEach(ProcessHandle::destroyForcibly);
   }
 
   /** Reads only what has arrived, so that a descendant which holds a pipe open cannot block it. */
