@@ -2,7 +2,8 @@ package dev.fence4j;
 
 /**
  * Hears of a sandbox's launches. It is called on several threads, and the launch waits for it. What
- * it throws is logged.
+ * it throws is logged. {@link Sandbox#stop} and {@link Sandbox#close} throw {@link
+ * IllegalStateException} when it calls them: do that on another thread.
  */
 public interface LaunchListener {
   /** The launch is among {@link Sandbox#liveLaunches}, and another thread can stop it. */

@@ -1,9 +1,11 @@
 package dev.fence4j;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.Test;
 
 class LaunchListenerTest {
@@ -76,6 +78,53 @@ class LaunchListenerTest {
       listen(sandbox);
       assertThat(sandbox.run(policy, Command.of("echo", "ran")).stdout()).isEqualTo("ran\n");
       assertThat(heard).hasSize(2);
+    }
+  }
+
+  @Test
+  void aListenerCannotDeadlockTheSandboxByStoppingOrClosing() throws Exception {
+    try (Sandbox sandbox = open()) {
+      sandbox.addLaunchListener(
+          new LaunchListener() {
+            @Override
+            public void started(Plan plan) {
+              assertThatThrownBy(sandbox::close).isInstanceOf(IllegalStateException.class);
+              assertThatThrownBy(() -> sandbox.stop(List.of(plan)))
+                  .hasMessageContaining("listener");
+              heard.add("refused");
+            }
+
+            @Override
+            public void ended(Plan plan) {
+              started(plan);
+            }
+          });
+      assertThat(sandbox.run(policy, Command.of("true")).exitCode()).isZero();
+      assertThat(heard).containsExactly("refused", "refused");
+    }
+  }
+
+  @Test
+  void stopWaitsForAListenerThatIsStillHearingOfTheEnd() throws Exception {
+    Semaphore ending = new Semaphore(0);
+    Thread stopper = Thread.currentThread();
+    try (Sandbox sandbox = open()) {
+      sandbox.addLaunchListener(
+          new LaunchListener() {
+            @Override
+            public void ended(Plan plan) {
+              ending.release();
+              while (stopper.getState() != Thread.State.BLOCKED && heard.isEmpty()) {
+                Thread.onSpinWait();
+              }
+              heard.add("ended");
+            }
+          });
+      Plan plan = sandbox.start(policy, Command.of("true")).plan();
+      ending.acquire();
+      sandbox.stop(List.of(plan));
+      heard.add("stopped");
+      assertThat(heard).containsExactly("ended", "stopped");
     }
   }
 

@@ -62,6 +62,7 @@ class TraceTest {
             .build()) {
       Outcome outcome = sandbox.run(policy, command);
       assertThat(outcome.stdout()).contains(SECRET);
+      sandbox.run(policy, Command.of("TYPED=dummy-first-word", "true"));
       return outcome.plan().launchId();
     }
   }
@@ -77,8 +78,8 @@ class TraceTest {
             "backend: stand-in because it was named",
             "rule: allow write " + folder.toRealPath() + " (for\\u000athe test)",
             "rule: deny host a.test",
-            "command: sh and 3 arguments",
-            "argv: /usr/bin/env 'KEY=${KEY}' sh ... ... ...",
+            "/" + Path.of("/bin/sh").toRealPath().getFileName() + " and 3 arguments",
+            "argv: /usr/bin/env 'KEY=${KEY}' ... ... ... ...",
             "started as process",
             "the process tree has ended",
             "clean-up: close the control channel",

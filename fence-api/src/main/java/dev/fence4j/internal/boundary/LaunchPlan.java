@@ -80,14 +80,15 @@ public final class LaunchPlan {
         .forEach(host -> lines.add("rule: allow host " + host));
     request.deniedHosts().forEach(host -> lines.add("rule: deny host " + host));
     List<String> command = request.argv();
-    lines.add(
-        "command: %s and %d arguments, in %s"
-            .formatted(command.get(0), command.size() - 1, request.directory()));
+    // Not the first word itself: a mistyped command can put a secret there.
+    Object program = request.program().map(Object::toString).orElse("(not found)");
+    lines.add("command: " + program + " and " + (command.size() - 1) + " arguments");
+    lines.add("directory: " + request.directory());
     lines.add("variables: " + String.join(" ", request.environment().keySet()));
     List<String> argv = new ArrayList<>(wrapping.argv());
     int at = Collections.lastIndexOfSubList(argv, command);
     if (at >= 0) {
-      Collections.fill(argv.subList(at + 1, at + command.size()), "...");
+      Collections.fill(argv.subList(at, at + command.size()), "...");
     }
     // Word by word, since quoting would change a value and keep it from being found.
     argv.replaceAll(redactor::redact);

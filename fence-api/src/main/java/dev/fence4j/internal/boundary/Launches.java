@@ -134,18 +134,23 @@ public final class Launches {
           onStart.accept(plan);
         },
         () -> {
-          live.remove(plan);
+          // In this order, so that stopping and closing wait for the listeners too.
           onEnd.accept(plan);
+          live.remove(plan);
         });
   }
 
   /** The live launches, trials aside. */
   public List<LaunchPlan> plans() {
-    return live.keySet().stream().filter(plan -> !plan.request.isTrial()).toList();
+    return live.entrySet().stream()
+        .filter(entry -> !entry.getKey().request.isTrial() && !entry.getValue().isClean())
+        .map(Map.Entry::getKey)
+        .toList();
   }
 
   /** Stops those that are live, and waits for their clean-up and their output. */
   public void stop(List<LaunchPlan> plans) {
+    checkNotInListener();
     List<RunningCommand> stopped = plans.stream().map(live::get).filter(Objects::nonNull).toList();
     end(stopped);
     Stream<CompletableFuture<Boolean>> outputs = stopped.stream().map(each -> each.delivered);
@@ -162,7 +167,19 @@ public final class Launches {
     launches.forEach(RunningCommand::finish);
   }
 
-  public synchronized void close() {
+  /** A listener runs under its command's lock, so waiting for launches there could deadlock. */
+  private void checkNotInListener() {
+    if (live.values().stream().anyMatch(Thread::holdsLock)) {
+      throw new IllegalStateException("A launch listener must stop or close on another thread");
+    }
+  }
+
+  public void close() {
+    checkNotInListener();
+    closeOnce();
+  }
+
+  private synchronized void closeOnce() {
     if (closed) {
       return;
     }

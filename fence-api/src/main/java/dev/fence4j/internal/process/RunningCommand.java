@@ -44,6 +44,7 @@ public final class RunningCommand {
   private final List<Runnable> whenClean = new ArrayList<>();
   private volatile boolean timedOut;
   private volatile boolean finished;
+  private volatile boolean clean;
   private volatile Instant ended = Instant.MIN;
 
   public RunningCommand(
@@ -58,6 +59,11 @@ public final class RunningCommand {
   /** When {@link #finish} had cleaned up. */
   public Instant ended() {
     return ended;
+  }
+
+  /** Whether its processes have ended and it has been cleaned up. */
+  public boolean isClean() {
+    return clean;
   }
 
   public boolean timedOut() {
@@ -123,6 +129,7 @@ public final class RunningCommand {
       timers.forEach(timer -> timer.cancel(false));
     }
     if (treeEnded) {
+      clean = true;
       whenClean.forEach(Runnable::run);
     }
   }

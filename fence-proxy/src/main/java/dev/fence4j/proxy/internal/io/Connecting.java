@@ -85,7 +85,8 @@ final class Connecting implements Stage {
   }
 
   private void note(Exception error) {
-    Log.debug("proxy: cannot connect for", access.target(), error);
+    // Without the host name or the message: the child may have put a secret in the name.
+    Log.debug("proxy: cannot connect:", error.getClass().getName());
     // Keep an earlier refusal or timeout: it says more than a later address that this machine has
     // no route to.
     if (error instanceof ConnectException) {
