@@ -146,7 +146,8 @@ public final class Layers implements AutoCloseable {
    * Launches through a function of the host's, such as one that uses a run of {@code fence-agent}.
    * The function may add to the policy that it is given, and may start the launch on any thread.
    * {@link #change} and {@link #reload} recognise the launch by a {@linkplain Policy#tags tag} on
-   * that policy, and wait for a launch that is still starting until the function returns.
+   * that policy, or else by the calling thread. They wait for a launch that is still starting until
+   * the function returns.
    */
   public <T, E extends Exception> T launch(Policy policy, Command command, Way<T, E> way)
       throws FenceException, ConfigException, E {

@@ -119,11 +119,14 @@ class ChangeTest {
               new Thread(start).start();
               return start.get();
             });
+    FencedProcess rebuilt =
+        layers.launch(old, sleep, (sandbox, policy, command) -> sandbox.start(NEW, command));
     FencedProcess unlayered = layersSandbox.get().start(old, sleep);
 
     write(user.machineFile, json("'denyHosts': ['b.test']"));
-    assertThat(layers.reload()).containsExactlyInAnyOrder(added.plan(), elsewhere.plan());
-    assertThat(List.of(added, elsewhere)).noneMatch(Process::isAlive);
+    assertThat(layers.reload())
+        .containsExactlyInAnyOrder(added.plan(), elsewhere.plan(), rebuilt.plan());
+    assertThat(List.of(added, elsewhere, rebuilt)).noneMatch(Process::isAlive);
     assertThat(unlayered.isAlive()).isTrue();
   }
 

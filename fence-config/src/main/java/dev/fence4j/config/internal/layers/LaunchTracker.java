@@ -32,6 +32,7 @@ public final class LaunchTracker implements LaunchListener {
     public volatile Policy hostPolicy;
 
     private final long number = COUNT.incrementAndGet();
+    private final Thread thread = Thread.currentThread();
 
     public TrackedLaunch(
         Policy hostPolicy, Path directory, Enforcement enforcement, Policy merged) {
@@ -57,8 +58,11 @@ public final class LaunchTracker implements LaunchListener {
 
   @Override
   public synchronized void started(Plan plan) {
-    // A host may reuse the policy of an earlier plan, which still has that launch's tag.
-    plan.policy().tags().stream()
+    // A way that builds a new policy loses the tag, so its thread counts too. The newest wins,
+    // since a host may reuse the policy of an earlier plan, with that launch's tag.
+    Stream<TrackedLaunch> onThisThread =
+        starting.stream().filter(launch -> launch.thread.equals(Thread.currentThread()));
+    Stream.concat(onThisThread, plan.policy().tags().stream())
         .filter(TrackedLaunch.class::isInstance)
         .map(TrackedLaunch.class::cast)
         .max(Comparator.comparingLong(launch -> launch.number))
