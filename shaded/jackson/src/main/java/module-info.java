@@ -9,24 +9,15 @@ module dev.fence4j.shaded.jackson {
       dev.fence4j.seatbelt,
       dev.fence4j.srt;
   exports dev.fence4j.shaded.jackson.core.exc to
-      dev.fence4j.agent,
-      dev.fence4j.config,
-      dev.fence4j.seatbelt,
-      dev.fence4j.srt;
+      dev.fence4j.config;
   exports dev.fence4j.shaded.jackson.core.io to
-      dev.fence4j.agent,
-      dev.fence4j.config,
-      dev.fence4j.seatbelt,
-      dev.fence4j.srt;
+      dev.fence4j.config;
   exports dev.fence4j.shaded.jackson.core.json to
       dev.fence4j.agent,
-      dev.fence4j.config,
-      dev.fence4j.seatbelt,
-      dev.fence4j.srt;
+      dev.fence4j.config;
   exports dev.fence4j.shaded.jackson.core.util to
       dev.fence4j.agent,
       dev.fence4j.config,
-      dev.fence4j.seatbelt,
       dev.fence4j.srt;
   exports dev.fence4j.shaded.jackson.databind to
       dev.fence4j.agent,
@@ -34,20 +25,12 @@ module dev.fence4j.shaded.jackson {
       dev.fence4j.seatbelt,
       dev.fence4j.srt;
   exports dev.fence4j.shaded.jackson.databind.json to
-      dev.fence4j.agent,
-      dev.fence4j.config,
-      dev.fence4j.seatbelt,
-      dev.fence4j.srt;
+      dev.fence4j.agent;
   exports dev.fence4j.shaded.jackson.databind.node to
       dev.fence4j.agent,
-      dev.fence4j.config,
-      dev.fence4j.seatbelt,
-      dev.fence4j.srt;
+      dev.fence4j.seatbelt;
   exports dev.fence4j.shaded.jackson.dataformat.toml to
-      dev.fence4j.agent,
-      dev.fence4j.config,
-      dev.fence4j.seatbelt,
-      dev.fence4j.srt;
+      dev.fence4j.agent;
   exports dev.fence4j.shaded.jackson.dataformat.yaml to
       dev.fence4j.agent;
 }
