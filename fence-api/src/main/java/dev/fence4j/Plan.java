@@ -105,7 +105,7 @@ public final class Plan {
    * plain or as JSON lines. Their source is {@link Event.Source#OUTPUT}.
    */
   public List<Event> refusalsIn(String text) {
-    EventLog log = new EventLog(launchId(), Mode.ENFORCE, event -> {});
+    EventLog log = new EventLog(launchId(), Mode.ENFORCE, event -> {}, Set.of());
     plan.scan(text, log);
     return log.refusals();
   }

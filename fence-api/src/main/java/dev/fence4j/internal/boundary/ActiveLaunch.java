@@ -43,7 +43,7 @@ public record ActiveLaunch(LaunchPlan plan, EventLog log, RunningCommand command
         };
     return new ActiveLaunch(
         prepared.plan(),
-        boundary.log(),
+        boundary.log,
         new RunningCommand(spec.id(), command.spec(), prepared.control(), threads, owner),
         started);
   }

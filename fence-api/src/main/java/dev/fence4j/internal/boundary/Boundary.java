@@ -6,7 +6,6 @@ import dev.fence4j.Event;
 import dev.fence4j.FenceException;
 import dev.fence4j.Mode;
 import dev.fence4j.Watching;
-import dev.fence4j.internal.events.AccessesBeyondPolicy;
 import dev.fence4j.internal.events.EventLog;
 import dev.fence4j.internal.policy.ResolvedFiles.Protected;
 import dev.fence4j.internal.process.Control;
@@ -41,7 +40,7 @@ public final class Boundary {
   private final BoundarySpec spec;
   private final SelectedBackend backend;
   private final State state;
-  private final EventLog log;
+  final EventLog log;
   private final Steps connections;
   private final Steps files;
   private Optional<ProxyRouting> routing = Optional.empty();
@@ -62,13 +61,9 @@ public final class Boundary {
     state = spec.context().state();
     Mode mode = spec.policy().mode();
     Set<Path> mixed = mode == Mode.MONITOR ? spec.files().foldersAboveRules() : Set.of();
-    log = new EventLog(spec.id(), mode, listener, new AccessesBeyondPolicy(mixed));
+    log = new EventLog(spec.id(), mode, listener, mixed);
     connections = new Steps(spec.id());
     files = new Steps(spec.id());
-  }
-
-  EventLog log() {
-    return log;
   }
 
   /** Makes the boundary's folders and starts its proxy. */

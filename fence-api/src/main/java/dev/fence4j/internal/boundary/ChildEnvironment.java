@@ -59,16 +59,11 @@ final class ChildEnvironment {
   private static void addProxy(ProxyRouting route, Map<String, String> child, List<String> jvm) {
     String url = "http://127.0.0.1:" + route.port();
     boolean ownLoopback = route.proxiedLoopback().isEmpty();
-    Map.of(
-            "http_proxy", url,
-            "https_proxy", url,
-            "all_proxy", url,
-            "no_proxy", ownLoopback ? "localhost,127.0.0.1,::1" : "")
-        .forEach(
-            (name, value) -> {
-              child.put(name, value);
-              child.put(name.toUpperCase(Locale.ROOT), value);
-            });
+    for (String name : List.of("http_proxy", "https_proxy", "all_proxy", "no_proxy")) {
+      String value = !name.equals("no_proxy") ? url : ownLoopback ? "localhost,127.0.0.1,::1" : "";
+      child.put(name, value);
+      child.put(name.toUpperCase(Locale.ROOT), value);
+    }
     child.put("NODE_USE_ENV_PROXY", "1");
     for (String scheme : List.of("http", "https")) {
       jvm.add("-D" + scheme + ".proxyHost=127.0.0.1");

@@ -34,8 +34,7 @@ public record SandboxContext(
   PolicyResolver resolver(Policy policy, Optional<Path> trialFolder) throws FenceException {
     PolicyResolver resolver = new PolicyResolver(policy, credentials);
     for (Path folder : state.hiddenFolders()) {
-      resolver.hideOwnFolder(folder, trialFolder);
-      resolver.protectOwnFolder(StateFolder.programsBeside(folder));
+      resolver.denyOwnFolders(folder, StateFolder.programsBeside(folder), trialFolder);
     }
     // A trial runs only Fence's own script, and its folder may lie inside one of these denies.
     if (trialFolder.isEmpty()) {

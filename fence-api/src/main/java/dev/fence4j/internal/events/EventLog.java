@@ -10,6 +10,7 @@ import dev.fence4j.internal.policy.ResolvedPolicy;
 import dev.fence4j.spi.Observer;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -62,13 +63,9 @@ public final class EventLog implements Observer {
   private volatile Function<InetSocketAddress, Optional<String>> programs =
       client -> Optional.empty();
 
-  public EventLog(String launchId, Mode mode, Consumer<Event> listener) {
-    this(launchId, mode, listener, new AccessesBeyondPolicy(Set.of()));
-  }
-
-  public EventLog(
-      String launchId, Mode mode, Consumer<Event> listener, AccessesBeyondPolicy beyondPolicy) {
-    this.beyondPolicy = beyondPolicy;
+  /** {@code mixed} are the folders whose entries can have different verdicts. */
+  public EventLog(String launchId, Mode mode, Consumer<Event> listener, Set<Path> mixed) {
+    beyondPolicy = new AccessesBeyondPolicy(mixed);
     this.launchId = launchId;
     this.mode = mode;
     this.listener = listener;

@@ -2,6 +2,7 @@ package dev.fence4j.internal.events;
 
 import dev.fence4j.Event;
 import dev.fence4j.FenceException;
+import dev.fence4j.internal.events.ToolErrorParser.ToolError;
 import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.net.Endpoint;
 import dev.fence4j.internal.net.HostRules;

@@ -1,6 +1,6 @@
 package dev.fence4j.internal.events;
 
-import dev.fence4j.internal.events.ToolError.Kind;
+import dev.fence4j.internal.events.ToolErrorParser.ToolError.Kind;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -9,7 +9,34 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Recognises how shells, coreutils, git, curl, Python, Node and Java word a failed access. */
-public final class ToolErrorParser {
+final class ToolErrorParser {
+  /**
+   * An error that a tool printed. The policy may or may not have caused it.
+   *
+   * @param target a path, which may be relative, or a host with an optional port
+   */
+  record ToolError(Kind kind, String target, @Nullable String program) {
+    /** What the error's wording shows. */
+    enum Kind {
+      /** A write met a read-only mount. */
+      READ_ONLY,
+      /** A write failed in a way that may or may not be the fence. */
+      WRITE,
+      /** A read was denied. */
+      READ,
+      /** A file was not found, as happens where a mount hides it. */
+      NOT_FOUND,
+      /** The folder for a new file was not found. */
+      FOLDER_NOT_FOUND,
+      /** Access was denied, and the wording does not say which. */
+      DENIED,
+      /** A file was expected and a folder found, as at a placeholder. */
+      IS_FOLDER,
+      /** A host could not be resolved or reached. */
+      NETWORK
+    }
+  }
+
   /** Bounds the work that one line can cause; the patterns are not all linear. */
   private static final int MAX_LINE = 2_000;
 
@@ -92,7 +119,7 @@ public final class ToolErrorParser {
   private ToolErrorParser() {}
 
   /** The tool errors in plain lines, or in the strings of JSON lines. */
-  public static List<ToolError> in(String text) {
+  static List<ToolError> in(String text) {
     List<ToolError> found = new ArrayList<>();
     if (hasSign(text)) {
       text.lines().filter(ToolErrorParser::hasSign).forEach(line -> read(line, found));

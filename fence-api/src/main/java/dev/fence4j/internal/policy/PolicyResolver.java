@@ -101,17 +101,21 @@ public final class PolicyResolver {
     return false;
   }
 
-  /** Hides a folder of Fence's own. Only paths under {@code exempt} may be granted in it. */
-  public void hideOwnFolder(Path folder, Optional<Path> exempt) throws FenceException {
-    refuseGrants(
-        folder,
-        OWN_FOLDER,
-        rule -> rule.kind().isGrant() && exempt.filter(rule.path()::startsWith).isEmpty());
-    table.own.folders().add(folder);
-    table.mark(
-        RuleTable.builtIn(Kind.DENY_READ, folder, "Fence's own files"),
-        Mark.DENY_READ,
-        Found.FOLDER);
+  /**
+   * Hides a state folder, and keeps the folder of Fence's programs from being changed. Only paths
+   * under {@code exempt} may be granted in the first.
+   */
+  public void denyOwnFolders(Path state, Path programs, Optional<Path> exempt)
+      throws FenceException {
+    Predicate<PathRule> isExempt =
+        rule -> exempt.isPresent() && rule.path().startsWith(exempt.get());
+    refuseGrants(state, OWN_FOLDER, rule -> rule.kind().isGrant() && !isExempt.test(rule));
+    refuseGrants(programs, OWN_FOLDER, rule -> rule.kind() == Kind.ALLOW_WRITE);
+    table.own.folders().addAll(List.of(state, programs));
+    PathRule hide = RuleTable.builtIn(Kind.DENY_READ, state, "Fence's own files");
+    PathRule protect = RuleTable.builtIn(Kind.DENY_WRITE, programs, "Fence's own programs");
+    table.mark(hide, Mark.DENY_READ, Found.FOLDER);
+    table.mark(protect, Mark.DENY_WRITE, Found.FOLDER);
   }
 
   private void refuseGrants(Path folder, String what, Predicate<PathRule> unsafe)
@@ -123,16 +127,6 @@ public final class PolicyResolver {
             "Remove it: other launches rely on that folder.");
       }
     }
-  }
-
-  /** Keeps every launch from changing a folder of Fence's own. */
-  public void protectOwnFolder(Path folder) throws FenceException {
-    refuseGrants(folder, OWN_FOLDER, rule -> rule.kind() == Kind.ALLOW_WRITE);
-    table.own.folders().add(folder);
-    table.mark(
-        RuleTable.builtIn(Kind.DENY_WRITE, folder, "Fence's own programs"),
-        Mark.DENY_WRITE,
-        Found.FOLDER);
   }
 
   /** Denies a path of the host's as strictly as Fence's own folders. */

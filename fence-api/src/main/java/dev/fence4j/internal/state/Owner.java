@@ -41,7 +41,8 @@ final class Owner implements Closeable {
   static Owner register(StateFolder shared, Path folder) throws IOException {
     Path file = entry(shared, folder);
     List<Owner> registered = new ArrayList<>();
-    shared.locked(
+    StateLock.run(
+        shared.path(),
         () -> {
           StateFolder.createPrivate(shared.path().resolve("owners"));
           Files.writeString(file, FORMAT + folder);
@@ -65,7 +66,8 @@ final class Owner implements Closeable {
       throws IOException {
     List<Path> entries = new ArrayList<>();
     // Under the lock, no entry is seen between its creation and its locking.
-    shared.locked(
+    StateLock.run(
+        shared.path(),
         () -> {
           try (DirectoryStream<Path> all =
               Files.newDirectoryStream(shared.path().resolve("owners"))) {

@@ -85,7 +85,8 @@ public final class Placeholders {
   }
 
   private void locked(StateLock.Step step) throws IOException {
-    shared.locked(
+    StateLock.run(
+        shared.path(),
         () -> {
           journal.recover();
           step.run();

@@ -139,11 +139,6 @@ public record StateFolder(Path path, long uid) {
     return folders;
   }
 
-  /** Runs {@code step} while no other thread or process of this user does. */
-  void locked(StateLock.Step step) throws IOException {
-    StateLock.run(path, step);
-  }
-
   static void createPrivate(Path folder) throws IOException {
     try {
       Files.createDirectory(folder, Trees.PRIVATE_FOLDER);

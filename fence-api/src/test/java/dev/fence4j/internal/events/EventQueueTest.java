@@ -6,6 +6,7 @@ import dev.fence4j.Event;
 import dev.fence4j.Mode;
 import dev.fence4j.internal.util.Waits;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -73,7 +74,7 @@ class EventQueueTest {
 
   @Test
   void forgedOutputCannotCrowdOutTheProxysRefusals() {
-    EventLog log = new EventLog("launch", Mode.ENFORCE, event -> {});
+    EventLog log = new EventLog("launch", Mode.ENFORCE, event -> {}, Set.of());
     for (int i = 0; i < 5_000; i++) {
       log.event(event(i, Event.Source.OUTPUT));
     }

@@ -125,7 +125,8 @@ class PolicyResolverTest {
         new PolicyResolver(
             Policy.builder().allowRead(work).build(), new CredentialStores(Map.of()));
     assertThatExceptionOfType(FenceException.class)
-        .isThrownBy(() -> resolver.hideOwnFolder(root, Optional.empty()))
+        .isThrownBy(
+            () -> resolver.denyOwnFolders(root, root.resolveSibling("programs"), Optional.empty()))
         .withMessageContaining(work.toString());
   }
 
