@@ -140,7 +140,7 @@ public final class Docker implements Fence {
   @Override
   public Wrapping wrap(WrapRequest request) throws FenceException {
     Settings used = request.isTrial() ? settings.withoutFolders() : settings;
-    return DockerRenderer.render(request, used, HostFacts.read(request, used));
+    return new DockerRenderer(request, used, HostFacts.read(request, used)).render();
   }
 
   @Override

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.fence4j.FenceException;
-import dev.fence4j.docker.internal.engine.Client;
 import dev.fence4j.docker.internal.engine.Remedies;
 import dev.fence4j.docker.internal.image.Dockerfiles;
 import dev.fence4j.docker.internal.image.FolderLock;
@@ -114,7 +113,7 @@ public final class Images {
   public ImageStatus status() throws IOException {
     String tag = Image.tagOf(dockerfiles.current());
     String toRun = Image.lastBuilt(dockerfiles).orElse(tag);
-    Optional<Instant> built = ImageBuild.created(engine.config.client(), toRun);
+    Optional<Instant> built = new ImageBuild(engine.config.client()).created(toRun);
     return new ImageStatus(tag, built.map(time -> toRun), built, dockerfiles.isEdited());
   }
 
@@ -156,15 +155,15 @@ public final class Images {
     dockerfile();
     String text = dockerfiles.current();
     String tag = Image.tagOf(text);
-    Client client = engine.config.client();
-    Optional<Instant> before = ImageBuild.created(client, tag);
+    ImageBuild build = new ImageBuild(engine.config.client());
+    Optional<Instant> before = build.created(tag);
     try (FolderLock lock =
         FolderLock.take(dockerfiles.folder(), tag.substring(tag.indexOf(':') + 1))) {
-      Optional<Instant> now = ImageBuild.created(client, tag);
+      Optional<Instant> now = build.created(tag);
       if (!wanted.isDone() && (now.isEmpty() || (refresh && now.equals(before)))) {
         List<String> options =
-            refresh ? ImageBuild.refreshOptions(client, text, dockerfiles.shipped()) : List.of();
-        ImageBuild.run(client, text, tag, options, log, wanted);
+            refresh ? build.refreshOptions(text, dockerfiles.shipped()) : List.of();
+        build.run(text, tag, options, log, wanted);
       }
       // A slow build of an older text must not displace the image of the present one.
       if (!wanted.isDone()

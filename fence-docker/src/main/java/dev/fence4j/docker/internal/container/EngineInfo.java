@@ -2,6 +2,7 @@ package dev.fence4j.docker.internal.container;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.docker.internal.engine.Client;
+import dev.fence4j.docker.internal.engine.Remedies;
 import dev.fence4j.docker.internal.settings.ExtraFlag;
 import java.util.List;
 import java.util.Map;
@@ -54,8 +55,7 @@ record EngineInfo(List<String> words) {
   /** Refuses an engine that would not run a container as it was asked to. */
   void require(List<ExtraFlag> flags) throws FenceException {
     if (words.contains("name=userns")) {
-      throw new FenceException(
-          FenceException.BACKEND_MISSING,
+      throw Remedies.missing(
           "This engine remaps user ids (userns-remap), so a container cannot use your files.",
           "Use rootless Docker, or an engine without that setting.");
     }

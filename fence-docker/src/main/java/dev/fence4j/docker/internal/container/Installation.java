@@ -12,6 +12,7 @@ import dev.fence4j.internal.util.OperatingSystem;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.launcher.HostLauncher;
 import dev.fence4j.launcher.Launcher;
+import dev.fence4j.launcher.kernel.LandlockAbi;
 import dev.fence4j.launcher.kernel.Sysctl;
 import dev.fence4j.spi.CheckRequest;
 import dev.fence4j.spi.Mechanism;
@@ -30,6 +31,8 @@ import java.util.concurrent.ThreadLocalRandom;
 /**
  * What this machine and its engine offer.
  *
+ * @param landlock of the engine's kernel, as a container may use it
+ * @param yama whether that kernel keeps a process from tracing its ancestors
  * @param sharesSockets whether a container can reach a Unix socket of the host's through a mount
  * @param linked whether the launcher also runs on the host, where it controls the container through
  *     a socket
@@ -39,7 +42,8 @@ public record Installation(
     Path launcher,
     Optional<Path> git,
     Optional<Path> engineSocket,
-    SocketRules socketRules,
+    LandlockAbi landlock,
+    boolean yama,
     boolean rootless,
     boolean limitsTasks,
     boolean sharesSockets,
@@ -65,30 +69,27 @@ public record Installation(
         launcher.path(),
         found.fact("git").map(Path::of),
         found.fact("endpoint").flatMap(ClientConfig::socketOf),
-        new SocketRules(
-            launcher.landlock(), found.fact("yama").map(Boolean::parseBoolean).orElse(false)),
+        launcher.landlock(),
+        found.fact("yama").map(Boolean::parseBoolean).orElse(false),
         found.fact("rootless").map(Boolean::parseBoolean).orElse(false),
         found.fact("limits-tasks").map(Boolean::parseBoolean).orElse(true),
         sharesSockets,
         sharesSockets && OperatingSystem.LINUX.isCurrent());
   }
 
+  /** The rules do not bind the container's init, so they hold only if the child cannot trace it. */
   public boolean closesHostSockets() {
-    return !sharesSockets || socketRules.isEnforceable();
+    return !sharesSockets || landlock.isUsable() || yama;
   }
 
   public boolean allowsOwnSockets() {
-    return !sharesSockets || socketRules.allowsOwnSockets();
+    return !sharesSockets || landlock.scopesUnixSockets();
   }
 
   public static Mechanism find(CheckRequest request, Settings settings) throws FenceException {
     String image = settings.imageToRun().orElseThrow(Remedies::noImageNamed).tag();
-    Path docker =
-        settings
-            .engine()
-            .program()
-            .or(() -> request.find("docker"))
-            .orElseThrow(Remedies::noClient);
+    ClientConfig engine = settings.engine();
+    Path docker = engine.program().or(() -> request.find("docker")).orElseThrow(Remedies::noClient);
     request.admit(docker);
     if (docker.toString().contains("=")) {
       throw Remedies.badPath(
@@ -97,7 +98,7 @@ public record Installation(
     }
     // Not the real path: with snap and OrbStack, docker links to a program that checks its own
     // name.
-    Client client = settings.engine().client(docker);
+    Client client = engine.client(docker);
     Path launcher = Launcher.install(request);
 
     // Both Podman's own client and its socket give this name, and only in the plain answer.
@@ -109,6 +110,8 @@ public record Installation(
     String version = Text.printable(release.replaceFirst("\\+.*", ""));
     EngineInfo info = EngineInfo.ask(client);
     info.require(settings.flags());
+    List<String> askEndpoint =
+        List.of("context", "inspect", "--format", "{{.Endpoints.docker.Host}}");
     Mechanism found =
         Mechanism.ABSENT
             .withVersion(version, TESTED)
@@ -116,11 +119,7 @@ public record Installation(
             .withFact("launcher", launcher.toString())
             .withFact("rootless", Boolean.toString(info.rootless()))
             .withFact("limits-tasks", Boolean.toString(info.limitsTasks()))
-            .withFact(
-                "endpoint",
-                client
-                    .call(List.of("context", "inspect", "--format", "{{.Endpoints.docker.Host}}"))
-                    .out())
+            .withFact("endpoint", client.call(askEndpoint).out())
             .withConnectProbe(
                 OperatingSystem.LINUX.isCurrent()
                     ? List.of(launcher.toString(), "dial")

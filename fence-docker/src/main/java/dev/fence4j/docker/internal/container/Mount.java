@@ -39,11 +39,8 @@ public record Mount(Optional<Path> source, Path target, PathRule.Kind effect, St
   /** One word for the client. Unlike -v, --mount never makes a missing source, as root. */
   public String flag(User user) throws FenceException {
     if (source.isPresent()) {
-      return "--mount=type=bind,%s,%s%s"
-          .formatted(
-              field("source", source.get()),
-              field("target", target),
-              writable() ? "" : ",readonly");
+      String paths = field("source", source.get()) + "," + field("target", target);
+      return "--mount=type=bind," + paths + (writable() ? "" : ",readonly");
     }
     // Only this older flag takes an owner and exec, and it ends the path at the first colon.
     if (target.toString().contains(":")) {

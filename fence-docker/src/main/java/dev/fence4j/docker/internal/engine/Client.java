@@ -4,7 +4,10 @@ import dev.fence4j.FenceException;
 import dev.fence4j.internal.util.Subprocess;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.internal.util.Waits;
+import java.io.Closeable;
 import java.io.IOException;
+import java.io.OutputStream;
+import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -15,6 +18,7 @@ import java.util.Map;
 public record Client(Path program, Map<String, String> variables) {
   private static final Duration TIMEOUT = Duration.ofSeconds(60);
   private static final Duration REMOVAL_TIMEOUT = Duration.ofSeconds(15);
+  private static final String WATCHDOG = "trap '' HUP INT QUIT TERM; read -r done || exec \"$@\"";
 
   public record Reply(int status, String out, String err) {}
 
@@ -60,23 +64,45 @@ public record Client(Path program, Map<String, String> variables) {
     }
   }
 
-  static List<String> removal(String container) {
-    return List.of("rm", "--force", "--volumes", container);
-  }
-
   /** Returns once the engine has no container of this name. */
   public void remove(String container) throws IOException {
     Reply reply = call(removal(container));
+    Waits.Condition gone =
+        () -> ask("ps", "--all", "--quiet", "--filter", "name=^" + container + "$").isEmpty();
     // The engine refuses while it is removing that container itself.
-    if (reply.status() != 0
-        && !Waits.poll(
-            REMOVAL_TIMEOUT,
-            () ->
-                ask("ps", "--all", "--quiet", "--filter", "name=^" + container + "$").isEmpty())) {
+    if (reply.status() != 0 && !Waits.poll(REMOVAL_TIMEOUT, gone)) {
       throw new FenceException(
           FenceException.BACKEND_FAILED,
           "The engine did not remove the container " + container + ": " + Text.quoted(reply.err()),
           "Run: docker rm --force " + container);
     }
+  }
+
+  /**
+   * Returns the step that removes a launch's container, which killing the client does not do. Until
+   * then a watchdog shell waits, and removes the container if its input ends because the JVM died.
+   *
+   * @param mayRemain says, once the wrapper has ended, whether the engine may still have it
+   */
+  public Closeable watch(String container, Waits.Condition mayRemain) throws IOException {
+    List<String> argv = new ArrayList<>(List.of("/bin/sh", "-c", WATCHDOG, "fence-sentinel"));
+    argv.addAll(argv(removal(container)));
+    Process watchdog =
+        prepare(argv).redirectOutput(Redirect.DISCARD).redirectErrorStream(true).start();
+    return () -> {
+      // If this fails, the watchdog sees its input end and tries once more.
+      try (OutputStream input = watchdog.getOutputStream()) {
+        if (mayRemain.holds()) {
+          remove(container);
+        }
+        if (watchdog.isAlive()) {
+          input.write('\n');
+        }
+      }
+    };
+  }
+
+  private static List<String> removal(String container) {
+    return List.of("rm", "--force", "--volumes", container);
   }
 }

@@ -3,6 +3,7 @@ package dev.fence4j.docker.internal.engine;
 import dev.fence4j.FenceException;
 import dev.fence4j.internal.host.Programs;
 import dev.fence4j.internal.host.RealPaths;
+import dev.fence4j.internal.util.Text;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -19,17 +20,11 @@ import java.util.TreeMap;
 public record ClientConfig(Map<String, String> environment, Optional<Path> program) {
   /** What the client needs to find its engine, by socket, TLS or ssh, and its helpers. */
   private static final List<String> VARIABLES =
-      List.of(
-          "DOCKER_API_VERSION",
-          "DOCKER_CERT_PATH",
-          "DOCKER_CONFIG",
-          "DOCKER_CONTEXT",
-          "DOCKER_HOST",
-          "DOCKER_TLS",
-          "DOCKER_TLS_VERIFY",
-          "HOME",
-          "SSH_AUTH_SOCK",
-          "XDG_RUNTIME_DIR");
+      Text.words(
+          """
+          DOCKER_API_VERSION DOCKER_CERT_PATH DOCKER_CONFIG DOCKER_CONTEXT DOCKER_HOST
+          DOCKER_TLS DOCKER_TLS_VERIFY HOME SSH_AUTH_SOCK XDG_RUNTIME_DIR
+          """);
 
   private static final String UNIX = "unix://";
   private static final String HELPERS = "/usr/local/bin:/usr/bin:/bin";
@@ -50,12 +45,9 @@ public record ClientConfig(Map<String, String> environment, Optional<Path> progr
 
   /** The client's settings, which name its engine, its plugins and its helpers. */
   public Optional<Path> settingsFolder() {
-    return Optional.ofNullable(environment.get("DOCKER_CONFIG"))
-        .map(Path::of)
-        .or(
-            () ->
-                Optional.ofNullable(environment.get("HOME")).map(home -> Path.of(home, ".docker")))
-        .map(RealPaths::asFarAsItExists);
+    Optional<Path> chosen = Optional.ofNullable(environment.get("DOCKER_CONFIG")).map(Path::of);
+    Optional<String> home = Optional.ofNullable(environment.get("HOME"));
+    return chosen.or(() -> home.map(at -> Path.of(at, ".docker"))).map(RealPaths::asFarAsItExists);
   }
 
   /** Where this engine's socket may be, and where the common engines keep theirs. */

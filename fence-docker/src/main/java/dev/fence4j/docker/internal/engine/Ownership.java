@@ -79,12 +79,9 @@ public final class Ownership {
 
   public static List<String> reap(Client client) throws IOException {
     String format = "{{.Names}} {{.Label \"" + LABEL + "\"}}";
+    String listing = client.ask("ps", "--all", "--filter", "label=" + LABEL, "--format", format);
     List<String> removed = new ArrayList<>();
-    for (String line :
-        client
-            .ask("ps", "--all", "--filter", "label=" + LABEL, "--format", format)
-            .lines()
-            .toList()) {
+    for (String line : listing.lines().toList()) {
       String[] container = line.split(" ", 2);
       if (container.length == 2 && isDead(container[1])) {
         client.remove(container[0]);

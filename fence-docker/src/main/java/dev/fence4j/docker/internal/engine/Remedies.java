@@ -23,16 +23,18 @@ public final class Remedies {
     return new FenceException(FenceException.BAD_PATH, problem, remedy);
   }
 
+  public static FenceException missing(String problem, String remedy) {
+    return new FenceException(FenceException.BACKEND_MISSING, problem, remedy);
+  }
+
   public static FenceException noClient() {
-    return new FenceException(
-        FenceException.BACKEND_MISSING,
+    return missing(
         "There is no docker program on the PATH.",
         "Install Docker 20.10 or later. Debian or Ubuntu: sudo apt-get install docker.io");
   }
 
   public static FenceException podman(Path client) {
-    return new FenceException(
-        FenceException.BACKEND_MISSING,
+    return missing(
         Text.quoted(client)
             + " is Podman, or leads to it. The backend docker cannot use Podman, whose info and"
             + " mount options differ from Docker's.",
@@ -41,8 +43,7 @@ public final class Remedies {
   }
 
   public static FenceException noImageNamed() {
-    return new FenceException(
-        FenceException.BACKEND_MISSING,
+    return missing(
         "The backend docker was given no image.",
         "Name one with Docker.builder().image(...), or with --image in the runner.");
   }
@@ -72,41 +73,34 @@ public final class Remedies {
     String problem = "Docker failed: " + said.substring(0, Math.min(said.length(), MAX_SHOWN));
     String text = output.toLowerCase(Locale.ROOT);
     if (mentions(text, "no such image", "unable to find image")) {
-      return new FenceException(
-          FenceException.BACKEND_MISSING,
+      return missing(
           problem,
           "Build the image with Images.build, or pull it with docker pull: a launch does neither.");
     }
     if (mentions(text, "permission denied while trying to connect")) {
-      return new FenceException(
-          FenceException.BACKEND_MISSING,
-          problem,
-          "Set up rootless Docker, or join the group that owns the engine's socket.");
+      return missing(
+          problem, "Set up rootless Docker, or join the group that owns the engine's socket.");
     }
     if (mentions(
         text, "cannot connect to the docker", "failed to connect to", "error during connect")) {
-      return new FenceException(
-          FenceException.BACKEND_MISSING,
+      return missing(
           problem,
           "Start the engine, or point DOCKER_HOST or your Docker context at one that runs.");
     }
     if (mentions(text, "minimum supported api version")) {
-      return new FenceException(
-          FenceException.BACKEND_MISSING, problem, "Install a docker client as new as the engine.");
+      return missing(problem, "Install a docker client as new as the engine.");
     }
-    String remedy =
-        mentions(text, "bind source path does not exist", "mounts denied")
-            ? "The engine must see this machine's files at the same paths. Share that folder with"
-                + " it, or use a local engine. If the path is Fence's own (fence-UID), set"
-                + " FENCE_STATE_FOLDER to a short path that is shared: under Colima, one in your"
-                + " home."
-            : mentions(
-                    text,
-                    "changed while it was being mounted",
-                    "cannot verify the mount",
-                    "error mounting")
-                ? "Launch again once nothing is moving or removing that path."
-                : "Fix what the message names; docker info shows the engine's state.";
+    String remedy = "Fix what the message names; docker info shows the engine's state.";
+    if (mentions(text, "bind source path does not exist", "mounts denied")) {
+      remedy =
+          "The engine must see this machine's files at the same paths. Share that folder with"
+              + " it, or use a local engine. If the path is Fence's own (fence-UID), set"
+              + " FENCE_STATE_FOLDER to a short path that is shared: under Colima, one in your"
+              + " home.";
+    } else if (mentions(
+        text, "changed while it was being mounted", "cannot verify the mount", "error mounting")) {
+      remedy = "Launch again once nothing is moving or removing that path.";
+    }
     return new FenceException(FenceException.BACKEND_FAILED, problem, remedy);
   }
 

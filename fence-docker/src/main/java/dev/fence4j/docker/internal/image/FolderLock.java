@@ -13,20 +13,12 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 
 /** A named lock in a folder, which excludes other threads and other JVMs. */
-public final class FolderLock implements Closeable {
+public record FolderLock(Semaphore turn, FileChannel channel) implements Closeable {
   /**
    * Threads queue here first: a file lock belongs to the whole JVM, and closing any channel on the
    * file drops it.
    */
   private static final Map<Path, Semaphore> TURNS = new ConcurrentHashMap<>();
-
-  private final Semaphore turn;
-  private final FileChannel channel;
-
-  private FolderLock(Semaphore turn, FileChannel channel) {
-    this.turn = turn;
-    this.channel = channel;
-  }
 
   public static FolderLock take(Path folder, String name) throws IOException {
     Path file = Files.createDirectories(folder.resolve(".locks")).toRealPath().resolve(name);

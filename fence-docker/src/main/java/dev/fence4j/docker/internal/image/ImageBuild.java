@@ -22,23 +22,20 @@ import java.util.function.Consumer;
 import java.util.regex.Pattern;
 
 /** Builds one Dockerfile with no build context, so that no file of the host gets into the image. */
-public final class ImageBuild {
+public record ImageBuild(Client client) {
   private static final Pattern FROM =
       Pattern.compile("(?im)^\uFEFF?[ \\t]*FROM\\s+(?:--\\S+\\s+)*(\\S+)");
-
-  private ImageBuild() {}
 
   public static List<String> bases(String dockerfile) {
     return FROM.matcher(dockerfile).results().map(found -> found.group(1)).toList();
   }
 
-  public static Optional<Instant> created(Client client, String tag) throws FenceException {
-    return inspect(client, tag, "{{json .Created}}")
+  public Optional<Instant> created(String tag) throws FenceException {
+    return inspect(tag, "{{json .Created}}")
         .map(time -> OffsetDateTime.parse(time.replace("\"", "")).toInstant());
   }
 
-  private static Optional<String> inspect(Client client, String image, String format)
-      throws FenceException {
+  private Optional<String> inspect(String image, String format) throws FenceException {
     Client.Reply reply = client.call(List.of("image", "inspect", "--format", format, "--", image));
     String said = reply.err().toLowerCase(Locale.ROOT);
     if (reply.status() != 0
@@ -49,8 +46,7 @@ public final class ImageBuild {
     return reply.status() == 0 ? Optional.of(reply.out()) : Optional.empty();
   }
 
-  public static void run(
-      Client client,
+  public void run(
       String dockerfile,
       String tag,
       List<String> options,
@@ -84,15 +80,14 @@ public final class ImageBuild {
    * The options for a build with no cache. A local base image is not pulled: the pull would fail,
    * or fetch someone else's image of the same name.
    */
-  public static List<String> refreshOptions(Client client, String dockerfile, String shipped)
-      throws FenceException {
+  public List<String> refreshOptions(String dockerfile, String shipped) throws FenceException {
     // The containerd store gives every image a digest,
     // so only the default base is known to come from a registry.
     boolean allHaveDigests =
         client.ask("info", "--format", "{{.DriverStatus}}").contains("io.containerd.snapshotter");
     for (String base : bases(dockerfile)) {
       Optional<String> digests =
-          base.contains("$") ? Optional.empty() : inspect(client, base, "{{len .RepoDigests}}");
+          base.contains("$") ? Optional.empty() : inspect(base, "{{len .RepoDigests}}");
       if (digests.isPresent()
           && (digests.get().equals("0") || (allHaveDigests && !bases(shipped).contains(base)))) {
         return List.of("--no-cache");

@@ -9,14 +9,19 @@ import dev.fence4j.docker.internal.container.Mount;
 import dev.fence4j.docker.internal.container.RunSpec;
 import dev.fence4j.docker.internal.engine.Client;
 import dev.fence4j.docker.internal.engine.Remedies;
-import dev.fence4j.docker.internal.engine.Removal;
 import dev.fence4j.docker.internal.image.Image;
 import dev.fence4j.docker.internal.settings.ContainerPaths;
 import dev.fence4j.docker.internal.settings.Settings;
 import dev.fence4j.internal.util.Text;
+import dev.fence4j.internal.util.Waits;
+import dev.fence4j.launcher.kernel.LandlockAbi;
+import dev.fence4j.launcher.kernel.RefusedCalls;
+import dev.fence4j.launcher.plan.LandlockRules;
+import dev.fence4j.launcher.plan.MountPlan;
 import dev.fence4j.launcher.plan.MountPlan.Cover;
 import dev.fence4j.launcher.script.LauncherScript;
 import dev.fence4j.spi.Access;
+import dev.fence4j.spi.Companion;
 import dev.fence4j.spi.GeneratedFile;
 import dev.fence4j.spi.Region;
 import dev.fence4j.spi.WrapRequest;
@@ -65,7 +70,7 @@ public final class DockerRenderer {
   private final LauncherScript script;
   private final Layout layout = new Layout();
 
-  private DockerRenderer(WrapRequest request, Settings settings, HostFacts facts) {
+  public DockerRenderer(WrapRequest request, Settings settings, HostFacts facts) {
     this.request = request;
     this.settings = settings;
     this.facts = facts;
@@ -74,31 +79,24 @@ public final class DockerRenderer {
     script = new LauncherScript(request, installed.launcher());
   }
 
-  public static Wrapping render(WrapRequest request, Settings settings, HostFacts facts)
-      throws FenceException {
-    return new DockerRenderer(request, settings, facts).render();
-  }
-
-  private Wrapping render() throws FenceException {
-    PolicyMounts.add(request, facts, installed.launcher(), layout);
-    OwnMounts.add(request, settings, facts, layout);
+  public Wrapping render() throws FenceException {
+    new PolicyMounts(request, facts, layout).add(installed.launcher());
+    new OwnMounts(request, settings, facts, layout).add();
     facts.mounts().seal(layout);
     checkEngineIsHidden();
     script.relayToProxySocket();
     if (installed.sharesSockets()) {
-      installed.socketRules().write(script);
+      closeHostSockets(installed.landlock());
     }
     Wrapping.Builder wrapping = installed.linked() ? viaSocket() : viaFiles();
     wrapping.diagnosis(Remedies::forFailure);
-    settings
-        .persistent()
-        .ifPresent(
-            folders ->
-                wrapping.companion(
-                    observer -> {
-                      folders.create();
-                      return () -> {};
-                    }));
+    if (settings.persistent().isPresent()) {
+      wrapping.companion(
+          observer -> {
+            settings.persistent().get().create();
+            return () -> {};
+          });
+    }
     addWarnings();
     layout.files.forEach(wrapping::file);
     layout.mounts.values().forEach(mount -> wrapping.backendRule(mount.rule()));
@@ -117,6 +115,22 @@ public final class DockerRenderer {
           "The container would see the engine's socket, " + Text.quoted(exposed.get()) + ".",
           "Deny reading its folder.");
     }
+  }
+
+  /**
+   * Closes the host's Unix sockets, which accept connections even through a read-only mount, on top
+   * of the engine's own seccomp profile.
+   */
+  private void closeHostSockets(LandlockAbi abi) {
+    if (abi.isUsable()) {
+      // Allow writes only under the container's root. A file given as input is outside it,
+      // and could otherwise be opened again, for writing, through /proc.
+      LandlockRules rules = new LandlockRules(abi, abi.toWriteFilesAndMove(), false, true);
+      rules.allowWrite(MountPlan.ROOT, true, true);
+      script.landlock(rules);
+    }
+    // An engine may have no profile, and older ones allow vsock, which no network mode closes.
+    script.seccomp(RefusedCalls.program(abi.scopesUnixSockets()));
   }
 
   private Map<String, String> environment() {
@@ -172,8 +186,8 @@ public final class DockerRenderer {
     }
   }
 
-  private Removal removal(Removal.Check check) {
-    return new Removal(client, RunSpec.nameOf(request.launchId()), check);
+  private Companion removal(Waits.Condition mayRemain) {
+    return observer -> client.watch(RunSpec.nameOf(request.launchId()), mayRemain);
   }
 
   private Path mountOwn(Path file, boolean writable, String reason) {
@@ -219,13 +233,9 @@ public final class DockerRenderer {
   }
 
   private void addWarnings() {
-    facts
-        .image()
-        .filter(Image::stale)
-        .ifPresent(
-            image ->
-                layout.warnings.add(
-                    "The Dockerfile has changed since " + image.tag() + " was built."));
+    Optional<String> stale = facts.image().filter(Image::stale).map(Image::tag);
+    stale.ifPresent(
+        tag -> layout.warnings.add("The Dockerfile has changed since " + tag + " was built."));
     if (!installed.allowsOwnSockets()) {
       layout.warnings.add(
           "All Unix sockets are refused, the child's own too, so JVM attach will fail: the engine's"

@@ -1,6 +1,7 @@
 package dev.fence4j.docker.internal.render;
 
 import dev.fence4j.internal.util.Subprocess;
+import dev.fence4j.internal.util.Text;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -18,12 +19,7 @@ record GitIdentity(Map<String, String> values) {
   private static final int MAX_ANSWER = 1 << 16;
   private static final String SECTION = "user.";
   private static final List<String> LOCATIONS =
-      List.of(
-          "HOME",
-          "XDG_CONFIG_HOME",
-          "GIT_CONFIG_GLOBAL",
-          "GIT_CONFIG_SYSTEM",
-          "GIT_CONFIG_NOSYSTEM");
+      Text.words("HOME XDG_CONFIG_HOME GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM GIT_CONFIG_NOSYSTEM");
 
   /** Asks in the directory, since a conditional include can give each project its own identity. */
   static Optional<GitIdentity> resolve(Path git, Path directory, Path home) {

@@ -27,7 +27,7 @@ final class OwnMounts {
   private final Layout layout;
   private final Path home;
 
-  private OwnMounts(WrapRequest request, Settings settings, HostFacts facts, Layout layout) {
+  OwnMounts(WrapRequest request, Settings settings, HostFacts facts, Layout layout) {
     this.request = request;
     this.settings = settings;
     this.facts = facts;
@@ -39,29 +39,25 @@ final class OwnMounts {
         hosts.isAbsolute()
             && !ContainerPaths.isSystem(hosts)
             && hosts.toString().matches("[^:\\p{Cc}]*");
-    home =
-        settings
-            .home()
-            .orElse(usable && settings.persistent().isEmpty() ? hosts : ContainerPaths.HOME);
+    Path usual = usable && settings.persistent().isEmpty() ? hosts : ContainerPaths.HOME;
+    home = settings.home().orElse(usual);
   }
 
-  static void add(WrapRequest request, Settings settings, HostFacts facts, Layout layout)
-      throws FenceException {
-    OwnMounts own = new OwnMounts(request, settings, facts, layout);
-    own.addHome();
-    own.addUser();
+  void add() throws FenceException {
+    addHome();
+    addUser();
     if (settings.persistent().isPresent()) {
-      own.addPersistent(settings.persistent().get());
+      addPersistent(settings.persistent().get());
     }
     for (Map.Entry<ExtraMount, Path> extra : facts.extraSources().entrySet()) {
       ExtraMount entry = extra.getKey();
-      own.place(
+      place(
           Mount.bind(extra.getValue(), entry.target(), entry.writable(), "an extra mount"),
           "The mount " + Text.quoted(entry));
     }
-    own.addIdentity();
+    addIdentity();
     if (settings.persistent().isPresent()) {
-      own.checkHidden(settings.persistent().get().root());
+      checkHidden(settings.persistent().get().root());
     }
   }
 
@@ -80,15 +76,15 @@ final class OwnMounts {
     String given = request.environment().getOrDefault("USER", "");
     String name = given.matches("[A-Za-z_][\\w.@-]{0,31}") ? given : DEFAULT_USER;
     layout.variables.put("USER", name);
-    Map.of("passwd", facts.user().passwd(name, home), "group", facts.user().group(name))
-        .forEach(
-            (file, text) -> {
-              Path target = Path.of("/etc", file);
-              if (isFree(target)) {
-                layout.put(
-                    Mount.bind(generate(file, text), target, false, "names the host's user"));
-              }
-            });
+    addUserFile("passwd", facts.user().passwd(name, home));
+    addUserFile("group", facts.user().group(name));
+  }
+
+  private void addUserFile(String name, String text) {
+    Path target = Path.of("/etc", name);
+    if (isFree(target)) {
+      layout.put(Mount.bind(generate(name, text), target, false, "names the host's user"));
+    }
   }
 
   private Path generate(String name, String text) {
@@ -154,10 +150,8 @@ final class OwnMounts {
     if (facts.identity().isEmpty() || seesHostsOwn) {
       return;
     }
-    String chosen =
-        request
-            .environment()
-            .getOrDefault("XDG_CONFIG_HOME", layout.variables.getOrDefault("XDG_CONFIG_HOME", ""));
+    String ours = layout.variables.getOrDefault("XDG_CONFIG_HOME", "");
+    String chosen = request.environment().getOrDefault("XDG_CONFIG_HOME", ours);
     Path config = chosen.startsWith("/") ? Path.of(chosen).normalize() : home.resolve(".config");
     Path target = config.resolve("git/config");
     if (ContainerPaths.isSystem(target) || layout.inTheWayOf(target).isPresent()) {

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /**
  * Turns the policy's file rules into mounts over the image. A host path keeps its path in the
@@ -36,7 +37,7 @@ final class PolicyMounts {
 
   private final Map<Path, String> denies = new HashMap<>();
 
-  private PolicyMounts(WrapRequest request, HostFacts facts, Layout layout) {
+  PolicyMounts(WrapRequest request, HostFacts facts, Layout layout) {
     this.request = request;
     this.facts = facts;
     this.layout = layout;
@@ -44,12 +45,7 @@ final class PolicyMounts {
     standIns = new StandIns(request);
   }
 
-  static void add(WrapRequest request, HostFacts facts, Path launcher, Layout layout)
-      throws FenceException {
-    new PolicyMounts(request, facts, layout).add(launcher);
-  }
-
-  private void add(Path launcher) throws FenceException {
+  void add(Path launcher) throws FenceException {
     for (PathRule rule : files.rules()) {
       addRule(rule);
     }
@@ -67,18 +63,19 @@ final class PolicyMounts {
     MountPlan plan = MountPlan.overImage(request, launcher, Set.copyOf(wanted.keySet()));
     wanted.put(launcher, "the launcher");
     for (MountPlan.Mount mount : plan.mounts()) {
-      translate(mount).ifPresent(layout::put);
+      // Of the private folders, only /tmp needs a mount: the engine supplies the others.
+      if (mount.kind() != MountPlan.Kind.PRIVATE || mount.path().equals(MountPlan.TMP)) {
+        layout.put(translate(mount));
+      }
     }
     facts.checkouts().forEach(this::protectSiblings);
     layout.files.addAll(standIns.files());
-    plan.links().keySet().stream()
-        .filter(link -> !ContainerPaths.isSystem(link))
-        .forEach(
-            link ->
-                layout.warnings.add(
-                    "The container lacks the symlink "
-                        + Text.quoted(link)
-                        + "; use the real path."));
+    for (Path link : plan.links().keySet()) {
+      if (!ContainerPaths.isSystem(link)) {
+        layout.warnings.add(
+            "The container lacks the symlink " + Text.quoted(link) + "; use the real path.");
+      }
+    }
   }
 
   private void addRule(PathRule rule) throws FenceException {
@@ -120,26 +117,21 @@ final class PolicyMounts {
     }
   }
 
-  private Optional<Mount> translate(MountPlan.Mount mount) {
+  private Mount translate(MountPlan.Mount mount) {
     Path path = mount.path();
     String denied = denies.getOrDefault(path, "the policy");
-    Optional<Path> own = Optional.of(path);
     return switch (mount.kind()) {
       case WRITABLE ->
-          Optional.of(
-              Mount.bind(
-                  path, path, true, wanted.getOrDefault(path, "pinned, since a deny lies in it")));
+          Mount.bind(
+              path, path, true, wanted.getOrDefault(path, "pinned, since a deny lies in it"));
       case READ_ONLY ->
-          Optional.of(
-              denies.containsKey(path)
-                  ? new Mount(own, path, Kind.DENY_WRITE, denied)
-                  : Mount.bind(path, path, false, wanted.getOrDefault(path, "the policy")));
-      case MASK -> Optional.of(new Mount(Optional.of(cover(mount)), path, Kind.DENY_READ, denied));
+          denies.containsKey(path)
+              ? new Mount(Optional.of(path), path, Kind.DENY_WRITE, denied)
+              : Mount.bind(path, path, false, wanted.getOrDefault(path, "the policy"));
+      case MASK -> new Mount(Optional.of(cover(mount)), path, Kind.DENY_READ, denied);
       case SCAFFOLD ->
-          Optional.of(
-              new Mount(Optional.empty(), path, Kind.DENY_READ, "empty but for the mounts in it"));
-      case PRIVATE ->
-          own.filter(MountPlan.TMP::equals).map(tmp -> Mount.inMemory(tmp, "private and empty"));
+          new Mount(Optional.empty(), path, Kind.DENY_READ, "empty but for the mounts in it");
+      case PRIVATE -> Mount.inMemory(path, "private and empty");
     };
   }
 
@@ -157,10 +149,8 @@ final class PolicyMounts {
     if (checkout.entry().isPresent()
         && files.access(checkout.tree()) == Access.WRITE
         && files.access(checkout.entry().get()) != Access.WRITE) {
-      layout.warnings.add(
-          "To commit from "
-              + Text.quoted(checkout.tree())
-              + ", make its main checkout a workspace too.");
+      String tree = Text.quoted(checkout.tree());
+      layout.warnings.add("To commit from " + tree + ", make its main checkout a workspace too.");
     }
     if (!checkout.hasWorktrees()
         || layout.at(worktrees).filter(mount -> mount.showsHost() && mount.writable()).isEmpty()) {
@@ -168,14 +158,9 @@ final class PolicyMounts {
     }
     List<Path> present =
         facts.checkouts().stream().flatMap(other -> other.entry().stream()).toList();
-    layout
-        .mounts
-        .values()
-        .removeIf(
-            mount ->
-                mount.showsHost()
-                    && mount.target().startsWith(worktrees)
-                    && present.stream().noneMatch(mount.target()::startsWith));
+    Predicate<Path> isSibling =
+        path -> path.startsWith(worktrees) && present.stream().noneMatch(path::startsWith);
+    layout.mounts.values().removeIf(mount -> mount.showsHost() && isSibling.test(mount.target()));
     layout.put(
         new Mount(Optional.of(worktrees), worktrees, Kind.DENY_WRITE, "other worktrees' records"));
     present.stream()

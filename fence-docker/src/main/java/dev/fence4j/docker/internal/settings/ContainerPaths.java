@@ -1,9 +1,9 @@
 package dev.fence4j.docker.internal.settings;
 
 import dev.fence4j.docker.internal.engine.Remedies;
+import dev.fence4j.internal.util.Text;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.stream.Stream;
 
 /** The places in a container that belong to the image, the kernel or Fence. */
 public final class ContainerPaths {
@@ -24,8 +24,8 @@ public final class ContainerPaths {
 
   private ContainerPaths() {}
 
-  private static List<Path> paths(String names) {
-    return Stream.of(names.split(" ", -1)).map(Path::of).toList();
+  static List<Path> paths(String names) {
+    return Text.words(names).stream().map(Path::of).toList();
   }
 
   public static boolean isKernel(Path path) {

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -25,8 +26,7 @@ public record ExtraMount(String source, Path target, boolean writable) {
   private static final Pattern VARIABLE = Pattern.compile("^~(?=/|$)|\\$\\{([^}]*)\\}|\\$(\\w*)");
 
   /** A mount on one of these would hide what a launch needs. Mounts beneath them are allowed. */
-  private static final List<Path> PARENTS =
-      List.of(Path.of("/home"), Path.of("/opt"), Path.of("/root"), Path.of("/tmp"));
+  private static final List<Path> PARENTS = ContainerPaths.paths("/home /opt /root /tmp");
 
   private static final Path ANY_WORKSPACE = Path.of("/workspace");
 
@@ -88,31 +88,23 @@ public record ExtraMount(String source, Path target, boolean writable) {
   }
 
   public Path source(Path home, Path workspace) {
-    return Path.of(
-            VARIABLE
-                .matcher(source)
-                .replaceAll(
-                    found -> {
-                      String name = found.group(1) != null ? found.group(1) : found.group(2);
-                      Path value =
-                          switch (Objects.requireNonNullElse(name, "HOME")) {
-                            case "HOME" -> home;
-                            case "WORKSPACE" -> workspace;
-                            default ->
-                                throw Remedies.invalid(
-                                    WHAT, this, "only $HOME and $WORKSPACE are expanded");
-                          };
-                      return Matcher.quoteReplacement(value.toString());
-                    }))
-        .normalize();
+    Matcher variables = VARIABLE.matcher(source);
+    return Path.of(variables.replaceAll(found -> expand(found, home, workspace))).normalize();
+  }
+
+  private String expand(MatchResult variable, Path home, Path workspace) {
+    String name = variable.group(1) != null ? variable.group(1) : variable.group(2);
+    return switch (Objects.requireNonNullElse(name, "HOME")) {
+      case "HOME" -> Matcher.quoteReplacement(home.toString());
+      case "WORKSPACE" -> Matcher.quoteReplacement(workspace.toString());
+      default -> throw Remedies.invalid(WHAT, this, "only $HOME and $WORKSPACE are expanded");
+    };
   }
 
   public void checkApartFrom(ExtraMount other) {
     if (ContainerPaths.overlap(target, other.target)) {
-      throw Remedies.invalid(
-          WHAT,
-          this,
-          "it collides with " + Text.quoted(other) + "; give it another container path");
+      String remedy = "it collides with " + Text.quoted(other) + "; give it another container path";
+      throw Remedies.invalid(WHAT, this, remedy);
     }
   }
 
