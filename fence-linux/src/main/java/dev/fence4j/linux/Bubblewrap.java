@@ -116,7 +116,7 @@ public final class Bubblewrap implements Fence {
 
   @Override
   public Wrapping wrap(WrapRequest request) throws FenceException {
-    return BubblewrapRenderer.render(request);
+    return new BubblewrapRenderer(request).render();
   }
 
   @Override

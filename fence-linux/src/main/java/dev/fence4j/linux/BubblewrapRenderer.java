@@ -4,11 +4,12 @@ import dev.fence4j.FenceException;
 import dev.fence4j.Mode;
 import dev.fence4j.PathRule;
 import dev.fence4j.launcher.kernel.LandlockAbi;
-import dev.fence4j.launcher.plan.LandlockRules;
+import dev.fence4j.launcher.kernel.Sysctl;
 import dev.fence4j.launcher.plan.MountPlan;
 import dev.fence4j.launcher.plan.MountPlan.Kind;
 import dev.fence4j.launcher.plan.MountPlan.Mount;
 import dev.fence4j.launcher.plan.StandIns;
+import dev.fence4j.launcher.script.LandlockRules;
 import dev.fence4j.launcher.script.LauncherScript;
 import dev.fence4j.launcher.script.NulSeparatedFile;
 import dev.fence4j.linux.supervisor.config.EffectiveAccess;
@@ -39,7 +40,7 @@ final class BubblewrapRenderer {
   private final StandIns standIns;
   private final Map<Path, Boolean> writable = new LinkedHashMap<>();
 
-  private BubblewrapRenderer(WrapRequest request) throws FenceException {
+  BubblewrapRenderer(WrapRequest request) throws FenceException {
     this.request = request;
     installed = Platform.of(request.mechanism());
     plan = MountPlan.ofHost(request, installed.launcher());
@@ -47,11 +48,7 @@ final class BubblewrapRenderer {
     standIns = new StandIns(request);
   }
 
-  static Wrapping render(WrapRequest request) throws FenceException {
-    return new BubblewrapRenderer(request).render();
-  }
-
-  private Wrapping render() throws FenceException {
+  Wrapping render() throws FenceException {
     EffectiveAccess access = new MountAccess(request.files(), plan);
     if (request.mode() == Mode.MONITOR) {
       // Monitor must block nothing, and any namespace would block something.
@@ -83,7 +80,7 @@ final class BubblewrapRenderer {
     Wrapping.Builder wrapping =
         Wrapper.wrap(request, script, argv, guard, access)
             .file(options.toFile(optionsFile, request.charset()))
-            .diagnosis(output -> Remedies.forFailure(output, bwrap));
+            .diagnosis(output -> Remedies.forFailure(output, bwrap, Sysctl::read));
     standIns.files().forEach(wrapping::file);
     describe(wrapping);
     return wrapping.build();

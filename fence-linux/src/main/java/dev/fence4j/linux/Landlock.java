@@ -125,14 +125,12 @@ public final class Landlock implements Fence {
     Wrapping.Builder wrapping = Wrapper.wrap(request, script, script.direct(), guard, rules);
     standIns.files().forEach(wrapping::file);
     rules.backendRules().forEach(wrapping::backendRule);
-    platform
-        .cannotGuard()
-        .map(
-            reason ->
-                "Every change of mode, owner or times is refused, inside the grants too, and"
-                    + " folders above a deny cannot be listed. "
-                    + Remedies.needsSupervisor(reason))
-        .ifPresent(wrapping::warning);
+    if (platform.cannotGuard().isPresent()) {
+      wrapping.warning(
+          "Every change of mode, owner or times is refused, inside the grants too, and"
+              + " folders above a deny cannot be listed. "
+              + Remedies.needsSupervisor(platform.cannotGuard().get()));
+    }
     return wrapping.build();
   }
 

@@ -4,7 +4,6 @@ import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.launcher.kernel.NamespaceRefusal;
-import dev.fence4j.launcher.kernel.Sysctl;
 import dev.fence4j.spi.Fence;
 import dev.fence4j.spi.Mechanism;
 import java.nio.file.Path;
@@ -39,10 +38,6 @@ final class Remedies {
 
   static String needsSupervisor(String reason) {
     return "That needs the supervisor, and " + reason + ".";
-  }
-
-  static FenceException forFailure(String output, Path bwrap) {
-    return forFailure(output, bwrap, Sysctl::read);
   }
 
   static FenceException forFailure(String output, Path bwrap, UnaryOperator<String> sysctl) {

@@ -5,9 +5,9 @@ import static dev.fence4j.launcher.plan.MountPlan.PROC;
 
 import dev.fence4j.PathRule;
 import dev.fence4j.launcher.kernel.LandlockAbi;
-import dev.fence4j.launcher.plan.LandlockRules;
 import dev.fence4j.launcher.plan.MountPlan;
 import dev.fence4j.launcher.plan.StandIns;
+import dev.fence4j.launcher.script.LandlockRules;
 import dev.fence4j.linux.supervisor.config.EffectiveAccess;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
@@ -96,11 +96,8 @@ final class RuleSet implements EffectiveAccess {
 
   private static boolean isUndenied(Path path, List<PathRule> rules) {
     return rules.stream()
-        .noneMatch(
-            rule ->
-                !rule.kind().isGrant()
-                    && rule.path().getNameCount() > 0
-                    && path.startsWith(rule.path()));
+        .filter(rule -> !rule.kind().isGrant() && rule.path().getNameCount() > 0)
+        .noneMatch(deny -> path.startsWith(deny.path()));
   }
 
   private void addOwn(PathRule.Kind kind, Path path, boolean isFolder, String reason) {

@@ -13,42 +13,13 @@ import static dev.fence4j.launcher.kernel.SeccompProgram.fail;
 import static dev.fence4j.launcher.kernel.SeccompProgram.hasAny;
 import static dev.fence4j.launcher.kernel.SeccompProgram.is;
 import static dev.fence4j.launcher.kernel.SeccompProgram.isNot;
-import static dev.fence4j.launcher.kernel.Syscall.FCNTL;
-import static dev.fence4j.launcher.kernel.Syscall.IOCTL;
-import static dev.fence4j.launcher.kernel.Syscall.IOPRIO_SET;
-import static dev.fence4j.launcher.kernel.Syscall.KILL;
-import static dev.fence4j.launcher.kernel.Syscall.MQ_OPEN;
-import static dev.fence4j.launcher.kernel.Syscall.MQ_UNLINK;
-import static dev.fence4j.launcher.kernel.Syscall.MSGCTL;
-import static dev.fence4j.launcher.kernel.Syscall.MSGGET;
-import static dev.fence4j.launcher.kernel.Syscall.MSGRCV;
-import static dev.fence4j.launcher.kernel.Syscall.MSGSND;
-import static dev.fence4j.launcher.kernel.Syscall.OPEN;
-import static dev.fence4j.launcher.kernel.Syscall.OPENAT;
-import static dev.fence4j.launcher.kernel.Syscall.OPENAT2;
-import static dev.fence4j.launcher.kernel.Syscall.PIDFD_SEND_SIGNAL;
-import static dev.fence4j.launcher.kernel.Syscall.PRCTL;
-import static dev.fence4j.launcher.kernel.Syscall.SECCOMP;
-import static dev.fence4j.launcher.kernel.Syscall.SEMCTL;
-import static dev.fence4j.launcher.kernel.Syscall.SEMGET;
-import static dev.fence4j.launcher.kernel.Syscall.SEMOP;
-import static dev.fence4j.launcher.kernel.Syscall.SEMTIMEDOP;
-import static dev.fence4j.launcher.kernel.Syscall.SENDMMSG;
-import static dev.fence4j.launcher.kernel.Syscall.SENDMSG;
-import static dev.fence4j.launcher.kernel.Syscall.SENDTO;
-import static dev.fence4j.launcher.kernel.Syscall.SETPRIORITY;
-import static dev.fence4j.launcher.kernel.Syscall.SETSOCKOPT;
-import static dev.fence4j.launcher.kernel.Syscall.SHMAT;
-import static dev.fence4j.launcher.kernel.Syscall.SHMCTL;
-import static dev.fence4j.launcher.kernel.Syscall.SHMGET;
-import static dev.fence4j.launcher.kernel.Syscall.SOCKET;
-import static dev.fence4j.launcher.kernel.Syscall.TRUNCATE;
 
 import dev.fence4j.launcher.kernel.Abi;
 import dev.fence4j.launcher.kernel.Architecture;
 import dev.fence4j.launcher.kernel.RefusedCalls;
 import dev.fence4j.launcher.kernel.SeccompProgram;
 import dev.fence4j.launcher.kernel.SeccompProgram.Test;
+import dev.fence4j.launcher.kernel.Syscall;
 import dev.fence4j.linux.supervisor.config.SupervisorConfig;
 import dev.fence4j.linux.supervisor.config.SupervisorConfig.Guard;
 import java.util.HexFormat;
@@ -122,7 +93,7 @@ final class SyscallRules {
     }
     if (traps) {
       // Once our listener is closed, the child could add its own and answer the trapped calls.
-      program.when(fail(Abi.EBUSY), SECCOMP, is(0, SET_FILTER), hasAny(1, NEW_LISTENER));
+      program.when(fail(Abi.EBUSY), Syscall.SECCOMP, is(0, SET_FILTER), hasAny(1, NEW_LISTENER));
       config.addTraps(program);
     }
     return program.finish();
@@ -141,8 +112,8 @@ final class SyscallRules {
   /** With a terminal the child shares its spawner's process group, across the PID namespace. */
   private void refuseSharedGroup() {
     if (config.terminal() && !config.landlock().scopesSignals()) {
-      program.when(DENIED, KILL, is(0, 0));
-      program.when(DENIED, PIDFD_SEND_SIGNAL, hasAny(3, SIGNAL_PROCESS_GROUP));
+      program.when(DENIED, Syscall.KILL, is(0, 0));
+      program.when(DENIED, Syscall.PIDFD_SEND_SIGNAL, hasAny(3, SIGNAL_PROCESS_GROUP));
     }
   }
 
@@ -150,15 +121,17 @@ final class SyscallRules {
     program.unknownFrom(FIRST_UNREVIEWED);
     // System V ids are small numbers that all of a user's processes share, so a child can guess
     // them.
-    program.always(MISSING, SHMGET, SHMAT, SHMCTL, SEMGET, SEMOP, SEMTIMEDOP, SEMCTL);
-    program.always(MISSING, MSGGET, MSGSND, MSGRCV, MSGCTL, MQ_OPEN, MQ_UNLINK);
+    program.always(MISSING, Syscall.SHMGET, Syscall.SHMAT, Syscall.SHMCTL);
+    program.always(MISSING, Syscall.SEMGET, Syscall.SEMOP, Syscall.SEMTIMEDOP, Syscall.SEMCTL);
+    program.always(MISSING, Syscall.MSGGET, Syscall.MSGSND, Syscall.MSGRCV, Syscall.MSGCTL);
+    program.always(MISSING, Syscall.MQ_OPEN, Syscall.MQ_UNLINK);
     // Any other target than one process is a whole group, or all of the user's processes.
-    program.when(DENIED, SETPRIORITY, isNot(0, 0));
-    program.when(DENIED, IOPRIO_SET, isNot(0, 1));
+    program.when(DENIED, Syscall.SETPRIORITY, isNot(0, 0));
+    program.when(DENIED, Syscall.IOPRIO_SET, isNot(0, 1));
     if (config.guard() == Guard.ALL) {
       // ssh-agent and gpg make this call. The supervisor could then not read their memory, so their
       // chmod and connect calls would fail.
-      program.when(fail(0), PRCTL, is(0, PR_SET_DUMPABLE), is(1, 0));
+      program.when(fail(0), Syscall.PRCTL, is(0, PR_SET_DUMPABLE), is(1, 0));
     } else {
       SupervisorConfig.addProcessCalls(program, DENIED);
     }
@@ -166,35 +139,36 @@ final class SyscallRules {
 
   private void refuseFileChanges() {
     // A descriptor for reading is enough to set a file's flags, or to make a btrfs subvolume.
-    program.when(ALLOW, IOCTL, is(1, FICLONE, FICLONERANGE, FS_IOC_GETFLAGS, FS_IOC_FIEMAP));
-    program.when(fail(Abi.ENOTTY), IOCTL, FILE_SYSTEM_REQUEST);
+    program.when(
+        ALLOW, Syscall.IOCTL, is(1, FICLONE, FICLONERANGE, FS_IOC_GETFLAGS, FS_IOC_FIEMAP));
+    program.when(fail(Abi.ENOTTY), Syscall.IOCTL, FILE_SYSTEM_REQUEST);
     if (config.guard() != Guard.ALL) {
       SupervisorConfig.METADATA.forEach(call -> program.always(DENIED, call));
     }
     if (!config.landlock().coversTruncation()) {
       int both = O_TRUNC | O_ACCMODE;
-      program.when(DENIED, OPEN, is(1, O_TRUNC, both).masked(both));
-      program.when(DENIED, OPENAT, is(2, O_TRUNC, both).masked(both));
-      program.always(MISSING, OPENAT2);
+      program.when(DENIED, Syscall.OPEN, is(1, O_TRUNC, both).masked(both));
+      program.when(DENIED, Syscall.OPENAT, is(2, O_TRUNC, both).masked(both));
+      program.always(MISSING, Syscall.OPENAT2);
       if (config.guard() != Guard.ALL) {
-        program.always(DENIED, TRUNCATE);
+        program.always(DENIED, Syscall.TRUNCATE);
       }
     }
   }
 
   private void refuseNetwork() {
     // NETLINK_ROUTE is needed to list interfaces. The other protocols reach the host's processes.
-    program.when(fail(Abi.EPROTONOSUPPORT), SOCKET, is(0, AF_NETLINK), isNot(2, 0));
+    program.when(fail(Abi.EPROTONOSUPPORT), Syscall.SOCKET, is(0, AF_NETLINK), isNot(2, 0));
     if (!config.openNetwork()) {
       // This flag connects with no call to connect.
-      program.when(DENIED, SENDTO, hasAny(3, MSG_FASTOPEN));
-      program.when(DENIED, SENDMSG, hasAny(2, MSG_FASTOPEN));
-      program.when(DENIED, SENDMMSG, hasAny(3, MSG_FASTOPEN));
+      program.when(DENIED, Syscall.SENDTO, hasAny(3, MSG_FASTOPEN));
+      program.when(DENIED, Syscall.SENDMSG, hasAny(2, MSG_FASTOPEN));
+      program.when(DENIED, Syscall.SENDMMSG, hasAny(3, MSG_FASTOPEN));
       // The kernel announces the group on any interface, whatever the socket is bound to.
-      program.when(DENIED, SETSOCKOPT, is(1, SOL_IP), JOIN_IPV4_GROUP);
-      program.when(DENIED, SETSOCKOPT, is(1, SOL_IPV6), JOIN_IPV6_GROUP);
+      program.when(DENIED, Syscall.SETSOCKOPT, is(1, SOL_IP), JOIN_IPV4_GROUP);
+      program.when(DENIED, Syscall.SETSOCKOPT, is(1, SOL_IPV6), JOIN_IPV6_GROUP);
       if (config.guard() != Guard.ALL) {
-        program.when(NO_SUCH_FAMILY, SOCKET, is(0, AF_INET, AF_INET6));
+        program.when(NO_SUCH_FAMILY, Syscall.SOCKET, is(0, AF_INET, AF_INET6));
       }
     }
   }
@@ -202,13 +176,13 @@ final class SyscallRules {
   /** These name their target in memory or by a descriptor, which can change after it is checked. */
   private void refuseSignalsByDescriptor() {
     if (!config.landlock().scopesSignals()) {
-      program.always(MISSING, PIDFD_SEND_SIGNAL);
-      program.when(DENIED, FCNTL, is(1, F_SETOWN_EX));
-      program.when(DENIED, IOCTL, is(1, FIOSETOWN, SIOCSPGRP));
+      program.always(MISSING, Syscall.PIDFD_SEND_SIGNAL);
+      program.when(DENIED, Syscall.FCNTL, is(1, F_SETOWN_EX));
+      program.when(DENIED, Syscall.IOCTL, is(1, FIOSETOWN, SIOCSPGRP));
       if (config.terminal()) {
         // On a terminal this signals the foreground group, which may be the spawner's.
-        program.when(DENIED, FCNTL, is(1, F_SETFL), hasAny(2, O_ASYNC));
-        program.when(DENIED, IOCTL, is(1, FIOASYNC));
+        program.when(DENIED, Syscall.FCNTL, is(1, F_SETFL), hasAny(2, O_ASYNC));
+        program.when(DENIED, Syscall.IOCTL, is(1, FIOASYNC));
       }
     }
   }

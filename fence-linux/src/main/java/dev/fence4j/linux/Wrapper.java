@@ -53,19 +53,15 @@ final class Wrapper {
     if (config.isNeeded()) {
       wrapping.companion(supervisor);
     }
-    platform
-        .cannotWatch()
-        .filter(why -> request.watch())
-        .ifPresent(why -> unwatched(wrapping, why));
+    if (request.watch() && platform.cannotWatch().isPresent()) {
+      String reason = platform.cannotWatch().get();
+      wrapping.warning("Refusals are read from output alone: " + reason + ".");
+      wrapping.companion(
+          observer -> {
+            observer.watching(Watching.unavailable(reason));
+            return () -> {};
+          });
+    }
     return wrapping;
-  }
-
-  private static void unwatched(Wrapping.Builder wrapping, String reason) {
-    wrapping.warning("Refusals are read from output alone: " + reason + ".");
-    wrapping.companion(
-        observer -> {
-          observer.watching(Watching.unavailable(reason));
-          return () -> {};
-        });
   }
 }

@@ -2,17 +2,12 @@ package dev.fence4j.srt;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.launcher.kernel.NamespaceRefusal;
-import dev.fence4j.launcher.kernel.Sysctl;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 
 /** Turns the output of a failed srt into an exception that gives the cause and the remedy. */
 final class Diagnosis {
   private Diagnosis() {}
-
-  static FenceException of(String output) {
-    return of(output, Sysctl::read);
-  }
 
   static FenceException of(String output, UnaryOperator<String> sysctl) {
     if (output.contains("shares the host's mounts")) {

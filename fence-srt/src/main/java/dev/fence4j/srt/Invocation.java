@@ -2,6 +2,7 @@ package dev.fence4j.srt;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.PathRule;
+import dev.fence4j.launcher.kernel.Sysctl;
 import dev.fence4j.spi.GeneratedFile;
 import dev.fence4j.spi.WrapRequest;
 import dev.fence4j.spi.Wrapping;
@@ -80,7 +81,7 @@ final class Invocation {
   Wrapping.Builder complete(Wrapping.Builder wrapping, GeneratedFile settings) {
     wrapping
         .file(settings)
-        .diagnosis(Diagnosis::of)
+        .diagnosis(output -> Diagnosis.of(output, Sysctl::read))
         .backendRule(
             PathRule.of(
                 PathRule.Kind.DENY_WRITE,

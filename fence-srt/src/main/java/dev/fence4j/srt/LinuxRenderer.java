@@ -6,10 +6,10 @@ import dev.fence4j.PathRule.Kind;
 import dev.fence4j.launcher.HostLauncher;
 import dev.fence4j.launcher.kernel.LandlockAbi;
 import dev.fence4j.launcher.kernel.RefusedCalls;
-import dev.fence4j.launcher.plan.LandlockRules;
 import dev.fence4j.launcher.plan.MountPlan;
 import dev.fence4j.launcher.plan.MountPlan.Mount;
 import dev.fence4j.launcher.plan.StandIns;
+import dev.fence4j.launcher.script.LandlockRules;
 import dev.fence4j.launcher.script.LauncherScript;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
@@ -50,7 +50,7 @@ final class LinuxRenderer {
   private final Map<Path, String> needed = new LinkedHashMap<>();
   private final LinuxLayout layout;
 
-  private LinuxRenderer(WrapRequest request) throws FenceException {
+  LinuxRenderer(WrapRequest request) throws FenceException {
     this.request = request;
     files = request.files();
     installed = new Installation(request.mechanism());
@@ -73,11 +73,7 @@ final class LinuxRenderer {
     layout = LinuxLayout.of(request, needed.keySet());
   }
 
-  static Wrapping render(WrapRequest request) throws FenceException {
-    return new LinuxRenderer(request).render();
-  }
-
-  private Wrapping render() throws FenceException {
+  Wrapping render() throws FenceException {
     GeneratedFile settings = layout.settings.toFile(request, Optional.of(installed));
     addMounts();
     layout.plan.covers().forEach(script::verifyCovered);

@@ -39,17 +39,13 @@ final class MacRenderer {
   private final Settings settings = new Settings();
   private final List<PathRule> backendRules = new ArrayList<>();
 
-  private MacRenderer(WrapRequest request) {
+  MacRenderer(WrapRequest request) {
     this.request = request;
     files = request.files();
     installed = new Installation(request.mechanism());
   }
 
-  static Wrapping render(WrapRequest request) throws FenceException {
-    return new MacRenderer(request).render();
-  }
-
-  private Wrapping render() throws FenceException {
+  Wrapping render() throws FenceException {
     Invocation srt = new Invocation(request, installed);
     ShellScript script = ShellScript.of(request, environment(srt));
     Path control = request.folder().resolve("control");

@@ -15,6 +15,7 @@ import java.util.regex.Pattern;
 
 /** The interpreter of srt's script. */
 final class Node {
+  private static final String REMEDY = "Install Node 22.12 or later, and put it first on PATH.";
   private static final int[] OLDEST = {22, 12};
   private static final Pattern VERSION = Pattern.compile("v(\\d{1,4})\\.(\\d{1,4})\\.\\S+");
   private static final Pattern FIRST_LINE =
@@ -52,7 +53,7 @@ final class Node {
           FenceException.BACKEND_MISSING,
           "srt needs Node 22.12 or later, and %s is %s."
               .formatted(node, version.matches() ? answer : "not Node"),
-          Prerequisites.GET_NODE);
+          REMEDY);
     }
     return real;
   }
@@ -63,8 +64,6 @@ final class Node {
 
   static FenceException missing() {
     return new FenceException(
-        FenceException.BACKEND_MISSING,
-        "srt needs Node, and there is no node on PATH.",
-        Prerequisites.GET_NODE);
+        FenceException.BACKEND_MISSING, "srt needs Node, and there is no node on PATH.", REMEDY);
   }
 }

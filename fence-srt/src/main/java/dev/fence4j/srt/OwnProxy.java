@@ -6,7 +6,6 @@ import dev.fence4j.spi.WrapRequest;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 
 /** srt's own proxy and host list, for a host that has no {@code Egress}. */
 final class OwnProxy {
@@ -24,7 +23,8 @@ final class OwnProxy {
   }
 
   /** The entries as srt spells them. It would refuse the whole file for one that it rejects. */
-  static List<String> entries(List<HostPattern> hosts) throws FenceException {
+  static List<String> entries(List<String> listed) throws FenceException {
+    List<HostPattern> hosts = listed.stream().map(HostPattern::parse).toList();
     List<HostPattern> rejected = hosts.stream().filter(OwnProxy::isRejected).toList();
     if (!rejected.isEmpty()) {
       throw new FenceException(
@@ -52,9 +52,9 @@ final class OwnProxy {
     // srt's own list of exceptions would cut off listed loopback ports and private addresses.
     boolean listsLoopback =
         request.allowedHosts().stream().map(HostPattern::parse).anyMatch(HostPattern::isLoopback);
-    Stream.of("no_proxy", "NO_PROXY")
-        .forEach(
-            name -> environment.putIfAbsent(name, listsLoopback ? "" : "localhost,127.0.0.1,::1"));
+    String exceptions = listsLoopback ? "" : "localhost,127.0.0.1,::1";
+    environment.putIfAbsent("no_proxy", exceptions);
+    environment.putIfAbsent("NO_PROXY", exceptions);
     environment.putIfAbsent("NODE_USE_ENV_PROXY", "1");
     // A JVM takes a proxy's password only from code, so srt's Java agent supplies it.
     String options =

@@ -2,19 +2,17 @@ package dev.fence4j.srt;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.internal.util.OperatingSystem;
+import dev.fence4j.internal.util.Text;
 import dev.fence4j.spi.CheckRequest;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** What srt needs and this machine lacks, with the commands that would install it. */
 final class Prerequisites {
-  static final String GET_NODE = "Install Node 22.12 or later, and put it first on PATH.";
-
   /** A program that srt runs on Linux. Its package has one name in each distribution below. */
   private record Tool(String program, String packageName) {}
 
@@ -25,13 +23,8 @@ final class Prerequisites {
           new Tool("rg", "ripgrep"),
           new Tool("bash", "bash"));
 
-  private static final List<List<String>> PACKAGE_MANAGERS =
-      List.of(
-          List.of("apt-get", "install"),
-          List.of("dnf", "install"),
-          List.of("zypper", "install"),
-          List.of("pacman", "-S"),
-          List.of("apk", "add"));
+  private static final List<String> PACKAGE_MANAGERS =
+      List.of("apt-get install", "dnf install", "zypper install", "pacman -S", "apk add");
 
   private final CheckRequest request;
   private final OperatingSystem platform;
@@ -80,9 +73,7 @@ final class Prerequisites {
     }
     installCommands().forEach(argv -> remedies.add("Run: " + String.join(" ", argv)));
     throw new FenceException(
-        FenceException.BACKEND_MISSING,
-        String.join(" ", problems),
-        remedies.stream().collect(Collectors.joining("\n")));
+        FenceException.BACKEND_MISSING, String.join(" ", problems), String.join("\n", remedies));
   }
 
   List<List<String>> installCommands() {
@@ -95,16 +86,17 @@ final class Prerequisites {
     if (lacksSrt) {
       String newest =
           NpmPackage.NAME + "@" + Installation.TESTED.get(Installation.TESTED.size() - 1);
-      commands.add(
-          elevatedUnless(
-              canInstallGlobally(),
-              List.of("npm", "install", "--global", "--ignore-scripts", newest)));
+      List<String> argv = List.of("npm", "install", "--global", "--ignore-scripts", newest);
+      commands.add(elevatedUnless(canInstallGlobally(), argv));
     }
     return commands;
   }
 
   private Optional<List<String>> packageManager() {
-    return PACKAGE_MANAGERS.stream().filter(argv -> !lacks(argv.get(0))).findFirst();
+    return PACKAGE_MANAGERS.stream()
+        .map(Text::words)
+        .filter(argv -> !lacks(argv.get(0)))
+        .findFirst();
   }
 
   /** npm installs beside itself, unless the user has configured another place. */

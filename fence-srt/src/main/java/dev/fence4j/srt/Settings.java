@@ -3,7 +3,6 @@ package dev.fence4j.srt;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.fence4j.FenceException;
-import dev.fence4j.internal.net.HostPattern;
 import dev.fence4j.internal.net.PrivateRanges;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.shaded.jackson.core.JsonFactory;
@@ -64,18 +63,8 @@ final class Settings {
   private static void network(JsonGenerator json, WrapRequest request) throws IOException {
     json.writeObjectFieldStart("network");
     boolean ownList = OwnProxy.isUsed(request);
-    texts(
-        json,
-        "allowedDomains",
-        ownList
-            ? OwnProxy.entries(request.allowedHosts().stream().map(HostPattern::parse).toList())
-            : List.of());
-    texts(
-        json,
-        "deniedDomains",
-        ownList
-            ? OwnProxy.entries(request.deniedHosts().stream().map(HostPattern::parse).toList())
-            : List.of("*"));
+    texts(json, "allowedDomains", ownList ? OwnProxy.entries(request.allowedHosts()) : List.of());
+    texts(json, "deniedDomains", ownList ? OwnProxy.entries(request.deniedHosts()) : List.of("*"));
     if (ownList) {
       // srt would let a listed name lead into the local network, which Fence's proxy does not.
       texts(json, "deniedResolvedAddresses", PrivateRanges.ALL);

@@ -101,8 +101,8 @@ public final class Srt implements ExtendedFence {
   @Override
   public Wrapping wrap(WrapRequest request) throws FenceException {
     return platform == OperatingSystem.LINUX
-        ? LinuxRenderer.render(request)
-        : MacRenderer.render(request);
+        ? new LinuxRenderer(request).render()
+        : new MacRenderer(request).render();
   }
 
   @Override

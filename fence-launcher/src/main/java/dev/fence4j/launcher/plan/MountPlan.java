@@ -199,10 +199,9 @@ public final class MountPlan {
 
   private void addCover(Path path, Access access) {
     Kind above = above(path).kind();
-    if (access == Access.NONE
-        ? above.showsHost()
-        : access == Access.READ && above == Kind.WRITABLE) {
-      covers.add(new Cover(path, access == Access.NONE, above == Kind.WRITABLE));
+    boolean hidden = access == Access.NONE;
+    if (hidden ? above.showsHost() : access == Access.READ && above == Kind.WRITABLE) {
+      covers.add(new Cover(path, hidden, above == Kind.WRITABLE));
     }
   }
 

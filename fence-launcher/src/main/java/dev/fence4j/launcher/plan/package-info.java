@@ -1,4 +1,4 @@
-/** A launch's mounts and Landlock rules, as values that any backend can render. */
+/** A launch's mounts and stand-in files, as values that any backend can render. */
 @NullMarked
 package dev.fence4j.launcher.plan;
 

@@ -1,6 +1,5 @@
 package dev.fence4j.launcher.script;
 
-import dev.fence4j.launcher.plan.LandlockRules;
 import dev.fence4j.launcher.plan.MountPlan.Cover;
 import dev.fence4j.spi.GeneratedFile;
 import dev.fence4j.spi.Relay;
@@ -127,29 +126,15 @@ public final class LauncherScript {
     for (Relay relay : request.relays()) {
       InetSocketAddress listener = relay.listener();
       String verb = listener.getAddress() instanceof Inet6Address ? "relay-if-possible" : "relay";
-      String greeting =
-          relay
-              .tunnel()
-              .map(to -> "CONNECT " + to + " HTTP/1.1\r\nHost: " + to + "\r\n\r\n")
-              .orElse("");
-      restrict.add(
-          verb, listener.getAddress().getHostAddress(), listener.getPort(), target, greeting);
+      String address = listener.getAddress().getHostAddress();
+      Optional<String> greeting =
+          relay.tunnel().map(to -> "CONNECT " + to + " HTTP/1.1\r\nHost: " + to + "\r\n\r\n");
+      restrict.add(verb, address, listener.getPort(), target, greeting.orElse(""));
     }
   }
 
   public void landlock(LandlockRules rules) {
-    restrict.add("landlock", rules.handledFiles(), rules.handledNetwork(), rules.scopes());
-    for (LandlockRules.Rule rule : rules.rules()) {
-      restrict.add(rule.required() ? "allow" : "allow-if-present", rule.path(), rule.rights());
-    }
-    long onFolders = rules.toRead(true);
-    long onFiles = rules.toRead(false);
-    for (LandlockRules.Entries entries : rules.entries()) {
-      List<Object> words = new ArrayList<>(entries.except());
-      words.addAll(0, List.of("allow-entries", entries.folder(), onFolders, onFiles, words.size()));
-      restrict.add(words.toArray());
-    }
-    restrict.add("allow-streams", rules.onInputStreams(), rules.onOutputStreams());
+    rules.writeTo(restrict);
   }
 
   /** Adds a program in hexadecimal. */
