@@ -34,9 +34,7 @@ public final class Engine {
     return new Engine(new ClientConfig(Map.copyOf(environment), Optional.empty()));
   }
 
-  /**
-   * The same engine, through this {@code docker} in place of the first on the host's {@code PATH}.
-   */
+  /** The same engine, through this {@code docker} and not the first on the {@code PATH}. */
   public Engine withProgram(Path docker) {
     return new Engine(new ClientConfig(config.environment(), Optional.of(docker.toAbsolutePath())));
   }

@@ -79,9 +79,7 @@ public final class PersistentFolders {
     return new PersistentFolders(root, shared, id, parseAll(folders), paths);
   }
 
-  /**
-   * Checks one folder's entry, as when a host saves a setting, and returns it as it will be used.
-   */
+  /** Checks one entry, as when a host saves a setting, and returns it as it will be used. */
   public static String checkFolder(String entry) {
     String path = fromHome(entry).toString();
     if (TOO_WIDE.contains(path)) {

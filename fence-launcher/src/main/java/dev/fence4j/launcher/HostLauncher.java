@@ -30,10 +30,7 @@ public record HostLauncher(Path path, LandlockAbi landlock, boolean root, int li
         .withConnectProbe(List.of(launcher.toString(), "dial"));
   }
 
-  /**
-   * Reads back what {@link #find} recorded, with defaults for a plan on a machine that lacks the
-   * backend.
-   */
+  /** What {@link #find} recorded, or defaults for a plan on a machine without the backend. */
   public static HostLauncher of(Mechanism found) {
     return new HostLauncher(
         Path.of(found.fact("launcher").orElse("/fence-launcher")),

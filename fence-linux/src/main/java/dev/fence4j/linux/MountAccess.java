@@ -16,9 +16,7 @@ final class MountAccess implements EffectiveAccess {
   private final FileRules files;
   private final MountPlan plan;
 
-  /**
-   * The names that the command has made in the private /tmp. Any other is the host's, and hidden.
-   */
+  /** The names that the command made in the private /tmp. The host's own are hidden. */
   private final Set<Path> ownNames = new HashSet<>();
 
   MountAccess(FileRules files, MountPlan plan) {

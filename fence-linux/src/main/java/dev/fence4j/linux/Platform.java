@@ -24,10 +24,7 @@ record Platform(
     Optional<String> cannotWatch,
     Optional<String> cannotGuard) {
 
-  /**
-   * Reads back what {@link #find} recorded, with defaults for a plan on a machine that lacks the
-   * backend.
-   */
+  /** What {@link #find} recorded, or defaults for a plan on a machine without the backend. */
   static Platform of(Mechanism mechanism) {
     HostLauncher host = HostLauncher.of(mechanism);
     return new Platform(

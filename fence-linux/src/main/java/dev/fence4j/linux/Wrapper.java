@@ -11,9 +11,7 @@ import dev.fence4j.spi.WrapRequest;
 import dev.fence4j.spi.Wrapping;
 import java.util.List;
 
-/**
- * What both backends render alike: the seccomp program, its supervisor, and the launcher's argv.
- */
+/** What both backends render: the seccomp program, its supervisor and the launcher's argv. */
 final class Wrapper {
   private Wrapper() {}
 

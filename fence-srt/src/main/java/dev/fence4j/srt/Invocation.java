@@ -23,9 +23,7 @@ import java.util.stream.Stream;
  * home, it would make two folders in it writable.
  */
 final class Invocation {
-  /**
-   * The socat setting keeps socat from trying [::1], where anyone may listen on the proxy's port.
-   */
+  /** One setting keeps socat from trying [::1], where anyone may listen on the proxy's port. */
   private static final String START =
       "cd \"$1\" && export HOME=\"$1\" TMPDIR=\"$1\" PATH=\"$2\" NODE_NO_WARNINGS=1"
           + " SOCAT_PREFERRED_RESOLVE_IP=4 && shift 2 && exec \"$@\"";

@@ -115,9 +115,7 @@ record NpmPackage(Path folder, String name, String version, List<String> depende
     throw broken("lacks its dependency " + dependency, folder);
   }
 
-  /**
-   * Admits by name only symlinks and other owners' files, since each launch repeats an admission.
-   */
+  /** Names only symlinks and other owners' files, since each launch repeats an admission. */
   private void admitFiles(CheckRequest request) throws IOException {
     UserPrincipal owner = Files.getOwner(folder);
     try (Stream<Path> paths = Files.walk(folder)) {

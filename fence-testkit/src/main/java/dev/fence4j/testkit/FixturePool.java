@@ -8,9 +8,7 @@ import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.extension.ExtensionContext.Namespace;
 
-/**
- * Lends each case a {@link Fixture}: one for a contract class, or more if cases run in parallel.
- */
+/** Lends each case a {@link Fixture}: one per contract class, unless cases run in parallel. */
 final class FixturePool implements BeforeEachCallback, AfterEachCallback {
   private static final Namespace NAMESPACE = Namespace.create(FixturePool.class);
 

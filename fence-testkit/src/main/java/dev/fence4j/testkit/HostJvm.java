@@ -18,9 +18,7 @@ import java.util.stream.Stream;
 final class HostJvm {
   private HostJvm() {}
 
-  /**
-   * The argv that starts one, whose shell may write to {@code folder} but not to {@code denied}.
-   */
+  /** The argv that starts one, whose shell may write {@code folder} but not {@code denied}. */
   static List<String> argv(FenceContract contract, Path userHome, Path folder, Path... denied) {
     List<String> argv = new ArrayList<>(Machine.java());
     // A backend's tests may be told where its mechanism is by such a property.

@@ -13,8 +13,8 @@ public final class StateFiles {
 
   /** Ends a remedy that asks for another folder. */
   public static final String SETTING =
-      "with the variable %s, the system property %s or Sandbox.Builder.stateFolder."
-          .formatted(VARIABLE, PROPERTY);
+      "with the variable FENCE_STATE_FOLDER, the system property fence.stateFolder or"
+          + " Sandbox.Builder.stateFolder.";
 
   private StateFiles() {}
 

@@ -153,9 +153,7 @@ public record Worktree(Path tree, Path common, Path own, String branch) {
     }
   }
 
-  /**
-   * Creates a folder if need be: packing refs removes theirs, and a bare repository has no logs.
-   */
+  /** Creates a missing folder: packing refs removes theirs, and a bare repository has no logs. */
   Path folder(String name) throws IOException {
     Path at = common;
     for (Path step : common.getFileSystem().getPath(name)) {

@@ -57,10 +57,7 @@ public record Installation(
       exec bash -c ': </dev/tcp/$1/$2' probe "$@"
       """;
 
-  /**
-   * Reads back what {@link #find} recorded, with defaults for a plan on a machine that lacks the
-   * backend.
-   */
+  /** What {@link #find} recorded, or defaults for a plan on a machine without the backend. */
   public static Installation of(Mechanism found) {
     boolean sharesSockets = found.fact("shares-sockets").map(Boolean::parseBoolean).orElse(true);
     HostLauncher launcher = HostLauncher.of(found);
@@ -146,9 +143,7 @@ public record Installation(
     }
   }
 
-  /**
-   * Runs a container that connects to a mounted socket, to learn whether the engine shares sockets.
-   */
+  /** Learns whether the engine shares sockets, by connecting to one from a container. */
   private static Mechanism probe(Mechanism found, Client client, String image, Path folder)
       throws IOException {
     Installation known = of(found);

@@ -37,9 +37,7 @@ public final class Ownership {
     return PREFIX + pid + "/" + startOf(pid).orElse("");
   }
 
-  /**
-   * A hash of the user, the boot and the PID namespace, within which a process id can be looked up.
-   */
+  /** A hash of the user, the boot and the PID namespace, in which a process id is valid. */
   private static String scope() {
     String user = System.getProperty("user.name") + " " + System.getProperty("user.home");
     String machine;
@@ -53,9 +51,7 @@ public final class Ownership {
     return Text.sha256((user + " " + machine).getBytes(UTF_8)).substring(0, 16);
   }
 
-  /**
-   * On Linux the JDK's start time moves with the clock, which would make a live owner look dead.
-   */
+  /** On Linux the JDK's start time moves with the clock, so a live owner would look dead. */
   private static Optional<String> startOf(long pid) {
     try {
       String stat = Files.readString(Path.of("/proc/" + pid + "/stat"), ISO_8859_1);

@@ -121,9 +121,7 @@ public record Dockerfiles(Path folder, String shipped, int generation) {
     }
   }
 
-  /**
-   * Drops what editors change by themselves: a byte order mark, line endings and trailing space.
-   */
+  /** Drops what editors change unasked: a byte order mark, line endings and trailing space. */
   public static String normalised(String text) {
     return text.replaceFirst("^\uFEFF", "").replaceAll("\r\n?", "\n").stripTrailing() + "\n";
   }

@@ -212,9 +212,7 @@ public final class DockerRenderer {
     return client.argv(spec.arguments());
   }
 
-  /**
-   * Uses the final mounts, because those for worktrees and nested file systems change the plan's.
-   */
+  /** Uses the final mounts, since worktrees and nested file systems change the plan's. */
   private void addChecks() {
     for (Mount mount : layout.mounts.values()) {
       Path path = mount.target();

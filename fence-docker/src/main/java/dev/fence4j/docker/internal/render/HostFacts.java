@@ -76,9 +76,7 @@ public record HostFacts(
     }
   }
 
-  /**
-   * Refuses a launch that could write a folder whose files Docker later uses outside the sandbox.
-   */
+  /** Refuses a launch that could write files that Docker later uses outside the sandbox. */
   private static void checkNotWritable(
       Optional<Path> trusted, WrapRequest request, Map<ExtraMount, Path> extras)
       throws FenceException {

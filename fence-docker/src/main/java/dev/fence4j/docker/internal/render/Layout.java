@@ -10,10 +10,7 @@ import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
 
-/**
- * A container's mounts while they are being worked out, with the files, variables and warnings that
- * they bring.
- */
+/** A container's mounts as they are worked out, with their files, variables and warnings. */
 final class Layout {
   /** By target, so that no path is mounted twice and parents come first. */
   final NavigableMap<Path, Mount> mounts = new TreeMap<>();

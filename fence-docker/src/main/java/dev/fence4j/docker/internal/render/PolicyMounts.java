@@ -21,10 +21,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 
-/**
- * Turns the policy's file rules into mounts over the image. A host path keeps its path in the
- * container.
- */
+/** Turns the policy's file rules into mounts over the image, each at its path on the host. */
 final class PolicyMounts {
   private final WrapRequest request;
   private final FileRules files;

@@ -19,10 +19,7 @@ public record Settings(
     List<ExtraMount> mounts,
     List<Path> shown) {
 
-  /**
-   * For the trial, which has no workspace to expand and must not create the user's persistent
-   * folders.
-   */
+  /** For the trial, which has no workspace and must not create the persistent folders. */
   public Settings withoutFolders() {
     return new Settings(engine, image, images, home, Optional.empty(), flags, List.of(), List.of());
   }

@@ -14,10 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
-/**
- * Makes system calls with Java's values. Its only native memory is one bounds-checked buffer for
- * each thread.
- */
+/** Makes system calls. Its only native memory is one bounds-checked buffer for each thread. */
 @SuppressWarnings("ByteBufferBackingArray") // Each buffer wraps the whole of its own array.
 public final class Kernel {
   static final int PATH_MAX = 4096;

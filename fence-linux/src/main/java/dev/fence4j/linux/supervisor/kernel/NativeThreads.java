@@ -29,9 +29,7 @@ public final class NativeThreads {
     POOL.execute(task);
   }
 
-  /**
-   * Call this after a native call on any other thread, so that one of these ends later and unbinds.
-   */
+  /** Call this after a native call on another thread, so that one of these later unbinds. */
   public static void unbindLater() {
     POOL.execute(() -> {});
   }

@@ -145,9 +145,7 @@ final class Exchange implements Stage {
     return false;
   }
 
-  /**
-   * A body that ends with the origin's connection is chunked too, which keeps the client's open.
-   */
+  /** A body that ends with the origin's connection is chunked, to keep the client's open. */
   private boolean isChunked(HttpResponse head) {
     return request.isHttp11() && reader.hasBody(head) && !HttpUtil.isContentLengthSet(head);
   }

@@ -14,10 +14,7 @@ import java.util.concurrent.Executor;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Asks the decider once per host and remembers its answers. Only {@link #answer} may be called off
- * the loop.
- */
+/** Asks the decider once per host. Only {@link #answer} may be called off the loop. */
 public final class DecisionCache {
   /** A client that invents names must not cause unlimited memory use, or unlimited questions. */
   public static final int MAX_HOSTS = 1024;
