@@ -9,6 +9,7 @@ import dev.fence4j.internal.boundary.Launches;
 import dev.fence4j.internal.boundary.ResolvedCommand;
 import dev.fence4j.internal.boundary.SandboxContext;
 import dev.fence4j.internal.boundary.SelectedBackend;
+import dev.fence4j.internal.host.CredentialStores;
 import dev.fence4j.internal.host.StateFiles;
 import dev.fence4j.internal.policy.SandboxWideDeny;
 import dev.fence4j.internal.select.BackendSelector;
@@ -59,7 +60,10 @@ public final class Sandbox implements AutoCloseable {
         builder.fence != null ? List.of(builder.fence) : providers.fences(builder.backend);
     boolean named = builder.fence != null || builder.backend != null;
     State state = State.open(builder.chosenStateFolder());
-    context = new SandboxContext(builder.hostEnvironment, state, builder.denies);
+    Map<String, String> variables = builder.hostEnvironment;
+    context =
+        new SandboxContext(
+            variables, state, new CredentialStores(variables), List.copyOf(builder.denies));
     launches =
         new Launches(
             state,
@@ -250,7 +254,7 @@ public final class Sandbox implements AutoCloseable {
 
   /** How many events the listener has missed because its queue was full. */
   public long droppedEvents() {
-    return launches.droppedEvents();
+    return launches.events.dropped();
   }
 
   /** Stops every launch, waits for their clean-up and removes this sandbox's files. */

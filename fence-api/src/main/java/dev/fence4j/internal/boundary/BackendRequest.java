@@ -54,7 +54,7 @@ record BackendRequest(
     Policy policy = boundary.policy();
     State state = boundary.context().state();
     CommandSpec spec = command.spec();
-    ResolvedFiles files = boundary.files().withLinks(command.links());
+    ResolvedFiles files = boundary.resolved().files().withLinks(command.links());
     Set<String> given = new HashSet<>(spec.environment().keySet());
     given.addAll(spec.inherited());
     return new BackendRequest(

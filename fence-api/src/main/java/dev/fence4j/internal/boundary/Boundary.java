@@ -60,7 +60,7 @@ public final class Boundary {
     this.backend = backend;
     state = spec.context().state();
     Mode mode = spec.policy().mode();
-    Set<Path> mixed = mode == Mode.MONITOR ? spec.files().foldersAboveRules() : Set.of();
+    Set<Path> mixed = mode == Mode.MONITOR ? spec.resolved().files().foldersAboveRules() : Set.of();
     log = new EventLog(spec.id(), mode, listener, mixed);
     connections = new Steps(spec.id());
     files = new Steps(spec.id());
@@ -152,7 +152,7 @@ public final class Boundary {
   }
 
   private void holdPlaceholders() throws IOException {
-    List<Protected> paths = spec.files().protectedPaths();
+    List<Protected> paths = spec.resolved().files().protectedPaths();
     if (!holdsPlaceholders
         && backend.fence().needsPlaceholders()
         && spec.policy().mode() == Mode.ENFORCE

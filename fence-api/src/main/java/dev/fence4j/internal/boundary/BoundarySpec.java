@@ -39,10 +39,6 @@ public record BoundarySpec(
     return resolved.policy();
   }
 
-  public ResolvedFiles files() {
-    return resolved.files();
-  }
-
   /** The id that the boundary's events carry. */
   public String id() {
     return context.state().launchId(folder);

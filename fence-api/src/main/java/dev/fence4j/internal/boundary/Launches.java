@@ -41,7 +41,7 @@ public final class Launches {
   }
 
   private final State state;
-  private final EventQueue events;
+  public final EventQueue events;
   private final Consumer<LaunchPlan> onStart;
   private final Consumer<LaunchPlan> onEnd;
   private final Threads threads = new Threads();
@@ -74,10 +74,6 @@ public final class Launches {
     if (closed) {
       throw new IllegalStateException("The sandbox is closed");
     }
-  }
-
-  public long droppedEvents() {
-    return events.dropped();
   }
 
   /** Keeps {@link #close} waiting until the work is done. */

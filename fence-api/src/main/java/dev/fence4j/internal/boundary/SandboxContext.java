@@ -21,11 +21,6 @@ public record SandboxContext(
     State state,
     CredentialStores credentials,
     List<SandboxWideDeny> denies) {
-  public SandboxContext(
-      Map<String, String> environment, State state, List<SandboxWideDeny> denies) {
-    this(environment, state, new CredentialStores(environment), List.copyOf(denies));
-  }
-
   public String searchPath() {
     return environment.getOrDefault("PATH", Programs.DEFAULT_PATH);
   }

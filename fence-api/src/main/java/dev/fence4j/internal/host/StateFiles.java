@@ -25,9 +25,9 @@ public final class StateFiles {
 
   public static String randomName(int length) {
     StringBuilder name = new StringBuilder();
-    ThreadLocalRandom.current()
-        .ints(length, 0, Character.MAX_RADIX)
-        .forEach(digit -> name.append(Character.forDigit(digit, Character.MAX_RADIX)));
+    while (name.length() < length) {
+      name.append(Integer.toString(ThreadLocalRandom.current().nextInt(36), 36));
+    }
     return name.toString();
   }
 

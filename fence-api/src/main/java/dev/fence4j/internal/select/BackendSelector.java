@@ -74,7 +74,7 @@ public final class BackendSelector {
     List<FenceException> reasons = new ArrayList<>();
     for (Candidate backend : candidates) {
       try {
-        BackendCheck check = backend.prove(spec.files(), watch);
+        BackendCheck check = backend.prove(spec.resolved().files(), watch);
         if (check.failure().isPresent()) {
           throw check.failure().get();
         }
@@ -105,7 +105,7 @@ public final class BackendSelector {
       return first(spec, terminal, false);
     } catch (FenceException refusal) {
       for (Candidate backend : candidates) {
-        BackendCheck check = backend.prove(spec.files(), false);
+        BackendCheck check = backend.prove(spec.resolved().files(), false);
         if (!check.usable()) {
           backend.forgetFailure();
           return match(backend.fence, check, spec, terminal);
@@ -136,7 +136,7 @@ public final class BackendSelector {
     gaps.removeAll(check.guarantees());
     Policy policy = spec.policy();
     for (Guarantee gap : gaps) {
-      Optional<Path> exposed = spec.files().ownPathExposedBy(gap);
+      Optional<Path> exposed = spec.resolved().files().ownPathExposedBy(gap);
       if (exposed.isPresent()) {
         throw new FenceException(
             FenceException.GUARANTEE_MISSING,

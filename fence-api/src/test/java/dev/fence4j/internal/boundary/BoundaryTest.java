@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fence4j.Policy;
 import dev.fence4j.StandIn;
+import dev.fence4j.internal.host.CredentialStores;
 import dev.fence4j.internal.process.CommandSpec;
 import dev.fence4j.internal.process.StreamSpec;
 import dev.fence4j.internal.spi.ProxyProvider;
@@ -63,7 +64,8 @@ class BoundaryTest {
             .build();
     State state = State.open(Optional.empty());
     try {
-      SandboxContext context = new SandboxContext(Map.of(), state, List.of());
+      SandboxContext context =
+          new SandboxContext(Map.of(), state, new CredentialStores(Map.of()), List.of());
       BoundarySpec spec = BoundarySpec.of(context, policy, Optional.empty());
       BackendCheck check =
           new BackendCheck(
