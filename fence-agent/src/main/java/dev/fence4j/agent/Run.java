@@ -19,11 +19,11 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
-import java.util.function.Function;
 
 /**
  * One piece of unattended work: some launches, and a private folder for their caches and state.
@@ -39,6 +39,9 @@ public final class Run implements Closeable {
   final RunState state;
   private final Sandbox sandbox;
 
+  /** The clean-up steps of each launch that is being set up. They are the tag on its policy. */
+  private final Set<Steps> notStarted = ConcurrentHashMap.newKeySet();
+
   /** The clean-up steps of each launch that has started and not yet ended. */
   private final Map<Plan, Steps> live = new ConcurrentHashMap<>();
 
@@ -49,6 +52,15 @@ public final class Run implements Closeable {
 
   private final LaunchListener listener =
       new LaunchListener() {
+        @Override
+        public void started(Plan plan) {
+          for (Object tag : plan.policy().tags()) {
+            if (tag instanceof Steps afterEnd && notStarted.remove(afterEnd)) {
+              live.put(plan, afterEnd);
+            }
+          }
+        }
+
         @Override
         public void ended(Plan plan) {
           cleanUp(plan);
@@ -83,7 +95,7 @@ public final class Run implements Closeable {
 
   /** As {@link Sandbox#plan}, with the parts. */
   public Plan plan(Policy policy, Command command, Part... parts) throws FenceException {
-    return launch(policy, command, parts, true, sandbox::plan, plan -> plan);
+    return launch(policy, command, parts, true, sandbox::plan);
   }
 
   /** As {@link Sandbox#run}, with the parts. */
@@ -92,8 +104,7 @@ public final class Run implements Closeable {
     if (Thread.interrupted()) {
       throw new InterruptedException();
     }
-    FencedProcess process =
-        launch(policy, command, parts, false, sandbox::startCaptured, FencedProcess::plan);
+    FencedProcess process = launch(policy, command, parts, false, sandbox::startCaptured);
     try {
       return process.outcome();
     } catch (InterruptedException e) {
@@ -104,12 +115,12 @@ public final class Run implements Closeable {
 
   /** As {@link Sandbox#start}, with the parts. */
   public FencedProcess start(Policy policy, Command command, Part... parts) throws FenceException {
-    return launch(policy, command, parts, false, sandbox::start, FencedProcess::plan);
+    return launch(policy, command, parts, false, sandbox::start);
   }
 
   /** As {@link Sandbox#wrap}, with the parts. */
   public Launch wrap(Policy policy, Command command, Part... parts) throws FenceException {
-    return launch(policy, command, parts, false, sandbox::wrap, Launch::plan);
+    return launch(policy, command, parts, false, sandbox::wrap);
   }
 
   /**
@@ -147,43 +158,25 @@ public final class Run implements Closeable {
   }
 
   private <T> T launch(
-      Policy base,
-      Command command,
-      Part[] parts,
-      boolean planOnly,
-      Starter<T> starter,
-      Function<T, Plan> planOf)
+      Policy base, Command command, Part[] parts, boolean planOnly, Starter<T> starter)
       throws FenceException {
     starting.readLock().lock();
-    LaunchBuilder notStarted = null;
+    Steps afterEnd = null;
     try {
       LaunchBuilder launch = new LaunchBuilder(state, base, command, planOnly);
-      notStarted = launch;
+      afterEnd = launch.afterEnd;
+      notStarted.add(afterEnd);
       for (Part part : parts) {
         part.addTo(launch);
       }
-      Policy whole = launch.finish();
-      T started = starter.start(whole, launch.command);
-      if (!planOnly) {
-        notStarted = null;
-        track(planOf.apply(started), launch.afterEnd);
-      }
-      return started;
+      return starter.start(launch.finish().toBuilder().tag(afterEnd).build(), launch.command);
     } catch (IOException e) {
       throw PartFailures.of("Cannot set the launch up", e);
     } finally {
-      if (notStarted != null) {
-        failures.addAll(notStarted.afterEnd.run());
+      if (afterEnd != null && notStarted.remove(afterEnd)) {
+        failures.addAll(afterEnd.run());
       }
       starting.readLock().unlock();
-    }
-  }
-
-  private void track(Plan plan, Steps afterEnd) {
-    live.put(plan, afterEnd);
-    // A short launch may have ended already, when the listener did not yet know it.
-    if (!sandbox.liveLaunches().contains(plan)) {
-      cleanUp(plan);
     }
   }
 }

@@ -10,10 +10,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.fence4j.Command;
 import dev.fence4j.FenceException;
 import dev.fence4j.FencedProcess;
-import dev.fence4j.LaunchListener;
+import dev.fence4j.Launch;
 import dev.fence4j.Mode;
 import dev.fence4j.Outcome;
-import dev.fence4j.Plan;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
 import dev.fence4j.agent.internal.launch.LaunchBuilder;
@@ -23,7 +22,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -73,20 +71,15 @@ class RunTest {
   }
 
   @Test
-  void aLaunchThatEndsBeforeStartReturnsIsStillCleanedUp() throws Exception {
-    try (Sandbox sandbox = Sandbox.builder().backend(FakeFence.builder().build()).build()) {
-      sandbox.addLaunchListener(
-          new LaunchListener() {
-            @Override
-            public void started(Plan plan) {
-              sandbox.stop(List.of(plan));
-            }
-          });
-      try (Run run = Run.open(sandbox)) {
-        FencedProcess process = run.start(NOTHING, Command.of("cat"), SCRATCH);
-        assertThat(sandbox.liveLaunches()).doesNotContain(process.plan());
-        assertThat(run.folder()).isDirectoryNotContaining("glob:**/launch-*");
+  void eachLaunchIsCleanedUpAtItsOwnEndEvenIfItsPolicyIsReused() throws Exception {
+    try (Sandbox sandbox = Sandbox.builder().backend(FakeFence.builder().build()).build();
+        Run run = Run.open(sandbox)) {
+      try (Launch launch = run.wrap(NOTHING, Command.of("cat"), SCRATCH)) {
+        sandbox.run(launch.plan().policy(), Command.of("true"));
+        assertThat(run.folder()).isDirectoryContaining("glob:**/launch-*");
       }
+      run.start(NOTHING, Command.of("true"), SCRATCH).waitFor();
+      assertThat(run.folder()).isDirectoryNotContaining("glob:**/launch-*");
     }
   }
 

@@ -118,7 +118,7 @@ final class LocationVariables {
       passes = value.equals("/dev/null") || allows(value, Access.READ);
     } else if (OUTPUTS.contains(name) || CACHES.contains(name)) {
       passes = allows(value, Access.WRITE);
-    } else if (HOME.matcher(name).matches()) {
+    } else if (value.startsWith("/") && HOME.matcher(name).matches()) {
       passes = allows(value, Access.READ) && Files.isDirectory(Path.of(value));
     } else {
       passes = SELECTOR.matcher(name).matches() && value.matches("[\\w.+:-]+");

@@ -30,13 +30,13 @@ public record ResolvedCommand(
           "Create it, or give another with withDirectory.");
     }
     Map<Path, Path> links = new HashMap<>(directory.links());
-    Optional<Resolved> program = findProgram(context, spec, paths).filter(Resolved::exists);
-    program.ifPresent(file -> links.putAll(file.links()));
-    return new ResolvedCommand(
-        spec,
-        directory.real(),
-        program.filter(file -> file.found() == Found.FILE).map(Resolved::real),
-        links);
+    Optional<Resolved> program = findProgram(context, spec, paths);
+    if (program.isPresent() && program.get().exists()) {
+      links.putAll(program.get().links());
+    }
+    boolean isFile = program.isPresent() && program.get().found() == Found.FILE;
+    Optional<Path> file = isFile ? Optional.of(program.get().real()) : Optional.empty();
+    return new ResolvedCommand(spec, directory.real(), file, links);
   }
 
   private static Optional<Resolved> findProgram(

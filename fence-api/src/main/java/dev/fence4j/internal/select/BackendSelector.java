@@ -16,7 +16,6 @@ import dev.fence4j.spi.Fence;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
@@ -42,15 +41,14 @@ public final class BackendSelector {
     this.providers = providers;
     this.named = named;
     all = fences.stream().map(fence -> new Candidate(fence, context, launches)).toList();
-    candidates =
-        all.stream()
-            .filter(backend -> named || isDefault(backend.fence))
-            .sorted(Comparator.comparing(backend -> DEFAULTS.indexOf(backend.fence.id())))
-            .toList();
-  }
-
-  private static boolean isDefault(Fence fence) {
-    return DEFAULTS.contains(fence.id()) && fence.suitsThisSystem();
+    candidates = named ? all : new ArrayList<>();
+    for (String id : named ? List.<String>of() : DEFAULTS) {
+      for (Candidate backend : all) {
+        if (backend.fence.id().equals(id) && backend.fence.suitsThisSystem()) {
+          candidates.add(backend);
+        }
+      }
+    }
   }
 
   public boolean enforce() {

@@ -24,6 +24,7 @@ import dev.fence4j.internal.util.Waits;
 import dev.fence4j.spi.Fence;
 import java.io.Closeable;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.charset.StandardCharsets;
@@ -73,10 +74,10 @@ record Trial(SandboxContext context, Launches launches) {
       context.state().create(folder);
       listener.bind(ProxyRouting.anyLoopbackPort());
       listener.configureBlocking(false);
+      int port = ((InetSocketAddress) listener.getLocalAddress()).getPort();
       List<String> argv = new ArrayList<>(List.of("/bin/sh", "-c", SCRIPT, "trial"));
       argv.addAll(check.mechanism().connectProbe());
-      argv.addAll(
-          List.of(ProxyRouting.LOOPBACK, Integer.toString(listener.socket().getLocalPort())));
+      argv.addAll(List.of(ProxyRouting.LOOPBACK, Integer.toString(port)));
 
       Path control = layOut(folder.resolve("control"));
       if (!endsUnfenced(argv, control) || !look(control, listener).everything()) {

@@ -92,6 +92,7 @@ public final class Subprocess {
 
   private Process start() throws IOException {
     Process process = builder.start();
+    Log.debug("running", name());
     Runnable feed =
         () -> {
           try (OutputStream pipe = process.getOutputStream()) {
