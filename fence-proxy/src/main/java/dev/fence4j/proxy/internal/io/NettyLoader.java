@@ -34,6 +34,9 @@ final class NettyLoader {
                 + " path",
             e);
       }
+      // This also starts SLF4J here. If Netty did so on the other thread while this one logs,
+      // SLF4J would print a warning.
+      Log.debug("proxy: loading its parsers");
       done =
           CompletableFuture.runAsync(
               NettyLoader::load, work -> Daemons.start("fence-proxy-loader", work));
@@ -45,7 +48,6 @@ final class NettyLoader {
     try {
       byte[] sample = "CONNECT a:1 HTTP/1.1\r\nHost: a\r\n\r\n".getBytes(ISO_8859_1);
       new RequestReader().readHead(Unpooled.wrappedBuffer(sample));
-      Log.debug("proxy: loaded its HTTP parser");
     } catch (Failure | RuntimeException | Error e) {
       Loop.warn("The proxy cannot load its HTTP parser", e);
     }
