@@ -85,7 +85,7 @@ class ConfigurationIT {
   @Test
   @EnabledOnOs(OS.LINUX)
   void aRefusalSaysWhereItsDenyWasStated() throws Exception {
-    shell.run("git init -q; mkdir option file project; ln -s option link");
+    shell.run("mkdir -p .git/hooks option file project; : > .git/HEAD; ln -s option link");
     write(".fence.json", "'denyWrite': ['project']");
     write("../home/.config/fence/machine.json", "");
     Path policy = write("../p.json", "'denyWrite': ['work/file']");
