@@ -7,7 +7,7 @@
 //   down_MBps up_MBps    one tunnel, each direction
 //   conn1_ps conn32_ps   connect + CONNECT + one request + read to EOF + close, 1 and 32 clients
 //   rtt_p50_us rtt_p99_us  one-byte echo through an open tunnel
-//   idle_held            of -i tunnels (default 2000), how many still echo after 1 s of silence
+//   idle_held            of -i tunnels (default 1500), how many still echo after 1 s of silence
 //   rss0_MB thr0 rss_MB thr  with -p: the proxy process before and while the tunnels are held
 //   errors               failed operations; the exit status is 1 if there were any
 // Bounds: each phase ends after -t seconds (default 0.6, at most 5) or at its count cap, each
@@ -205,7 +205,7 @@ static void idle(int want, int pid) {
 }
 
 int main(int argc, char **argv) {
-  int want = 2000, pid = 0, bad = 0;
+  int want = 1500, pid = 0, bad = 0; // Within one proxy's share of 20,000 descriptors.
   const char *only = "bulk,conn,rtt,idle";
   for (int c; (c = getopt(argc, argv, "t:i:p:n:o:")) != -1;) switch (c) {
     case 't': secs = atof(optarg); break;

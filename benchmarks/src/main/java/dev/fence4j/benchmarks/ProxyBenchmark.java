@@ -44,7 +44,7 @@ public record ProxyBenchmark(String loadTool) {
 
   private void holdIdleTunnels(List<ProxyContender> proxies) throws Exception {
     System.out.println(
-        "| 2,000 idle tunnels | RSS before, MB | RSS during, MB | Threads before | Threads during"
+        "| 1,500 idle tunnels | RSS before, MB | RSS during, MB | Threads before | Threads during"
             + " |");
     System.out.println("|---|---|---|---|---|");
     for (ProxyContender proxy : proxies) {
