@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 public final class Plan {
   final LaunchPlan plan;
   private final WrapRequest request;
+  private volatile @Nullable Redactor redactor;
 
   Plan(LaunchPlan plan) {
     this.plan = plan;
@@ -116,7 +117,12 @@ public final class Plan {
    * the child encoded or cut up is not found.
    */
   public String redact(String text) {
-    return new Redactor(request).redact(text);
+    Redactor known = redactor;
+    if (known == null) {
+      known = new Redactor(request);
+      redactor = known;
+    }
+    return known.redact(text);
   }
 
   /** Plans are equal if they are of the same launch. */

@@ -49,7 +49,7 @@ final class Refusals {
       text.lines().forEach(line -> socket(line).ifPresent(events::add));
     }
     // Fence's proxy reports each refusal itself, and names the host.
-    if (OwnProxy.isUsed(launch)) {
+    if (OwnProxy.isUsed(launch) && WORDINGS.stream().map(Wording::text).anyMatch(text::contains)) {
       HostRules hosts = HostRules.parse(launch.allowedHosts(), launch.deniedHosts());
       text.lines()
           .filter(line -> line.length() <= MAX_LINE)

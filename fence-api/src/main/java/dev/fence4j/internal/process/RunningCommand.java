@@ -5,7 +5,6 @@ import dev.fence4j.internal.util.Text;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -41,7 +40,7 @@ public final class RunningCommand {
   private final AtomicBoolean stopping = new AtomicBoolean();
   private final List<Future<?>> timers = new CopyOnWriteArrayList<>();
   private final List<IOException> failures = new CopyOnWriteArrayList<>();
-  private final List<Runnable> whenClean = new ArrayList<>();
+  private Runnable whenClean = () -> {};
   private volatile boolean timedOut;
   private volatile boolean finished;
   private volatile boolean clean;
@@ -85,7 +84,7 @@ public final class RunningCommand {
    */
   public synchronized void begin(Runnable onStart, Runnable onEnd) {
     spec.timeout().ifPresent(limit -> timers.add(threads.after(limit, this::timeOut)));
-    whenClean.add(onEnd);
+    whenClean = onEnd;
     onStart.run();
   }
 
@@ -130,7 +129,7 @@ public final class RunningCommand {
     }
     if (treeEnded) {
       clean = true;
-      whenClean.forEach(Runnable::run);
+      whenClean.run();
     }
   }
 

@@ -6,6 +6,7 @@ import static dev.fence4j.launcher.kernel.Abi.EPERM;
 import dev.fence4j.Event;
 import dev.fence4j.Watching;
 import dev.fence4j.internal.net.Endpoint;
+import dev.fence4j.internal.net.HostRules;
 import dev.fence4j.launcher.kernel.Syscall;
 import dev.fence4j.linux.supervisor.PathResolver.Found;
 import dev.fence4j.linux.supervisor.config.EffectiveAccess;
@@ -68,7 +69,8 @@ final class Dispatcher implements AutoCloseable {
     this.reporter = reporter;
     Names names = new Names(request.charset());
     own = new OwnListeners(table);
-    destinations = new Destinations(config, request, own, access, names);
+    HostRules hosts = HostRules.parse(request.allowedHosts(), request.deniedHosts());
+    destinations = new Destinations(config, request, hosts, own, access, names);
     listedPorts = new ListedPorts(config, request, destinations);
     held = new HeldSockets(tree);
     attach = new JvmAttach(access);

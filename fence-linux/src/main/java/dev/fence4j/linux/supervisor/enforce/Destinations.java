@@ -33,6 +33,7 @@ import org.jspecify.annotations.Nullable;
 public record Destinations(
     SupervisorConfig config,
     WrapRequest request,
+    HostRules hosts,
     OwnListeners own,
     EffectiveAccess access,
     Names names) {
@@ -110,7 +111,6 @@ public record Destinations(
     boolean isLocalhost = ip.equals(Address.LOOPBACK) || ip.equals(Address.LOOPBACK6);
     List<Endpoint> spellings =
         isLocalhost ? List.of(literal, Endpoint.of("localhost", port)) : List.of(literal);
-    HostRules hosts = HostRules.parse(request.allowedHosts(), request.deniedHosts());
     return spellings.stream().allMatch(name -> hosts.denyMatching(name).isEmpty())
         ? spellings.stream().filter(hosts::allows).findFirst()
         : Optional.empty();
