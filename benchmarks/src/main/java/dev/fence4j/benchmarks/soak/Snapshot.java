@@ -129,7 +129,8 @@ final class Snapshot {
   /** Leaves out the soak's own, and those that the JDK keeps for a minute to wait for children. */
   private static List<String> threads() {
     return Thread.getAllStackTraces().keySet().stream()
-        .filter(thread -> !thread.getName().equals(OWN_THREAD))
+        // JNA has one such thread, which starts when it is bound again and ends when it is idle.
+        .filter(thread -> !List.of(OWN_THREAD, "JNA Cleaner").contains(thread.getName()))
         .filter(
             thread ->
                 !thread.getName().startsWith("process reaper")
