@@ -21,6 +21,6 @@ for processor; do
     echo "The launcher for $processor needs $compiler. Debian or Ubuntu: sudo apt-get install gcc-$name-linux-gnu." >&2
     exit 1
   fi
-  "$compiler" -std=gnu11 -D_GNU_SOURCE -O2 -Wall -Wextra -Werror -fstack-protector-strong -static -s \
-    -o "$folder/fence-launcher-$processor" "$(dirname "$0")"/*.c
+  "$compiler" -std=gnu11 -D_GNU_SOURCE -O2 -Wall -Wextra -Werror -fstack-protector-strong -pthread -static -s \
+    -o "$folder/fence-launcher-$processor" "$(dirname "$0")"/*.c "$(dirname "$0")"/broker/*.c
 done

@@ -84,6 +84,7 @@ static _Noreturn void become_command(const struct script *script, char **environ
   if (given[DIRECTORY] && chdir(*given[DIRECTORY]) < 0) fail("cannot enter", *given[DIRECTORY]);
   reopen_null_streams();
   restrict_self();
+  restore_descriptor_limit();
   if (!write_all(CHANNEL_FD, "", 1) || dup2(COMMAND_STDERR_FD, STDERR_FILENO) < 0)
     fail("cannot report", "the start");
   close_from(COMMAND_STDERR_FD);

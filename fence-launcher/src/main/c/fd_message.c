@@ -44,8 +44,9 @@ void send_fds(int link, struct fd_message *message) {
     fail("cannot send", "descriptors");
 }
 
-struct fd_message receive_fds(int link) {
-  struct fd_message received;
+/* A message with no descriptor has a count of 0, and leaves its bytes in `numbers`. */
+struct fd_message receive_fds_or_none(int link) {
+  struct fd_message received = {0};
   _Alignas(struct cmsghdr) char control[MAX_CONTROL] = {0};
   struct msghdr message = {.msg_iov = &(struct iovec){received.numbers, sizeof received.numbers},
                            .msg_iovlen = 1,
@@ -55,8 +56,14 @@ struct fd_message receive_fds(int link) {
   size_t size = (size_t)received.count * sizeof(int);
   struct cmsghdr rights;
   memcpy(&rights, control, sizeof rights);
-  if (received.count <= 0 || rights.cmsg_len != CMSG_LEN(size)) refuse("did not arrive", "descriptors");
-  memcpy(received.fds, control + CMSG_LEN(0), size);
+  if (received.count <= 0 || rights.cmsg_len != CMSG_LEN(size)) received.count = 0;
+  else memcpy(received.fds, control + CMSG_LEN(0), size);
   for (int i = 0; i < received.count; i++) received.fds[i] = private_fd(received.fds[i], "a descriptor");
+  return received;
+}
+
+struct fd_message receive_fds(int link) {
+  struct fd_message received = receive_fds_or_none(link);
+  if (received.count == 0) refuse("did not arrive", "descriptors");
   return received;
 }

@@ -22,15 +22,18 @@ static void prepare_boundary(const struct script *script) {
     verify_binds(script, AT_FDCWD, HOST_ROOT_FD);
     close(HOST_ROOT_FD);
   }
+  raise_descriptor_limit();
   relay_listen(script);
   landlock_prepare(script);
+  broker_prepare(script);
   seccomp_prepare(script);
   if (!script->given[MONITOR]) {
     drop_capabilities();
-    /* This process is not restricted, so the command must not reach its memory or descriptors. */
+    /* This process may do more than the command, so the command must not reach its memory or descriptors. */
     if (prctl(PR_SET_DUMPABLE, 0) < 0) fail("cannot hide", "the launcher");
   }
   if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0) fail("cannot become", "a subreaper");
+  broker_start();
 }
 
 static void listen_to(int epoll, int fd, void *tag) {
@@ -50,6 +53,7 @@ static void finish(int epoll, int signals, int code) {
   } else {
     end_tree();
   }
+  broker_finish();
   epoll_ctl(epoll, EPOLL_CTL_DEL, signals, NULL);
   epoll_ctl(epoll, EPOLL_CTL_DEL, CHANNEL_FD, NULL);
   relay_drain();

@@ -4,9 +4,11 @@
 #include <dirent.h>
 
 enum { CALL_CREATE_RULESET = 444, CALL_ADD_RULE, CALL_RESTRICT };
-enum { ASK_VERSION = 1, RULE_PATH_BENEATH = 1 };
+enum { ASK_VERSION = 1, RULE_PATH_BENEATH = 1, READ_FILE = 1 << 2, MAKE_SOCKET = 1 << 9 };
 
 static int ruleset = -1;
+static bool has_broker;
+struct read_rule *read_rules;
 
 int landlock_abi(void) {
   long abi = syscall(CALL_CREATE_RULESET, NULL, 0, ASK_VERSION);
@@ -19,18 +21,29 @@ static void create_ruleset(char **operands) {
   if (ruleset < 0) fail("cannot create", "a Landlock rule set");
 }
 
-static long add_rule(int fd, uint64_t rights) {
+static long add_rule_to(int set, int fd, uint64_t rights) {
   struct __attribute__((packed)) {
     uint64_t rights;
     int32_t fd;
   } rule = {rights, fd};
-  return syscall(CALL_ADD_RULE, ruleset, RULE_PATH_BENEATH, &rule, 0);
+  return syscall(CALL_ADD_RULE, set, RULE_PATH_BENEATH, &rule, 0);
+}
+
+static long add_rule(int fd, uint64_t rights) { return add_rule_to(ruleset, fd, rights); }
+
+static void note_read_rule(int fd, const char *folder, const char *name) {
+  struct read_rule *rule = allocate(sizeof *rule);
+  if (fstat(fd, &rule->status) < 0 || asprintf(&rule->path, "%s%s%s", folder, *name && folder[1] ? "/" : "", name) < 0)
+    fail("cannot examine", folder);
+  rule->next = read_rules;
+  read_rules = rule;
 }
 
 static void allow_path(const char *path, uint64_t rights, bool required) {
   int fd = open_path(AT_FDCWD, path);
   if (fd < 0 && !required) return;
   if (fd < 0 || add_rule(fd, rights) < 0) fail("cannot add a Landlock rule for", path);
+  if (has_broker && (rights & READ_FILE)) note_read_rule(fd, path, "");
   close(fd);
 }
 
@@ -55,10 +68,15 @@ static void allow_entries(char **operands) {
     bool wanted = entry->d_type != DT_LNK && !is(name, ".") && !is(name, "..");
     for (uint64_t i = 0; wanted && i < count; i++)
       wanted = !is(name, except[i]) && entry->d_ino != inodes[i];
+    /* A rule would stay with a file that the host renames. The broker can open any file but a program. */
+    if (wanted && has_broker && entry->d_type != DT_DIR)
+      wanted = fstatat(folder, name, &there, AT_SYMLINK_NOFOLLOW) == 0 &&
+               (S_ISDIR(there.st_mode) || (S_ISREG(there.st_mode) && (there.st_mode & 0111)));
     /* Never through a symlink, which may lead to one of the exceptions. */
     int fd = wanted ? open_path(folder, name) : -1;
     if (fd < 0) continue;
-    if (entry->d_type == DT_REG || add_rule(fd, on_folders) < 0) add_rule(fd, on_files);
+    bool added = (entry->d_type != DT_REG && add_rule(fd, on_folders) == 0) || add_rule(fd, on_files) == 0;
+    if (added && has_broker) note_read_rule(fd, path, name);
     close(fd);
   }
   if (entries) closedir(entries);
@@ -75,6 +93,15 @@ static void allow_streams(uint64_t to_read, uint64_t to_write) {
   }
 }
 
+/* The command's domain is then nested in ours, so the broker can inspect the command and nobody else. */
+static void confine_launcher(void) {
+  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0) fail("cannot give up", "privileges");
+  landlock_apply();
+  close(ruleset);
+  ruleset = -1;
+  has_broker = true;
+}
+
 void landlock_prepare(const struct script *script) {
   for (const struct directive *each = script->directives; each->verb != EXEC; each++) {
     char **operands = each->operands;
@@ -83,9 +110,22 @@ void landlock_prepare(const struct script *script) {
       allow_path(operands[0], number(operands[1]), each->verb == ALLOW);
     if (each->verb == ALLOW_ENTRIES) allow_entries(operands);
     if (each->verb == ALLOW_STREAMS) allow_streams(number(operands[0]), number(operands[1]));
+    if (each->verb == ALLOW_PROXY && script->given[PROXY] && add_rule(PROXY_FD, number(operands[0])) < 0)
+      fail("cannot add a Landlock rule for", "the proxy");
+    if (each->verb == CONFINE_LAUNCHER) confine_launcher();
   }
 }
 
+bool landlock_allow_reading(int file) { return add_rule(file, READ_FILE) == 0; }
+
 void landlock_apply(void) {
   if (ruleset >= 0 && syscall(CALL_RESTRICT, ruleset, 0) < 0) fail("cannot apply", "Landlock");
+}
+
+/* Lets this one thread make a socket's file only beneath the folder. */
+bool landlock_confine_sockets(int folder) {
+  int set = (int)syscall(CALL_CREATE_RULESET, &(uint64_t){MAKE_SOCKET}, sizeof(uint64_t), 0);
+  bool confined = add_rule_to(set, folder, MAKE_SOCKET) == 0 && syscall(CALL_RESTRICT, set, 0) == 0;
+  close(set);
+  return confined;
 }

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -48,7 +49,7 @@ enum { JOB_STOPPED = 1, JOB_TO_FOREGROUND = 127 };
 enum { CHECK_INTERVAL_MILLIS = 100 };
 
 /* musl ships no kernel headers. Calls from 424 on have the same number on every architecture. */
-enum { CALL_PIDFD_SEND_SIGNAL = 424, CALL_PIDFD_OPEN = 434, CALL_CLOSE_RANGE = 436 };
+enum { CALL_PIDFD_SEND_SIGNAL = 424, CALL_PIDFD_OPEN = 434, CALL_CLOSE_RANGE = 436, CALL_OPENAT2 };
 
 /* util.c */
 const char *printable(const char *text);
@@ -66,14 +67,20 @@ void unblock_signals(void);
 socklen_t ip_address(const char *host, const char *port, struct sockaddr_storage *address);
 struct sockaddr_un unix_address(const char *path);
 bool connect_unix(const char *path, int *fd);
+long now_millis(void);
+bool start_thread(pthread_t *thread, size_t stack, void *(*run)(void *), void *argument);
+void raise_descriptor_limit(void);
+void restore_descriptor_limit(void);
 
 /* script.c: the verbs, in the order of their sections. */
 enum verb {
   CONTROL, LOCK, PROXY, SUPERVISOR, WRAPPER_FILE, TERMINAL, VIA_INHERITANCE, VIA_CHANNEL, VIA_SOCKET,
   MAKE_FOLDER, MAKE_LINK, BIND, PIN_LINK, READ_ONLY, SEAL, HIDE,
   BOUND, SAME, COVERED, COVERED_IF_PRESENT,
-  RELAY, RELAY_IF_POSSIBLE, LANDLOCK, ALLOW, ALLOW_IF_PRESENT, ALLOW_ENTRIES, ALLOW_STREAMS,
-  SECCOMP, SECCOMP_SUPERVISED, MONITOR,
+  RELAY, RELAY_IF_POSSIBLE, LANDLOCK, ALLOW, ALLOW_IF_PRESENT, ALLOW_ENTRIES, ALLOW_STREAMS, ALLOW_PROXY,
+  CONFINE_LAUNCHER, SECCOMP, SECCOMP_SUPERVISED, SECCOMP_LAUNCHER, MONITOR,
+  ENFORCE, GUARD_METADATA, OPEN_ALL_READS, OWN_TERMINALS, HOLD_SOCKETS, SUPERVISOR_DECIDES, REPORT_REFUSED, REPORT_ALL,
+  PATH_HIDDEN, PATH_READABLE, PATH_WRITABLE, PATH_BROKERED, PINNED, SHARED, MASKED, STAND_IN, SPARES,
   UNDER_INIT, NEW_SESSION, DIRECTORY, ENV, INHERIT, KEEP_ENV, EXEC,
   VERBS
 };
@@ -102,9 +109,11 @@ bool install_fds(const struct fd_message *message);
 void close_fds(const struct fd_message *message);
 bool send_with_fds(int link, void *bytes, size_t length, const int *fds, int count);
 void send_fds(int link, struct fd_message *message);
+struct fd_message receive_fds_or_none(int link);
 struct fd_message receive_fds(int link);
 
 /* tree.c */
+pid_t listed_id(void);
 pid_t signal_children(pid_t parent, int signal_number);
 void end_tree(void);
 bool has_ended(pid_t child, int *status);
@@ -124,6 +133,7 @@ int send_over_channel(int channel, struct fd_message passed);
 void obtain_descriptors(char **route);
 
 /* mounts.c */
+int open_how(int folder, const char *path, uint64_t flags, uint64_t resolve);
 int open_path(int folder, const char *path);
 void apply_mounts(const struct script *script, bool from_inside);
 void verify_binds(const struct script *script, int root, int host_root);
@@ -131,15 +141,31 @@ int repair_covers(const struct script *script);
 const char *find_uncovered(const struct script *script, int root);
 
 /* landlock.c */
+/* The paths at which the command's rule set lets it read, with what was there. */
+extern struct read_rule {
+  char *path;
+  struct stat status;
+  struct read_rule *next;
+} *read_rules;
 int landlock_abi(void);
 void landlock_prepare(const struct script *script);
+bool landlock_allow_reading(int file);
 void landlock_apply(void);
+bool landlock_confine_sockets(int folder);
 
 /* restrict.c */
+/* The command sends its seccomp listener to the broker on this socket. */
+extern int listener_link;
 void drop_capabilities(void);
 void seccomp_prepare(const struct script *script);
 void restrict_self(void);
+void restrict_launcher(void);
 int probe(const char *socket_path);
+
+/* broker/broker.c, after the files of broker/broker.h */
+void broker_prepare(const struct script *script);
+void broker_start(void);
+void broker_finish(void);
 
 /* relay.c */
 void relay_listen(const struct script *script);

@@ -8,7 +8,7 @@
 #include <sys/mount.h>
 
 enum { CALL_OPEN_TREE = 428, CALL_MOVE_MOUNT, CALL_FSOPEN, CALL_FSCONFIG, CALL_FSMOUNT };
-enum { CALL_OPENAT2 = 437, CALL_MOUNT_SETATTR = 442 };
+enum { CALL_MOUNT_SETATTR = 442 };
 enum { NO_MOUNT_CROSSING = 1, NO_SYMLINKS = 4, IN_ROOT = 16 };
 enum { TREE_CLONE = 1, RECURSIVE = 0x8000, FROM_FD_TO_FD = 0x44, SET_STRING = 1, CREATE = 6 };
 enum { NO_WRITES = 1, NO_WRITES_SUID_OR_DEVICES = 1 | 2 | 4 };
@@ -18,7 +18,7 @@ enum { COVER_TRIES = 8 };
 
 static const char CHANGED[] = "this path changed while it was being mounted";
 
-static int open_how(int folder, const char *path, uint64_t flags, uint64_t resolve) {
+int open_how(int folder, const char *path, uint64_t flags, uint64_t resolve) {
   uint64_t how[3] = {O_PATH | O_CLOEXEC | flags, 0, resolve};
   return (int)syscall(CALL_OPENAT2, folder, path, how, sizeof how);
 }

@@ -122,11 +122,12 @@ static int serve(struct launch *launch, pid_t wrapper, int mounting_guard) {
       [JVM] = {watch_jvm(launch->control), POLLIN, 0},
       [GUARD] = {mounting_guard, POLLIN, 0},
   };
+  bool has_covers = launch->script.given[COVERED] || launch->script.given[COVERED_IF_PRESENT];
   pid_t guard = 0;
   int status = SIGKILL;
   for (;;) {
     for (int fd = 0; fd < STREAMS; fd++) events[FIRST_STREAM + fd] = stream_event(fd);
-    bool guard_due = launch->stage == RUNNING && launch->script.given[VIA_INHERITANCE] && !guard;
+    bool guard_due = launch->stage == RUNNING && launch->script.given[VIA_INHERITANCE] && !guard && has_covers;
     int ready = poll(events, COUNT, guard_due ? GUARD_DELAY_MILLIS : -1);
     if (ready < 0 && errno != EINTR) return status;
     bool copied = false;
@@ -147,6 +148,14 @@ static int serve(struct launch *launch, pid_t wrapper, int mounting_guard) {
     if (events[SIGNALS].revents && read_signal(launch, events[SIGNALS].fd) && has_ended(wrapper, &status))
       return status;
   }
+}
+
+/* Has `inside` end the tree itself, because only its broker knows the launch's names in shared folders. */
+static void await_clean_up(struct launch *launch, pid_t inside) {
+  shutdown(launch->channel, SHUT_WR);
+  kill(inside, SIGCONT);
+  while (launch->stage == RUNNING && poll(&(struct pollfd){launch->channel, POLLIN, 0}, 1, -1) > 0 && read_channel(launch))
+    continue;
 }
 
 static int finish(struct launch *launch, int status) {
@@ -200,5 +209,7 @@ int outside(const char *script_path, char **wrapper) {
   sigdelset(&blocked, SIGTSTP);
   sigdelset(&blocked, SIGTTIN);
   sigprocmask(SIG_SETMASK, &blocked, NULL);
-  return finish(&launch, serve(&launch, pid, guard));
+  int status = serve(&launch, pid, guard);
+  if (given[SHARED] && waitpid(pid, NULL, WNOHANG) == 0) await_clean_up(&launch, pid);
+  return finish(&launch, status);
 }

@@ -79,18 +79,15 @@ static bool subscribe(int operation, int fd, uint32_t wanted, void *subject) {
 
 void relay_start(int epoll) {
   events = epoll;
-  /* The command has started by now, so it keeps the limit that it would have had outside. */
   struct rlimit files = {0};
   getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = files.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &files);
   int last = epoll > FIRST_PRIVATE_FD ? epoll : FIRST_PRIVATE_FD;
   for (struct listener *listener = listeners; listener; listener = listener->next) {
     if (!subscribe(EPOLL_CTL_ADD, listener->fd, EPOLLIN, listener)) fail("cannot start", "a relay");
     last = listener->fd > last ? listener->fd : last;
   }
-  /* At the descriptor limit accept would fail, and the loop would spin. So stay below it. */
-  rlim_t spare = (files.rlim_max - (rlim_t)last - 2) / 2;
+  /* At the descriptor limit accept would fail, and the loop would spin. So stay below it, with room for the broker. */
+  rlim_t spare = (files.rlim_max - (rlim_t)last - 2) * 3 / 8;
   max_pairs = spare < MAX_PAIRS ? (int)spare : MAX_PAIRS;
 }
 
@@ -288,12 +285,6 @@ void relay_sweep(void) {
     free(pair);
     open_pairs--;
   }
-}
-
-static long now_millis(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
 /* A client may send and exit at once. Its bytes must still arrive, as they would with no relay. */

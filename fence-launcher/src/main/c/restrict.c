@@ -1,9 +1,9 @@
 /* Drops capabilities, and applies the seccomp program that the JVM computed. */
 #include "launcher.h"
 
-enum { CAPABILITY_VERSION_3 = 0x20080522, INSTRUCTION_BYTES = 8, SET_FILTER = 1, SOCK_DIAG = 4 };
+enum { CAPABILITY_VERSION_3 = 0x20080522, INSTRUCTION_BYTES = 8, SET_FILTER = 1, ON_ALL_THREADS = 1 };
 
-/* Once the supervisor has a call, only a fatal signal ends the wait, so no call is made twice. */
+/* Once the broker has a call, only a fatal signal ends the wait, so no call is made twice. */
 enum { NEW_LISTENER = 8, WAIT_KILLABLE_RECV = 32 };
 
 struct program {
@@ -11,8 +11,8 @@ struct program {
   unsigned char *instructions;
 };
 
-static struct program plain, supervised;
-static int supervisor = -1;
+static struct program plain, supervised, for_launcher;
+int listener_link = -1;
 
 void drop_capabilities(void) {
   /* Only root can empty the bounding set, and only root needs to. no_new_privs is a second defence. */
@@ -38,24 +38,17 @@ static struct program decode(const char *hex) {
 void seccomp_prepare(const struct script *script) {
   if (script->given[SECCOMP]) plain = decode(*script->given[SECCOMP]);
   if (script->given[SECCOMP_SUPERVISED]) supervised = decode(*script->given[SECCOMP_SUPERVISED]);
-  if (script->given[SUPERVISOR]) supervisor = SUPERVISOR_FD;
+  if (script->given[SECCOMP_LAUNCHER]) for_launcher = decode(*script->given[SECCOMP_LAUNCHER]);
 }
 
 static int listen_with(struct program *program) {
   return (int)syscall(SYS_seccomp, SET_FILTER, NEW_LISTENER | WAIT_KILLABLE_RECV, program);
 }
 
-/*
- * Installs the supervised program, and sends the supervisor our parent's id and an error number.
- * If that is 0, it also sends the listener, and a socket that lists this network namespace's sockets.
- */
+/* Installs the supervised program, and sends the broker its listener or else an error number. */
 static bool start_supervision(void) {
-  struct sockaddr_storage peer;
-  if (getpeername(supervisor, (struct sockaddr *)&peer, &(socklen_t){sizeof peer}) < 0) return false;
-  int table = socket(AF_NETLINK, SOCK_RAW, SOCK_DIAG), fds[2] = {listen_with(&supervised), table};
-  int error = fds[0] < 0 ? errno : 0, count = error ? 0 : table < 0 ? 1 : 2;
-  int32_t header[2] = {getppid(), error};
-  if (!send_with_fds(supervisor, header, sizeof header, fds, count)) fail("cannot reach", "the supervisor");
+  int listener = listen_with(&supervised), error = listener < 0 ? errno : 0;
+  if (!send_with_fds(listener_link, &(char){(char)error}, 1, &listener, !error)) fail("cannot reach", "the broker");
   errno = error;
   return error == 0;
 }
@@ -65,9 +58,16 @@ void restrict_self(void) {
   if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0) fail("cannot give up", "privileges");
   landlock_apply();
   if (supervised.length && start_supervision()) return;
-  if (supervised.length && !plain.length) fail("cannot hand calls to", "the supervisor");
+  if (supervised.length && !plain.length) fail("cannot hand calls to", "the broker");
   if (plain.length && syscall(SYS_seccomp, SET_FILTER, 0, &plain) < 0)
     fail("cannot apply", "the seccomp program");
+}
+
+/* Call it after the command has been forked, or the command would inherit the program. */
+void restrict_launcher(void) {
+  if (for_launcher.length && (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
+                              syscall(SYS_seccomp, SET_FILTER, ON_ALL_THREADS, &for_launcher) != 0))
+    fail("cannot apply", "the launcher's seccomp program");
 }
 
 /*
@@ -79,5 +79,7 @@ int probe(const char *socket_path) {
   struct program allow_all = decode("060000000000ff7f");
   prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
   int error = listen_with(&allow_all) < 0 ? errno : 0;
+  /* The broker looks callers up in /proc, which must be that of our own PID namespace. */
+  if (!error && listed_id() != getpid()) error = ESRCH;
   return printf("%d %d\n", landlock_abi(), error) < 0;
 }

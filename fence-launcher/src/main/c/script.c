@@ -1,7 +1,7 @@
 /*
  * The launcher's input language, and its only parser. `examples/fence plan` prints a script.
  *
- * A script is a list of words that each end in a zero byte, so nothing is quoted. It has five
+ * A script is a list of words that each end in a zero byte, so nothing is quoted. It has six
  * sections, always in this order. Each is its name and then its directives, and a directive is a
  * verb and its operands. If the script is malformed or a step fails, the command does not start.
  */
@@ -50,10 +50,33 @@ static const struct {
     /* Adds a rule for each entry of a folder, except its symlinks and the names. */
     [ALLOW_ENTRIES] = {"allow-entries", "PATH #ON_FOLDERS #ON_FILES *NAMES"},
     [ALLOW_STREAMS] = {"allow-streams", "#READ #WRITE"}, /* Adds a rule for each standard stream. */
+    [ALLOW_PROXY] = {"allow-proxy", "#RIGHTS"},  /* Adds a rule for the proxy's socket, if there is one. */
+    [CONFINE_LAUNCHER] = {"confine-launcher", ""}, /* Applies that rule set to `inside`. The next is the command's. */
     [SECCOMP] = {"seccomp", "HEX"},              /* A BPF program. */
-    /* A program whose listener goes to the supervisor. If that fails, the plain one must exist. */
+    /* A program whose listener goes to the broker. If that fails, the plain one must exist. */
     [SECCOMP_SUPERVISED] = {"seccomp-supervised", "HEX"},
+    [SECCOMP_LAUNCHER] = {"seccomp-launcher", "HEX"}, /* For `inside`, once the broker has the listener. */
     [MONITOR] = {"monitor", ""},                 /* Keeps the capabilities, because nothing may be blocked. */
+
+    /* broker: how it answers trapped calls. With no option, it passes every file call on. */
+    [ENFORCE] = {"enforce", ""},                 /* Opens what the table allows and no Landlock rule does. */
+    [GUARD_METADATA] = {"guard-metadata", ""},   /* Makes every change of mode, owner, times and attributes. */
+    [OPEN_ALL_READS] = {"open-all-reads", ""},   /* Passes no read on, as a Landlock rule covers a hidden path. */
+    [OWN_TERMINALS] = {"own-terminals", ""},     /* Opens the pseudo-terminals that the launch made. */
+    [HOLD_SOCKETS] = {"hold-sockets", ""},       /* Makes the Unix sockets, and so needs no pidfd_getfd. */
+    [SUPERVISOR_DECIDES] = {"supervisor-decides", ""}, /* A call fails if the JVM cannot be asked. */
+    [REPORT_REFUSED] = {"report-refused", ""},
+    [REPORT_ALL] = {"report-all", ""},
+    /* The table. Each of these four holds for a real path and all beneath it, down to the next. */
+    [PATH_HIDDEN] = {"hidden", "PATH"},
+    [PATH_READABLE] = {"readable", "PATH"},
+    [PATH_WRITABLE] = {"writable", "PATH"},      /* The command's own Landlock rules let it write. */
+    [PATH_BROKERED] = {"brokered", "PATH"},      /* The broker writes for the command. */
+    [PINNED] = {"pinned", "PATH"},               /* The name cannot be made, removed or replaced. */
+    [SHARED] = {"shared", "PATH"},               /* The launch may also add names here, which go at its end. */
+    [MASKED] = {"masked", "PATH"},               /* A mount hides the host's files, so a missing one is reported. */
+    [STAND_IN] = {"stand-in", "PATH TEXT"},      /* Reading this hidden file gives the text. */
+    [SPARES] = {"spares", "PATH"},               /* New programs can run here with no rule on the folder. */
 
     /* command */
     [UNDER_INIT] = {"under-init", ""},           /* In a container: passes on its init's signals. */
@@ -69,7 +92,8 @@ static const struct {
   const char *name;
   enum verb first;
 } SECTIONS[] = {{"descriptors", CONTROL}, {"mount", MAKE_FOLDER},  {"verify", BOUND},
-                {"restrict", RELAY},      {"command", UNDER_INIT}, {NULL, VERBS}};
+                {"restrict", RELAY},      {"broker", ENFORCE},     {"command", UNDER_INIT},
+                {NULL, VERBS}};
 
 /* Returns the file's words, followed by NULL. */
 static char **read_words(int fd, size_t *count) {

@@ -16,7 +16,7 @@ static pid_t parent_of(const char *pid) {
 }
 
 /* Our id as /proc lists it. It differs from getpid() if /proc belongs to an outer PID namespace. */
-static pid_t listed_id(void) {
+pid_t listed_id(void) {
   char text[16] = {0};
   return readlink("/proc/self", text, sizeof text - 1) > 0 ? atoi(text) : getpid();
 }

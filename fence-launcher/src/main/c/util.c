@@ -3,6 +3,8 @@
 
 #include <arpa/inet.h>
 #include <netinet/in.h>
+#include <sys/resource.h>
+#include <time.h>
 
 /*
  * Escapes what would move a terminal's cursor or reorder its text: the controls, and in UTF-8 the
@@ -119,3 +121,28 @@ int private_fd(int fd, const char *name) {
   close(fd);
   return moved;
 }
+
+long now_millis(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+/* musl's threads have small stacks by default, and glibc's have large ones. */
+bool start_thread(pthread_t *thread, size_t stack, void *(*run)(void *), void *argument) {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, stack);
+  return (errno = pthread_create(thread, &attributes, run, argument)) == 0;
+}
+
+static struct rlimit inherited_limit;
+
+/* For the relay and the broker. The command gets the limit that it would have had outside. */
+void raise_descriptor_limit(void) {
+  if (getrlimit(RLIMIT_NOFILE, &inherited_limit) < 0) fail("cannot read", "the descriptor limit");
+  setrlimit(RLIMIT_NOFILE, &(struct rlimit){inherited_limit.rlim_max, inherited_limit.rlim_max});
+}
+
+/* Not setrlimit, which musl may try to repeat on our other threads. */
+void restore_descriptor_limit(void) { syscall(SYS_prlimit64, 0, RLIMIT_NOFILE, &inherited_limit, NULL); }

@@ -38,6 +38,12 @@ public final class Guarantee {
   /** A symlink on the way to a denied path stays as it is. Needed if one is in a write grant. */
   public static final Guarantee LINKED_DENY = constant("linked-deny");
 
+  /**
+   * A denied path stays closed while the host replaces, creates or removes it, and the launch goes
+   * on. Needed only if required.
+   */
+  public static final Guarantee LASTING_DENY = constant("lasting-deny");
+
   /** Only system folders and grants can be read. Needed by {@code confineReads}. */
   public static final Guarantee READS_CONFINED = constant("reads-confined");
 

@@ -53,7 +53,10 @@ public interface Fence {
   /** Renders one launch, with no side effect: a plan calls this too. */
   Wrapping wrap(WrapRequest request) throws FenceException;
 
-  /** Whether a protected path must exist to be protected, so that the core must make it. */
+  /**
+   * Whether a protected path must exist to be protected, so that the core must make it. None is made
+   * where the backend keeps {@link Guarantee#LASTING_DENY}.
+   */
   default boolean needsPlaceholders() {
     return false;
   }

@@ -40,4 +40,10 @@ public interface FileRules {
 
   /** The links and files that stand on the way to a denied path, in a writable folder or not. */
   Set<Path> waypoints();
+
+  /**
+   * The paths that a deny would come to name if the host replaced one of its {@link #waypoints}, with
+   * the access that they would have. Only a backend that keeps {@code lasting-deny} needs them.
+   */
+  Map<Path, Access> deniedIfReplaced();
 }

@@ -19,4 +19,10 @@ public interface Observer {
    * called on the proxy's thread, so it must be quick.
    */
   void identifyClients(Function<InetSocketAddress, Optional<String>> programs);
+
+  /**
+   * For a companion whose events arrive late. The task must deliver those that are on their way. It is
+   * run before a refusal is taken from the child's output, so that none is counted twice.
+   */
+  default void catchUpWith(Runnable task) {}
 }

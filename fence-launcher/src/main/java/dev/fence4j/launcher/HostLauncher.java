@@ -12,10 +12,14 @@ import java.util.List;
 /**
  * The launcher as it is installed on this machine, and what it reported about the kernel.
  *
- * @param root whether it runs as root
+ * @param user the id of the user that it runs as
  * @param listenerError the error on making a seccomp listener, or 0
  */
-public record HostLauncher(Path path, LandlockAbi landlock, boolean root, int listenerError) {
+public record HostLauncher(Path path, LandlockAbi landlock, int user, int listenerError) {
+  public boolean root() {
+ return user == 0;
+ }
+
   /** Installs the launcher, runs its probe, and records the results in the mechanism. */
   public static Mechanism find(CheckRequest request, Mechanism found, int landlockAbiLimit)
       throws FenceException {
@@ -25,7 +29,7 @@ public record HostLauncher(Path path, LandlockAbi landlock, boolean root, int li
     return found
         .withFact("launcher", launcher.toString())
         .withFact("landlock", Integer.toString(abi))
-        .withFact("root", Boolean.toString(isOwnedByRoot(launcher)))
+        .withFact("user", ownerOf(launcher))
         .withFact("listener-error", answer[1])
         .withConnectProbe(List.of(launcher.toString(), "dial"));
   }
@@ -36,13 +40,13 @@ public record HostLauncher(Path path, LandlockAbi landlock, boolean root, int li
         Path.of(found.fact("launcher").orElse("/fence-launcher")),
         new LandlockAbi(
             found.fact("landlock").map(Integer::parseInt).orElse(LandlockAbi.UNIX_SOCKETS)),
-        found.fact("root").map(Boolean::parseBoolean).orElse(false),
+        found.fact("user").map(Integer::parseInt).orElse(-1),
         found.fact("listener-error").map(Integer::parseInt).orElse(0));
   }
 
-  private static boolean isOwnedByRoot(Path launcher) throws FenceException {
+  private static String ownerOf(Path launcher) throws FenceException {
     try {
-      return Files.getAttribute(launcher, "unix:uid").equals(0);
+      return Files.getAttribute(launcher, "unix:uid").toString();
     } catch (IOException e) {
       throw new FenceException(
           FenceException.STATE_FOLDER,

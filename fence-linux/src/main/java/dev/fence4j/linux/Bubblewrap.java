@@ -19,7 +19,7 @@ import java.util.Set;
 
 /**
  * The backend {@code bubblewrap}: mount, PID, IPC and network namespaces, no capabilities, a
- * seccomp filter, and Landlock where the kernel has it. It needs Linux 5.6 and {@code bwrap} 0.5.
+ * seccomp filter, and Landlock with the broker where the kernel has them. It needs Linux 5.6 and {@code bwrap} 0.5.
  * Immutable.
  *
  * <p>A sandbox finds this backend by itself, so build one only to change an option.
@@ -29,6 +29,7 @@ public final class Bubblewrap implements Fence {
 
   private final Optional<Path> program;
   private final int landlockAbiLimit;
+  private final boolean usesMounts;
 
   /** With the default options, as {@link java.util.ServiceLoader} makes it. */
   public Bubblewrap() {
@@ -38,6 +39,7 @@ public final class Bubblewrap implements Fence {
   private Bubblewrap(Builder builder) {
     program = builder.program;
     landlockAbiLimit = builder.landlockAbiLimit;
+    usesMounts = builder.usesMounts;
   }
 
   /** Starts from the default options. */
@@ -106,17 +108,29 @@ public final class Bubblewrap implements Fence {
     if (platform.cannotWatch().isEmpty()) {
       kept.add(Guarantee.MONITOR);
     }
+    if (hasBroker(mechanism)) {
+ kept.add(Guarantee.LASTING_DENY);
+ }
     return kept;
   }
 
   @Override
   public Optional<String> remedy(Guarantee gap, Mechanism mechanism) {
+    if (gap.equals(Guarantee.LASTING_DENY) && usesMounts) {
+      return Optional.of("Build the backend without useMounts.");
+    } else if (gap.equals(Guarantee.LASTING_DENY) && !Platform.of(mechanism).landlock().isUsable()) {
+      return Optional.of("That needs Landlock, and so Linux 5.19 or later.");
+    }
     return Remedies.forSupervisedGap(this, gap, mechanism);
+  }
+
+  private boolean hasBroker(Mechanism mechanism) {
+    return !usesMounts && Platform.of(mechanism).hasBroker();
   }
 
   @Override
   public Wrapping wrap(WrapRequest request) throws FenceException {
-    return new BubblewrapRenderer(request).render();
+    return new BubblewrapRenderer(request, hasBroker(request.mechanism())).render();
   }
 
   @Override
@@ -134,7 +148,19 @@ public final class Bubblewrap implements Fence {
     private Optional<Path> program = Optional.empty();
     private int landlockAbiLimit = Integer.MAX_VALUE;
 
+    private boolean usesMounts;
+
     private Builder() {}
+
+    /**
+     * Enforces denies with mounts and placeholders, in place of the broker. File work is then faster,
+     * but placeholders appear in a workspace, a hard-linked file can be written, and {@link
+     * Guarantee#LASTING_DENY} is not kept.
+     */
+    public Builder useMounts(boolean usesMounts) {
+      this.usesMounts = usesMounts;
+      return this;
+    }
 
     /**
      * The {@code bwrap} to run, in place of the first on the host's {@code PATH}. It must pass

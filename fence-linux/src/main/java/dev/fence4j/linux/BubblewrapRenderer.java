@@ -1,5 +1,10 @@
 package dev.fence4j.linux;
 
+import dev.fence4j.linux.files.PathTable;
+import dev.fence4j.spi.FileRules;
+import dev.fence4j.linux.files.MountedRules;
+import dev.fence4j.linux.files.MountView;
+import dev.fence4j.linux.supervisor.config.SupervisorConfig.Broker;
 import dev.fence4j.FenceException;
 import dev.fence4j.Mode;
 import dev.fence4j.PathRule;
@@ -34,16 +39,28 @@ final class BubblewrapRenderer {
 
   private final WrapRequest request;
   private final Platform installed;
+  private final boolean brokered;
+
+  /** The rules that the mounts enforce. */
+  private final FileRules mounted;
+
   private final MountPlan plan;
+  private final PathTable table;
   private final NulSeparatedFile options = new NulSeparatedFile();
   private final LauncherScript script;
   private final StandIns standIns;
   private final Map<Path, Boolean> writable = new LinkedHashMap<>();
 
-  BubblewrapRenderer(WrapRequest request) throws FenceException {
+  BubblewrapRenderer(WrapRequest request, boolean hasBroker) throws FenceException {
     this.request = request;
     installed = Platform.of(request.mechanism());
-    plan = MountPlan.ofHost(request, installed.launcher());
+    brokered = hasBroker && request.mode() == Mode.ENFORCE;
+    mounted = brokered ? new MountedRules(request.files()) : request.files();
+    plan = MountPlan.ofHost(request, mounted, installed.launcher());
+    table =
+        brokered
+            ? MountView.enforced(request.files(), plan, installed.launcher())
+            : MountView.reported(request.files(), plan, installed.launcher());
     script = new LauncherScript(request, installed.launcher());
     standIns = new StandIns(request);
   }
@@ -66,9 +83,12 @@ final class BubblewrapRenderer {
           "Grant or deny a common folder in place of the many paths in it.");
     }
     addLauncherMounts();
-    plan.covers().forEach(script::verifyCovered);
     script.relayToProxySocket();
-    addLandlock();
+    Broker broker = brokered ? addBroker() : Broker.WATCHES;
+    if (!brokered) {
+      plan.covers().forEach(script::verifyCovered);
+      addLandlock();
+    }
 
     Path bwrap = Path.of(request.mechanism().fact("bwrap").orElse("/usr/bin/bwrap"));
     Path optionsFile = request.folder().resolve("bwrap-options");
@@ -78,10 +98,12 @@ final class BubblewrapRenderer {
             ? Guard.NOTHING
             : Guard.UNIX_SOCKETS;
     Wrapping.Builder wrapping =
-        Wrapper.wrap(request, script, argv, guard, access)
+        new Wrapper(request, script, argv, guard, broker).wrap(table, access, request.environment())
             .file(options.toFile(optionsFile, request.charset()))
             .diagnosis(output -> Remedies.forFailure(output, bwrap, Sysctl::read));
-    standIns.files().forEach(wrapping::file);
+    if (!brokered) {
+ standIns.files().forEach(wrapping::file);
+ }
     describe(wrapping);
     return wrapping.build();
   }
@@ -96,7 +118,7 @@ final class BubblewrapRenderer {
     // The launcher reaps orphans and ends the namespace itself, so --die-with-parent is not needed.
     // --new-session would cut the terminal off.
     options.add("--as-pid-1").add("--chdir", MountPlan.ROOT).add("--cap-drop", "ALL");
-    if (installed.root() || !request.files().pinnedLinks().isEmpty()) {
+    if (installed.root() || !mounted.pinnedLinks().isEmpty()) {
       // For the launcher's own mounts. It drops both before the command starts.
       options.add("--cap-add", "CAP_SYS_ADMIN").add("--cap-add", "CAP_SETPCAP");
     }
@@ -130,14 +152,14 @@ final class BubblewrapRenderer {
       // This costs a third as much as a bind, for which bwrap reads the whole mount table again.
       options.add("--perms", "0000").add("--tmpfs", path);
     } else {
-      options.add("--ro-bind", standIns.of(path).orElse(request.mask(mask.isFolder())), path);
+      options.add("--ro-bind", standIns.of(path).filter(file -> !brokered).orElse(request.mask(mask.isFolder())), path);
     }
   }
 
   /** Whether Landlock already refuses writes here. That saves a remount, which is slow. */
   private boolean isSealedByLandlock(Path tmpfs) {
     for (Path at = tmpfs; at != null; at = at.getParent()) {
-      if (writable.containsKey(at)) {
+      if (writable.containsKey(at) && !table.isBrokered(at)) {
         return false;
       }
     }
@@ -157,7 +179,7 @@ final class BubblewrapRenderer {
     if (!path.equals(MountPlan.ROOT)) {
       script.verifyBound(path);
     }
-    if (canWrite && !request.files().pins().contains(path)) {
+    if (canWrite && !mounted.pins().contains(path)) {
       writable.put(path, mount.isFolder());
     }
   }
@@ -174,7 +196,7 @@ final class BubblewrapRenderer {
   }
 
   private void addLauncherMounts() {
-    for (Path link : request.files().pinnedLinks()) {
+    for (Path link : mounted.pinnedLinks()) {
       if (plan.above(link).kind() == Kind.WRITABLE) {
         script.pinLink(link);
       }
@@ -202,6 +224,15 @@ final class BubblewrapRenderer {
     }
   }
 
+  private Broker addBroker() {
+    LandlockAbi abi = installed.landlock();
+    script.confineLauncher(table.brokerRules(abi, false), SyscallRules.FOR_LAUNCHER);
+    script.landlock(table.addCommandRules(new LandlockRules(abi, abi.toRead(true) | abi.toWrite(true), false, true)));
+    // Elsewhere the read-only mounts refuse a change of mode or times.
+    boolean mountsAllowMore = table.hasBrokeredFolder() || (mounted instanceof MountedRules few && few.widensWrites());
+    return mountsAllowMore ? Broker.READS_AND_WRITES : Broker.READS;
+  }
+
   private void describe(Wrapping.Builder wrapping) {
     plan.describePrivateFolders(wrapping);
     wrapping.backendRule(
@@ -219,7 +250,7 @@ final class BubblewrapRenderer {
       wrapping.warning(MountPlan.NO_LANDLOCK);
     }
     for (PathRule rule : request.files().rules()) {
-      if (rule.kind() == PathRule.Kind.DENY_READ
+      if (!brokered && rule.kind() == PathRule.Kind.DENY_READ
           && plan.isAbsent(rule.path())
           && plan.above(rule.path()).kind().showsHost()) {
         wrapping.warning(

@@ -1,5 +1,15 @@
 package dev.fence4j.linux;
 
+import java.nio.file.Path;
+import dev.fence4j.linux.files.HostView;
+import dev.fence4j.linux.supervisor.Prerequisites;
+import java.util.LinkedHashMap;
+import dev.fence4j.linux.files.PathTable;
+import java.util.Map;
+import dev.fence4j.linux.supervisor.config.SupervisorConfig.Broker;
+import dev.fence4j.launcher.script.LandlockRules;
+import dev.fence4j.launcher.kernel.LandlockAbi;
+import dev.fence4j.launcher.plan.MountPlan;
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
@@ -19,13 +29,12 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * The backend {@code landlock}: Landlock, a seccomp filter, no capabilities, and a supervisor for
- * the calls that those cannot decide. It needs Linux 5.19, and neither a package nor a namespace.
- * It cannot enforce a deny inside a write grant. Immutable.
+ * The backend {@code landlock}: Landlock, a seccomp filter, no capabilities, and a broker and a supervisor for the calls that those cannot decide. It needs Linux 5.19, and neither a package nor a namespace. Immutable.
  *
  * <p>A sandbox finds this backend by itself, so build one only to change an option.
  */
 public final class Landlock implements Fence {
+  private static final String NO_UDP_TABLE = "no-udp-table";
   private static final int NEWEST_TESTED_ABI = 11;
 
   private final int abiLimit;
@@ -68,8 +77,9 @@ public final class Landlock implements Fence {
           "Use Linux 5.19 or later with landlock in its lsm= list; in a container, with a seccomp"
               + " profile that allows the landlock calls. Or install bubblewrap.");
     }
-    return Platform.withGuardTried(
-        found.withVersion("ABI " + abi, abi <= NEWEST_TESTED_ABI), false);
+    found = Platform.withGuardTried(found.withVersion("ABI " + abi, abi <= NEWEST_TESTED_ABI), false);
+    boolean lacksTable = Platform.of(found).cannotGuard().isEmpty() && !Prerequisites.listsUdpSockets();
+    return lacksTable ? found.withFact(NO_UDP_TABLE, "the kernel lacks udp_diag") : found;
   }
 
   @Override
@@ -88,6 +98,12 @@ public final class Landlock implements Fence {
                 Guarantee.OPEN_NETWORK,
                 Guarantee.TERMINAL,
                 Guarantee.HOST_ENVIRONMENT_HIDDEN));
+    if (platform.hasBroker()) {
+      kept.addAll(List.of(Guarantee.NESTED_DENY, Guarantee.LINKED_DENY, Guarantee.LASTING_DENY));
+    }
+    if (supervised && mechanism.fact(NO_UDP_TABLE).isEmpty()) {
+      kept.add(Guarantee.OWN_UDP);
+    }
     if (supervised) {
       kept.addAll(List.of(Guarantee.HOST_LIST, Guarantee.OWN_SERVERS, Guarantee.MONITOR));
     }
@@ -103,35 +119,51 @@ public final class Landlock implements Fence {
 
   @Override
   public Optional<String> remedy(Guarantee gap, Mechanism mechanism) {
-    if (List.of(Guarantee.NESTED_DENY, Guarantee.LINKED_DENY, Guarantee.OWN_UDP).contains(gap)) {
-      return Optional.of("Install bubblewrap, which keeps that.");
-    }
     return Remedies.forSupervisedGap(this, gap, mechanism);
   }
 
   @Override
   public Wrapping wrap(WrapRequest request) {
     Platform platform = Platform.of(request.mechanism());
-    StandIns standIns = new StandIns(request);
-    RuleSet rules = new RuleSet(request.files(), platform.launcher(), standIns);
-    if (request.mode() == Mode.MONITOR) {
-      // Monitor reports the policy's verdict, even for a deny that this backend cannot enforce.
-      return Wrapper.monitor(
-          request, path -> rules.isOwn(path) ? rules.access(path) : request.files().access(path));
-    }
-    LauncherScript script = new LauncherScript(request, platform.launcher());
-    script.landlock(rules.toLandlock(platform.landlock(), request.openNetwork()));
     Guard guard = platform.cannotGuard().isEmpty() ? Guard.ALL : Guard.NOTHING;
-    Wrapping.Builder wrapping = Wrapper.wrap(request, script, script.direct(), guard, rules);
-    standIns.files().forEach(wrapping::file);
-    rules.backendRules().forEach(wrapping::backendRule);
-    if (platform.cannotGuard().isPresent()) {
+    if (request.mode() == Mode.MONITOR) {
+      return Wrapper.monitor(request, new SharedAccess(new HostView(request.files(), platform.launcher(), true, true)));
+    }
+    HostView view = new HostView(request.files(), platform.launcher(), platform.hasBroker(), guard == Guard.ALL);
+    LauncherScript script = new LauncherScript(request, platform.launcher());
+    addLandlock(script, view.table(), platform, !request.openNetwork());
+    Broker broker = platform.hasBroker() ? Broker.READS_AND_WRITES : Broker.WATCHES;
+    Wrapping.Builder wrapping =
+        new Wrapper(request, script, script.direct(), guard, broker)
+            .wrap(view.table(), view.table()::access, environment(request, platform));
+    view.backendRules().forEach(wrapping::backendRule);
+    if (platform.cannotWatch().isPresent()) {
       wrapping.warning(
           "Every change of mode, owner or times is refused, inside the grants too, and"
               + " folders above a deny cannot be listed. "
-              + Remedies.needsSupervisor(platform.cannotGuard().get()));
+              + Remedies.needsSupervisor(platform.cannotWatch().get()));
     }
     return wrapping.build();
+  }
+
+  private static void addLandlock(LauncherScript script, PathTable table, Platform platform, boolean closesTcp) {
+    LandlockAbi abi = platform.landlock();
+    if (platform.hasBroker()) {
+      LandlockRules forBroker = table.brokerRules(abi, closesTcp);
+      forBroker.allowWrite(Path.of("/dev/pts"), false, false);
+      script.confineLauncher(forBroker, SyscallRules.FOR_LAUNCHER);
+    }
+    long rights = abi.toRead(true) | abi.toWrite(true) | abi.toControlDevices();
+    script.landlock(table.addCommandRules(new LandlockRules(abi, rights, closesTcp, true)));
+  }
+
+  /** tmux has one folder in /tmp for each user, and the launch cannot add to the host's. */
+  private static Map<String, String> environment(WrapRequest request, Platform platform) {
+    Map<String, String> environment = new LinkedHashMap<>(request.environment());
+    if (MountPlan.TMP.resolve("tmux-" + platform.user()).toFile().exists()) {
+      environment.putIfAbsent("TMUX_TMPDIR", request.temporaryFolder().toString());
+    }
+    return environment;
   }
 
   @Override

@@ -60,7 +60,7 @@ final class MountAccess implements EffectiveAccess {
   }
 
   @Override
-  public void creating(Path path) {
+  public void creating(Path path, boolean exists) {
     if (MountPlan.TMP.equals(path.getParent()) && ownNames.size() < MAX_OWN_NAMES) {
       ownNames.add(path.getFileName());
     }

@@ -20,7 +20,7 @@ import java.util.Optional;
 record Platform(
     Path launcher,
     LandlockAbi landlock,
-    boolean root,
+    int user,
     Optional<String> cannotWatch,
     Optional<String> cannotGuard) {
 
@@ -30,9 +30,18 @@ record Platform(
     return new Platform(
         host.path(),
         host.landlock(),
-        host.root(),
+        host.user(),
         mechanism.fact("cannot-watch"),
         mechanism.fact("cannot-watch").or(() -> mechanism.fact("cannot-guard")));
+  }
+
+  boolean root() {
+    return user == 0;
+  }
+
+  /** The broker needs a seccomp listener, and Landlock to refuse what it passes on. */
+  boolean hasBroker() {
+    return cannotWatch.isEmpty() && landlock.isUsable();
   }
 
   static void expectLinux(String backend) throws FenceException {

@@ -1,5 +1,6 @@
 package dev.fence4j.linux;
 
+import dev.fence4j.linux.supervisor.config.SupervisorConfig.Broker;
 import static dev.fence4j.launcher.kernel.Abi.AF_INET;
 import static dev.fence4j.launcher.kernel.Abi.AF_INET6;
 import static dev.fence4j.launcher.kernel.Abi.AF_NETLINK;
@@ -63,6 +64,8 @@ final class SyscallRules {
   /** A cache that needs no limit: a few hundred variants exist, and a host uses two or three. */
   private static final Map<List<Object>, String> PROGRAMS = new ConcurrentHashMap<>();
 
+  static final String FOR_LAUNCHER = RefusedCalls.forLauncher();
+
   private final SupervisorConfig config;
   private final SeccompProgram program;
 
@@ -84,6 +87,9 @@ final class SyscallRules {
       refuseUnixSockets();
       if (config.namespaces()) {
         refuseSharedGroup();
+        if (config.broker() == Broker.READS_AND_WRITES) {
+          refuseFileChanges();
+        }
       } else {
         refuseWhatNamespacesWouldHide();
         refuseFileChanges();
@@ -95,6 +101,15 @@ final class SyscallRules {
       // Once our listener is closed, the child could add its own and answer the trapped calls.
       program.when(fail(Abi.EBUSY), Syscall.SECCOMP, is(0, SET_FILTER), hasAny(1, NEW_LISTENER));
       config.addTraps(program);
+    }
+    if (traps && !config.monitor()) {
+      // ssh-agent and gpg make this call. The broker could then not read their memory, so their
+      // trapped calls would fail.
+      program.when(fail(0), Syscall.PRCTL, is(0, PR_SET_DUMPABLE), is(1, 0));
+    }
+    if (config.broker() != Broker.WATCHES) {
+      // The broker would not obey a rule set of the child's own, so the child is told there is none.
+      program.always(fail(Abi.EOPNOTSUPP), Syscall.LANDLOCK_CREATE_RULESET);
     }
     return program.finish();
   }
@@ -118,7 +133,6 @@ final class SyscallRules {
   }
 
   private void refuseWhatNamespacesWouldHide() {
-    program.unknownFrom(FIRST_UNREVIEWED);
     // System V ids are small numbers that all of a user's processes share, so a child can guess
     // them.
     program.always(MISSING, Syscall.SHMGET, Syscall.SHMAT, Syscall.SHMCTL);
@@ -128,21 +142,18 @@ final class SyscallRules {
     // Any other target than one process is a whole group, or all of the user's processes.
     program.when(DENIED, Syscall.SETPRIORITY, isNot(0, 0));
     program.when(DENIED, Syscall.IOPRIO_SET, isNot(0, 1));
-    if (config.guard() == Guard.ALL) {
-      // ssh-agent and gpg make this call. The supervisor could then not read their memory, so their
-      // chmod and connect calls would fail.
-      program.when(fail(0), Syscall.PRCTL, is(0, PR_SET_DUMPABLE), is(1, 0));
-    } else {
+    if (config.guard() != Guard.ALL) {
       SupervisorConfig.addProcessCalls(program, DENIED);
     }
   }
 
   private void refuseFileChanges() {
+    program.unknownFrom(FIRST_UNREVIEWED);
     // A descriptor for reading is enough to set a file's flags, or to make a btrfs subvolume.
     program.when(
         ALLOW, Syscall.IOCTL, is(1, FICLONE, FICLONERANGE, FS_IOC_GETFLAGS, FS_IOC_FIEMAP));
     program.when(fail(Abi.ENOTTY), Syscall.IOCTL, FILE_SYSTEM_REQUEST);
-    if (config.guard() != Guard.ALL) {
+    if (config.broker() == Broker.WATCHES) {
       SupervisorConfig.METADATA.forEach(call -> program.always(DENIED, call));
     }
     if (!config.landlock().coversTruncation()) {
@@ -150,7 +161,7 @@ final class SyscallRules {
       program.when(DENIED, Syscall.OPEN, is(1, O_TRUNC, both).masked(both));
       program.when(DENIED, Syscall.OPENAT, is(2, O_TRUNC, both).masked(both));
       program.always(MISSING, Syscall.OPENAT2);
-      if (config.guard() != Guard.ALL) {
+      if (config.broker() == Broker.WATCHES) {
         program.always(DENIED, Syscall.TRUNCATE);
       }
     }

@@ -1,53 +1,84 @@
 package dev.fence4j.linux;
 
-import dev.fence4j.Mode;
-import dev.fence4j.Watching;
-import dev.fence4j.launcher.script.LauncherScript;
-import dev.fence4j.linux.supervisor.Supervisor;
-import dev.fence4j.linux.supervisor.config.EffectiveAccess;
+import java.util.List;
 import dev.fence4j.linux.supervisor.config.SupervisorConfig;
-import dev.fence4j.linux.supervisor.config.SupervisorConfig.Guard;
+import java.nio.file.Path;
+import dev.fence4j.Watching;
+import dev.fence4j.linux.supervisor.Supervisor;
+import dev.fence4j.Mode;
 import dev.fence4j.spi.WrapRequest;
 import dev.fence4j.spi.Wrapping;
-import java.util.List;
+import dev.fence4j.linux.supervisor.config.EffectiveAccess;
+import dev.fence4j.linux.files.PathTable;
+import java.util.Map;
+import dev.fence4j.internal.util.Text;
+import dev.fence4j.launcher.script.BrokerDirective;
+import dev.fence4j.launcher.script.LauncherScript;
+import dev.fence4j.linux.supervisor.config.SupervisorConfig.Broker;
+import dev.fence4j.linux.supervisor.config.SupervisorConfig.Guard;
 
-/** What both backends render: the seccomp program, its supervisor and the launcher's argv. */
+/** What both backends render: the seccomp program, the broker's options, the supervisor and the argv. */
 final class Wrapper {
-  private Wrapper() {}
+  private final WrapRequest request;
+  private final LauncherScript script;
+  private final List<String> argv;
+  private final Platform platform;
+  private final SupervisorConfig config;
 
-  /** Monitor is the same on both backends, except for the verdicts that it reports. */
-  static Wrapping monitor(WrapRequest request, EffectiveAccess access) {
-    LauncherScript script =
-        new LauncherScript(request, Platform.of(request.mechanism()).launcher());
-    script.monitor();
-    return wrap(request, script, script.direct(), Guard.NOTHING, access).build();
-  }
-
-  /** Ends the script. {@code argv} starts the launcher's {@code inside}, directly or by bwrap. */
-  static Wrapping.Builder wrap(
-      WrapRequest request,
-      LauncherScript script,
-      List<String> argv,
-      Guard guard,
-      EffectiveAccess access) {
-    Platform platform = Platform.of(request.mechanism());
-    SupervisorConfig config =
+  /** {@code argv} starts the launcher's {@code inside}, directly or by bwrap. */
+  Wrapper(WrapRequest request, LauncherScript script, List<String> argv, Guard guard, Broker broker) {
+    this.request = request;
+    this.script = script;
+    this.argv = argv;
+    platform = Platform.of(request.mechanism());
+    config =
         new SupervisorConfig(
             guard,
+            broker,
             request.watch() && platform.cannotWatch().isEmpty(),
             request.mode() == Mode.MONITOR,
             !argv.equals(script.direct()),
             request.openNetwork(),
             request.terminal(),
             platform.landlock());
+  }
+
+  /** Monitor is the same on both backends, except for the verdicts that it reports. */
+  static Wrapping monitor(WrapRequest request, EffectiveAccess access) {
+    LauncherScript script = new LauncherScript(request, Platform.of(request.mechanism()).launcher());
+    script.monitor();
+    script.broker(BrokerDirective.WRITABLE, "/");
+    return new Wrapper(request, script, script.direct(), Guard.NOTHING, Broker.WATCHES)
+        .finish(access, request.environment())
+        .build();
+  }
+
+  Wrapping.Builder wrap(PathTable table, EffectiveAccess access, Map<String, String> environment) {
+    if (config.traps()) {
+      table.writeTo(script);
+    }
+    Wrapping.Builder wrapping = finish(access, environment);
+    for (Path grant : table.splitGrants()) {
+      wrapping.warning(
+          "A hidden path in " + Text.quoted(grant) + " may hold a program. To keep that from running, only the"
+              + " first 32 programs in new entries of the folders above it can be run.");
+    }
+    return wrapping;
+  }
+
+  private Wrapping.Builder finish(EffectiveAccess access, Map<String, String> environment) {
     Supervisor supervisor = new Supervisor(config, request, access, platform.launcher());
-    if (!config.isNeeded() || supervisor.isOptional()) {
+    if (supervisor.isOptional() && config.broker() == Broker.WATCHES) {
       script.seccomp(SyscallRules.program(config, false));
     }
-    if (config.isNeeded()) {
-      script.seccompSupervised(SyscallRules.program(config, true), supervisor.socket());
+    if (config.traps()) {
+      script.seccompSupervised(SyscallRules.program(config, true));
+      addBrokerOptions();
     }
-    Wrapping.Builder wrapping = script.outside(argv, request.environment());
+    if (config.isNeeded()) {
+      script.supervisor(supervisor.socket());
+    }
+    Wrapping.Builder wrapping = script.outside(argv, environment);
     if (config.isNeeded()) {
       wrapping.companion(supervisor);
     }
@@ -61,5 +92,21 @@ final class Wrapper {
           });
     }
     return wrapping;
+  }
+
+  private void addBrokerOptions() {
+    boolean enforces = config.broker() != Broker.WATCHES;
+    option(BrokerDirective.ENFORCE, enforces);
+    option(BrokerDirective.GUARD_METADATA, config.broker() == Broker.READS_AND_WRITES);
+    option(BrokerDirective.OWN_TERMINALS, !config.namespaces() && (enforces || config.monitor()));
+    option(BrokerDirective.HOLD_SOCKETS, config.guard() == Guard.ALL);
+    option(BrokerDirective.SUPERVISOR_DECIDES, config.guard() != Guard.NOTHING);
+    option(config.monitor() ? BrokerDirective.REPORT_ALL : BrokerDirective.REPORT_REFUSED, config.watch());
+  }
+
+  private void option(BrokerDirective option, boolean wanted) {
+    if (wanted) {
+      script.broker(option);
+    }
   }
 }

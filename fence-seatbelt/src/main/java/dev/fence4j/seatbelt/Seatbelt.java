@@ -34,6 +34,7 @@ public final class Seatbelt implements Fence {
           Guarantee.HOST_SOCKETS_CLOSED,
           Guarantee.SIGNALS_CONFINED,
           Guarantee.NESTED_DENY,
+          Guarantee.LASTING_DENY,
           Guarantee.LINKED_DENY,
           Guarantee.READS_CONFINED,
           Guarantee.NETWORK_CLOSED,

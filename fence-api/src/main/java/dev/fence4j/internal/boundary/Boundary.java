@@ -1,5 +1,6 @@
 package dev.fence4j.internal.boundary;
 
+import dev.fence4j.Guarantee;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 
 import dev.fence4j.Event;
@@ -155,6 +156,7 @@ public final class Boundary {
     List<Protected> paths = spec.resolved().files().protectedPaths();
     if (!holdsPlaceholders
         && backend.fence().needsPlaceholders()
+ && !backend.check().guarantees().contains(Guarantee.LASTING_DENY)
         && spec.policy().mode() == Mode.ENFORCE
         && !paths.isEmpty()) {
       holdsPlaceholders = true;

@@ -21,6 +21,7 @@ public final class PlanWarnings {
   /** Users expect these even if the policy does not require them, so a gap is a warning. */
   private static final List<Guarantee> EXPECTED =
       List.of(
+          Guarantee.LASTING_DENY,
           Guarantee.HOST_ENVIRONMENT_HIDDEN,
           Guarantee.TREE_ENDS,
           Guarantee.OWN_SERVERS,

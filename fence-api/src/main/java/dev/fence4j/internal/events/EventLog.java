@@ -59,6 +59,7 @@ public final class EventLog implements Observer {
   private final AccessesBeyondPolicy beyondPolicy;
   private boolean refusalsTruncated;
   private boolean activityTruncated;
+  private volatile Runnable catchUp = () -> {};
   private volatile Watching watching = Watching.unavailable("this backend reports no accesses");
   private volatile Function<InetSocketAddress, Optional<String>> programs =
       client -> Optional.empty();
@@ -72,7 +73,19 @@ public final class EventLog implements Observer {
   }
 
   @Override
-  public synchronized void event(Event event) {
+  public void event(Event event) {
+    if (event.source() == Source.OUTPUT) {
+      catchUp.run();
+    }
+    add(event);
+  }
+
+  @Override
+  public void catchUpWith(Runnable task) {
+    catchUp = task;
+  }
+
+  private synchronized void add(Event event) {
     Attempt attempt = new Attempt(event.operation(), event.target());
     if (event.source() == Source.OUTPUT && refusedByKernel.contains(attempt)) {
       return;

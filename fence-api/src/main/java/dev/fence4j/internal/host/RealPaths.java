@@ -1,5 +1,7 @@
 package dev.fence4j.internal.host;
 
+import java.util.List;
+import java.util.ArrayList;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import dev.fence4j.FenceException;
@@ -46,8 +48,13 @@ public final class RealPaths {
     LINK
   }
 
-  /** A real path, what is there, and each link that was followed, with its text. */
-  public record Resolved(Path real, Found found, Map<Path, Path> links) {
+  /**
+   * A real path, what is there, and each link that was followed, with its text.
+   *
+   * @param ifReplaced what the real path would be if one of those links, or a file on the way, were a
+   *     folder or a plain file
+   */
+  public record Resolved(Path real, Found found, Map<Path, Path> links, List<Path> ifReplaced) {
     public boolean exists() {
       return found == Found.FOLDER || found == Found.FILE;
     }
@@ -97,6 +104,7 @@ public final class RealPaths {
 
   private Resolved walk(Path path) throws IOException {
     Map<Path, Path> links = new LinkedHashMap<>();
+    List<Path> ifReplaced = new ArrayList<>();
     Deque<Path> names = new ArrayDeque<>();
     Path root = path.getRoot();
     // Only real paths are ever looked up, so a parent that is known as a folder needs no walk.
@@ -108,13 +116,14 @@ public final class RealPaths {
     int followed = 0;
     while (!names.isEmpty()) {
       if (entry == Found.FILE || entry == Found.BLANK) {
-        return new Resolved(current, Found.BLOCKED, links);
+        addWithRest(current, names, ifReplaced);
+        return new Resolved(current, Found.BLOCKED, links, ifReplaced);
       }
       Path name = names.removeFirst();
       Path next = step(current, name);
       entry = entry == Found.MISSING && next.startsWith(current) ? Found.MISSING : lookUp(next);
       if (entry == Found.UNSEARCHABLE) {
-        return new Resolved(current, Found.UNSEARCHABLE, links);
+        return new Resolved(current, Found.UNSEARCHABLE, links, ifReplaced);
       }
       if (entry != Found.LINK) {
         current = next;
@@ -122,8 +131,9 @@ public final class RealPaths {
       }
       Path target = Files.readSymbolicLink(next);
       links.put(next, target);
+      addWithRest(next, names, ifReplaced);
       if (++followed > MAX_LINKS) {
-        return new Resolved(next, Found.LINK, links);
+        return new Resolved(next, Found.LINK, links, ifReplaced);
       }
       for (int i = target.getNameCount() - 1; i >= 0; i--) {
         names.addFirst(target.getName(i));
@@ -131,7 +141,17 @@ public final class RealPaths {
       current = target.isAbsolute() ? root : current;
       entry = Found.FOLDER;
     }
-    return new Resolved(current, entry, links);
+    return new Resolved(current, entry, links, ifReplaced);
+  }
+
+  private static void addWithRest(Path start, Collection<Path> names, List<Path> paths) {
+    Path path = start;
+    for (Path name : names) {
+      path = step(path, name);
+    }
+    if (path.startsWith(start)) {
+      paths.add(path);
+    }
   }
 
   private static Path step(Path folder, Path name) {

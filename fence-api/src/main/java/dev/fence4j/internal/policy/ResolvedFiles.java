@@ -18,7 +18,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Resolved rules, reduced to what a backend has to set up. Immu */
+/** Resolved rules, reduced to what a backend has to set up. Immutable. */
 public record ResolvedFiles(
     Precedence precedence,
     OwnPaths own,
@@ -30,6 +30,7 @@ public record ResolvedFiles(
     @Override List<PathRule> rules,
     @Override List<PathRule> denies,
     @Override Set<Path> waypoints,
+ @Override Map<Path, Access> deniedIfReplaced,
     List<String> warnings)
     implements FileRules {
   /**
@@ -63,6 +64,7 @@ public record ResolvedFiles(
         rules,
         denies,
         waypoints,
+ deniedIfReplaced,
         warnings);
   }
 

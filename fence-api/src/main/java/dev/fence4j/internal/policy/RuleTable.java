@@ -1,5 +1,6 @@
 package dev.fence4j.internal.policy;
 
+import dev.fence4j.spi.Access;
 import dev.fence4j.FenceException;
 import dev.fence4j.PathRule;
 import dev.fence4j.PathRule.Kind;
@@ -51,6 +52,12 @@ final class RuleTable {
   /** The files that stand where a denied path needs a folder. */
   final Set<Path> blockers = new HashSet<>();
 
+  /** Where a deny would apply if the host replaced a link on its way, with where it applies now. */
+  final Map<Path, Path> otherNames = new HashMap<>();
+
+  /** The same for a deny that applies nowhere now, with the access that it would leave. */
+  final Map<Path, Access> blockedNames = new HashMap<>();
+
   final OwnPaths own = new OwnPaths(new HashSet<>(), new HashSet<>(), new ArrayList<>());
 
   RuleTable(boolean readsOpen) {
@@ -69,6 +76,13 @@ final class RuleTable {
   Resolved deny(PathRule rule, Mark mark) throws FenceException {
     Resolved resolved = paths.resolve(rule.path());
     deniedLinks.addAll(resolved.links().keySet());
+    for (Path other : resolved.ifReplaced()) {
+      if (resolved.found() == Found.BLOCKED || resolved.found() == Found.LINK) {
+        blockedNames.put(other, mark == Mark.DENY_WRITE ? Access.READ : Access.NONE);
+      } else {
+        otherNames.put(other, resolved.real());
+      }
+    }
     switch (resolved.found()) {
       // The child could swap that file for a folder, and then create the denied path in it.
       case BLOCKED -> blockers.add(resolved.real());

@@ -58,6 +58,7 @@ public final class Abi {
   public static final int SOCK_DGRAM = 2;
   public static final int SOCK_SEQPACKET = 5;
   public static final int IPPROTO_TCP = 6;
+  public static final int IPPROTO_UDP = 17;
   public static final int LOOPBACK_DEVICE = 1;
   public static final int SOL_SOCKET = 1;
   public static final int SHUT_RDWR = 2;

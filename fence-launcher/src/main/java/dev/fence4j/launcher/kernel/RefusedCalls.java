@@ -68,6 +68,15 @@ public final class RefusedCalls {
     return HexFormat.of().formatHex(program.finish());
   }
 
+  /** The same for the launcher itself, whose broker reads what the command sends it. */
+  public static String forLauncher() {
+    SeccompProgram program = new SeccompProgram(Architecture.NATIVE, true);
+    program.when(DENIED, SOCKET, isNot(0, AF_UNIX));
+    program.always(DENIED, Syscall.EXECVE, Syscall.EXECVEAT, Syscall.PTRACE);
+    addCommon(program);
+    return HexFormat.of().formatHex(program.finish());
+  }
+
   public static void addCommon(SeccompProgram program) {
     // These inject input into the terminal, which the user's shell would run later.
     program.when(DENIED, IOCTL, is(1, TIOCSTI, TIOCLINUX));

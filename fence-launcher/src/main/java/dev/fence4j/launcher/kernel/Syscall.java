@@ -2,9 +2,11 @@ package dev.fence4j.launcher.kernel;
 
 /** System calls, with their numbers on x86-64 and on arm64, or -1 where there is no such call. */
 public enum Syscall {
+  WRITE(1, 64),
   OPEN(2, -1),
   CLOSE(3, 57),
   IOCTL(16, 29),
+  WRITEV(20, 66),
   SHMGET(29, 194),
   SHMAT(30, 196),
   SHMCTL(31, 195),
@@ -18,6 +20,7 @@ public enum Syscall {
   BIND(49, 200),
   LISTEN(50, 201),
   GETSOCKNAME(51, 204),
+  GETPEERNAME(52, 205),
   SOCKETPAIR(53, 199),
   SETSOCKOPT(54, 208),
   GETSOCKOPT(55, 209),
@@ -45,10 +48,9 @@ public enum Syscall {
   CHOWN(92, -1),
   FCHOWN(93, 55),
   LCHOWN(94, -1),
+  PTRACE(101, 117),
   SYSLOG(103, 116),
   GETEUID(107, 175),
-  GETEGID(108, 177),
-  GETGROUPS(115, 158),
   RT_SIGQUEUEINFO(129, 138),
   UTIME(132, -1),
   MKNOD(133, -1),
@@ -118,6 +120,7 @@ public enum Syscall {
   OPENAT2(437, 437),
   PIDFD_GETFD(438, 438),
   MOUNT_SETATTR(442, 442),
+  LANDLOCK_CREATE_RULESET(444, 444),
   FCHMODAT2(452, 452),
   OPEN_TREE_ATTR(467, 467);
 

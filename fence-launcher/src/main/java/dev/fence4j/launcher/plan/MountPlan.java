@@ -73,8 +73,8 @@ public final class MountPlan {
   private final Map<Path, Path> links = new LinkedHashMap<>();
   private boolean needsEmptyDirectory;
 
-  private MountPlan(WrapRequest request, boolean privateTmp) {
-    files = request.files();
+  private MountPlan(WrapRequest request, FileRules files, boolean privateTmp) {
+    this.files = files;
     directory = request.directory();
     files.regions().forEach(region -> regions.put(region.path(), region));
     put(DEV, Kind.PRIVATE);
@@ -85,8 +85,8 @@ public final class MountPlan {
     }
   }
 
-  /** For bubblewrap, which starts from an empty root. */
-  public static MountPlan ofHost(WrapRequest request, Path launcher) throws FenceException {
+  /** For bubblewrap, which starts from an empty root. The mounts enforce {@code files}. */
+  public static MountPlan ofHost(WrapRequest request, FileRules files, Path launcher) throws FenceException {
     for (PathRule rule : request.files().rules()) {
       boolean wholeDev = rule.path().equals(DEV) && rule.kind() != PathRule.Kind.ALLOW_READ;
       if (rule.path().startsWith(PROC) || wholeDev) {
@@ -97,7 +97,7 @@ public final class MountPlan {
       }
     }
     Set<Path> granted = grants(request.files());
-    MountPlan plan = new MountPlan(request, !granted.contains(TMP));
+    MountPlan plan = new MountPlan(request, files, !granted.contains(TMP));
     Access root = plan.files.access(ROOT);
     plan.put(ROOT, root == Access.NONE ? Kind.SCAFFOLD : kindOf(root));
     for (Path path : plan.candidates(granted, used(request))) {
@@ -116,7 +116,7 @@ public final class MountPlan {
   public static MountPlan overReadOnlyHost(
       WrapRequest request, Set<Path> needed, Set<Path> topLevel, boolean mayHideTmp) {
     Set<Path> granted = grants(request.files());
-    MountPlan plan = new MountPlan(request, mayHideTmp && !granted.contains(TMP));
+    MountPlan plan = new MountPlan(request, request.files(), mayHideTmp && !granted.contains(TMP));
     plan.put(ROOT, Kind.READ_ONLY);
     for (Path path : plan.candidates(granted, used(request), needed, topLevel)) {
       Access access = plan.files.access(path);
@@ -130,7 +130,7 @@ public final class MountPlan {
 
   /** For a container, in which the host shows only at these paths and beneath them. */
   public static MountPlan overImage(WrapRequest request, Path launcher, Set<Path> shown) {
-    MountPlan plan = new MountPlan(request, !shown.contains(TMP));
+    MountPlan plan = new MountPlan(request, request.files(), !shown.contains(TMP));
     plan.put(ROOT, Kind.PRIVATE);
     for (Path path : plan.candidates(shown)) {
       if (shown.contains(path) || plan.above(path).kind().showsHost()) {

@@ -42,6 +42,13 @@ public final class LandlockRules {
     directives.add(words.toArray());
   }
 
+  /** Allows connecting to the proxy's socket, which the launcher has open. */
+  public void allowProxy() {
+    if (abi.scopesUnixSockets()) {
+      directives.add("allow-proxy", abi.toReachSockets());
+    }
+  }
+
   void writeTo(NulSeparatedFile section) {
     section.addAll(directives);
     long onInputStreams = rights & (abi.toRead(false) | abi.toControlDevices());

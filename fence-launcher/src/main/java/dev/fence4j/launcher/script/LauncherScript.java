@@ -29,6 +29,7 @@ public final class LauncherScript {
   private final NulSeparatedFile mount = new NulSeparatedFile().add("mount");
   private final NulSeparatedFile verify = new NulSeparatedFile().add("verify");
   private final NulSeparatedFile restrict = new NulSeparatedFile().add("restrict");
+  private final NulSeparatedFile broker = new NulSeparatedFile().add("broker");
   private final NulSeparatedFile command = new NulSeparatedFile().add("command");
   private final WrapRequest request;
   private final String launcher;
@@ -137,13 +138,29 @@ public final class LauncherScript {
     rules.writeTo(restrict);
   }
 
+  /** Confines the launcher and its broker. Call it before {@link #landlock}. */
+  public void confineLauncher(LandlockRules rules, String seccomp) {
+    rules.writeTo(restrict);
+    restrict.add("confine-launcher").addHidden("seccomp-launcher", seccomp, "(refusals)");
+  }
+
+  /** Sets one of the broker's options, or adds a line to its table. */
+  public void broker(BrokerDirective directive, Object... operands) {
+    List<Object> words = new ArrayList<>(List.of(directive.verb));
+    words.addAll(List.of(operands));
+    broker.add(words.toArray());
+  }
+
   /** Adds a program in hexadecimal. */
   public void seccomp(String program) {
     restrict.addHidden("seccomp", program, "(refusals)");
   }
 
-  public void seccompSupervised(String program, Path supervisor) {
-    descriptors.add("supervisor", supervisor);
+  public void supervisor(Path socket) {
+    descriptors.add("supervisor", socket);
+  }
+
+  public void seccompSupervised(String program) {
     restrict.addHidden("seccomp-supervised", program, "(refusals-and-traps)");
   }
 
@@ -184,7 +201,7 @@ public final class LauncherScript {
     exec.add(0, "exec");
     command.add("directory", request.directory()).add(exec.toArray());
     NulSeparatedFile whole = new NulSeparatedFile();
-    for (NulSeparatedFile section : List.of(descriptors, mount, verify, restrict, command)) {
+    for (NulSeparatedFile section : List.of(descriptors, mount, verify, restrict, broker, command)) {
       whole.addAll(section);
     }
     return whole.toFile(path(), request.charset());

@@ -1,5 +1,7 @@
 package dev.fence4j.linux.supervisor;
 
+import dev.fence4j.linux.supervisor.enforce.Datagrams;
+import dev.fence4j.linux.supervisor.kernel.Descriptor;
 import static dev.fence4j.launcher.kernel.Abi.ECONNREFUSED;
 import static dev.fence4j.launcher.kernel.Abi.EPERM;
 
@@ -8,7 +10,6 @@ import dev.fence4j.Watching;
 import dev.fence4j.internal.net.Endpoint;
 import dev.fence4j.internal.net.HostRules;
 import dev.fence4j.launcher.kernel.Syscall;
-import dev.fence4j.linux.supervisor.PathResolver.Found;
 import dev.fence4j.linux.supervisor.config.EffectiveAccess;
 import dev.fence4j.linux.supervisor.config.SupervisorConfig;
 import dev.fence4j.linux.supervisor.config.SupervisorConfig.Guard;
@@ -16,10 +17,7 @@ import dev.fence4j.linux.supervisor.enforce.Connector;
 import dev.fence4j.linux.supervisor.enforce.Destinations;
 import dev.fence4j.linux.supervisor.enforce.Destinations.Destination;
 import dev.fence4j.linux.supervisor.enforce.HeldSockets;
-import dev.fence4j.linux.supervisor.enforce.JvmAttach;
 import dev.fence4j.linux.supervisor.enforce.ListedPorts;
-import dev.fence4j.linux.supervisor.enforce.MetadataGate;
-import dev.fence4j.linux.supervisor.enforce.OpenOnBehalf;
 import dev.fence4j.linux.supervisor.enforce.OwnListeners;
 import dev.fence4j.linux.supervisor.enforce.ProcessGate;
 import dev.fence4j.linux.supervisor.enforce.SocketGate;
@@ -27,9 +25,6 @@ import dev.fence4j.linux.supervisor.enforce.Verdict;
 import dev.fence4j.linux.supervisor.kernel.Address;
 import dev.fence4j.linux.supervisor.kernel.Call;
 import dev.fence4j.linux.supervisor.kernel.Errno;
-import dev.fence4j.linux.supervisor.kernel.FileCalls;
-import dev.fence4j.linux.supervisor.kernel.FileCalls.Operand;
-import dev.fence4j.linux.supervisor.kernel.FileCalls.Use;
 import dev.fence4j.linux.supervisor.kernel.Names;
 import dev.fence4j.linux.supervisor.kernel.ProcessTree;
 import dev.fence4j.linux.supervisor.kernel.SocketTable;
@@ -40,7 +35,7 @@ import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Optional;
 
-/** Answers one launch's trapped calls. For each it gets a verdict, reports it, and then answers. */
+/** Answers the calls that one launch's broker forwards. For each it gets a verdict, reports it, and then answers. */
 final class Dispatcher implements AutoCloseable {
   private final SupervisorConfig config;
   private final Reporter reporter;
@@ -49,14 +44,9 @@ final class Dispatcher implements AutoCloseable {
   private final ListedPorts listedPorts;
   private final HeldSockets held;
   private final Connector connector = new Connector();
-  private final JvmAttach attach;
+  private final Datagrams datagrams;
   private final SocketGate sockets;
-  private final MetadataGate metadata;
   private final ProcessGate processes;
-  private final PathResolver paths = new PathResolver();
-  private final FileReporter files;
-  private final OpenOnBehalf opener;
-  private boolean pastLauncher;
 
   Dispatcher(
       SupervisorConfig config,
@@ -68,17 +58,14 @@ final class Dispatcher implements AutoCloseable {
     this.config = config;
     this.reporter = reporter;
     Names names = new Names(request.charset());
-    own = new OwnListeners(table);
+    own = new OwnListeners(table, tree.reaper());
     HostRules hosts = HostRules.parse(request.allowedHosts(), request.deniedHosts());
     destinations = new Destinations(config, request, hosts, own, access, names);
     listedPorts = new ListedPorts(config, request, destinations);
     held = new HeldSockets(tree);
-    attach = new JvmAttach(access);
-    sockets = new SocketGate(config, held, own, connector, attach);
-    metadata = new MetadataGate(access, attach, names);
+    datagrams = new Datagrams(held, table);
+    sockets = new SocketGate(config, held, own, connector, datagrams);
     processes = new ProcessGate(tree);
-    files = new FileReporter(access, names, reporter);
-    opener = new OpenOnBehalf(access, names, tree);
     if (config.watch() && request.proxy().orElse(null) instanceof InetSocketAddress proxy) {
       reporter.identifyClients(table, proxy);
     }
@@ -99,17 +86,30 @@ final class Dispatcher implements AutoCloseable {
     if (verdict.action() == Verdict.Action.PROCEED) {
       call.proceed();
     } else if (verdict.action() == Verdict.Action.FINISH) {
-      call.finish(verdict.errno());
+      call.finish(verdict.errno(), verdict.result());
     }
   }
 
   /** For a call that only the supervisor confines. If anything goes wrong, the call fails. */
   private Verdict decide(Call call) throws Errno {
+    if (config.guard() == Guard.ALL) {
+      // The broker made this Unix socket, and now leaves it to us.
+      Optional<Descriptor> given = call.copyOfSocket();
+      if (given.isPresent()) {
+        held.hold(call.socketInode(), given.get(), call.proc("fd/" + call.number(0)));
+      }
+    }
+    boolean sends = SupervisorConfig.SENDS.contains(call.syscall);
+    Optional<Verdict> onDatagram =
+        config.confinesLoopback() && (sends || call.syscall == Syscall.CONNECT) ? datagrams.judge(call) : Optional.empty();
+    if (sends || onDatagram.isPresent()) {
+      // Every UDP socket is mute, so a send that is let through reaches no new address.
+      return report(call, Event.CONNECT, onDatagram.orElse(Verdict.PROCEED));
+    }
     switch (call.syscall) {
       case SOCKET -> sockets.giveSocket(call);
-      case IOCTL -> opener.givePeerTerminal(call);
       case CONNECT -> {
-        Address to = Address.read(call, 1);
+        Address to = call.address();
         if (isRefusedByHost(call, to)) {
           return Verdict.finish(ECONNREFUSED, null);
         }
@@ -122,9 +122,7 @@ final class Dispatcher implements AutoCloseable {
         return sockets.listen(call);
       }
       default -> {
-        return SupervisorConfig.METADATA.contains(call.syscall) || call.syscall == Syscall.TRUNCATE
-            ? report(call, Event.WRITE, metadata.judge(call))
-            : report(call, Event.SIGNAL, processes.judge(call));
+        return report(call, Event.SIGNAL, processes.judge(call));
       }
     }
     return Verdict.HANDLED;
@@ -132,29 +130,19 @@ final class Dispatcher implements AutoCloseable {
 
   /** For a call that the kernel confines. If anything goes wrong, the kernel runs it. */
   private Verdict watch(Call call) {
-    Verdict verdict = Verdict.PROCEED;
     try {
-      switch (call.syscall) {
-        case LISTEN -> own.add(call.socketInode());
-        case CONNECT -> {
-          Address to = Address.read(call, 1);
-          judgeConnection(call, to).close();
-          verdict = isRefusedByHost(call, to) ? Verdict.finish(ECONNREFUSED, null) : verdict;
-        }
-        case SENDTO -> judgeAddress(call, Address.read(call, 4)).close();
-        default -> verdict = watchFiles(call);
+      if (call.syscall == Syscall.LISTEN) {
+        own.add(call.socketInode());
+      } else if (call.syscall == Syscall.SENDTO) {
+        judgeAddress(call, call.address()).close();
+      } else {
+        judgeConnection(call, call.address()).close();
+        return isRefusedByHost(call, call.address()) ? Verdict.finish(ECONNREFUSED, null) : Verdict.PROCEED;
       }
-    } catch (Errno e) {
-      // The launcher cannot be inspected either, which is no loss when it runs the command.
-      if (pastLauncher && call.isHidden()) {
-        reporter.status(Watching.partial("a process of the launch cannot be inspected"));
-      }
+    } catch (Errno leftToTheKernel) {
+      // A refusal has been reported by now.
     }
-    if (call.syscall == Syscall.EXECVE || call.syscall == Syscall.EXECVEAT) {
-      reporter.forgetPrograms();
-    }
-    pastLauncher |= call.syscall != Syscall.EXECVE;
-    return verdict;
+    return Verdict.PROCEED;
   }
 
   private Verdict report(Call call, String operation, Verdict verdict) {
@@ -197,48 +185,6 @@ final class Dispatcher implements AutoCloseable {
     }
   }
 
-  private Verdict watchFiles(Call call) throws Errno {
-    List<Operand> operands = FileCalls.of(call);
-    boolean guarding = config.guard() == Guard.ALL;
-    boolean opens = guarding && SupervisorConfig.OPENS.contains(call.syscall);
-    for (Operand operand : operands) {
-      if (guarding && operand.use() == Use.REMOVE && operands.size() == 2) {
-        if (attach.renamed(operands)) {
-          return Verdict.SUCCEED;
-        }
-      } else if (opens && opener.openedTerminal(call, nameOf(call, operand))) {
-        return Verdict.HANDLED;
-      } else if (config.monitor() && isOwnTerminal(call, operand)) {
-        // No rule covers it, and a rule for its folder would open the user's own terminals.
-        String operation = operand.use() == Use.READ ? Event.READ : Event.WRITE;
-        reporter.report(call, operation, nameOf(call, operand), true);
-        break;
-      }
-      Found found = paths.find(call, operand);
-      if (found == null) {
-        // The call fails here, so its other operand is not refused.
-        break;
-      }
-      files.report(call, found.path(), found.exists(), found.use());
-      if (opens && operand.use() == Use.READ && opener.openedToRead(call, found.path())) {
-        return Verdict.HANDLED;
-      }
-    }
-    return Verdict.PROCEED;
-  }
-
-  private boolean isOwnTerminal(Call call, Operand operand) throws Errno {
-    return SupervisorConfig.OPENS.contains(call.syscall)
-        && opener.isOwnTerminal(nameOf(call, operand));
-  }
-
-  /** The path as the child gave it, except that /dev/stderr and the like are resolved. */
-  private static String nameOf(Call call, Operand operand) throws Errno {
-    return call.holds(operand.place())
-        ? call.spell(operand.place())
-        : operand.place().throughLink();
-  }
-
   boolean holdsSockets() {
     return !held.isEmpty();
   }
@@ -249,8 +195,7 @@ final class Dispatcher implements AutoCloseable {
 
   @Override
   public void close() {
-    try (held;
-        attach) {
+    try (held) {
       connector.close();
     }
   }

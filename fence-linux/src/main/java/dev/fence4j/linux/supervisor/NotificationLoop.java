@@ -1,5 +1,12 @@
 package dev.fence4j.linux.supervisor;
 
+import dev.fence4j.linux.supervisor.kernel.Names;
+import java.util.Optional;
+import java.util.function.Consumer;
+import dev.fence4j.linux.supervisor.report.FileReporter;
+import static dev.fence4j.launcher.kernel.Abi.EINVAL;
+import static dev.fence4j.launcher.kernel.Abi.ENOSYS;
+import static dev.fence4j.launcher.kernel.Abi.SOL_SOCKET;
 import static dev.fence4j.launcher.kernel.Abi.AF_UNIX;
 import static dev.fence4j.launcher.kernel.Abi.ENOENT;
 import static dev.fence4j.launcher.kernel.Abi.O_CLOEXEC;
@@ -31,16 +38,17 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.BiFunction;
 
 /**
- * The thread that takes one launch's listener from the launcher, and answers its calls until no
- * process is left. However it ends, the listener closes, and from then on trapped calls fail.
+ * The thread that takes the reports of one launch's broker, and answers the calls that it forwards.
+ * However the thread ends, from then on those calls fail.
  */
 final class NotificationLoop implements Closeable {
   private static final int POLLIN = 1;
+  private static final int SO_PEERCRED = 17;
   private static final long SWEEP_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
   private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(10);
 
   private final Reporter reporter;
-  private final BiFunction<ProcessTree, SocketTable, Dispatcher> dispatchers;
+  private final Supervisor launch;
 
   /** Shutting it down also wakes the thread, to tell it to end. */
   private final Descriptor server;
@@ -49,17 +57,17 @@ final class NotificationLoop implements Closeable {
 
   private NotificationLoop(
       Reporter reporter,
-      BiFunction<ProcessTree, SocketTable, Dispatcher> dispatchers,
+      Supervisor launch,
       Descriptor server) {
     this.reporter = reporter;
-    this.dispatchers = dispatchers;
+    this.launch = launch;
     this.server = server;
   }
 
   static NotificationLoop open(
       String socket,
       Reporter reporter,
-      BiFunction<ProcessTree, SocketTable, Dispatcher> dispatchers)
+      Supervisor launch)
       throws Errno {
     Descriptor server = Descriptor.socket(AF_UNIX, SOCK_STREAM, 0);
     try {
@@ -69,7 +77,7 @@ final class NotificationLoop implements Closeable {
       server.close();
       throw e;
     }
-    NotificationLoop loop = new NotificationLoop(reporter, dispatchers, server);
+    NotificationLoop loop = new NotificationLoop(reporter, launch, server);
     reporter.status(Watching.unavailable("the launch has handed the supervisor no listener"));
     NativeThreads.execute(loop::run);
     return loop;
@@ -78,7 +86,7 @@ final class NotificationLoop implements Closeable {
   private void run() {
     try {
       takeOver();
-    } catch (Errno | RuntimeException | Error e) {
+    } catch (Errno | IOException | RuntimeException | Error e) {
       reporter.status(
           Watching.partial("the supervisor failed, and so did the calls that needed it: " + e));
       ended.completeExceptionally(e);
@@ -87,72 +95,84 @@ final class NotificationLoop implements Closeable {
     }
   }
 
-  private void takeOver() throws Errno {
-    if (poll(server, 0) != POLLIN) {
-      return;
-    }
-    ByteBuffer message = Kernel.struct(8);
-    List<Integer> received = List.of();
-    try (Descriptor launcher =
-        new Descriptor(Kernel.call(Syscall.ACCEPT4, server.number, 0, 0, O_CLOEXEC))) {
-      if ((poll(launcher, 0) & POLLIN) != 0) {
-        received = Kernel.receive(launcher.number, message);
-      }
-    }
-    if (received.isEmpty()) {
-      if (message.getInt(4) != 0) {
-        reporter.status(Watching.unavailable(Prerequisites.explain(message.getInt(4))));
-      }
-      return;
-    }
-    try (Listener listener = new Listener(new Descriptor(received.get(0)));
-        SocketTable table =
-            new SocketTable(received.size() > 1 ? new Descriptor(received.get(1)) : null);
-        Dispatcher dispatcher = dispatchers.apply(new ProcessTree(message.getInt(0)), table)) {
-      reporter.status(Watching.ON);
-      serve(listener, dispatcher);
-    }
-  }
-
-  private void serve(Listener listener, Dispatcher dispatcher) throws Errno {
-    long swept = System.nanoTime();
-    while (true) {
-      boolean holding = dispatcher.holdsSockets();
-      int events = poll(listener.descriptor, holding ? SWEEP_NANOS : 0);
-      if (events == POLLIN) {
-        answerNext(listener, dispatcher);
-      } else if (events != 0) {
+  private void takeOver() throws Errno, IOException {
+    ByteBuffer error = Kernel.struct(4);
+    List<Descriptor> received;
+    // The broker waits for nobody, so a short launch may have ended before this thread begins.
+    try (Descriptor launcher = new Descriptor(Kernel.call(Syscall.ACCEPT4, server.number, 0, 0, O_CLOEXEC))) {
+      await(launcher, launcher, 0);
+      received = Kernel.receive(launcher, error).orElse(List.of());
+    } catch (Errno e) {
+      if (e.number == EINVAL) {
+        // The server was shut down, and nothing had connected.
         return;
       }
-      if (!holding) {
-        swept = System.nanoTime();
-      } else if (System.nanoTime() - swept >= SWEEP_NANOS) {
-        dispatcher.sweep();
-        swept = System.nanoTime();
+      throw e;
+    }
+    try {
+      if (error.getInt(0) != 0) {
+        reporter.status(Watching.unavailable(Prerequisites.explain(error.getInt(0))));
+      } else if (received.size() >= 3) {
+        serve(received);
+      }
+    } finally {
+      received.forEach(Descriptor::close);
+    }
+  }
+
+  /** Takes the descriptors that {@code greet_supervisor} in {@code broker.c} sent. */
+  private void serve(List<Descriptor> received) throws Errno, IOException {
+    Descriptor calls = received.get(1);
+    Descriptor reports = received.get(2);
+    ProcessTree tree = new ProcessTree(calls.socketOption(SOL_SOCKET, SO_PEERCRED));
+    try (Listener listener = new Listener(received.get(0));
+        SocketTable table = new SocketTable(received.size() > 3 ? received.get(3) : null);
+        FileReporter files = new FileReporter(reports, launch.access(), new Names(launch.request().charset()), reporter);
+        Dispatcher dispatcher = new Dispatcher(launch.config(), launch.request(), launch.access(), reporter, tree, table)) {
+      reporter.status(Watching.ON);
+      reporter.catchUpWith(files::catchUp);
+      try {
+        long swept = System.nanoTime();
+        while (await(calls, reports, dispatcher.holdsSockets() ? SWEEP_NANOS : 0)) {
+          files.catchUp();
+          answerNext(calls, listener, dispatcher::answer);
+          if (System.nanoTime() - swept >= SWEEP_NANOS) {
+            dispatcher.sweep();
+            swept = System.nanoTime();
+          }
+        }
+      } finally {
+        calls.shutDown();
+        while (answerNext(calls, listener, call -> call.finish(ENOSYS))) {
+          // The broker keeps the listener open, so these calls would wait for ever.
+        }
       }
     }
   }
 
-  private static void answerNext(Listener listener, Dispatcher dispatcher) throws Errno {
-    try {
-      dispatcher.answer(new Call(listener));
-    } catch (Errno e) {
-      // ENOENT: a signal interrupted the call before it was received.
-      if (e.number != ENOENT) {
+  /** Returns whether there was a call. */
+  private static boolean answerNext(Descriptor calls, Listener listener, Consumer<Call> answer) throws Errno {
+    Optional<Call> next = Call.receive(calls, listener);
+    if (next.isPresent()) {
+      try (Call call = next.get()) {
+        answer.accept(call);
+      } catch (RuntimeException | Error e) {
+        next.get().finish(ENOSYS);
         throw e;
       }
     }
+    return next.isPresent();
   }
 
   /**
-   * Returns the descriptor's events, -1 once told to end, or 0 on a timeout. With 0 nanoseconds it
-   * waits for ever.
+   * Waits until there is something to read, or with 0 nanoseconds for ever. Returns false once the
+   * broker has gone or the thread is told to end.
    */
-  private int poll(Descriptor descriptor, long nanos) throws Errno {
-    ByteBuffer both = Kernel.struct(16).putInt(0, descriptor.number).putInt(4, POLLIN);
-    both.putInt(8, server.number);
-    Kernel.call(Syscall.PPOLL, both, 2, nanos == 0 ? 0 : Kernel.struct(16).putLong(8, nanos));
-    return both.getShort(14) != 0 ? -1 : both.getShort(6);
+  private boolean await(Descriptor one, Descriptor other, long nanos) throws Errno {
+    ByteBuffer all = Kernel.struct(24).putInt(0, one.number).putInt(4, POLLIN);
+    all.putInt(8, other.number).putInt(12, POLLIN).putInt(16, server.number);
+    Kernel.call(Syscall.PPOLL, all, 3, nanos == 0 ? 0 : Kernel.struct(16).putLong(8, nanos));
+    return ((all.getShort(6) | all.getShort(14) | all.getShort(22)) & ~POLLIN) == 0;
   }
 
   @Override

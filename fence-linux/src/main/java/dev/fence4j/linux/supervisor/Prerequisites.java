@@ -1,5 +1,6 @@
 package dev.fence4j.linux.supervisor;
 
+import static dev.fence4j.launcher.kernel.Abi.ESRCH;
 import static dev.fence4j.launcher.kernel.Abi.EBUSY;
 import static dev.fence4j.launcher.kernel.Abi.EINVAL;
 import static dev.fence4j.launcher.kernel.Abi.O_PATH;
@@ -26,6 +27,7 @@ public final class Prerequisites {
       case EBUSY ->
           "another supervisor watches this process, and the kernel allows only one (under WSL2,"
               + " mirrored networking is one: set networkingMode=NAT in .wslconfig)";
+      case ESRCH -> "/proc belongs to another PID namespace";
       case EINVAL -> "the kernel is older than Linux 5.19";
       default -> "the kernel refuses a seccomp listener (error " + errno + ")";
     };
@@ -51,15 +53,25 @@ public final class Prerequisites {
         });
   }
 
-  /** Loads JNA, and tries on the JVM the calls that an enforcing supervisor makes on a child. */
+  /** Whether the supervisor can tell the launch's UDP ports from the host's. JNA must be loaded. */
+  public static boolean listsUdpSockets() {
+    try (SocketTable table = SocketTable.ofHost()) {
+      table.udpSockets(1);
+      return true;
+    } catch (Errno e) {
+      return false;
+    } finally {
+      NativeThreads.unbindLater();
+    }
+  }
+
+  /** Loads JNA, and tries on the JVM the calls that an enforcing supervisor and its broker need. */
   public static Optional<String> nativeProblem(Path launcher, boolean borrows)
       throws FenceException {
     String step = "load JNA";
     try {
       Libc.load(launcher);
       int self = (int) ProcessHandle.current().pid();
-      step = "call process_vm_readv";
-      Kernel.readOwnMemory(self);
       step = "list sockets with sock_diag";
       try (SocketTable table = SocketTable.ofHost()) {
         table.tcpListeners(1);

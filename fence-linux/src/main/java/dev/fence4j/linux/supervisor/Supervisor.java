@@ -38,7 +38,7 @@ public record Supervisor(
       return NotificationLoop.open(
           names.bytes(socket()),
           reporter,
-          (tree, table) -> new Dispatcher(config, request, access, reporter, tree, table));
+          this);
     } catch (Errno | LinkageError e) {
       NativeThreads.unbindLater();
       String problem = "the supervisor did not start (" + e + ")";

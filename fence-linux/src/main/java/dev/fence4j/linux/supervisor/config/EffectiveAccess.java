@@ -26,15 +26,10 @@ public interface EffectiveAccess {
    * Called when the child is about to create this path, or open it for writing. It may change only
    * what is reported.
    */
-  default void creating(Path path) {}
+  default void creating(Path path, boolean exists) {}
 
-  /** The harmless file to show in place of a hidden one, where no mount does. */
-  default Optional<Path> standIn(Path hidden) {
-    return Optional.empty();
-  }
-
-  /** Whether it is a readable folder that has no rule of its own, since a deny lies beneath it. */
-  default boolean isSplit(Path path) {
-    return false;
+  /** Whether a writable entry of this folder can be removed or replaced. */
+  default boolean takesNames(Path folder) {
+    return access(folder) == Access.WRITE;
   }
 }

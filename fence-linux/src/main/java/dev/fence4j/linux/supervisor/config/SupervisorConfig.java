@@ -22,7 +22,7 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * What one launch needs of the supervisor, and so which calls are trapped. It traps as few as
+ * What one launch needs of the supervisor and the broker, and so which calls are trapped. It traps as few as
  * possible, because a signal can interrupt a trapped call where it would not have interrupted the
  * call itself.
  *
@@ -30,6 +30,7 @@ import java.util.Set;
  */
 public record SupervisorConfig(
     Guard guard,
+    Broker broker,
     boolean watch,
     boolean monitor,
     boolean namespaces,
@@ -46,6 +47,28 @@ public record SupervisorConfig(
     ALL
   }
 
+  /** Which file calls the broker makes for the command. */
+  public enum Broker {
+    /** None. It only reports, and forwards calls to the supervisor. */
+    WATCHES,
+    /** Opens for reading, beside hidden paths. */
+    READS,
+    /** Also changes in brokered folders, and every change of metadata. */
+    READS_AND_WRITES
+  }
+
+  /**
+   * A datagram socket gets one of these descriptor numbers. A filter can see a number, so it traps
+   * writes to such a socket and hardly any others.
+   */
+  public static final int FIRST_DATAGRAM_NUMBER = 960;
+
+  public static final int DATAGRAM_NUMBERS = 64;
+
+  public static final Set<Syscall> SENDS = calls("SENDTO SENDMSG SENDMMSG WRITE WRITEV");
+
+  private static final int NETLINK_ADDRESS_SIZE = 12;
+
   public static final Set<Syscall> METADATA =
       calls(
           """
@@ -54,13 +77,11 @@ public record SupervisorConfig(
           SETXATTR LSETXATTR FSETXATTR REMOVEXATTR LREMOVEXATTR FREMOVEXATTR
           """);
 
-  public static final Set<Syscall> OPENS = calls("OPEN OPENAT OPENAT2");
-  private static final Set<Syscall> RENAMES = calls("RENAME RENAMEAT RENAMEAT2");
   private static final Set<Syscall> OTHER_FILE_CALLS =
       calls(
           """
           CREAT EXECVE EXECVEAT MKDIR MKDIRAT MKNOD MKNODAT SYMLINK SYMLINKAT LINK LINKAT
-          UNLINK UNLINKAT RMDIR TRUNCATE
+          UNLINK UNLINKAT RMDIR RENAME RENAMEAT RENAMEAT2 TRUNCATE
           """);
   private static final Set<Syscall> PROCESS_CALLS =
       calls("PRLIMIT64 SCHED_SETPARAM SCHED_SETSCHEDULER SCHED_SETAFFINITY SCHED_SETATTR");
@@ -75,9 +96,15 @@ public record SupervisorConfig(
 
   /** Every component, as a key. Linking a record's own hashCode adds 50 ms to a first launch. */
   public List<Object> values() {
-    return List.of(guard, watch, monitor, namespaces, openNetwork, terminal, landlock.version());
+    return List.of(guard, broker, watch, monitor, namespaces, openNetwork, terminal, landlock.version());
   }
 
+  /** Whether any call is trapped. */
+  public boolean traps() {
+    return isNeeded() || broker != Broker.WATCHES;
+  }
+
+  /** Whether the supervisor is needed, beside the broker. */
   public boolean isNeeded() {
     return watch || guard != Guard.NOTHING;
   }
@@ -95,48 +122,55 @@ public record SupervisorConfig(
     return switch (guard) {
       case NOTHING -> false;
       case UNIX_SOCKETS -> call == Syscall.CONNECT || call == Syscall.LISTEN;
-      case ALL ->
-          call == Syscall.TRUNCATE
-              ? !landlock.coversTruncation()
-              : !OPENS.contains(call)
-                  && !RENAMES.contains(call)
-                  && !OTHER_FILE_CALLS.contains(call);
+      case ALL -> true;
     };
   }
 
   /** Adds the traps, after the program's refusals. */
   public void addTraps(SeccompProgram program) {
-    program.always(TRAP, Syscall.CONNECT, Syscall.LISTEN);
+    if (isNeeded()) {
+      program.always(TRAP, Syscall.CONNECT, Syscall.LISTEN);
+    }
     if (guard == Guard.ALL) {
       program.when(TRAP, Syscall.SOCKET, isNot(0, AF_NETLINK));
-      program.always(TRAP, Syscall.BIND);
-      program.when(TRAP, Syscall.IOCTL, is(1, TIOCGPTPEER));
       addProcessCalls(program, TRAP);
       if (!landlock.scopesSignals()) {
         addSignals(program);
       }
-      if (!landlock.coversTruncation()) {
-        program.always(TRAP, Syscall.TRUNCATE);
-      }
     }
-    if (guard == Guard.ALL || watch) {
+    if (monitor || confinesLoopback()) {
+      program.when(TRAP, Syscall.SENDTO, isNot(5, 0, NETLINK_ADDRESS_SIZE));
+    }
+    if (confinesLoopback()) {
+      SENDS.forEach(call -> program.when(TRAP, call, is(0, FIRST_DATAGRAM_NUMBER).masked(-DATAGRAM_NUMBERS)));
+    }
+    addFileCalls(program);
+  }
+
+  private void addFileCalls(SeccompProgram program) {
+    boolean writes = broker == Broker.READS_AND_WRITES;
+    if (writes) {
+      program.always(TRAP, Syscall.BIND);
+    }
+    if (writes && !namespaces) {
+      program.when(TRAP, Syscall.IOCTL, is(1, TIOCGPTPEER));
+    }
+    if (writes || watch) {
       METADATA.forEach(call -> program.always(TRAP, call));
-      RENAMES.forEach(call -> program.always(TRAP, call));
-      addOpen(program, Syscall.OPEN, 1);
-      addOpen(program, Syscall.OPENAT, 2);
-    }
-    if (watch) {
-      program.always(TRAP, Syscall.OPENAT2);
       OTHER_FILE_CALLS.forEach(call -> program.always(TRAP, call));
     }
-    if (monitor) {
-      program.when(TRAP, Syscall.SENDTO, isNot(5, 0));
+    if (broker != Broker.WATCHES || watch) {
+      program.always(TRAP, Syscall.OPENAT2);
+      addOpen(program, Syscall.OPEN, 1);
+      addOpen(program, Syscall.OPENAT, 2);
     }
   }
 
   private void addOpen(SeccompProgram program, Syscall call, int flags) {
     program.when(ALLOW, call, hasAny(flags, O_PATH));
-    if (namespaces) {
+    if (broker == Broker.READS && !watch) {
+      program.when(ALLOW, call, hasAny(flags, O_ACCMODE));
+    } else if (broker == Broker.WATCHES && namespaces) {
       // Walking a large tree is mostly these calls. Other calls still report a hidden folder.
       program.when(ALLOW, call, is(flags, O_DIRECTORY).masked(O_DIRECTORY | O_ACCMODE));
     }

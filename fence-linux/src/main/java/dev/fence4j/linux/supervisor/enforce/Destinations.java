@@ -1,5 +1,6 @@
 package dev.fence4j.linux.supervisor.enforce;
 
+import static dev.fence4j.launcher.kernel.Abi.ENFILE;
 import static dev.fence4j.launcher.kernel.Abi.AF_INET6;
 import static dev.fence4j.launcher.kernel.Abi.AF_UNIX;
 import static dev.fence4j.launcher.kernel.Abi.AT_FDCWD;
@@ -61,7 +62,7 @@ public record Destinations(
     if (to.isIp()) {
       return judgeIp(to);
     } else if (to.family() == AF_UNIX) {
-      return to.name().startsWith("\0") ? judgeAbstract(to) : judgePath(call, to.name());
+      return to.name().startsWith("\0") ? judgeAbstract(to) : judgePath(call);
     } else if (to.family() == AF_UNSPEC) {
       // This disconnects, which can also end a listener.
       return new Destination(Verdict.SUCCEED, to, null);
@@ -128,12 +129,8 @@ public record Destinations(
     return Verdict.finish(holder == Holder.CHILD ? 0 : EACCES, socket);
   }
 
-  private Destination judgePath(Call call, String name) throws Errno {
-    String path = call.spell(call.place(AT_FDCWD, name));
-    Descriptor file;
-    try (Descriptor root = Descriptor.open(call.proc("root"), O_PATH)) {
-      file = Descriptor.open(root.number, path, O_PATH, RESOLVE_IN_ROOT);
-    }
+  private Destination judgePath(Call call) throws Errno {
+    Descriptor file = call.copyOfFile().orElseThrow(() -> new Errno(ENFILE));
     try {
       Status status = file.status();
       if (!status.isSocket()) {
@@ -142,7 +139,7 @@ public record Destinations(
       String real = Kernel.readLink(file.link());
       // From a network namespace the table does not show the host's servers.
       boolean foreign = config.hasOwnLoopback() && !access.isWritableInside(names.path(real));
-      Verdict verdict = verdictOn(real, foreign ? Holder.HOST : own.ofFile(call, status));
+      Verdict verdict = verdictOn(real, foreign ? Holder.HOST : own.ofFile(status));
       return new Destination(verdict, Address.ofPath(file.link()), file);
     } catch (Errno | RuntimeException e) {
       file.close();

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Copies of the sockets that the supervisor made for the child, until each is connected or listens.
+ * A datagram socket is held until the child closes it.
  * Holding one needs no {@code pidfd_getfd}, which containers refuse. Thread-safe.
  */
 public final class HeldSockets implements AutoCloseable {
@@ -46,7 +47,7 @@ public final class HeldSockets implements AutoCloseable {
     descriptors.add(byInode.size() - descriptors.held());
   }
 
-  synchronized void hold(int inode, Descriptor socket, String seenAt) {
+  public synchronized void hold(int inode, Descriptor socket, String seenAt) {
     if (closed) {
       socket.close();
     } else {
@@ -61,6 +62,10 @@ public final class HeldSockets implements AutoCloseable {
     account();
     return held == null ? null : held.socket();
   }
+
+  synchronized boolean includes(int inode) {
+ return byInode.containsKey(inode);
+ }
 
   public synchronized boolean isEmpty() {
     return byInode.isEmpty();

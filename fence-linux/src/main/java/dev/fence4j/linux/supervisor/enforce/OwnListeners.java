@@ -6,7 +6,7 @@ import dev.fence4j.linux.supervisor.kernel.Call;
 import dev.fence4j.linux.supervisor.kernel.Errno;
 import dev.fence4j.linux.supervisor.kernel.ProcessTree;
 import dev.fence4j.linux.supervisor.kernel.SocketTable;
-import dev.fence4j.linux.supervisor.kernel.SocketTable.TcpListener;
+import dev.fence4j.linux.supervisor.kernel.SocketTable.IpSocket;
 import dev.fence4j.linux.supervisor.kernel.SocketTable.UnixListener;
 import dev.fence4j.linux.supervisor.kernel.Status;
 import java.net.InetAddress;
@@ -31,10 +31,13 @@ public final class OwnListeners {
   }
 
   private final SocketTable table;
+  private final int launcher;
   private final Set<Integer> inodes = new HashSet<>();
 
-  public OwnListeners(SocketTable table) {
+  /** {@code launcher} is the id of a process that has the launch's mounts. */
+  public OwnListeners(SocketTable table, int launcher) {
     this.table = table;
+    this.launcher = launcher;
   }
 
   public void add(int inode) throws Errno {
@@ -58,7 +61,7 @@ public final class OwnListeners {
         table.tcpListeners(port).stream()
             .filter(listener -> listener.port() == port)
             .filter(listener -> listener.ip().equals(ip) || listener.ip().isAnyLocalAddress())
-            .map(TcpListener::inode));
+            .map(IpSocket::inode));
   }
 
   Holder ofAbstractName(String name) throws Errno {
@@ -66,8 +69,8 @@ public final class OwnListeners {
   }
 
   /** The caller holds the file open, so its inode number cannot be reused. */
-  Holder ofFile(Call call, Status file) throws Errno {
-    int device = deviceOf(call, file.mount());
+  Holder ofFile(Status file) throws Errno {
+    int device = deviceOf(file.mount());
     return ofUnix(
         listener -> listener.fileInode() == (int) file.inode() && listener.fileDevice() == device);
   }
@@ -82,8 +85,8 @@ public final class OwnListeners {
   }
 
   /** On btrfs and overlayfs, {@code statx} gives another device than the table does. */
-  private static int deviceOf(Call call, long mount) throws Errno {
-    return ProcessTree.read(call.proc("mountinfo"))
+  private int deviceOf(long mount) throws Errno {
+    return ProcessTree.read("/proc/" + launcher + "/mountinfo")
         .lines()
         .filter(line -> line.startsWith(mount + " "))
         .map(line -> line.split("[ :]", 5))

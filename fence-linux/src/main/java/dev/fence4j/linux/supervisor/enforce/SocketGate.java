@@ -1,5 +1,6 @@
 package dev.fence4j.linux.supervisor.enforce;
 
+import static dev.fence4j.launcher.kernel.Abi.IPPROTO_UDP;
 import static dev.fence4j.launcher.kernel.Abi.AF_INET6;
 import static dev.fence4j.launcher.kernel.Abi.AF_UNIX;
 import static dev.fence4j.launcher.kernel.Abi.EACCES;
@@ -24,7 +25,6 @@ import dev.fence4j.linux.supervisor.kernel.Address;
 import dev.fence4j.linux.supervisor.kernel.Call;
 import dev.fence4j.linux.supervisor.kernel.Descriptor;
 import dev.fence4j.linux.supervisor.kernel.Errno;
-import dev.fence4j.linux.supervisor.kernel.Identity;
 import dev.fence4j.linux.supervisor.kernel.Kernel;
 import dev.fence4j.linux.supervisor.kernel.ProcessTree;
 import java.net.InetAddress;
@@ -38,71 +38,44 @@ public record SocketGate(
     HeldSockets held,
     OwnListeners own,
     Connector connector,
-    JvmAttach attach) {
+    Datagrams datagrams) {
   private static final int SO_TYPE = 3;
   private static final int TCP_INFO = 11;
   private static final int TCP_CLOSE = 7;
   private static final int IPPROTO_IPV6 = 41;
   private static final int IPV6_V6ONLY = 26;
   private static final int FIRST_OPEN_PORT = 1024;
-  private static final int IPPROTO_UDP = 17;
-  private static final int SO_BINDTOIFINDEX = 62;
-  private static final int MSG_NOSIGNAL = 0x4000;
 
-  /** Answers {@code socket} with one that the supervisor makes, keeping a copy for later calls. */
+  /** Answers {@code socket} with an IP socket that the supervisor makes, keeping a copy for later calls. */
   public void giveSocket(Call call) throws Errno {
     int family = call.number(0);
     int type = call.number(1);
     int protocol = call.number(2);
-    boolean datagrams = (type & SOCK_TYPE_MASK) == SOCK_DGRAM;
+    boolean isDatagram = (type & SOCK_TYPE_MASK) == SOCK_DGRAM;
     // Root's JVM could make a raw socket, and MPTCP adds paths of its own.
     boolean plain =
-        (datagrams || (type & SOCK_TYPE_MASK) == SOCK_STREAM)
-            && (protocol == 0 || protocol == (datagrams ? IPPROTO_UDP : IPPROTO_TCP));
-    if (family != AF_UNIX && !plain) {
+        (isDatagram || (type & SOCK_TYPE_MASK) == SOCK_STREAM)
+            && (protocol == 0 || protocol == (isDatagram ? IPPROTO_UDP : IPPROTO_TCP));
+    if (!plain) {
       throw new Errno(EPROTONOSUPPORT);
     }
-    boolean confined = family != AF_UNIX && !config.openNetwork();
+    boolean confined = !config.openNetwork();
     held.expectRoom();
     Descriptor socket = Descriptor.socket(family, type, protocol);
     boolean kept = false;
     try {
       if (confined) {
-        // Only a capability undoes this, so no option or route takes a packet off the machine.
-        ByteBuffer device = Kernel.struct(4).putInt(0, LOOPBACK_DEVICE);
-        Kernel.call(Syscall.SETSOCKOPT, socket.number, SOL_SOCKET, SO_BINDTOIFINDEX, device, 4);
+        Datagrams.keepOnLoopback(socket);
       }
-      if (confined && datagrams) {
-        mute(socket, family);
-        call.give(socket, type);
-      } else {
-        int inode = (int) socket.status().inode();
-        held.hold(inode, socket, call.proc("fd/" + call.give(socket, type)));
-        kept = true;
-      }
+      int inode = (int) socket.status().inode();
+      int number = confined && isDatagram ? datagrams.give(call, socket, type) : call.give(socket, type, 0);
+      held.hold(inode, socket, call.proc("fd/" + number));
+      kept = true;
     } finally {
       if (!kept) {
         socket.close();
       }
     }
-  }
-
-  /**
-   * No datagram may be sent, because its address is in memory, where the child could change it
-   * after a check. Programs still need a datagram socket to list the network interfaces, so they
-   * get one that is shut down, and this checks that it cannot send.
-   */
-  private static void mute(Descriptor socket, int family) throws Errno {
-    Address.ofIp(family, Address.LOOPBACK, 0).use(Syscall.BIND, socket);
-    socket.shutDown();
-    try {
-      Address.of(socket).sendNothing(socket, MSG_NOSIGNAL);
-    } catch (Errno e) {
-      if (e.number == EPIPE) {
-        return;
-      }
-    }
-    throw new Errno(EACCES);
   }
 
   /**
@@ -112,7 +85,7 @@ public record SocketGate(
   public void connect(Call call, Destination destination, IntConsumer answer) throws Errno {
     Descriptor socket = null;
     try {
-      int inode = keyOf(call);
+      int inode = call.socketInode();
       socket = copyOf(call, inode, EISCONN);
       boolean reusable = socket.socketOption(SOL_SOCKET, SO_TYPE) == SOCK_DGRAM;
       call.expectWaiting();
@@ -136,7 +109,7 @@ public record SocketGate(
    * a connection in progress.
    */
   public boolean startsTcp(Call call) throws Errno {
-    int inode = keyOf(call);
+    int inode = call.socketInode();
     Descriptor socket = copyOf(call, inode, EISCONN);
     try {
       // Its first byte is the state. Other protocols have no such option.
@@ -147,7 +120,7 @@ public record SocketGate(
   }
 
   public Verdict listen(Call call) throws Errno {
-    int inode = keyOf(call);
+    int inode = call.socketInode();
     if (config.guard() == SupervisorConfig.Guard.ALL && own.includes(inode)) {
       // It listens already. The new backlog is ignored.
       return Verdict.SUCCEED;
@@ -173,25 +146,23 @@ public record SocketGate(
     return Verdict.SUCCEED;
   }
 
-  /**
-   * Binding reaches nobody: Landlock confines a socket's file, and {@link #listen} checks an
-   * address. So the calls that need no change are let through.
-   */
+  /** The broker binds a Unix socket itself. No call is let through, since its address could change. */
   public Verdict bind(Call call) throws Errno {
-    Address at = Address.read(call, 1);
-    boolean forAttach = at.family() == AF_UNIX && attach.isTemporaryName(call, at.name());
-    if (at.isIp() ? at.port() != 0 : at.name().startsWith("\0")) {
+    Address at = call.address();
+    if (at.isIp() && at.port() != 0) {
       held.sweep();
     }
-    if (!forAttach && !(at.isIp() && config.confinesLoopback())) {
+    if (!config.confinesLoopback()) {
       return Verdict.PROCEED;
+    } else if (!at.isIp()) {
+      throw new Errno(EINVAL);
     }
     int inode = call.socketInode();
-    Descriptor socket = copyOf(call, inode, at.isIp() ? EACCES : EINVAL);
+    Descriptor socket = copyOf(call, inode, EINVAL);
     try {
-      call.expectWaiting();
-      if (forAttach) {
-        attach.bind(socket, at);
+      if (Datagrams.isUdp(socket)) {
+        expectBindable(at.destination(), at.port());
+        datagrams.bind(inode, socket, at);
       } else {
         bindToLoopback(socket, at);
       }
@@ -201,6 +172,15 @@ public record SocketGate(
     return Verdict.SUCCEED;
   }
 
+  /** Root's JVM could take a port that the child, with no capability, could not. */
+  private static void expectBindable(InetAddress ip, int port) throws Errno {
+    if (!ip.isLoopbackAddress()) {
+      throw new Errno(EADDRNOTAVAIL);
+    } else if (port != 0 && port < FIRST_OPEN_PORT && Kernel.call(Syscall.GETEUID) == 0) {
+      throw new Errno(EACCES);
+    }
+  }
+
   private void bindToLoopback(Descriptor socket, Address at) throws Errno {
     InetAddress ip = at.ip();
     if (ip.isAnyLocalAddress()) {
@@ -208,11 +188,7 @@ public record SocketGate(
           at.family() == AF_INET6 && socket.socketOption(IPPROTO_IPV6, IPV6_V6ONLY) != 0;
       ip = onlySix ? Address.LOOPBACK6 : Address.LOOPBACK;
     }
-    if (!ip.isLoopbackAddress()) {
-      throw new Errno(EADDRNOTAVAIL);
-    } else if (at.port() != 0 && at.port() < FIRST_OPEN_PORT && Identity.OWN.isRoot()) {
-      throw new Errno(EACCES);
-    }
+    expectBindable(ip, at.port());
     expectUnshared(ip, at.port());
     Address.ofIp(at.family(), ip, at.port()).use(Syscall.BIND, socket);
   }
@@ -224,18 +200,10 @@ public record SocketGate(
     }
   }
 
-  /**
-   * The key of a held socket. A borrowed socket needs none, so borrowing also works for an
-   * undumpable child such as ssh-agent.
-   */
-  private int keyOf(Call call) throws Errno {
-    return config.guard() == SupervisorConfig.Guard.ALL ? call.socketInode() : 0;
-  }
-
-  /** In a network namespace the child makes its own sockets, so the copy is borrowed from it. */
+  /** In a network namespace the child makes its own sockets, and the broker borrows the copy. */
   private Descriptor copyOf(Call call, int inode, int otherwise) throws Errno {
     if (config.guard() != SupervisorConfig.Guard.ALL) {
-      return Descriptor.borrow(ProcessTree.processOf(call.thread), call.number(0));
+      return call.copyOfSocket().orElseThrow(() -> new Errno(EACCES));
     }
     Descriptor socket = held.take(inode);
     if (socket == null) {

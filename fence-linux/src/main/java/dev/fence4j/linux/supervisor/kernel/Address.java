@@ -19,6 +19,7 @@ public final class Address {
   public static final InetAddress LOOPBACK = ip(new byte[] {127, 0, 0, 1});
   public static final InetAddress LOOPBACK6 = ip(Kernel.struct(16).put(15, (byte) 1).array());
 
+  private static final int MSG_NOSIGNAL = 0x4000;
   private static final int MAX_SIZE = 128;
   private static final int FAMILY_SIZE = 2;
 
@@ -28,13 +29,12 @@ public final class Address {
     this.bytes = bytes;
   }
 
-  /** Reads the address that an argument points to. The next argument is its length. */
-  public static Address read(Call call, int argument) throws Errno {
-    int size = call.number(argument + 1);
+  public static Address parse(ByteBuffer bytes) throws Errno {
+    int size = bytes.capacity();
     if (size < FAMILY_SIZE || size > MAX_SIZE) {
       throw new Errno(EINVAL);
     }
-    Address address = new Address(call.struct(argument, size));
+    Address address = new Address(bytes);
     if (address.isIp() && size < (address.family() == AF_INET ? 16 : 24)) {
       throw new Errno(EINVAL);
     }
@@ -42,9 +42,17 @@ public final class Address {
   }
 
   public static Address of(Descriptor socket) throws Errno {
+    return ask(Syscall.GETSOCKNAME, socket);
+  }
+
+  public static Address peerOf(Descriptor socket) throws Errno {
+    return ask(Syscall.GETPEERNAME, socket);
+  }
+
+  private static Address ask(Syscall call, Descriptor socket) throws Errno {
     ByteBuffer name = Kernel.struct(MAX_SIZE);
     ByteBuffer size = Kernel.struct(4).putInt(0, MAX_SIZE);
-    Kernel.call(Syscall.GETSOCKNAME, socket.number, name, size);
+    Kernel.call(call, socket.number, name, size);
     return new Address(Kernel.struct(size.getInt(0)).put(0, name.array(), 0, size.getInt(0)));
   }
 
@@ -103,8 +111,8 @@ public final class Address {
     return end > 0 ? name.substring(0, end) : name;
   }
 
-  public void sendNothing(Descriptor socket, int flags) throws Errno {
-    Kernel.call(Syscall.SENDTO, socket.number, "", 0, flags, bytes, bytes.capacity());
+  public void send(Descriptor socket, ByteBuffer data) throws Errno {
+    Kernel.call(Syscall.SENDTO, socket.number, data, data.capacity(), MSG_NOSIGNAL, bytes, bytes.capacity());
   }
 
   /** Calls {@code bind} or {@code connect}. */

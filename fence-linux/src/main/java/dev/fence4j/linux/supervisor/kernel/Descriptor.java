@@ -10,6 +10,8 @@ import java.nio.ByteBuffer;
 
 /** A file descriptor of the JVM's, with one owner. */
 public final class Descriptor implements AutoCloseable {
+  private static final int F_DUPFD_CLOEXEC = 1030;
+
   public final int number;
   private boolean closed;
 
@@ -17,13 +19,8 @@ public final class Descriptor implements AutoCloseable {
     this.number = (int) number;
   }
 
-  public static Descriptor open(int folder, String path, int flags, int resolve) throws Errno {
-    ByteBuffer how = Kernel.struct(24).putLong(0, flags | O_CLOEXEC).putLong(16, resolve);
-    return new Descriptor(Kernel.call(Syscall.OPENAT2, folder, path, how, how.capacity()));
-  }
-
   public static Descriptor open(String path, int flags) throws Errno {
-    return open(AT_FDCWD, path, flags, 0);
+    return new Descriptor(Kernel.call(Syscall.OPENAT, AT_FDCWD, path, flags | O_CLOEXEC));
   }
 
   public static Descriptor socket(int family, int type, int protocol) throws Errno {
@@ -35,6 +32,10 @@ public final class Descriptor implements AutoCloseable {
     try (Descriptor handle = new Descriptor(Kernel.call(Syscall.PIDFD_OPEN, process, 0))) {
       return new Descriptor(Kernel.call(Syscall.PIDFD_GETFD, handle.number, number, 0));
     }
+  }
+
+  public Descriptor duplicate() throws Errno {
+    return new Descriptor(Kernel.call(Syscall.FCNTL, number, F_DUPFD_CLOEXEC, 0));
   }
 
   /** A path that leads to the open file itself, whatever its name now is. */
@@ -52,10 +53,18 @@ public final class Descriptor implements AutoCloseable {
     return value.getInt(0);
   }
 
+  public void setSocketOption(int level, int name, int value) throws Errno {
+    Kernel.call(Syscall.SETSOCKOPT, number, level, name, Kernel.struct(4).putInt(0, value), 4);
+  }
+
   /** Shuts a socket down in both directions, which wakes any thread that waits on it. */
   public void shutDown() {
+    shutDown(SHUT_RDWR);
+  }
+
+  public void shutDown(int direction) {
     try {
-      Kernel.call(Syscall.SHUTDOWN, number, SHUT_RDWR);
+      Kernel.call(Syscall.SHUTDOWN, number, direction);
     } catch (Errno notConnected) {
       // Linux reports this, but shuts the socket down anyway.
     }

@@ -1,5 +1,7 @@
 package dev.fence4j.linux.supervisor.kernel;
 
+import java.util.Optional;
+import dev.fence4j.launcher.kernel.Abi;
 import static dev.fence4j.launcher.kernel.Abi.AT_FDCWD;
 import static dev.fence4j.launcher.kernel.Abi.EINTR;
 import static dev.fence4j.launcher.kernel.Abi.ENAMETOOLONG;
@@ -19,10 +21,11 @@ import java.util.Objects;
 public final class Kernel {
   static final int PATH_MAX = 4096;
 
-  /** Room for the largest extended attribute, with its name and a path. */
+  /** Room for the largest datagram, with its address. */
   private static final int AREA = 80 << 10;
 
   private static final int MSG_CMSG_CLOEXEC = 0x40000000;
+  private static final int MSG_DONTWAIT = 0x40;
   private static final int MESSAGE_HEADER = 56;
   private static final int CONTROL_HEADER = 16;
 
@@ -100,36 +103,35 @@ public final class Kernel {
     return new String(own.bytes(0, length), ISO_8859_1);
   }
 
-  /** Copies from another process. It returns fewer bytes if the mapping ends early. */
-  static byte[] readMemory(int thread, long address, int length) throws Errno {
-    Kernel own = new Kernel();
-    own.area.clear().putLong(own.base + 32).putLong(length).putLong(address).putLong(length);
-    Objects.checkIndex(length, AREA - 32);
-    return own.bytes(
-        32, invoke(Syscall.PROCESS_VM_READV, thread, own.base, 1, own.base + 16, 1, 0));
-  }
-
-  public static void readOwnMemory(int self) throws Errno {
-    readMemory(self, new Kernel().base, 1);
-  }
-
-  /** Fills {@code data} from one message, and returns up to two descriptors that came with it. */
-  public static List<Integer> receive(int socket, ByteBuffer data) throws Errno {
+  /**
+   * Fills {@code data} from one message, and returns up to four descriptors that came with it. It does
+   * not wait, and the result is empty if there is no message.
+   */
+  public static Optional<List<Descriptor>> receive(Descriptor socket, ByteBuffer data) throws Errno {
     Kernel own = new Kernel();
     int vector = MESSAGE_HEADER;
     int control = vector + 16;
-    int payload = control + CONTROL_HEADER + 8;
+    int payload = control + CONTROL_HEADER + 4 * Integer.BYTES;
     ByteBuffer area = own.area.clear().put(new byte[payload + data.capacity()]);
     area.putLong(16, own.base + vector).putLong(24, 1);
     area.putLong(32, own.base + control).putLong(40, payload - control);
     area.putLong(vector, own.base + payload).putLong(vector + 8, data.capacity());
-    invoke(Syscall.RECVMSG, socket, own.base, MSG_CMSG_CLOEXEC, 0, 0, 0);
-    area.get(payload, data.array());
-    List<Integer> received = new ArrayList<>();
-    for (int at = CONTROL_HEADER; at < area.getLong(control); at += Integer.BYTES) {
-      received.add(area.getInt(control + at));
+    try {
+      if (invoke(Syscall.RECVMSG, socket.number, own.base, MSG_CMSG_CLOEXEC | MSG_DONTWAIT, 0, 0, 0) == 0) {
+        return Optional.empty();
+      }
+    } catch (Errno e) {
+      if (e.number != Abi.EAGAIN) {
+        throw e;
+      }
+      return Optional.empty();
     }
-    return received;
+    area.get(payload, data.array());
+    List<Descriptor> received = new ArrayList<>();
+    for (int at = CONTROL_HEADER; at < area.getLong(control); at += Integer.BYTES) {
+      received.add(new Descriptor(area.getInt(control + at)));
+    }
+    return Optional.of(received);
   }
 
   private byte[] bytes(int offset, long length) {

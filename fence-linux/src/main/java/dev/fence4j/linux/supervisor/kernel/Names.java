@@ -44,22 +44,6 @@ public record Names(Charset charset) {
     return absolute.substring(0, Math.max(0, absolute.lastIndexOf('/')));
   }
 
-  /** Removes dots and doubled slashes, which is correct only for a path with no symlink in it. */
-  public static String normal(String absolute) {
-    if (!absolute.contains("/.") && !absolute.contains("//") && !absolute.endsWith("/")) {
-      return absolute;
-    }
-    Deque<String> names = new ArrayDeque<>();
-    for (String name : absolute.split("/", -1)) {
-      if (name.equals("..")) {
-        names.pollLast();
-      } else if (!name.isEmpty() && !name.equals(".")) {
-        names.add(name);
-      }
-    }
-    return "/" + String.join("/", names);
-  }
-
   private static boolean isAscii(String bytes) {
     for (int i = 0; i < bytes.length(); i++) {
       if (bytes.charAt(i) >= 0x80) {

@@ -27,21 +27,6 @@ public record ProcessTree(int reaper) {
     }
   }
 
-  /** The value of a line such as {@code Tgid: 7}. A process's name cannot start a line. */
-  public static int field(String procFile, String name) throws Errno {
-    String text = read(procFile);
-    int start = text.indexOf("\n" + name + ":");
-    if (start < 0) {
-      throw new Errno(ESRCH);
-    }
-    return Integer.parseInt(
-        text.substring(start + name.length() + 2, text.indexOf('\n', start + 1)).strip());
-  }
-
-  public static int processOf(int thread) throws Errno {
-    return field("/proc/" + thread + "/status", "Tgid");
-  }
-
   public static int groupOf(int thread) throws Errno {
     return stat(thread).group();
   }

@@ -35,7 +35,7 @@ public final class SocketTable implements AutoCloseable {
   private static final int FILE = 1;
   private static final int ANSWER_SIZE = 8 << 10;
 
-  public record TcpListener(int inode, InetAddress ip, int port) {}
+  public record IpSocket(int inode, InetAddress ip, int port) {}
 
   /** The socket's file is known by its file system's device and the low half of its inode. */
   public record UnixListener(int inode, String name, int fileDevice, int fileInode) {}
@@ -52,17 +52,25 @@ public final class SocketTable implements AutoCloseable {
   }
 
   /** The listeners on one port, or all of them for port 0. */
-  public List<TcpListener> tcpListeners(int port) throws Errno {
-    List<TcpListener> found = new ArrayList<>();
+  public List<IpSocket> tcpListeners(int port) throws Errno {
+    return ipSockets(IPPROTO_TCP, LISTENING, port);
+  }
+
+  public List<IpSocket> udpSockets(int port) throws Errno {
+    return ipSockets(Abi.IPPROTO_UDP, -1, port);
+  }
+
+  private List<IpSocket> ipSockets(int protocol, int states, int port) throws Errno {
+    List<IpSocket> found = new ArrayList<>();
     for (int family : List.of(AF_INET, AF_INET6)) {
       ask(
-          tcpRequest(family, LISTENING, port),
+          request(family, protocol, states, port),
           true,
           entry -> {
             byte[] ip = new byte[entry.get(0) == AF_INET ? 4 : 16];
             entry.get(8, ip);
             int at = Character.reverseBytes(entry.getChar(4));
-            found.add(new TcpListener(entry.getInt(68), Address.ip(ip), at));
+            found.add(new IpSocket(entry.getInt(68), Address.ip(ip), at));
           });
     }
     return found;
@@ -70,7 +78,7 @@ public final class SocketTable implements AutoCloseable {
 
   /** The inode of the socket at {@code from}, of a connection over IPv4. */
   public int connection(InetSocketAddress from, InetSocketAddress to) throws Errno {
-    ByteBuffer request = tcpRequest(AF_INET, -1, from.getPort());
+    ByteBuffer request = request(AF_INET, IPPROTO_TCP, -1, from.getPort());
     request.putShort(HEADER + 10, Short.reverseBytes((short) to.getPort()));
     request.put(HEADER + 12, from.getAddress().getAddress());
     request.put(HEADER + 28, to.getAddress().getAddress());
@@ -82,9 +90,9 @@ public final class SocketTable implements AutoCloseable {
     return inode[0];
   }
 
-  private static ByteBuffer tcpRequest(int family, int states, int port) {
+  private static ByteBuffer request(int family, int protocol, int states, int port) {
     ByteBuffer request = Kernel.struct(HEADER + 56).put(HEADER, (byte) family);
-    request.put(HEADER + 1, (byte) IPPROTO_TCP).putInt(HEADER + 4, states);
+    request.put(HEADER + 1, (byte) protocol).putInt(HEADER + 4, states);
     return request.putShort(HEADER + 8, Short.reverseBytes((short) port));
   }
 

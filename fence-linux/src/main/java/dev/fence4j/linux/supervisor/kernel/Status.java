@@ -4,38 +4,14 @@ import dev.fence4j.launcher.kernel.Syscall;
 import java.nio.ByteBuffer;
 
 /** What {@code statx} says of a file. */
-public record Status(
-    int mode, int links, int owner, int group, long device, long inode, long mount) {
+public record Status(int mode, long inode, long mount) {
   private static final int BASICS_AND_MOUNT = 0x17ff;
   private static final int TYPE = 0170000;
 
   public static Status of(int folder, String path, int flags) throws Errno {
     ByteBuffer s = Kernel.struct(256);
     Kernel.call(Syscall.STATX, folder, path, flags, BASICS_AND_MOUNT, s);
-    return new Status(
-        s.getChar(28),
-        s.getInt(16),
-        s.getInt(20),
-        s.getInt(24),
-        s.getLong(136),
-        s.getLong(32),
-        s.getLong(144));
-  }
-
-  public boolean isSameFile(Status other) {
-    return device == other.device && inode == other.inode;
-  }
-
-  public boolean isFolder() {
-    return (mode & TYPE) == 0040000;
-  }
-
-  public boolean isRegular() {
-    return (mode & TYPE) == 0100000;
-  }
-
-  public boolean isDevice() {
-    return (mode & TYPE) == 0020000 || (mode & TYPE) == 0060000;
+    return new Status(s.getChar(28), s.getLong(32), s.getLong(144));
   }
 
   public boolean isSocket() {

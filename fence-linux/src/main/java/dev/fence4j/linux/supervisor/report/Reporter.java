@@ -1,5 +1,7 @@
 package dev.fence4j.linux.supervisor.report;
 
+import java.nio.ByteBuffer;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.fence4j.Event;
 import dev.fence4j.Watching;
 import dev.fence4j.linux.supervisor.config.SupervisorConfig;
@@ -17,13 +19,11 @@ import java.util.Optional;
 
 /** Turns what the supervisor saw into events, with the name of the program. */
 public final class Reporter {
-  private static final int MAX_NAMES = 4_096;
   private static final int MAX_CLIENTS = 1_024;
 
   private final Observer observer;
   private final SupervisorConfig config;
   private final Names names;
-  private final Map<Integer, String> programs = new HashMap<>();
 
   /** The program behind each recent connection to the proxy, by inode. The proxy reads it too. */
   private final Map<Integer, String> clients = new LinkedHashMap<>();
@@ -34,14 +34,31 @@ public final class Reporter {
     this.names = names;
   }
 
-  /** Call it before the answer, while the caller is certain to be there. */
   public void report(Call call, String operation, String target, boolean allowed) {
+    report(call.program(), operation, target, allowed, Optional.empty());
+  }
+
+  void report(ByteBuffer program, String operation, String target, boolean allowed, Optional<String> why) {
     if (config.monitor() || (config.watch() && !allowed)) {
       Event.Verdict refused = config.monitor() ? Event.Verdict.WOULD_REFUSE : Event.Verdict.REFUSED;
       Event.Builder event = Event.builder(operation, names.text(target), Event.Source.KERNEL);
-      programOf(call).ifPresent(event::program);
+      programName(program).ifPresent(event::program);
+      why.ifPresent(event::rule);
       observer.event(event.verdict(allowed ? Event.Verdict.ALLOWED : refused).build());
     }
+  }
+
+  /** The broker sends what /proc shows: a name and a line break, or nothing if the caller has gone. */
+  private Optional<String> programName(ByteBuffer field) {
+    String text = ISO_8859_1.decode(field).toString();
+    int end = text.indexOf('\0');
+    String name = (end < 0 ? text : text.substring(0, end)).strip();
+    return name.isEmpty() ? Optional.empty() : Optional.of(names.text(name));
+  }
+
+  /** Has the task run before a refusal is read from the child's output. */
+  public void catchUpWith(Runnable task) {
+    observer.catchUpWith(task);
   }
 
   /** Says how much of the launch is being watched. */
@@ -59,7 +76,7 @@ public final class Reporter {
   /** Remembers which program makes this connection to the proxy. */
   public void noteClient(Call call) throws Errno {
     int inode = call.socketInode();
-    programOf(call).ifPresent(program -> addClient(inode, program));
+    programName(call.program()).ifPresent(program -> addClient(inode, program));
   }
 
   private synchronized void addClient(int inode, String program) {
@@ -76,28 +93,5 @@ public final class Reporter {
     } catch (Errno closedAlready) {
       return Optional.empty();
     }
-  }
-
-  /** The process's name, since a thread's name is often that of its pool. */
-  private Optional<String> programOf(Call call) {
-    try {
-      String name = programs.get(call.thread);
-      if (name == null) {
-        name =
-            names.text(
-                ProcessTree.read("/proc/" + ProcessTree.processOf(call.thread) + "/comm").strip());
-        if (programs.size() == MAX_NAMES) {
-          forgetPrograms();
-        }
-        programs.put(call.thread, name);
-      }
-      return Optional.of(name);
-    } catch (Errno killedMeanwhile) {
-      return Optional.empty();
-    }
-  }
-
-  public void forgetPrograms() {
-    programs.clear();
   }
 }

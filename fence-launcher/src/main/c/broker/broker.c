@@ -1,0 +1,126 @@
+/* Starts the broker, takes the listener from the first command, and hands each call to its handler. */
+#include "broker.h"
+
+static const unsigned long SET_LISTENER_FLAGS = 0x40082104;
+enum { WAKE_ON_THIS_CORE = 1, SOCK_DIAG = 4, GET_PEER_TERMINAL = 0x5441, STACK = 8 << 20, TICK_MILLIS = 10 };
+
+static pthread_t thread;
+static int from_command = -1;
+
+static void rewrite(struct call *call, int number, const uint64_t arguments[static 5]) {
+  call->number = number;
+  memcpy(call->arguments, arguments, 5 * sizeof *arguments);
+}
+
+/* Turns an older form of a file call into the newest. */
+static void modernize(struct call *call) {
+#define AS(number, ...) rewrite(call, number, (const uint64_t[5]){__VA_ARGS__}); break
+  const uint64_t *a = call->arguments, here = (uint64_t)AT_FDCWD;
+  switch (call->number) {
+  case SYS_execve: AS(SYS_execveat, here, a[0]);
+  case SYS_renameat: AS(SYS_renameat2, a[0], a[1], a[2], a[3]);
+#ifdef SYS_open
+  case SYS_open: AS(SYS_openat, here, a[0], a[1], a[2]);
+  case SYS_creat: AS(SYS_openat, here, a[0], O_CREAT | O_WRONLY | O_TRUNC, a[1]);
+  case SYS_mkdir: AS(SYS_mkdirat, here, a[0], a[1]);
+  case SYS_mknod: AS(SYS_mknodat, here, a[0], a[1], a[2]);
+  case SYS_symlink: AS(SYS_symlinkat, a[0], here, a[1]);
+  case SYS_unlink: AS(SYS_unlinkat, here, a[0]);
+  case SYS_rmdir: AS(SYS_unlinkat, here, a[0], AT_REMOVEDIR);
+  case SYS_link: AS(SYS_linkat, here, a[0], here, a[1]);
+  case SYS_rename: AS(SYS_renameat2, here, a[0], here, a[1]);
+#endif
+  }
+}
+
+static long handle(struct call *call) {
+  const uint64_t *a = call->arguments;
+  long result;
+  modernize(call);
+  switch (call->number) {
+  case SYS_openat: return open_file(call, (int)a[0], a[1], (int)a[2], (mode_t)a[3], 0);
+  case CALL_OPENAT2: return open_with_how(call);
+  case SYS_execveat: return execute_file(call, (int)a[0], a[1], (int)a[4]);
+  case SYS_mkdirat: case SYS_mknodat: case SYS_symlinkat: return make_name(call);
+  case SYS_unlinkat: return remove_name(call);
+  case SYS_linkat: return link_name(call);
+  case SYS_renameat2: return rename_name(call);
+  case SYS_ioctl: return (int)a[1] == GET_PEER_TERMINAL ? open_peer_terminal(call) : -ENOSYS;
+  case SYS_socket: return (int)a[0] == AF_UNIX ? make_unix_socket(call) : ask_supervisor(call);
+  case SYS_bind: case SYS_connect: case SYS_listen: return use_socket(call);
+  case SYS_sendto: case SYS_sendmsg: case SYS_sendmmsg: case SYS_write: case SYS_writev: return use_socket(call);
+  default: return change_metadata(call, &result) ? result : ask_supervisor(call);
+  }
+}
+
+/*
+ * Sends the supervisor the error from making the listener. If that is 0, it also sends the listener,
+ * the socket for calls, the pipe for reports, and a socket that lists this network namespace's sockets.
+ */
+static void greet_supervisor(int32_t error) {
+  int pair[2] = {-1, -1}, ends[2] = {-1, -1}, table = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, SOCK_DIAG);
+  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, pair) < 0 || pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0)
+    error = errno;
+  int fds[] = {listener, pair[1], ends[0], table};
+  send_with_fds(SUPERVISOR_FD, &error, sizeof error, fds, error ? 0 : table < 0 ? 3 : 4);
+  supervisor_calls = pair[0];
+  reports = ends[1];
+  close(pair[1]);
+  close(ends[0]);
+  close(table);
+}
+
+static void *serve(void *unused) {
+  watch_host();
+  struct fd_message received = receive_fds_or_none(from_command);
+  listener = received.count > 0 ? received.fds[0] : -1;
+  if (options[SUPERVISOR]) greet_supervisor(listener < 0 ? received.numbers[0] : 0);
+  if (listener < 0) return unused;
+  restrict_launcher();
+  /* It only saves time, and needs Linux 6.6. */
+  syscall(SYS_ioctl, listener, SET_LISTENER_FLAGS, WAKE_ON_THIS_CORE);
+  for (long tended = 0;;) {
+    struct pollfd event = {listener, POLLIN, 0};
+    struct call call;
+    if (poll(&event, 1, has_unsent_reports() || has_waiting_fifos() ? TICK_MILLIS : -1) > 0) {
+      /* The listener hangs up once the last process has been reaped. */
+      if (!(event.revents & POLLIN)) return unused;
+      if (receive_call(&call)) answer(&call, handle(&call));
+    }
+    if (now_millis() - tended < TICK_MILLIS) continue;
+    tended = now_millis();
+    send_reports(false);
+    tend_fifos();
+  }
+}
+
+void broker_prepare(const struct script *script) {
+  options = script->given;
+  if (!options[SECCOMP_SUPERVISED]) return;
+  int pair[2];
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0) fail("cannot start", "the broker");
+  from_command = pair[0];
+  listener_link = pair[1];
+  own_descriptors = private_fd(open("/proc/self/fd", O_PATH), "/proc/self/fd");
+  make_spares(script);
+  read_table(script);
+  for (struct node *node = &root_node; node; node = node->next) {
+    struct stat folder;
+    if (node->shared) add_shared_folder(node->path);
+    if (node->masked && stat(node->path, &folder) == 0) node->masked_device = folder.st_dev;
+  }
+}
+
+/* Call it once the capabilities are dropped, because each thread has its own. */
+void broker_start(void) {
+  if (from_command >= 0 && !start_thread(&thread, STACK, serve, NULL)) fail("cannot start", "the broker");
+}
+
+/* Call it once the command's tree has been reaped. */
+void broker_finish(void) {
+  if (from_command < 0) return;
+  close(listener_link);
+  pthread_join(thread, NULL);
+  remove_own_names();
+  send_reports(true);
+}

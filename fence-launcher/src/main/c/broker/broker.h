@@ -1,0 +1,186 @@
+/*
+ * The broker is a thread of `inside` that receives every trapped call. Landlock cannot deny a path
+ * inside a folder that it allows, so the command gets no rule on such a folder, and the broker makes
+ * each allowed call for it. The script's table says what is allowed.
+ *
+ * The command can change its memory at any time. So the broker copies a path once, opens what it
+ * leads to, judges that open file, and acts on that same file. It passes a call on to the kernel
+ * only where Landlock would refuse every denied path, whatever the memory holds by then.
+ *
+ * Each file below calls only into the files that are listed before it.
+ */
+#ifndef BROKER_H
+#define BROKER_H
+
+#include "../launcher.h"
+
+#include <limits.h>
+
+/* A handler returns the call's result, a negative error number, or one of these. */
+enum { PASS_ON = -5000, ANSWERED };
+
+enum { CALL_PIDFD_GETFD = 438, CALL_FCHMODAT2 = 452, MODE_BITS = 07777 };
+
+/* call.c */
+struct call {
+  /* The kernel's seccomp_notif. */
+  uint64_t id;
+  uint32_t thread, flags;
+  int32_t number;
+  uint32_t architecture;
+  uint64_t instruction, arguments[6];
+};
+/* The script's `given`, which holds the broker's options. */
+extern char **const *options;
+extern int listener, own_descriptors;
+bool receive_call(struct call *call);
+bool is_waiting(const struct call *call);
+void answer(const struct call *call, long result);
+long give_as(const struct call *call, int fd, int flags);
+long give(const struct call *call, int fd, int flags);
+long result_of(long returned);
+long read_memory(const struct call *call, uint64_t address, void *bytes, size_t length);
+long read_string(const struct call *call, uint64_t address, char *text, size_t size);
+ssize_t read_proc(long id, const char *name, char *text, size_t size);
+uint64_t caller_status(const struct call *call, const char *field, int base);
+void use_caller_umask(const struct call *call);
+const char *descriptor_link(const struct call *call, int fd);
+bool read_link(int folder, const char *link, char text[PATH_MAX]);
+const char *own_name(int fd);
+bool is_same_file(const struct stat *one, const struct stat *other);
+
+/* table.c */
+enum access {
+  HIDDEN,
+  READABLE,
+  /* The command has a Landlock rule to write here. */
+  WRITABLE,
+  /* Only the broker can write here. */
+  BROKERED
+};
+/* One name of the table's tree. It has a rule of its own, or lies above one. */
+struct node {
+  const char *path, *name, *stand_in;
+  struct node *parent, *children, *sibling, *next;
+  enum access access;
+  bool has_rule, pinned, shared, masked;
+  dev_t masked_device;
+  /* Whether a rule, or a rule that hides, lies beneath it. */
+  bool above_rule, above_hidden;
+  /* Whether the command's Landlock rules let it read here. */
+  bool kernel_reads;
+  enum { CASE_UNKNOWN, CASE_MATTERS, CASE_IGNORED } letter_case;
+  /* What host_changes.c last saw at this path. */
+  int held;
+  bool crowded;
+  time_t checked_at;
+  struct stat status;
+};
+struct verdict {
+  enum access access, folder_access;
+  bool shared, masked, kernel_reads;
+  dev_t masked_device;
+  /* The path's own node, if it has one. */
+  const struct node *node;
+};
+extern struct node root_node;
+struct node *add_node(const char *path);
+struct node *add_table_rule(const char *path, enum access access);
+void read_table(const struct script *script);
+struct verdict verdict_on(const char *path);
+
+/* own_names.c */
+void add_shared_folder(const char *path);
+void note_made(int folder, const char *name);
+void note_removed(int file);
+bool is_own(int file);
+bool takes_own_names(int folder);
+void remove_own_names(void);
+
+/* host_changes.c */
+extern bool opens_all_reads;
+void watch_host(void);
+void follow_host_changes(void);
+bool was_hidden(const struct stat *file);
+
+/* report.c: FileReporter.java knows these two lists. */
+enum use { READ, CHANGE, CHANGE_OR_MAKE, MAKE, REMOVE, REPLACE };
+enum report { REFUSED, HARD_LINKED, NO_SPARE, UNSEEN, SEEN, SEEN_ABSENT, ALLOWED, UNINSPECTABLE, LOST };
+enum { PROGRAM_NAME = 16 };
+extern int reports;
+void copy_program_name(const struct call *call, char name[PROGRAM_NAME]);
+void forget_program_names(void);
+void report(const struct call *call, enum report kind, enum use use, const char *path);
+bool has_unsent_reports(void);
+void send_reports(bool wait);
+
+/* lookup.c */
+enum last_name { FOLLOW, NO_FOLLOW, AS_ENTRY };
+struct target {
+  /* Both are opened with O_PATH. There is no folder if the call named a descriptor, and no file if it is absent. */
+  int folder, file;
+  /* The last name, with a slash if the call had one there. */
+  char name[NAME_MAX + 2];
+  /* The real path. It is empty for a pipe, a socket or a memfd. */
+  char path[PATH_MAX];
+  /* Whether the file has lost that name, and whether it was reached through /proc/self. */
+  bool unlinked, through_self;
+  struct stat status;
+  struct verdict verdict;
+};
+#define TARGET(name) __attribute__((cleanup(close_target))) struct target name; name.folder = name.file = -1
+void close_target(struct target *target);
+bool is_closed_proc_entry(int fd, const char *path);
+long look_up(const struct call *call, int base, const char *path, enum last_name last, uint64_t resolve,
+             struct target *target);
+bool kernel_may_read(const struct call *call, int base, const char *path);
+
+/* judge.c */
+long find(const struct call *call, int base, uint64_t address, enum last_name last, int flags, enum use use,
+          struct target *target);
+long lookup_failed(const struct call *call, const struct target *target, enum use use, long error);
+bool judge(const struct call *call, const struct target *target, enum use use);
+bool is_above_rule(const struct target *target);
+bool is_kept_for_folder(const struct call *call, const struct target *target);
+
+/* hard_links.c */
+bool has_name_outside(const struct call *call, const struct target *target);
+void note_link(const struct target *from, const struct target *to);
+
+/* terminals.c */
+void note_terminal(int master);
+bool is_own_terminal(const struct target *target);
+long open_controlling_terminal(const struct call *call, int flags);
+long open_peer_terminal(const struct call *call);
+
+/* fifo.c */
+long open_fifo(const struct call *call, int file, int flags);
+bool has_waiting_fifos(void);
+void tend_fifos(void);
+
+/* spares.c */
+void make_spares(const struct script *script);
+long execute_file(const struct call *call, int base, uint64_t address, int flags);
+
+/* open.c */
+long open_file(const struct call *call, int base, uint64_t address, int flags, mode_t mode, uint64_t resolve);
+long open_with_how(const struct call *call);
+
+/* entries.c */
+long make_name(const struct call *call);
+long remove_name(const struct call *call);
+long link_name(const struct call *call);
+long rename_name(const struct call *call);
+
+/* metadata.c */
+bool change_metadata(const struct call *call, long *result);
+
+/* sockets.c */
+extern int supervisor_calls;
+long make_unix_socket(const struct call *call);
+long use_socket(const struct call *call);
+long ask_supervisor(const struct call *call);
+
+/* broker.c is declared in launcher.h. */
+
+#endif

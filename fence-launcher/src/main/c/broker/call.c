@@ -1,0 +1,139 @@
+/* Receives and answers a trapped call, and reads what the caller has: memory, status, descriptors. */
+#include "broker.h"
+
+#include <sys/uio.h>
+
+static const unsigned long RECEIVE = 0xc0502100, SEND = 0xc0182101, ID_VALID = 0x40082102, ADD_FD = 0x40182103;
+enum { CONTINUE = 1, AND_SEND = 2, FIRST_READ = 256, PAGE = 4096 };
+
+char **const *options;
+/* The second is /proc/self/fd, through which a file that was opened with O_PATH is used. */
+int listener = -1, own_descriptors = -1;
+
+long result_of(long returned) { return returned < 0 ? -errno : returned; }
+
+/* False if a signal has interrupted the call meanwhile. */
+bool receive_call(struct call *call) {
+  *call = (struct call){0};
+  return syscall(SYS_ioctl, listener, RECEIVE, call) == 0;
+}
+
+bool is_waiting(const struct call *call) { return syscall(SYS_ioctl, listener, ID_VALID, &call->id) == 0; }
+
+void answer(const struct call *call, long result) {
+  struct {
+    uint64_t id;
+    int64_t value;
+    int32_t error;
+    uint32_t flags;
+  } response = {.id = call->id};
+  if (result == PASS_ON) response.flags = CONTINUE;
+  else if (result < 0) response.error = (int32_t)result;
+  else response.value = result;
+  if (result != ANSWERED) syscall(SYS_ioctl, listener, SEND, &response);
+}
+
+/* Answers the call with a copy of the descriptor. Returns its number in the caller, or an error. */
+long give_as(const struct call *call, int fd, int flags) {
+  struct {
+    uint64_t id;
+    uint32_t flags, source, number, fd_flags;
+  } request = {call->id, AND_SEND, (uint32_t)fd, 0, (uint32_t)flags & O_CLOEXEC};
+  return result_of(syscall(SYS_ioctl, listener, ADD_FD, &request));
+}
+
+/* The same for the result of an open, which it closes. */
+long give(const struct call *call, int fd, int flags) {
+  if (fd < 0) return -errno;
+  long result = give_as(call, fd, flags);
+  close(fd);
+  return result < 0 ? result : ANSWERED;
+}
+
+static int open_in_proc(long id, const char *name) {
+  char path[64];
+  snprintf(path, sizeof path, "/proc/%ld/%s", id, name);
+  return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+/* Returns 0, or -EPERM if the caller may not be inspected, or -EFAULT. */
+long read_memory(const struct call *call, uint64_t address, void *bytes, size_t length) {
+  /* A restricted pod refuses process_vm_readv. The file works there too, but it is slower. */
+  static bool needs_file;
+  struct iovec ours = {bytes, length}, theirs = {(void *)(uintptr_t)address, length};
+  ssize_t count = needs_file ? -1 : process_vm_readv((pid_t)call->thread, &ours, 1, &theirs, 1, 0);
+  if (count < 0 && (needs_file || errno != EFAULT)) {
+    int memory = open_in_proc(call->thread, "mem");
+    if (memory < 0) return errno == EACCES ? -EPERM : -errno;
+    needs_file = true;
+    count = pread(memory, bytes, length, (off_t)address);
+    close(memory);
+  }
+  return count == (ssize_t)length ? 0 : -EFAULT;
+}
+
+long read_string(const struct call *call, uint64_t address, char *text, size_t size) {
+  for (size_t done = 0, step; done < size; done += step) {
+    /* The string may end just before a page that is not mapped. */
+    step = PAGE - (address + done) % PAGE;
+    if (done == 0 && step > FIRST_READ) step = FIRST_READ;
+    if (step > size - done) step = size - done;
+    long error = read_memory(call, address + done, text + done, step);
+    if (error || memchr(text + done, '\0', step)) return error;
+  }
+  return -ENAMETOOLONG;
+}
+
+ssize_t read_proc(long id, const char *name, char *text, size_t size) {
+  int fd = open_in_proc(id, name);
+  ssize_t length = read(fd, text, size - 1);
+  text[length < 0 ? 0 : length] = '\0';
+  close(fd);
+  return length;
+}
+
+/* A field of the caller's /proc/ID/status, such as "\nTgid:". It is 0 if the caller has gone. */
+uint64_t caller_status(const struct call *call, const char *field, int base) {
+  /* Opening the file takes longer than reading it. Once its thread has ended, reading it fails. */
+  static int status = -1;
+  static uint32_t thread;
+  char text[PAGE];
+  ssize_t length = thread == call->thread ? pread(status, text, sizeof text - 1, 0) : -1;
+  if (length <= 0) {
+    close(status);
+    status = open_in_proc(thread = call->thread, "status");
+    length = pread(status, text, sizeof text - 1, 0);
+  }
+  text[length < 0 ? 0 : length] = '\0';
+  const char *line = strstr(text, field);
+  return line ? strtoull(line + strlen(field), NULL, base) : 0;
+}
+
+/* Trapping umask would be faster than asking each time, but a signal could then make that call fail. */
+void use_caller_umask(const struct call *call) { umask((mode_t)caller_status(call, "\nUmask:", 8)); }
+
+/* The link in /proc to a descriptor of the caller's, or with AT_FDCWD to its working directory. */
+const char *descriptor_link(const struct call *call, int fd) {
+  static char link[64];
+  snprintf(link, sizeof link, fd == AT_FDCWD ? "/proc/%u/cwd" : "/proc/%u/fd/%d", call->thread, fd);
+  return link;
+}
+
+bool read_link(int folder, const char *link, char text[PATH_MAX]) {
+  ssize_t length = readlinkat(folder, link, text, PATH_MAX);
+  if (length == PATH_MAX) errno = ENAMETOOLONG;
+  bool whole = length >= 0 && length < PATH_MAX;
+  text[whole ? length : 0] = '\0';
+  return whole;
+}
+
+/* The name of one of our descriptors in `own_descriptors`. It lasts until this thread's next call. */
+const char *own_name(int fd) {
+  static _Thread_local char name[16];
+  snprintf(name, sizeof name, "%d", fd);
+  return name;
+}
+
+bool is_same_file(const struct stat *one, const struct stat *other) {
+  return one->st_dev == other->st_dev && one->st_ino == other->st_ino;
+}

@@ -1,0 +1,88 @@
+/*
+ * The calls that make, remove and move names. The command has no right to any of them in a brokered
+ * folder, so a refused call is passed on, and the kernel gives the error.
+ */
+#include "broker.h"
+
+static bool is_brokered(const struct target *target) { return target->verdict.access == BROKERED; }
+
+/* mkdirat, mknodat and symlinkat. */
+long make_name(const struct call *call) {
+  const uint64_t *a = call->arguments, *place = call->number == SYS_symlinkat ? a + 1 : a;
+  char text[PATH_MAX];
+  TARGET(entry);
+  if (call->number == SYS_symlinkat && (read_string(call, a[0], text, sizeof text) || !*text)) return PASS_ON;
+  long result = find(call, (int)place[0], place[1], AS_ENTRY, 0, MAKE, &entry);
+  if (result) return lookup_failed(call, &entry, MAKE, result);
+  if (entry.file >= 0 && options[ENFORCE]) return -EEXIST;
+  if (!judge(call, &entry, MAKE) || !is_brokered(&entry)) return PASS_ON;
+  if (call->number != SYS_mkdirat && is_kept_for_folder(call, &entry)) return PASS_ON;
+  if (call->number != SYS_symlinkat) use_caller_umask(call);
+  result = result_of(call->number == SYS_symlinkat ? symlinkat(text, entry.folder, entry.name)
+                                                   : syscall(call->number, entry.folder, entry.name, a[2], a[3]));
+  if (result == 0 && entry.verdict.shared) note_made(entry.folder, entry.name);
+  return result;
+}
+
+/* unlinkat. A folder above a denied path can be removed, because it is then empty. */
+long remove_name(const struct call *call) {
+  const uint64_t *a = call->arguments;
+  TARGET(entry);
+  long result = find(call, (int)a[0], a[1], AS_ENTRY, 0, REMOVE, &entry);
+  if (result) return lookup_failed(call, &entry, REMOVE, result);
+  if (entry.folder < 0 || !judge(call, &entry, REMOVE) || !is_brokered(&entry)) return PASS_ON;
+  result = result_of(unlinkat(entry.folder, entry.name, (int)a[2]));
+  if (result == 0 && entry.verdict.shared) note_removed(entry.file);
+  return result;
+}
+
+/*
+ * Outside the brokered folders, a file could be written with no check of its other names. And a
+ * shared folder may hold only what the launch made there. Programs copy when they get EXDEV.
+ */
+static bool may_move(const struct target *from, const struct target *to) {
+  return (is_brokered(to) || !is_brokered(from)) && from->verdict.shared == to->verdict.shared;
+}
+
+/* linkat. */
+long link_name(const struct call *call) {
+  const uint64_t *a = call->arguments;
+  TARGET(from);
+  TARGET(to);
+  if ((int)a[4] & ~(AT_SYMLINK_FOLLOW | AT_EMPTY_PATH)) return PASS_ON;
+  long result = find(call, (int)a[0], a[1], a[4] & AT_SYMLINK_FOLLOW ? FOLLOW : NO_FOLLOW, (int)a[4], CHANGE, &from);
+  if (result) return lookup_failed(call, &from, CHANGE, result);
+  if ((result = find(call, (int)a[2], a[3], AS_ENTRY, 0, MAKE, &to))) return lookup_failed(call, &to, MAKE, result);
+  if (to.file >= 0) return options[ENFORCE] ? -EEXIST : PASS_ON;
+  bool may_change = judge(call, &from, CHANGE);
+  if (!judge(call, &to, MAKE) || is_kept_for_folder(call, &to) || !(is_brokered(&from) || is_brokered(&to)))
+    return PASS_ON;
+  if (!may_change || !may_move(&from, &to) || (from.verdict.node && from.verdict.node->pinned)) return -EXDEV;
+  result = result_of(linkat(own_descriptors, own_name(from.file), to.folder, to.name, AT_SYMLINK_FOLLOW));
+  if (result == 0) note_link(&from, &to);
+  return result;
+}
+
+/* renameat2. */
+long rename_name(const struct call *call) {
+  enum { EXCHANGE = 2 };
+  const uint64_t *a = call->arguments;
+  TARGET(from);
+  TARGET(to);
+  long result = find(call, (int)a[0], a[1], AS_ENTRY, 0, REMOVE, &from);
+  /* The kernel says which of the two paths' errors comes first. */
+  if (result) return lookup_failed(call, &from, REMOVE, result), PASS_ON;
+  if ((result = find(call, (int)a[2], a[3], AS_ENTRY, 0, REPLACE, &to))) return lookup_failed(call, &to, REPLACE, result);
+  if (from.folder < 0 || to.folder < 0) return PASS_ON;
+  bool may_remove = judge(call, &from, REMOVE);
+  if (!judge(call, &to, REPLACE) || !may_remove || !(is_brokered(&from) || is_brokered(&to))) return PASS_ON;
+  if (is_above_rule(&from) || (is_above_rule(&to) && to.file >= 0)) {
+    report(call, REFUSED, REMOVE, is_above_rule(&from) ? from.path : to.path);
+    return -EBUSY;
+  }
+  /* A program that then copies has each name judged. */
+  if (is_above_rule(&to) || !may_move(&from, &to) || ((a[4] & EXCHANGE) && !may_move(&to, &from))) return -EXDEV;
+  result = result_of(syscall(SYS_renameat2, from.folder, from.name, to.folder, to.name, a[4]));
+  if (result == 0 && to.verdict.shared && to.file >= 0) note_removed(to.file);
+  return result;
+}

@@ -1,0 +1,230 @@
+/*
+ * Finds what a path leads to for the caller, and the table's verdict on it. The kernel follows no
+ * symlink here, because to the broker /proc/self would be the launcher.
+ */
+#include "broker.h"
+
+#include <sys/sysmacros.h>
+#include <sys/vfs.h>
+
+enum { NO_MAGIC_LINKS = 2, NO_SYMLINKS = 4, MAX_LINKS = 40, PROC_MAGIC = 0x9fa0, PROC_ROOT_INODE = 1 };
+
+static const char DELETED[] = " (deleted)";
+
+static void replace(int *fd, int other) {
+  if (*fd >= 0) close(*fd);
+  *fd = other;
+}
+
+void close_target(struct target *target) {
+  replace(&target->folder, -1);
+  replace(&target->file, -1);
+}
+
+static bool is_on_proc(int fd) {
+  struct statfs system;
+  return fstatfs(fd, &system) < 0 || system.f_type == PROC_MAGIC;
+}
+
+/*
+ * The kernel lets the broker into the launcher's own entry, where the caller could reach the listener
+ * and the launcher's memory. In another mount of /proc, that entry cannot be told from the rest.
+ */
+bool is_closed_proc_entry(int fd, const char *path) {
+  if (!is_on_proc(fd)) return false;
+  if (strncmp(path, "/proc", 5) != 0 || (path[5] && path[5] != '/')) return true;
+  char *rest;
+  long id = strtol(path + 5 + (path[5] == '/'), &rest, 10);
+  bool is_public = !*rest || is(rest, "/stat") || is(rest, "/status") || is(rest, "/cmdline") || is(rest, "/comm");
+  return id > 0 && !is_public && syscall(SYS_tgkill, getpid(), id, 0) == 0;
+}
+
+/* Adds names to a real path. The result is real only if no symlink is among them. */
+static bool append(char path[PATH_MAX], const char *names) {
+  size_t length = *names == '/' || is(path, "/") ? 0 : strlen(path);
+  for (size_t size; *(names += strspn(names, "/")); names += size) {
+    size = strcspn(names, "/");
+    if (size == 2 && !strncmp(names, "..", 2)) {
+      while (length > 0 && path[--length] != '/') continue;
+    } else if (size > 1 || *names != '.') {
+      if (length + size + 2 > PATH_MAX) return *path = '\0', false;
+      path[length++] = '/';
+      memcpy(path + length, names, size);
+      length += size;
+    }
+  }
+  strcpy(path + length, length ? "" : "/");
+  return true;
+}
+
+static bool path_beneath(int folder, const char *names, char path[PATH_MAX]) {
+  *path = '\0';
+  return (*names == '/' || (read_link(own_descriptors, own_name(folder), path) && *path == '/')) && append(path, names);
+}
+
+/* Leaves the path that was meant, for a report. */
+static long not_found(struct target *target, const char *names) {
+  long error = -errno;
+  if (!options[MASKED] || !path_beneath(target->folder, names, target->path)) *target->path = '\0';
+  return error;
+}
+
+/* For a file that was not found by a name in a folder. The kernel says what it is called. */
+static long name_open_file(struct target *target) {
+  char *path = target->path;
+  replace(&target->folder, -1);
+  if (fstat(target->file, &target->status) < 0 || !read_link(own_descriptors, own_name(target->file), path))
+    return -errno;
+  size_t length = strlen(path), mark = strlen(DELETED);
+  struct stat named;
+  /* A denied file that the host has just replaced must still be judged by its name. */
+  target->unlinked = length > mark && is(path + length - mark, DELETED) &&
+                     (lstat(path, &named) < 0 || !is_same_file(&named, &target->status));
+  if (target->unlinked) path[length - mark] = '\0';
+  if (*path != '/' || (target->unlinked && !strncmp(path, "/memfd:", 7))) *path = '\0';
+  return 0;
+}
+
+/* Puts a symlink's text in front of the names that are left. */
+static long expand_link(const struct call *call, struct target *target, bool in_proc, const char *after, char *names) {
+  char text[PATH_MAX];
+  if (in_proc && (is(target->name, "self") || is(target->name, "thread-self"))) {
+    long process = (long)caller_status(call, "\nTgid:", 10);
+    snprintf(text, sizeof text, is(target->name, "self") ? "%ld" : "%ld/task/%u", process, call->thread);
+    target->through_self = true;
+  } else if (!read_link(target->file, "", text)) {
+    return -errno;
+  }
+  size_t length = strlen(text);
+  if (length + strlen(after) >= 2 * PATH_MAX) return -ENAMETOOLONG;
+  memmove(names + length, after, strlen(after) + 1);
+  memcpy(names, text, length);
+  return 0;
+}
+
+/* Enters all the folders before the last name at once, unless one of them is a symlink. */
+static long skip_folders(struct target *target, char **rest) {
+  char *last = *rest + strlen(*rest);
+  while (last > *rest && last[-1] == '/') last--;
+  while (last > *rest && last[-1] != '/') last--;
+  char first = *last;
+  *last = '\0';
+  int folder = last > *rest ? open_how(target->folder, *rest, O_DIRECTORY, NO_SYMLINKS) : -1;
+  *last = first;
+  if (folder >= 0) *rest = last;
+  else if (last > *rest && errno != ELOOP) return not_found(target, *rest);
+  else if (**rest == '/') folder = open_path(AT_FDCWD, "/");
+  if (folder >= 0) replace(&target->folder, folder);
+  *rest += strspn(*rest, "/");
+  return 0;
+}
+
+/* `limit` falls to the access of any denied name at which the host has put a symlink. */
+static long walk(const struct call *call, const char *given, enum last_name last, struct target *target,
+                 enum access *limit) {
+  char names[2 * PATH_MAX], *rest = strcpy(names, given), *name = target->name;
+  for (int links = 0;;) {
+    long error = skip_folders(target, &rest);
+    if (error) return error;
+    size_t size = strcspn(rest, "/");
+    if (size > NAME_MAX) return -ENAMETOOLONG;
+    *(char *)mempcpy(name, size ? rest : ".", size ? size : 1) = '\0';
+    char *after = rest + size, *next = after + strspn(after, "/");
+    replace(&target->file, openat(target->folder, name, O_PATH | O_NOFOLLOW | O_CLOEXEC));
+    if (target->file < 0 ? *next || errno != ENOENT : fstat(target->file, &target->status) < 0)
+      return not_found(target, rest);
+    bool follows = *next || last == FOLLOW || (last == NO_FOLLOW && *after);
+    bool is_link = target->file >= 0 && S_ISLNK(target->status.st_mode), by_name = !is(name, ".") && !is(name, "..");
+    if (is_link && follows) {
+      struct stat folder;
+      if (++links > MAX_LINKS) return -ELOOP;
+      if (!path_beneath(target->folder, name, target->path) || fstat(target->folder, &folder) < 0) return -ENAMETOOLONG;
+      const struct node *node = verdict_on(target->path).node;
+      if (node && node->has_rule && !node->pinned && node->access <= READABLE && node->access < *limit)
+        *limit = node->access;
+      bool in_proc = major(folder.st_dev) == 0 && is_on_proc(target->folder);
+      if (!in_proc || folder.st_ino == PROC_ROOT_INODE) {
+        if ((error = expand_link(call, target, in_proc, after, rest = names))) return error;
+        continue;
+      }
+      /* A link to a process's open file, whose text need not lead to that file. */
+      if (is_closed_proc_entry(target->folder, target->path)) return -EACCES;
+      replace(&target->file, openat(target->folder, name, O_PATH | O_CLOEXEC));
+      if (target->file < 0 || fstat(target->file, &target->status) < 0) return -errno;
+      by_name = false;
+    }
+    if (*next) {
+      replace(&target->folder, target->file);
+      target->file = -1;
+      rest = next;
+      continue;
+    }
+    if (*after && last != AS_ENTRY && target->file >= 0 && !S_ISDIR(target->status.st_mode)) return -ENOTDIR;
+    if (!by_name) return target->file < 0 ? -ENOENT : name_open_file(target);
+    bool spelt_out = *given == '/' && links == 0 && !strstr(given, "..");
+    if (!path_beneath(target->folder, spelt_out ? given : name, target->path)) return -ENAMETOOLONG;
+    if (*after) strcat(name, "/");
+    return 0;
+  }
+}
+
+/* For openat2's RESOLVE flags. The kernel applies them, and what it finds is judged. */
+static long walk_with_flags(const char *given, enum last_name last, uint64_t resolve, struct target *target) {
+  target->file = open_how(target->folder, given, last == FOLLOW ? 0 : O_NOFOLLOW, resolve | NO_MAGIC_LINKS);
+  if (target->file >= 0) return name_open_file(target);
+  const char *slash = strrchr(given, '/'), *name = slash ? slash + 1 : given;
+  if (errno != ENOENT || !*name || *name == '/' || is(name, "..") || strlen(name) > NAME_MAX) return -errno;
+  char folders[PATH_MAX + 1];
+  strcpy(mempcpy(folders, given, (size_t)(name - given)), ".");
+  int folder = open_how(target->folder, folders, O_DIRECTORY, resolve | NO_MAGIC_LINKS);
+  if (folder < 0) return -errno;
+  replace(&target->folder, folder);
+  return path_beneath(folder, strcpy(target->name, name), target->path) ? 0 : -ENAMETOOLONG;
+}
+
+/* An empty path names the descriptor `base` itself. Returns 0 also if only the last name is absent. */
+long look_up(const struct call *call, int base, const char *path, enum last_name last, uint64_t resolve,
+             struct target *target) {
+  close_target(target);
+  *target->path = *target->name = '\0';
+  target->unlinked = target->through_self = false;
+  if (*path != '/' || resolve) {
+    int *start = *path ? &target->folder : &target->file;
+    *start = open(descriptor_link(call, base), O_PATH | O_CLOEXEC);
+    if (*start < 0) return errno == ENOENT ? -EBADF : errno == EACCES ? -EPERM : -errno;
+  }
+  enum access limit = BROKERED;
+  long error = !*path    ? name_open_file(target)
+               : resolve ? walk_with_flags(path, last, resolve, target)
+                         : walk(call, path, last, target, &limit);
+  /* After the lookup, so that no change of the host's that it has seen is missed. */
+  follow_host_changes();
+  struct verdict *verdict = &target->verdict;
+  *verdict = *target->path ? verdict_on(target->path) : (struct verdict){WRITABLE, HIDDEN, .kernel_reads = true};
+  if (verdict->shared && !error) {
+    if (target->folder >= 0 && takes_own_names(target->folder)) verdict->folder_access = BROKERED;
+    if (target->file >= 0 ? is_own(target->file) : verdict->folder_access == BROKERED) verdict->access = BROKERED;
+  }
+  if (limit < verdict->access) verdict->access = limit;
+  return error;
+}
+
+static bool is_read_by_kernel(const char *path) {
+  struct verdict verdict = verdict_on(path);
+  return verdict.kernel_reads && verdict.access != HIDDEN && !verdict.masked && strncmp(path, "/proc/", 6) != 0;
+}
+
+/* A short cut for most reads. It only chooses to pass a call on, so a wrong answer opens nothing. */
+bool kernel_may_read(const struct call *call, int base, const char *given) {
+  char path[PATH_MAX] = "";
+  follow_host_changes();
+  if (opens_all_reads || options[REPORT_ALL] || strstr(given, "..")) return false;
+  if (*given != '/' && (!read_link(AT_FDCWD, descriptor_link(call, base), path) || *path != '/')) return false;
+  if (!append(path, given) || !is_read_by_kernel(path)) return false;
+  int file = open_path(AT_FDCWD, path);
+  bool plain = file >= 0 || errno == ENOENT;
+  if (!plain) file = open_how(AT_FDCWD, path, 0, NO_MAGIC_LINKS);
+  plain = plain || (file >= 0 && read_link(own_descriptors, own_name(file), path) && is_read_by_kernel(path));
+  replace(&file, -1);
+  return plain;
+}

@@ -1,0 +1,133 @@
+/* The calls that open a file. */
+#include "broker.h"
+
+#include <sys/mman.h>
+#include <sys/sysmacros.h>
+
+enum { TRIES = 8, HOW_SIZE = 24, TTY_MAJOR = 5, TTY_MINOR = 0, PTMX_MINOR = 2 };
+
+static bool is_device(const struct target *target, unsigned number) {
+  return target->file >= 0 && S_ISCHR(target->status.st_mode) && target->status.st_rdev == makedev(TTY_MAJOR, number);
+}
+
+/* The command may reopen /dev/stdout and the like with the access that they have, wherever they lead. */
+static bool is_stream(const struct target *target, int flags) {
+  for (int fd = STDIN_FILENO; fd <= COMMAND_STDERR_FD && target->file >= 0; fd++) {
+    struct stat stream;
+    if (fd == CHANNEL_FD || fstat(fd, &stream) < 0 || !is_same_file(&stream, &target->status)) continue;
+    int mode = fcntl(fd, F_GETFL) & O_ACCMODE;
+    if (mode == O_RDWR || (mode == (flags & O_ACCMODE) && (mode == O_WRONLY || !(flags & O_TRUNC)))) return true;
+  }
+  return false;
+}
+
+/* Opens the very file that was judged. */
+static long reopen(const struct call *call, const struct target *target, int flags) {
+  flags = (flags & ~O_NOFOLLOW) | O_NOCTTY;
+  if (major(target->status.st_dev) == 0 && is_closed_proc_entry(target->file, target->path)) return -EACCES;
+  if (S_ISFIFO(target->status.st_mode)) return open_fifo(call, target->file, flags);
+  if (is_device(target, TTY_MINOR)) return open_controlling_terminal(call, flags);
+  int fd = openat(own_descriptors, own_name(target->file), flags, 0);
+  if (fd >= 0 && options[OWN_TERMINALS] && is_device(target, PTMX_MINOR)) note_terminal(fd);
+  return give(call, fd, flags);
+}
+
+static long create(const struct call *call, const struct target *target, int flags, mode_t mode) {
+  use_caller_umask(call);
+  /* With O_EXCL it cannot open a file or follow a symlink that has appeared since the lookup. */
+  int fd = (flags & O_TMPFILE) == O_TMPFILE ? openat(target->folder, ".", flags, mode)
+                                            : openat(target->folder, target->name, flags | O_EXCL, mode);
+  if (fd >= 0 && target->verdict.shared) note_made(fd, "");
+  return give(call, fd, flags);
+}
+
+static long give_stand_in(const struct call *call, const char *text, int flags) {
+  int file = memfd_create("stand-in", MFD_CLOEXEC);
+  bool written = write_all(file, text, strlen(text));
+  long result = written ? give(call, openat(own_descriptors, own_name(file), flags & O_DIRECTORY), flags) : -errno;
+  close(file);
+  return result;
+}
+
+/* A folder that a mount has emptied but for the way to a grant. The host can remove such a mount. */
+static bool is_scaffold(const struct target *target) {
+  const struct stat *folder = &target->status;
+  return target->verdict.masked && target->verdict.access == HIDDEN && S_ISDIR(folder->st_mode) &&
+         (folder->st_mode & S_IRUSR) && folder->st_dev == target->verdict.masked_device;
+}
+
+static long open_to_read(const struct call *call, const struct target *target, int flags) {
+  const struct node *node = target->verdict.node;
+  if (options[ENFORCE] && is_scaffold(target)) return reopen(call, target, flags);
+  bool allowed = judge(call, target, READ);
+  if (!options[ENFORCE]) return PASS_ON;
+  if (!allowed) return node && node->stand_in ? give_stand_in(call, node->stand_in, flags) : -EACCES;
+  if (target->verdict.kernel_reads && !opens_all_reads) return PASS_ON;
+  if (!was_hidden(&target->status)) return reopen(call, target, flags);
+  report(call, REFUSED, READ, target->path);
+  return -EACCES;
+}
+
+static long open_target(const struct call *call, const struct target *target, int flags, mode_t mode) {
+  bool exists = target->file >= 0, reads_only = (flags & O_ACCMODE) == O_RDONLY;
+  enum use use = !exists ? MAKE : reads_only && !(flags & O_TRUNC) ? READ : flags & O_CREAT ? CHANGE_OR_MAKE : CHANGE;
+  if (exists && (flags & O_CREAT) && (flags & O_EXCL)) return -EEXIST;
+  if (options[OWN_TERMINALS] && is_own_terminal(target)) {
+    if (options[REPORT_ALL]) report(call, ALLOWED, use, target->path);
+    return reopen(call, target, flags);
+  }
+  bool is_ours = reads_only && opens_all_reads;
+  /* Only then does it matter, and most opens need not pay for the check. */
+  if ((target->folder < 0 || target->verdict.access < (use == READ ? READABLE : WRITABLE)) && is_stream(target, flags))
+    return is_ours ? reopen(call, target, flags) : PASS_ON;
+  if (use == READ) return open_to_read(call, target, flags);
+  if (!judge(call, target, use)) return is_ours || (options[ENFORCE] && target->verdict.access == HIDDEN) ? -EACCES : PASS_ON;
+  if (options[OWN_TERMINALS] && is_device(target, PTMX_MINOR)) return reopen(call, target, flags);
+  if (target->verdict.access != BROKERED && !is_ours) return PASS_ON;
+  if (!exists) return is_kept_for_folder(call, target) ? -EACCES : create(call, target, flags, mode);
+  return S_ISREG(target->status.st_mode) && has_name_outside(call, target) ? -EACCES : reopen(call, target, flags);
+}
+
+static long open_path_text(const struct call *call, int base, char *path, int flags, mode_t mode, uint64_t resolve) {
+  bool nameless = (flags & O_TMPFILE) == O_TMPFILE, creates = nameless || (flags & O_CREAT);
+  bool changes = (flags & (O_ACCMODE | O_TRUNC)) != 0, exclusive = !nameless && creates && (flags & O_EXCL);
+  if (!changes && !creates && !resolve && kernel_may_read(call, base, path)) return PASS_ON;
+  /* The kernel refuses this whatever is there. */
+  bool is_folder = (flags & O_CREAT) && path[strlen(path) - 1] == '/';
+  /* A nameless file is judged like any new name in its folder. */
+  if (nameless) strcat(path, "/\1");
+  enum last_name last = is_folder || exclusive ? AS_ENTRY : flags & O_NOFOLLOW ? NO_FOLLOW : FOLLOW;
+  for (int tries = 1;; tries++) {
+    TARGET(target);
+    long result = look_up(call, base, path, last, resolve, &target);
+    if (!result && target.file < 0 && !creates) result = -ENOENT;
+    if (result) {
+      long answer = lookup_failed(call, &target, creates ? MAKE : changes ? CHANGE : READ, result);
+      return (flags & O_ACCMODE) == O_RDONLY && opens_all_reads ? result : answer;
+    }
+    result = is_folder ? -EISDIR : open_target(call, &target, flags, mode);
+    /* Another process has just made the file. */
+    if (result != -EEXIST || exclusive || tries == TRIES) return result;
+  }
+}
+
+long open_file(const struct call *call, int base, uint64_t address, int flags, mode_t mode, uint64_t resolve) {
+  char path[PATH_MAX + 2];
+  long result = read_string(call, address, path, PATH_MAX);
+  if (result == -EPERM) report(call, UNINSPECTABLE, READ, "");
+  if (result && !opens_all_reads) return PASS_ON;
+  return result ? result : *path ? open_path_text(call, base, path, flags, mode, resolve) : -ENOENT;
+}
+
+/* The flags of openat2 are in memory too, so it could become a read after it was passed on. */
+long open_with_how(const struct call *call) {
+  const uint64_t *a = call->arguments;
+  uint64_t how[3];
+  follow_host_changes();
+  if (opens_all_reads) return -ENOSYS;
+  if (a[3] != HOW_SIZE || read_memory(call, a[2], how, sizeof how) || (how[0] & O_PATH)) return PASS_ON;
+  /* With an empty path, the kernel checks the flags and does nothing else. */
+  if (syscall(CALL_OPENAT2, AT_FDCWD, "", how, sizeof how) < 0 && errno == EINVAL) return -EINVAL;
+  long result = open_file(call, (int)a[0], a[1], (int)how[0], (mode_t)how[1], how[2]);
+  return result == PASS_ON && opens_all_reads ? -ENOSYS : result;
+}

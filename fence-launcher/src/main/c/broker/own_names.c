@@ -1,0 +1,81 @@
+/*
+ * In a folder that it shares with the host, such as /tmp, a launch may change only the files that
+ * it made. They are removed at its end.
+ */
+#include "broker.h"
+
+#include <dirent.h>
+#include <search.h>
+
+enum { INODE_AND_BIRTH = 0x900, RECENTLY_REMOVED = 1024 };
+
+/* The time of birth tells a file from a later one that reuses its inode number. */
+struct identity {
+  uint64_t device, inode, birth_seconds, birth_nanos;
+};
+
+static void *own_files, *shared_folders;
+
+static int compare(const void *one, const void *other) { return memcmp(one, other, sizeof(struct identity)); }
+
+static struct identity identify(int folder, const char *name) {
+  uint64_t x[32] = {0};
+  syscall(SYS_statx, folder, name, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW, INODE_AND_BIRTH, x);
+  return (struct identity){x[17], x[4], x[10], (uint32_t)x[11]};
+}
+
+static void add(void **set, struct identity file) {
+  if (file.inode && !tfind(&file, set, compare))
+    tsearch(memcpy(allocate(sizeof file), &file, sizeof file), set, compare);
+}
+
+static bool holds(void **set, struct identity file) { return tfind(&file, set, compare) != NULL; }
+
+void add_shared_folder(const char *path) { add(&shared_folders, identify(AT_FDCWD, path)); }
+
+void note_made(int folder, const char *name) { add(&own_files, identify(folder, name)); }
+
+/* A removed file may still be open and in use, so it is forgotten only after many others. */
+void note_removed(int file) {
+  static struct identity removed[RECENTLY_REMOVED];
+  static size_t count;
+  struct stat status;
+  if (fstat(file, &status) < 0 || status.st_nlink > 0) return;
+  struct identity *oldest = &removed[count++ % RECENTLY_REMOVED], **entry = tfind(oldest, &own_files, compare);
+  if (entry) {
+    struct identity *kept = *entry;
+    tdelete(oldest, &own_files, compare);
+    free(kept);
+  }
+  *oldest = identify(file, "");
+}
+
+bool is_own(int file) { return own_files && holds(&own_files, identify(file, "")); }
+
+bool takes_own_names(int folder) { return holds(&shared_folders, identify(folder, "")) || is_own(folder); }
+
+/* What others have put in the launch's folders stays, and so do the folders above it. */
+static void remove_own_in(int folder) {
+  int fd = openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  DIR *entries = fd < 0 ? NULL : fdopendir(fd);
+  for (struct dirent *entry; entries && (entry = readdir(entries));) {
+    const char *name = entry->d_name;
+    if (is(name, ".") || is(name, "..") || !holds(&own_files, identify(fd, name))) continue;
+    int inner = openat(fd, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (inner >= 0 && is_own(inner)) {
+      fchmodat(own_descriptors, own_name(inner), S_IRWXU, 0);
+      remove_own_in(inner);
+    }
+    unlinkat(fd, name, inner >= 0 ? AT_REMOVEDIR : 0);
+    close(inner);
+  }
+  if (entries) closedir(entries);
+}
+
+void remove_own_names(void) {
+  for (const struct node *node = &root_node; node && own_files; node = node->next) {
+    int folder = node->shared ? open_path(AT_FDCWD, node->path) : -1;
+    if (folder >= 0) remove_own_in(folder);
+    close(folder);
+  }
+}

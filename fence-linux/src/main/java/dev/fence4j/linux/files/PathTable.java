@@ -1,0 +1,248 @@
+package dev.fence4j.linux.files;
+
+import java.util.List;
+import java.nio.file.Path;
+import java.util.TreeSet;
+import java.util.HashSet;
+import dev.fence4j.spi.Access;
+import java.util.Optional;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.Set;
+import dev.fence4j.spi.FileRules;
+import dev.fence4j.spi.Region;
+import java.util.function.Predicate;
+import java.util.Map;
+import dev.fence4j.launcher.plan.MountPlan;
+import dev.fence4j.launcher.kernel.LandlockAbi;
+import dev.fence4j.launcher.script.BrokerDirective;
+import dev.fence4j.launcher.script.LandlockRules;
+import dev.fence4j.launcher.script.LauncherScript;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The access to each path as the command sees it, divided between Landlock and the broker.
+ *
+ * <p>A Landlock rule applies to everything beneath its path. So a writable folder above a deny is
+ * brokered: it gets no rule for writing. A readable folder above a hidden path is split: it gets no
+ * rule, and each of its other entries gets one. The broker allows what those rules leave out.
+ */
+public final class PathTable {
+  /** The access from one path down to the next row. */
+  static final class Row {
+    final Access access;
+    final boolean isFolder;
+
+    /** A write grant of the policy's, as against a folder that the backend provides. */
+    boolean granted;
+
+    /** A mount that the host cannot remove enforces it, so it needs nothing of the rows above. */
+    boolean mounted;
+
+    boolean shared;
+    boolean masked;
+    Optional<String> standIn = Optional.empty();
+    private boolean brokered;
+
+    private Row(Access access, boolean isFolder) {
+      this.access = access;
+      this.isFolder = isFolder;
+    }
+  }
+
+  private final Map<Path, Row> rows = new LinkedHashMap<>();
+  private final Set<Path> pinned = new TreeSet<>();
+
+  /** Each split folder, with the entries that get no rule from it. */
+  private final Map<Path, Set<Path>> split = new LinkedHashMap<>();
+
+  private boolean opensAllReads;
+
+  PathTable() {}
+
+  Row put(Path path, Access access, boolean isFolder) {
+    Row row = new Row(access, isFolder);
+    rows.put(path, row);
+    return row;
+  }
+
+  Row put(Region region) {
+    Row row = put(region.path(), region.access(), region.isFolder());
+    row.granted = region.access() == Access.WRITE;
+    row.standIn = region.standIn();
+    return row;
+  }
+
+  boolean has(Path path) {
+    return rows.containsKey(path);
+  }
+
+  /** Keeps a deny in force if the host replaces a symlink or a file on its way. */
+  void putWaypoints(FileRules files, Predicate<Path> isShown) {
+    files.waypoints().stream().filter(isShown).forEach(pinned::add);
+    files.deniedIfReplaced().forEach((path, access) -> {
+      if (isShown.test(path) && !has(path)) {
+        put(path, access, true);
+      }
+    });
+  }
+
+  void pin(Set<Path> paths) {
+    pinned.addAll(paths);
+  }
+
+  /** Without a broker, a deny inside a write grant cannot be kept. */
+  void dropRowsInGrants() {
+    Set<Path> inside = new HashSet<>(rows.keySet());
+    inside.removeIf(path -> rowsAbove(path).stream().noneMatch(row -> row.access == Access.WRITE));
+    rows.keySet().removeAll(inside);
+    pinned.clear();
+  }
+
+  /** Decides what is brokered and what is split. Call it once, after the last row. */
+  PathTable divide(FileRules files) {
+    for (Path path : pinned) {
+      if (accessAbove(path) == Access.WRITE) {
+        brokerAbove(path);
+      }
+    }
+    HiddenPrograms programs = new HiddenPrograms(files);
+    rows.forEach((path, row) -> {
+      if (row.access != Access.WRITE && !row.mounted) {
+        boolean inGrant = brokerAbove(path);
+        if (row.access == Access.NONE && accessAbove(path) != Access.NONE) {
+          // A new program cannot run in a split folder. So a grant stays whole, and the broker passes
+          // no read on. But only a missing rule keeps a hidden program from being run.
+          opensAllReads |= inGrant;
+          if (!inGrant || programs.mayBeIn(path)) {
+            splitAbove(path);
+          }
+        }
+      }
+    });
+    return this;
+  }
+
+  /** Returns whether one of the brokered folders is a grant. */
+  private boolean brokerAbove(Path path) {
+    boolean inGrant = false;
+    for (Row above : rowsAbove(path)) {
+      above.brokered |= above.access == Access.WRITE;
+      inGrant |= above.granted;
+    }
+    return inGrant;
+  }
+
+  private void splitAbove(Path hidden) {
+    Path entry = hidden;
+    for (Path folder = entry.getParent(); folder != null && access(folder) != Access.NONE; folder = entry.getParent()) {
+      if (!split.computeIfAbsent(folder, key -> new TreeSet<>()).add(entry.getFileName())) {
+        return;
+      }
+      entry = folder;
+    }
+  }
+
+  private List<Row> rowsAbove(Path path) {
+    List<Row> above = new ArrayList<>();
+    for (Path at = path.getParent(); at != null; at = at.getParent()) {
+      Row row = rows.get(at);
+      if (row != null) {
+        above.add(row);
+      }
+    }
+    return above;
+  }
+
+  private Access accessAbove(Path path) {
+    return access(path.getParent());
+  }
+
+  public Access access(@Nullable Path path) {
+    for (Path at = path; at != null; at = at.getParent()) {
+      Row row = rows.get(at);
+      if (row != null) {
+        return row.access;
+      }
+    }
+    return Access.NONE;
+  }
+
+  public boolean hasBrokeredFolder() {
+    return rows.values().stream().anyMatch(row -> row.brokered);
+  }
+
+  public boolean isBrokered(Path folder) {
+    return rows.containsKey(folder) && rows.get(folder).brokered;
+  }
+
+  /** The grants in which only a limited number of new programs can be run. */
+  public List<Path> splitGrants() {
+    return split.keySet().stream().filter(path -> rows.containsKey(path) && rows.get(path).granted).toList();
+  }
+
+  /** Adds the rules of the command's Landlock domain. */
+  public LandlockRules addCommandRules(LandlockRules rules) {
+    rows.forEach((path, row) -> {
+      if (row.access == Access.WRITE && !row.brokered) {
+        rules.allowWrite(path, row.isFolder, row.granted);
+      } else if (row.access != Access.NONE && !split.containsKey(path) && !isReadFromAbove(path)) {
+        rules.allowReadIfPresent(path, row.isFolder);
+      }
+    });
+    split.forEach(rules::allowReadOfEntries);
+    return rules;
+  }
+
+  /** Whether a rule on one of the folders above it covers it. */
+  private boolean isReadFromAbove(Path path) {
+    Path folder = path.getParent();
+    return folder != null && access(folder) != Access.NONE && !split.containsKey(folder);
+  }
+
+  /** The rules of the broker's own domain: the grants, without the denies inside them. */
+  public LandlockRules brokerRules(LandlockAbi abi, boolean closesTcp) {
+    long rights = abi.toRead(false) | abi.toWrite(true) | abi.toControlDevices();
+    LandlockRules rules = new LandlockRules(abi, rights, closesTcp, true);
+    rows.forEach((path, row) -> {
+      if (row.access == Access.WRITE || row.shared) {
+        rules.allowWrite(path, row.isFolder, row.granted);
+      } else if (row.access == Access.READ && accessAbove(path) == Access.NONE) {
+        rules.allowReadIfPresent(path, row.isFolder);
+      }
+    });
+    rules.allowReadIfPresent(MountPlan.PROC, true);
+    rules.allowProxy();
+    return rules;
+  }
+
+  /** Writes the broker's table. */
+  public void writeTo(LauncherScript script) {
+    if (opensAllReads) {
+      script.broker(BrokerDirective.OPEN_ALL_READS);
+    }
+    rows.forEach((path, row) -> {
+      script.broker(directiveOf(row), path);
+      row.standIn.ifPresent(text -> script.broker(BrokerDirective.STAND_IN, path, text));
+      if (row.masked) {
+        script.broker(BrokerDirective.MASKED, path);
+      }
+      if (row.shared) {
+        script.broker(BrokerDirective.SHARED, path);
+      }
+      boolean lacksRule = split.containsKey(path) || row.access == Access.NONE;
+      if ((row.brokered || row.shared) && lacksRule && !path.startsWith(MountPlan.DEV)) {
+        script.broker(BrokerDirective.SPARES, path);
+      }
+    });
+    pinned.forEach(path -> script.broker(BrokerDirective.PINNED, path));
+  }
+
+  private static BrokerDirective directiveOf(Row row) {
+    return switch (row.access) {
+      case NONE -> BrokerDirective.HIDDEN;
+      case READ -> BrokerDirective.READABLE;
+      case WRITE -> row.brokered ? BrokerDirective.BROKERED : BrokerDirective.WRITABLE;
+    };
+  }
+}
