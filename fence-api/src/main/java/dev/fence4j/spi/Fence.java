@@ -54,8 +54,8 @@ public interface Fence {
   Wrapping wrap(WrapRequest request) throws FenceException;
 
   /**
-   * Whether a protected path must exist to be protected, so that the core must make it. None is made
-   * where the backend keeps {@link Guarantee#LASTING_DENY}.
+   * Whether a protected path must exist to be protected, so that the core must make it. None is
+   * made where the backend keeps {@link Guarantee#LASTING_DENY}.
    */
   default boolean needsPlaceholders() {
     return false;

@@ -42,8 +42,9 @@ public interface FileRules {
   Set<Path> waypoints();
 
   /**
-   * The paths that a deny would come to name if the host replaced one of its {@link #waypoints}, with
-   * the access that they would have. Only a backend that keeps {@code lasting-deny} needs them.
+   * The paths that a deny would come to name if the host replaced one of its {@link #waypoints},
+   * with the access that they would have. Only a backend that keeps {@code lasting-deny} needs
+   * them.
    */
   Map<Path, Access> deniedIfReplaced();
 }

@@ -21,8 +21,8 @@ public interface Observer {
   void identifyClients(Function<InetSocketAddress, Optional<String>> programs);
 
   /**
-   * For a companion whose events arrive late. The task must deliver those that are on their way. It is
-   * run before a refusal is taken from the child's output, so that none is counted twice.
+   * For a companion whose events arrive late. The task must deliver those that are on their way. It
+   * is run before a refusal is taken from the child's output, so that none is counted twice.
    */
   default void catchUpWith(Runnable task) {}
 }

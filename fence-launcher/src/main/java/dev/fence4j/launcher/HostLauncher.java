@@ -17,8 +17,8 @@ import java.util.List;
  */
 public record HostLauncher(Path path, LandlockAbi landlock, int user, int listenerError) {
   public boolean root() {
- return user == 0;
- }
+    return user == 0;
+  }
 
   /** Installs the launcher, runs its probe, and records the results in the mechanism. */
   public static Mechanism find(CheckRequest request, Mechanism found, int landlockAbiLimit)

@@ -26,7 +26,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 @Timeout(60)
 class ScriptTest {
   private static final String START = "descriptors control control ";
-  private static final String TOUCH = "command exec touch ran ";
+  private static final String TOUCH = "broker command exec touch ran ";
 
   @TempDir Path folder;
   private String launcher;
@@ -73,24 +73,27 @@ class ScriptTest {
   @ParameterizedTest
   @CsvSource({
     "'mount verify restrict later-directive command exec touch ran ', unknown directive",
-    "'mount verify seal /absent restrict command exec touch ran ', unknown directive",
+    "'mount verify seal /absent restrict broker command exec touch ran ', unknown directive",
     "'mount restrict verify command exec touch ran ', unknown directive",
-    "'mount verify restrict command command exec touch ran ', unknown directive",
+    "'mount verify restrict broker command command exec touch ran ', unknown directive",
     "'exec touch ran ', unknown directive",
-    "'mount verify restrict command exec touch ran', cut short",
-    "'mount verify restrict command env A=b ', a word is missing",
-    "'mount verify restrict command exec ', a word is missing",
-    "'mount verify restrict allow-entries / 4 4 99 command exec touch ran ', a word is missing",
-    "'mount verify restrict landlock x 0 0 command exec touch ran ', not a number",
-    "'mount verify restrict seccomp 06 command exec touch ran ', seccomp program",
-    "'mount verify restrict seccomp ffffffffffffffff command exec touch ran ', cannot apply",
-    "'mount verify restrict allow / 2 command exec touch ran ', Landlock rule",
-    "'mount verify restrict command directory absent exec touch ran ', cannot enter",
-    "'mount pin-link @ verify restrict command exec touch ran ', fence-launcher:",
-    "'mount verify bound @ restrict command exec touch ran ', does not suit the route",
-    "'mount verify covered @ hidden restrict command exec touch ran ', does not suit the route",
-    "'via-inheritance mount verify same @ @ restrict command exec touch ran ', does not suit",
-    "'via-inheritance mount verify bound @ restrict command exec touch ran ', changed while"
+    "'mount verify restrict broker command exec touch ran', cut short",
+    "'mount verify restrict broker command env A=b ', a word is missing",
+    "'mount verify restrict broker command exec ', a word is missing",
+    "'mount verify restrict allow-entries / 4 4 99 broker command exec touch ran ', a word is"
+        + " missing",
+    "'mount verify restrict landlock x 0 0 broker command exec touch ran ', not a number",
+    "'mount verify restrict seccomp 06 broker command exec touch ran ', seccomp program",
+    "'mount verify restrict seccomp ffffffffffffffff broker command exec touch ran ', cannot apply",
+    "'mount verify restrict allow / 2 broker command exec touch ran ', Landlock rule",
+    "'mount verify restrict broker command directory absent exec touch ran ', cannot enter",
+    "'mount pin-link @ verify restrict broker command exec touch ran ', fence-launcher:",
+    "'mount verify bound @ restrict broker command exec touch ran ', does not suit the route",
+    "'mount verify covered @ hidden restrict broker command exec touch ran ', does not suit the"
+        + " route",
+    "'via-inheritance mount verify same @ @ restrict broker command exec touch ran ', does not"
+        + " suit",
+    "'via-inheritance mount verify bound @ restrict broker command exec touch ran ', changed while"
   })
   void aScriptThatItCannotCarryOutInFullRunsNothing(String script, String reason) throws Exception {
     assertRefused(run(START + script), reason);
@@ -117,7 +120,7 @@ class ScriptTest {
   @Test
   void operandsAndArgumentsAreNeverTakenForSections() throws Exception {
     String directives = "mount verify restrict allow-entries /absent 4 4 1 command ";
-    Process process = run(START + directives + "command exec echo mount exec command ");
+    Process process = run(START + directives + "broker command exec echo mount exec command ");
     assertThat(process.getInputStream()).hasContent("mount exec command");
   }
 
@@ -132,7 +135,8 @@ class ScriptTest {
   }
 
   private Process runViaSocket(String checks) throws IOException {
-    String script = "via-socket link mount verify " + checks + "restrict command under-init ";
+    String script =
+        "via-socket link mount verify " + checks + "restrict broker command under-init ";
     return run(START + script + "exec touch ran ", "via-socket", "link");
   }
 
@@ -156,7 +160,7 @@ class ScriptTest {
 
   @Test
   void withNoOutsideItReportsTheStartInAFile() throws Exception {
-    write("descriptors mount verify restrict command under-init exec touch ran ");
+    write("descriptors mount verify restrict broker command under-init exec touch ran ");
     Path report = Files.createFile(folder.resolve("report"));
     assertThat(start("inside", "via-files", "report", "script").waitFor()).isZero();
     assertThat(report).hasBinaryContent(new byte[] {0});

@@ -26,14 +26,15 @@ class SourceOrderTest {
 
   @Test
   void eachFileUsesOnlyTheSymbolsOfEarlierFiles() throws Exception {
-    List<String> order = new ArrayList<>();
-    Pattern.compile("(?m)^/\\* (\\w+\\.c)")
-        .matcher(Files.readString(SOURCES.resolve("launcher.h")))
-        .results()
-        .forEach(heading -> order.add(heading.group(1)));
+    List<String> order = filesNamedIn("launcher.h");
+    List<String> broker = filesNamedIn("broker/broker.h");
+    broker.replaceAll(name -> "broker/" + name);
+    broker.remove("broker/broker.c");
+    order.addAll(order.indexOf("broker/broker.c"), broker);
     order.add("main.c");
-    try (Stream<Path> files = Files.list(SOURCES)) {
-      assertThat(files.map(file -> file.getFileName().toString()).filter(n -> n.endsWith(".c")))
+    try (Stream<Path> files = Files.walk(SOURCES)) {
+      assertThat(
+              files.map(file -> SOURCES.relativize(file).toString()).filter(n -> n.endsWith(".c")))
           .containsExactlyInAnyOrderElementsOf(order);
     }
 
@@ -46,6 +47,15 @@ class SourceOrderTest {
           .noneMatch(usedEarlier::contains);
       usedEarlier.addAll(symbols("--undefined-only"));
     }
+  }
+
+  private static List<String> filesNamedIn(String header) throws IOException {
+    List<String> files = new ArrayList<>();
+    Pattern.compile("(?m)^/\\* ([\\w/]+\\.c)")
+        .matcher(Files.readString(SOURCES.resolve(header)))
+        .results()
+        .forEach(heading -> files.add(heading.group(1)));
+    return files;
   }
 
   private List<String> symbols(String which) throws Exception {

@@ -19,8 +19,8 @@ import java.util.Set;
 
 /**
  * The backend {@code bubblewrap}: mount, PID, IPC and network namespaces, no capabilities, a
- * seccomp filter, and Landlock with the broker where the kernel has them. It needs Linux 5.6 and {@code bwrap} 0.5.
- * Immutable.
+ * seccomp filter, and Landlock with the broker where the kernel has them. It needs Linux 5.6 and
+ * {@code bwrap} 0.5. Immutable.
  *
  * <p>A sandbox finds this backend by itself, so build one only to change an option.
  */
@@ -109,8 +109,8 @@ public final class Bubblewrap implements Fence {
       kept.add(Guarantee.MONITOR);
     }
     if (hasBroker(mechanism)) {
- kept.add(Guarantee.LASTING_DENY);
- }
+      kept.add(Guarantee.LASTING_DENY);
+    }
     return kept;
   }
 
@@ -118,7 +118,8 @@ public final class Bubblewrap implements Fence {
   public Optional<String> remedy(Guarantee gap, Mechanism mechanism) {
     if (gap.equals(Guarantee.LASTING_DENY) && usesMounts) {
       return Optional.of("Build the backend without useMounts.");
-    } else if (gap.equals(Guarantee.LASTING_DENY) && !Platform.of(mechanism).landlock().isUsable()) {
+    } else if (gap.equals(Guarantee.LASTING_DENY)
+        && !Platform.of(mechanism).landlock().isUsable()) {
       return Optional.of("That needs Landlock, and so Linux 5.19 or later.");
     }
     return Remedies.forSupervisedGap(this, gap, mechanism);
@@ -153,8 +154,8 @@ public final class Bubblewrap implements Fence {
     private Builder() {}
 
     /**
-     * Enforces denies with mounts and placeholders, in place of the broker. File work is then faster,
-     * but placeholders appear in a workspace, a hard-linked file can be written, and {@link
+     * Enforces denies with mounts and placeholders, in place of the broker. File work is then
+     * faster, but placeholders appear in a workspace, a hard-linked file can be written, and {@link
      * Guarantee#LASTING_DENY} is not kept.
      */
     public Builder useMounts(boolean usesMounts) {

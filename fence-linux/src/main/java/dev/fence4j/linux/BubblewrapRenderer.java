@@ -1,10 +1,5 @@
 package dev.fence4j.linux;
 
-import dev.fence4j.linux.files.PathTable;
-import dev.fence4j.spi.FileRules;
-import dev.fence4j.linux.files.MountedRules;
-import dev.fence4j.linux.files.MountView;
-import dev.fence4j.linux.supervisor.config.SupervisorConfig.Broker;
 import dev.fence4j.FenceException;
 import dev.fence4j.Mode;
 import dev.fence4j.PathRule;
@@ -17,9 +12,14 @@ import dev.fence4j.launcher.plan.StandIns;
 import dev.fence4j.launcher.script.LandlockRules;
 import dev.fence4j.launcher.script.LauncherScript;
 import dev.fence4j.launcher.script.NulSeparatedFile;
+import dev.fence4j.linux.files.MountView;
+import dev.fence4j.linux.files.MountedRules;
+import dev.fence4j.linux.files.PathTable;
 import dev.fence4j.linux.supervisor.config.EffectiveAccess;
+import dev.fence4j.linux.supervisor.config.SupervisorConfig.Broker;
 import dev.fence4j.linux.supervisor.config.SupervisorConfig.Guard;
 import dev.fence4j.spi.Access;
+import dev.fence4j.spi.FileRules;
 import dev.fence4j.spi.WrapRequest;
 import dev.fence4j.spi.Wrapping;
 import java.nio.file.Path;
@@ -98,12 +98,13 @@ final class BubblewrapRenderer {
             ? Guard.NOTHING
             : Guard.UNIX_SOCKETS;
     Wrapping.Builder wrapping =
-        new Wrapper(request, script, argv, guard, broker).wrap(table, access, request.environment())
+        new Wrapper(request, script, argv, guard, broker)
+            .wrap(table, access, request.environment())
             .file(options.toFile(optionsFile, request.charset()))
             .diagnosis(output -> Remedies.forFailure(output, bwrap, Sysctl::read));
     if (!brokered) {
- standIns.files().forEach(wrapping::file);
- }
+      standIns.files().forEach(wrapping::file);
+    }
     describe(wrapping);
     return wrapping.build();
   }
@@ -152,7 +153,10 @@ final class BubblewrapRenderer {
       // This costs a third as much as a bind, for which bwrap reads the whole mount table again.
       options.add("--perms", "0000").add("--tmpfs", path);
     } else {
-      options.add("--ro-bind", standIns.of(path).filter(file -> !brokered).orElse(request.mask(mask.isFolder())), path);
+      options.add(
+          "--ro-bind",
+          standIns.of(path).filter(file -> !brokered).orElse(request.mask(mask.isFolder())),
+          path);
     }
   }
 
@@ -227,9 +231,12 @@ final class BubblewrapRenderer {
   private Broker addBroker() {
     LandlockAbi abi = installed.landlock();
     script.confineLauncher(table.brokerRules(abi, false), SyscallRules.FOR_LAUNCHER);
-    script.landlock(table.addCommandRules(new LandlockRules(abi, abi.toRead(true) | abi.toWrite(true), false, true)));
+    script.landlock(
+        table.addCommandRules(
+            new LandlockRules(abi, abi.toRead(true) | abi.toWrite(true), false, true)));
     // Elsewhere the read-only mounts refuse a change of mode or times.
-    boolean mountsAllowMore = table.hasBrokeredFolder() || (mounted instanceof MountedRules few && few.widensWrites());
+    boolean mountsAllowMore =
+        table.hasBrokeredFolder() || (mounted instanceof MountedRules few && few.widensWrites());
     return mountsAllowMore ? Broker.READS_AND_WRITES : Broker.READS;
   }
 
@@ -250,7 +257,8 @@ final class BubblewrapRenderer {
       wrapping.warning(MountPlan.NO_LANDLOCK);
     }
     for (PathRule rule : request.files().rules()) {
-      if (!brokered && rule.kind() == PathRule.Kind.DENY_READ
+      if (!brokered
+          && rule.kind() == PathRule.Kind.DENY_READ
           && plan.isAbsent(rule.path())
           && plan.above(rule.path()).kind().showsHost()) {
         wrapping.warning(

@@ -1,21 +1,17 @@
 package dev.fence4j.linux;
 
-import java.nio.file.Path;
-import dev.fence4j.linux.files.HostView;
-import dev.fence4j.linux.supervisor.Prerequisites;
-import java.util.LinkedHashMap;
-import dev.fence4j.linux.files.PathTable;
-import java.util.Map;
-import dev.fence4j.linux.supervisor.config.SupervisorConfig.Broker;
-import dev.fence4j.launcher.script.LandlockRules;
-import dev.fence4j.launcher.kernel.LandlockAbi;
-import dev.fence4j.launcher.plan.MountPlan;
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
 import dev.fence4j.internal.util.OperatingSystem;
-import dev.fence4j.launcher.plan.StandIns;
+import dev.fence4j.launcher.kernel.LandlockAbi;
+import dev.fence4j.launcher.plan.MountPlan;
+import dev.fence4j.launcher.script.LandlockRules;
 import dev.fence4j.launcher.script.LauncherScript;
+import dev.fence4j.linux.files.HostView;
+import dev.fence4j.linux.files.PathTable;
+import dev.fence4j.linux.supervisor.Prerequisites;
+import dev.fence4j.linux.supervisor.config.SupervisorConfig.Broker;
 import dev.fence4j.linux.supervisor.config.SupervisorConfig.Guard;
 import dev.fence4j.spi.CheckRequest;
 import dev.fence4j.spi.Fence;
@@ -23,13 +19,18 @@ import dev.fence4j.spi.Mechanism;
 import dev.fence4j.spi.ProxyRoute;
 import dev.fence4j.spi.WrapRequest;
 import dev.fence4j.spi.Wrapping;
+import java.nio.file.Path;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
 /**
- * The backend {@code landlock}: Landlock, a seccomp filter, no capabilities, and a broker and a supervisor for the calls that those cannot decide. It needs Linux 5.19, and neither a package nor a namespace. Immutable.
+ * The backend {@code landlock}: Landlock, a seccomp filter, no capabilities, and a broker and a
+ * supervisor for the calls that those cannot decide. It needs Linux 5.19, and neither a package nor
+ * a namespace. Immutable.
  *
  * <p>A sandbox finds this backend by itself, so build one only to change an option.
  */
@@ -77,8 +78,10 @@ public final class Landlock implements Fence {
           "Use Linux 5.19 or later with landlock in its lsm= list; in a container, with a seccomp"
               + " profile that allows the landlock calls. Or install bubblewrap.");
     }
-    found = Platform.withGuardTried(found.withVersion("ABI " + abi, abi <= NEWEST_TESTED_ABI), false);
-    boolean lacksTable = Platform.of(found).cannotGuard().isEmpty() && !Prerequisites.listsUdpSockets();
+    found =
+        Platform.withGuardTried(found.withVersion("ABI " + abi, abi <= NEWEST_TESTED_ABI), false);
+    boolean lacksTable =
+        Platform.of(found).cannotGuard().isEmpty() && !Prerequisites.listsUdpSockets();
     return lacksTable ? found.withFact(NO_UDP_TABLE, "the kernel lacks udp_diag") : found;
   }
 
@@ -127,9 +130,13 @@ public final class Landlock implements Fence {
     Platform platform = Platform.of(request.mechanism());
     Guard guard = platform.cannotGuard().isEmpty() ? Guard.ALL : Guard.NOTHING;
     if (request.mode() == Mode.MONITOR) {
-      return Wrapper.monitor(request, new SharedAccess(new HostView(request.files(), platform.launcher(), true, true)));
+      return Wrapper.monitor(
+          request,
+          new SharedAccess(new HostView(request.files(), platform.launcher(), true, true)));
     }
-    HostView view = new HostView(request.files(), platform.launcher(), platform.hasBroker(), guard == Guard.ALL);
+    HostView view =
+        new HostView(
+            request.files(), platform.launcher(), platform.hasBroker(), guard == Guard.ALL);
     LauncherScript script = new LauncherScript(request, platform.launcher());
     addLandlock(script, view.table(), platform, !request.openNetwork());
     Broker broker = platform.hasBroker() ? Broker.READS_AND_WRITES : Broker.WATCHES;
@@ -146,7 +153,8 @@ public final class Landlock implements Fence {
     return wrapping.build();
   }
 
-  private static void addLandlock(LauncherScript script, PathTable table, Platform platform, boolean closesTcp) {
+  private static void addLandlock(
+      LauncherScript script, PathTable table, Platform platform, boolean closesTcp) {
     LandlockAbi abi = platform.landlock();
     if (platform.hasBroker()) {
       LandlockRules forBroker = table.brokerRules(abi, closesTcp);

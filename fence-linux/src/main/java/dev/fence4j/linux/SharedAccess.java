@@ -1,11 +1,11 @@
 package dev.fence4j.linux;
 
-import java.util.Set;
+import dev.fence4j.linux.files.HostView;
+import dev.fence4j.linux.supervisor.config.EffectiveAccess;
 import dev.fence4j.spi.Access;
 import java.nio.file.Path;
 import java.util.HashSet;
-import dev.fence4j.linux.files.HostView;
-import dev.fence4j.linux.supervisor.config.EffectiveAccess;
+import java.util.Set;
 
 /** The access that {@code landlock} would give to each path, for Monitor's reports. */
 final class SharedAccess implements EffectiveAccess {

@@ -1,6 +1,5 @@
 package dev.fence4j.linux;
 
-import dev.fence4j.linux.supervisor.config.SupervisorConfig.Broker;
 import static dev.fence4j.launcher.kernel.Abi.AF_INET;
 import static dev.fence4j.launcher.kernel.Abi.AF_INET6;
 import static dev.fence4j.launcher.kernel.Abi.AF_NETLINK;
@@ -22,6 +21,7 @@ import dev.fence4j.launcher.kernel.SeccompProgram;
 import dev.fence4j.launcher.kernel.SeccompProgram.Test;
 import dev.fence4j.launcher.kernel.Syscall;
 import dev.fence4j.linux.supervisor.config.SupervisorConfig;
+import dev.fence4j.linux.supervisor.config.SupervisorConfig.Broker;
 import dev.fence4j.linux.supervisor.config.SupervisorConfig.Guard;
 import java.util.HexFormat;
 import java.util.List;
@@ -108,7 +108,8 @@ final class SyscallRules {
       program.when(fail(0), Syscall.PRCTL, is(0, PR_SET_DUMPABLE), is(1, 0));
     }
     if (config.broker() != Broker.WATCHES) {
-      // The broker would not obey a rule set of the child's own, so the child is told there is none.
+      // The broker would not obey a rule set of the child's own, so the child is told there is
+      // none.
       program.always(fail(Abi.EOPNOTSUPP), Syscall.LANDLOCK_CREATE_RULESET);
     }
     return program.finish();

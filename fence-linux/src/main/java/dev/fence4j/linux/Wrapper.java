@@ -1,23 +1,26 @@
 package dev.fence4j.linux;
 
-import java.util.List;
-import dev.fence4j.linux.supervisor.config.SupervisorConfig;
-import java.nio.file.Path;
-import dev.fence4j.Watching;
-import dev.fence4j.linux.supervisor.Supervisor;
 import dev.fence4j.Mode;
-import dev.fence4j.spi.WrapRequest;
-import dev.fence4j.spi.Wrapping;
-import dev.fence4j.linux.supervisor.config.EffectiveAccess;
-import dev.fence4j.linux.files.PathTable;
-import java.util.Map;
+import dev.fence4j.Watching;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.launcher.script.BrokerDirective;
 import dev.fence4j.launcher.script.LauncherScript;
+import dev.fence4j.linux.files.PathTable;
+import dev.fence4j.linux.supervisor.Supervisor;
+import dev.fence4j.linux.supervisor.config.EffectiveAccess;
+import dev.fence4j.linux.supervisor.config.SupervisorConfig;
 import dev.fence4j.linux.supervisor.config.SupervisorConfig.Broker;
 import dev.fence4j.linux.supervisor.config.SupervisorConfig.Guard;
+import dev.fence4j.spi.WrapRequest;
+import dev.fence4j.spi.Wrapping;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 
-/** What both backends render: the seccomp program, the broker's options, the supervisor and the argv. */
+/**
+ * What both backends render: the seccomp program, the broker's options, the supervisor and the
+ * argv.
+ */
 final class Wrapper {
   private final WrapRequest request;
   private final LauncherScript script;
@@ -26,7 +29,8 @@ final class Wrapper {
   private final SupervisorConfig config;
 
   /** {@code argv} starts the launcher's {@code inside}, directly or by bwrap. */
-  Wrapper(WrapRequest request, LauncherScript script, List<String> argv, Guard guard, Broker broker) {
+  Wrapper(
+      WrapRequest request, LauncherScript script, List<String> argv, Guard guard, Broker broker) {
     this.request = request;
     this.script = script;
     this.argv = argv;
@@ -45,7 +49,8 @@ final class Wrapper {
 
   /** Monitor is the same on both backends, except for the verdicts that it reports. */
   static Wrapping monitor(WrapRequest request, EffectiveAccess access) {
-    LauncherScript script = new LauncherScript(request, Platform.of(request.mechanism()).launcher());
+    LauncherScript script =
+        new LauncherScript(request, Platform.of(request.mechanism()).launcher());
     script.monitor();
     script.broker(BrokerDirective.WRITABLE, "/");
     return new Wrapper(request, script, script.direct(), Guard.NOTHING, Broker.WATCHES)
@@ -60,7 +65,9 @@ final class Wrapper {
     Wrapping.Builder wrapping = finish(access, environment);
     for (Path grant : table.splitGrants()) {
       wrapping.warning(
-          "A hidden path in " + Text.quoted(grant) + " may hold a program. To keep that from running, only the"
+          "A hidden path in "
+              + Text.quoted(grant)
+              + " may hold a program. To keep that from running, only the"
               + " first 32 programs in new entries of the folders above it can be run.");
     }
     return wrapping;
@@ -101,7 +108,9 @@ final class Wrapper {
     option(BrokerDirective.OWN_TERMINALS, !config.namespaces() && (enforces || config.monitor()));
     option(BrokerDirective.HOLD_SOCKETS, config.guard() == Guard.ALL);
     option(BrokerDirective.SUPERVISOR_DECIDES, config.guard() != Guard.NOTHING);
-    option(config.monitor() ? BrokerDirective.REPORT_ALL : BrokerDirective.REPORT_REFUSED, config.watch());
+    option(
+        config.monitor() ? BrokerDirective.REPORT_ALL : BrokerDirective.REPORT_REFUSED,
+        config.watch());
   }
 
   private void option(BrokerDirective option, boolean wanted) {

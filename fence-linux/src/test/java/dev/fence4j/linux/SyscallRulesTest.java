@@ -10,6 +10,7 @@ import dev.fence4j.launcher.kernel.Architecture;
 import dev.fence4j.launcher.kernel.LandlockAbi;
 import dev.fence4j.launcher.kernel.Syscall;
 import dev.fence4j.linux.supervisor.config.SupervisorConfig;
+import dev.fence4j.linux.supervisor.config.SupervisorConfig.Broker;
 import dev.fence4j.linux.supervisor.config.SupervisorConfig.Guard;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -184,14 +185,16 @@ class SyscallRulesTest {
     LandlockAbi abi = new LandlockAbi(9);
     Stream<SupervisorConfig> oneChangeEach =
         Stream.of(
-            new SupervisorConfig(Guard.ALL, true, true, true, true, true, abi),
-            new SupervisorConfig(Guard.NOTHING, true, true, true, true, true, abi),
-            new SupervisorConfig(Guard.ALL, false, true, true, true, true, abi),
-            new SupervisorConfig(Guard.ALL, true, false, true, true, true, abi),
-            new SupervisorConfig(Guard.ALL, true, true, false, true, true, abi),
-            new SupervisorConfig(Guard.ALL, true, true, true, false, true, abi),
-            new SupervisorConfig(Guard.ALL, true, true, true, true, false, abi),
-            new SupervisorConfig(Guard.ALL, true, true, true, true, true, new LandlockAbi(8)));
+            new SupervisorConfig(Guard.ALL, Broker.WATCHES, true, true, true, true, true, abi),
+            new SupervisorConfig(Guard.ALL, Broker.READS, true, true, true, true, true, abi),
+            new SupervisorConfig(Guard.NOTHING, Broker.READS, true, true, true, true, true, abi),
+            new SupervisorConfig(Guard.ALL, Broker.READS, false, true, true, true, true, abi),
+            new SupervisorConfig(Guard.ALL, Broker.READS, true, false, true, true, true, abi),
+            new SupervisorConfig(Guard.ALL, Broker.READS, true, true, false, true, true, abi),
+            new SupervisorConfig(Guard.ALL, Broker.READS, true, true, true, false, true, abi),
+            new SupervisorConfig(Guard.ALL, Broker.READS, true, true, true, true, false, abi),
+            new SupervisorConfig(
+                Guard.ALL, Broker.READS, true, true, true, true, true, new LandlockAbi(8)));
     assertThat(oneChangeEach.map(SupervisorConfig::values))
         .doesNotHaveDuplicates()
         .hasSize(1 + SupervisorConfig.class.getRecordComponents().length);

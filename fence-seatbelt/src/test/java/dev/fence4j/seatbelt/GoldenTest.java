@@ -87,6 +87,11 @@ class GoldenTest {
       return pinnedLinks();
     }
 
+    @Override
+    public Map<Path, Access> deniedIfReplaced() {
+      return Map.of();
+    }
+
     private final TreeMap<Path, Access> regions = new TreeMap<>();
 
     Files501(boolean confined) {

@@ -1,10 +1,10 @@
 package dev.fence4j.internal.boundary;
 
-import dev.fence4j.Guarantee;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 
 import dev.fence4j.Event;
 import dev.fence4j.FenceException;
+import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
 import dev.fence4j.Watching;
 import dev.fence4j.internal.events.EventLog;
@@ -156,7 +156,7 @@ public final class Boundary {
     List<Protected> paths = spec.resolved().files().protectedPaths();
     if (!holdsPlaceholders
         && backend.fence().needsPlaceholders()
- && !backend.check().guarantees().contains(Guarantee.LASTING_DENY)
+        && !backend.check().guarantees().contains(Guarantee.LASTING_DENY)
         && spec.policy().mode() == Mode.ENFORCE
         && !paths.isEmpty()) {
       holdsPlaceholders = true;

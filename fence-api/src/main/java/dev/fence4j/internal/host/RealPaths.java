@@ -1,7 +1,5 @@
 package dev.fence4j.internal.host;
 
-import java.util.List;
-import java.util.ArrayList;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import dev.fence4j.FenceException;
@@ -13,11 +11,13 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
@@ -51,8 +51,8 @@ public final class RealPaths {
   /**
    * A real path, what is there, and each link that was followed, with its text.
    *
-   * @param ifReplaced what the real path would be if one of those links, or a file on the way, were a
-   *     folder or a plain file
+   * @param ifReplaced what the real path would be if one of those links, or a file on the way, were
+   *     a folder or a plain file
    */
   public record Resolved(Path real, Found found, Map<Path, Path> links, List<Path> ifReplaced) {
     public boolean exists() {

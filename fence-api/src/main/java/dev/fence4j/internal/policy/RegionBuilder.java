@@ -86,7 +86,9 @@ final class RegionBuilder {
     waypoints.addAll(table.blockers);
     Map<Path, Access> deniedIfReplaced = new HashMap<>(table.blockedNames);
     table.otherNames.forEach((name, real) -> deniedIfReplaced.put(name, precedence.access(real)));
-    deniedIfReplaced.entrySet().removeIf(entry -> entry.getValue().compareTo(precedence.access(entry.getKey())) >= 0);
+    deniedIfReplaced
+        .entrySet()
+        .removeIf(entry -> entry.getValue().compareTo(precedence.access(entry.getKey())) >= 0);
     return new ResolvedFiles(
         precedence,
         table.own,
@@ -98,7 +100,7 @@ final class RegionBuilder {
         List.copyOf(rules),
         denies,
         Collections.unmodifiableSet(waypoints),
- Map.copyOf(deniedIfReplaced),
+        Map.copyOf(deniedIfReplaced),
         List.copyOf(warnings));
   }
 

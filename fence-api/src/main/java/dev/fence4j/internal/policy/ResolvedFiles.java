@@ -30,7 +30,7 @@ public record ResolvedFiles(
     @Override List<PathRule> rules,
     @Override List<PathRule> denies,
     @Override Set<Path> waypoints,
- @Override Map<Path, Access> deniedIfReplaced,
+    @Override Map<Path, Access> deniedIfReplaced,
     List<String> warnings)
     implements FileRules {
   /**
@@ -64,7 +64,7 @@ public record ResolvedFiles(
         rules,
         denies,
         waypoints,
- deniedIfReplaced,
+        deniedIfReplaced,
         warnings);
   }
 

@@ -1,6 +1,5 @@
 package dev.fence4j.internal.policy;
 
-import dev.fence4j.spi.Access;
 import dev.fence4j.FenceException;
 import dev.fence4j.PathRule;
 import dev.fence4j.PathRule.Kind;
@@ -13,6 +12,7 @@ import dev.fence4j.internal.host.RealPaths.Resolved;
 import dev.fence4j.internal.policy.Precedence.Mark;
 import dev.fence4j.internal.policy.ResolvedFiles.OwnPaths;
 import dev.fence4j.internal.util.Text;
+import dev.fence4j.spi.Access;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -86,7 +86,8 @@ public final class MountPlan {
   }
 
   /** For bubblewrap, which starts from an empty root. The mounts enforce {@code files}. */
-  public static MountPlan ofHost(WrapRequest request, FileRules files, Path launcher) throws FenceException {
+  public static MountPlan ofHost(WrapRequest request, FileRules files, Path launcher)
+      throws FenceException {
     for (PathRule rule : request.files().rules()) {
       boolean wholeDev = rule.path().equals(DEV) && rule.kind() != PathRule.Kind.ALLOW_READ;
       if (rule.path().startsWith(PROC) || wholeDev) {

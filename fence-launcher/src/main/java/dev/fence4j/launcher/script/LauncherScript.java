@@ -201,7 +201,8 @@ public final class LauncherScript {
     exec.add(0, "exec");
     command.add("directory", request.directory()).add(exec.toArray());
     NulSeparatedFile whole = new NulSeparatedFile();
-    for (NulSeparatedFile section : List.of(descriptors, mount, verify, restrict, broker, command)) {
+    for (NulSeparatedFile section :
+        List.of(descriptors, mount, verify, restrict, broker, command)) {
       whole.addAll(section);
     }
     return whole.toFile(path(), request.charset());

@@ -1,17 +1,18 @@
 package dev.fence4j.linux.files;
 
-import java.nio.file.Path;
-import java.nio.file.Files;
-import java.util.stream.Stream;
-import java.util.HashSet;
-import dev.fence4j.PathRule;
-import java.util.Set;
-import java.io.UncheckedIOException;
-import dev.fence4j.spi.FileRules;
-import java.io.InputStream;
-import java.util.Arrays;
-import java.io.IOException;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
+import dev.fence4j.PathRule;
+import dev.fence4j.spi.FileRules;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * Finds out whether a path that the policy hides holds a compiled program. A script is no concern,
@@ -40,7 +41,10 @@ final class HiddenPrograms {
       return false;
     }
     try (Stream<Path> programs =
-        Files.find(hidden, Integer.MAX_VALUE, (path, file) -> ++files > MAX_FILES || (file.isRegularFile() && isProgram(path)))) {
+        Files.find(
+            hidden,
+            Integer.MAX_VALUE,
+            (path, file) -> ++files > MAX_FILES || (file.isRegularFile() && isProgram(path)))) {
       return programs.findAny().isPresent();
     } catch (IOException | UncheckedIOException cannotTell) {
       return true;

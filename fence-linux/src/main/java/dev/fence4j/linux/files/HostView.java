@@ -1,21 +1,24 @@
 package dev.fence4j.linux.files;
 
-import java.util.List;
-import java.nio.file.Path;
-import java.util.stream.Stream;
-import java.util.HashSet;
-import java.util.ArrayList;
-import java.nio.file.Files;
-import dev.fence4j.spi.Access;
-import java.util.Set;
-import dev.fence4j.spi.FileRules;
-import dev.fence4j.PathRule;
-import dev.fence4j.launcher.plan.MountPlan;
 import static dev.fence4j.launcher.plan.MountPlan.DEV;
 import static dev.fence4j.launcher.plan.MountPlan.PROC;
 import static dev.fence4j.launcher.plan.MountPlan.TMP;
 
-/** The table of a launch that has the host's own mounts: the policy, and the backend's own rules. */
+import dev.fence4j.PathRule;
+import dev.fence4j.launcher.plan.MountPlan;
+import dev.fence4j.spi.Access;
+import dev.fence4j.spi.FileRules;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * The table of a launch that has the host's own mounts: the policy, and the backend's own rules.
+ */
 public final class HostView {
   /** The rest of /dev holds the user's terminals and, for root, the disks. */
   private static final List<Path> DEVICES =
@@ -74,14 +77,18 @@ public final class HostView {
     if (access == Access.WRITE || !isUndenied(folder)) {
       return;
     }
-    Stream<Path> denied = files.denies().stream().map(PathRule::path).filter(path -> path.startsWith(folder));
+    Stream<Path> denied =
+        files.denies().stream().map(PathRule::path).filter(path -> path.startsWith(folder));
     Stream.concat(denied, NEVER_IN_TMP.stream().map(folder::resolve))
         .filter(path -> !table.has(path))
         .forEach(path -> table.put(path, table.access(path), true));
     table.put(folder, access, true).shared = true;
     shared.add(folder);
     backendRules.add(
-        PathRule.of(PathRule.Kind.ALLOW_WRITE, folder, "only names of the launch's own, which go at its end"));
+        PathRule.of(
+            PathRule.Kind.ALLOW_WRITE,
+            folder,
+            "only names of the launch's own, which go at its end"));
   }
 
   private boolean isUndenied(Path path) {

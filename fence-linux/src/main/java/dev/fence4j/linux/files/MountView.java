@@ -1,22 +1,25 @@
 package dev.fence4j.linux.files;
 
-import java.util.List;
-import java.nio.file.Path;
-import dev.fence4j.spi.Access;
-import dev.fence4j.spi.FileRules;
-import dev.fence4j.spi.Region;
 import dev.fence4j.launcher.plan.MountPlan;
 import dev.fence4j.launcher.plan.MountPlan.Kind;
 import dev.fence4j.launcher.plan.MountPlan.Mount;
+import dev.fence4j.spi.Access;
+import dev.fence4j.spi.FileRules;
+import dev.fence4j.spi.Region;
+import java.nio.file.Path;
+import java.util.List;
 
-/** The table of a launch under bubblewrap: the policy, as far as the mounts show the host's files. */
+/**
+ * The table of a launch under bubblewrap: the policy, as far as the mounts show the host's files.
+ */
 public final class MountView {
   private MountView() {}
 
   /** A table that the broker enforces, beside mounts that do less. */
   public static PathTable enforced(FileRules files, MountPlan plan, Path launcher) {
     PathTable table = of(files, plan, launcher);
-    // Were /dev brokered because of a grant in it, the devices should still be opened by the command.
+    // Were /dev brokered because of a grant in it, the devices should still be opened by the
+    // command.
     for (Path device : List.of(Path.of("/dev/pts"), Path.of("/dev/tty"), Path.of("/dev/null"))) {
       if (!table.has(device) && plan.mounts().stream().anyMatch(MountView::isGrantInDev)) {
         table.put(device, Access.WRITE, device.endsWith("pts"));
@@ -58,14 +61,21 @@ public final class MountView {
       }
       PathTable.Row row = table.put(path, access, mount.isFolder());
       row.granted = mount.kind() == Kind.WRITABLE && access == Access.WRITE;
-      row.mounted = !overHost && (mount.kind() == Kind.READ_ONLY ? access == Access.READ : mount.kind() != Kind.WRITABLE);
-      row.masked = !mount.kind().showsHost() && !path.equals(MountPlan.DEV) && !path.equals(MountPlan.PROC);
+      row.mounted =
+          !overHost
+              && (mount.kind() == Kind.READ_ONLY
+                  ? access == Access.READ
+                  : mount.kind() != Kind.WRITABLE);
+      row.masked =
+          !mount.kind().showsHost() && !path.equals(MountPlan.DEV) && !path.equals(MountPlan.PROC);
     }
     table.putWaypoints(files, path -> isOverHost(plan, path));
     return table;
   }
 
-  /** Whether the host's own entry is at this path, or would be if the host removed a mask above it. */
+  /**
+   * Whether the host's own entry is at this path, or would be if the host removed a mask above it.
+   */
   private static boolean isOverHost(MountPlan plan, Path path) {
     for (Path at = path; at.getParent() != null; ) {
       Mount above = plan.above(at);

@@ -1,25 +1,25 @@
 package dev.fence4j.linux.files;
 
-import java.util.List;
-import java.nio.file.Path;
-import java.util.TreeMap;
-import java.util.NavigableMap;
-import java.util.HashSet;
-import dev.fence4j.spi.Access;
-import java.util.Optional;
-import java.util.Set;
-import dev.fence4j.spi.FileRules;
-import dev.fence4j.spi.Region;
-import java.util.Map;
-import java.util.HashMap;
 import dev.fence4j.PathRule;
 import dev.fence4j.launcher.plan.MountPlan;
+import dev.fence4j.spi.Access;
+import dev.fence4j.spi.FileRules;
+import dev.fence4j.spi.Region;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The part of a policy that bubblewrap mounts when Landlock and the broker enforce all of it. The
- * mounts are then a second defence, and hide the names in hidden folders. Nothing is mounted inside a
- * grant, and many mounts are replaced by a few, since bubblewrap's time grows with their square.
+ * mounts are then a second defence, and hide the names in hidden folders. Nothing is mounted inside
+ * a grant, and many mounts are replaced by a few, since bubblewrap's time grows with their square.
  */
 public final class MountedRules implements FileRules {
   private static final int FEW = 32;
@@ -63,7 +63,9 @@ public final class MountedRules implements FileRules {
     }
     removeInsideWritable();
     if (regions.values().stream().filter(region -> region.access() == Access.NONE).count() > FEW) {
-      regions.values().removeIf(region -> region.access() == Access.NONE && !isStructural(region.path()));
+      regions
+          .values()
+          .removeIf(region -> region.access() == Access.NONE && !isStructural(region.path()));
     }
     group(PathRule.Kind.ALLOW_READ, Access.READ);
     widensWrites = group(PathRule.Kind.ALLOW_WRITE, Access.WRITE);
@@ -88,7 +90,9 @@ public final class MountedRules implements FileRules {
   /** The private /tmp and /dev cover what a write grant of the root would show there. */
   private boolean isInWritable(Path path) {
     boolean covered = path.startsWith(MountPlan.TMP) || path.startsWith(MountPlan.DEV);
-    for (Path at = path.getParent(); at != null && !(covered && at.getNameCount() == 0); at = at.getParent()) {
+    for (Path at = path.getParent();
+        at != null && !(covered && at.getNameCount() == 0);
+        at = at.getParent()) {
       Region region = regions.get(at);
       if (region != null && region.access() == Access.WRITE) {
         return true;
@@ -113,7 +117,9 @@ public final class MountedRules implements FileRules {
       Path path = last.getKey();
       int count = last.getValue();
       if (count >= GROUP) {
-        regions.values().removeIf(region -> region.path().startsWith(path) && region.access() != Access.WRITE);
+        regions
+            .values()
+            .removeIf(region -> region.path().startsWith(path) && region.access() != Access.WRITE);
         regions.put(path, new Folder(path, access(path) == Access.WRITE ? Access.WRITE : access));
         grouped = true;
         count = 1;
@@ -127,7 +133,8 @@ public final class MountedRules implements FileRules {
   }
 
   private boolean needsMount(Path grant, Access access) {
-    return access(grant) == access && (grant.startsWith(MountPlan.TMP) || access(grant.getParent()) != access);
+    return access(grant) == access
+        && (grant.startsWith(MountPlan.TMP) || access(grant.getParent()) != access);
   }
 
   /** Whether a mount is writable where the policy is not, outside the grants. */

@@ -1,23 +1,23 @@
 package dev.fence4j.linux.files;
 
-import java.util.List;
-import java.nio.file.Path;
-import java.util.TreeSet;
-import java.util.HashSet;
-import dev.fence4j.spi.Access;
-import java.util.Optional;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
-import java.util.Set;
-import dev.fence4j.spi.FileRules;
-import dev.fence4j.spi.Region;
-import java.util.function.Predicate;
-import java.util.Map;
-import dev.fence4j.launcher.plan.MountPlan;
 import dev.fence4j.launcher.kernel.LandlockAbi;
+import dev.fence4j.launcher.plan.MountPlan;
 import dev.fence4j.launcher.script.BrokerDirective;
 import dev.fence4j.launcher.script.LandlockRules;
 import dev.fence4j.launcher.script.LauncherScript;
+import dev.fence4j.spi.Access;
+import dev.fence4j.spi.FileRules;
+import dev.fence4j.spi.Region;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -80,11 +80,14 @@ public final class PathTable {
   /** Keeps a deny in force if the host replaces a symlink or a file on its way. */
   void putWaypoints(FileRules files, Predicate<Path> isShown) {
     files.waypoints().stream().filter(isShown).forEach(pinned::add);
-    files.deniedIfReplaced().forEach((path, access) -> {
-      if (isShown.test(path) && !has(path)) {
-        put(path, access, true);
-      }
-    });
+    files
+        .deniedIfReplaced()
+        .forEach(
+            (path, access) -> {
+              if (isShown.test(path) && !has(path)) {
+                put(path, access, true);
+              }
+            });
   }
 
   void pin(Set<Path> paths) {
@@ -107,19 +110,21 @@ public final class PathTable {
       }
     }
     HiddenPrograms programs = new HiddenPrograms(files);
-    rows.forEach((path, row) -> {
-      if (row.access != Access.WRITE && !row.mounted) {
-        boolean inGrant = brokerAbove(path);
-        if (row.access == Access.NONE && accessAbove(path) != Access.NONE) {
-          // A new program cannot run in a split folder. So a grant stays whole, and the broker passes
-          // no read on. But only a missing rule keeps a hidden program from being run.
-          opensAllReads |= inGrant;
-          if (!inGrant || programs.mayBeIn(path)) {
-            splitAbove(path);
+    rows.forEach(
+        (path, row) -> {
+          if (row.access != Access.WRITE && !row.mounted) {
+            boolean inGrant = brokerAbove(path);
+            if (row.access == Access.NONE && accessAbove(path) != Access.NONE) {
+              // A new program cannot run in a split folder. So a grant stays whole, and the broker
+              // passes
+              // no read on. But only a missing rule keeps a hidden program from being run.
+              opensAllReads |= inGrant;
+              if (!inGrant || programs.mayBeIn(path)) {
+                splitAbove(path);
+              }
+            }
           }
-        }
-      }
-    });
+        });
     return this;
   }
 
@@ -135,7 +140,9 @@ public final class PathTable {
 
   private void splitAbove(Path hidden) {
     Path entry = hidden;
-    for (Path folder = entry.getParent(); folder != null && access(folder) != Access.NONE; folder = entry.getParent()) {
+    for (Path folder = entry.getParent();
+        folder != null && access(folder) != Access.NONE;
+        folder = entry.getParent()) {
       if (!split.computeIfAbsent(folder, key -> new TreeSet<>()).add(entry.getFileName())) {
         return;
       }
@@ -178,18 +185,23 @@ public final class PathTable {
 
   /** The grants in which only a limited number of new programs can be run. */
   public List<Path> splitGrants() {
-    return split.keySet().stream().filter(path -> rows.containsKey(path) && rows.get(path).granted).toList();
+    return split.keySet().stream()
+        .filter(path -> rows.containsKey(path) && rows.get(path).granted)
+        .toList();
   }
 
   /** Adds the rules of the command's Landlock domain. */
   public LandlockRules addCommandRules(LandlockRules rules) {
-    rows.forEach((path, row) -> {
-      if (row.access == Access.WRITE && !row.brokered) {
-        rules.allowWrite(path, row.isFolder, row.granted);
-      } else if (row.access != Access.NONE && !split.containsKey(path) && !isReadFromAbove(path)) {
-        rules.allowReadIfPresent(path, row.isFolder);
-      }
-    });
+    rows.forEach(
+        (path, row) -> {
+          if (row.access == Access.WRITE && !row.brokered) {
+            rules.allowWrite(path, row.isFolder, row.granted);
+          } else if (row.access != Access.NONE
+              && !split.containsKey(path)
+              && !isReadFromAbove(path)) {
+            rules.allowReadIfPresent(path, row.isFolder);
+          }
+        });
     split.forEach(rules::allowReadOfEntries);
     return rules;
   }
@@ -204,13 +216,14 @@ public final class PathTable {
   public LandlockRules brokerRules(LandlockAbi abi, boolean closesTcp) {
     long rights = abi.toRead(false) | abi.toWrite(true) | abi.toControlDevices();
     LandlockRules rules = new LandlockRules(abi, rights, closesTcp, true);
-    rows.forEach((path, row) -> {
-      if (row.access == Access.WRITE || row.shared) {
-        rules.allowWrite(path, row.isFolder, row.granted);
-      } else if (row.access == Access.READ && accessAbove(path) == Access.NONE) {
-        rules.allowReadIfPresent(path, row.isFolder);
-      }
-    });
+    rows.forEach(
+        (path, row) -> {
+          if (row.access == Access.WRITE || row.shared) {
+            rules.allowWrite(path, row.isFolder, row.granted);
+          } else if (row.access == Access.READ && accessAbove(path) == Access.NONE) {
+            rules.allowReadIfPresent(path, row.isFolder);
+          }
+        });
     rules.allowReadIfPresent(MountPlan.PROC, true);
     rules.allowProxy();
     return rules;
@@ -221,20 +234,21 @@ public final class PathTable {
     if (opensAllReads) {
       script.broker(BrokerDirective.OPEN_ALL_READS);
     }
-    rows.forEach((path, row) -> {
-      script.broker(directiveOf(row), path);
-      row.standIn.ifPresent(text -> script.broker(BrokerDirective.STAND_IN, path, text));
-      if (row.masked) {
-        script.broker(BrokerDirective.MASKED, path);
-      }
-      if (row.shared) {
-        script.broker(BrokerDirective.SHARED, path);
-      }
-      boolean lacksRule = split.containsKey(path) || row.access == Access.NONE;
-      if ((row.brokered || row.shared) && lacksRule && !path.startsWith(MountPlan.DEV)) {
-        script.broker(BrokerDirective.SPARES, path);
-      }
-    });
+    rows.forEach(
+        (path, row) -> {
+          script.broker(directiveOf(row), path);
+          row.standIn.ifPresent(text -> script.broker(BrokerDirective.STAND_IN, path, text));
+          if (row.masked) {
+            script.broker(BrokerDirective.MASKED, path);
+          }
+          if (row.shared) {
+            script.broker(BrokerDirective.SHARED, path);
+          }
+          boolean lacksRule = split.containsKey(path) || row.access == Access.NONE;
+          if ((row.brokered || row.shared) && lacksRule && !path.startsWith(MountPlan.DEV)) {
+            script.broker(BrokerDirective.SPARES, path);
+          }
+        });
     pinned.forEach(path -> script.broker(BrokerDirective.PINNED, path));
   }
 

@@ -1,4 +1,7 @@
-/** A launch's file rules as the broker's table and as Landlock rules. Nothing here has a side effect. */
+/**
+ * A launch's file rules as the broker's table and as Landlock rules. Nothing here has a side
+ * effect.
+ */
 @NullMarked
 package dev.fence4j.linux.files;
 

@@ -1,7 +1,5 @@
 package dev.fence4j.linux.supervisor;
 
-import dev.fence4j.linux.supervisor.enforce.Datagrams;
-import dev.fence4j.linux.supervisor.kernel.Descriptor;
 import static dev.fence4j.launcher.kernel.Abi.ECONNREFUSED;
 import static dev.fence4j.launcher.kernel.Abi.EPERM;
 
@@ -14,6 +12,7 @@ import dev.fence4j.linux.supervisor.config.EffectiveAccess;
 import dev.fence4j.linux.supervisor.config.SupervisorConfig;
 import dev.fence4j.linux.supervisor.config.SupervisorConfig.Guard;
 import dev.fence4j.linux.supervisor.enforce.Connector;
+import dev.fence4j.linux.supervisor.enforce.Datagrams;
 import dev.fence4j.linux.supervisor.enforce.Destinations;
 import dev.fence4j.linux.supervisor.enforce.Destinations.Destination;
 import dev.fence4j.linux.supervisor.enforce.HeldSockets;
@@ -24,18 +23,20 @@ import dev.fence4j.linux.supervisor.enforce.SocketGate;
 import dev.fence4j.linux.supervisor.enforce.Verdict;
 import dev.fence4j.linux.supervisor.kernel.Address;
 import dev.fence4j.linux.supervisor.kernel.Call;
+import dev.fence4j.linux.supervisor.kernel.Descriptor;
 import dev.fence4j.linux.supervisor.kernel.Errno;
 import dev.fence4j.linux.supervisor.kernel.Names;
 import dev.fence4j.linux.supervisor.kernel.ProcessTree;
 import dev.fence4j.linux.supervisor.kernel.SocketTable;
-import dev.fence4j.linux.supervisor.report.FileReporter;
 import dev.fence4j.linux.supervisor.report.Reporter;
 import dev.fence4j.spi.WrapRequest;
 import java.net.InetSocketAddress;
-import java.util.List;
 import java.util.Optional;
 
-/** Answers the calls that one launch's broker forwards. For each it gets a verdict, reports it, and then answers. */
+/**
+ * Answers the calls that one launch's broker forwards. For each it gets a verdict, reports it, and
+ * then answers.
+ */
 final class Dispatcher implements AutoCloseable {
   private final SupervisorConfig config;
   private final Reporter reporter;
@@ -101,7 +102,9 @@ final class Dispatcher implements AutoCloseable {
     }
     boolean sends = SupervisorConfig.SENDS.contains(call.syscall);
     Optional<Verdict> onDatagram =
-        config.confinesLoopback() && (sends || call.syscall == Syscall.CONNECT) ? datagrams.judge(call) : Optional.empty();
+        config.confinesLoopback() && (sends || call.syscall == Syscall.CONNECT)
+            ? datagrams.judge(call)
+            : Optional.empty();
     if (sends || onDatagram.isPresent()) {
       // Every UDP socket is mute, so a send that is let through reaches no new address.
       return report(call, Event.CONNECT, onDatagram.orElse(Verdict.PROCEED));
@@ -137,7 +140,9 @@ final class Dispatcher implements AutoCloseable {
         judgeAddress(call, call.address()).close();
       } else {
         judgeConnection(call, call.address()).close();
-        return isRefusedByHost(call, call.address()) ? Verdict.finish(ECONNREFUSED, null) : Verdict.PROCEED;
+        return isRefusedByHost(call, call.address())
+            ? Verdict.finish(ECONNREFUSED, null)
+            : Verdict.PROCEED;
       }
     } catch (Errno leftToTheKernel) {
       // A refusal has been reported by now.

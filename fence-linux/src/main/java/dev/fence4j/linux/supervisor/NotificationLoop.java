@@ -1,17 +1,12 @@
 package dev.fence4j.linux.supervisor;
 
-import dev.fence4j.linux.supervisor.kernel.Names;
-import java.util.Optional;
-import java.util.function.Consumer;
-import dev.fence4j.linux.supervisor.report.FileReporter;
+import static dev.fence4j.launcher.kernel.Abi.AF_UNIX;
 import static dev.fence4j.launcher.kernel.Abi.EINVAL;
 import static dev.fence4j.launcher.kernel.Abi.ENOSYS;
-import static dev.fence4j.launcher.kernel.Abi.SOL_SOCKET;
-import static dev.fence4j.launcher.kernel.Abi.AF_UNIX;
-import static dev.fence4j.launcher.kernel.Abi.ENOENT;
 import static dev.fence4j.launcher.kernel.Abi.O_CLOEXEC;
 import static dev.fence4j.launcher.kernel.Abi.SHUT_RDWR;
 import static dev.fence4j.launcher.kernel.Abi.SOCK_STREAM;
+import static dev.fence4j.launcher.kernel.Abi.SOL_SOCKET;
 
 import dev.fence4j.Watching;
 import dev.fence4j.internal.util.Waits;
@@ -22,20 +17,23 @@ import dev.fence4j.linux.supervisor.kernel.Descriptor;
 import dev.fence4j.linux.supervisor.kernel.Errno;
 import dev.fence4j.linux.supervisor.kernel.Kernel;
 import dev.fence4j.linux.supervisor.kernel.Listener;
+import dev.fence4j.linux.supervisor.kernel.Names;
 import dev.fence4j.linux.supervisor.kernel.NativeThreads;
 import dev.fence4j.linux.supervisor.kernel.ProcessTree;
 import dev.fence4j.linux.supervisor.kernel.SocketTable;
+import dev.fence4j.linux.supervisor.report.FileReporter;
 import dev.fence4j.linux.supervisor.report.Reporter;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.function.BiFunction;
+import java.util.function.Consumer;
 
 /**
  * The thread that takes the reports of one launch's broker, and answers the calls that it forwards.
@@ -55,20 +53,13 @@ final class NotificationLoop implements Closeable {
 
   private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
 
-  private NotificationLoop(
-      Reporter reporter,
-      Supervisor launch,
-      Descriptor server) {
+  private NotificationLoop(Reporter reporter, Supervisor launch, Descriptor server) {
     this.reporter = reporter;
     this.launch = launch;
     this.server = server;
   }
 
-  static NotificationLoop open(
-      String socket,
-      Reporter reporter,
-      Supervisor launch)
-      throws Errno {
+  static NotificationLoop open(String socket, Reporter reporter, Supervisor launch) throws Errno {
     Descriptor server = Descriptor.socket(AF_UNIX, SOCK_STREAM, 0);
     try {
       Address.ofPath(socket).use(Syscall.BIND, server);
@@ -99,7 +90,8 @@ final class NotificationLoop implements Closeable {
     ByteBuffer error = Kernel.struct(4);
     List<Descriptor> received;
     // The broker waits for nobody, so a short launch may have ended before this thread begins.
-    try (Descriptor launcher = new Descriptor(Kernel.call(Syscall.ACCEPT4, server.number, 0, 0, O_CLOEXEC))) {
+    try (Descriptor launcher =
+        new Descriptor(Kernel.call(Syscall.ACCEPT4, server.number, 0, 0, O_CLOEXEC))) {
       await(launcher, launcher, 0);
       received = Kernel.receive(launcher, error).orElse(List.of());
     } catch (Errno e) {
@@ -127,8 +119,12 @@ final class NotificationLoop implements Closeable {
     ProcessTree tree = new ProcessTree(calls.socketOption(SOL_SOCKET, SO_PEERCRED));
     try (Listener listener = new Listener(received.get(0));
         SocketTable table = new SocketTable(received.size() > 3 ? received.get(3) : null);
-        FileReporter files = new FileReporter(reports, launch.access(), new Names(launch.request().charset()), reporter);
-        Dispatcher dispatcher = new Dispatcher(launch.config(), launch.request(), launch.access(), reporter, tree, table)) {
+        FileReporter files =
+            new FileReporter(
+                reports, launch.access(), new Names(launch.request().charset()), reporter);
+        Dispatcher dispatcher =
+            new Dispatcher(
+                launch.config(), launch.request(), launch.access(), reporter, tree, table)) {
       reporter.status(Watching.ON);
       reporter.catchUpWith(files::catchUp);
       try {
@@ -151,7 +147,8 @@ final class NotificationLoop implements Closeable {
   }
 
   /** Returns whether there was a call. */
-  private static boolean answerNext(Descriptor calls, Listener listener, Consumer<Call> answer) throws Errno {
+  private static boolean answerNext(Descriptor calls, Listener listener, Consumer<Call> answer)
+      throws Errno {
     Optional<Call> next = Call.receive(calls, listener);
     if (next.isPresent()) {
       try (Call call = next.get()) {

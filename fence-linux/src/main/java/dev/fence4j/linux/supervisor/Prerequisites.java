@@ -1,15 +1,14 @@
 package dev.fence4j.linux.supervisor;
 
-import static dev.fence4j.launcher.kernel.Abi.ESRCH;
 import static dev.fence4j.launcher.kernel.Abi.EBUSY;
 import static dev.fence4j.launcher.kernel.Abi.EINVAL;
+import static dev.fence4j.launcher.kernel.Abi.ESRCH;
 import static dev.fence4j.launcher.kernel.Abi.O_PATH;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.launcher.kernel.Sysctl;
 import dev.fence4j.linux.supervisor.kernel.Descriptor;
 import dev.fence4j.linux.supervisor.kernel.Errno;
-import dev.fence4j.linux.supervisor.kernel.Kernel;
 import dev.fence4j.linux.supervisor.kernel.Libc;
 import dev.fence4j.linux.supervisor.kernel.NativeThreads;
 import dev.fence4j.linux.supervisor.kernel.SocketTable;

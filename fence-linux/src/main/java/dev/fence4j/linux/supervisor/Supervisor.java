@@ -35,10 +35,7 @@ public record Supervisor(
       Libc.load(launcher);
       Names names = new Names(request.charset());
       Reporter reporter = new Reporter(observer, config, names);
-      return NotificationLoop.open(
-          names.bytes(socket()),
-          reporter,
-          this);
+      return NotificationLoop.open(names.bytes(socket()), reporter, this);
     } catch (Errno | LinkageError e) {
       NativeThreads.unbindLater();
       String problem = "the supervisor did not start (" + e + ")";

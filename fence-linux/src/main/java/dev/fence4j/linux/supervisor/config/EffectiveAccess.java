@@ -2,7 +2,6 @@ package dev.fence4j.linux.supervisor.config;
 
 import dev.fence4j.spi.Access;
 import java.nio.file.Path;
-import java.util.Optional;
 
 /**
  * The file access that a backend enforces, or would in Monitor mode: the policy, with the backend's

@@ -22,9 +22,9 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * What one launch needs of the supervisor and the broker, and so which calls are trapped. It traps as few as
- * possible, because a signal can interrupt a trapped call where it would not have interrupted the
- * call itself.
+ * What one launch needs of the supervisor and the broker, and so which calls are trapped. It traps
+ * as few as possible, because a signal can interrupt a trapped call where it would not have
+ * interrupted the call itself.
  *
  * @param namespaces whether bubblewrap encloses the launch
  */
@@ -96,7 +96,8 @@ public record SupervisorConfig(
 
   /** Every component, as a key. Linking a record's own hashCode adds 50 ms to a first launch. */
   public List<Object> values() {
-    return List.of(guard, broker, watch, monitor, namespaces, openNetwork, terminal, landlock.version());
+    return List.of(
+        guard, broker, watch, monitor, namespaces, openNetwork, terminal, landlock.version());
   }
 
   /** Whether any call is trapped. */
@@ -142,7 +143,8 @@ public record SupervisorConfig(
       program.when(TRAP, Syscall.SENDTO, isNot(5, 0, NETLINK_ADDRESS_SIZE));
     }
     if (confinesLoopback()) {
-      SENDS.forEach(call -> program.when(TRAP, call, is(0, FIRST_DATAGRAM_NUMBER).masked(-DATAGRAM_NUMBERS)));
+      SENDS.forEach(
+          call -> program.when(TRAP, call, is(0, FIRST_DATAGRAM_NUMBER).masked(-DATAGRAM_NUMBERS)));
     }
     addFileCalls(program);
   }

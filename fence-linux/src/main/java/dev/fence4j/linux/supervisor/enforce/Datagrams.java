@@ -1,45 +1,46 @@
 package dev.fence4j.linux.supervisor.enforce;
 
-import java.util.List;
-import dev.fence4j.linux.supervisor.config.SupervisorConfig;
-import dev.fence4j.linux.supervisor.kernel.Descriptor;
-import java.util.stream.Stream;
-import java.util.HashSet;
-import dev.fence4j.linux.supervisor.kernel.Datagram;
-import java.util.Optional;
-import dev.fence4j.linux.supervisor.kernel.ProcessTree;
-import java.nio.ByteBuffer;
-import java.util.Set;
-import dev.fence4j.linux.supervisor.kernel.Kernel;
-import dev.fence4j.linux.supervisor.kernel.SocketTable;
-import java.net.InetAddress;
-import dev.fence4j.linux.supervisor.kernel.Address;
-import dev.fence4j.linux.supervisor.kernel.Errno;
-import dev.fence4j.internal.net.Endpoint;
-import dev.fence4j.linux.supervisor.kernel.Call;
-import static dev.fence4j.launcher.kernel.Abi.SOL_SOCKET;
-import static dev.fence4j.launcher.kernel.Abi.LOOPBACK_DEVICE;
-import static dev.fence4j.launcher.kernel.Abi.IPPROTO_UDP;
 import static dev.fence4j.launcher.kernel.Abi.AF_INET;
-import static dev.fence4j.launcher.kernel.Abi.SOCK_DGRAM;
-import static dev.fence4j.launcher.kernel.Abi.EPIPE;
 import static dev.fence4j.launcher.kernel.Abi.EACCES;
 import static dev.fence4j.launcher.kernel.Abi.EADDRINUSE;
-import static dev.fence4j.launcher.kernel.Abi.EPERM;
 import static dev.fence4j.launcher.kernel.Abi.EAFNOSUPPORT;
-import static dev.fence4j.launcher.kernel.Abi.ENETUNREACH;
 import static dev.fence4j.launcher.kernel.Abi.ECONNREFUSED;
 import static dev.fence4j.launcher.kernel.Abi.EINVAL;
+import static dev.fence4j.launcher.kernel.Abi.ENETUNREACH;
+import static dev.fence4j.launcher.kernel.Abi.EPERM;
+import static dev.fence4j.launcher.kernel.Abi.EPIPE;
+import static dev.fence4j.launcher.kernel.Abi.IPPROTO_UDP;
+import static dev.fence4j.launcher.kernel.Abi.LOOPBACK_DEVICE;
 import static dev.fence4j.launcher.kernel.Abi.O_NONBLOCK;
+import static dev.fence4j.launcher.kernel.Abi.SOCK_DGRAM;
+import static dev.fence4j.launcher.kernel.Abi.SOL_SOCKET;
 
+import dev.fence4j.internal.net.Endpoint;
 import dev.fence4j.launcher.kernel.Syscall;
+import dev.fence4j.linux.supervisor.config.SupervisorConfig;
 import dev.fence4j.linux.supervisor.enforce.OwnListeners.Holder;
+import dev.fence4j.linux.supervisor.kernel.Address;
+import dev.fence4j.linux.supervisor.kernel.Call;
+import dev.fence4j.linux.supervisor.kernel.Datagram;
+import dev.fence4j.linux.supervisor.kernel.Descriptor;
+import dev.fence4j.linux.supervisor.kernel.Errno;
+import dev.fence4j.linux.supervisor.kernel.Kernel;
+import dev.fence4j.linux.supervisor.kernel.ProcessTree;
+import dev.fence4j.linux.supervisor.kernel.SocketTable;
 import dev.fence4j.linux.supervisor.kernel.SocketTable.IpSocket;
+import java.net.InetAddress;
+import java.nio.ByteBuffer;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
 
 /**
- * Lets the child send UDP to itself on the host's loopback, and to nobody else. A datagram's address is
- * in memory, where the child could change it after a check. So the child's socket is shut down for
- * sending, and the supervisor sends a copy of each datagram from a second socket on the same port.
+ * Lets the child send UDP to itself on the host's loopback, and to nobody else. A datagram's
+ * address is in memory, where the child could change it after a check. So the child's socket is
+ * shut down for sending, and the supervisor sends a copy of each datagram from a second socket on
+ * the same port.
  */
 public final class Datagrams {
   private static final int SO_REUSEADDR = 2;
@@ -76,9 +77,12 @@ public final class Datagrams {
     proveMute();
     socket.shutDown(SHUT_WR);
     int first = SupervisorConfig.FIRST_DATAGRAM_NUMBER;
-    // Giving a number closes what has it. In a table this full, another thread could take it meanwhile.
+    // Giving a number closes what has it. In a table this full, another thread could take it
+    // meanwhile.
     boolean sparse = isFree(call, first - 1);
-    for (int number = first + SupervisorConfig.DATAGRAM_NUMBERS - 1; sparse && number >= first; number--) {
+    for (int number = first + SupervisorConfig.DATAGRAM_NUMBERS - 1;
+        sparse && number >= first;
+        number--) {
       if (isFree(call, number)) {
         try {
           return call.give(socket, flags, number);
@@ -112,7 +116,9 @@ public final class Datagrams {
 
   /** With SO_REUSEADDR the child would get the datagrams of a service of the host's. */
   void bind(int inode, Descriptor socket, Address at) throws Errno {
-    if (at.port() != 0 && sockets(at.port(), at.ip()).anyMatch(other -> other.inode() != inode && !held.includes(other.inode()))) {
+    if (at.port() != 0
+        && sockets(at.port(), at.ip())
+            .anyMatch(other -> other.inode() != inode && !held.includes(other.inode()))) {
       throw new Errno(EADDRINUSE);
     }
     // With that option, the kernel may also pick such a port by itself.
@@ -132,7 +138,11 @@ public final class Datagrams {
   private Stream<IpSocket> sockets(int port, InetAddress ip) throws Errno {
     return table.udpSockets(port).stream()
         .filter(socket -> socket.port() == port)
-        .filter(socket -> ip.isAnyLocalAddress() || socket.ip().isAnyLocalAddress() || socket.ip().equals(ip));
+        .filter(
+            socket ->
+                ip.isAnyLocalAddress()
+                    || socket.ip().isAnyLocalAddress()
+                    || socket.ip().equals(ip));
   }
 
   private Holder holderOf(int inode, Address to) throws Errno {
@@ -149,7 +159,10 @@ public final class Datagrams {
       if (socket == null || !isUdp(socket)) {
         return Optional.empty();
       }
-      return Optional.of(call.syscall == Syscall.CONNECT ? connect(inode, socket, call.address()) : sendAll(call, inode, socket));
+      return Optional.of(
+          call.syscall == Syscall.CONNECT
+              ? connect(inode, socket, call.address())
+              : sendAll(call, inode, socket));
     } finally {
       if (socket != null) {
         held.hold(inode, socket, call.proc("fd/" + call.number(0)));
@@ -159,7 +172,8 @@ public final class Datagrams {
 
   private Verdict connect(int inode, Descriptor socket, Address to) throws Errno {
     if (to.family() == AF_UNSPEC) {
-      // A disconnect frees the socket from the loopback device, so for a moment it would hear the network.
+      // A disconnect frees the socket from the loopback device, so for a moment it would hear the
+      // network.
       if (onEveryAddress.contains(inode)) {
         throw new Errno(EPERM);
       }
@@ -232,15 +246,18 @@ public final class Datagrams {
     }
   }
 
-  private static void sendFrom(Address from, Descriptor socket, Address to, ByteBuffer data) throws Errno {
+  private static void sendFrom(Address from, Descriptor socket, Address to, ByteBuffer data)
+      throws Errno {
     int reuses = socket.socketOption(SOL_SOCKET, SO_REUSEADDR);
     try (Descriptor sender = Descriptor.socket(from.family(), SOCK_DGRAM | O_NONBLOCK, 0)) {
       keepOnLoopback(sender);
       sender.setSocketOption(SOL_SOCKET, SO_REUSEADDR, 1);
       socket.setSocketOption(SOL_SOCKET, SO_REUSEADDR, 1);
       from.use(Syscall.BIND, sender);
-      // Connected to a port that sends nothing, it takes no datagram that is meant for the child's socket.
-      Address.ofIp(from.family(), to.destination(), to.port() == 1 ? 2 : 1).use(Syscall.CONNECT, sender);
+      // Connected to a port that sends nothing, it takes no datagram that is meant for the child's
+      // socket.
+      Address.ofIp(from.family(), to.destination(), to.port() == 1 ? 2 : 1)
+          .use(Syscall.CONNECT, sender);
       Address.ofIp(from.family(), to.destination(), to.port()).send(sender, data);
     } finally {
       socket.setSocketOption(SOL_SOCKET, SO_REUSEADDR, reuses);

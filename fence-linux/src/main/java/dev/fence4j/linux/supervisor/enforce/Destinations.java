@@ -1,15 +1,12 @@
 package dev.fence4j.linux.supervisor.enforce;
 
-import static dev.fence4j.launcher.kernel.Abi.ENFILE;
 import static dev.fence4j.launcher.kernel.Abi.AF_INET6;
 import static dev.fence4j.launcher.kernel.Abi.AF_UNIX;
-import static dev.fence4j.launcher.kernel.Abi.AT_FDCWD;
 import static dev.fence4j.launcher.kernel.Abi.EACCES;
 import static dev.fence4j.launcher.kernel.Abi.EAFNOSUPPORT;
 import static dev.fence4j.launcher.kernel.Abi.ECONNREFUSED;
 import static dev.fence4j.launcher.kernel.Abi.ENETUNREACH;
-import static dev.fence4j.launcher.kernel.Abi.O_PATH;
-import static dev.fence4j.launcher.kernel.Abi.RESOLVE_IN_ROOT;
+import static dev.fence4j.launcher.kernel.Abi.ENFILE;
 
 import dev.fence4j.internal.net.Endpoint;
 import dev.fence4j.internal.net.HostRules;

@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Copies of the sockets that the supervisor made for the child, until each is connected or listens.
- * A datagram socket is held until the child closes it.
- * Holding one needs no {@code pidfd_getfd}, which containers refuse. Thread-safe.
+ * A datagram socket is held until the child closes it. Holding one needs no {@code pidfd_getfd},
+ * which containers refuse. Thread-safe.
  */
 public final class HeldSockets implements AutoCloseable {
   static final int LIMIT = 512;
@@ -64,8 +64,8 @@ public final class HeldSockets implements AutoCloseable {
   }
 
   synchronized boolean includes(int inode) {
- return byInode.containsKey(inode);
- }
+    return byInode.containsKey(inode);
+  }
 
   public synchronized boolean isEmpty() {
     return byInode.isEmpty();

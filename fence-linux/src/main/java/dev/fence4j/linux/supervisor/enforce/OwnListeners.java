@@ -2,7 +2,6 @@ package dev.fence4j.linux.supervisor.enforce;
 
 import static dev.fence4j.launcher.kernel.Abi.ENFILE;
 
-import dev.fence4j.linux.supervisor.kernel.Call;
 import dev.fence4j.linux.supervisor.kernel.Errno;
 import dev.fence4j.linux.supervisor.kernel.ProcessTree;
 import dev.fence4j.linux.supervisor.kernel.SocketTable;

@@ -1,18 +1,15 @@
 package dev.fence4j.linux.supervisor.enforce;
 
-import static dev.fence4j.launcher.kernel.Abi.IPPROTO_UDP;
 import static dev.fence4j.launcher.kernel.Abi.AF_INET6;
-import static dev.fence4j.launcher.kernel.Abi.AF_UNIX;
 import static dev.fence4j.launcher.kernel.Abi.EACCES;
 import static dev.fence4j.launcher.kernel.Abi.EADDRINUSE;
 import static dev.fence4j.launcher.kernel.Abi.EADDRNOTAVAIL;
 import static dev.fence4j.launcher.kernel.Abi.EINPROGRESS;
 import static dev.fence4j.launcher.kernel.Abi.EINVAL;
 import static dev.fence4j.launcher.kernel.Abi.EISCONN;
-import static dev.fence4j.launcher.kernel.Abi.EPIPE;
 import static dev.fence4j.launcher.kernel.Abi.EPROTONOSUPPORT;
 import static dev.fence4j.launcher.kernel.Abi.IPPROTO_TCP;
-import static dev.fence4j.launcher.kernel.Abi.LOOPBACK_DEVICE;
+import static dev.fence4j.launcher.kernel.Abi.IPPROTO_UDP;
 import static dev.fence4j.launcher.kernel.Abi.SOCK_DGRAM;
 import static dev.fence4j.launcher.kernel.Abi.SOCK_STREAM;
 import static dev.fence4j.launcher.kernel.Abi.SOCK_TYPE_MASK;
@@ -26,9 +23,7 @@ import dev.fence4j.linux.supervisor.kernel.Call;
 import dev.fence4j.linux.supervisor.kernel.Descriptor;
 import dev.fence4j.linux.supervisor.kernel.Errno;
 import dev.fence4j.linux.supervisor.kernel.Kernel;
-import dev.fence4j.linux.supervisor.kernel.ProcessTree;
 import java.net.InetAddress;
-import java.nio.ByteBuffer;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -46,7 +41,10 @@ public record SocketGate(
   private static final int IPV6_V6ONLY = 26;
   private static final int FIRST_OPEN_PORT = 1024;
 
-  /** Answers {@code socket} with an IP socket that the supervisor makes, keeping a copy for later calls. */
+  /**
+   * Answers {@code socket} with an IP socket that the supervisor makes, keeping a copy for later
+   * calls.
+   */
   public void giveSocket(Call call) throws Errno {
     int family = call.number(0);
     int type = call.number(1);
@@ -68,7 +66,8 @@ public record SocketGate(
         Datagrams.keepOnLoopback(socket);
       }
       int inode = (int) socket.status().inode();
-      int number = confined && isDatagram ? datagrams.give(call, socket, type) : call.give(socket, type, 0);
+      int number =
+          confined && isDatagram ? datagrams.give(call, socket, type) : call.give(socket, type, 0);
       held.hold(inode, socket, call.proc("fd/" + number));
       kept = true;
     } finally {
@@ -146,7 +145,9 @@ public record SocketGate(
     return Verdict.SUCCEED;
   }
 
-  /** The broker binds a Unix socket itself. No call is let through, since its address could change. */
+  /**
+   * The broker binds a Unix socket itself. No call is let through, since its address could change.
+   */
   public Verdict bind(Call call) throws Errno {
     Address at = call.address();
     if (at.isIp() && at.port() != 0) {

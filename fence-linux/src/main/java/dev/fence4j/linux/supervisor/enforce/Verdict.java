@@ -25,8 +25,8 @@ public record Verdict(Action action, int errno, int result, @Nullable String tar
   public static final Verdict HANDLED = new Verdict(Action.NONE, 0, 0, null);
 
   public Verdict returning(int value) {
- return new Verdict(action, errno, value, target);
- }
+    return new Verdict(action, errno, value, target);
+  }
 
   public static Verdict finish(int errno, @Nullable String target) {
     return new Verdict(Action.FINISH, errno, 0, target);

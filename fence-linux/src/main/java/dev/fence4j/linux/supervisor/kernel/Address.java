@@ -112,7 +112,14 @@ public final class Address {
   }
 
   public void send(Descriptor socket, ByteBuffer data) throws Errno {
-    Kernel.call(Syscall.SENDTO, socket.number, data, data.capacity(), MSG_NOSIGNAL, bytes, bytes.capacity());
+    Kernel.call(
+        Syscall.SENDTO,
+        socket.number,
+        data,
+        data.capacity(),
+        MSG_NOSIGNAL,
+        bytes,
+        bytes.capacity());
   }
 
   /** Calls {@code bind} or {@code connect}. */

@@ -1,25 +1,25 @@
 package dev.fence4j.linux.supervisor.kernel;
 
-import java.util.List;
-import java.util.stream.Stream;
-import java.util.Objects;
-import java.util.Optional;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.util.Map;
-import java.util.HashMap;
-import java.io.IOException;
 import static dev.fence4j.launcher.kernel.Abi.EFAULT;
 import static dev.fence4j.launcher.kernel.Abi.O_CLOEXEC;
 
 import dev.fence4j.launcher.kernel.Architecture;
 import dev.fence4j.launcher.kernel.Syscall;
+import java.io.IOException;
 import java.io.RandomAccessFile;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One trapped call that the broker forwarded, with what it copied from the caller. The calling thread
- * waits for exactly one answer, but the process's other threads keep running.
+ * One trapped call that the broker forwarded, with what it copied from the caller. The calling
+ * thread waits for exactly one answer, but the process's other threads keep running.
  */
 public final class Call implements AutoCloseable {
   /** The size and the offsets of {@code struct question} in {@code sockets.c}. */
@@ -121,7 +121,9 @@ public final class Call implements AutoCloseable {
     return "/proc/" + thread + "/" + entry;
   }
 
-  /** Copies the caller's memory. A restricted pod refuses process_vm_readv, but allows this file. */
+  /**
+   * Copies the caller's memory. A restricted pod refuses process_vm_readv, but allows this file.
+   */
   public ByteBuffer read(long address, int size) throws Errno {
     try (RandomAccessFile memory = new RandomAccessFile(proc("mem"), "r")) {
       // Once the file is open, this proves that it is the caller's.

@@ -1,12 +1,14 @@
 package dev.fence4j.linux.supervisor.kernel;
 
-import java.util.Optional;
-import java.nio.ByteBuffer;
 import static dev.fence4j.launcher.kernel.Abi.EINVAL;
 
 import dev.fence4j.launcher.kernel.Syscall;
+import java.nio.ByteBuffer;
+import java.util.Optional;
 
-/** A copy of what a call would send, and of the address if it gives one. Ancillary data is left out. */
+/**
+ * A copy of what a call would send, and of the address if it gives one. Ancillary data is left out.
+ */
 public record Datagram(Optional<Address> to, ByteBuffer data) {
   private static final int EMSGSIZE = 90;
   private static final int MAX_SIZE = 65_535;
@@ -38,7 +40,9 @@ public record Datagram(Optional<Address> to, ByteBuffer data) {
     ByteBuffer header = call.read(call.pointer(1) + (long) index * HEADER_AND_LENGTH, HEADER);
     int size = (int) Math.min(Integer.toUnsignedLong(header.getInt(8)), MAX_ADDRESS);
     return new Datagram(
-        header.getLong(0) == 0 || size == 0 ? Optional.empty() : Optional.of(Address.parse(call.read(header.getLong(0), size))),
+        header.getLong(0) == 0 || size == 0
+            ? Optional.empty()
+            : Optional.of(Address.parse(call.read(header.getLong(0), size))),
         gather(call, header.getLong(16), header.getLong(24)));
   }
 

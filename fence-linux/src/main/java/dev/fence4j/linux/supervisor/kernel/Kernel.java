@@ -1,12 +1,11 @@
 package dev.fence4j.linux.supervisor.kernel;
 
-import java.util.Optional;
-import dev.fence4j.launcher.kernel.Abi;
 import static dev.fence4j.launcher.kernel.Abi.AT_FDCWD;
 import static dev.fence4j.launcher.kernel.Abi.EINTR;
 import static dev.fence4j.launcher.kernel.Abi.ENAMETOOLONG;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.fence4j.launcher.kernel.Abi;
 import dev.fence4j.launcher.kernel.Architecture;
 import dev.fence4j.launcher.kernel.Syscall;
 import java.nio.ByteBuffer;
@@ -14,7 +13,7 @@ import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.Optional;
 
 /** Makes system calls. Its only native memory is one bounds-checked buffer for each thread. */
 @SuppressWarnings("ByteBufferBackingArray") // Each buffer wraps the whole of its own array.
@@ -104,10 +103,11 @@ public final class Kernel {
   }
 
   /**
-   * Fills {@code data} from one message, and returns up to four descriptors that came with it. It does
-   * not wait, and the result is empty if there is no message.
+   * Fills {@code data} from one message, and returns up to four descriptors that came with it. It
+   * does not wait, and the result is empty if there is no message.
    */
-  public static Optional<List<Descriptor>> receive(Descriptor socket, ByteBuffer data) throws Errno {
+  public static Optional<List<Descriptor>> receive(Descriptor socket, ByteBuffer data)
+      throws Errno {
     Kernel own = new Kernel();
     int vector = MESSAGE_HEADER;
     int control = vector + 16;
@@ -117,7 +117,8 @@ public final class Kernel {
     area.putLong(32, own.base + control).putLong(40, payload - control);
     area.putLong(vector, own.base + payload).putLong(vector + 8, data.capacity());
     try {
-      if (invoke(Syscall.RECVMSG, socket.number, own.base, MSG_CMSG_CLOEXEC | MSG_DONTWAIT, 0, 0, 0) == 0) {
+      if (invoke(Syscall.RECVMSG, socket.number, own.base, MSG_CMSG_CLOEXEC | MSG_DONTWAIT, 0, 0, 0)
+          == 0) {
         return Optional.empty();
       }
     } catch (Errno e) {

@@ -1,9 +1,9 @@
 package dev.fence4j.linux.supervisor.kernel;
 
-import java.nio.ByteBuffer;
 import static dev.fence4j.launcher.kernel.Abi.ENOENT;
 
 import dev.fence4j.launcher.kernel.Syscall;
+import java.nio.ByteBuffer;
 
 /** A copy of the broker's seccomp listener, by which forwarded calls are answered. Thread-safe. */
 public final class Listener implements AutoCloseable {

@@ -1,26 +1,28 @@
 package dev.fence4j.linux.supervisor.report;
 
-import java.util.List;
-import java.nio.file.Path;
-import dev.fence4j.linux.supervisor.kernel.Names;
-import dev.fence4j.linux.supervisor.kernel.Descriptor;
-import dev.fence4j.spi.Access;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.fence4j.Event;
 import dev.fence4j.Watching;
-import java.util.Optional;
-import java.nio.ByteBuffer;
-import java.io.FileInputStream;
-import java.io.InputStream;
-import java.nio.ByteOrder;
 import dev.fence4j.linux.supervisor.config.EffectiveAccess;
+import dev.fence4j.linux.supervisor.kernel.Descriptor;
+import dev.fence4j.linux.supervisor.kernel.Names;
+import dev.fence4j.spi.Access;
 import java.io.Closeable;
+import java.io.FileInputStream;
 import java.io.IOException;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
 
 /** Turns the broker's reports on file calls into events. Thread-safe. */
 public final class FileReporter implements Closeable {
   /** Every JVM tries these paths and works without them, so they are not reported. */
-  private static final List<String> NOISE = List.of("/tmp/hsperfdata_", "/tmp/.java_pid", "/tmp/.attach_pid");
+  private static final List<String> NOISE =
+      List.of("/tmp/hsperfdata_", "/tmp/.java_pid", "/tmp/.attach_pid");
 
   /** The size of {@code struct header} in {@code report.c}. A path follows it. */
   private static final int HEADER = 20;
@@ -28,7 +30,14 @@ public final class FileReporter implements Closeable {
   private static final int PROGRAM = 4;
 
   /** This and the next are as in {@code broker.h}. */
-  private enum Use { READ, CHANGE, CHANGE_OR_MAKE, MAKE, REMOVE, REPLACE }
+  private enum Use {
+    READ,
+    CHANGE,
+    CHANGE_OR_MAKE,
+    MAKE,
+    REMOVE,
+    REPLACE
+  }
 
   private enum Kind {
     REFUSED,
@@ -54,7 +63,8 @@ public final class FileReporter implements Closeable {
   private final ByteBuffer buffer = ByteBuffer.allocate(8 << 10).order(ByteOrder.LITTLE_ENDIAN);
   private boolean closed;
 
-  public FileReporter(Descriptor pipe, EffectiveAccess access, Names names, Reporter reporter) throws IOException {
+  public FileReporter(Descriptor pipe, EffectiveAccess access, Names names, Reporter reporter)
+      throws IOException {
     this.pipe = new FileInputStream(pipe.link());
     this.access = access;
     this.names = names;
@@ -66,10 +76,12 @@ public final class FileReporter implements Closeable {
   public synchronized void catchUp() {
     try {
       for (int left = closed ? 0 : pipe.available(); left > 0; ) {
-        int count = pipe.read(buffer.array(), buffer.position(), Math.min(left, buffer.remaining()));
+        int count =
+            pipe.read(buffer.array(), buffer.position(), Math.min(left, buffer.remaining()));
         left -= count;
         buffer.position(buffer.position() + count).flip();
-        while (buffer.remaining() >= HEADER && buffer.remaining() >= HEADER + buffer.getChar(buffer.position())) {
+        while (buffer.remaining() >= HEADER
+            && buffer.remaining() >= HEADER + buffer.getChar(buffer.position())) {
           deliverNext();
         }
         buffer.compact();
@@ -90,20 +102,28 @@ public final class FileReporter implements Closeable {
       reporter.status(Watching.partial("a process of the launch cannot be inspected"));
     } else if (kind == Kind.LOST) {
       reporter.status(Watching.partial("reports came faster than the JVM took them"));
-    } else if (NOISE.stream().noneMatch(real::startsWith) && (kind != Kind.UNSEEN || isOnHost(real, use))) {
+    } else if (NOISE.stream().noneMatch(real::startsWith)
+        && (kind != Kind.UNSEEN || isOnHost(real, use))) {
       boolean allowed =
-          kind == Kind.ALLOWED || ((kind == Kind.SEEN || kind == Kind.SEEN_ABSENT) && allows(names.path(real), use, kind == Kind.SEEN));
+          kind == Kind.ALLOWED
+              || ((kind == Kind.SEEN || kind == Kind.SEEN_ABSENT)
+                  && allows(names.path(real), use, kind == Kind.SEEN));
       ByteBuffer program = buffer.slice(start + PROGRAM, HEADER - PROGRAM);
-      reporter.report(program, use == Use.READ ? Event.READ : Event.WRITE, real, allowed, reason(kind));
+      reporter.report(
+          program, use == Use.READ ? Event.READ : Event.WRITE, real, allowed, reason(kind));
     }
   }
 
   private static Optional<String> reason(Kind kind) {
     return switch (kind) {
       case HARD_LINKED ->
-          Optional.of("it is a hard link, and a change would also reach its other name outside; replace it with a copy");
+          Optional.of(
+              "it is a hard link, and a change would also reach its other name outside; replace it"
+                  + " with a copy");
       case NO_SPARE ->
-          Optional.of("a hidden path lies beneath this folder, so few new programs can run in it; use TMPDIR");
+          Optional.of(
+              "a hidden path lies beneath this folder, so few new programs can run in it; use"
+                  + " TMPDIR");
       default -> Optional.empty();
     };
   }
@@ -123,7 +143,11 @@ public final class FileReporter implements Closeable {
     return switch (use) {
       case READ -> granted != Access.NONE;
       case CHANGE, CHANGE_OR_MAKE, MAKE -> granted == Access.WRITE;
-      case REMOVE, REPLACE -> granted == Access.WRITE && folder != null && access.takesNames(folder) && !access.pins(path);
+      case REMOVE, REPLACE ->
+          granted == Access.WRITE
+              && folder != null
+              && access.takesNames(folder)
+              && !access.pins(path);
     };
   }
 

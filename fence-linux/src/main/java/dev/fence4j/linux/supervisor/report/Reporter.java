@@ -1,18 +1,17 @@
 package dev.fence4j.linux.supervisor.report;
 
-import java.nio.ByteBuffer;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.fence4j.Event;
 import dev.fence4j.Watching;
 import dev.fence4j.linux.supervisor.config.SupervisorConfig;
 import dev.fence4j.linux.supervisor.kernel.Call;
 import dev.fence4j.linux.supervisor.kernel.Errno;
 import dev.fence4j.linux.supervisor.kernel.Names;
-import dev.fence4j.linux.supervisor.kernel.ProcessTree;
 import dev.fence4j.linux.supervisor.kernel.SocketTable;
 import dev.fence4j.spi.Observer;
 import java.net.InetSocketAddress;
-import java.util.HashMap;
+import java.nio.ByteBuffer;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -38,7 +37,8 @@ public final class Reporter {
     report(call.program(), operation, target, allowed, Optional.empty());
   }
 
-  void report(ByteBuffer program, String operation, String target, boolean allowed, Optional<String> why) {
+  void report(
+      ByteBuffer program, String operation, String target, boolean allowed, Optional<String> why) {
     if (config.monitor() || (config.watch() && !allowed)) {
       Event.Verdict refused = config.monitor() ? Event.Verdict.WOULD_REFUSE : Event.Verdict.REFUSED;
       Event.Builder event = Event.builder(operation, names.text(target), Event.Source.KERNEL);
@@ -48,7 +48,9 @@ public final class Reporter {
     }
   }
 
-  /** The broker sends what /proc shows: a name and a line break, or nothing if the caller has gone. */
+  /**
+   * The broker sends what /proc shows: a name and a line break, or nothing if the caller has gone.
+   */
   private Optional<String> programName(ByteBuffer field) {
     String text = ISO_8859_1.decode(field).toString();
     int end = text.indexOf('\0');
