@@ -18,6 +18,7 @@ public final class Benchmarks {
     Map<String, Benchmark> all = new LinkedHashMap<>();
     all.put("bubblewrap", LaunchBenchmarks::bubblewrap);
     all.put("landlock", LaunchBenchmarks::landlock);
+    all.put("rules", LaunchBenchmarks::rules);
     all.put("srt", LaunchBenchmarks::srt);
     all.put("docker", LaunchBenchmarks::docker);
     all.put("first", FirstLaunch::measure);

@@ -6,8 +6,10 @@ import dev.fence4j.Sandbox;
 import dev.fence4j.docker.Docker;
 import dev.fence4j.internal.util.Text;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 
 /** Warm launch-to-exit of {@code true} on each backend, beside its bare mechanism. */
 final class LaunchBenchmarks {
@@ -50,10 +52,26 @@ final class LaunchBenchmarks {
     Sandbox sandbox = bench.sandbox("landlock");
     Command command = bench.command(TRUE);
     Policy hosts = hosts(bench);
+    Policy workspace = workspace(bench);
     new Rounds("Warm launch, `landlock`", 1_500, 500)
         .add("A plain `ProcessBuilder`", () -> start(TRUE))
         .add(HOSTS, () -> sandbox.run(hosts, command).exitCode())
+        .add(WORKSPACE, () -> sandbox.run(workspace, command).exitCode())
         .print();
+  }
+
+  static void rules(Bench bench) throws Exception {
+    Sandbox sandbox = bench.sandbox("bubblewrap");
+    Command command = bench.command(TRUE);
+    Rounds rounds = new Rounds("A workspace and many rules, `bubblewrap`", 40, 61);
+    for (int count : List.of(100, 1_200)) {
+      Path others = bench.work.resolveSibling("rules" + count);
+      Policy policy =
+          ManyRules.add(workspace(bench).toBuilder(), count, bench.work, others).build();
+      String name = String.format(Locale.ROOT, "%,d path rules", count);
+      rounds.add(name, () -> sandbox.run(policy, command).exitCode());
+    }
+    rounds.print();
   }
 
   static void srt(Bench bench) throws Exception {

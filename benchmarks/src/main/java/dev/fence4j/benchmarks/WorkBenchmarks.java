@@ -6,6 +6,7 @@ import dev.fence4j.Command;
 import dev.fence4j.Mode;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
+import dev.fence4j.linux.Bubblewrap;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -13,7 +14,8 @@ import java.util.List;
 
 /** Real work inside each Linux backend, beside the same with no fence. */
 final class WorkBenchmarks {
-  private static final String UNWATCHED = "The same, not watched";
+  private static final String BUBBLEWRAP = "`bubblewrap`, a workspace";
+  private static final String LANDLOCK = "`landlock`, a workspace";
 
   private WorkBenchmarks() {}
 
@@ -33,7 +35,6 @@ final class WorkBenchmarks {
       throw new Bench.Unavailable("git could not make a repository.");
     }
     Policy workspace = Policy.builder().workspace(bench.work).build();
-    Policy grant = Policy.builder().allowWrite(bench.work).build();
 
     // One shell stays up and runs git once for each line, as an agent's does.
     List<String> shell =
@@ -43,12 +44,12 @@ final class WorkBenchmarks {
     try {
       Process watched = bubblewrap.start(workspace, loop);
       Process unwatched = bubblewrap.start(workspace, loop.withWatching(false));
-      Process supervised = landlock.start(grant, loop);
+      Process supervised = landlock.start(workspace, loop);
       new Rounds("`git status` on 50,000 files, in a running launch", 10, 61)
           .add("No fence", () -> ask(plain))
-          .add("`bubblewrap`, a workspace", () -> ask(watched))
-          .add(UNWATCHED, () -> ask(unwatched))
-          .add("`landlock`, a write grant", () -> ask(supervised))
+          .add(BUBBLEWRAP, () -> ask(watched))
+          .add("The same, not watched", () -> ask(unwatched))
+          .add(LANDLOCK, () -> ask(supervised))
           .print();
       for (Process process : List.of(watched, unwatched, supervised)) {
         process.destroyForcibly().waitFor();
@@ -61,8 +62,8 @@ final class WorkBenchmarks {
     Command command = bench.command(status);
     new Rounds("The same, as a launch of its own", 10, 61)
         .add("No fence", () -> bench.spawn(status))
-        .add("`bubblewrap`, a workspace", () -> bubblewrap.run(workspace, command).exitCode())
-        .add("`landlock`, a write grant", () -> landlock.run(grant, command).exitCode())
+        .add(BUBBLEWRAP, () -> bubblewrap.run(workspace, command).exitCode())
+        .add(LANDLOCK, () -> landlock.run(workspace, command).exitCode())
         .print();
   }
 
@@ -76,19 +77,28 @@ final class WorkBenchmarks {
   static void copy(Bench bench) throws Exception {
     Sandbox bubblewrap = bench.sandbox("bubblewrap");
     Sandbox landlock = bench.sandbox("landlock");
+    Sandbox mounts =
+        bench.sandbox(Sandbox.builder().backend(Bubblewrap.builder().useMounts(true).build()));
     for (int i = 0; i < 5_000; i++) {
       Path folder = Files.createDirectories(bench.work.resolve("files/" + i / 100));
       Files.write(folder.resolve("file-" + i), new byte[4_096]);
     }
     List<String> copy = List.of("cp", "-r", "files", "copy");
-    Policy enforce = Policy.builder().allowWrite(bench.work).build();
-    Policy monitor = enforce.toBuilder().mode(Mode.MONITOR).build();
+    Policy workspace = Policy.builder().workspace(bench.work).build();
+    Path secret = Files.writeString(bench.work.resolve(".env"), "");
+    Policy hiding = workspace.toBuilder().denyRead(secret).build();
+    Policy grant = Policy.builder().allowWrite(bench.work).build();
+    Policy monitor = grant.toBuilder().mode(Mode.MONITOR).build();
     Command command = bench.command(copy);
     new Rounds("Copying 5,000 files", 5, 21)
         .add("No fence", () -> bench.spawn(copy))
-        .add("`bubblewrap`", () -> bubblewrap.run(enforce, command).exitCode())
-        .add(UNWATCHED, () -> bubblewrap.run(enforce, command.withWatching(false)).exitCode())
-        .add("`landlock`", () -> landlock.run(enforce, command).exitCode())
+        .add(BUBBLEWRAP, () -> bubblewrap.run(workspace, command).exitCode())
+        .add("The same, with a read deny in it", () -> bubblewrap.run(hiding, command).exitCode())
+        .add(BUBBLEWRAP + ", `useMounts`", () -> mounts.run(workspace, command).exitCode())
+        .add(
+            "`bubblewrap`, a write grant, not watched",
+            () -> bubblewrap.run(grant, command.withWatching(false)).exitCode())
+        .add(LANDLOCK, () -> landlock.run(workspace, command).exitCode())
         .add("Monitor", () -> landlock.run(monitor, command).exitCode())
         .afterEach(() -> bench.spawn(List.of("rm", "-r", "copy")))
         .print();
@@ -108,12 +118,12 @@ final class WorkBenchmarks {
     if (bench.spawn(build) != 0) {
       throw new Bench.Unavailable("The sample does not build offline. Run `mvn verify` once.");
     }
-    Policy policy = Policy.builder().allowWrite(work).build();
+    Policy policy = Policy.builder().workspace(work).build();
     Command command = bench.command(build).inheritEnv("JAVA_HOME");
     new Rounds("A Maven build", 1, 21)
         .add("No fence", () -> bench.spawn(build))
-        .add("`bubblewrap`", () -> bubblewrap.run(policy, command).exitCode())
-        .add("`landlock`", () -> landlock.run(policy, command).exitCode())
+        .add(BUBBLEWRAP, () -> bubblewrap.run(policy, command).exitCode())
+        .add(LANDLOCK, () -> landlock.run(policy, command).exitCode())
         .afterEach(() -> bench.spawn(List.of("rm", "-r", "target")))
         .print();
   }

@@ -27,12 +27,12 @@ final class Fixture {
   static final Path WORK = Path.of("/mnt/work");
   static final Path OUTSIDE = Path.of("/mnt/outside");
   static final Path SMALL = Path.of("/mnt/small");
-  static final List<Path> FOLDERS =
-      List.of(STATE, WORK, OUTSIDE, SMALL, Path.of("/mnt/home"), Path.of("/mnt/tmp"));
 
-  /** One child leaves its session, and one ignores TERM. */
-  static final String HARD_TO_KILL =
-      ": > \"$TMPDIR/scratch\"; setsid sleep 600 & (trap '' TERM; sleep 600) & wait";
+  /** Holds what Fence's own backends see as {@code /tmp} and {@code /dev/shm}. */
+  private static final Path SHARED = Path.of("/mnt/shared");
+
+  static final List<Path> FOLDERS =
+      List.of(STATE, WORK, OUTSIDE, SMALL, SHARED, Path.of("/mnt/home"), Path.of("/mnt/tmp"));
 
   private static final int WORKSPACES = 4;
 
@@ -61,7 +61,7 @@ final class Fixture {
     return (int) Math.max(1, (long) full * percent / 100);
   }
 
-  /** Half of the workspaces are repositories, whose placeholders include files. */
+  /** Half of the workspaces are repositories, which have more paths to protect. */
   void makeWorkspaces() throws IOException, InterruptedException {
     for (int i = 0; i < WORKSPACES; i++) {
       Files.createDirectory(workspace(i));
@@ -86,19 +86,27 @@ final class Fixture {
         : Sandbox.builder().backend(backend);
   }
 
-  /** Landlock cannot protect a path inside a grant. */
-  boolean hasPlaceholders() {
-    return !backend.equals("landlock");
-  }
-
-  /** Fence's own backends, under which the kernel reports and no other program takes part. */
+  /**
+   * Fence's own backends, under which the kernel reports, no placeholder is made and no other
+   * program takes part.
+   */
   boolean isNative() {
     return backend.equals("bubblewrap") || backend.equals("landlock");
   }
 
   Policy policy(Path folder) {
-    Policy.Builder policy = Policy.builder().allowHost("allowed.invalid");
-    return (hasPlaceholders() ? policy.workspace(folder) : policy.allowWrite(folder)).build();
+    return Policy.builder().allowHost("allowed.invalid").workspace(folder).build();
+  }
+
+  /** A script that makes a file in each place that the launch's end must empty. */
+  private String litter() {
+    String ownNames = " && mkdir /tmp/own$$ && : > /tmp/own$$/file && : > /dev/shm/own$$";
+    return ": > \"$TMPDIR/scratch\"" + (isNative() ? ownNames : "");
+  }
+
+  /** One child leaves its session, and one ignores TERM. */
+  Command hardToKill(Path folder) {
+    return shell(folder, litter() + "; setsid sleep 600 & (trap '' TERM; sleep 600) & wait");
   }
 
   static Command shell(Path folder, String script) {
@@ -142,10 +150,10 @@ final class Fixture {
     return builder.start();
   }
 
-  /** An ordinary launch, which leaves a file in its temporary folder. */
+  /** An ordinary launch, which leaves files in its temporary folders. */
   void ordinary(Sandbox sandbox, int turn) throws IOException, InterruptedException {
     Path folder = workspace(turn);
-    Command command = shell(folder, ": > \"$TMPDIR/scratch\" && echo " + turn);
+    Command command = shell(folder, litter() + " && echo " + turn);
     expect(sandbox, Way.of(turn), policy(folder), command, Integer.toString(turn));
   }
 

@@ -50,7 +50,9 @@ record FullDisk(Fixture fixture, Table table) {
       fixture.warmUp(sandbox);
       Attempt launch = turn -> Fixture.expect(sandbox, Fixture.Way.of(turn), policy, ECHO, "ran");
       table.row("State folder full at each step of a launch", () -> sweep(Fixture.STATE, launch));
-      if (fixture.hasPlaceholders()) {
+      if (fixture.isNative()) {
+        table.row("Workspace full", () -> needsNoRoom(launch));
+      } else {
         table.row("Workspace full at each placeholder", () -> sweep(Fixture.SMALL, launch));
       }
       table.row("A child fills both disks, beside another launch", () -> filledByAChild(sandbox));
@@ -101,6 +103,17 @@ record FullDisk(Fixture fixture, Table table) {
       }
     }
     return refused + " refused with " + String.join(", ", codes) + "; " + before.requireRestored();
+  }
+
+  private static String needsNoRoom(Attempt attempt) throws Exception {
+    Snapshot before = Snapshot.take();
+    for (DiskFiller.Unit unit : DiskFiller.Unit.values()) {
+      DiskFiller filler = new DiskFiller(Fixture.SMALL, unit, 0);
+      try (filler) {
+        attempt.make(0);
+      }
+    }
+    return "a launch needs no room there; " + before.requireRestored();
   }
 
   private String filledByAChild(Sandbox sandbox) throws Exception {

@@ -74,7 +74,7 @@ record Interrupts(Fixture fixture, Table table) {
   private boolean launch(Sandbox sandbox, Fixture.Way way, boolean before) throws Exception {
     Path folder = Fixture.workspace(0);
     Policy policy = fixture.policy(folder);
-    Command tree = Fixture.shell(folder, Fixture.HARD_TO_KILL);
+    Command tree = fixture.hardToKill(folder);
     if (before) {
       Thread.currentThread().interrupt();
     }

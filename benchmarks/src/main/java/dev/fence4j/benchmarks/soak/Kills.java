@@ -99,7 +99,7 @@ record Kills(Fixture fixture, Table table) {
     Sandbox sandbox = fixture.sandbox().build();
     Files.writeString(sandbox.newFolder().resolve("scratch"), "");
     Path folder = Fixture.workspace(3);
-    Command tree = Fixture.shell(folder, Fixture.HARD_TO_KILL);
+    Command tree = fixture.hardToKill(folder);
     sandbox.start(fixture.policy(folder), tree);
     Fixture.spawn(sandbox.wrap(fixture.policy(folder), tree));
     List<Future<Boolean>> loops =
@@ -124,7 +124,7 @@ record Kills(Fixture fixture, Table table) {
     }
   }
 
-  /** With nothing spawned, most of the time goes on making and removing placeholders. */
+  /** With nothing spawned, most of the time goes on making and removing the launch's files. */
   private static boolean wrapForever(Fixture fixture, Sandbox sandbox) throws Exception {
     Policy policy = fixture.policy(Fixture.workspace(0));
     while (true) {

@@ -8,6 +8,7 @@ import dev.fence4j.Command;
 import dev.fence4j.FenceException;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
+import dev.fence4j.benchmarks.ManyRules;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -26,9 +27,6 @@ record Sizes(Fixture fixture, Table table) {
   private static final int RULES = 10;
   private static final int HOSTS = 10;
   private static final int TENFOLD = 10;
-
-  /** Two write grants, a hidden folder, a hidden file and a write deny on an absent path. */
-  private static final int RULE_KINDS = 5;
 
   void run() throws Exception {
     Path usual = project("usual", 1);
@@ -115,23 +113,12 @@ record Sizes(Fixture fixture, Table table) {
     return project;
   }
 
-  /** Every path rule changes what its path allows, so none can be left out as idle. */
   private Policy policy(Path project, int times) throws IOException {
     Policy.Builder policy = fixture.policy(project).toBuilder();
     for (int i = 0; i < HOSTS * times; i++) {
       policy.allowHost((i % 2 == 0 ? "*." : "") + "host" + i + ".example.org");
     }
-    Path others = Files.createDirectories(Fixture.OUTSIDE.resolve("times" + times));
-    for (int i = 0; i < RULES * times; i++) {
-      Path path = others.resolve("path" + i);
-      switch (i % RULE_KINDS) {
-        case 0, 1 -> policy.allowWrite(Files.createDirectories(path));
-        case 2 -> policy.denyRead(Files.createDirectories(path));
-        case 3 -> policy.denyRead(Files.writeString(path, ""));
-        default ->
-            policy.denyWrite(fixture.hasPlaceholders() ? project.resolve("absent" + i) : path);
-      }
-    }
-    return policy.build();
+    Path others = Fixture.OUTSIDE.resolve("times" + times);
+    return ManyRules.add(policy, RULES * times, project, others).build();
   }
 }

@@ -57,7 +57,7 @@ record Stops(Fixture fixture, Table table) {
   private void stop(Sandbox sandbox, Stop stop, int workspace, long delay) throws Exception {
     Path folder = Fixture.workspace(workspace);
     Policy policy = fixture.policy(folder);
-    Command tree = Fixture.shell(folder, Fixture.HARD_TO_KILL);
+    Command tree = fixture.hardToKill(folder);
     switch (stop) {
       case DESTROY, DESTROY_FORCIBLY, KILL_THE_WRAPPER -> {
         FencedProcess process = sandbox.start(policy, tree);
