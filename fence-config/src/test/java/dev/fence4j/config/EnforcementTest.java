@@ -14,6 +14,7 @@ import dev.fence4j.Outcome;
 import dev.fence4j.Policy;
 import dev.fence4j.docker.Docker;
 import dev.fence4j.docker.Engine;
+import dev.fence4j.linux.Bubblewrap;
 import dev.fence4j.srt.Srt;
 import dev.fence4j.testkit.FakeFence;
 import java.io.IOException;
@@ -65,7 +66,9 @@ public class EnforcementTest {
   }
 
   static Stream<String> nestingBackends() {
-    return OS.MAC.isCurrentOs() ? Stream.of("seatbelt") : Stream.of("bubblewrap", "srt", "docker");
+    return OS.MAC.isCurrentOs()
+        ? Stream.of("seatbelt")
+        : Stream.of("bubblewrap", "mounts", "landlock", "srt", "docker");
   }
 
   private Layers.Builder on(String backend) {
@@ -74,6 +77,7 @@ public class EnforcementTest {
 
   public static Layers.Builder on(String backend, TestHome user) {
     return switch (backend) {
+      case "mounts" -> user.layers().backend(Bubblewrap.builder().useMounts(true).build());
       case "srt" -> {
         Path srt =
             Path.of(System.getProperty("fence.srtFolder", "/opt/fence-ci"), "srt-0.0.84/bin/srt");
@@ -155,7 +159,8 @@ public class EnforcementTest {
   @ValueSource(
       strings = {"absent", "present", "elsewhere", "linked folder", "linked file", "token"})
   @EnabledOnOs(OS.LINUX)
-  void landlockRefusesWhatItCouldNotProtectWhateverIsTolerated(String layout) throws Exception {
+  void withNoNestedDenyALaunchThatWouldExposeThemIsRefusedWhateverIsTolerated(String layout)
+      throws Exception {
     Path granted = layout.equals("absent") || layout.equals("present") ? user.home : user.project;
     Path inProject = user.project.resolve("x");
     switch (layout) {
@@ -170,7 +175,7 @@ public class EnforcementTest {
       }
       default -> {}
     }
-    Layers.Builder builder = on("landlock");
+    Layers.Builder builder = user.layers().backend(new WithoutNestedDeny());
     if (layout.equals("token")) {
       builder.sandbox(sandbox -> sandbox.hideFile(inProject, "token"));
     }
@@ -220,11 +225,11 @@ public class EnforcementTest {
 
   @Test
   @EnabledOnOs(OS.LINUX)
-  void aChildThatRewritesTheProjectFileUnderLandlockGainsNothing() throws Exception {
+  void aChildThatRewritesAnUnprotectedProjectFileGainsNothing() throws Exception {
     Path cache = Files.createDirectory(user.root.resolve("cache"));
     Path outside = Files.createDirectory(user.root.resolve("outside"));
     Policy host = Policy.builder().allowWrite(user.project).build();
-    try (Layers layers = on("landlock").build()) {
+    try (Layers layers = user.layers().backend(new WithoutNestedDeny()).build()) {
       needAny(layers);
       write(user.projectFile, json("'allowWrite': ['../cache']"));
       layers.approve(layers.projectFiles(user.project).get(0));

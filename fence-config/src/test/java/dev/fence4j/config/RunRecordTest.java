@@ -68,7 +68,7 @@ class RunRecordTest {
             .withDirectory(user.project)
             .withEnv("KEY", "dummy-Key")
             .inheritEnv("INHERITED");
-    try (Layers layers = user.layers().backend("landlock").build()) {
+    try (Layers layers = user.layers().backend(new WithoutNestedDeny()).build()) {
       EnforcementTest.needAny(layers);
       Instant before = Instant.now();
       Outcome outcome = layers.run(policy, command);

@@ -32,7 +32,7 @@ import java.util.stream.Stream;
 public final class ProjectDenies {
   static final String REASON = "later launches obey it";
 
-  /** How many files in subfolders, and folders above them, are protected. Each costs a mount. */
+  /** How many files in subfolders, and folders above them, are protected. Each may cost a mount. */
   static final int MOUNTS = 200;
 
   private static final int LONGEST_PATH = 1_000;
@@ -65,7 +65,7 @@ public final class ProjectDenies {
     List<Path> workspaces = realPaths(merged.workspaces());
     Stream.concat(workspaces.stream(), realPaths(List.of(command.directory())).stream())
         .flatMap(start -> Stream.iterate(start, folder -> folder != null, Path::getParent))
-        .filter(folder -> isWritable(folder) && takesPlaceholder(folder))
+        .filter(folder -> isWritable(folder) && takesDeny(folder))
         .forEach(folder -> denies.add(folder.resolve(ProjectSearch.FILE_NAME)));
     // A workspace already protects the file at its root.
     workspaces.forEach(folder -> denies.remove(folder.resolve(ProjectSearch.FILE_NAME)));
@@ -139,10 +139,11 @@ public final class ProjectDenies {
   }
 
   /**
-   * An empty folder gets no placeholder, since git clone and project generators need it empty. Nor
-   * does a folder that this user cannot write, or one with another user's placeholder.
+   * An empty folder gets no deny: git clone may bring a project file, and fails on a placeholder.
+   * Nor does a folder that could take no placeholder, because this user cannot write it or another
+   * user's is there.
    */
-  private static boolean takesPlaceholder(Path folder) {
+  private static boolean takesDeny(Path folder) {
     Path file = folder.resolve(ProjectSearch.FILE_NAME);
     try (DirectoryStream<Path> entries = Files.newDirectoryStream(folder)) {
       return entries.iterator().hasNext()

@@ -17,6 +17,7 @@ import dev.fence4j.config.EnforcementTest;
 import dev.fence4j.config.Layers;
 import dev.fence4j.config.ProjectFile;
 import dev.fence4j.config.TestHome;
+import dev.fence4j.config.WithoutNestedDeny;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -247,7 +248,8 @@ class ProjectDeniesTest {
   @EnabledOnOs(OS.LINUX)
   void aLiveLaunchsPlaceholderIsPassedOverUnlessAFileWasPutInIt() throws Exception {
     write(user.project.resolve("source"), "");
-    try (Layers layers = nesting()) {
+    try (Layers layers = EnforcementTest.on("mounts", user).build()) {
+      needAny(layers);
       FencedProcess live = layers.start(plain, user.sh("exec sleep 600"));
       assertThat(user.projectFile).isDirectory();
       assertThat(layers.run(plain, user.sh("echo ran")).stdout()).isEqualTo("ran\n");
@@ -262,11 +264,30 @@ class ProjectDeniesTest {
     }
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"bubblewrap", "landlock"})
+  @EnabledOnOs(OS.LINUX)
+  void aFileThatTheUserMakesDuringALaunchIsProtectedFromIt(String backend) throws Exception {
+    write(user.project.resolve("source"), "");
+    try (Layers layers = EnforcementTest.on(backend, user).build()) {
+      needAny(layers);
+      String script = "echo; read go; echo { > .fence.json; rm -f .fence.json; touch ran";
+      FencedProcess live = layers.start(plain, user.sh(script));
+      assertThat(live.getInputStream().read()).isEqualTo('\n');
+      assertThat(user.projectFile).doesNotExist();
+      write(user.projectFile, DENIES);
+      live.getOutputStream().close();
+      assertThat(live.waitFor()).isZero();
+    }
+    assertThat(user.project.resolve("ran")).exists();
+    assertThat(user.projectFile).hasContent(DENIES);
+  }
+
   @Test
   @EnabledOnOs(OS.LINUX)
   void aBackendThatCannotProtectThemStillRunsAndSaysSo() throws Exception {
     Path file = write(place("sub"), DENIES);
-    try (Layers layers = user.layers().backend("landlock").build()) {
+    try (Layers layers = user.layers().backend(new WithoutNestedDeny()).build()) {
       needAny(layers);
       assertThat(layers.run(plain, user.sh("echo ran")).stdout()).isEqualTo("ran\n");
       assertThat(user.notices).singleElement().asString().contains("can change \"" + file);
