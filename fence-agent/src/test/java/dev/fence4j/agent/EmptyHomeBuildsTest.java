@@ -112,8 +112,10 @@ class EmptyHomeBuildsTest {
     assertThat(person.project.resolve("target/classes/App.class")).exists();
   }
 
+  /** Gradle needs UDP to itself, which landlock gives with no network namespace. */
   @Test
-  void gradleWithNoMaven() throws Exception {
+  void gradleWithNoMavenOnLandlock() throws Exception {
+    person.usesBackend("landlock");
     person.usesBuildTool("gradle", "gradle");
     person.variables.put("JAVA_HOME", System.getProperty("java.home"));
     // A Maven that names no repository hides the machine's.

@@ -52,7 +52,7 @@ class LaneBackendsTest {
   LaneBackendsTest() throws Exception {}
 
   @ParameterizedTest
-  @ValueSource(strings = {"bubblewrap", "srt", "docker"})
+  @ValueSource(strings = {"bubblewrap", "landlock", "srt", "docker"})
   void theAgentBuildsAndCommitsAndEveryOtherWriteIsRefused(String backend) throws Exception {
     assumeFalse(backend.equals("srt") && "user".equals(System.getProperty("fence.lane")));
     repo.sh(

@@ -13,6 +13,8 @@ import dev.fence4j.Outcome;
 import dev.fence4j.PathRule;
 import dev.fence4j.Plan;
 import dev.fence4j.Policy;
+import dev.fence4j.Sandbox;
+import dev.fence4j.testkit.FakeFence;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
@@ -139,11 +141,16 @@ class LaneTest {
 
   @Test
   void aBackendThatCannotDenyInsideAGrantIsRefusedEvenIfThatIsTolerated() throws Exception {
-    Run run = repo.runOn("landlock");
+    FakeFence lacking = FakeFence.builder().without(Guarantee.NESTED_DENY).build();
     Policy lenient = Policy.builder().tolerate(Guarantee.NESTED_DENY).build();
-    Repo.succeeded(run.run(lenient, Command.of("true"), Lane.record(repo.one)));
-    assertThatThrownBy(() -> run.run(lenient, Command.of("true"), repo.lane()))
-        .hasMessageContainingAll(FenceException.GUARANTEE_MISSING, "nested-deny");
+    try (Sandbox sandbox =
+            Sandbox.builder().hostEnvironment(repo.environment).backend(lacking).build();
+        Run run = Run.open(sandbox)) {
+      Repo.succeeded(run.run(lenient, Command.of("true"), Lane.record(repo.one)));
+      Lane lane = Lane.open(run, repo.one);
+      assertThatThrownBy(() -> run.run(lenient, Command.of("true"), lane))
+          .hasMessageContainingAll(FenceException.GUARANTEE_MISSING, "nested-deny");
+    }
   }
 
   @Test

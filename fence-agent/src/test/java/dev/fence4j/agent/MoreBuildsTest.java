@@ -19,6 +19,7 @@ import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** As {@link RealBuildsTest}, for the tools that {@code .ci/setup.d/toolchains} installs. */
 @DisabledIfSystemProperty(named = "fence.lane", matches = "root")
@@ -30,8 +31,10 @@ class MoreBuildsTest {
 
   MoreBuildsTest() throws IOException {}
 
-  @Test
-  void pip() throws Exception {
+  @ParameterizedTest
+  @ValueSource(strings = {"bubblewrap", "landlock"})
+  void pip(String backend) throws Exception {
+    person.usesBackend(backend);
     person.usesBuildTool("python", "python3");
     packages.wheel("warm", registry.url());
     packages.wheel("cold", registry.url());

@@ -30,6 +30,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.ServiceLoader;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
@@ -43,6 +44,10 @@ final class Person implements AfterEachCallback {
   final Path project = folder(root.resolve("project"));
   final Map<String, String> variables =
       new HashMap<>(Map.of("HOME", home.toString(), "PATH", "/usr/bin:/bin", "LANG", "C.UTF-8"));
+
+  /** What {@link #fenced} uses. The property runs every such test on another backend. */
+  Consumer<Sandbox.Builder> backend =
+      builder -> builder.backend(System.getProperty("fence.backend", "bubblewrap"));
 
   private final List<Path> tools = new ArrayList<>();
 
@@ -141,6 +146,10 @@ final class Person implements AfterEachCallback {
         : abort(message);
   }
 
+  void usesBackend(String id) {
+    backend = builder -> builder.backend(id);
+  }
+
   Sandbox.Builder sandbox() {
     return Sandbox.builder().hostEnvironment(variables);
   }
@@ -152,9 +161,10 @@ final class Person implements AfterEachCallback {
 
   Sandbox fenced(Egress proxy) throws FenceException {
     List<InetAddress> loopback = List.of(InetAddress.getLoopbackAddress());
+    Sandbox.Builder builder = sandbox();
+    backend.accept(builder);
     Sandbox sandbox =
-        sandbox()
-            .backend(System.getProperty("fence.backend", "bubblewrap"))
+        builder
             .egress(
                 (ProxyProvider)
                     request -> ((ProxyProvider) proxy).open(request.withResolver(name -> loopback)))

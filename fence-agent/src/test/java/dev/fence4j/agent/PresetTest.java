@@ -13,6 +13,7 @@ import dev.fence4j.Plan;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
 import dev.fence4j.docker.PersistentFolders;
+import dev.fence4j.linux.Bubblewrap;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -123,6 +124,7 @@ class PresetTest {
 
   @Test
   void opencodeIsKeptFromThePlaceholderOfAnAbsentProjectFile() throws Exception {
+    person.backend = builder -> builder.backend(Bubblewrap.builder().useMounts(true).build());
     Command read = person.command("cat", "opencode.json");
     try (Sandbox sandbox = person.fenced();
         Run run = Run.open(sandbox)) {
@@ -131,6 +133,19 @@ class PresetTest {
       assertThat(run.run(workspace, read, OPENCODE).stderr()).contains("Permission denied");
       Person.write(person.project.resolve("opencode.json"), "{}");
       assertThat(run.run(workspace, read, OPENCODE).stdout()).isEqualTo("{}");
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"bubblewrap", "landlock"})
+  void withNoPlaceholderOpencodesAbsentProjectFileIsNotHidden(String backend) throws Exception {
+    person.usesBackend(backend);
+    try (Sandbox sandbox = person.fenced();
+        Run run = Run.open(sandbox)) {
+      Policy workspace = Policy.builder().workspace(person.project).build();
+      Outcome outcome = run.run(workspace, person.command("cat", "opencode.json"), OPENCODE);
+      assertThat(outcome.stderr()).contains("No such file");
+      assertThat(outcome.plan().rules()).noneMatch(rule -> rule.reason().contains("placeholder"));
     }
   }
 

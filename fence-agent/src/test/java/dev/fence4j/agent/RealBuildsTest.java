@@ -136,8 +136,10 @@ class RealBuildsTest {
     }
   }
 
-  @Test
-  void npm() throws Exception {
+  @ParameterizedTest
+  @ValueSource(strings = {"bubblewrap", "landlock"})
+  void npm(String backend) throws Exception {
+    person.usesBackend(backend);
     person.uses("npm", "");
     for (String name : List.of("warm", "cold")) {
       packages.npm(name, registry.url());

@@ -78,9 +78,9 @@ final class Repo implements AutoCloseable {
     assumeTrue(present, what);
   }
 
-  /** The run of this test, on the machine's default backend. */
+  /** The run of this test, on the backend {@code fence.backend} or else the machine's default. */
   Run run() throws IOException {
-    return run == null ? runOn("") : run;
+    return run == null ? runOn(System.getProperty("fence.backend", "")) : run;
   }
 
   Run runOn(String backend) throws IOException {

@@ -1,5 +1,8 @@
 package dev.fence4j.agent.internal.preset;
 
+import dev.fence4j.FenceException;
+import dev.fence4j.Guarantee;
+import dev.fence4j.Plan;
 import dev.fence4j.agent.internal.launch.LaunchBuilder;
 import dev.fence4j.agent.internal.preset.PresetData.Agent;
 import dev.fence4j.agent.internal.preset.PresetData.Folder;
@@ -61,15 +64,27 @@ public record AgentSetup(
   }
 
   /**
-   * A workspace puts a placeholder folder where a protected file is absent. Some agents fail on
-   * that folder, but skip it if they cannot open it.
+   * A backend that mounts puts a placeholder folder where a workspace's protected file is absent.
+   * Some agents fail on that folder, but skip it if they cannot open it.
    */
   private void hidePlaceholders(LaunchBuilder launch) {
-    for (Path workspace : launch.policy.build().workspaces()) {
-      agent.hiddenIfAbsent().stream()
-          .map(workspace::resolve)
-          .filter(file -> !Files.isRegularFile(file))
-          .forEach(file -> launch.policy.denyRead(file, name + ": stops at a placeholder here"));
+    List<Path> absent =
+        launch.policy.build().workspaces().stream()
+            .flatMap(workspace -> agent.hiddenIfAbsent().stream().map(workspace::resolve))
+            .filter(file -> !Files.isRegularFile(file))
+            .toList();
+    if (!absent.isEmpty() && mayHavePlaceholders(launch)) {
+      absent.forEach(file -> launch.policy.denyRead(file, name + ": stops at a placeholder here"));
+    }
+  }
+
+  private static boolean mayHavePlaceholders(LaunchBuilder launch) {
+    try {
+      Plan plan = launch.run.sandbox.plan(launch.policy.build(), launch.command);
+      return !plan.check().guarantees().contains(Guarantee.LASTING_DENY);
+    } catch (FenceException refusedAsItStands) {
+      // The launch itself reports the refusal, unless a later step removes its cause.
+      return true;
     }
   }
 

@@ -80,7 +80,7 @@ record UvSetup(ToolConfig config, Path folder) implements ToolSetup {
         config.set("UV_CONFIG_FILE", folder.resolve("uv.toml"));
       }
     }
-    // The cache and a project's environment are separate mounts, so hard links would fail.
+    // The cache and a project's environment may be separate mounts, where hard links fail.
     config.set("UV_LINK_MODE", "copy");
     SettingsFilter filter = new SettingsFilter("uv's variables", config);
     for (Map.Entry<String, String> variable : user().variables().entrySet()) {
