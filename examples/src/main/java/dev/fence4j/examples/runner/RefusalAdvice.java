@@ -46,6 +46,12 @@ final class RefusalAdvice {
     if (event.target().equals(Event.UNNAMED)) {
       return "its message does not say what it asked for";
     }
+    // No option lifts a refusal that has a reason of its own. Seatbelt's rule only names the call.
+    if (event.source() == Event.Source.KERNEL
+        && event.rule().isPresent()
+        && !plan.backend().equals("seatbelt")) {
+      return event.rule().get();
+    }
     try {
       return switch (event.operation()) {
         case Event.CONNECT -> forHost(event);

@@ -12,6 +12,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -270,6 +272,16 @@ class RunnerIT {
         .contains("refused write " + shell.root + "/outside by sh [KERNEL]");
     assertThat(fence("run --no-watch" + command).err()).doesNotContain("refused");
     assertThat(shell.root.resolve("outside")).doesNotExist();
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void aRefusedHardLinkIsExplainedAndNoOptionIsOffered() throws Exception {
+    shell.run("echo kept > ../store && ln ../store linked");
+    assertThat(fence("run --workspace . -- sh -c 'echo x > linked'").err())
+        .contains("refused write " + shell.work + "/linked", "it is a hard link")
+        .doesNotContain("to allow it");
+    assertThat(shell.root.resolve("store")).hasContent("kept");
   }
 
   @Test
