@@ -12,6 +12,7 @@ long make_name(const struct call *call) {
   char text[PATH_MAX];
   TARGET(entry);
   if (call->number == SYS_symlinkat && (read_string(call, a[0], text, sizeof text) || !*text)) return PASS_ON;
+  if (call->number == SYS_mknodat && S_ISDIR((mode_t)a[2])) return -EPERM;
   long result = find(call, (int)place[0], place[1], AS_ENTRY, 0, MAKE, &entry);
   if (result) return lookup_failed(call, &entry, MAKE, result);
   if (entry.file >= 0 && options[ENFORCE]) return -EEXIST;
@@ -28,6 +29,7 @@ long make_name(const struct call *call) {
 long remove_name(const struct call *call) {
   const uint64_t *a = call->arguments;
   TARGET(entry);
+  if ((int)a[2] & ~AT_REMOVEDIR) return -EINVAL;
   long result = find(call, (int)a[0], a[1], AS_ENTRY, 0, REMOVE, &entry);
   if (result) return lookup_failed(call, &entry, REMOVE, result);
   if (entry.folder < 0 || !judge(call, &entry, REMOVE) || !is_brokered(&entry)) return PASS_ON;
@@ -65,10 +67,11 @@ long link_name(const struct call *call) {
 
 /* renameat2. */
 long rename_name(const struct call *call) {
-  enum { EXCHANGE = 2 };
+  enum { EXCHANGE = 2, WHITEOUT = 4 };
   const uint64_t *a = call->arguments;
   TARGET(from);
   TARGET(to);
+  if ((a[4] & EXCHANGE) && (int)a[4] != EXCHANGE) return -EINVAL;
   long result = find(call, (int)a[0], a[1], AS_ENTRY, 0, REMOVE, &from);
   /* The kernel says which of the two paths' errors comes first. */
   if (result) return lookup_failed(call, &from, REMOVE, result), PASS_ON;
@@ -84,5 +87,6 @@ long rename_name(const struct call *call) {
   if (is_above_rule(&to) || !may_move(&from, &to) || ((a[4] & EXCHANGE) && !may_move(&to, &from))) return -EXDEV;
   result = result_of(syscall(SYS_renameat2, from.folder, from.name, to.folder, to.name, a[4]));
   if (result == 0 && to.verdict.shared && to.file >= 0) note_removed(to.file);
+  if (result == 0 && from.verdict.shared && (a[4] & WHITEOUT)) note_made(from.folder, from.name);
   return result;
 }

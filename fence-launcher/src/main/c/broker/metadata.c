@@ -68,6 +68,12 @@ static long change_attribute(const struct call *call, const struct form *form, c
   return error ? error : result_of(setxattr(file, name, value, a[2], (int)a[3]));
 }
 
+/* A user namespace calls every other owner invalid. Programs expect the error that they get outside. */
+static long set_owner(const char *file, const uint64_t *ids) {
+  long result = result_of(chown(file, (uid_t)ids[0], (gid_t)ids[1]));
+  return result == -EINVAL ? -EPERM : result;
+}
+
 static long set_length(const struct call *call, const struct target *target, const char *file, off_t length) {
   struct rlimit limit;
   if (length > target->status.st_size && prlimit((pid_t)call->thread, RLIMIT_FSIZE, NULL, &limit) == 0 &&
@@ -105,9 +111,20 @@ static long change(const struct call *call, const struct form *form, struct targ
   char file[64];
   snprintf(file, sizeof file, "/proc/self/fd/%d", target->file);
   if (form->change == MODE) return S_ISLNK(target->status.st_mode) ? -EOPNOTSUPP : result_of(chmod(file, (mode_t)values[0]));
-  if (form->change == OWNER) return result_of(chown(file, (uid_t)values[0], (gid_t)values[1]));
+  if (form->change == OWNER) return set_owner(file, values);
   if (form->change == LENGTH) return set_length(call, target, file, (off_t)values[0]);
   return is_times(form) ? set_times(call, form, file, values[0]) : change_attribute(call, form, file, values);
+}
+
+/* Whether it is a descriptor, and not one that was opened with O_PATH. The link's mode nearly always tells. */
+static bool is_open(const struct call *call, int fd) {
+  struct stat link;
+  char name[32], text[128];
+  if (fd < 0 || lstat(descriptor_link(call, fd), &link) < 0 || (link.st_mode & S_IRWXU)) return fd >= 0;
+  snprintf(name, sizeof name, "fdinfo/%d", fd);
+  read_proc(call->thread, name, text, sizeof text);
+  const char *flags = strstr(text, "flags:");
+  return !flags || !(strtol(flags + strlen("flags:"), NULL, 8) & O_PATH);
 }
 
 /* Any other call goes to the supervisor. */
@@ -121,9 +138,10 @@ bool change_metadata(const struct call *call, long *result) {
   bool by_descriptor = form->path == NONE || (is_times(form) && base != AT_FDCWD && !a[form->path]);
   TARGET(target);
   *target.path = '\0';
-  long error = flags & ~(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) ? -EINVAL
-               : by_descriptor && base < 0                    ? -EBADF
-               : by_descriptor                                ? look_up(call, base, "", FOLLOW, 0, &target)
+  bool invalid = (flags & ~(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH)) || (form->change == LENGTH && (off_t)a[form->value] < 0);
+  long error = invalid                                 ? -EINVAL
+               : by_descriptor && !is_open(call, base) ? -EBADF
+               : by_descriptor                         ? look_up(call, base, "", FOLLOW, 0, &target)
                : find(call, base, a[form->path], flags & AT_SYMLINK_NOFOLLOW ? NO_FOLLOW : FOLLOW, flags, CHANGE, &target);
   if (error) lookup_failed(call, &target, CHANGE, error);
   *result = !error ? change(call, form, &target) : options[GUARD_METADATA] ? error : PASS_ON;
