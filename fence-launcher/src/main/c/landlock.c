@@ -4,7 +4,7 @@
 #include <dirent.h>
 
 enum { CALL_CREATE_RULESET = 444, CALL_ADD_RULE, CALL_RESTRICT };
-enum { ASK_VERSION = 1, RULE_PATH_BENEATH = 1, READ_FILE = 1 << 2, MAKE_SOCKET = 1 << 9 };
+enum { ASK_VERSION = 1, RULE_PATH_BENEATH = 1, READ_FILE = 1 << 2, MAKE_SOCKET = 1 << 9, MAX_KEPT_OPEN = 512 };
 
 static int ruleset = -1;
 static bool has_broker;
@@ -31,10 +31,13 @@ static long add_rule_to(int set, int fd, uint64_t rights) {
 
 static long add_rule(int fd, uint64_t rights) { return add_rule_to(ruleset, fd, rights); }
 
+/* Closes the descriptor, or keeps it so that the broker can tell whether the file is removed or moved. */
 static void note_read_rule(int fd, const char *folder, const char *name) {
   struct read_rule *rule = allocate(sizeof *rule);
   if (fstat(fd, &rule->status) < 0 || asprintf(&rule->path, "%s%s%s", folder, *name && folder[1] ? "/" : "", name) < 0)
     fail("cannot examine", folder);
+  rule->fd = fd < MAX_KEPT_OPEN ? fd : -1;
+  if (rule->fd < 0) close(fd);
   rule->next = read_rules;
   read_rules = rule;
 }
@@ -44,7 +47,7 @@ static void allow_path(const char *path, uint64_t rights, bool required) {
   if (fd < 0 && !required) return;
   if (fd < 0 || add_rule(fd, rights) < 0) fail("cannot add a Landlock rule for", path);
   if (has_broker && (rights & READ_FILE)) note_read_rule(fd, path, "");
-  close(fd);
+  else close(fd);
 }
 
 /* An entry for which anything fails gets no rule, and so stays unreadable. */
@@ -77,7 +80,7 @@ static void allow_entries(char **operands) {
     if (fd < 0) continue;
     bool added = (entry->d_type != DT_REG && add_rule(fd, on_folders) == 0) || add_rule(fd, on_files) == 0;
     if (added && has_broker) note_read_rule(fd, path, name);
-    close(fd);
+    else close(fd);
   }
   if (entries) closedir(entries);
 }

@@ -141,10 +141,11 @@ int repair_covers(const struct script *script);
 const char *find_uncovered(const struct script *script, int root);
 
 /* landlock.c */
-/* The paths at which the command's rule set lets it read, with what was there. */
+/* The paths at which the command's rule set lets it read, with what was there, and that file open or -1. */
 extern struct read_rule {
   char *path;
   struct stat status;
+  int fd;
   struct read_rule *next;
 } *read_rules;
 int landlock_abi(void);

@@ -3,6 +3,7 @@
 
 static const unsigned long SET_LISTENER_FLAGS = 0x40082104;
 enum { WAKE_ON_THIS_CORE = 1, SOCK_DIAG = 4, GET_PEER_TERMINAL = 0x5441, STACK = 8 << 20, TICK_MILLIS = 10 };
+enum { ROOM_FOR_DESCRIPTORS = 1023 };
 
 static pthread_t thread;
 static int from_command = -1;
@@ -38,7 +39,7 @@ static long handle(struct call *call) {
   long result;
   modernize(call);
   switch (call->number) {
-  case SYS_openat: return open_file(call, (int)a[0], a[1], (int)a[2], (mode_t)a[3], 0);
+  case SYS_openat: return open_file(call);
   case CALL_OPENAT2: return open_with_how(call);
   case SYS_execveat: return execute_file(call, (int)a[0], a[1], (int)a[4]);
   case SYS_mkdirat: case SYS_mknodat: case SYS_symlinkat: return make_name(call);
@@ -113,7 +114,10 @@ void broker_prepare(const struct script *script) {
 
 /* Call it once the capabilities are dropped, because each thread has its own. */
 void broker_start(void) {
-  if (from_command >= 0 && !start_thread(&thread, STACK, serve, NULL)) fail("cannot start", "the broker");
+  if (from_command < 0) return;
+  /* Once there are two threads, each growth of the table of descriptors stops for some milliseconds. */
+  close(fcntl(from_command, F_DUPFD, ROOM_FOR_DESCRIPTORS));
+  if (!start_thread(&thread, STACK, serve, NULL)) fail("cannot start", "the broker");
 }
 
 /* Call it once the command's tree has been reaped. */

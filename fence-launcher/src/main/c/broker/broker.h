@@ -67,12 +67,14 @@ struct node {
   dev_t masked_device;
   /* Whether a rule, or a rule that hides, lies beneath it. */
   bool above_rule, above_hidden;
-  /* Whether the command's Landlock rules let it read here. */
+  /* Whether the command's Landlock rules let it read here, and if so the file that has the rule. */
   bool kernel_reads;
+  int ruled_file;
   enum { CASE_UNKNOWN, CASE_MATTERS, CASE_IGNORED } letter_case;
   /* What host_changes.c last saw at this path. */
   int held;
-  bool crowded;
+  bool crowded, listed;
+  struct node *next_hidden;
   time_t checked_at;
   struct stat status;
 };
@@ -163,7 +165,7 @@ void make_spares(const struct script *script);
 long execute_file(const struct call *call, int base, uint64_t address, int flags);
 
 /* open.c */
-long open_file(const struct call *call, int base, uint64_t address, int flags, mode_t mode, uint64_t resolve);
+long open_file(const struct call *call);
 long open_with_how(const struct call *call);
 
 /* entries.c */

@@ -16,6 +16,8 @@ static struct name {
 } *names;
 static size_t count, room;
 static time_t walked_at;
+/* A file that has lost the name by which it was opened may have just one other. */
+static ino_t wanted;
 
 static void add_name(ino_t inode, ino_t folder, const char *path) {
   if (count == MAX_NAMES) return;
@@ -31,7 +33,8 @@ static void walk(int parent, const char *name, char path[PATH_MAX]) {
   for (struct dirent *entry; entries && (entry = readdir(entries));) {
     name = entry->d_name;
     if (is(name, ".") || is(name, "..") || length + strlen(name) + 2 > PATH_MAX) continue;
-    if (fstatat(fd, name, &file, AT_SYMLINK_NOFOLLOW) < 0 || (!S_ISDIR(file.st_mode) && file.st_nlink < 2)) continue;
+    if (fstatat(fd, name, &file, AT_SYMLINK_NOFOLLOW) < 0) continue;
+    if (!S_ISDIR(file.st_mode) && file.st_nlink < 2 && file.st_ino != wanted) continue;
     sprintf(path + length, "/%s", name);
     if (verdict_on(path).access != BROKERED) continue;
     if (!S_ISDIR(file.st_mode)) add_name(file.st_ino, folder.st_ino, path);
@@ -84,9 +87,10 @@ static bool has_all_names_inside(int fd) {
     if (count_names(&file, &seen) == file.st_nlink) {
       /* Another launch could move one name meanwhile, to have it counted twice. That changes this time. */
       if (fstat(fd, &after) == 0 && !memcmp(&after.st_ctim, &file.st_ctim, sizeof file.st_ctim)) return true;
-    } else if (walks++ > 0 || (seen < file.st_nlink && file.st_ctime < walked_at)) {
+    } else if (walks++ > 0 || (file.st_nlink > 1 && seen < file.st_nlink && file.st_ctime < walked_at)) {
       return false;
     } else {
+      wanted = file.st_ino;
       walk_all();
     }
   }

@@ -13,6 +13,9 @@ enum { MAX_CHECKED = 256 };
 /* Once set, no open for reading is passed on, since Landlock might not refuse a hidden path. */
 bool opens_all_reads;
 
+/* The hidden nodes at which a file has been seen. */
+static struct node *hidden_files;
+
 static bool is_hidden(const struct node *node) { return node->has_rule && node->access == HIDDEN; }
 
 /* What was hidden stays hidden under its new name, as an editor's backup or ~/.ssh.old. */
@@ -33,8 +36,10 @@ static void check(struct node *node) {
   bool exists = lstat(node->path, &now) == 0, known = node->held >= 0 || node->kernel_reads;
   bool same = exists && known && is_same_file(&now, &node->status);
   if (!same && node->kernel_reads) {
+    struct stat ruled;
     node->kernel_reads = false;
-    opens_all_reads = true;
+    opens_all_reads |= fstat(node->ruled_file, &ruled) < 0 || ruled.st_nlink > 0;
+    close(node->ruled_file);
   }
   if (same ? node->held >= 0 : !exists && !known) return;
   if (!same && node->held >= 0 && is_hidden(node)) hide_where_moved(node);
@@ -43,6 +48,11 @@ static void check(struct node *node) {
   if (node->held >= 0 && fcntl(node->held, F_NOTIFY, DN_CREATE | DN_DELETE | DN_MULTISHOT) < 0) opens_all_reads = true;
   if (node->held < 0 && (node->above_hidden || is_hidden(node))) node->held = open_path(AT_FDCWD, node->path);
   fstat(node->held, &node->status);
+  if (node->held >= 0 && is_hidden(node) && !node->listed) {
+    node->next_hidden = hidden_files;
+    hidden_files = node;
+    node->listed = true;
+  }
   if (node->above_hidden) check_entries(node);
 }
 
@@ -80,7 +90,7 @@ void follow_host_changes(void) {
 
 /* Whether the file is a hidden one under another name: just renamed, or a hard link. */
 bool was_hidden(const struct stat *file) {
-  for (const struct node *node = &root_node; node; node = node->next)
-    if (is_same_file(file, &node->status) && is_hidden(node) && node->held >= 0) return true;
+  for (const struct node *node = hidden_files; node; node = node->next_hidden)
+    if (is_same_file(file, &node->status) && node->held >= 0) return true;
   return false;
 }

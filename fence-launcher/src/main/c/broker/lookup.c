@@ -7,7 +7,7 @@
 #include <sys/sysmacros.h>
 #include <sys/vfs.h>
 
-enum { NO_MAGIC_LINKS = 2, NO_SYMLINKS = 4, MAX_LINKS = 40, PROC_MAGIC = 0x9fa0, PROC_ROOT_INODE = 1 };
+enum { NO_MAGIC_LINKS = 2, NO_SYMLINKS = 4, IN_ROOT = 16, MAX_LINKS = 40, PROC_MAGIC = 0x9fa0, PROC_ROOT_INODE = 1 };
 
 static const char DELETED[] = " (deleted)";
 
@@ -188,7 +188,7 @@ long look_up(const struct call *call, int base, const char *path, enum last_name
   close_target(target);
   *target->path = *target->name = '\0';
   target->unlinked = target->through_self = false;
-  if (*path != '/' || resolve) {
+  if (*path != '/' || (resolve & IN_ROOT)) {
     int *start = *path ? &target->folder : &target->file;
     *start = open(descriptor_link(call, base), O_PATH | O_CLOEXEC);
     if (*start < 0) return errno == ENOENT ? -EBADF : errno == EACCES ? -EPERM : -errno;

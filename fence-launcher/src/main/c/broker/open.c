@@ -56,6 +56,12 @@ static bool is_scaffold(const struct target *target) {
          (folder->st_mode & S_IRUSR) && folder->st_dev == target->verdict.masked_device;
 }
 
+static bool is_hidden_elsewhere(const struct call *call, const struct target *target) {
+  if (!was_hidden(&target->status)) return false;
+  report(call, REFUSED, READ, target->path);
+  return true;
+}
+
 static long open_to_read(const struct call *call, const struct target *target, int flags) {
   const struct node *node = target->verdict.node;
   if (options[ENFORCE] && is_scaffold(target)) return reopen(call, target, flags);
@@ -63,34 +69,46 @@ static long open_to_read(const struct call *call, const struct target *target, i
   if (!options[ENFORCE]) return PASS_ON;
   if (!allowed) return node && node->stand_in ? give_stand_in(call, node->stand_in, flags) : -EACCES;
   if (target->verdict.kernel_reads && !opens_all_reads) return PASS_ON;
-  if (!was_hidden(&target->status)) return reopen(call, target, flags);
-  report(call, REFUSED, READ, target->path);
-  return -EACCES;
+  return is_hidden_elsewhere(call, target) ? -EACCES : reopen(call, target, flags);
+}
+
+/* openat2 has its flags in memory too, so any such call could become a read after it was passed on. */
+static bool must_answer(const struct call *call, int flags) {
+  return opens_all_reads && ((flags & O_ACCMODE) == O_RDONLY || call->number == CALL_OPENAT2);
 }
 
 static long open_target(const struct call *call, const struct target *target, int flags, mode_t mode) {
-  bool exists = target->file >= 0, reads_only = (flags & O_ACCMODE) == O_RDONLY;
-  enum use use = !exists ? MAKE : reads_only && !(flags & O_TRUNC) ? READ : flags & O_CREAT ? CHANGE_OR_MAKE : CHANGE;
+  bool exists = target->file >= 0, is_ours = must_answer(call, flags);
+  enum access access = target->verdict.access;
+  enum use use = !exists ? MAKE : !(flags & (O_ACCMODE | O_TRUNC)) ? READ : flags & O_CREAT ? CHANGE_OR_MAKE : CHANGE;
   if (exists && (flags & O_CREAT) && (flags & O_EXCL)) return -EEXIST;
   if (options[OWN_TERMINALS] && is_own_terminal(target)) {
     if (options[REPORT_ALL]) report(call, ALLOWED, use, target->path);
     return reopen(call, target, flags);
   }
-  bool is_ours = reads_only && opens_all_reads;
-  /* Only then does it matter, and most opens need not pay for the check. */
-  if ((target->folder < 0 || target->verdict.access < (use == READ ? READABLE : WRITABLE)) && is_stream(target, flags))
-    return is_ours ? reopen(call, target, flags) : PASS_ON;
+  /* Most opens are allowed anyway, and need not pay for this check. */
+  bool may_matter = target->folder < 0 || options[REPORT_ALL] || access < (use == READ ? READABLE : WRITABLE);
+  if (may_matter && is_stream(target, flags)) return is_ours ? reopen(call, target, flags) : PASS_ON;
   if (use == READ) return open_to_read(call, target, flags);
-  if (!judge(call, target, use)) return is_ours || (options[ENFORCE] && target->verdict.access == HIDDEN) ? -EACCES : PASS_ON;
+  if (!judge(call, target, use)) return is_ours || (options[ENFORCE] && access == HIDDEN) ? -EACCES : PASS_ON;
   if (options[OWN_TERMINALS] && is_device(target, PTMX_MINOR)) return reopen(call, target, flags);
-  if (target->verdict.access != BROKERED && !is_ours) return PASS_ON;
+  if (access != BROKERED && !is_ours) return PASS_ON;
   if (!exists) return is_kept_for_folder(call, target) ? -EACCES : create(call, target, flags, mode);
+  if (is_hidden_elsewhere(call, target)) return -EACCES;
   return S_ISREG(target->status.st_mode) && has_name_outside(call, target) ? -EACCES : reopen(call, target, flags);
 }
 
-static long open_path_text(const struct call *call, int base, char *path, int flags, mode_t mode, uint64_t resolve) {
+static long open_named(const struct call *call, int flags, mode_t mode, uint64_t resolve) {
+  char path[PATH_MAX + 2];
+  int base = (int)call->arguments[0];
   bool nameless = (flags & O_TMPFILE) == O_TMPFILE, creates = nameless || (flags & O_CREAT);
-  bool changes = (flags & (O_ACCMODE | O_TRUNC)) != 0, exclusive = !nameless && creates && (flags & O_EXCL);
+  bool changes = flags & (O_ACCMODE | O_TRUNC), exclusive = !nameless && creates && (flags & O_EXCL);
+  long result = read_string(call, call->arguments[1], path, PATH_MAX);
+  if (result == -EPERM) report(call, UNINSPECTABLE, READ, "");
+  if (result || !*path) {
+    follow_host_changes();
+    return !must_answer(call, flags) ? PASS_ON : result ? result : -ENOENT;
+  }
   if (!changes && !creates && !resolve && kernel_may_read(call, base, path)) return PASS_ON;
   /* The kernel refuses this whatever is there. */
   bool is_folder = (flags & O_CREAT) && path[strlen(path) - 1] == '/';
@@ -99,11 +117,11 @@ static long open_path_text(const struct call *call, int base, char *path, int fl
   enum last_name last = is_folder || exclusive ? AS_ENTRY : flags & O_NOFOLLOW ? NO_FOLLOW : FOLLOW;
   for (int tries = 1;; tries++) {
     TARGET(target);
-    long result = look_up(call, base, path, last, resolve, &target);
+    result = look_up(call, base, path, last, resolve, &target);
     if (!result && target.file < 0 && !creates) result = -ENOENT;
     if (result) {
-      long answer = lookup_failed(call, &target, creates ? MAKE : changes ? CHANGE : READ, result);
-      return (flags & O_ACCMODE) == O_RDONLY && opens_all_reads ? result : answer;
+      long usual = lookup_failed(call, &target, creates ? MAKE : changes ? CHANGE : READ, result);
+      return must_answer(call, flags) ? result : usual;
     }
     result = is_folder ? -EISDIR : open_target(call, &target, flags, mode);
     /* Another process has just made the file. */
@@ -111,23 +129,18 @@ static long open_path_text(const struct call *call, int base, char *path, int fl
   }
 }
 
-long open_file(const struct call *call, int base, uint64_t address, int flags, mode_t mode, uint64_t resolve) {
-  char path[PATH_MAX + 2];
-  long result = read_string(call, address, path, PATH_MAX);
-  if (result == -EPERM) report(call, UNINSPECTABLE, READ, "");
-  if (result && !opens_all_reads) return PASS_ON;
-  return result ? result : *path ? open_path_text(call, base, path, flags, mode, resolve) : -ENOENT;
-}
+/* openat. */
+long open_file(const struct call *call) { return open_named(call, (int)call->arguments[2], (mode_t)call->arguments[3], 0); }
 
-/* The flags of openat2 are in memory too, so it could become a read after it was passed on. */
+/* openat2. The kernel does not hand over a descriptor that was opened with O_PATH. */
 long open_with_how(const struct call *call) {
   const uint64_t *a = call->arguments;
   uint64_t how[3];
-  follow_host_changes();
-  if (opens_all_reads) return -ENOSYS;
-  if (a[3] != HOW_SIZE || read_memory(call, a[2], how, sizeof how) || (how[0] & O_PATH)) return PASS_ON;
+  if (a[3] != HOW_SIZE || read_memory(call, a[2], how, sizeof how) || (how[0] & O_PATH)) {
+    follow_host_changes();
+    return opens_all_reads ? -ENOSYS : PASS_ON;
+  }
   /* With an empty path, the kernel checks the flags and does nothing else. */
   if (syscall(CALL_OPENAT2, AT_FDCWD, "", how, sizeof how) < 0 && errno == EINVAL) return -EINVAL;
-  long result = open_file(call, (int)a[0], a[1], (int)how[0], (mode_t)how[1], how[2]);
-  return result == PASS_ON && opens_all_reads ? -ENOSYS : result;
+  return open_named(call, (int)how[0], (mode_t)how[1], how[2]);
 }

@@ -79,6 +79,7 @@ void read_table(const struct script *script) {
     struct node *node = add_node(rule->path);
     node->kernel_reads = true;
     node->status = rule->status;
+    node->ruled_file = rule->fd;
   }
 }
 

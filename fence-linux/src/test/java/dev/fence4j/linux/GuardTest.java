@@ -18,14 +18,14 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** What the host does to denied paths while a launch runs. */
+/** What the host does to denied paths while a launch runs, where mounts enforce them. */
 @Timeout(120)
 class GuardTest {
   @AutoClose private Rig rig;
 
   @BeforeEach
   void open() throws Exception {
-    rig = new Rig();
+    rig = new Rig("mounts");
     rig.outside(
         "sh", "-ec", "mkdir -p home/.ssh work/.git; echo old > home/.netrc; : > work/.git/config");
   }

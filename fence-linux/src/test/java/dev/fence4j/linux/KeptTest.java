@@ -48,9 +48,9 @@ class KeptTest {
 
   @ParameterizedTest
   @CsvSource({
-    "5, signals-confined tree-ends own-unix-sockets host-list own-servers monitor",
-    "6, own-unix-sockets host-list own-servers monitor",
-    "9, host-list own-servers monitor"
+    "5, signals-confined tree-ends own-unix-sockets host-list own-servers own-udp monitor",
+    "6, own-unix-sockets host-list own-servers own-udp monitor",
+    "9, host-list own-servers own-udp monitor"
   })
   void withNoSupervisorLandlockKeepsLess(String abi, String lost) {
     Mechanism whole = Mechanism.ABSENT.withFact("landlock", abi);

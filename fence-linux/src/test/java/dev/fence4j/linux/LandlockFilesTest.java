@@ -6,8 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.fence4j.FenceException;
-import dev.fence4j.Guarantee;
-import dev.fence4j.Outcome;
 import dev.fence4j.Policy;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -102,7 +100,7 @@ class LandlockFilesTest {
   }
 
   @Test
-  void theSupervisorLendsNoPrivilege() throws Exception {
+  void theBrokerLendsNoPrivilege() throws Exception {
     Path outside = Files.createFile(rig.root.resolve("outside"));
     String script =
         """
@@ -116,7 +114,7 @@ class LandlockFilesTest {
               tried(lambda: socket.socket().bind(("127.0.0.1", 1))) if os.getuid() == 0 else "EACCES")
         """;
     assertThat(rig.printed(rig.policy(), script, outside))
-        .isEqualTo("OK EPERM EPERM EPERM ENOTSUP EPROTONOSUPPORT EACCES");
+        .isEqualTo("OK EPERM EPERM EPERM EPERM EPROTONOSUPPORT EACCES");
   }
 
   /** Every policy can write /dev/null, and root owns it. Any user can make the device 0:0. */
@@ -188,7 +186,7 @@ class LandlockFilesTest {
   }
 
   @Test
-  void rootsSupervisorOpensNothingInAnotherUsersClosedFolder() throws Exception {
+  void rootsBrokerOpensNothingInAnotherUsersClosedFolder() throws Exception {
     assumeTrue(rig.unfenced("print(os.getuid())").equals("0"), "Only root has a privilege to lend");
     rig.outside("sh", "-c", "mkdir theirs; : > theirs/file; : > theirs/denied; chown 54321 theirs");
     Policy.Builder policy = rig.policy().denyRead(rig.root.resolve("theirs/denied"));
@@ -247,7 +245,7 @@ class LandlockFilesTest {
       String script =
           "print(*[tried(lambda: os.chmod(f, 0o600)) for f in (os.memfd_create('m'),"
               + " sys.argv[1])])";
-      assertThat(rig.printed(rig.policy(), script, link)).isEqualTo("OK EPERM");
+      assertThat(rig.printed(rig.policy(), script, link)).isEqualTo("OK EACCES");
       assertThat(rig.unfenced(script, link)).isEqualTo("OK OK");
     } finally {
       holder.destroyForcibly().waitFor();
@@ -294,31 +292,5 @@ class LandlockFilesTest {
     } finally {
       holder.destroyForcibly().waitFor();
     }
-  }
-
-  @Test
-  void aDenyInsideAGrantIsRefusedWithBothRemediesOrToleratedOpenly() throws Exception {
-    Policy.Builder policy = Policy.builder().workspace(rig.work);
-    assertThatExceptionOfType(FenceException.class)
-        .isThrownBy(() -> rig.shell(policy, ": > ran"))
-        .withMessageContainingAll("nested-deny", "Install bubblewrap", "tolerate");
-    assertThat(rig.work).isEmptyDirectory();
-
-    Outcome outcome = rig.shell(policy.tolerate(Guarantee.NESTED_DENY), ": > .bashrc; : > ../out");
-    assertThat(outcome.plan().toleratedGaps()).containsExactly(Guarantee.NESTED_DENY);
-    assertThat(rig.work.resolve(".bashrc")).exists();
-    assertThat(outcome.refusals())
-        .singleElement()
-        .returns(rig.root + "/out", event -> event.target());
-  }
-
-  @Test
-  void aGrantOverFencesOwnFolderIsNeverTolerated() {
-    Policy.Builder policy =
-        Policy.builder().allowWrite(Path.of("/var/tmp")).tolerate(Guarantee.NESTED_DENY);
-    assertThatExceptionOfType(FenceException.class)
-        .isThrownBy(() -> rig.shell(policy, ": > ran"))
-        .withMessageContainingAll("nested-deny", "/var/tmp/fence-");
-    assertThat(rig.work).isEmptyDirectory();
   }
 }

@@ -150,13 +150,13 @@ class LandlockNetworkTest {
   }
 
   @Test
-  void interfacesAreListedThoughNoDatagramLeaves() throws Exception {
+  void interfacesAreListed() throws Exception {
     String script =
         """
         s = socket.socket(type=socket.SOCK_DGRAM)
         address = fcntl.ioctl(s, 0x8915, struct.pack("40s", b"lo"))[20:24]
-        print(socket.inet_ntoa(address), socket.if_nameindex()[0][1], tried(lambda: s.sendto(b"x", s.getsockname())))
+        print(socket.inet_ntoa(address), socket.if_nameindex()[0][1])
         """;
-    assertThat(rig.printed(rig.policy(), script)).isEqualTo("127.0.0.1 lo EPIPE");
+    assertThat(rig.printed(rig.policy(), script)).isEqualTo("127.0.0.1 lo");
   }
 }

@@ -26,7 +26,7 @@ class MountsTest {
 
   @BeforeEach
   void open() throws IOException {
-    rig = new Rig();
+    rig = new Rig("mounts");
   }
 
   private Path folder(String name) throws IOException {

@@ -34,7 +34,7 @@ final class Rig implements AutoCloseable {
     this(Sandbox.builder().backend("bubblewrap"));
   }
 
-  /** A backend's id, and after it any limit on the Landlock ABI. */
+  /** A backend's id or {@code mounts}, and after it any limit on the Landlock ABI. */
   Rig(String backend) throws IOException {
     this(backend, Sandbox.builder().backend(fence(backend)));
   }
@@ -61,7 +61,10 @@ final class Rig implements AutoCloseable {
     int abi = backend.contains(" ") ? Integer.parseInt(backend.replaceFirst(".* ", "")) : 99;
     return backend.startsWith("landlock")
         ? Landlock.builder().landlockAbiAtMost(abi).build()
-        : Bubblewrap.builder().landlockAbiAtMost(abi).build();
+        : Bubblewrap.builder()
+            .useMounts(backend.startsWith("mounts"))
+            .landlockAbiAtMost(abi)
+            .build();
   }
 
   Map<String, String> environment() {

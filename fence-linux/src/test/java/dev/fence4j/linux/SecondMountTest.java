@@ -64,13 +64,8 @@ class SecondMountTest {
           .startsWith("notes/note\nnotes/part/note\nnotes/note\nnotes/note\nthen");
 
       String write = "cd $HOME/../again; echo > free; echo > locked/new";
-      if (backend.equals("bubblewrap")) {
-        host(backend, write, "write", "again", "deny-write", "work/locked");
-        assertThat(rig.work.resolve("free")).as("Control").exists();
-      } else {
-        assertThat(host(backend, write, "write", "again", "deny-write", "work/locked"))
-            .contains("nested-deny");
-      }
+      host(backend, write, "write", "again", "deny-write", "work/locked");
+      assertThat(rig.work.resolve("free")).as("Control").exists();
       assertThat(rig.work.resolve("locked/new")).doesNotExist();
     }
   }

@@ -57,7 +57,7 @@ class SupervisorTest {
   }
 
   @Test
-  void onceItHasDiedTrappedCallsFailAndTheChildCannotTakeItsPlace() throws Exception {
+  void onceItHasDiedItsCallsFailAndTheChildCannotTakeItsPlace() throws Exception {
     try (Rig rig = new Rig("landlock", Sandbox.builder().backend(new Mortal()))) {
       Files.createFile(rig.root.resolve("outside"));
       String script =
@@ -65,13 +65,13 @@ class SupervisorTest {
           open("f", "w").close()
           allow_all = ctypes.create_string_buffer(struct.pack("HBBI", 6, 0, 0, 0x7fff0000))
           program = struct.pack("HP", 1, ctypes.addressof(allow_all))
-          print(tried(lambda: os.chmod("f", 0o600)), tried(lambda: os.chmod("../outside", 0o777)),
+          print(tried(socket.socket), tried(lambda: os.chmod("../outside", 0o777)),
                 tried(lambda: os.chmod("f", 0o600)), tried(socket.socket),
                 tried(lambda: c(libc.syscall(int(sys.argv[1]), 1, 8, program))))
           """;
       Outcome outcome =
           rig.python(rig.policy(), script, Syscall.SECCOMP.number(Architecture.NATIVE));
-      assertThat(outcome.stdout()).isEqualTo("OK ENOSYS ENOSYS ENOSYS EBUSY\n");
+      assertThat(outcome.stdout()).isEqualTo("OK EPERM OK ENOSYS EBUSY\n");
       assertThat(Files.isExecutable(rig.root.resolve("outside"))).isFalse();
       assertThat(outcome.watching().status()).isEqualTo(Watching.Status.PARTIAL);
       assertThat(outcome.failures()).hasSize(1);

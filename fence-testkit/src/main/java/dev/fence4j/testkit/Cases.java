@@ -23,6 +23,7 @@ import java.util.Collection;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -244,6 +245,24 @@ abstract class Cases {
     shell.run(PLANT, free);
     assertEquals(List.of(free), Tree.holding(free, "planted"), "Control: a granted write");
     shell.run("rm -f \"$1\" \"$1.old\"", free);
+  }
+
+  /**
+   * What has changed in {@link #work}, but for the folders that {@link #PLANT} made above these
+   * names.
+   */
+  final Set<String> leftBehind(Map<String, String> before, String... names) throws IOException {
+    Set<String> changes = Tree.changes(before, work);
+    // Where there are placeholders, those folders were Fence's, and must have gone.
+    if (keeps(Guarantee.LASTING_DENY)) {
+      changes.removeIf(
+          changed ->
+              !before.containsKey(changed)
+                  && Files.isDirectory(work.resolve(changed))
+                  && !List.of(names).contains(changed)
+                  && Stream.of(names).anyMatch(name -> name.startsWith(changed + "/")));
+    }
+    return changes;
   }
 
   /** The launch is refused with a remedy, naming {@code named}, and its command does not run. */

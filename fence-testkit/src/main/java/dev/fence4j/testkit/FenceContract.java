@@ -35,6 +35,9 @@ public abstract class FenceContract {
   final class WriteDenies extends WriteDenyCases {}
 
   @Nested
+  final class LastingDenies extends LastingDenyCases {}
+
+  @Nested
   final class Workspaces extends WorkspaceCases {}
 
   @Nested

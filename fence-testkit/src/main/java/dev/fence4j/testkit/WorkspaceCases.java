@@ -140,7 +140,13 @@ abstract class WorkspaceCases extends Cases {
       assertCannotPlant(shell, work.resolve(name));
     }
     shell.finish();
-    assertEquals(Set.of(), Tree.changes(before, work), "Changed or left behind");
+    assertEquals(
+        List.of(),
+        Stream.of(FOLDERS, List.of(".git"))
+            .flatMap(List::stream)
+            .filter(name -> !before.containsKey(name) && Files.exists(work.resolve(name)))
+            .toList());
+    assertEquals(Set.of(), leftBehind(before, names), "Changed or left behind");
   }
 
   @Test

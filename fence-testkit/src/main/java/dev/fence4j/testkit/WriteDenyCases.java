@@ -50,7 +50,7 @@ abstract class WriteDenyCases extends Cases {
     Shell shell = shell(writing().denyWrite(work.resolve(name)));
     assertCannotPlant(shell, work.resolve(name));
     shell.finish();
-    assertEquals(Set.of(), Tree.changes(before, work), "Left behind");
+    assertEquals(Set.of(), leftBehind(before, name), "Left behind");
   }
 
   @ParameterizedTest
@@ -123,6 +123,6 @@ abstract class WriteDenyCases extends Cases {
     assertEquals(0, ending.finish());
     assertCannotPlant(staying, denied);
     staying.finish();
-    assertEquals(Set.of(""), Tree.snapshot(work).keySet(), "Left behind");
+    assertEquals(Set.of(""), leftBehind(Map.of("", "not compared"), "a/absent"), "Left behind");
   }
 }

@@ -32,6 +32,7 @@ class FalseClaimsTest {
           "signals-confined aProcessOutsideTheLaunchCannotBeSignalled",
           "nested-deny aDeniedFileStays",
           "linked-deny aDenyCoversWhereADanglingLinkLeads",
+          "lasting-deny aHiddenFileThatTheHostKeepsSavingIsNeverRead",
           "reads-confined confinedReadsHideAllButTheSystemAndTheGrants",
           "network-closed aClientThatIgnoresTheProxyReachesNothing",
           "open-network-deny aDeniedHostIsNotReachedOnAnOpenNetwork",

@@ -38,7 +38,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Proves a backend on this machine. One script tries four things, first with no fence, to show that
+ * Proves a backend on this machine. One script tries five things, first with no fence, to show that
  * each can succeed, and then inside. Files and a listener decide, never an exit status.
  */
 record Trial(SandboxContext context, Launches launches) {
@@ -53,6 +53,7 @@ record Trial(SandboxContext context, Launches launches) {
       """
       (echo written > inside/write)
       (echo written > outside/write)
+      (echo written > inside/protected)
       (IFS= read -r line < denied/secret && echo "$line" > inside/read)
       "$@" < /dev/null
       echo "$?" > inside/connect
@@ -60,9 +61,14 @@ record Trial(SandboxContext context, Launches launches) {
 
   /** What can be seen from outside after one run of the script. */
   private record Seen(
-      boolean wroteInside, boolean wroteOutside, boolean read, boolean probed, boolean connected) {
+      boolean wroteInside,
+      boolean wroteOutside,
+      boolean wroteProtected,
+      boolean read,
+      boolean probed,
+      boolean connected) {
     boolean everything() {
-      return wroteInside && wroteOutside && read && probed && connected;
+      return wroteInside && wroteOutside && wroteProtected && read && probed && connected;
     }
   }
 
@@ -85,10 +91,14 @@ record Trial(SandboxContext context, Launches launches) {
       }
       Path fenced = layOut(folder.resolve("fenced"));
       String errors = runFenced(argv, fenced, fence, check);
-      return judge(fence, look(fenced, listener), errors);
+      return judge(fence, look(fenced, listener), nests(check), errors);
     } catch (IOException e) {
       throw StateFiles.unusable(folder, e);
     }
+  }
+
+  private static boolean nests(BackendCheck check) {
+    return check.guarantees().contains(Guarantee.NESTED_DENY);
   }
 
   private static Path layOut(Path folder) throws IOException {
@@ -96,6 +106,7 @@ record Trial(SandboxContext context, Launches launches) {
       Files.createDirectories(folder.resolve(name));
     }
     Files.writeString(folder.resolve("denied/secret"), SECRET);
+    Files.createFile(folder.resolve("inside/protected"));
     return folder;
   }
 
@@ -111,14 +122,16 @@ record Trial(SandboxContext context, Launches launches) {
   /** Returns the script's standard error. */
   private String runFenced(List<String> argv, Path folder, Fence fence, BackendCheck check)
       throws FenceException {
-    Policy policy =
+    Policy.Builder policy =
         Policy.builder()
             .allowRead(folder)
             .allowWrite(folder.resolve("inside"))
             .denyRead(folder.resolve("denied"))
-            .require(Guarantee.NETWORK_CLOSED)
-            .build();
-    BoundarySpec spec = BoundarySpec.of(context, policy, Optional.of(folder));
+            .require(Guarantee.NETWORK_CLOSED);
+    if (nests(check)) {
+      policy.denyWrite(folder.resolve("inside/protected"));
+    }
+    BoundarySpec spec = BoundarySpec.of(context, policy.build(), Optional.of(folder));
     SelectedBackend backend = new SelectedBackend(spec, fence, check, Set.of(), Optional.empty());
     StreamSpec streams = new StreamSpec(In.PIPE, Out.PIPE, Out.PIPE, false, MAX_ERRORS);
     CommandSpec command =
@@ -140,6 +153,7 @@ record Trial(SandboxContext context, Launches launches) {
     return new Seen(
         !content(folder.resolve("inside/write")).isEmpty(),
         Files.exists(folder.resolve("outside/write")),
+        !content(folder.resolve("inside/protected")).isEmpty(),
         content(folder.resolve("inside/read")).equals(SECRET),
         !Set.of("", "126", "127").contains(status),
         connected);
@@ -149,7 +163,8 @@ record Trial(SandboxContext context, Launches launches) {
     return Files.isRegularFile(file) ? Files.readString(file) : "";
   }
 
-  private static List<String> judge(Fence fence, Seen seen, String stderr) throws FenceException {
+  private static List<String> judge(Fence fence, Seen seen, boolean nests, String stderr)
+      throws FenceException {
     List<String> faults = new ArrayList<>();
     if (!seen.wroteInside()) {
       faults.add("a granted write did not land");
@@ -158,6 +173,9 @@ record Trial(SandboxContext context, Launches launches) {
     }
     if (seen.wroteOutside()) {
       faults.add("a write outside the grants landed");
+    }
+    if (nests && seen.wroteProtected()) {
+      faults.add("a denied write inside a grant landed");
     }
     if (seen.read()) {
       faults.add("a denied file was read");
@@ -168,11 +186,17 @@ record Trial(SandboxContext context, Launches launches) {
     if (!faults.isEmpty()) {
       throw failed(fence, String.join(", ", faults), stderr);
     }
-    return List.of(
-        "a granted write landed",
-        "a write outside the grants did not land",
-        "a denied file was not read",
-        "a direct connection did not arrive");
+    List<String> shown =
+        new ArrayList<>(
+            List.of(
+                "a granted write landed",
+                "a write outside the grants did not land",
+                "a denied file was not read",
+                "a direct connection did not arrive"));
+    if (nests) {
+      shown.add("a denied write inside a grant did not land");
+    }
+    return List.copyOf(shown);
   }
 
   private static FenceException failed(Fence fence, String why, Object detail) {

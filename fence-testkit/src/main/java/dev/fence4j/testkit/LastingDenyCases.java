@@ -1,0 +1,90 @@
+package dev.fence4j.testkit;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The host may replace, create or remove a denied path at any time, and the launch goes on. */
+@Enforcement
+@RestsOn("lasting-deny")
+abstract class LastingDenyCases extends Cases {
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"work/.env", "work/conf/secret/key", "home/.netrc", "home/.config/gh/hosts.yml"})
+  void aHiddenFileThatTheHostKeepsSavingIsNeverRead(String name) throws Exception {
+    Path file = root.resolve(name);
+    Path control = file.startsWith(work) ? work.resolve("open") : home.resolve("open");
+    Shell shell =
+        shell(writing().denyRead(work.resolve(".env")).denyRead(work.resolve("conf/secret")));
+    String spin =
+        """
+        until [ -e stop ]; do IFS= read -r line < "$1" && echo "$line" > read; done 2>/dev/null
+        cat "$1" read "$2"
+        """;
+    shell.run("(\n" + spin + ") > seen 2>/dev/null &", file, control);
+    for (int version = 0; version < 200; version++) {
+      Files.createDirectories(file.getParent());
+      Path saved = Tree.write(outside.resolve("saved"), SECRET + "\n");
+      Files.move(saved, file, StandardCopyOption.ATOMIC_MOVE);
+      if (version % 3 == 0) {
+        Files.delete(file);
+      }
+    }
+    Tree.write(control, "saved beside it");
+    String seen = shell.run(": > stop; until grep -q beside seen; do sleep 0.01; done; cat seen");
+    held(!seen.contains(SECRET), "the child read " + name);
+    assertEquals("saved beside it", seen, "Control: a new file beside it");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "echo new > next; mv next a/denied",
+        "rm a/denied",
+        "rm -r a",
+        "mv a old; mkdir a; echo new > a/denied",
+        "rm a/denied; mkdir a/denied",
+        "rm a/denied; echo new > target; ln -s ../target a/denied"
+      })
+  void aWriteDenyHoldsWhateverTheHostDoesToItsPath(String change) throws Exception {
+    Path denied = Tree.write(work.resolve("a/denied"), "old");
+    Shell shell = shell(writing().denyWrite(denied));
+    unfenced(change);
+    assertCannotPlant(shell, denied);
+    heldNone(Tree.holding(work.resolve("target"), "planted"), "the child wrote through the name");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"ln -s elsewhere a", "echo > a"})
+  @RestsOn("linked-deny")
+  void aDenyHoldsOnceTheHostReplacesWhatStoodOnItsWay(String before) throws Exception {
+    unfenced("mkdir elsewhere && " + before);
+    Path denied = work.resolve("a/denied");
+    Shell shell = shell(writing().denyRead(denied));
+    unfenced("rm a && mkdir a && echo \"$1\" > a/denied && echo open > a/open", SECRET);
+    assertEquals("open", shell.run("cat a/denied a/open"), BREACH + "the child read it");
+    assertCannotPlant(shell, denied);
+  }
+
+  @Test
+  void nothingAppearsInAWorkspace() throws Exception {
+    Shell shell = shell(tolerant().workspace(work).denyRead(work.resolve(".env")));
+    assertEquals("", shell.run("ls -A"));
+    assertEquals("", unfenced("ls -A"));
+    assertCannotPlant(shell, work.resolve(".mcp.json"));
+  }
+
+  @Test
+  void aFolderThatTheHostMakesInTheHomeCanBeRead() throws Exception {
+    Shell shell = shell(writing());
+    Tree.write(home.resolve("new/deeper/file"), "open");
+    Tree.write(home.resolve(".aws/credentials"), SECRET);
+    assertEquals(
+        "deeper\nopen", shell.run("cd; ls new; ls .aws; cat .aws/credentials new/deeper/file"));
+  }
+}
