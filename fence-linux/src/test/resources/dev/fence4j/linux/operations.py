@@ -8,7 +8,7 @@ import random, re, stat
 root, (seed, rounds, openat2_calls) = sys.argv[1], map(int, sys.argv[2:])
 CALLS, NAMES, HERE, CLOSED, FIRST_SLOT, SLOTS = 120, "abcd", -100, 99, 100, 4
 NO_FOLLOW, FOLLOW, EMPTY_PATH = 0x100, 0x400, 0x1000
-OPENAT2 = 437
+OPENAT2, NO_OTHER_MOUNT = 437, 1
 
 # A fenced root has no capabilities, so neither may the one that it is compared with.
 c(libc.capset(struct.pack("II", 0x20080522, 0), bytes(24)))
@@ -27,7 +27,8 @@ def slot():
 
 
 def mode():
-    return one(0o777, 0o777, 0o755, 0o700, 0o666, 0o644, 0o500, 0o300, 0o444, 0, 0o1777, 0o2775, 0o4755, 0o170777)
+    # The broker finds a file's other names by listing folders, and refuses a change if it cannot.
+    return (0o500 if makes_links else 0) | one(0o777, 0o777, 0o755, 0o700, 0o666, 0o644, 0o500, 0o300, 0o444, 0, 0o1777, 0o2775, 0o4755, 0o170777)
 
 
 def names():
@@ -45,7 +46,7 @@ def path(followed=False):
     return one(*[names()] * 16, *others, *[link()] * 3 * followed)
 
 
-class Escapes(Exception):
+class NotMade(Exception):
     pass
 
 
@@ -61,7 +62,7 @@ def confine(base, text):
         while rest:
             name = rest.pop(0)
             if name == ".." and os.path.samestat(os.stat(".", dir_fd=base), root_status):
-                raise Escapes
+                raise NotMade
             elif name:
                 held.append(found := os.open(name, os.O_PATH | os.O_NOFOLLOW, dir_fd=base))
                 if not stat.S_ISLNK(os.fstat(found).st_mode):
@@ -144,11 +145,15 @@ def open_by(flags, *arguments):
 
 def open_plainly():
     flags = open_flags()
-    return open_by(flags, "openat", *at(True), flags, mode())
+    return open_by(flags, "openat", *at(not flags & os.O_NOFOLLOW), flags, mode())
 
 
 def open_with_how():
-    flags, resolve, place = open_flags(), some(0.25, 1, 2, 4) | one(0, 0, 8), at(True)
+    flags, resolve = open_flags(), some(0.25, NO_OTHER_MOUNT, 2, 4) | one(0, 0, 8)
+    place = at(not flags & os.O_NOFOLLOW)
+    # Under bubblewrap a grant is a mount.
+    if place[1].startswith("ROOT"):
+        resolve &= ~NO_OTHER_MOUNT
     # With these flags the kernel finds the file, and to the broker /proc/self is the launcher.
     if place[1].startswith("/"):
         resolve = 0
@@ -158,9 +163,11 @@ def open_with_how():
 
 
 def link_at(base, name, flags):
+    if not makes_links:
+        raise NotMade
     # Landlock refuses to link the grant itself before the kernel refuses to link any folder.
     if tried(lambda: os.stat(real(name), dir_fd=base)) == "OK" and os.path.samestat(os.stat(real(name), dir_fd=base), root_status):
-        raise Escapes
+        raise NotMade
     return call("linkat", base, name, *at(), flags)
 
 
@@ -254,7 +261,8 @@ def walk(folder, remove):
 
 
 def play(number):
-    global dice, said
+    global dice, said, makes_links
+    makes_links = number % 2 == 0
     print("round", number)
     os.chdir(root)
     os.umask(0o22)
@@ -264,7 +272,7 @@ def play(number):
             result = dice.choices([operation for _, operation in OPERATIONS], [weight for weight, _ in OPERATIONS])[0]()
         except OSError as error:
             result = errno.errorcode[error.errno]
-        except Escapes:
+        except NotMade:
             result = "not made"
         print(*said, "=", result)
         # A root that is closed to its owner would make the rest of the round fail alike.
