@@ -58,7 +58,8 @@ void restrict_self(void) {
   if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0) fail("cannot give up", "privileges");
   landlock_apply();
   if (supervised.length && start_supervision()) return;
-  if (supervised.length && !plain.length) fail("cannot hand calls to", "the broker");
+  if (supervised.length && !plain.length)
+    fail("cannot make a seccomp listener for", "the broker (spawn it from a process that has none)");
   if (plain.length && syscall(SYS_seccomp, SET_FILTER, 0, &plain) < 0)
     fail("cannot apply", "the seccomp program");
 }

@@ -192,8 +192,19 @@ class WatchingTest {
 
   /** The JVM has no listener above it, so only the launch finds out. */
   @Test
-  void aWatchedSpawnerCostsTheWatchingAlone() throws Exception {
+  void aWatchedSpawnerIsRefusedByALaunchThatNeedsItsBroker() throws Exception {
     try (Rig rig = new Rig("bubblewrap");
+        Launch inner = rig.sandbox.wrap(rig.policy().build(), rig.command("touch", "inside"))) {
+      Outcome outer = rig.sandbox.run(rig.policy().mode(Mode.MONITOR).build(), Command.of(inner.argv()));
+      assertThat(outer.exitCode()).isEqualTo(125);
+      assertThat(outer.stderr()).contains("seccomp listener");
+      assertThat(rig.work).isEmptyDirectory();
+    }
+  }
+
+  @Test
+  void withMountsAWatchedSpawnerCostsTheWatchingAlone() throws Exception {
+    try (Rig rig = new Rig("mounts");
         Launch inner =
             rig.sandbox.wrap(
                 rig.policy().build(), rig.command("sh", "-c", ": > inside; : > ../outside"))) {
