@@ -55,7 +55,9 @@ static void allow_entries(char **operands) {
   const char *path = operands[0];
   uint64_t on_folders = number(operands[1]), on_files = number(operands[2]), count = number(operands[3]);
   char **except = operands + 4;
-  int named = open_path(AT_FDCWD, path), folder = openat(named, ".", O_RDONLY | O_DIRECTORY);
+  int named = open_path(AT_FDCWD, path);
+  if (named < 0) return;
+  int folder = openat(named, ".", O_RDONLY | O_DIRECTORY);
   close(named);
   /* Exceptions match by inode too: a hard link, or a folder that ignores case, gives them other names. */
   ino_t *inodes = allocate((count + 1) * sizeof *inodes);

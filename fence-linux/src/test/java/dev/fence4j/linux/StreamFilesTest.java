@@ -92,7 +92,7 @@ class StreamFilesTest {
 
   @Test
   void aDenyIsGuardedWhileOutputFlows() throws Exception {
-    try (Rig rig = new Rig()) {
+    try (Rig rig = new Rig("mounts")) {
       Path denied = Files.createDirectory(rig.work.resolve("denied"));
       String shell =
           "\"$@\" > log 2>&1 & until [ -s log ]; do sleep 0.1; done; rmdir work/denied; wait $!;"
