@@ -1,6 +1,7 @@
 package dev.fence4j.linux;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.fence4j.Policy;
 import java.nio.file.Files;
@@ -50,18 +51,33 @@ class BrokerPropertiesTest {
     }
   }
 
+  /** The random calls leave this flag out, because the broker changes no device's mode. */
+  @Test
+  void aWhiteoutThatARenameLeavesInTmpGoesToo() throws Exception {
+    try (Rig rig = new Rig("landlock")) {
+      Path own = Path.of("/tmp", rig.root.getFileName() + "-a");
+      String script =
+          """
+          os.mkdir(sys.argv[1])
+          os.chdir(sys.argv[1])
+          open("a", "w").close()
+          print(tried(lambda: c(libc.renameat2(-100, b"a", -100, b"b", 4))))
+          """;
+      try {
+        assumeTrue(rig.printed(rig.policy(), script, own).equals("OK"), "/tmp has no whiteouts");
+        assertThat(own).doesNotExist();
+      } finally {
+        rig.outside("rm", "-rf", own.toString());
+      }
+    }
+  }
+
   private static void compare(Rig rig, Policy.Builder policy, Path brokered, Path plain)
       throws Exception {
     String script = Rig.resource("operations.py");
-    List<String> inside =
-        rig.printed(policy, script, brokered, SEED, ROUNDS, Integer.MAX_VALUE).lines().toList();
-    // The call is missing from the moment at which the broker opens every file for reading.
-    long openat2Calls =
-        inside.stream()
-            .filter(line -> line.contains("syscall("))
-            .takeWhile(line -> !line.endsWith("ENOSYS"))
-            .count();
-    List<String> outside = rig.unfenced(script, plain, SEED, ROUNDS, openat2Calls).lines().toList();
+    int abi = rig.landlockAbi();
+    List<String> inside = rig.printed(policy, script, brokered, SEED, ROUNDS, abi).lines().toList();
+    List<String> outside = rig.unfenced(script, plain, SEED, ROUNDS, abi).lines().toList();
 
     int round = 0;
     for (int i = 0; i < Math.min(inside.size(), outside.size()); i++) {

@@ -4,8 +4,7 @@ folder, and ends by printing the tree. With no rounds, it only prints the tree t
 """
 import random, re, stat
 
-# After the last argument's number of calls, openat2 is taken to be missing.
-root, (seed, rounds, openat2_calls) = sys.argv[1], map(int, sys.argv[2:])
+root, (seed, rounds, landlock_abi) = sys.argv[1], map(int, sys.argv[2:])
 CALLS, NAMES, HERE, CLOSED, FIRST_SLOT, SLOTS = 120, "abcd", -100, 99, 100, 4
 NO_FOLLOW, FOLLOW, EMPTY_PATH = 0x100, 0x400, 0x1000
 OPENAT2, NO_OTHER_MOUNT = 437, 1
@@ -98,14 +97,10 @@ def at(followed=False):
 
 def call(name, *arguments):
     """Calls the C library. A Path is relative to the argument before it, if that is a descriptor."""
-    global openat2_calls
-    openat2_calls -= name == "syscall"
     said.append(f"{name}{tuple(oct(a) if type(a) is int and a > 200 else a for a in arguments)}".replace("n" * 256, "LONG"))
     for before, argument in zip((None, *arguments), arguments):
         if type(argument) is Path:
             confine(before if type(before) is int else HERE, real(argument))
-    if name == "syscall" and openat2_calls < 0:
-        raise OSError(errno.ENOSYS, "")
     values = [real(a).encode() if isinstance(a, str) else ctypes.c_long(a) if type(a) is int else a for a in arguments]
     return c(getattr(libc, name)(*values))
 
@@ -138,7 +133,7 @@ def open_by(flags, *arguments):
         return keep(slot(), call(*arguments))
     except OSError as error:
         # Such a call is wrong in two ways, and the broker may name the other.
-        if flags & os.O_CREAT and error.errno != errno.ENOSYS and (ends_in_slash or re.search(r"/fd/\d+'", said[-1])):
+        if flags & os.O_CREAT and (ends_in_slash or re.search(r"/fd/\d+'", said[-1])):
             return "failed"
         raise
 
@@ -149,7 +144,10 @@ def open_plainly():
 
 
 def open_with_how():
-    flags, resolve = open_flags(), some(0.25, NO_OTHER_MOUNT, 2, 4) | one(0, 0, 8)
+    # It is missing where Landlock does not cover truncation, and with O_PATH while the broker opens every read.
+    if landlock_abi < 3:
+        raise NotMade
+    flags, resolve = open_flags() & ~os.O_PATH, some(0.25, NO_OTHER_MOUNT, 2, 4) | one(0, 0, 8)
     place = at(not flags & os.O_NOFOLLOW)
     # Under bubblewrap a grant is a mount.
     if place[1].startswith("ROOT"):
