@@ -1,6 +1,5 @@
 package dev.fence4j.linux;
 
-import java.nio.file.StandardOpenOption;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fence4j.Guarantee;
@@ -14,6 +13,7 @@ import java.nio.channels.FileChannel;
 import java.nio.channels.FileLock;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
@@ -338,8 +338,7 @@ class BrokerTest {
 
   @Test
   void withNoListenerBubblewrapMountsAndLandlockRefuses() throws Exception {
-    Mechanism found =
-        Mechanism.ABSENT.withFact("cannot-watch", "there is none");
+    Mechanism found = Mechanism.ABSENT.withFact("cannot-watch", "there is none");
     Fence fence = Rig.fence(backend);
     assertThat(fence.guarantees(found)).doesNotContain(Guarantee.LASTING_DENY);
     assertThat(fence.remedy(Guarantee.LASTING_DENY, found).orElseThrow()).contains("there is none");

@@ -195,7 +195,8 @@ class WatchingTest {
   void aWatchedSpawnerIsRefusedByALaunchThatNeedsItsBroker() throws Exception {
     try (Rig rig = new Rig("bubblewrap");
         Launch inner = rig.sandbox.wrap(rig.policy().build(), rig.command("touch", "inside"))) {
-      Outcome outer = rig.sandbox.run(rig.policy().mode(Mode.MONITOR).build(), Command.of(inner.argv()));
+      Outcome outer =
+          rig.sandbox.run(rig.policy().mode(Mode.MONITOR).build(), Command.of(inner.argv()));
       assertThat(outer.exitCode()).isEqualTo(125);
       assertThat(outer.stderr()).contains("seccomp listener");
       assertThat(rig.work).isEmptyDirectory();
