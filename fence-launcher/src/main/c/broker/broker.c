@@ -54,6 +54,11 @@ static long handle(struct call *call) {
   }
 }
 
+static void settle(struct call *call) {
+  long result = handle(call);
+  if (!postpone(call)) answer(call, result);
+}
+
 /*
  * Sends the supervisor the error from making the listener. If that is 0, it also sends the listener,
  * the socket for calls, the pipe for reports, and a socket that lists this network namespace's sockets.
@@ -81,17 +86,18 @@ static void *serve(void *unused) {
   /* It only saves time, and needs Linux 6.6. */
   syscall(SYS_ioctl, listener, SET_LISTENER_FLAGS, WAKE_ON_THIS_CORE);
   for (long tended = 0;;) {
-    struct pollfd event = {listener, POLLIN, 0};
+    struct pollfd events[] = {{listener, POLLIN, 0}, {host_changes, POLLIN, 0}};
     struct call call;
-    if (poll(&event, 1, has_unsent_reports() || has_waiting_fifos() ? TICK_MILLIS : -1) > 0) {
-      /* The listener hangs up once the last process has been reaped. */
-      if (!(event.revents & POLLIN)) return unused;
-      if (receive_call(&call)) answer(&call, handle(&call));
-    }
+    poll(events, 2, has_unsent_reports() || has_waiting_fifos() || has_recent_files() ? TICK_MILLIS : -1);
+    if (events[1].revents) follow_host_changes();
+    /* The listener hangs up once the last process has been reaped. */
+    if (events[0].revents && !(events[0].revents & POLLIN)) return unused;
+    if (events[0].revents && receive_call(&call)) settle(&call);
     if (now_millis() - tended < TICK_MILLIS) continue;
     tended = now_millis();
     send_reports(false);
     tend_fifos();
+    while (take_postponed(&call)) settle(&call);
   }
 }
 
@@ -103,6 +109,7 @@ void broker_prepare(const struct script *script) {
   from_command = pair[0];
   listener_link = pair[1];
   own_descriptors = private_fd(open("/proc/self/fd", O_PATH), "/proc/self/fd");
+  started_at = now_millis();
   make_spares(script);
   read_table(script);
   for (struct node *node = &root_node; node; node = node->next) {

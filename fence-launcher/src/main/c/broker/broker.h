@@ -67,6 +67,7 @@ struct node {
   dev_t masked_device;
   /* Whether a rule, or a rule that hides, lies beneath it. */
   bool above_rule, above_hidden;
+  bool has_hidden_entry, has_readable_entry;
   /* Whether the command's Landlock rules let it read here, and if so the file that has the rule. */
   bool kernel_reads;
   int ruled_file;
@@ -79,7 +80,8 @@ struct node {
   struct stat status;
 };
 struct verdict {
-  enum access access, folder_access;
+  /* The last is the least that a rule on another name in the same folder allows. */
+  enum access access, folder_access, least_beside;
   bool shared, masked, kernel_reads;
   dev_t masked_device;
   /* The path's own node, if it has one. */
@@ -91,33 +93,9 @@ struct node *add_table_rule(const char *path, enum access access);
 void read_table(const struct script *script);
 struct verdict verdict_on(const char *path);
 
-/* own_names.c */
-void add_shared_folder(const char *path);
-void note_made(int folder, const char *name);
-void note_removed(int file);
-bool is_own(int file);
-bool takes_own_names(int folder);
-void remove_own_names(void);
-
-/* host_changes.c */
-extern bool opens_all_reads;
-void watch_host(void);
-void follow_host_changes(void);
-bool was_hidden(const struct stat *file);
-
-/* report.c: FileReporter.java knows these two lists. */
+/* What a call does with a path. FileReporter.java knows this list. */
 enum use { READ, CHANGE, CHANGE_OR_MAKE, MAKE, REMOVE, REPLACE };
-enum report { REFUSED, HARD_LINKED, NO_SPARE, UNSEEN, SEEN, SEEN_ABSENT, ALLOWED, UNINSPECTABLE, LOST };
-enum { PROGRAM_NAME = 16 };
-extern int reports;
-void copy_program_name(const struct call *call, char name[PROGRAM_NAME]);
-void forget_program_names(void);
-void report(const struct call *call, enum report kind, enum use use, const char *path);
-bool has_unsent_reports(void);
-void send_reports(bool wait);
-
-/* lookup.c */
-enum last_name { FOLLOW, NO_FOLLOW, AS_ENTRY };
+/* What a path leads to. */
 struct target {
   /* Both are opened with O_PATH. There is no folder if the call named a descriptor, and no file if it is absent. */
   int folder, file;
@@ -130,6 +108,47 @@ struct target {
   struct stat status;
   struct verdict verdict;
 };
+
+/* recent_files.c */
+struct identity {
+  uint64_t device, inode;
+  int64_t birth_seconds, birth_nanos;
+};
+extern long started_at;
+struct identity identify(int folder, const char *name);
+struct identity hold_new_file(int file);
+bool may_be_half_saved(const struct target *target, enum use use);
+bool postpone(const struct call *call);
+bool take_postponed(struct call *call);
+bool has_recent_files(void);
+
+/* own_names.c */
+void add_shared_folder(const char *path);
+void note_made(const struct target *entry, int file);
+void note_removed(int file);
+bool is_own(int file);
+bool takes_own_names(int folder);
+void remove_own_names(void);
+
+/* host_changes.c */
+extern bool opens_all_reads;
+void watch_host(void);
+extern int host_changes;
+void follow_host_changes(void);
+bool was_hidden(const struct stat *file);
+
+/* report.c: FileReporter.java knows this list. */
+enum report { REFUSED, HARD_LINKED, NO_SPARE, UNSEEN, SEEN, SEEN_ABSENT, ALLOWED, UNINSPECTABLE, LOST };
+enum { PROGRAM_NAME = 16 };
+extern int reports;
+void copy_program_name(const struct call *call, char name[PROGRAM_NAME]);
+void forget_program_names(void);
+void report(const struct call *call, enum report kind, enum use use, const char *path);
+bool has_unsent_reports(void);
+void send_reports(bool wait);
+
+/* lookup.c */
+enum last_name { FOLLOW, NO_FOLLOW, AS_ENTRY };
 #define TARGET(name) __attribute__((cleanup(close_target))) struct target name; name.folder = name.file = -1
 void close_target(struct target *target);
 bool is_closed_proc_entry(int fd, const char *path);
@@ -147,6 +166,7 @@ bool is_kept_for_folder(const struct call *call, const struct target *target);
 
 /* hard_links.c */
 bool has_name_outside(const struct call *call, const struct target *target);
+void forget_walk(void);
 void note_link(const struct target *from, const struct target *to);
 
 /* terminals.c */
@@ -156,6 +176,7 @@ long open_controlling_terminal(const struct call *call, int flags);
 long open_peer_terminal(const struct call *call);
 
 /* fifo.c */
+long open_on_thread(const struct call *call, int file, int flags);
 long open_fifo(const struct call *call, int file, int flags);
 bool has_waiting_fifos(void);
 void tend_fifos(void);

@@ -21,7 +21,7 @@ long make_name(const struct call *call) {
   if (call->number != SYS_symlinkat) use_caller_umask(call);
   result = result_of(call->number == SYS_symlinkat ? symlinkat(text, entry.folder, entry.name)
                                                    : syscall(call->number, entry.folder, entry.name, a[2], a[3]));
-  if (result == 0 && entry.verdict.shared) note_made(entry.folder, entry.name);
+  if (result == 0) note_made(&entry, -1);
   return result;
 }
 
@@ -67,7 +67,7 @@ long link_name(const struct call *call) {
 
 /* renameat2. */
 long rename_name(const struct call *call) {
-  enum { EXCHANGE = 2, WHITEOUT = 4 };
+  enum { NO_REPLACE = 1, EXCHANGE = 2, WHITEOUT = 4 };
   const uint64_t *a = call->arguments;
   TARGET(from);
   TARGET(to);
@@ -85,8 +85,14 @@ long rename_name(const struct call *call) {
   }
   /* A program that then copies has each name judged. */
   if (is_above_rule(&to) || !may_move(&from, &to) || ((a[4] & EXCHANGE) && !may_move(&to, &from))) return -EXDEV;
-  result = result_of(syscall(SYS_renameat2, from.folder, from.name, to.folder, to.name, a[4]));
+  /* Someone else may take a free name in a shared folder meanwhile. */
+  uint64_t flags = a[4] | (to.verdict.shared && to.file < 0 ? NO_REPLACE : 0);
+  if (to.verdict.shared && to.file < 0 && (a[4] & EXCHANGE)) return -ENOENT;
+  result = result_of(syscall(SYS_renameat2, from.folder, from.name, to.folder, to.name, flags));
+  if (result == -EEXIST && flags != a[4]) return -EACCES;
+  if (result == 0 && !to.verdict.shared) note_made(&to, from.file);
+  if (result == 0 && !is_brokered(&from)) forget_walk();
   if (result == 0 && to.verdict.shared && to.file >= 0) note_removed(to.file);
-  if (result == 0 && from.verdict.shared && (a[4] & WHITEOUT)) note_made(from.folder, from.name);
+  if (result == 0 && from.verdict.shared && (a[4] & WHITEOUT)) note_made(&from, -1);
   return result;
 }

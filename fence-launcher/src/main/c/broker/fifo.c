@@ -1,4 +1,7 @@
-/* Opening a FIFO waits for its other end. So each such open has a thread, and the broker goes on. */
+/*
+ * Opening a FIFO waits for its other end, and opening a leased file for the lease. So each
+ * such open has a thread, and the broker goes on.
+ */
 #include "broker.h"
 
 #include <stdatomic.h>
@@ -59,10 +62,7 @@ void tend_fifos(void) {
   }
 }
 
-long open_fifo(const struct call *call, int file, int flags) {
-  tend_fifos();
-  if ((flags & O_NONBLOCK) || (flags & O_ACCMODE) == O_RDWR)
-    return give(call, openat(own_descriptors, own_name(file), flags, 0), flags);
+long open_on_thread(const struct call *call, int file, int flags) {
   if (count == MAX_WAITERS) return -ENFILE;
   sigaction(SIGURG, &(struct sigaction){.sa_handler = ignore}, NULL);
   struct waiter *waiter = allocate(sizeof *waiter);
@@ -74,4 +74,11 @@ long open_fifo(const struct call *call, int file, int flags) {
   close(waiter->file);
   free(waiter);
   return -ENFILE;
+}
+
+long open_fifo(const struct call *call, int file, int flags) {
+  tend_fifos();
+  if ((flags & O_NONBLOCK) || (flags & O_ACCMODE) == O_RDWR)
+    return give(call, openat(own_descriptors, own_name(file), flags, 0), flags);
+  return open_on_thread(call, file, flags);
 }

@@ -112,6 +112,9 @@ bool has_name_outside(const struct call *call, const struct target *target) {
   return true;
 }
 
+/* A folder that is moved in can bring names with it. */
+void forget_walk(void) { walked_at = 0; }
+
 /* Saves a walk for the links that the launch makes itself. */
 void note_link(const struct target *from, const struct target *to) {
   const struct target *both[] = {from, to};

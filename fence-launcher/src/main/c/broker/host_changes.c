@@ -13,10 +13,16 @@ enum { MAX_CHECKED = 256 };
 /* Once set, no open for reading is passed on, since Landlock might not refuse a hidden path. */
 bool opens_all_reads;
 
+/* Readable when there is a change to follow. */
+int host_changes = -1;
+static sigset_t change_signal;
+
 /* The hidden nodes at which a file has been seen. */
 static struct node *hidden_files;
 
 static bool is_hidden(const struct node *node) { return node->has_rule && node->access == HIDDEN; }
+
+static void check(struct node *node);
 
 /* What was hidden stays hidden under its new name, as an editor's backup or ~/.ssh.old. */
 static void hide_where_moved(const struct node *node) {
@@ -24,8 +30,10 @@ static void hide_where_moved(const struct node *node) {
   struct stat there;
   if (read_link(own_descriptors, own_name(node->held), path) && lstat(path, &there) == 0 &&
       is_same_file(&there, &node->status) && verdict_on(path).access != HIDDEN) {
-    add_table_rule(path, HIDDEN);
     opens_all_reads |= verdict_on(path).kernel_reads;
+    struct node *moved = add_table_rule(path, HIDDEN);
+    moved->kernel_reads = false;
+    check(moved);
   }
 }
 
@@ -67,14 +75,14 @@ static void check_entries(struct node *folder) {
 
 void watch_host(void) {
   opens_all_reads = options[OPEN_ALL_READS];
-  if (options[ENFORCE]) check(&root_node);
+  if (!options[ENFORCE]) return;
+  sigaddset(&change_signal, SIGIO);
+  host_changes = signalfd(-1, &change_signal, SFD_CLOEXEC);
+  check(&root_node);
 }
 
 void follow_host_changes(void) {
-  sigset_t change;
-  sigemptyset(&change);
-  sigaddset(&change, SIGIO);
-  if (!options[ENFORCE] || sigtimedwait(&change, NULL, &(struct timespec){0}) < 0) return;
+  if (!options[ENFORCE] || sigtimedwait(&change_signal, NULL, &(struct timespec){0}) < 0) return;
   for (struct node *folder = &root_node; folder; folder = folder->next) {
     struct stat now;
     if (!folder->above_hidden || fstat(folder->held, &now) < 0) continue;

@@ -29,7 +29,7 @@ bool judge(const struct call *call, const struct target *target, enum use use) {
                     !(use == MAKE && target->file >= 0);
   if (is_notable && options[REPORT_ALL]) report(call, target->file >= 0 ? SEEN : SEEN_ABSENT, use, target->path);
   else if (is_notable && !allowed) report(call, REFUSED, use, target->path);
-  return allowed;
+  return allowed && !may_be_half_saved(target, use);
 }
 
 bool is_above_rule(const struct target *target) {

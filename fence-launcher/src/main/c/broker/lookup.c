@@ -169,7 +169,7 @@ static long walk(const struct call *call, const char *given, enum last_name last
 }
 
 /* For openat2's RESOLVE flags. The kernel applies them, and what it finds is judged. */
-static long walk_with_flags(const char *given, enum last_name last, uint64_t resolve, struct target *target) {
+static long walk_with_flags(const char *given, enum last_name last, uint64_t resolve, int links, struct target *target) {
   target->file = open_how(target->folder, given, last == FOLLOW ? 0 : O_NOFOLLOW, resolve | NO_MAGIC_LINKS);
   if (target->file >= 0) return name_open_file(target);
   const char *slash = strrchr(given, '/'), *name = slash ? slash + 1 : given;
@@ -178,6 +178,15 @@ static long walk_with_flags(const char *given, enum last_name last, uint64_t res
   strcpy(mempcpy(folders, given, (size_t)(name - given)), ".");
   int folder = open_how(target->folder, folders, O_DIRECTORY, resolve | NO_MAGIC_LINKS);
   if (folder < 0) return -errno;
+  char text[PATH_MAX];
+  /* A dangling symlink, through which O_CREAT makes its target. */
+  if (last == FOLLOW && read_link(folder, name, text)) {
+    close(folder);
+    size_t kept = *text == '/' ? 0 : (size_t)(name - given);
+    if (links == MAX_LINKS || kept + strlen(text) >= PATH_MAX) return -ELOOP;
+    strcpy(folders + kept, text);
+    return walk_with_flags(folders, last, resolve, links + 1, target);
+  }
   replace(&target->folder, folder);
   return path_beneath(folder, strcpy(target->name, name), target->path) ? 0 : -ENAMETOOLONG;
 }
@@ -195,12 +204,12 @@ long look_up(const struct call *call, int base, const char *path, enum last_name
   }
   enum access limit = BROKERED;
   long error = !*path    ? name_open_file(target)
-               : resolve ? walk_with_flags(path, last, resolve, target)
+               : resolve ? walk_with_flags(path, last, resolve, 0, target)
                          : walk(call, path, last, target, &limit);
   /* After the lookup, so that no change of the host's that it has seen is missed. */
   follow_host_changes();
   struct verdict *verdict = &target->verdict;
-  *verdict = *target->path ? verdict_on(target->path) : (struct verdict){WRITABLE, HIDDEN, .kernel_reads = true};
+  *verdict = *target->path ? verdict_on(target->path) : (struct verdict){WRITABLE, HIDDEN, BROKERED, .kernel_reads = true};
   if (verdict->shared && !error) {
     if (target->folder >= 0 && takes_own_names(target->folder)) verdict->folder_access = BROKERED;
     if (target->file >= 0 ? is_own(target->file) : verdict->folder_access == BROKERED) verdict->access = BROKERED;

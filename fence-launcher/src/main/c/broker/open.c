@@ -27,7 +27,11 @@ static long reopen(const struct call *call, const struct target *target, int fla
   if (major(target->status.st_dev) == 0 && is_closed_proc_entry(target->file, target->path)) return -EACCES;
   if (S_ISFIFO(target->status.st_mode)) return open_fifo(call, target->file, flags);
   if (is_device(target, TTY_MINOR)) return open_controlling_terminal(call, flags);
-  int fd = openat(own_descriptors, own_name(target->file), flags, 0);
+  /* An open waits while another process has a lease on the file, and that process may need the broker. */
+  bool may_wait = S_ISREG(target->status.st_mode) && !(flags & O_NONBLOCK);
+  int fd = openat(own_descriptors, own_name(target->file), flags | (may_wait ? O_NONBLOCK : 0), 0);
+  if (may_wait && fd < 0 && errno == EWOULDBLOCK) return open_on_thread(call, target->file, flags);
+  if (may_wait && fd >= 0) fcntl(fd, F_SETFL, flags);
   if (fd >= 0 && options[OWN_TERMINALS] && is_device(target, PTMX_MINOR)) note_terminal(fd);
   return give(call, fd, flags);
 }
@@ -37,7 +41,7 @@ static long create(const struct call *call, const struct target *target, int fla
   /* With O_EXCL it cannot open a file or follow a symlink that has appeared since the lookup. */
   int fd = (flags & O_TMPFILE) == O_TMPFILE ? openat(target->folder, ".", flags, mode)
                                             : openat(target->folder, target->name, flags | O_EXCL, mode);
-  if (fd >= 0 && target->verdict.shared) note_made(fd, "");
+  if (fd >= 0) note_made(target, fd);
   return give(call, fd, flags);
 }
 

@@ -7,22 +7,11 @@
 #include <dirent.h>
 #include <search.h>
 
-enum { INODE_AND_BIRTH = 0x900, RECENTLY_REMOVED = 1024 };
-
-/* The time of birth tells a file from a later one that reuses its inode number. */
-struct identity {
-  uint64_t device, inode, birth_seconds, birth_nanos;
-};
+enum { RECENTLY_REMOVED = 1024 };
 
 static void *own_files, *shared_folders;
 
 static int compare(const void *one, const void *other) { return memcmp(one, other, sizeof(struct identity)); }
-
-static struct identity identify(int folder, const char *name) {
-  uint64_t x[32] = {0};
-  syscall(SYS_statx, folder, name, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW, INODE_AND_BIRTH, x);
-  return (struct identity){x[17], x[4], x[10], (uint32_t)x[11]};
-}
 
 static void add(void **set, struct identity file) {
   if (file.inode && !tfind(&file, set, compare))
@@ -33,21 +22,31 @@ static bool holds(void **set, struct identity file) { return tfind(&file, set, c
 
 void add_shared_folder(const char *path) { add(&shared_folders, identify(AT_FDCWD, path)); }
 
-void note_made(int folder, const char *name) { add(&own_files, identify(folder, name)); }
-
 /* A removed file may still be open and in use, so it is forgotten only after many others. */
 void note_removed(int file) {
   static struct identity removed[RECENTLY_REMOVED];
   static size_t count;
   struct stat status;
   if (fstat(file, &status) < 0 || status.st_nlink > 0) return;
-  struct identity *oldest = &removed[count++ % RECENTLY_REMOVED], **entry = tfind(oldest, &own_files, compare);
-  if (entry) {
-    struct identity *kept = *entry;
-    tdelete(oldest, &own_files, compare);
-    free(kept);
+  struct identity gone = identify(file, "");
+  /* With no time of birth, the next file to get its inode number would pass for it. */
+  if (gone.birth_seconds) {
+    struct identity *slot = &removed[count++ % RECENTLY_REMOVED], oldest = *slot;
+    *slot = gone;
+    gone = oldest;
   }
-  *oldest = identify(file, "");
+  struct identity **entry = tfind(&gone, &own_files, compare), *kept = entry ? *entry : NULL;
+  tdelete(&gone, &own_files, compare);
+  free(kept);
+}
+
+/* Call it for each new entry, with the file if it is open and otherwise with -1. */
+void note_made(const struct target *entry, int file) {
+  if (!entry->verdict.shared && entry->verdict.least_beside > READABLE) return;
+  int held = file < 0 ? openat(entry->folder, entry->name, O_PATH | O_NOFOLLOW | O_CLOEXEC)
+                      : openat(own_descriptors, own_name(file), O_PATH | O_CLOEXEC);
+  struct identity identity = hold_new_file(held);
+  if (entry->verdict.shared) add(&own_files, identity);
 }
 
 bool is_own(int file) { return own_files && holds(&own_files, identify(file, "")); }

@@ -120,7 +120,7 @@ static long bind_file(const struct question *question, int socket, const char *p
   use_caller_umask(&question->call);
   pthread_t thread;
   if (start_thread(&thread, STACK, bind_beneath, &binding)) pthread_join(thread, NULL);
-  if (binding.result == 0 && entry->verdict.shared) note_made(entry->folder, entry->name);
+  if (binding.result == 0) note_made(entry, -1);
   return chdir("/") < 0 ? -errno : binding.result;
 }
 

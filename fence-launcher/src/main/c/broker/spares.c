@@ -38,7 +38,7 @@ static bool replace_with(const struct target *program, int spare) {
       futimens(spare, (struct timespec[]){status->st_atim, status->st_mtim}) < 0 ||
       linkat(own_descriptors, own_name(spare), program->folder, aside, AT_SYMLINK_FOLLOW) < 0)
     return false;
-  if (program->verdict.shared) note_made(spare, "");
+  note_made(program, spare);
   if (renameat(program->folder, aside, program->folder, program->name) == 0) return true;
   unlinkat(program->folder, aside, 0);
   return false;

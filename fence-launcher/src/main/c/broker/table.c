@@ -59,6 +59,8 @@ struct node *add_table_rule(const char *path, enum access access) {
   struct node *node = mark_above(add_node(path), access == HIDDEN);
   node->has_rule = true;
   node->access = access;
+  if (node->parent) node->parent->has_hidden_entry |= access == HIDDEN;
+  if (node->parent) node->parent->has_readable_entry |= access == READABLE;
   return node;
 }
 
@@ -139,7 +141,7 @@ static struct node *child_by_other_spelling(struct node *folder, const char *pat
 
 struct verdict verdict_on(const char *path) {
   char copy[PATH_MAX];
-  struct verdict verdict = {.access = HIDDEN};
+  struct verdict verdict = {.access = HIDDEN, .least_beside = BROKERED};
   struct node *node = &root_node;
   char *name = strcpy(copy, path) + 1;
   for (;;) {
@@ -159,6 +161,7 @@ struct verdict verdict_on(const char *path) {
     struct node *child = child_named(node, name);
     if (!child && node->above_rule && may_ignore_case(node)) child = child_by_other_spelling(node, copy, name);
     *end = after;
+    if (!after) verdict.least_beside = node->has_hidden_entry ? HIDDEN : node->has_readable_entry ? READABLE : BROKERED;
     name = end + (after == '/');
     node = child;
   }

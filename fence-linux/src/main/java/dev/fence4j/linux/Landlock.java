@@ -5,7 +5,6 @@ import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
 import dev.fence4j.internal.util.OperatingSystem;
 import dev.fence4j.launcher.kernel.LandlockAbi;
-import dev.fence4j.launcher.plan.MountPlan;
 import dev.fence4j.launcher.script.LandlockRules;
 import dev.fence4j.launcher.script.LauncherScript;
 import dev.fence4j.linux.files.HostView;
@@ -132,17 +131,22 @@ public final class Landlock implements Fence {
     if (request.mode() == Mode.MONITOR) {
       return Wrapper.monitor(
           request,
-          new SharedAccess(new HostView(request.files(), platform.launcher(), true, true)));
+          new SharedAccess(
+              new HostView(request.files(), platform.launcher(), platform.user(), true, true)));
     }
     HostView view =
         new HostView(
-            request.files(), platform.launcher(), platform.hasBroker(), guard == Guard.ALL);
+            request.files(),
+            platform.launcher(),
+            platform.user(),
+            platform.hasBroker(),
+            guard == Guard.ALL);
     LauncherScript script = new LauncherScript(request, platform.launcher());
     addLandlock(script, view.table(), platform, !request.openNetwork());
     Broker broker = platform.hasBroker() ? Broker.READS_AND_WRITES : Broker.WATCHES;
     Wrapping.Builder wrapping =
         new Wrapper(request, script, script.direct(), guard, broker)
-            .wrap(view.table(), view.table()::access, environment(request, platform));
+            .wrap(view.table(), view.table()::access, environment(request));
     view.backendRules().forEach(wrapping::backendRule);
     if (platform.cannotWatch().isPresent()) {
       wrapping.warning(
@@ -165,12 +169,10 @@ public final class Landlock implements Fence {
     script.landlock(table.addCommandRules(new LandlockRules(abi, rights, closesTcp, true)));
   }
 
-  /** tmux has one folder in /tmp for each user, and the launch cannot add to the host's. */
-  private static Map<String, String> environment(WrapRequest request, Platform platform) {
+  /** tmux has one folder in /tmp for each user, which the launch must not share with the host. */
+  private static Map<String, String> environment(WrapRequest request) {
     Map<String, String> environment = new LinkedHashMap<>(request.environment());
-    if (MountPlan.TMP.resolve("tmux-" + platform.user()).toFile().exists()) {
-      environment.putIfAbsent("TMUX_TMPDIR", request.temporaryFolder().toString());
-    }
+    environment.putIfAbsent("TMUX_TMPDIR", request.temporaryFolder().toString());
     return environment;
   }
 

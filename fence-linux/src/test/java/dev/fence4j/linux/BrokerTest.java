@@ -162,6 +162,56 @@ class BrokerTest {
   }
 
   @Test
+  void whatTheHostKeepsRenamingStaysHidden() throws Exception {
+    String script =
+        "while pause(*[tried(lambda: open(name)) for name in ('.env.1', '.env.2')]) == '': pass";
+    try (Talk child = rig.talk(withReadDeny(), script)) {
+      child.hear();
+      rig.outside("mv", "work/.env", "work/.env.1");
+      assertThat(child.resume()).isEqualTo("EACCES ENOENT");
+      rig.outside("mv", "work/.env.1", "work/.env.2");
+      assertThat(child.resume()).isEqualTo("ENOENT EACCES");
+    }
+  }
+
+  /** The host writes the new content under another name, and then renames that. */
+  @Test
+  void theHostsTemporaryFileIsNotOpenedForAChildThatWatchesForIt() throws Exception {
+    Rig.needProgram("/usr/bin/git");
+    rig.outside("git", "init", "-q", "work");
+    String script =
+        """
+        pause("ready"); opened = set()
+        while not os.path.exists("stop"):
+            for name in os.listdir() + [".git/config.lock"]:
+                if name.startswith(("sed", ".git/")) and tried(lambda: os.open(name, os.O_RDWR)) == "OK": opened.add(name)
+        print(opened, tried(lambda: open("stop", "a")))
+        """;
+    try (Talk child = rig.talk(withReadDeny(), script)) {
+      child.hear();
+      child.process.getOutputStream().write('\n');
+      child.process.getOutputStream().flush();
+      rig.outside(
+          "sh",
+          "-ec",
+          "cd work; for i in $(seq 50); do sed -i s/e/E/ .env; git config a.b $i; done; : > stop");
+      assertThat(child.hear()).isEqualTo("set() OK");
+    }
+  }
+
+  @Test
+  void anOpenThatWaitsForALeaseHoldsNothingUp() throws Exception {
+    String script =
+        """
+        open("f", "w").close(); held = os.open("f", os.O_RDONLY)
+        def release(*_): open("log", "w").close(); os.close(held)
+        signal.signal(signal.SIGIO, release); fcntl.fcntl(held, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+        print(subprocess.run(["sh", "-c", ": > f; ls log"], timeout=30).returncode)
+        """;
+    assertThat(rig.printed(workspace(), script)).isEqualTo("log\n0");
+  }
+
+  @Test
   void theLaunchersOwnEntryInProcIsNotOpenedForTheChild() throws Exception {
     String script =
         """

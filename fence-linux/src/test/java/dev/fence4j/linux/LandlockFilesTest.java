@@ -111,7 +111,7 @@ class LandlockFilesTest {
               tried(lambda: os.chown("f", 54321, -1)), tried(lambda: os.chown("f", -1, 54321)),
               tried(lambda: os.setxattr("f", "security.capability", capability)),
               tried(lambda: socket.socket(socket.AF_INET, socket.SOCK_RAW, 1)),
-              tried(lambda: socket.socket().bind(("127.0.0.1", 1))) if os.getuid() == 0 else "EACCES")
+              tried(lambda: socket.socket().bind(("127.0.0.1", 1))))
         """;
     assertThat(rig.printed(rig.policy(), script, outside))
         .isEqualTo("OK EPERM EPERM EPERM EPERM EPROTONOSUPPORT EACCES");

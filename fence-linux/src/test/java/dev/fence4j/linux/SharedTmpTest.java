@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -88,6 +90,37 @@ class SharedTmpTest {
       assertThat(first.hear()).isEqualTo("OK");
       assertThat(rig.printed(rig.policy(), write)).isEqualTo("EACCES");
       assertThat(own).exists();
+    }
+  }
+
+  /**
+   * A new file gets the inode number of one that has just gone, and often the same time of birth.
+   */
+  @Test
+  void aFileThatTheHostMakesMeanwhileIsNeverTakenForItsOwn() throws Exception {
+    String script =
+        """
+        print("ready", flush=True)
+        while True:
+            os.close(os.open("FOLDER", os.O_TMPFILE | os.O_RDWR)); open("OWN", "w").close()
+            tried(lambda: os.rename("OWN", "OWN.last")); tried(lambda: os.unlink("OWN.last"))
+        """
+            .replace("FOLDER", folder)
+            .replace("OWN", own.toString());
+    List<Path> made = new ArrayList<>();
+    try {
+      try (Talk child = rig.talk(rig.policy(), script)) {
+        child.hear();
+        while (made.size() < 2_000) {
+          made.add(Files.createFile(Path.of(own + "." + made.size())));
+        }
+      }
+      assertThat(made).allMatch(Files::exists);
+      assertThat(own).doesNotExist();
+    } finally {
+      for (Path file : made) {
+        Files.deleteIfExists(file);
+      }
     }
   }
 

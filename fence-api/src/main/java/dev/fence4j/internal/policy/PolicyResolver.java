@@ -211,6 +211,10 @@ public final class PolicyResolver {
 
   private void protect(BuiltInDeny path) throws FenceException {
     Resolved resolved = denyBuiltIn(path, Kind.DENY_WRITE, Mark.DENY_WRITE);
+    if (path.reason().equals(Workspace.GIT_CONFIGURATION)) {
+      // The host's git saves its settings under this name, and then renames that.
+      table.blockedNames.put(Path.of(resolved.real() + ".lock"), Access.READ);
+    }
     if (resolved.found() == Found.FOLDER) {
       aliases.protectTargets(resolved.real(), LINK_DEPTH, path.reason());
     }

@@ -25,7 +25,6 @@ import java.util.function.Consumer;
  * each of those files that is in the workspace.
  */
 final class GitSettings {
-  private static final String REASON = "git configuration";
   private static final Set<String> INCLUDES = Set.of("include.path", "includeif.*.path");
   private static final Set<String> FOLDERS =
       Set.of("core.worktree", "core.hookspath", "init.templatedir");
@@ -91,7 +90,7 @@ final class GitSettings {
     List<Setting> settings = new ArrayList<>();
     for (Path file : personal.files()) {
       if (isInWorkspace(file)) {
-        deny.accept(BuiltInDeny.file(file, REASON));
+        deny.accept(BuiltInDeny.file(file, Workspace.GIT_CONFIGURATION));
       }
       if (Files.isReadable(file)) {
         settings.addAll(read(file));
@@ -102,7 +101,7 @@ final class GitSettings {
 
   /** Reads one of a repository's own files, and denies writing it wherever it is. */
   Set<Setting> of(Path file) throws IOException {
-    deny.accept(BuiltInDeny.file(file, REASON));
+    deny.accept(BuiltInDeny.file(file, Workspace.GIT_CONFIGURATION));
     return read(file);
   }
 

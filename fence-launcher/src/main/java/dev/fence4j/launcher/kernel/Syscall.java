@@ -50,7 +50,6 @@ public enum Syscall {
   LCHOWN(94, -1),
   PTRACE(101, 117),
   SYSLOG(103, 116),
-  GETEUID(107, 175),
   RT_SIGQUEUEINFO(129, 138),
   UTIME(132, -1),
   MKNOD(133, -1),

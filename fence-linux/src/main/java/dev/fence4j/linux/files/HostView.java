@@ -24,8 +24,9 @@ public final class HostView {
   private static final List<Path> DEVICES =
       Stream.concat(MountPlan.DEVICES.stream(), Stream.of(DEV.resolve("ptmx"))).toList();
 
-  /** A tool that is run in a folder of /tmp would look for these above it, and obey them. */
-  private static final List<String> NEVER_IN_TMP = List.of(".git", ".fence.json");
+  /** A tool that the host runs in a folder of /tmp would look for these above it, and obey them. */
+  private static final List<String> NEVER_IN_TMP =
+      List.of(".git", ".fence.json", ".mvn", "node_modules");
 
   private final FileRules files;
   private final PathTable table = new PathTable();
@@ -33,14 +34,15 @@ public final class HostView {
   private final Set<Path> shared = new HashSet<>();
 
   /** With {@code sharesTmp}, the launch may make names of its own in /tmp and /dev/shm. */
-  public HostView(FileRules files, Path launcher, boolean hasBroker, boolean sharesTmp) {
+  public HostView(FileRules files, Path launcher, int user, boolean hasBroker, boolean sharesTmp) {
     this.files = files;
     files.regions().forEach(table::put);
     table.putWaypoints(files, path -> true);
     addOwnRules(launcher);
     if (sharesTmp) {
-      share(TMP);
-      share(DEV.resolve("shm"));
+      // The user's own tmux would join a server that the launch had started there.
+      share(TMP, Stream.concat(NEVER_IN_TMP.stream(), Stream.of("tmux-" + user)));
+      share(DEV.resolve("shm"), Stream.empty());
     }
     if (!hasBroker) {
       table.dropRowsInGrants();
@@ -72,14 +74,14 @@ public final class HostView {
     }
   }
 
-  private void share(Path folder) {
+  private void share(Path folder, Stream<String> except) {
     Access access = table.access(folder);
     if (access == Access.WRITE || !isUndenied(folder)) {
       return;
     }
     Stream<Path> denied =
         files.denies().stream().map(PathRule::path).filter(path -> path.startsWith(folder));
-    Stream.concat(denied, NEVER_IN_TMP.stream().map(folder::resolve))
+    Stream.concat(denied, except.map(folder::resolve))
         .filter(path -> !table.has(path))
         .forEach(path -> table.put(path, table.access(path), true));
     table.put(folder, access, true).shared = true;

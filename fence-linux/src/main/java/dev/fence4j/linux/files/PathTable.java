@@ -115,9 +115,10 @@ public final class PathTable {
           if (row.access != Access.WRITE && !row.mounted) {
             boolean inGrant = brokerAbove(path);
             if (row.access == Access.NONE && accessAbove(path) != Access.NONE) {
-              // A new program cannot run in a split folder. So a grant stays whole, and the broker
-              // passes
-              // no read on. But only a missing rule keeps a hidden program from being run.
+              // A new program cannot run in a split folder, so a grant stays whole.
+              // The broker then passes no read on. It cannot stop the kernel running a program,
+              // though.
+              // So a hidden program still needs the split.
               opensAllReads |= inGrant;
               if (!inGrant || programs.mayBeIn(path)) {
                 splitAbove(path);

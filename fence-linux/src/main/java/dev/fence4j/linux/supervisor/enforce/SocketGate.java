@@ -173,11 +173,14 @@ public record SocketGate(
     return Verdict.SUCCEED;
   }
 
-  /** Root's JVM could take a port that the child, with no capability, could not. */
+  /**
+   * A port below 1024 may be redirected to a service, as Docker's resolver is, even if it seems
+   * free.
+   */
   private static void expectBindable(InetAddress ip, int port) throws Errno {
     if (!ip.isLoopbackAddress()) {
       throw new Errno(EADDRNOTAVAIL);
-    } else if (port != 0 && port < FIRST_OPEN_PORT && Kernel.call(Syscall.GETEUID) == 0) {
+    } else if (port != 0 && port < FIRST_OPEN_PORT) {
       throw new Errno(EACCES);
     }
   }

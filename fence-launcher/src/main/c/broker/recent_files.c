@@ -1,0 +1,87 @@
+/*
+ * A program saves a file by writing another beside it and renaming that. A command that opened the
+ * other one in time would have the denied file open. So a call waits until a file that someone else
+ * has just made beside a denied path is a moment old. By then a temporary name has gone.
+ */
+#include "broker.h"
+
+#include <time.h>
+
+/* A file's time of birth moves in steps of up to 10 ms. */
+enum { SETTLE_MILLIS = 200, BIRTH_STEP_MILLIS = 12, MAX_MADE = 384, MAX_WAITING = 1024, INODE_AND_BIRTH = 0x900 };
+
+/* The files that the launch has just made. Each is held open, so that no other file gets its inode number. */
+static struct made {
+  int fd;
+  long at;
+  struct identity identity;
+} made[MAX_MADE];
+static size_t first_made, made_count;
+
+static struct waiting {
+  struct call call;
+  long until;
+} waiting[MAX_WAITING];
+static int waiting_count;
+long started_at;
+static bool must_wait, has_waited;
+
+struct identity identify(int folder, const char *name) {
+  uint64_t x[32] = {0};
+  syscall(SYS_statx, folder, name, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW, INODE_AND_BIRTH, x);
+  return (struct identity){x[17], x[4], (int64_t)x[10], (uint32_t)x[11]};
+}
+
+static void forget_oldest(void) {
+  while (now_millis() - made[first_made].at < BIRTH_STEP_MILLIS) usleep(1000);
+  close(made[first_made].fd);
+  first_made = (first_made + 1) % MAX_MADE;
+  made_count--;
+}
+
+/* Takes over the descriptor. A later file with the same inode number will have a later birth. */
+struct identity hold_new_file(int file) {
+  if (made_count == MAX_MADE) forget_oldest();
+  struct made *newest = &made[(first_made + made_count++) % MAX_MADE];
+  *newest = (struct made){file, now_millis(), identify(file, "")};
+  return newest->identity;
+}
+
+static bool is_new_and_not_ours(int file) {
+  struct timespec now;
+  clock_gettime(CLOCK_REALTIME, &now);
+  int64_t now_at = now.tv_sec * 1000 + now.tv_nsec / 1000000;
+  int64_t started = now_at - (now_millis() - started_at);
+  struct identity identity = identify(file, "");
+  int64_t born = identity.birth_seconds * 1000 + identity.birth_nanos / 1000000;
+  if (born < started - BIRTH_STEP_MILLIS || born < now_at - SETTLE_MILLIS || born > now_at + SETTLE_MILLIS) return false;
+  for (size_t i = 0; i < made_count; i++)
+    if (!memcmp(&made[(first_made + i) % MAX_MADE].identity, &identity, sizeof identity)) return false;
+  return true;
+}
+
+/* If it returns true, the handler must refuse the call and change nothing. */
+bool may_be_half_saved(const struct target *target, enum use use) {
+  enum access beside = target->verdict.least_beside;
+  bool matters = options[ENFORCE] && !has_waited && target->file >= 0 && S_ISREG(target->status.st_mode) &&
+                 (use == READ ? beside == HIDDEN : beside <= READABLE && target->verdict.access == BROKERED);
+  return matters && is_new_and_not_ours(target->file) && (must_wait = true);
+}
+
+/* Returns whether the call that was just handled is to be handled again later, and not answered. */
+bool postpone(const struct call *call) {
+  bool waits = must_wait && waiting_count < MAX_WAITING;
+  if (waits) waiting[waiting_count++] = (struct waiting){*call, now_millis() + SETTLE_MILLIS};
+  must_wait = has_waited = false;
+  return waits;
+}
+
+bool take_postponed(struct call *call) {
+  while (made_count > 0 && now_millis() - made[first_made].at > SETTLE_MILLIS + BIRTH_STEP_MILLIS) forget_oldest();
+  if (waiting_count == 0 || waiting->until > now_millis()) return false;
+  *call = waiting->call;
+  memmove(waiting, waiting + 1, (size_t)--waiting_count * sizeof *waiting);
+  return has_waited = true;
+}
+
+bool has_recent_files(void) { return made_count > 0 || waiting_count > 0; }
