@@ -22,7 +22,7 @@ public interface Observer {
 
   /**
    * For a companion whose events arrive late. The task must deliver those that are on their way. It
-   * is run before a refusal is taken from the child's output, so that none is counted twice.
+   * is run before the events are listed, and before a refusal is taken from the child's output.
    */
   default void catchUpWith(Runnable task) {}
 }

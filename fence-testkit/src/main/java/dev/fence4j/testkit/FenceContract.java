@@ -16,7 +16,8 @@ import org.junit.jupiter.api.Nested;
  *
  * <p>A case that rests on a guarantee which the backend does not keep asserts that the launch is
  * refused by that name. A missing mechanism or tool is a named skip, or a failure when the system
- * property {@code fence.required} is true.
+ * property {@code fence.required} is true. On a slow machine, {@code fence.timeoutSeconds} gives
+ * each command more than its 60 seconds.
  *
  * <p>The subclass needs a constructor with no parameters: some cases make it again in a second JVM.
  */

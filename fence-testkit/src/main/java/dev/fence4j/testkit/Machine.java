@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 /** What the contract needs from the machine that it runs on. */
 final class Machine {
   /** How long any wait may take. Only a failing case waits it out. */
-  static final Duration TIMEOUT = Duration.ofSeconds(60);
+  static final Duration TIMEOUT = Duration.ofSeconds(Long.getLong("fence.timeoutSeconds", 60));
 
   static final Path JAVA_HOME = Path.of(System.getProperty("java.home"));
   static final String SEARCH_PATH = System.getenv().getOrDefault("PATH", "/usr/bin:/bin");

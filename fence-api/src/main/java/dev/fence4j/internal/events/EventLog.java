@@ -145,10 +145,12 @@ public final class EventLog implements Observer {
   }
 
   public List<Event> refusals() {
+    catchUp.run();
     return list(true);
   }
 
   public List<Event> activity() {
+    catchUp.run();
     return list(false);
   }
 
