@@ -55,6 +55,8 @@ static long handle(struct call *call) {
 }
 
 static void settle(struct call *call) {
+  forget_status();
+  leave_processor(call->thread);
   long result = handle(call);
   if (!postpone(call)) answer(call, result);
 }
@@ -95,6 +97,7 @@ static void *serve(void *unused) {
     if (events[0].revents && receive_call(&call)) settle(&call);
     if (now_millis() - tended < TICK_MILLIS) continue;
     tended = now_millis();
+    leave_processor(0);
     send_reports(false);
     tend_fifos();
     while (take_postponed(&call)) settle(&call);

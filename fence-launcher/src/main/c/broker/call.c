@@ -1,6 +1,7 @@
 /* Receives and answers a trapped call, and reads what the caller has: memory, status, descriptors. */
 #include "broker.h"
 
+#include <sched.h>
 #include <sys/uio.h>
 
 static const unsigned long RECEIVE = 0xc0502100, SEND = 0xc0182101, ID_VALID = 0x40082102, ADD_FD = 0x40182103;
@@ -9,6 +10,11 @@ enum { CONTINUE = 1, AND_SEND = 2, FIRST_READ = 256, PAGE = 4096 };
 char **const *options;
 /* The second is /proc/self/fd, through which a file that was opened with O_PATH is used. */
 int listener = -1, own_descriptors = -1;
+
+/* The call whose caller's status was last read. */
+static uint64_t status_of;
+
+void forget_status(void) { status_of = 0; }
 
 long result_of(long returned) { return returned < 0 ? -errno : returned; }
 
@@ -33,27 +39,71 @@ void answer(const struct call *call, long result) {
   if (result != ANSWERED) syscall(SYS_ioctl, listener, SEND, &response);
 }
 
-/* Answers the call with a copy of the descriptor. Returns its number in the caller, or an error. */
-long give_as(const struct call *call, int fd, int flags) {
-  struct {
-    uint64_t id;
-    uint32_t flags, source, number, fd_flags;
-  } request = {call->id, AND_SEND, (uint32_t)fd, 0, (uint32_t)flags & O_CLOEXEC};
-  return result_of(syscall(SYS_ioctl, listener, ADD_FD, &request));
-}
-
-/* The same for the result of an open, which it closes. */
-long give(const struct call *call, int fd, int flags) {
-  if (fd < 0) return -errno;
-  long result = give_as(call, fd, flags);
-  close(fd);
-  return result < 0 ? result : ANSWERED;
-}
-
 static int open_in_proc(long id, const char *name) {
   char path[64];
   snprintf(path, sizeof path, "/proc/%ld/%s", id, name);
-  return open(path, O_RDONLY | O_CLOEXEC);
+  return open(path, O_RDONLY);
+}
+
+/* The caller's folder in /proc, kept while it goes on calling. Once that thread has ended, nothing is in it. */
+static int caller_folder(const struct call *call, bool afresh) {
+  static int folder = -1;
+  static uint32_t thread;
+  if (afresh || thread != call->thread) {
+    close(folder);
+    folder = open_in_proc(thread = call->thread, "");
+  }
+  return folder;
+}
+
+/* The thread whose processor the broker keeps to, or 0. */
+static uint32_t companion;
+static cpu_set_t all_processors, one_processor;
+
+void leave_processor(uint32_t unless_thread) {
+  if (companion && companion != unless_thread) sched_setaffinity(0, sizeof all_processors, &all_processors);
+  if (companion != unless_thread) companion = 0;
+}
+
+/*
+ * To hand over a descriptor, the kernel wakes the caller on an idle processor, which takes as long as
+ * all the rest of an open. So both keep to this one meanwhile. A caller with no other thread cannot notice.
+ */
+static bool share_processor(const struct call *call, cpu_set_t *theirs) {
+  struct stat threads;
+  bool alone = status_of == call->id ? caller_status(call, "\nThreads:", 10) == 1
+                                     : fstatat(caller_folder(call, false), "task", &threads, 0) == 0 && threads.st_nlink == 3;
+  if (!alone || sched_getaffinity((pid_t)call->thread, sizeof *theirs, theirs) < 0) return false;
+  if (!companion) {
+    CPU_ZERO(&one_processor);
+    CPU_SET(sched_getcpu(), &one_processor);
+    if (sched_getaffinity(0, sizeof all_processors, &all_processors) < 0) return false;
+    sched_setaffinity(0, sizeof one_processor, &one_processor);
+    companion = call->thread;
+  }
+  return sched_setaffinity((pid_t)call->thread, sizeof one_processor, &one_processor) == 0;
+}
+
+static long add_descriptor(const struct call *call, int fd, int flags, uint32_t how) {
+  struct {
+    uint64_t id;
+    uint32_t how, source, number, flags;
+  } request = {call->id, how, (uint32_t)fd, 0, (uint32_t)flags & O_CLOEXEC};
+  return result_of(syscall(SYS_ioctl, listener, ADD_FD, &request));
+}
+
+/* Answers the call with a copy of the descriptor. Returns its number in the caller, or an error. */
+long give_as(const struct call *call, int fd, int flags) { return add_descriptor(call, fd, flags, AND_SEND); }
+
+/* Gives the caller the result of an open, and closes it. Returns the call's answer. Not for other threads. */
+long give(const struct call *call, int fd, int flags) {
+  cpu_set_t theirs;
+  if (fd < 0) return -errno;
+  bool shared = share_processor(call, &theirs);
+  long number = add_descriptor(call, fd, flags, shared ? 0 : AND_SEND);
+  if (shared) sched_setaffinity((pid_t)call->thread, sizeof theirs, &theirs);
+  close(fd);
+  return shared || number < 0 ? number : ANSWERED;
 }
 
 /* Returns 0, or -EPERM if the caller may not be inspected, or -EFAULT. */
@@ -97,20 +147,27 @@ uint64_t caller_status(const struct call *call, const char *field, int base) {
   /* Opening the file takes longer than reading it. Once its thread has ended, reading it fails. */
   static int status = -1;
   static uint32_t thread;
-  char text[PAGE];
-  ssize_t length = thread == call->thread ? pread(status, text, sizeof text - 1, 0) : -1;
-  if (length <= 0) {
-    close(status);
-    status = open_in_proc(thread = call->thread, "status");
-    length = pread(status, text, sizeof text - 1, 0);
+  static char text[PAGE];
+  if (status_of != call->id) {
+    ssize_t length = thread == call->thread ? pread(status, text, sizeof text - 1, 0) : -1;
+    if (length <= 0) {
+      close(status);
+      status = open_in_proc(thread = call->thread, "status");
+      length = pread(status, text, sizeof text - 1, 0);
+    }
+    text[length < 0 ? 0 : length] = '\0';
+    status_of = call->id;
   }
-  text[length < 0 ? 0 : length] = '\0';
   const char *line = strstr(text, field);
   return line ? strtoull(line + strlen(field), NULL, base) : 0;
 }
 
 /* Trapping umask would be faster than asking each time, but a signal could then make that call fail. */
-void use_caller_umask(const struct call *call) { umask((mode_t)caller_status(call, "\nUmask:", 8)); }
+void use_caller_umask(const struct call *call) {
+  static mode_t ours = (mode_t)-1;
+  mode_t theirs = (mode_t)caller_status(call, "\nUmask:", 8);
+  if (theirs != ours) umask(ours = theirs);
+}
 
 /* The link in /proc to a descriptor of the caller's, or with AT_FDCWD to its working directory. */
 const char *descriptor_link(const struct call *call, int fd) {
@@ -125,6 +182,13 @@ bool read_link(int folder, const char *link, char text[PATH_MAX]) {
   bool whole = length >= 0 && length < PATH_MAX;
   text[whole ? length : 0] = '\0';
   return whole;
+}
+
+/* Reads where a descriptor of the caller's leads, or with AT_FDCWD its working directory. */
+bool read_caller_link(const struct call *call, int fd, char text[PATH_MAX]) {
+  char link[32] = "cwd";
+  if (fd != AT_FDCWD) snprintf(link, sizeof link, "fd/%d", fd);
+  return read_link(caller_folder(call, false), link, text) || read_link(caller_folder(call, true), link, text);
 }
 
 /* The name of one of our descriptors in `own_descriptors`. It lasts until this thread's next call. */

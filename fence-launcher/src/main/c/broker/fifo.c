@@ -33,13 +33,16 @@ static void *wait_for_other_end(void *argument) {
   long error = errno == EINTR ? waiter->interruption : -errno;
   /* The handing over must not be interrupted. */
   pthread_sigmask(SIG_BLOCK, &wake, NULL);
-  answer(&waiter->call, fd < 0 ? error : give(&waiter->call, fd, waiter->flags));
+  long given = fd < 0 ? error : give_as(&waiter->call, fd, waiter->flags);
+  if (given < 0) answer(&waiter->call, given);
+  close(fd);
   waiter->done = true;
   return NULL;
 }
 
 /* Once the broker has a call, the kernel lets only a fatal signal end the caller's wait. */
 static bool has_signal(const struct call *call) {
+  forget_status();
   uint64_t pending = caller_status(call, "\nSigPnd:", 16);
   /* The kernel gives a process's signal to its first thread, unless that blocks it. */
   if (caller_status(call, "\nTgid:", 10) == call->thread) pending |= caller_status(call, "\nShdPnd:", 16);

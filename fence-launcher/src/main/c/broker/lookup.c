@@ -21,6 +21,8 @@ void close_target(struct target *target) {
   replace(&target->file, -1);
 }
 
+static int open_entry(int folder, const char *name) { return openat(folder, name, O_PATH | O_NOFOLLOW); }
+
 static bool is_on_proc(int fd) {
   struct statfs system;
   return fstatfs(fd, &system) < 0 || system.f_type == PROC_MAGIC;
@@ -130,7 +132,7 @@ static long walk(const struct call *call, const char *given, enum last_name last
     if (size > NAME_MAX) return -ENAMETOOLONG;
     *(char *)mempcpy(name, size ? rest : ".", size ? size : 1) = '\0';
     char *after = rest + size, *next = after + strspn(after, "/");
-    replace(&target->file, openat(target->folder, name, O_PATH | O_NOFOLLOW | O_CLOEXEC));
+    replace(&target->file, open_entry(target->folder, name));
     if (target->file < 0 ? *next || errno != ENOENT : fstat(target->file, &target->status) < 0)
       return not_found(target, rest);
     bool follows = *next || last == FOLLOW || (last == NO_FOLLOW && *after);
@@ -191,19 +193,40 @@ static long walk_with_flags(const char *given, enum last_name last, uint64_t res
   return path_beneath(folder, strcpy(target->name, name), target->path) ? 0 : -ENAMETOOLONG;
 }
 
+/* A short cut for most paths: those with no symlink, no dots and no final slash. It leaves errors to `walk`. */
+static bool walk_plainly(const struct call *call, int base, const char *given, enum last_name last, struct target *target) {
+  char *path = target->path, *name = strrchr(given, '/') ? strrchr(given, '/') + 1 : (char *)given;
+  if (!*name || is(name, ".") || strstr(given, "..") || strlen(name) > NAME_MAX) return false;
+  bool plain = (*given == '/' || (read_caller_link(call, base, path) && *path == '/' && !strstr(path, DELETED))) &&
+               append(path, given);
+  if (plain) {
+    char *slash = strrchr(path, '/');
+    *slash = '\0';
+    target->folder = open_how(AT_FDCWD, slash == path ? "/" : path, O_DIRECTORY, NO_SYMLINKS);
+    *slash = '/';
+    target->file = target->folder < 0 ? -1 : open_entry(target->folder, strcpy(target->name, name));
+    plain = target->file < 0 ? target->folder >= 0 && errno == ENOENT
+                             : fstat(target->file, &target->status) == 0 && (last != FOLLOW || !S_ISLNK(target->status.st_mode));
+  }
+  if (!plain) close_target(target), *path = '\0';
+  return plain;
+}
+
 /* An empty path names the descriptor `base` itself. Returns 0 also if only the last name is absent. */
 long look_up(const struct call *call, int base, const char *path, enum last_name last, uint64_t resolve,
              struct target *target) {
   close_target(target);
   *target->path = *target->name = '\0';
   target->unlinked = target->through_self = false;
-  if (*path != '/' || (resolve & IN_ROOT)) {
+  bool found = !resolve && walk_plainly(call, base, path, last, target);
+  if (!found && (*path != '/' || (resolve & IN_ROOT))) {
     int *start = *path ? &target->folder : &target->file;
     *start = open(descriptor_link(call, base), O_PATH | O_CLOEXEC);
     if (*start < 0) return errno == ENOENT ? -EBADF : errno == EACCES ? -EPERM : -errno;
   }
   enum access limit = BROKERED;
-  long error = !*path    ? name_open_file(target)
+  long error = found     ? 0
+               : !*path  ? name_open_file(target)
                : resolve ? walk_with_flags(path, last, resolve, 0, target)
                          : walk(call, path, last, target, &limit);
   /* After the lookup, so that no change of the host's that it has seen is missed. */
@@ -228,7 +251,7 @@ bool kernel_may_read(const struct call *call, int base, const char *given) {
   char path[PATH_MAX] = "";
   follow_host_changes();
   if (opens_all_reads || options[REPORT_ALL] || strstr(given, "..")) return false;
-  if (*given != '/' && (!read_link(AT_FDCWD, descriptor_link(call, base), path) || *path != '/')) return false;
+  if (*given != '/' && (!read_caller_link(call, base, path) || *path != '/')) return false;
   if (!append(path, given) || !is_read_by_kernel(path)) return false;
   int file = open_path(AT_FDCWD, path);
   bool plain = file >= 0 || errno == ENOENT;
