@@ -14,6 +14,8 @@ static bool under_init;
 /* Whether `outside` needs the exit status from us, because the wrapper may exit with another. */
 static bool reports_status;
 
+static bool has_broker;
+
 /* Does all that depends on no command. restrict_self then applies the Landlock and seccomp rules. */
 static void prepare_boundary(const struct script *script) {
   /* With via-channel, the guard has made the mounts by now. */
@@ -79,10 +81,18 @@ static bool is_for_command(const struct signalfd_siginfo *taken) {
   return taken->ssi_signo != SIGCHLD && taken->ssi_pid == 1 && !early;
 }
 
+static int host_change_reader(void) {
+  sigset_t change;
+  sigemptyset(&change);
+  sigaddset(&change, SIGIO);
+  return signalfd(-1, &change, SFD_CLOEXEC);
+}
+
 static int serve(pid_t command, int epoll, int signals) {
-  static char signals_tag, channel_tag;
+  static char signals_tag, channel_tag, host_tag;
   listen_to(epoll, signals, &signals_tag);
   listen_to(epoll, CHANNEL_FD, &channel_tag);
+  if (has_broker) listen_to(epoll, host_change_reader(), &host_tag);
   relay_start(epoll);
   /* Every event of a batch is handled, because epoll does not repeat a relay's event. */
   int code = -1;
@@ -106,6 +116,8 @@ static int serve(pid_t command, int epoll, int signals) {
         /* The end of the channel means that `outside` was killed. */
         if (read(CHANNEL_FD, &signal_number, 1) == 1) deliver(command, signal_number);
         else code = EXIT_KILLED;
+      } else if (events[i].data.ptr == &host_tag) {
+        broker_follow_host();
       } else {
         relay_handle(events[i].data.ptr);
       }
@@ -124,6 +136,7 @@ int inside(char **route) {
   struct script script = read_script(SCRIPT_FD);
   close(SCRIPT_FD);
   under_init = script.given[UNDER_INIT];
+  has_broker = script.given[ENFORCE];
   reports_status = script.given[VIA_CHANNEL];
 
   prepare_boundary(&script);

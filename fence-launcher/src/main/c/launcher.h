@@ -133,6 +133,7 @@ int send_over_channel(int channel, struct fd_message passed);
 void obtain_descriptors(char **route);
 
 /* mounts.c */
+enum { NO_SYMLINKS = 4 };
 int open_how(int folder, const char *path, uint64_t flags, uint64_t resolve);
 int open_path(int folder, const char *path);
 void apply_mounts(const struct script *script, bool from_inside);
@@ -166,6 +167,7 @@ int probe(const char *socket_path);
 /* broker/broker.c, after the files of broker/broker.h */
 void broker_prepare(const struct script *script);
 void broker_start(void);
+void broker_follow_host(void);
 void broker_finish(void);
 
 /* relay.c */

@@ -1,12 +1,19 @@
 /* Starts the broker, takes the listener from the first command, and hands each call to its handler. */
 #include "broker.h"
 
+#include <semaphore.h>
+
 static const unsigned long SET_LISTENER_FLAGS = 0x40082104;
 enum { WAKE_ON_THIS_CORE = 1, SOCK_DIAG = 4, GET_PEER_TERMINAL = 0x5441, STACK = 8 << 20, TICK_MILLIS = 10 };
 enum { ROOM_FOR_DESCRIPTORS = 1023 };
 
-static pthread_t thread;
+/* Held by the thread that may use the broker's state. The broker starts with it, and lets go while it waits. */
+static sem_t turn;
 static int from_command = -1;
+
+static void take_turn(void) {
+  while (sem_wait(&turn) < 0) continue;
+}
 
 static void rewrite(struct call *call, int number, const uint64_t arguments[static 5]) {
   call->number = number;
@@ -83,18 +90,20 @@ static void *serve(void *unused) {
   struct fd_message received = receive_fds_or_none(from_command);
   listener = received.count > 0 ? received.fds[0] : -1;
   if (options[SUPERVISOR]) greet_supervisor(listener < 0 ? received.numbers[0] : 0);
-  if (listener < 0) return unused;
+  if (listener < 0) return sem_post(&turn), unused;
   restrict_launcher();
   /* It only saves time, and needs Linux 6.6. */
   syscall(SYS_ioctl, listener, SET_LISTENER_FLAGS, WAKE_ON_THIS_CORE);
-  for (long tended = 0;;) {
-    struct pollfd events[] = {{listener, POLLIN, 0}, {host_changes, POLLIN, 0}};
+  for (long tended = now_millis();;) {
+    struct pollfd event = {listener, POLLIN, 0};
     struct call call;
-    poll(events, 2, has_unsent_reports() || has_waiting_fifos() || has_recent_files() ? TICK_MILLIS : -1);
-    if (events[1].revents) follow_host_changes();
+    bool has_chores = has_unsent_reports() || has_waiting_fifos() || has_recent_files();
+    sem_post(&turn);
+    bool received = (!has_chores || poll(&event, 1, TICK_MILLIS) > 0) && !(event.revents & POLLHUP) && receive_call(&call);
     /* The listener hangs up once the last process has been reaped. */
-    if (events[0].revents && !(events[0].revents & POLLIN)) return unused;
-    if (events[0].revents && receive_call(&call)) settle(&call);
+    if (!received && poll(&event, 1, 0) > 0 && !(event.revents & POLLIN)) return unused;
+    take_turn();
+    if (received) settle(&call);
     if (now_millis() - tended < TICK_MILLIS) continue;
     tended = now_millis();
     leave_processor(0);
@@ -127,14 +136,23 @@ void broker_start(void) {
   if (from_command < 0) return;
   /* Once there are two threads, each growth of the table of descriptors stops for some milliseconds. */
   close(fcntl(from_command, F_DUPFD, ROOM_FOR_DESCRIPTORS));
+  pthread_t thread;
+  sem_init(&turn, 0, 0);
   if (!start_thread(&thread, STACK, serve, NULL)) fail("cannot start", "the broker");
+}
+
+/* Call it on SIGIO, which tells of a change on the host, so that none is missed while no call comes. */
+void broker_follow_host(void) {
+  take_turn();
+  follow_host_changes();
+  sem_post(&turn);
 }
 
 /* Call it once the command's tree has been reaped. */
 void broker_finish(void) {
   if (from_command < 0) return;
   close(listener_link);
-  pthread_join(thread, NULL);
+  take_turn();
   remove_own_names();
   send_reports(true);
 }

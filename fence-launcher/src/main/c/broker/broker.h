@@ -136,7 +136,6 @@ void remove_own_names(void);
 /* host_changes.c */
 extern bool opens_all_reads;
 void watch_host(void);
-extern int host_changes;
 void follow_host_changes(void);
 bool was_hidden(const struct stat *file);
 
@@ -155,6 +154,7 @@ enum last_name { FOLLOW, NO_FOLLOW, AS_ENTRY };
 #define TARGET(name) __attribute__((cleanup(close_target))) struct target name; name.folder = name.file = -1
 void close_target(struct target *target);
 bool is_closed_proc_entry(int fd, const char *path);
+bool spell_out(const struct call *call, int base, const char *given, char path[PATH_MAX]);
 long look_up(const struct call *call, int base, const char *path, enum last_name last, uint64_t resolve,
              struct target *target);
 bool kernel_may_read(const struct call *call, int base, const char *path);

@@ -13,8 +13,6 @@ enum { MAX_CHECKED = 256 };
 /* Once set, no open for reading is passed on, since Landlock might not refuse a hidden path. */
 bool opens_all_reads;
 
-/* Readable when there is a change to follow. */
-int host_changes = -1;
 static sigset_t change_signal;
 
 /* The hidden nodes at which a file has been seen. */
@@ -77,7 +75,6 @@ void watch_host(void) {
   opens_all_reads = options[OPEN_ALL_READS];
   if (!options[ENFORCE]) return;
   sigaddset(&change_signal, SIGIO);
-  host_changes = signalfd(-1, &change_signal, SFD_CLOEXEC);
   check(&root_node);
 }
 

@@ -7,7 +7,7 @@
 #include <sys/sysmacros.h>
 #include <sys/vfs.h>
 
-enum { NO_MAGIC_LINKS = 2, NO_SYMLINKS = 4, IN_ROOT = 16, MAX_LINKS = 40, PROC_MAGIC = 0x9fa0, PROC_ROOT_INODE = 1 };
+enum { NO_MAGIC_LINKS = 2, IN_ROOT = 16, MAX_LINKS = 40, PROC_MAGIC = 0x9fa0, PROC_ROOT_INODE = 1 };
 
 static const char DELETED[] = " (deleted)";
 
@@ -193,18 +193,24 @@ static long walk_with_flags(const char *given, enum last_name last, uint64_t res
   return path_beneath(folder, strcpy(target->name, name), target->path) ? 0 : -ENAMETOOLONG;
 }
 
+/* Makes a path absolute with no lookup. It is the real path if the kernel then finds no symlink in it. */
+bool spell_out(const struct call *call, int base, const char *given, char path[PATH_MAX]) {
+  size_t length = strlen(given);
+  *path = '\0';
+  if (length == 0 || given[length - 1] == '/' || given[length - 1] == '.' || strstr(given, "..")) return false;
+  return (*given == '/' || (read_caller_link(call, base, path) && *path == '/' && !(strchr(path, '(') && strstr(path, DELETED)))) && append(path, given);
+}
+
 /* A short cut for most paths: those with no symlink, no dots and no final slash. It leaves errors to `walk`. */
 static bool walk_plainly(const struct call *call, int base, const char *given, enum last_name last, struct target *target) {
-  char *path = target->path, *name = strrchr(given, '/') ? strrchr(given, '/') + 1 : (char *)given;
-  if (!*name || is(name, ".") || strstr(given, "..") || strlen(name) > NAME_MAX) return false;
-  bool plain = (*given == '/' || (read_caller_link(call, base, path) && *path == '/' && !strstr(path, DELETED))) &&
-               append(path, given);
+  char *path = target->path;
+  bool plain = spell_out(call, base, given, path) && strlen(strrchr(path, '/') + 1) <= NAME_MAX;
   if (plain) {
     char *slash = strrchr(path, '/');
     *slash = '\0';
     target->folder = open_how(AT_FDCWD, slash == path ? "/" : path, O_DIRECTORY, NO_SYMLINKS);
     *slash = '/';
-    target->file = target->folder < 0 ? -1 : open_entry(target->folder, strcpy(target->name, name));
+    target->file = target->folder < 0 ? -1 : open_entry(target->folder, strcpy(target->name, slash + 1));
     plain = target->file < 0 ? target->folder >= 0 && errno == ENOENT
                              : fstat(target->file, &target->status) == 0 && (last != FOLLOW || !S_ISLNK(target->status.st_mode));
   }

@@ -102,6 +102,17 @@ static long open_target(const struct call *call, const struct target *target, in
   return S_ISREG(target->status.st_mode) && has_name_outside(call, target) ? -EACCES : reopen(call, target, flags);
 }
 
+/* A short cut for a new file far from any rule. Returns it, or -1 to leave the call to the full lookup. */
+static int create_plainly(const struct call *call, int base, const char *given, int flags, mode_t mode) {
+  char path[PATH_MAX];
+  if (!spell_out(call, base, given, path)) return -1;
+  struct verdict verdict = verdict_on(path);
+  if (verdict.access != BROKERED || verdict.node || verdict.least_beside != BROKERED) return -1;
+  use_caller_umask(call);
+  uint64_t how[3] = {(unsigned)flags, mode & MODE_BITS, NO_SYMLINKS};
+  return (int)syscall(CALL_OPENAT2, AT_FDCWD, path, how, sizeof how);
+}
+
 static long open_named(const struct call *call, int flags, mode_t mode, uint64_t resolve) {
   char path[PATH_MAX + 2];
   int base = (int)call->arguments[0];
@@ -114,6 +125,8 @@ static long open_named(const struct call *call, int flags, mode_t mode, uint64_t
     return !must_answer(call, flags) ? PASS_ON : result ? result : -ENOENT;
   }
   if (!changes && !creates && !resolve && kernel_may_read(call, base, path)) return PASS_ON;
+  int made = exclusive && !resolve ? create_plainly(call, base, path, flags, mode) : -1;
+  if (made >= 0) return give(call, made, flags);
   /* The kernel refuses this whatever is there. */
   bool is_folder = (flags & O_CREAT) && path[strlen(path) - 1] == '/';
   /* A nameless file is judged like any new name in its folder. */
