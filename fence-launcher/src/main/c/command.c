@@ -19,7 +19,7 @@ static void keep_environment(char **environment) {
 static char **make_environment(const struct script *script) {
   size_t most = script->count;
   for (char **own = environ; *own; own++) most++;
-  char **environment = allocate((most + 1) * sizeof *environment), **next = environment;
+  char **environment = allocate_for_good((most + 1) * sizeof *environment), **next = environment;
   for (const struct directive *each = script->directives; each->verb != EXEC; each++) {
     if (each->verb == ENV) *next++ = each->operands[0];
     if (each->verb != INHERIT) continue;
@@ -78,6 +78,7 @@ static _Noreturn void execute(char **argv) {
 
 static _Noreturn void become_command(const struct script *script, char **environment) {
   char **const *given = script->given;
+  if (listener_link >= 0 && !write_all(listener_link, "", 1)) fail("cannot reach", "the broker");
   if (given[NEW_SESSION] && setsid() < 0) fail("cannot start", "a session");
   if (getenv(JOB_VARIABLE) && (setpgid(0, 0) < 0 || tcsetpgrp(STDIN_FILENO, getpid()) < 0))
     fail("cannot take", "the terminal");

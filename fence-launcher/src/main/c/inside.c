@@ -26,8 +26,6 @@ static void prepare_boundary(const struct script *script) {
   }
   raise_descriptor_limit();
   relay_listen(script);
-  landlock_prepare(script);
-  broker_prepare(script);
   seccomp_prepare(script);
   if (!script->given[MONITOR]) {
     drop_capabilities();
@@ -35,7 +33,11 @@ static void prepare_boundary(const struct script *script) {
     if (prctl(PR_SET_DUMPABLE, 0) < 0) fail("cannot hide", "the launcher");
   }
   if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0) fail("cannot become", "a subreaper");
-  broker_start();
+  landlock_prepare(script, true);
+  /* The broker reads its table meanwhile. */
+  broker_start(script);
+  landlock_prepare(script, false);
+  broker_make_spares(script);
 }
 
 static void listen_to(int epoll, int fd, void *tag) {

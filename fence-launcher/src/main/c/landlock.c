@@ -33,9 +33,10 @@ static long add_rule(int fd, uint64_t rights) { return add_rule_to(ruleset, fd, 
 
 /* Closes the descriptor, or keeps it so that the broker can tell whether the file is removed or moved. */
 static void note_read_rule(int fd, const char *folder, const char *name) {
-  struct read_rule *rule = allocate(sizeof *rule);
-  if (fstat(fd, &rule->status) < 0 || asprintf(&rule->path, "%s%s%s", folder, *name && folder[1] ? "/" : "", name) < 0)
-    fail("cannot examine", folder);
+  struct read_rule *rule = allocate_for_good(sizeof *rule);
+  rule->path = allocate_for_good(strlen(folder) + strlen(name) + 2);
+  strcpy(stpcpy(stpcpy(rule->path, folder), *name && folder[1] ? "/" : ""), name);
+  if (fstat(fd, &rule->status) < 0) fail("cannot examine", rule->path);
   rule->fd = fd < MAX_KEPT_OPEN ? fd : -1;
   if (rule->fd < 0) close(fd);
   rule->next = read_rules;
@@ -60,7 +61,7 @@ static void allow_entries(char **operands) {
   int folder = openat(named, ".", O_RDONLY | O_DIRECTORY);
   close(named);
   /* Exceptions match by inode too: a hard link, or a folder that ignores case, gives them other names. */
-  ino_t *inodes = allocate((count + 1) * sizeof *inodes);
+  ino_t *inodes = allocate_for_good((count + 1) * sizeof *inodes);
   struct stat here, there;
   bool known = fstat(folder, &here) == 0;
   for (uint64_t i = 0; i < count; i++) {
@@ -107,8 +108,13 @@ static void confine_launcher(void) {
   has_broker = true;
 }
 
-void landlock_prepare(const struct script *script) {
+/* Builds one rule set: with `for_launcher` the one before confine-launcher, and otherwise the last. */
+void landlock_prepare(const struct script *script, bool for_launcher) {
+  bool is_launchers = script->given[CONFINE_LAUNCHER];
   for (const struct directive *each = script->directives; each->verb != EXEC; each++) {
+    if (each->verb == CONFINE_LAUNCHER && for_launcher) confine_launcher();
+    is_launchers &= each->verb != CONFINE_LAUNCHER;
+    if (is_launchers != for_launcher) continue;
     char **operands = each->operands;
     if (each->verb == LANDLOCK) create_ruleset(operands);
     if (each->verb == ALLOW || each->verb == ALLOW_IF_PRESENT)
@@ -117,7 +123,6 @@ void landlock_prepare(const struct script *script) {
     if (each->verb == ALLOW_STREAMS) allow_streams(number(operands[0]), number(operands[1]));
     if (each->verb == ALLOW_PROXY && script->given[PROXY] && add_rule(PROXY_FD, number(operands[0])) < 0)
       fail("cannot add a Landlock rule for", "the proxy");
-    if (each->verb == CONFINE_LAUNCHER) confine_launcher();
   }
 }
 

@@ -56,6 +56,7 @@ const char *printable(const char *text);
 _Noreturn void fail(const char *what, const char *subject);
 _Noreturn void refuse(const char *what, const char *subject);
 void *allocate(size_t size);
+void *allocate_for_good(size_t size);
 uint64_t number(const char *text);
 bool is(const char *text, const char *expected);
 bool write_all(int fd, const void *bytes, size_t length);
@@ -150,7 +151,7 @@ extern struct read_rule {
   struct read_rule *next;
 } *read_rules;
 int landlock_abi(void);
-void landlock_prepare(const struct script *script);
+void landlock_prepare(const struct script *script, bool for_launcher);
 bool landlock_allow_reading(int file);
 void landlock_apply(void);
 bool landlock_confine_sockets(int folder);
@@ -165,8 +166,8 @@ void restrict_launcher(void);
 int probe(const char *socket_path);
 
 /* broker/broker.c, after the files of broker/broker.h */
-void broker_prepare(const struct script *script);
-void broker_start(void);
+void broker_start(const struct script *script);
+void broker_make_spares(const struct script *script);
 void broker_follow_host(void);
 void broker_finish(void);
 

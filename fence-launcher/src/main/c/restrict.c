@@ -29,7 +29,7 @@ static struct program decode(const char *hex) {
   if (strspn(hex, "0123456789abcdef") != strlen(hex) || strlen(hex) % (2 * INSTRUCTION_BYTES) ||
       bytes == 0 || bytes / INSTRUCTION_BYTES > UINT16_MAX)
     refuse("malformed script", "the seccomp program");
-  struct program program = {(unsigned short)(bytes / INSTRUCTION_BYTES), allocate(bytes)};
+  struct program program = {(unsigned short)(bytes / INSTRUCTION_BYTES), allocate_for_good(bytes)};
   for (size_t i = 0; i < bytes; i++)
     program.instructions[i] = (unsigned char)(digit(hex[2 * i]) << 4 | digit(hex[2 * i + 1]));
   return program;

@@ -100,7 +100,7 @@ static char **read_words(int fd, size_t *count) {
   struct stat file;
   if (fstat(fd, &file) < 0) fail("cannot examine", "the script");
   size_t size = (size_t)file.st_size;
-  char *text = allocate(size + 1);
+  char *text = allocate_for_good(size + 1);
   for (size_t done = 0; done < size;) {
     ssize_t got = pread(fd, text + done, size - done, (off_t)done);
     if (got <= 0) fail("cannot read", "the script");
@@ -108,7 +108,7 @@ static char **read_words(int fd, size_t *count) {
   }
   if (size == 0 || text[size - 1] != '\0') refuse("malformed script", "it is cut short");
   for (size_t i = 0; i < size; i++) *count += text[i] == '\0';
-  char **words = allocate((*count + 1) * sizeof *words);
+  char **words = allocate_for_good((*count + 1) * sizeof *words);
   for (size_t i = 0; i < *count; i++, text += strlen(text) + 1) words[i] = text;
   return words;
 }
@@ -121,7 +121,7 @@ static const char *take_word(char ***next) {
 static struct directive take_directive(char ***next, int section) {
   const char *name = take_word(next);
   struct directive directive = {SECTIONS[section].first, *next};
-  while (!is(name, GRAMMAR[directive.verb].name))
+  while (*name != *GRAMMAR[directive.verb].name || !is(name, GRAMMAR[directive.verb].name))
     if (++directive.verb == SECTIONS[section + 1].first) refuse("unknown directive in this section", name);
   for (const char *form = GRAMMAR[directive.verb].operands; *form; form += strspn(form, " ")) {
     const char *operand = take_word(next);
@@ -144,7 +144,7 @@ static void refuse_idle_checks(char **const *given) {
 struct script read_script(int fd) {
   size_t words = 0;
   char **next = read_words(fd, &words);
-  struct script script = {.directives = allocate(words * sizeof *script.directives)};
+  struct script script = {.directives = allocate_for_good(words * sizeof *script.directives)};
   for (int section = -1; !script.given[EXEC];) {
     const char *following = SECTIONS[section + 1].name;
     if (*next && following && is(*next, following)) {

@@ -3,6 +3,7 @@
 
 #include <arpa/inet.h>
 #include <netinet/in.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <time.h>
 
@@ -39,6 +40,24 @@ void *allocate(size_t size) {
   void *memory = calloc(1, size);
   if (!memory) fail("cannot allocate", "memory");
   return memory;
+}
+
+/* For memory that is never freed. musl's malloc maps a page or two at a time, which slows a launch. */
+void *allocate_for_good(size_t size) {
+#ifdef __SANITIZE_ADDRESS__
+  return allocate(size);
+#endif
+  enum { CHUNK = 64 << 10, ALIGNMENT = 16 };
+  static _Thread_local char *next;
+  static _Thread_local size_t left;
+  size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+  if (size > left) {
+    left = size > CHUNK ? size : CHUNK;
+    next = mmap(NULL, left, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    if (next == MAP_FAILED) fail("cannot allocate", "memory");
+  }
+  left -= size;
+  return (next += size) - size;
 }
 
 uint64_t number(const char *text) {

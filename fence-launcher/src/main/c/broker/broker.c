@@ -72,8 +72,8 @@ static void settle(struct call *call) {
  * Sends the supervisor the error from making the listener. If that is 0, it also sends the listener,
  * the socket for calls, the pipe for reports, and a socket that lists this network namespace's sockets.
  */
-static void greet_supervisor(int32_t error) {
-  int pair[2] = {-1, -1}, ends[2] = {-1, -1}, table = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, SOCK_DIAG);
+static void greet_supervisor(int32_t error, int table) {
+  int pair[2] = {-1, -1}, ends[2] = {-1, -1};
   if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, pair) < 0 || pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0)
     error = errno;
   int fds[] = {listener, pair[1], ends[0], table};
@@ -85,13 +85,27 @@ static void greet_supervisor(int32_t error) {
   close(table);
 }
 
-static void *serve(void *unused) {
+static void prepare(const struct script *script) {
+  read_table(script);
+  for (struct node *node = &root_node; node; node = node->next) {
+    struct stat folder;
+    if (node->shared) add_shared_folder(node->path);
+    if (node->masked && stat(node->path, &folder) == 0) node->masked_device = folder.st_dev;
+  }
   watch_host();
+  /* The command sends a byte as soon as it has been forked. Its own restrictions take a while more. */
+  if (read(from_command, &(char){0}, 1) != 1) return;
+  restrict_launcher();
+  watch_read_rules();
+}
+
+static void *serve(void *script) {
+  int table = options[SUPERVISOR] ? socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, SOCK_DIAG) : -1;
+  prepare(script);
   struct fd_message received = receive_fds_or_none(from_command);
   listener = received.count > 0 ? received.fds[0] : -1;
-  if (options[SUPERVISOR]) greet_supervisor(listener < 0 ? received.numbers[0] : 0);
-  if (listener < 0) return sem_post(&turn), unused;
-  restrict_launcher();
+  if (options[SUPERVISOR]) greet_supervisor(listener < 0 ? received.numbers[0] : 0, table);
+  if (listener < 0) return sem_post(&turn), NULL;
   /* It only saves time, and needs Linux 6.6. */
   syscall(SYS_ioctl, listener, SET_LISTENER_FLAGS, WAKE_ON_THIS_CORE);
   for (long tended = now_millis();;) {
@@ -101,7 +115,7 @@ static void *serve(void *unused) {
     sem_post(&turn);
     bool received = (!has_chores || poll(&event, 1, TICK_MILLIS) > 0) && !(event.revents & POLLHUP) && receive_call(&call);
     /* The listener hangs up once the last process has been reaped. */
-    if (!received && poll(&event, 1, 0) > 0 && !(event.revents & POLLIN)) return unused;
+    if (!received && poll(&event, 1, 0) > 0 && !(event.revents & POLLIN)) return NULL;
     take_turn();
     if (received) settle(&call);
     if (now_millis() - tended < TICK_MILLIS) continue;
@@ -113,32 +127,21 @@ static void *serve(void *unused) {
   }
 }
 
-void broker_prepare(const struct script *script) {
+/* Call it once the capabilities are dropped and the launcher is confined, because each thread has its own. */
+void broker_start(const struct script *script) {
+  int pair[2];
+  pthread_t thread;
   options = script->given;
   if (!options[SECCOMP_SUPERVISED]) return;
-  int pair[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0) fail("cannot start", "the broker");
   from_command = pair[0];
   listener_link = pair[1];
   own_descriptors = private_fd(open("/proc/self/fd", O_PATH), "/proc/self/fd");
   started_at = now_millis();
-  make_spares(script);
-  read_table(script);
-  for (struct node *node = &root_node; node; node = node->next) {
-    struct stat folder;
-    if (node->shared) add_shared_folder(node->path);
-    if (node->masked && stat(node->path, &folder) == 0) node->masked_device = folder.st_dev;
-  }
-}
-
-/* Call it once the capabilities are dropped, because each thread has its own. */
-void broker_start(void) {
-  if (from_command < 0) return;
   /* Once there are two threads, each growth of the table of descriptors stops for some milliseconds. */
   close(fcntl(from_command, F_DUPFD, ROOM_FOR_DESCRIPTORS));
-  pthread_t thread;
   sem_init(&turn, 0, 0);
-  if (!start_thread(&thread, STACK, serve, NULL)) fail("cannot start", "the broker");
+  if (!start_thread(&thread, STACK, serve, (void *)script)) fail("cannot start", "the broker");
 }
 
 /* Call it on SIGIO, which tells of a change on the host, so that none is missed while no call comes. */

@@ -64,7 +64,7 @@ enum access {
 /* One name of the table's tree. It has a rule of its own, or lies above one. */
 struct node {
   const char *path, *name, *stand_in;
-  struct node *parent, *children, *sibling, *next;
+  struct node *parent, *children, *sibling, *next, *next_in_bucket;
   enum access access;
   bool has_rule, pinned, shared, masked;
   dev_t masked_device;
@@ -76,8 +76,8 @@ struct node {
   int ruled_file;
   enum { CASE_UNKNOWN, CASE_MATTERS, CASE_IGNORED } letter_case;
   /* What host_changes.c last saw at this path. */
-  int held;
-  bool crowded, listed;
+  int held, ruled_entries;
+  bool listed;
   struct node *next_hidden;
   time_t checked_at;
   struct stat status;
@@ -136,6 +136,7 @@ void remove_own_names(void);
 /* host_changes.c */
 extern bool opens_all_reads;
 void watch_host(void);
+void watch_read_rules(void);
 void follow_host_changes(void);
 bool was_hidden(const struct stat *file);
 
@@ -185,7 +186,6 @@ bool has_waiting_fifos(void);
 void tend_fifos(void);
 
 /* spares.c */
-void make_spares(const struct script *script);
 long execute_file(const struct call *call, int base, uint64_t address, int flags);
 
 /* open.c */

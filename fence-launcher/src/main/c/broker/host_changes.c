@@ -63,12 +63,10 @@ static void check(struct node *node) {
 }
 
 static void check_entries(struct node *folder) {
-  int checked = 0;
   for (struct node *child = folder->children; child; child = child->sibling) {
-    if (child->kernel_reads && ++checked > MAX_CHECKED && opens_all_reads) continue;
+    if (child->kernel_reads && folder->ruled_entries > MAX_CHECKED) continue;
     if (child->kernel_reads || child->above_hidden || is_hidden(child)) check(child);
   }
-  folder->crowded = checked > MAX_CHECKED;
 }
 
 void watch_host(void) {
@@ -76,6 +74,20 @@ void watch_host(void) {
   if (!options[ENFORCE]) return;
   sigaddset(&change_signal, SIGIO);
   check(&root_node);
+}
+
+/* Each is checked once, since the host may have moved it before its folder was watched. */
+void watch_read_rules(void) {
+  for (const struct read_rule *rule = read_rules; rule; rule = rule->next) {
+    struct node *node = add_node(rule->path);
+    node->kernel_reads = true;
+    node->ruled_file = rule->fd;
+    if (node->held < 0) node->status = rule->status;
+    if (node->parent && node->parent->above_hidden) {
+      node->parent->ruled_entries++;
+      check(node);
+    }
+  }
 }
 
 void follow_host_changes(void) {
@@ -86,7 +98,7 @@ void follow_host_changes(void) {
     /* Times are coarse, so a recent one may stand for several changes. */
     bool settled = now.st_ctime == folder->status.st_ctime && now.st_ctime < folder->checked_at - 1;
     if (settled) continue;
-    opens_all_reads |= folder->crowded;
+    opens_all_reads |= folder->ruled_entries > MAX_CHECKED;
     folder->status = now;
     folder->checked_at = time(NULL);
     check_entries(folder);

@@ -16,7 +16,7 @@ static struct spare {
   struct spare *next;
 } *spares;
 
-void make_spares(const struct script *script) {
+void broker_make_spares(const struct script *script) {
   for (const struct directive *each = script->directives; each->verb != EXEC; each++) {
     for (int i = 0; each->verb == SPARES && i < SPARES_IN_FOLDER; i++) {
       struct spare spare = {open(each->operands[0], O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR), .next = spares};

@@ -2,28 +2,28 @@
 #include "broker.h"
 
 #include <ctype.h>
-#include <search.h>
 #include <sys/vfs.h>
 
 static const unsigned long GET_FLAGS = 0x80086601;
-enum { CASEFOLD_FLAG = 0x40000000 };
+enum { CASEFOLD_FLAG = 0x40000000, BUCKETS = 509 };
 
 /* Every node is in the list that starts here, after its parent. */
 struct node root_node = {.path = "/", .name = "", .has_rule = true, .held = -1};
 static struct node *last_node = &root_node;
-static void *by_parent_and_name;
 
-static int compare(const void *one, const void *other) {
-  const struct node *a = one, *b = other;
-  return a->parent != b->parent ? ((uintptr_t)a->parent < (uintptr_t)b->parent ? -1 : 1) : strcmp(a->name, b->name);
+/* A hash table of the nodes, by parent and name. */
+static struct node *buckets[BUCKETS];
+
+static struct node **bucket_of(const struct node *parent, const char *name) {
+  uintptr_t hash = (uintptr_t)parent >> 4;
+  while (*name) hash = hash * 31 + (unsigned char)*name++;
+  return &buckets[hash % BUCKETS];
 }
 
-static struct node *child_named(struct node *parent, const char *name) {
-  struct node key;
-  key.parent = parent;
-  key.name = name;
-  struct node **found = parent->children ? tfind(&key, &by_parent_and_name, compare) : NULL;
-  return found ? *found : NULL;
+static struct node *child_named(const struct node *parent, const char *name) {
+  struct node *node = parent->children ? *bucket_of(parent, name) : NULL;
+  while (node && (node->parent != parent || !is(node->name, name))) node = node->next_in_bucket;
+  return node;
 }
 
 /* Returns the node of a real path, and adds it if need be. */
@@ -36,11 +36,12 @@ struct node *add_node(const char *path) {
     *(char *)mempcpy(name, at, (size_t)(end - at)) = '\0';
     struct node *child = child_named(node, name);
     if (!child) {
-      char *own_path = memcpy(allocate((size_t)(end - path) + 1), path, (size_t)(end - path));
-      child = last_node = last_node->next = allocate(sizeof *child);
+      char *own_path = memcpy(allocate_for_good((size_t)(end - path) + 1), path, (size_t)(end - path));
+      child = last_node = last_node->next = allocate_for_good(sizeof *child);
       *child = (struct node){own_path, own_path + (at - path), .parent = node, .sibling = node->children, .held = -1};
       node->children = child;
-      if (!tsearch(child, &by_parent_and_name, compare)) fail("cannot allocate", "memory");
+      child->next_in_bucket = *bucket_of(node, name);
+      *bucket_of(node, name) = child;
     }
     node = child;
   }
@@ -77,12 +78,6 @@ void read_table(const struct script *script) {
     if (each->verb == STAND_IN) add_node(path)->stand_in = each->operands[1];
   }
   root_node.kernel_reads = !options[ENFORCE];
-  for (const struct read_rule *rule = read_rules; rule; rule = rule->next) {
-    struct node *node = add_node(rule->path);
-    node->kernel_reads = true;
-    node->status = rule->status;
-    node->ruled_file = rule->fd;
-  }
 }
 
 /* A folder that does not exist yet will be like its parent. An unknown file system may ignore case. */

@@ -134,7 +134,9 @@ final class BubblewrapRenderer {
         case SCAFFOLD -> {
           // bwrap's own root is already an empty folder.
           if (!path.equals(MountPlan.ROOT)) {
-            options.add("--tmpfs", path);
+            // The broker refuses writes there in a brokered /tmp, and a folder costs less than a
+            // mount.
+            options.add(isInBrokeredTmp(path) ? "--dir" : "--tmpfs", path);
           }
         }
         case PRIVATE -> addPrivate(path);
@@ -145,6 +147,13 @@ final class BubblewrapRenderer {
     plan.mounts().stream()
         .filter(mount -> mount.kind() == Kind.SCAFFOLD && !isSealedByLandlock(mount.path()))
         .forEach(mount -> options.add("--remount-ro", mount.path()));
+  }
+
+  private boolean isInBrokeredTmp(Path path) {
+    return MountPlan.TMP.equals(path.getParent())
+        && plan.isPrivate(MountPlan.TMP)
+        && table.isBrokered(MountPlan.TMP)
+        && isSealedByLandlock(path);
   }
 
   private void addMask(Mount mask) {

@@ -54,8 +54,9 @@ final class RegionBuilder {
     candidates.add(Path.of("/"));
     for (Path path : candidates) {
       Path parent = path.getParent();
-      if (parent == null || accessOfFolder(parent) != precedence.access(path)) {
-        addRegion(path);
+      Access access = precedence.access(path);
+      if (parent == null || accessOfFolder(parent) != access) {
+        addRegion(path, access);
       }
     }
     Set<Path> pinnedLinks = new TreeSet<>();
@@ -121,7 +122,7 @@ final class RegionBuilder {
     }
   }
 
-  private void addRegion(Path path) {
+  private void addRegion(Path path, Access access) {
     Found found = table.found.getOrDefault(path, Found.FOLDER);
     BuiltInDeny builtIn = table.builtIns.get(path);
     String blank = builtIn == null ? null : builtIn.blank();
@@ -130,8 +131,7 @@ final class RegionBuilder {
     boolean isFolder =
         found == Found.MISSING ? blank == null : found != Found.FILE && found != Found.BLANK;
     // In a repository, git would commit a blank as the file's new content, so none is shown.
-    boolean tracked =
-        isProtected && exists && precedence.access(path) == Access.NONE && isInRepository(path);
+    boolean tracked = isProtected && exists && access == Access.NONE && isInRepository(path);
     Optional<String> standIn =
         Optional.ofNullable(blank).filter(text -> builtIn != null && builtIn.standIn() && !tracked);
     if (tracked && precedence.covers(path, Mark.CREDENTIALS)) {
@@ -141,17 +141,13 @@ final class RegionBuilder {
               + " or grant reading it.");
     }
     regions.add(
-        new ResolvedRegion(
-            path, precedence.access(path), exists, isProtected && !exists, isFolder, standIn));
+        new ResolvedRegion(path, access, exists, isProtected && !exists, isFolder, standIn));
     if (isProtected) {
       protectedPaths.add(
-          new Protected(
-              path,
-              isFolder ? null : blank == null ? "" : blank,
-              precedence.access(path) == Access.NONE));
+          new Protected(path, isFolder ? null : blank == null ? "" : blank, access == Access.NONE));
       pin(path.getParent());
     }
-    if (standIn.isPresent() && exists && precedence.access(path) == Access.NONE) {
+    if (standIn.isPresent() && exists && access == Access.NONE) {
       warnings.add(
           Text.quoted(path) + " is hidden, so its tool knows of no mirror or login in it.");
     }

@@ -94,9 +94,14 @@ public final class HostView {
   }
 
   private boolean isUndenied(Path path) {
-    return files.rules().stream()
-        .filter(rule -> !rule.kind().isGrant() && rule.path().getNameCount() > 0)
-        .noneMatch(deny -> path.startsWith(deny.path()));
+    for (PathRule rule : files.rules()) {
+      if (!rule.kind().isGrant()
+          && rule.path().getNameCount() > 0
+          && path.startsWith(rule.path())) {
+        return false;
+      }
+    }
+    return true;
   }
 
   private void addOwn(PathRule.Kind kind, Path path, boolean isFolder, String reason) {

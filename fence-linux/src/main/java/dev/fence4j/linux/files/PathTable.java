@@ -10,8 +10,10 @@ import dev.fence4j.spi.FileRules;
 import dev.fence4j.spi.Region;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -56,6 +58,9 @@ public final class PathTable {
   /** Each split folder, with the entries that get no rule from it. */
   private final Map<Path, Set<Path>> split = new LinkedHashMap<>();
 
+  /** The rows at and above a folder, deepest first. Most rows share a few folders. */
+  private final Map<@Nullable Path, List<Row>> rowsFromFolder = new HashMap<>();
+
   private boolean opensAllReads;
 
   PathTable() {}
@@ -99,6 +104,7 @@ public final class PathTable {
     Set<Path> inside = new HashSet<>(rows.keySet());
     inside.removeIf(path -> rowsAbove(path).stream().noneMatch(row -> row.access == Access.WRITE));
     rows.keySet().removeAll(inside);
+    rowsFromFolder.clear();
     pinned.clear();
   }
 
@@ -142,9 +148,9 @@ public final class PathTable {
   private void splitAbove(Path hidden) {
     Path entry = hidden;
     for (Path folder = entry.getParent();
-        folder != null && access(folder) != Access.NONE;
+        folder != null && accessAbove(entry) != Access.NONE;
         folder = entry.getParent()) {
-      if (!split.computeIfAbsent(folder, key -> new TreeSet<>()).add(entry.getFileName())) {
+      if (!split.computeIfAbsent(folder, key -> new LinkedHashSet<>()).add(entry.getFileName())) {
         return;
       }
       entry = folder;
@@ -152,8 +158,12 @@ public final class PathTable {
   }
 
   private List<Row> rowsAbove(Path path) {
+    return rowsFromFolder.computeIfAbsent(path.getParent(), this::rowsFrom);
+  }
+
+  private List<Row> rowsFrom(@Nullable Path folder) {
     List<Row> above = new ArrayList<>();
-    for (Path at = path.getParent(); at != null; at = at.getParent()) {
+    for (Path at = folder; at != null; at = at.getParent()) {
       Row row = rows.get(at);
       if (row != null) {
         above.add(row);
@@ -163,7 +173,8 @@ public final class PathTable {
   }
 
   private Access accessAbove(Path path) {
-    return access(path.getParent());
+    List<Row> above = rowsAbove(path);
+    return above.isEmpty() ? Access.NONE : above.get(0).access;
   }
 
   public Access access(@Nullable Path path) {
@@ -210,7 +221,7 @@ public final class PathTable {
   /** Whether a rule on one of the folders above it covers it. */
   private boolean isReadFromAbove(Path path) {
     Path folder = path.getParent();
-    return folder != null && access(folder) != Access.NONE && !split.containsKey(folder);
+    return folder != null && accessAbove(path) != Access.NONE && !split.containsKey(folder);
   }
 
   /** The rules of the broker's own domain: the grants, without the denies inside them. */
