@@ -32,12 +32,11 @@ static long add_rule_to(int set, int fd, uint64_t rights) {
 static long add_rule(int fd, uint64_t rights) { return add_rule_to(ruleset, fd, rights); }
 
 /* Closes the descriptor, or keeps it so that the broker can tell whether the file is removed or moved. */
-static void note_read_rule(int fd, const char *folder, const char *name) {
+static void note_read_rule(int fd, const char *folder, const char *name, bool can_move) {
   struct read_rule *rule = allocate_for_good(sizeof *rule);
   rule->path = allocate_for_good(strlen(folder) + strlen(name) + 2);
   strcpy(stpcpy(stpcpy(rule->path, folder), *name && folder[1] ? "/" : ""), name);
-  if (fstat(fd, &rule->status) < 0) fail("cannot examine", rule->path);
-  rule->fd = fd < MAX_KEPT_OPEN ? fd : -1;
+  rule->fd = can_move && fstat(fd, &rule->status) == 0 && fd < MAX_KEPT_OPEN ? fd : -1;
   if (rule->fd < 0) close(fd);
   rule->next = read_rules;
   read_rules = rule;
@@ -47,7 +46,7 @@ static void allow_path(const char *path, uint64_t rights, bool required) {
   int fd = open_path(AT_FDCWD, path);
   if (fd < 0 && !required) return;
   if (fd < 0 || add_rule(fd, rights) < 0) fail("cannot add a Landlock rule for", path);
-  if (has_broker && (rights & READ_FILE)) note_read_rule(fd, path, "");
+  if (has_broker && (rights & READ_FILE)) note_read_rule(fd, path, "", true);
   else close(fd);
 }
 
@@ -79,10 +78,12 @@ static void allow_entries(char **operands) {
       wanted = fstatat(folder, name, &there, AT_SYMLINK_NOFOLLOW) == 0 &&
                (S_ISDIR(there.st_mode) || (S_ISREG(there.st_mode) && (there.st_mode & 0111)));
     /* Never through a symlink, which may lead to one of the exceptions. */
-    int fd = wanted ? open_path(folder, name) : -1;
+    int fd = wanted ? open_how(folder, name, 0, NO_SYMLINKS | NO_MOUNT_CROSSING) : -1;
+    bool is_mount = wanted && fd < 0 && errno == EXDEV;
+    if (is_mount) fd = open_path(folder, name);
     if (fd < 0) continue;
     bool added = (entry->d_type != DT_REG && add_rule(fd, on_folders) == 0) || add_rule(fd, on_files) == 0;
-    if (added && has_broker) note_read_rule(fd, path, name);
+    if (added && has_broker) note_read_rule(fd, path, name, !is_mount);
     else close(fd);
   }
   if (entries) closedir(entries);

@@ -134,7 +134,7 @@ int send_over_channel(int channel, struct fd_message passed);
 void obtain_descriptors(char **route);
 
 /* mounts.c */
-enum { NO_SYMLINKS = 4 };
+enum { NO_MOUNT_CROSSING = 1, NO_SYMLINKS = 4 };
 int open_how(int folder, const char *path, uint64_t flags, uint64_t resolve);
 int open_path(int folder, const char *path);
 void apply_mounts(const struct script *script, bool from_inside);
@@ -143,7 +143,8 @@ int repair_covers(const struct script *script);
 const char *find_uncovered(const struct script *script, int root);
 
 /* landlock.c */
-/* The paths at which the command's rule set lets it read, with what was there, and that file open or -1. */
+/* The paths at which the command's rule set lets it read, with what was there, and that file open or -1.
+ * A mount point cannot be moved, so it has neither: asking could hang, and holding it would keep it busy. */
 extern struct read_rule {
   char *path;
   struct stat status;

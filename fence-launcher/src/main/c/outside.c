@@ -154,8 +154,8 @@ static int serve(struct launch *launch, pid_t wrapper, int mounting_guard) {
 static void await_clean_up(struct launch *launch, pid_t inside) {
   shutdown(launch->channel, SHUT_WR);
   kill(inside, SIGCONT);
-  while (launch->stage == RUNNING && poll(&(struct pollfd){launch->channel, POLLIN, 0}, 1, -1) > 0 && read_channel(launch))
-    continue;
+  struct pollfd event = {launch->channel, POLLIN, 0};
+  while (launch->stage == RUNNING && poll(&event, 1, -1) > 0 && read_channel(launch)) continue;
 }
 
 static int finish(struct launch *launch, int status) {

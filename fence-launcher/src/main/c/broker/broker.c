@@ -74,7 +74,8 @@ static void settle(struct call *call) {
  */
 static void greet_supervisor(int32_t error, int table) {
   int pair[2] = {-1, -1}, ends[2] = {-1, -1};
-  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, pair) < 0 || pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0)
+  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, pair) < 0 ||
+      pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0)
     error = errno;
   int fds[] = {listener, pair[1], ends[0], table};
   send_with_fds(SUPERVISOR_FD, &error, sizeof error, fds, error ? 0 : table < 0 ? 3 : 4);
@@ -113,7 +114,7 @@ static void *serve(void *script) {
     struct call call;
     bool has_chores = has_unsent_reports() || has_waiting_fifos() || has_recent_files();
     sem_post(&turn);
-    bool received = (!has_chores || poll(&event, 1, TICK_MILLIS) > 0) && !(event.revents & POLLHUP) && receive_call(&call);
+    bool received = (!has_chores || (poll(&event, 1, TICK_MILLIS) > 0 && event.revents == POLLIN)) && receive_call(&call);
     /* The listener hangs up once the last process has been reaped. */
     if (!received && poll(&event, 1, 0) > 0 && !(event.revents & POLLIN)) return NULL;
     take_turn();

@@ -56,13 +56,14 @@ static int caller_folder(const struct call *call, bool afresh) {
   return folder;
 }
 
-/* The thread whose processor the broker keeps to, or 0. */
-static uint32_t companion;
+/* The broker stays on one processor while this thread makes all the calls. Otherwise it is 0. */
+static uint32_t followed_thread;
 static cpu_set_t all_processors, one_processor;
 
 void leave_processor(uint32_t unless_thread) {
-  if (companion && companion != unless_thread) sched_setaffinity(0, sizeof all_processors, &all_processors);
-  if (companion != unless_thread) companion = 0;
+  if (!followed_thread || followed_thread == unless_thread) return;
+  sched_setaffinity(0, sizeof all_processors, &all_processors);
+  followed_thread = 0;
 }
 
 /*
@@ -71,15 +72,17 @@ void leave_processor(uint32_t unless_thread) {
  */
 static bool share_processor(const struct call *call, cpu_set_t *theirs) {
   struct stat threads;
-  bool alone = status_of == call->id ? caller_status(call, "\nThreads:", 10) == 1
-                                     : fstatat(caller_folder(call, false), "task", &threads, 0) == 0 && threads.st_nlink == 3;
+  /* That folder has two links, and one more for each thread. */
+  bool alone = status_of == call->id
+                   ? caller_status(call, "\nThreads:", 10) == 1
+                   : fstatat(caller_folder(call, false), "task", &threads, 0) == 0 && threads.st_nlink == 3;
   if (!alone || sched_getaffinity((pid_t)call->thread, sizeof *theirs, theirs) < 0) return false;
-  if (!companion) {
+  if (!followed_thread) {
     CPU_ZERO(&one_processor);
     CPU_SET(sched_getcpu(), &one_processor);
     if (sched_getaffinity(0, sizeof all_processors, &all_processors) < 0) return false;
     sched_setaffinity(0, sizeof one_processor, &one_processor);
-    companion = call->thread;
+    followed_thread = call->thread;
   }
   return sched_setaffinity((pid_t)call->thread, sizeof one_processor, &one_processor) == 0;
 }
@@ -95,7 +98,7 @@ static long add_descriptor(const struct call *call, int fd, int flags, uint32_t 
 /* Answers the call with a copy of the descriptor. Returns its number in the caller, or an error. */
 long give_as(const struct call *call, int fd, int flags) { return add_descriptor(call, fd, flags, AND_SEND); }
 
-/* Gives the caller the result of an open, and closes it. Returns the call's answer. Not for other threads. */
+/* Gives the caller the result of an open, and closes it. Returns the call's answer. For the broker's thread only. */
 long give(const struct call *call, int fd, int flags) {
   cpu_set_t theirs;
   if (fd < 0) return -errno;

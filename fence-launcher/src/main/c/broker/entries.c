@@ -75,7 +75,8 @@ long rename_name(const struct call *call) {
   long result = find(call, (int)a[0], a[1], AS_ENTRY, 0, REMOVE, &from);
   /* The kernel says which of the two paths' errors comes first. */
   if (result) return lookup_failed(call, &from, REMOVE, result), PASS_ON;
-  if ((result = find(call, (int)a[2], a[3], AS_ENTRY, 0, REPLACE, &to))) return lookup_failed(call, &to, REPLACE, result);
+  if ((result = find(call, (int)a[2], a[3], AS_ENTRY, 0, REPLACE, &to)))
+    return lookup_failed(call, &to, REPLACE, result);
   if (from.folder < 0 || to.folder < 0) return PASS_ON;
   bool may_remove = judge(call, &from, REMOVE);
   if (!judge(call, &to, REPLACE) || !may_remove || !(is_brokered(&from) || is_brokered(&to))) return PASS_ON;

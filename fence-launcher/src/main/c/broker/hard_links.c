@@ -21,7 +21,8 @@ static ino_t wanted;
 
 static void add_name(ino_t inode, ino_t folder, const char *path) {
   if (count == MAX_NAMES) return;
-  if (count == room && !(names = realloc(names, (room = 2 * room + 64) * sizeof *names))) fail("cannot allocate", "memory");
+  if (count == room && !(names = realloc(names, (room = 2 * room + 64) * sizeof *names)))
+    fail("cannot allocate", "memory");
   names[count++] = (struct name){inode, folder, strcpy(allocate(strlen(path) + 1), path)};
 }
 

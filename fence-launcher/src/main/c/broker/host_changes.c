@@ -20,7 +20,12 @@ static struct node *hidden_files;
 
 static bool is_hidden(const struct node *node) { return node->has_rule && node->access == HIDDEN; }
 
-static void check(struct node *node);
+static void list_hidden(struct node *node) {
+  if (node->listed) return;
+  node->next_hidden = hidden_files;
+  hidden_files = node;
+  node->listed = true;
+}
 
 /* What was hidden stays hidden under its new name, as an editor's backup or ~/.ssh.old. */
 static void hide_where_moved(const struct node *node) {
@@ -31,7 +36,10 @@ static void hide_where_moved(const struct node *node) {
     opens_all_reads |= verdict_on(path).kernel_reads;
     struct node *moved = add_table_rule(path, HIDDEN);
     moved->kernel_reads = false;
-    check(moved);
+    close(moved->held);
+    moved->held = dup(node->held);
+    moved->status = there;
+    list_hidden(moved);
   }
 }
 
@@ -52,19 +60,18 @@ static void check(struct node *node) {
   close(node->held);
   node->held = node->above_hidden ? open(node->path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC) : -1;
   if (node->held >= 0 && fcntl(node->held, F_NOTIFY, DN_CREATE | DN_DELETE | DN_MULTISHOT) < 0) opens_all_reads = true;
-  if (node->held < 0 && (node->above_hidden || is_hidden(node))) node->held = open_path(AT_FDCWD, node->path);
+  if (node->held < 0 && node->above_hidden) node->held = open_path(AT_FDCWD, node->path);
+  /* A hidden mount point cannot be moved, and holding it would keep the host from unmounting it. */
+  if (node->held < 0 && is_hidden(node) && node->parent)
+    node->held = open_how(node->parent->held, node->name, 0, NO_SYMLINKS | NO_MOUNT_CROSSING);
   fstat(node->held, &node->status);
-  if (node->held >= 0 && is_hidden(node) && !node->listed) {
-    node->next_hidden = hidden_files;
-    hidden_files = node;
-    node->listed = true;
-  }
+  if (node->held >= 0 && is_hidden(node)) list_hidden(node);
   if (node->above_hidden) check_entries(node);
 }
 
 static void check_entries(struct node *folder) {
   for (struct node *child = folder->children; child; child = child->sibling) {
-    if (child->kernel_reads && folder->ruled_entries > MAX_CHECKED) continue;
+    if (child->kernel_reads && (!child->status.st_ino || folder->ruled_entries > MAX_CHECKED)) continue;
     if (child->kernel_reads || child->above_hidden || is_hidden(child)) check(child);
   }
 }
@@ -83,7 +90,7 @@ void watch_read_rules(void) {
     node->kernel_reads = true;
     node->ruled_file = rule->fd;
     if (node->held < 0) node->status = rule->status;
-    if (node->parent && node->parent->above_hidden) {
+    if (node->parent && node->parent->above_hidden && node->status.st_ino) {
       node->parent->ruled_entries++;
       check(node);
     }

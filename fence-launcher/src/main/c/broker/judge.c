@@ -20,6 +20,7 @@ long find(const struct call *call, int base, uint64_t address, enum last_name la
   return error || target->file >= 0 || use == MAKE || use == REPLACE ? error : -ENOENT;
 }
 
+/* A call that must wait is refused here with no report, and is judged again later. */
 bool judge(const struct call *call, const struct target *target, enum use use) {
   const struct verdict *verdict = &target->verdict;
   bool allowed = verdict->access >= (use == READ ? READABLE : WRITABLE);

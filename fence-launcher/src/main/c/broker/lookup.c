@@ -171,7 +171,8 @@ static long walk(const struct call *call, const char *given, enum last_name last
 }
 
 /* For openat2's RESOLVE flags. The kernel applies them, and what it finds is judged. */
-static long walk_with_flags(const char *given, enum last_name last, uint64_t resolve, int links, struct target *target) {
+static long walk_with_flags(const char *given, enum last_name last, uint64_t resolve, int links,
+                            struct target *target) {
   target->file = open_how(target->folder, given, last == FOLLOW ? 0 : O_NOFOLLOW, resolve | NO_MAGIC_LINKS);
   if (target->file >= 0) return name_open_file(target);
   const char *slash = strrchr(given, '/'), *name = slash ? slash + 1 : given;
@@ -198,11 +199,13 @@ bool spell_out(const struct call *call, int base, const char *given, char path[P
   size_t length = strlen(given);
   *path = '\0';
   if (length == 0 || given[length - 1] == '/' || given[length - 1] == '.' || strstr(given, "..")) return false;
-  return (*given == '/' || (read_caller_link(call, base, path) && *path == '/' && !(strchr(path, '(') && strstr(path, DELETED)))) && append(path, given);
+  if (*given != '/' && (!read_caller_link(call, base, path) || *path != '/')) return false;
+  return !(strchr(path, '(') && strstr(path, DELETED)) && append(path, given);
 }
 
 /* A short cut for most paths: those with no symlink, no dots and no final slash. It leaves errors to `walk`. */
-static bool walk_plainly(const struct call *call, int base, const char *given, enum last_name last, struct target *target) {
+static bool walk_plainly(const struct call *call, int base, const char *given, enum last_name last,
+                         struct target *target) {
   char *path = target->path;
   bool plain = spell_out(call, base, given, path) && strlen(strrchr(path, '/') + 1) <= NAME_MAX;
   if (plain) {
@@ -212,7 +215,8 @@ static bool walk_plainly(const struct call *call, int base, const char *given, e
     *slash = '/';
     target->file = target->folder < 0 ? -1 : open_entry(target->folder, strcpy(target->name, slash + 1));
     plain = target->file < 0 ? target->folder >= 0 && errno == ENOENT
-                             : fstat(target->file, &target->status) == 0 && (last != FOLLOW || !S_ISLNK(target->status.st_mode));
+                             : fstat(target->file, &target->status) == 0 &&
+                                   (last != FOLLOW || !S_ISLNK(target->status.st_mode));
   }
   if (!plain) close_target(target), *path = '\0';
   return plain;
@@ -238,7 +242,8 @@ long look_up(const struct call *call, int base, const char *path, enum last_name
   /* After the lookup, so that no change of the host's that it has seen is missed. */
   follow_host_changes();
   struct verdict *verdict = &target->verdict;
-  *verdict = *target->path ? verdict_on(target->path) : (struct verdict){WRITABLE, HIDDEN, BROKERED, .kernel_reads = true};
+  static const struct verdict NAMELESS = {WRITABLE, HIDDEN, BROKERED, .kernel_reads = true};
+  *verdict = *target->path ? verdict_on(target->path) : NAMELESS;
   if (verdict->shared && !error) {
     if (target->folder >= 0 && takes_own_names(target->folder)) verdict->folder_access = BROKERED;
     if (target->file >= 0 ? is_own(target->file) : verdict->folder_access == BROKERED) verdict->access = BROKERED;

@@ -102,7 +102,10 @@ static long change(const struct call *call, const struct form *form, struct targ
   bool allowed = judge(call, target, CHANGE);
   if (!options[GUARD_METADATA]) return PASS_ON;
   if (!allowed) return refusal;
-  if (is_out_of_reach(target, is_times(form) && !values[0])) return report(call, REFUSED, CHANGE, target->path), refusal;
+  if (is_out_of_reach(target, is_times(form) && !values[0])) {
+    report(call, REFUSED, CHANGE, target->path);
+    return refusal;
+  }
   /* Package managers set the mode that a file of their store already has. */
   if (form->change == MODE && target->status.st_nlink > 1 && S_ISREG(target->status.st_mode) &&
       (target->status.st_mode & MODE_BITS) == (values[0] & MODE_BITS))
@@ -110,7 +113,8 @@ static long change(const struct call *call, const struct form *form, struct targ
   if (has_name_outside(call, target)) return refusal;
   char file[64];
   snprintf(file, sizeof file, "/proc/self/fd/%d", target->file);
-  if (form->change == MODE) return S_ISLNK(target->status.st_mode) ? -EOPNOTSUPP : result_of(chmod(file, (mode_t)values[0]));
+  if (form->change == MODE && S_ISLNK(target->status.st_mode)) return -EOPNOTSUPP;
+  if (form->change == MODE) return result_of(chmod(file, (mode_t)values[0]));
   if (form->change == OWNER) return set_owner(file, values);
   if (form->change == LENGTH) return set_length(call, target, file, (off_t)values[0]);
   return is_times(form) ? set_times(call, form, file, values[0]) : change_attribute(call, form, file, values);
@@ -136,13 +140,15 @@ bool change_metadata(const struct call *call, long *result) {
   int base = form->base == NONE ? AT_FDCWD : (int)a[form->base];
   int flags = form->flags == NONE ? 0 : form->flags == NEVER_FOLLOWS ? AT_SYMLINK_NOFOLLOW : (int)a[form->flags];
   bool by_descriptor = form->path == NONE || (is_times(form) && base != AT_FDCWD && !a[form->path]);
+  enum last_name last = flags & AT_SYMLINK_NOFOLLOW ? NO_FOLLOW : FOLLOW;
   TARGET(target);
   *target.path = '\0';
-  bool invalid = (flags & ~(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH)) || (form->change == LENGTH && (off_t)a[form->value] < 0);
+  bool invalid = (flags & ~(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH)) ||
+                 (form->change == LENGTH && (off_t)a[form->value] < 0);
   long error = invalid                                 ? -EINVAL
                : by_descriptor && !is_open(call, base) ? -EBADF
                : by_descriptor                         ? look_up(call, base, "", FOLLOW, 0, &target)
-               : find(call, base, a[form->path], flags & AT_SYMLINK_NOFOLLOW ? NO_FOLLOW : FOLLOW, flags, CHANGE, &target);
+               : find(call, base, a[form->path], last, flags, CHANGE, &target);
   if (error) lookup_failed(call, &target, CHANGE, error);
   *result = !error ? change(call, form, &target) : options[GUARD_METADATA] ? error : PASS_ON;
   return true;

@@ -147,7 +147,9 @@ static long open_named(const struct call *call, int flags, mode_t mode, uint64_t
 }
 
 /* openat. */
-long open_file(const struct call *call) { return open_named(call, (int)call->arguments[2], (mode_t)call->arguments[3], 0); }
+long open_file(const struct call *call) {
+  return open_named(call, (int)call->arguments[2], (mode_t)call->arguments[3], 0);
+}
 
 /* openat2. The kernel does not hand over a descriptor that was opened with O_PATH. */
 long open_with_how(const struct call *call) {

@@ -54,7 +54,7 @@ static bool is_new_and_not_ours(int file) {
   int64_t started = now_at - (now_millis() - started_at);
   struct identity identity = identify(file, "");
   int64_t born = identity.birth_seconds * 1000 + identity.birth_nanos / 1000000;
-  if (born < started - BIRTH_STEP_MILLIS || born < now_at - SETTLE_MILLIS || born > now_at + SETTLE_MILLIS) return false;
+  if (born < started - BIRTH_STEP_MILLIS || llabs(now_at - born) > SETTLE_MILLIS) return false;
   for (size_t i = 0; i < made_count; i++)
     if (!memcmp(&made[(first_made + i) % MAX_MADE].identity, &identity, sizeof identity)) return false;
   return true;

@@ -45,8 +45,11 @@ static bool release_closed(bool bound) {
   for (int i = 0; i < held_count; i++) {
     struct sockaddr_un name;
     socklen_t size = sizeof name;
-    if (bound && (getsockname(held[i].fd, (struct sockaddr *)&name, &size) < 0 || size == sizeof(sa_family_t))) continue;
-    if (socket_inode(&(struct call){.thread = held[i].thread}, held[i].number) != held[i].inode) return release(i), true;
+    if (bound && (getsockname(held[i].fd, (struct sockaddr *)&name, &size) < 0 || size == sizeof(sa_family_t)))
+      continue;
+    if (socket_inode(&(struct call){.thread = held[i].thread}, held[i].number) == held[i].inode) continue;
+    release(i);
+    return true;
   }
   return false;
 }
@@ -167,7 +170,8 @@ long use_socket(const struct call *call) {
     memcpy(path, question.address.local.sun_path, sizeof path - 1);
   }
   if (binds && question.socket_inode < 0 && options[HOLD_SOCKETS]) return question.socket_inode;
-  if (binds) return question.address_size < 0 && options[HOLD_SOCKETS] ? question.address_size : bind_socket(&question, path);
+  if (binds && question.address_size < 0 && options[HOLD_SOCKETS]) return question.address_size;
+  if (binds) return bind_socket(&question, path);
   TARGET(server);
   if (*path) {
     /* The C library looks for a name service in this way, and need not wait for the JVM to miss it. */

@@ -1,5 +1,6 @@
 package dev.fence4j.linux;
 
+import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -67,6 +68,24 @@ class SecondMountTest {
       host(backend, write, "write", "again", "deny-write", "work/locked");
       assertThat(rig.work.resolve("free")).as("Control").exists();
       assertThat(rig.work.resolve("locked/new")).doesNotExist();
+    }
+  }
+
+  /** The launch's Landlock rules name that folder, and must not keep it busy. */
+  @Test
+  void theHostCanUnmountAFolderOfItsHomeDuringALaunch() throws Exception {
+    try (Rig opened = new Rig("landlock")) {
+      assumeTrue(opened.outside("id", "-u").strip().equals("0"), "Only root can mount");
+      String host =
+          """
+          for name in disk .ssh; do mkdir -p home/$name; mount -t tmpfs none home/$name; done; echo shown > home/disk/f
+          "$@" & until [ -e work/started ]; do sleep 0.01; done
+          umount home/disk home/.ssh && echo unmounted; : > work/go; wait
+          """;
+      String child = "cd; cat disk/f; cd ../work; : > started; until [ -e go ]; do sleep 0.01; done";
+      List<String> argv = new ArrayList<>(List.of(Rig.needProgram("/usr/bin/unshare"), "--mount", "sh", "-c", host, "sh"));
+      argv.addAll(HostMain.argv(System.getProperty("java.class.path"), "landlock", child, "write", "work"));
+      assertThat(opened.outside(argv.toArray(String[]::new))).contains("unmounted", "shown");
     }
   }
 
