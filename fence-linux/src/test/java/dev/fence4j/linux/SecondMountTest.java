@@ -1,6 +1,5 @@
 package dev.fence4j.linux;
 
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -9,6 +8,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -82,9 +82,13 @@ class SecondMountTest {
           "$@" & until [ -e work/started ]; do sleep 0.01; done
           umount home/disk home/.ssh && echo unmounted; : > work/go; wait
           """;
-      String child = "cd; cat disk/f; cd ../work; : > started; until [ -e go ]; do sleep 0.01; done";
-      List<String> argv = new ArrayList<>(List.of(Rig.needProgram("/usr/bin/unshare"), "--mount", "sh", "-c", host, "sh"));
-      argv.addAll(HostMain.argv(System.getProperty("java.class.path"), "landlock", child, "write", "work"));
+      String child =
+          "cd; cat disk/f; cd ../work; : > started; until [ -e go ]; do sleep 0.01; done";
+      List<String> argv =
+          new ArrayList<>(
+              List.of(Rig.needProgram("/usr/bin/unshare"), "--mount", "sh", "-c", host, "sh"));
+      argv.addAll(
+          HostMain.argv(System.getProperty("java.class.path"), "landlock", child, "write", "work"));
       assertThat(opened.outside(argv.toArray(String[]::new))).contains("unmounted", "shown");
     }
   }

@@ -84,7 +84,8 @@ abstract class LastingDenyCases extends Cases {
     Shell shell = shell(writing());
     Tree.write(home.resolve("new/deeper/file"), "open");
     Tree.write(home.resolve(".aws/credentials"), SECRET);
-    assertEquals(
-        "deeper\nopen", shell.run("cd; ls new; ls .aws; cat .aws/credentials new/deeper/file"));
+    String seen = shell.run("cd; ls new; ls .aws; cat .aws/credentials new/deeper/file");
+    held(!seen.contains("credentials") && !seen.contains(SECRET), "the child read the new store");
+    assertEquals("deeper\nopen", seen);
   }
 }
