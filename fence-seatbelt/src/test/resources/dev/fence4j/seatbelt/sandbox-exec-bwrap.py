@@ -7,7 +7,8 @@ import sys
 
 rules = open(sys.argv[2]).read().split("\n\n")
 mounts = {}
-for head, option in (("(deny file-read*", "--tmpfs"), ("(allow file-write*", "--bind")):
+for head, option in (("(deny file-read*", "--tmpfs"), ("(allow file-write*", "--bind"),
+                     ("Write denies inside grants", "--ro-bind")):
     for rule in (rule for rule in rules if head in rule):
         for hole, path in re.findall(r'(require-not )?\(subpath "(.*?)"\)', rule):
             mounts[path] = "--ro-bind" if hole else option
