@@ -8,7 +8,8 @@
 #include <time.h>
 
 /* A file's time of birth moves in steps of up to 10 ms. */
-enum { SETTLE_MILLIS = 200, BIRTH_STEP_MILLIS = 12, MAX_MADE = 384, MAX_WAITING = 1024, INODE_AND_BIRTH = 0x900 };
+enum { BIRTH_STEP_MILLIS = 12 };
+enum { SETTLE_MILLIS = 200, TRUSTED_MILLIS = 2000, MAX_MADE = 384, MAX_WAITING = 1024, INODE_AND_BIRTH = 0x900 };
 
 /* The files that the launch has just made. Each is held open, so that no other file gets its inode number. */
 static struct made {
@@ -63,9 +64,18 @@ static bool is_new_and_not_ours(int file) {
 /* If it returns true, the handler must refuse the call and change nothing. */
 bool may_be_half_saved(const struct target *target, enum use use) {
   enum access beside = target->verdict.least_beside;
-  bool matters = options[ENFORCE] && !has_waited && target->file >= 0 && S_ISREG(target->status.st_mode) &&
+  bool matters = options[ENFORCE] && target->file >= 0 && S_ISREG(target->status.st_mode) &&
                  (use == READ ? beside == HIDDEN : beside <= READABLE && target->verdict.access == BROKERED);
-  return matters && is_new_and_not_ours(target->file) && (must_wait = true);
+  if (!matters || !is_new_and_not_ours(target->file)) return false;
+  /* A name that has a new file again after the wait is one that the host keeps saving to, not a temporary one. */
+  static char kept_saving[PATH_MAX];
+  static long noticed_at;
+  if (has_waited) {
+    strcpy(kept_saving, target->path);
+    noticed_at = now_millis();
+  }
+  if (is(kept_saving, target->path) && now_millis() - noticed_at < TRUSTED_MILLIS) return false;
+  return must_wait = true;
 }
 
 /* Returns whether the call that was just handled is to be handled again later, and not answered. */

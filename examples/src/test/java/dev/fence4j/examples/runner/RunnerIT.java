@@ -156,7 +156,7 @@ class RunnerIT {
     ObjectMapper json = new ObjectMapper();
     JsonNode check = json.readTree(fence("check --json").out()).get(0);
     assertThat(check.get("usable").asBoolean()).isTrue();
-    assertThat(check.get("trial")).hasSize(4);
+    assertThat(check.get("trial")).hasSize(5);
 
     String plan = fence("plan --workspace . --env KEY=hunter2 --json -- touch ran").out();
     assertThat(json.readTree(plan).get("rules").findValuesAsText("reason")).contains("workspace");

@@ -10,6 +10,9 @@ import org.jspecify.annotations.Nullable;
  * @param standIn whether the child is shown the blank, because its tool fails on an unreadable file
  */
 public record BuiltInDeny(Path path, String reason, @Nullable String blank, boolean standIn) {
+  /** The reason for the deny on each file of settings that git reads. */
+  public static final String GIT_CONFIGURATION = "git configuration";
+
   public static BuiltInDeny folder(Path path, String reason) {
     return new BuiltInDeny(path, reason, null, false);
   }

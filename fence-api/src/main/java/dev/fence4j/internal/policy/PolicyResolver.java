@@ -211,7 +211,7 @@ public final class PolicyResolver {
 
   private void protect(BuiltInDeny path) throws FenceException {
     Resolved resolved = denyBuiltIn(path, Kind.DENY_WRITE, Mark.DENY_WRITE);
-    if (path.reason().equals(Workspace.GIT_CONFIGURATION)) {
+    if (path.reason().equals(BuiltInDeny.GIT_CONFIGURATION)) {
       // The host's git saves its settings under this name, and then renames that.
       table.blockedNames.put(Path.of(resolved.real() + ".lock"), Access.READ);
     }

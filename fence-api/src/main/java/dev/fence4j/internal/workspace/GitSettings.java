@@ -90,7 +90,7 @@ final class GitSettings {
     List<Setting> settings = new ArrayList<>();
     for (Path file : personal.files()) {
       if (isInWorkspace(file)) {
-        deny.accept(BuiltInDeny.file(file, Workspace.GIT_CONFIGURATION));
+        deny.accept(BuiltInDeny.file(file, BuiltInDeny.GIT_CONFIGURATION));
       }
       if (Files.isReadable(file)) {
         settings.addAll(read(file));
@@ -101,7 +101,7 @@ final class GitSettings {
 
   /** Reads one of a repository's own files, and denies writing it wherever it is. */
   Set<Setting> of(Path file) throws IOException {
-    deny.accept(BuiltInDeny.file(file, Workspace.GIT_CONFIGURATION));
+    deny.accept(BuiltInDeny.file(file, BuiltInDeny.GIT_CONFIGURATION));
     return read(file);
   }
 

@@ -26,9 +26,6 @@ public final class Workspace {
           .github/copilot
           """);
 
-  /** The reason for the deny on each file that holds settings of git's. */
-  public static final String GIT_CONFIGURATION = "git configuration";
-
   private static final String PROJECT_FILE = ".fence.json";
   private static final List<String> EDITOR_FOLDERS = List.of(".vscode", ".idea");
 
@@ -59,7 +56,7 @@ public final class Workspace {
     EDITOR_FOLDERS.forEach(name -> workspace.addFolder(name, "editor settings"));
     // Always a folder, even in a home: a blank file would be a malformed project file.
     workspace.addFolder(PROJECT_FILE, "later launches obey it");
-    workspace.addFile(".gitconfig", GIT_CONFIGURATION);
+    workspace.addFile(".gitconfig", BuiltInDeny.GIT_CONFIGURATION);
     workspace.denies.addAll(GitFolders.deniesIn(folder, isHome, git));
     return workspace.denies;
   }
