@@ -62,6 +62,7 @@ long link_name(const struct call *call) {
   if (!may_change || !may_move(&from, &to) || (from.verdict.node && from.verdict.node->pinned)) return -EXDEV;
   result = result_of(linkat(own_descriptors, own_name(from.file), to.folder, to.name, AT_SYMLINK_FOLLOW));
   if (result == 0) note_link(&from, &to);
+  if (result == 0 && !to.verdict.shared) note_made(&to, from.file);
   return result;
 }
 

@@ -47,12 +47,15 @@ class BrokerRaceTest {
     }
   }
 
-  /** The control. The broker is still at work, for the workspace's own denies. */
+  /**
+   * The control. The broker is still at work, for the workspace's own denies. The file is not
+   * beside one of those, where each call on the host's new file would wait.
+   */
   @ParameterizedTest
   @CsvSource({"bubblewrap", "landlock"})
   void withNoDenyEachWayReachesBoth(String backend) throws Exception {
     for (String way : WAYS) {
-      assertThat(race(backend, "work/.env", way, false)).as(way).contains("read", "written");
+      assertThat(race(backend, "work/open/.env", way, false)).as(way).contains("read", "written");
     }
   }
 
