@@ -94,7 +94,8 @@ static int serve(pid_t command, int epoll, int signals) {
   static char signals_tag, channel_tag, host_tag;
   listen_to(epoll, signals, &signals_tag);
   listen_to(epoll, CHANNEL_FD, &channel_tag);
-  if (has_broker) listen_to(epoll, host_change_reader(), &host_tag);
+  int host_changes = has_broker ? host_change_reader() : -1;
+  if (has_broker) listen_to(epoll, host_changes, &host_tag);
   relay_start(epoll);
   /* Every event of a batch is handled, because epoll does not repeat a relay's event. */
   int code = -1;
@@ -126,6 +127,8 @@ static int serve(pid_t command, int epoll, int signals) {
     }
     relay_sweep();
   }
+  /* The relay takes every event for its own while it drains. */
+  epoll_ctl(epoll, EPOLL_CTL_DEL, host_changes, NULL);
   finish(epoll, signals, code);
   return code;
 }
