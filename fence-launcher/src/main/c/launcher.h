@@ -134,7 +134,7 @@ int send_over_channel(int channel, struct fd_message passed);
 void obtain_descriptors(char **route);
 
 /* mounts.c */
-enum { NO_MOUNT_CROSSING = 1, NO_SYMLINKS = 4 };
+enum { NO_MOUNT_CROSSING = 1, NO_SYMLINKS = 4, IN_ROOT = 16 };
 int open_how(int folder, const char *path, uint64_t flags, uint64_t resolve);
 int open_path(int folder, const char *path);
 void apply_mounts(const struct script *script, bool from_inside);

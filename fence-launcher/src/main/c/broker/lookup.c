@@ -7,7 +7,7 @@
 #include <sys/sysmacros.h>
 #include <sys/vfs.h>
 
-enum { NO_MAGIC_LINKS = 2, IN_ROOT = 16, MAX_LINKS = 40, PROC_MAGIC = 0x9fa0, PROC_ROOT_INODE = 1 };
+enum { NO_MAGIC_LINKS = 2, MAX_LINKS = 40, PROC_MAGIC = 0x9fa0, PROC_ROOT_INODE = 1 };
 
 static const char DELETED[] = " (deleted)";
 

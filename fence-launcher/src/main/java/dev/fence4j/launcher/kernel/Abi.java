@@ -6,7 +6,6 @@ public final class Abi {
   public static final int ENOENT = 2;
   public static final int ESRCH = 3;
   public static final int EINTR = 4;
-  public static final int E2BIG = 7;
   public static final int EBADF = 9;
   public static final int EAGAIN = 11;
   public static final int EACCES = 13;
@@ -18,8 +17,6 @@ public final class Abi {
   public static final int EPIPE = 32;
   public static final int ENAMETOOLONG = 36;
   public static final int ENOSYS = 38;
-  public static final int ELOOP = 40;
-  public static final int ENOTSOCK = 88;
   public static final int EPROTONOSUPPORT = 93;
   public static final int EOPNOTSUPP = 95;
   public static final int EAFNOSUPPORT = 97;
@@ -31,23 +28,15 @@ public final class Abi {
   public static final int EINPROGRESS = 115;
 
   public static final int AT_FDCWD = -100;
-  public static final int AT_SYMLINK_NOFOLLOW = 0x100;
   public static final int AT_EMPTY_PATH = 0x1000;
 
   public static final int O_ACCMODE = 3;
-  public static final int O_WRONLY = 1;
-  public static final int O_RDWR = 2;
-  public static final int O_CREAT = 0x40;
-  public static final int O_EXCL = 0x80;
-  public static final int O_NOCTTY = 0x100;
   public static final int O_TRUNC = 0x200;
   public static final int O_NONBLOCK = 0x800;
   public static final int O_CLOEXEC = 0x80000;
   public static final int O_PATH = 0x200000;
   public static final int O_DIRECTORY = Architecture.NATIVE.openDirectory;
   public static final int O_NOFOLLOW = Architecture.NATIVE.openNoFollow;
-  public static final int RESOLVE_NO_SYMLINKS = 4;
-  public static final int RESOLVE_IN_ROOT = 16;
 
   public static final int AF_UNIX = 1;
   public static final int AF_INET = 2;
