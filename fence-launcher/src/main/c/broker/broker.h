@@ -156,6 +156,7 @@ enum last_name { FOLLOW, NO_FOLLOW, AS_ENTRY };
 void close_target(struct target *target);
 bool is_closed_proc_entry(int fd, const char *path);
 bool spell_out(const struct call *call, int base, const char *given, char path[PATH_MAX]);
+bool ends_in_name(const char *given);
 long look_up(const struct call *call, int base, const char *path, enum last_name last, uint64_t resolve,
              struct target *target);
 bool kernel_may_read(const struct call *call, int base, const char *path);

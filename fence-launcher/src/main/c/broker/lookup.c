@@ -163,8 +163,7 @@ static long walk(const struct call *call, const char *given, enum last_name last
     }
     if (*after && last != AS_ENTRY && target->file >= 0 && !S_ISDIR(target->status.st_mode)) return -ENOTDIR;
     if (!by_name) return target->file < 0 ? -ENOENT : name_open_file(target);
-    bool spelt_out = *given == '/' && links == 0 && !strstr(given, "..");
-    if (!path_beneath(target->folder, spelt_out ? given : name, target->path)) return -ENAMETOOLONG;
+    if (!path_beneath(target->folder, name, target->path)) return -ENAMETOOLONG;
     if (*after) strcat(name, "/");
     return 0;
   }
@@ -196,18 +195,20 @@ static long walk_with_flags(const char *given, enum last_name last, uint64_t res
 
 /* Makes a path absolute with no lookup. It is the real path if the kernel then finds no symlink in it. */
 bool spell_out(const struct call *call, int base, const char *given, char path[PATH_MAX]) {
-  size_t length = strlen(given);
   *path = '\0';
-  if (length == 0 || given[length - 1] == '/' || given[length - 1] == '.' || strstr(given, "..")) return false;
+  if (!*given || strstr(given, "..")) return false;
   if (*given != '/' && (!read_caller_link(call, base, path) || *path != '/')) return false;
   return !(strchr(path, '(') && strstr(path, DELETED)) && append(path, given);
 }
+
+/* A final slash or dot changes what a call does, and spell_out drops it. */
+bool ends_in_name(const char *given) { return *given && !strchr("/.", given[strlen(given) - 1]); }
 
 /* A short cut for most paths: those with no symlink, no dots and no final slash. It leaves errors to `walk`. */
 static bool walk_plainly(const struct call *call, int base, const char *given, enum last_name last,
                          struct target *target) {
   char *path = target->path;
-  bool plain = spell_out(call, base, given, path) && strlen(strrchr(path, '/') + 1) <= NAME_MAX;
+  bool plain = ends_in_name(given) && spell_out(call, base, given, path) && strlen(strrchr(path, '/') + 1) <= NAME_MAX;
   if (plain) {
     char *slash = strrchr(path, '/');
     *slash = '\0';
@@ -259,11 +260,10 @@ static bool is_read_by_kernel(const char *path) {
 
 /* A short cut for most reads. It only chooses to pass a call on, so a wrong answer opens nothing. */
 bool kernel_may_read(const struct call *call, int base, const char *given) {
-  char path[PATH_MAX] = "";
+  char path[PATH_MAX];
   follow_host_changes();
-  if (opens_all_reads || options[REPORT_ALL] || strstr(given, "..")) return false;
-  if (*given != '/' && (!read_caller_link(call, base, path) || *path != '/')) return false;
-  if (!append(path, given) || !is_read_by_kernel(path)) return false;
+  if (opens_all_reads || options[REPORT_ALL] || !spell_out(call, base, given, path) || !is_read_by_kernel(path))
+    return false;
   int file = open_path(AT_FDCWD, path);
   bool plain = file >= 0 || errno == ENOENT;
   if (!plain) file = open_how(AT_FDCWD, path, 0, NO_MAGIC_LINKS);

@@ -105,7 +105,7 @@ static long open_target(const struct call *call, const struct target *target, in
 /* A short cut for a new file far from any rule. Returns it, or -1 to leave the call to the full lookup. */
 static int create_plainly(const struct call *call, int base, const char *given, int flags, mode_t mode) {
   char path[PATH_MAX];
-  if (!spell_out(call, base, given, path)) return -1;
+  if (!ends_in_name(given) || !spell_out(call, base, given, path)) return -1;
   struct verdict verdict = verdict_on(path);
   if (verdict.access != BROKERED || verdict.node || verdict.least_beside != BROKERED) return -1;
   use_caller_umask(call);

@@ -26,6 +26,7 @@ import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * Renders one launch as {@code launcher outside bwrap launcher inside}, with a file of options for
@@ -102,9 +103,7 @@ final class BubblewrapRenderer {
             .wrap(table, access, request.environment())
             .file(options.toFile(optionsFile, request.charset()))
             .diagnosis(output -> Remedies.forFailure(output, bwrap, Sysctl::read));
-    if (!brokered) {
-      standIns.files().forEach(wrapping::file);
-    }
+    standIns.files().forEach(wrapping::file);
     describe(wrapping);
     return wrapping.build();
   }
@@ -164,7 +163,8 @@ final class BubblewrapRenderer {
     } else {
       options.add(
           "--ro-bind",
-          standIns.of(path).filter(file -> !brokered).orElse(request.mask(mask.isFolder())),
+          (brokered ? Optional.<Path>empty() : standIns.of(path))
+              .orElse(request.mask(mask.isFolder())),
           path);
     }
   }

@@ -1,8 +1,11 @@
 package dev.fence4j.linux;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fence4j.Command;
 import dev.fence4j.Guarantee;
+import dev.fence4j.Launch;
 import dev.fence4j.Outcome;
 import dev.fence4j.Policy;
 import dev.fence4j.launcher.kernel.Architecture;
@@ -115,6 +118,39 @@ class BrokerTest {
     assertThat(outcome.plan().warnings())
         .anyMatch(warning -> warning.contains("may hold a program"));
     assertThat(rig.shell(workspace(), script).stdout()).isEqualTo("hidden ./s\nhidden\nnew\n");
+  }
+
+  @Test
+  void besideAHiddenProgramTheThirtyThirdNewOneIsRefusedWithTheReason() throws Exception {
+    rig.outside("sh", "-ec", "mkdir work/private; cp /bin/true work/private");
+    String script = "for i in $(seq 33); do cp /bin/true p$i; ./p$i || echo $i; done";
+    Outcome outcome = rig.shell(withReadDeny(), script);
+    assertThat(outcome.stdout()).isEqualTo("33\n");
+    assertThat(outcome.refusals())
+        .anyMatch(event -> event.rule().orElse("").contains("few new programs"));
+  }
+
+  /** Stands in for a fault in the broker: its table is changed to allow a folder with no grant. */
+  @Test
+  void theKernelHoldsTheBrokerToTheGrants() throws Exception {
+    Path other = Files.createDirectory(rig.root.resolve("other"));
+    String script =
+        """
+        for task in os.listdir(f"/proc/{os.getppid()}/task"):
+            assert "Seccomp:\\t2" in (status := open(f"/proc/{task}/status").read()) and "CapEff:\\t" + "0" * 16 in status
+        print(tried(lambda: os.mkdir(sys.argv[1] + "/new")))
+        """;
+    Command command = rig.command(Rig.pythonArgv(script, other));
+    try (Launch launch = rig.sandbox.wrap(workspace().build(), command)) {
+      Path file = Path.of(launch.argv().get(2));
+      String text = Files.readString(file, ISO_8859_1);
+      String row = "\0brokered\0" + rig.work + "\0";
+      assertThat(text).contains(row);
+      Files.writeString(file, text.replace(row, row + "brokered\0" + other + "\0"), ISO_8859_1);
+      assertThat(rig.outside(launch.argv().toArray(String[]::new))).matches("(EACCES|EROFS)\n");
+    }
+    assertThat(other).isEmptyDirectory();
+    assertThat(rig.printed(workspace().allowWrite(other), script, other)).isEqualTo("OK");
   }
 
   @Test

@@ -293,4 +293,15 @@ class LandlockFilesTest {
       holder.destroyForcibly().waitFor();
     }
   }
+
+  @Test
+  void namesThatTheHostsToolsObeyCannotBeMadeInTmp() throws Exception {
+    String script =
+        """
+        names = [".git", ".fence.json", ".mvn", "node_modules", f"tmux-{os.getuid()}"]
+        print({tried(lambda: os.mkdir("/tmp/" + name)) for name in names} - {"EEXIST"})
+        print({tried(lambda: os.mkdir(f"/tmp/{name}-{os.getpid()}")) for name in names})
+        """;
+    assertThat(rig.printed(rig.policy(), script)).isEqualTo("{'EACCES'}\n{'OK'}");
+  }
 }

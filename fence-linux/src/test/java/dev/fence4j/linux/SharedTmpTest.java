@@ -2,8 +2,10 @@ package dev.fence4j.linux;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
@@ -120,6 +122,31 @@ class SharedTmpTest {
     } finally {
       for (Path file : made) {
         Files.deleteIfExists(file);
+      }
+    }
+  }
+
+  @Test
+  void aRenameNeverReplacesAFileThatTheHostMakesMeanwhile() throws Exception {
+    String script =
+        """
+        os.mkdir("OWN"); print("ready", flush=True)
+        while True:
+            open("OWN/mine", "w").close(); tried(lambda: os.rename("OWN/mine", "OWN/raced")); tried(lambda: os.unlink("OWN/raced"))
+        """
+            .replace("OWN", own.toString());
+    Path raced = own.resolve("raced");
+    try (Talk child = rig.talk(rig.policy(), script)) {
+      child.hear();
+      for (int made = 0; made < 500; ) {
+        try {
+          Files.writeString(raced, "the host's", StandardOpenOption.CREATE_NEW);
+        } catch (FileAlreadyExistsException theChildWasFirst) {
+          continue;
+        }
+        assertThat(raced).hasContent("the host's");
+        Files.delete(raced);
+        made++;
       }
     }
   }

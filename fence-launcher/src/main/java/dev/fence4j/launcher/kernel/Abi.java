@@ -36,7 +36,6 @@ public final class Abi {
   public static final int O_CLOEXEC = 0x80000;
   public static final int O_PATH = 0x200000;
   public static final int O_DIRECTORY = Architecture.NATIVE.openDirectory;
-  public static final int O_NOFOLLOW = Architecture.NATIVE.openNoFollow;
 
   public static final int AF_UNIX = 1;
   public static final int AF_INET = 2;

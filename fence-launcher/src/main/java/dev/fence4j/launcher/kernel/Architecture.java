@@ -4,8 +4,8 @@ import java.util.Optional;
 
 /** The processors whose system call numbers are known. Both are little-endian. */
 public enum Architecture {
-  X86_64(0xc000003e, 0x10000, 0x20000),
-  ARM64(0xc00000b7, 0x4000, 0x8000);
+  X86_64(0xc000003e, 0x10000),
+  ARM64(0xc00000b7, 0x4000);
 
   /** This machine's, or x86-64 for a plan that is made on another kind. */
   public static final Architecture NATIVE = current().orElse(X86_64);
@@ -14,12 +14,10 @@ public enum Architecture {
   final int audit;
 
   final int openDirectory;
-  final int openNoFollow;
 
-  Architecture(int audit, int openDirectory, int openNoFollow) {
+  Architecture(int audit, int openDirectory) {
     this.audit = audit;
     this.openDirectory = openDirectory;
-    this.openNoFollow = openNoFollow;
   }
 
   /** This JVM's processor, as a C compiler names it. */

@@ -62,7 +62,6 @@ class ReleaseTest {
     numbers.remove("LOOPBACK_DEVICE");
     numbers.remove("SOCK_TYPE_MASK");
     numbers.put("O_DIRECTORY", Architecture.ARM64.openDirectory);
-    numbers.put("O_NOFOLLOW", Architecture.ARM64.openNoFollow);
     numbers.put("AUDIT_ARCH_AARCH64", Architecture.ARM64.audit);
     for (Syscall call : Syscall.values()) {
       numbers.put("__NR_" + call.name().toLowerCase(Locale.ROOT), call.number(Architecture.ARM64));

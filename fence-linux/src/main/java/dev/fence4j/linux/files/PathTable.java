@@ -121,10 +121,8 @@ public final class PathTable {
           if (row.access != Access.WRITE && !row.mounted) {
             boolean inGrant = brokerAbove(path);
             if (row.access == Access.NONE && accessAbove(path) != Access.NONE) {
-              // A new program cannot run in a split folder, so a grant stays whole.
-              // The broker then passes no read on. It cannot stop the kernel running a program,
-              // though.
-              // So a hidden program still needs the split.
+              // A new program cannot run in a split folder, so a grant stays whole and the broker
+              // opens every read. Only a split keeps the kernel from running a hidden program.
               opensAllReads |= inGrant;
               if (!inGrant || programs.mayBeIn(path)) {
                 splitAbove(path);
