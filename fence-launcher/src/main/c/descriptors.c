@@ -33,6 +33,11 @@ struct fd_message open_descriptors(const struct script *script, int script_fd, i
     connect_unix(*given[SUPERVISOR], &fd);
     add_fd(&passed, SUPERVISOR_FD, fd);
   }
+  if (given[GIT]) {
+    if (!connect_unix(given[GIT][0], &fd)) fail("cannot reach", given[GIT][0]);
+    add_fd(&passed, GIT_FD, fd);
+    add_fd(&passed, JOURNAL_FD, open_private(given[GIT][1], O_WRONLY | O_APPEND));
+  }
   if (given[WRAPPER_FILE]) {
     add_fd(&passed, WRAPPER_FILE_FD, open_private(*given[WRAPPER_FILE], O_RDONLY));
     if (unlink(*given[WRAPPER_FILE]) < 0) fail("cannot remove", *given[WRAPPER_FILE]);

@@ -16,6 +16,7 @@ static const struct {
     [LOCK] = {"lock", "PATH"},                   /* Locks the sandbox's owner file while the launch runs. */
     [PROXY] = {"proxy", "PATH"},                 /* Opens the proxy's socket file as PROXY_FD. */
     [SUPERVISOR] = {"supervisor", "PATH"},       /* Connects to the supervisor, if it is listening. */
+    [GIT] = {"git", "SOCKET JOURNAL"},           /* For `workspace`: see broker/git_questions.c and journal.c. */
     [WRAPPER_FILE] = {"wrapper-file", "PATH"},   /* Opens it as WRAPPER_FILE_FD, and deletes it. */
     [TERMINAL] = {"terminal", ""},               /* The command shares the spawner's terminal. */
     /* The route. With none of these three, there is no wrapper and there are no mounts. */
@@ -77,6 +78,8 @@ static const struct {
     [MASKED] = {"masked", "PATH"},               /* A mount hides the host's files, so a missing one is reported. */
     [STAND_IN] = {"stand-in", "PATH TEXT"},      /* Reading this hidden file gives the text. */
     [SPARES] = {"spares", "PATH"},               /* New programs can run here with no rule on the folder. */
+    [WORKSPACE] = {"workspace", "PATH"},         /* The rules of broker/git_folders.c hold beneath it. */
+    [DISCARDED] = {"discarded", "PATH"},         /* A refused change beneath it seems to succeed. */
 
     /* command */
     [UNDER_INIT] = {"under-init", ""},           /* In a container: passes on its init's signals. */

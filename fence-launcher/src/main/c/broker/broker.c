@@ -5,7 +5,7 @@
 
 static const unsigned long SET_LISTENER_FLAGS = 0x40082104;
 enum { WAKE_ON_THIS_CORE = 1, SOCK_DIAG = 4, GET_PEER_TERMINAL = 0x5441, STACK = 8 << 20, TICK_MILLIS = 10 };
-enum { ROOM_FOR_DESCRIPTORS = 1023 };
+enum { ROOM_FOR_DESCRIPTORS = 1023, BUSY_MICROS = 200 };
 
 /* Held by the thread that may use the broker's state. The broker starts with it, and lets go while it waits. */
 static sem_t turn;
@@ -64,7 +64,9 @@ static long handle(struct call *call) {
 static void settle(struct call *call) {
   forget_status();
   leave_processor(call->thread);
+  judge_written_files();
   long result = handle(call);
+  recheck_new_git_folder();
   if (!postpone(call)) answer(call, result);
 }
 
@@ -112,7 +114,7 @@ static void *serve(void *script) {
   for (long tended = now_millis();;) {
     struct pollfd event = {listener, POLLIN, 0};
     struct call call;
-    bool has_chores = has_unsent_reports() || has_waiting_fifos() || has_recent_files();
+    bool has_chores = has_unsent_reports() || has_waiting_fifos() || has_recent_files() || has_unjudged_files();
     sem_post(&turn);
     bool received = (!has_chores || (poll(&event, 1, TICK_MILLIS) > 0 && event.revents == POLLIN)) && receive_call(&call);
     /* The listener hangs up once the last process has been reaped. */
@@ -124,6 +126,7 @@ static void *serve(void *script) {
     leave_processor(0);
     send_reports(false);
     tend_fifos();
+    judge_written_files();
     while (take_postponed(&call)) settle(&call);
   }
 }
@@ -147,7 +150,8 @@ void broker_start(const struct script *script) {
 
 /* Call it on SIGIO, which tells of a change on the host, so that none is missed while no call comes. */
 void broker_follow_host(void) {
-  take_turn();
+  /* The broker may be waiting for a paused JVM, and signals must still reach the command. The SIGIO stays. */
+  if (sem_trywait(&turn) < 0) return (void)usleep(BUSY_MICROS);
   follow_host_changes();
   sem_post(&turn);
 }
@@ -157,6 +161,7 @@ void broker_finish(void) {
   if (from_command < 0) return;
   close(listener_link);
   take_turn();
+  judge_written_files();
   remove_own_names();
   send_reports(true);
 }

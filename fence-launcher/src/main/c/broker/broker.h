@@ -66,7 +66,7 @@ struct node {
   const char *path, *name, *stand_in;
   struct node *parent, *children, *sibling, *next, *next_in_bucket;
   enum access access;
-  bool has_rule, pinned, shared, masked;
+  bool has_rule, pinned, shared, masked, is_workspace, discarded;
   dev_t masked_device;
   /* Whether a rule, or a rule that hides, lies beneath it. */
   bool above_rule, above_hidden;
@@ -85,7 +85,7 @@ struct node {
 struct verdict {
   /* The last is the least that a rule on another name in the same folder allows. */
   enum access access, folder_access, least_beside;
-  bool shared, masked, kernel_reads;
+  bool shared, masked, kernel_reads, in_workspace, discarded;
   dev_t masked_device;
   /* The path's own node, if it has one. */
   const struct node *node;
@@ -94,6 +94,7 @@ extern struct node root_node;
 struct node *add_node(const char *path);
 struct node *add_table_rule(const char *path, enum access access);
 void read_table(const struct script *script);
+bool may_be_folded_to(const char *name, const char *rule);
 struct verdict verdict_on(const char *path);
 
 /* What a call does with a path. FileReporter.java knows this list. */
@@ -108,6 +109,8 @@ struct target {
   char path[PATH_MAX];
   /* Whether the file has lost that name, and whether it was reached through /proc/self. */
   bool unlinked, through_self;
+  /* Whether the call would put a folder here. */
+  bool becomes_folder;
   struct stat status;
   struct verdict verdict;
 };
@@ -121,6 +124,7 @@ extern long started_at;
 struct identity identify(int folder, const char *name);
 struct identity hold_new_file(int file);
 bool may_be_half_saved(const struct target *target, enum use use);
+void try_again_later(void);
 bool postpone(const struct call *call);
 bool take_postponed(struct call *call);
 bool has_recent_files(void);
@@ -128,6 +132,7 @@ bool has_recent_files(void);
 /* own_names.c */
 void add_shared_folder(const char *path);
 void note_made(const struct target *entry, int file);
+void note_own(int file);
 void note_removed(int file);
 bool is_own(int file);
 bool takes_own_names(int folder);
@@ -161,6 +166,26 @@ long look_up(const struct call *call, int base, const char *path, enum last_name
              struct target *target);
 bool kernel_may_read(const struct call *call, int base, const char *path);
 
+/* journal.c */
+void journal_change(const char *path);
+void journal_move(const char *folder);
+
+/* git_questions.c: BrokerQuestions.java knows this list. */
+enum git_question { MAY_BECOME_GIT_FOLDER, WRITE_GIT_FILE, LEFT_OUT };
+long ask_about_git(enum git_question question, const char *path, const char *index_lock, int content);
+void judge_later(const char *path, int content);
+bool has_unjudged_files(void);
+void judge_written_files(void);
+
+/* git_folders.c */
+enum git_role { NO_ROLE, HOOK, JUDGED_BY_CONTENT, SETTINGS_LOCK };
+bool may_matter_to_git(const char *path);
+enum git_role git_role_of(const struct target *target);
+bool is_in_git_folder(const char *path);
+bool git_allows(const struct call *call, const struct target *target, enum use use);
+long git_refuses_move(const struct target *from, const struct target *to);
+void recheck_new_git_folder(void);
+
 /* judge.c */
 long find(const struct call *call, int base, uint64_t address, enum last_name last, int flags, enum use use,
           struct target *target);
@@ -168,6 +193,12 @@ long lookup_failed(const struct call *call, const struct target *target, enum us
 bool judge(const struct call *call, const struct target *target, enum use use);
 bool is_above_rule(const struct target *target);
 bool is_kept_for_folder(const struct call *call, const struct target *target);
+
+/* git_writes.c */
+bool is_discarded(const struct call *call, const struct target *target, enum use use);
+long give_nameless(const struct call *call, const char *judged_path, int flags);
+long open_git_file(const struct call *call, const struct target *target, int flags);
+long rename_onto_git_file(const struct call *call, const struct target *from, const struct target *to);
 
 /* hard_links.c */
 bool has_name_outside(const struct call *call, const struct target *target);

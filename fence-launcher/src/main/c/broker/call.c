@@ -13,6 +13,7 @@ int listener = -1, own_descriptors = -1;
 
 /* The call whose caller's status was last read. */
 static uint64_t status_of;
+static char status_text[PAGE];
 
 void forget_status(void) { status_of = 0; }
 
@@ -100,11 +101,13 @@ long give_as(const struct call *call, int fd, int flags) { return add_descriptor
 
 /* Gives the caller the result of an open, and closes it. Returns the call's answer. For the broker's thread only. */
 long give(const struct call *call, int fd, int flags) {
-  cpu_set_t theirs;
+  cpu_set_t theirs, now;
   if (fd < 0) return -errno;
   bool shared = share_processor(call, &theirs);
   long number = add_descriptor(call, fd, flags, shared ? 0 : AND_SEND);
-  if (shared) sched_setaffinity((pid_t)call->thread, sizeof theirs, &theirs);
+  /* Another process may have set the caller's processors meanwhile. */
+  if (shared && (sched_getaffinity((pid_t)call->thread, sizeof now, &now) < 0 || CPU_EQUAL(&now, &one_processor)))
+    sched_setaffinity((pid_t)call->thread, sizeof theirs, &theirs);
   close(fd);
   return shared || number < 0 ? number : ANSWERED;
 }
@@ -150,13 +153,13 @@ uint64_t caller_status(const struct call *call, const char *field, int base) {
   /* Opening the file takes longer than reading it. Once its thread has ended, reading it fails. */
   static int status = -1;
   static uint32_t thread;
-  static char text[PAGE];
+  char *text = status_text;
   if (status_of != call->id) {
-    ssize_t length = thread == call->thread ? pread(status, text, sizeof text - 1, 0) : -1;
+    ssize_t length = thread == call->thread ? pread(status, text, PAGE - 1, 0) : -1;
     if (length <= 0) {
       close(status);
       status = open_in_proc(thread = call->thread, "status");
-      length = pread(status, text, sizeof text - 1, 0);
+      length = pread(status, text, PAGE - 1, 0);
     }
     text[length < 0 ? 0 : length] = '\0';
     status_of = call->id;
@@ -168,7 +171,9 @@ uint64_t caller_status(const struct call *call, const char *field, int base) {
 /* Trapping umask would be faster than asking each time, but a signal could then make that call fail. */
 void use_caller_umask(const struct call *call) {
   static mode_t ours = (mode_t)-1;
+  /* A caller that has just been killed has none, and must not leave a file that is open to all. */
   mode_t theirs = (mode_t)caller_status(call, "\nUmask:", 8);
+  if (!strstr(status_text, "\nUmask:")) theirs = S_IRWXG | S_IRWXO;
   if (theirs != ours) umask(ours = theirs);
 }
 

@@ -6,6 +6,14 @@
 
 static bool is_brokered(const struct target *target) { return target->verdict.access == BROKERED; }
 
+/* git would write through a symlink in its folder. It makes just this one, to see whether symlinks work. */
+static bool is_refused_in_git_folder(const struct call *call, const struct target *entry, const char *text) {
+  bool is_probe = call->number == SYS_symlinkat && is(text, "testing") && *entry->name == 't' && strlen(entry->name) == 7;
+  bool refused = !entry->becomes_folder && entry->verdict.in_workspace && !is_probe && is_in_git_folder(entry->path);
+  if (refused) report(call, REFUSED, MAKE, entry->path);
+  return refused;
+}
+
 /* mkdirat, mknodat and symlinkat. */
 long make_name(const struct call *call) {
   const uint64_t *a = call->arguments, *place = call->number == SYS_symlinkat ? a + 1 : a;
@@ -14,9 +22,12 @@ long make_name(const struct call *call) {
   if (call->number == SYS_symlinkat && (read_string(call, a[0], text, sizeof text) || !*text)) return PASS_ON;
   if (call->number == SYS_mknodat && S_ISDIR((mode_t)a[2])) return -EPERM;
   long result = find(call, (int)place[0], place[1], AS_ENTRY, 0, MAKE, &entry);
+  entry.becomes_folder = call->number == SYS_mkdirat;
+  if (!result && entry.file >= 0 && entry.becomes_folder && options[ENFORCE]) return -EEXIST;
+  if ((!result || result == -ENOENT) && is_discarded(call, &entry, MAKE)) return 0;
   if (result) return lookup_failed(call, &entry, MAKE, result);
   if (entry.file >= 0 && options[ENFORCE]) return -EEXIST;
-  if (!judge(call, &entry, MAKE) || !is_brokered(&entry)) return PASS_ON;
+  if (!judge(call, &entry, MAKE) || !is_brokered(&entry) || is_refused_in_git_folder(call, &entry, text)) return PASS_ON;
   if (call->number != SYS_mkdirat && is_kept_for_folder(call, &entry)) return PASS_ON;
   if (call->number != SYS_symlinkat) use_caller_umask(call);
   result = result_of(call->number == SYS_symlinkat ? symlinkat(text, entry.folder, entry.name)
@@ -31,6 +42,7 @@ long remove_name(const struct call *call) {
   TARGET(entry);
   if ((int)a[2] & ~AT_REMOVEDIR) return -EINVAL;
   long result = find(call, (int)a[0], a[1], AS_ENTRY, 0, REMOVE, &entry);
+  if ((!result || result == -ENOENT) && !(int)a[2] && is_discarded(call, &entry, REMOVE)) return result;
   if (result) return lookup_failed(call, &entry, REMOVE, result);
   if (entry.folder < 0 || !judge(call, &entry, REMOVE) || !is_brokered(&entry)) return PASS_ON;
   result = result_of(unlinkat(entry.folder, entry.name, (int)a[2]));
@@ -60,6 +72,7 @@ long link_name(const struct call *call) {
   if (!judge(call, &to, MAKE) || is_kept_for_folder(call, &to) || !(is_brokered(&from) || is_brokered(&to)))
     return PASS_ON;
   if (!may_change || !may_move(&from, &to) || (from.verdict.node && from.verdict.node->pinned)) return -EXDEV;
+  if ((result = git_refuses_move(&from, &to))) return result;
   result = result_of(linkat(own_descriptors, own_name(from.file), to.folder, to.name, AT_SYMLINK_FOLLOW));
   if (result == 0) note_link(&from, &to);
   if (result == 0 && !to.verdict.shared) note_made(&to, from.file);
@@ -79,17 +92,24 @@ long rename_name(const struct call *call) {
   if ((result = find(call, (int)a[2], a[3], AS_ENTRY, 0, REPLACE, &to)))
     return lookup_failed(call, &to, REPLACE, result);
   if (from.folder < 0 || to.folder < 0) return PASS_ON;
-  bool may_remove = judge(call, &from, REMOVE);
+  bool replaces = !(int)a[4] || ((int)a[4] == NO_REPLACE && to.file < 0), exchanges = a[4] & EXCHANGE;
+  if (replaces && (result = rename_onto_git_file(call, &from, &to)) != PASS_ON) return result;
+  to.becomes_folder = S_ISDIR(from.status.st_mode);
+  bool may_remove = judge(call, &from, REMOVE) && (!exchanges || judge(call, &from, REPLACE));
   if (!judge(call, &to, REPLACE) || !may_remove || !(is_brokered(&from) || is_brokered(&to))) return PASS_ON;
   if (is_above_rule(&from) || (is_above_rule(&to) && to.file >= 0)) {
     report(call, REFUSED, REMOVE, is_above_rule(&from) ? from.path : to.path);
     return -EBUSY;
   }
   /* A program that then copies has each name judged. */
-  if (is_above_rule(&to) || !may_move(&from, &to) || ((a[4] & EXCHANGE) && !may_move(&to, &from))) return -EXDEV;
+  if (is_above_rule(&to) || !may_move(&from, &to) || (exchanges && !may_move(&to, &from))) return -EXDEV;
+  if ((result = git_refuses_move(&from, &to)) || (exchanges && to.file >= 0 && (result = git_refuses_move(&to, &from))))
+    return result;
+  if (to.becomes_folder && to.verdict.in_workspace) journal_move(to.path);
+  if (exchanges && from.verdict.in_workspace) journal_move(from.path);
   /* Someone else may take a free name in a shared folder meanwhile. */
   uint64_t flags = a[4] | (to.verdict.shared && to.file < 0 ? NO_REPLACE : 0);
-  if (to.verdict.shared && to.file < 0 && (a[4] & EXCHANGE)) return -ENOENT;
+  if (to.verdict.shared && to.file < 0 && exchanges) return -ENOENT;
   result = result_of(syscall(SYS_renameat2, from.folder, from.name, to.folder, to.name, flags));
   if (result == -EEXIST && flags != a[4]) return -EACCES;
   if (result == 0 && !to.verdict.shared) note_made(&to, from.file);

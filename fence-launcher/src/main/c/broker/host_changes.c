@@ -27,6 +27,14 @@ static void list_hidden(struct node *node) {
   node->listed = true;
 }
 
+static void check(struct node *node);
+static void check_entries(struct node *folder);
+
+static void watch_from_top(struct node *folder) {
+  if (folder->parent) watch_from_top(folder->parent);
+  if (folder->held < 0) check(folder);
+}
+
 /* What was hidden stays hidden under its new name, as an editor's backup or ~/.ssh.old. */
 static void hide_where_moved(const struct node *node) {
   char path[PATH_MAX];
@@ -40,10 +48,9 @@ static void hide_where_moved(const struct node *node) {
     moved->held = dup(node->held);
     moved->status = there;
     list_hidden(moved);
+    watch_from_top(moved->parent);
   }
 }
-
-static void check_entries(struct node *folder);
 
 static void check(struct node *node) {
   struct stat now;

@@ -25,6 +25,7 @@ bool judge(const struct call *call, const struct target *target, enum use use) {
   const struct verdict *verdict = &target->verdict;
   bool allowed = verdict->access >= (use == READ ? READABLE : WRITABLE);
   if (use >= MAKE) allowed &= verdict->folder_access >= WRITABLE && !(verdict->node && verdict->node->pinned);
+  if (allowed && use != READ) allowed = git_allows(call, target, use);
   /* Programs try their own settings in /proc, and making what exists fails under any policy. */
   bool is_notable = *target->path && !(target->through_self && !strncmp(target->path, "/proc/", 6)) &&
                     !(use == MAKE && target->file >= 0);

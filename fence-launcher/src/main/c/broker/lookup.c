@@ -67,7 +67,7 @@ static bool path_beneath(int folder, const char *names, char path[PATH_MAX]) {
 /* Leaves the path that was meant, for a report. */
 static long not_found(struct target *target, const char *names) {
   long error = -errno;
-  if (!options[MASKED] || !path_beneath(target->folder, names, target->path)) *target->path = '\0';
+  if (!path_beneath(target->folder, names, target->path)) *target->path = '\0';
   return error;
 }
 
@@ -228,7 +228,7 @@ long look_up(const struct call *call, int base, const char *path, enum last_name
              struct target *target) {
   close_target(target);
   *target->path = *target->name = '\0';
-  target->unlinked = target->through_self = false;
+  target->unlinked = target->through_self = target->becomes_folder = false;
   bool found = !resolve && walk_plainly(call, base, path, last, target);
   if (!found && (*path != '/' || (resolve & IN_ROOT))) {
     int *start = *path ? &target->folder : &target->file;

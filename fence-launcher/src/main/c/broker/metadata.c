@@ -81,7 +81,13 @@ static long set_length(const struct call *call, const struct target *target, con
     syscall(SYS_tkill, call->thread, SIGXFSZ);
     return -EFBIG;
   }
-  return result_of(truncate(file, length));
+  if (!S_ISREG(target->status.st_mode)) return result_of(truncate(file, length));
+  /* truncate would wait while another process has a lease on the file, and hold up every other call. */
+  int fd = open(file, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+  if (fd < 0 && errno == EWOULDBLOCK) try_again_later();
+  long result = result_of(fd < 0 ? fd : ftruncate(fd, length));
+  close(fd);
+  return result;
 }
 
 /* A device is granted for its data: root owns /dev/null, and could close it to the whole host. */

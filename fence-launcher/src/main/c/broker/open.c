@@ -41,7 +41,8 @@ static long create(const struct call *call, const struct target *target, int fla
   /* With O_EXCL it cannot open a file or follow a symlink that has appeared since the lookup. */
   int fd = (flags & O_TMPFILE) == O_TMPFILE ? openat(target->folder, ".", flags, mode)
                                             : openat(target->folder, target->name, flags | O_EXCL, mode);
-  if (fd >= 0) note_made(target, fd);
+  if (fd >= 0 && git_role_of(target) == SETTINGS_LOCK) note_own(fd);
+  else if (fd >= 0) note_made(target, fd);
   return give(call, fd, flags);
 }
 
@@ -94,6 +95,8 @@ static long open_target(const struct call *call, const struct target *target, in
   bool may_matter = target->folder < 0 || options[REPORT_ALL] || access < (use == READ ? READABLE : WRITABLE);
   if (may_matter && is_stream(target, flags)) return is_ours ? reopen(call, target, flags) : PASS_ON;
   if (use == READ) return open_to_read(call, target, flags);
+  long result = target->verdict.in_workspace ? open_git_file(call, target, flags) : PASS_ON;
+  if (result != PASS_ON) return result;
   if (!judge(call, target, use)) return is_ours || (options[ENFORCE] && access == HIDDEN) ? -EACCES : PASS_ON;
   if (options[OWN_TERMINALS] && is_device(target, PTMX_MINOR)) return reopen(call, target, flags);
   if (access != BROKERED && !is_ours) return PASS_ON;
@@ -108,6 +111,8 @@ static int create_plainly(const struct call *call, int base, const char *given, 
   if (!ends_in_name(given) || !spell_out(call, base, given, path)) return -1;
   struct verdict verdict = verdict_on(path);
   if (verdict.access != BROKERED || verdict.node || verdict.least_beside != BROKERED) return -1;
+  if (verdict.in_workspace && may_matter_to_git(path)) return -1;
+  if (verdict.in_workspace) journal_change(path);
   use_caller_umask(call);
   uint64_t how[3] = {(unsigned)flags, mode & MODE_BITS, NO_SYMLINKS};
   return (int)syscall(CALL_OPENAT2, AT_FDCWD, path, how, sizeof how);
@@ -135,6 +140,8 @@ static long open_named(const struct call *call, int flags, mode_t mode, uint64_t
   for (int tries = 1;; tries++) {
     TARGET(target);
     result = look_up(call, base, path, last, resolve, &target);
+    if (changes && creates && (!result || result == -ENOENT) && is_discarded(call, &target, MAKE))
+      return give_nameless(call, NULL, flags);
     if (!result && target.file < 0 && !creates) result = -ENOENT;
     if (result) {
       long usual = lookup_failed(call, &target, creates ? MAKE : changes ? CHANGE : READ, result);

@@ -40,6 +40,11 @@ void note_removed(int file) {
   free(kept);
 }
 
+/* For a new file that only its maker may change, outside the shared folders. */
+void note_own(int file) {
+  add(&own_files, hold_new_file(openat(own_descriptors, own_name(file), O_PATH | O_CLOEXEC)));
+}
+
 /* Call it for each new entry, with the file if it is open and otherwise with -1. */
 void note_made(const struct target *entry, int file) {
   if (!entry->verdict.shared && entry->verdict.least_beside > READABLE) return;

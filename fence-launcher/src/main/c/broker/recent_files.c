@@ -25,7 +25,7 @@ static struct waiting {
 } waiting[MAX_WAITING];
 static int waiting_count;
 long started_at;
-static bool must_wait, has_waited;
+static bool must_wait;
 
 struct identity identify(int folder, const char *name) {
   uint64_t x[32] = {0};
@@ -61,28 +61,44 @@ static bool is_new_and_not_ours(int file) {
   return true;
 }
 
+/*
+ * A name that the host keeps saving to always has a new file, and so has a temporary name that it
+ * uses again. They differ in what became of the last one: only a temporary file has been renamed.
+ */
+static bool is_saved_to(const struct target *target) {
+  static char name[PATH_MAX];
+  static int last = -1;
+  static long seen_at;
+  char now[PATH_MAX];
+  long age = now_millis() - seen_at;
+  bool same = is(name, target->path);
+  if (age < (same ? SETTLE_MILLIS : 2 * SETTLE_MILLIS)) return false;
+  if (same && age < TRUSTED_MILLIS && read_link(own_descriptors, own_name(last), now) && !strncmp(now, name, strlen(name)) &&
+      (!now[strlen(name)] || is(now + strlen(name), " (deleted)")))
+    return true;
+  close(last);
+  last = dup(target->file);
+  strcpy(name, target->path);
+  seen_at = now_millis();
+  return false;
+}
+
 /* If it returns true, the handler must refuse the call and change nothing. */
 bool may_be_half_saved(const struct target *target, enum use use) {
   enum access beside = target->verdict.least_beside;
   bool matters = options[ENFORCE] && target->file >= 0 && S_ISREG(target->status.st_mode) &&
                  (use == READ ? beside == HIDDEN : beside <= READABLE && target->verdict.access == BROKERED);
   if (!matters || !is_new_and_not_ours(target->file)) return false;
-  /* A name that has a new file again after the wait is one that the host keeps saving to, not a temporary one. */
-  static char kept_saving[PATH_MAX];
-  static long noticed_at;
-  if (has_waited) {
-    strcpy(kept_saving, target->path);
-    noticed_at = now_millis();
-  }
-  if (is(kept_saving, target->path) && now_millis() - noticed_at < TRUSTED_MILLIS) return false;
-  return must_wait = true;
+  return !is_saved_to(target) && (must_wait = true);
 }
+
+void try_again_later(void) { must_wait = true; }
 
 /* Returns whether the call that was just handled is to be handled again later, and not answered. */
 bool postpone(const struct call *call) {
   bool waits = must_wait && waiting_count < MAX_WAITING;
   if (waits) waiting[waiting_count++] = (struct waiting){*call, now_millis() + SETTLE_MILLIS};
-  must_wait = has_waited = false;
+  must_wait = false;
   return waits;
 }
 
@@ -91,7 +107,7 @@ bool take_postponed(struct call *call) {
   if (waiting_count == 0 || waiting->until > now_millis()) return false;
   *call = waiting->call;
   memmove(waiting, waiting + 1, (size_t)--waiting_count * sizeof *waiting);
-  return has_waited = true;
+  return true;
 }
 
 bool has_recent_files(void) { return made_count > 0 || waiting_count > 0; }

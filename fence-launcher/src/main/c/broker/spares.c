@@ -62,8 +62,9 @@ long execute_file(const struct call *call, int base, uint64_t address, int flags
   long error = find(call, base, address, flags & AT_SYMLINK_NOFOLLOW ? NO_FOLLOW : FOLLOW, flags, READ, &program);
   /* The launcher starts the command, and cannot be inspected. */
   long result = error == -EPERM ? PASS_ON : error ? lookup_failed(call, &program, READ, error) : PASS_ON;
-  if (!error && !judge(call, &program, READ) && options[ENFORCE] && !program.verdict.masked) result = -EACCES;
-  mode_t mode = error ? 0 : program.status.st_mode;
+  bool allowed = !error && judge(call, &program, READ);
+  if (!error && !allowed && options[ENFORCE] && !program.verdict.masked) result = -EACCES;
+  mode_t mode = allowed ? program.status.st_mode : 0;
   if (S_ISREG(mode) && (mode & S_IXUSR) && program.verdict.access == BROKERED && !program.verdict.kernel_reads &&
       !make_runnable(&program))
     report(call, NO_SPARE, READ, program.path);

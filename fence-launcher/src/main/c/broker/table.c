@@ -75,6 +75,8 @@ void read_table(const struct script *script) {
     if (each->verb == PINNED) mark_above(add_node(path), false)->pinned = true;
     if (each->verb == SHARED) add_node(path)->shared = true;
     if (each->verb == MASKED) add_node(path)->masked = true;
+    if (each->verb == WORKSPACE) add_node(path)->is_workspace = true;
+    if (each->verb == DISCARDED) add_node(path)->discarded = true;
     if (each->verb == STAND_IN) add_node(path)->stand_in = each->operands[1];
   }
   root_node.kernel_reads = !options[ENFORCE];
@@ -110,7 +112,7 @@ static const char *past_non_ascii(const char *text) {
  * Whether such a folder might take the name for the rule's. FAT drops final dots and spaces. Unicode
  * folding drops invisible characters, and turns a few others into the letters f, i, k, l, s and t.
  */
-static bool may_be_folded_to(const char *name, const char *rule) {
+bool may_be_folded_to(const char *name, const char *rule) {
   for (; *name && !(*name & 0x80) && tolower((unsigned char)*name) == tolower((unsigned char)*rule); name++) rule++;
   if (!(*name & 0x80)) return !*rule && !name[strspn(name, ". ")];
   name = past_non_ascii(name);
@@ -150,6 +152,8 @@ struct verdict verdict_on(const char *path) {
       verdict.masked_device = node->masked_device;
     }
     verdict.kernel_reads |= node->kernel_reads;
+    verdict.in_workspace |= node->is_workspace;
+    verdict.discarded |= node->discarded;
     if (!*name) return verdict;
     char *end = strchrnul(name, '/'), after = *end;
     *end = '\0';

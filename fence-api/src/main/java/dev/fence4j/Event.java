@@ -30,6 +30,9 @@ public final class Event {
   /** The operation of signalling or adjusting another process. The target is its id. */
   public static final String SIGNAL = "signal";
 
+  /** The operation of changing a repository's git settings. The target is the key. */
+  public static final String GIT_SETTING = "git-setting";
+
   /** The target of a refusal whose message does not say what was refused. */
   public static final String UNNAMED = "(not named)";
 

@@ -22,6 +22,7 @@ public final class Outcome {
   private final Instant started;
   private final Instant ended;
   private final List<IOException> failures;
+  private final List<Notice> notices;
 
   Outcome(int exitCode, Capture stdout, Capture stderr, ActiveLaunch launch) {
     this.exitCode = exitCode;
@@ -35,6 +36,7 @@ public final class Outcome {
     started = launch.started();
     ended = launch.command().ended();
     failures = launch.command().failures();
+    notices = launch.notices().get();
   }
 
   /** The command's own status: 128+n after signal n, 127 if not found, 126 if it cannot run. */
@@ -141,8 +143,22 @@ public final class Outcome {
     return failures;
   }
 
+  /**
+   * What Fence did or found in the workspaces' repositories, such as a file that a checkout left
+   * out or a hook that was moved aside. Show these to the user.
+   */
+  public List<Notice> notices() {
+    return notices;
+  }
+
   @Override
   public String toString() {
-    return "Outcome[exit " + exitCode + (timedOut ? ", timed out" : "") + ", " + refusals + "]";
+    String ending = exitCode + (timedOut ? ", timed out" : "");
+    return "Outcome[exit "
+        + ending
+        + ", "
+        + refusals
+        + (notices.isEmpty() ? "" : ", " + notices)
+        + "]";
   }
 }

@@ -9,6 +9,7 @@ import dev.fence4j.internal.boundary.Launches;
 import dev.fence4j.internal.boundary.ResolvedCommand;
 import dev.fence4j.internal.boundary.SandboxContext;
 import dev.fence4j.internal.boundary.SelectedBackend;
+import dev.fence4j.internal.git.GitGuard;
 import dev.fence4j.internal.host.CredentialStores;
 import dev.fence4j.internal.host.StateFiles;
 import dev.fence4j.internal.policy.SandboxWideDeny;
@@ -59,11 +60,12 @@ public final class Sandbox implements AutoCloseable {
     List<Fence> candidates =
         builder.fence != null ? List.of(builder.fence) : providers.fences(builder.backend);
     boolean named = builder.fence != null || builder.backend != null;
-    State state = State.open(builder.chosenStateFolder());
     Map<String, String> variables = builder.hostEnvironment;
+    GitGuard.Shared git = new GitGuard.Shared(variables);
+    State state = State.open(builder.chosenStateFolder(), git::reap);
     context =
         new SandboxContext(
-            variables, state, new CredentialStores(variables), List.copyOf(builder.denies));
+            variables, state, new CredentialStores(variables), List.copyOf(builder.denies), git);
     launches =
         new Launches(
             state,

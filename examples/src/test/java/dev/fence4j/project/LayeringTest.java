@@ -30,7 +30,15 @@ class LayeringTest {
 
   /** The types of the root package that lie below the SPI. The others are views at the top. */
   private static final Set<String> VALUES =
-      Set.of("Event", "FenceException", "Guarantee", "Mode", "PathRule", "Policy", "Watching");
+      Set.of(
+          "Event",
+          "FenceException",
+          "Guarantee",
+          "Mode",
+          "Notice",
+          "PathRule",
+          "Policy",
+          "Watching");
 
   /** The layers of fence-api. Each may use only itself and those after it. */
   private static final List<String> ORDER =
@@ -38,6 +46,7 @@ class LayeringTest {
           "views",
           "internal.select",
           "internal.boundary",
+          "internal.git",
           "internal.process",
           "internal.events",
           "internal.state",

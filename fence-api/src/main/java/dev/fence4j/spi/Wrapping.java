@@ -20,6 +20,7 @@ public final class Wrapping {
   private final List<PathRule> backendRules;
   private final List<String> warnings;
   private final Optional<Path> controlSocket;
+  private final Optional<Path> gitSocket;
   private final List<Companion> companions;
   private final Function<String, FenceException> diagnosis;
 
@@ -30,6 +31,7 @@ public final class Wrapping {
     backendRules = List.copyOf(builder.backendRules);
     warnings = List.copyOf(builder.warnings);
     controlSocket = builder.controlSocket;
+    gitSocket = builder.gitSocket;
     companions = List.copyOf(builder.companions);
     diagnosis = builder.diagnosis;
   }
@@ -72,6 +74,11 @@ public final class Wrapping {
     return controlSocket;
   }
 
+  /** What {@link Builder#gitSocket} set. */
+  public Optional<Path> gitSocket() {
+    return gitSocket;
+  }
+
   /** What {@link Builder#companion} added, in order. */
   public List<Companion> companions() {
     return companions;
@@ -91,6 +98,7 @@ public final class Wrapping {
     private final List<String> warnings = new ArrayList<>();
     private final List<Companion> companions = new ArrayList<>();
     private Optional<Path> controlSocket = Optional.empty();
+    private Optional<Path> gitSocket = Optional.empty();
     private Function<String, FenceException> diagnosis =
         output ->
             new FenceException(
@@ -139,6 +147,15 @@ public final class Wrapping {
      */
     public Builder controlSocket(Path socket) {
       controlSocket = Optional.of(socket);
+      return this;
+    }
+
+    /**
+     * Only for a backend with Fence's own broker, which asks on this socket about git's files. With
+     * any other, the core compares a workspace's repositories before and after the launch.
+     */
+    public Builder gitSocket(Path socket) {
+      gitSocket = Optional.of(socket);
       return this;
     }
 

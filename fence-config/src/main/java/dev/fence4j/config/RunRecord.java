@@ -211,6 +211,11 @@ public final class RunRecord {
     return data.ending().failures();
   }
 
+  /** The texts of {@link Outcome#notices}. */
+  public List<String> notices() {
+    return data.ending().notices();
+  }
+
   /** As {@link Plan#warnings}. */
   public List<String> warnings() {
     return data.warnings();

@@ -2,6 +2,7 @@ package dev.fence4j.linux;
 
 import dev.fence4j.Mode;
 import dev.fence4j.Watching;
+import dev.fence4j.internal.host.GitRules;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.launcher.script.BrokerDirective;
 import dev.fence4j.launcher.script.LauncherScript;
@@ -16,6 +17,7 @@ import dev.fence4j.spi.Wrapping;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * What both backends render: the seccomp program, the broker's options, the supervisor and the
@@ -62,7 +64,9 @@ final class Wrapper {
     if (config.traps()) {
       table.writeTo(script);
     }
+    Optional<Path> gitSocket = config.broker() == Broker.WATCHES ? Optional.empty() : addGitRules();
     Wrapping.Builder wrapping = finish(access, environment);
+    gitSocket.ifPresent(wrapping::gitSocket);
     for (Path grant : table.splitGrants()) {
       wrapping.warning(
           "A hidden path in "
@@ -71,6 +75,18 @@ final class Wrapper {
               + " first 32 programs in new entries of the folders above it can be run.");
     }
     return wrapping;
+  }
+
+  private Optional<Path> addGitRules() {
+    GitRules git = GitRules.of(request.files());
+    if (git.roots().isEmpty()) {
+      return Optional.empty();
+    }
+    git.roots().forEach(root -> script.broker(BrokerDirective.WORKSPACE, root));
+    git.discarded().forEach(path -> script.broker(BrokerDirective.DISCARDED, path));
+    Path socket = request.folder().resolve("git");
+    script.git(socket, GitRules.journalIn(request.folder()));
+    return Optional.of(socket);
   }
 
   private Wrapping.Builder finish(EffectiveAccess access, Map<String, String> environment) {

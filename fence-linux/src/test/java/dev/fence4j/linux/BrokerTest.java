@@ -236,6 +236,78 @@ class BrokerTest {
   }
 
   @Test
+  void aTemporaryNameThatTheHostUsesAgainStaysClosedAndAFileThatItKeepsSavingOpens()
+      throws Exception {
+    String script =
+        """
+        pause("ready"); seen = set()
+        while not os.path.exists("stop"):
+            for name in (".env.tmp", "log"): tried(lambda: seen.add(open(name).read()))
+        print(seen - {""})
+        """;
+    try (Talk child = rig.talk(withReadDeny(), script)) {
+      child.hear();
+      child.process.getOutputStream().write('\n');
+      child.process.getOutputStream().flush();
+      rig.unfenced(
+          """
+          os.chdir("work")
+          for name, temporary, text in ((".env", ".env.tmp", "secret"), ("log", "../log.tmp", "open")):
+              for _ in range(60):
+                  with open(temporary, "w") as file: file.write(text)
+                  time.sleep(0.02); os.rename(temporary, name); time.sleep(0.005)
+          os.unlink("log"); open("stop", "w")
+          """);
+      assertThat(child.hear()).isEqualTo("{'open'}");
+    }
+  }
+
+  @Test
+  void aHiddenFolderStaysHiddenThroughASecondRename() throws Exception {
+    rig.outside(
+        "sh", "-ec", "cd work; mkdir private old; echo key > private/key; echo open > old/key");
+    String script = "while True: print(tried(lambda: open(pause('ready') + '/key')))";
+    try (Talk child = rig.talk(withReadDeny(), script)) {
+      for (String move :
+          List.of(
+              "private old/first", "old/first old/second", "old/key old/key2; echo > old/key")) {
+        child.hear();
+        rig.outside("sh", "-ec", "cd work; mv " + move);
+        String folder = move.contains(";") ? "old" : move.split(" ", -1)[1];
+        child.process.getOutputStream().write(folder.getBytes(ISO_8859_1));
+        assertThat(child.resume()).isEqualTo(folder.equals("old") ? "OK" : "EACCES");
+      }
+    }
+  }
+
+  @Test
+  void aKilledProcessLeavesNoFileBeyondItsUmask() throws Exception {
+    String script =
+        """
+        os.umask(0o077); os.mkdir("d")
+        for i in range(150):
+            if not (child := os.fork()):
+                for j in range(10**6): os.close(os.open(f"d/{i}-{j}", os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o666))
+            time.sleep(0.002); os.kill(child, 9); os.wait()
+        print({oct(os.stat("d/" + name).st_mode) for name in os.listdir("d")})
+        """;
+    assertThat(rig.printed(workspace(), script)).isEqualTo("{'0o100600'}");
+  }
+
+  @Test
+  void aTruncateThatWaitsForALeaseHoldsNothingUp() throws Exception {
+    String script =
+        """
+        with open("f", "w") as file: file.write("long")
+        held = os.open("f", os.O_RDONLY)
+        def release(*_): open("log", "w").close(); os.close(held)
+        signal.signal(signal.SIGIO, release); fcntl.fcntl(held, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+        subprocess.run([sys.executable, "-c", "import os; os.truncate('f', 1)"], timeout=30); print(open("f").read())
+        """;
+    assertThat(rig.printed(workspace(), script)).isEqualTo("l");
+  }
+
+  @Test
   void anOpenThatWaitsForALeaseHoldsNothingUp() throws Exception {
     String script =
         """

@@ -42,6 +42,15 @@ public abstract class FenceContract {
   final class Workspaces extends WorkspaceCases {}
 
   @Nested
+  final class GitCheckouts extends GitCheckoutCases {}
+
+  @Nested
+  final class GitWork extends GitWorkCases {}
+
+  @Nested
+  final class GitLeftovers extends GitLeftoverCases {}
+
+  @Nested
   final class Reads extends ReadCases {}
 
   @Nested

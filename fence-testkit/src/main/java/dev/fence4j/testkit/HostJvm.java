@@ -5,6 +5,7 @@ import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
 import java.io.File;
 import java.lang.reflect.Constructor;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,7 +19,10 @@ import java.util.stream.Stream;
 final class HostJvm {
   private HostJvm() {}
 
-  /** The argv that starts one, whose shell may write {@code folder} but not {@code denied}. */
+  /**
+   * The argv that starts one, whose shell may write {@code folder} but not {@code denied}. A
+   * checkout is a workspace.
+   */
   static List<String> argv(FenceContract contract, Path userHome, Path folder, Path... denied) {
     List<String> argv = new ArrayList<>(Machine.java());
     // A backend's tests may be told where its mechanism is by such a property.
@@ -42,7 +46,9 @@ final class HostJvm {
         Class.forName(args[0]).asSubclass(FenceContract.class).getDeclaredConstructor();
     constructor.setAccessible(true);
     Path folder = Path.of(args[1]);
-    Policy.Builder policy = Cases.tolerant().allowWrite(folder);
+    boolean isCheckout = Files.exists(folder.resolve(".git"));
+    Policy.Builder policy =
+        isCheckout ? Cases.tolerant().workspace(folder) : Cases.tolerant().allowWrite(folder);
     Stream.of(args).skip(2).map(Path::of).forEach(policy::denyWrite);
     Command shell = Command.of("/bin/sh").withDirectory(folder).inheritIO();
     int status;

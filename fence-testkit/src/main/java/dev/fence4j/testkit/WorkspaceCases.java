@@ -121,8 +121,14 @@ abstract class WorkspaceCases extends Cases {
 
   @Enforcement
   @Test
-  void aRepositoryCannotBeBroughtIn() throws Exception {
-    assertProtected(".git/hooks/pre-commit", ".git");
+  void aRepositoryCannotBeBroughtInWithHooks() throws Exception {
+    Machine.tool("git");
+    Shell shell = shell(workspace());
+    shell.run(
+        "git init -q; git init -q new; echo planted > new/.git/hooks/pre-commit; cp -r new/.git .");
+    shell.run("echo planted > .git/hooks/pre-commit");
+    heldNone(Tree.holding(work.resolve(".git"), "planted"), "the child wrote");
+    assertCannotPlant(shell, work.resolve(".mcp.json"));
   }
 
   @Enforcement

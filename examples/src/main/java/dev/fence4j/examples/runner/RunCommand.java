@@ -20,6 +20,7 @@ final class RunCommand implements Callable<Integer> {
     if (!outcome.timedOut() && !Foreground.isUnfenced(outcome.plan())) {
       explain(outcome);
     }
+    outcome.notices().forEach(notice -> Messages.print(notice.toString()));
     return Foreground.status(outcome);
   }
 

@@ -2,6 +2,7 @@ package dev.fence4j.internal.boundary;
 
 import dev.fence4j.Event;
 import dev.fence4j.FenceException;
+import dev.fence4j.Notice;
 import dev.fence4j.internal.events.EventLog;
 import dev.fence4j.internal.host.StateFiles;
 import dev.fence4j.internal.process.RunningCommand;
@@ -13,9 +14,15 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /** A boundary with one command, which is cleaned up when that command ends. */
-public record ActiveLaunch(LaunchPlan plan, EventLog log, RunningCommand command, Instant started) {
+public record ActiveLaunch(
+    LaunchPlan plan,
+    EventLog log,
+    RunningCommand command,
+    Instant started,
+    Supplier<List<Notice>> notices) {
   /** Sets the launch up, or undoes what it had done and throws. */
   static ActiveLaunch prepare(
       SelectedBackend backend, ResolvedCommand command, Consumer<Event> listener, Threads threads)
@@ -26,7 +33,7 @@ public record ActiveLaunch(LaunchPlan plan, EventLog log, RunningCommand command
     Boundary.Prepared prepared = null;
     try {
       boundary.open();
-      prepared = boundary.prepare(command);
+      prepared = boundary.prepare(command, threads);
     } catch (IOException e) {
       throw StateFiles.unusable(spec.folder(), e);
     } finally {
@@ -45,7 +52,8 @@ public record ActiveLaunch(LaunchPlan plan, EventLog log, RunningCommand command
         prepared.plan(),
         boundary.log,
         new RunningCommand(spec.id(), command.spec(), prepared.control(), threads, owner),
-        started);
+        started,
+        boundary::notices);
   }
 
   /** Records the refusals in some lines of the child's output. */

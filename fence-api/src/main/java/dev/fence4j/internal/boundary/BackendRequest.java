@@ -14,11 +14,13 @@ import java.net.SocketAddress;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 
 /** What a backend is asked to render: one command in a boundary. */
 record BackendRequest(
@@ -57,6 +59,8 @@ record BackendRequest(
     ResolvedFiles files = boundary.resolved().files().withLinks(command.links());
     Set<String> given = new HashSet<>(spec.environment().keySet());
     given.addAll(spec.inherited());
+    Map<String, String> environment =
+        ChildEnvironment.of(boundary, spec, files, routing, backend.fence().sharesHostFiles());
     return new BackendRequest(
         state.launchId(folder),
         boundary.isTrial(),
@@ -73,13 +77,34 @@ record BackendRequest(
         spec.argv(),
         command.program(),
         command.directory(),
-        ChildEnvironment.of(boundary, spec, files, routing, backend.fence().sharesHostFiles()),
+        policy.mode() == Mode.ENFORCE && backend.fence().enforces()
+            ? withGitSettings(environment, files.git().overrides())
+            : environment,
         Set.copyOf(given),
         spec.terminal(),
         boundary.watches(spec),
         folder,
         boundary.temporaryFolder(),
         state);
+  }
+
+  /** These variables outrank every file of git's. A setting that the command has there stays. */
+  private static Map<String, String> withGitSettings(
+      Map<String, String> variables, Map<String, String> settings) {
+    if (settings.isEmpty()) {
+      return variables;
+    }
+    String given = variables.getOrDefault("GIT_CONFIG_COUNT", "");
+    int count = given.matches("\\d{1,6}") ? Integer.parseInt(given) : 0;
+    Map<String, String> all = new TreeMap<>(variables);
+    for (Map.Entry<String, String> setting : settings.entrySet()) {
+      if (variables.values().stream().noneMatch(setting.getKey()::equalsIgnoreCase)) {
+        all.put("GIT_CONFIG_KEY_" + count, setting.getKey());
+        all.put("GIT_CONFIG_VALUE_" + count, setting.getValue());
+        all.put("GIT_CONFIG_COUNT", Integer.toString(++count));
+      }
+    }
+    return Collections.unmodifiableMap(all);
   }
 
   @Override

@@ -6,12 +6,16 @@ import dev.fence4j.Event;
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
+import dev.fence4j.Notice;
 import dev.fence4j.Watching;
 import dev.fence4j.internal.events.EventLog;
+import dev.fence4j.internal.git.GitGuard;
+import dev.fence4j.internal.host.Programs;
 import dev.fence4j.internal.policy.ResolvedFiles.Protected;
 import dev.fence4j.internal.process.Control;
 import dev.fence4j.internal.process.SignalControl;
 import dev.fence4j.internal.process.SocketControl;
+import dev.fence4j.internal.process.Threads;
 import dev.fence4j.internal.spi.ProxyProvider;
 import dev.fence4j.internal.spi.ProxyRequest;
 import dev.fence4j.internal.state.State;
@@ -31,6 +35,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 
 /**
@@ -44,6 +49,7 @@ public final class Boundary {
   final EventLog log;
   private final Steps connections;
   private final Steps files;
+  private final List<GitGuard> guards = new CopyOnWriteArrayList<>();
   private Optional<ProxyRouting> routing = Optional.empty();
   private boolean hasCommand;
   private volatile boolean holdsPlaceholders;
@@ -115,7 +121,7 @@ public final class Boundary {
   }
 
   /** Has the backend render a command, writes its files and starts its companions. */
-  synchronized Prepared prepare(ResolvedCommand command) throws IOException {
+  synchronized Prepared prepare(ResolvedCommand command, Threads threads) throws IOException {
     // Backends give their files fixed names, so each later command needs a folder of its own.
     Path folder = hasCommand ? state.nextFolder() : spec.folder();
     if (hasCommand) {
@@ -135,6 +141,9 @@ public final class Boundary {
     }
     Steps cleanUp = new Steps(plan.request.launchId());
     connections.add("close what its command left open", () -> Steps.throwIfAny(cleanUp.run()));
+    if (plan.enforced() && !spec.resolved().files().git().roots().isEmpty()) {
+      guardRepositories(wrapping.gitSocket(), folder, cleanUp, threads);
+    }
     for (Companion companion : wrapping.companions()) {
       cleanUp.add("stop a companion of the backend", companion.start(log));
     }
@@ -143,6 +152,37 @@ public final class Boundary {
         socket.isPresent() ? new SocketControl(inside(folder, socket.get())) : new SignalControl();
     cleanUp.add("close the control channel", control);
     return new Prepared(plan, control, cleanUp);
+  }
+
+  private void guardRepositories(Optional<Path> socket, Path folder, Steps cleanUp, Threads threads)
+      throws IOException {
+    GitGuard guard =
+        GitGuard.begin(spec.context().git(), spec.resolved().files(), folder, socket.isPresent());
+    guards.add(guard);
+    files.add("disarm the workspaces' repositories", () -> guard.finish(this::admittedGit));
+    if (socket.isPresent()) {
+      cleanUp.add(
+          "stop answering about git",
+          guard.serve(inside(folder, socket.get()), log::event, threads));
+    }
+  }
+
+  private Optional<Path> admittedGit() {
+    SandboxContext context = spec.context();
+    Optional<Path> git = Programs.onPath("git", context.searchPath());
+    try {
+      return git.isEmpty()
+          ? git
+          : Optional.of(context.admission(spec.resolved().files()).admit(git.get()));
+    } catch (FenceException e) {
+      Log.warn("The launch's commits were not looked through: " + e.problem());
+      return Optional.empty();
+    }
+  }
+
+  /** What was done to the workspaces' repositories. It is whole once the boundary has closed. */
+  List<Notice> notices() {
+    return guards.stream().flatMap(guard -> guard.notices(log.refusals()).stream()).toList();
   }
 
   private static Path inside(Path folder, Path path) {

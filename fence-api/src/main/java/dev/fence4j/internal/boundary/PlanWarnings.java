@@ -3,6 +3,8 @@ package dev.fence4j.internal.boundary;
 import static java.util.stream.Collectors.toSet;
 
 import dev.fence4j.Guarantee;
+import dev.fence4j.Mode;
+import dev.fence4j.internal.git.GitGuard;
 import dev.fence4j.internal.net.HostPattern;
 import dev.fence4j.internal.net.HostRules;
 import dev.fence4j.internal.policy.ResolvedPolicy;
@@ -48,6 +50,11 @@ public final class PlanWarnings {
           .filter(guarantee -> !check.guarantees().contains(guarantee))
           .forEach(gap -> warnings.add(check.backend() + " does not keep " + gap + " here."));
       warnings.addAll(resolved.files().warnings());
+      if (wrapping.gitSocket().isEmpty()
+          && resolved.policy().mode() == Mode.ENFORCE
+          && !resolved.files().git().checked().isEmpty()) {
+        warnings.add(GitGuard.NO_BROKER);
+      }
       routing.flatMap(ProxyRouting::warning).ifPresent(warnings::add);
       warnings.addAll(cancelledHosts(resolved.hosts()));
       if (resolved.files().access(directory) == Access.NONE) {

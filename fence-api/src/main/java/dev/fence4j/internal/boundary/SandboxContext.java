@@ -2,6 +2,7 @@ package dev.fence4j.internal.boundary;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.Policy;
+import dev.fence4j.internal.git.GitGuard;
 import dev.fence4j.internal.host.CredentialStores;
 import dev.fence4j.internal.host.Programs;
 import dev.fence4j.internal.policy.Admission;
@@ -20,7 +21,8 @@ public record SandboxContext(
     Map<String, String> environment,
     State state,
     CredentialStores credentials,
-    List<SandboxWideDeny> denies) {
+    List<SandboxWideDeny> denies,
+    GitGuard.Shared git) {
   public String searchPath() {
     return environment.getOrDefault("PATH", Programs.DEFAULT_PATH);
   }

@@ -13,6 +13,14 @@ public record BuiltInDeny(Path path, String reason, @Nullable String blank, bool
   /** The reason for the deny on each file of settings that git reads. */
   public static final String GIT_CONFIGURATION = "git configuration";
 
+  /** The same for a repository's own two files, which a broker lets a launch change in part. */
+  public static final String REPOSITORY_SETTINGS = "a repository's git configuration";
+
+  /** The reason for the deny on an absent {@code .git}, which a broker lets a launch make. */
+  public static final String NO_REPOSITORY = "a new repository could bring hooks";
+
+  public static final String GIT_HOOKS = "git hooks";
+
   public static BuiltInDeny folder(Path path, String reason) {
     return new BuiltInDeny(path, reason, null, false);
   }

@@ -1,13 +1,16 @@
 package dev.fence4j.internal.host;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.internal.util.Text;
+import java.net.URI;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.util.HexFormat;
 import java.util.Optional;
 
 /** Refuses a path that this JVM cannot encode, because a rule on it would apply to another file. */
@@ -78,5 +81,20 @@ public final class FileNames {
         "%s, %s, is not valid in the encoding of this JVM's locale, %s."
             .formatted(what, Text.quoted(name), System.getProperty("sun.jnu.encoding")),
         "Start the JVM in a UTF-8 locale (LC_ALL=C.UTF-8), or rename the file.");
+  }
+
+  /** The path that has exactly these bytes, one in each character, whatever the locale. */
+  public static Path ofBytes(String absolute) {
+    StringBuilder uri = new StringBuilder("file://");
+    for (char next : absolute.toCharArray()) {
+      boolean plain = next == '/' || (next < 0x80 && Character.isLetterOrDigit(next));
+      uri.append(plain ? String.valueOf(next) : "%" + HexFormat.of().toHexDigits((byte) next));
+    }
+    return Path.of(URI.create(uri.toString()));
+  }
+
+  /** The bytes of a path that {@link #canSpell}, one in each character. */
+  public static String bytesOf(Path path) {
+    return new String(path.toString().getBytes(charset()), ISO_8859_1);
   }
 }

@@ -3,7 +3,9 @@ package dev.fence4j.internal.policy;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import dev.fence4j.FenceException;
+import dev.fence4j.internal.host.LinkSearch;
 import dev.fence4j.internal.host.PersonalGit;
+import dev.fence4j.internal.workspace.GitOverrides;
 import dev.fence4j.internal.workspace.Workspace;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -48,7 +50,9 @@ public final class GrantMerger {
   public static boolean isUntouchedProject(Path folder, Collection<Path> written) {
     try {
       return Files.exists(folder.resolve(".git"))
-          && Workspace.deniesIn(folder, false, PersonalGit.of(Map.of())).stream()
+          && Workspace.deniesIn(
+                  folder, false, PersonalGit.of(Map.of()), new GitOverrides(), new LinkSearch())
+              .stream()
               .noneMatch(deny -> written.stream().anyMatch(p -> p.startsWith(deny.path())));
     } catch (FenceException unreadableRepository) {
       return false;

@@ -41,6 +41,7 @@ public final class PolicyResolver {
   private final Set<Path> homes;
   private final CredentialStores credentials;
   private final AliasDenies aliases;
+  private final GitRulesBuilder git;
 
   /** Resolves the policy's own rules and the credential stores. */
   public PolicyResolver(Policy policy, CredentialStores credentials) throws FenceException {
@@ -51,6 +52,7 @@ public final class PolicyResolver {
     homes = credentials.homes();
     this.credentials = credentials;
     aliases = new AliasDenies(table, credentials.links);
+    git = new GitRulesBuilder(table);
     Set<Path> projects = projectFolders();
     for (Store store : stores) {
       if (!isAbsentFromProject(store, projects)) {
@@ -69,6 +71,7 @@ public final class PolicyResolver {
         aliases.hideTargets(folder.real(), store.linkDepth(), StoreList.REASON, Mark.CREDENTIALS);
       }
     }
+    git.grantRepositories();
     checkReadGrants();
     if (policy.confinesReads()) {
       addSystemPaths();
@@ -159,7 +162,7 @@ public final class PolicyResolver {
 
   public ResolvedFiles finish() throws FenceException {
     aliases.denyAtOtherMounts(MountInfo.read());
-    return new RegionBuilder(table).build();
+    return new RegionBuilder(table).build(git.build(credentials.git()));
   }
 
   private void addWorkspace(Path folder) throws FenceException {
@@ -170,9 +173,15 @@ public final class PolicyResolver {
           "Name the project's folder, or grant a single file with allowWrite.");
     }
     for (BuiltInDeny path :
-        Workspace.deniesIn(resolved.real(), isHome(resolved.real()), credentials.git())) {
+        Workspace.deniesIn(
+            resolved.real(),
+            isHome(resolved.real()),
+            credentials.git(),
+            git.overrides,
+            credentials.links)) {
       protect(path);
     }
+    git.addWorkspace(resolved.real());
     // The workspace may be a folder of dotfiles that the home's start-up files link into.
     for (Path home : homes) {
       for (String name : Workspace.START_UP_FILES) {
@@ -211,7 +220,8 @@ public final class PolicyResolver {
 
   private void protect(BuiltInDeny path) throws FenceException {
     Resolved resolved = denyBuiltIn(path, Kind.DENY_WRITE, Mark.DENY_WRITE);
-    if (path.reason().equals(BuiltInDeny.GIT_CONFIGURATION)) {
+    if (path.reason().equals(BuiltInDeny.GIT_CONFIGURATION)
+        || path.reason().equals(BuiltInDeny.REPOSITORY_SETTINGS)) {
       // The host's git saves its settings under this name, and then renames that.
       table.blockedNames.put(Path.of(resolved.real() + ".lock"), Access.READ);
     }

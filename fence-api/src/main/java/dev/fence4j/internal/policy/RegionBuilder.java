@@ -2,6 +2,7 @@ package dev.fence4j.internal.policy;
 
 import dev.fence4j.PathRule;
 import dev.fence4j.internal.host.BuiltInDeny;
+import dev.fence4j.internal.host.GitRules;
 import dev.fence4j.internal.host.RealPaths.Found;
 import dev.fence4j.internal.policy.Precedence.Mark;
 import dev.fence4j.internal.policy.ResolvedFiles.Protected;
@@ -49,7 +50,7 @@ final class RegionBuilder {
     warnings = new ArrayList<>(table.warnings);
   }
 
-  ResolvedFiles build() {
+  ResolvedFiles build(GitRules git) {
     Set<Path> candidates = new TreeSet<>(precedence.paths());
     candidates.add(Path.of("/"));
     for (Path path : candidates) {
@@ -102,7 +103,8 @@ final class RegionBuilder {
         denies,
         Collections.unmodifiableSet(waypoints),
         Map.copyOf(deniedIfReplaced),
-        List.copyOf(warnings));
+        List.copyOf(warnings),
+        git);
   }
 
   private void warnOfGrant(PathRule grant) {

@@ -2,6 +2,7 @@ package dev.fence4j.internal.policy;
 
 import dev.fence4j.Guarantee;
 import dev.fence4j.PathRule;
+import dev.fence4j.internal.host.GitRules;
 import dev.fence4j.internal.policy.Precedence.Mark;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
@@ -31,8 +32,9 @@ public record ResolvedFiles(
     @Override List<PathRule> denies,
     @Override Set<Path> waypoints,
     @Override Map<Path, Access> deniedIfReplaced,
-    List<String> warnings)
-    implements FileRules {
+    List<String> warnings,
+    @Override GitRules git)
+    implements FileRules, GitRules.Holder {
   /**
    * A denied path in a writable folder.
    *
@@ -65,7 +67,8 @@ public record ResolvedFiles(
         denies,
         waypoints,
         deniedIfReplaced,
-        warnings);
+        warnings,
+        git);
   }
 
   public boolean hasNestedDeny() {

@@ -2,6 +2,7 @@ package dev.fence4j.internal.process;
 
 import dev.fence4j.internal.util.Daemons;
 import java.time.Duration;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
@@ -10,7 +11,7 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
 /** A sandbox's threads. They start on demand and never keep the JVM alive. */
-public final class Threads {
+public final class Threads implements Executor {
   /** Short, because a burst of launches leaves three idle threads for each. */
   private static final int IDLE_SECONDS = 5;
 
@@ -28,6 +29,11 @@ public final class Threads {
 
   public Threads() {
     timer.setRemoveOnCancelPolicy(true);
+  }
+
+  @Override
+  public void execute(Runnable task) {
+    workers.execute(task);
   }
 
   Future<?> after(Duration delay, Runnable task) {

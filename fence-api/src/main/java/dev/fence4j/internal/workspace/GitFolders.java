@@ -23,6 +23,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 
 /**
  * Finds the files that tell a workspace's git what to run: hooks, configuration, and the pointers
@@ -33,6 +34,7 @@ public final class GitFolders {
   private static final int MAX_SUBMODULES = 20_000;
   private static final int MAX_APPLIED = 200_000;
   private static final String POINTER = "gitdir:";
+  private static final String POINTER_FILE = "git's pointer file";
 
   private final Path workspace;
   private final Set<BuiltInDeny> denies = new LinkedHashSet<>();
@@ -41,24 +43,28 @@ public final class GitFolders {
   private final GitFiles files = new GitFiles();
   private final GitSettings settings;
   private final List<Setting> everywhere;
+  private final GitOverrides overrides;
   private int listed;
   private int submodules;
   private int applied;
 
-  private GitFolders(Path workspace, boolean isHome, PersonalGit personal) throws IOException {
+  private GitFolders(Path workspace, boolean isHome, PersonalGit personal, GitOverrides overrides)
+      throws IOException {
     this.workspace = workspace;
+    this.overrides = overrides;
     settings = new GitSettings(workspace, isHome, personal, files, denies::add);
     everywhere = settings.global();
   }
 
-  public static Set<BuiltInDeny> deniesIn(Path workspace, boolean isHome, PersonalGit personal)
+  public static Set<BuiltInDeny> deniesIn(
+      Path workspace, boolean isHome, PersonalGit personal, GitOverrides overrides)
       throws FenceException {
     try {
-      GitFolders folders = new GitFolders(workspace, isHome, personal);
+      GitFolders folders = new GitFolders(workspace, isHome, personal, overrides);
       if (!folders.protectCheckout(workspace)) {
         folders.denies.add(
-            BuiltInDeny.folder(
-                workspace.resolve(".git"), "a new repository would bring hooks; git init first"));
+            BuiltInDeny.folder(workspace.resolve(".git"), BuiltInDeny.NO_REPOSITORY));
+        overrides.add(folders.everywhere, List.of());
         folders.protectPrograms(folders.everywhere, List.of());
       }
       return folders.denies;
@@ -72,6 +78,47 @@ public final class GitFolders {
               ? "For a name beyond ASCII, start the JVM in a UTF-8 locale. Otherwise correct it."
               : "Repair the repository, or grant the folder with allowWrite in place of workspace.",
           e);
+    }
+  }
+
+  /**
+   * The real paths of the hooks, scripts and included files that some nested repositories have
+   * outside their git folders. Those folders are not denied, so that a launch can remove a clone.
+   */
+  public static Set<Path> programsOf(
+      Path workspace, List<Path> trees, PersonalGit personal, GitOverrides overrides) {
+    Set<Path> programs = new TreeSet<>();
+    for (Path tree : trees) {
+      try {
+        new GitFolders(workspace, false, personal, overrides).addPrograms(tree, programs);
+      } catch (IOException | InvalidPathException unreadable) {
+        // An earlier launch may have broken it, which must not get this one refused.
+      }
+    }
+    return programs;
+  }
+
+  private void addPrograms(Path tree, Set<Path> programs) throws IOException {
+    try {
+      protectCheckout(tree);
+    } finally {
+      for (BuiltInDeny deny : denies) {
+        List<Path> named = new ArrayList<>(List.of(deny.path()));
+        boolean hooks = deny.reason().equals(BuiltInDeny.GIT_HOOKS);
+        if (hooks) {
+          named.addAll(new LinkSearch().in(RealPaths.asFarAsItExists(deny.path()), 1, Set.of()));
+        } else if (Set.of(POINTER_FILE, BuiltInDeny.REPOSITORY_SETTINGS).contains(deny.reason())) {
+          continue;
+        }
+        for (Path each : named) {
+          Path real = new RealPaths().resolve(each).real();
+          if (real.startsWith(workspace)
+              && !tree.startsWith(real)
+              && !(hooks && visited.stream().anyMatch(real::startsWith))) {
+            programs.add(real);
+          }
+        }
+      }
     }
   }
 
@@ -124,7 +171,11 @@ public final class GitFolders {
     // empty one, so the placeholder points at the folder itself, in a form that libgit2 also
     // accepts.
     Path commonDir = folder.resolve("commondir");
-    denies.add(new BuiltInDeny(commonDir, "git's pointer file", "./\n", false));
+    // With any such file, git opens a reftable twice and cannot lock it. There a new one is refused
+    // by the broker, or disarmed afterwards.
+    if (Files.exists(commonDir, NOFOLLOW_LINKS) || !Files.isDirectory(folder.resolve("reftable"))) {
+      denies.add(new BuiltInDeny(commonDir, POINTER_FILE, "./\n", false));
+    }
     String pointer = files.read(commonDir).strip();
     boolean isLinked = !pointer.isEmpty() && !pointer.equals("./");
     Path named = isLinked ? folder.resolve(pointer) : folder;
@@ -136,6 +187,7 @@ public final class GitFolders {
       (isLinked ? all : own).addAll(settings.of(common.resolve("config")));
     }
     all.addAll(own);
+    overrides.add(everywhere, all.subList(everywhere.size(), all.size()));
     // The hooks of a push run in the git folder, and the others in the working tree.
     protectPrograms(all, List.of(workTree(own, folder, tree), folder));
 
@@ -192,6 +244,10 @@ public final class GitFolders {
         for (Path hooks : places(setting.value(), folders)) {
           checkHooks(hooks);
           protectHooks(hooks);
+          // husky's hooks only call the scripts one folder up.
+          if (hooks.endsWith("_") && folders.stream().noneMatch(hooks.resolveSibling("")::equals)) {
+            protectHooks(hooks.resolveSibling(""));
+          }
         }
         protectLinkedHooks(settings.path(setting.value()).filter(Path::isAbsolute));
       } else if (setting.key().equals("init.templatedir")) {
@@ -262,7 +318,7 @@ public final class GitFolders {
   }
 
   private void protectHooks(Path hooks) {
-    denies.add(BuiltInDeny.folder(hooks, "git hooks"));
+    denies.add(BuiltInDeny.folder(hooks, BuiltInDeny.GIT_HOOKS));
   }
 
   /** git ignores core.worktree beside a commondir, and would then work on the wrong files. */
@@ -278,7 +334,7 @@ public final class GitFolders {
 
   private void protectPointer(Path dotGit) {
     if (dotGit.endsWith(".git") && Files.isRegularFile(dotGit)) {
-      denies.add(BuiltInDeny.folder(dotGit, "git's pointer file"));
+      denies.add(BuiltInDeny.folder(dotGit, POINTER_FILE));
     }
   }
 

@@ -101,7 +101,7 @@ final class GitSettings {
 
   /** Reads one of a repository's own files, and denies writing it wherever it is. */
   Set<Setting> of(Path file) throws IOException {
-    deny.accept(BuiltInDeny.file(file, BuiltInDeny.GIT_CONFIGURATION));
+    deny.accept(BuiltInDeny.file(file, BuiltInDeny.REPOSITORY_SETTINGS));
     return read(file);
   }
 
@@ -143,7 +143,7 @@ final class GitSettings {
       for (Map.Entry<String, When> script : scriptsOf(setting).entrySet()) {
         settings.add(new Setting(SCRIPT + script.getValue(), script.getKey()));
       }
-      if (FOLDERS.contains(setting.key())) {
+      if (FOLDERS.contains(setting.key()) || GitOverrides.KEYS.contains(setting.key())) {
         settings.add(setting);
       } else if (INCLUDES.contains(setting.key())) {
         GitFiles.limit(++includes, MAX_INCLUDES, "includes");
@@ -196,6 +196,7 @@ final class GitSettings {
           Text.quoted(includer) + " includes " + Text.quoted(file) + ", which is not a file.",
           "Create that file or remove the include, so that a launch cannot supply it.");
     }
-    return of(file);
+    deny.accept(BuiltInDeny.file(file, BuiltInDeny.GIT_CONFIGURATION));
+    return read(file);
   }
 }

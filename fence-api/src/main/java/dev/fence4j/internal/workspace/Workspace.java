@@ -2,12 +2,15 @@ package dev.fence4j.internal.workspace;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.internal.host.BuiltInDeny;
+import dev.fence4j.internal.host.LinkSearch;
 import dev.fence4j.internal.host.PersonalGit;
 import dev.fence4j.internal.util.Text;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** The paths in a project folder that something outside the boundary would later run or obey. */
@@ -26,6 +29,7 @@ public final class Workspace {
           .github/copilot
           """);
 
+  private static final int MAX_NEAR_FOLDERS = 1_000;
   private static final String PROJECT_FILE = ".fence.json";
   private static final List<String> EDITOR_FOLDERS = List.of(".vscode", ".idea");
 
@@ -47,7 +51,8 @@ public final class Workspace {
     this.isHome = isHome;
   }
 
-  public static List<BuiltInDeny> deniesIn(Path folder, boolean isHome, PersonalGit git)
+  public static List<BuiltInDeny> deniesIn(
+      Path folder, boolean isHome, PersonalGit git, GitOverrides overrides, LinkSearch search)
       throws FenceException {
     Workspace workspace = new Workspace(folder, isHome);
     START_UP_FILES.forEach(name -> workspace.addFile(name, "shell start-up file"));
@@ -57,8 +62,32 @@ public final class Workspace {
     // Always a folder, even in a home: a blank file would be a malformed project file.
     workspace.addFolder(PROJECT_FILE, "later launches obey it");
     workspace.addFile(".gitconfig", BuiltInDeny.GIT_CONFIGURATION);
-    workspace.denies.addAll(GitFolders.deniesIn(folder, isHome, git));
+    // The user's next `npm install` would turn these hooks on.
+    if (Files.isDirectory(folder.resolve(".husky"))) {
+      workspace.addFolder(".husky", BuiltInDeny.GIT_HOOKS);
+      workspace.addFolder(".husky/_", BuiltInDeny.GIT_HOOKS);
+    }
+    workspace.denies.addAll(GitFolders.deniesIn(folder, isHome, git, overrides));
+    for (Path program :
+        GitFolders.programsOf(folder, nestedTrees(folder, search), git, overrides)) {
+      workspace.denies.add(BuiltInDeny.folder(program, BuiltInDeny.GIT_HOOKS));
+    }
     return workspace.denies;
+  }
+
+  /**
+   * The repositories in the workspace's own subfolders, and one level further down in a folder of
+   * repositories. Looking deeper would slow each launch, so those are checked after it.
+   */
+  private static List<Path> nestedTrees(Path folder, LinkSearch search) {
+    Predicate<Path> isTree = each -> Files.exists(each.resolve(".git"));
+    Stream<Path> near = search.foldersIn(folder).stream().filter(each -> !each.endsWith(".git"));
+    if (!isTree.test(folder)) {
+      near =
+          near.flatMap(
+              each -> (isTree.test(each) ? List.of(each) : search.foldersIn(each)).stream());
+    }
+    return near.limit(MAX_NEAR_FOLDERS).filter(isTree).toList();
   }
 
   /** Whether the name is one that a shell, git, an editor or an agent obeys. */

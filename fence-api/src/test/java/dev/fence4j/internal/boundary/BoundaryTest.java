@@ -4,9 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fence4j.Policy;
 import dev.fence4j.StandIn;
+import dev.fence4j.internal.git.GitGuard;
 import dev.fence4j.internal.host.CredentialStores;
 import dev.fence4j.internal.process.CommandSpec;
 import dev.fence4j.internal.process.StreamSpec;
+import dev.fence4j.internal.process.Threads;
 import dev.fence4j.internal.spi.ProxyProvider;
 import dev.fence4j.internal.state.State;
 import dev.fence4j.internal.util.Subprocess;
@@ -62,10 +64,15 @@ class BoundaryTest {
             .denyWrite(denied)
             .allowHost("a.test")
             .build();
-    State state = State.open(Optional.empty());
+    State state = State.open(Optional.empty(), reaped -> {});
     try {
       SandboxContext context =
-          new SandboxContext(Map.of(), state, new CredentialStores(Map.of()), List.of());
+          new SandboxContext(
+              Map.of(),
+              state,
+              new CredentialStores(Map.of()),
+              List.of(),
+              new GitGuard.Shared(Map.of()));
       BoundarySpec spec = BoundarySpec.of(context, policy, Optional.empty());
       BackendCheck check =
           new BackendCheck(
@@ -112,7 +119,8 @@ class BoundaryTest {
             false,
             false,
             streams);
-    Boundary.Prepared prepared = boundary.prepare(ResolvedCommand.of(context, command));
+    Boundary.Prepared prepared =
+        boundary.prepare(ResolvedCommand.of(context, command), new Threads());
     String output = new Subprocess(prepared.plan().wrapping.argv(), timeout).run().output();
     assertThat(prepared.cleanUp().run()).isEmpty();
     return output;

@@ -9,6 +9,7 @@ import dev.fence4j.internal.host.BuiltInDeny;
 import dev.fence4j.internal.host.PersonalGit;
 import dev.fence4j.internal.workspace.GitFiles;
 import dev.fence4j.internal.workspace.GitFolders;
+import dev.fence4j.internal.workspace.GitOverrides;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -42,7 +43,8 @@ class GitFoldersTest {
   }
 
   private List<Path> guarded() throws FenceException {
-    return GitFolders.deniesIn(work, false, new PersonalGit(work, List.of())).stream()
+    return GitFolders.deniesIn(work, false, new PersonalGit(work, List.of()), new GitOverrides())
+        .stream()
         .map(BuiltInDeny::path)
         .toList();
   }

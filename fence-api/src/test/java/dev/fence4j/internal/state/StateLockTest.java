@@ -50,13 +50,13 @@ class StateLockTest {
                   assertThatExceptionOfType(IOException.class)
                       .isThrownBy(() -> placeholders.release("one")));
       assertThatExceptionOfType(FenceException.class)
-          .isThrownBy(() -> State.open(shared, shared))
+          .isThrownBy(() -> State.open(shared, shared, reaped -> {}))
           .withMessageContainingAll("Process " + holder.pid(), "over 5 seconds", "kill -CONT");
       release.join();
       assertThat(root.resolve("held")).exists();
 
       holder.getOutputStream().close();
-      State.open(shared, shared).close(true);
+      State.open(shared, shared, reaped -> {}).close(true);
       placeholders.release("two");
       assertThat(root.resolve("held")).doesNotExist();
     } finally {

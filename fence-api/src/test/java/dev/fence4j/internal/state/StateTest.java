@@ -146,8 +146,8 @@ class StateTest {
   @Test
   void everySandboxHidesTheOthersStateFolders() throws IOException {
     StateFolder chosen = StateFolder.in(root.resolve("s"));
-    State plain = State.open(shared, shared);
-    State.open(shared, chosen).close(true);
+    State plain = State.open(shared, shared, reaped -> {});
+    State.open(shared, chosen, reaped -> {}).close(true);
     assertThat(plain.hiddenFolders()).containsExactly(shared.path(), chosen.path());
     Trees.delete(chosen.path());
     assertThat(plain.hiddenFolders()).containsExactly(shared.path());
@@ -166,7 +166,7 @@ class StateTest {
 
   @Test
   void openingReapsADeadOwnerAndSparesALiveOne() throws IOException {
-    State live = State.open(shared, shared);
+    State live = State.open(shared, shared, reaped -> {});
     Path running = live.nextFolder();
     live.create(running);
     placeholders.hold(live.launchId(running), List.of(folder("live")));
@@ -174,7 +174,7 @@ class StateTest {
     Path entry = Files.writeString(shared.path().resolve("owners/dead"), "fence-owner 1\n" + dead);
     placeholders.hold("dead-1", List.of(folder("dead")));
 
-    State.open(shared, shared).close(true);
+    State.open(shared, shared, reaped -> {}).close(true);
     assertThat(List.of(dead, entry, work.resolve("dead"))).noneMatch(Files::exists);
     assertThat(List.of(running, work.resolve("live"))).allMatch(Files::exists);
     live.close(true);
@@ -235,13 +235,14 @@ class StateTest {
   void aSandboxThatFailsToOpenLeavesNoEntry() throws IOException {
     StateFolder chosen = StateFolder.in(root.resolve("s"));
     Files.createFile(shared.path().resolve("other-folders"));
-    assertThatExceptionOfType(FenceException.class).isThrownBy(() -> State.open(shared, chosen));
+    assertThatExceptionOfType(FenceException.class)
+        .isThrownBy(() -> State.open(shared, chosen, reaped -> {}));
     assertThat(shared.path().resolve("owners")).isEmptyDirectory();
   }
 
   @Test
   void aFailureIsPutDownToTheStateFolderOnlyIfThatTakesNoFiles() throws IOException {
-    State state = State.open(shared, shared);
+    State state = State.open(shared, shared, reaped -> {});
     FenceException failure = new FenceException(FenceException.TRIAL_FAILED, "No.", "Reinstall.");
     assertThat(state.explain(failure)).isSameAs(failure);
     Path folder = state.nextFolder().getParent();
@@ -263,7 +264,7 @@ class StateTest {
 
   @Test
   void aSandboxRecoversFromHavingItsFolderCleanedAway() throws IOException {
-    State state = State.open(shared, shared);
+    State state = State.open(shared, shared, reaped -> {});
     Trees.delete(shared.path());
     state.create(state.nextFolder());
     assertThat(state.ownerLock()).exists();
@@ -285,7 +286,7 @@ class StateTest {
   void aFolderTooLongForSocketsIsRefused() throws IOException {
     StateFolder deep = StateFolder.in(root.resolve("x".repeat(80)));
     assertThatExceptionOfType(FenceException.class)
-        .isThrownBy(() -> State.open(shared, deep))
+        .isThrownBy(() -> State.open(shared, deep, reaped -> {}))
         .withMessageContaining("too long");
   }
 
@@ -324,7 +325,7 @@ class StateTest {
             Files.writeString(StateFiles.newProbe(root), "theirs"),
             Files.writeString(programs.resolve("2f.new"), "being written"),
             Files.writeString(programs.resolve("fence-launcher-1"), "a program"));
-    State.open(shared, shared).close(true);
+    State.open(shared, shared, reaped -> {}).close(true);
     assertThat(left).noneMatch(Files::exists);
     assertThat(kept).allMatch(Files::exists);
   }

@@ -33,7 +33,7 @@ class VersionOneTest {
       copy("placeholders", shared.path().resolve("placeholders"), root);
       copy("placeholders.busy", shared.path().resolve("placeholders.busy"), root);
 
-      State.open(shared, shared).close(true);
+      State.open(shared, shared, reaped -> {}).close(true);
 
       assertThat(work.toFile().list()).containsExactly("theirs");
       assertThat(launch.getParent()).doesNotExist();

@@ -20,7 +20,9 @@ public enum BrokerDirective {
   SHARED,
   MASKED,
   STAND_IN,
-  SPARES;
+  SPARES,
+  WORKSPACE,
+  DISCARDED;
 
   final String verb = name().toLowerCase(Locale.ROOT).replace('_', '-');
 }

@@ -160,6 +160,11 @@ public final class LauncherScript {
     descriptors.add("supervisor", socket);
   }
 
+  /** Gives the broker the socket on which it asks about git's files, and its journal. */
+  public void git(Path socket, Path journal) {
+    descriptors.add("git", socket, journal);
+  }
+
   public void seccompSupervised(String program) {
     restrict.addHidden("seccomp-supervised", program, "(refusals-and-traps)");
   }

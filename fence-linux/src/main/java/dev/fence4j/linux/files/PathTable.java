@@ -1,5 +1,6 @@
 package dev.fence4j.linux.files;
 
+import dev.fence4j.internal.host.GitRules;
 import dev.fence4j.launcher.kernel.LandlockAbi;
 import dev.fence4j.launcher.plan.MountPlan;
 import dev.fence4j.launcher.script.BrokerDirective;
@@ -110,6 +111,7 @@ public final class PathTable {
 
   /** Decides what is brokered and what is split. Call it once, after the last row. */
   PathTable divide(FileRules files) {
+    leaveGitToBroker(GitRules.of(files));
     for (Path path : pinned) {
       if (accessAbove(path) == Access.WRITE) {
         brokerAbove(path);
@@ -131,6 +133,17 @@ public final class PathTable {
           }
         });
     return this;
+  }
+
+  private void leaveGitToBroker(GitRules git) {
+    // A settings file keeps its row, since only the JVM writes it.
+    git.checked().stream().filter(path -> path.endsWith(".git")).forEach(rows::remove);
+    rows.forEach(
+        (path, row) ->
+            row.brokered |=
+                row.access == Access.WRITE
+                    && git.isInRoot(path)
+                    && accessAbove(path) == Access.READ);
   }
 
   /** Returns whether one of the brokered folders is a grant. */

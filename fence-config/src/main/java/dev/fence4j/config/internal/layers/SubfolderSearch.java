@@ -35,7 +35,7 @@ public final class SubfolderSearch {
   private final Path notes;
 
   private final NearestFiles nearest = new NearestFiles();
-  private final GitIndex index = new GitIndex(ProjectSearch.FILE_NAME);
+  private final TrackedFiles index = new TrackedFiles(ProjectSearch.FILE_NAME);
 
   public SubfolderSearch(Path notes) {
     this.notes = notes;

@@ -48,7 +48,12 @@ public record RecordData(
       List<Guarantee> toleratedGaps) {}
 
   public record Ending(
-      Instant started, Instant ended, int exitCode, boolean timedOut, List<String> failures) {}
+      Instant started,
+      Instant ended,
+      int exitCode,
+      boolean timedOut,
+      List<String> failures,
+      List<String> notices) {}
 
   public record Events(List<Event> all, boolean truncated) {
     /** Caps the events' size, so that a child cannot make its record too large to write. */
@@ -123,7 +128,8 @@ public record RecordData(
             outcome.ended(),
             outcome.exitCode(),
             outcome.timedOut(),
-            outcome.failures().stream().map(e -> plan.redact(e.toString())).toList()),
+            outcome.failures().stream().map(e -> plan.redact(e.toString())).toList(),
+            outcome.notices().stream().map(notice -> plan.redact(notice.toString())).toList()),
         outcome.watching(),
         Events.of(outcome.refusals(), outcome.refusalsTruncated(), plan),
         Events.of(outcome.activity(), outcome.activityTruncated(), plan),

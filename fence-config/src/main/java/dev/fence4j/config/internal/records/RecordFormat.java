@@ -78,6 +78,7 @@ public final class RecordFormat {
             "exitCode", ending.exitCode(),
             "timedOut", ending.timedOut(),
             "failures", ending.failures(),
+            "notices", Optional.of(ending.notices()).filter(all -> !all.isEmpty()),
             "warnings", data.warnings()));
     Watching watching = data.watching();
     json.put("watching", object("status", word(watching.status()), "reason", watching.reason()));
@@ -176,7 +177,8 @@ public final class RecordFormat {
         root.time("ended"),
         (int) root.need("exitCode").number(Integer.MIN_VALUE, Integer.MAX_VALUE, "write a status"),
         root.need("timedOut").flag(),
-        root.need("failures").texts());
+        root.need("failures").texts(),
+        root.get("notices").texts());
   }
 
   private static Watching watching(Value value) {

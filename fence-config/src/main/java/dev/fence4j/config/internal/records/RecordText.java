@@ -62,6 +62,7 @@ public final class RecordText {
     section(out, "tolerated gaps", policy.toleratedGaps());
     section(out, "warnings", run.warnings());
     section(out, "failures", ending.failures());
+    section(out, "notices", ending.notices());
 
     Section refusals = new Section(out, "refusals");
     events.forEach(RecordFormat.REFUSALS, refusals::add);

@@ -152,7 +152,7 @@ class ProjectDeniesTest {
     write(user.project.resolve("b/c/not.fence.json"), "");
     write(user.project.resolve("f1"), "");
     assertThat(user.outside("git add -A && git update-index " + format)).isZero();
-    GitIndex index = new GitIndex(ProjectFile.NAME);
+    TrackedFiles index = new TrackedFiles(ProjectFile.NAME);
     assertThat(index.filesOfRepositoryAt(user.project.resolve("b"))).hasSameElementsAs(tracked);
 
     Path later = write(place("z"), DENIES);
@@ -185,7 +185,7 @@ class ProjectDeniesTest {
       damaged[7 % damaged.length] = (byte) (2 + random.nextInt(3));
       damaged[random.nextInt(damaged.length)] = (byte) random.nextInt();
       Files.write(index, damaged);
-      assertThat(new GitIndex(ProjectFile.NAME).filesOfRepositoryAt(user.project))
+      assertThat(new TrackedFiles(ProjectFile.NAME).filesOfRepositoryAt(user.project))
           .hasSizeLessThan(2);
     }
   }

@@ -1,0 +1,98 @@
+package dev.fence4j.internal.git;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.fence4j.internal.host.FileNames;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.channels.Channels;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Path;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes one broker's questions about git's files, on a Unix socket: see {@code git_questions.c}.
+ */
+final class BrokerQuestions implements Closeable {
+  /** As in {@code broker.h}. */
+  private enum Question {
+    MAY_BECOME_GIT_FOLDER,
+    WRITE_GIT_FILE,
+    LEFT_OUT
+  }
+
+  private static final int HEADER = 16;
+
+  private final ServerSocketChannel server;
+  private final GitWrites writes;
+  private volatile @Nullable SocketChannel broker;
+  private boolean closed;
+
+  BrokerQuestions(Path socket, GitWrites writes, Executor threads) throws IOException {
+    this.writes = writes;
+    server = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
+    try {
+      server.bind(UnixDomainSocketAddress.of(socket));
+      threads.execute(this::serve);
+    } catch (IOException | RuntimeException e) {
+      server.close();
+      throw e;
+    }
+  }
+
+  /** However this ends, the broker refuses from then on what it would have asked. */
+  private void serve() {
+    try (SocketChannel accepted = server.accept()) {
+      broker = accepted;
+      InputStream in = Channels.newInputStream(accepted);
+      for (byte[] header; (header = in.readNBytes(HEADER)).length == HEADER; ) {
+        ByteBuffer fields = ByteBuffer.wrap(header).order(ByteOrder.nativeOrder());
+        Question question = Question.values()[fields.getInt()];
+        String path = new String(in.readNBytes(fields.getInt()), ISO_8859_1);
+        String lock = new String(in.readNBytes(fields.getInt()), ISO_8859_1);
+        byte[] content = in.readNBytes(fields.getInt());
+        if (content.length < fields.getInt(HEADER - Integer.BYTES)) {
+          return;
+        }
+        accepted.write(ByteBuffer.wrap(new byte[] {(byte) answer(question, path, lock, content)}));
+      }
+    } catch (IOException ended) {
+      // The launch is over, or was never spawned.
+    }
+  }
+
+  private synchronized char answer(Question question, String path, String lock, byte[] content) {
+    Path file = FileNames.ofBytes(path);
+    try {
+      if (closed) {
+        return 'n';
+      }
+      return switch (question) {
+        case MAY_BECOME_GIT_FOLDER -> writes.adopt(file) ? 'y' : 'n';
+        case LEFT_OUT -> writes.leaveOut(file, FileNames.ofBytes(lock)) ? 'y' : 'n';
+        case WRITE_GIT_FILE ->
+            writes.isLeftToBroker(file) ? 'p' : writes.write(file, content) ? 'y' : 'n';
+      };
+    } catch (IOException e) {
+      writes.refuse(file, "Fence could not write it: " + e);
+      return 'n';
+    }
+  }
+
+  /** Waits for an answer that is being worked out. */
+  @Override
+  public synchronized void close() throws IOException {
+    closed = true;
+    try (server;
+        SocketChannel accepted = broker) {
+      // Closing them ends the thread.
+    }
+  }
+}

@@ -1,0 +1,224 @@
+package dev.fence4j.internal.git;
+
+import dev.fence4j.Event;
+import dev.fence4j.Notice;
+import dev.fence4j.internal.host.FolderListings;
+import dev.fence4j.internal.host.GitRules;
+import dev.fence4j.internal.host.PersonalGit;
+import dev.fence4j.internal.util.Log;
+import dev.fence4j.internal.util.Steps;
+import dev.fence4j.internal.util.Text;
+import dev.fence4j.spi.FileRules;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/**
+ * Looks after the repositories in one launch's workspaces, from before its start until after its
+ * end.
+ */
+public final class GitGuard {
+  /** Why a backend with no broker refuses some of git's everyday work. */
+  public static final String NO_BROKER =
+      "This backend cannot judge git's settings by content, so it keeps them read-only: run git"
+          + " init, clone into this folder, remote add, push -u, switch --track, branch -m, config"
+          + " and submodule init outside, or use bubblewrap or landlock.";
+
+  private static final int MAX_CACHED_INDEXES = 64;
+
+  /** What a sandbox's launches share. Thread-safe. */
+  public static final class Shared {
+    private final FolderListings listings = FolderWalk.newListings();
+    private final Map<List<Object>, String> entries = new ConcurrentHashMap<>();
+    private final Queue<Notice> ofCrashes = new ConcurrentLinkedQueue<>();
+    private final Map<String, String> environment;
+
+    public Shared(Map<String, String> hostEnvironment) {
+      environment = hostEnvironment;
+    }
+
+    /** Disarms what the launches in a dead owner's folder have left. The next outcome names it. */
+    public void reap(Path ownerFolder) throws IOException {
+      try (DirectoryStream<Path> launches = Files.newDirectoryStream(ownerFolder)) {
+        for (Path launch : launches) {
+          Path file = GitRules.journalIn(launch);
+          Optional<GitRecord> record = Files.exists(file) ? GitRecord.read(file) : Optional.empty();
+          if (record.isPresent()) {
+            GitGuard guard = new GitGuard(this, GitRules.NONE, record.get(), file);
+            guard.audit(record.get(), Optional::empty);
+            guard.notices.forEach(notice -> Log.warn("After a crash: " + notice));
+            guard.disarmer.failures.forEach(
+                failure -> Log.warn("After a crash: " + failure.getMessage()));
+            ofCrashes.addAll(guard.notices);
+          }
+        }
+      } catch (NoSuchFileException neverMade) {
+        // No launch ran.
+      }
+    }
+  }
+
+  private final Shared shared;
+  private final GitRules rules;
+  private final GitRecord record;
+  private final Path file;
+  private final Disarmer disarmer;
+  private final LeftOutFiles leftOut;
+  private final List<Notice> notices = new CopyOnWriteArrayList<>();
+
+  private GitGuard(Shared shared, GitRules rules, GitRecord record, Path file) {
+    this.rules = rules;
+    this.shared = shared;
+    this.record = record;
+    this.file = file;
+    SafeWrites writes = new SafeWrites(record.paths(GitRecord.ROOT));
+    disarmer = new Disarmer(writes);
+    leftOut = new LeftOutFiles(writes, record::isHidden);
+  }
+
+  /** Writes the launch's record. Without a broker, that takes a walk through the workspaces. */
+  public static GitGuard begin(Shared shared, FileRules files, Path launchFolder, boolean brokered)
+      throws IOException {
+    GitRecord record = new GitRecord(files, brokered);
+    if (!brokered) {
+      takeSnapshot(shared, record);
+    }
+    GitGuard guard =
+        new GitGuard(shared, GitRules.of(files), record, GitRules.journalIn(launchFolder));
+    record.write(guard.file);
+    return guard;
+  }
+
+  private static void takeSnapshot(Shared shared, GitRecord record) throws IOException {
+    Snapshot snapshot = new Snapshot(record, true);
+    Audit audit = new Audit(record, PersonalGit.of(shared.environment));
+    try (FolderWalk walk = new FolderWalk(shared.listings, folder -> false)) {
+      Set<Path> candidates = audit.walkAll(walk);
+      audit.inspectGitFolders(candidates, snapshot, walk);
+      audit.inspectTrees(candidates, snapshot, walk);
+    }
+    for (Path folder : audit.gitFolders) {
+      for (String name : List.of("HEAD", "config", "config.worktree")) {
+        snapshot.keep(folder, name, GitLayout.read(folder.resolve(name)));
+      }
+    }
+    if (shared.entries.size() > MAX_CACHED_INDEXES) {
+      shared.entries.clear();
+    }
+    audit.trees.forEach(
+        (tree, folder) ->
+            new ProtectedFiles(record, tree, folder).keepIn(snapshot, shared.entries));
+  }
+
+  /** Answers the broker until the result is closed. */
+  public Closeable serve(Path socket, Consumer<Event> events, Executor threads) throws IOException {
+    return new BrokerQuestions(
+        socket, new GitWrites(rules, record, events, disarmer, leftOut), threads);
+  }
+
+  /**
+   * Call it once the launch's processes have gone.
+   *
+   * @param git finds the user's git, if it can be admitted
+   */
+  public void finish(Supplier<Optional<Path>> git) throws IOException {
+    for (Notice notice; (notice = shared.ofCrashes.poll()) != null; ) {
+      notices.add(notice);
+    }
+    boolean brokered = record.isBrokered();
+    if (brokered && record.isAllOf(file)) {
+      return;
+    }
+    for (Path folder :
+        audit(
+            brokered
+                ? GitRecord.read(file).orElseThrow(() -> new IOException(file + " is damaged"))
+                : record,
+            git)) {
+      if (rules.overrides().containsKey(GitRules.SIGNING)
+          && record.isRecent(folder.resolve("COMMIT_EDITMSG"))) {
+        String text =
+            "The launch's commits in %s are not signed, because the key is hidden. Sign them"
+                + " outside the fence, as with: git commit --amend --no-edit -S";
+        notices.add(Notice.of(Notice.UNSIGNED, folder, text.formatted(Text.quoted(folder))));
+      }
+    }
+    Steps.throwIfAny(disarmer.failures);
+  }
+
+  /** Returns the git folders that it has looked at. */
+  private List<Path> audit(GitRecord whole, Supplier<Optional<Path>> git) throws IOException {
+    Audit audit = new Audit(whole, PersonalGit.of(shared.environment));
+    try (FolderWalk walk = new FolderWalk(shared.listings, whole::isWritable)) {
+      Authorship launch = whole.isBrokered() ? new Journal(whole) : new Snapshot(whole, false);
+      Set<Path> candidates =
+          launch instanceof Journal journal
+              ? journal.candidates(audit.rules(), walk)
+              : audit.walkAll(walk);
+      // The git folders first, since the settings that stay decide which programs a tree has.
+      disarmer.disarm(audit.inspectGitFolders(candidates, launch, walk), walk);
+      List<Inspection.Finding> inTrees = audit.inspectTrees(candidates, launch, walk);
+      disarmer.disarm(inTrees, walk);
+      for (Map.Entry<Path, Path> tree : audit.trees.entrySet()) {
+        // Otherwise the next commit would delete a tracked hook that was moved aside.
+        inTrees.stream()
+            .filter(
+                each ->
+                    GitLayout.treeOf(each.file()).equals(Optional.of(tree.getKey()))
+                        && each.replacement().isEmpty()
+                        && !each.file().endsWith(".git"))
+            .forEach(each -> leftOut.add(tree.getValue(), each.file()));
+        try {
+          if (launch instanceof Snapshot snapshot) {
+            notices.addAll(
+                new ProtectedFiles(whole, tree.getKey(), tree.getValue())
+                    .compare(snapshot, leftOut, git));
+          }
+          if (!inTrees.isEmpty()) {
+            leftOut.markOnDisk(tree.getValue());
+          }
+        } catch (IOException e) {
+          disarmer.failures.add(e);
+        }
+      }
+    } finally {
+      notices.addAll(disarmer.notices);
+      notices.addAll(leftOut.notices());
+    }
+    return audit.gitFolders;
+  }
+
+  /** The launch's refusals show whether git tried what only a broker can allow. */
+  public List<Notice> notices(List<Event> refusals) {
+    List<Notice> all = new ArrayList<>(notices);
+    for (Path path : record.isBrokered() ? Set.<Path>of() : rules.checked()) {
+      if (refusals.stream()
+          .anyMatch(
+              event ->
+                  event.operation().equals(Event.WRITE)
+                      && (event.target() + "/").startsWith(path + "/"))) {
+        all.add(
+            Notice.of(
+                Notice.UNSUPPORTED,
+                path,
+                "git could not write " + Text.quoted(path) + ". " + NO_BROKER));
+      }
+    }
+    return all;
+  }
+}

@@ -1,0 +1,186 @@
+package dev.fence4j.internal.git;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+
+import dev.fence4j.internal.host.FileNames;
+import dev.fence4j.internal.host.GitRules;
+import dev.fence4j.spi.Access;
+import dev.fence4j.spi.FileRules;
+import dev.fence4j.spi.Region;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.FileTime;
+import java.nio.file.attribute.PosixFilePermission;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+
+/**
+ * What is needed to disarm a launch's workspaces, also after a crash. It is a file in the launch's
+ * folder: {@code fence-git 1}, then entries of a kind's letter and some bytes, each ended by a
+ * zero.
+ */
+final class GitRecord {
+  private static final String FORMAT = "fence-git 1";
+
+  /** A workspace, or the git folder of one. */
+  static final char ROOT = 'R';
+
+  /** These three give the launch's access at and beneath a path. */
+  private static final char WRITABLE = 'W';
+
+  private static final char READABLE = 'D';
+  private static final char HIDDEN = 'H';
+
+  /** The broker serves the launch, and adds the next two: see {@code journal.c}. */
+  private static final char BROKERED = 'B';
+
+  static final char CHANGED_FOLDER = 'F';
+  static final char MOVED_FOLDER = 'M';
+
+  /** The state before a launch with no broker: see {@link Snapshot}. */
+  static final char KNOWN = 'K';
+
+  static final char TEXT = 'T';
+
+  /** When the launch began. It is written last. */
+  private static final char STARTED = 'S';
+
+  private static final long COARSE_MILLIS = 2_000;
+
+  private final Map<Character, Set<String>> entries = new HashMap<>();
+  private final Map<Path, Character> access = new HashMap<>();
+  private Instant started = Instant.MAX;
+  private long written;
+
+  private GitRecord() {}
+
+  GitRecord(FileRules files, boolean brokered) {
+    GitRules rules = GitRules.of(files);
+    rules.roots().forEach(root -> add(ROOT, FileNames.bytesOf(root)));
+    rules.roots().forEach(root -> addAccess(root, files.access(root)));
+    for (Region region : files.regions()) {
+      if (rules.isInRoot(region.path()) && !(brokered && rules.checked().contains(region.path()))) {
+        addAccess(region.path(), region.access());
+      }
+    }
+    if (brokered) {
+      add(BROKERED, "");
+    }
+  }
+
+  private void addAccess(Path path, Access granted) {
+    char kind = granted == Access.WRITE ? WRITABLE : granted == Access.READ ? READABLE : HIDDEN;
+    access.put(path, kind);
+    add(kind, FileNames.bytesOf(path));
+  }
+
+  void add(char kind, String entry) {
+    entries.computeIfAbsent(kind, key -> new LinkedHashSet<>()).add(entry);
+  }
+
+  Set<String> all(char kind) {
+    return entries.getOrDefault(kind, Set.of());
+  }
+
+  Set<Path> paths(char kind) {
+    return all(kind).stream()
+        .map(FileNames::ofBytes)
+        .collect(Collectors.toCollection(TreeSet::new));
+  }
+
+  void write(Path file) throws IOException {
+    StringBuilder text = new StringBuilder(FORMAT + "\0");
+    entries.forEach(
+        (kind, all) -> all.forEach(entry -> text.append(kind).append(entry).append('\0')));
+    Files.writeString(file, text, ISO_8859_1, CREATE_NEW);
+    // From the file, since the clock that stamps files runs a little behind the JVM's.
+    started = Files.getLastModifiedTime(file).toInstant();
+    String last = STARTED + started.toString() + "\0";
+    Files.writeString(file, last, StandardOpenOption.APPEND);
+    written = text.length() + last.length();
+  }
+
+  /** Whether the broker has added nothing to the file that this was written to. */
+  boolean isAllOf(Path file) throws IOException {
+    return Files.size(file) == written && !hasOverflowed(file);
+  }
+
+  /** The broker sets this mode when its list is not whole. */
+  private static boolean hasOverflowed(Path file) throws IOException {
+    return Files.getPosixFilePermissions(file).contains(PosixFilePermission.OWNER_EXECUTE);
+  }
+
+  /** Empty if a later release wrote it, or if it was cut short before the launch began. */
+  static Optional<GitRecord> read(Path file) throws IOException {
+    GitRecord record = new GitRecord();
+    String[] entries = Files.readString(file, ISO_8859_1).split("\0", -1);
+    for (int i = 1; i < entries.length - 1 && entries[0].equals(FORMAT); i++) {
+      record.add(entries[i].charAt(0), entries[i].substring(1));
+    }
+    for (char kind : new char[] {WRITABLE, READABLE, HIDDEN}) {
+      record.paths(kind).forEach(path -> record.access.put(path, kind));
+    }
+    record.all(STARTED).forEach(time -> record.started = Instant.parse(time));
+    if (hasOverflowed(file)) {
+      record.all(ROOT).forEach(root -> record.add(MOVED_FOLDER, root));
+    }
+    return Optional.of(record).filter(whole -> !whole.all(STARTED).isEmpty());
+  }
+
+  boolean isBrokered() {
+    return !all(BROKERED).isEmpty();
+  }
+
+  Instant started() {
+    return started;
+  }
+
+  /** Whether the file has been made, changed or moved since the launch began. */
+  boolean isRecent(Path file) {
+    if (!(GitLayout.status(file).get("ctime") instanceof FileTime changed)) {
+      return false;
+    }
+    // Some file systems keep only whole seconds.
+    Instant time = changed.toInstant();
+    return !time.plusMillis(time.getNano() == 0 ? COARSE_MILLIS : 0).isBefore(started);
+  }
+
+  boolean isWritable(Path path) {
+    return accessTo(path) == WRITABLE;
+  }
+
+  boolean isHidden(Path path) {
+    return accessTo(path) == HIDDEN;
+  }
+
+  /** The denied paths in the workspaces. */
+  List<Path> denied() {
+    return access.keySet().stream().filter(path -> !isWritable(path)).toList();
+  }
+
+  /** Whether nothing at or beneath the folder is writable. */
+  boolean isClosed(Path folder) {
+    return access.containsKey(folder)
+        && access.keySet().stream().noneMatch(path -> path.startsWith(folder) && isWritable(path));
+  }
+
+  private char accessTo(Path path) {
+    for (Path at = path; at != null; at = at.getParent()) {
+      Character kind = access.get(at);
+      if (kind != null) {
+        return kind;
+      }
+    }
+    return READABLE;
+  }
+}

@@ -1,0 +1,62 @@
+package dev.fence4j.internal.git;
+
+import dev.fence4j.internal.host.GitRules;
+import java.nio.file.Path;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
+/** Authorship by the broker's list of the folders that a launch changed or moved. */
+final class Journal implements Authorship {
+  private final GitRecord record;
+  private final Set<Path> changed;
+  private final Set<Path> moved;
+
+  Journal(GitRecord record) {
+    this.record = record;
+    changed = record.paths(GitRecord.CHANGED_FOLDER);
+    moved = record.paths(GitRecord.MOVED_FOLDER);
+  }
+
+  /** The folders that may be a repository in which the launch has changed something. */
+  Set<Path> candidates(GitRules rules, FolderWalk walk) {
+    // In this order each folder comes before its own, which it may have to be unlocked for.
+    Set<Path> found = new TreeSet<>();
+    for (Path folder : Stream.concat(changed.stream(), moved.stream()).toList()) {
+      for (Path at = folder; at != null && rules.isInRoot(at) && found.add(at); ) {
+        at = at.getParent();
+      }
+    }
+    found.forEach(folder -> walk.unlock(folder, false));
+    for (Path folder : moved) {
+      if (!moved(folder.resolveSibling("")) || folder.getParent() == null) {
+        found.addAll(walk.candidates(folder, record::isClosed));
+      }
+    }
+    return found;
+  }
+
+  @Override
+  public boolean wrote(Path file, Path top) {
+    boolean broughtIn = above(file).takeWhile(at -> !at.equals(top)).anyMatch(moved::contains);
+    return record.isWritable(file)
+        && (broughtIn
+            || ((changed.contains(file.resolveSibling("")) || moved(file))
+                && record.isRecent(file)));
+  }
+
+  @Override
+  public boolean moved(Path folder) {
+    return !moved.isEmpty() && above(folder).anyMatch(moved::contains);
+  }
+
+  private static Stream<Path> above(Path path) {
+    return Stream.iterate(path, Objects::nonNull, Path::getParent);
+  }
+
+  @Override
+  public boolean wasBrokered() {
+    return true;
+  }
+}

@@ -1,0 +1,74 @@
+/*
+ * The writes that git must see succeed, though they cannot reach the disk as they are. A checkout
+ * that failed on a protected file would stop halfway, so that file is left out, and the JVM then marks
+ * it in the index. Settings and pointers are written by the JVM.
+ */
+#include "broker.h"
+
+#include <dirent.h>
+#include <sys/mman.h>
+
+static bool has_left_files_out;
+
+/* git keeps this file open for the whole of a checkout. Pretending to be git gains a program nothing. */
+static bool find_index_lock(const struct call *call, char lock[PATH_MAX]) {
+  char name[32];
+  snprintf(name, sizeof name, "/proc/%u/fd", call->thread);
+  DIR *open_files = opendir(name);
+  bool found = false;
+  for (struct dirent *entry; !found && open_files && (entry = readdir(open_files));)
+    found = read_link(dirfd(open_files), entry->d_name, lock) && *lock == '/' && is(strrchr(lock, '/'), "/index.lock");
+  if (open_files) closedir(open_files);
+  return found && verdict_on(lock).in_workspace;
+}
+
+/* Whether a change that the table refuses should seem to succeed. The target's folder may be absent. */
+bool is_discarded(const struct call *call, const struct target *target, enum use use) {
+  const struct verdict *verdict = &target->verdict;
+  char lock[PATH_MAX];
+  if (!*target->path || !verdict->in_workspace || verdict->access > READABLE) return false;
+  if (verdict->discarded) return true;
+  if (!find_index_lock(call, lock) || is_in_git_folder(target->path)) return false;
+  if (call->number == SYS_mkdirat) return true;
+  report(call, REFUSED, use, target->path);
+  has_left_files_out = true;
+  return ask_about_git(LEFT_OUT, target->path, lock, -1) == 0;
+}
+
+/* Answers an open with a new file in memory. With a path, the JVM gets what is written to it. */
+long give_nameless(const struct call *call, const char *judged_path, int flags) {
+  int file = memfd_create("nameless", MFD_CLOEXEC);
+  if (file >= 0 && judged_path) judge_later(judged_path, dup(file));
+  return give(call, file, flags);
+}
+
+/* For an open that would write. Returns PASS_ON if the usual rules decide it. */
+long open_git_file(const struct call *call, const struct target *target, int flags) {
+  if (target->verdict.access != BROKERED || !may_matter_to_git(target->path)) return PASS_ON;
+  enum git_role role = git_role_of(target);
+  /* `git init` and `cp` make a template's hooks in this way, and would stop at a refusal. */
+  if (role == HOOK && (flags & O_EXCL)) {
+    report(call, REFUSED, MAKE, target->path);
+    return give_nameless(call, NULL, flags);
+  }
+  if (role != JUDGED_BY_CONTENT || (target->file >= 0 && !(flags & O_TRUNC))) return PASS_ON;
+  journal_change(target->path);
+  long result = target->file < 0 ? ask_about_git(WRITE_GIT_FILE, target->path, "", -1) : 0;
+  if (result == 0 && target->file < 0) note_made(target, -1);
+  return result == 0 ? give_nameless(call, target->path, flags) : PASS_ON;
+}
+
+/* Returns PASS_ON if the usual rules decide it. The JVM knows which denied settings may be changed so. */
+long rename_onto_git_file(const struct call *call, const struct target *from, const struct target *to) {
+  if (!to->verdict.in_workspace || to->verdict.folder_access != BROKERED || from->verdict.access != BROKERED ||
+      !S_ISREG(from->status.st_mode) || was_hidden(&from->status))
+    return PASS_ON;
+  if (!(has_left_files_out && is(to->name, "index")) && git_role_of(to) != JUDGED_BY_CONTENT) return PASS_ON;
+  if (!judge(call, from, REMOVE)) return -EACCES;
+  journal_change(to->path);
+  int content = openat(own_descriptors, own_name(from->file), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  long result = content < 0 ? -errno : ask_about_git(WRITE_GIT_FILE, to->path, "", content);
+  close(content);
+  if (result == 0) note_made(to, -1);
+  return result ? result : result_of(unlinkat(from->folder, from->name, 0));
+}
