@@ -42,10 +42,19 @@ long give_nameless(const struct call *call, const char *judged_path, int flags) 
   return give(call, file, flags);
 }
 
+static bool is_called(const struct call *call, const char *expected) {
+  char name[PROGRAM_NAME + 1] = "";
+  copy_program_name(call, name);
+  return is(name, expected);
+}
+
 /* For an open that would write. Returns PASS_ON if the usual rules decide it. */
 long open_git_file(const struct call *call, const struct target *target, int flags) {
-  if (target->verdict.access != BROKERED || !may_matter_to_git(target->path)) return PASS_ON;
+  if (!may_matter_to_git(target->path)) return PASS_ON;
   enum git_role role = git_role_of(target);
+  /* The name only keeps the refusal plain for other programs. The JVM judges the text. */
+  if (role == HOOK && is_called(call, "git-lfs\n")) return give_nameless(call, target->path, flags);
+  if (target->verdict.access != BROKERED) return PASS_ON;
   /* `git init` and `cp` make a template's hooks in this way, and would stop at a refusal. */
   if (role == HOOK && (flags & O_EXCL)) {
     report(call, REFUSED, MAKE, target->path);

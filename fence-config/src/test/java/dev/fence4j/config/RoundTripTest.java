@@ -201,7 +201,12 @@ class RoundTripTest {
             policy.allowsAllNetwork(),
             some(this::guarantee)),
         new RecordData.Ending(
-            time(), time(), random.nextInt(), random.nextBoolean(), some(this::text)),
+            time(),
+            time(),
+            random.nextInt(),
+            random.nextBoolean(),
+            some(this::text),
+            some(this::text)),
         one(
             List.of(
                 Watching.ON, Watching.OFF, Watching.partial(text()), Watching.unavailable(text()))),

@@ -6,7 +6,6 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.fence4j.Notice;
 import dev.fence4j.Outcome;
-import dev.fence4j.Sandbox;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -165,13 +164,12 @@ abstract class GitLeftoverCases extends GitCases {
     Machine.awaitExit(crashing.process().destroyForcibly());
     assertEquals("exec false", unfenced("grep exec .git/rebase-merge/git-rebase-todo"));
     Machine.await(
-        "a new sandbox has named it",
+        "a new sandbox has disarmed it",
         () -> {
-          try (Sandbox next = builder().build()) {
-            return names(
-                next.run(workspace().build(), sh("true")), Notice.DISARMED, "git-rebase-todo");
-          }
+          builder().build().close();
+          return !Files.readString(work.resolve(".git/rebase-merge/git-rebase-todo"))
+              .contains("exec");
         });
-    unfenced("! grep exec .git/rebase-merge/git-rebase-todo");
+    assertEquals("exec false", unfenced("grep -h exec .git/fence-disarmed-*"));
   }
 }

@@ -37,7 +37,7 @@ public final class GitGuard {
   public static final String NO_BROKER =
       "This backend cannot judge git's settings by content, so it keeps them read-only: run git"
           + " init, clone into this folder, remote add, push -u, switch --track, branch -m, config"
-          + " and submodule init outside, or use bubblewrap or landlock.";
+          + " and the init of submodules or git-lfs outside, or use bubblewrap or landlock.";
 
   private static final int MAX_CACHED_INDEXES = 64;
 

@@ -69,12 +69,13 @@ final class GitRecord {
     rules.roots().forEach(root -> add(ROOT, FileNames.bytesOf(root)));
     rules.roots().forEach(root -> addAccess(root, files.access(root)));
     for (Region region : files.regions()) {
-      if (rules.isInRoot(region.path()) && !(brokered && rules.checked().contains(region.path()))) {
+      if (rules.isInRoot(region.path())) {
         addAccess(region.path(), region.access());
       }
     }
     if (brokered) {
       add(BROKERED, "");
+      rules.checked().forEach(path -> addAccess(path, Access.WRITE));
     }
   }
 
@@ -127,7 +128,7 @@ final class GitRecord {
     for (int i = 1; i < entries.length - 1 && entries[0].equals(FORMAT); i++) {
       record.add(entries[i].charAt(0), entries[i].substring(1));
     }
-    for (char kind : new char[] {WRITABLE, READABLE, HIDDEN}) {
+    for (char kind : new char[] {READABLE, HIDDEN, WRITABLE}) {
       record.paths(kind).forEach(path -> record.access.put(path, kind));
     }
     record.all(STARTED).forEach(time -> record.started = Instant.parse(time));

@@ -114,6 +114,10 @@ final class GitWrites {
     String text = new String(content, ISO_8859_1);
     if (Inspection.SETTINGS.contains(name)) {
       return settings(file, text);
+    } else if (LfsHooks.isOne(file, text)
+        && (!Files.exists(file, NOFOLLOW_LINKS) || LfsHooks.isAt(file))) {
+      writes.replaceProgram(file, text);
+      return true;
     } else if (name.equals("commondir") && GitLayout.isWorktreeEntry(folder) && adopt(folder)) {
       writes.replace(file, "../..\n");
       return true;

@@ -66,7 +66,13 @@ final class Inspection {
     }
     if (!launch.wasBrokered()) {
       for (Path hook : walk.files(folder.resolve("hooks"))) {
-        if (!hook.toString().endsWith(".sample") && wrote(hook, folder)) {
+        if (hook.toString().endsWith(".sample") || !wrote(hook, folder)) {
+          continue;
+        }
+        String text = GitLayout.read(hook);
+        if (LfsHooks.isOne(hook, text) && Files.isRegularFile(hook, NOFOLLOW_LINKS)) {
+          findings.add(new Finding(hook, "", folder, Optional.of(text)));
+        } else {
           add(hook, "is a hook", folder);
         }
       }

@@ -46,7 +46,6 @@ final class SafeWrites {
    * it.
    */
   void replace(Path file, byte[] content) throws IOException {
-    Path temporary = file.resolveSibling(".fence-" + StateFiles.randomName(12));
     FileAttribute<?>[] mode =
         Files.isRegularFile(file, NOFOLLOW_LINKS)
             ? new FileAttribute<?>[] {
@@ -54,6 +53,18 @@ final class SafeWrites {
                   Files.getPosixFilePermissions(file, NOFOLLOW_LINKS))
             }
             : new FileAttribute<?>[0];
+    write(file, content, mode);
+  }
+
+  void replaceProgram(Path file, String text) throws IOException {
+    write(
+        file,
+        text.getBytes(ISO_8859_1),
+        PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwxr-xr-x")));
+  }
+
+  private void write(Path file, byte[] content, FileAttribute<?>... mode) throws IOException {
+    Path temporary = file.resolveSibling(".fence-" + StateFiles.randomName(12));
     try (DirectoryStream<Path> folder = open(file.resolveSibling(""))) {
       try (OutputStream out =
           Channels.newOutputStream(

@@ -1,6 +1,7 @@
 package dev.fence4j.internal.host;
 
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
@@ -18,6 +19,9 @@ public record GitRules(
     Set<Path> roots, Set<Path> checked, Set<Path> discarded, Map<String, String> overrides) {
   /** The key of the override that keeps git from signing. */
   public static final String SIGNING = "commit.gpgsign";
+
+  public static final List<String> LFS_HOOKS =
+      List.of("pre-push", "post-checkout", "post-commit", "post-merge");
 
   public static final GitRules NONE = new GitRules(Set.of(), Set.of(), Set.of(), Map.of());
 

@@ -93,6 +93,11 @@ final class GitRulesBuilder {
         checked.add(rule.path());
         table.blockedNames.remove(Path.of(rule.path() + ".lock"));
       }
+      if (rule.reason().equals(BuiltInDeny.GIT_HOOKS)
+          && rule.path().endsWith("hooks")
+          && standsAlone(rule)) {
+        GitRules.LFS_HOOKS.forEach(name -> checked.add(rule.path().resolve(name)));
+      }
       // husky writes its hooks again at each install, and fails if it cannot.
       if (rule.reason().equals(BuiltInDeny.GIT_HOOKS) && rule.path().endsWith("_")) {
         discarded.add(rule.path());
