@@ -7,6 +7,7 @@ import dev.fence4j.Sandbox;
 import dev.fence4j.agent.Lane;
 import dev.fence4j.agent.Run;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 
@@ -31,7 +32,11 @@ public final class SignedLane {
       throws IOException, InterruptedException {
     try (Sandbox sandbox = Sandbox.open();
         Run run = Run.open(sandbox)) {
-      Lane lane = Lane.open(run, worktree);
+      // A new lane belongs to the repository in the current folder.
+      Lane lane =
+          Files.exists(worktree)
+              ? Lane.open(run, worktree)
+              : Lane.create(run, Path.of(""), worktree, "lanes/" + worktree.getFileName(), base);
       Command command = Command.of(agent).withDirectory(lane.worktree()).inheritIO();
       Outcome outcome = run.run(Policy.builder().build(), command, lane);
       outcome.refusals().forEach(System.out::println);
@@ -42,7 +47,8 @@ public final class SignedLane {
       // A real host runs its tests and its review on this commit.
       String judged = lane.head();
 
-      System.out.println("Signed: " + lane.handIn(base, judged));
+      String signed = lane.handIn(base, judged);
+      System.out.println(signed.equals(judged) ? "No commits to sign" : "Signed: " + signed);
       return 0;
     }
   }

@@ -1,18 +1,23 @@
 package dev.fence4j.agent;
 
 import dev.fence4j.FenceException;
+import dev.fence4j.Guarantee;
 import dev.fence4j.Policy;
 import dev.fence4j.agent.internal.git.Commit;
-import dev.fence4j.agent.internal.git.HandInBlocks;
+import dev.fence4j.agent.internal.git.FileRefs;
+import dev.fence4j.agent.internal.git.Head;
 import dev.fence4j.agent.internal.git.HostGit;
-import dev.fence4j.agent.internal.git.LaneNotes;
+import dev.fence4j.agent.internal.git.LaneBranches;
+import dev.fence4j.agent.internal.git.NewWorktree;
 import dev.fence4j.agent.internal.git.RefComparison;
-import dev.fence4j.agent.internal.git.Siblings;
+import dev.fence4j.agent.internal.git.Refs;
+import dev.fence4j.agent.internal.git.Reftable;
 import dev.fence4j.agent.internal.git.Signer;
 import dev.fence4j.agent.internal.git.Worktree;
 import dev.fence4j.agent.internal.launch.LaunchBuilder;
 import dev.fence4j.agent.internal.launch.PartFailures;
 import dev.fence4j.agent.internal.launch.RunState;
+import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.host.WriteGrants;
 import dev.fence4j.internal.util.Text;
 import java.io.IOException;
@@ -31,7 +36,8 @@ import java.util.concurrent.CopyOnWriteArraySet;
  * run closes.
  *
  * <p>A policy grants whole folders, so a launch can also move the other branches in its branch's
- * folder, or namespace. To catch that, the refs are compared after every launch.
+ * folder, or namespace. In a reftable repository it can move any ref. To catch that, the refs are
+ * compared after every launch.
  */
 public final class Lane extends Part {
   /** The code of a {@link FenceException} for a folder that cannot be a lane. */
@@ -49,29 +55,71 @@ public final class Lane extends Part {
           Map.entry("gc.auto", "0"),
           Map.entry("maintenance.auto", "false"),
           Map.entry("commit.gpgsign", "false"),
-          Map.entry("tag.gpgsign", "false"));
+          Map.entry("tag.gpgsign", "false"),
+          Reftable.LOCK_TIMEOUT);
 
   private final RunState run;
   private final Worktree worktree;
   private final Optional<Path> receipts;
-  private final Siblings siblings;
-  private final HandInBlocks blocks;
+  private final Refs refs;
+  private final LaneBranches branches;
   private final List<MovedRef> moved = new CopyOnWriteArrayList<>();
   private final Set<Path> writeGrants = new CopyOnWriteArraySet<>();
 
-  private Lane(RunState run, Worktree worktree, Optional<Path> receipts) {
+  private Lane(RunState run, Worktree worktree, Optional<Path> receipts) throws IOException {
     this.run = run;
     this.worktree = worktree;
     this.receipts = receipts;
-    LaneNotes notes = new LaneNotes(worktree.common().resolve("fence-lanes"));
-    siblings = new Siblings(notes);
-    blocks = new HandInBlocks(notes, worktree.branch());
+    Path common = worktree.common();
+    if (Reftable.isUsedBy(common)) {
+      Policy.Builder writable = Policy.builder().allowWrite(worktree.tree()).allowWrite(common);
+      receipts.filter(Files::exists).ifPresent(writable::allowWrite);
+      refs = new Reftable(common, HostGit.open(run, common, worktree.tree(), writable.build()));
+      run.warn(
+          Text.quoted(common)
+              + " keeps its refs in a reftable, so a lane's launch can write any ref, not only its"
+              + " namespace. A moved ref is found after the launch, and blocks the hand-in.");
+    } else {
+      refs = new FileRefs(common);
+    }
+    branches = new LaneBranches(worktree, refs);
+  }
+
+  /** As {@link #create(Run, Path, Path, String, String)}, from the main worktree's HEAD. */
+  public static Lane create(Run run, Path repository, Path worktree, String branch)
+      throws FenceException, InterruptedException {
+    return create(run, repository, worktree, branch, "HEAD");
+  }
+
+  /**
+   * Makes a branch and a linked worktree on it, and opens its lane. Both outlast the run. The
+   * host's git runs no hook and no filter. On any failure neither is left behind.
+   *
+   * @param repository the top folder of a checkout, or a git folder
+   * @param worktree a folder that is missing or empty
+   * @param branch a new branch in a namespace, such as {@code lanes/one}
+   * @param startPoint a commit, branch or tag
+   * @throws FenceException with {@link #NOT_A_LANE} for an argument that is not as described, or
+   *     {@link Run#PART_FAILED} if git fails
+   */
+  public static Lane create(
+      Run run, Path repository, Path worktree, String branch, String startPoint)
+      throws FenceException, InterruptedException {
+    run.state.checkOpen();
+    try (NewWorktree made = new NewWorktree(run.state, repository, worktree)) {
+      Lane lane = open(run, made.make(branch, startPoint));
+      made.keep();
+      return lane;
+    } catch (IOException e) {
+      throw PartFailures.of("Cannot create the lane " + Text.quoted(worktree), e);
+    }
   }
 
   /**
    * Opens the lane of a linked worktree whose branch has a namespace, as {@code lanes/one} has.
    *
-   * @throws FenceException with {@link #NOT_A_LANE} for any other folder
+   * @throws FenceException with {@link #NOT_A_LANE} for any other folder, or if a launch has left
+   *     its HEAD outside the namespace
    */
   public static Lane open(Run run, Path worktree) throws FenceException {
     return open(run.state, worktree, Optional.empty());
@@ -87,7 +135,7 @@ public final class Lane extends Part {
     run.checkOpen();
     try {
       Lane lane = new Lane(run, Worktree.at(folder), receipts);
-      run.atClose.add("close the lane", lane.siblings.join(lane.worktree));
+      run.atClose.add("close the lane", lane.branches);
       return lane;
     } catch (IOException e) {
       throw PartFailures.of("Cannot open the lane " + Text.quoted(folder), e);
@@ -124,26 +172,35 @@ public final class Lane extends Part {
     return worktree.tree();
   }
 
-  /** The branch's full name, such as {@code refs/heads/lanes/one}. */
+  /**
+   * The full name of the branch that the worktree is on now, such as {@code refs/heads/lanes/one}.
+   * During a rebase it is the branch being rebased. It is always in the namespace: while HEAD is
+   * anywhere else, it is the last such branch that this lane saw.
+   */
   public String branch() {
-    return worktree.branch();
+    return branches.current();
   }
 
-  /** The commit that the branch names now. Review this commit, then pass it to the hand-in. */
+  /** The commit that {@link #branch} names now. Review this commit, then pass it to the hand-in. */
   public String head() throws FenceException {
-    String problem = "The branch " + Text.quoted(branch()) + " does not name a commit.";
-    String remedy = "Commit in the lane, or restore the branch from its reflog.";
-    return worktree.head().orElseThrow(() -> new FenceException(HAND_IN_BLOCKED, problem, remedy));
+    return headOf(branch());
   }
 
-  /** The refs that moved during this lane's ended launches, other than live lanes' branches. */
+  private String headOf(String branch) throws FenceException {
+    String problem = "The branch " + Text.quoted(branch) + " does not name a commit.";
+    String remedy = "Commit in the lane, or restore the branch from its reflog.";
+    return refs.commit(branch)
+        .orElseThrow(() -> new FenceException(HAND_IN_BLOCKED, problem, remedy));
+  }
+
+  /** The refs that this lane's ended launches may have moved, other than live lanes' branches. */
   public List<MovedRef> movedRefs() {
     return List.copyOf(moved);
   }
 
   /** Unblocks the hand-in, also if an earlier run blocked it. Call it once the user has looked. */
   public void acceptMovedRefs() throws IOException {
-    blocks.clear();
+    branches.clearBlocks();
     moved.clear();
   }
 
@@ -153,26 +210,38 @@ public final class Lane extends Part {
    * @throws FenceException with {@link #HAND_IN_BLOCKED}
    */
   public void checkHandIn(String judgedHead) throws FenceException {
+    checkHandIn(branch(), judgedHead);
+  }
+
+  private void checkHandIn(String branch, String judgedHead) throws FenceException {
     run.checkOpen();
     List<String> reasons;
     try {
-      reasons = blocks.reasons();
+      reasons = branches.blockReasons();
     } catch (IOException e) {
       reasons = List.of("its notes cannot be read: " + e);
     }
     if (!reasons.isEmpty()) {
       throw new FenceException(
           HAND_IN_BLOCKED,
-          Text.quoted(branch()) + " is held: " + Text.printable(String.join("; ", reasons)) + ".",
+          Text.quoted(branch) + " is held: " + Text.printable(String.join("; ", reasons)) + ".",
           "Let its launches end, restore any ref that should not have moved, and then call"
               + " Lane.acceptMovedRefs.");
     }
-    String head = head();
+    Head at = branches.head();
+    if (!at.isOn(branch)) {
+      throw new FenceException(
+          HAND_IN_BLOCKED,
+          "The worktree is not on %s: its HEAD is %s."
+              .formatted(Text.quoted(branch), Text.quoted(at.value())),
+          Text.printable(branches.wayBack(at)));
+    }
+    String head = headOf(branch);
     if (!head.equals(judgedHead)) {
       throw new FenceException(
           HAND_IN_BLOCKED,
           "%s is at %s, not at the judged head %s."
-              .formatted(Text.quoted(branch()), head, Text.quoted(judgedHead)),
+              .formatted(Text.quoted(branch), head, Text.quoted(judgedHead)),
           "Judge the commit that Lane.head gives, and pass its full id.");
     }
   }
@@ -184,18 +253,27 @@ public final class Lane extends Part {
    *
    * @param base the commit or branch that the work is for, such as {@code main}
    * @param judgedHead what {@link #head} was when the work was judged
-   * @return the branch's new head
+   * @return the branch's new head. If there are no commits to sign it is {@code judgedHead}, and
+   *     {@link Run#warnings} says so
    * @throws FenceException with {@link #HAND_IN_BLOCKED} or {@link #SIGNING_FAILED}
    */
   public String handIn(String base, String judgedHead) throws FenceException, InterruptedException {
-    checkHandIn(judgedHead);
+    String branch = branch();
+    checkHandIn(branch, judgedHead);
     try {
-      HostGit git = HostGit.open(run, worktree, everythingGranted());
-      Commit signed = new Signer(git).sign(base, judgedHead);
+      HostGit git = HostGit.open(run, worktree.common(), worktree.tree(), everythingGranted());
+      git.checkSigning(worktree);
+      Commit signed = new Signer(git, worktree).sign(base, judgedHead).orElse(null);
+      if (signed == null) {
+        run.warn(
+            "Nothing was handed in: %s has no commits beyond %s."
+                .formatted(Text.quoted(branch), Text.quoted(base)));
+        return judgedHead;
+      }
       // Checked again, since signing may have waited a long time for the user.
-      checkHandIn(judgedHead);
+      checkHandIn(branch, judgedHead);
       if (!signed.id().equals(judgedHead)) {
-        worktree.moveBranch(judgedHead, signed);
+        branches.move(branch, judgedHead, signed);
       }
       return signed.id();
     } catch (FenceException e) {
@@ -223,6 +301,7 @@ public final class Lane extends Part {
 
   private void addRules(Policy.Builder policy) throws IOException {
     worktree.addRules(policy);
+    refs.addRules(policy, branches.namespace());
     receipts.ifPresent(folder -> policy.allowWrite(folder, "receipts"));
   }
 
@@ -230,15 +309,20 @@ public final class Lane extends Part {
   void addTo(LaunchBuilder launch) throws IOException {
     run.checkSame(launch.run, "lane");
     worktree.checkUnchanged();
+    branches.checkInNamespace(branches.head());
     addRules(launch.policy);
     setGitVariables(launch);
     launch.beforeStart(
         whole -> {
           List<Path> grants = WriteGrants.of(whole);
           worktree.checkNotCoveredBy(grants);
+          if (refs instanceof Reftable table) {
+            // This git reads the refs once the launch has ended.
+            run.sandbox.admit(whole, table.git().program());
+          }
           if (!launch.planOnly) {
             grants.stream().filter(path -> !path.startsWith(run.folder)).forEach(writeGrants::add);
-            compareAfter(launch);
+            compareAfter(launch, whole);
           }
         });
   }
@@ -253,17 +337,14 @@ public final class Lane extends Part {
     launch.env("GIT_TERMINAL_PROMPT", "0");
   }
 
-  private void compareAfter(LaunchBuilder launch) throws IOException {
-    RefComparison comparison = new RefComparison(worktree, siblings);
-    // The block stays if the host is killed, or if the comparison fails.
-    Path block = blocks.begin();
+  private void compareAfter(LaunchBuilder launch, Policy whole) throws IOException {
+    boolean confined = launch.enforced && !whole.tolerated().contains(Guarantee.WRITES_CONFINED);
+    List<Path> grants = WriteGrants.of(whole).stream().map(RealPaths::asFarAsItExists).toList();
+    RefComparison comparison =
+        new RefComparison(
+            branches, path -> !confined || grants.stream().anyMatch(path::startsWith));
     launch.afterEnd.add(
         "compare the lane's refs",
-        () -> {
-          List<MovedRef> found =
-              comparison.unexpectedChanges().stream().map(MovedRef::new).toList();
-          moved.addAll(found);
-          blocks.end(block, found.stream().map(MovedRef::toString).toList());
-        });
+        () -> comparison.finish().stream().map(MovedRef::new).forEach(moved::add));
   }
 }

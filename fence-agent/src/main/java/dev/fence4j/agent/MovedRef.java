@@ -1,13 +1,12 @@
 package dev.fence4j.agent;
 
 import dev.fence4j.agent.internal.git.RefComparison;
-import dev.fence4j.internal.util.Text;
 import java.util.Optional;
 
 /**
- * A ref that changed during a {@link Lane}'s launch, or a link or special file that appeared where
- * git keeps refs, reflogs or objects. Fence cannot tell who changed it. The child may have chosen
- * the text.
+ * A ref that changed during a {@link Lane}'s launch and that the launch could write, or a link or
+ * special file that appeared where git keeps refs, reflogs or objects. Fence cannot tell who
+ * changed it. The child may have chosen the text.
  */
 public final class MovedRef {
   private final RefComparison.Change change;
@@ -16,7 +15,10 @@ public final class MovedRef {
     this.change = change;
   }
 
-  /** Its path in the git folder, such as {@code refs/heads/lanes/two}. */
+  /**
+   * Its path in the git folder, such as {@code refs/heads/lanes/two}. It is {@code
+   * worktrees/NAME/HEAD} if the launch left the worktree on a branch that is not the lane's.
+   */
   public String name() {
     return change.name();
   }
@@ -34,7 +36,6 @@ public final class MovedRef {
   /** One line that is safe to print. */
   @Override
   public String toString() {
-    return Text.printable(
-        name() + ": " + before().orElse("(absent)") + " -> " + after().orElse("(absent)"));
+    return change.toString();
   }
 }

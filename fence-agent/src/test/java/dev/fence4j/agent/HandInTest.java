@@ -56,7 +56,18 @@ class HandInTest {
         .allMatch(line -> line.startsWith("Good \"git\" signature for person@example.org"));
     assertThat(repo.sh("cd one; git status --short; git rev-parse HEAD lanes/one@{1} HEAD~2^2"))
         .isEqualTo(signed + "\n" + judged + "\n" + main);
-    assertThat(lane.handIn(signed, signed)).isEqualTo(signed);
+    assertThat(repo.run().warnings()).isEmpty();
+  }
+
+  @Test
+  void aHandInWithNoCommitsSaysSo() throws Exception {
+    Lane lane = repo.lane();
+    repo.inside(lane, "echo uncommitted > file");
+    assertThat(lane.handIn("main", lane.head())).isEqualTo(repo.sh("git -C main rev-parse main"));
+    assertThat(repo.run().warnings())
+        .singleElement()
+        .asString()
+        .contains("no commits beyond \"main\"");
   }
 
   @Test

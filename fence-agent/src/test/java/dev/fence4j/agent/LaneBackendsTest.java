@@ -2,7 +2,6 @@ package dev.fence4j.agent;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.fence4j.Command;
 import dev.fence4j.Event;
@@ -34,7 +33,6 @@ class LaneBackendsTest {
           "main/.git/index",
           "main/.git/refs/heads/main",
           "main/.git/objects/info/alternates",
-          "main/.git/worktrees/one/HEAD",
           "main/.git/worktrees/one/gitdir",
           "main/.git/worktrees/one/commondir",
           "main/.git/worktrees/one/config.worktree",
@@ -54,7 +52,6 @@ class LaneBackendsTest {
   @ParameterizedTest
   @ValueSource(strings = {"bubblewrap", "landlock", "srt", "docker"})
   void theAgentBuildsAndCommitsAndEveryOtherWriteIsRefused(String backend) throws Exception {
-    assumeFalse(backend.equals("srt") && "user".equals(System.getProperty("fence.lane")));
     repo.sh(
         """
         cd main && git worktree add -q -b lanes/two ../two && git pack-refs --all

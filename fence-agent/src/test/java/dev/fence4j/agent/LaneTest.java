@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.fence4j.Command;
-import dev.fence4j.Event;
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
@@ -46,6 +45,7 @@ class LaneTest {
             "one",
             "receipts",
             "main/.git/objects",
+            "main/.git/lfs",
             "main/.git/worktrees/one",
             "main/.git/refs/heads/lanes",
             "main/.git/logs/refs/heads/lanes");
@@ -93,15 +93,19 @@ class LaneTest {
   }
 
   @Test
-  void thePackedRefsLockIsRecordedAndFailsNothing() throws Exception {
+  void thePackedRefsLockFailsNothing() throws Exception {
     Lane lane = repo.lane();
     // Newer gits try that lock on every commit, and all do when they delete a pseudo-ref.
-    Outcome outcome =
-        repo.inside(lane, COMMIT + "; git update-ref -d ORIG_HEAD || true; git log -1");
-    assertThat(outcome.refusals())
-        .extracting(Event::target)
-        .contains(repo.git.resolve("packed-refs.lock").toString());
+    repo.inside(lane, COMMIT + "; git update-ref -d ORIG_HEAD || true; git log -1");
+    assertThat(repo.git.resolve("packed-refs.lock")).doesNotExist();
     lane.checkHandIn(lane.head());
+  }
+
+  @Test
+  void aLinkInPlaceOfTheLfsStoreGrantsNothing() throws Exception {
+    repo.sh("ln -s ../../receipts main/.git/lfs");
+    repo.inside(repo.lane(), COMMIT + "; ! touch $G/lfs/file");
+    assertThat(repo.root.resolve("receipts")).isEmptyDirectory();
   }
 
   @Test
@@ -162,14 +166,14 @@ class LaneTest {
   }
 
   @Test
-  void everydayGitWorksAndTheBranchCannotBeLeft() throws Exception {
+  void everydayGitWorksAndNoRefOutsideTheNamespaceCanBeMade() throws Exception {
     repo.inside(
         repo.lane(),
         COMMIT
             + """
 
             git commit -q --amend -m amended; git revert --no-edit HEAD; git reset -q --hard HEAD~
-            for refused in 'switch -c lanes/other' 'tag v1' gc 'branch -D lanes/other'; do
+            for refused in 'switch -c other/x' 'tag v1' gc; do
               if git $refused; then exit 1; fi
             done
             """);
@@ -185,5 +189,7 @@ class LaneTest {
         .hasMessageContaining("cannot protect its repository");
     repo.sh("git -C one switch -qc release/x");
     assertThatThrownBy(() -> repo.inside(lane, "true")).hasMessageContaining("changed its branch");
+    repo.inside(repo.lane(), COMMIT);
+    assertThat(repo.sh("git -C main log -1 --format=%s release/x")).isEqualTo("work");
   }
 }

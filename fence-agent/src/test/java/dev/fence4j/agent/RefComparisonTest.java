@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.fence4j.FencedProcess;
 import dev.fence4j.Launch;
+import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -63,6 +64,27 @@ class RefComparisonTest {
   }
 
   @Test
+  void aRefThatTheLaunchCouldNotWriteBlocksNothing() throws Exception {
+    String person =
+        """
+        cd main; git commit -q --allow-empty -m mine; git tag -f v1 >/dev/null
+        git fetch -q . main:refs/remotes/origin/main; git pack-refs --all --no-prune
+        """;
+    Lane lane = repo.lane();
+    FencedProcess process = paused(lane, COMMIT);
+    repo.sh(person);
+    resume(process);
+    assertThat(lane.movedRefs()).isEmpty();
+    lane.handIn("main", lane.head());
+
+    Policy tags = Policy.builder().allowWrite(repo.git.resolve("refs/tags")).build();
+    process = repo.run().start(tags, repo.script(repo.one, "cat"), lane);
+    repo.sh(person);
+    resume(process);
+    assertThat(lane.movedRefs()).extracting(MovedRef::name).containsExactly("refs/tags/v1");
+  }
+
+  @Test
   void whatGitWouldSkipFollowOrWaitOnIsReported() throws Exception {
     repo.sh("git -C main branch lanes/gone");
     Lane lane = repo.lane();
@@ -73,12 +95,12 @@ class RefComparisonTest {
         rm gone; mkfifo fifo; printf 'junk\\033[2J' > broken; ln -s "$HOME/.ssh/key" link
         echo 'ref: refs/heads/main' > one
         ln -sf "$HOME/.gitconfig" "$G/logs/refs/heads/lanes/one"
-        ln -s "$HOME" "$G/objects/zz"
+        ln -s "$HOME" "$G/objects/zz"; ln -s "$HOME" "$G/lfs/objects"
         """);
     assertThat(lane.movedRefs())
         .extracting(ref -> ref.name().replace("refs/heads/lanes/", ""))
         .containsExactlyInAnyOrder(
-            "gone", "fifo", "broken", "link", "one", "logs/one", "objects/zz");
+            "gone", "fifo", "broken", "link", "one", "logs/one", "objects/zz", "lfs/objects");
     assertThat(lane.movedRefs().toString()).doesNotContain("\033", "PRIVATE KEY");
     assertThatThrownBy(lane::head).hasMessageContaining("does not name a commit");
   }

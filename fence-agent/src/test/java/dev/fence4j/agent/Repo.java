@@ -2,6 +2,7 @@ package dev.fence4j.agent;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.fence4j.Check;
@@ -13,6 +14,7 @@ import dev.fence4j.docker.Docker;
 import dev.fence4j.docker.Engine;
 import dev.fence4j.internal.host.Programs;
 import dev.fence4j.internal.util.Trees;
+import dev.fence4j.linux.Bubblewrap;
 import dev.fence4j.srt.Srt;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -26,21 +28,33 @@ import java.util.Map;
 final class Repo implements AutoCloseable {
   static final Policy NOTHING = Policy.builder().build();
 
-  final Path root = newRoot();
-  final Path home = root.resolve("home");
-  final Path git = root.resolve("main/.git");
-  final Path one = root.resolve("one");
+  private static final String NEW_GIT = System.getenv().getOrDefault("FENCE_NEW_GIT", "");
+
+  final Path root;
+  final Path home;
+  final Path git;
+  final Path one;
   final Map<String, String> environment =
-      new HashMap<>(
-          Map.of(
-              "PATH", System.getenv("PATH"),
-              "HOME", home.toString(),
-              "GIT_CONFIG_NOSYSTEM", "1"));
+      new HashMap<>(Map.of("PATH", System.getenv("PATH"), "GIT_CONFIG_NOSYSTEM", "1"));
 
   private Sandbox sandbox;
   private Run run;
 
   Repo() throws Exception {
+    this("files");
+  }
+
+  /** The format is {@code files}, {@code reftable}, or {@code new-git} for files under that git. */
+  Repo(String format) throws Exception {
+    root = newRoot(format);
+    home = root.resolve("home");
+    git = root.resolve("main/.git");
+    one = root.resolve("one");
+    environment.put("HOME", home.toString());
+    if (!format.equals("files")) {
+      environment.put("PATH", NEW_GIT + ":" + System.getenv("PATH"));
+      environment.put("GIT_DEFAULT_REF_FORMAT", format.equals("reftable") ? format : "files");
+    }
     sh(
         """
         mkdir -p home/.ssh receipts
@@ -63,11 +77,24 @@ final class Repo implements AutoCloseable {
         """);
   }
 
-  private static Path newRoot() throws IOException {
+  private static Path newRoot(String format) throws IOException {
+    need(format.equals("files") || !NEW_GIT.isEmpty(), "a git with reftable in FENCE_NEW_GIT");
     for (String tool : List.of("git", "ssh-keygen")) {
       need(Programs.onPath(tool, System.getenv("PATH")).isPresent(), tool + " on the PATH");
     }
     return Files.createTempDirectory(Path.of("/var/tmp"), "lanes").toRealPath();
+  }
+
+  /**
+   * Turns git-lfs on for the person, and commits its attribute for {@code *.bin} on every branch.
+   */
+  void useLfs() throws Exception {
+    need(Programs.onPath("git-lfs", System.getenv("PATH")).isPresent(), "git-lfs on the PATH");
+    sh(
+        """
+        git lfs install --skip-repo && cd main && echo '*.bin filter=lfs -text' > .gitattributes
+        git add .gitattributes && git commit -qm lfs && git -C ../one merge -q --ff-only main
+        """);
   }
 
   /** A named skip, or a failure where everything must be present. */
@@ -87,7 +114,9 @@ final class Repo implements AutoCloseable {
     Sandbox.Builder builder = Sandbox.builder().hostEnvironment(environment);
     switch (backend) {
       case "" -> {}
+      case "mounts" -> builder.backend(Bubblewrap.builder().useMounts(true).build());
       case "srt" -> {
+        assumeFalse("user".equals(System.getProperty("fence.lane")), "in the other CI job");
         Path srt =
             Path.of(System.getProperty("fence.srtFolder", "/opt/fence-ci"), "srt-0.0.84/bin/srt");
         need(Files.exists(srt), srt.toString());

@@ -56,15 +56,30 @@ class LaneIT {
         git config gpg.format ssh && git config user.signingkey ~/.ssh/key &&
         git config gpg.ssh.allowedSignersFile ~/signers && git config commit.gpgsign true
         """);
+    String example =
+        "\"$JAVA_HOME/bin/java\" -cp \"${FENCE%/*}/target/fence-examples.jar\""
+            + " dev.fence4j.examples.SignedLane ../two main ";
+    Result idle = shell.run(example + "true");
+    assertThat(idle.out()).as("%s", idle).isEqualTo("No commits to sign\n");
     Result result =
         shell.run(
-            """
-            "$JAVA_HOME/bin/java" -cp "${FENCE%/*}/target/fence-examples.jar" \
-              dev.fence4j.examples.SignedLane ../one main \
-              sh -c 'echo hi > file && git add file && git commit -qm work' &&
-            git verify-commit lanes/one
-            """);
+            example
+                + "sh -c 'echo hi > file && git add file && git commit -qm work'"
+                + " && git verify-commit lanes/two");
     assertThat(result.status()).as("%s", result).isZero();
-    assertThat(result.out()).endsWith("Signed: " + shell.run("git rev-parse lanes/one").out());
+    assertThat(result.out()).endsWith("Signed: " + shell.run("git rev-parse lanes/two").out());
+  }
+
+  @Test
+  void aHeadThatLeftTheNamespaceIsPrintedAndRefusesTheNextRun() throws Exception {
+    shell.need("git branch release/x");
+    String run = "cd ../one && \"$FENCE\" run --lane . -- git switch -q ";
+    Result within = shell.run(run + "-c lanes/next");
+    assertThat(within.status()).as("%s", within).isZero();
+    assertThat(within.err()).doesNotContain("hand-in is blocked");
+    assertThat(shell.run(run + "release/x").err()).contains("worktrees/one/HEAD");
+    Result refused = shell.run(run + "lanes/one");
+    assertThat(refused.status()).isEqualTo(125);
+    assertThat(refused.err()).contains("outside the namespace", "git switch lanes/one");
   }
 }

@@ -22,9 +22,13 @@ import java.util.UUID;
  * are in the git folder, which every host can find and no lane can write. A note is only appended
  * to, never replaced, so a listing cannot miss one.
  */
-public record LaneNotes(Path folder) {
+record LaneNotes(Path folder) {
   private static final String FORMAT = "fence-lane 1";
   private static final int ATTEMPTS = 100;
+
+  static LaneNotes in(Path common) {
+    return new LaneNotes(common.resolve("fence-lanes"));
+  }
 
   Path create(String kind, List<String> lines) throws IOException {
     Path note = folder.resolve(ProcessLock.namePrefix() + UUID.randomUUID() + "." + kind);

@@ -13,11 +13,11 @@ import java.util.stream.LongStream;
 /**
  * The lanes of one repository that are open, or were open at the same time as one that still is.
  *
- * <p>A lane's note has its branch, the name of its lock file and the time when it opened. Closing
- * appends the time and the branch's head. The lock is on a second file, because this JVM reads the
- * note, which would drop a lock on it.
+ * <p>A lane has a note for each of its branches, with the branch, the name of its lock file and the
+ * time when it opened. Closing appends the time and the branch's head. The lock is on a second
+ * file, because this JVM reads the note, which would drop a lock on it.
  */
-public record Siblings(LaneNotes notes) {
+record Siblings(LaneNotes notes) {
   private static final String KIND = "lane";
 
   /**
@@ -34,9 +34,11 @@ public record Siblings(LaneNotes notes) {
       Optional<Long> closed,
       Optional<String> lastHead) {}
 
-  /** Marks the worktree's lane as open until the result is closed or this JVM ends. */
-  public Closeable join(Worktree worktree) throws IOException {
-    Path file = notes.create("lock", List.of(worktree.branch()));
+  record Member(Path lock, Closeable leave) {}
+
+  /** Marks the branch as a live lane's until the member leaves or this JVM ends. */
+  Member join(String branch, Refs refs) throws IOException {
+    Path file = notes.create("lock", List.of(branch));
     ProcessLock lock =
         ProcessLock.tryAcquire(file).orElseThrow(() -> new IOException(file + " is locked"));
     Closeable unlock =
@@ -46,14 +48,15 @@ public record Siblings(LaneNotes notes) {
           }
         };
     try {
-      Path note =
-          notes.create(KIND, List.of(worktree.branch(), "" + file.getFileName(), "" + now()));
-      return () -> {
-        try (unlock) {
-          notes.append(note, List.of("" + now(), worktree.head().orElse("-")));
-        }
-        removeUnneeded();
-      };
+      Path note = notes.create(KIND, List.of(branch, "" + file.getFileName(), "" + now()));
+      Closeable leave =
+          () -> {
+            try (unlock) {
+              notes.append(note, List.of("" + now(), refs.commit(branch).orElse("-")));
+            }
+            removeUnneeded();
+          };
+      return new Member(file, leave);
     } catch (IOException e) {
       unlock.close();
       throw e;

@@ -6,22 +6,23 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Writes a signed copy of a chain of commits, and checks that it matches. It moves no ref. */
-public record Signer(HostGit git) {
+public record Signer(HostGit git, Worktree worktree) {
   private static final Pattern AUTHOR =
       Pattern.compile("([^<>]*) <([^<>]*)> ([0-9]+ [-+][0-9]{4})");
   private static final Pattern ENCODING = Pattern.compile("[A-Za-z0-9_.:-]{1,40}");
 
-  /** Returns the copy of {@code head}, or itself if {@code base} already has it. */
-  public Commit sign(String base, String head) throws IOException, InterruptedException {
+  /** Returns the copy of {@code head}, or empty if {@code base} already has it. */
+  public Optional<Commit> sign(String base, String head) throws IOException, InterruptedException {
     String excluded = "^" + resolve(base);
     List<String> ids =
         git.ask("", "rev-list", "--topo-order", "--reverse", head, excluded, "--").lines().toList();
     if (ids.isEmpty()) {
-      return read(List.of(head)).get(0);
+      return Optional.empty();
     }
     List<Commit> judged = read(ids);
     Map<String, String> copies = new HashMap<>();
@@ -35,12 +36,12 @@ public record Signer(HostGit git) {
     if (!ids.get(ids.size() - 1).equals(head)) {
       throw new IOException("the judged head " + head + " is not a commit");
     }
-    return signed.get(ids.size() - 1);
+    return Optional.of(signed.get(ids.size() - 1));
   }
 
   private String resolve(String base) throws IOException, InterruptedException {
     try {
-      return git.ask("", "rev-parse", "--verify", "--end-of-options", base + "^{commit}").strip();
+      return git.commit(base);
     } catch (IOException e) {
       throw new IOException(
           "the base " + Text.quoted(base) + " is not a commit: " + e.getMessage(), e);
@@ -66,7 +67,7 @@ public record Signer(HostGit git) {
     List<String> arguments = new ArrayList<>(List.of("-c", encoding, "commit-tree", "-S", tree));
     parents.forEach(parent -> arguments.addAll(List.of("-p", parent)));
     List<String> identity = List.of(author.group(1), author.group(2), "@" + author.group(3));
-    return git.asAuthor(identity, commit.message(), arguments).strip();
+    return git.asAuthor(worktree.own(), identity, commit.message(), arguments).strip();
   }
 
   private static void compare(Commit judged, Commit signed, List<String> parents)

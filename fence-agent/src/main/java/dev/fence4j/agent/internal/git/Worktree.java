@@ -1,13 +1,5 @@
 package dev.fence4j.agent.internal.git;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
-import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
-import static java.nio.file.StandardOpenOption.APPEND;
-import static java.nio.file.StandardOpenOption.CREATE;
-import static java.nio.file.StandardOpenOption.CREATE_NEW;
-import static java.nio.file.StandardOpenOption.SYNC;
-
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Policy;
@@ -16,41 +8,31 @@ import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.util.Text;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
-import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Optional;
-import java.util.regex.Pattern;
+import java.util.Map;
 
 /**
  * A linked worktree, and the parts of its repository that a commit writes. All paths are real.
  *
  * @param common the repository's git folder
  * @param own this worktree's folder in it
- * @param branch the full name of the branch
  */
-public record Worktree(Path tree, Path common, Path own, String branch) {
+public record Worktree(Path tree, Path common, Path own) {
   public static final String NOT_A_LANE = "not-a-lane";
 
-  private static final String SYMBOLIC = "ref: ";
-  private static final String HEADS = "refs/heads/";
-
-  /** The part of git's rule for names that keeps a name from leading out of its folder. */
-  private static final Pattern BAD_NAME = Pattern.compile("/[./]|/$|[\\p{Cntrl} ~^:?*\\[\\\\]");
+  /** How deep git-lfs keeps a file: {@code objects/ab/cd/ID}. */
+  private static final int LFS_DEPTH = 4;
 
   public static Worktree at(Path folder) throws IOException {
     if (!Files.isDirectory(folder)) {
       throw refuse(folder, "is not a folder", "Make it with: git worktree add -b lanes/NAME PATH");
     }
-    RealPaths.Resolved resolved = new RealPaths().resolve(folder.toAbsolutePath());
-    Path tree = resolved.real();
-    if (resolved.links().keySet().stream().anyMatch(link -> link.getNameCount() > 1)) {
-      throw refuse(
-          folder,
-          "passes through a symlink, which an earlier launch may have planted",
-          "If you mean it, give the real path " + Text.quoted(tree) + ".");
-    }
+    Path tree = realPath(folder);
     Checkout checkout = Checkout.at(tree).orElse(null);
     if (checkout == null || checkout.entry().isEmpty()) {
       throw refuse(
@@ -68,29 +50,42 @@ public record Worktree(Path tree, Path common, Path own, String branch) {
           "holds its own repository, or its commondir names another",
           "Make the worktree again, beside the repository.");
     }
-    if (Files.exists(common.resolve("reftable"))) {
-      throw refuse(
-          folder,
-          "keeps its refs in a reftable, where no namespace can be granted alone",
-          "Use a clone made with --ref-format=files.");
-    }
-    return new Worktree(tree, common, own, branchOf(folder, own));
+    return new Worktree(tree, common, own);
   }
 
-  private static String branchOf(Path folder, Path own) throws IOException {
-    String head = Checkout.read(own.resolve("HEAD"));
-    if (!head.startsWith(SYMBOLIC + HEADS)
-        || BAD_NAME.matcher(head.substring(SYMBOLIC.length())).find()) {
-      throw refuse(folder, "is not on a branch", "Run there: git switch -c lanes/NAME");
+  static Path realPath(Path folder) throws IOException {
+    RealPaths.Resolved resolved = new RealPaths().resolve(folder.toAbsolutePath());
+    if (resolved.links().keySet().stream().anyMatch(link -> link.getNameCount() > 1)) {
+      throw new FenceException(
+          NOT_A_LANE,
+          Text.quoted(folder)
+              + " passes through a symlink, which an earlier launch may have planted.",
+          "If you mean it, give the real path " + Text.quoted(resolved.real()) + ".");
     }
-    String name = head.substring((SYMBOLIC + HEADS).length());
-    if (!name.contains("/")) {
-      throw refuse(
-          folder,
-          "is on " + Text.quoted(name) + ", which has no namespace: every branch would be writable",
-          "Run there: git branch -m " + Text.printable(Text.shellWord("lanes/" + name)));
+    return resolved.real();
+  }
+
+  /** The top folders of the repository's worktrees, the main one included. */
+  static List<Path> allOf(Path common) throws IOException {
+    List<Path> trees = new ArrayList<>();
+    if (common.endsWith(".git")) {
+      trees.add(common.resolveSibling(""));
     }
-    return HEADS + name;
+    try (DirectoryStream<Path> entries = Files.newDirectoryStream(common.resolve("worktrees"))) {
+      for (Path entry : entries) {
+        Path dotGit = entry.resolve(Checkout.read(entry.resolve("gitdir"))).normalize();
+        if (dotGit.endsWith(".git")) {
+          trees.add(dotGit.resolveSibling(""));
+        }
+      }
+    } catch (NoSuchFileException noneYet) {
+      // git makes the folder with the first one.
+    }
+    return trees;
+  }
+
+  FenceException refuse(String problem, String remedy) {
+    return refuse(tree, problem, remedy);
   }
 
   private static FenceException refuse(Path folder, String problem, String remedy) {
@@ -98,22 +93,14 @@ public record Worktree(Path tree, Path common, Path own, String branch) {
         NOT_A_LANE, "The lane " + Text.quoted(folder) + " " + problem + ".", remedy);
   }
 
-  /** The folder of the branch, such as {@code refs/heads/lanes}. */
-  String namespace() {
-    return branch.substring(0, branch.lastIndexOf('/'));
-  }
-
-  public Optional<String> head() {
-    try {
-      return Refs.readOne(common, branch).filter(Refs::isObjectId);
-    } catch (IOException unreadable) {
-      return Optional.empty();
-    }
+  /** Its name in the repository. */
+  String name() {
+    return String.valueOf(own.getFileName());
   }
 
   public void checkUnchanged() throws IOException {
     if (!at(tree).equals(this)) {
-      throw refuse(tree, "has changed its branch or repository", "Open the lane again.");
+      throw refuse(tree, "has changed its repository", "Open the lane again.");
     }
   }
 
@@ -136,72 +123,33 @@ public record Worktree(Path tree, Path common, Path own, String branch) {
         .workspace(tree)
         .allowRead(common, "the lane's repository")
         .allowWrite(common.resolve("objects"), "git objects")
-        .denyWrite(folder("objects/info"), "git's alternates and commit graph")
+        .denyWrite(GitFolder.make(common, "objects/info"), "git's alternates and commit graph")
         .allowWrite(own, "the lane's git folder")
         .denyWrite(own.resolve("gitdir"), "git's pointer file")
-        .denyWrite(own.resolve("HEAD"), "it chooses the namespace of the next launch")
-        .denyWrite(own.resolve("modules"), "the hooks and configuration of submodules")
-        .allowWrite(folder(namespace()), "the lane's branch namespace")
-        .allowWrite(folder("logs/" + namespace()), "the lane's reflogs");
-    try (DirectoryStream<Path> entries = Files.newDirectoryStream(common.resolve("worktrees"))) {
-      for (Path entry : entries) {
-        Path other = entry.resolve(Checkout.read(entry.resolve("gitdir"))).normalize().getParent();
-        if (other != null && other.startsWith(tree) && !other.equals(tree)) {
-          policy.denyWrite(other, "another worktree");
-        }
+        .denyWrite(own.resolve("modules"), "the hooks and configuration of submodules");
+    if (grantsLfs()) {
+      // One grant, since git-lfs renames files between its subfolders, which fails across mounts.
+      policy.allowWrite(GitFolder.make(common, "lfs"), "git-lfs files");
+    }
+    for (Path other : allOf(common)) {
+      if (other.startsWith(tree) && !other.equals(tree)) {
+        policy.denyWrite(other, "another worktree");
       }
     }
   }
 
-  /** Creates a missing folder: packing refs removes theirs, and a bare repository has no logs. */
-  Path folder(String name) throws IOException {
-    Path at = common;
-    for (Path step : common.getFileSystem().getPath(name)) {
-      at = at.resolve(step);
-      try {
-        Files.createDirectory(at);
-      } catch (FileAlreadyExistsException usual) {
-        if (!Files.isDirectory(at, NOFOLLOW_LINKS)) {
-          throw refuse(
-              tree,
-              "needs " + Text.quoted(at) + " to be a folder, and not a link or a file",
-              "See what put it there, and remove it.");
-        }
-      }
-    }
-    return at;
+  /** A store that the user has linked to another disk is theirs to grant. */
+  private boolean grantsLfs() {
+    return !Files.isSymbolicLink(common.resolve("lfs"));
   }
 
-  /**
-   * Moves the branch under git's own lock. {@code git update-ref} is not used, because it would
-   * append to the reflog through a link, which another lane's launch can plant at any moment.
-   */
-  public void moveBranch(String from, Commit to) throws IOException {
-    String name = branch.substring(namespace().length() + 1);
-    Path ref = folder(namespace()).resolve(name);
-    Path log = folder("logs/" + namespace()).resolve(name);
-    Path lock = ref.resolveSibling(name + ".lock");
-    String line =
-        "%s %s %s\tfence: signed at hand-in\n".formatted(from, to.id(), to.value("committer"));
-    try {
-      Files.writeString(lock, to.id() + "\n", CREATE_NEW, SYNC);
-    } catch (FileAlreadyExistsException e) {
-      throw new IOException(lock + " exists: another git is at work, or one was killed", e);
+  /** Describes each link or special file through which git or git-lfs would write an object. */
+  Map<String, String> linksAmongObjects() throws IOException {
+    Map<String, String> found = new HashMap<>();
+    FileRefs.walk(common, "objects", 1, found);
+    if (grantsLfs()) {
+      FileRefs.walk(common, "lfs", LFS_DEPTH, found);
     }
-    try {
-      if (!head().equals(Optional.of(from))) {
-        throw new IOException("the branch moved while it was being signed");
-      }
-      if (Files.exists(log, NOFOLLOW_LINKS)
-          && !(Files.isRegularFile(log, NOFOLLOW_LINKS)
-              && Files.getAttribute(log, "unix:nlink", NOFOLLOW_LINKS).equals(1))) {
-        throw new IOException("the reflog " + log + " is a link or a special file");
-      }
-      Files.writeString(log, line, ISO_8859_1, CREATE, APPEND, NOFOLLOW_LINKS);
-      Files.move(lock, ref, ATOMIC_MOVE);
-    } catch (IOException e) {
-      Files.deleteIfExists(lock);
-      throw e;
-    }
+    return found;
   }
 }

@@ -1,4 +1,4 @@
-/** A lane's worktree, the comparison of its refs, and the signing of its commits. */
+/** A lane's worktree and branches, the comparison of its refs, and the signing of its commits. */
 @NullMarked
 package dev.fence4j.agent.internal.git;
 
