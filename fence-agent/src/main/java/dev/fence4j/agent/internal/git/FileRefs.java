@@ -11,27 +11,20 @@ import static java.nio.file.StandardOpenOption.SYNC;
 
 import dev.fence4j.Policy;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.FileAlreadyExistsException;
-import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.SimpleFileVisitor;
-import java.nio.file.attribute.BasicFileAttributes;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 
 /**
  * Refs in git's files format, read without git. git would skip a broken ref, follow a link and wait
  * on a FIFO, and each of those must be reported.
  */
 public record FileRefs(Path common) implements Refs {
-  private static final int MAX_VALUE = 300;
-  private static final int MAX_REFS = 1_000_000;
   private static final int MAX_LOG = 1 << 20;
 
   @Override
@@ -46,16 +39,16 @@ public record FileRefs(Path common) implements Refs {
   public Map<String, String> read(String namespace) throws IOException {
     Map<String, String> found = new HashMap<>();
     // Loose refs first, as git does: packing writes the packed file and then removes them.
-    walk(common, "refs", Integer.MAX_VALUE, found);
+    UntrustedFiles.walk(common, "refs", Integer.MAX_VALUE, found);
     packed().forEach(found::putIfAbsent);
-    walk(common, "logs/" + namespace, Integer.MAX_VALUE, found);
+    UntrustedFiles.walk(common, "logs/" + namespace, Integer.MAX_VALUE, found);
     return found;
   }
 
   @Override
   public Optional<String> readOne(String ref) throws IOException {
     try {
-      return Optional.of(value(common.resolve(ref)));
+      return Optional.of(UntrustedFiles.value(common.resolve(ref)));
     } catch (NoSuchFileException notLoose) {
       return Optional.ofNullable(packed().get(ref));
     }
@@ -63,12 +56,12 @@ public record FileRefs(Path common) implements Refs {
 
   @Override
   public String head(String worktree) throws IOException {
-    return value(common.resolve("worktrees/" + worktree + "/HEAD"));
+    return UntrustedFiles.value(common.resolve("worktrees/" + worktree + "/HEAD"));
   }
 
   @Override
   public List<String> headLog(String worktree) throws IOException {
-    return tail(common.resolve("worktrees/" + worktree + "/logs/HEAD"), MAX_LOG)
+    return UntrustedFiles.tail(common.resolve("worktrees/" + worktree + "/logs/HEAD"), MAX_LOG)
         .lines()
         .map(line -> line.replaceFirst("^[^>]*> ([0-9]+) \\S+\t", "$1 "))
         .toList();
@@ -120,68 +113,6 @@ public record FileRefs(Path common) implements Refs {
   public void delete(String branch) throws IOException {
     Files.deleteIfExists(common.resolve(branch));
     Files.deleteIfExists(common.resolve("logs/" + branch));
-  }
-
-  /** The last bytes of a regular file, or nothing if it is not one. */
-  static String tail(Path file, int bytes) throws IOException {
-    if (!Files.isRegularFile(file, NOFOLLOW_LINKS)) {
-      return "";
-    }
-    try (InputStream in = Files.newInputStream(file, NOFOLLOW_LINKS)) {
-      in.skipNBytes(Math.max(0, Files.size(file) - bytes));
-      return new String(in.readNBytes(bytes), UTF_8);
-    }
-  }
-
-  /** Adds the links and special files under {@code start}, and the refs if it holds them. */
-  static void walk(Path common, String start, int depth, Map<String, String> found)
-      throws IOException {
-    boolean holdsRefs = start.equals("refs");
-    Files.walkFileTree(
-        common.resolve(start),
-        Set.of(),
-        depth,
-        new SimpleFileVisitor<>() {
-          @Override
-          public FileVisitResult visitFile(Path file, BasicFileAttributes kind) throws IOException {
-            boolean isRef = holdsRefs && !file.toString().endsWith(".lock");
-            if (kind.isSymbolicLink() || kind.isOther() || (isRef && kind.isRegularFile())) {
-              try {
-                found.put(common.relativize(file).toString(), value(file, kind));
-              } catch (IOException e) {
-                return visitFileFailed(file, e);
-              }
-            }
-            if (found.size() > MAX_REFS) {
-              throw new IOException(common + " has more than " + MAX_REFS + " refs");
-            }
-            return FileVisitResult.CONTINUE;
-          }
-
-          @Override
-          public FileVisitResult visitFileFailed(Path file, IOException failure) {
-            if (!(failure instanceof NoSuchFileException)) {
-              found.put(common.relativize(file).toString(), "(unreadable)");
-            }
-            return FileVisitResult.CONTINUE;
-          }
-        });
-  }
-
-  private static String value(Path file) throws IOException {
-    return value(file, Files.readAttributes(file, BasicFileAttributes.class, NOFOLLOW_LINKS));
-  }
-
-  private static String value(Path file, BasicFileAttributes kind) throws IOException {
-    if (kind.isSymbolicLink()) {
-      return "(a link to " + Files.readSymbolicLink(file) + ")";
-    }
-    if (!kind.isRegularFile()) {
-      return "(not a regular file)";
-    }
-    try (InputStream in = Files.newInputStream(file, NOFOLLOW_LINKS)) {
-      return new String(in.readNBytes(MAX_VALUE), UTF_8).strip();
-    }
   }
 
   private Map<String, String> packed() throws IOException {

@@ -1,6 +1,5 @@
 package dev.fence4j.agent.internal.git;
 
-import dev.fence4j.internal.host.Checkout;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -23,13 +22,16 @@ public record Head(String value, Optional<String> branch) {
   private static final Pattern SWITCH =
       Pattern.compile("([0-9]{1,18}) checkout: moving from \\S+ to (\\S+)");
 
+  private static final int MAX_NAME = 4_096;
+
   static Head read(Refs refs, Path own) {
     try {
       String value = refs.head(String.valueOf(own.getFileName()));
       String name = value.startsWith(Refs.SYMBOLIC) ? value.substring(Refs.SYMBOLIC.length()) : "";
       if (Refs.isObjectId(value)) {
         for (String state : List.of("rebase-merge", "rebase-apply")) {
-          name = name.isEmpty() ? Checkout.read(own.resolve(state).resolve("head-name")) : name;
+          Path file = own.resolve(state).resolve("head-name");
+          name = name.isEmpty() ? UntrustedFiles.tail(file, MAX_NAME).strip() : name;
         }
       }
       return new Head(value, Optional.of(name).filter(Head::isBranch));

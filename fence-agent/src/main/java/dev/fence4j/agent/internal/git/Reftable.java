@@ -123,7 +123,7 @@ public record Reftable(Path common, HostGit git) implements Refs {
       }
     }
     Path list = folder.resolve("tables.list");
-    String names = FileRefs.tail(list, MAX_LIST);
+    String names = UntrustedFiles.tail(list, MAX_LIST);
     if (Files.size(list) > MAX_LIST || !names.matches("[\\w.\\n-]*")) {
       throw new IOException(list + " names something other than tables in its folder");
     }

@@ -146,9 +146,9 @@ public record Worktree(Path tree, Path common, Path own) {
   /** Describes each link or special file through which git or git-lfs would write an object. */
   Map<String, String> linksAmongObjects() throws IOException {
     Map<String, String> found = new HashMap<>();
-    FileRefs.walk(common, "objects", 1, found);
+    UntrustedFiles.walk(common, "objects", 1, found);
     if (grantsLfs()) {
-      FileRefs.walk(common, "lfs", LFS_DEPTH, found);
+      UntrustedFiles.walk(common, "lfs", LFS_DEPTH, found);
     }
     return found;
   }
