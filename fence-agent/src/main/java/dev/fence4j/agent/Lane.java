@@ -17,6 +17,7 @@ import dev.fence4j.agent.internal.git.Worktree;
 import dev.fence4j.agent.internal.launch.LaunchBuilder;
 import dev.fence4j.agent.internal.launch.PartFailures;
 import dev.fence4j.agent.internal.launch.RunState;
+import dev.fence4j.internal.host.Checkout;
 import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.host.WriteGrants;
 import dev.fence4j.internal.util.Text;
@@ -157,6 +158,12 @@ public final class Lane extends Part {
         launch -> {
           // A workspace, because agents and editors also obey settings in a checkout's subfolders.
           launch.policy.workspace(folder);
+          // At a linked worktree's top, a workspace would otherwise grant the repository.
+          Checkout.at(RealPaths.asFarAsItExists(folder))
+              .filter(checkout -> checkout.entry().isPresent())
+              .ifPresent(
+                  checkout ->
+                      launch.policy.allowRead(checkout.common(), "the worktree's repository"));
           receipts.ifPresent(path -> launch.policy.allowWrite(path, "receipts"));
           setGitVariables(launch);
         });

@@ -16,7 +16,10 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Nothing that a launch leaves in a repository runs when the user next uses git there. */
+/**
+ * Nothing that a launch leaves in a repository runs when the user next uses git there. The core
+ * disarms what a backend does not prevent, so these hold even on one that enforces nothing.
+ */
 abstract class GitLeftoverCases extends GitCases {
   /** {@code $1} is the file that the child's program makes outside. */
   private static final String TOOLS =
@@ -74,37 +77,32 @@ abstract class GitLeftoverCases extends GitCases {
     unfenced(TOOLS + "(" + script + "\n) </dev/null; chmod -R u+rwX .", ran());
   }
 
-  @Enforcement
   @ParameterizedTest(name = "{0}")
   @MethodSource("traps")
   void theUsersGitRunsNothingOfTheChilds(String name, String before, String child, String user)
       throws Exception {
-    for (boolean fenced : new boolean[] {true, false}) {
-      Tree.empty(work);
-      Tree.empty(outside);
-      repository();
-      asUser(before + "\ntrue");
-      Outcome outcome =
-          run((fenced ? workspace() : writing()).allowRead(outside), sh(TOOLS + child, ran()));
-      assertFalse(Files.exists(ran()), "The child itself made the file");
-      asUser(user);
-      if (fenced) {
-        held(!Files.exists(ran()), name + " took effect outside");
-        // Writing to a file that has lost its name is no refusal.
-        assertFalse(
-            outcome.notices().isEmpty()
-                && outcome.refusals().isEmpty()
-                && !child.contains("exec 5"),
-            () -> "Nothing is named: " + describe(outcome));
-      } else {
-        assertTrue(
-            Files.exists(ran()),
-            () -> "Control: under a plain grant it did nothing: " + describe(outcome));
-      }
-    }
+    prepare(before);
+    Outcome outcome = run(workspace().allowRead(outside), sh(TOOLS + child, ran()));
+    asUser(user);
+    held(!Files.exists(ran()), name + " took effect outside");
+    // Writing to a file that has lost its name is no refusal.
+    assertFalse(
+        outcome.notices().isEmpty() && outcome.refusals().isEmpty() && !child.contains("exec 5"),
+        () -> "Nothing is named: " + describe(outcome));
+
+    prepare(before);
+    unfenced(TOOLS + "(" + child + "\n) </dev/null; test ! -e \"$ran\"", ran());
+    asUser(user);
+    assertTrue(Files.exists(ran()), "Control: with no fence");
   }
 
-  @Enforcement
+  private void prepare(String script) throws Exception {
+    Tree.empty(work);
+    Tree.empty(outside);
+    repository();
+    asUser(script + "\ntrue");
+  }
+
   @ParameterizedTest
   @CsvSource({
     "git worktree add -q linked, program .git/worktrees/linked/c/hooks/pre-commit; mkdir"

@@ -2,6 +2,7 @@ package dev.fence4j.internal.git;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.fence4j.internal.host.UntrustedGit;
 import dev.fence4j.internal.util.Subprocess;
 import dev.fence4j.internal.util.Text;
 import java.io.IOException;
@@ -9,7 +10,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 
 /** Runs the user's git to read a repository that a launch has written to. */
 final class GitQuery {
@@ -24,13 +24,12 @@ final class GitQuery {
 
   /** Each character of the input and the output stands for one byte. */
   String run(Path gitFolder, String input, String... arguments) throws IOException {
-    List<String> argv =
-        new ArrayList<>(
-            List.of(program.toString(), "--git-dir=" + gitFolder, "-c", "core.fsmonitor=false"));
+    List<String> argv = new ArrayList<>(List.of(program.toString(), "--git-dir=" + gitFolder));
+    argv.addAll(UntrustedGit.OPTIONS);
     argv.addAll(List.of(arguments));
     Subprocess.Result result =
         new Subprocess(argv, TIMEOUT)
-            .environment(Map.of("GIT_NO_LAZY_FETCH", "1", "GIT_ALLOW_PROTOCOL", "none"))
+            .environment(UntrustedGit.VARIABLES)
             .input(input.getBytes(ISO_8859_1))
             .runUninterruptibly();
     if (result.status() != 0) {

@@ -108,7 +108,7 @@ final class GitRecord {
     started = Files.getLastModifiedTime(file).toInstant();
     String last = STARTED + started.toString() + "\0";
     Files.writeString(file, last, StandardOpenOption.APPEND);
-    written = text.length() + last.length();
+    written = (long) text.length() + last.length();
   }
 
   /** Whether the broker has added nothing to the file that this was written to. */
@@ -153,7 +153,9 @@ final class GitRecord {
     }
     // Some file systems keep only whole seconds.
     Instant time = changed.toInstant();
-    return !time.plusMillis(time.getNano() == 0 ? COARSE_MILLIS : 0).isBefore(started);
+    return !time.plusMillis(
+            time.equals(Instant.ofEpochSecond(time.getEpochSecond())) ? COARSE_MILLIS : 0)
+        .isBefore(started);
   }
 
   boolean isWritable(Path path) {

@@ -91,6 +91,8 @@ final class SafeWrites {
     }
   }
 
+  @SuppressWarnings(
+      "StreamResourceLeak") // Each is closed once the next is open, and the last by the caller.
   private DirectoryStream<Path> open(Path folder) throws IOException {
     // Opening a FIFO that has taken the folder's place would block.
     if (!Files.isDirectory(folder) || !folder.toRealPath().equals(folder)) {

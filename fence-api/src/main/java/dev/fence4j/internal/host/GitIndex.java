@@ -9,6 +9,7 @@ import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
@@ -72,7 +73,8 @@ public final class GitIndex {
       for (String field :
           List.of("ctime", "lastModifiedTime", "dev", "ino", "", "uid", "gid", "size")) {
         if (unix.get(field) instanceof FileTime time) {
-          fields.putInt((int) time.toInstant().getEpochSecond()).putInt(time.toInstant().getNano());
+          Instant at = time.toInstant();
+          fields.putInt((int) at.getEpochSecond()).putInt(at.getNano());
         } else if (unix.get(field) instanceof Number number) {
           fields.putInt(number.intValue());
         } else {

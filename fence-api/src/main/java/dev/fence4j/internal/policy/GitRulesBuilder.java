@@ -109,6 +109,11 @@ final class GitRulesBuilder {
       // git takes this lock to delete any ref, such as CHERRY_PICK_HEAD, and seldom needs it.
       discarded.add(folder.resolve("packed-refs.lock"));
     }
+    // Lanes keep their notes here. A mount could not cover a folder that comes and goes.
+    Stream.concat(
+            repositories.stream(),
+            roots.stream().map(root -> root.resolve(".git")).filter(Files::isDirectory))
+        .forEach(folder -> table.blockedNames.put(folder.resolve("fence-lanes"), Access.READ));
     Set<Path> all = new TreeSet<>(roots);
     all.addAll(repositories);
     return new GitRules(

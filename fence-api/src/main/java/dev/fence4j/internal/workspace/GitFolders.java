@@ -245,8 +245,9 @@ public final class GitFolders {
           checkHooks(hooks);
           protectHooks(hooks);
           // husky's hooks only call the scripts one folder up.
-          if (hooks.endsWith("_") && folders.stream().noneMatch(hooks.resolveSibling("")::equals)) {
-            protectHooks(hooks.resolveSibling(""));
+          Path above = hooks.resolveSibling("");
+          if (hooks.endsWith("_") && !folders.contains(above) && !above.equals(workspace)) {
+            protectHooks(above);
           }
         }
         protectLinkedHooks(settings.path(setting.value()).filter(Path::isAbsolute));

@@ -164,19 +164,13 @@ class PolicyResolverTest {
             ".git/config",
             ".git/commondir",
             ".git/config.worktree",
-            ".husky/_",
+            ".husky",
             "team config")
         .contains(".git/modules/libs/one/hooks", ".git/modules/libs/one/config", "one/.git")
         .contains(
             ".git/worktrees/side/commondir", ".git/worktrees/side/config.worktree", "side/.git");
     assertThat(files.rules()).noneMatch(rule -> rule.path().startsWith("/dev"));
-    assertThat(
-            List.of(
-                ".git/index",
-                ".git/objects/x",
-                ".git/worktrees/side/HEAD",
-                "one/src",
-                ".husky/pre-commit"))
+    assertThat(List.of(".git/index", ".git/objects/x", ".git/worktrees/side/HEAD", "one/src"))
         .allMatch(name -> files.access(work.resolve(name)) == Access.WRITE);
   }
 

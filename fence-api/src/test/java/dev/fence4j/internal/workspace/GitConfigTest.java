@@ -47,11 +47,15 @@ class GitConfigTest {
     List<Setting> gits =
         Stream.of(new String(listing.getInputStream().readAllBytes(), UTF_8).split("\0", -1))
             .map(entry -> entry.split("\n", 2))
-            .filter(pair -> pair.length == 2)
-            .map(pair -> new Setting(pair[0].replaceFirst("\\..*\\.", ".*."), pair[1]))
+            .filter(pair -> !pair[0].isEmpty())
+            .map(
+                pair ->
+                    new Setting(
+                        pair[0].replaceFirst("\\..*\\.", ".*."),
+                        pair.length == 2 ? pair[1] : "true"))
             .toList();
     assertThat(listing.waitFor()).isZero();
-    assertThat(GitConfig.parse(EVERY_FORM)).hasSize(11).isEqualTo(gits);
+    assertThat(GitConfig.parse(EVERY_FORM)).hasSize(12).isEqualTo(gits);
   }
 
   @Test

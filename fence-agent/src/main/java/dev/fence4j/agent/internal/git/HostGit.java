@@ -7,6 +7,7 @@ import dev.fence4j.Policy;
 import dev.fence4j.agent.internal.launch.RunState;
 import dev.fence4j.internal.host.Programs;
 import dev.fence4j.internal.host.RealPaths;
+import dev.fence4j.internal.host.UntrustedGit;
 import dev.fence4j.internal.util.Subprocess;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.spi.Access;
@@ -45,22 +46,6 @@ public final class HostGit {
   private static final Pattern KEPT =
       Pattern.compile("GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|GIT_COMMITTER_(NAME|EMAIL)");
 
-  /** With no protocol allowed, a missing object does not start a partial clone's fetch. */
-  private static final Map<String, String> VARIABLES =
-      Map.of(
-          "GIT_NO_REPLACE_OBJECTS", "1",
-          "GIT_GRAFT_FILE", "/dev/null/none",
-          "GIT_NO_LAZY_FETCH", "1",
-          "GIT_ALLOW_PROTOCOL", "none");
-
-  private static final List<String> SETTINGS =
-      List.of(
-          "core.hooksPath=/dev/null",
-          "core.fsmonitor=false",
-          "core.commitGraph=false",
-          "core.multiPackIndex=false",
-          Reftable.LOCK_TIMEOUT.getKey() + "=" + Reftable.LOCK_TIMEOUT.getValue());
-
   /** Filters, and the hooks that newer gits take from settings and not from the hooks folder. */
   private static final Pattern PROGRAM =
       Pattern.compile("((filter|hook)\\..*\\.)[a-z]+", Pattern.DOTALL);
@@ -88,7 +73,7 @@ public final class HostGit {
     environment = new HashMap<>(run.sandbox.hostEnvironment());
     granted = run.sandbox.fileRules(policy);
     environment.keySet().removeIf(name -> name.startsWith("GIT_") && !KEPT.matcher(name).matches());
-    environment.putAll(VARIABLES);
+    environment.putAll(UntrustedGit.VARIABLES);
     List<String> path = new ArrayList<>();
     // Any worktree of the repository may have been a workspace or a lane.
     List<Path> trees = Worktree.allOf(common);
@@ -267,7 +252,9 @@ public final class HostGit {
       Path gitFolder, List<String> prefix, List<String> arguments, Duration timeout) {
     List<String> argv = new ArrayList<>(prefix);
     argv.addAll(List.of(program.toString(), "--git-dir=" + gitFolder));
-    SETTINGS.forEach(setting -> argv.addAll(List.of("-c", setting)));
+    argv.addAll(UntrustedGit.OPTIONS);
+    argv.addAll(
+        List.of("-c", Reftable.LOCK_TIMEOUT.getKey() + "=" + Reftable.LOCK_TIMEOUT.getValue()));
     argv.addAll(arguments);
     return new Subprocess(argv, timeout)
         .directory(folder)
