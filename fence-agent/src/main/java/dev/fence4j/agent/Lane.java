@@ -159,14 +159,22 @@ public final class Lane extends Part {
           // A workspace, because agents and editors also obey settings in a checkout's subfolders.
           launch.policy.workspace(folder);
           // At a linked worktree's top, a workspace would otherwise grant the repository.
-          Checkout.at(RealPaths.asFarAsItExists(folder))
-              .filter(checkout -> checkout.entry().isPresent())
-              .ifPresent(
-                  checkout ->
-                      launch.policy.allowRead(checkout.common(), "the worktree's repository"));
+          repositoryOf(folder)
+              .ifPresent(git -> launch.policy.allowRead(git, "the worktree's repository"));
           receipts.ifPresent(path -> launch.policy.allowWrite(path, "receipts"));
           setGitVariables(launch);
         });
+  }
+
+  private static Optional<Path> repositoryOf(Path linkedWorktree) {
+    try {
+      return Checkout.at(RealPaths.asFarAsItExists(linkedWorktree))
+          .filter(checkout -> checkout.entry().isPresent())
+          .map(Checkout::common);
+    } catch (IOException unreadable) {
+      // The workspace then refuses the launch, and names the file.
+      return Optional.empty();
+    }
   }
 
   /** The real path of the repository's git folder, which all of its worktrees share. */

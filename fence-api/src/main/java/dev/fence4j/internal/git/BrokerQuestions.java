@@ -52,7 +52,9 @@ final class BrokerQuestions implements Closeable {
     try (SocketChannel accepted = server.accept()) {
       broker = accepted;
       InputStream in = Channels.newInputStream(accepted);
-      for (byte[] header; (header = in.readNBytes(HEADER)).length == HEADER; ) {
+      for (byte[] header = in.readNBytes(HEADER);
+          header.length == HEADER;
+          header = in.readNBytes(HEADER)) {
         ByteBuffer fields = ByteBuffer.wrap(header).order(ByteOrder.nativeOrder());
         Question question = Question.values()[fields.getInt()];
         String path = new String(in.readNBytes(fields.getInt()), ISO_8859_1);

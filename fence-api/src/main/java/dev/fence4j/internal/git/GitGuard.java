@@ -137,7 +137,9 @@ public final class GitGuard {
    * @param git finds the user's git, if it can be admitted
    */
   public void finish(Supplier<Optional<Path>> git) throws IOException {
-    for (Notice notice; (notice = shared.ofCrashes.poll()) != null; ) {
+    for (Notice notice = shared.ofCrashes.poll();
+        notice != null;
+        notice = shared.ofCrashes.poll()) {
       notices.add(notice);
     }
     boolean brokered = record.isBrokered();

@@ -86,7 +86,8 @@ public final class FileNames {
   /** The path that has exactly these bytes, one in each character, whatever the locale. */
   public static Path ofBytes(String absolute) {
     StringBuilder uri = new StringBuilder("file://");
-    for (char next : absolute.toCharArray()) {
+    for (int i = 0; i < absolute.length(); i++) {
+      char next = absolute.charAt(i);
       boolean plain = next == '/' || (next < 0x80 && Character.isLetterOrDigit(next));
       uri.append(plain ? String.valueOf(next) : "%" + HexFormat.of().toHexDigits((byte) next));
     }
