@@ -68,10 +68,16 @@ static long change_attribute(const struct call *call, const struct form *form, c
   return error ? error : result_of(setxattr(file, name, value, a[2], (int)a[3]));
 }
 
-/* A user namespace calls every other owner invalid. Programs expect the error that they get outside. */
+/*
+ * Root has no capability here, but tar and cp -a fail if root cannot give a file away. So its own file
+ * stays its own, and the call succeeds. A user namespace calls every other owner invalid, and programs
+ * expect the error that they get outside.
+ */
 static long set_owner(const char *file, const uint64_t *ids) {
+  struct stat status;
   long result = result_of(chown(file, (uid_t)ids[0], (gid_t)ids[1]));
-  return result == -EINVAL ? -EPERM : result;
+  if (result != -EINVAL && result != -EPERM) return result;
+  return geteuid() == 0 && stat(file, &status) == 0 && status.st_uid == 0 ? 0 : -EPERM;
 }
 
 static long set_length(const struct call *call, const struct target *target, const char *file, off_t length) {
@@ -100,7 +106,8 @@ static long change(const struct call *call, const struct form *form, struct targ
   long refusal = form->change == LENGTH ? -EACCES : -EPERM;
   if (is_own_terminal(target)) target->verdict.access = WRITABLE;
   bool allowed = judge(call, target, CHANGE);
-  if (!options[GUARD_METADATA]) return PASS_ON;
+  bool is_roots_chown = form->change == OWNER && options[ENFORCE] && geteuid() == 0;
+  if (!options[GUARD_METADATA] && !is_roots_chown) return PASS_ON;
   if (!allowed) return refusal;
   if (is_out_of_reach(target, is_times(form) && !values[0])) {
     report(call, REFUSED, CHANGE, target->path);

@@ -16,6 +16,7 @@ import static dev.fence4j.launcher.kernel.SeccompProgram.isNot;
 
 import dev.fence4j.launcher.kernel.Abi;
 import dev.fence4j.launcher.kernel.Architecture;
+import dev.fence4j.launcher.kernel.OtherOwners;
 import dev.fence4j.launcher.kernel.RefusedCalls;
 import dev.fence4j.launcher.kernel.SeccompProgram;
 import dev.fence4j.launcher.kernel.SeccompProgram.Test;
@@ -89,6 +90,8 @@ final class SyscallRules {
         refuseSharedGroup();
         if (config.broker() == Broker.READS_AND_WRITES) {
           refuseFileChanges();
+        } else if (config.broker() == Broker.WATCHES && config.root()) {
+          OtherOwners.ignore(program);
         }
       } else {
         refuseWhatNamespacesWouldHide();

@@ -44,6 +44,7 @@ final class Wrapper {
             !argv.equals(script.direct()),
             request.openNetwork(),
             request.terminal(),
+            platform.root(),
             platform.landlock());
   }
 

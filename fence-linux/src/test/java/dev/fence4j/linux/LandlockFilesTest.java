@@ -109,12 +109,15 @@ class LandlockFilesTest {
         print(tried(lambda: os.chown("f", os.getuid(), os.getgid())),
               tried(lambda: os.chown(sys.argv[1], os.getuid(), -1)),
               tried(lambda: os.chown("f", 54321, -1)), tried(lambda: os.chown("f", -1, 54321)),
+              (os.stat("f").st_uid, os.stat("f").st_gid) == (os.getuid(), os.getgid()),
               tried(lambda: os.setxattr("f", "security.capability", capability)),
               tried(lambda: socket.socket(socket.AF_INET, socket.SOCK_RAW, 1)),
               tried(lambda: socket.socket().bind(("127.0.0.1", 1))))
         """;
+    // Root is told that it has given the file away.
+    String given = rig.unfenced("print(os.getuid())").equals("0") ? "OK OK" : "EPERM EPERM";
     assertThat(rig.printed(rig.policy(), script, outside))
-        .isEqualTo("OK EPERM EPERM EPERM EPERM EPROTONOSUPPORT EACCES");
+        .isEqualTo("OK EPERM " + given + " True EPERM EPROTONOSUPPORT EACCES");
   }
 
   /** Every policy can write /dev/null, and root owns it. Any user can make the device 0:0. */

@@ -185,16 +185,19 @@ class SyscallRulesTest {
     LandlockAbi abi = new LandlockAbi(9);
     Stream<SupervisorConfig> oneChangeEach =
         Stream.of(
-            new SupervisorConfig(Guard.ALL, Broker.WATCHES, true, true, true, true, true, abi),
-            new SupervisorConfig(Guard.ALL, Broker.READS, true, true, true, true, true, abi),
-            new SupervisorConfig(Guard.NOTHING, Broker.READS, true, true, true, true, true, abi),
-            new SupervisorConfig(Guard.ALL, Broker.READS, false, true, true, true, true, abi),
-            new SupervisorConfig(Guard.ALL, Broker.READS, true, false, true, true, true, abi),
-            new SupervisorConfig(Guard.ALL, Broker.READS, true, true, false, true, true, abi),
-            new SupervisorConfig(Guard.ALL, Broker.READS, true, true, true, false, true, abi),
-            new SupervisorConfig(Guard.ALL, Broker.READS, true, true, true, true, false, abi),
             new SupervisorConfig(
-                Guard.ALL, Broker.READS, true, true, true, true, true, new LandlockAbi(8)));
+                Guard.ALL, Broker.WATCHES, true, true, true, true, true, true, abi),
+            new SupervisorConfig(Guard.ALL, Broker.READS, true, true, true, true, true, true, abi),
+            new SupervisorConfig(
+                Guard.NOTHING, Broker.READS, true, true, true, true, true, true, abi),
+            new SupervisorConfig(Guard.ALL, Broker.READS, false, true, true, true, true, true, abi),
+            new SupervisorConfig(Guard.ALL, Broker.READS, true, false, true, true, true, true, abi),
+            new SupervisorConfig(Guard.ALL, Broker.READS, true, true, false, true, true, true, abi),
+            new SupervisorConfig(Guard.ALL, Broker.READS, true, true, true, false, true, true, abi),
+            new SupervisorConfig(Guard.ALL, Broker.READS, true, true, true, true, false, true, abi),
+            new SupervisorConfig(Guard.ALL, Broker.READS, true, true, true, true, true, false, abi),
+            new SupervisorConfig(
+                Guard.ALL, Broker.READS, true, true, true, true, true, true, new LandlockAbi(8)));
     assertThat(oneChangeEach.map(SupervisorConfig::values))
         .doesNotHaveDuplicates()
         .hasSize(1 + SupervisorConfig.class.getRecordComponents().length);

@@ -182,7 +182,8 @@ def times():
 
 
 def owner():
-    return one(-1, os.getuid(), os.getuid(), 12345), one(-1, os.getgid())
+    # The broker tells root that it has given its file to another owner.
+    return one(-1, os.getuid(), os.getuid(), 12345 if os.getuid() else 0), one(-1, os.getgid())
 
 
 def attribute():

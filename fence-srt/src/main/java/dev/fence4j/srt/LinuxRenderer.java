@@ -84,7 +84,7 @@ final class LinuxRenderer {
     script.relayTo(Integer.toString(HTTP_PORT));
     addLandlock(launcher.landlock());
     // srt's own filter allows vsock, datagram pairs and keyrings, and in 0.0.79 user namespaces.
-    script.seccomp(RefusedCalls.program(false));
+    script.seccomp(RefusedCalls.program(false, launcher.root()));
     OwnProxy.inherited(request).forEach(script::inherit);
 
     List<String> argv = srt.argv(List.of(), settings, script.viaChannel());

@@ -58,9 +58,12 @@ public final class RefusedCalls {
   private RefusedCalls() {}
 
   /** The common refusals in hexadecimal. Without Unix sockets, connected pairs still work. */
-  public static String program(boolean allowsUnixSockets) {
+  public static String program(boolean allowsUnixSockets, boolean root) {
     SeccompProgram program = new SeccompProgram(Architecture.NATIVE, true);
     addCommon(program);
+    if (root) {
+      OtherOwners.ignore(program);
+    }
     if (!allowsUnixSockets) {
       addUnixDatagrams(program);
       addUnixSockets(program);

@@ -14,6 +14,7 @@ import static dev.fence4j.launcher.kernel.SeccompProgram.isNot;
 
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.launcher.kernel.LandlockAbi;
+import dev.fence4j.launcher.kernel.OtherOwners;
 import dev.fence4j.launcher.kernel.SeccompProgram;
 import dev.fence4j.launcher.kernel.Syscall;
 import java.util.Collections;
@@ -36,6 +37,7 @@ public record SupervisorConfig(
     boolean namespaces,
     boolean openNetwork,
     boolean terminal,
+    boolean root,
     LandlockAbi landlock) {
 
   /** What the supervisor decides, as opposed to merely reporting. */
@@ -97,7 +99,7 @@ public record SupervisorConfig(
   /** Every component, as a key. Linking a record's own hashCode adds 50 ms to a first launch. */
   public List<Object> values() {
     return List.of(
-        guard, broker, watch, monitor, namespaces, openNetwork, terminal, landlock.version());
+        guard, broker, watch, monitor, namespaces, openNetwork, terminal, root, landlock.version());
   }
 
   /** Whether any call is trapped. */
@@ -160,6 +162,9 @@ public record SupervisorConfig(
     if (writes || watch) {
       METADATA.forEach(call -> program.always(TRAP, call));
       OTHER_FILE_CALLS.forEach(call -> program.always(TRAP, call));
+    }
+    if (root && broker == Broker.READS) {
+      OtherOwners.add(program, TRAP);
     }
     if (broker != Broker.WATCHES || watch) {
       program.always(TRAP, Syscall.OPENAT2);
