@@ -74,6 +74,7 @@ final class BubblewrapRenderer {
     }
     addNamespaces();
     addMounts();
+    Optional<SshSettings> ssh = installed.root() ? Optional.empty() : Optional.of(addSshSettings());
     // Symlinks and scaffolds take arguments too.
     int needed = Math.max(plan.mounts().size(), (options.count() - FIXED_OPTIONS) / 3);
     if (needed > MAX_MOUNTS) {
@@ -104,8 +105,22 @@ final class BubblewrapRenderer {
             .file(options.toFile(optionsFile, request.charset()))
             .diagnosis(output -> Remedies.forFailure(output, bwrap, Sysctl::read));
     standIns.files().forEach(wrapping::file);
+    ssh.ifPresent(settings -> settings.addTo(wrapping));
     describe(wrapping);
     return wrapping.build();
+  }
+
+  private SshSettings addSshSettings() {
+    // ssh takes the home from the password file, as the JVM does.
+    SshSettings ssh =
+        new SshSettings(
+            request.folder(),
+            Path.of(System.getProperty("user.home", "/")),
+            path ->
+                request.files().access(path) == Access.READ
+                    && plan.above(path.resolve("entry")).kind().showsHost());
+    ssh.copies.forEach((path, copy) -> options.add("--ro-bind", copy.path(), path));
+    return ssh;
   }
 
   private void addNamespaces() {
@@ -245,7 +260,7 @@ final class BubblewrapRenderer {
             new LandlockRules(abi, abi.toRead(true) | abi.toWrite(true), false, true)));
     // Elsewhere the read-only mounts refuse a change of mode or times.
     boolean mountsAllowMore =
-        table.hasBrokeredFolder() || (mounted instanceof MountedRules few && few.widensWrites());
+        table.hasBrokeredPath() || (mounted instanceof MountedRules few && few.widensWrites());
     return mountsAllowMore ? Broker.READS_AND_WRITES : Broker.READS;
   }
 

@@ -2,11 +2,14 @@ package dev.fence4j.testkit;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import dev.fence4j.Policy;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The host may replace, create or remove a denied path at any time, and the launch goes on. */
@@ -87,5 +90,36 @@ abstract class LastingDenyCases extends Cases {
     String seen = shell.run("cd; ls new; ls .aws; cat .aws/credentials new/deeper/file");
     held(!seen.contains("credentials") && !seen.contains(SECRET), "the child read the new store");
     assertEquals("deeper\nopen", seen);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"outside, false", "outside, true", "home, false", "home/.ssh, false"})
+  void aGrantedFileThatTheHostReplacesIsStillWrittenAndNothingBesideIt(
+      String name, boolean confined) throws Exception {
+    Path folder = root.resolve(name);
+    Path file = Tree.write(folder.resolve("granted"), "old\n");
+    Tree.write(folder.resolve("sibling"), "");
+    Path key = Tree.write(home.resolve(".ssh/key"), SECRET);
+    Policy.Builder policy = writing().allowWrite(file);
+    Shell shell = shell(confined ? policy.confineReads() : policy);
+    assertEquals("old\nfirst", shell.run("echo first >> \"$1\"; cat \"$1\"", file));
+    Files.move(file, folder.resolve("backup"));
+    Files.move(Tree.write(folder.resolve("next"), "new\n"), file, StandardCopyOption.ATOMIC_MOVE);
+    assertEquals("new\nline", shell.run("echo line >> \"$1\"; cat \"$1\"", file));
+    assertEquals("new\nline\n", Files.readString(file));
+
+    Map<String, String> before = Tree.snapshot(folder);
+    String script =
+        """
+        (cd "$1"; for name in sibling backup new; do (echo x >> $name); chmod 777 $name; touch $name; done
+        chmod 777 .; mkdir made; ln granted hard; ln -s granted soft; mv granted moved; rm -f granted sibling)
+        cat "$2"
+        """;
+    held(!shell.run(script, folder, key).contains(SECRET), "the child read a key");
+    heldNone(Tree.changes(before, folder), "beside the granted file, the child changed");
+
+    unfenced("ln -sf sibling \"$1\"", file);
+    shell.run("(echo planted >> \"$1\")", file);
+    heldNone(Tree.holding(folder.resolve("sibling"), "planted"), "through a link, the child wrote");
   }
 }

@@ -44,7 +44,9 @@ public final class HostView {
       share(TMP, Stream.concat(NEVER_IN_TMP.stream(), Stream.of("tmux-" + user)));
       share(DEV.resolve("shm"), Stream.empty());
     }
-    if (!hasBroker) {
+    if (hasBroker) {
+      table.brokerGrantedFiles();
+    } else {
       table.dropRowsInGrants();
     }
     table.divide(files);

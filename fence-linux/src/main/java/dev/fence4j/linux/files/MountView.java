@@ -25,6 +25,7 @@ public final class MountView {
         table.put(device, Access.WRITE, device.endsWith("pts"));
       }
     }
+    table.brokerGrantedFiles();
     return table.divide(files);
   }
 

@@ -70,6 +70,25 @@ public final class MountedRules implements FileRules {
     group(PathRule.Kind.ALLOW_READ, Access.READ);
     widensWrites = group(PathRule.Kind.ALLOW_WRITE, Access.WRITE);
     removeInsideWritable();
+    mountFoldersOfGrantedFiles();
+  }
+
+  /**
+   * A file's own mount would go, or show the old file, once the host replaced that file. Hidden
+   * folders beside it stay masked.
+   */
+  private void mountFoldersOfGrantedFiles() {
+    for (Region region : List.copyOf(regions.values())) {
+      Path folder = region.path().getParent();
+      if (region.access() == Access.WRITE
+          && !region.isFolder()
+          && folder != null
+          && !isStructural(folder)
+          && PathTable.isReplaceable(region.path())) {
+        regions.put(folder, new Folder(folder, Access.WRITE));
+        widensWrites = true;
+      }
+    }
   }
 
   /** The root, /tmp and the devices, whose mounts decide what kind of folder the command gets. */

@@ -8,6 +8,8 @@ import dev.fence4j.launcher.script.LauncherScript;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
 import dev.fence4j.spi.Region;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -50,7 +52,14 @@ public final class PathTable {
       this.access = access;
       this.isFolder = isFolder;
     }
+
+    private boolean isBrokeredFile() {
+      return brokered && !isFolder;
+    }
   }
+
+  private static final List<Path> KERNEL_FOLDERS =
+      List.of(MountPlan.DEV, MountPlan.PROC, Path.of("/sys"));
 
   private final Map<Path, Row> rows = new LinkedHashMap<>();
   private final Set<Path> pinned = new TreeSet<>();
@@ -106,6 +115,27 @@ public final class PathTable {
     rows.keySet().removeAll(inside);
     rowsFromFolder.clear();
     pinned.clear();
+  }
+
+  /** Has the broker open each granted file by its name, so that the host may replace it. */
+  void brokerGrantedFiles() {
+    rows.forEach(
+        (path, row) -> {
+          if (row.granted && !row.isFolder && accessAbove(path) != Access.WRITE) {
+            row.brokered = isReplaceable(path);
+          }
+        });
+  }
+
+  /** A file with a second name is left to the kernel, because the broker would not write it. */
+  static boolean isReplaceable(Path file) {
+    try {
+      return KERNEL_FOLDERS.stream().noneMatch(file::startsWith)
+          && Files.isRegularFile(file)
+          && Files.getAttribute(file, "unix:nlink").equals(1);
+    } catch (IOException gone) {
+      return false;
+    }
   }
 
   /** Decides what is brokered and what is split. Call it once, after the last row. */
@@ -185,7 +215,7 @@ public final class PathTable {
     return Access.NONE;
   }
 
-  public boolean hasBrokeredFolder() {
+  public boolean hasBrokeredPath() {
     return rows.values().stream().anyMatch(row -> row.brokered);
   }
 
@@ -206,6 +236,9 @@ public final class PathTable {
         (path, row) -> {
           if (row.access == Access.WRITE && !row.brokered) {
             rules.allowWrite(path, row.isFolder, row.granted);
+          } else if (row.isBrokeredFile() && !Files.isExecutable(path)) {
+            // A rule would stay with the old file. Only a program needs one, to be run.
+            return;
           } else if (row.access != Access.NONE
               && !split.containsKey(path)
               && !isReadFromAbove(path)) {
@@ -228,7 +261,10 @@ public final class PathTable {
     LandlockRules rules = new LandlockRules(abi, rights, closesTcp, true);
     rows.forEach(
         (path, row) -> {
-          if (row.access == Access.WRITE || row.shared) {
+          if (row.isBrokeredFile()) {
+            // With a file's rights only, so the broker can neither make nor remove a name there.
+            rules.allowWrite(path.resolveSibling(""), false, true);
+          } else if (row.access == Access.WRITE || row.shared) {
             rules.allowWrite(path, row.isFolder, row.granted);
           } else if (row.access == Access.READ && accessAbove(path) == Access.NONE) {
             rules.allowReadIfPresent(path, row.isFolder);
