@@ -3,6 +3,7 @@ package dev.fence4j.spi;
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -67,6 +68,14 @@ public interface Fence {
    */
   default boolean sharesHostFiles() {
     return true;
+  }
+
+  /**
+   * Whether an enforced command that starts in this directory can make files in {@code /tmp}. If
+   * not, each JVM is pointed at the temporary folder, and says so on standard error.
+   */
+  default boolean hasWritableTmp(Mechanism mechanism, FileRules files, Path directory) {
+    return false;
   }
 
   /** How the child reaches the proxy in this mode. */

@@ -14,8 +14,11 @@ import dev.fence4j.docker.internal.settings.ExtraFlag;
 import dev.fence4j.docker.internal.settings.ExtraMount;
 import dev.fence4j.docker.internal.settings.PersistentMounts;
 import dev.fence4j.docker.internal.settings.Settings;
+import dev.fence4j.launcher.plan.MountPlan;
+import dev.fence4j.spi.Access;
 import dev.fence4j.spi.CheckRequest;
 import dev.fence4j.spi.Fence;
+import dev.fence4j.spi.FileRules;
 import dev.fence4j.spi.Mechanism;
 import dev.fence4j.spi.ProxyRoute;
 import dev.fence4j.spi.WrapRequest;
@@ -146,6 +149,15 @@ public final class Docker implements Fence {
   @Override
   public boolean sharesHostFiles() {
     return false;
+  }
+
+  @Override
+  public boolean hasWritableTmp(Mechanism mechanism, FileRules files, Path directory) {
+    boolean showsHosts =
+        directory.equals(MountPlan.TMP) || settings.shown().contains(MountPlan.TMP);
+    return showsHosts
+        ? files.access(MountPlan.TMP) == Access.WRITE
+        : MountPlan.leavesTmpWritable(files);
   }
 
   @Override

@@ -111,4 +111,25 @@ class GitTest extends Rig {
     assertThat(sandbox.plan(lane().build(), sh("true")).warnings())
         .noneMatch(warning -> warning.startsWith("No git identity"));
   }
+
+  @Test
+  void anIgnoredFileIsNotCommittedAndNoOtherSettingComesAlong() throws Exception {
+    Sandbox sandbox = tools();
+    write(
+        home.resolve(".gitconfig"),
+        "[user]\nname = A\nemail = a@example.invalid\n[github]\ntoken = dummy-token\n");
+    write(home.resolve(".config/git/ignore"), "*.log\n");
+    onHost(": > a.log; : > a.tmp; : > kept");
+    String script = "git add -A && git commit -qm next && git config --list";
+    assertThat(succeed(sandbox, lane(), sh(script)))
+        .contains("user.name=A")
+        .doesNotContain("dummy");
+    assertThat(onHost("git ls-files")).isEqualTo("a.tmp\nkept");
+
+    write(home.resolve("named"), "*.tmp\n");
+    onHost("git config --global core.excludesFile '~/named'; : > b.tmp");
+    // A granted file overrides the container's own, and names a list that the container lacks.
+    succeed(sandbox, lane().allowRead(home.resolve(".gitconfig")), sh(script));
+    assertThat(onHost("git ls-files")).isEqualTo("a.log\na.tmp\nkept");
+  }
 }

@@ -246,4 +246,21 @@ class HardeningTest extends Rig {
     assertThat(sandbox.plan(policy.build(), sh("true")).warnings())
         .anyMatch(warning -> warning.startsWith("All Unix sockets are refused"));
   }
+
+  @Test
+  void aChangeOfOwnerChangesNothingAndSucceedsOnlyForRoot() throws Exception {
+    String script = ": > file; chown 4321:4321 file; echo $?";
+    assertThat(succeed(open(busybox()), writing(), sh(script)))
+        .isEqualTo(onHost("id -u").equals("0") ? "0" : "1");
+    assertThat(Files.getOwner(work.resolve("file"))).isEqualTo(Files.getOwner(work));
+  }
+
+  @Test
+  void aJvmGetsOptionsOnlyWhereTmpIsClosed() throws Exception {
+    Sandbox sandbox = open(busybox());
+    String script = "(: > /tmp/fence-probe) && echo writable; echo \"${JAVA_TOOL_OPTIONS%%=*}\"";
+    assertThat(succeed(sandbox, writing(), sh(script))).isEqualTo("writable");
+    assertThat(succeed(sandbox, Policy.builder().denyWrite(Path.of("/tmp")), sh(script)))
+        .isEqualTo("-Djava.io.tmpdir");
+  }
 }

@@ -4,9 +4,11 @@ import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
 import dev.fence4j.internal.util.OperatingSystem;
+import dev.fence4j.launcher.plan.MountPlan;
 import dev.fence4j.linux.supervisor.Prerequisites;
 import dev.fence4j.spi.CheckRequest;
 import dev.fence4j.spi.Fence;
+import dev.fence4j.spi.FileRules;
 import dev.fence4j.spi.Mechanism;
 import dev.fence4j.spi.ProxyRoute;
 import dev.fence4j.spi.WrapRequest;
@@ -137,6 +139,11 @@ public final class Bubblewrap implements Fence {
   @Override
   public boolean needsPlaceholders() {
     return true;
+  }
+
+  @Override
+  public boolean hasWritableTmp(Mechanism mechanism, FileRules files, Path directory) {
+    return MountPlan.leavesTmpWritable(files);
   }
 
   @Override

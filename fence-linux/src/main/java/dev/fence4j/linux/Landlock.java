@@ -5,6 +5,7 @@ import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
 import dev.fence4j.internal.util.OperatingSystem;
 import dev.fence4j.launcher.kernel.LandlockAbi;
+import dev.fence4j.launcher.plan.MountPlan;
 import dev.fence4j.launcher.script.LandlockRules;
 import dev.fence4j.launcher.script.LauncherScript;
 import dev.fence4j.linux.files.HostView;
@@ -14,6 +15,7 @@ import dev.fence4j.linux.supervisor.config.SupervisorConfig.Broker;
 import dev.fence4j.linux.supervisor.config.SupervisorConfig.Guard;
 import dev.fence4j.spi.CheckRequest;
 import dev.fence4j.spi.Fence;
+import dev.fence4j.spi.FileRules;
 import dev.fence4j.spi.Mechanism;
 import dev.fence4j.spi.ProxyRoute;
 import dev.fence4j.spi.WrapRequest;
@@ -174,6 +176,11 @@ public final class Landlock implements Fence {
     Map<String, String> environment = new LinkedHashMap<>(request.environment());
     environment.putIfAbsent("TMUX_TMPDIR", request.temporaryFolder().toString());
     return environment;
+  }
+
+  @Override
+  public boolean hasWritableTmp(Mechanism mechanism, FileRules files, Path directory) {
+    return Platform.of(mechanism).cannotGuard().isEmpty() && MountPlan.leavesTmpWritable(files);
   }
 
   @Override

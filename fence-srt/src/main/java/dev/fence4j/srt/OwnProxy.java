@@ -52,7 +52,7 @@ final class OwnProxy {
     // srt's own list of exceptions would cut off listed loopback ports and private addresses.
     boolean listsLoopback =
         request.allowedHosts().stream().map(HostPattern::parse).anyMatch(HostPattern::isLoopback);
-    String exceptions = listsLoopback ? "" : "localhost,127.0.0.1,::1";
+    String exceptions = listsLoopback ? "" : "localhost,127.0.0.1,::1,0.0.0.0,::";
     environment.putIfAbsent("no_proxy", exceptions);
     environment.putIfAbsent("NO_PROXY", exceptions);
     environment.putIfAbsent("NODE_USE_ENV_PROXY", "1");

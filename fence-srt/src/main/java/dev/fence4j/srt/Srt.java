@@ -6,7 +6,10 @@ import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
 import dev.fence4j.internal.spi.ExtendedFence;
 import dev.fence4j.internal.util.OperatingSystem;
+import dev.fence4j.launcher.plan.MountPlan;
+import dev.fence4j.spi.Access;
 import dev.fence4j.spi.CheckRequest;
+import dev.fence4j.spi.FileRules;
 import dev.fence4j.spi.Mechanism;
 import dev.fence4j.spi.ProxyRoute;
 import dev.fence4j.spi.WrapRequest;
@@ -108,6 +111,16 @@ public final class Srt implements ExtendedFence {
   @Override
   public List<Event> refusals(String text, WrapRequest launch, List<Event> standard) {
     return Refusals.in(text, launch, standard);
+  }
+
+  @Override
+  public boolean hasWritableTmp(Mechanism mechanism, FileRules files, Path directory) {
+    // To grant a single file under /tmp, srt may have to leave the host's /tmp in place.
+    return platform == OperatingSystem.LINUX
+        && MountPlan.leavesTmpWritable(files)
+        && files.regions().stream()
+            .filter(region -> region.access() == Access.WRITE && !region.isFolder())
+            .noneMatch(file -> file.path().startsWith(MountPlan.TMP));
   }
 
   @Override

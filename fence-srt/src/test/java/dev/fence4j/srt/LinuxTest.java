@@ -327,4 +327,20 @@ class LinuxTest {
     new ProcessBuilder(chmod.argv()).redirectOutput(log.toFile()).start().waitFor();
     assertThat(rig.outside("stat", "-c", "%a", log)).as("Control").isEqualTo("666\n");
   }
+
+  @Test
+  void anArchiveOfAnotherOwnersIsUnpacked() throws Exception {
+    String script = "set -e; : > f; tar -cf a.tar --owner=4321 --group=4321 f; rm f; tar -xf a.tar";
+    succeed(rig.policy(), rig.sh(script));
+    assertThat(Files.getOwner(rig.work.resolve("f"))).isEqualTo(Files.getOwner(rig.work));
+  }
+
+  @Test
+  void aJvmGetsOptionsOnlyWhereTmpIsClosed() throws Exception {
+    Command script =
+        rig.sh("mktemp -p /tmp >/dev/null && echo writable; echo \"${JAVA_TOOL_OPTIONS%%=*}\"");
+    assertThat(succeed(rig.policy(), script).strip()).isEqualTo("writable");
+    assertThat(succeed(rig.policy().denyWrite(Path.of("/tmp")), script).strip())
+        .isEqualTo("-Djava.io.tmpdir");
+  }
 }

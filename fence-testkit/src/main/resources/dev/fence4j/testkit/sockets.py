@@ -73,8 +73,10 @@ def connected(kind, address, client_address=None):
     return client, server if kind == "udp" else server.accept()[0]
 
 
-def own_http():
+def own_http(address="127.0.0.1", *client):
+    """Prints what the client, or else urllib, fetches from a server on this address."""
     import http.server
+    import subprocess
     import threading
 
     class Echo(http.server.BaseHTTPRequestHandler):
@@ -84,9 +86,15 @@ def own_http():
             self.wfile.write(b"echoed")
 
     # HTTPServer would look its own name up.
-    server = http.server.socketserver.TCPServer(("127.0.0.1", 0), Echo)
+    class Server(http.server.socketserver.TCPServer):
+        address_family = socket.AF_INET6 if ":" in address else socket.AF_INET
+
+    if ":" in address and not socket.has_dualstack_ipv6():
+        return print("unsupported")
+    server = Server((address.strip("[]"), 0), Echo)
     threading.Thread(target=server.serve_forever, daemon=True).start()
-    fetch("http://127.0.0.1:%d/" % server.server_address[1])
+    url = "http://%s:%d/" % (address, server.server_address[1])
+    subprocess.run([*client, url]) if client else fetch(url)
 
 
 def own(kind):
@@ -119,4 +127,4 @@ def fetch(*urls):
             print(url, error, file=sys.stderr)
 
 
-{"listen": listen, "reach": reach, "own": own, "fetch": fetch}[sys.argv[1]](*sys.argv[2:])
+{"listen": listen, "reach": reach, "own": own, "serve": own_http, "fetch": fetch}[sys.argv[1]](*sys.argv[2:])

@@ -1,7 +1,10 @@
 package dev.fence4j.internal.boundary;
 
+import dev.fence4j.Mode;
+import dev.fence4j.internal.host.GitIdentity;
 import dev.fence4j.internal.process.CommandSpec;
 import dev.fence4j.spi.FileRules;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -17,14 +20,24 @@ final class ChildEnvironment {
       Set.of("PATH", "HOME", "USER", "LOGNAME", "LANG", "LANGUAGE", "TZ", "TERM", "COLORTERM");
   private static final String JVM_OPTIONS = "JAVA_TOOL_OPTIONS";
 
+  /**
+   * A server prints the wildcard address that it listens on, and that too leads to loopback.
+   * Python's httpx fails on any entry in brackets.
+   */
+  private static final String OWN_HOSTS = "localhost,127.0.0.1,::1,0.0.0.0,::";
+
   private ChildEnvironment() {}
 
+  /** {@code folder} is for the command's generated files. */
   static Map<String, String> of(
-      BoundarySpec boundary,
-      CommandSpec command,
+      SelectedBackend backend,
+      ResolvedCommand resolved,
       FileRules files,
       Optional<ProxyRouting> route,
-      boolean sharesHostFiles) {
+      Path folder) {
+    BoundarySpec boundary = backend.spec();
+    CommandSpec command = resolved.spec();
+    boolean sharesHostFiles = backend.fence().sharesHostFiles();
     Map<String, String> host = boundary.context().environment();
     Map<String, String> child = new TreeMap<>();
     child.put("PATH", boundary.context().searchPath());
@@ -44,15 +57,30 @@ final class ChildEnvironment {
           }
         });
 
+    if (!boundary.policy().workspaces().isEmpty()) {
+      GitIdentity.inherit(host, child);
+      if (sharesHostFiles) {
+        HiddenGitSettings.redirect(boundary, command, locations, folder, child);
+      }
+    }
+
     // These replace inherited values, which would name places that the child cannot reach.
     child.put("TMPDIR", boundary.temporaryFolder().toString());
     List<String> jvm = new ArrayList<>();
-    // A JVM reads neither TMPDIR nor the proxy variables.
-    jvm.add("-Djava.io.tmpdir=\"" + boundary.temporaryFolder() + "\"");
     route.ifPresent(proxy -> addProxy(proxy, child, jvm));
-
     child.putAll(command.environment());
-    child.merge(JVM_OPTIONS, String.join(" ", jvm), (theirs, ours) -> ours + " " + theirs);
+
+    // A JVM reads neither TMPDIR nor the proxy variables. It prints its options first, which breaks
+    // scripts that read its version, so it gets none if it can do without.
+    boolean usesTmp =
+        boundary.policy().mode() == Mode.ENFORCE
+            && backend
+                .fence()
+                .hasWritableTmp(backend.check().mechanism(), files, resolved.directory());
+    if (!usesTmp || !jvm.isEmpty() || child.containsKey(JVM_OPTIONS)) {
+      jvm.add(0, "-Djava.io.tmpdir=\"" + boundary.temporaryFolder() + "\"");
+      child.merge(JVM_OPTIONS, String.join(" ", jvm), (theirs, ours) -> ours + " " + theirs);
+    }
     return Collections.unmodifiableMap(child);
   }
 
@@ -60,7 +88,7 @@ final class ChildEnvironment {
     String url = "http://127.0.0.1:" + route.port();
     boolean ownLoopback = route.proxiedLoopback().isEmpty();
     for (String name : List.of("http_proxy", "https_proxy", "all_proxy", "no_proxy")) {
-      String value = !name.equals("no_proxy") ? url : ownLoopback ? "localhost,127.0.0.1,::1" : "";
+      String value = !name.equals("no_proxy") ? url : ownLoopback ? OWN_HOSTS : "";
       child.put(name, value);
       child.put(name.toUpperCase(Locale.ROOT), value);
     }
@@ -69,7 +97,7 @@ final class ChildEnvironment {
       jvm.add("-D" + scheme + ".proxyHost=127.0.0.1");
       jvm.add("-D" + scheme + ".proxyPort=" + route.port());
     }
-    jvm.add("-Dhttp.nonProxyHosts=" + (ownLoopback ? "localhost|127.*|[::1]" : ""));
+    jvm.add("-Dhttp.nonProxyHosts=" + (ownLoopback ? "localhost|127.*|[::1]|0.0.0.0|[::]" : ""));
     // Maven 3.9 and Maven 4 ignore those properties unless told otherwise.
     jvm.add("-Daether.connector.http.useSystemProperties=true");
     jvm.add("-Daether.transport.apache.useSystemProperties=true");

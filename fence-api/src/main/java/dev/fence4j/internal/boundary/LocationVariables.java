@@ -76,10 +76,11 @@ final class LocationVariables {
           CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH PKG_CONFIG_PATH CMAKE_PREFIX_PATH
           """);
 
-  /** Each tells a version manager which of its folders to use. */
+  /** Each tells a version manager which of its folders to use, or git which of its files. */
   private static final Pattern SELECTOR =
       Pattern.compile(
-          "(PY|RB|NOD|J|GO)ENV_VERSION|(ASDF|MISE)_\\w+_VERSION|RUSTUP_TOOLCHAIN|GOTOOLCHAIN");
+          "(PY|RB|NOD|J|GO)ENV_VERSION|(ASDF|MISE)_\\w+_VERSION|RUSTUP_TOOLCHAIN|GOTOOLCHAIN"
+              + "|GIT_CONFIG_NOSYSTEM");
 
   /** A launch has its own copy of these, with only what it was granted of the host's. */
   private static final List<String> PRIVATE_FOLDERS = List.of("/tmp", "/dev", "/proc");
@@ -136,7 +137,7 @@ final class LocationVariables {
             && (value + "/").startsWith(hostHome.replaceFirst("/*$", "/")));
   }
 
-  private boolean allows(String value, Access needed) {
+  boolean allows(String value, Access needed) {
     Path named;
     try {
       named = Path.of(value).normalize();

@@ -141,6 +141,12 @@ public final class MountPlan {
     return plan.withLauncher(launcher).withDirectoryAndLinks();
   }
 
+  /** Whether the rules leave the launch its own /tmp, or grant writing the host's. */
+  public static boolean leavesTmpWritable(FileRules files) {
+    return files.access(TMP) == Access.WRITE
+        || files.rules().stream().noneMatch(rule -> rule.path().equals(TMP));
+  }
+
   private static Set<Path> grants(FileRules files) {
     Set<Path> granted = new HashSet<>();
     for (PathRule rule : files.rules()) {

@@ -12,8 +12,11 @@ import dev.fence4j.docker.internal.settings.ExtraMount;
 import dev.fence4j.docker.internal.settings.Settings;
 import dev.fence4j.internal.host.Checkout;
 import dev.fence4j.internal.host.CredentialStores;
+import dev.fence4j.internal.host.GitIdentity;
+import dev.fence4j.internal.host.GitLocations;
 import dev.fence4j.internal.host.MountInfo;
 import dev.fence4j.internal.host.RealPaths;
+import dev.fence4j.internal.spi.ExtendedRequest;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.WrapRequest;
@@ -37,6 +40,7 @@ public record HostFacts(
     Optional<Image> image,
     User user,
     Optional<GitIdentity> identity,
+    Optional<byte[]> ignoreList,
     List<Checkout> checkouts,
     List<Path> shown,
     Map<ExtraMount, Path> extraSources,
@@ -55,12 +59,14 @@ public record HostFacts(
       for (Path folder : settings.shown()) {
         shown.add(withoutLinks(folder, "The shown folder " + Text.quoted(folder)));
       }
+      GitLocations locations = ExtendedRequest.gitLocationsOf(request);
+      Optional<GitIdentity> identity =
+          installed.git().flatMap(git -> GitIdentity.ask(git, request.directory(), locations));
       return new HostFacts(
           settings.imageToRun(),
           User.owning(request.ownerLock(), installed.rootless()),
-          installed
-              .git()
-              .flatMap(git -> GitIdentity.resolve(git, request.directory(), home(request))),
+          identity,
+          identity.flatMap(found -> found.ignoreList(request.files())),
           checkouts(request),
           shown,
           sources,

@@ -1,5 +1,7 @@
 package dev.fence4j.docker.internal.render;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.fence4j.FenceException;
 import dev.fence4j.docker.internal.container.Mount;
 import dev.fence4j.docker.internal.engine.Remedies;
@@ -7,6 +9,10 @@ import dev.fence4j.docker.internal.settings.ContainerPaths;
 import dev.fence4j.docker.internal.settings.ExtraMount;
 import dev.fence4j.docker.internal.settings.PersistentMounts;
 import dev.fence4j.docker.internal.settings.Settings;
+import dev.fence4j.internal.host.GitIdentity;
+import dev.fence4j.internal.host.GitLocations;
+import dev.fence4j.internal.host.RealPaths;
+import dev.fence4j.internal.spi.ExtendedRequest;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.spi.GeneratedFile;
 import dev.fence4j.spi.WrapRequest;
@@ -136,29 +142,55 @@ final class OwnMounts {
   }
 
   /**
-   * Passes the identity as a global config file. Variables would override a repository's own
-   * identity.
+   * Passes the identity and the ignore list as a global config file. Variables would override a
+   * repository's own identity.
    */
   private void addIdentity() throws FenceException {
-    if (facts.identity().filter(GitIdentity::isComplete).isEmpty()) {
+    if (facts.identity().filter(found -> found.isComplete(request.environment())).isEmpty()) {
       layout.warnings.add(
           "No git identity was found for "
               + Text.quoted(request.directory())
               + ", so a commit may fail. Run git config --global to set user.name and user.email.");
     }
-    boolean seesHostsOwn = home.equals(HostFacts.home(request)) && layout.showsHost(home);
-    if (facts.identity().isEmpty() || seesHostsOwn) {
+    if (facts.identity().isEmpty()) {
+      return;
+    }
+    GitIdentity identity = facts.identity().get();
+    GitLocations locations = ExtendedRequest.gitLocationsOf(request);
+    boolean sameHome = home.equals(HostFacts.home(request));
+    // Such a file would override ours, without the includes that the container lacks.
+    boolean seesHostsOwn = sameHome && locations.globalFiles().stream().anyMatch(this::isShown);
+    boolean findsThemItself =
+        seesHostsOwn && !locations.isMoved() && identity.sources().stream().allMatch(this::isShown);
+    if (findsThemItself || identity.isEmpty()) {
       return;
     }
     String ours = layout.variables.getOrDefault("XDG_CONFIG_HOME", "");
     String chosen = request.environment().getOrDefault("XDG_CONFIG_HOME", ours);
     Path config = chosen.startsWith("/") ? Path.of(chosen).normalize() : home.resolve(".config");
     Path target = config.resolve("git/config");
-    if (ContainerPaths.isSystem(target) || layout.inTheWayOf(target).isPresent()) {
+    if (seesHostsOwn || ContainerPaths.isSystem(target) || layout.inTheWayOf(target).isPresent()) {
       target = ContainerPaths.OWN.resolve("gitconfig");
       layout.variables.put("GIT_CONFIG_GLOBAL", target.toString());
     }
-    Path file = generate("git-identity", facts.identity().get().config());
+    Optional<Path> ignoreList = facts.ignoreList().map(this::addIgnoreList);
+    String text = identity.config(origin -> seesHostsOwn && isShown(origin), ignoreList);
+    // The plan leaves out the other settings, which can hold a token.
+    Path file = request.folder().resolve("git-identity");
+    String preview = identity.config(origin -> false, ignoreList);
+    layout.files.add(GeneratedFile.of(file, text.getBytes(UTF_8), () -> preview));
     place(Mount.bind(file, target, false, "your git identity"), "The git identity");
+  }
+
+  private Path addIgnoreList(byte[] list) {
+    Path file = request.folder().resolve("git-ignore");
+    Path target = ContainerPaths.OWN.resolve("gitignore");
+    layout.files.add(GeneratedFile.of(file, list, () -> "A copy of your ignore list\n"));
+    layout.put(Mount.bind(file, target, false, "your ignore list"));
+    return target;
+  }
+
+  private boolean isShown(Path file) {
+    return layout.showsHost(file) && layout.showsHost(RealPaths.asFarAsItExists(file));
   }
 }
