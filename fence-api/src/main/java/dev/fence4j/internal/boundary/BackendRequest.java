@@ -4,12 +4,13 @@ import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
 import dev.fence4j.Policy;
 import dev.fence4j.internal.host.FileNames;
+import dev.fence4j.internal.host.GitLocations;
 import dev.fence4j.internal.policy.ResolvedFiles;
 import dev.fence4j.internal.process.CommandSpec;
+import dev.fence4j.internal.spi.ExtendedRequest;
 import dev.fence4j.internal.state.State;
 import dev.fence4j.spi.Mechanism;
 import dev.fence4j.spi.Relay;
-import dev.fence4j.spi.WrapRequest;
 import java.net.SocketAddress;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
@@ -43,8 +44,9 @@ record BackendRequest(
     @Override boolean watch,
     @Override Path folder,
     @Override Path temporaryFolder,
+    @Override GitLocations gitLocations,
     State state)
-    implements WrapRequest {
+    implements ExtendedRequest {
   static BackendRequest of(
       ResolvedCommand command,
       SelectedBackend backend,
@@ -73,12 +75,13 @@ record BackendRequest(
         spec.argv(),
         command.program(),
         command.directory(),
-        ChildEnvironment.of(boundary, spec, files, routing, backend.fence().sharesHostFiles()),
+        ChildEnvironment.of(backend, command, files, routing, folder),
         Set.copyOf(given),
         spec.terminal(),
         boundary.watches(spec),
         folder,
         boundary.temporaryFolder(),
+        GitLocations.of(boundary.context().environment(), spec.environment()),
         state);
   }
 

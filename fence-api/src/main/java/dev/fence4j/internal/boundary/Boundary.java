@@ -130,6 +130,7 @@ public final class Boundary {
     for (GeneratedFile file : wrapping.files()) {
       Files.write(inside(folder, file.path()), file.content(), CREATE_NEW);
     }
+    HiddenGitSettings.write(spec, plan.request);
     if (!plan.request.watch()) {
       log.watching(Watching.OFF);
     }
