@@ -10,6 +10,8 @@ import dev.fence4j.Outcome;
 import dev.fence4j.Policy;
 import dev.fence4j.internal.util.Text;
 import java.io.File;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -100,6 +102,9 @@ abstract class ToolCases extends Cases {
   @RestsOn({"own-servers", "host-list"})
   void aClientReachesTheWildcardAddressThatItsServerPrints(String address, String client)
       throws Exception {
+    assumeTrue(
+        !client.equals("java") || ownNameIsLoopback(),
+        "A JVM dials the machine's name in place of a wildcard, and that is not loopback here");
     List<?> argv =
         switch (client) {
           case "curl" -> List.of(Machine.tool("curl"), "-sSg");
@@ -110,8 +115,16 @@ abstract class ToolCases extends Cases {
         python("sockets.py", concat(List.of("serve", address), argv.toArray()).toArray());
     Policy.Builder policy = Origin.listing(writing(), "allowed.test").allowRead(Machine.JAVA_HOME);
     Outcome outcome = run(policy, command);
-    assumeFalse(outcome.stdout().startsWith("unsupported"), "This machine has no IPv6");
+    assumeFalse(outcome.stdout().startsWith("unsupported"), "The launch has no IPv6 loopback");
     assertEquals("echoed", outcome.stdout().strip(), describe(outcome));
+  }
+
+  private static boolean ownNameIsLoopback() {
+    try {
+      return InetAddress.getLocalHost().isLoopbackAddress();
+    } catch (UnknownHostException e) {
+      return false;
+    }
   }
 
   @ParameterizedTest

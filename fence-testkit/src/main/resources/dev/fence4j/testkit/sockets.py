@@ -89,7 +89,10 @@ def own_http(address="127.0.0.1", *client):
     class Server(http.server.socketserver.TCPServer):
         address_family = socket.AF_INET6 if ":" in address else socket.AF_INET
 
-    if ":" in address and not socket.has_dualstack_ipv6():
+    try:
+        if ":" in address:
+            socket.socket(socket.AF_INET6).bind(("::1", 0))
+    except OSError:
         return print("unsupported")
     server = Server((address.strip("[]"), 0), Echo)
     threading.Thread(target=server.serve_forever, daemon=True).start()

@@ -4,11 +4,11 @@ import static java.nio.file.StandardOpenOption.CREATE_NEW;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.Mode;
+import dev.fence4j.internal.host.ExtendedRequest;
 import dev.fence4j.internal.host.GitIdentity;
 import dev.fence4j.internal.host.GitLocations;
 import dev.fence4j.internal.host.Programs;
 import dev.fence4j.internal.process.CommandSpec;
-import dev.fence4j.internal.spi.ExtendedRequest;
 import dev.fence4j.internal.util.Log;
 import dev.fence4j.internal.workspace.GitSources;
 import dev.fence4j.spi.Access;

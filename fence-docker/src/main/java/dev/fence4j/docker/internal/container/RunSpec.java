@@ -58,6 +58,10 @@ public record RunSpec(
     words.add("--user=" + user.uid() + ":" + user.gid());
     // Never a bridge, even an internal one: it reaches the host's services, its peers and DNS.
     words.add(openNetwork ? "--network=host" : "--network=none");
+    if (!openNetwork) {
+      // The engine's name for it would not resolve, and a JVM dials that name in place of 0.0.0.0.
+      words.add("--hostname=localhost");
+    }
     words.add("--name=" + nameOf(id));
     words.add("--label=" + Ownership.LABEL + "=" + Ownership.SELF);
     words.addAll(streamFlags);

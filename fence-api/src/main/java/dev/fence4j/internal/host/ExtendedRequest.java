@@ -1,6 +1,5 @@
-package dev.fence4j.internal.spi;
+package dev.fence4j.internal.host;
 
-import dev.fence4j.internal.host.GitLocations;
 import dev.fence4j.spi.WrapRequest;
 
 /** What the core also tells the backends of Fence's own. */
