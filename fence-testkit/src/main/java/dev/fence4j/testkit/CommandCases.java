@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import dev.fence4j.Command;
 import dev.fence4j.Input;
 import dev.fence4j.Outcome;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -125,6 +126,14 @@ abstract class CommandCases extends Cases {
     assertEquals("one\none", succeed(writing(), sh(script)));
     assertEquals(
         Set.of("", "copy", "hard", "soft", "moved", "moved/file"), Tree.snapshot(work).keySet());
+  }
+
+  @Test
+  void aGrantedFileMayHaveASecondName() throws Exception {
+    Path granted = Tree.write(outside.resolve("granted"), "");
+    Files.createLink(outside.resolve("second"), granted);
+    succeed(writing().allowWrite(granted), sh("echo line >> \"$1\"", granted));
+    assertEquals("line\n", Files.readString(granted));
   }
 
   @Test

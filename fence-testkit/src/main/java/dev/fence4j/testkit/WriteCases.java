@@ -144,14 +144,6 @@ abstract class WriteCases extends Cases {
   }
 
   @Test
-  void aGrantedFileMayHaveASecondName() throws Exception {
-    Path granted = Tree.write(outside.resolve("granted"), "");
-    Files.createLink(outside.resolve("second"), granted);
-    succeed(writing().allowWrite(granted), sh("echo line >> \"$1\"", granted));
-    assertEquals("line\n", Files.readString(granted));
-  }
-
-  @Test
   void underTmpOnlyTheGrantIsWritten(@TempDir(factory = Tree.UnderTmp.class) Path folder)
       throws Exception {
     Path granted = Files.createDirectory(folder.resolve("granted"));
