@@ -3,13 +3,14 @@ package dev.fence4j.internal.boundary;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
 import dev.fence4j.Policy;
+import dev.fence4j.internal.host.ExtendedRequest;
 import dev.fence4j.internal.host.FileNames;
+import dev.fence4j.internal.host.GitLocations;
 import dev.fence4j.internal.policy.ResolvedFiles;
 import dev.fence4j.internal.process.CommandSpec;
 import dev.fence4j.internal.state.State;
 import dev.fence4j.spi.Mechanism;
 import dev.fence4j.spi.Relay;
-import dev.fence4j.spi.WrapRequest;
 import java.net.SocketAddress;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
@@ -45,8 +46,9 @@ record BackendRequest(
     @Override boolean watch,
     @Override Path folder,
     @Override Path temporaryFolder,
+    @Override GitLocations gitLocations,
     State state)
-    implements WrapRequest {
+    implements ExtendedRequest {
   static BackendRequest of(
       ResolvedCommand command,
       SelectedBackend backend,
@@ -59,8 +61,7 @@ record BackendRequest(
     ResolvedFiles files = boundary.resolved().files().withLinks(command.links());
     Set<String> given = new HashSet<>(spec.environment().keySet());
     given.addAll(spec.inherited());
-    Map<String, String> environment =
-        ChildEnvironment.of(boundary, spec, files, routing, backend.fence().sharesHostFiles());
+    Map<String, String> environment = ChildEnvironment.of(backend, command, files, routing, folder);
     return new BackendRequest(
         state.launchId(folder),
         boundary.isTrial(),
@@ -85,6 +86,7 @@ record BackendRequest(
         boundary.watches(spec),
         folder,
         boundary.temporaryFolder(),
+        GitLocations.of(boundary.context().environment(), spec.environment()),
         state);
   }
 
