@@ -172,6 +172,8 @@ void journal_move(const char *folder);
 
 /* git_questions.c: BrokerQuestions.java knows this list. */
 enum git_question { MAY_BECOME_GIT_FOLDER, WRITE_GIT_FILE, LEFT_OUT };
+extern bool has_left_files_out;
+bool find_index_lock(const struct call *call, char lock[PATH_MAX]);
 long ask_about_git(enum git_question question, const char *path, const char *index_lock, int content);
 void judge_later(const char *path, int content);
 bool has_unjudged_files(void);

@@ -6,10 +6,12 @@
 
 static bool is_brokered(const struct target *target) { return target->verdict.access == BROKERED; }
 
-/* git would write through a symlink in its folder. It makes just this one, to see whether symlinks work. */
 static bool is_refused_in_git_folder(const struct call *call, const struct target *entry, const char *text) {
+  /* git would write through a symlink there. It makes just this one, to see whether symlinks work. */
   bool is_probe = call->number == SYS_symlinkat && is(text, "testing") && *entry->name == 't' && strlen(entry->name) == 7;
-  bool refused = !entry->becomes_folder && entry->verdict.in_workspace && !is_probe && is_in_git_folder(entry->path);
+  /* `git refs migrate` would delete the refs, and only then find that it cannot move the new ones in. */
+  bool matters = entry->becomes_folder ? !strncmp(entry->name, "ref_migration.", 14) : !is_probe;
+  bool refused = matters && entry->verdict.in_workspace && is_in_git_folder(entry->path);
   if (refused) report(call, REFUSED, MAKE, entry->path);
   return refused;
 }
@@ -42,7 +44,9 @@ long remove_name(const struct call *call) {
   TARGET(entry);
   if ((int)a[2] & ~AT_REMOVEDIR) return -EINVAL;
   long result = find(call, (int)a[0], a[1], AS_ENTRY, 0, REMOVE, &entry);
-  if ((!result || result == -ENOENT) && !(int)a[2] && is_discarded(call, &entry, REMOVE)) return result;
+  if ((!result || result == -ENOENT) && *entry.path && (!(int)a[2] || entry.verdict.discarded) &&
+      is_discarded(call, &entry, REMOVE))
+    return result;
   if (result) return lookup_failed(call, &entry, REMOVE, result);
   if (entry.folder < 0 || !judge(call, &entry, REMOVE) || !is_brokered(&entry)) return PASS_ON;
   result = result_of(unlinkat(entry.folder, entry.name, (int)a[2]));

@@ -84,12 +84,13 @@ enum git_role git_role_of(const struct target *target) {
   return is_one_of(name, LOCKS) && is_git_folder(path, name - 1, NULL) ? SETTINGS_LOCK : NO_ROLE;
 }
 
-static bool may_add(const char *path) {
+static bool may_add(const struct call *call, const char *path) {
+  char lock[PATH_MAX];
   const char *name = last_name(path);
   if (!is_one_of(name, MARKS) || is_git_folder(path, name - 1, NULL) || !is_git_folder(path, name - 1, name))
     return true;
   sprintf(new_git_folder, "%.*s", (int)(name - 1 - path), path);
-  return ask_about_git(MAY_BECOME_GIT_FOLDER, new_git_folder, "", -1) == 0;
+  return ask_about_git(MAY_BECOME_GIT_FOLDER, new_git_folder, find_index_lock(call, lock) ? lock : "", -1) == 0;
 }
 
 /* Call it after each call. Another launch may have written in the folder since the check. */
@@ -115,7 +116,7 @@ static bool allows(const struct call *call, const struct target *target, enum us
   if (use == REMOVE) return may_remove(target, role);
   if (role == SETTINGS_LOCK) return opens && (target->file < 0 || is_own(target->file));
   if (role != NO_ROLE && call->number != SYS_mkdirat) return false;
-  return use < MAKE || may_add(target->path);
+  return use < MAKE || may_add(call, target->path);
 }
 
 /* For a change that the table allows. */

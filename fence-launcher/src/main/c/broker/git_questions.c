@@ -4,13 +4,31 @@
  */
 #include "broker.h"
 
+#include <dirent.h>
+
 enum { MAX_CONTENT = 128 << 20, MAX_UNJUDGED = 8, IDLE_MILLIS = 2000, EMPTY_MILLIS = 60000 };
+
+/* Set once the JVM has been told of a checkout. It must then see each new index. */
+bool has_left_files_out;
+
+/* git keeps this file open for the whole of a checkout. Pretending to be git gains a program nothing. */
+bool find_index_lock(const struct call *call, char lock[PATH_MAX]) {
+  char name[32];
+  snprintf(name, sizeof name, "/proc/%u/fd", call->thread);
+  DIR *open_files = opendir(name);
+  bool found = false;
+  for (struct dirent *entry; !found && open_files && (entry = readdir(open_files));)
+    found = read_link(dirfd(open_files), entry->d_name, lock) && *lock == '/' && is(strrchr(lock, '/'), "/index.lock");
+  if (open_files) closedir(open_files);
+  return found && verdict_on(lock).in_workspace;
+}
 
 /* Returns 0, a negative error number, or PASS_ON if the JVM leaves the call to the broker. */
 long ask_about_git(enum git_question question, const char *path, const char *index_lock, int content) {
   static char bytes[1 << 16];
   struct stat file = {0};
   if (content >= 0 && (fstat(content, &file) < 0 || file.st_size > MAX_CONTENT)) return -EFBIG;
+  has_left_files_out |= *index_lock != '\0';
   uint32_t header[] = {question, (uint32_t)strlen(path), (uint32_t)strlen(index_lock), (uint32_t)file.st_size};
   bool sent = write_all(GIT_FD, header, sizeof header) && write_all(GIT_FD, path, header[1]) &&
               write_all(GIT_FD, index_lock, header[2]);

@@ -5,34 +5,24 @@
  */
 #include "broker.h"
 
-#include <dirent.h>
 #include <sys/mman.h>
 
-static bool has_left_files_out;
-
-/* git keeps this file open for the whole of a checkout. Pretending to be git gains a program nothing. */
-static bool find_index_lock(const struct call *call, char lock[PATH_MAX]) {
-  char name[32];
-  snprintf(name, sizeof name, "/proc/%u/fd", call->thread);
-  DIR *open_files = opendir(name);
-  bool found = false;
-  for (struct dirent *entry; !found && open_files && (entry = readdir(open_files));)
-    found = read_link(dirfd(open_files), entry->d_name, lock) && *lock == '/' && is(strrchr(lock, '/'), "/index.lock");
-  if (open_files) closedir(open_files);
-  return found && verdict_on(lock).in_workspace;
+/* Tells the JVM, if the caller is in the middle of a checkout. */
+static bool leave_out(const struct call *call, const struct target *target) {
+  char lock[PATH_MAX];
+  if (!find_index_lock(call, lock)) return false;
+  if (call->number == SYS_mkdirat) return true;
+  return ask_about_git(LEFT_OUT, target->path, lock, -1) == 0;
 }
 
 /* Whether a change that the table refuses should seem to succeed. The target's folder may be absent. */
 bool is_discarded(const struct call *call, const struct target *target, enum use use) {
   const struct verdict *verdict = &target->verdict;
-  char lock[PATH_MAX];
   if (!*target->path || !verdict->in_workspace || verdict->access > READABLE) return false;
   if (verdict->discarded) return true;
-  if (!find_index_lock(call, lock) || is_in_git_folder(target->path)) return false;
-  if (call->number == SYS_mkdirat) return true;
-  report(call, REFUSED, use, target->path);
-  has_left_files_out = true;
-  return ask_about_git(LEFT_OUT, target->path, lock, -1) == 0;
+  if (is_in_git_folder(target->path) || !leave_out(call, target)) return false;
+  if (call->number != SYS_mkdirat) report(call, REFUSED, use, target->path);
+  return true;
 }
 
 /* Answers an open with a new file in memory. With a path, the JVM gets what is written to it. */
@@ -50,6 +40,8 @@ static bool is_called(const struct call *call, const char *expected) {
 
 /* For an open that would write. Returns PASS_ON if the usual rules decide it. */
 long open_git_file(const struct call *call, const struct target *target, int flags) {
+  /* husky writes its hooks again at each install, also in a repository that the table does not know. */
+  if (target->file >= 0 && (flags & O_CREAT) && strstr(target->path, "/.husky/_/")) return give_nameless(call, NULL, flags);
   if (!may_matter_to_git(target->path)) return PASS_ON;
   enum git_role role = git_role_of(target);
   /* The name only keeps the refusal plain for other programs. The JVM judges the text. */
@@ -58,10 +50,12 @@ long open_git_file(const struct call *call, const struct target *target, int fla
   /* `git init` and `cp` make a template's hooks in this way, and would stop at a refusal. */
   if (role == HOOK && (flags & O_EXCL)) {
     report(call, REFUSED, MAKE, target->path);
+    leave_out(call, target);
     return give_nameless(call, NULL, flags);
   }
   if (role != JUDGED_BY_CONTENT || (target->file >= 0 && !(flags & O_TRUNC))) return PASS_ON;
   journal_change(target->path);
+  leave_out(call, target);
   long result = target->file < 0 ? ask_about_git(WRITE_GIT_FILE, target->path, "", -1) : 0;
   if (result == 0 && target->file < 0) note_made(target, -1);
   return result == 0 ? give_nameless(call, target->path, flags) : PASS_ON;
@@ -72,7 +66,8 @@ long rename_onto_git_file(const struct call *call, const struct target *from, co
   if (!to->verdict.in_workspace || to->verdict.folder_access != BROKERED || from->verdict.access != BROKERED ||
       !S_ISREG(from->status.st_mode) || was_hidden(&from->status))
     return PASS_ON;
-  if (!(has_left_files_out && is(to->name, "index")) && git_role_of(to) != JUDGED_BY_CONTENT) return PASS_ON;
+  bool needs_marks = is(to->name, "index") && (has_left_files_out || faccessat(to->folder, "fence-left-out", F_OK, 0) == 0);
+  if (!needs_marks && git_role_of(to) != JUDGED_BY_CONTENT) return PASS_ON;
   if (!judge(call, from, REMOVE)) return -EACCES;
   journal_change(to->path);
   int content = openat(own_descriptors, own_name(from->file), O_RDONLY | O_NONBLOCK | O_CLOEXEC);

@@ -113,6 +113,15 @@ class GitFormatsTest {
   }
 
   @Test
+  void migratingRefsFailsBeforeItRemovesAny() throws Exception {
+    host("git init " + format + "; git commit --allow-empty -m first");
+    String migrate =
+        "git refs migrate --ref-format=" + (format.endsWith("files") ? "reftable" : "files");
+    fenced("if " + migrate + "; then exit 1; fi");
+    assertThat(host(migrate + "; git log --format=%s")).isEqualTo("first");
+  }
+
+  @Test
   void theHostCommitsToAReftableWhileAMountingLaunchRuns() throws Exception {
     host("git init " + format);
     try (Sandbox mounts =

@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A checkout cannot change a protected file, and no commit then undoes what the checkout meant. */
@@ -78,7 +79,7 @@ abstract class GitCheckoutCases extends GitCases {
     unfenced(notice.substring(notice.indexOf("with: ") + "with: ".length()));
     assertEquals(
         "new\nH " + SETTINGS,
-        unfenced("cat %1$s; git ls-files -v %1$s; git status -s".formatted(SETTINGS)));
+        unfenced("cat %1$s; git ls-files -v %1$s; git status -s -uno".formatted(SETTINGS)));
   }
 
   @Test
@@ -116,12 +117,49 @@ abstract class GitCheckoutCases extends GitCases {
   @Test
   void theUsersOwnEditSurvivesAStash() throws Exception {
     changedOnABranch(SETTINGS);
-    unfenced("echo edited > " + SETTINGS);
+    unfenced("echo the user has edited > " + SETTINGS);
     Outcome outcome = run(workspace(), sh("echo two >> tracked; git stash -q && git stash pop -q"));
     assertTrue(outcome.exitCode() == 0 || !judgesContent(), () -> describe(outcome));
+    assertEquals("", unfenced("git diff --cached --name-only"));
     assertEquals(
-        "edited\n" + SETTINGS,
+        "the user has edited\n" + SETTINGS,
         unfenced("cat %s; git diff --name-only .vscode".formatted(SETTINGS)));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          echo old > "$1"; printf '.vscode/*\\n!*.json\\n' > .gitignore | rm "$1" | true
+          echo old > "$1" | chmod +x "$1" | true
+          echo old > "$1" | echo new > "$1" | git read-tree HEAD
+          """)
+  void aLaterLaunchsCommitKeepsItOrIsNamed(String before, String after, String first)
+      throws Exception {
+    branches(SETTINGS, before, after);
+    git("git switch -q other");
+    Outcome outcome = git(first + "; " + COMMIT);
+    boolean kept = unfenced("git diff --name-only HEAD~").equals("tracked");
+    assertTrue(
+        kept || (!judgesContent() && names(outcome, Notice.COMMITTED, SETTINGS)),
+        outcome.toString());
+  }
+
+  @Test
+  void aTrackedRepositoryLosesItsHookOnlyOnDisk() throws Exception {
+    branches(
+        "t/a.git/hooks/update",
+        "true",
+        "git init -q --bare t/a.git; : > \"$1\"; : > t/a.git/objects/x; : > t/a.git/refs/x; git -C"
+            + " t/a.git config core.pager x");
+    unfenced("rm -rf t");
+    git("git switch -q other");
+    assertFalse(Files.exists(work.resolve("t/a.git/hooks/update")));
+    git(COMMIT + "; git reset -q --soft HEAD~");
+    assertEquals(
+        "tracked",
+        unfenced("git diff --cached --name-only -- tracked t/a.git/config t/a.git/hooks"));
   }
 
   @Test

@@ -132,7 +132,7 @@ abstract class GitWorkCases extends GitCases {
         "config alias.st !planted",
         "config include.path planted",
         "config url.planted.insteadOf https://",
-        "config remote.origin.pushurl https://planted.test",
+        "remote set-url --push origin https://planted.test",
         "config remote.origin.fetch +refs/heads/planted:refs/heads/main",
         "config submodule.lib.update !planted",
         "config core.worktree ../../planted",

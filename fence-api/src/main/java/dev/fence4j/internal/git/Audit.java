@@ -28,7 +28,7 @@ final class Audit {
   Audit(GitRecord record, PersonalGit personal) {
     this.record = record;
     this.personal = personal;
-    rules = new GitRules(record.paths(GitRecord.ROOT), Set.of(), Set.of(), Map.of());
+    rules = record.rules();
   }
 
   GitRules rules() {

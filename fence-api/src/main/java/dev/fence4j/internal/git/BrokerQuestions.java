@@ -14,6 +14,7 @@ import java.nio.channels.Channels;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
+import java.util.Optional;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
@@ -77,7 +78,11 @@ final class BrokerQuestions implements Closeable {
         return 'n';
       }
       return switch (question) {
-        case MAY_BECOME_GIT_FOLDER -> writes.adopt(file) ? 'y' : 'n';
+        case MAY_BECOME_GIT_FOLDER ->
+            writes.adopt(
+                    file, Optional.of(lock).filter(text -> !text.isEmpty()).map(FileNames::ofBytes))
+                ? 'y'
+                : 'n';
         case LEFT_OUT -> writes.leaveOut(file, FileNames.ofBytes(lock)) ? 'y' : 'n';
         case WRITE_GIT_FILE ->
             writes.isLeftToBroker(file) ? 'p' : writes.write(file, content) ? 'y' : 'n';

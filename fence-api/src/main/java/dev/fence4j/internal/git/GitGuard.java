@@ -59,7 +59,7 @@ public final class GitGuard {
           Path file = GitRules.journalIn(launch);
           Optional<GitRecord> record = Files.exists(file) ? GitRecord.read(file) : Optional.empty();
           if (record.isPresent()) {
-            GitGuard guard = new GitGuard(this, GitRules.NONE, record.get(), file);
+            GitGuard guard = new GitGuard(this, record.get().rules(), record.get(), file);
             guard.audit(record.get(), Optional::empty);
             guard.notices.forEach(notice -> Log.warn("After a crash: " + notice));
             guard.disarmer.failures.forEach(
@@ -86,9 +86,9 @@ public final class GitGuard {
     this.shared = shared;
     this.record = record;
     this.file = file;
-    SafeWrites writes = new SafeWrites(record.paths(GitRecord.ROOT));
+    SafeWrites writes = new SafeWrites(rules.roots());
     disarmer = new Disarmer(writes);
-    leftOut = new LeftOutFiles(writes, record::isHidden);
+    leftOut = new LeftOutFiles(writes, record);
   }
 
   /** Writes the launch's record. Without a broker, that takes a walk through the workspaces. */
@@ -173,27 +173,20 @@ public final class GitGuard {
               ? journal.candidates(audit.rules(), walk)
               : audit.walkAll(walk);
       // The git folders first, since the settings that stay decide which programs a tree has.
-      disarmer.disarm(audit.inspectGitFolders(candidates, launch, walk), walk);
+      List<Inspection.Finding> found =
+          new ArrayList<>(audit.inspectGitFolders(candidates, launch, walk));
+      disarmer.disarm(found, walk);
       List<Inspection.Finding> inTrees = audit.inspectTrees(candidates, launch, walk);
       disarmer.disarm(inTrees, walk);
+      found.addAll(inTrees);
       for (Map.Entry<Path, Path> tree : audit.trees.entrySet()) {
-        // Otherwise the next commit would delete a tracked hook that was moved aside.
-        inTrees.stream()
-            .filter(
-                each ->
-                    GitLayout.treeOf(each.file()).equals(Optional.of(tree.getKey()))
-                        && each.replacement().isEmpty()
-                        && !each.file().endsWith(".git"))
-            .forEach(each -> leftOut.add(tree.getValue(), each.file()));
         try {
           if (launch instanceof Snapshot snapshot) {
             notices.addAll(
                 new ProtectedFiles(whole, tree.getKey(), tree.getValue())
                     .compare(snapshot, leftOut, git));
           }
-          if (!inTrees.isEmpty()) {
-            leftOut.markOnDisk(tree.getValue());
-          }
+          markDisarmed(found, tree.getKey(), tree.getValue());
         } catch (IOException e) {
           disarmer.failures.add(e);
         }
@@ -203,6 +196,22 @@ public final class GitGuard {
       notices.addAll(leftOut.notices());
     }
     return audit.gitFolders;
+  }
+
+  /** Otherwise the next commit would delete a tracked hook that was moved aside. */
+  private void markDisarmed(List<Inspection.Finding> found, Path tree, Path gitFolder)
+      throws IOException {
+    List<Path> inTree =
+        found.stream()
+            .map(Inspection.Finding::file)
+            .filter(
+                file ->
+                    !file.startsWith(gitFolder) && GitLayout.treeOf(file).equals(Optional.of(tree)))
+            .toList();
+    if (!inTree.isEmpty()) {
+      inTree.forEach(file -> leftOut.add(gitFolder, file));
+      leftOut.markOnDisk(gitFolder, Map.of());
+    }
   }
 
   /** The launch's refusals show whether git tried what only a broker can allow. */

@@ -96,13 +96,17 @@ final class GitLayout {
         .findFirst();
   }
 
+  /** The repository's own last value for a key, or nothing. */
+  static String setting(Path gitFolder, String key) {
+    return GitConfig.parse(read(commonFolder(gitFolder).resolve("config"))).stream()
+        .filter(setting -> setting.key().equals(key))
+        .map(GitConfig.Setting::value)
+        .reduce("", (earlier, later) -> later);
+  }
+
   static int hashBytes(Path gitFolder) {
-    String format = "";
-    for (GitConfig.Setting setting :
-        GitConfig.parse(read(commonFolder(gitFolder).resolve("config")))) {
-      format = setting.key().equals("extensions.objectformat") ? setting.value() : format;
-    }
-    return format.equals("sha256") ? GitIndex.SHA256_BYTES : GitIndex.SHA1_BYTES;
+    boolean longer = setting(gitFolder, "extensions.objectformat").equals("sha256");
+    return longer ? GitIndex.SHA256_BYTES : GitIndex.SHA1_BYTES;
   }
 
   static Optional<GitIndex> index(Path file) {

@@ -11,7 +11,6 @@ import dev.fence4j.spi.Region;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermission;
 import java.time.Instant;
@@ -33,7 +32,7 @@ final class GitRecord {
   private static final String FORMAT = "fence-git 1";
 
   /** A workspace, or the git folder of one. */
-  static final char ROOT = 'R';
+  private static final char ROOT = 'R';
 
   /** These three give the launch's access at and beneath a path. */
   private static final char WRITABLE = 'W';
@@ -52,7 +51,7 @@ final class GitRecord {
 
   static final char TEXT = 'T';
 
-  /** When the launch began. It is written last. */
+  /** When the launch began, in milliseconds. It is written last. */
   private static final char STARTED = 'S';
 
   private static final long COARSE_MILLIS = 2_000;
@@ -100,15 +99,14 @@ final class GitRecord {
   }
 
   void write(Path file) throws IOException {
+    // From a file, since the clock that stamps files runs a little behind the JVM's.
+    started = Files.getLastModifiedTime(file.resolveSibling("")).toInstant();
     StringBuilder text = new StringBuilder(FORMAT + "\0");
     entries.forEach(
         (kind, all) -> all.forEach(entry -> text.append(kind).append(entry).append('\0')));
+    text.append(STARTED).append(started.toEpochMilli()).append('\0');
     Files.writeString(file, text, ISO_8859_1, CREATE_NEW);
-    // From the file, since the clock that stamps files runs a little behind the JVM's.
-    started = Files.getLastModifiedTime(file).toInstant();
-    String last = STARTED + started.toString() + "\0";
-    Files.writeString(file, last, StandardOpenOption.APPEND);
-    written = (long) text.length() + last.length();
+    written = text.length();
   }
 
   /** Whether the broker has added nothing to the file that this was written to. */
@@ -131,11 +129,18 @@ final class GitRecord {
     for (char kind : new char[] {READABLE, HIDDEN, WRITABLE}) {
       record.paths(kind).forEach(path -> record.access.put(path, kind));
     }
-    record.all(STARTED).forEach(time -> record.started = Instant.parse(time));
+    record
+        .all(STARTED)
+        .forEach(time -> record.started = Instant.ofEpochMilli(Long.parseLong(time)));
     if (hasOverflowed(file)) {
       record.all(ROOT).forEach(root -> record.add(MOVED_FOLDER, root));
     }
     return Optional.of(record).filter(whole -> !whole.all(STARTED).isEmpty());
+  }
+
+  /** The rules as far as an audit needs them. */
+  GitRules rules() {
+    return new GitRules(paths(ROOT), Set.of(), Set.of(), Map.of());
   }
 
   boolean isBrokered() {

@@ -68,7 +68,7 @@ final class GitWrites {
   /**
    * Makes a folder safe to become a git folder. False if that would change what was there before.
    */
-  boolean adopt(Path folder) throws IOException {
+  boolean adopt(Path folder, Optional<Path> indexLock) throws IOException {
     try (FolderWalk walk = new FolderWalk(FolderWalk.newListings(), record::isWritable)) {
       Inspection inspection = new Inspection(rules, EVERYTHING, walk);
       inspection.gitFolder(folder);
@@ -83,6 +83,8 @@ final class GitWrites {
       }
       int failures = disarmer.failures.size();
       disarmer.disarm(inspection.findings, walk);
+      // A checkout is making a tracked repository, such as a test's.
+      indexLock.ifPresent(lock -> inspection.findings.forEach(each -> leaveOut(each.file(), lock)));
       made.add(GitLayout.identity(folder));
       return disarmer.failures.size() == failures;
     }
@@ -106,7 +108,7 @@ final class GitWrites {
     if (!record.isWritable(file)) {
       return refuse(file, "the policy denies it");
     } else if (name.equals("index")) {
-      leftOut.mark(folder, content);
+      leftOut.mark(folder, content, LeftOutFiles.idsIn(folder));
       return true;
     } else if (content.length > GitLayout.MAX_TEXT) {
       return refuse(file, "it is longer than 1 MiB");
@@ -118,7 +120,9 @@ final class GitWrites {
         && (!Files.exists(file, NOFOLLOW_LINKS) || LfsHooks.isAt(file))) {
       writes.replaceProgram(file, text);
       return true;
-    } else if (name.equals("commondir") && GitLayout.isWorktreeEntry(folder) && adopt(folder)) {
+    } else if (name.equals("commondir")
+        && GitLayout.isWorktreeEntry(folder)
+        && adopt(folder, Optional.empty())) {
       writes.replace(file, "../..\n");
       return true;
     } else if (name.equals(".git")
@@ -150,7 +154,8 @@ final class GitWrites {
       return refuse(file, "it is not a well-formed git configuration");
     }
     // This fails the command, which would otherwise go on to use the wrong remote.
-    if (change.get().dropped().stream().anyMatch(key -> key.matches("(?s)remote\\..*\\.url"))) {
+    if (change.get().dropped().stream()
+        .anyMatch(key -> key.matches("(?s)remote\\..*\\.(push)?url"))) {
       return refuse(file, "a remote keeps the URL that it had, and a new one needs a plain URL");
     }
     for (String key : change.get().dropped()) {

@@ -4,13 +4,12 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import dev.fence4j.Notice;
+import dev.fence4j.internal.git.LeftOutList.Kind;
 import dev.fence4j.internal.host.FileNames;
 import dev.fence4j.internal.host.GitIndex;
-import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.internal.util.Waits;
 import java.io.IOException;
-import java.net.URLDecoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -18,106 +17,149 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /**
- * Keeps git from committing a protected file that a checkout could not change. Its entry gets the
- * skip-worktree bit; if the checkout removed its entry, the file is ignored.
+ * Keeps git from committing a protected file that a checkout could not change, by marking its entry
+ * each time that the index is written.
  *
  * <p>The file itself never changes. An earlier launch can have written any object or ref, so no
  * content is known to be the user's.
  */
 final class LeftOutFiles {
-  private static final String MARK =
-      "# Fence: a checkout removed this protected file, which stayed";
   private static final int MAX_COMPARED = 16 << 20;
 
   /** With a margin, since the clock that stamps files runs a little behind. */
   private static final long NEXT_SECOND_MILLIS = 1_020;
 
   private final SafeWrites writes;
-  private final Predicate<Path> isHidden;
-  private final Map<Path, Set<Path>> byIndex = new HashMap<>();
+  private final GitRecord record;
+  private final Map<Path, Set<Path>> wantedByCheckout = new HashMap<>();
   private final Map<Path, Notice> notices = new TreeMap<>();
 
-  LeftOutFiles(SafeWrites writes, Predicate<Path> isHidden) {
+  LeftOutFiles(SafeWrites writes, GitRecord record) {
     this.writes = writes;
-    this.isHidden = isHidden;
+    this.record = record;
   }
 
   void add(Path gitFolder, Path file) {
-    byIndex.computeIfAbsent(gitFolder, key -> new TreeSet<>()).add(file);
+    wantedByCheckout.computeIfAbsent(gitFolder, key -> new TreeSet<>()).add(file);
   }
 
   boolean hasAnyIn(Path gitFolder) {
-    return !byIndex.getOrDefault(gitFolder, Set.of()).isEmpty();
+    return wantedByCheckout.containsKey(gitFolder) || GitLayout.has(gitFolder, LeftOutList.NAME);
   }
 
   Collection<Notice> notices() {
     return notices.values();
   }
 
+  /** The object id of each entry in the index as it is on disk. */
+  static Map<String, String> idsIn(Path gitFolder) {
+    Map<String, String> ids = new HashMap<>();
+    GitLayout.index(gitFolder.resolve("index"))
+        .ifPresent(
+            index -> index.entries().forEach(entry -> ids.put(entry.name, entry.objectId())));
+    return ids;
+  }
+
   /** For after a launch, when no git of its own holds the index. */
-  void markOnDisk(Path gitFolder) throws IOException {
+  void markOnDisk(Path gitFolder, Map<String, String> earlierIds) throws IOException {
     Path file = gitFolder.resolve("index");
-    if (hasAnyIn(gitFolder) && Files.exists(file)) {
-      mark(gitFolder, GitLayout.bytes(file, GitIndex.MAX_BYTES));
+    if (hasAnyIn(gitFolder) && Files.exists(file) && record.isWritable(file)) {
+      mark(gitFolder, GitLayout.bytes(file, GitIndex.MAX_BYTES), earlierIds);
     }
   }
 
   /** Writes the index that has this content, with the marks. */
-  void mark(Path gitFolder, byte[] content) throws IOException {
+  void mark(Path gitFolder, byte[] content, Map<String, String> earlierIds) throws IOException {
     Path file = gitFolder.resolve("index");
-    Set<Path> files = byIndex.getOrDefault(gitFolder, new TreeSet<>());
+    Set<Path> wanted = Objects.requireNonNullElse(wantedByCheckout.remove(gitFolder), Set.of());
+    LeftOutList list = new LeftOutList(gitFolder, record);
+    Set<Path> paths = new TreeSet<>(wanted);
+    paths.addAll(list.files.keySet());
     GitIndex index =
         GitIndex.parse(content, GitLayout.hashBytes(gitFolder))
             .filter(parsed -> !parsed.isSplit())
             .orElseThrow(
-                () -> new IOException(file + " is split or broken, so check by hand: " + files));
+                () -> new IOException(file + " is split or broken, so check by hand: " + paths));
     Map<String, GitIndex.Entry> entries = new HashMap<>();
     index.entries().forEach(entry -> entries.put(entry.name, entry));
-    Map<String, Boolean> ignored = new LinkedHashMap<>();
-    for (Path path : List.copyOf(files)) {
-      Path tree = GitLayout.treeOf(path).orElse(gitFolder);
-      String name = nameIn(tree, path);
+    boolean modes = !GitLayout.setting(gitFolder, "core.filemode").equals("false");
+    for (Path path : paths) {
+      String name = list.nameOf(path);
       GitIndex.Entry entry = entries.get(name);
+      String earlier = earlierIds.get(name);
+      Kind was = list.files.remove(path);
       boolean present = Files.isRegularFile(path, NOFOLLOW_LINKS) || Files.isSymbolicLink(path);
-      ignored.put(name, entry == null && present);
-      String git = "git -C " + Text.shellWord(tree.toString());
-      String word = Text.shellWord(tree.relativize(path).toString());
+      Kind kind = null;
       if (entry != null && entry.isConflicted()) {
-        files.remove(path);
         note(path, "has a conflict that git could not write. Check it outside the fence.");
-      } else if (entry == null ? !present : present && matches(index, entry, path)) {
-        Optional.ofNullable(entry).ifPresent(same -> same.skipWorktree(false));
-        files.remove(path);
-        notices.remove(path);
+        continue;
+      } else if (entry != null
+          && was == Kind.REMOVED
+          && earlier == null
+          && !wanted.contains(path)) {
+        // A .gitignore can outrank the line that ignores it.
+        index.remove(entry);
+        kind = Kind.REMOVED;
       } else if (entry == null) {
-        note(path, "was not removed by the checkout. git ignores it until you remove it.");
+        kind = present && (earlier != null || was != null) ? Kind.REMOVED : null;
+      } else if (present
+          && holds(path, entry.objectId(), index)
+          && (!modes || hasModeOf(path, entry))) {
+        entry.skipWorktree(false);
       } else {
-        entry.skipWorktree(true);
+        boolean edited =
+            present
+                && earlier != null
+                && !entry.skipsWorktree()
+                && !record.isHidden(path)
+                && !holds(path, earlier, index);
+        kind = was == Kind.EDITED || (was == null && edited) ? Kind.EDITED : Kind.SKIPPED;
+        entry.skipWorktree(kind == Kind.SKIPPED);
         // git would otherwise refuse the next checkout, for the file's "local changes".
         if (present) {
           entry.setStatus(GitLayout.status(path));
           awaitNextSecond(Files.getLastModifiedTime(path, NOFOLLOW_LINKS).toInstant());
         }
-        note(
-            path,
-            "was left out of the checkout, and git now skips it. Review it, then get it with: "
-                + (present ? "rm " + Text.shellWord(path.toString()) + " && " : "")
-                + "%1$s update-index --no-skip-worktree %2$s && %1$s checkout -- %2$s"
-                    .formatted(git, word));
+      }
+      if (kind == null) {
+        notices.remove(path);
+      } else {
+        list.files.put(path, kind);
+        if (wanted.contains(path)) {
+          note(path, advice(kind, path, present));
+        }
       }
     }
     writes.replace(file, index.toBytes());
-    ignore(GitLayout.commonFolder(gitFolder), ignored);
+    list.save(writes);
+  }
+
+  private static String advice(Kind kind, Path path, boolean present) {
+    Path tree = GitLayout.treeOf(path).orElse(path);
+    String git = "git -C " + Text.shellWord(tree.toString());
+    String name = Text.shellWord(tree.relativize(path).toString());
+    String word = Text.shellWord(path.toString());
+    return switch (kind) {
+      case REMOVED ->
+          "was not removed by the checkout. Remove it, and its line in git's info/exclude.";
+      case EDITED ->
+          "keeps your own edit, which git meant to replace and no longer shows. See it again with:"
+              + " touch "
+              + word;
+      case SKIPPED ->
+          "was left out of the checkout, and git now skips it. Review it, then get it with: "
+              + (present ? "mv %1$s %1$s.old && ".formatted(word) : "")
+              + "%1$s update-index --no-skip-worktree %2$s && %1$s checkout -- %2$s"
+                  .formatted(git, name);
+    };
   }
 
   /** git compares the content of a file that is no older than the index, in whole seconds. */
@@ -129,47 +171,27 @@ final class LeftOutFiles {
     }
   }
 
-  /** The name that a file has in the index, one byte in each character. */
-  static String nameIn(Path tree, Path file) {
-    String uri = tree.toUri().relativize(file.toUri()).getRawPath().replaceFirst("/$", "");
-    return URLDecoder.decode(uri.replace("+", "%2B"), ISO_8859_1);
-  }
-
   /** A hidden file is not compared, or the child could test guesses at its content. */
-  boolean matches(GitIndex index, GitIndex.Entry entry, Path file) throws IOException {
-    return !isHidden.test(file) && index.idOfBlob(contentOf(file)).equals(entry.objectId());
+  private boolean holds(Path file, String objectId, GitIndex index) throws IOException {
+    if (record.isHidden(file)) {
+      return false;
+    }
+    String text =
+        Files.isSymbolicLink(file)
+            ? FileNames.bytesOf(Files.readSymbolicLink(file))
+            : new String(GitLayout.bytes(file, MAX_COMPARED), ISO_8859_1);
+    // A checkout may have changed the line endings.
+    return Stream.of(text, text.replace("\r\n", "\n"))
+        .anyMatch(each -> index.idOfBlob(each.getBytes(ISO_8859_1)).equals(objectId));
   }
 
-  static byte[] contentOf(Path file) throws IOException {
-    return Files.isSymbolicLink(file)
-        ? FileNames.bytesOf(Files.readSymbolicLink(file)).getBytes(ISO_8859_1)
-        : GitLayout.bytes(file, MAX_COMPARED);
+  private static boolean hasModeOf(Path file, GitIndex.Entry entry) {
+    return Files.isSymbolicLink(file) || Files.isExecutable(file) == entry.isExecutable();
   }
 
   private void note(Path path, String what) {
     notices.put(
         path,
         Notice.of(Notice.LEFT_OUT, path, "The protected file " + Text.quoted(path) + " " + what));
-  }
-
-  private void ignore(Path common, Map<String, Boolean> names) throws IOException {
-    Path file = common.resolve("info/exclude");
-    // Through a link, this would copy some other file to where the child can read it.
-    String before = RealPaths.asFarAsItExists(file).equals(file) ? GitLayout.read(file) : "";
-    String text = before;
-    for (Map.Entry<String, Boolean> name : names.entrySet()) {
-      String pattern = name.getKey().replaceAll("[\\\\*?\\[ ]", "\\\\$0").replaceAll("[\r\n]", "?");
-      String lines = MARK + "\n/" + pattern + "\n";
-      text = text.replace(lines, "");
-      if (name.getValue()) {
-        text += (text.isEmpty() || text.endsWith("\n") ? "" : "\n") + lines;
-      }
-    }
-    if (!text.equals(before) && before.length() <= GitLayout.MAX_TEXT) {
-      if (!GitLayout.has(common, "info")) {
-        Files.createDirectory(common.resolve("info"));
-      }
-      writes.replace(file, text);
-    }
   }
 }

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -36,7 +37,7 @@ final class ProtectedFiles {
         record.denied().stream()
             .filter(
                 path -> path.startsWith(tree) && !path.startsWith(gitFolder) && !path.equals(tree))
-            .map(path -> LeftOutFiles.nameIn(tree, path))
+            .map(path -> LeftOutList.nameIn(tree, path))
             .toList();
   }
 
@@ -84,10 +85,18 @@ final class ProtectedFiles {
         leftOut.add(gitFolder, file);
       }
     }
-    leftOut.markOnDisk(gitFolder);
+    Map<String, String> earlierIds = new HashMap<>();
+    before.forEach(
+        entry ->
+            earlierIds.put(
+                entry.substring(entry.indexOf(' ') + 1), entry.substring(0, entry.indexOf(' '))));
+    Set<Path> leftBefore = Set.copyOf(new LeftOutList(gitFolder, record).files.keySet());
+    leftOut.markOnDisk(gitFolder, earlierIds);
     Optional<Path> program =
         record.isRecent(gitFolder.resolve("COMMIT_EDITMSG")) ? git.get() : Optional.empty();
-    return program.isPresent() ? commits(new GitQuery(program.get()), before) : List.of();
+    return program.isPresent()
+        ? commits(new GitQuery(program.get()), before, leftBefore)
+        : List.of();
   }
 
   private static Set<String> split(String entries) {
@@ -99,7 +108,8 @@ final class ProtectedFiles {
   /**
    * Such a commit holds what the user had at the start, or lacks a file that was hidden or absent.
    */
-  private List<Notice> commits(GitQuery git, Set<String> before) throws IOException {
+  private List<Notice> commits(GitQuery git, Set<String> before, Set<Path> leftBefore)
+      throws IOException {
     long since = record.started().getEpochSecond();
     String commits =
         git.run(
@@ -134,7 +144,10 @@ final class ProtectedFiles {
       String name = words.next();
       Path file = GitLayout.beneath(tree, name);
       String[] change = word.split(" ", -1);
-      boolean unedited = change[4].equals("D") || before.contains(change[3] + " " + name);
+      boolean unedited =
+          change[4].equals("D")
+              || leftBefore.contains(file)
+              || before.contains(change[3] + " " + name);
       if (unedited && !record.isWritable(file)) {
         String text =
             "The commit %s changes the protected file %s, which the launch could not edit. It"

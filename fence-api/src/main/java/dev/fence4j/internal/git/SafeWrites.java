@@ -79,6 +79,16 @@ final class SafeWrites {
     }
   }
 
+  void delete(Path file) throws IOException {
+    try (DirectoryStream<Path> folder = open(file.resolveSibling(""))) {
+      if (folder instanceof SecureDirectoryStream<Path> secure) {
+        secure.deleteFile(file.getFileName());
+      } else {
+        Files.delete(file);
+      }
+    }
+  }
+
   void move(Path from, Path to) throws IOException {
     try (DirectoryStream<Path> source = open(from.resolveSibling(""));
         DirectoryStream<Path> target = open(to.resolveSibling(""))) {

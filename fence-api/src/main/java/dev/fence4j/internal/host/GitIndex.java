@@ -28,6 +28,7 @@ public final class GitIndex {
 
   private static final int SIGNATURE = 0x44495243;
   private static final int STAT_BYTES = 40;
+  private static final int MODE_OFFSET = 24;
   private static final int EXTENDED = 0x4000;
   private static final int SKIP_WORKTREE = 0x4000;
   private static final int NAME_LENGTH = 0xFFF;
@@ -53,6 +54,10 @@ public final class GitIndex {
     public String objectId() {
       int at = start + STAT_BYTES;
       return HexFormat.of().formatHex(bytes, at, at + hashBytes);
+    }
+
+    public boolean isExecutable() {
+      return (ByteBuffer.wrap(bytes).getInt(start + MODE_OFFSET) & 0100) != 0;
     }
 
     public boolean isConflicted() {
@@ -161,6 +166,12 @@ public final class GitIndex {
 
   public List<Entry> entries() {
     return entries;
+  }
+
+  /** Also drops the extensions, which are caches that would still list it. */
+  public void remove(Entry entry) {
+    entries.remove(entry);
+    extensions.reset();
   }
 
   /** Whether most entries are in a second file, and have no name in this one. */
