@@ -10,7 +10,6 @@ import dev.fence4j.Notice;
 import dev.fence4j.Watching;
 import dev.fence4j.internal.events.EventLog;
 import dev.fence4j.internal.git.GitGuard;
-import dev.fence4j.internal.host.Programs;
 import dev.fence4j.internal.policy.ResolvedFiles.Protected;
 import dev.fence4j.internal.process.Control;
 import dev.fence4j.internal.process.SignalControl;
@@ -160,24 +159,13 @@ public final class Boundary {
     GitGuard guard =
         GitGuard.begin(spec.context().git(), spec.resolved().files(), folder, socket.isPresent());
     guards.add(guard);
-    files.add("disarm the workspaces' repositories", () -> guard.finish(this::admittedGit));
+    files.add(
+        "disarm the workspaces' repositories",
+        () -> guard.finish(() -> spec.admittedGit("The launch's commits were not looked through")));
     if (socket.isPresent()) {
       cleanUp.add(
           "stop answering about git",
           guard.serve(inside(folder, socket.get()), log::event, threads));
-    }
-  }
-
-  private Optional<Path> admittedGit() {
-    SandboxContext context = spec.context();
-    Optional<Path> git = Programs.onPath("git", context.searchPath());
-    try {
-      return git.isEmpty()
-          ? git
-          : Optional.of(context.admission(spec.resolved().files()).admit(git.get()));
-    } catch (FenceException e) {
-      Log.warn("The launch's commits were not looked through: " + e.problem());
-      return Optional.empty();
     }
   }
 

@@ -3,11 +3,13 @@ package dev.fence4j.internal.boundary;
 import dev.fence4j.FenceException;
 import dev.fence4j.Mode;
 import dev.fence4j.Policy;
+import dev.fence4j.internal.host.Programs;
 import dev.fence4j.internal.policy.PolicyResolver;
 import dev.fence4j.internal.policy.ResolvedFiles;
 import dev.fence4j.internal.policy.ResolvedPolicy;
 import dev.fence4j.internal.process.CommandSpec;
 import dev.fence4j.internal.state.Placeholders;
+import dev.fence4j.internal.util.Log;
 import java.nio.file.Path;
 import java.util.Optional;
 
@@ -51,5 +53,20 @@ public record BoundarySpec(
   /** Whether the operating system is to report the command's accesses. */
   public boolean watches(CommandSpec command) {
     return command.watch() || policy().mode() == Mode.MONITOR;
+  }
+
+  /**
+   * The host's git, unless the launch could replace it. Then {@code otherwise} starts a warning.
+   */
+  Optional<Path> admittedGit(String otherwise) {
+    Optional<Path> git = Programs.onPath("git", context.searchPath());
+    try {
+      return git.isEmpty()
+          ? git
+          : Optional.of(context.admission(resolved.files()).admit(git.get()));
+    } catch (FenceException e) {
+      Log.warn(otherwise + ". " + e.getMessage());
+      return Optional.empty();
+    }
   }
 }

@@ -2,14 +2,11 @@ package dev.fence4j.internal.boundary;
 
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 
-import dev.fence4j.FenceException;
 import dev.fence4j.Mode;
 import dev.fence4j.internal.host.ExtendedRequest;
 import dev.fence4j.internal.host.GitIdentity;
 import dev.fence4j.internal.host.GitLocations;
-import dev.fence4j.internal.host.Programs;
 import dev.fence4j.internal.process.CommandSpec;
-import dev.fence4j.internal.util.Log;
 import dev.fence4j.internal.workspace.GitSources;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
@@ -54,7 +51,9 @@ final class HiddenGitSettings {
     }
     GitLocations locations = ExtendedRequest.gitLocationsOf(request);
     Optional<GitIdentity> identity =
-        admittedGit(boundary).flatMap(git -> GitIdentity.ask(git, request.directory(), locations));
+        boundary
+            .admittedGit("The child gets no git identity")
+            .flatMap(git -> GitIdentity.ask(git, request.directory(), locations));
     if (identity.isEmpty()) {
       return;
     }
@@ -69,19 +68,6 @@ final class HiddenGitSettings {
     }
     String text = identity.get().config(origin -> files.access(origin) != Access.NONE, copy);
     Files.writeString(config, text, CREATE_NEW);
-  }
-
-  private static Optional<Path> admittedGit(BoundarySpec boundary) {
-    SandboxContext context = boundary.context();
-    Optional<Path> git = Programs.onPath("git", context.searchPath());
-    try {
-      return git.isEmpty()
-          ? git
-          : Optional.of(context.admission(boundary.resolved().files()).admit(git.get()));
-    } catch (FenceException e) {
-      Log.warn("The child gets no git identity. " + e.getMessage());
-      return Optional.empty();
-    }
   }
 
   private static Path file(BoundarySpec boundary, Path folder, String kind) {
