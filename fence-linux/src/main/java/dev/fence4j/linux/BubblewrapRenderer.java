@@ -104,7 +104,9 @@ final class BubblewrapRenderer {
             .wrap(table, access, request.environment())
             .file(options.toFile(optionsFile, request.charset()))
             .diagnosis(output -> Remedies.forFailure(output, bwrap, Sysctl::read));
-    standIns.files().forEach(wrapping::file);
+    if (!brokered) {
+      standIns.files().forEach(wrapping::file);
+    }
     ssh.ifPresent(settings -> settings.addTo(wrapping));
     describe(wrapping);
     return wrapping.build();

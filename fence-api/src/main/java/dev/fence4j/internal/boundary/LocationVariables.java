@@ -7,7 +7,9 @@ import dev.fence4j.spi.FileRules;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -85,6 +87,9 @@ final class LocationVariables {
   /** A launch has its own copy of these, with only what it was granted of the host's. */
   private static final List<String> PRIVATE_FOLDERS = List.of("/tmp", "/dev", "/proc");
 
+  /** Several variables often name one file, such as a bundle of certificates. */
+  private final Map<Path, Path> realPaths = new HashMap<>();
+
   private final FileRules files;
   private final String hostHome;
   private final boolean ownHome;
@@ -147,7 +152,7 @@ final class LocationVariables {
     if (!named.isAbsolute()) {
       return false;
     }
-    Path real = RealPaths.asFarAsItExists(named);
+    Path real = realPaths.computeIfAbsent(named, RealPaths::asFarAsItExists);
     if (needed == Access.WRITE) {
       return files.access(real) == Access.WRITE;
     }
