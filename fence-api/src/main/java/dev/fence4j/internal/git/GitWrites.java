@@ -135,14 +135,7 @@ final class GitWrites {
 
   private boolean settings(Path file, String wanted) throws IOException {
     Path folder = file.resolveSibling("");
-    String before = GitLayout.read(file);
-    // Through a link, this would copy some other file to where the child can read it.
-    if (Files.exists(file, NOFOLLOW_LINKS)
-        && (!Files.isRegularFile(file, NOFOLLOW_LINKS)
-            || before.length() != Files.size(file)
-            || before.length() > GitLayout.MAX_TEXT)) {
-      return refuse(file, "it is not a plain file of up to 1 MiB");
-    }
+    String before = writes.read(file);
     String identity = GitLayout.identity(folder);
     boolean isNew =
         made.contains(identity) || !GitLayout.has(GitLayout.commonFolder(folder), "config");

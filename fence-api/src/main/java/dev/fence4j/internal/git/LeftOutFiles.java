@@ -7,6 +7,7 @@ import dev.fence4j.Notice;
 import dev.fence4j.internal.git.LeftOutList.Kind;
 import dev.fence4j.internal.host.FileNames;
 import dev.fence4j.internal.host.GitIndex;
+import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.internal.util.Waits;
 import java.io.IOException;
@@ -173,7 +174,8 @@ final class LeftOutFiles {
 
   /** A hidden file is not compared, or the child could test guesses at its content. */
   private boolean holds(Path file, String objectId, GitIndex index) throws IOException {
-    if (record.isHidden(file)) {
+    Path folder = file.resolveSibling("");
+    if (record.isHidden(file) || !RealPaths.asFarAsItExists(folder).equals(folder)) {
       return false;
     }
     String text =

@@ -99,11 +99,10 @@ final class LeftOutList {
   }
 
   private void ignoreRemoved(SafeWrites writes, Path exclude) throws IOException {
-    // Through a link, this would copy some other file to where the child can read it.
     if (!record.isWritable(exclude) || !RealPaths.asFarAsItExists(exclude).equals(exclude)) {
       return;
     }
-    String before = GitLayout.read(exclude);
+    String before = writes.read(exclude);
     String text = before;
     listedBefore.addAll(files.keySet());
     for (Path file : listedBefore) {
@@ -114,7 +113,7 @@ final class LeftOutList {
         text += (text.isEmpty() || text.endsWith("\n") ? "" : "\n") + lines;
       }
     }
-    if (!text.equals(before) && before.length() <= GitLayout.MAX_TEXT) {
+    if (!text.equals(before)) {
       if (!Files.exists(exclude.resolveSibling(""))) {
         Files.createDirectory(exclude.resolveSibling(""));
       }

@@ -8,6 +8,7 @@ import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import dev.fence4j.internal.host.StateFiles;
 import dev.fence4j.internal.util.Trees;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.channels.Channels;
 import java.nio.file.DirectoryStream;
@@ -76,6 +77,27 @@ final class SafeWrites {
       move(temporary, file);
     } catch (IOException e) {
       throw Trees.discard(temporary, e);
+    }
+  }
+
+  /**
+   * For text that is written back. Through a link, that would copy some other file to the child.
+   */
+  String read(Path file) throws IOException {
+    if (!Files.exists(file, NOFOLLOW_LINKS)) {
+      return "";
+    } else if (!Files.isRegularFile(file, NOFOLLOW_LINKS)
+        || Files.size(file) > GitLayout.MAX_TEXT) {
+      throw new IOException(file + " is not a plain file of up to 1 MiB");
+    }
+    Set<OpenOption> options = Set.of(NOFOLLOW_LINKS);
+    try (DirectoryStream<Path> folder = open(file.resolveSibling(""));
+        InputStream in =
+            Channels.newInputStream(
+                folder instanceof SecureDirectoryStream<Path> secure
+                    ? secure.newByteChannel(file.getFileName(), options)
+                    : Files.newByteChannel(file, options))) {
+      return new String(in.readNBytes(GitLayout.MAX_TEXT), ISO_8859_1);
     }
   }
 
