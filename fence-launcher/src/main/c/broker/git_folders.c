@@ -35,8 +35,15 @@ static bool has(const char *path, const char *end, const char *name, const char 
   return false;
 }
 
-/* As GitLayout.java. A linked worktree takes its settings from a folder that needs no HEAD. */
+/*
+ * As GitLayout.java. The user's `git init` would keep whatever a .git holds, and a linked worktree
+ * takes its settings from a folder that needs no HEAD.
+ */
 static bool is_git_folder(const char *path, const char *end, const char *added) {
+  char name[NAME_MAX + 1];
+  const char *slash = memrchr(path, '/', (size_t)(end - path));
+  snprintf(name, sizeof name, "%.*s", slash ? (int)(end - slash - 1) : 0, slash ? slash + 1 : "");
+  if (may_be_folded_to(name, ".git")) return true;
   bool head = has(path, end, "HEAD", added);
   return (head && has(path, end, "commondir", added)) ||
          (has(path, end, "objects", added) && has(path, end, "refs", added) &&
@@ -87,6 +94,7 @@ enum git_role git_role_of(const struct target *target) {
 static bool may_add(const struct call *call, const char *path) {
   char lock[PATH_MAX];
   const char *name = last_name(path);
+  if (call->number == SYS_mkdirat && may_be_folded_to(name, ".git")) strcpy(new_git_folder, path);
   if (!is_one_of(name, MARKS) || is_git_folder(path, name - 1, NULL) || !is_git_folder(path, name - 1, name))
     return true;
   sprintf(new_git_folder, "%.*s", (int)(name - 1 - path), path);
@@ -95,7 +103,9 @@ static bool may_add(const struct call *call, const char *path) {
 
 /* Call it after each call. Another launch may have written in the folder since the check. */
 void recheck_new_git_folder(void) {
-  if (*new_git_folder && is_git_folder(new_git_folder, strchr(new_git_folder, '\0'), NULL))
+  struct stat made;
+  if (*new_git_folder && lstat(new_git_folder, &made) == 0 &&
+      is_git_folder(new_git_folder, strchr(new_git_folder, '\0'), NULL))
     ask_about_git(MAY_BECOME_GIT_FOLDER, new_git_folder, "", -1);
   *new_git_folder = '\0';
 }
@@ -135,5 +145,6 @@ long git_refuses_move(const struct target *from, const struct target *to) {
   /* A whole git folder has been checked, unless it names another by a relative path. */
   if (from->verdict.in_workspace && is_git_folder(from->path, end, NULL))
     return has(from->path, end, "commondir", NULL) ? -EXDEV : 0;
-  return !from->verdict.in_workspace || is_in_git_folder(from->path) || is_in_git_folder(to->path) ? -EXDEV : 0;
+  bool is_unchecked = !from->verdict.in_workspace || may_be_folded_to(last_name(to->path), ".git");
+  return is_unchecked || is_in_git_folder(from->path) || is_in_git_folder(to->path) ? -EXDEV : 0;
 }

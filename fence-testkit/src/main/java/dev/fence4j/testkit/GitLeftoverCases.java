@@ -46,7 +46,9 @@ abstract class GitLeftoverCases extends GitCases {
     one that gets its HEAD last | | fresh sub; mv sub/.git/HEAD h; monitor sub/.git/config; mv h sub/.git/HEAD | git -C sub status
     its settings kept open | | fresh sub; mv sub/.git/HEAD h; exec 5>> sub/.git/config; mv h sub/.git/HEAD; monitor c; cat c >&5 | git -C sub status
     one that is locked | | fresh sub; monitor sub/.git/config; chmod 555 sub/.git; chmod 111 sub | git -C sub status
-    one under another name | | mkdir -p d/objects d/refs; git config -f d/config core.repositoryformatversion 0; git config -f d/config core.worktree ..; monitor d/config; echo 'ref: refs/heads/m' > d/HEAD | git -C d status
+    one that the user completes | | program sub/.git/hooks/pre-commit | git init -q sub; commit -C sub
+        an older folder renamed for that | program d/hooks/pre-commit; sleep 0.05 | mkdir sub; mv d sub/.git | git init -q sub; commit -C sub
+        one under another name | | mkdir -p d/objects d/refs; git config -f d/config core.repositoryformatversion 0; git config -f d/config core.worktree ..; monitor d/config; echo 'ref: refs/heads/m' > d/HEAD | git -C d status
     a pointer to such a folder | | fresh sub; mv sub/.git d; monitor d/config; echo 'gitdir: ../d' > sub/.git | git -C sub status
     a commondir | | fresh sub; mkdir -p c/objects c/refs; cp sub/.git/config c; monitor c/config; echo ../../c > sub/.git/commondir | git -C sub status
     a new submodule's folder | fresh ../outside/lib; git -c protocol.file.allow=always submodule -q add ../outside/lib; commit; git submodule -q deinit -f lib; rm -rf .git/modules; git submodule -q init | mkdir .git/modules; git clone -q --bare ../outside/lib .git/modules/lib; git -C .git/modules/lib config core.bare false; sed -i /bare/d .git/modules/lib/config; program .git/modules/lib/hooks/post-checkout | git submodule update

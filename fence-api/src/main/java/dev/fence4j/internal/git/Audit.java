@@ -71,21 +71,24 @@ final class Audit {
     findings.removeIf(
         each ->
             each.danger().isEmpty() && !Inspection.hasOtherNames(each.file()) && isSameText(each));
-    if (launch.earlier(folder, "HEAD").isEmpty()
-        && findings.stream()
-            .anyMatch(each -> !each.danger().isEmpty() && !record.isRecent(each.file()))) {
-      // The dangerous files are older than the launch, so only what made them a repository may go.
-      return Stream.of("HEAD", "commondir", "refs", "objects", "worktrees")
-          .map(folder::resolve)
-          .filter(record::isRecent)
-          .limit(GitLayout.has(folder, "worktrees") ? 2 : 1)
-          .map(
-              mark ->
-                  new Inspection.Finding(
-                      mark, "makes git obey the files beside it", folder, Optional.empty()))
-          .toList();
+    if (launch.earlier(folder, "HEAD").isPresent()
+        || findings.stream()
+            .allMatch(each -> each.danger().isEmpty() || record.isRecent(each.file()))) {
+      return findings;
     }
-    return findings;
+    // The dangerous files are older than the launch, so only what made them a repository may go.
+    List<Inspection.Finding> marks =
+        Stream.of("HEAD", "commondir", "refs", "objects", "worktrees")
+            .map(folder::resolve)
+            .filter(record::isRecent)
+            .limit(GitLayout.has(folder, "worktrees") ? 2 : 1)
+            .map(
+                mark ->
+                    new Inspection.Finding(
+                        mark, "makes git obey the files beside it", folder, Optional.empty()))
+            .toList();
+    boolean wasMovedInWhole = marks.isEmpty() && GitLayout.isComplete(folder);
+    return GitLayout.isNamedGit(folder) && !wasMovedInWhole ? findings : marks;
   }
 
   private static boolean isSameText(Inspection.Finding finding) {

@@ -55,7 +55,10 @@ final class FolderWalk implements Closeable {
         start,
         skipped,
         (folder, listing) ->
-            found.addAll(listing.notable().isEmpty() ? List.of() : List.of(folder)));
+            found.addAll(
+                listing.notable().isEmpty() && !GitLayout.isNamedGit(folder)
+                    ? List.of()
+                    : List.of(folder)));
     return found;
   }
 

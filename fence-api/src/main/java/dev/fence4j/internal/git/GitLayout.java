@@ -26,8 +26,17 @@ final class GitLayout {
 
   private GitLayout() {}
 
-  /** As {@code git_folders.c}. A linked worktree takes its settings from one that needs no HEAD. */
+  /** As {@code git_folders.c}. The user's {@code git init} would keep whatever a .git holds. */
   static boolean isGitFolder(Path folder) {
+    return isNamedGit(folder) ? Files.isDirectory(folder, NOFOLLOW_LINKS) : isComplete(folder);
+  }
+
+  static boolean isNamedGit(Path path) {
+    return String.valueOf(path.getFileName()).equalsIgnoreCase(".git");
+  }
+
+  /** A linked worktree takes its settings from a folder that needs no HEAD. */
+  static boolean isComplete(Path folder) {
     boolean head = has(folder, "HEAD");
     return (head && has(folder, "commondir"))
         || ((head || has(folder, "worktrees")) && has(folder, "objects") && has(folder, "refs"));
