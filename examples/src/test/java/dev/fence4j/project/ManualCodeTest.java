@@ -54,7 +54,7 @@ class ManualCodeTest {
   private static final String GIVEN =
       """
       abstract class Given {
-        Path work, project, worktree, file, token, socket, data, plugins, folder;
+        Path work, project, repository, worktree, file, token, socket, data, plugins, folder;
         Sandbox sandbox; Policy policy; Command command, build; Run run; Images images;
         String task; byte[] bytes; ProcessBuilder child; Queue<Event> queue; Semaphore buildSlots;
         Ui ui;

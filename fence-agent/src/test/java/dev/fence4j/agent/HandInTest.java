@@ -163,7 +163,8 @@ class HandInTest {
 
   @Test
   void aLinkedReflogOrObjectFolderIsNotWrittenThrough() throws Exception {
-    Lane lane = committed("ln -sf \"$HOME/signers\" \"$G/logs/refs/heads/lanes/one\"");
+    Lane lane = committed("");
+    repo.damage(lane, "ln -sf \"$HOME/signers\" \"$G/logs/refs/heads/lanes/one\"");
     String signers = repo.sh("cat home/signers");
     lane.acceptMovedRefs();
     failsAndLeavesTheBranch(lane, "main", "reflog");

@@ -125,7 +125,7 @@ class LaneCreateTest {
   @Test
   void whatALaunchLeftIsNotObeyed() throws Exception {
     repo = new Repo();
-    repo.inside(
+    repo.damage(
         repo.lane(),
         """
         echo 'ref: refs/tags/planted' > "$G/refs/heads/lanes/symbolic"

@@ -96,7 +96,7 @@ class LaneHeadTest {
   void aDamagedHeadIsRefused(String damage) throws Exception {
     repo = new Repo();
     Lane lane = repo.lane();
-    repo.inside(lane, "H=$G/worktrees/one/HEAD; " + damage);
+    repo.damage(lane, "H=$G/worktrees/one/HEAD; " + damage);
     assertThat(lane.branch()).isEqualTo("refs/heads/lanes/one");
     assertThatThrownBy(() -> repo.inside(lane, "true"))
         .hasMessageContainingAll(Lane.NOT_A_LANE, "ref: refs/heads/lanes/one");

@@ -88,7 +88,7 @@ class RefComparisonTest {
   void whatGitWouldSkipFollowOrWaitOnIsReported() throws Exception {
     repo.sh("git -C main branch lanes/gone");
     Lane lane = repo.lane();
-    repo.inside(
+    repo.damage(
         lane,
         """
         cd "$G/refs/heads/lanes"

@@ -62,7 +62,7 @@ class ReftableLaneTest {
     Lane lane = repo.lane();
     repo.inside(lane, COMMIT);
     String judged = lane.head();
-    repo.inside(lane, "cd $G/reftable; " + damage);
+    repo.damage(lane, "cd $G/reftable; " + damage);
     assertThat(lane.movedRefs()).isNotEmpty();
     assertThatThrownBy(() -> lane.checkHandIn(judged)).hasMessageContaining("is held");
   }

@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.fence4j.Check;
 import dev.fence4j.Command;
+import dev.fence4j.FencedProcess;
 import dev.fence4j.Outcome;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
@@ -160,6 +161,14 @@ final class Repo implements AutoCloseable {
   /** Runs a script inside the fence, which must succeed. */
   Outcome inside(Lane lane, String script) throws Exception {
     return succeeded(run().run(NOTHING, script(lane.worktree(), script), lane));
+  }
+
+  /** Damages the repository during a launch, as a child could where no broker stops it. */
+  void damage(Lane lane, String script) throws Exception {
+    FencedProcess launch = run().start(NOTHING, script(lane.worktree(), "cat"), lane);
+    sh("G=%s; cd %s; %s".formatted(git, lane.worktree(), script));
+    launch.getOutputStream().close();
+    succeeded(launch.outcome());
   }
 
   static Outcome succeeded(Outcome outcome) {

@@ -38,12 +38,14 @@ class GitTest extends Rig {
   @Test
   void aLinkedWorktreeReadsItsRepositoryAndWritesItOnlyIfGranted() throws Exception {
     Sandbox sandbox = tools();
-    Policy.Builder alone = Policy.builder().workspace(work);
+    Policy.Builder alone = Policy.builder().workspace(work).allowRead(main.resolve(".git"));
     assertThat(succeed(sandbox, alone, sh("git branch new; git log --format=%s")))
         .isEqualTo("first");
     assertThat(onHost("git branch --list new")).isEmpty();
     assertThat(sandbox.plan(alone.build(), sh("true")).warnings())
         .anyMatch(warning -> warning.startsWith("To commit from"));
+    succeed(sandbox, Policy.builder().workspace(work), sh("git branch new"));
+    assertThat(onHost("git branch --list new")).isEqualTo("new");
 
     String script =
         """

@@ -106,6 +106,7 @@ class EverydayToolsTest {
   @ParameterizedTest
   @ValueSource(strings = {"bubblewrap", "landlock"})
   void anArchiveOfAWorkspaceHoldsOnlyItsFiles(String backend) throws Exception {
+    Rig.needProgram("/usr/bin/git");
     try (Rig rig = new Rig(backend)) {
       rig.outside("sh", "-ec", "cd work; git init -q; : > app.py");
       String script = "tar -c --exclude=./.git . | tar -t";

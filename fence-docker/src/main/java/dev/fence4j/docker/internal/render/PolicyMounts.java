@@ -147,7 +147,10 @@ final class PolicyMounts {
         && files.access(checkout.tree()) == Access.WRITE
         && files.access(checkout.entry().get()) != Access.WRITE) {
       String tree = Text.quoted(checkout.tree());
-      layout.warnings.add("To commit from " + tree + ", make its main checkout a workspace too.");
+      layout.warnings.add(
+          "To commit from "
+              + tree
+              + ", make it a workspace, with no other rule on its repository.");
     }
     if (!checkout.hasWorktrees()
         || layout.at(worktrees).filter(mount -> mount.showsHost() && mount.writable()).isEmpty()) {
