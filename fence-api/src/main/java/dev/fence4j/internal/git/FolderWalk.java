@@ -12,10 +12,9 @@ import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermission;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Predicate;
@@ -30,6 +29,8 @@ final class FolderWalk implements Closeable {
   private static final Set<String> MARKS = Set.of(".git", "head", "worktrees");
 
   private static final int MAX_REMEMBERED = 500_000;
+
+  private static final int WORTH_THREADS = 500;
 
   private final FolderListings listings;
   private final Predicate<Path> mayUnlock;
@@ -89,19 +90,34 @@ final class FolderWalk implements Closeable {
 
   private void visit(
       Path start, Predicate<Path> skipped, BiConsumer<Path, FolderListings.Listing> action) {
-    Deque<Path> pending =
-        new ArrayDeque<>(Files.isDirectory(start, NOFOLLOW_LINKS) ? List.of(start) : List.of());
-    while (!pending.isEmpty()) {
-      Path folder = pending.pop();
-      try {
-        if (!skipped.test(folder)) {
-          FolderListings.Listing listing = list(folder);
-          action.accept(folder, listing);
-          listing.folders().forEach(pending::push);
+    List<Path> level = Files.isDirectory(start, NOFOLLOW_LINKS) ? List.of(start) : List.of();
+    while (!level.isEmpty()) {
+      // A large tree takes a call for each folder, and the launch is waiting for it.
+      List<Optional<FolderListings.Listing>> listed =
+          (level.size() < WORTH_THREADS ? level.stream() : level.parallelStream())
+              .map(
+                  folder ->
+                      skipped.test(folder)
+                          ? Optional.<FolderListings.Listing>empty()
+                          : listIfPresent(folder))
+              .toList();
+      List<Path> below = new ArrayList<>();
+      for (int i = 0; i < listed.size(); i++) {
+        if (listed.get(i).isPresent()) {
+          action.accept(level.get(i), listed.get(i).orElseThrow());
+          below.addAll(listed.get(i).orElseThrow().folders());
         }
-      } catch (IOException gone) {
-        // It has been removed, or is another user's, or is too deep for git to name.
       }
+      level = below;
+    }
+  }
+
+  private Optional<FolderListings.Listing> listIfPresent(Path folder) {
+    try {
+      return Optional.of(list(folder));
+    } catch (IOException gone) {
+      // It has been removed, or is another user's, or is too deep for git to name.
+      return Optional.empty();
     }
   }
 
