@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.fence4j.Command;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Launch;
+import dev.fence4j.Notice;
 import dev.fence4j.Outcome;
 import dev.fence4j.Policy;
 import dev.fence4j.launcher.kernel.Architecture;
@@ -26,6 +27,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What the broker does for a workspace, on both backends. */
@@ -404,6 +406,48 @@ class BrokerTest {
       assertThat(outcome.stderr().lines()).hasSize(5);
     }
     assertThat(original).hasContent("kept");
+  }
+
+  private void repository() throws Exception {
+    rig.outside("sh", "-ec", "cd work; mkdir -p .git/objects .git/refs; : > .git/HEAD");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
+          sequencer/todo | exec planted | noop
+          sequencer/opts | [options] strategy = x/planted | [options] strategy = ort
+          rebase-apply/apply-opt | '--build-fake-ancestor=planted' | '--reject'
+          MERGE_RR | planted | ""
+          """)
+  void unfinishedWorkIsDisarmedOnlyIfItIsDangerous(String name, String dangerous, String safe)
+      throws Exception {
+    repository();
+    Path file = rig.work.resolve(".git").resolve(name);
+    String script =
+        """
+        os.makedirs(os.path.dirname(sys.argv[1]), exist_ok=True)
+        with open(sys.argv[1], "w") as file: file.write(sys.argv[2])
+        """;
+    assertThat(rig.python(workspace(), script, file, safe).notices()).isEmpty();
+    assertThat(file).hasContent(safe);
+
+    assertThat(rig.python(workspace(), script, file, dangerous).notices())
+        .extracting(Notice::path)
+        .containsExactly(file);
+    assertThat(Files.exists(file) ? Files.readString(file) : "").doesNotContain("planted");
+  }
+
+  @Test
+  void aWorkspaceCannotWriteTheLanesNotes() throws Exception {
+    repository();
+    String script =
+        "print(*[tried(lambda: os.mkdir('.git/' + name)) for name in ('fence-lanes', 'other')])";
+    assertThat(rig.printed(workspace(), script)).isEqualTo("EACCES OK");
+    assertThat(rig.work.resolve(".git/fence-lanes")).doesNotExist();
   }
 
   @Test
