@@ -16,16 +16,20 @@ module dev.fence4j {
       dev.fence4j.launcher,
       dev.fence4j.linux,
       dev.fence4j.seatbelt,
-      dev.fence4j.srt;
+      dev.fence4j.srt,
+      dev.fence4j.testkit;
   exports dev.fence4j.internal.net to
       dev.fence4j.agent,
       dev.fence4j.config,
+      dev.fence4j.launcher,
       dev.fence4j.linux,
       dev.fence4j.proxy,
       dev.fence4j.seatbelt,
       dev.fence4j.srt,
       dev.fence4j.testkit;
   exports dev.fence4j.internal.spi to
+      dev.fence4j.launcher,
+      dev.fence4j.linux,
       dev.fence4j.proxy,
       dev.fence4j.srt,
       dev.fence4j.testkit;

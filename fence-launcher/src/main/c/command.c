@@ -101,3 +101,19 @@ pid_t start_command(const struct script *script) {
   if (pid == 0) become_command(script, environment);
   return pid;
 }
+
+/* For a shim, which is restricted already. Not vfork: the broker must be able to read the child's calls. */
+pid_t start_session_command(const struct script *script, bool takes_terminal) {
+  char **environment = make_environment(script);
+  pid_t pid = fork();
+  if (pid < 0) fail("cannot start", *script->given[EXEC]);
+  if (pid > 0) return pid;
+  dup2(COMMAND_STDERR_FD, STDERR_FILENO);
+  close_from(COMMAND_STDERR_FD);
+  if (setsid() < 0 || (takes_terminal && ioctl(STDIN_FILENO, TIOCSCTTY, 0) < 0)) fail("cannot start", "a session");
+  /* From here on other commands can reach into this process, so it must hold nothing of the shim's. */
+  prctl(PR_SET_DUMPABLE, 1);
+  unblock_signals();
+  environ = environment;
+  execute(script->given[EXEC]);
+}

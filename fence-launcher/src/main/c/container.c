@@ -5,14 +5,6 @@
  */
 #include "launcher.h"
 
-static int listen_on(const char *path) {
-  struct sockaddr_un address = unix_address(path);
-  int fd = private_fd(socket(AF_UNIX, SOCK_STREAM, 0), path);
-  if (bind(fd, (struct sockaddr *)&address, sizeof address) < 0 || listen(fd, 1) < 0)
-    fail("cannot listen on", path);
-  return fd;
-}
-
 /* The client fails if it is asked for a terminal and has none. The command then gets our streams. */
 static pid_t start_client(char **argv) {
   bool terminal = false, have_one = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
@@ -51,6 +43,8 @@ static struct fd_message release(const struct script *script, const struct fd_me
   for (int i = 0; i < passed->count; i++)
     if (passed->numbers[i] != CONTROL_FD) add_fd(&sent, passed->numbers[i], passed->numbers[i]);
   send_fds(link, &sent);
+  /* Once the command server has gone, a client must be refused and not left waiting. */
+  if (script->given[SESSION]) close(SESSION_FD);
   return mounts;
 }
 
@@ -60,7 +54,7 @@ int run_container(const struct script *script, const struct fd_message *passed, 
   enum { CLIENT, LISTENER, LINK, MOUNTS, COUNT };
   struct pollfd events[COUNT] = {
       [CLIENT] = {signal_reader(NULL), POLLIN, 0},
-      [LISTENER] = {listen_on(path), POLLIN, 0},
+      [LISTENER] = {listen_unix(path, 1), POLLIN, 0},
       [LINK] = {-1, POLLIN, 0},
       [MOUNTS] = {-1, POLLPRI, 0},
   };

@@ -11,6 +11,14 @@ static int hold_lock(const char *path) {
   return fd;
 }
 
+int connect_control(const struct script *script) {
+  char **path = script->given[CONTROL];
+  int fd;
+  if (!path) refuse("malformed script", "it names no control socket");
+  if (!connect_unix(*path, &fd)) fail("the launch is closed or was already spawned; cannot reach", *path);
+  return fd;
+}
+
 /* `inside` gets the control socket and the lock too, so that both outlast a killed `outside`. */
 struct fd_message open_descriptors(const struct script *script, int script_fd, int channel) {
   char **const *given = script->given;
@@ -21,10 +29,7 @@ struct fd_message open_descriptors(const struct script *script, int script_fd, i
   add_fd(&passed, COMMAND_STDERR_FD, command_streams[STDERR_FILENO]);
   add_fd(&passed, CHANNEL_FD, channel);
   add_fd(&passed, SCRIPT_FD, script_fd);
-  if (!given[CONTROL]) refuse("malformed script", "it names no control socket");
-  if (!connect_unix(*given[CONTROL], &fd))
-    fail("the launch is closed or was already spawned; cannot reach", *given[CONTROL]);
-  add_fd(&passed, CONTROL_FD, fd);
+  add_fd(&passed, CONTROL_FD, connect_control(script));
   if (given[LOCK]) add_fd(&passed, LOCK_FD, hold_lock(*given[LOCK]));
   if (given[BOUND]) add_fd(&passed, HOST_ROOT_FD, open_private("/", O_PATH));
   if (given[PROXY]) add_fd(&passed, PROXY_FD, open_private(*given[PROXY], O_PATH));
@@ -38,6 +43,8 @@ struct fd_message open_descriptors(const struct script *script, int script_fd, i
     add_fd(&passed, GIT_FD, fd);
     add_fd(&passed, JOURNAL_FD, open_private(given[GIT][1], O_WRONLY | O_APPEND));
   }
+  if (given[SESSION]) add_fd(&passed, SESSION_FD, listen_unix(*given[SESSION], SOMAXCONN));
+  if (given[PORTS]) add_fd(&passed, PORTS_FD, listen_unix(*given[PORTS], SOMAXCONN));
   if (given[WRAPPER_FILE]) {
     add_fd(&passed, WRAPPER_FILE_FD, open_private(*given[WRAPPER_FILE], O_RDONLY));
     if (unlink(*given[WRAPPER_FILE]) < 0) fail("cannot remove", *given[WRAPPER_FILE]);

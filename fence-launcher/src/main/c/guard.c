@@ -56,7 +56,7 @@ int start_guard(const struct script *script, pid_t wrapper, pid_t *pid) {
   int pipe_end = fork_guard(pid);
   if (*pid > 0) return pipe_end;
   close_from(PARENT_FD + 1);
-  pid_t first = signal_children(wrapper, 0);
+  pid_t first = signal_children(wrapper, 0, 0);
   int mountinfo = open_in_proc(first, "mountinfo");
   enter(open_in_proc(first, "ns/mnt"));
   keep_covered(script, mountinfo);

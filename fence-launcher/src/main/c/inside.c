@@ -1,6 +1,6 @@
 /*
- * `inside` is the first process in the boundary. It prepares the boundary, starts the command in
- * it, and stays to reap orphans, pass signals on and serve the relays.
+ * `inside` is the first process in the boundary. It prepares the boundary, starts the command or a
+ * session's command server in it, and stays to reap orphans, pass signals on and serve the relays.
  */
 #include "launcher.h"
 
@@ -14,7 +14,10 @@ static bool under_init;
 /* Whether `outside` needs the exit status from us, because the wrapper may exit with another. */
 static bool reports_status;
 
-static bool has_broker;
+static bool has_broker, has_ports;
+
+/* In a session, the pipe on which the shims ask to have their trees killed. */
+static int kill_requests = -1;
 
 /* Does all that depends on no command. restrict_self then applies the Landlock and seccomp rules. */
 static void prepare_boundary(const struct script *script) {
@@ -90,12 +93,28 @@ static int host_change_reader(void) {
   return signalfd(-1, &change, SFD_CLOEXEC);
 }
 
+/* Returns the command's exit status, or -1 while it runs. In a session the command server takes its place. */
+static int reap(pid_t command) {
+  int code = -1, status;
+  bool had_orphan = false;
+  for (pid_t reaped; (reaped = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL)) > 0;) {
+    if (reaped != command) had_orphan = true;
+    else if (!WIFSTOPPED(status)) code = exit_code(status);
+    else if (server) code = EXIT_KILLED;
+    else if (WSTOPSIG(status) != SIGSTOP) report_stop(command);
+  }
+  if (server && had_orphan && code < 0) kill_orphans();
+  return code;
+}
+
 static int serve(pid_t command, int epoll, int signals) {
-  static char signals_tag, channel_tag, host_tag;
+  static char signals_tag, channel_tag, host_tag, ports_tag, kills_tag;
   listen_to(epoll, signals, &signals_tag);
   listen_to(epoll, CHANNEL_FD, &channel_tag);
   int host_changes = has_broker ? host_change_reader() : -1;
   if (has_broker) listen_to(epoll, host_changes, &host_tag);
+  if (has_ports) listen_to(epoll, PORTS_FD, &ports_tag);
+  if (server) listen_to(epoll, kill_requests, &kills_tag);
   relay_start(epoll);
   /* Every event of a batch is handled, because epoll does not repeat a relay's event. */
   int code = -1;
@@ -106,14 +125,9 @@ static int serve(pid_t command, int epoll, int signals) {
     for (int i = 0; i < count; i++) {
       if (events[i].data.ptr == &signals_tag) {
         struct signalfd_siginfo taken;
-        int status;
         if (read(signals, &taken, sizeof taken) < 0) continue;
         if (is_for_command(&taken)) kill(command, (int)taken.ssi_signo);
-        for (pid_t reaped; (reaped = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL)) > 0;) {
-          if (reaped != command) continue;
-          if (!WIFSTOPPED(status)) code = exit_code(status);
-          else if (WSTOPSIG(status) != SIGSTOP) report_stop(command);
-        }
+        code = code < 0 ? reap(command) : code;
       } else if (events[i].data.ptr == &channel_tag) {
         char signal_number;
         /* The end of the channel means that `outside` was killed. */
@@ -121,6 +135,10 @@ static int serve(pid_t command, int epoll, int signals) {
         else code = EXIT_KILLED;
       } else if (events[i].data.ptr == &host_tag) {
         broker_follow_host();
+      } else if (events[i].data.ptr == &ports_tag) {
+        take_port_request();
+      } else if (events[i].data.ptr == &kills_tag) {
+        take_kill_request(kill_requests);
       } else {
         relay_handle(events[i].data.ptr);
       }
@@ -129,6 +147,8 @@ static int serve(pid_t command, int epoll, int signals) {
   }
   /* The relay takes every event for its own while it drains. */
   epoll_ctl(epoll, EPOLL_CTL_DEL, host_changes, NULL);
+  epoll_ctl(epoll, EPOLL_CTL_DEL, kill_requests, NULL);
+  if (has_ports) epoll_ctl(epoll, EPOLL_CTL_DEL, PORTS_FD, NULL);
   finish(epoll, signals, code);
   return code;
 }
@@ -142,10 +162,13 @@ int inside(char **route) {
   close(SCRIPT_FD);
   under_init = script.given[UNDER_INIT];
   has_broker = script.given[ENFORCE];
+  has_ports = script.given[PORTS];
   reports_status = script.given[VIA_CHANNEL];
+  if (script.given[NUMBER]) only_command = (uint32_t)number(*script.given[NUMBER]);
+  if (script.given[SERVE]) kill_requests = prepare_server();
 
   prepare_boundary(&script);
   int signals = signal_reader(under_init ? &all : NULL), epoll = epoll_create1(EPOLL_CLOEXEC);
   if (epoll < 0) fail("cannot wait for", "events");
-  return serve(start_command(&script), epoll, signals);
+  return serve(script.given[SERVE] ? start_server() : start_command(&script), epoll, signals);
 }

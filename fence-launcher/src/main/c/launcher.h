@@ -36,7 +36,8 @@ enum { EXIT_LAUNCHER = 125, EXIT_KILLED = 128 + SIGKILL };
  * has ended. It receives signal numbers. LauncherScript.java knows PROXY_FD and WRAPPER_FILE_FD.
  */
 enum { CHANNEL_FD = 2, COMMAND_STDERR_FD, SCRIPT_FD, CONTROL_FD, LOCK_FD, HOST_ROOT_FD };
-enum { PROXY_FD = 8, SUPERVISOR_FD, WRAPPER_FILE_FD, GIT_FD, JOURNAL_FD, FIRST_PRIVATE_FD = 16 };
+enum { PROXY_FD = 8, SUPERVISOR_FD, WRAPPER_FILE_FD, GIT_FD, JOURNAL_FD, SESSION_FD, PORTS_FD, KILL_REQUESTS_FD };
+enum { FIRST_PRIVATE_FD = 16 };
 
 /*
  * If this variable is set, the command gets its own foreground process group: the spawner's group
@@ -59,6 +60,7 @@ void *allocate(size_t size);
 void *allocate_for_good(size_t size);
 uint64_t number(const char *text);
 bool is(const char *text, const char *expected);
+bool is_same_file(const struct stat *one, const struct stat *other);
 bool write_all(int fd, const void *bytes, size_t length);
 void close_from(int first);
 int private_fd(int fd, const char *name);
@@ -68,6 +70,7 @@ void unblock_signals(void);
 socklen_t ip_address(const char *host, const char *port, struct sockaddr_storage *address);
 struct sockaddr_un unix_address(const char *path);
 bool connect_unix(const char *path, int *fd);
+int listen_unix(const char *path, int backlog);
 long now_millis(void);
 bool start_thread(pthread_t *thread, size_t stack, void *(*run)(void *), void *argument);
 void raise_descriptor_limit(void);
@@ -75,7 +78,8 @@ void restore_descriptor_limit(void);
 
 /* script.c: the verbs, in the order of their sections. */
 enum verb {
-  CONTROL, LOCK, PROXY, SUPERVISOR, GIT, WRAPPER_FILE, TERMINAL, VIA_INHERITANCE, VIA_CHANNEL, VIA_SOCKET,
+  CONTROL, LOCK, PROXY, SUPERVISOR, GIT, WRAPPER_FILE, SESSION, PORTS, TERMINAL,
+  VIA_INHERITANCE, VIA_CHANNEL, VIA_SOCKET,
   MAKE_FOLDER, MAKE_LINK, BIND, PIN_LINK, READ_ONLY, SEAL, HIDE,
   BOUND, SAME, COVERED, COVERED_IF_PRESENT,
   RELAY, RELAY_IF_POSSIBLE, LANDLOCK, ALLOW, ALLOW_IF_PRESENT, ALLOW_ENTRIES, ALLOW_STREAMS, ALLOW_PROXY,
@@ -83,7 +87,7 @@ enum verb {
   ENFORCE, GUARD_METADATA, OPEN_ALL_READS, OWN_TERMINALS, HOLD_SOCKETS, SUPERVISOR_DECIDES, REPORT_REFUSED, REPORT_ALL,
   PATH_HIDDEN, PATH_READABLE, PATH_WRITABLE, PATH_BROKERED, PINNED, SHARED, MASKED, STAND_IN, SPARES,
   WORKSPACE, DISCARDED,
-  UNDER_INIT, NEW_SESSION, DIRECTORY, ENV, INHERIT, KEEP_ENV, EXEC,
+  UNDER_INIT, NEW_SESSION, NUMBER, DIRECTORY, ENV, INHERIT, KEEP_ENV, SERVE, EXEC,
   VERBS
 };
 struct directive {
@@ -91,12 +95,14 @@ struct directive {
   char **operands;
 };
 struct script {
-  /* In the order of the file. The last is EXEC. */
+  /* In the order of the file. The last is EXEC, which also stands for SERVE. */
   struct directive *directives;
   size_t count;
   /* The operands of the last directive with each verb, or NULL if there is none. */
   char **given[VERBS];
 };
+char *read_file(int fd, size_t *size);
+struct script parse_script(char *text, size_t size);
 struct script read_script(int fd);
 
 /* fd_message.c: descriptors, each with the number that it gets in the receiving process. */
@@ -115,10 +121,24 @@ struct fd_message receive_fds_or_none(int link);
 struct fd_message receive_fds(int link);
 
 /* tree.c */
+enum { PROGRAM_NAME = 16 };
+pid_t parent_of(pid_t id, char name[PROGRAM_NAME]);
 pid_t listed_id(void);
-pid_t signal_children(pid_t parent, int signal_number);
+pid_t signal_children(pid_t parent, pid_t spared, int signal_number);
 void end_tree(void);
 bool has_ended(pid_t child, int *status);
+
+/* session_tree.c */
+/* In `inside`: the command server, or else 0 and the number of the launch's only command. */
+extern _Atomic pid_t server;
+extern uint32_t only_command;
+/* It grows whenever one of a session's commands ends. The shims share it with the broker. */
+extern _Atomic uint32_t *commands_ended;
+void name_shim(const char *command_number);
+uint32_t command_of(pid_t id);
+void ask_to_kill_children(pid_t shim);
+void kill_orphans(void);
+void take_kill_request(int requests);
 
 /* streams.c */
 enum { STREAMS = 3 };
@@ -130,6 +150,7 @@ bool copy_stream(int fd);
 bool finish_streams(void);
 
 /* descriptors.c */
+int connect_control(const struct script *script);
 struct fd_message open_descriptors(const struct script *script, int script_fd, int channel);
 int send_over_channel(int channel, struct fd_message passed);
 void obtain_descriptors(char **route);
@@ -173,15 +194,40 @@ void broker_make_spares(const struct script *script);
 void broker_follow_host(void);
 void broker_finish(void);
 
+/* clients.c */
+void open_socket_table(void);
+uint32_t command_behind(int connection);
+
 /* relay.c */
 void relay_listen(const struct script *script);
 void relay_start(int epoll);
+bool relay_add(const char *address, const char *port, const char *greeting);
+void relay_carry(int inner, int jvm);
 void relay_handle(void *subject);
 void relay_sweep(void);
 void relay_drain(void);
 
+/* ports.c */
+void take_port_request(void);
+
 /* command.c */
 pid_t start_command(const struct script *script);
+pid_t start_session_command(const struct script *script, bool takes_terminal);
+
+/* copiers.c */
+extern _Atomic bool output_was_lost;
+void add_copier(int from, int to, bool is_input);
+void pipe_stream(int fd);
+int start_copiers(void);
+void end_copiers(void);
+void enlarge_outputs(void);
+
+/* shim.c */
+_Noreturn void run_shim(void);
+
+/* server.c */
+int prepare_server(void);
+pid_t start_server(void);
 
 /* guard.c */
 int start_guard(const struct script *script, pid_t wrapper, pid_t *pid);
@@ -195,6 +241,25 @@ int dial(char **arguments);
 
 /* inside.c */
 int inside(char **route);
+
+/* spawned.c */
+struct channel {
+  int fd;
+  /* Each zero byte starts the next stage. */
+  enum { STARTING, RUNNING, OVER } stage;
+  /* The command's status, if it was reported, or else -1. */
+  int status;
+  bool suspended;
+};
+int open_script(const char *path);
+void allow_suspending(void);
+int forwarded_signals(void);
+void tell(int socket, char byte);
+bool read_channel(struct channel *channel, int control);
+bool pass_order(int control, const struct channel *channel);
+
+/* join.c */
+int join(const char *script_path);
 
 /* outside.c */
 int outside(const char *script_path, char **wrapper);

@@ -10,20 +10,13 @@
 /* A command that ends sooner than this does not pay for starting a guard. */
 enum { GUARD_DELAY_MILLIS = 20 };
 
-static const int FORWARDED[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH};
-
 struct launch {
   struct script script;
-  int control, channel;
+  int control;
+  struct channel channel;
   /* Whether the command gets the terminal as a foreground job of its own. */
   bool job;
-  /* Each zero byte on the channel starts the next stage. */
-  enum { STARTING, RUNNING, OVER } stage;
-  /* With via-channel: the command's status as `inside` reported it, or -1 until then. */
-  int reported_status;
 };
-
-static void tell(int socket, char byte) { send(socket, &byte, 1, MSG_DONTWAIT | MSG_NOSIGNAL); }
 
 static bool in_foreground(void) { return tcgetpgrp(STDIN_FILENO) == getpgrp(); }
 
@@ -74,20 +67,11 @@ static int watch_jvm(int control) {
 }
 
 /* Acts on what has arrived on the channel. False if nothing has. */
-static bool read_channel(struct launch *launch) {
-  char bytes[512];
-  ssize_t count = recv(launch->channel, bytes, sizeof bytes, MSG_DONTWAIT);
-  if (count > 0 && launch->stage == STARTING) {
-    send(launch->control, bytes, (size_t)count, MSG_DONTWAIT | MSG_NOSIGNAL);
-    /* A spawner may show its user only standard error. */
-    write_all(STDERR_FILENO, bytes, strnlen(bytes, (size_t)count));
-  }
-  for (ssize_t i = 0; i < count; i++) {
-    if (launch->stage == OVER && launch->reported_status < 0) launch->reported_status = (unsigned char)bytes[i];
-    if (bytes[i] == '\0' && launch->stage != OVER) launch->stage++;
-    if (bytes[i] == JOB_STOPPED && launch->stage == RUNNING && launch->job) tell(launch->channel, suspend());
-  }
-  return count > 0;
+static bool take_news(struct launch *launch) {
+  bool arrived = read_channel(&launch->channel, launch->control);
+  if (launch->channel.suspended && launch->job) tell(launch->channel.fd, suspend());
+  launch->channel.suspended = false;
+  return arrived;
 }
 
 /* Passes on a signal that we were sent. True for SIGCHLD, which the caller handles. */
@@ -96,55 +80,45 @@ static bool read_signal(const struct launch *launch, int signals) {
   if (read(signals, &info, sizeof info) != sizeof info) return false;
   /* A terminal signals the whole group for a key, but only the session's leader for a hang-up. */
   bool delivered = launch->script.given[TERMINAL] && info.ssi_code == SI_KERNEL && info.ssi_signo != SIGHUP;
-  if (info.ssi_signo != SIGCHLD && !delivered) tell(launch->channel, (char)info.ssi_signo);
+  if (info.ssi_signo != SIGCHLD && !delivered) tell(launch->channel.fd, (char)info.ssi_signo);
   return info.ssi_signo == SIGCHLD;
-}
-
-/* Passes on a signal that the JVM asks for. False when it asks us to kill the tree. */
-static bool read_control(const struct launch *launch) {
-  char signal_number;
-  if (recv(launch->control, &signal_number, 1, MSG_DONTWAIT) != 1) return false;
-  tell(launch->channel, signal_number);
-  return true;
 }
 
 /* Returns the wrapper's wait status, or SIGKILL if the launch must end before the wrapper has. */
 static int serve(struct launch *launch, pid_t wrapper, int mounting_guard) {
   bool via_channel = launch->script.given[VIA_CHANNEL];
-  sigset_t forwarded;
-  sigemptyset(&forwarded);
-  for (size_t i = 0; i < sizeof FORWARDED / sizeof *FORWARDED; i++) sigaddset(&forwarded, FORWARDED[i]);
   enum { SIGNALS, CHANNEL, ORDERS, JVM, GUARD, FIRST_STREAM, COUNT = FIRST_STREAM + STREAMS };
   struct pollfd events[COUNT] = {
-      [SIGNALS] = {signal_reader(&forwarded), POLLIN, 0},
-      [CHANNEL] = {launch->channel, POLLIN, 0},
+      [SIGNALS] = {forwarded_signals(), POLLIN, 0},
+      [CHANNEL] = {launch->channel.fd, POLLIN, 0},
       [ORDERS] = {launch->control, POLLIN, 0},
       [JVM] = {watch_jvm(launch->control), POLLIN, 0},
       [GUARD] = {mounting_guard, POLLIN, 0},
   };
   bool has_covers = launch->script.given[COVERED] || launch->script.given[COVERED_IF_PRESENT];
+  bool needs_guard = has_covers && launch->script.given[VIA_INHERITANCE];
   pid_t guard = 0;
   int status = SIGKILL;
   for (;;) {
     for (int fd = 0; fd < STREAMS; fd++) events[FIRST_STREAM + fd] = stream_event(fd);
-    bool guard_due = launch->stage == RUNNING && launch->script.given[VIA_INHERITANCE] && !guard && has_covers;
+    bool guard_due = launch->channel.stage == RUNNING && needs_guard && !guard;
     int ready = poll(events, COUNT, guard_due ? GUARD_DELAY_MILLIS : -1);
     if (ready < 0 && errno != EINTR) return status;
     bool copied = false;
     for (int fd = 0; fd < STREAMS; fd++) copied |= events[FIRST_STREAM + fd].revents && copy_stream(fd);
     /* Copying counts too, or a command that keeps writing would delay the guard for ever. */
     if (guard_due && (ready == 0 || copied)) events[GUARD].fd = start_guard(&launch->script, wrapper, &guard);
-    if (events[CHANNEL].revents && !read_channel(launch)) events[CHANNEL].fd = -1;
+    if (events[CHANNEL].revents && !take_news(launch)) events[CHANNEL].fd = -1;
     /* srt has processes of its own outside, so the JVM must wait until we have killed those too. */
-    if (via_channel && launch->reported_status >= 0) return status;
-    if (!via_channel && launch->stage == OVER && events[ORDERS].fd >= 0) {
+    if (via_channel && launch->channel.status >= 0) return status;
+    if (!via_channel && launch->channel.stage == OVER && events[ORDERS].fd >= 0) {
       /* The JVM will now remove its placeholders and close the socket. Neither is a failure. */
       if (guard) kill(guard, SIGKILL);
       shutdown(launch->control, SHUT_WR);
       events[ORDERS] = events[GUARD] = (struct pollfd){.fd = -1};
     }
     if (events[GUARD].revents || events[JVM].revents) return status;
-    if (events[ORDERS].revents && !read_control(launch)) return status;
+    if (events[ORDERS].revents && !pass_order(launch->control, &launch->channel)) return status;
     if (events[SIGNALS].revents && read_signal(launch, events[SIGNALS].fd) && has_ended(wrapper, &status))
       return status;
   }
@@ -152,34 +126,26 @@ static int serve(struct launch *launch, pid_t wrapper, int mounting_guard) {
 
 /* Has `inside` end the tree itself, because only its broker knows the launch's names in shared folders. */
 static void await_clean_up(struct launch *launch, pid_t inside) {
-  shutdown(launch->channel, SHUT_WR);
+  shutdown(launch->channel.fd, SHUT_WR);
   kill(inside, SIGCONT);
-  struct pollfd event = {launch->channel, POLLIN, 0};
-  while (launch->stage == RUNNING && poll(&event, 1, -1) > 0 && read_channel(launch)) continue;
+  struct pollfd event = {launch->channel.fd, POLLIN, 0};
+  while (launch->channel.stage == RUNNING && poll(&event, 1, -1) > 0 && take_news(launch)) continue;
 }
 
 static int finish(struct launch *launch, int status) {
   end_tree();
-  while (read_channel(launch)) continue;
+  while (take_news(launch)) continue;
   if (launch->script.given[TERMINAL]) take_terminal_back();
   int code = exit_code(status);
-  if (launch->stage == STARTING && status != SIGKILL) code = EXIT_LAUNCHER;
-  if (launch->stage != STARTING && launch->script.given[VIA_CHANNEL])
-    code = launch->reported_status >= 0 ? launch->reported_status : EXIT_KILLED;
+  if (launch->channel.stage == STARTING && status != SIGKILL) code = EXIT_LAUNCHER;
+  if (launch->channel.stage != STARTING && launch->script.given[VIA_CHANNEL])
+    code = launch->channel.status >= 0 ? launch->channel.status : EXIT_KILLED;
   return finish_streams() || code != 0 ? code : EXIT_LAUNCHER;
 }
 
 int outside(const char *script_path, char **wrapper) {
-  /* The wrapper inherits this mask, and so outlives a Ctrl-C that is meant for the command. */
-  sigset_t blocked;
-  sigfillset(&blocked);
-  sigprocmask(SIG_SETMASK, &blocked, NULL);
-  signal(SIGCHLD, SIG_DFL);
-  close_from(COMMAND_STDERR_FD);
-  check_streams();
-  int script_fd = open(script_path, O_RDONLY);
-  if (script_fd < 0) fail("the launch is closed or was already spawned; cannot reach", script_path);
-  struct launch launch = {.script = read_script(script_fd), .reported_status = -1};
+  int script_fd = open_script(script_path);
+  struct launch launch = {.script = read_script(script_fd), .channel.status = -1};
   char **const *given = launch.script.given;
   /* Not in a pipeline, whose other programs may need the terminal too. */
   launch.job = given[TERMINAL] && in_foreground() && isatty(STDOUT_FILENO);
@@ -189,14 +155,14 @@ int outside(const char *script_path, char **wrapper) {
   int pair[2];
   if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0) fail("cannot become", "a subreaper");
   if (socketpair(AF_UNIX, SOCK_STREAM, 0, pair) < 0) fail("cannot make", "a socket pair");
-  launch.channel = private_fd(pair[0], "a socket");
+  launch.channel.fd = private_fd(pair[0], "a socket");
   int far_end = private_fd(pair[1], "a socket");
   struct fd_message passed = open_descriptors(&launch.script, private_fd(script_fd, script_path), far_end);
   launch.control = *find_fd(&passed, CONTROL_FD);
   /* The script holds the command's secrets, which need not stay on disk. */
   if (unlink(script_path) < 0) fail("cannot remove", script_path);
 
-  int link = given[VIA_CHANNEL] ? send_over_channel(launch.channel, passed) : -1;
+  int link = given[VIA_CHANNEL] ? send_over_channel(launch.channel.fd, passed) : -1;
   pid_t pid = start_wrapper(&launch, &passed, wrapper);
   int guard = link >= 0 ? start_mounting_guard(&launch.script, link, far_end) : -1;
   close(link);
@@ -205,10 +171,7 @@ int outside(const char *script_path, char **wrapper) {
     int as = passed.numbers[i];
     if (as >= SCRIPT_FD && as != CONTROL_FD && as != LOCK_FD) close(passed.fds[i]);
   }
-  /* A shell must see its job stop. */
-  sigdelset(&blocked, SIGTSTP);
-  sigdelset(&blocked, SIGTTIN);
-  sigprocmask(SIG_SETMASK, &blocked, NULL);
+  allow_suspending();
   int status = serve(&launch, pid, guard);
   if (given[SHARED] && waitpid(pid, NULL, WNOHANG) == 0) await_clean_up(&launch, pid);
   return finish(&launch, status);

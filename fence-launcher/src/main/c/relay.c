@@ -17,7 +17,7 @@
 
 enum { BUFFER = 64 * 1024, MAX_PAIRS = 4096, TURNS = 16, DRAIN_MILLIS = 1000 };
 enum { DIAL_TRIES = 500, DIAL_MICROS = 10000 };
-enum { PREFACE = 0xfe, HEADER = 3 };
+enum { PREFACE = 0xfe, PREFACE_SIZE = 5, HEADER = 3 };
 
 struct listener {
   bool is_listener;
@@ -53,23 +53,29 @@ static struct pair *closed_pairs;
 static int events, open_pairs, max_pairs;
 
 /* Each connection first sends the greeting, if there is one, and drops the HTTP answer to it. */
-static void add_listener(char **operands, bool required) {
+static bool add_listener(const char *host, const char *port, struct sockaddr_un target, const char *greeting) {
   struct sockaddr_storage address;
-  socklen_t size = ip_address(operands[0], operands[1], &address);
+  socklen_t size = ip_address(host, port, &address);
+  if (strlen(greeting) >= BUFFER / 2) refuse("too long", "a relay's greeting");
+  int fd = socket(address.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+  if (fd < 0 || bind(fd, (struct sockaddr *)&address, size) < 0 || listen(fd, SOMAXCONN * 32) < 0) {
+    if (fd >= 0) close(fd);
+    return false;
+  }
   struct listener *listener = allocate(sizeof *listener);
-  *listener = (struct listener){true, -1, unix_address(operands[2]), operands[3], listeners};
-  if (strlen(listener->greeting) >= BUFFER) refuse("too long", "a relay's greeting");
-  listener->fd = socket(address.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-  if (listener->fd >= 0 && bind(listener->fd, (struct sockaddr *)&address, size) == 0 &&
-      listen(listener->fd, SOMAXCONN * 32) == 0)
-    listeners = listener;
-  else if (required)
-    fail("cannot listen on", operands[0]);
+  *listener = (struct listener){true, fd, target, strcpy(allocate(strlen(greeting) + 1), greeting), listeners};
+  listeners = listener;
+  return true;
 }
 
 void relay_listen(const struct script *script) {
-  for (const struct directive *each = script->directives; each->verb != EXEC; each++)
-    if (each->verb == RELAY || each->verb == RELAY_IF_POSSIBLE) add_listener(each->operands, each->verb == RELAY);
+  for (const struct directive *each = script->directives; each->verb != EXEC; each++) {
+    char **operands = each->operands;
+    if (each->verb != RELAY && each->verb != RELAY_IF_POSSIBLE) continue;
+    if (!add_listener(operands[0], operands[1], unix_address(operands[2]), operands[3]) && each->verb == RELAY)
+      fail("cannot listen on", operands[0]);
+  }
+  if (listeners && script->given[SERVE]) open_socket_table();
 }
 
 static bool subscribe(int operation, int fd, uint32_t wanted, void *subject) {
@@ -89,6 +95,12 @@ void relay_start(int epoll) {
   /* At the descriptor limit accept would fail, and the loop would spin. So stay below it, with room for the broker. */
   rlim_t spare = (files.rlim_max - (rlim_t)last - 2) * 3 / 8;
   max_pairs = spare < MAX_PAIRS ? (int)spare : MAX_PAIRS;
+}
+
+/* Adds a relay to the target of the others, while the launch runs. */
+bool relay_add(const char *address, const char *port, const char *greeting) {
+  return listeners && add_listener(address, port, listeners->target, greeting) &&
+         subscribe(EPOLL_CTL_ADD, listeners->fd, EPOLLIN, listeners);
 }
 
 /* While this is on, closing the socket resets it, also when the launcher is killed. */
@@ -212,19 +224,41 @@ static void start_flow(struct flow *flow, int from, int to) {
   flow->last = flow->finished = false;
 }
 
-/* Field by field, so that the pages of an idle pair's buffers are never touched. */
-static void start_pair(struct pair *pair, int client, int outside, const char *greeting) {
+/* Takes over both sockets. Returns NULL if the connection cannot be carried. */
+static struct pair *start_pair(int client, int outside) {
+  reset_on_close(client, true);
+  struct pair *pair = outside >= 0 && open_pairs < max_pairs ? malloc(sizeof *pair) : NULL;
+  if (!pair) {
+    close(client);
+    if (outside >= 0) close(outside);
+    return NULL;
+  }
+  open_pairs++;
+  /* Field by field, so that the pages of an idle pair's buffers are never touched. */
   pair->is_listener = pair->closed = pair->client_was_reset = false;
   pair->header_seen = pair->length = 0;
   pair->head_start = HEAD_START;
-  pair->head_end = *greeting ? HEAD_END : "";
+  pair->head_end = "";
   start_flow(&pair->up, client, outside);
   start_flow(&pair->down, outside, client);
+  setsockopt(client, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+  if (!subscribe(EPOLL_CTL_ADD, client, ANY_CHANGE, pair) || !subscribe(EPOLL_CTL_ADD, outside, ANY_CHANGE, pair))
+    close_pair(pair);
+  return pair;
+}
+
+/* Carries a connection that the JVM has asked for, to a server inside. */
+void relay_carry(int inner, int jvm) { start_pair(inner, jvm); }
+
+static void greet(struct pair *pair, uint32_t command, const char *greeting) {
   size_t length = strlen(greeting);
-  pair->up.bytes[0] = (char)PREFACE;
-  put_header(pair->up.bytes + 1, length);
-  memcpy(pair->up.bytes + 1 + HEADER, greeting, length);
-  pair->up.end = length ? 1 + HEADER + length : 1;
+  char *bytes = pair->up.bytes;
+  bytes[0] = (char)PREFACE;
+  memcpy(bytes + 1, &(uint32_t){htonl(command)}, sizeof command);
+  put_header(bytes + PREFACE_SIZE, length);
+  memcpy(bytes + PREFACE_SIZE + HEADER, greeting, length);
+  pair->up.end = PREFACE_SIZE + (length ? HEADER + length : 0);
+  if (length) pair->head_end = HEAD_END;
 }
 
 /*
@@ -257,19 +291,9 @@ static int dial_target(const struct sockaddr_un *target) {
 static void accept_client(struct listener *listener) {
   int client = accept4(listener->fd, NULL, NULL, SOCK_CLOEXEC);
   if (client < 0) return;
-  reset_on_close(client, true);
-  struct pair *pair = open_pairs < max_pairs ? malloc(sizeof *pair) : NULL;
-  if (!pair) {
-    close(client);
-    return;
-  }
-  open_pairs++;
-  int outside = dial_target(&listener->target);
-  setsockopt(client, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-  start_pair(pair, client, outside, listener->greeting);
-  if (outside < 0 || !subscribe(EPOLL_CTL_ADD, client, ANY_CHANGE, pair) ||
-      !subscribe(EPOLL_CTL_ADD, outside, ANY_CHANGE, pair))
-    close_pair(pair);
+  uint32_t command = command_behind(client);
+  struct pair *pair = start_pair(client, open_pairs < max_pairs ? dial_target(&listener->target) : -1);
+  if (pair) greet(pair, command, listener->greeting);
 }
 
 void relay_handle(void *subject) {

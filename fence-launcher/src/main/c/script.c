@@ -18,6 +18,8 @@ static const struct {
     [SUPERVISOR] = {"supervisor", "PATH"},       /* Connects to the supervisor, if it is listening. */
     [GIT] = {"git", "SOCKET JOURNAL"},           /* For `workspace`: see broker/git_questions.c and journal.c. */
     [WRAPPER_FILE] = {"wrapper-file", "PATH"},   /* Opens it as WRAPPER_FILE_FD, and deletes it. */
+    [SESSION] = {"session", "PATH"},             /* Listens for `serve`. In `join`, connects to that socket. */
+    [PORTS] = {"ports", "PATH"},                 /* Listens for the requests that ports.c describes. */
     [TERMINAL] = {"terminal", ""},               /* The command shares the spawner's terminal. */
     /* The route. With none of these three, there is no wrapper and there are no mounts. */
     [VIA_INHERITANCE] = {"via-inheritance", ""}, /* The wrapper passes descriptors on, as bwrap does. */
@@ -84,10 +86,12 @@ static const struct {
     /* command */
     [UNDER_INIT] = {"under-init", ""},           /* In a container: passes on its init's signals. */
     [NEW_SESSION] = {"new-session", ""},         /* Detaches the command from the terminal. */
+    [NUMBER] = {"number", "#NUMBER"},            /* In a session: what the reports call this command. */
     [DIRECTORY] = {"directory", "PATH"},         /* The working directory. */
     [ENV] = {"env", "NAME=VALUE"},               /* Sets a variable. */
     [INHERIT] = {"inherit", "NAME"},             /* Copies a variable from the wrapper. */
     [KEEP_ENV] = {"keep-env", ""},               /* Copies all others that the launcher has. */
+    [SERVE] = {"serve", ""},                     /* In place of `exec`: runs a session's command server. */
     [EXEC] = {"exec", "PROGRAM"},                /* The rest of the script is its arguments. */
 };
 
@@ -98,17 +102,21 @@ static const struct {
                 {"restrict", RELAY},      {"broker", ENFORCE},     {"command", UNDER_INIT},
                 {NULL, VERBS}};
 
-/* Returns the file's words, followed by NULL. */
-static char **read_words(int fd, size_t *count) {
+char *read_file(int fd, size_t *size) {
   struct stat file;
   if (fstat(fd, &file) < 0) fail("cannot examine", "the script");
-  size_t size = (size_t)file.st_size;
-  char *text = allocate_for_good(size + 1);
-  for (size_t done = 0; done < size;) {
-    ssize_t got = pread(fd, text + done, size - done, (off_t)done);
+  *size = (size_t)file.st_size;
+  char *text = allocate_for_good(*size + 1);
+  for (size_t done = 0; done < *size;) {
+    ssize_t got = pread(fd, text + done, *size - done, (off_t)done);
     if (got <= 0) fail("cannot read", "the script");
     done += (size_t)got;
   }
+  return text;
+}
+
+/* Returns the text's words, followed by NULL. */
+static char **split_words(char *text, size_t size, size_t *count) {
   if (size == 0 || text[size - 1] != '\0') refuse("malformed script", "it is cut short");
   for (size_t i = 0; i < size; i++) *count += text[i] == '\0';
   char **words = allocate_for_good((*count + 1) * sizeof *words);
@@ -144,9 +152,9 @@ static void refuse_idle_checks(char **const *given) {
     refuse("malformed script", "a check does not suit the route");
 }
 
-struct script read_script(int fd) {
+struct script parse_script(char *text, size_t size) {
   size_t words = 0;
-  char **next = read_words(fd, &words);
+  char **next = split_words(text, size, &words);
   struct script script = {.directives = allocate_for_good(words * sizeof *script.directives)};
   for (int section = -1; !script.given[EXEC];) {
     const char *following = SECTIONS[section + 1].name;
@@ -157,9 +165,20 @@ struct script read_script(int fd) {
     }
     if (section < 0) refuse("malformed script", "it does not start with its descriptors");
     struct directive directive = take_directive(&next, section);
+    if (directive.verb == SERVE) {
+      if (!script.given[SESSION]) refuse("malformed script", "it names no socket to serve");
+      script.given[SERVE] = directive.operands;
+      directive.verb = EXEC;
+    }
     script.directives[script.count++] = directive;
     script.given[directive.verb] = directive.operands;
   }
   refuse_idle_checks(script.given);
   return script;
+}
+
+struct script read_script(int fd) {
+  size_t size;
+  char *text = read_file(fd, &size);
+  return parse_script(text, size);
 }

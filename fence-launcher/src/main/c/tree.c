@@ -3,16 +3,20 @@
 
 #include <dirent.h>
 
-static pid_t parent_of(const char *pid) {
-  char path[300], text[512];
-  snprintf(path, sizeof path, "/proc/%s/stat", pid);
+/* Also gives the process's own name. Returns 0 if it has gone. */
+pid_t parent_of(pid_t id, char name[PROGRAM_NAME]) {
+  char path[32], text[512];
+  snprintf(path, sizeof path, "/proc/%d/stat", (int)id);
   int fd = open(path, O_RDONLY);
   ssize_t length = fd < 0 ? -1 : read(fd, text, sizeof text - 1);
   if (fd >= 0) close(fd);
   text[length < 0 ? 0 : length] = '\0';
   /* "pid (name) S parent", where the name may hold anything. */
-  const char *name_end = strrchr(text, ')');
-  return name_end && strlen(name_end) > 4 ? atoi(name_end + 4) : 0;
+  char *name_end = strrchr(text, ')');
+  if (!name_end || strlen(name_end) <= 4) return 0;
+  *name_end = name[PROGRAM_NAME - 1] = '\0';
+  strncpy(name, strchr(text, '(') + 1, PROGRAM_NAME - 1);
+  return atoi(name_end + 4);
 }
 
 /* Our id as /proc lists it. It differs from getpid() if /proc belongs to an outer PID namespace. */
@@ -31,14 +35,15 @@ static void signal_listed(DIR *processes, const char *pid, int signal_number) {
   close(process);
 }
 
-/* Returns a child of `parent`, or 0, after sending each one the signal. */
-pid_t signal_children(pid_t parent, int signal_number) {
+/* Returns a child of `parent`, or 0, after sending the signal to each but `spared`. */
+pid_t signal_children(pid_t parent, pid_t spared, int signal_number) {
   pid_t found = 0;
+  char name[PROGRAM_NAME];
   DIR *processes = opendir("/proc");
   if (!processes) fail("cannot list", "/proc");
   for (struct dirent *entry; (entry = readdir(processes));) {
     pid_t pid = atoi(entry->d_name);
-    if (pid <= 0 || parent_of(entry->d_name) != parent) continue;
+    if (pid <= 0 || pid == spared || parent_of(pid, name) != parent) continue;
     found = pid;
     signal_listed(processes, entry->d_name, signal_number);
   }
@@ -51,7 +56,7 @@ void end_tree(void) {
   for (pid_t reaped; (reaped = waitpid(-1, NULL, WNOHANG | __WALL)) >= 0;) {
     if (reaped == 0) {
       /* Only our own children: their ids cannot be reused until we reap them. */
-      signal_children(listed_id(), SIGKILL);
+      signal_children(listed_id(), 0, SIGKILL);
       waitpid(-1, NULL, __WALL);
     }
   }

@@ -70,10 +70,16 @@ uint64_t number(const char *text) {
 
 bool is(const char *text, const char *expected) { return strcmp(text, expected) == 0; }
 
+bool is_same_file(const struct stat *one, const struct stat *other) {
+  return one->st_dev == other->st_dev && one->st_ino == other->st_ino;
+}
+
 bool write_all(int fd, const void *bytes, size_t length) {
   for (size_t done = 0; done < length;) {
     ssize_t put = write(fd, (const char *)bytes + done, length - done);
-    if (put < 0 && errno != EINTR) return false;
+    /* A spawner may have made its stream non-blocking. */
+    if (put < 0 && errno == EAGAIN) poll(&(struct pollfd){fd, POLLOUT, 0}, 1, -1);
+    else if (put < 0 && errno != EINTR) return false;
     if (put > 0) done += (size_t)put;
   }
   return true;
@@ -131,6 +137,14 @@ bool connect_unix(const char *path, int *fd) {
   struct sockaddr_un address = unix_address(path);
   *fd = private_fd(socket(AF_UNIX, SOCK_STREAM, 0), path);
   return connect(*fd, (struct sockaddr *)&address, sizeof address) == 0;
+}
+
+int listen_unix(const char *path, int backlog) {
+  struct sockaddr_un address = unix_address(path);
+  int fd = private_fd(socket(AF_UNIX, SOCK_STREAM, 0), path);
+  if (bind(fd, (struct sockaddr *)&address, sizeof address) < 0 || listen(fd, backlog) < 0)
+    fail("cannot listen on", path);
+  return fd;
 }
 
 /* Moves a descriptor above the numbers that are passed to `inside`, and closes it on exec. */

@@ -65,8 +65,10 @@ static void settle(struct call *call) {
   forget_status();
   leave_processor(call->thread);
   judge_written_files();
+  current_call = call;
   long result = handle(call);
   recheck_new_git_folder();
+  current_call = NULL;
   if (!postpone(call)) answer(call, result);
 }
 

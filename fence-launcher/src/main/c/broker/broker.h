@@ -50,7 +50,6 @@ const char *descriptor_link(const struct call *call, int fd);
 bool read_link(int folder, const char *link, char text[PATH_MAX]);
 bool read_caller_link(const struct call *call, int fd, char text[PATH_MAX]);
 const char *own_name(int fd);
-bool is_same_file(const struct stat *one, const struct stat *other);
 
 /* table.c */
 enum access {
@@ -147,10 +146,14 @@ bool was_hidden(const struct stat *file);
 
 /* report.c: FileReporter.java knows this list. */
 enum report { REFUSED, HARD_LINKED, NO_SPARE, UNSEEN, SEEN, SEEN_ABSENT, ALLOWED, UNINSPECTABLE, LOST };
-enum { PROGRAM_NAME = 16 };
+/* Who made a call: the number of a session's command, and the name of the process. */
+struct caller {
+  uint32_t command;
+  char program[PROGRAM_NAME];
+};
 extern int reports;
-void copy_program_name(const struct call *call, char name[PROGRAM_NAME]);
-void forget_program_names(void);
+struct caller caller_of(const struct call *call);
+void forget_callers(void);
 void report(const struct call *call, enum report kind, enum use use, const char *path);
 bool has_unsent_reports(void);
 void send_reports(bool wait);
@@ -173,6 +176,8 @@ void journal_move(const char *folder);
 /* git_questions.c: BrokerQuestions.java knows this list. */
 enum git_question { MAY_BECOME_GIT_FOLDER, WRITE_GIT_FILE, LEFT_OUT };
 extern bool has_left_files_out;
+/* The call that is being handled, if any, so that a question can say whose it is. */
+extern const struct call *current_call;
 bool find_index_lock(const struct call *call, char lock[PATH_MAX]);
 long ask_about_git(enum git_question question, const char *path, const char *index_lock, int content);
 void judge_later(const char *path, int content);

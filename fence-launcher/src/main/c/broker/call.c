@@ -205,7 +205,3 @@ const char *own_name(int fd) {
   snprintf(name, sizeof name, "%d", fd);
   return name;
 }
-
-bool is_same_file(const struct stat *one, const struct stat *other) {
-  return one->st_dev == other->st_dev && one->st_ino == other->st_ino;
-}

@@ -10,6 +10,7 @@ enum { MAX_CONTENT = 128 << 20, MAX_UNJUDGED = 8, IDLE_MILLIS = 2000, EMPTY_MILL
 
 /* Set once the JVM has been told of a checkout. It must then see each new index. */
 bool has_left_files_out;
+const struct call *current_call;
 
 /* git keeps this file open for the whole of a checkout. Pretending to be git gains a program nothing. */
 bool find_index_lock(const struct call *call, char lock[PATH_MAX]) {
@@ -29,7 +30,8 @@ long ask_about_git(enum git_question question, const char *path, const char *ind
   struct stat file = {0};
   if (content >= 0 && (fstat(content, &file) < 0 || file.st_size > MAX_CONTENT)) return -EFBIG;
   has_left_files_out |= *index_lock != '\0';
-  uint32_t header[] = {question, (uint32_t)strlen(path), (uint32_t)strlen(index_lock), (uint32_t)file.st_size};
+  uint32_t header[] = {question, (uint32_t)strlen(path), (uint32_t)strlen(index_lock), (uint32_t)file.st_size,
+                       current_call ? caller_of(current_call).command : 0};
   bool sent = write_all(GIT_FD, header, sizeof header) && write_all(GIT_FD, path, header[1]) &&
               write_all(GIT_FD, index_lock, header[2]);
   for (size_t done = 0, step; sent && done < header[3]; done += step) {

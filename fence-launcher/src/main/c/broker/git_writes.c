@@ -32,11 +32,7 @@ long give_nameless(const struct call *call, const char *judged_path, int flags) 
   return give(call, file, flags);
 }
 
-static bool is_called(const struct call *call, const char *expected) {
-  char name[PROGRAM_NAME + 1] = "";
-  copy_program_name(call, name);
-  return is(name, expected);
-}
+static bool is_called(const struct call *call, const char *expected) { return is(caller_of(call).program, expected); }
 
 /* For an open that would write. Returns PASS_ON if the usual rules decide it. */
 long open_git_file(const struct call *call, const struct target *target, int flags) {

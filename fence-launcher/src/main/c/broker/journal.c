@@ -6,8 +6,20 @@
 
 enum { MAX_BYTES = 16 << 20, REMEMBERED = 256 };
 
+static char *listed[REMEMBERED];
+static size_t total;
+
+/* In a session the JVM looks after each command, at the folders that were listed since it last looked. */
+static void start_afresh_if_due(void) {
+  static uint32_t ended;
+  if (ended == *commands_ended || total > MAX_BYTES) return;
+  ended = *commands_ended;
+  total = 0;
+  for (int i = 0; i < REMEMBERED; i++) free(listed[i]);
+  memset(listed, 0, sizeof listed);
+}
+
 static void append(char kind, const char *path, size_t length) {
-  static size_t total;
   char entry[PATH_MAX + 2] = {kind};
   if (total > MAX_BYTES) return;
   memcpy(entry + 1, path, length);
@@ -17,7 +29,7 @@ static void append(char kind, const char *path, size_t length) {
 }
 
 void journal_change(const char *path) {
-  static char *listed[REMEMBERED];
+  start_afresh_if_due();
   size_t length = (size_t)(strrchr(path, '/') - path), hash = 0;
   for (size_t i = 0; i < length; i++) hash = hash * 31 + (unsigned char)path[i];
   char **slot = &listed[hash % REMEMBERED];

@@ -6,7 +6,7 @@ enum { BUFFER = 32 << 20, BATCH = 16 << 10, CACHED_NAMES = 64 };
 struct header {
   uint16_t path_length;
   uint8_t kind, use;
-  char program[PROGRAM_NAME];
+  struct caller caller;
 };
 
 /* A pipe to the JVM. */
@@ -18,19 +18,22 @@ static size_t start, end;
 
 static struct {
   uint32_t thread;
-  char name[PROGRAM_NAME + 1];
-} programs[CACHED_NAMES];
+  struct caller caller;
+} callers[CACHED_NAMES];
 
-/* The process's name, since a thread's name is often that of its pool. */
-void copy_program_name(const struct call *call, char name[PROGRAM_NAME]) {
-  __typeof__(&*programs) cached = &programs[call->thread % CACHED_NAMES];
-  if (cached->thread != call->thread)
-    read_proc((long)caller_status(call, "\nTgid:", 10), "comm", cached->name, sizeof cached->name);
+/* It has the process's name, since a thread's name is often that of its pool. */
+struct caller caller_of(const struct call *call) {
+  __typeof__(&*callers) cached = &callers[call->thread % CACHED_NAMES];
+  if (cached->thread != call->thread) {
+    pid_t process = (pid_t)caller_status(call, "\nTgid:", 10);
+    read_proc(process, "comm", cached->caller.program, PROGRAM_NAME);
+    cached->caller.command = command_of(process);
+  }
   cached->thread = call->thread;
-  memcpy(name, cached->name, PROGRAM_NAME);
+  return cached->caller;
 }
 
-void forget_program_names(void) { memset(programs, 0, sizeof programs); }
+void forget_callers(void) { memset(callers, 0, sizeof callers); }
 
 bool has_unsent_reports(void) { return start < end; }
 
@@ -54,7 +57,7 @@ void report(const struct call *call, enum report kind, enum use use, const char 
   /* The last room is kept for saying that reports were lost. */
   if (end + 2 * sizeof header + header.path_length > BUFFER) header = (struct header){.kind = LOST};
   if (end + sizeof header > BUFFER) return;
-  copy_program_name(call, header.program);
+  header.caller = caller_of(call);
   memcpy(mempcpy(buffer + end, &header, sizeof header), path, header.path_length);
   end += sizeof header + header.path_length;
   /* A refusal goes at once, so that the JVM has it before the command can print an error. */

@@ -13,12 +13,12 @@ struct question {
   struct call call;
   /* Each is a negative error number if it could not be read. */
   int64_t socket_inode, address_size;
-  char program[PROGRAM_NAME];
   union {
     struct sockaddr_storage any;
     struct sockaddr_un local;
   } address;
   int32_t has_socket, has_file;
+  struct caller caller;
 };
 
 /* Where pidfd_getfd may be refused, the broker makes each Unix socket and keeps a copy. Oldest first. */
@@ -84,7 +84,7 @@ static long ask(struct question *question, int socket, int file) {
   int fds[2] = {socket >= 0 ? socket : file, file};
   question->has_socket = socket >= 0;
   question->has_file = file >= 0;
-  copy_program_name(&question->call, question->program);
+  question->caller = caller_of(&question->call);
   bool sent = send_with_fds(supervisor_calls, question, sizeof *question, fds, (socket >= 0) + (file >= 0));
   long failure = errno == EAGAIN ? -EAGAIN : -ENOSYS;
   if (socket >= 0) close(socket);

@@ -68,6 +68,6 @@ long execute_file(const struct call *call, int base, uint64_t address, int flags
   if (S_ISREG(mode) && (mode & S_IXUSR) && program.verdict.access == BROKERED && !program.verdict.kernel_reads &&
       !make_runnable(&program))
     report(call, NO_SPARE, READ, program.path);
-  forget_program_names();
+  forget_callers();
   return result;
 }

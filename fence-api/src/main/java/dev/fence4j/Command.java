@@ -2,6 +2,9 @@ package dev.fence4j;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.fence4j.internal.boundary.LaunchPlan;
+import dev.fence4j.internal.boundary.Launches;
+import dev.fence4j.internal.boundary.Listeners;
 import dev.fence4j.internal.process.CommandSpec;
 import dev.fence4j.internal.process.StreamSpec;
 import dev.fence4j.internal.util.Text;
@@ -54,14 +57,24 @@ public final class Command {
     return new Command(copy, new Settings());
   }
 
+  /** Has {@code /bin/sh} run the text. For another shell, use {@code of("bash", "-c", text)}. */
+  public static Command shell(String text) {
+    // The space keeps a text that starts with a sign from being read as options.
+    return of("/bin/sh", "-c", text.startsWith("-") || text.startsWith("+") ? " " + text : text);
+  }
+
   /** Another program and arguments, to be run in the same way. */
   public Command withArgv(List<String> argv) {
     return new Command(of(argv).argv, settings);
   }
 
-  /** The working directory, by default the JVM's. It grants no write. */
+  /** The working directory, by default the JVM's or the session's. It grants no write. */
   public Command withDirectory(Path directory) {
-    return with(copy -> copy.directory = PathRule.absolute(directory));
+    return with(
+        copy -> {
+          copy.directory = PathRule.absolute(directory);
+          copy.namesDirectory = true;
+        });
   }
 
   /** Sets a variable for the child alone: no wrapper sees it, and it appears in no argv. */
@@ -128,7 +141,8 @@ public final class Command {
 
   /**
    * Whether the backend has the operating system report refusals, as it does by default where it
-   * can. Turning that off lifts no rule, and has no effect under {@link Mode#MONITOR}.
+   * can. Turning that off lifts no rule, and has no effect in a session or under {@link
+   * Mode#MONITOR}.
    */
   public Command withWatching(boolean watch) {
     return with(copy -> copy.watch = watch);
@@ -162,10 +176,54 @@ public final class Command {
    * dropped.
    */
   public Command withCaptureLimit(int bytes) {
-    if (bytes < 0) {
-      throw new IllegalArgumentException("Invalid limit " + bytes + ": it must not be negative");
+    return withCaptureLimit(bytes, 0);
+  }
+
+  /**
+   * Keeps the first and the last bytes of each stream, as for a build whose error comes at the end.
+   * {@link Outcome#stdout} then has a line between them that says how much is missing.
+   */
+  public Command withCaptureLimit(int head, int tail) {
+    if (head < 0 || tail < 0) {
+      throw new IllegalArgumentException(
+          "Invalid limit " + Math.min(head, tail) + ": it must not be negative");
     }
-    return with(copy -> copy.captureLimit = bytes);
+    if (head + tail < 0) {
+      throw new IllegalArgumentException(
+          "Invalid limits " + head + " and " + tail + ": keep under 2 GiB in all");
+    }
+    return with(
+        copy -> {
+          copy.headLimit = head;
+          copy.tailLimit = tail;
+        });
+  }
+
+  /** Tells the listener of this command's start, events and end. */
+  public Command withListener(CommandListener listener) {
+    return with(copy -> copy.listener = requireNonNull(listener));
+  }
+
+  Optional<Listeners.Listener> listener() {
+    return Optional.ofNullable(settings.listener).map(ListenerView::new);
+  }
+
+  /** Shows a listener the public views. */
+  record ListenerView(CommandListener listener) implements Listeners.Listener {
+    @Override
+    public void started(LaunchPlan plan) {
+      listener.started(new Plan(plan));
+    }
+
+    @Override
+    public void event(Event event) {
+      listener.event(event);
+    }
+
+    @Override
+    public void ended(LaunchPlan plan, Optional<Launches.Started> process) {
+      listener.ended(new Plan(plan), process.map(Outcome::new));
+    }
   }
 
   /** The program and its arguments. */
@@ -192,6 +250,7 @@ public final class Command {
     return new CommandSpec(
         argv,
         settings.directory,
+        settings.namesDirectory,
         settings.environment,
         settings.inherited,
         timeout(),
@@ -203,7 +262,8 @@ public final class Command {
             settings.stdout.spec,
             settings.stderr.spec,
             settings.stderr.equals(Output.STDOUT),
-            settings.captureLimit));
+            settings.headLimit,
+            settings.tailLimit));
   }
 
   /** The argv alone, since variables often hold secrets. */
@@ -241,6 +301,7 @@ public final class Command {
   /** Never changed once a command holds it. */
   private static final class Settings implements Cloneable {
     Path directory = Path.of("").toAbsolutePath();
+    boolean namesDirectory;
     Map<String, String> environment = Map.of();
     List<String> inherited = List.of();
     @Nullable Duration timeout;
@@ -250,7 +311,9 @@ public final class Command {
     Input stdin = Input.PIPE;
     Output stdout = Output.PIPE;
     Output stderr = Output.PIPE;
-    int captureLimit = DEFAULT_CAPTURE_LIMIT;
+    int headLimit = DEFAULT_CAPTURE_LIMIT;
+    int tailLimit;
+    @Nullable CommandListener listener;
 
     Settings copy() {
       try {

@@ -44,6 +44,12 @@ public final class FenceException extends IOException {
   /** Fence's own folder is unsafe, full or cannot hold programs. */
   public static final String STATE_FOLDER = "state-folder";
 
+  /** The session's boundary has died. It is never opened again. */
+  public static final String SESSION_ENDED = "session-ended";
+
+  /** A port that was to be listened on is taken or may not be used. */
+  public static final String PORT_UNAVAILABLE = "port-unavailable";
+
   private final String code;
   private final String problem;
   private final String remedy;

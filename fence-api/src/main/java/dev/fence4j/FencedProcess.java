@@ -5,6 +5,7 @@ import dev.fence4j.internal.boundary.Launches;
 import dev.fence4j.internal.process.SpawnedCommand;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.nio.channels.ClosedByInterruptException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -12,14 +13,45 @@ import java.util.concurrent.TimeUnit;
 /**
  * A running launch. It counts as ended once the whole tree has ended and clean-up is done.
  *
- * <p>{@link #pid} and {@link #toHandle} are those of the outermost wrapper.
+ * <p>{@link #pid} and {@link #toHandle} are those of the outermost wrapper. In a session, that
+ * stands for this command alone.
  */
 public final class FencedProcess extends Process {
+  private final Launches.Started started;
   private final ActiveLaunch live;
   private final SpawnedCommand process;
   private final Plan plan;
 
+  /** Starts a command whose output is captured. */
+  interface Starter {
+    FencedProcess start() throws FenceException;
+  }
+
+  static Outcome runToEnd(Starter starter) throws FenceException, InterruptedException {
+    if (Thread.interrupted()) {
+      throw new InterruptedException();
+    }
+    FencedProcess process;
+    try {
+      process = starter.start();
+    } catch (FenceException e) {
+      if (e.getCause() instanceof ClosedByInterruptException && Thread.interrupted()) {
+        throw new InterruptedException();
+      }
+      throw e;
+    }
+    try {
+      return process.outcome();
+    } catch (InterruptedException e) {
+      // This returns once the tree is cleaned up, even if an output sink is blocked.
+      process.live.command().kill();
+      process.live.command().finish();
+      throw e;
+    }
+  }
+
   FencedProcess(Launches.Started started) {
+    this.started = started;
     live = started.launch();
     process = started.process();
     plan = new Plan(live.plan());
@@ -38,8 +70,7 @@ public final class FencedProcess extends Process {
   /** Waits for the end. Refusals in a piped stream count once the host has read them. */
   public Outcome outcome() throws InterruptedException {
     process.ended.await();
-    return new Outcome(
-        exitValue(), process.streams.capturedStdout, process.streams.capturedStderr, live);
+    return new Outcome(started);
   }
 
   @Override
@@ -107,11 +138,5 @@ public final class FencedProcess extends Process {
   @Override
   public ProcessHandle toHandle() {
     return process.wrapper.toHandle();
-  }
-
-  /** Kills the tree and returns once it is cleaned up, even if an output sink is blocked. */
-  void abandon() {
-    live.command().kill();
-    live.command().finish();
   }
 }

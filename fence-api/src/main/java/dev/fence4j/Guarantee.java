@@ -80,6 +80,15 @@ public final class Guarantee {
   /** The child can serve and reach its own Unix sockets. Needed only if required. */
   public static final Guarantee OWN_UNIX_SOCKETS = constant("own-unix-sockets");
 
+  /**
+   * A session's commands share their processes, loopback and {@code /tmp}, and background processes
+   * live until it closes. Needed only if required.
+   */
+  public static final Guarantee SHARED_SESSION = constant("shared-session");
+
+  /** The host can reach a server in a session. Needed by {@code publish}. */
+  public static final Guarantee PUBLISHED_PORTS = constant("published-ports");
+
   private final String name;
 
   private Guarantee(String name) {

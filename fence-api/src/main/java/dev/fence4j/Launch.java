@@ -73,7 +73,7 @@ public final class Launch implements Closeable {
   public Outcome finish(int exitCode) {
     live.command().stop();
     live.command().finish();
-    return new Outcome(exitCode, new Capture(0), new Capture(0), live);
+    return new Outcome(exitCode, new Capture(0, 0), new Capture(0, 0), live);
   }
 
   /**

@@ -1,8 +1,7 @@
 package dev.fence4j;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.fence4j.internal.boundary.ActiveLaunch;
+import dev.fence4j.internal.boundary.Launches;
 import dev.fence4j.internal.events.EventLog;
 import dev.fence4j.internal.process.Capture;
 import java.io.IOException;
@@ -23,6 +22,16 @@ public final class Outcome {
   private final Instant ended;
   private final List<IOException> failures;
   private final List<Notice> notices;
+  private final List<HostChange> hostChanges;
+
+  /** Call it once the command has ended. */
+  Outcome(Launches.Started ended) {
+    this(
+        ended.process().wrapper.exitValue(),
+        ended.process().streams.capturedStdout,
+        ended.process().streams.capturedStderr,
+        ended.launch());
+  }
 
   Outcome(int exitCode, Capture stdout, Capture stderr, ActiveLaunch launch) {
     this.exitCode = exitCode;
@@ -36,6 +45,7 @@ public final class Outcome {
     started = launch.started();
     ended = launch.command().ended();
     failures = launch.command().failures();
+    hostChanges = launch.hostChanges().get();
     notices = launch.notices().get();
   }
 
@@ -61,15 +71,15 @@ public final class Outcome {
 
   /** What {@code run} captured, as UTF-8. Empty when the stream went elsewhere. */
   public String stdout() {
-    return stdout.toString(UTF_8);
+    return stdout.text();
   }
 
   /** As {@link #stdout}, for standard error. */
   public String stderr() {
-    return stderr.toString(UTF_8);
+    return stderr.text();
   }
 
-  /** A copy of the bytes behind {@link #stdout}. */
+  /** A copy of the bytes behind {@link #stdout}, with nothing between a head and a tail. */
   public byte[] stdoutBytes() {
     return stdout.toByteArray();
   }
@@ -136,8 +146,9 @@ public final class Outcome {
 
   /**
    * What failed around the command, which the exit code need not show: reading its {@link Input},
-   * writing to its {@link Output}, an engine's start of its container, or a step of the clean-up,
-   * all of which were tried. Take the command's output for whole only if this is empty.
+   * writing to its {@link Output}, an engine's start of its container, its session's boundary, or a
+   * step of the clean-up, all of which were tried. Take the command's output for whole only if this
+   * is empty.
    */
   public List<IOException> failures() {
     return failures;
@@ -149,6 +160,11 @@ public final class Outcome {
    */
   public List<Notice> notices() {
     return notices;
+  }
+
+  /** The changes to its session's host rules, from the opening until this command's end. */
+  public List<HostChange> hostChanges() {
+    return hostChanges;
   }
 
   @Override

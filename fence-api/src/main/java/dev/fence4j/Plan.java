@@ -147,11 +147,8 @@ public final class Plan {
     section(out, "variables", List.of(String.join(" ", environmentNames())));
     section(out, "paths", rules());
     section(out, "backend's own paths", backendRules());
-    section(
-        out,
-        "hosts allowed",
-        policy().allowsAllNetwork() ? List.of("all") : policy().allowedHosts());
-    section(out, "hosts denied", policy().deniedHosts());
+    section(out, "hosts allowed", request.openNetwork() ? List.of("all") : request.allowedHosts());
+    section(out, "hosts denied", request.deniedHosts());
     section(out, "tolerated gaps", List.copyOf(toleratedGaps()));
     section(out, "argv", List.of(Text.shellWords(argv())));
     files().forEach((path, text) -> section(out, "file " + path, text.lines().toList()));

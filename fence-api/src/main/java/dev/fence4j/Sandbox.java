@@ -3,9 +3,11 @@ package dev.fence4j;
 import static java.util.Objects.requireNonNull;
 
 import dev.fence4j.PathRule.Kind;
+import dev.fence4j.internal.boundary.ActiveLaunch;
 import dev.fence4j.internal.boundary.BoundarySpec;
 import dev.fence4j.internal.boundary.LaunchPlan;
 import dev.fence4j.internal.boundary.Launches;
+import dev.fence4j.internal.boundary.Listeners;
 import dev.fence4j.internal.boundary.ResolvedCommand;
 import dev.fence4j.internal.boundary.SandboxContext;
 import dev.fence4j.internal.boundary.SelectedBackend;
@@ -111,16 +113,7 @@ public final class Sandbox implements AutoCloseable {
    * @throws InterruptedException after the tree has been killed and cleaned up
    */
   public Outcome run(Policy policy, Command command) throws FenceException, InterruptedException {
-    if (Thread.interrupted()) {
-      throw new InterruptedException();
-    }
-    FencedProcess process = startCaptured(policy, command);
-    try {
-      return process.outcome();
-    } catch (InterruptedException e) {
-      process.abandon();
-      throw e;
-    }
+    return FencedProcess.runToEnd(() -> startCaptured(policy, command));
   }
 
   /** Starts a command, and returns once it runs inside the boundary. */
@@ -135,31 +128,75 @@ public final class Sandbox implements AutoCloseable {
 
   private FencedProcess start(Policy policy, Command command, boolean capture)
       throws FenceException {
-    return new FencedProcess(
-        launch(policy, command, (backend, resolved) -> launches.start(backend, resolved, capture)));
+    Listeners.Starter<Launches.Started> starter =
+        events ->
+            launch(
+                policy,
+                command,
+                (backend, resolved) -> launches.start(backend, resolved, capture, events));
+    return new FencedProcess(new Listeners(launches).start(command.listener(), starter));
   }
 
   /** Prepares a launch for another spawner. The command's stream choices do not apply. */
   public Launch wrap(Policy policy, Command command) throws FenceException {
-    return new Launch(launch(policy, command, launches::wrap));
+    Listeners.Starter<ActiveLaunch> starter =
+        events ->
+            launch(
+                policy, command, (backend, resolved) -> launches.wrap(backend, resolved, events));
+    return new Launch(new Listeners(launches).wrap(command.listener(), starter));
+  }
+
+  /**
+   * Prepares one boundary for many commands. To this sandbox it is one launch, which {@link #stop}
+   * and {@link #close} end.
+   */
+  public Session openSession(Policy policy) throws FenceException {
+    return openSession(policy, Command.of("true"));
+  }
+
+  /**
+   * As {@link #openSession(Policy)}, with the boundary that {@code defaults} would get. That
+   * command is not run: its directory and its variables are those of each command that sets none
+   * itself.
+   */
+  public Session openSession(Policy policy, Command defaults) throws FenceException {
+    return attempt(
+        policy,
+        spec -> {
+          SelectedBackend backend = backends.chooseForSession(spec);
+          ResolvedCommand resolved = ResolvedCommand.forSession(backend, defaults.spec());
+          return whileOpen(() -> new Session(backend, resolved, launches));
+        });
   }
 
   private interface Starter<T> {
     T start(SelectedBackend backend, ResolvedCommand command) throws FenceException;
   }
 
+  private <T> T launch(Policy policy, Command command, Starter<T> starter) throws FenceException {
+    return attempt(
+        policy,
+        spec -> {
+          ResolvedCommand resolved = ResolvedCommand.of(context, command.spec());
+          SelectedBackend backend = backends.choose(spec, resolved.spec());
+          return whileOpen(() -> starter.start(backend, resolved));
+        });
+  }
+
+  private interface Attempt<T> {
+    T make(BoundarySpec spec) throws FenceException;
+  }
+
   /**
-   * The one path to a launch. It retries once if a denied path was deleted before it could be
+   * The one path to a boundary. It retries once if a denied path was deleted before it could be
    * mounted over.
    */
-  private <T> T launch(Policy policy, Command command, Starter<T> starter) throws FenceException {
+  private <T> T attempt(Policy policy, Attempt<T> attempt) throws FenceException {
     for (boolean mayRetry = true; ; mayRetry = false) {
       launches.checkOpen();
       BoundarySpec spec = BoundarySpec.of(context, policy, Optional.empty());
-      ResolvedCommand resolved = ResolvedCommand.of(context, command.spec());
       try {
-        SelectedBackend backend = backends.choose(spec, resolved.spec());
-        return launches.whileOpen(() -> explained(starter, backend, resolved));
+        return attempt.make(spec);
       } catch (FenceException e) {
         Log.debug(spec.id(), "refused:", e.code());
         if (!mayRetry || !spec.resolved().hasLostADeniedPath()) {
@@ -169,13 +206,15 @@ public final class Sandbox implements AutoCloseable {
     }
   }
 
-  private <T> T explained(Starter<T> starter, SelectedBackend backend, ResolvedCommand command)
-      throws FenceException {
-    try {
-      return starter.start(backend, command);
-    } catch (FenceException e) {
-      throw context.state().explain(e);
-    }
+  private <T> T whileOpen(Launches.Work<T> work) throws FenceException {
+    return launches.whileOpen(
+        () -> {
+          try {
+            return work.get();
+          } catch (FenceException e) {
+            throw context.state().explain(e);
+          }
+        });
   }
 
   private void announce(BiConsumer<LaunchListener, Plan> call, LaunchPlan plan) {
@@ -254,9 +293,9 @@ public final class Sandbox implements AutoCloseable {
     listeners.remove(listener);
   }
 
-  /** How many events the listener has missed because its queue was full. */
+  /** How many events the listeners have missed because a queue was full. */
   public long droppedEvents() {
-    return launches.events.dropped();
+    return launches.dropped.get();
   }
 
   /** Stops every launch, waits for their clean-up and removes this sandbox's files. */

@@ -34,6 +34,7 @@ class LayeringTest {
           "Event",
           "FenceException",
           "Guarantee",
+          "HostChange",
           "Mode",
           "Notice",
           "PathRule",
@@ -45,6 +46,7 @@ class LayeringTest {
       List.of(
           "views",
           "internal.select",
+          "internal.session",
           "internal.boundary",
           "internal.git",
           "internal.process",

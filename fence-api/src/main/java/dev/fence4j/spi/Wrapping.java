@@ -21,6 +21,8 @@ public final class Wrapping {
   private final List<String> warnings;
   private final Optional<Path> controlSocket;
   private final Optional<Path> gitSocket;
+  private final Optional<CommandServer> commandServer;
+  private final Optional<Path> portSocket;
   private final List<Companion> companions;
   private final Function<String, FenceException> diagnosis;
 
@@ -32,6 +34,8 @@ public final class Wrapping {
     warnings = List.copyOf(builder.warnings);
     controlSocket = builder.controlSocket;
     gitSocket = builder.gitSocket;
+    commandServer = builder.commandServer;
+    portSocket = builder.portSocket;
     companions = List.copyOf(builder.companions);
     diagnosis = builder.diagnosis;
   }
@@ -79,6 +83,16 @@ public final class Wrapping {
     return gitSocket;
   }
 
+  /** What {@link Builder#commandServer} set. */
+  public Optional<CommandServer> commandServer() {
+    return commandServer;
+  }
+
+  /** What {@link Builder#portSocket} set. */
+  public Optional<Path> portSocket() {
+    return portSocket;
+  }
+
   /** What {@link Builder#companion} added, in order. */
   public List<Companion> companions() {
     return companions;
@@ -99,6 +113,8 @@ public final class Wrapping {
     private final List<Companion> companions = new ArrayList<>();
     private Optional<Path> controlSocket = Optional.empty();
     private Optional<Path> gitSocket = Optional.empty();
+    private Optional<CommandServer> commandServer = Optional.empty();
+    private Optional<Path> portSocket = Optional.empty();
     private Function<String, FenceException> diagnosis =
         output ->
             new FenceException(
@@ -156,6 +172,24 @@ public final class Wrapping {
      */
     public Builder gitSocket(Path socket) {
       gitSocket = Optional.of(socket);
+      return this;
+    }
+
+    /**
+     * Only for a backend with Fence's own launcher, which then serves a session in place of running
+     * the command. With any other, the core has each of a session's commands wrapped by itself.
+     */
+    public Builder commandServer(CommandServer server) {
+      commandServer = Optional.of(server);
+      return this;
+    }
+
+    /**
+     * Only for a backend with Fence's own launcher and a private loopback, to which this socket
+     * leads. Without it, a published port is looked for on the host's loopback.
+     */
+    public Builder portSocket(Path socket) {
+      portSocket = Optional.of(socket);
       return this;
     }
 

@@ -124,7 +124,12 @@ public final class Docker implements Fence {
                 Guarantee.OWN_SERVERS,
                 Guarantee.OWN_UDP));
     if (installed.linked()) {
-      provided.addAll(List.of(Guarantee.HOST_LIST, Guarantee.TREE_ENDS));
+      provided.addAll(
+          List.of(
+              Guarantee.HOST_LIST,
+              Guarantee.TREE_ENDS,
+              Guarantee.SHARED_SESSION,
+              Guarantee.PUBLISHED_PORTS));
     }
     if (installed.closesHostSockets()) {
       provided.add(Guarantee.HOST_SOCKETS_CLOSED);

@@ -99,6 +99,8 @@ public final class Bubblewrap implements Fence {
                 Guarantee.HOST_LIST,
                 Guarantee.OPEN_NETWORK,
                 Guarantee.TERMINAL,
+                Guarantee.SHARED_SESSION,
+                Guarantee.PUBLISHED_PORTS,
                 Guarantee.HOST_ENVIRONMENT_HIDDEN,
                 Guarantee.TREE_ENDS,
                 Guarantee.OWN_SERVERS,

@@ -101,7 +101,7 @@ final class BubblewrapRenderer {
             : Guard.UNIX_SOCKETS;
     Wrapping.Builder wrapping =
         new Wrapper(request, script, argv, guard, broker)
-            .wrap(table, access, request.environment())
+            .wrap(table, access, WrapRequest::environment)
             .file(options.toFile(optionsFile, request.charset()))
             .diagnosis(output -> Remedies.forFailure(output, bwrap, Sysctl::read));
     if (!brokered) {
@@ -131,6 +131,7 @@ final class BubblewrapRenderer {
     options.add("--unshare-uts").add("--unshare-cgroup-try");
     if (!request.openNetwork()) {
       options.add("--unshare-net");
+      script.ownLoopback();
     }
     // The launcher reaps orphans and ends the namespace itself, so --die-with-parent is not needed.
     // --new-session would cut the terminal off.
@@ -256,7 +257,8 @@ final class BubblewrapRenderer {
 
   private Broker addBroker() {
     LandlockAbi abi = installed.landlock();
-    script.confineLauncher(table.brokerRules(abi, false), SyscallRules.FOR_LAUNCHER);
+    script.confineLauncher(
+        table.brokerRules(abi, false), SyscallRules.forLauncher(script.servesPorts()));
     script.landlock(
         table.addCommandRules(
             new LandlockRules(abi, abi.toRead(true) | abi.toWrite(true), false, true)));

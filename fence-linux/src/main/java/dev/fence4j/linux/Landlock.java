@@ -101,6 +101,7 @@ public final class Landlock implements Fence {
                 Guarantee.NETWORK_CLOSED,
                 Guarantee.OPEN_NETWORK,
                 Guarantee.TERMINAL,
+                Guarantee.SHARED_SESSION,
                 Guarantee.HOST_ENVIRONMENT_HIDDEN));
     if (platform.hasBroker()) {
       kept.addAll(List.of(Guarantee.NESTED_DENY, Guarantee.LINKED_DENY, Guarantee.LASTING_DENY));
@@ -109,7 +110,12 @@ public final class Landlock implements Fence {
       kept.add(Guarantee.OWN_UDP);
     }
     if (supervised) {
-      kept.addAll(List.of(Guarantee.HOST_LIST, Guarantee.OWN_SERVERS, Guarantee.MONITOR));
+      kept.addAll(
+          List.of(
+              Guarantee.HOST_LIST,
+              Guarantee.OWN_SERVERS,
+              Guarantee.PUBLISHED_PORTS,
+              Guarantee.MONITOR));
     }
     if (supervised || platform.landlock().scopesSignals()) {
       // A child that could signal other processes could kill the launcher, and so outlive it.
@@ -148,7 +154,7 @@ public final class Landlock implements Fence {
     Broker broker = platform.hasBroker() ? Broker.READS_AND_WRITES : Broker.WATCHES;
     Wrapping.Builder wrapping =
         new Wrapper(request, script, script.direct(), guard, broker)
-            .wrap(view.table(), view.table()::access, environment(request));
+            .wrap(view.table(), view.table()::access, Landlock::environment);
     view.backendRules().forEach(wrapping::backendRule);
     if (platform.cannotWatch().isPresent()) {
       wrapping.warning(
@@ -165,7 +171,7 @@ public final class Landlock implements Fence {
     if (platform.hasBroker()) {
       LandlockRules forBroker = table.brokerRules(abi, closesTcp);
       forBroker.allowWrite(Path.of("/dev/pts"), false, false);
-      script.confineLauncher(forBroker, SyscallRules.FOR_LAUNCHER);
+      script.confineLauncher(forBroker, SyscallRules.forLauncher(false));
     }
     long rights = abi.toRead(true) | abi.toWrite(true) | abi.toControlDevices();
     script.landlock(table.addCommandRules(new LandlockRules(abi, rights, closesTcp, true)));

@@ -65,8 +65,6 @@ final class SyscallRules {
   /** A cache that needs no limit: a few hundred variants exist, and a host uses two or three. */
   private static final Map<List<Object>, String> PROGRAMS = new ConcurrentHashMap<>();
 
-  static final String FOR_LAUNCHER = RefusedCalls.forLauncher();
-
   private final SupervisorConfig config;
   private final SeccompProgram program;
 
@@ -80,6 +78,11 @@ final class SyscallRules {
     return PROGRAMS.computeIfAbsent(
         List.of(config.values(), traps),
         variant -> HexFormat.of().formatHex(new SyscallRules(config).assemble(traps)));
+  }
+
+  static String forLauncher(boolean servesPorts) {
+    return PROGRAMS.computeIfAbsent(
+        List.of(servesPorts), variant -> RefusedCalls.forLauncher(servesPorts));
   }
 
   private byte[] assemble(boolean traps) {

@@ -18,6 +18,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 
 /**
  * What both backends render: the seccomp program, the broker's options, the supervisor and the
@@ -57,11 +58,14 @@ final class Wrapper {
     script.monitor();
     script.broker(BrokerDirective.WRITABLE, "/");
     return new Wrapper(request, script, script.direct(), Guard.NOTHING, Broker.WATCHES)
-        .finish(access, request.environment())
+        .finish(access, WrapRequest::environment)
         .build();
   }
 
-  Wrapping.Builder wrap(PathTable table, EffectiveAccess access, Map<String, String> environment) {
+  Wrapping.Builder wrap(
+      PathTable table,
+      EffectiveAccess access,
+      Function<WrapRequest, Map<String, String>> environment) {
     if (config.traps()) {
       table.writeTo(script);
     }
@@ -90,7 +94,8 @@ final class Wrapper {
     return Optional.of(socket);
   }
 
-  private Wrapping.Builder finish(EffectiveAccess access, Map<String, String> environment) {
+  private Wrapping.Builder finish(
+      EffectiveAccess access, Function<WrapRequest, Map<String, String>> environment) {
     Supervisor supervisor = new Supervisor(config, request, access, platform.launcher());
     if (supervisor.isOptional() && config.broker() == Broker.WATCHES) {
       script.seccomp(SyscallRules.program(config, false));

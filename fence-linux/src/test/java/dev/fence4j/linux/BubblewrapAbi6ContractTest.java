@@ -14,6 +14,7 @@ import org.junit.jupiter.api.condition.OS;
     matches = "user",
     disabledReason = "in the other lane")
 @Tag("fence-without-git")
+@Tag("fence-without-sessions")
 class BubblewrapAbi6ContractTest extends FenceContract {
   @Override
   protected Fence fence() {

@@ -14,6 +14,7 @@ import org.junit.jupiter.api.condition.OS;
     matches = "root",
     disabledReason = "in the other lane")
 @Tag("fence-without-git")
+@Tag("fence-without-sessions")
 class LandlockAbi6ContractTest extends FenceContract {
   @Override
   protected Fence fence() {

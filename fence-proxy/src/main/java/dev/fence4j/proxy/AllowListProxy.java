@@ -7,6 +7,7 @@ import dev.fence4j.Mode;
 import dev.fence4j.internal.net.Endpoint;
 import dev.fence4j.internal.net.HostPattern;
 import dev.fence4j.internal.net.HostRules;
+import dev.fence4j.internal.spi.Caller;
 import dev.fence4j.internal.spi.ProxyProvider;
 import dev.fence4j.internal.spi.ProxyRequest;
 import dev.fence4j.proxy.internal.io.Server;
@@ -285,9 +286,10 @@ public final class AllowListProxy implements Closeable {
               address,
               mode,
               events,
-              client -> Optional.empty(),
+              client -> Caller.UNKNOWN,
               resolver,
               upstreams == null ? System.getenv() : Map.of(),
+              Optional.empty(),
               Optional.empty());
       return new AllowListProxy(Server.start(request, settings()));
     }

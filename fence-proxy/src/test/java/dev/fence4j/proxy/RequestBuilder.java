@@ -3,7 +3,9 @@ package dev.fence4j.proxy;
 import dev.fence4j.Event;
 import dev.fence4j.Mode;
 import dev.fence4j.internal.net.HostRules;
+import dev.fence4j.internal.spi.Caller;
 import dev.fence4j.internal.spi.ProxyRequest;
+import dev.fence4j.internal.spi.SessionHosts;
 import dev.fence4j.spi.Resolver;
 import java.net.SocketAddress;
 import java.util.Map;
@@ -17,7 +19,8 @@ final class RequestBuilder {
   private SocketAddress address;
   private Mode mode;
   private Consumer<Event> listener;
-  private Function<SocketAddress, Optional<String>> programs;
+  private Function<SocketAddress, Caller> callers;
+  private Optional<SessionHosts> session = Optional.empty();
   private Resolver resolver;
   private Map<String, String> hostEnvironment;
   private Optional<String> launchId;
@@ -28,7 +31,7 @@ final class RequestBuilder {
     address = defaults.address();
     mode = defaults.mode();
     listener = defaults.listener();
-    programs = defaults.programs();
+    callers = defaults.callers();
     resolver = defaults.resolver();
     hostEnvironment = defaults.hostEnvironment();
     launchId = defaults.launchId();
@@ -50,7 +53,12 @@ final class RequestBuilder {
   }
 
   RequestBuilder programs(Function<SocketAddress, Optional<String>> value) {
-    programs = value;
+    callers = client -> new Caller(value.apply(client), 0);
+    return this;
+  }
+
+  RequestBuilder session(SessionHosts value) {
+    session = Optional.of(value);
     return this;
   }
 
@@ -71,6 +79,6 @@ final class RequestBuilder {
 
   ProxyRequest build() {
     return new ProxyRequest(
-        rules, address, mode, listener, programs, resolver, hostEnvironment, launchId);
+        rules, address, mode, listener, callers, resolver, hostEnvironment, launchId, session);
   }
 }

@@ -88,6 +88,7 @@ public final class Seatbelt implements Fence {
     if (options.localServers()) {
       kept.add(Guarantee.OWN_SERVERS);
       kept.add(Guarantee.OWN_UDP);
+      kept.add(Guarantee.PUBLISHED_PORTS);
     }
     return kept;
   }
@@ -96,7 +97,7 @@ public final class Seatbelt implements Fence {
   public Optional<String> remedy(Guarantee gap, Mechanism mechanism) {
     return Optional.ofNullable(
         switch (gap.name()) {
-          case "own-servers", "own-udp" ->
+          case "own-servers", "own-udp", "published-ports" ->
               "Seatbelt.builder().allowLocalServers(), or the runner's --local-servers, gives that,"
                   + " and opens every port of this Mac.";
           case "own-unix-sockets" -> "On Seatbelt the child's sockets work only under TMPDIR.";

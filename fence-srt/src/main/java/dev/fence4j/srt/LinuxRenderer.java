@@ -81,6 +81,7 @@ final class LinuxRenderer {
     layout.settings.allowWrite.forEach(script::verifyBound);
     layout.settings.allowRead.forEach(script::verifyBound);
     refuseTakenPorts();
+    script.ownLoopback();
     script.relayTo(Integer.toString(HTTP_PORT));
     addLandlock(launcher.landlock());
     // srt's own filter allows vsock, datagram pairs and keyrings, and in 0.0.79 user namespaces.
@@ -88,7 +89,8 @@ final class LinuxRenderer {
     OwnProxy.inherited(request).forEach(script::inherit);
 
     List<String> argv = srt.argv(List.of(), settings, script.viaChannel());
-    Wrapping.Builder wrapping = srt.complete(script.outside(argv, srt.environment()), settings);
+    Wrapping.Builder wrapping =
+        srt.complete(script.outside(argv, command -> srt.environment()), settings);
     standIns.files().forEach(wrapping::file);
     describe(wrapping);
     return wrapping.build();

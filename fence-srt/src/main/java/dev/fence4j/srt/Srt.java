@@ -91,6 +91,7 @@ public final class Srt implements ExtendedFence {
               Guarantee.HOST_ENVIRONMENT_HIDDEN,
               Guarantee.TREE_ENDS,
               Guarantee.OWN_SERVERS,
+              Guarantee.PUBLISHED_PORTS,
               Guarantee.OWN_UDP));
     }
     return kept;

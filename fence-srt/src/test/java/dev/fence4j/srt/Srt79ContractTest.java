@@ -10,6 +10,7 @@ import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
     matches = "user",
     disabledReason = "in the other lane")
 @Tag("fence-without-git")
+@Tag("fence-without-sessions")
 class Srt79ContractTest extends FenceContract {
   @Override
   protected Fence fence() {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.fence4j.Event;
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
+import dev.fence4j.internal.host.ExtendedRequest;
 import dev.fence4j.internal.spi.ExtendedFence;
 import dev.fence4j.spi.CheckRequest;
 import dev.fence4j.spi.GeneratedFile;
@@ -47,6 +48,8 @@ public final class FakeFence implements ExtendedFence {
   private final @Nullable FenceException failure;
   private final List<WrapRequest> launches = new CopyOnWriteArrayList<>();
 
+  private final List<WrapRequest> sessions = new CopyOnWriteArrayList<>();
+
   private FakeFence(Builder builder) {
     runsCommands = builder.runsCommands;
     exitCode = builder.exitCode;
@@ -68,9 +71,20 @@ public final class FakeFence implements ExtendedFence {
     return new Builder();
   }
 
-  /** Every launch so far, oldest first, with its paths resolved. A plan is not a launch. */
+  /**
+   * Every launch so far, oldest first, with its paths resolved. A plan is not a launch, and each
+   * command of a session is one.
+   */
   public List<WrapRequest> launches() {
     return List.copyOf(launches);
+  }
+
+  /**
+   * Every session that was opened so far, oldest first. Its commands have its {@link
+   * WrapRequest#temporaryFolder}, and the host lists that held when each started.
+   */
+  public List<WrapRequest> sessions() {
+    return List.copyOf(sessions);
   }
 
   @Override
@@ -101,7 +115,8 @@ public final class FakeFence implements ExtendedFence {
     Wrapping wrapping = runsCommands ? running(request) : answering(request);
     // A plan renders too, but nothing is made for it.
     if (Files.isDirectory(request.folder())) {
-      launches.add(request);
+      (ExtendedRequest.purposeOf(request) == ExtendedRequest.Purpose.SESSION ? sessions : launches)
+          .add(request);
     }
     return wrapping;
   }

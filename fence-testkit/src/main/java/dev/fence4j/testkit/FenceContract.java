@@ -81,5 +81,17 @@ public abstract class FenceContract {
   final class Endings extends EndingCases {}
 
   @Nested
+  final class Sessions extends SessionCommandCases {}
+
+  @Nested
+  final class SessionEndings extends SessionEndingCases {}
+
+  @Nested
+  final class SessionPorts extends SessionPortCases {}
+
+  @Nested
+  final class SessionHosts extends SessionHostCases {}
+
+  @Nested
   final class CleanUp extends CleanUpCases {}
 }

@@ -17,6 +17,9 @@ import java.util.stream.Stream;
  * fenced {@code sh} on its own standard streams.
  */
 final class HostJvm {
+  /** The system property that has the shell run in a session. */
+  static final String IN_SESSION = "fence.hostUsesSession";
+
   private HostJvm() {}
 
   /**
@@ -53,7 +56,11 @@ final class HostJvm {
     Command shell = Command.of("/bin/sh").withDirectory(folder).inheritIO();
     int status;
     try (Sandbox sandbox = Sandbox.builder().backend(constructor.newInstance().fence()).build()) {
-      status = sandbox.run(policy.build(), shell).exitCode();
+      status =
+          (Boolean.getBoolean(IN_SESSION)
+                  ? sandbox.openSession(policy.build(), shell).run(shell)
+                  : sandbox.run(policy.build(), shell))
+              .exitCode();
     }
     System.exit(status);
   }

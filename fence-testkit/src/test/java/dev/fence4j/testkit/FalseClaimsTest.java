@@ -47,6 +47,8 @@ class FalseClaimsTest {
           "open-network anOpenNetworkIsReachedWithNoProxy",
           "terminal withATerminalTheSpawnersCanBeOpened",
           "own-servers theChildReachesItsOwnServer",
+          "shared-session commandsShareTheirLoopback",
+          "published-ports unpublishingAndClosingFreeTheHostsPortAndEndItsConnections",
           "own-udp theChildSendsItselfADatagram",
           "own-unix-sockets theChildReachesItsOwnUnixSocket");
 

@@ -2,62 +2,88 @@ package dev.fence4j.internal.boundary;
 
 import dev.fence4j.Event;
 import dev.fence4j.FenceException;
+import dev.fence4j.HostChange;
 import dev.fence4j.Notice;
 import dev.fence4j.internal.events.EventLog;
+import dev.fence4j.internal.host.ExtendedRequest.Purpose;
 import dev.fence4j.internal.host.StateFiles;
 import dev.fence4j.internal.process.RunningCommand;
 import dev.fence4j.internal.process.Threads;
 import dev.fence4j.internal.util.Log;
-import dev.fence4j.internal.util.Steps;
 import java.io.IOException;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
-/** A boundary with one command, which is cleaned up when that command ends. */
+/**
+ * A command that has been set up, in a boundary of its own or in a session's.
+ *
+ * @param notices whole once the command has been cleaned up
+ * @param hostChanges its session's, from the opening until the command's end
+ */
 public record ActiveLaunch(
     LaunchPlan plan,
     EventLog log,
     RunningCommand command,
     Instant started,
-    Supplier<List<Notice>> notices) {
-  /** Sets the launch up, or undoes what it had done and throws. */
+    Supplier<List<Notice>> notices,
+    Supplier<List<HostChange>> hostChanges) {
+  /** Sets up a boundary that is cleaned up when the command ends, or undoes that and throws. */
   static ActiveLaunch prepare(
       SelectedBackend backend, ResolvedCommand command, Consumer<Event> listener, Threads threads)
       throws FenceException {
     Instant started = Instant.now();
     BoundarySpec spec = backend.spec();
-    Boundary boundary = new Boundary(backend, listener);
-    Boundary.Prepared prepared = null;
+    Boundary boundary = new Boundary(backend, listener, Optional.empty());
+    WrapperSetup setup = new WrapperSetup(spec, spec.folder(), boundary.log);
+    List<Notice> notices = new CopyOnWriteArrayList<>();
+    RunningCommand.Owner owner =
+        treeEnded -> {
+          List<IOException> failures = boundary.close(setup, treeEnded);
+          notices.addAll(setup.takeNotices(boundary.log));
+          return failures;
+        };
+    return orUndo(
+        spec,
+        owner,
+        () -> {
+          boundary.open();
+          LaunchPlan plan = boundary.render(command, Purpose.LAUNCH, spec.folder());
+          setup.guardRepositories(plan, threads);
+          RunningCommand running =
+              new RunningCommand(spec.id(), command.spec(), setup.prepare(plan), threads, owner);
+          return new ActiveLaunch(
+              plan, boundary.log, running, started, () -> List.copyOf(notices), List::of);
+        });
+  }
+
+  /** Some steps of a set-up. */
+  public interface Setup<T> {
+    T run() throws IOException;
+  }
+
+  /** Runs the steps. If they fail in any way, the owner cleans up. */
+  public static <T> T orUndo(BoundarySpec spec, RunningCommand.Owner owner, Setup<T> setup)
+      throws FenceException {
+    boolean done = false;
     try {
-      boundary.open();
-      prepared = boundary.prepare(command, threads);
+      T result = setup.run();
+      done = true;
+      return result;
     } catch (IOException e) {
       throw StateFiles.unusable(spec.folder(), e);
     } finally {
-      if (prepared == null) {
-        boundary.close(true).forEach(e -> Log.warn("Clean-up failed: " + e));
+      if (!done) {
+        owner.cleanUp(true).forEach(e -> Log.warn("Clean-up failed: " + e));
       }
     }
-    Steps own = prepared.cleanUp();
-    RunningCommand.Owner owner =
-        treeEnded -> {
-          List<IOException> failures = new ArrayList<>(own.run());
-          failures.addAll(boundary.close(treeEnded));
-          return failures;
-        };
-    return new ActiveLaunch(
-        prepared.plan(),
-        boundary.log,
-        new RunningCommand(spec.id(), command.spec(), prepared.control(), threads, owner),
-        started,
-        boundary::notices);
   }
 
   /** Records the refusals in some lines of the child's output. */
-  void scan(String lines) {
+  public void scan(String lines) {
     try {
       plan.scan(lines, log);
     } catch (RuntimeException e) {

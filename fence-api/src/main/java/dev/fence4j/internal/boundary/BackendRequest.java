@@ -4,8 +4,12 @@ import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
 import dev.fence4j.Policy;
 import dev.fence4j.internal.host.ExtendedRequest;
+import dev.fence4j.internal.host.ExtendedRequest.Purpose;
 import dev.fence4j.internal.host.FileNames;
 import dev.fence4j.internal.host.GitLocations;
+import dev.fence4j.internal.net.HostPattern;
+import dev.fence4j.internal.net.HostRules;
+import dev.fence4j.internal.net.LiveHosts;
 import dev.fence4j.internal.policy.ResolvedFiles;
 import dev.fence4j.internal.process.CommandSpec;
 import dev.fence4j.internal.state.State;
@@ -47,13 +51,14 @@ record BackendRequest(
     @Override Path folder,
     @Override Path temporaryFolder,
     @Override GitLocations gitLocations,
+    @Override Purpose purpose,
+    @Override LiveHosts hosts,
     State state)
     implements ExtendedRequest {
-  static BackendRequest of(
-      ResolvedCommand command,
-      SelectedBackend backend,
-      Optional<ProxyRouting> routing,
-      Path folder) {
+  static BackendRequest of(ResolvedCommand command, SelectedBackend backend, Placement placement) {
+    Optional<ProxyRouting> routing = placement.routing();
+    Path folder = placement.folder();
+    HostRules hosts = placement.hosts().get();
     BoundarySpec boundary = backend.spec();
     Policy policy = boundary.policy();
     State state = boundary.context().state();
@@ -71,8 +76,8 @@ record BackendRequest(
         policy.required(),
         policy.tolerated(),
         policy.allowsAllNetwork(),
-        policy.allowedHosts(),
-        policy.deniedHosts(),
+        hosts.allowed().stream().map(HostPattern::toString).toList(),
+        hosts.denied().stream().map(HostPattern::toString).toList(),
         routing.map(ProxyRouting::proxy),
         routing.map(ProxyRouting::relays).orElse(List.of()),
         spec.argv(),
@@ -87,6 +92,8 @@ record BackendRequest(
         folder,
         boundary.temporaryFolder(),
         GitLocations.of(boundary.context().environment(), spec.environment()),
+        placement.purpose(),
+        placement.hosts(),
         state);
   }
 

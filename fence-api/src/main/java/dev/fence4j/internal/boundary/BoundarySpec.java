@@ -46,7 +46,7 @@ public record BoundarySpec(
     return context.state().launchId(folder);
   }
 
-  Path temporaryFolder() {
+  public Path temporaryFolder() {
     return folder.resolve(TEMPORARY);
   }
 

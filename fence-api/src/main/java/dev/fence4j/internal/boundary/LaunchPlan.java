@@ -6,13 +6,15 @@ import dev.fence4j.Mode;
 import dev.fence4j.internal.events.EventLog;
 import dev.fence4j.internal.events.Redactor;
 import dev.fence4j.internal.events.StandardRefusals;
+import dev.fence4j.internal.host.ExtendedRequest.Purpose;
+import dev.fence4j.internal.net.HostRules;
+import dev.fence4j.internal.net.LiveHosts;
 import dev.fence4j.internal.policy.ResolvedPolicy;
 import dev.fence4j.internal.spi.ExtendedFence;
 import dev.fence4j.internal.util.Log;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.spi.WrapRequest;
 import dev.fence4j.spi.Wrapping;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -24,30 +26,39 @@ public final class LaunchPlan {
   public final ResolvedPolicy resolved;
   public final SelectedBackend backend;
   public final Wrapping wrapping;
-  private final Optional<ProxyRouting> routing;
+  private final Placement placement;
 
-  /** {@code folder} is for the command's generated files. */
   LaunchPlan(
-      SelectedBackend backend, Optional<ProxyRouting> routing, ResolvedCommand command, Path folder)
+      SelectedBackend backend, Placement placement, ResolvedCommand command, Renderer renderer)
       throws FenceException {
     this.backend = backend;
-    this.routing = routing;
+    this.placement = placement;
     resolved = backend.spec().resolved();
-    request = BackendRequest.of(command, backend, routing, folder);
-    wrapping = backend.fence().wrap(request);
+    request = BackendRequest.of(command, backend, placement);
+    wrapping = renderer.render(request);
+  }
+
+  /** A backend, or the command server of one. */
+  interface Renderer {
+    Wrapping render(WrapRequest request) throws FenceException;
   }
 
   /** Renders a command for a boundary that is never prepared. */
   public static LaunchPlan preview(SelectedBackend backend, ResolvedCommand command)
       throws FenceException {
+    HostRules hosts = backend.spec().resolved().hosts();
     Optional<ProxyRouting> routing =
-        backend.proxy().map(proxy -> ProxyRouting.to(ProxyRouting.listenAddress(backend), backend));
-    return new LaunchPlan(backend, routing, command, backend.spec().folder());
+        backend
+            .proxy()
+            .map(proxy -> ProxyRouting.to(ProxyRouting.listenAddress(backend), backend, hosts));
+    Placement placement =
+        new Placement(Purpose.LAUNCH, backend.spec().folder(), new LiveHosts(hosts), routing);
+    return new LaunchPlan(backend, placement, command, backend.fence()::wrap);
   }
 
   /** Worked out on demand, since most launches are never asked. */
   public List<String> warnings() {
-    return PlanWarnings.of(resolved, request.directory(), backend, routing, wrapping);
+    return PlanWarnings.of(resolved, request.directory(), backend, placement, wrapping);
   }
 
   public boolean enforced() {
@@ -57,7 +68,7 @@ public final class LaunchPlan {
   /** Gives the log each refusal in some lines of the child's output. */
   public void scan(String lines, EventLog log) {
     List<Event> standard =
-        enforced() ? StandardRefusals.in(lines, request, resolved.hosts()) : List.of();
+        enforced() ? StandardRefusals.in(lines, request, placement.hosts().get()) : List.of();
     (backend.fence() instanceof ExtendedFence own
             ? own.refusals(lines, request, standard)
             : standard)

@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.allOf;
 import dev.fence4j.Event;
 import dev.fence4j.FenceException;
 import dev.fence4j.internal.events.EventQueue;
+import dev.fence4j.internal.process.CommandSpec;
 import dev.fence4j.internal.process.RunningCommand;
 import dev.fence4j.internal.process.SpawnedCommand;
 import dev.fence4j.internal.process.Threads;
@@ -21,6 +22,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.Consumer;
@@ -41,10 +43,17 @@ public final class Launches {
   }
 
   private final State state;
-  public final EventQueue events;
+
+  /** How many calls the sandbox's listeners have missed. */
+  public final AtomicLong dropped = new AtomicLong();
+
+  /** Takes events for the sandbox's listener. */
+  public final Consumer<Event> events;
+
+  private final EventQueue queue = new EventQueue(dropped);
   private final Consumer<LaunchPlan> onStart;
   private final Consumer<LaunchPlan> onEnd;
-  private final Threads threads = new Threads();
+  public final Threads threads = new Threads();
   private final Map<LaunchPlan, RunningCommand> live = new ConcurrentHashMap<>();
   private final Thread shutdownHook = new Thread(this::close, "fence-shutdown");
 
@@ -53,7 +62,6 @@ public final class Launches {
 
   private volatile boolean closed;
 
-  /** {@code listener} gets no event of a trial. */
   public Launches(
       State state,
       @Nullable Consumer<Event> listener,
@@ -62,7 +70,7 @@ public final class Launches {
     this.state = state;
     this.onStart = onStart;
     this.onEnd = onEnd;
-    events = new EventQueue(listener);
+    events = listener == null ? event -> {} : event -> queue.addEvent(() -> listener.accept(event));
     try {
       Runtime.getRuntime().addShutdownHook(shutdownHook);
     } catch (IllegalStateException openedFromAHook) {
@@ -88,8 +96,10 @@ public final class Launches {
   }
 
   /** Prepares a launch for another spawner. Call it within {@link #whileOpen}. */
-  public ActiveLaunch wrap(SelectedBackend backend, ResolvedCommand command) throws FenceException {
-    ActiveLaunch launch = ActiveLaunch.prepare(backend, command, events, threads);
+  public ActiveLaunch wrap(
+      SelectedBackend backend, ResolvedCommand command, Consumer<Event> listener)
+      throws FenceException {
+    ActiveLaunch launch = ActiveLaunch.prepare(backend, command, listener, threads);
     launch.command().delivered.complete(true);
     track(launch.plan(), launch.command());
     return launch;
@@ -100,15 +110,32 @@ public final class Launches {
    *
    * @param capture whether piped output is kept and piped input is empty
    */
-  public Started start(SelectedBackend backend, ResolvedCommand command, boolean capture)
+  public Started start(
+      SelectedBackend backend, ResolvedCommand command, boolean capture, Consumer<Event> listener)
       throws FenceException {
-    InputStream input = command.spec().streams().openInput();
-    boolean trial = backend.spec().isTrial();
-    ActiveLaunch launch;
-    Process wrapper;
+    return withInput(
+        command.spec(),
+        input -> {
+          ActiveLaunch launch = ActiveLaunch.prepare(backend, command, listener, threads);
+          Process wrapper =
+              SpawnedCommand.spawn(launch.command(), launch.plan().wrapping, command.directory());
+          track(launch.plan(), launch.command());
+          Consumer<String> lines = backend.spec().isTrial() ? text -> {} : launch::scan;
+          return new Started(
+              launch, new SpawnedCommand(wrapper, launch.command(), input, capture, lines));
+        });
+  }
+
+  /** Starts a command, given the bytes to feed it, if any. */
+  public interface Starter {
+    Started start(@Nullable InputStream input) throws FenceException;
+  }
+
+  /** Opens the command's input before anything is made, and closes it if the start fails. */
+  public static Started withInput(CommandSpec command, Starter starter) throws FenceException {
+    InputStream input = command.streams().openInput();
     try {
-      launch = ActiveLaunch.prepare(backend, command, trial ? event -> {} : events, threads);
-      wrapper = SpawnedCommand.spawn(launch.command(), launch.plan().wrapping, command.directory());
+      return starter.start(input);
     } catch (FenceException | RuntimeException e) {
       try (input) {
         // Nothing else will close it now.
@@ -117,13 +144,10 @@ public final class Launches {
       }
       throw e;
     }
-    track(launch.plan(), launch.command());
-    Consumer<String> lines = trial ? text -> {} : launch::scan;
-    return new Started(
-        launch, new SpawnedCommand(wrapper, launch.command(), input, capture, lines));
   }
 
-  private void track(LaunchPlan plan, RunningCommand command) {
+  /** Counts a launch or a session as live until it has been cleaned up. */
+  public void track(LaunchPlan plan, RunningCommand command) {
     command.begin(
         () -> {
           live.put(plan, command);
@@ -192,7 +216,7 @@ public final class Launches {
       Log.warn("Could not remove the sandbox's files: " + e);
     }
     threads.close();
-    events.close();
+    queue.close();
     try {
       Runtime.getRuntime().removeShutdownHook(shutdownHook);
     } catch (IllegalStateException calledAtShutdown) {

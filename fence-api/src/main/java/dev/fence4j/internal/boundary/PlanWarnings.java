@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toSet;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
 import dev.fence4j.internal.git.GitGuard;
+import dev.fence4j.internal.host.ExtendedRequest.Purpose;
 import dev.fence4j.internal.net.HostPattern;
 import dev.fence4j.internal.net.HostRules;
 import dev.fence4j.internal.policy.ResolvedPolicy;
@@ -14,7 +15,6 @@ import dev.fence4j.spi.Wrapping;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -30,13 +30,20 @@ public final class PlanWarnings {
           Guarantee.OWN_UDP,
           Guarantee.OWN_UNIX_SOCKETS);
 
+  private static final String APART =
+      "%s does not keep shared-session here: each command starts apart, with the session's rules,"
+          + " TMPDIR and proxy. Processes, loopback, Unix sockets and /tmp may not be shared, and"
+          + " the session does not own a command's background processes.";
+  private static final String SHARED_PORTS =
+      "Ports are shared with the host and with other sessions, so each can have only one server.";
+
   private PlanWarnings() {}
 
   static List<String> of(
       ResolvedPolicy resolved,
       Path directory,
       SelectedBackend backend,
-      Optional<ProxyRouting> routing,
+      Placement placement,
       Wrapping wrapping) {
     BackendCheck check = backend.check();
     List<String> warnings = new ArrayList<>();
@@ -50,16 +57,26 @@ public final class PlanWarnings {
           .filter(guarantee -> !check.guarantees().contains(guarantee))
           .forEach(gap -> warnings.add(check.backend() + " does not keep " + gap + " here."));
       warnings.addAll(resolved.files().warnings());
-      if (wrapping.gitSocket().isEmpty()
+      boolean isJoined =
+          placement.purpose() == Purpose.SESSION_COMMAND
+              && check.guarantees().contains(Guarantee.SHARED_SESSION);
+      if (!isJoined
+          && wrapping.gitSocket().isEmpty()
           && resolved.policy().mode() == Mode.ENFORCE
           && !resolved.files().git().checked().isEmpty()) {
         warnings.add(GitGuard.NO_BROKER);
       }
-      routing.flatMap(ProxyRouting::warning).ifPresent(warnings::add);
+      placement.routing().flatMap(ProxyRouting::warning).ifPresent(warnings::add);
       warnings.addAll(cancelledHosts(resolved.hosts()));
       if (resolved.files().access(directory) == Access.NONE) {
         warnings.add("The working directory " + Text.quoted(directory) + " cannot be read.");
       }
+    }
+    if (placement.purpose() == Purpose.SESSION && wrapping.commandServer().isEmpty()) {
+      warnings.add(APART.formatted(check.backend()));
+    }
+    if (placement.purpose() == Purpose.SESSION && wrapping.portSocket().isEmpty()) {
+      warnings.add(SHARED_PORTS);
     }
     warnings.addAll(wrapping.warnings());
     return List.copyOf(warnings);

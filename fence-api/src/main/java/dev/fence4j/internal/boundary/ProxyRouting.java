@@ -47,9 +47,8 @@ public record ProxyRouting(
   }
 
   /** For a proxy at a loopback port that the child shares, or else behind relays. */
-  static ProxyRouting to(SocketAddress proxy, SelectedBackend backend) {
+  static ProxyRouting to(SocketAddress proxy, SelectedBackend backend, HostRules hosts) {
     ProxyRoute route = route(backend);
-    HostRules hosts = backend.spec().resolved().hosts();
     List<HostPattern> loopback = hosts.allowed().stream().filter(HostPattern::isLoopback).toList();
     if (proxy instanceof InetSocketAddress shared && route != ProxyRoute.RELAY_TO_PORT) {
       return new ProxyRouting(

@@ -39,6 +39,32 @@ public record ResolvedCommand(
     return new ResolvedCommand(spec, directory.real(), file, links);
   }
 
+  /**
+   * For a session's boundary. A container shows the directory that it starts in, so the JVM's is
+   * used there only if it is granted anyway.
+   */
+  public static ResolvedCommand forSession(SelectedBackend backend, CommandSpec defaults)
+      throws FenceException {
+    BoundarySpec boundary = backend.spec();
+    Path given = RealPaths.asFarAsItExists(defaults.directory());
+    if (defaults.namesDirectory()
+        || backend.fence().sharesHostFiles()
+        || boundary.policy().pathRules().stream()
+            .anyMatch(rule -> rule.kind().isGrant() && given.startsWith(rule.path()))
+        || boundary.policy().workspaces().stream().anyMatch(given::startsWith)) {
+      return of(boundary.context(), defaults.forSession(defaults.directory()));
+    }
+    Path start =
+        boundary.policy().workspaces().stream().findFirst().orElse(boundary.temporaryFolder());
+    return toJoin(defaults.forSession(start));
+  }
+
+  /** For a running boundary, in whose private folders the directory and the program may lie. */
+  public static ResolvedCommand toJoin(CommandSpec spec) {
+    return new ResolvedCommand(
+        spec, RealPaths.asFarAsItExists(spec.directory()), Optional.empty(), Map.of());
+  }
+
   private static Optional<Resolved> findProgram(
       SandboxContext context, CommandSpec spec, RealPaths paths) {
     String name = spec.argv().get(0);

@@ -1,8 +1,11 @@
 package dev.fence4j.internal.boundary;
 
+import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
+import dev.fence4j.Policy;
 import dev.fence4j.internal.spi.ProxyProvider;
 import dev.fence4j.spi.Fence;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
@@ -17,4 +20,22 @@ public record SelectedBackend(
     Fence fence,
     BackendCheck check,
     Set<Guarantee> gaps,
-    Optional<ProxyProvider> proxy) {}
+    Optional<ProxyProvider> proxy) {
+  /**
+   * Throws unless the backend keeps something that only a later step needs, or the policy tolerates
+   * that gap.
+   */
+  public void require(Guarantee needed, String step) throws FenceException {
+    Policy policy = spec.policy();
+    boolean isOff = !fence.enforces() && check.guarantees().isEmpty();
+    if (!isOff && !check.guarantees().contains(needed) && !policy.tolerated().contains(needed)) {
+      throw new FenceException(
+          FenceException.GUARANTEE_MISSING,
+          "The backend %s does not keep what %s needs: %s.".formatted(fence.id(), step, needed),
+          fence.remedy(needed, check.mechanism()).map(remedy -> remedy + " ").orElse("")
+              + "Choose another backend, or change the policy.",
+          null,
+          List.of(needed));
+    }
+  }
+}

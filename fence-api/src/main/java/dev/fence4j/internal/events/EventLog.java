@@ -7,7 +7,8 @@ import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
 import dev.fence4j.Watching;
 import dev.fence4j.internal.policy.ResolvedPolicy;
-import dev.fence4j.spi.Observer;
+import dev.fence4j.internal.spi.Caller;
+import dev.fence4j.internal.spi.ExtendedObserver;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.nio.file.Path;
@@ -20,9 +21,11 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
 
 /** Collects one launch's distinct events, counts their repeats and passes them on. Thread-safe. */
-public final class EventLog implements Observer {
+public final class EventLog implements ExtendedObserver {
   private static final int MAX_REFUSALS = 1_000;
   private static final int MAX_ACCESSES = 20_000;
 
@@ -59,10 +62,11 @@ public final class EventLog implements Observer {
   private final AccessesBeyondPolicy beyondPolicy;
   private boolean refusalsTruncated;
   private boolean activityTruncated;
+  private volatile Predicate<Event> router = event -> false;
   private volatile Runnable catchUp = () -> {};
-  private volatile Watching watching = Watching.unavailable("this backend reports no accesses");
-  private volatile Function<InetSocketAddress, Optional<String>> programs =
-      client -> Optional.empty();
+  private volatile Supplier<Watching> watching =
+      () -> Watching.unavailable("this backend reports no accesses");
+  private volatile Function<InetSocketAddress, Caller> callers = client -> Caller.UNKNOWN;
 
   /** {@code mixed} are the folders whose entries can have different verdicts. */
   public EventLog(String launchId, Mode mode, Consumer<Event> listener, Set<Path> mixed) {
@@ -72,8 +76,34 @@ public final class EventLog implements Observer {
     this.listener = listener;
   }
 
+  /** For a command whose events are reported to its session's log first. */
+  public void follow(EventLog session) {
+    catchUp = session::catchUp;
+    watching = session::watching;
+  }
+
+  /** Takes in the events that are on their way. */
+  public void catchUp() {
+    catchUp.run();
+  }
+
+  /** From now on the router sees each event first, and returns false to leave it to this log. */
+  public void routeWith(Predicate<Event> router) {
+    this.router = router;
+  }
+
+  /** Lists a refusal without telling the listener. */
+  public synchronized void note(Event event) {
+    if (event.verdict() == Verdict.REFUSED || mode == Mode.MONITOR) {
+      record(event, new Attempt(event.operation(), event.target()));
+    }
+  }
+
   @Override
   public void event(Event event) {
+    if (router.test(event)) {
+      return;
+    }
     if (event.source() == Source.OUTPUT) {
       catchUp.run();
     }
@@ -128,20 +158,25 @@ public final class EventLog implements Observer {
 
   @Override
   public void watching(Watching watching) {
-    this.watching = watching;
+    this.watching = () -> watching;
   }
 
   public Watching watching() {
-    return watching;
+    return watching.get();
   }
 
   @Override
   public void identifyClients(Function<InetSocketAddress, Optional<String>> programs) {
-    this.programs = programs;
+    callers = client -> new Caller(programs.apply(client), 0);
   }
 
-  public Optional<String> programOf(SocketAddress client) {
-    return client instanceof InetSocketAddress source ? programs.apply(source) : Optional.empty();
+  @Override
+  public void identifyCallers(Function<InetSocketAddress, Caller> callers) {
+    this.callers = callers;
+  }
+
+  public Caller callerAt(SocketAddress client) {
+    return client instanceof InetSocketAddress source ? callers.apply(source) : Caller.UNKNOWN;
   }
 
   public List<Event> refusals() {
@@ -174,6 +209,6 @@ public final class EventLog implements Observer {
     if (mode != Mode.MONITOR) {
       throw new IllegalStateException("Only a run under Mode.MONITOR can suggest a policy");
     }
-    return SuggestedPolicy.of(launched, kept, beyondPolicy, watching);
+    return SuggestedPolicy.of(launched, kept, beyondPolicy, watching());
   }
 }

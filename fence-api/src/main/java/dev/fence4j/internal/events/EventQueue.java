@@ -1,49 +1,57 @@
 package dev.fence4j.internal.events;
 
-import dev.fence4j.Event;
 import dev.fence4j.internal.util.Daemons;
 import dev.fence4j.internal.util.Log;
 import dev.fence4j.internal.util.Waits;
-import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Carries events to the host's listener, which can neither block a launch nor fail it. */
-public final class EventQueue implements Consumer<Event> {
+/** Carries calls to a listener of the host's, which can neither block a launch nor fail it. */
+public final class EventQueue {
   static final int CAPACITY = 4_096;
   private static final long DRAIN_SECONDS = 2;
 
-  private final @Nullable Consumer<Event> listener;
-  private final AtomicLong dropped = new AtomicLong();
+  private final AtomicLong dropped;
   private final AtomicBoolean warned = new AtomicBoolean();
-  private final ThreadPoolExecutor delivery =
-      new ThreadPoolExecutor(
-          1,
-          1,
-          0,
-          TimeUnit.SECONDS,
-          new ArrayBlockingQueue<>(CAPACITY),
-          Daemons.named("fence-events"),
-          (event, full) -> dropped.incrementAndGet());
+  private final ThreadPoolExecutor delivery;
+  private volatile @Nullable Thread thread;
 
-  public EventQueue(@Nullable Consumer<Event> listener) {
-    this.listener = listener;
+  /** It has a thread only while calls are coming. */
+  public EventQueue(AtomicLong dropped) {
+    this.dropped = dropped;
+    delivery =
+        new ThreadPoolExecutor(
+            1,
+            1,
+            DRAIN_SECONDS,
+            TimeUnit.SECONDS,
+            new LinkedBlockingQueue<>(2 * CAPACITY),
+            Daemons.named("fence-events"),
+            (call, full) -> dropped.incrementAndGet());
+    delivery.allowCoreThreadTimeOut(true);
   }
 
-  @Override
-  public void accept(Event event) {
-    if (listener != null) {
-      delivery.execute(() -> deliver(listener, event));
+  /** Events fill only half of the queue, so that a flood of them loses no start or end. */
+  public void addEvent(Runnable call) {
+    if (delivery.getQueue().size() < CAPACITY) {
+      add(call);
+    } else {
+      dropped.incrementAndGet();
     }
   }
 
-  private void deliver(Consumer<Event> to, Event event) {
+  public void add(Runnable call) {
+    delivery.execute(() -> deliver(call));
+  }
+
+  private void deliver(Runnable call) {
+    thread = Thread.currentThread();
     try {
-      to.accept(event);
+      call.run();
     } catch (Throwable e) {
       // Anything uncaught would cost a new thread and a stack trace for each event of a flood.
       if (!warned.getAndSet(true)) {
@@ -52,14 +60,12 @@ public final class EventQueue implements Consumer<Event> {
     }
   }
 
-  public long dropped() {
-    return dropped.get();
-  }
-
   /** Delivers what is waiting, unless the listener takes too long. */
   public void close() {
     delivery.shutdown();
-    Waits.uninterruptibly(() -> delivery.awaitTermination(DRAIN_SECONDS, TimeUnit.SECONDS));
-    dropped.addAndGet(delivery.shutdownNow().size());
+    if (!Thread.currentThread().equals(thread)) {
+      Waits.uninterruptibly(() -> delivery.awaitTermination(DRAIN_SECONDS, TimeUnit.SECONDS));
+      dropped.addAndGet(delivery.shutdownNow().size());
+    }
   }
 }

@@ -2,7 +2,9 @@ package dev.fence4j.internal.git;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.fence4j.Event;
 import dev.fence4j.internal.host.FileNames;
+import dev.fence4j.internal.spi.Caller;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
@@ -16,6 +18,9 @@ import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.concurrent.Executor;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,15 +34,29 @@ final class BrokerQuestions implements Closeable {
     LEFT_OUT
   }
 
-  private static final int HEADER = 16;
+  private static final int HEADER = 20;
 
   private final ServerSocketChannel server;
   private final GitWrites writes;
+
+  /** Held while a question is answered, and while a session's repositories are checked. */
+  private final Object lock;
+
   private volatile @Nullable SocketChannel broker;
   private boolean closed;
 
-  BrokerQuestions(Path socket, GitWrites writes, Executor threads) throws IOException {
-    this.writes = writes;
+  /** Whose question is being answered. */
+  private Caller caller = Caller.UNKNOWN;
+
+  BrokerQuestions(
+      Path socket,
+      Function<Consumer<Event>, GitWrites> newWrites,
+      BiConsumer<Caller, Event> events,
+      Object lock,
+      Executor threads)
+      throws IOException {
+    writes = newWrites.apply(event -> events.accept(caller, event));
+    this.lock = lock;
     server = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
     try {
       server.bind(UnixDomainSocketAddress.of(socket));
@@ -59,24 +78,27 @@ final class BrokerQuestions implements Closeable {
         ByteBuffer fields = ByteBuffer.wrap(header).order(ByteOrder.nativeOrder());
         Question question = Question.values()[fields.getInt()];
         String path = new String(in.readNBytes(fields.getInt()), ISO_8859_1);
-        String lock = new String(in.readNBytes(fields.getInt()), ISO_8859_1);
-        byte[] content = in.readNBytes(fields.getInt());
-        if (content.length < fields.getInt(HEADER - Integer.BYTES)) {
+        String indexLock = new String(in.readNBytes(fields.getInt()), ISO_8859_1);
+        int size = fields.getInt();
+        byte[] content = in.readNBytes(size);
+        if (content.length < size) {
           return;
         }
-        accepted.write(ByteBuffer.wrap(new byte[] {(byte) answer(question, path, lock, content)}));
+        caller = new Caller(Optional.empty(), fields.getInt());
+        char answer;
+        synchronized (lock) {
+          answer = closed ? 'n' : answer(question, path, indexLock, content);
+        }
+        accepted.write(ByteBuffer.wrap(new byte[] {(byte) answer}));
       }
     } catch (IOException ended) {
       // The launch is over, or was never spawned.
     }
   }
 
-  private synchronized char answer(Question question, String path, String lock, byte[] content) {
+  private char answer(Question question, String path, String lock, byte[] content) {
     Path file = FileNames.ofBytes(path);
     try {
-      if (closed) {
-        return 'n';
-      }
       return switch (question) {
         case MAY_BECOME_GIT_FOLDER ->
             writes.adopt(
@@ -95,8 +117,10 @@ final class BrokerQuestions implements Closeable {
 
   /** Waits for an answer that is being worked out. */
   @Override
-  public synchronized void close() throws IOException {
-    closed = true;
+  public void close() throws IOException {
+    synchronized (lock) {
+      closed = true;
+    }
     try (server;
         SocketChannel accepted = broker) {
       // Closing them ends the thread.

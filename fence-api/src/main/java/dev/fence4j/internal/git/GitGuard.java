@@ -5,6 +5,7 @@ import dev.fence4j.Notice;
 import dev.fence4j.internal.host.FolderListings;
 import dev.fence4j.internal.host.GitRules;
 import dev.fence4j.internal.host.PersonalGit;
+import dev.fence4j.internal.spi.Caller;
 import dev.fence4j.internal.util.Log;
 import dev.fence4j.internal.util.Steps;
 import dev.fence4j.internal.util.Text;
@@ -16,6 +17,8 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -23,9 +26,8 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 
 /**
@@ -61,10 +63,11 @@ public final class GitGuard {
           if (record.isPresent()) {
             GitGuard guard = new GitGuard(this, record.get().rules(), record.get(), file);
             guard.audit(record.get(), Optional::empty);
-            guard.notices.forEach(notice -> Log.warn("After a crash: " + notice));
+            List<Notice> notices = guard.takeNotices(List.of());
+            notices.forEach(notice -> Log.warn("After a crash: " + notice));
             guard.disarmer.failures.forEach(
                 failure -> Log.warn("After a crash: " + failure.getMessage()));
-            ofCrashes.addAll(guard.notices);
+            ofCrashes.addAll(notices);
           }
         }
       } catch (NoSuchFileException neverMade) {
@@ -79,7 +82,10 @@ public final class GitGuard {
   private final Path file;
   private final Disarmer disarmer;
   private final LeftOutFiles leftOut;
-  private final List<Notice> notices = new CopyOnWriteArrayList<>();
+  private final List<Notice> notices = new ArrayList<>();
+
+  /** The text of the lasting notices that were taken. In a session, each look finds them again. */
+  private final Set<String> told = new HashSet<>();
 
   private GitGuard(Shared shared, GitRules rules, GitRecord record, Path file) {
     this.rules = rules;
@@ -126,32 +132,41 @@ public final class GitGuard {
   }
 
   /** Answers the broker until the result is closed. */
-  public Closeable serve(Path socket, Consumer<Event> events, Executor threads) throws IOException {
+  public Closeable serve(Path socket, BiConsumer<Caller, Event> events, Executor threads)
+      throws IOException {
     return new BrokerQuestions(
-        socket, new GitWrites(rules, record, events, disarmer, leftOut), threads);
+        socket,
+        refusals -> new GitWrites(rules, record, refusals, disarmer, leftOut),
+        events,
+        this,
+        threads);
   }
 
   /**
-   * Call it once the launch's processes have gone.
+   * Call it after each of a session's commands. With a broker, it looks only where something has
+   * changed since the last call.
    *
    * @param git finds the user's git, if it can be admitted
    */
-  public void finish(Supplier<Optional<Path>> git) throws IOException {
+  public synchronized void check(Supplier<Optional<Path>> git) throws IOException {
+    check(record.isBrokered() ? record.readMore(file) : Optional.of(record), git);
+  }
+
+  /**
+   * As {@link #check(Supplier)}, for all that the launch did. Call it once its processes have gone.
+   */
+  public synchronized void finish(Supplier<Optional<Path>> git) throws IOException {
+    record.readMore(file);
+    check(Optional.of(record).filter(whole -> !whole.isBrokered() || whole.listsChanges()), git);
+  }
+
+  private void check(Optional<GitRecord> changes, Supplier<Optional<Path>> git) throws IOException {
     for (Notice notice = shared.ofCrashes.poll();
         notice != null;
         notice = shared.ofCrashes.poll()) {
       notices.add(notice);
     }
-    boolean brokered = record.isBrokered();
-    if (brokered && record.isAllOf(file)) {
-      return;
-    }
-    for (Path folder :
-        audit(
-            brokered
-                ? GitRecord.read(file).orElseThrow(() -> new IOException(file + " is damaged"))
-                : record,
-            git)) {
+    for (Path folder : changes.isPresent() ? audit(changes.get(), git) : List.<Path>of()) {
       if (rules.overrides().containsKey(GitRules.SIGNING)
           && record.isRecent(folder.resolve("COMMIT_EDITMSG"))) {
         String text =
@@ -160,17 +175,19 @@ public final class GitGuard {
         notices.add(Notice.of(Notice.UNSIGNED, folder, text.formatted(Text.quoted(folder))));
       }
     }
-    Steps.throwIfAny(disarmer.failures);
+    List<IOException> failures = List.copyOf(disarmer.failures);
+    disarmer.failures.clear();
+    Steps.throwIfAny(failures);
   }
 
   /** Returns the git folders that it has looked at. */
-  private List<Path> audit(GitRecord whole, Supplier<Optional<Path>> git) throws IOException {
-    Audit audit = new Audit(whole, PersonalGit.of(shared.environment));
-    try (FolderWalk walk = new FolderWalk(shared.listings, whole::isWritable)) {
-      Authorship launch = whole.isBrokered() ? new Journal(whole) : new Snapshot(whole, false);
+  private List<Path> audit(GitRecord changes, Supplier<Optional<Path>> git) throws IOException {
+    Audit audit = new Audit(record, PersonalGit.of(shared.environment));
+    try (FolderWalk walk = new FolderWalk(shared.listings, record::isWritable)) {
+      Authorship launch = record.isBrokered() ? new Journal(record) : new Snapshot(record, false);
       Set<Path> candidates =
           launch instanceof Journal journal
-              ? journal.candidates(audit.rules(), walk)
+              ? journal.candidates(changes, audit.rules(), walk)
               : audit.walkAll(walk);
       // The git folders first, since the settings that stay decide which programs a tree has.
       List<Inspection.Finding> found =
@@ -183,7 +200,7 @@ public final class GitGuard {
         try {
           if (launch instanceof Snapshot snapshot) {
             notices.addAll(
-                new ProtectedFiles(whole, tree.getKey(), tree.getValue())
+                new ProtectedFiles(record, tree.getKey(), tree.getValue())
                     .compare(snapshot, leftOut, git));
           }
           markDisarmed(found, tree.getKey(), tree.getValue());
@@ -191,9 +208,6 @@ public final class GitGuard {
           disarmer.failures.add(e);
         }
       }
-    } finally {
-      notices.addAll(disarmer.notices);
-      notices.addAll(leftOut.notices());
     }
     return audit.gitFolders;
   }
@@ -214,9 +228,15 @@ public final class GitGuard {
     }
   }
 
-  /** The launch's refusals show whether git tried what only a broker can allow. */
-  public List<Notice> notices(List<Event> refusals) {
-    List<Notice> all = new ArrayList<>(notices);
+  /**
+   * Returns the notices that are new since the last call. The refusals show whether git tried what
+   * only a broker can allow.
+   */
+  public synchronized List<Notice> takeNotices(List<Event> refusals) {
+    List<Notice> all = new ArrayList<>(disarmer.notices);
+    all.addAll(leftOut.notices());
+    notices.stream().filter(notice -> told.add(notice.toString())).forEach(all::add);
+    List.of(notices, disarmer.notices, leftOut.notices()).forEach(Collection::clear);
     for (Path path : record.isBrokered() ? Set.<Path>of() : rules.checked()) {
       if (refusals.stream()
           .anyMatch(

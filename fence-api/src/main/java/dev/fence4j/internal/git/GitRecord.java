@@ -8,7 +8,9 @@ import dev.fence4j.internal.host.GitRules;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
 import dev.fence4j.spi.Region;
+import java.io.FileInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
@@ -59,7 +61,9 @@ final class GitRecord {
   private final Map<Character, Set<String>> entries = new HashMap<>();
   private final Map<Path, Character> access = new HashMap<>();
   private Instant started = Instant.MAX;
-  private long written;
+
+  /** How much of the file this holds. */
+  private long known;
 
   private GitRecord() {}
 
@@ -106,12 +110,37 @@ final class GitRecord {
         (kind, all) -> all.forEach(entry -> text.append(kind).append(entry).append('\0')));
     text.append(STARTED).append(started.toEpochMilli()).append('\0');
     Files.writeString(file, text, ISO_8859_1, CREATE_NEW);
-    written = text.length();
+    known = text.length();
   }
 
-  /** Whether the broker has added nothing to the file that this was written to. */
-  boolean isAllOf(Path file) throws IOException {
-    return Files.size(file) == written && !hasOverflowed(file);
+  /**
+   * Takes in what the broker has added to the file since the last call, and returns that part
+   * alone; empty if there is none.
+   */
+  Optional<GitRecord> readMore(Path file) throws IOException {
+    GitRecord more = new GitRecord();
+    if (Files.size(file) > known) {
+      // Not through a channel, which an interrupt would close.
+      try (InputStream in = new FileInputStream(file.toFile())) {
+        in.skipNBytes(known);
+        String text = new String(in.readAllBytes(), ISO_8859_1);
+        more.addEntries(text);
+        known += text.lastIndexOf('\0') + 1;
+      }
+    }
+    if (hasOverflowed(file)) {
+      all(ROOT).forEach(root -> more.add(MOVED_FOLDER, root));
+    }
+    more.entries.forEach((kind, all) -> all.forEach(entry -> add(kind, entry)));
+    return Optional.of(more).filter(part -> !part.entries.isEmpty());
+  }
+
+  /** Leaves out a last entry that is not yet whole. */
+  private void addEntries(String text) {
+    String[] all = text.split("\0", -1);
+    for (int i = 0; i < all.length - 1; i++) {
+      add(all[i].charAt(0), all[i].substring(1));
+    }
   }
 
   /** The broker sets this mode when its list is not whole. */
@@ -122,9 +151,9 @@ final class GitRecord {
   /** Empty if a later release wrote it, or if it was cut short before the launch began. */
   static Optional<GitRecord> read(Path file) throws IOException {
     GitRecord record = new GitRecord();
-    String[] entries = Files.readString(file, ISO_8859_1).split("\0", -1);
-    for (int i = 1; i < entries.length - 1 && entries[0].equals(FORMAT); i++) {
-      record.add(entries[i].charAt(0), entries[i].substring(1));
+    String text = Files.readString(file, ISO_8859_1);
+    if (text.startsWith(FORMAT + "\0")) {
+      record.addEntries(text.substring(FORMAT.length() + 1));
     }
     for (char kind : new char[] {READABLE, HIDDEN, WRITABLE}) {
       record.paths(kind).forEach(path -> record.access.put(path, kind));
@@ -145,6 +174,10 @@ final class GitRecord {
 
   boolean isBrokered() {
     return !all(BROKERED).isEmpty();
+  }
+
+  boolean listsChanges() {
+    return !all(CHANGED_FOLDER).isEmpty() || !all(MOVED_FOLDER).isEmpty();
   }
 
   Instant started() {

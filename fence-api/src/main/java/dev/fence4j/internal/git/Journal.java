@@ -19,18 +19,24 @@ final class Journal implements Authorship {
     moved = record.paths(GitRecord.MOVED_FOLDER);
   }
 
-  /** The folders that may be a repository in which the launch has changed something. */
-  Set<Path> candidates(GitRules rules, FolderWalk walk) {
+  /**
+   * The folders that may be a repository in which something was changed, by this part of the list.
+   */
+  Set<Path> candidates(GitRecord part, GitRules rules, FolderWalk walk) {
+    Set<Path> movedInPart = part.paths(GitRecord.MOVED_FOLDER);
     // In this order each folder comes before its own, which it may have to be unlocked for.
     Set<Path> found = new TreeSet<>();
-    for (Path folder : Stream.concat(changed.stream(), moved.stream()).toList()) {
+    for (Path folder :
+        Stream.concat(part.paths(GitRecord.CHANGED_FOLDER).stream(), movedInPart.stream())
+            .toList()) {
       for (Path at = folder; at != null && rules.isInRoot(at) && found.add(at); ) {
         at = at.getParent();
       }
     }
     found.forEach(folder -> walk.unlock(folder, false));
-    for (Path folder : moved) {
-      if (!moved(folder.resolveSibling("")) || folder.getParent() == null) {
+    for (Path folder : movedInPart) {
+      if (above(folder.resolveSibling("")).noneMatch(movedInPart::contains)
+          || folder.getParent() == null) {
         found.addAll(walk.candidates(folder, record::isClosed));
       }
     }

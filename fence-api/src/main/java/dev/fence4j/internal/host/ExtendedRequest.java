@@ -1,11 +1,38 @@
 package dev.fence4j.internal.host;
 
+import dev.fence4j.internal.net.HostRules;
+import dev.fence4j.internal.net.LiveHosts;
 import dev.fence4j.spi.WrapRequest;
 
 /** What the core also tells the backends of Fence's own. */
 public interface ExtendedRequest extends WrapRequest {
   /** Where the command's git would find its settings with no boundary. */
   GitLocations gitLocations();
+
+  /** What a request is for. */
+  enum Purpose {
+    /** A boundary with one command. */
+    LAUNCH,
+    /** A session's boundary. Its argv is never run. */
+    SESSION,
+    /** One command of a session. */
+    SESSION_COMMAND
+  }
+
+  Purpose purpose();
+
+  /** The host rules, which may change after the rendering if this is for a session. */
+  LiveHosts hosts();
+
+  static Purpose purposeOf(WrapRequest request) {
+    return request instanceof ExtendedRequest own ? own.purpose() : Purpose.LAUNCH;
+  }
+
+  static LiveHosts hostsOf(WrapRequest request) {
+    return request instanceof ExtendedRequest own
+        ? own.hosts()
+        : new LiveHosts(HostRules.parse(request.allowedHosts(), request.deniedHosts()));
+  }
 
   static GitLocations gitLocationsOf(WrapRequest request) {
     return request instanceof ExtendedRequest own

@@ -50,6 +50,11 @@ public record Endpoint(Authority authority) {
     return authority.isLoopback();
   }
 
+  /** What asks an HTTP proxy for a tunnel to here. */
+  public String connectRequest() {
+    return "CONNECT " + this + " HTTP/1.1\r\nHost: " + this + "\r\n\r\n";
+  }
+
   /** {@code host:port}, with an IPv6 address in brackets. */
   @Override
   public String toString() {

@@ -55,6 +55,13 @@ public record HostPattern(Authority authority, boolean isWildcard) {
             : endpoint.host().equals(authority.host()));
   }
 
+  /** Whether this entry matches all that the other does. */
+  public boolean covers(HostPattern other) {
+    boolean isSame = isWildcard == other.isWildcard && host().equals(other.host());
+    return (port().isEmpty() || port().equals(other.port()))
+        && (isSame || (isWildcard && other.host().endsWith("." + host())));
+  }
+
   /** The canonical name or address, without the wildcard's {@code *.} and without brackets. */
   public String host() {
     return authority.host();

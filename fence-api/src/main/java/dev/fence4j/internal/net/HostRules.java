@@ -6,6 +6,9 @@ import java.util.Optional;
 
 /** What a host list means: a deny wins, and an unlisted host is refused. Immutable. */
 public record HostRules(List<HostPattern> allowed, List<HostPattern> denied) {
+  /** The most entries in a policy, and in each of a session's lists. */
+  public static final int MAX_ENTRIES = 10_000;
+
   /** Copies both lists. */
   public static HostRules of(Collection<HostPattern> allowed, Collection<HostPattern> denied) {
     return new HostRules(List.copyOf(allowed), List.copyOf(denied));

@@ -6,10 +6,12 @@ import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.IntFunction;
 
 /**
  * A command from its set-up to its end: the timeout, the ordered stop, and the moment at which it
@@ -32,27 +34,36 @@ public final class RunningCommand {
   /** Completes once the host's handle shows the command as ended, its output included. */
   public final CompletableFuture<Boolean> delivered = new CompletableFuture<>();
 
+  /** Completes once {@link #finish} has tried to clean up. */
+  public final CompletableFuture<Boolean> cleanedUp = new CompletableFuture<>();
+
   final String id;
   final CommandSpec spec;
-  final Control control;
+  private final Stoppable control;
   final Threads threads;
   private final Owner owner;
   private final AtomicBoolean stopping = new AtomicBoolean();
   private final List<Future<?>> timers = new CopyOnWriteArrayList<>();
   private final List<IOException> failures = new CopyOnWriteArrayList<>();
   private Runnable whenClean = () -> {};
+  private volatile IntFunction<Optional<IOException>> causeOfExit = exitCode -> Optional.empty();
   private volatile boolean timedOut;
   private volatile boolean finished;
   private volatile boolean clean;
   private volatile Instant ended = Instant.MIN;
 
   public RunningCommand(
-      String id, CommandSpec spec, Control control, Threads threads, Owner owner) {
+      String id, CommandSpec spec, Stoppable control, Threads threads, Owner owner) {
     this.id = id;
     this.spec = spec;
     this.control = control;
     this.threads = threads;
     this.owner = owner;
+  }
+
+  /** Only for a command, since a session is not spawned. */
+  Control control() {
+    return (Control) control;
   }
 
   /** When {@link #finish} had cleaned up. */
@@ -71,6 +82,15 @@ public final class RunningCommand {
 
   public List<IOException> failures() {
     return List.copyOf(failures);
+  }
+
+  /** The function names a failure around the command, given its exit code. */
+  public void explainExitWith(IntFunction<Optional<IOException>> cause) {
+    causeOfExit = cause;
+  }
+
+  void exited(int exitCode) {
+    causeOfExit.apply(exitCode).ifPresent(failures::add);
   }
 
   /** Records lost input or output, which the exit code need not show. */
@@ -131,6 +151,7 @@ public final class RunningCommand {
       clean = true;
       whenClean.run();
     }
+    cleanedUp.complete(treeEnded);
   }
 
   private boolean awaitTree() {

@@ -1,7 +1,5 @@
 package dev.fence4j.internal.process;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.fence4j.internal.util.Waits;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
@@ -16,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -36,12 +35,14 @@ public final class SocketControl implements Control {
   private static final Duration KILL_TIMEOUT = Duration.ofSeconds(2);
   private static final Duration START_TIMEOUT = Duration.ofMinutes(2);
 
-  private final Path socket;
-  private final ServerSocketChannel server;
+  private final @Nullable Path socket;
+  private final @Nullable ServerSocketChannel server;
   private final Selector selector;
-  private final Capture diagnostics = new Capture(MAX_DIAGNOSTICS);
+  private final Capture diagnostics = new Capture(MAX_DIAGNOSTICS, 0);
   private @Nullable SocketChannel wrapper;
   private volatile boolean started;
+  private boolean statusFollows;
+  private volatile int status = -1;
   private volatile boolean ended;
   private volatile boolean killed;
   private volatile long killDeadline;
@@ -64,6 +65,29 @@ public final class SocketControl implements Control {
     }
   }
 
+  /** For a shim's channel, which {@code shim.c} describes. There is no wrapper. */
+  SocketControl(SocketChannel shim) throws IOException {
+    socket = null;
+    server = null;
+    selector = Selector.open();
+    wrapper = shim;
+    try {
+      shim.configureBlocking(false).register(selector, SelectionKey.OP_READ);
+    } catch (IOException e) {
+      close();
+      throw e;
+    }
+  }
+
+  boolean hasEnded() {
+    return ended;
+  }
+
+  /** The exit status, if a shim has reported it. */
+  OptionalInt status() {
+    return status < 0 ? OptionalInt.empty() : OptionalInt.of(status);
+  }
+
   @Override
   public Optional<String> awaitStart(Process process) throws IOException {
     boolean inTime = await(START_TIMEOUT, () -> started || ended || !process.isAlive());
@@ -71,7 +95,7 @@ public final class SocketControl implements Control {
     if (started) {
       return Optional.empty();
     }
-    String said = diagnostics.toString(UTF_8).strip();
+    String said = diagnostics.text().strip();
     return Optional.of(
         !inTime
             ? "it took over two minutes"
@@ -84,7 +108,7 @@ public final class SocketControl implements Control {
       await(
           CommandSpec.FOREVER,
           () -> ended || !process.isAlive() || (killed && System.nanoTime() - killDeadline > 0));
-      if (!ended) {
+      if (!ended && server != null) {
         // A wrapper that was sent SIGSTOP reads nothing from the socket. Killing it ends the tree
         // too.
         process.toHandle().destroyForcibly();
@@ -120,7 +144,7 @@ public final class SocketControl implements Control {
       receive();
       if (wrapper == null) {
         ended = true;
-        server.close();
+        closeServer();
       } else if (!ended) {
         message.sendOn(wrapper);
       }
@@ -135,7 +159,9 @@ public final class SocketControl implements Control {
    */
   private void removeSocket() {
     try {
-      Files.deleteIfExists(socket);
+      if (socket != null) {
+        Files.deleteIfExists(socket);
+      }
     } catch (IOException leftToCleanUp) {
       // Closing the selector at clean-up cuts a late wrapper off, and the clean-up reports the
       // file.
@@ -172,22 +198,38 @@ public final class SocketControl implements Control {
       return;
     }
     if (wrapper == null) {
-      wrapper = server.accept();
+      wrapper = server == null ? null : server.accept();
       if (wrapper == null) {
         return;
       }
-      server.close();
+      closeServer();
       wrapper.configureBlocking(false).register(selector, SelectionKey.OP_READ);
     }
     ByteBuffer buffer = ByteBuffer.allocate(512);
     int count;
     while ((count = read(wrapper, buffer)) > 0) {
-      for (int i = 0; i < count && !started; i++) {
-        started = buffer.get(i) == 0;
-        diagnostics.write(buffer.get(i));
+      for (int i = 0; i < count; i++) {
+        take(buffer.get(i));
       }
     }
-    ended = count < 0;
+    ended = count < 0 || status >= 0;
+  }
+
+  private void take(byte next) {
+    if (!started) {
+      started = next == 0;
+      diagnostics.write(next);
+    } else if (statusFollows) {
+      status = Byte.toUnsignedInt(next);
+    } else {
+      statusFollows = next == 0 && server == null;
+    }
+  }
+
+  private void closeServer() throws IOException {
+    if (server != null) {
+      server.close();
+    }
   }
 
   private static int read(SocketChannel channel, ByteBuffer buffer) {

@@ -13,7 +13,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A command whose wrapper Fence spawned itself, so that Fence also has its streams and status. */
+/** A command that Fence started itself, so that Fence also has its streams and status. */
 public final class SpawnedCommand {
   public final Process wrapper;
   public final Streams streams;
@@ -48,13 +48,25 @@ public final class SpawnedCommand {
     builder.environment().clear();
     builder.environment().putAll(wrapping.environment());
     command.spec.streams().redirect(builder);
+    Process wrapper = awaitStart(command, wrapping, builder::start);
+    Log.debug(command.id, "started as process", wrapper.pid());
+    return wrapper;
+  }
+
+  /** Gives the process that stands for a command. */
+  public interface Starter {
+    Process start() throws IOException;
+  }
+
+  /** As {@link #spawn}, for any way of starting. */
+  public static Process awaitStart(RunningCommand command, Wrapping wrapping, Starter starter)
+      throws FenceException {
     Process wrapper = null;
     Optional<String> failure;
     try {
-      wrapper = builder.start();
-      failure = command.control.awaitStart(wrapper);
+      wrapper = starter.start();
+      failure = command.control().awaitStart(wrapper);
       if (failure.isEmpty()) {
-        Log.debug(command.id, "started as process", wrapper.pid());
         return wrapper;
       }
     } catch (IOException e) {
@@ -73,10 +85,11 @@ public final class SpawnedCommand {
 
   private void supervise() {
     try {
-      command.control.awaitCommand(wrapper);
+      command.control().awaitCommand(wrapper);
       command.finish();
       Waits.uninterruptibly(wrapper::waitFor);
       Log.debug(command.id, "ended with status", wrapper.exitValue());
+      command.exited(wrapper.exitValue());
       streams.drain();
     } finally {
       ended.countDown();

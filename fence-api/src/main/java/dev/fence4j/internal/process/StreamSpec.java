@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.lang.ProcessBuilder.Redirect;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,7 +14,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param mergeErrors whether standard error goes wherever standard output does
  */
-public record StreamSpec(In stdin, Out stdout, Out stderr, boolean mergeErrors, int captureLimit) {
+public record StreamSpec(
+    In stdin, Out stdout, Out stderr, boolean mergeErrors, int headLimit, int tailLimit) {
   /** Opens the bytes to feed to a child. */
   public interface Source {
     InputStream open() throws IOException;
@@ -25,8 +27,20 @@ public record StreamSpec(In stdin, Out stdout, Out stderr, boolean mergeErrors, 
   }
 
   /** With no sink, the pipe is captured or read by the host, unless the stream is inherited. */
-  public record Out(boolean inherited, @Nullable OutputStream sink) {
-    public static final Out PIPE = new Out(false, null);
+  public record Out(
+      boolean inherited,
+      @Nullable OutputStream sink,
+      @Nullable Consumer<String> lines,
+      boolean alwaysCaptured) {
+    public static final Out PIPE = new Out(false, null, null, false);
+  }
+
+  Capture newCapture() {
+    return new Capture(headLimit, tailLimit);
+  }
+
+  boolean inheritsAny() {
+    return stdin.inherited() || stdout.inherited() || stderr.inherited();
   }
 
   void redirect(ProcessBuilder builder) {

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Connects a started process's three streams as its command asked. */
@@ -33,10 +34,10 @@ public final class Streams {
     this.command = command;
     this.scan = scan;
     StreamSpec spec = command.spec.streams();
-    capturedStdout = new Capture(spec.captureLimit());
-    capturedStderr = new Capture(spec.captureLimit());
-    stdout = route(process.getInputStream(), spec.stdout(), capture ? capturedStdout : null);
-    stderr = route(process.getErrorStream(), spec.stderr(), capture ? capturedStderr : null);
+    capturedStdout = spec.newCapture();
+    capturedStderr = spec.newCapture();
+    stdout = route(process.getInputStream(), spec.stdout(), capturedStdout, capture);
+    stderr = route(process.getErrorStream(), spec.stderr(), capturedStderr, capture);
     pumps.forEach(command.threads.workers::execute);
     OutputStream pipe = process.getOutputStream();
     stdin = input != null || capture ? OutputStream.nullOutputStream() : pipe;
@@ -48,16 +49,24 @@ public final class Streams {
   }
 
   /** Returns what the host may read. */
-  private InputStream route(InputStream pipe, StreamSpec.Out choice, @Nullable Capture capture) {
+  private InputStream route(
+      InputStream pipe, StreamSpec.Out choice, Capture captured, boolean capture) {
     if (choice.inherited()) {
       return pipe;
     }
-    OutputStream sink = choice.sink() != null ? choice.sink() : capture;
-    InputStream tapped = new LineTap(pipe, scan);
-    if (sink == null) {
+    List<OutputStream> sinks = new ArrayList<>();
+    if (choice.alwaysCaptured() || (capture && choice.sink() == null)) {
+      sinks.add(captured);
+    }
+    Stream.ofNullable(choice.sink()).forEach(sinks::add);
+    Consumer<String> listener = choice.lines();
+    InputStream tapped =
+        new LineTap(
+            pipe, listener == null ? scan : scan.andThen(text -> text.lines().forEach(listener)));
+    if (sinks.isEmpty()) {
       return tapped;
     }
-    pumps.add(new Pump(tapped, sink));
+    pumps.add(new Pump(tapped, sinks));
     return InputStream.nullInputStream();
   }
 
@@ -89,23 +98,29 @@ public final class Streams {
 
   /** Once the process has ended, waits until its output has reached the sinks. */
   void drain() {
-    pumps.forEach(pump -> Waits.uninterruptibly(pump::await));
+    long[] before = pumps.stream().mapToLong(pump -> pump.progress).toArray();
+    long deadline = System.nanoTime() + Pump.IDLE_NANOS;
+    for (int i = 0; i < before.length; i++) {
+      Pump pump = pumps.get(i);
+      long progress = before[i];
+      Waits.uninterruptibly(() -> pump.await(progress, deadline));
+    }
   }
 
   private final class Pump implements Runnable {
     private static final int BUFFER = 8_192;
-    private static final long IDLE_SECONDS = 2;
+    private static final long IDLE_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     private final InputStream from;
-    private final OutputStream to;
+    private final List<OutputStream> sinks;
     private final CountDownLatch done = new CountDownLatch(1);
 
     /** Odd while a write is under way. Only the pump's thread changes it. */
     private volatile long progress;
 
-    Pump(InputStream from, OutputStream to) {
+    Pump(InputStream from, List<OutputStream> sinks) {
       this.from = from;
-      this.to = to;
+      this.sinks = sinks;
     }
 
     @Override
@@ -115,8 +130,10 @@ public final class Streams {
         long step = 0;
         for (int count = from.read(buffer); count >= 0; count = from.read(buffer)) {
           progress = ++step;
-          to.write(buffer, 0, count);
-          to.flush();
+          for (OutputStream sink : sinks) {
+            sink.write(buffer, 0, count);
+            sink.flush();
+          }
           progress = ++step;
         }
       } catch (IOException | RuntimeException | Error e) {
@@ -128,12 +145,12 @@ public final class Streams {
     }
 
     /** Waits for a slow sink, but not for a pipe that a surviving descendant holds open. */
-    void await() throws InterruptedException {
-      long before;
-      do {
+    void await(long before, long deadline) throws InterruptedException {
+      while (!done.await(deadline - System.nanoTime(), TimeUnit.NANOSECONDS)
+          && (progress != before || before % 2 == 1)) {
         before = progress;
-      } while (!done.await(IDLE_SECONDS, TimeUnit.SECONDS)
-          && (progress != before || before % 2 == 1));
+        deadline = System.nanoTime() + IDLE_NANOS;
+      }
     }
   }
 }

@@ -67,6 +67,17 @@ public final class BackendSelector {
     return withProxy(first(spec, command.terminal(), spec.watches(command)));
   }
 
+  /** As {@link #choose}, with a proxy wherever hosts could be allowed later. */
+  public SelectedBackend chooseForSession(BoundarySpec spec) throws FenceException {
+    SelectedBackend backend = withProxy(first(spec, false, true));
+    boolean mayNeedOne =
+        backend.proxy().isEmpty()
+            && backend.fence().enforces()
+            && !spec.policy().allowsAllNetwork()
+            && backend.check().guarantees().contains(Guarantee.HOST_LIST);
+    return mayNeedOne && !providers.lacksEgress() ? withEgress(backend) : backend;
+  }
+
   private SelectedBackend first(BoundarySpec spec, boolean terminal, boolean watch)
       throws FenceException {
     List<FenceException> reasons = new ArrayList<>();
@@ -121,8 +132,16 @@ public final class BackendSelector {
         || (fence instanceof ExtendedFence own && own.hasOwnProxy() && providers.lacksEgress())) {
       return backend;
     }
+    return withEgress(backend);
+  }
+
+  private SelectedBackend withEgress(SelectedBackend backend) throws FenceException {
     return new SelectedBackend(
-        spec, fence, backend.check(), backend.gaps(), Optional.of(providers.egress()));
+        backend.spec(),
+        backend.fence(),
+        backend.check(),
+        backend.gaps(),
+        Optional.of(providers.egress()));
   }
 
   private static SelectedBackend match(

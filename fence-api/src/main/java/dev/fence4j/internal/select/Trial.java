@@ -27,7 +27,6 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -133,14 +132,23 @@ record Trial(SandboxContext context, Launches launches) {
     }
     BoundarySpec spec = BoundarySpec.of(context, policy.build(), Optional.of(folder));
     SelectedBackend backend = new SelectedBackend(spec, fence, check, Set.of(), Optional.empty());
-    StreamSpec streams = new StreamSpec(In.PIPE, Out.PIPE, Out.PIPE, false, MAX_ERRORS);
+    StreamSpec streams = new StreamSpec(In.PIPE, Out.PIPE, Out.PIPE, false, MAX_ERRORS, 0);
     CommandSpec command =
         new CommandSpec(
-            argv, folder, VARIABLES, List.of(), Optional.of(TIMEOUT), GRACE, false, false, streams);
+            argv,
+            folder,
+            true,
+            VARIABLES,
+            List.of(),
+            Optional.of(TIMEOUT),
+            GRACE,
+            false,
+            false,
+            streams);
     SpawnedCommand process =
-        launches.start(backend, ResolvedCommand.of(context, command), true).process();
+        launches.start(backend, ResolvedCommand.of(context, command), true, event -> {}).process();
     Waits.uninterruptibly(process.ended::await);
-    return process.streams.capturedStderr.toString(StandardCharsets.UTF_8).strip();
+    return process.streams.capturedStderr.text().strip();
   }
 
   private static Seen look(Path folder, ServerSocketChannel listener) throws IOException {

@@ -17,19 +17,21 @@ import java.util.function.Function;
  *
  * @param address a loopback address, with port 0 for any, or a Unix socket's path
  * @param listener never blocks, so an event loop may call it
- * @param programs names the program at the far end of a connection that is still open
+ * @param callers says who is at the far end of a connection that is still open
  * @param hostEnvironment may name an upstream proxy
  * @param launchId empty for a proxy that is used alone
+ * @param session if present, its rules replace {@code hostRules}
  */
 public record ProxyRequest(
     HostRules hostRules,
     SocketAddress address,
     Mode mode,
     Consumer<Event> listener,
-    Function<SocketAddress, Optional<String>> programs,
+    Function<SocketAddress, Caller> callers,
     Resolver resolver,
     Map<String, String> hostEnvironment,
-    Optional<String> launchId) {
+    Optional<String> launchId,
+    Optional<SessionHosts> session) {
   /** Enforces the rules on any loopback port, and reports nothing. */
   public static ProxyRequest of(HostRules rules) {
     return new ProxyRequest(
@@ -37,15 +39,16 @@ public record ProxyRequest(
         new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
         Mode.ENFORCE,
         event -> {},
-        client -> Optional.empty(),
+        client -> Caller.UNKNOWN,
         Resolver.system(),
         Map.of(),
+        Optional.empty(),
         Optional.empty());
   }
 
   public ProxyRequest withResolver(Resolver other) {
     return new ProxyRequest(
-        hostRules, address, mode, listener, programs, other, hostEnvironment, launchId);
+        hostRules, address, mode, listener, callers, other, hostEnvironment, launchId, session);
   }
 
   /** Leaves the environment out, since it holds secrets. */

@@ -10,9 +10,18 @@ import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 
 class EventQueueTest {
+  private final AtomicLong dropped = new AtomicLong();
+  private final EventQueue queue = new EventQueue(dropped);
+
+  private void send(Event event, Consumer<Event> listener) {
+    queue.addEvent(() -> listener.accept(event));
+  }
+
   private static Event event(int number, Event.Source source) {
     return Event.builder(Event.WRITE, "/" + number, source).build();
   }
@@ -22,35 +31,34 @@ class EventQueueTest {
     CountDownLatch entered = new CountDownLatch(1);
     CountDownLatch release = new CountDownLatch(1);
     AtomicInteger delivered = new AtomicInteger();
-    EventQueue queue =
-        new EventQueue(
-            event -> {
-              entered.countDown();
-              Waits.uninterruptibly(release::await);
-              delivered.incrementAndGet();
-            });
-    queue.accept(event(0, Event.Source.PROXY));
+    Consumer<Event> listener =
+        event -> {
+          entered.countDown();
+          Waits.uninterruptibly(release::await);
+          delivered.incrementAndGet();
+        };
+    send(event(0, Event.Source.PROXY), listener);
     entered.await();
     for (int i = 0; i < EventQueue.CAPACITY + 7; i++) {
-      queue.accept(event(i, Event.Source.PROXY));
+      send(event(i, Event.Source.PROXY), listener);
     }
-    assertThat(queue.dropped()).isEqualTo(7);
+    assertThat(dropped).hasValue(7);
+    queue.add(delivered::incrementAndGet);
     release.countDown();
     queue.close();
-    assertThat(delivered).hasValue(EventQueue.CAPACITY + 1);
+    assertThat(delivered).hasValue(EventQueue.CAPACITY + 2);
   }
 
   @Test
   void aThrowingListenerStillGetsLaterEventsInOrder() {
     List<String> seen = new CopyOnWriteArrayList<>();
-    EventQueue queue =
-        new EventQueue(
-            event -> {
-              seen.add(event.target());
-              throw new IllegalStateException("a bug in the host");
-            });
+    Consumer<Event> listener =
+        event -> {
+          seen.add(event.target());
+          throw new IllegalStateException("a bug in the host");
+        };
     for (int i = 0; i < 3; i++) {
-      queue.accept(event(i, Event.Source.PROXY));
+      send(event(i, Event.Source.PROXY), listener);
     }
     queue.close();
     assertThat(seen).containsExactly("/0", "/1", "/2");
@@ -59,14 +67,13 @@ class EventQueueTest {
   @Test
   void aListenersErrorDoesNotCostAThreadForEachEvent() {
     List<Thread> threads = new CopyOnWriteArrayList<>();
-    EventQueue queue =
-        new EventQueue(
-            event -> {
-              threads.add(Thread.currentThread());
-              throw new AssertionError("a bug in the host");
-            });
+    Consumer<Event> listener =
+        event -> {
+          threads.add(Thread.currentThread());
+          throw new AssertionError("a bug in the host");
+        };
     for (int i = 0; i < 3; i++) {
-      queue.accept(event(i, Event.Source.PROXY));
+      send(event(i, Event.Source.PROXY), listener);
     }
     queue.close();
     assertThat(threads).hasSize(3).containsOnly(threads.get(0));

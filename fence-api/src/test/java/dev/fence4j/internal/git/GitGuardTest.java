@@ -50,6 +50,6 @@ class GitGuardTest {
         new PolicyResolver(policy, new CredentialStores(Map.of("HOME", root.toString()))).finish();
     GitGuard guard = GitGuard.begin(shared, files, Files.createDirectory(root.resolve(name)), true);
     guard.finish(Optional::empty);
-    return guard.notices(List.of());
+    return guard.takeNotices(List.of());
   }
 }

@@ -72,9 +72,12 @@ public final class RefusedCalls {
   }
 
   /** The same for the launcher itself, whose broker reads what the command sends it. */
-  public static String forLauncher() {
+  public static String forLauncher(boolean servesPorts) {
     SeccompProgram program = new SeccompProgram(Architecture.NATIVE, true);
-    program.when(DENIED, SOCKET, isNot(0, AF_UNIX));
+    // It serves ports only in a network namespace, where an IP socket reaches nothing of the
+    // host's.
+    program.when(
+        DENIED, SOCKET, servesPorts ? isNot(0, AF_UNIX, AF_INET, AF_INET6) : isNot(0, AF_UNIX));
     program.always(DENIED, Syscall.EXECVE, Syscall.EXECVEAT, Syscall.PTRACE);
     addCommon(program);
     return HexFormat.of().formatHex(program.finish());

@@ -1,6 +1,11 @@
 package dev.fence4j.launcher.script;
 
+import dev.fence4j.internal.host.ExtendedRequest;
+import dev.fence4j.internal.host.ExtendedRequest.Purpose;
+import dev.fence4j.internal.net.Endpoint;
+import dev.fence4j.internal.spi.Caller;
 import dev.fence4j.launcher.plan.MountPlan.Cover;
+import dev.fence4j.spi.CommandServer;
 import dev.fence4j.spi.GeneratedFile;
 import dev.fence4j.spi.Relay;
 import dev.fence4j.spi.WrapRequest;
@@ -14,6 +19,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 
 /**
  * Writes one launch's script, and the launcher's arguments. The head of {@code script.c} says what
@@ -33,12 +39,17 @@ public final class LauncherScript {
   private final NulSeparatedFile command = new NulSeparatedFile().add("command");
   private final WrapRequest request;
   private final String launcher;
+  private final Purpose purpose;
   private boolean terminal;
+  private boolean canServe = true;
+  private boolean keepsEnvironment;
+  private boolean hasOwnLoopback;
 
   public LauncherScript(WrapRequest request, Path launcher) {
     this.request = request;
     this.launcher = launcher.toString();
     terminal = request.terminal();
+    purpose = ExtendedRequest.purposeOf(request);
   }
 
   /** Returns the argv of {@code inside} for a launch with no wrapper. */
@@ -56,6 +67,7 @@ public final class LauncherScript {
   /** Returns the argv of {@code inside} behind srt, which takes the terminal away. */
   public List<String> viaChannel() {
     descriptors.add("via-channel");
+    canServe = false;
     terminal = false;
     return List.of(launcher, "inside", "via-channel");
   }
@@ -63,13 +75,15 @@ public final class LauncherScript {
   /** Returns the argv of {@code inside} in a container that has the socket mounted. */
   public List<String> viaSocket(Path socket, Path inContainer) {
     descriptors.add("via-socket", socket);
-    command.add("under-init").add("keep-env");
+    command.add("under-init");
+    keepsEnvironment = true;
     return List.of(launcher, "inside", "via-socket", inContainer.toString());
   }
 
   /** The same with no {@code outside}. Both paths are the container's. */
   public List<String> viaFiles(Path report, Path script) {
-    command.add("under-init").add("keep-env");
+    command.add("under-init");
+    keepsEnvironment = true;
     return List.of(launcher, "inside", "via-files", report.toString(), script.toString());
   }
 
@@ -128,10 +142,21 @@ public final class LauncherScript {
       InetSocketAddress listener = relay.listener();
       String verb = listener.getAddress() instanceof Inet6Address ? "relay-if-possible" : "relay";
       String address = listener.getAddress().getHostAddress();
-      Optional<String> greeting =
-          relay.tunnel().map(to -> "CONNECT " + to + " HTTP/1.1\r\nHost: " + to + "\r\n\r\n");
+      Optional<String> greeting = relay.tunnel().map(Endpoint::parse).map(Endpoint::connectRequest);
       restrict.add(verb, address, listener.getPort(), target, greeting.orElse(""));
     }
+  }
+
+  /**
+   * Says that the boundary has a network namespace, into which a session's ports must be carried.
+   */
+  public void ownLoopback() {
+    hasOwnLoopback = true;
+  }
+
+  /** Whether the launcher takes requests about ports, for which it makes IP sockets. */
+  public boolean servesPorts() {
+    return hasOwnLoopback && purpose != Purpose.LAUNCH;
   }
 
   public void landlock(LandlockRules rules) {
@@ -181,22 +206,72 @@ public final class LauncherScript {
     return request.folder().resolve("launcher-script");
   }
 
-  /** Ends the script, and has {@code outside} run the wrapper. */
-  public Wrapping.Builder outside(List<String> wrapper, Map<String, String> environment) {
-    Path control = request.folder().resolve("control");
-    descriptors.add("control", control).add("lock", request.ownerLock());
-    if (terminal) {
-      descriptors.add("terminal");
+  /**
+   * Ends the script, and has {@code outside} run the wrapper.
+   *
+   * @param environment gives the variables of this request's command, and of any that joins later
+   */
+  public Wrapping.Builder outside(
+      List<String> wrapper, Function<WrapRequest, Map<String, String>> environment) {
+    descriptors.add("lock", request.ownerLock());
+    Path ports = request.folder().resolve("ports");
+    if (servesPorts()) {
+      descriptors.add("ports", ports);
     }
     List<String> argv = new ArrayList<>(List.of(launcher, "outside", path().toString()));
     argv.addAll(wrapper);
-    return Wrapping.builder(argv).file(finish(environment)).controlSocket(control);
+    Wrapping.Builder wrapping = controlled(argv);
+    if (servesPorts()) {
+      wrapping.portSocket(ports);
+    }
+    if (purpose != Purpose.SESSION || !canServe) {
+      return wrapping.file(finish(environment.apply(request)));
+    }
+    Path socket = request.folder().resolve("commands");
+    descriptors.add("session", socket);
+    command.add("serve");
+    return wrapping
+        .file(toFile())
+        .commandServer(new Server(socket, Path.of(launcher), keepsEnvironment, environment));
+  }
+
+  private record Server(
+      @Override Path socket,
+      Path launcher,
+      boolean keepsEnvironment,
+      Function<WrapRequest, Map<String, String>> environment)
+      implements CommandServer {
+    @Override
+    public Wrapping join(WrapRequest command) {
+      LauncherScript script = new LauncherScript(command, launcher);
+      script.keepsEnvironment = keepsEnvironment;
+      script.descriptors.add("session", socket);
+      return script
+          .controlled(List.of(script.launcher, "join", script.path().toString()))
+          .file(script.finish(environment.apply(command)))
+          .build();
+    }
+  }
+
+  private Wrapping.Builder controlled(List<String> argv) {
+    Path control = request.folder().resolve("control");
+    descriptors.add("control", control);
+    if (terminal) {
+      descriptors.add("terminal");
+    }
+    return Wrapping.builder(argv).controlSocket(control);
   }
 
   /** Ends the script with the request's command, which gets these variables. */
   public GeneratedFile finish(Map<String, String> variables) {
     if (!terminal) {
       command.add("new-session");
+    }
+    if (keepsEnvironment) {
+      command.add("keep-env");
+    }
+    if (purpose == Purpose.SESSION_COMMAND) {
+      command.add("number", Caller.numberOf(request.launchId()));
     }
     Map<String, String> environment = new LinkedHashMap<>(variables);
     sshCommand().ifPresent(ssh -> environment.putIfAbsent("GIT_SSH_COMMAND", ssh));
@@ -205,6 +280,10 @@ public final class LauncherScript {
     List<String> exec = new ArrayList<>(request.argv());
     exec.add(0, "exec");
     command.add("directory", request.directory()).add(exec.toArray());
+    return toFile();
+  }
+
+  private GeneratedFile toFile() {
     NulSeparatedFile whole = new NulSeparatedFile();
     for (NulSeparatedFile section :
         List.of(descriptors, mount, verify, restrict, broker, command)) {

@@ -5,8 +5,9 @@ import static dev.fence4j.launcher.kernel.Abi.EPERM;
 
 import dev.fence4j.Event;
 import dev.fence4j.Watching;
+import dev.fence4j.internal.host.ExtendedRequest;
 import dev.fence4j.internal.net.Endpoint;
-import dev.fence4j.internal.net.HostRules;
+import dev.fence4j.internal.net.LiveHosts;
 import dev.fence4j.launcher.kernel.Syscall;
 import dev.fence4j.linux.supervisor.config.EffectiveAccess;
 import dev.fence4j.linux.supervisor.config.SupervisorConfig;
@@ -16,6 +17,7 @@ import dev.fence4j.linux.supervisor.enforce.Datagrams;
 import dev.fence4j.linux.supervisor.enforce.Destinations;
 import dev.fence4j.linux.supervisor.enforce.Destinations.Destination;
 import dev.fence4j.linux.supervisor.enforce.HeldSockets;
+import dev.fence4j.linux.supervisor.enforce.ListedConnections;
 import dev.fence4j.linux.supervisor.enforce.ListedPorts;
 import dev.fence4j.linux.supervisor.enforce.OwnListeners;
 import dev.fence4j.linux.supervisor.enforce.ProcessGate;
@@ -26,12 +28,14 @@ import dev.fence4j.linux.supervisor.kernel.Call;
 import dev.fence4j.linux.supervisor.kernel.Descriptor;
 import dev.fence4j.linux.supervisor.kernel.Errno;
 import dev.fence4j.linux.supervisor.kernel.Names;
+import dev.fence4j.linux.supervisor.kernel.NativeThreads;
 import dev.fence4j.linux.supervisor.kernel.ProcessTree;
 import dev.fence4j.linux.supervisor.kernel.SocketTable;
 import dev.fence4j.linux.supervisor.report.Reporter;
 import dev.fence4j.spi.WrapRequest;
 import java.net.InetSocketAddress;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * Answers the calls that one launch's broker forwards. For each it gets a verdict, reports it, and
@@ -46,6 +50,7 @@ final class Dispatcher implements AutoCloseable {
   private final HeldSockets held;
   private final Connector connector = new Connector();
   private final Datagrams datagrams;
+  private final Optional<ListedConnections> listed;
   private final SocketGate sockets;
   private final ProcessGate processes;
 
@@ -60,12 +65,20 @@ final class Dispatcher implements AutoCloseable {
     this.reporter = reporter;
     Names names = new Names(request.charset());
     own = new OwnListeners(table, tree.reaper());
-    HostRules hosts = HostRules.parse(request.allowedHosts(), request.deniedHosts());
+    LiveHosts hosts = ExtendedRequest.hostsOf(request);
     destinations = new Destinations(config, request, hosts, own, access, names);
     listedPorts = new ListedPorts(config, request, destinations);
     held = new HeldSockets(tree);
     datagrams = new Datagrams(held, table);
-    sockets = new SocketGate(config, held, own, connector, datagrams);
+    boolean mayBeDenied = ExtendedRequest.purposeOf(request) == ExtendedRequest.Purpose.SESSION;
+    listed =
+        mayBeDenied ? Optional.of(new ListedConnections(destinations, tree)) : Optional.empty();
+    // Native calls are made on the supervisor's threads, which unbind the library when they end.
+    listed.ifPresent(
+        open ->
+            hosts.follow(
+                () -> CompletableFuture.runAsync(open::sweep, NativeThreads::execute).join()));
+    sockets = new SocketGate(config, held, own, connector, datagrams, listed);
     processes = new ProcessGate(tree);
     if (config.watch() && request.proxy().orElse(null) instanceof InetSocketAddress proxy) {
       reporter.identifyClients(table, proxy);
@@ -191,16 +204,18 @@ final class Dispatcher implements AutoCloseable {
   }
 
   boolean holdsSockets() {
-    return !held.isEmpty();
+    return !held.isEmpty() || !listed.map(ListedConnections::isEmpty).orElse(true);
   }
 
   void sweep() {
     held.sweep();
+    listed.ifPresent(ListedConnections::sweep);
   }
 
   @Override
   public void close() {
     try (held) {
+      listed.ifPresent(ListedConnections::close);
       connector.close();
     }
   }

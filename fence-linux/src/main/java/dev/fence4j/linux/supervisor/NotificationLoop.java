@@ -9,6 +9,7 @@ import static dev.fence4j.launcher.kernel.Abi.SOCK_STREAM;
 import static dev.fence4j.launcher.kernel.Abi.SOL_SOCKET;
 
 import dev.fence4j.Watching;
+import dev.fence4j.internal.host.ExtendedRequest;
 import dev.fence4j.internal.util.Waits;
 import dev.fence4j.launcher.kernel.Syscall;
 import dev.fence4j.linux.supervisor.kernel.Address;
@@ -53,6 +54,9 @@ final class NotificationLoop implements Closeable {
 
   private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
 
+  /** Completes once the reports can be caught up with, or never will be. */
+  private final CompletableFuture<Runnable> catchUp = new CompletableFuture<>();
+
   private NotificationLoop(Reporter reporter, Supervisor launch, Descriptor server) {
     this.reporter = reporter;
     this.launch = launch;
@@ -70,6 +74,10 @@ final class NotificationLoop implements Closeable {
     }
     NotificationLoop loop = new NotificationLoop(reporter, launch, server);
     reporter.status(Watching.unavailable("the launch has handed the supervisor no listener"));
+    if (ExtendedRequest.purposeOf(launch.request()) == ExtendedRequest.Purpose.SESSION) {
+      // A session's first command can end before the thread has taken over.
+      reporter.catchUpWith(() -> loop.catchUp.join().run());
+    }
     NativeThreads.execute(loop::run);
     return loop;
   }
@@ -82,6 +90,7 @@ final class NotificationLoop implements Closeable {
           Watching.partial("the supervisor failed, and so did the calls that needed it: " + e));
       ended.completeExceptionally(e);
     } finally {
+      catchUp.complete(() -> {});
       ended.complete(true);
     }
   }
@@ -127,6 +136,7 @@ final class NotificationLoop implements Closeable {
                 launch.config(), launch.request(), launch.access(), reporter, tree, table)) {
       reporter.status(Watching.ON);
       reporter.catchUpWith(files::catchUp);
+      catchUp.complete(files::catchUp);
       try {
         long swept = System.nanoTime();
         while (await(calls, reports, dispatcher.holdsSockets() ? SWEEP_NANOS : 0)) {

@@ -34,7 +34,7 @@ public record Supervisor(
     try {
       Libc.load(launcher);
       Names names = new Names(request.charset());
-      Reporter reporter = new Reporter(observer, config, names);
+      Reporter reporter = new Reporter(observer, config, names, request.launchId());
       return NotificationLoop.open(names.bytes(socket()), reporter, this);
     } catch (Errno | LinkageError e) {
       NativeThreads.unbindLater();

@@ -133,13 +133,13 @@ public final class DockerRenderer {
     script.seccomp(RefusedCalls.program(abi.scopesUnixSockets(), facts.user().uid() == 0));
   }
 
-  private Map<String, String> environment() {
-    Map<String, String> environment = new TreeMap<>(request.environment());
+  private Map<String, String> environment(WrapRequest command) {
+    Map<String, String> environment = new TreeMap<>(command.environment());
     // The host's PATH says nothing about where the image has its programs.
     environment.remove("PATH");
     environment.putAll(layout.variables);
-    for (Map.Entry<String, String> variable : request.environment().entrySet()) {
-      if (request.givenVariables().contains(variable.getKey())) {
+    for (Map.Entry<String, String> variable : command.environment().entrySet()) {
+      if (command.givenVariables().contains(variable.getKey())) {
         environment.put(variable.getKey(), variable.getValue());
       }
     }
@@ -148,12 +148,15 @@ public final class DockerRenderer {
 
   private Wrapping.Builder viaSocket() throws FenceException {
     addChecks();
+    if (!request.openNetwork()) {
+      script.ownLoopback();
+    }
     Path socket = request.folder().resolve("link");
     Path mounted = mountOwn(socket, false, "the launcher's socket, which takes one connection");
     List<String> streamFlags = request.terminal() ? TERMINAL : List.of();
     // The launcher removes its socket once it has seen the container removed.
     return script
-        .outside(dockerRun(streamFlags, script.viaSocket(socket, mounted)), environment())
+        .outside(dockerRun(streamFlags, script.viaSocket(socket, mounted)), this::environment)
         .companion(removal(() -> Files.exists(socket, LinkOption.NOFOLLOW_LINKS)));
   }
 
@@ -167,7 +170,7 @@ public final class DockerRenderer {
     List<String> argv = new ArrayList<>(List.of("/bin/sh", "-c", SPAWN, report.toString()));
     argv.addAll(dockerRun(request.terminal() ? TERMINAL : List.of("--interactive"), inside));
     return Wrapping.builder(argv)
-        .file(script.finish(environment()))
+        .file(script.finish(environment(request)))
         .companion(observer -> () -> checkStarted(report))
         .companion(removal(() -> Files.size(report) > 0));
   }

@@ -10,6 +10,7 @@ import static dev.fence4j.launcher.kernel.Abi.ENFILE;
 
 import dev.fence4j.internal.net.Endpoint;
 import dev.fence4j.internal.net.HostRules;
+import dev.fence4j.internal.net.LiveHosts;
 import dev.fence4j.linux.supervisor.config.EffectiveAccess;
 import dev.fence4j.linux.supervisor.config.SupervisorConfig;
 import dev.fence4j.linux.supervisor.enforce.OwnListeners.Holder;
@@ -31,7 +32,7 @@ import org.jspecify.annotations.Nullable;
 public record Destinations(
     SupervisorConfig config,
     WrapRequest request,
-    HostRules hosts,
+    LiveHosts hosts,
     OwnListeners own,
     EffectiveAccess access,
     Names names) {
@@ -41,8 +42,13 @@ public record Destinations(
    * The verdict on an address, and where to connect if it is allowed. A Unix socket is reached
    * through {@code file}, which stays open until then.
    */
-  public record Destination(Verdict verdict, Address address, @Nullable Descriptor file)
+  public record Destination(
+      Verdict verdict, Address address, @Nullable Descriptor file, boolean isListedPort)
       implements AutoCloseable {
+    Destination(Verdict verdict, Address address, @Nullable Descriptor file) {
+      this(verdict, address, file, false);
+    }
+
     @Override
     public void close() {
       if (file != null) {
@@ -82,10 +88,11 @@ public record Destinations(
     } else if (port == 0) {
       throw new Errno(ECONNREFUSED);
     }
-    Holder holder = listedAs(ip, port).isPresent() ? Holder.CHILD : own.ofPort(ip, port);
+    boolean listed = listedAs(ip, port).isPresent();
+    Holder holder = listed ? Holder.CHILD : own.ofPort(ip, port);
     if (holder != Holder.NOBODY) {
       Verdict verdict = verdictOn(ip, port, holder == Holder.CHILD ? 0 : ECONNREFUSED);
-      return new Destination(verdict, Address.ofIp(to.family(), ip, port), null);
+      return new Destination(verdict, Address.ofIp(to.family(), ip, port), null, listed);
     }
     // A server that asked for both families was bound to the IPv4 loopback alone.
     if (to.family() == AF_INET6
@@ -109,8 +116,9 @@ public record Destinations(
     boolean isLocalhost = ip.equals(Address.LOOPBACK) || ip.equals(Address.LOOPBACK6);
     List<Endpoint> spellings =
         isLocalhost ? List.of(literal, Endpoint.of("localhost", port)) : List.of(literal);
-    return spellings.stream().allMatch(name -> hosts.denyMatching(name).isEmpty())
-        ? spellings.stream().filter(hosts::allows).findFirst()
+    HostRules rules = hosts.get();
+    return spellings.stream().allMatch(name -> rules.denyMatching(name).isEmpty())
+        ? spellings.stream().filter(rules::allows).findFirst()
         : Optional.empty();
   }
 

@@ -8,6 +8,7 @@ import dev.fence4j.linux.supervisor.kernel.Errno;
 import dev.fence4j.linux.supervisor.kernel.ProcessTree;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,7 +27,14 @@ public final class HeldSockets implements AutoCloseable {
   private final Quota.Share descriptors = Quota.DESCRIPTORS.newShare();
   private boolean closed;
 
+  private final Consumer<Descriptor> beforeClosing;
+
   public HeldSockets(ProcessTree tree) {
+    this(tree, socket -> {});
+  }
+
+  HeldSockets(ProcessTree tree, Consumer<Descriptor> beforeClosing) {
+    this.beforeClosing = beforeClosing;
     this.tree = tree;
   }
 
@@ -63,6 +71,14 @@ public final class HeldSockets implements AutoCloseable {
     return held == null ? null : held.socket();
   }
 
+  synchronized void release(int inode) {
+    try (Descriptor socket = take(inode)) {
+      if (socket != null) {
+        beforeClosing.accept(socket);
+      }
+    }
+  }
+
   synchronized boolean includes(int inode) {
     return byInode.containsKey(inode);
   }
@@ -79,12 +95,17 @@ public final class HeldSockets implements AutoCloseable {
       return;
     }
     Map<String, String> links = new HashMap<>();
-    tree.descriptors().forEach((link, text) -> links.put(text, link));
+    // Twice, because a socket that passes to a new process during one search can be missed by it.
+    for (int search = 0;
+        search < 2
+            && !byInode.keySet().stream().map(HeldSockets::name).allMatch(links::containsKey);
+        search++) {
+      tree.descriptors().forEach((link, text) -> links.put(text, link));
+    }
     for (Map.Entry<Integer, Held> entry : Map.copyOf(byInode).entrySet()) {
       String link = links.get(name(entry.getKey()));
       if (link == null) {
-        entry.getValue().socket().close();
-        byInode.remove(entry.getKey());
+        release(entry.getKey());
       } else {
         byInode.put(entry.getKey(), new Held(entry.getValue().socket(), link));
       }

@@ -71,8 +71,7 @@ public record ListedPorts(SupervisorConfig config, WrapRequest request, Destinat
       return false;
     }
     try (SocketChannel proxy = SocketChannel.open(request.proxy().get())) {
-      proxy.write(
-          ISO_8859_1.encode("CONNECT " + target + " HTTP/1.1\r\nHost: " + target + "\r\n\r\n"));
+      proxy.write(ISO_8859_1.encode(target.connectRequest()));
       byte[] answer = Channels.newInputStream(proxy).readNBytes(UNREACHABLE.length());
       return new String(answer, ISO_8859_1).equals(UNREACHABLE);
     } catch (IOException proxyIsFullOrClosed) {

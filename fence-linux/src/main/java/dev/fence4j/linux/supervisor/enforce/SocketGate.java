@@ -24,6 +24,7 @@ import dev.fence4j.linux.supervisor.kernel.Descriptor;
 import dev.fence4j.linux.supervisor.kernel.Errno;
 import dev.fence4j.linux.supervisor.kernel.Kernel;
 import java.net.InetAddress;
+import java.util.Optional;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -33,7 +34,8 @@ public record SocketGate(
     HeldSockets held,
     OwnListeners own,
     Connector connector,
-    Datagrams datagrams) {
+    Datagrams datagrams,
+    Optional<ListedConnections> listed) {
   private static final int SO_TYPE = 3;
   private static final int TCP_INFO = 11;
   private static final int TCP_CLOSE = 7;
@@ -87,6 +89,9 @@ public record SocketGate(
       int inode = call.socketInode();
       socket = copyOf(call, inode, EISCONN);
       boolean reusable = socket.socketOption(SOL_SOCKET, SO_TYPE) == SOCK_DGRAM;
+      if (destination.isListedPort() && !reusable && listed.isPresent()) {
+        listed.get().add(call, inode, socket, destination.address());
+      }
       call.expectWaiting();
       Descriptor copy = socket;
       IntConsumer then =

@@ -23,14 +23,17 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Call implements AutoCloseable {
   /** The size and the offsets of {@code struct question} in {@code sockets.c}. */
-  private static final int SIZE = 248;
+  private static final int SIZE = 256;
 
   private static final int SOCKET_INODE = 80;
   private static final int ADDRESS_SIZE = 88;
-  private static final int PROGRAM = 96;
-  private static final int ADDRESS = 112;
-  private static final int HAS_SOCKET = 240;
-  private static final int HAS_FILE = 244;
+  private static final int ADDRESS = 96;
+  private static final int HAS_SOCKET = 224;
+  private static final int HAS_FILE = 228;
+  private static final int CALLER = 232;
+
+  /** The size of {@code struct caller} in {@code broker.h}. */
+  public static final int CALLER_SIZE = 20;
 
   private static final Map<Integer, Syscall> BY_NUMBER = new HashMap<>();
   private static final long SEND = 0xc0182101L;
@@ -84,8 +87,8 @@ public final class Call implements AutoCloseable {
     return (int) pointer(argument);
   }
 
-  public ByteBuffer program() {
-    return question.slice(PROGRAM, ADDRESS - PROGRAM);
+  public ByteBuffer caller() {
+    return question.slice(CALLER, CALLER_SIZE);
   }
 
   /** The address that was given to {@code bind}, {@code connect} or {@code sendto}. */

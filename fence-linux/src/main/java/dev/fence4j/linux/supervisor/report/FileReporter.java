@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.fence4j.Event;
 import dev.fence4j.Watching;
 import dev.fence4j.linux.supervisor.config.EffectiveAccess;
+import dev.fence4j.linux.supervisor.kernel.Call;
 import dev.fence4j.linux.supervisor.kernel.Descriptor;
 import dev.fence4j.linux.supervisor.kernel.Names;
 import dev.fence4j.spi.Access;
@@ -25,9 +26,7 @@ public final class FileReporter implements Closeable {
       List.of("/tmp/hsperfdata_", "/tmp/.java_pid", "/tmp/.attach_pid");
 
   /** The size of {@code struct header} in {@code report.c}. A path follows it. */
-  private static final int HEADER = 20;
-
-  private static final int PROGRAM = 4;
+  private static final int HEADER = 4 + Call.CALLER_SIZE;
 
   /** This and the next are as in {@code broker.h}. */
   private enum Use {
@@ -108,9 +107,9 @@ public final class FileReporter implements Closeable {
           kind == Kind.ALLOWED
               || ((kind == Kind.SEEN || kind == Kind.SEEN_ABSENT)
                   && allows(names.path(real), use, kind == Kind.SEEN));
-      ByteBuffer program = buffer.slice(start + PROGRAM, HEADER - PROGRAM);
+      ByteBuffer caller = buffer.slice(start + HEADER - Call.CALLER_SIZE, Call.CALLER_SIZE);
       reporter.report(
-          program, use == Use.READ ? Event.READ : Event.WRITE, real, allowed, reason(kind));
+          caller, use == Use.READ ? Event.READ : Event.WRITE, real, allowed, reason(kind));
     }
   }
 

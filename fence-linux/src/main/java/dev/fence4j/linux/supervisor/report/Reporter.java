@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.fence4j.Event;
 import dev.fence4j.Watching;
+import dev.fence4j.internal.spi.Caller;
+import dev.fence4j.internal.spi.ExtendedObserver;
 import dev.fence4j.linux.supervisor.config.SupervisorConfig;
 import dev.fence4j.linux.supervisor.kernel.Call;
 import dev.fence4j.linux.supervisor.kernel.Errno;
@@ -12,50 +14,56 @@ import dev.fence4j.linux.supervisor.kernel.SocketTable;
 import dev.fence4j.spi.Observer;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 
-/** Turns what the supervisor saw into events, with the name of the program. */
+/** Turns what the supervisor saw into events, with the program and the command that made each. */
 public final class Reporter {
   private static final int MAX_CLIENTS = 1_024;
 
   private final Observer observer;
   private final SupervisorConfig config;
   private final Names names;
+  private final String launchId;
 
-  /** The program behind each recent connection to the proxy, by inode. The proxy reads it too. */
-  private final Map<Integer, String> clients = new LinkedHashMap<>();
+  /** Who is behind each recent connection to the proxy, by inode. The proxy reads it too. */
+  private final Map<Integer, Caller> clients = new LinkedHashMap<>();
 
-  public Reporter(Observer observer, SupervisorConfig config, Names names) {
+  public Reporter(Observer observer, SupervisorConfig config, Names names, String launchId) {
+    this.launchId = launchId;
     this.observer = observer;
     this.config = config;
     this.names = names;
   }
 
   public void report(Call call, String operation, String target, boolean allowed) {
-    report(call.program(), operation, target, allowed, Optional.empty());
+    report(call.caller(), operation, target, allowed, Optional.empty());
   }
 
   void report(
-      ByteBuffer program, String operation, String target, boolean allowed, Optional<String> why) {
+      ByteBuffer caller, String operation, String target, boolean allowed, Optional<String> why) {
     if (config.monitor() || (config.watch() && !allowed)) {
       Event.Verdict refused = config.monitor() ? Event.Verdict.WOULD_REFUSE : Event.Verdict.REFUSED;
       Event.Builder event = Event.builder(operation, names.text(target), Event.Source.KERNEL);
-      programName(program).ifPresent(event::program);
+      read(caller).addTo(event, launchId);
       why.ifPresent(event::rule);
       observer.event(event.verdict(allowed ? Event.Verdict.ALLOWED : refused).build());
     }
   }
 
   /**
-   * The broker sends what /proc shows: a name and a line break, or nothing if the caller has gone.
+   * The broker sends a command's number, and what /proc shows: a name and a line break, or nothing
+   * if the caller has gone.
    */
-  private Optional<String> programName(ByteBuffer field) {
+  private Caller read(ByteBuffer field) {
+    long command = Integer.toUnsignedLong(field.order(ByteOrder.nativeOrder()).getInt());
     String text = ISO_8859_1.decode(field).toString();
     int end = text.indexOf('\0');
     String name = (end < 0 ? text : text.substring(0, end)).strip();
-    return name.isEmpty() ? Optional.empty() : Optional.of(names.text(name));
+    return new Caller(name.isEmpty() ? Optional.empty() : Optional.of(names.text(name)), command);
   }
 
   /** Has the task run before a refusal is read from the child's output. */
@@ -72,28 +80,31 @@ public final class Reporter {
 
   /** Lets the proxy's events name the program that made each connection to it. */
   public void identifyClients(SocketTable table, InetSocketAddress proxy) {
-    observer.identifyClients(client -> programAt(table, client, proxy));
+    if (observer instanceof ExtendedObserver core) {
+      core.identifyCallers(client -> callerAt(table, client, proxy));
+    }
   }
 
   /** Remembers which program makes this connection to the proxy. */
   public void noteClient(Call call) throws Errno {
     int inode = call.socketInode();
-    programName(call.program()).ifPresent(program -> addClient(inode, program));
+    addClient(inode, read(call.caller()));
   }
 
-  private synchronized void addClient(int inode, String program) {
-    clients.put(inode, program);
+  private synchronized void addClient(int inode, Caller caller) {
+    clients.put(inode, caller);
     if (clients.size() > MAX_CLIENTS) {
       clients.remove(clients.keySet().iterator().next());
     }
   }
 
-  private synchronized Optional<String> programAt(
+  private synchronized Caller callerAt(
       SocketTable table, InetSocketAddress client, InetSocketAddress proxy) {
     try {
-      return Optional.ofNullable(clients.remove(table.connection(client, proxy)));
+      return Objects.requireNonNullElse(
+          clients.remove(table.connection(client, proxy)), Caller.UNKNOWN);
     } catch (Errno closedAlready) {
-      return Optional.empty();
+      return Caller.UNKNOWN;
     }
   }
 }

@@ -5,10 +5,12 @@ import dev.fence4j.proxy.internal.rules.HostFilter.Candidate;
 import dev.fence4j.proxy.internal.rules.Upstream;
 import java.io.IOException;
 import java.net.ConnectException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.channels.SocketChannel;
 import java.util.ArrayDeque;
 import java.util.List;
+import java.util.Optional;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
@@ -66,15 +68,20 @@ final class Connecting implements Stage {
     }
   }
 
-  private void dial(Candidate candidate) {
+  private void dial(Candidate candidate) throws Failure {
     ProxyContext context = connection.context();
+    Optional<InetAddress> address =
+        upstream == null ? Optional.of(candidate.address()) : Optional.empty();
+    // A session may have denied the host while its name was being resolved.
+    access.apply(context.filter().denial(access.target(), address).orElse(access.ruling()));
     int port = (upstream == null ? access.target() : upstream.endpoint()).port();
     connection.clearDeadline();
     SocketChannel channel = null;
     try {
       channel = context.settings().dialer().dial(new InetSocketAddress(candidate.address(), port));
       Wire wire = new Wire(channel, context.budget(), ResponseReader.MAX_HEAD, connection::advance);
-      connection.replaceOrigin(new Origin(wire, access.target(), candidate.ruling(), upstream));
+      connection.replaceOrigin(
+          new Origin(wire, access.target(), address, candidate.ruling(), upstream));
     } catch (IOException | RuntimeException e) {
       // A JVM without IPv6 throws UnsupportedOperationException, and the next address may work.
       note(e);

@@ -4,6 +4,8 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.fence4j.Event;
 import dev.fence4j.internal.net.Endpoint;
+import dev.fence4j.internal.spi.Caller;
+import dev.fence4j.proxy.internal.rules.Ruling;
 import java.io.IOException;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
@@ -20,7 +22,7 @@ final class Connection {
 
   private final ProxyContext context;
   private final Wire client;
-  private final Optional<String> program;
+  private final Caller identified;
   private final @Nullable String noRoom;
   private final Function<Connection, Stage> firstStage;
   private final Consumer<Connection> onClose;
@@ -47,7 +49,7 @@ final class Connection {
     this.noRoom = noRoom;
     this.firstStage = firstStage;
     this.onClose = onClose;
-    program = context.request().programs().apply(channel.getRemoteAddress());
+    identified = context.request().callers().apply(channel.getRemoteAddress());
     client = new Wire(channel, context.budget(), RequestReader.MAX_HEAD, this::advance);
     client.acceptRelay();
     stage = firstStage.apply(this);
@@ -165,6 +167,29 @@ final class Connection {
     };
   }
 
+  /** Without a relay, a client could send a relay's preface itself, so the backend's word wins. */
+  Caller caller() {
+    boolean isRelayed =
+        identified.equals(Caller.UNKNOWN) && context.request().session().isPresent();
+    return isRelayed ? new Caller(Optional.empty(), client.relayedCommand()) : identified;
+  }
+
+  /** Resets the connection if a rule now denies its host. A request that waits is judged again. */
+  void applyNewRules() {
+    Origin open = origin;
+    Optional<Ruling> deny =
+        open == null ? Optional.empty() : context.filter().denial(open.target(), open.address());
+    if (deny.isEmpty()) {
+      advance();
+    } else if (access == null) {
+      replaceOrigin(null);
+    } else {
+      client.resetUnlessEnded();
+      report(new Failure(Failure.Kind.DENIED, "closed by " + deny.get().rule()));
+      close();
+    }
+  }
+
   ProxyContext context() {
     return context;
   }
@@ -202,7 +227,7 @@ final class Connection {
     access = null;
     if (finished != null) {
       Event.Builder event = finished.toEvent(failure);
-      program.ifPresent(event::program);
+      caller().addTo(event, context.request().launchId().orElse(""));
       try {
         context.request().listener().accept(event.build());
       } catch (RuntimeException | Error e) {

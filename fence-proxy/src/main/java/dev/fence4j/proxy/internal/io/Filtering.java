@@ -22,7 +22,9 @@ final class Filtering implements Stage {
     ProxyContext context = connection.context();
     Endpoint target = access.target();
     Ruling ruling = context.filter().decide(target);
-    if (ruling.isUnlisted() && context.decisions().await(target.host(), wake)) {
+    if (ruling.isUnlisted()
+        && context.filter().mayAsk()
+        && context.decisions().await(target, connection.caller(), wake)) {
       return this;
     }
     access.apply(ruling);

@@ -9,9 +9,10 @@ import java.nio.channels.GatheringByteChannel;
  * How the launcher's relay and the proxy tell an orderly end from a reset, which neither a Unix
  * socket nor srt's socat can carry.
  *
- * <p>The relay starts with {@link #PREFACE}. From then on each side sends frames: a length of three
- * bytes, the high one first, and that much data. An empty frame stands for a FIN, and a connection
- * that ends without one was reset.
+ * <p>The relay starts with {@link #PREFACE}, and four bytes that number the session's command whose
+ * connection this is. From then on each side sends frames: a length of three bytes, the high one
+ * first, and that much data. An empty frame stands for a FIN, and a connection that ends without
+ * one was reset.
  */
 final class Frames {
   /** No HTTP or SOCKS client starts with it. */
@@ -25,6 +26,13 @@ final class Frames {
   private boolean ending;
   private int headerSeen;
   private int toRead;
+  private int numberLeft = Integer.BYTES;
+  private long command;
+
+  /** The command that the relay has named, or 0. */
+  long command() {
+    return command;
+  }
 
   /**
    * Removes the frame headers from {@code bytes}, in place. The first frame's data is not copied.
@@ -36,6 +44,11 @@ final class Frames {
     int end = 0;
     boolean last = false;
     for (int at = bytes.readerIndex(); at < bytes.writerIndex() && !last; ) {
+      if (numberLeft > 0) {
+        command = (command << 8) | bytes.getUnsignedByte(at++);
+        numberLeft--;
+        continue;
+      }
       if (headerSeen < HEADER) {
         toRead = (toRead << 8) | bytes.getUnsignedByte(at++);
         last = ++headerSeen == HEADER && toRead == 0;

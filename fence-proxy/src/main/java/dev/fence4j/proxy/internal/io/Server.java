@@ -44,7 +44,7 @@ public final class Server implements ProxyProvider.Session {
     DecisionCache decisions =
         new DecisionCache(
             settings.filter(),
-            request.launchId(),
+            request,
             deciders,
             Loop::execute,
             task -> Loop.after(timeout, task)::cancel);
@@ -78,6 +78,7 @@ public final class Server implements ProxyProvider.Session {
       CompletableFuture.runAsync(Loop::release, Loop::execute).join();
       throw e;
     }
+    request.session().ifPresent(session -> session.hosts().follow(server::applyNewRules));
     // No need to wait: the socket is bound, so the kernel holds early clients.
     loaded.thenRun(() -> Loop.execute(server::accept));
     return server;
@@ -98,6 +99,14 @@ public final class Server implements ProxyProvider.Session {
   private void accept() {
     if (!closing.get()) {
       listener.start(this::serve);
+    }
+  }
+
+  private synchronized void applyNewRules() {
+    if (!closing.get()) {
+      CompletableFuture.runAsync(
+              () -> List.copyOf(served).forEach(Connection::applyNewRules), Loop::execute)
+          .join();
     }
   }
 

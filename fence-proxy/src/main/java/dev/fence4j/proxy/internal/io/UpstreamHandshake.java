@@ -32,7 +32,8 @@ final class UpstreamHandshake implements Stage {
       }
       if (status >= 200) {
         // The wire now leads to the host itself, which must never get the upstream's credentials.
-        return next.apply(new Origin(wire, origin.target(), origin.ruling(), null));
+        return next.apply(
+            new Origin(wire, origin.target(), origin.address(), origin.ruling(), null));
       }
     }
     if (wire.isInputEnded()) {

@@ -141,6 +141,11 @@ final class Wire {
     endingOutput = true;
   }
 
+  /** The session's command that a relay has named as its client, or 0. */
+  long relayedCommand() {
+    return frames == null ? 0 : frames.command();
+  }
+
   /** Lets the peer speak in {@link Frames}. For a client, before its first byte. */
   void acceptRelay() {
     mayBeRelay = true;

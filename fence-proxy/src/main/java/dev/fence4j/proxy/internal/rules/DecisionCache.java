@@ -2,6 +2,10 @@ package dev.fence4j.proxy.internal.rules;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.fence4j.internal.net.Endpoint;
+import dev.fence4j.internal.spi.Caller;
+import dev.fence4j.internal.spi.ProxyRequest;
+import dev.fence4j.internal.spi.SessionHosts;
 import dev.fence4j.internal.util.Log;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -14,7 +18,10 @@ import java.util.concurrent.Executor;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** Asks the decider once per host. Only {@link #answer} may be called off the loop. */
+/**
+ * Asks the decider once per host. Only {@link #answer} and {@link #asksSession} may be called off
+ * the loop.
+ */
 public final class DecisionCache {
   /** A client that invents names must not cause unlimited memory use, or unlimited questions. */
   public static final int MAX_HOSTS = 1024;
@@ -24,7 +31,7 @@ public final class DecisionCache {
   private final Map<String, Ruling> answers = new ConcurrentHashMap<>();
   private final Map<String, Pending> pending = new HashMap<>();
   private final FilterSettings settings;
-  private final Optional<String> launchId;
+  private final ProxyRequest request;
   private final Executor workers;
   private final Executor loop;
   private final UnaryOperator<Runnable> timeout;
@@ -32,12 +39,12 @@ public final class DecisionCache {
   /** {@code timeout} schedules a task for when the decider is late, and returns what cancels it. */
   public DecisionCache(
       FilterSettings settings,
-      Optional<String> launchId,
+      ProxyRequest request,
       Executor workers,
       Executor loop,
       UnaryOperator<Runnable> timeout) {
     this.settings = settings;
-    this.launchId = launchId;
+    this.request = request;
     this.workers = workers;
     this.loop = loop;
     this.timeout = timeout;
@@ -47,18 +54,24 @@ public final class DecisionCache {
     return Optional.ofNullable(answers.get(host));
   }
 
+  /** A session that asks takes the place of the sandbox's decider. */
+  boolean asksSession() {
+    return request.session().filter(SessionHosts::asks).isPresent();
+  }
+
   /** Arranges to run {@code waiter} once there is an answer; false if there will be none. */
-  public boolean await(String host, Runnable waiter) {
+  public boolean await(Endpoint target, Caller caller, Runnable waiter) {
+    String host = target.host();
     Pending question = pending.get(host);
     if (question == null) {
-      if (settings.decider() == null || answers.size() + pending.size() >= MAX_HOSTS) {
+      if (answers.size() + pending.size() >= MAX_HOSTS) {
         return false;
       }
       Ruling overdue =
           Ruling.refuse("not on the allow list, and the decider did not answer in time");
       question = new Pending(new LinkedHashSet<>(), timeout.apply(() -> settle(host, overdue)));
       pending.put(host, question);
-      workers.execute(() -> ask(host));
+      workers.execute(() -> ask(target, caller));
     }
     question.waiters().add(waiter);
     return true;
@@ -72,9 +85,14 @@ public final class DecisionCache {
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // The last step takes every outcome.
-  private void ask(String host) {
-    CompletableFuture.completedFuture(requireNonNull(settings.decider()))
-        .thenCompose(decider -> decider.apply(host, launchId))
+  private void ask(Endpoint target, Caller caller) {
+    String host = target.host();
+    CompletableFuture.completedFuture(asksSession())
+        .thenCompose(
+            ofSession ->
+                ofSession
+                    ? request.session().orElseThrow().ask(target, caller)
+                    : requireNonNull(settings.decider()).apply(host, request.launchId()))
         .handle(DecisionCache::toRuling)
         .thenAccept(ruling -> loop.execute(() -> settle(host, ruling)));
   }

@@ -13,23 +13,28 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 
 /** Makes every decision on a host or an address, with no network traffic. Thread-safe. */
 public final class HostFilter {
   /** An address to try, and the ruling that applies if the connection is made to it. */
   public record Candidate(InetAddress address, Ruling ruling) {}
 
-  private final HostRules rules;
+  private final Supplier<HostRules> rules;
+  private final boolean inSession;
   private final FilterSettings settings;
   private final Mode mode;
-  private final AddressGuard guard;
   private final DecisionCache answers;
 
   public HostFilter(ProxyRequest request, FilterSettings settings, DecisionCache answers) {
-    this.rules = request.hostRules();
+    this.rules =
+        request
+            .session()
+            .<Supplier<HostRules>>map(session -> session.hosts()::get)
+            .orElse(request::hostRules);
+    inSession = request.session().isPresent();
     this.settings = settings;
     this.mode = request.mode();
-    this.guard = new AddressGuard(rules, settings.privateRanges(), AddressGuard::isOnAnInterface);
     this.answers = answers;
   }
 
@@ -44,20 +49,46 @@ public final class HostFilter {
     if (deny.isPresent()) {
       return Ruling.refuse("deny " + deny.get());
     }
-    Optional<HostPattern> entry = rules.allowMatching(target);
+    Optional<HostPattern> entry = rules.get().allowMatching(target);
     if (entry.isPresent()) {
       return Ruling.allow("allow " + entry.get());
     }
     Ruling ruling =
-        firstMatch(settings.allowedRegexes(), target)
+        firstMatch(usesSettings() ? settings.allowedRegexes() : List.of(), target)
             .map(regex -> Ruling.allow("allow " + regex))
             .or(() -> answers.answer(target.host()))
             .orElse(Ruling.UNLISTED);
     // Only a listed address lifts the guard, never an expression or a decider. The guard goes
     // first, so that the user is not asked about an address that would be refused anyway.
-    boolean open = !ruling.refuses() || (ruling.isUnlisted() && settings.decider() != null);
-    Ruling refusal = open && literal != null ? guard.refusal(target, literal) : null;
+    boolean open = !ruling.refuses() || (ruling.isUnlisted() && mayAsk());
+    Ruling refusal = open && literal != null ? guard().refusal(target, literal) : null;
     return refusal == null ? ruling : refusal;
+  }
+
+  /**
+   * A launch with no hosts has no network, whatever the sandbox's expressions and decider say. A
+   * session has a proxy even then.
+   */
+  private boolean usesSettings() {
+    return !inSession || mode == Mode.MONITOR || !rules.get().allowed().isEmpty();
+  }
+
+  /** Whether anyone is to be asked about a host that no rule names. */
+  public boolean mayAsk() {
+    return answers.asksSession() || (settings.decider() != null && usesSettings());
+  }
+
+  private AddressGuard guard() {
+    return new AddressGuard(rules.get(), settings.privateRanges(), AddressGuard::isOnAnInterface);
+  }
+
+  /** The deny that now covers a target which was let through, at the address that it was given. */
+  public Optional<Ruling> denial(Endpoint target, Optional<InetAddress> address) {
+    return inSession && mode == Mode.ENFORCE
+        ? denyRule(target)
+            .or(() -> address.or(target::address).flatMap(at -> denyRule(at, target)))
+            .map(rule -> Ruling.refuse("deny " + rule))
+        : Optional.empty();
   }
 
   /** Decides on each address of a name that {@code byName} let pass. Allowed ones come first. */
@@ -66,7 +97,7 @@ public final class HostFilter {
     List<Candidate> candidates = new ArrayList<>();
     for (InetAddress address : addresses) {
       Ruling refusal =
-          denied ? Ruling.refuse("resolves to a denied address") : guard.refusal(target, address);
+          denied ? Ruling.refuse("resolves to a denied address") : guard().refusal(target, address);
       boolean keep = refusal == null || byName.verdict() != Verdict.ALLOWED;
       candidates.add(new Candidate(address, keep ? byName : requireNonNull(refusal).under(mode)));
     }
@@ -75,7 +106,7 @@ public final class HostFilter {
   }
 
   private Optional<String> denyRule(InetAddress address, Endpoint target) {
-    if (rules.denied().isEmpty() && settings.deniedRegexes().isEmpty()) {
+    if (rules.get().denied().isEmpty() && settings.deniedRegexes().isEmpty()) {
       return Optional.empty();
     }
     return AddressClass.withEmbedded(address).stream()
@@ -85,6 +116,7 @@ public final class HostFilter {
 
   private Optional<String> denyRule(Endpoint target) {
     return rules
+        .get()
         .denyMatching(target)
         .map(HostPattern::toString)
         .or(() -> firstMatch(settings.deniedRegexes(), target));

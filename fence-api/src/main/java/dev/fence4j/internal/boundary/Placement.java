@@ -1,0 +1,13 @@
+package dev.fence4j.internal.boundary;
+
+import dev.fence4j.internal.host.ExtendedRequest.Purpose;
+import dev.fence4j.internal.net.LiveHosts;
+import java.nio.file.Path;
+import java.util.Optional;
+
+/**
+ * Where in a boundary a command is rendered.
+ *
+ * @param folder is for the command's generated files, and gives it its id
+ */
+record Placement(Purpose purpose, Path folder, LiveHosts hosts, Optional<ProxyRouting> routing) {}

@@ -1,0 +1,174 @@
+package dev.fence4j.internal.session;
+
+import dev.fence4j.Event;
+import dev.fence4j.FenceException;
+import dev.fence4j.Guarantee;
+import dev.fence4j.HostChange;
+import dev.fence4j.Notice;
+import dev.fence4j.internal.boundary.ActiveLaunch;
+import dev.fence4j.internal.boundary.Boundary;
+import dev.fence4j.internal.boundary.BoundarySpec;
+import dev.fence4j.internal.boundary.LaunchPlan;
+import dev.fence4j.internal.boundary.Launches;
+import dev.fence4j.internal.boundary.ResolvedCommand;
+import dev.fence4j.internal.boundary.SelectedBackend;
+import dev.fence4j.internal.boundary.WrapperSetup;
+import dev.fence4j.internal.events.EventLog;
+import dev.fence4j.internal.host.ExtendedRequest.Purpose;
+import dev.fence4j.internal.process.CommandSocket;
+import dev.fence4j.internal.process.CommandSpec;
+import dev.fence4j.internal.process.Control;
+import dev.fence4j.internal.process.RunningCommand;
+import dev.fence4j.internal.process.SpawnedCommand;
+import dev.fence4j.internal.process.Threads;
+import dev.fence4j.internal.util.Steps;
+import dev.fence4j.internal.util.Text;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.IntFunction;
+
+/** Sets up and starts a session's commands: in its server, or else each in a wrapper of its own. */
+record CommandStarter(
+    SelectedBackend backend,
+    Boundary boundary,
+    WrapperSetup sessionSetup,
+    Optional<SessionServer> server,
+    SessionCommands commands,
+    HostEditor hosts,
+    Threads threads,
+    IntFunction<Optional<IOException>> causeOfExit) {
+  private static final String NO_DIRECTORY = "cannot enter ";
+
+  /** A command that has been set up, and its connection if it needs no wrapper. */
+  private record Prepared(ActiveLaunch launch, Optional<CommandSocket.Connection> connection) {}
+
+  ActiveLaunch wrap(CommandSpec command, Consumer<Event> listener) throws FenceException {
+    ActiveLaunch launch = prepare(command, listener, false).launch();
+    launch.command().delivered.complete(true);
+    launch.command().begin(() -> {}, () -> {});
+    return launch;
+  }
+
+  Launches.Started start(CommandSpec command, boolean capture, Consumer<Event> listener)
+      throws FenceException {
+    // A caller of start gets a process handle, so it needs a process on the host.
+    boolean direct = capture && server.isPresent() && CommandSocket.canStart(command);
+    return Launches.withInput(
+        command,
+        input -> {
+          Prepared prepared = prepare(command, listener, direct);
+          ActiveLaunch launch = prepared.launch();
+          Process process = run(prepared);
+          launch.command().begin(() -> {}, () -> {});
+          launch.command().explainExitWith(causeOfExit);
+          return new Launches.Started(
+              launch, new SpawnedCommand(process, launch.command(), input, capture, launch::scan));
+        });
+  }
+
+  private Process run(Prepared prepared) throws FenceException {
+    RunningCommand command = prepared.launch().command();
+    LaunchPlan plan = prepared.launch().plan();
+    Path directory = plan.request.directory();
+    try {
+      return prepared.connection().isPresent()
+          ? SpawnedCommand.awaitStart(command, plan.wrapping, prepared.connection()::get)
+          : SpawnedCommand.spawn(
+              command, plan.wrapping, server.isPresent() ? directory.getRoot() : directory);
+    } catch (FenceException e) {
+      if (!e.problem().contains(NO_DIRECTORY)) {
+        throw e;
+      }
+      throw new FenceException(
+          FenceException.BAD_PATH,
+          "The working directory "
+              + Text.quoted(directory)
+              + " is not a folder that the session shows.",
+          "Create it, or grant it in the policy of a new session, or give another with"
+              + " withDirectory.",
+          e);
+    }
+  }
+
+  private Prepared prepare(CommandSpec command, Consumer<Event> listener, boolean direct)
+      throws FenceException {
+    if (command.terminal()) {
+      backend.require(Guarantee.TERMINAL, "withTerminal");
+    }
+    BoundarySpec spec = backend.spec();
+    Instant started = Instant.now();
+    Path folder = spec.context().state().nextFolder();
+    String id = spec.context().state().launchId(folder);
+    EventLog log = boundary.newLog(folder, listener);
+    WrapperSetup setup = new WrapperSetup(spec, folder, log);
+    Ending ending = new Ending(id, setup, log);
+    return ActiveLaunch.orUndo(
+        spec,
+        ending,
+        () -> {
+          if (!direct) {
+            setup.makeFolder(folder);
+          }
+          LaunchPlan plan;
+          if (server.isPresent()) {
+            log.follow(boundary.log);
+            plan = boundary.join(ResolvedCommand.toJoin(command), server.get().joiner, folder);
+          } else {
+            plan =
+                boundary.render(
+                    ResolvedCommand.of(spec.context(), command), Purpose.SESSION_COMMAND, folder);
+            setup.guardRepositories(plan, threads);
+          }
+          commands.expect(plan, log);
+          Optional<CommandSocket.Connection> connection =
+              direct
+                  ? Optional.of(
+                      server
+                          .orElseThrow()
+                          .socket
+                          .start(plan.wrapping.files().get(0).content(), command))
+                  : Optional.empty();
+          connection.ifPresent(setup::addControl);
+          Control control = connection.isPresent() ? connection.get().control : setup.prepare(plan);
+          RunningCommand running = new RunningCommand(id, command, control, threads, ending);
+          commands.add(id, running);
+          return new Prepared(
+              new ActiveLaunch(
+                  plan, log, running, started, () -> ending.notices, () -> ending.hostChanges),
+              connection);
+        });
+  }
+
+  /** Cleans up after one command, and keeps what its outcome needs of the session. */
+  private final class Ending implements RunningCommand.Owner {
+    private final String id;
+    private final WrapperSetup setup;
+    private final EventLog log;
+    volatile List<Notice> notices = List.of();
+    volatile List<HostChange> hostChanges = List.of();
+
+    Ending(String id, WrapperSetup setup, EventLog log) {
+      this.id = id;
+      this.setup = setup;
+      this.log = log;
+    }
+
+    @Override
+    public List<IOException> cleanUp(boolean treeEnded) {
+      List<IOException> failures = new ArrayList<>(setup.close(treeEnded));
+      Steps steps = new Steps(id);
+      steps.add("disarm the workspaces' repositories", sessionSetup::checkRepositories);
+      failures.addAll(steps.run());
+      log.catchUp();
+      notices = (server.isPresent() ? sessionSetup : setup).takeNotices(log);
+      hostChanges = hosts.changes();
+      commands.remove(id);
+      return failures;
+    }
+  }
+}

@@ -1,0 +1,61 @@
+package dev.fence4j.internal.session;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.internal.boundary.LaunchPlan;
+import dev.fence4j.internal.process.CommandSocket;
+import dev.fence4j.internal.process.CommandSpec;
+import dev.fence4j.internal.process.Control;
+import dev.fence4j.internal.process.RunningCommand;
+import dev.fence4j.internal.process.SpawnedCommand;
+import dev.fence4j.internal.process.Threads;
+import dev.fence4j.internal.util.Waits;
+import dev.fence4j.spi.CommandServer;
+import java.io.IOException;
+import java.io.InputStream;
+
+/** The wrapper that keeps a session's one boundary, with the launcher's command server in it. */
+final class SessionServer {
+  private static final int MAX_REASON = 1_024;
+
+  final CommandServer joiner;
+  final CommandSocket socket;
+  final Control control;
+  private final Process wrapper;
+
+  /** Returns once it serves. Otherwise {@code owner} has cleaned up. */
+  SessionServer(
+      LaunchPlan plan,
+      CommandSpec spec,
+      Control control,
+      Threads threads,
+      RunningCommand.Owner owner)
+      throws FenceException {
+    this.control = control;
+    joiner = plan.wrapping.commandServer().orElseThrow();
+    socket = new CommandSocket(joiner.socket());
+    RunningCommand starting =
+        new RunningCommand(plan.request.launchId(), spec, control, threads, owner);
+    wrapper = SpawnedCommand.spawn(starting, plan.wrapping, plan.request.directory());
+  }
+
+  /**
+   * Blocks until the boundary has gone, and returns what the launcher said about that, if anything.
+   */
+  String awaitEnd() {
+    try {
+      wrapper.getOutputStream().close();
+      control.awaitCommand(wrapper);
+      InputStream output = wrapper.getInputStream();
+      return new String(output.readNBytes(Math.min(output.available(), MAX_REASON)), UTF_8).strip();
+    } catch (IOException e) {
+      return e.toString();
+    }
+  }
+
+  /** The kernel takes the namespaces down only after the tree has ended. */
+  void awaitWrapper() {
+    Waits.uninterruptibly(wrapper::waitFor);
+  }
+}

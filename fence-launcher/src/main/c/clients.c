@@ -1,0 +1,76 @@
+/* Finds which of a session's commands has made a connection to a relay, so that the proxy can name it. */
+#include "launcher.h"
+
+#include <dirent.h>
+#include <netinet/in.h>
+
+enum { SOCK_DIAG = 4, BY_FAMILY = 20, REQUEST = 1, INODE_AT = 21 };
+
+static int table = -1;
+
+/* Call it before the launcher's seccomp program is applied. */
+void open_socket_table(void) { table = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, SOCK_DIAG); }
+
+struct query {
+  uint32_t length;
+  uint16_t type, flags;
+  uint32_t sequence, sender;
+  uint8_t family, protocol, extensions, padding;
+  uint32_t states;
+  uint16_t ports[2];
+  uint8_t addresses[2][16];
+  uint32_t interface, cookie[2];
+};
+
+/* Asks sock_diag(7) for the inode of the connection's other end. It is 0 if that has been closed. */
+static uint32_t inode_of_peer(int connection) {
+  struct query query = {.length = sizeof query, .type = BY_FAMILY, .flags = REQUEST,
+                        .protocol = IPPROTO_TCP, .states = ~0U, .cookie = {~0U, ~0U}};
+  for (int end = 0; end < 2; end++) {
+    union {
+      struct sockaddr any;
+      struct sockaddr_in four;
+      struct sockaddr_in6 six;
+    } address;
+    if ((end ? getsockname : getpeername)(connection, &address.any, &(socklen_t){sizeof address}) < 0) return 0;
+    query.family = (uint8_t)address.any.sa_family;
+    query.ports[end] = address.four.sin_port;
+    if (query.family == AF_INET) memcpy(query.addresses[end], &address.four.sin_addr, 4);
+    else memcpy(query.addresses[end], &address.six.sin6_addr, 16);
+  }
+  uint32_t answer[256];
+  bool found = send(table, &query, sizeof query, 0) > 0 &&
+               recv(table, answer, sizeof answer, MSG_DONTWAIT) > (ssize_t)(INODE_AT * sizeof *answer);
+  return found && (uint16_t)answer[1] == BY_FAMILY ? answer[INODE_AT] : 0;
+}
+
+static bool holds(pid_t process, const char *socket_name) {
+  char path[32], text[32];
+  snprintf(path, sizeof path, "/proc/%d/fd", (int)process);
+  DIR *descriptors = opendir(path);
+  bool found = false;
+  for (struct dirent *entry; !found && descriptors && (entry = readdir(descriptors));) {
+    ssize_t length = readlinkat(dirfd(descriptors), entry->d_name, text, sizeof text);
+    found = length == (ssize_t)strlen(socket_name) && !memcmp(text, socket_name, (size_t)length);
+  }
+  if (descriptors) closedir(descriptors);
+  return found;
+}
+
+/* The number of the command at the other end, or 0 if that cannot be told. */
+uint32_t command_behind(int connection) {
+  /* One process usually makes many connections. */
+  static pid_t last;
+  char name[32];
+  if (!server) return only_command;
+  uint32_t inode = inode_of_peer(connection);
+  snprintf(name, sizeof name, "socket:[%u]", inode);
+  if (inode && holds(last, name)) return command_of(last);
+  /* A relay has a PID namespace, so this lists only the session's processes. */
+  DIR *processes = inode ? opendir("/proc") : NULL;
+  bool found = false;
+  for (struct dirent *entry; !found && processes && (entry = readdir(processes));)
+    found = (last = atoi(entry->d_name)) > 0 && last != getpid() && holds(last, name);
+  if (processes) closedir(processes);
+  return found ? command_of(last) : 0;
+}
