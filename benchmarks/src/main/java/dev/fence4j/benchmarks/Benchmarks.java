@@ -21,6 +21,9 @@ public final class Benchmarks {
     all.put("rules", LaunchBenchmarks::rules);
     all.put("srt", LaunchBenchmarks::srt);
     all.put("docker", LaunchBenchmarks::docker);
+    all.put("session", SessionBenchmarks::commands);
+    all.put("session-docker", SessionBenchmarks::docker);
+    all.put("publish", SessionBenchmarks::publish);
     all.put("first", FirstLaunch::measure);
     all.put("git", WorkBenchmarks::git);
     all.put("copy", WorkBenchmarks::copy);

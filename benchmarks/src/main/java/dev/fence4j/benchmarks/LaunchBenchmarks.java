@@ -81,17 +81,24 @@ final class LaunchBenchmarks {
         bench, bench.sandbox("srt"), rounds.add("srt's own command", () -> srt.start().waitFor()));
   }
 
-  static void docker(Bench bench) throws Exception {
+  private static String image() throws Bench.Unavailable {
     String image = System.getenv(IMAGE_VARIABLE);
     if (image == null) {
       throw new Bench.Unavailable("Set " + IMAGE_VARIABLE + " to an image that the engine has.");
     }
-    Sandbox sandbox =
-        bench.sandbox(Sandbox.builder().backend(Docker.builder().image(image).build()));
+    return image;
+  }
+
+  static Sandbox dockerSandbox(Bench bench) throws Exception {
+    return bench.sandbox(Sandbox.builder().backend(Docker.builder().image(image()).build()));
+  }
+
+  static void docker(Bench bench) throws Exception {
+    Sandbox sandbox = dockerSandbox(bench);
     List<String> bare = new ArrayList<>(HARDENED_DOCKER);
     Object uid = Files.getAttribute(bench.work, "unix:uid");
     Object gid = Files.getAttribute(bench.work, "unix:gid");
-    bare.addAll(List.of("--user=" + uid + ":" + gid, image, "true"));
+    bare.addAll(List.of("--user=" + uid + ":" + gid, image(), "true"));
     Rounds rounds = new Rounds("Warm launch, `docker`", 5, 41);
     compare(bench, sandbox, rounds.add("A hardened `docker run`", () -> start(bare)));
   }
@@ -110,7 +117,7 @@ final class LaunchBenchmarks {
     return Policy.builder().allowWrite(bench.work).allowHost("example.org").build();
   }
 
-  private static Policy workspace(Bench bench) {
+  static Policy workspace(Bench bench) {
     return hosts(bench).toBuilder().workspace(bench.work).build();
   }
 

@@ -9,6 +9,7 @@ import dev.fence4j.Outcome;
 import dev.fence4j.Plan;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
+import dev.fence4j.Session;
 import dev.fence4j.agent.internal.launch.LaunchBuilder;
 import dev.fence4j.agent.internal.launch.PartFailures;
 import dev.fence4j.agent.internal.launch.RunState;
@@ -121,6 +122,25 @@ public final class Run implements Closeable {
   /** As {@link Sandbox#wrap}, with the parts. */
   public Launch wrap(Policy policy, Command command, Part... parts) throws FenceException {
     return launch(policy, command, parts, false, sandbox::wrap);
+  }
+
+  /** As {@link Sandbox#openSession(Policy)}, with the parts, which last as long as the session. */
+  public Session openSession(Policy policy, Part... parts) throws FenceException {
+    Command defaults = Command.of("true");
+    // A toolchain reads the project's settings from the directory.
+    return openSession(
+        policy,
+        policy.workspaces().stream().findFirst().map(defaults::withDirectory).orElse(defaults),
+        parts);
+  }
+
+  /**
+   * As {@link Sandbox#openSession(Policy, Command)}, with the parts. Every command gets their
+   * variables. Arguments that a preset adds for its agent are in the session's {@link
+   * Plan#command}.
+   */
+  public Session openSession(Policy policy, Command defaults, Part... parts) throws FenceException {
+    return launch(policy, defaults, parts, false, sandbox::openSession);
   }
 
   /**

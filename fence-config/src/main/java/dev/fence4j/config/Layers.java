@@ -11,6 +11,7 @@ import dev.fence4j.Outcome;
 import dev.fence4j.Plan;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
+import dev.fence4j.Session;
 import dev.fence4j.config.internal.layers.Approvals;
 import dev.fence4j.config.internal.layers.LaunchTracker;
 import dev.fence4j.config.internal.layers.LaunchTracker.TrackedLaunch;
@@ -133,6 +134,22 @@ public final class Layers implements AutoCloseable {
   /** As {@link Sandbox#wrap}. */
   public Launch wrap(Policy policy, Command command) throws FenceException, ConfigException {
     return launch(policy, command, Sandbox::wrap);
+  }
+
+  /**
+   * As {@link Sandbox#openSession(Policy)}. The layers are read once, so the project files are
+   * those of the policy's workspaces and of the JVM's directory. A reload stops an outdated
+   * session.
+   */
+  public Session openSession(Policy policy) throws FenceException, ConfigException {
+    return launch(
+        policy, Command.of("true"), (sandbox, merged, unused) -> sandbox.openSession(merged));
+  }
+
+  /** As {@link Sandbox#openSession(Policy, Command)}, with the project files of that command. */
+  public Session openSession(Policy policy, Command defaults)
+      throws FenceException, ConfigException {
+    return launch(policy, defaults, Sandbox::openSession);
   }
 
   /** A way to launch, given the sandbox that the machine's file leads to and the merged policy. */

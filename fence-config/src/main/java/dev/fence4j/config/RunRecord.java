@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.fence4j.Event;
 import dev.fence4j.Guarantee;
+import dev.fence4j.HostChange;
 import dev.fence4j.Mode;
 import dev.fence4j.Outcome;
 import dev.fence4j.PathRule;
@@ -214,6 +215,11 @@ public final class RunRecord {
   /** The texts of {@link Outcome#notices}. */
   public List<String> notices() {
     return data.ending().notices();
+  }
+
+  /** As {@link Outcome#hostChanges}. They apply on top of the two lists of hosts. */
+  public List<HostChange> hostChanges() {
+    return data.ending().hostChanges();
   }
 
   /** As {@link Plan#warnings}. */

@@ -15,9 +15,11 @@ import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestInfo;
 
 /** What the cases on sessions share. */
+@Tag("fence-session")
 abstract class SessionCases extends Cases {
   /** For a contract that only repeats another with an older mechanism. */
   @BeforeEach

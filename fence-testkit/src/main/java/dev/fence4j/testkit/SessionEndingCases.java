@@ -106,7 +106,8 @@ abstract class SessionEndingCases extends SessionCases {
   void aCommandCannotReachIntoTheServerOrAShim() throws Exception {
     Session session = open(writing());
     Shell other = closeLater(new Shell(session.start(command("/bin/sh"))));
-    String reach = "readlink /proc/$1/fd/*; (: < /proc/$1/mem) && echo memory; true";
+    String reach =
+        "ls -l /proc/$1/fd/ 2>&1 | grep -e '->'; (: < /proc/$1/mem) && echo memory; true";
     assertTrue(
         succeed(session, sh(reach, other.run("echo $$"))).contains("pipe:"), "Control: a command");
     assertEquals("", succeed(session, sh(reach, other.run("echo $PPID"))));

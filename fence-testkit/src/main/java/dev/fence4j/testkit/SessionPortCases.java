@@ -13,9 +13,7 @@ import dev.fence4j.Session;
 import dev.fence4j.internal.util.Daemons;
 import java.io.IOException;
 import java.net.ConnectException;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.NetworkInterface;
 import java.net.Socket;
 import java.net.SocketException;
 import java.util.Arrays;
@@ -40,9 +38,9 @@ abstract class SessionPortCases extends SessionCases {
   @ParameterizedTest(name = "{0}")
   @ValueSource(strings = {"127.0.0.1", "::1"})
   void aServerThatStartsLaterIsReachedInBothDirections(String host) throws Exception {
-    assumeTrue(
-        NetworkInterface.getByInetAddress(InetAddress.getByName(host)) != null, "IPv6 is off");
     Session session = open(writing());
+    assumeTrue(
+        !host.contains(":") || session.run(role("has-ipv6")).exitCode() == 0, "IPv6 is off inside");
     int port = freePort();
     InetSocketAddress address = session.publish(port);
     assertTrue(address.getAddress().isLoopbackAddress());

@@ -46,6 +46,8 @@ if role == "serve":
     threading.Thread(target=accept, args=(server, arguments[0]), daemon=True).start()
     mark(arguments[0])
     idle()
+elif role == "has-ipv6":
+    socket.socket(socket.AF_INET6).bind(("::1", 0))
 elif role == "call":
     family, where = address(arguments[0])
     client = socket.socket(family)

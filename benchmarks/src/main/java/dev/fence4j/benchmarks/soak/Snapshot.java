@@ -83,6 +83,14 @@ final class Snapshot {
     return "no more descriptors or threads, heap %+d KiB".formatted(grown >> 10);
   }
 
+  String growthSince(Snapshot earlier) {
+    return "%+d threads, %+d descriptors, heap %+d KiB"
+        .formatted(
+            threads.size() - earlier.threads.size(),
+            descriptors.size() - earlier.descriptors.size(),
+            (heap - earlier.heap) >> 10);
+  }
+
   private List<String> leaksInThisJvm() {
     List<String> left = new ArrayList<>(extra("descriptor", descriptors, descriptors()));
     left.addAll(extra("thread", threads, threads()));

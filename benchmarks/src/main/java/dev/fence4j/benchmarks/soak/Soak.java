@@ -17,6 +17,8 @@ public final class Soak {
       case "controls" -> new Controls(fixture, table).run();
       case "turn" -> new Load(fixture, table).inTurn();
       case "crowd" -> new Load(fixture, table).atOnce();
+      case "idle" -> new Sessions(fixture, table).idle();
+      case "commands" -> new Sessions(fixture, table).commands();
       case "stops" -> new Stops(fixture, table).run();
       case "interrupts" -> new Interrupts(fixture, table).run();
       case "kills" -> new Kills(fixture, table).run();

@@ -50,6 +50,8 @@ final class PartOptions {
   @Option(names = "--presets", paramLabel = "FILE", description = "More agents and host groups.")
   @Nullable Path presetFile;
 
+  @Mixin PublishOption publish = new PublishOption();
+
   private @Nullable Lane opened;
 
   private boolean isEmpty() {
@@ -112,11 +114,15 @@ final class PartOptions {
   Outcome run(Sandbox sandbox, Policy policy, Command command)
       throws FenceException, InterruptedException {
     if (isEmpty()) {
-      return sandbox.run(policy, command);
+      return publish.isEmpty()
+          ? sandbox.run(policy, command)
+          : publish.run(sandbox.openSession(policy, command), command);
     }
     Run run = Run.open(sandbox);
     try {
-      return run.run(policy, command, parts(run));
+      return publish.isEmpty()
+          ? run.run(policy, command, parts(run))
+          : publish.run(run.openSession(policy, command, parts(run)), command);
     } finally {
       try {
         run.close();

@@ -3,6 +3,7 @@ package dev.fence4j.config.internal.records;
 import dev.fence4j.Check;
 import dev.fence4j.Event;
 import dev.fence4j.Guarantee;
+import dev.fence4j.HostChange;
 import dev.fence4j.Mode;
 import dev.fence4j.Outcome;
 import dev.fence4j.PathRule;
@@ -53,7 +54,8 @@ public record RecordData(
       int exitCode,
       boolean timedOut,
       List<String> failures,
-      List<String> notices) {}
+      List<String> notices,
+      List<HostChange> hostChanges) {}
 
   public record Events(List<Event> all, boolean truncated) {
     /** Caps the events' size, so that a child cannot make its record too large to write. */
@@ -129,7 +131,12 @@ public record RecordData(
             outcome.exitCode(),
             outcome.timedOut(),
             outcome.failures().stream().map(e -> plan.redact(e.toString())).toList(),
-            outcome.notices().stream().map(notice -> plan.redact(notice.toString())).toList()),
+            outcome.notices().stream().map(notice -> plan.redact(notice.toString())).toList(),
+            outcome.hostChanges().stream()
+                .map(
+                    change ->
+                        HostChange.of(change.time(), change.allows(), plan.redact(change.entry())))
+                .toList()),
         outcome.watching(),
         Events.of(outcome.refusals(), outcome.refusalsTruncated(), plan),
         Events.of(outcome.activity(), outcome.activityTruncated(), plan),

@@ -4,6 +4,7 @@ import static dev.fence4j.config.internal.json.JsonWriter.object;
 
 import dev.fence4j.Event;
 import dev.fence4j.Guarantee;
+import dev.fence4j.HostChange;
 import dev.fence4j.Mode;
 import dev.fence4j.PathRule;
 import dev.fence4j.Watching;
@@ -79,12 +80,20 @@ public final class RecordFormat {
             "timedOut", ending.timedOut(),
             "failures", ending.failures(),
             "notices", Optional.of(ending.notices()).filter(all -> !all.isEmpty()),
+            "hostChanges",
+                Optional.of(ending.hostChanges().stream().map(RecordFormat::write).toList())
+                    .filter(all -> !all.isEmpty()),
             "warnings", data.warnings()));
     Watching watching = data.watching();
     json.put("watching", object("status", word(watching.status()), "reason", watching.reason()));
     write(json, REFUSALS, data.refusals());
     write(json, ACTIVITY, data.activity());
     return json;
+  }
+
+  private static Map<String, Object> write(HostChange change) {
+    return object(
+        "time", change.time().toString(), "allows", change.allows(), "host", change.entry());
   }
 
   private static Map<String, Object> write(PathRule rule) {
@@ -178,7 +187,14 @@ public final class RecordFormat {
         (int) root.need("exitCode").number(Integer.MIN_VALUE, Integer.MAX_VALUE, "write a status"),
         root.need("timedOut").flag(),
         root.need("failures").texts(),
-        root.get("notices").texts());
+        root.get("notices").texts(),
+        root.get("hostChanges").items().stream()
+            .map(item -> item.object(RecordFormat::hostChange))
+            .toList());
+  }
+
+  private static HostChange hostChange(Value item) {
+    return HostChange.of(item.time("time"), item.need("allows").flag(), item.text("host"));
   }
 
   private static Watching watching(Value value) {

@@ -59,6 +59,10 @@ public final class RecordText {
     List<?> hosts = policy.allNetwork() ? List.of("all") : policy.allowedHosts();
     section(out, "hosts allowed", hosts.isEmpty() ? List.of("none") : hosts);
     section(out, "hosts denied", policy.deniedHosts());
+    section(
+        out,
+        "changes to the hosts",
+        ending.hostChanges().stream().map(change -> change.time() + " " + change).toList());
     section(out, "tolerated gaps", policy.toleratedGaps());
     section(out, "warnings", run.warnings());
     section(out, "failures", ending.failures());
