@@ -52,6 +52,9 @@ enum { CHECK_INTERVAL_MILLIS = 100 };
 /* musl ships no kernel headers. Calls from 424 on have the same number on every architecture. */
 enum { CALL_PIDFD_SEND_SIGNAL = 424, CALL_PIDFD_OPEN = 434, CALL_CLOSE_RANGE = 436, CALL_OPENAT2 };
 
+/* A shim calls openat2 on this descriptor to have the broker send all that it has to report. */
+enum { SEND_REPORTS = -19 };
+
 /* util.c */
 const char *printable(const char *text);
 _Noreturn void fail(const char *what, const char *subject);

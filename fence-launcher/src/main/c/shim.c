@@ -161,6 +161,7 @@ _Noreturn void run_shim(void) {
   await_command(&command, events);
   await_output(&command, events, output_done);
 
+  syscall(CALL_OPENAT2, SEND_REPORTS, NULL, NULL, 0);
   ++*commands_ended;
   write_all(CHANNEL_FD, (char[]){0, (char)(command.code == 0 && output_was_lost ? EXIT_LAUNCHER : command.code)}, 2);
   close(CHANNEL_FD);

@@ -1,4 +1,4 @@
-/* Tells the JVM what was refused or seen. It never makes a call wait, so the JVM may be paused. */
+/* Tells the JVM what was refused or seen. Only a command's end waits for it, so the JVM may be paused. */
 #include "broker.h"
 
 enum { BUFFER = 32 << 20, BATCH = 16 << 10, CACHED_NAMES = 64 };
@@ -38,10 +38,10 @@ void forget_callers(void) { memset(callers, 0, sizeof callers); }
 bool has_unsent_reports(void) { return start < end; }
 
 void send_reports(bool wait) {
-  if (wait) fcntl(reports, F_SETFL, 0);
   while (start < end) {
     ssize_t sent = write(reports, buffer + start, end - start);
-    if (sent < 0 && errno == EAGAIN) return;
+    if (sent < 0 && errno == EAGAIN && !wait) return;
+    if (sent < 0 && errno == EAGAIN) sent = poll(&(struct pollfd){reports, POLLOUT, 0}, 1, -1) < 0 ? -1 : 0;
     start = sent < 0 ? end : start + (size_t)sent;
   }
   start = end = 0;

@@ -36,14 +36,20 @@ public final class TerminalShell {
   static int run(Sandbox sandbox, Path folder, PrintStream screen)
       throws IOException, InterruptedException {
     Policy policy = Policy.builder().allowWrite(folder).build();
-    Command bash =
-        Command.of("bash", "--norc", "+o", "history")
-            .withDirectory(folder)
-            .withEnv("PS1", PROMPT)
-            .withEnv("TERM", "dumb")
-            .withTerminal();
+    return run(sandbox.wrap(policy, bash(folder)), screen);
+  }
 
-    try (Launch launch = sandbox.wrap(policy, bash)) {
+  static Command bash(Path folder) {
+    return Command.of("bash", "--norc", "+o", "history")
+        .withDirectory(folder)
+        .withEnv("PS1", PROMPT)
+        .withEnv("TERM", "dumb")
+        .withTerminal();
+  }
+
+  /** The launch may also be one that a session has wrapped. */
+  static int run(Launch launch, PrintStream screen) throws IOException, InterruptedException {
+    try (launch) {
       PtyProcess terminal =
           new PtyProcessBuilder(launch.argv().toArray(String[]::new))
               .setEnvironment(launch.environment())

@@ -3,8 +3,11 @@ package dev.fence4j.examples;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fence4j.Command;
 import dev.fence4j.Launch;
+import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
+import dev.fence4j.Session;
 import io.modelcontextprotocol.client.McpSyncClient;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -55,6 +58,22 @@ class McpFilesIT {
     assertThat(inside).hasContent("hello");
     assertThat(outside).doesNotExist();
     assertThat(server.isAlive()).isFalse();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"bubblewrap", "landlock"})
+  void theSdkSpawnsAndEndsAServerInASession(String backend) throws Exception {
+    try (Sandbox sandbox = stage.sandbox(backend);
+        Session session = sandbox.openSession(Policy.builder().allowWrite(stage.work).build())) {
+      ProcessHandle server;
+      try (McpSyncClient client = McpFiles.connect(session.wrap(Command.of(SERVER, "/")).argv())) {
+        McpFiles.write(client, inside);
+        assertThat(McpFiles.write(client, outside)).containsAnyOf("EROFS", "EACCES");
+        server = server();
+      }
+      server.onExit().get();
+      assertThat(session.run(Command.of("cat", inside.toString())).stdout()).isEqualTo("hello\n");
+    }
   }
 
   @Test

@@ -15,6 +15,7 @@ import dev.fence4j.Mode;
 import dev.fence4j.Outcome;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
+import dev.fence4j.Session;
 import dev.fence4j.agent.internal.launch.LaunchBuilder;
 import dev.fence4j.internal.util.Waits;
 import dev.fence4j.testkit.FakeFence;
@@ -160,5 +161,17 @@ class RunTest {
       assertThatIllegalArgumentException()
           .isThrownBy(() -> other.plan(NOTHING, Command.of("true"), attachments));
     }
+  }
+
+  @Test
+  void aSessionsCommandsShareItsPartsUntilTheRunCloses() throws Exception {
+    Run run = Run.open(repo.sandbox());
+    Session session = run.openSession(NOTHING, SCRATCH);
+    Path own =
+        Path.of(session.run(Command.shell("echo kept > $OWN/file; echo $OWN")).stdout().strip());
+    assertThat(session.run(Command.shell("cat $OWN/file")).stdout()).isEqualTo("kept\n");
+    run.close();
+    assertThat(session.isOpen()).isFalse();
+    assertThat(own).doesNotExist();
   }
 }

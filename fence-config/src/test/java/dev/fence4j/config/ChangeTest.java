@@ -12,9 +12,12 @@ import dev.fence4j.Output;
 import dev.fence4j.Plan;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
+import dev.fence4j.Session;
 import dev.fence4j.config.Layers.Outdated;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.FutureTask;
@@ -176,5 +179,27 @@ class ChangeTest {
     List<Plan> stopped = layers.change(old, NEW);
     assertThat(stopped).containsExactly(run.get().plan());
     assertThat(run.get().exitCode()).isNotZero();
+  }
+
+  @Test
+  void theMachinesDenyBindsASessionAndAReloadStopsIt() throws Exception {
+    EnforcementTest.needAny(layers);
+    TestHome.write(user.machineFile, TestHome.json("\"denyHosts\": [\"*.never.test\"]"));
+    Session session = layers.openSession(old, user.sh("true"));
+    assertThat(session.allowHost("a.never.test")).isFalse();
+    assertThat(session.allowHost("a.test")).isTrue();
+    session.denyHost("b.test");
+    Path file = user.root.resolve("record.json");
+    RunRecord.of(session.run(Command.of("true"))).write(file);
+    assertThat(Schemas.violations("record", Files.readString(file))).isEmpty();
+    assertThat(RunRecord.read(file).hostChanges()).hasToString("[allow a.test, deny b.test]");
+    assertThat(RunRecord.read(file).toString()).contains("Z allow a.test");
+
+    FencedProcess sleeper = session.start(user.sh("exec sleep 600"));
+    assertThat(layers.reload()).isEmpty();
+    TestHome.write(user.machineFile, TestHome.json("\"denyHosts\": [\"a.test\"]"));
+    assertThat(layers.reload()).containsExactly(session.plan());
+    assertThat(sleeper.waitFor()).isEqualTo(TERMINATED);
+    assertThat(session.isOpen()).isFalse();
   }
 }

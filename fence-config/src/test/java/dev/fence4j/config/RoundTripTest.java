@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fence4j.Event;
 import dev.fence4j.Guarantee;
+import dev.fence4j.HostChange;
 import dev.fence4j.Mode;
 import dev.fence4j.PathRule;
 import dev.fence4j.Policy;
@@ -206,7 +207,8 @@ class RoundTripTest {
             random.nextInt(),
             random.nextBoolean(),
             some(this::text),
-            some(this::text)),
+            some(this::text),
+            some(() -> HostChange.of(time(), random.nextBoolean(), text()))),
         one(
             List.of(
                 Watching.ON, Watching.OFF, Watching.partial(text()), Watching.unavailable(text()))),

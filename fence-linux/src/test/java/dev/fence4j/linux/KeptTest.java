@@ -48,9 +48,10 @@ class KeptTest {
 
   @ParameterizedTest
   @CsvSource({
-    "5, signals-confined tree-ends own-unix-sockets host-list own-servers own-udp monitor",
-    "6, own-unix-sockets host-list own-servers own-udp monitor",
-    "9, host-list own-servers own-udp monitor"
+    "5, signals-confined tree-ends own-unix-sockets host-list own-servers own-udp monitor"
+        + " published-ports",
+    "6, own-unix-sockets host-list own-servers own-udp monitor published-ports",
+    "9, host-list own-servers own-udp monitor published-ports"
   })
   void withNoSupervisorLandlockKeepsLess(String abi, String lost) {
     Mechanism whole = Mechanism.ABSENT.withFact("landlock", abi);

@@ -1,24 +1,15 @@
 package dev.fence4j.testkit;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.Outcome;
 import dev.fence4j.Policy;
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.TestInfo;
 
 /** What the cases on git in a workspace share. */
 @RestsOn("nested-deny")
+@SkippedFor("fence-without-git")
 abstract class GitCases extends Cases {
-  /** For a contract that only repeats another with an older mechanism. These cases are slow. */
-  @BeforeEach
-  final void skipIfTagged(TestInfo test) {
-    assumeTrue(
-        !test.getTags().contains("fence-without-git"), "another contract of this backend has it");
-  }
-
   final Policy.Builder workspace() {
     return tolerant().workspace(work);
   }

@@ -1,7 +1,6 @@
 package dev.fence4j.testkit;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.fence4j.Command;
 import dev.fence4j.Event;
@@ -16,18 +15,14 @@ import java.nio.file.Files;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.TestInfo;
 
 /** What the cases on sessions share. */
 @Tag("fence-session")
+@SkippedFor("fence-without-sessions")
 abstract class SessionCases extends Cases {
-  /** For a contract that only repeats another with an older mechanism. */
+  /** The probes idle for as long as this file is there. */
   @BeforeEach
-  final void skipIfTagged(TestInfo test) throws IOException {
-    assumeTrue(
-        !test.getTags().contains("fence-without-sessions"),
-        "another contract of this backend has it");
-    // The probes idle for as long as this is there.
+  final void letProbesRun() throws IOException {
     Files.createFile(work.resolve("running"));
   }
 

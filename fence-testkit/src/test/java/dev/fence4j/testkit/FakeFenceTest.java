@@ -1,22 +1,30 @@
 package dev.fence4j.testkit;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import dev.fence4j.Command;
+import dev.fence4j.CommandListener;
 import dev.fence4j.Event;
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Outcome;
+import dev.fence4j.Output;
+import dev.fence4j.Plan;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
+import dev.fence4j.Session;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.WrapRequest;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
@@ -120,5 +128,57 @@ class FakeFenceTest {
   void refusesAScriptThatItCouldNotFollow() {
     assertThrows(IllegalArgumentException.class, () -> FakeFence.builder().exitCode(256));
     assertThrows(IllegalStateException.class, FakeFence.builder().runCommands().stdout("x")::build);
+  }
+
+  @Test
+  void recordsSessionsAndTheirCommands() throws Exception {
+    FakeFence fake = FakeFence.builder().stdout("said").without(Guarantee.PUBLISHED_PORTS).build();
+    try (Sandbox sandbox = Sandbox.builder().backend(fake).build();
+        Session session = sandbox.openSession(policy())) {
+      assertThat(session.run(touch()).stdout()).isEqualTo("said");
+      session.allowHost("later.test");
+      session.run(Command.of("second"));
+      assertThatThrownBy(() -> session.publish(8080)).hasMessageContaining("published-ports");
+    }
+    assertThat(fake.sessions()).hasSize(1);
+    assertThat(fake.launches())
+        .map(WrapRequest::allowedHosts)
+        .containsExactly(List.of("allowed.test"), List.of("allowed.test", "later.test"));
+    assertThat(fake.launches())
+        .map(WrapRequest::temporaryFolder)
+        .containsOnly(fake.sessions().get(0).temporaryFolder());
+  }
+
+  @Test
+  void aSingleLaunchsListenerHearsItsStartEventsAndEnd() throws Exception {
+    Event refusal = Event.builder(Event.WRITE, "/closed", Event.Source.OUTPUT).build();
+    BlockingQueue<String> heard = new LinkedBlockingQueue<>();
+    CommandListener listener =
+        new CommandListener() {
+          @Override
+          public void started(Plan plan) {
+            heard.add("started");
+          }
+
+          @Override
+          public void event(Event event) {
+            heard.add(event.target());
+          }
+
+          @Override
+          public void ended(Plan plan, Optional<Outcome> outcome) {
+            heard.add(outcome.orElseThrow().stdout());
+          }
+        };
+    ByteArrayOutputStream streamed = new ByteArrayOutputStream();
+    try (Sandbox sandbox =
+        Sandbox.builder()
+            .backend(FakeFence.builder().stdout("out").refusal(refusal).build())
+            .build()) {
+      sandbox.run(policy(), touch().withListener(listener).withStdout(Output.tee(streamed)));
+    }
+    assertThat(List.of(heard.take(), heard.take(), heard.take()))
+        .containsExactly("started", "/closed", "out");
+    assertThat(streamed.toString(UTF_8)).isEqualTo("out");
   }
 }

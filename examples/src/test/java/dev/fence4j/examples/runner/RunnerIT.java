@@ -59,6 +59,7 @@ class RunnerIT {
           run --write . --backend nope -- touch ran        | 125 | Known backends: bubblewrap
           run --write . --host '*.com' -- touch ran        | 2   | *.com
           run --write . --tolerate nope -- touch ran       | 2   | nested-deny
+          run --write . --publish 0.0.0.0:80:80 -- touch ran | 2 | HOSTPORT:PORT
           run --write . --env NAME -- touch ran            | 2   | NAME=VALUE
           run --write . --timeout 0 -- touch ran           | 2   | positive
           run --wrte . -- touch ran                        | 2   | --wrte
@@ -306,5 +307,22 @@ class RunnerIT {
     Result result = shell.run(script.formatted(present));
     assertThat(result.status()).isEqualTo(125);
     assertThat(result.err()).startsWith("fence: " + missing).contains("sudo apt-get install");
+  }
+
+  @Test
+  void aPublishedPortReachesTheCommandsServer() throws Exception {
+    shell.need("command -v python3 && command -v curl");
+    Result result =
+        shell.run(
+            """
+            echo page > page
+            port=$(python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
+            "$FENCE" run --write . --env GIVEN=yes --publish 0:$port -- sh -c \\
+              "python3 -m http.server -b 127.0.0.1 $port & until [ -e fetched ]; do sleep 0.1; done; echo \\$GIVEN; exit 7" 2> said &
+            until curl -sf "http://$(grep -o 'localhost:[0-9]*' said)/page"; do kill -0 $! || exit; sleep 0.1; done
+            touch fetched; wait $!
+            """);
+    assertThat(result.out()).startsWith("page\n").endsWith("yes\n");
+    assertThat(result.status()).isEqualTo(7);
   }
 }
