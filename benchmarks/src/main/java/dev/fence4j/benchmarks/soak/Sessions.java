@@ -1,5 +1,7 @@
 package dev.fence4j.benchmarks.soak;
 
+import static dev.fence4j.benchmarks.soak.Table.require;
+
 import dev.fence4j.Command;
 import dev.fence4j.CommandListener;
 import dev.fence4j.Launch;
