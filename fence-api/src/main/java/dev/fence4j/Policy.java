@@ -42,6 +42,7 @@ public final class Policy {
   private final List<String> deniedHosts;
   private final Set<Object> tags;
   private final boolean confinesReads;
+  private final boolean hasPrivateHome;
   private final boolean allowsAllNetwork;
   private final Mode mode;
   private final Set<Guarantee> tolerated;
@@ -54,6 +55,7 @@ public final class Policy {
     deniedHosts = List.copyOf(builder.deniedHosts);
     tags = Set.copyOf(builder.tags);
     confinesReads = builder.confinesReads;
+    hasPrivateHome = builder.hasPrivateHome;
     allowsAllNetwork = builder.allowsAllNetwork;
     mode = builder.mode;
     tolerated = Collections.unmodifiableSet(new LinkedHashSet<>(builder.tolerated));
@@ -100,6 +102,11 @@ public final class Policy {
     return confinesReads;
   }
 
+  /** Whether {@link Builder#privateHome} was called. */
+  public boolean hasPrivateHome() {
+    return hasPrivateHome;
+  }
+
   /** Whether {@link Builder#allowAllNetwork} was called. */
   public boolean allowsAllNetwork() {
     return allowsAllNetwork;
@@ -138,6 +145,9 @@ public final class Policy {
     if (confinesReads) {
       all.add("CONFINE_READS");
     }
+    if (hasPrivateHome) {
+      all.add("PRIVATE_HOME");
+    }
     if (allowsAllNetwork) {
       all.add("ALLOW_ALL_NETWORK");
     }
@@ -173,6 +183,7 @@ public final class Policy {
     private final Set<Guarantee> required = new LinkedHashSet<>();
     private final Set<Object> tags = new HashSet<>();
     private boolean confinesReads;
+    private boolean hasPrivateHome;
     private boolean allowsAllNetwork;
     private Mode mode = Mode.ENFORCE;
 
@@ -232,6 +243,16 @@ public final class Policy {
       return this;
     }
 
+    /**
+     * Gives the child an empty, writable {@code HOME} that goes with its boundary, and hides the
+     * real one but for the grants in it and the tools on the host's {@code PATH}. git keeps the
+     * person's name, address and ignore list. It opens nothing that the other rules close.
+     */
+    public Builder privateHome() {
+      hasPrivateHome = true;
+      return this;
+    }
+
     /** Allows {@code name}, {@code *.name} or an IP literal, with an optional {@code :port}. */
     public Builder allowHost(String host) {
       return addHost(allowedHosts, HostPattern.parse(host).toString());
@@ -274,6 +295,7 @@ public final class Policy {
       tolerated.addAll(other.tolerated);
       required.addAll(other.required);
       confinesReads |= other.confinesReads;
+      hasPrivateHome |= other.hasPrivateHome;
       allowsAllNetwork |= other.allowsAllNetwork;
       return this;
     }

@@ -10,17 +10,29 @@ import dev.fence4j.internal.policy.ResolvedPolicy;
 import dev.fence4j.internal.process.CommandSpec;
 import dev.fence4j.internal.state.Placeholders;
 import dev.fence4j.internal.util.Log;
+import dev.fence4j.internal.util.Trees;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.Optional;
 
 /**
  * What is known of a boundary before its backend is chosen. Nothing has been made yet.
  *
  * @param folder where the boundary's own files will be
+ * @param inherited what its commands get of the host's variables, worked out once
+ * @param gitSettings the files of git's settings that its commands share
  */
 public record BoundarySpec(
-    SandboxContext context, Path folder, ResolvedPolicy resolved, boolean isTrial) {
+    SandboxContext context,
+    Path folder,
+    ResolvedPolicy resolved,
+    boolean isTrial,
+    InheritedVariables inherited,
+    HiddenGitSettings gitSettings) {
   private static final String TEMPORARY = "tmp";
+  private static final String HOME = "home";
 
   /** Only a trial has a {@code trialFolder}, which may be granted among Fence's own files. */
   public static BoundarySpec of(SandboxContext context, Policy policy, Optional<Path> trialFolder)
@@ -30,11 +42,19 @@ public record BoundarySpec(
         () -> {
           PolicyResolver resolver = context.resolver(policy, trialFolder);
           resolver.grantTemporaryFolder(folder.resolve(TEMPORARY));
+          if (policy.hasPrivateHome()) {
+            resolver.grantPrivateHome(folder.resolve(HOME));
+          }
           return resolver.finish();
         };
     ResolvedFiles files = context.state().placeholders().whileStable(resolve);
     return new BoundarySpec(
-        context, folder, new ResolvedPolicy(policy, files), trialFolder.isPresent());
+        context,
+        folder,
+        new ResolvedPolicy(policy, files),
+        trialFolder.isPresent(),
+        new InheritedVariables(),
+        new HiddenGitSettings());
   }
 
   public Policy policy() {
@@ -48,6 +68,23 @@ public record BoundarySpec(
 
   Path temporaryFolder() {
     return folder.resolve(TEMPORARY);
+  }
+
+  /** The folder that is the child's {@code HOME}, if the policy asks for one. */
+  Optional<Path> privateHome() {
+    return resolved.files().home().folder();
+  }
+
+  /** Makes that folder, if there is to be one, before any command can reach it. */
+  void makePrivateHome() throws IOException {
+    for (Path home : privateHome().stream().toList()) {
+      Files.createDirectory(home, Trees.PRIVATE_FOLDER);
+      for (Map.Entry<Path, String> file : resolved.files().home().versionFiles().entrySet()) {
+        Path copy = home.resolve(file.getKey());
+        Files.createDirectories(copy.resolveSibling(""));
+        Files.writeString(copy, file.getValue());
+      }
+    }
   }
 
   /** Whether the operating system is to report the command's accesses. */

@@ -11,13 +11,10 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 
 /** Works out every variable that a child gets. */
 final class ChildEnvironment {
-  private static final Set<String> INHERITED =
-      Set.of("PATH", "HOME", "USER", "LOGNAME", "LANG", "LANGUAGE", "TZ", "TERM", "COLORTERM");
   private static final String JVM_OPTIONS = "JAVA_TOOL_OPTIONS";
 
   /**
@@ -39,29 +36,17 @@ final class ChildEnvironment {
     CommandSpec command = resolved.spec();
     boolean sharesHostFiles = backend.fence().sharesHostFiles();
     Map<String, String> host = boundary.context().environment();
-    Map<String, String> child = new TreeMap<>();
-    child.put("PATH", boundary.context().searchPath());
-    child.put("HOME", System.getProperty("user.home", "/"));
-    child.put("USER", System.getProperty("user.name", ""));
-    String home = host.getOrDefault("HOME", System.getProperty("user.home", "/"));
-    boolean ownHome = !command.environment().getOrDefault("HOME", home).equals(home);
-    LocationVariables locations = new LocationVariables(files, home, ownHome);
-    host.forEach(
-        (name, value) -> {
-          if (INHERITED.contains(name)
-              || name.startsWith("LC_")
-              || command.inherited().contains(name)) {
-            child.put(name, value);
-          } else if (sharesHostFiles) {
-            locations.inherit(name, value).ifPresent(usable -> child.put(name, usable));
-          }
-        });
+    Map<String, String> child =
+        new TreeMap<>(boundary.inherited().of(boundary, command, files, sharesHostFiles));
+    for (String name : command.inherited()) {
+      Optional.ofNullable(host.get(name)).ifPresent(value -> child.put(name, value));
+    }
 
     if (!boundary.policy().workspaces().isEmpty()) {
       GitIdentity.inherit(host, child);
-      if (sharesHostFiles) {
-        HiddenGitSettings.redirect(boundary, command, locations, folder, child);
-      }
+    }
+    if (sharesHostFiles) {
+      HiddenGitSettings.redirect(boundary, resolved, files, child);
     }
 
     // These replace inherited values, which would name places that the child cannot reach.
@@ -69,6 +54,11 @@ final class ChildEnvironment {
     List<String> jvm = new ArrayList<>();
     route.ifPresent(proxy -> addProxy(proxy, child, jvm));
     child.putAll(command.environment());
+
+    // A JVM takes its home from the password file. A container's own file names the right one.
+    if (boundary.privateHome().isPresent() && sharesHostFiles) {
+      jvm.add("-Duser.home=" + quoted(child.getOrDefault("HOME", "/")));
+    }
 
     // A JVM reads neither TMPDIR nor the proxy variables. It prints its options first, which breaks
     // scripts that read its version, so it gets none if it can do without.
@@ -82,6 +72,11 @@ final class ChildEnvironment {
       child.merge(JVM_OPTIONS, String.join(" ", jvm), (theirs, ours) -> ours + " " + theirs);
     }
     return Collections.unmodifiableMap(child);
+  }
+
+  /** A JVM's options have no escapes, but it joins quoted parts as a shell does. */
+  private static String quoted(String text) {
+    return '"' + text.replace("\"", "\"'\"'\"") + '"';
   }
 
   private static void addProxy(ProxyRouting route, Map<String, String> child, List<String> jvm) {

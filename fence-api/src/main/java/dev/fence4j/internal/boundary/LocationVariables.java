@@ -1,6 +1,7 @@
 package dev.fence4j.internal.boundary;
 
 import dev.fence4j.internal.host.RealPaths;
+import dev.fence4j.internal.policy.ResolvedFiles;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
@@ -130,6 +131,29 @@ final class LocationVariables {
       passes = SELECTOR.matcher(name).matches() && value.matches("[\\w.+:-]+");
     }
     return passes ? Optional.of(value) : Optional.empty();
+  }
+
+  /**
+   * Whether the variable would lead a tool from the private home back to the hidden one, where it
+   * can keep nothing. A folder that holds a tool's programs counts only if it is partly hidden.
+   */
+  boolean leadsToHiddenHome(String name, String value, ResolvedFiles resolved) {
+    boolean holdsState =
+        PER_USER.contains(name) || CACHES.contains(name) || PER_USER_SEARCH_PATHS.contains(name);
+    if (!holdsState && !HOME.matcher(name).matches()) {
+      return false;
+    }
+    try {
+      return Stream.of(value.split(":"))
+          .filter(entry -> entry.startsWith("/"))
+          .map(entry -> RealPaths.asFarAsItExists(Path.of(entry)))
+          .anyMatch(
+              real ->
+                  resolved.isInHiddenHome(real)
+                      && (holdsState || files.access(real) == Access.NONE));
+    } catch (InvalidPathException unspeltInThisLocale) {
+      return true;
+    }
   }
 
   /** An unknown tool's folder in the home may hold its state. A JDK there does not. */

@@ -110,6 +110,11 @@ public final class CredentialStores {
     return homes;
   }
 
+  /** The host's variables, which may hold secrets. */
+  public Map<String, String> hostEnvironment() {
+    return hostEnvironment;
+  }
+
   public PersonalGit git() throws FenceException {
     return PersonalGit.of(hostEnvironment);
   }

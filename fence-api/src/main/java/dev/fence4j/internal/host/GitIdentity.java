@@ -49,6 +49,7 @@ public final class GitIdentity {
 
   private final GitLocations locations;
   private final List<Setting> settings = new ArrayList<>();
+  private Predicate<Path> mayUse = file -> true;
 
   private GitIdentity(GitLocations locations) {
     this.locations = locations;
@@ -94,6 +95,12 @@ public final class GitIdentity {
               pair.length == 2 ? pair[1] : "true"));
     }
     return Optional.of(identity);
+  }
+
+  /** Forgets whatever does not come from a file whose real path passes the test. */
+  public void keepOnlyFrom(Predicate<Path> files) {
+    mayUse = files;
+    settings.removeIf(each -> each.origin.map(RealPaths::asFarAsItExists).filter(files).isEmpty());
   }
 
   /** Whether there is a name and an address, in the settings or in the child's variables. */
@@ -156,6 +163,7 @@ public final class GitIdentity {
       if (list.found() != Found.FILE
           || !Files.isRegularFile(list.real())
           || planted
+          || !mayUse.test(list.real())
           || (hidden && isDeniedOnPurpose(list.real(), files))) {
         return Optional.empty();
       }

@@ -15,8 +15,8 @@ import java.util.Optional;
 public record GitLocations(Map<String, String> variables) {
   public static final String GLOBAL = "GIT_CONFIG_GLOBAL";
   public static final String NO_SYSTEM = "GIT_CONFIG_NOSYSTEM";
-  private static final String SYSTEM = "GIT_CONFIG_SYSTEM";
-  private static final String XDG = "XDG_CONFIG_HOME";
+  public static final String SYSTEM = "GIT_CONFIG_SYSTEM";
+  public static final String XDG = "XDG_CONFIG_HOME";
 
   /** The host's variables, with those that the command sets in their place. */
   public static GitLocations of(Map<String, String> host, Map<String, String> given) {

@@ -7,6 +7,7 @@ import dev.fence4j.PathRule.Origin;
 import dev.fence4j.Policy;
 import dev.fence4j.internal.host.BuiltInDeny;
 import dev.fence4j.internal.host.CredentialStores;
+import dev.fence4j.internal.host.HomeRules;
 import dev.fence4j.internal.host.MountInfo;
 import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.host.RealPaths.Found;
@@ -42,6 +43,7 @@ public final class PolicyResolver {
   private final CredentialStores credentials;
   private final AliasDenies aliases;
   private final GitRulesBuilder git;
+  private final HomeRulesBuilder privateHome;
 
   /** Resolves the policy's own rules and the credential stores. */
   public PolicyResolver(Policy policy, CredentialStores credentials) throws FenceException {
@@ -53,6 +55,7 @@ public final class PolicyResolver {
     this.credentials = credentials;
     aliases = new AliasDenies(table, credentials.links);
     git = new GitRulesBuilder(table);
+    privateHome = new HomeRulesBuilder(table, credentials);
     Set<Path> projects = projectFolders();
     for (Store store : stores) {
       if (!isAbsentFromProject(store, projects)) {
@@ -72,6 +75,9 @@ public final class PolicyResolver {
       }
     }
     git.grantRepositories();
+    if (policy.hasPrivateHome()) {
+      privateHome.hideRealHomes();
+    }
     checkReadGrants();
     if (policy.confinesReads()) {
       addSystemPaths();
@@ -160,9 +166,16 @@ public final class PolicyResolver {
         RuleTable.builtIn(Kind.ALLOW_WRITE, folder, "temporary folder"), Mark.OWN, Found.FOLDER);
   }
 
+  /** Grants the folder that takes the place of the home. It does not exist yet. */
+  public void grantPrivateHome(Path folder) {
+    privateHome.grant(folder);
+  }
+
   public ResolvedFiles finish() throws FenceException {
+    // Only now are all the denies known that a tool must stay clear of.
+    HomeRules homeRules = policy.hasPrivateHome() ? privateHome.showTools() : HomeRules.NONE;
     aliases.denyAtOtherMounts(MountInfo.read());
-    return new RegionBuilder(table).build(git.build(credentials.git()));
+    return new RegionBuilder(table).build(git.build(credentials.git()), homeRules);
   }
 
   private void addWorkspace(Path folder) throws FenceException {
@@ -291,7 +304,9 @@ public final class PolicyResolver {
       for (Path link : resolved.links().keySet()) {
         boolean writable = table.precedence.access(link) == Access.WRITE;
         boolean liftsDeny =
-            policy.confinesReads() || table.precedence.covers(resolved.real(), Mark.DENY_READ);
+            policy.confinesReads()
+                || table.precedence.covers(resolved.real(), Mark.DENY_READ)
+                || privateHome.holds(resolved.real());
         boolean opensStore =
             link.getNameCount() > 1
                 && table.precedence.covers(resolved.real(), Mark.CREDENTIALS)

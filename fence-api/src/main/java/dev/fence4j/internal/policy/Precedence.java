@@ -17,12 +17,17 @@ final class Precedence {
     DENY_READ,
     /** A read deny that gives way to a grant on the very same path. */
     CREDENTIALS,
-    /** The launch's own temporary folder, which no rule above it takes away. */
-    OWN
+    /** The launch's own temporary folder or home, which no rule above it takes away. */
+    OWN,
+    /** Hides what a private home replaces. It gives way to a grant on the same path or deeper. */
+    HOME,
+    /** Lifts {@link #HOME} for reading, and lifts nothing else. */
+    TOOL
   }
 
   private final Map<Path, Set<Mark>> marks = new HashMap<>();
   private final boolean readsOpen;
+  private boolean hidesHome;
 
   Precedence(boolean readsOpen) {
     this.readsOpen = readsOpen;
@@ -30,6 +35,7 @@ final class Precedence {
 
   void add(Path path, Mark mark) {
     marks.computeIfAbsent(path, key -> EnumSet.noneOf(Mark.class)).add(mark);
+    hidesHome |= mark == Mark.HOME;
   }
 
   Set<Path> paths() {
@@ -46,7 +52,46 @@ final class Precedence {
     return false;
   }
 
+  /** The lesser of two verdicts, so that a private home can never open anything. */
   Access access(Path path) {
+    Access usual = accessWithRealHome(path);
+    Access limit = hidesHome ? limitInHome(path) : Access.WRITE;
+    return usual.compareTo(limit) <= 0 ? usual : limit;
+  }
+
+  private Access limitInHome(Path path) {
+    boolean shown = false;
+    for (Path at = path; at != null; at = at.getParent()) {
+      Set<Mark> here = marks.getOrDefault(at, Set.of());
+      if (here.contains(Mark.OWN) || here.contains(Mark.ALLOW_WRITE)) {
+        break;
+      }
+      shown |= here.contains(Mark.ALLOW_READ) || here.contains(Mark.TOOL);
+      if (here.contains(Mark.HOME)) {
+        return shown ? Access.READ : Access.NONE;
+      }
+    }
+    return Access.WRITE;
+  }
+
+  /** Whether the path is in a hidden home and in none of the grants there. It may be a tool's. */
+  boolean isInHiddenHome(Path path) {
+    for (Path at = path; hidesHome && at != null; at = at.getParent()) {
+      Set<Mark> here = marks.getOrDefault(at, Set.of());
+      if (here.contains(Mark.OWN)
+          || here.contains(Mark.ALLOW_WRITE)
+          || here.contains(Mark.ALLOW_READ)) {
+        return false;
+      }
+      if (here.contains(Mark.HOME)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** The access that the same policy would give without a private home. */
+  Access accessWithRealHome(Path path) {
     boolean readGranted = false;
     for (Path at = path; at != null; at = at.getParent()) {
       Set<Mark> here = marks.get(at);

@@ -3,6 +3,7 @@ package dev.fence4j.internal.policy;
 import dev.fence4j.PathRule;
 import dev.fence4j.internal.host.BuiltInDeny;
 import dev.fence4j.internal.host.GitRules;
+import dev.fence4j.internal.host.HomeRules;
 import dev.fence4j.internal.host.RealPaths.Found;
 import dev.fence4j.internal.policy.Precedence.Mark;
 import dev.fence4j.internal.policy.ResolvedFiles.Protected;
@@ -50,13 +51,13 @@ final class RegionBuilder {
     warnings = new ArrayList<>(table.warnings);
   }
 
-  ResolvedFiles build(GitRules git) {
+  ResolvedFiles build(GitRules git, HomeRules home) {
     Set<Path> candidates = new TreeSet<>(precedence.paths());
     candidates.add(Path.of("/"));
     for (Path path : candidates) {
       Path parent = path.getParent();
       Access access = precedence.access(path);
-      if (parent == null || accessOfFolder(parent) != access) {
+      if (parent == null || accessOfFolder(parent) != access || table.blanks.contains(path)) {
         addRegion(path, access);
       }
     }
@@ -104,7 +105,8 @@ final class RegionBuilder {
         Collections.unmodifiableSet(waypoints),
         Map.copyOf(deniedIfReplaced),
         List.copyOf(warnings),
-        git);
+        git,
+        home);
   }
 
   private void warnOfGrant(PathRule grant) {

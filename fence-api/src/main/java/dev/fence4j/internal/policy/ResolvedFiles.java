@@ -3,6 +3,7 @@ package dev.fence4j.internal.policy;
 import dev.fence4j.Guarantee;
 import dev.fence4j.PathRule;
 import dev.fence4j.internal.host.GitRules;
+import dev.fence4j.internal.host.HomeRules;
 import dev.fence4j.internal.policy.Precedence.Mark;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
@@ -33,8 +34,9 @@ public record ResolvedFiles(
     @Override Set<Path> waypoints,
     @Override Map<Path, Access> deniedIfReplaced,
     List<String> warnings,
-    @Override GitRules git)
-    implements FileRules, GitRules.Holder {
+    @Override GitRules git,
+    @Override HomeRules home)
+    implements FileRules, GitRules.Holder, HomeRules.Holder {
   /**
    * A denied path in a writable folder.
    *
@@ -68,7 +70,8 @@ public record ResolvedFiles(
         waypoints,
         deniedIfReplaced,
         warnings,
-        git);
+        git,
+        home);
   }
 
   public boolean hasNestedDeny() {
@@ -129,6 +132,16 @@ public record ResolvedFiles(
       }
     }
     return folders;
+  }
+
+  /** Whether a private home replaces this real path, which no grant names. It may be a tool's. */
+  public boolean isInHiddenHome(Path path) {
+    return precedence.isInHiddenHome(path);
+  }
+
+  /** The access that the same policy would give without a private home. */
+  public Access accessWithRealHome(Path path) {
+    return precedence.accessWithRealHome(path);
   }
 
   @Override

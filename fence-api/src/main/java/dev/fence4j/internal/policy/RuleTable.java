@@ -5,6 +5,7 @@ import dev.fence4j.PathRule;
 import dev.fence4j.PathRule.Kind;
 import dev.fence4j.PathRule.Origin;
 import dev.fence4j.internal.host.BuiltInDeny;
+import dev.fence4j.internal.host.HomeRules;
 import dev.fence4j.internal.host.MountInfo.Alias;
 import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.host.RealPaths.Found;
@@ -58,6 +59,9 @@ final class RuleTable {
   /** The same for a deny that applies nowhere now, with the access that it would leave. */
   final Map<Path, Access> blockedNames = new HashMap<>();
 
+  /** Files in a hidden folder that need a region all the same, to be shown as blank. */
+  final Set<Path> blanks = new HashSet<>();
+
   final OwnPaths own = new OwnPaths(new HashSet<>(), new HashSet<>(), new ArrayList<>());
 
   RuleTable(boolean readsOpen) {
@@ -97,7 +101,9 @@ final class RuleTable {
   /** Applies a deny to another path at which the same file is mounted. */
   void denyAlias(PathRule deny, Alias alias) throws FenceException {
     Mark mark = Mark.DENY_WRITE;
-    if (deny.kind() == Kind.DENY_READ) {
+    if (HomeRules.hidesHome(deny)) {
+      mark = Mark.HOME;
+    } else if (deny.kind() == Kind.DENY_READ) {
       mark = precedence.covers(deny.path(), Mark.DENY_READ) ? Mark.DENY_READ : Mark.CREDENTIALS;
     }
     String reason = "also mounted at " + alias.original();
