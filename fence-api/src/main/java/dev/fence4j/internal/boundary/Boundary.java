@@ -79,6 +79,7 @@ public final class Boundary {
     files.add("release any placeholders", this::releasePlaceholders);
     makeFolder(spec.folder());
     Files.createDirectory(spec.temporaryFolder(), Trees.PRIVATE_FOLDER);
+    spec.makePrivateHome();
     if (backend.proxy().isPresent()) {
       routing = Optional.of(ProxyRouting.to(startProxy(backend.proxy().get()), backend));
     }
