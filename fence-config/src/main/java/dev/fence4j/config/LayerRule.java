@@ -54,6 +54,9 @@ public final class LayerRule {
     if (policy.confinesReads()) {
       add.accept("confineReads", true);
     }
+    if (policy.hasPrivateHome()) {
+      add.accept("privateHome", true);
+    }
     policy.allowedHosts().forEach(host -> add.accept("allowHosts", host));
     policy.deniedHosts().forEach(host -> add.accept("denyHosts", host));
     if (policy.allowsAllNetwork()) {

@@ -119,6 +119,10 @@ final class MergedLayers {
     if (layer.confinesReads()) {
       builder.confineReads();
     }
+    // It opens nothing that the other rules close, so it needs no approval.
+    if (layer.hasPrivateHome()) {
+      builder.privateHome();
+    }
     if (withWidenings) {
       layer.workspaces().forEach(builder::workspace);
       layer.allowedHosts().forEach(builder::allowHost);

@@ -166,6 +166,11 @@ public final class RunRecord {
     return data.policy().confinesReads();
   }
 
+  /** As {@link dev.fence4j.Policy#hasPrivateHome}. */
+  public boolean hasPrivateHome() {
+    return data.policy().hasPrivateHome();
+  }
+
   /** As {@link dev.fence4j.Policy#allowedHosts}. */
   public List<String> allowedHosts() {
     return data.policy().allowedHosts();

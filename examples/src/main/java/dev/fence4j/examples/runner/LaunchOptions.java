@@ -44,6 +44,9 @@ final class LaunchOptions {
   @Option(names = "--confine-reads", description = "Read only system folders and grants.")
   boolean confineReads;
 
+  @Option(names = "--private-home", description = "Use an empty HOME, and hide the real one.")
+  boolean privateHome;
+
   @Option(names = "--host", paramLabel = "H", description = "Allow name, *.name or an address.")
   List<String> hosts = new ArrayList<>();
 
@@ -105,6 +108,9 @@ final class LaunchOptions {
     tolerated.forEach(name -> policy.tolerate(guarantee(name)));
     if (confineReads) {
       policy.confineReads();
+    }
+    if (privateHome) {
+      policy.privateHome();
     }
     if (allNetwork) {
       policy.allowAllNetwork();

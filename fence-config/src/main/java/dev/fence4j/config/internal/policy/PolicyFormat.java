@@ -26,8 +26,8 @@ public final class PolicyFormat {
   public static final List<String> KEYS =
       Text.words(
 """
-version mode workspace allowWrite denyWrite allowRead denyRead confineReads allowHosts
-denyHosts allowAllNetwork tolerate require $schema
+version mode workspace allowWrite denyWrite allowRead denyRead confineReads privateHome
+allowHosts denyHosts allowAllNetwork tolerate require $schema
 """);
 
   private static final List<String> MODES = List.of("enforce", "enforce-fs", "monitor");
@@ -121,6 +121,9 @@ denyHosts allowAllNetwork tolerate require $schema
     if (keys.contains("confineReads") && root.get("confineReads").flag()) {
       policy.confineReads();
     }
+    if (keys.contains("privateHome") && root.get("privateHome").flag()) {
+      policy.privateHome();
+    }
     return policy.build();
   }
 
@@ -198,6 +201,9 @@ denyHosts allowAllNetwork tolerate require $schema
     }
     if (policy.confinesReads()) {
       json.put("confineReads", true);
+    }
+    if (policy.hasPrivateHome()) {
+      json.put("privateHome", true);
     }
     put(json, "allowHosts", policy.allowedHosts(), host -> host);
     put(json, "denyHosts", policy.deniedHosts(), host -> host);

@@ -66,6 +66,7 @@ public final class RecordFormat {
             "mode", word(policy.mode()),
             "rules", policy.paths().stream().map(RecordFormat::write).toList(),
             "confineReads", policy.confinesReads(),
+            "privateHome", Optional.of(true).filter(used -> policy.hasPrivateHome()),
             "allowHosts", policy.allowedHosts(),
             "denyHosts", policy.deniedHosts(),
             "allowAllNetwork", policy.allNetwork()));
@@ -165,6 +166,7 @@ public final class RecordFormat {
         root.need("enforced").flag(),
         rules(value.need("rules")),
         value.need("confineReads").flag(),
+        value.get("privateHome").flag(),
         each(value.need("allowHosts"), HostText::parse),
         each(value.need("denyHosts"), HostText::parse),
         value.need("allowAllNetwork").flag(),

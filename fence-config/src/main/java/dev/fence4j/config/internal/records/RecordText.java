@@ -51,7 +51,9 @@ public final class RecordText {
             "backend    " + backend.id() + version,
             "enforced   " + (policy.enforced() ? "yes" : "NO: " + why),
             "policy     " + policy.digest(),
-            "reads      " + (policy.confinesReads() ? "confined" : "open, less the denies"),
+            "reads      "
+                + (policy.confinesReads() ? "confined" : "open, less the denies")
+                + (policy.hasPrivateHome() ? "; a private home" : ""),
             "watching   " + run.watching()));
     section(out, "trial", backend.trial());
     section(out, "paths", policy.paths());
