@@ -5,6 +5,7 @@ import static dev.fence4j.seatbelt.Filter.Side.LOCAL;
 import static dev.fence4j.seatbelt.Filter.Side.REMOTE;
 
 import dev.fence4j.Guarantee;
+import dev.fence4j.internal.host.HomeRules;
 import dev.fence4j.internal.net.Endpoint;
 import dev.fence4j.internal.net.HostPattern;
 import dev.fence4j.internal.net.HostRules;
@@ -44,6 +45,10 @@ final class NetworkSection {
     Path own = request.temporaryFolder();
     rules.add(Rule.allow("Serve the launch's own Unix sockets.", sockets(LOCAL, own), BIND));
     rules.add(Rule.allow("Reach them.", sockets(REMOTE, own), OUTBOUND));
+    for (Path home : HomeRules.of(request.files()).folder().stream().toList()) {
+      rules.add(Rule.allow("Serve those in its private home.", sockets(LOCAL, home), BIND));
+      rules.add(Rule.allow("Reach them.", sockets(REMOTE, home), OUTBOUND));
+    }
     if (request.openNetwork() || hasLocalServers(request, options)) {
       rules.add(Rule.allow("Listen on any port.", anyPort(LOCAL, true), BIND, INBOUND));
     }

@@ -54,6 +54,9 @@ public abstract class FenceContract {
   final class Reads extends ReadCases {}
 
   @Nested
+  final class PrivateHome extends PrivateHomeCases {}
+
+  @Nested
   final class Network extends NetworkCases {}
 
   @Nested

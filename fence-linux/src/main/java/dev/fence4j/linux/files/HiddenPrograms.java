@@ -3,6 +3,7 @@ package dev.fence4j.linux.files;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import dev.fence4j.PathRule;
+import dev.fence4j.internal.host.HomeRules;
 import dev.fence4j.spi.FileRules;
 import java.io.IOException;
 import java.io.InputStream;
@@ -30,7 +31,8 @@ final class HiddenPrograms {
   HiddenPrograms(FileRules rules) {
     // Credential stores are left out. They can be large, and their secrets are not programs.
     for (PathRule deny : rules.denies()) {
-      if (deny.kind() == PathRule.Kind.DENY_READ && deny.origin() == PathRule.Origin.GIVEN) {
+      if (deny.kind() == PathRule.Kind.DENY_READ
+          && (deny.origin() == PathRule.Origin.GIVEN || HomeRules.hidesHome(deny))) {
         hiddenByPolicy.add(deny.path());
       }
     }

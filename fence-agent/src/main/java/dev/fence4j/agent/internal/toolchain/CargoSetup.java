@@ -129,6 +129,7 @@ public record CargoSetup(ToolConfig config, Path folder, Path scratch) implement
           boolean below =
               !hidden
                   && !launch.policy.build().confinesReads()
+                  && !launch.policy.build().hasPrivateHome()
                   && UserEnvironment.upFrom(UserEnvironment.real(launch.command.directory()))
                       .anyMatch(
                           above -> UserEnvironment.real(above.resolve(".cargo")).equals(theirs));

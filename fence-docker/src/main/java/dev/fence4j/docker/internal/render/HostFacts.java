@@ -15,6 +15,7 @@ import dev.fence4j.internal.host.CredentialStores;
 import dev.fence4j.internal.host.ExtendedRequest;
 import dev.fence4j.internal.host.GitIdentity;
 import dev.fence4j.internal.host.GitLocations;
+import dev.fence4j.internal.host.HomeRules;
 import dev.fence4j.internal.host.MountInfo;
 import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.util.Text;
@@ -102,14 +103,16 @@ public record HostFacts(
     }
   }
 
+  /** The home that the command would have without a private one. */
   static Path home(WrapRequest request) {
-    return Path.of(request.environment().getOrDefault("HOME", "/")).normalize();
+    Map<String, String> variables = ExtendedRequest.gitLocationsOf(request).variables();
+    return Path.of(variables.getOrDefault("HOME", "/")).normalize();
   }
 
   private static List<Checkout> checkouts(WrapRequest request) throws IOException {
     Set<Path> folders = new LinkedHashSet<>(List.of(request.directory()));
     request.files().rules().stream()
-        .filter(rule -> rule.kind().isGrant())
+        .filter(rule -> rule.kind().isGrant() && !HomeRules.showsTool(rule))
         .forEach(rule -> folders.add(rule.path()));
     List<Checkout> checkouts = new ArrayList<>();
     for (Path folder : folders) {

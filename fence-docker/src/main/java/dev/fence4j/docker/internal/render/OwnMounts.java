@@ -12,6 +12,7 @@ import dev.fence4j.docker.internal.settings.Settings;
 import dev.fence4j.internal.host.ExtendedRequest;
 import dev.fence4j.internal.host.GitIdentity;
 import dev.fence4j.internal.host.GitLocations;
+import dev.fence4j.internal.host.HomeRules;
 import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.spi.GeneratedFile;
@@ -31,6 +32,7 @@ final class OwnMounts {
   private final Settings settings;
   private final HostFacts facts;
   private final Layout layout;
+  private final Optional<Path> privateHome;
   private final Path home;
 
   OwnMounts(WrapRequest request, Settings settings, HostFacts facts, Layout layout) {
@@ -46,7 +48,10 @@ final class OwnMounts {
             && !ContainerPaths.isSystem(hosts)
             && hosts.toString().matches("[^:\\p{Cc}]*");
     Path usual = usable && settings.persistent().isEmpty() ? hosts : ContainerPaths.HOME;
-    home = settings.home().orElse(usual);
+    privateHome = HomeRules.of(request.files()).folder();
+    // The home around persistent folders is private and empty already.
+    home =
+        privateHome.filter(own -> settings.persistent().isEmpty()).or(settings::home).orElse(usual);
   }
 
   void add() throws FenceException {
@@ -67,7 +72,12 @@ final class OwnMounts {
     }
   }
 
-  private void addHome() {
+  private void addHome() throws FenceException {
+    if (privateHome.isPresent() && settings.home().equals(Optional.of(home))) {
+      throw Remedies.badPath(
+          "The policy asks for a private home, and the persistent folders are in the image's.",
+          "Remove imageHome, or the policy's privateHome.");
+    }
     layout.variables.put("HOME", home.toString());
     if (settings.home().isEmpty() && isFree(home)) {
       layout.put(Mount.inMemory(home, "the container's home, private and empty"));

@@ -7,6 +7,7 @@ import dev.fence4j.docker.internal.container.Mount;
 import dev.fence4j.docker.internal.engine.Remedies;
 import dev.fence4j.docker.internal.settings.ContainerPaths;
 import dev.fence4j.internal.host.Checkout;
+import dev.fence4j.internal.host.HomeRules;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.launcher.plan.MountPlan;
 import dev.fence4j.launcher.plan.StandIns;
@@ -68,7 +69,7 @@ final class PolicyMounts {
     facts.checkouts().forEach(this::protectSiblings);
     layout.files.addAll(standIns.files());
     for (Path link : plan.links().keySet()) {
-      if (!ContainerPaths.isSystem(link)) {
+      if (!ContainerPaths.isSystem(link) && !HomeRules.of(files).toolLinks().contains(link)) {
         layout.warnings.add(
             "The container lacks the symlink " + Text.quoted(link) + "; use the real path.");
       }
@@ -80,7 +81,9 @@ final class PolicyMounts {
     String reason = rule.reason().isEmpty() ? "the policy" : rule.reason();
     // Every container has these, so a grant needs no mount.
     boolean isDevice = MountPlan.DEVICES.contains(path);
-    if (rule.origin() == PathRule.Origin.SYSTEM || (isDevice && rule.kind().isGrant())) {
+    // The image has its own system folders, and its own tools in place of those in the home.
+    boolean isImages = rule.origin() == PathRule.Origin.SYSTEM || HomeRules.showsTool(rule);
+    if (isImages || (isDevice && rule.kind().isGrant())) {
       return;
     }
     if (ContainerPaths.isKernel(path)) {
