@@ -196,6 +196,7 @@ class RoundTripTest {
             random.nextBoolean(),
             policy.pathRules(),
             policy.confinesReads(),
+            policy.hasPrivateHome(),
             policy.allowedHosts(),
             policy.deniedHosts(),
             policy.allowsAllNetwork(),

@@ -1,5 +1,6 @@
 package dev.fence4j.docker.internal.render;
 
+import java.util.stream.Stream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.fence4j.FenceException;
@@ -179,15 +180,23 @@ final class OwnMounts {
     String chosen = request.environment().getOrDefault("XDG_CONFIG_HOME", ours);
     Path config = chosen.startsWith("/") ? Path.of(chosen).normalize() : home.resolve(".config");
     Path target = config.resolve("git/config");
-    if (seesHostsOwn || ContainerPaths.isSystem(target) || layout.inTheWayOf(target).isPresent()) {
+    String start = "";
+    if (privateHome.equals(Optional.of(home))
+        && Stream.of(GitLocations.SYSTEM, GitLocations.NO_SYSTEM)
+            .noneMatch(request.environment()::containsKey)) {
+      // This leaves the home empty, and its global file free for git config --global to write.
+      target = ContainerPaths.OWN.resolve("gitconfig");
+      layout.variables.put(GitLocations.SYSTEM, target.toString());
+      start = "[include]\n\tpath = /etc/gitconfig\n";
+    } else if (seesHostsOwn || ContainerPaths.isSystem(target) || layout.inTheWayOf(target).isPresent()) {
       target = ContainerPaths.OWN.resolve("gitconfig");
       layout.variables.put("GIT_CONFIG_GLOBAL", target.toString());
     }
     Optional<Path> ignoreList = facts.ignoreList().map(this::addIgnoreList);
-    String text = identity.config(origin -> seesHostsOwn && isShown(origin), ignoreList);
+    String text = start + identity.config(origin -> seesHostsOwn && isShown(origin), ignoreList);
     // The plan leaves out the other settings, which can hold a token.
     Path file = request.folder().resolve("git-identity");
-    String preview = identity.config(origin -> false, ignoreList);
+    String preview = start + identity.config(origin -> false, ignoreList);
     layout.files.add(GeneratedFile.of(file, text.getBytes(UTF_8), () -> preview));
     place(Mount.bind(file, target, false, "your git identity"), "The git identity");
   }
