@@ -41,12 +41,15 @@ public final class ToolSearch {
   private final Installations installations;
   private final Set<Path> searched = new HashSet<>();
   private final Set<Path> programs = new HashSet<>();
+  private final Set<VersionManager> inUse = new HashSet<>();
   private final String searchPath;
   private final List<Path> entries = new ArrayList<>();
-  private List<Path> grants = List.of();
+  private final List<Path> grants;
 
-  public ToolSearch(HomeView view) {
+  /** {@code grants} are the real paths in which commands will work. */
+  public ToolSearch(HomeView view, List<Path> grants) {
     this.view = view;
+    this.grants = grants;
     installations = new Installations(view);
     searchPath = view.host.getOrDefault("PATH", Programs.DEFAULT_PATH);
     // A relative entry names another folder for each command, and so no installed tool.
@@ -57,15 +60,24 @@ public final class ToolSearch {
         name -> view.variable(name).ifPresent(sdk -> entries.add(sdk.resolve("bin"))));
   }
 
-  /** Fills the view. {@code grants} are the real paths in which commands will work. */
-  public void run(List<Path> grants) {
-    this.grants = grants;
+  /** Fills the view. */
+  public void run() {
     List<Resolved> folders = entries.stream().flatMap(each -> view.follow(each).stream()).toList();
     VersionManager.ALL.forEach(manager -> addManager(manager, folders));
     entries.forEach(entry -> addFolder(entry, 0));
     addPythonUserBase(folders);
     VersionFiles.showAbove(grants, view);
+    view.homes.stream().findFirst().ifPresent(this::carryDefaults);
     entries.forEach(view::warnIfPlanted);
+  }
+
+  private void carryDefaults(Path home) {
+    if (inUse.contains(VersionManager.ASDF) || inUse.contains(VersionManager.MISE)) {
+      VersionFiles.copyDefaults(home, view);
+    }
+    if (inUse.contains(VersionManager.MISE)) {
+      MiseSettings.carry(home, grants, view);
+    }
   }
 
   private void addManager(VersionManager manager, List<Resolved> onPath) {
@@ -78,7 +90,7 @@ public final class ToolSearch {
       }
       view.show(root.get());
       view.variables().putIfAbsent(manager.variable(), named.toString());
-      VersionFiles.copyDefaults(manager, view);
+      inUse.add(manager);
       installations.withholdSecrets(root.get().real());
       for (Path install : manager.installsIn(root.get().real())) {
         if (Files.isSymbolicLink(install)) {

@@ -23,7 +23,7 @@ final class VersionFiles {
       Text.words(
           """
           .cargo/config.toml .cargo/config .npmrc .yarnrc .yarnrc.yml .editorconfig
-          .config/mise/config.toml .mise.toml mise.toml
+          .config/mise/config.toml .mise.toml mise.toml package.json pyproject.toml uv.toml
           """);
 
   private static final int MAX_BYTES = 1 << 16;
@@ -44,7 +44,8 @@ final class VersionFiles {
               .ifPresent(view::show);
         }
         for (String name : SETTINGS) {
-          view.blank(above.resolve(name), "", "settings in the real home");
+          String blank = name.endsWith(".json") ? "{}\n" : "";
+          view.blank(above.resolve(name), blank, "settings in the real home");
         }
       }
     }
@@ -55,39 +56,11 @@ final class VersionFiles {
     return file.toString().endsWith(name.replaceFirst("^\\.", ""));
   }
 
-  /** asdf and mise take the person's default versions from {@code HOME}, so they get copies. */
-  static void copyDefaults(VersionManager manager, HomeView view) {
-    for (Path home : view.homes.stream().limit(1).toList()) {
-      if (manager.equals(VersionManager.ASDF) || manager.equals(VersionManager.MISE)) {
-        copy(TOOL_VERSIONS, view.read(home.resolve(TOOL_VERSIONS), MAX_BYTES), view);
-      }
-      if (manager.equals(VersionManager.MISE)) {
-        Path config = view.variable("XDG_CONFIG_HOME").orElse(home.resolve(".config"));
-        Path folder = view.variable("MISE_CONFIG_DIR").orElse(config.resolve("mise"));
-        String text = view.read(folder.resolve("config.toml"), MAX_BYTES);
-        copy(".config/mise/config.toml", toolsTable(text), view);
-      }
-    }
-  }
-
-  private static void copy(String name, String text, HomeView view) {
+  /** asdf and mise take the person's default versions from {@code HOME}, so they get a copy. */
+  static void copyDefaults(Path home, HomeView view) {
+    String text = view.read(home.resolve(TOOL_VERSIONS), MAX_BYTES);
     if (!text.isBlank()) {
-      view.versionFiles().put(Path.of(name), text);
+      view.versionFiles().put(Path.of(TOOL_VERSIONS), text);
     }
-  }
-
-  /** The other tables of mise's settings hold the person's variables, and so their tokens. */
-  private static String toolsTable(String toml) {
-    StringBuilder kept = new StringBuilder();
-    boolean inTools = false;
-    for (String line : toml.lines().toList()) {
-      if (line.strip().startsWith("[")) {
-        inTools = line.matches("\\s*\\[+\\s*tools\\s*[.\\]].*");
-      }
-      if (inTools && !line.strip().startsWith("#")) {
-        kept.append(line).append('\n');
-      }
-    }
-    return kept.toString();
   }
 }

@@ -3,6 +3,7 @@ package dev.fence4j.internal.policy;
 import dev.fence4j.FenceException;
 import dev.fence4j.PathRule;
 import dev.fence4j.PathRule.Kind;
+import dev.fence4j.internal.host.HomeRules;
 import dev.fence4j.internal.host.LinkSearch;
 import dev.fence4j.internal.host.MountInfo;
 import dev.fence4j.internal.host.MountInfo.Alias;
@@ -138,17 +139,18 @@ final class AliasDenies {
         || RuleTable.SYSTEM_PATHS.contains(other)) {
       return false;
     }
+    // A hidden home is no reason to leave a deny out, since a tool may be shown beneath that path.
+    Access there =
+        HomeRules.hidesHome(deny) ? precedence.access(other) : precedence.accessWithRealHome(other);
     if (deny.kind() == Kind.DENY_WRITE) {
-      return precedence.access(other) == Access.WRITE || hasGrant(Kind.ALLOW_WRITE, other, true);
+      return there == Access.WRITE || hasGrant(Kind.ALLOW_WRITE, other, true);
     }
     // The deepest rule decides, also when a grant names a folder in the deny by its other path.
     boolean granted =
         !alias.original().equals(deny.path())
             && (hasGrant(Kind.ALLOW_WRITE, other, false)
                 || hasGrant(Kind.ALLOW_READ, other, false));
-    return !granted
-        && precedence.access(alias.original()) == Access.NONE
-        && precedence.access(other) != Access.NONE;
+    return !granted && precedence.access(alias.original()) == Access.NONE && there != Access.NONE;
   }
 
   private boolean hasGrant(Kind kind, Path path, boolean orBeneath) {

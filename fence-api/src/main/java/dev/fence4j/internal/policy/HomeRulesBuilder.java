@@ -87,8 +87,9 @@ final class HomeRulesBuilder implements HomeView.Rules {
 
   HomeRules showTools() throws FenceException {
     HomeView view = new HomeView(this, table.paths, credentials);
-    new ToolSearch(view)
-        .run(grants().stream().filter(path -> !precedence.covers(path, Mark.OWN)).toList());
+    List<Path> granted =
+        grants().stream().filter(path -> !precedence.covers(path, Mark.OWN)).toList();
+    new ToolSearch(view, granted).run();
 
     // Parents come first, so each path is judged under the rules above it.
     Set<Path> all = new TreeSet<>(view.shown());

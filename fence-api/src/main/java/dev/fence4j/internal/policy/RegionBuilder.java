@@ -151,7 +151,8 @@ final class RegionBuilder {
           new Protected(path, isFolder ? null : blank == null ? "" : blank, access == Access.NONE));
       pin(path.getParent());
     }
-    if (standIn.isPresent() && exists && access == Access.NONE) {
+    // A private home leaves out every tool's settings, which is no surprise.
+    if (standIn.isPresent() && exists && access == Access.NONE && !table.blanks.contains(path)) {
       warnings.add(
           Text.quoted(path) + " is hidden, so its tool knows of no mirror or login in it.");
     }
