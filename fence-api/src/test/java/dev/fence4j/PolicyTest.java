@@ -28,6 +28,7 @@ class PolicyTest {
           policy -> policy.require(Guarantee.NESTED_DENY),
           policy -> policy.mode(Mode.MONITOR),
           Policy.Builder::confineReads,
+          Policy.Builder::privateHome,
           Policy.Builder::allowAllNetwork,
           policy -> policy);
 

@@ -52,6 +52,7 @@ class LayeringTest {
           "internal.state",
           "internal.policy",
           "internal.workspace",
+          "internal.home",
           "internal.host",
           "internal.spi",
           "spi",

@@ -85,7 +85,7 @@ class LayersTest {
   void aProjectNarrowsFreelyAndItsFileIsThenProtected() throws IOException {
     String narrow =
         "'denyRead': ['r'], 'denyWrite': ['w'], 'denyHosts': ['a.test'], 'confineReads': true,"
-            + " 'require': ['tree-ends']";
+            + " 'privateHome': true, 'require': ['tree-ends']";
     write(user.projectFile, json(narrow));
     assertThat(merged())
         .isEqualTo(user.read(json(narrow)).toBuilder().denyWrite(user.projectFile).build());

@@ -159,6 +159,9 @@ class RoundTripTest {
     if (random.nextBoolean()) {
       policy.confineReads();
     }
+    if (random.nextBoolean()) {
+      policy.privateHome();
+    }
     return (random.nextBoolean() ? policy.allowAllNetwork() : policy).build();
   }
 

@@ -130,6 +130,23 @@ class PreviewTest extends Rig {
   }
 
   @Test
+  void aPrivateHomeReplacesTheImagesAndBringsNoToolOfTheHosts() throws Exception {
+    Path bin = Files.createDirectories(home.resolve("app/1/bin"));
+    Path current = Files.createSymbolicLink(home.resolve("app/current"), Path.of("1"));
+    Map<String, String> host = Map.of("HOME", home.toString(), "PATH", current + "/bin");
+    Docker docker = Docker.builder().imageHome("/home/dev").build();
+    try (Sandbox sandbox = Sandbox.builder().backend(docker).hostEnvironment(host).build()) {
+      Plan plan = sandbox.plan(writing().privateHome().build(), sh("true"));
+      assertThat(plan.rules()).anyMatch(rule -> rule.path().equals(bin));
+      assertThat(plan.backendRules())
+          .noneMatch(rule -> rule.path().startsWith(home))
+          .anyMatch(rule -> rule.reason().equals("private home"));
+      assertThat(plan.warnings()).noneMatch(warning -> warning.contains("symlink"));
+      assertThat(plan.files().values()).anyMatch(text -> text.matches("(?s).*/home:/bin/sh.*"));
+    }
+  }
+
+  @Test
   void theImageKeepsItsSystemFolders() throws Exception {
     assertThat(mounts(preview(Docker.builder(), writing().confineReads())))
         .noneMatch(word -> word.matches(".*source=/(usr|etc|opt|sys|bin|lib).*"));

@@ -46,13 +46,21 @@ class ProfilePropertiesTest {
 
   @Property(seed = "1", tries = 100)
   void theProfileGivesThePolicysVerdicts(
-      @ForAll("scenarios") Scenario scenario, @ForAll boolean confined) throws IOException {
+      @ForAll("scenarios") Scenario scenario, @ForAll boolean confined, @ForAll boolean privateHome)
+      throws IOException {
     Policy.Builder policy = scenario.policy(requests);
+    Path tools = requests.folder("home/bin");
+    if (privateHome) {
+      policy.privateHome();
+    }
     WrapRequest request = requests.of(confined ? policy.confineReads() : policy);
     Evaluator profile = Requests.read(new Seatbelt().render(request));
     FileRules files = request.files();
     List<Path> paths = new ArrayList<>(tree);
     paths.add(requests.home.resolve(".ssh/id"));
+    paths.add(requests.home.resolve("notes"));
+    paths.add(tools.resolve("tool"));
+    paths.add(Path.of(request.environment().get("HOME"), "file"));
     paths.add(request.folder().resolve("profile.sb"));
     paths.add(request.temporaryFolder().resolve("file"));
     for (Path path : paths) {

@@ -32,7 +32,7 @@ final class Requests implements AutoCloseable {
     sandbox =
         Sandbox.builder()
             .backend(new Recorder())
-            .hostEnvironment(Map.of("HOME", home.toString()))
+            .hostEnvironment(Map.of("HOME", home.toString(), "PATH", home + "/bin:/usr/bin:/bin"))
             .build();
   }
 

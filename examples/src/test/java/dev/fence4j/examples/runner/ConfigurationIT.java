@@ -42,6 +42,17 @@ class ConfigurationIT {
   }
 
   @Test
+  void aPrivateHomeComesFromTheOptionOrAProjectsFileAndIsRecorded() throws Exception {
+    shell.need("echo dummy > ~/notes");
+    String read = " -- sh -c 'cat \"$0\"; touch ~/own && ls ~' ~/notes";
+    assertThat(fence("run" + read).out()).as("Control").isEqualTo("dummy\n");
+    assertThat(fence("run --private-home --record run.json" + read).out()).isEqualTo("own\n");
+    assertThat(fence("report run.json").out()).contains("; a private home");
+    write(".fence.json", "'privateHome': true");
+    assertThat(fence("run" + read).out()).isEqualTo("own\n");
+  }
+
+  @Test
   void aBuildThatLearnWatchedPassesUnderThePolicyThatItWrote() throws Exception {
     shell.need("command -v cc && command -v curl && git init -q && mkdir -p ~/.cache/tool");
     write(".fence.json", "'denyHosts': ['project.test']");
