@@ -1,6 +1,5 @@
 package dev.fence4j.docker.internal.render;
 
-import java.util.stream.Stream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.fence4j.FenceException;
@@ -21,6 +20,7 @@ import dev.fence4j.spi.WrapRequest;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * What a container gets beyond the policy: a home, a user, a git identity, persistent folders and
@@ -188,7 +188,9 @@ final class OwnMounts {
       target = ContainerPaths.OWN.resolve("gitconfig");
       layout.variables.put(GitLocations.SYSTEM, target.toString());
       start = "[include]\n\tpath = /etc/gitconfig\n";
-    } else if (seesHostsOwn || ContainerPaths.isSystem(target) || layout.inTheWayOf(target).isPresent()) {
+    } else if (seesHostsOwn
+        || ContainerPaths.isSystem(target)
+        || layout.inTheWayOf(target).isPresent()) {
       target = ContainerPaths.OWN.resolve("gitconfig");
       layout.variables.put("GIT_CONFIG_GLOBAL", target.toString());
     }
