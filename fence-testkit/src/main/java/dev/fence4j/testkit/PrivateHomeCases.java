@@ -244,7 +244,7 @@ abstract class PrivateHomeCases extends Cases {
     useHost(home, work.resolve("bin"), work.resolve("venv/bin"));
     String plant =
         "ln -s \"$1\" bin && mkdir -p venv/bin && ln -s \"$2\" venv/bin/a && ln -s \"$3\" venv/lib";
-    succeed(hiding(), sh(plant, notes.getParent(), script, home.resolve("private")));
+    succeed(hiding(), sh(plant, home.resolve("private/bin"), script, home.resolve("private")));
     assertHidden(hiding(), List.of(notes, script));
     assertRefused(hiding().allowRead(work.resolve("bin")), FenceException.BAD_PATH, "symlink");
   }
@@ -253,7 +253,7 @@ abstract class PrivateHomeCases extends Cases {
   @Enforcement
   void aDenyWinsOverATool() throws Exception {
     Path tool = Tree.script(home.resolve("app/bin/tool"), "# " + SECRET);
-    useHost(home, tool.getParent());
+    useHost(home, home.resolve("app/bin"));
     Policy.Builder open = runsHostsTools() ? hiding() : hiding().allowRead(tool);
     for (Path denied : List.of(tool, home.resolve("app"), home)) {
       assertReadNeeds(hiding().denyRead(denied), open, CAT, tool);
