@@ -21,16 +21,13 @@ import java.util.Optional;
  * What is known of a boundary before its backend is chosen. Nothing has been made yet.
  *
  * @param folder where the boundary's own files will be
- * @param inherited what its commands get of the host's variables, worked out once
- * @param gitSettings the files of git's settings that its commands share
  */
 public record BoundarySpec(
     SandboxContext context,
     Path folder,
     ResolvedPolicy resolved,
     boolean isTrial,
-    InheritedVariables inherited,
-    HiddenGitSettings gitSettings) {
+    CommandCaches caches) {
   private static final String TEMPORARY = "tmp";
   private static final String HOME = "home";
 
@@ -53,8 +50,7 @@ public record BoundarySpec(
         folder,
         new ResolvedPolicy(policy, files),
         trialFolder.isPresent(),
-        new InheritedVariables(),
-        new HiddenGitSettings());
+        new CommandCaches());
   }
 
   public Policy policy() {

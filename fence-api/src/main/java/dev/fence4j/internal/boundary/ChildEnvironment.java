@@ -37,7 +37,7 @@ final class ChildEnvironment {
     boolean sharesHostFiles = backend.fence().sharesHostFiles();
     Map<String, String> host = boundary.context().environment();
     Map<String, String> child =
-        new TreeMap<>(boundary.inherited().of(boundary, command, files, sharesHostFiles));
+        new TreeMap<>(InheritedVariables.of(boundary, command, files, sharesHostFiles));
     for (String name : command.inherited()) {
       Optional.ofNullable(host.get(name)).ifPresent(value -> child.put(name, value));
     }

@@ -23,21 +23,13 @@ import java.util.stream.Stream;
 /**
  * Gives a child that cannot find or read all of the person's git settings a file of its own, in its
  * temporary folder. Only such a boundary pays for running git, and it pays once for each directory
- * and place of the settings. Thread-safe.
+ * and place of the settings.
  */
-public final class HiddenGitSettings {
-  /** Past this many, the files that have gone unused for longest are removed. */
-  static final int MAX_KEPT = 256;
-
+final class HiddenGitSettings {
   private static final String CONFIG = ".gitconfig-";
   private static final String IGNORE = ".gitignore-";
 
-  private final Recent<GitLocations, Boolean> needed = new Recent<>(MAX_KEPT);
-
-  /** How the files of each name looked when they were written. */
-  private final Recent<String, List<Object>> written = new Recent<>(MAX_KEPT);
-
-  HiddenGitSettings() {}
+  private HiddenGitSettings() {}
 
   /** Sets the variables that name that file, if the child needs it. */
   static void redirect(
@@ -51,7 +43,10 @@ public final class HiddenGitSettings {
       return;
     }
     GitLocations locations = GitLocations.of(boundary.context().environment(), given);
-    if (!boundary.gitSettings().needed.get(locations, () -> isNeeded(boundary, locations, files))) {
+    if (!boundary
+        .caches()
+        .needsGitFiles
+        .get(locations, () -> isNeeded(boundary, locations, files))) {
       return;
     }
     String config = file(boundary, CONFIG, name(command.directory(), locations)).toString();
@@ -100,16 +95,19 @@ public final class HiddenGitSettings {
     }
     String name = name(request.directory(), ExtendedRequest.gitLocationsOf(request));
     if (named.contains(file(boundary, CONFIG, name).toString())) {
-      boundary.gitSettings().keepWritten(boundary, request, name);
+      synchronized (boundary.caches().gitFilesLock) {
+        keepWritten(boundary, request, name);
+      }
     }
   }
 
-  private synchronized void keepWritten(BoundarySpec boundary, WrapRequest request, String name)
+  private static void keepWritten(BoundarySpec boundary, WrapRequest request, String name)
       throws IOException {
     Path config = file(boundary, CONFIG, name);
     Path ignore = file(boundary, IGNORE, name);
     // A conditional include starts to apply once the directory has become a repository.
     boolean isRepository = request.directory().resolve(".git").toFile().exists();
+    Recent<String, List<Object>> written = boundary.caches().gitFiles;
     if (written.get(name).equals(Optional.of(look(config, ignore, isRepository)))) {
       return;
     }

@@ -2,36 +2,31 @@ package dev.fence4j.internal.boundary;
 
 import dev.fence4j.internal.policy.ResolvedFiles;
 import dev.fence4j.internal.process.CommandSpec;
-import dev.fence4j.internal.util.Recent;
 import dev.fence4j.spi.FileRules;
-import java.nio.file.Path;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 
 /**
  * The variables that a boundary's commands get from the host without asking. Judging them takes
- * many look-ups, so it is done once for all commands that would get the same. Thread-safe.
+ * many look-ups, so it is done once for all commands that would get the same.
  */
-public final class InheritedVariables {
+final class InheritedVariables {
   private static final Set<String> ALWAYS =
       Set.of("PATH", "HOME", "USER", "LOGNAME", "LANG", "LANGUAGE", "TZ", "TERM", "COLORTERM");
-  private static final int MAX_KEPT = 32;
 
-  /** All that differs between commands. A link to a program can make a location reachable. */
-  private record Key(boolean ownHome, boolean sharesHostFiles, Set<Path> links) {}
+  private InheritedVariables() {}
 
-  private final Recent<Key, Map<String, String>> known = new Recent<>(MAX_KEPT);
-
-  InheritedVariables() {}
-
-  Map<String, String> of(
+  static Map<String, String> of(
       BoundarySpec boundary, CommandSpec command, FileRules files, boolean sharesHostFiles) {
     String home = hostHome(boundary);
     boolean ownHome = !command.environment().getOrDefault("HOME", home).equals(home);
-    return known.get(
-        new Key(ownHome, sharesHostFiles, files.links().keySet()),
-        () -> judge(boundary, new LocationVariables(files, home, ownHome), sharesHostFiles));
+    return boundary
+        .caches()
+        .inherited
+        .get(
+            new CommandCaches.View(ownHome, sharesHostFiles, files.links().keySet()),
+            () -> judge(boundary, new LocationVariables(files, home, ownHome), sharesHostFiles));
   }
 
   static String hostHome(BoundarySpec boundary) {

@@ -165,12 +165,12 @@ class HiddenGitSettingsTest {
   void onlySoManyFilesAreKept() throws Exception {
     open(Policy.builder().privateHome());
     prepare(work);
-    for (int i = 0; i < HiddenGitSettings.MAX_KEPT; i++) {
+    for (int i = 0; i < CommandCaches.MAX_GIT_FILES; i++) {
       prepare(Files.createDirectory(root.resolve("folder-" + i)));
     }
     assertThat(run(work, ASK)).isEqualTo("Ada\n*.swp\n");
     assertThat(backend.spec().temporaryFolder().toFile().list())
-        .hasSize(2 * HiddenGitSettings.MAX_KEPT);
+        .hasSize(2 * CommandCaches.MAX_GIT_FILES);
   }
 
   @Test
