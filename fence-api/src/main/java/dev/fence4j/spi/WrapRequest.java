@@ -78,7 +78,7 @@ public interface WrapRequest {
   /** This launch's folder, for generated files. No launch can read or write it. */
   Path folder();
 
-  /** The one writable folder inside {@link #folder}, which {@code TMPDIR} names. */
+  /** The boundary's writable folder that {@code TMPDIR} names. A session's commands share it. */
   Path temporaryFolder();
 
   /** An empty folder or file of mode 000, to mount over a hidden path. */

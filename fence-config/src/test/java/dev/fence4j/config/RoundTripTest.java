@@ -160,6 +160,9 @@ class RoundTripTest {
     if (random.nextBoolean()) {
       policy.confineReads();
     }
+    if (random.nextBoolean()) {
+      policy.privateHome();
+    }
     return (random.nextBoolean() ? policy.allowAllNetwork() : policy).build();
   }
 
@@ -197,6 +200,7 @@ class RoundTripTest {
             random.nextBoolean(),
             policy.pathRules(),
             policy.confinesReads(),
+            policy.hasPrivateHome(),
             policy.allowedHosts(),
             policy.deniedHosts(),
             policy.allowsAllNetwork(),

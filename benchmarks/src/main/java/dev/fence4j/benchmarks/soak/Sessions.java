@@ -44,6 +44,7 @@ record Sessions(Fixture fixture, Table table) {
               expect(sessions.get(turn), turn, "cat $TMPDIR/own");
               sessions.get(turn).close();
             }
+            sessions.clear();
             return held + "; once closed, " + before.requireRestored();
           });
     }

@@ -78,6 +78,7 @@ public final class Boundary {
     files.add("remove " + spec.folder(), () -> Trees.delete(spec.folder()));
     state.create(spec.folder());
     Files.createDirectory(spec.temporaryFolder(), Trees.PRIVATE_FOLDER);
+    spec.makePrivateHome();
     if (backend.proxy().isPresent()) {
       proxy = Optional.of(startProxy(backend.proxy().get()));
     }

@@ -12,6 +12,7 @@ import dev.fence4j.docker.internal.settings.Settings;
 import dev.fence4j.internal.host.ExtendedRequest;
 import dev.fence4j.internal.host.GitIdentity;
 import dev.fence4j.internal.host.GitLocations;
+import dev.fence4j.internal.host.HomeRules;
 import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.spi.GeneratedFile;
@@ -19,6 +20,7 @@ import dev.fence4j.spi.WrapRequest;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * What a container gets beyond the policy: a home, a user, a git identity, persistent folders and
@@ -31,6 +33,7 @@ final class OwnMounts {
   private final Settings settings;
   private final HostFacts facts;
   private final Layout layout;
+  private final Optional<Path> privateHome;
   private final Path home;
 
   OwnMounts(WrapRequest request, Settings settings, HostFacts facts, Layout layout) {
@@ -46,7 +49,10 @@ final class OwnMounts {
             && !ContainerPaths.isSystem(hosts)
             && hosts.toString().matches("[^:\\p{Cc}]*");
     Path usual = usable && settings.persistent().isEmpty() ? hosts : ContainerPaths.HOME;
-    home = settings.home().orElse(usual);
+    privateHome = HomeRules.of(request.files()).folder();
+    // The home around persistent folders is private and empty already.
+    home =
+        privateHome.filter(own -> settings.persistent().isEmpty()).or(settings::home).orElse(usual);
   }
 
   void add() throws FenceException {
@@ -67,7 +73,12 @@ final class OwnMounts {
     }
   }
 
-  private void addHome() {
+  private void addHome() throws FenceException {
+    if (privateHome.isPresent() && settings.home().equals(Optional.of(home))) {
+      throw Remedies.badPath(
+          "The policy asks for a private home, and the persistent folders are in the image's.",
+          "Remove imageHome, or the policy's privateHome.");
+    }
     layout.variables.put("HOME", home.toString());
     if (settings.home().isEmpty() && isFree(home)) {
       layout.put(Mount.inMemory(home, "the container's home, private and empty"));
@@ -169,15 +180,25 @@ final class OwnMounts {
     String chosen = request.environment().getOrDefault("XDG_CONFIG_HOME", ours);
     Path config = chosen.startsWith("/") ? Path.of(chosen).normalize() : home.resolve(".config");
     Path target = config.resolve("git/config");
-    if (seesHostsOwn || ContainerPaths.isSystem(target) || layout.inTheWayOf(target).isPresent()) {
+    String start = "";
+    if (privateHome.equals(Optional.of(home))
+        && Stream.of(GitLocations.SYSTEM, GitLocations.NO_SYSTEM)
+            .noneMatch(request.environment()::containsKey)) {
+      // This leaves the home empty, and its global file free for git config --global to write.
+      target = ContainerPaths.OWN.resolve("gitconfig");
+      layout.variables.put(GitLocations.SYSTEM, target.toString());
+      start = "[include]\n\tpath = /etc/gitconfig\n";
+    } else if (seesHostsOwn
+        || ContainerPaths.isSystem(target)
+        || layout.inTheWayOf(target).isPresent()) {
       target = ContainerPaths.OWN.resolve("gitconfig");
       layout.variables.put("GIT_CONFIG_GLOBAL", target.toString());
     }
     Optional<Path> ignoreList = facts.ignoreList().map(this::addIgnoreList);
-    String text = identity.config(origin -> seesHostsOwn && isShown(origin), ignoreList);
+    String text = start + identity.config(origin -> seesHostsOwn && isShown(origin), ignoreList);
     // The plan leaves out the other settings, which can hold a token.
     Path file = request.folder().resolve("git-identity");
-    String preview = identity.config(origin -> false, ignoreList);
+    String preview = start + identity.config(origin -> false, ignoreList);
     layout.files.add(GeneratedFile.of(file, text.getBytes(UTF_8), () -> preview));
     place(Mount.bind(file, target, false, "your git identity"), "The git identity");
   }
