@@ -2,9 +2,11 @@ package dev.fence4j;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.fence4j.internal.util.JsonText;
 import dev.fence4j.internal.util.Text;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Locale;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -156,6 +158,30 @@ public final class Event {
     copy.rule = rule;
     copy.launchId = launchId;
     return copy.traffic(bytesSent, bytesReceived, duration);
+  }
+
+  /** One line of JSON, with a key for each value that this event has. Nothing is redacted. */
+  public String toJson() {
+    JsonText json =
+        new JsonText()
+            .text("operation", operation)
+            .text("target", target)
+            .text("source", jsonName(source))
+            .text("verdict", jsonName(verdict))
+            .text("time", time.toString())
+            .number("count", count);
+    program().ifPresent(name -> json.text("program", name));
+    rule().ifPresent(words -> json.text("rule", words));
+    launchId().ifPresent(id -> json.text("launchId", id));
+    if (bytesSent != 0 || bytesReceived != 0 || !duration.isZero()) {
+      json.number("bytesSent", bytesSent).number("bytesReceived", bytesReceived);
+      json.text("duration", duration.toString());
+    }
+    return json.toString();
+  }
+
+  private static String jsonName(Enum<?> constant) {
+    return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.fence4j;
 
+import dev.fence4j.internal.advice.Adviser;
 import dev.fence4j.internal.boundary.ActiveLaunch;
 import dev.fence4j.internal.boundary.Launches;
 import dev.fence4j.internal.process.SpawnedCommand;
@@ -65,6 +66,11 @@ public final class FencedProcess extends Process {
   /** As {@link Outcome#refusals}, so far. */
   public List<Event> refusals() {
     return live.log().refusals();
+  }
+
+  /** As {@link Outcome#advice}, so far. */
+  public List<Advice> advice() {
+    return Advice.of(Adviser.on(refusals()).explanations());
   }
 
   /** Waits for the end. Refusals in a piped stream count once the host has read them. */

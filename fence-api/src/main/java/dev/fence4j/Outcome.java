@@ -1,5 +1,6 @@
 package dev.fence4j;
 
+import dev.fence4j.internal.advice.Adviser;
 import dev.fence4j.internal.boundary.ActiveLaunch;
 import dev.fence4j.internal.boundary.Launches;
 import dev.fence4j.internal.events.EventLog;
@@ -7,6 +8,7 @@ import dev.fence4j.internal.process.Capture;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** How a launch ended. Immutable. */
 public final class Outcome {
@@ -23,6 +25,7 @@ public final class Outcome {
   private final List<IOException> failures;
   private final List<Notice> notices;
   private final List<HostChange> hostChanges;
+  private volatile Adviser.@Nullable Findings findings;
 
   /** Call it once the command has ended. */
   Outcome(Launches.Started ended) {
@@ -105,6 +108,28 @@ public final class Outcome {
    */
   public List<Event> refusals() {
     return refusals;
+  }
+
+  /**
+   * The refusals grouped by cause, each with the narrowest safe way to allow it, less the {@link
+   * #harmlessRefusals}. The first call looks at the files as they are then.
+   */
+  public List<Advice> advice() {
+    return Advice.of(findings().explanations());
+  }
+
+  /** Those of the {@link #refusals} that tools try and do without. They are in no advice. */
+  public List<Event> harmlessRefusals() {
+    return findings().harmless();
+  }
+
+  private Adviser.Findings findings() {
+    Adviser.Findings known = findings;
+    if (known == null) {
+      known = Adviser.on(refusals);
+      findings = known;
+    }
+    return known;
   }
 
   /** Whether there were more distinct refusals than {@link #refusals} keeps. */

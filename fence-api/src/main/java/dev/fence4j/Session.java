@@ -2,6 +2,7 @@ package dev.fence4j;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.fence4j.internal.advice.Adviser;
 import dev.fence4j.internal.boundary.Launches;
 import dev.fence4j.internal.boundary.Listeners;
 import dev.fence4j.internal.boundary.ResolvedCommand;
@@ -147,6 +148,11 @@ public final class Session implements AutoCloseable {
   /** The refusals that no outcome has: those of processes that outlived their command. */
   public List<Event> refusals() {
     return live.log.refusals();
+  }
+
+  /** As {@link Outcome#advice}, for {@link #refusals}. */
+  public List<Advice> advice() {
+    return Advice.of(Adviser.on(refusals()).explanations());
   }
 
   /**

@@ -51,6 +51,7 @@ class LayeringTest {
           "internal.git",
           "internal.process",
           "internal.events",
+          "internal.advice",
           "internal.state",
           "internal.policy",
           "internal.workspace",
