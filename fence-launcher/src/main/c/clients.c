@@ -1,10 +1,14 @@
-/* Finds which of a session's commands has made a connection to a relay, so that the proxy can name it. */
+/* Finds which of a session's commands holds a socket: one that has connected to a relay, or that listens. */
 #include "launcher.h"
 
 #include <dirent.h>
 #include <netinet/in.h>
 
-enum { SOCK_DIAG = 4, BY_FAMILY = 20, REQUEST = 1, INODE_AT = 21 };
+enum { SOCK_DIAG = 4, BY_FAMILY = 20, REQUEST = 1, INODE_AT = 21, LISTENS = 10, MAX_LISTENERS = 1024 };
+
+struct listening {
+  unsigned port, inode;
+};
 
 static int table = -1;
 
@@ -44,8 +48,9 @@ static uint32_t inode_of_peer(int connection) {
   return found && (uint16_t)answer[1] == BY_FAMILY ? answer[INODE_AT] : 0;
 }
 
-static bool holds(pid_t process, const char *socket_name) {
-  char path[32], text[32];
+static bool holds(pid_t process, uint32_t inode) {
+  char path[32], text[32], socket_name[32];
+  snprintf(socket_name, sizeof socket_name, "socket:[%u]", inode);
   snprintf(path, sizeof path, "/proc/%d/fd", (int)process);
   DIR *descriptors = opendir(path);
   bool found = false;
@@ -61,16 +66,43 @@ static bool holds(pid_t process, const char *socket_name) {
 uint32_t command_behind(int connection) {
   /* One process usually makes many connections. */
   static pid_t last;
-  char name[32];
   if (!server) return only_command;
   uint32_t inode = inode_of_peer(connection);
-  snprintf(name, sizeof name, "socket:[%u]", inode);
-  if (inode && holds(last, name)) return command_of(last);
+  if (inode && holds(last, inode)) return command_of(last);
   /* A relay has a PID namespace, so this lists only the session's processes. */
   DIR *processes = inode ? opendir("/proc") : NULL;
   bool found = false;
   for (struct dirent *entry; !found && processes && (entry = readdir(processes));)
-    found = (last = atoi(entry->d_name)) > 0 && last != getpid() && holds(last, name);
+    found = (last = atoi(entry->d_name)) > 0 && last != getpid() && holds(last, inode);
   if (processes) closedir(processes);
   return found ? command_of(last) : 0;
+}
+
+/* The kernel lists the listeners first. */
+static void add_listeners(const char *table_path, struct listening *found, int *count) {
+  FILE *lines = fopen(table_path, "re");
+  char line[256];
+  unsigned state = LISTENS;
+  while (lines && state == LISTENS && *count < MAX_LISTENERS && fgets(line, sizeof line, lines)) {
+    struct listening *next = &found[*count];
+    int fields = sscanf(line, "%*d: %*[^:]:%x %*s %x %*s %*s %*s %*s %*s %u", &next->port, &state, &next->inode);
+    *count += fields == 3 && state == LISTENS;
+  }
+  if (lines) fclose(lines);
+}
+
+/* Writes a line for each TCP port on which a process of that command listens. */
+void list_ports(uint32_t command, int output) {
+  static struct listening found[MAX_LISTENERS];
+  int count = 0;
+  add_listeners("/proc/self/net/tcp", found, &count);
+  add_listeners("/proc/self/net/tcp6", found, &count);
+  DIR *processes = count ? opendir("/proc") : NULL;
+  for (struct dirent *entry; processes && (entry = readdir(processes));) {
+    pid_t id = atoi(entry->d_name);
+    if (id <= 0 || id == getpid() || (server ? command_of(id) != command : !descends_from(id, getpid()))) continue;
+    for (int i = 0; i < count; i++)
+      if (holds(id, found[i].inode)) dprintf(output, "%u\n", found[i].port);
+  }
+  if (processes) closedir(processes);
 }

@@ -10,6 +10,8 @@ enum { BUFFER = 64 << 10, STACK = 256 << 10, ROOM_FOR_THE_REST = 512 << 10, MOST
 static struct copier {
   int from, to;
   bool is_input;
+  /* For input from a file: the command's end of the pipe, to see what it has left unread. Otherwise -1. */
+  int unread;
 } copiers[STREAMS + 1];
 static int count;
 
@@ -24,7 +26,7 @@ static void make_pipe(int ends[2]) {
 }
 
 void add_copier(int from, int to, bool is_input) {
-  copiers[count++] = (struct copier){from, to, is_input};
+  copiers[count++] = (struct copier){from, to, is_input, -1};
   outputs_left += !is_input;
 }
 
@@ -39,7 +41,12 @@ void pipe_stream(int fd) {
   int spawners = private_fd(fd, "a standard stream");
   add_copier(is_input ? spawners : ends[0], is_input ? ends[1] : spawners, is_input);
   if (dup2(ends[!is_input], fd) < 0) fail("cannot set up", "a pipe");
-  close(ends[!is_input]);
+  if (is_input && S_ISREG(given.st_mode)) {
+    copiers[count - 1].unread = ends[0];
+    outputs_left++;
+  } else {
+    close(ends[!is_input]);
+  }
 }
 
 /* Returns how many bytes it copied: 0 at the end of the source, and -1 if they could not be written. */
@@ -59,6 +66,26 @@ static bool copy_the_rest(const struct copier *copier) {
   for (ssize_t copied; left > 0 && poll(&(struct pollfd){copier->from, POLLIN, 0}, 1, 0) > 0; left -= (int)copied)
     if ((copied = copy_some(copier)) <= 0) return copied == 0;
   return true;
+}
+
+/* What the command does not read is left for the next reader, as in a shell's `while read` loop. */
+static void *copy_file(void *argument) {
+  const struct copier *copier = argument;
+  struct pollfd events[] = {{copier->to, POLLOUT, 0}, {command_ended[0], POLLIN, 0}};
+  off_t offset = lseek(copier->from, 0, SEEK_CUR);
+  char buffer[BUFFER];
+  int unread = 0;
+  fcntl(copier->to, F_SETFL, O_NONBLOCK);
+  for (ssize_t moved; poll(events, 2, -1) > 0 && !events[1].revents; offset += moved > 0 ? moved : 0) {
+    if ((moved = pread(copier->from, buffer, sizeof buffer, offset)) <= 0) break;
+    moved = write(copier->to, buffer, (size_t)moved);
+  }
+  close(copier->to);
+  poll(&events[1], 1, -1);
+  ioctl(copier->unread, FIONREAD, &unread);
+  lseek(copier->from, offset - unread, SEEK_SET);
+  if (--outputs_left == 0) close(output_done[1]);
+  return NULL;
 }
 
 static void *copy(void *argument) {
@@ -81,7 +108,8 @@ int start_copiers(void) {
   make_pipe(output_done);
   if (outputs_left == 0) close(output_done[1]);
   for (int i = 0; i < count; i++)
-    if (!start_thread(&thread, STACK, copy, &copiers[i])) fail("cannot copy", "a standard stream");
+    if (!start_thread(&thread, STACK, copiers[i].unread < 0 ? copy : copy_file, &copiers[i]))
+      fail("cannot copy", "a standard stream");
   return output_done[0];
 }
 

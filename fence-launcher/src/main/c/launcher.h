@@ -86,7 +86,7 @@ enum verb {
   MAKE_FOLDER, MAKE_LINK, BIND, PIN_LINK, READ_ONLY, SEAL, HIDE,
   BOUND, SAME, COVERED, COVERED_IF_PRESENT,
   RELAY, RELAY_IF_POSSIBLE, LANDLOCK, ALLOW, ALLOW_IF_PRESENT, ALLOW_ENTRIES, ALLOW_STREAMS, ALLOW_PROXY,
-  CONFINE_LAUNCHER, SECCOMP, SECCOMP_SUPERVISED, SECCOMP_LAUNCHER, MONITOR,
+  CONFINE_LAUNCHER, SECCOMP, SECCOMP_SUPERVISED, SECCOMP_LAUNCHER, SECCOMP_SESSION, MONITOR,
   ENFORCE, GUARD_METADATA, OPEN_ALL_READS, OWN_TERMINALS, HOLD_SOCKETS, SUPERVISOR_DECIDES, REPORT_REFUSED, REPORT_ALL,
   PATH_HIDDEN, PATH_READABLE, PATH_WRITABLE, PATH_BROKERED, PINNED, SHARED, MASKED, STAND_IN, SPARES,
   WORKSPACE, DISCARDED,
@@ -138,7 +138,9 @@ extern uint32_t only_command;
 /* It grows whenever one of a session's commands ends. The shims share it with the broker. */
 extern _Atomic uint32_t *commands_ended;
 void name_shim(const char *command_number);
+bool descends_from(pid_t id, pid_t ancestor);
 uint32_t command_of(pid_t id);
+bool runs_program(const char *name);
 void ask_to_kill_children(pid_t shim);
 void kill_orphans(void);
 void take_kill_request(int requests);
@@ -200,6 +202,7 @@ void broker_finish(void);
 /* clients.c */
 void open_socket_table(void);
 uint32_t command_behind(int connection);
+void list_ports(uint32_t command, int output);
 
 /* relay.c */
 void relay_listen(const struct script *script);

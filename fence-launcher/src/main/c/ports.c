@@ -1,9 +1,11 @@
 /*
- * Takes the JVM's requests about the boundary's own loopback: see PortSocket.java. Each comes on a new
+ * Takes the JVM's requests about a session's ports and processes: see PortSocket.java. Each comes on a new
  * connection, as words that end in zero bytes, and is answered with `y` or `n`.
  *
  *   dial PORT                    Connects to a server inside. The connection then carries frames, as in relay.c.
  *   relay ADDRESS PORT GREETING  Adds a relay to the proxy.
+ *   list NUMBER                  Lines follow the answer, each with a port on which that command listens.
+ *   runs NAME                    Asks whether a process of the session has that name.
  */
 #include "launcher.h"
 
@@ -31,8 +33,11 @@ void take_port_request(void) {
   for (char *at = text; at < text + length && count < MAX_WORDS; at += strlen(at) + 1) words[count++] = at;
   if (count == 2 && is(words[0], "dial") && (inner = dial_server("127.0.0.1", words[1])) < 0)
     inner = dial_server("::1", words[1]);
-  bool done = inner >= 0 || (count == 4 && is(words[0], "relay") && relay_add(words[1], words[2], words[3]));
+  bool lists = count == 2 && is(words[0], "list");
+  bool done = lists || inner >= 0 || (count == 2 && is(words[0], "runs") && runs_program(words[1])) ||
+              (count == 4 && is(words[0], "relay") && relay_add(words[1], words[2], words[3]));
   send(jvm, done ? "y" : "n", 1, MSG_NOSIGNAL);
+  if (lists) list_ports((uint32_t)number(words[1]), jvm);
   if (inner >= 0) relay_carry(inner, jvm);
   else close(jvm);
 }

@@ -11,7 +11,7 @@ struct program {
   unsigned char *instructions;
 };
 
-static struct program plain, supervised, for_launcher;
+static struct program plain, supervised, for_launcher, for_session;
 int listener_link = -1;
 
 void drop_capabilities(void) {
@@ -38,6 +38,7 @@ static struct program decode(const char *hex) {
 void seccomp_prepare(const struct script *script) {
   if (script->given[SECCOMP]) plain = decode(*script->given[SECCOMP]);
   if (script->given[SECCOMP_SUPERVISED]) supervised = decode(*script->given[SECCOMP_SUPERVISED]);
+  if (script->given[SECCOMP_SESSION]) for_session = decode(*script->given[SECCOMP_SESSION]);
   if (script->given[SECCOMP_LAUNCHER]) for_launcher = decode(*script->given[SECCOMP_LAUNCHER]);
 }
 
@@ -57,6 +58,8 @@ static bool start_supervision(void) {
 void restrict_self(void) {
   if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0) fail("cannot give up", "privileges");
   landlock_apply();
+  if (for_session.length && syscall(SYS_seccomp, SET_FILTER, 0, &for_session) < 0)
+    fail("cannot apply", "the session's seccomp program");
   if (supervised.length && start_supervision()) return;
   if (supervised.length && !plain.length)
     fail("cannot make a seccomp listener for", "the broker (spawn it from a process that has none)");

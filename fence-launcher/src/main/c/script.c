@@ -59,6 +59,7 @@ static const struct {
     /* A program whose listener goes to the broker. If that fails, the plain one must exist. */
     [SECCOMP_SUPERVISED] = {"seccomp-supervised", "HEX"},
     [SECCOMP_LAUNCHER] = {"seccomp-launcher", "HEX"}, /* For `inside`, once the broker has the listener. */
+    [SECCOMP_SESSION] = {"seccomp-session", "HEX"},   /* A further program, for a session's commands. */
     [MONITOR] = {"monitor", ""},                 /* Keeps the capabilities, because nothing may be blocked. */
 
     /* broker: how it answers trapped calls. With no option, it passes every file call on. */

@@ -77,7 +77,7 @@ static _Noreturn void serve(void) {
   close_from(FIRST_PRIVATE_FD);
   struct pollfd events[] = {{private_fd(signal_reader(NULL), "signals"), POLLIN, 0}, {SESSION_FD, POLLIN, 0}};
   for (;;) {
-    if (poll(events, 2, -1) <= 0) continue;
+    if (poll(events, 2, -1) < 0 && errno != EINTR) fail("cannot wait for", "events");
     if (events[0].revents) reap_shims(events[0].fd);
     if (events[1].revents) take_connection();
   }

@@ -4,6 +4,8 @@
  */
 #include "launcher.h"
 
+#include <dirent.h>
+
 enum { MAX_DEPTH = 4096 };
 #define SHIM_NAME "fence:"
 
@@ -19,12 +21,31 @@ void name_shim(const char *command_number) {
   prctl(PR_SET_NAME, name);
 }
 
+/* Also gives the name of the ancestor's child that leads to it. */
+static bool find_ancestor(pid_t id, pid_t ancestor, char name[PROGRAM_NAME]) {
+  for (int step = 0; id > 1 && step < MAX_DEPTH; step++)
+    if ((id = parent_of(id, name)) == ancestor) return true;
+  return false;
+}
+
+bool descends_from(pid_t id, pid_t ancestor) { return find_ancestor(id, ancestor, (char[PROGRAM_NAME]){0}); }
+
 /* The number of the command that a process or a thread belongs to, or 0 if that cannot be told. */
 uint32_t command_of(pid_t id) {
   char name[PROGRAM_NAME];
-  for (int step = 0; server && id > 1 && step < MAX_DEPTH; step++)
-    if ((id = parent_of(id, name)) == server) return (uint32_t)atol(name + strlen(SHIM_NAME));
-  return only_command;
+  return server && find_ancestor(id, server, name) ? (uint32_t)atol(name + strlen(SHIM_NAME)) : only_command;
+}
+
+bool runs_program(const char *wanted) {
+  char name[PROGRAM_NAME];
+  bool found = false;
+  DIR *processes = opendir("/proc");
+  for (struct dirent *entry; !found && processes && (entry = readdir(processes));) {
+    pid_t id = atoi(entry->d_name);
+    found = id > 0 && parent_of(id, name) && is(name, wanted) && descends_from(id, server);
+  }
+  if (processes) closedir(processes);
+  return found;
 }
 
 /* A shim cannot list /proc itself, as the broker cannot read its calls. 0 stands for a shim that has died. */

@@ -123,7 +123,7 @@ static void await_command(struct command *command, struct pollfd events[2]) {
     if (ended && !(command->stopped && has_children)) return;
     if (ended || command->killed) ask_to_kill_children(getpid());
     struct signalfd_siginfo ignored;
-    if (poll(events, 2, -1) <= 0) continue;
+    if (poll(events, 2, -1) < 0 && errno != EINTR) fail("cannot wait for", "events");
     if (events[0].revents && read(events[0].fd, &ignored, sizeof ignored) < 0) fail("cannot read", "signals");
     if (events[1].revents) take_order(command, &events[1]);
   }

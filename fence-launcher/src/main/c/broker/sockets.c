@@ -4,7 +4,7 @@
  */
 #include "broker.h"
 
-enum { MAX_HELD = 512, SMALLEST_IP_ADDRESS = 16, STACK = 256 << 10 };
+enum { MAX_HELD = 512, UNUSED_MILLIS = 10000, SMALLEST_IP_ADDRESS = 16, STACK = 256 << 10 };
 
 int supervisor_calls = -1;
 
@@ -26,6 +26,7 @@ static struct held {
   int fd, number;
   uint32_t thread;
   int64_t inode;
+  long made_at;
 } held[MAX_HELD];
 static int held_count;
 
@@ -40,6 +41,10 @@ static void release(int index) {
   memmove(held + index, held + index + 1, (size_t)(--held_count - index) * sizeof *held);
 }
 
+static bool is_closed(const struct held *socket) {
+  return socket_inode(&(struct call){.thread = socket->thread}, socket->number) != socket->inode;
+}
+
 /* Closes the oldest copy of a socket that its maker no longer has. With `bound`, only one that has a name. */
 static bool release_closed(bool bound) {
   for (int i = 0; i < held_count; i++) {
@@ -47,7 +52,7 @@ static bool release_closed(bool bound) {
     socklen_t size = sizeof name;
     if (bound && (getsockname(held[i].fd, (struct sockaddr *)&name, &size) < 0 || size == sizeof(sa_family_t)))
       continue;
-    if (socket_inode(&(struct call){.thread = held[i].thread}, held[i].number) == held[i].inode) continue;
+    if (!is_closed(&held[i])) continue;
     release(i);
     return true;
   }
@@ -56,12 +61,15 @@ static bool release_closed(bool bound) {
 
 long make_unix_socket(const struct call *call) {
   struct stat file;
+  /* Not sooner, because its maker may have handed it to another process, which has yet to use it. */
+  for (int i = 0; i < held_count && now_millis() - held[i].made_at > UNUSED_MILLIS; i++)
+    if (is_closed(&held[i])) release(i--);
   if (held_count == MAX_HELD && !release_closed(false)) return -ENFILE;
   int type = (int)call->arguments[1], fd = socket(AF_UNIX, type, (int)call->arguments[2]);
   if (fd < 0 || fstat(fd, &file) < 0) return -errno;
   long number = give_as(call, fd, type);
   if (number < 0) return close(fd), number;
-  held[held_count++] = (struct held){fd, (int)number, call->thread, (int64_t)file.st_ino};
+  held[held_count++] = (struct held){fd, (int)number, call->thread, (int64_t)file.st_ino, now_millis()};
   return ANSWERED;
 }
 

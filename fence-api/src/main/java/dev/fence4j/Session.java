@@ -96,6 +96,14 @@ public final class Session implements AutoCloseable {
     return live.publish(hostPort == 0 ? 0 : checked(hostPort), checked(port));
   }
 
+  /**
+   * The TCP ports on which a command of this session listens now, itself or through a process that
+   * it started. Only the backends on Linux can tell; on others it is empty.
+   */
+  public List<Integer> listeningPorts(Plan command) throws FenceException {
+    return live.listeningPorts(command.plan);
+  }
+
   /** Undoes each {@code publish} of this port of the session's, and resets its connections. */
   public void unpublish(int port) throws FenceException {
     live.unpublish(checked(port));

@@ -23,6 +23,7 @@ public final class Wrapping {
   private final Optional<Path> gitSocket;
   private final Optional<CommandServer> commandServer;
   private final Optional<Path> portSocket;
+  private final boolean hasOwnLoopback;
   private final List<Companion> companions;
   private final Function<String, FenceException> diagnosis;
 
@@ -36,6 +37,7 @@ public final class Wrapping {
     gitSocket = builder.gitSocket;
     commandServer = builder.commandServer;
     portSocket = builder.portSocket;
+    hasOwnLoopback = builder.hasOwnLoopback;
     companions = List.copyOf(builder.companions);
     diagnosis = builder.diagnosis;
   }
@@ -93,6 +95,11 @@ public final class Wrapping {
     return portSocket;
   }
 
+  /** What {@link Builder#portSocket} set. */
+  public boolean hasOwnLoopback() {
+    return hasOwnLoopback;
+  }
+
   /** What {@link Builder#companion} added, in order. */
   public List<Companion> companions() {
     return companions;
@@ -115,6 +122,7 @@ public final class Wrapping {
     private Optional<Path> gitSocket = Optional.empty();
     private Optional<CommandServer> commandServer = Optional.empty();
     private Optional<Path> portSocket = Optional.empty();
+    private boolean hasOwnLoopback;
     private Function<String, FenceException> diagnosis =
         output ->
             new FenceException(
@@ -185,10 +193,11 @@ public final class Wrapping {
     }
 
     /**
-     * Only for a backend with Fence's own launcher and a private loopback, to which this socket
-     * leads. Without it, a published port is looked for on the host's loopback.
+     * Only for a backend with Fence's own launcher, which answers on this socket about a session's
+     * ports. Unless it has a loopback of its own, a published port is looked for on the host's.
      */
-    public Builder portSocket(Path socket) {
+    public Builder portSocket(Path socket, boolean hasOwnLoopback) {
+      this.hasOwnLoopback = hasOwnLoopback;
       portSocket = Optional.of(socket);
       return this;
     }

@@ -181,6 +181,14 @@ abstract class SessionCommandCases extends SessionCases {
     assertEquals(5, launch.finish(Machine.awaitExit(shell.process())).exitCode());
   }
 
+  @Test
+  @RestsOn("shared-session")
+  void whatACommandDoesNotReadOfAFileIsLeftForTheNextReader() throws Exception {
+    Launch launch = closeLater(open(writing()).wrap(sh("read line; echo inside $line")));
+    Files.writeString(work.resolve("lines"), "one\ntwo\n");
+    assertEquals("inside one\ntwo", unfenced("{ \"$@\"; cat; } < lines", launch.argv().toArray()));
+  }
+
   @ParameterizedTest(name = "{0}")
   @CsvSource(
       delimiter = '|',
@@ -260,5 +268,19 @@ abstract class SessionCommandCases extends SessionCases {
       assertFalse(Files.exists(ran), "The user's git ran what the session left");
       assertEquals(List.of(), session.run(command("true")).notices());
     }
+  }
+
+  @Test
+  @RestsOn({"nested-deny", "shared-session"})
+  void aCommandsEndLeavesAnothersRunningRebaseAlone() throws Exception {
+    repository();
+    Session session = open(tolerant().workspace(work));
+    succeed(session, sh("for n in 1 2; do : > f$n; git add f$n; git commit -qm $n; done"));
+    String check = ": > up; until [ -e go ]; do sleep 0.02; done; test ! -e f2";
+    FencedProcess rebase = session.start(command("git", "rebase", "-q", "--exec", check, "HEAD~2"));
+    awaitFile("up");
+    assertEquals(List.of(), session.run(command("true")).notices());
+    Files.createFile(work.resolve("go"));
+    assertEquals(1, rebase.outcome().exitCode());
   }
 }

@@ -103,6 +103,16 @@ abstract class SessionEndingCases extends SessionCases {
   }
 
   @Test
+  void aCommandCannotLowerTheLimitsOfTheServerOrAShim() throws Exception {
+    Session session = open(writing());
+    String parent = succeed(session, sh(SERVER));
+    assertEquals("lowered", succeed(session, role("limit", "0")), "Control: its own");
+    assertEquals("refused", succeed(session, role("limit", parent)));
+    assertEquals(
+        "refused", succeed(session, sh("exec \"$@\" $PPID", role("limit").argv().toArray())));
+  }
+
+  @Test
   void aCommandCannotReachIntoTheServerOrAShim() throws Exception {
     Session session = open(writing());
     Shell other = closeLater(new Shell(session.start(command("/bin/sh"))));

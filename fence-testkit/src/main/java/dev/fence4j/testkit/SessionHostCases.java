@@ -95,7 +95,7 @@ abstract class SessionHostCases extends SessionCases {
     Socket kept = closeLater(other.accept());
 
     session.denyHost(denied + ":" + server.getLocalPort());
-    assertEquals("closed", doomed.readLine());
+    assertEquals("reset", doomed.readLine());
     accepted.setSoTimeout((int) Machine.TIMEOUT.toMillis());
     try {
       assertEquals(-1, accepted.getInputStream().read());

@@ -9,6 +9,8 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.fence4j.FenceException;
+import dev.fence4j.FencedProcess;
+import dev.fence4j.Guarantee;
 import dev.fence4j.Session;
 import dev.fence4j.internal.util.Daemons;
 import java.io.IOException;
@@ -17,6 +19,7 @@ import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.SocketException;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Random;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
@@ -47,7 +50,12 @@ abstract class SessionPortCases extends SessionCases {
     assertEquals(address, session.publish(port));
     assertThrows(SocketException.class, () -> connect(address, "nobody"));
 
-    serve(session, "server", host + ":" + port);
+    FencedProcess idle = session.start(role("detach", "idle", "stay"));
+    FencedProcess server = serve(session, "server", host + ":" + port);
+    assertEquals(
+        keeps(Guarantee.TREE_ENDS) ? List.of(port) : List.of(),
+        session.listeningPorts(server.plan()));
+    assertEquals(List.of(), session.listeningPorts(idle.plan()));
     Socket client = connect(address, "server");
     byte[] bytes = new byte[5 << 20];
     new Random(19).nextBytes(bytes);

@@ -1,5 +1,5 @@
 """Servers, clients and idlers for the cases on sessions. Each ends when its working directory goes."""
-import os, signal, socket, struct, sys, threading, time, urllib.parse
+import os, resource, signal, socket, struct, sys, threading, time, urllib.parse
 
 role, *arguments = sys.argv[1:]
 folder = os.getcwd()
@@ -48,6 +48,12 @@ if role == "serve":
     idle()
 elif role == "has-ipv6":
     socket.socket(socket.AF_INET6).bind(("::1", 0))
+elif role == "limit":
+    try:
+        resource.prlimit(int(arguments[0]), resource.RLIMIT_NOFILE, (1, 1))
+        print("lowered")
+    except PermissionError:
+        print("refused")
 elif role == "call":
     family, where = address(arguments[0])
     client = socket.socket(family)
@@ -82,6 +88,6 @@ elif role == "hold":
     print("open", flush=True)
     try:
         client.recv(1)
-    except ConnectionResetError:
-        pass
-    print("closed", flush=True)
+        print("ended", flush=True)
+    except ConnectionError:
+        print("reset", flush=True)

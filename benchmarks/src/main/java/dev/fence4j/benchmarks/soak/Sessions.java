@@ -22,6 +22,9 @@ record Sessions(Fixture fixture, Table table) {
   /** What the launcher's own processes may gain after the first sample, in KiB. */
   private static final int RESIDENT_SLACK = 1_024;
 
+  /** The broker keeps a copy of each unused Unix socket for ten seconds. */
+  private static final int DESCRIPTOR_SLACK = 128;
+
   void idle() throws Exception {
     int count = fixture.scaled(200);
     try (Sandbox sandbox = fixture.sandbox().build()) {
@@ -69,7 +72,8 @@ record Sessions(Fixture fixture, Table table) {
               long grown = resident() - resident;
               require(grown < RESIDENT_SLACK, "the launchers grew by " + grown + " KiB");
               require(
-                  launchersDescriptors() <= descriptors + 8, "the launchers hold more descriptors");
+                  launchersDescriptors() <= descriptors + DESCRIPTOR_SLACK,
+                  "the launchers hold more descriptors");
               return seen + ", launchers %+d KiB".formatted(grown);
             }
           });

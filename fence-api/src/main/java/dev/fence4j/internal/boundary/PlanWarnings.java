@@ -75,7 +75,7 @@ public final class PlanWarnings {
     if (placement.purpose() == Purpose.SESSION && wrapping.commandServer().isEmpty()) {
       warnings.add(APART.formatted(check.backend()));
     }
-    if (placement.purpose() == Purpose.SESSION && wrapping.portSocket().isEmpty()) {
+    if (placement.purpose() == Purpose.SESSION && !wrapping.hasOwnLoopback()) {
       warnings.add(SHARED_PORTS);
     }
     warnings.addAll(wrapping.warnings());

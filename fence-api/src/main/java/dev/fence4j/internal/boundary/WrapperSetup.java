@@ -24,6 +24,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiConsumer;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -106,10 +107,10 @@ public final class WrapperSetup {
   }
 
   /** Disarms what a session's commands have left so far. */
-  public void checkRepositories() throws IOException {
+  public void checkRepositories(BooleanSupplier runsGit) throws IOException {
     GitGuard begun = guard;
     if (begun != null) {
-      begun.check(this::git);
+      begun.check(this::git, runsGit);
     }
   }
 

@@ -28,6 +28,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
 /**
@@ -62,7 +63,7 @@ public final class GitGuard {
           Optional<GitRecord> record = Files.exists(file) ? GitRecord.read(file) : Optional.empty();
           if (record.isPresent()) {
             GitGuard guard = new GitGuard(this, record.get().rules(), record.get(), file);
-            guard.audit(record.get(), Optional::empty);
+            guard.audit(record.get(), Optional::empty, () -> false);
             List<Notice> notices = guard.takeNotices(List.of());
             notices.forEach(notice -> Log.warn("After a crash: " + notice));
             guard.disarmer.failures.forEach(
@@ -86,6 +87,8 @@ public final class GitGuard {
 
   /** The text of the lasting notices that were taken. In a session, each look finds them again. */
   private final Set<String> told = new HashSet<>();
+
+  private boolean hasPostponed;
 
   private GitGuard(Shared shared, GitRules rules, GitRecord record, Path file) {
     this.rules = rules;
@@ -147,9 +150,13 @@ public final class GitGuard {
    * changed since the last call.
    *
    * @param git finds the user's git, if it can be admitted
+   * @param runsGit whether the session does. A half-finished rebase is then left for a later call,
+   *     since removing its exec lines would turn a failure into a success
    */
-  public synchronized void check(Supplier<Optional<Path>> git) throws IOException {
-    check(record.isBrokered() ? record.readMore(file) : Optional.of(record), git);
+  public synchronized void check(Supplier<Optional<Path>> git, BooleanSupplier runsGit)
+      throws IOException {
+    Optional<GitRecord> changes = record.isBrokered() ? record.readMore(file) : Optional.of(record);
+    check(hasPostponed ? Optional.of(record) : changes, git, runsGit);
   }
 
   /**
@@ -157,16 +164,21 @@ public final class GitGuard {
    */
   public synchronized void finish(Supplier<Optional<Path>> git) throws IOException {
     record.readMore(file);
-    check(Optional.of(record).filter(whole -> !whole.isBrokered() || whole.listsChanges()), git);
+    check(
+        Optional.of(record).filter(whole -> !whole.isBrokered() || whole.listsChanges()),
+        git,
+        () -> false);
   }
 
-  private void check(Optional<GitRecord> changes, Supplier<Optional<Path>> git) throws IOException {
+  private void check(
+      Optional<GitRecord> changes, Supplier<Optional<Path>> git, BooleanSupplier runsGit)
+      throws IOException {
     for (Notice notice = shared.ofCrashes.poll();
         notice != null;
         notice = shared.ofCrashes.poll()) {
       notices.add(notice);
     }
-    for (Path folder : changes.isPresent() ? audit(changes.get(), git) : List.<Path>of()) {
+    for (Path folder : changes.isPresent() ? audit(changes.get(), git, runsGit) : List.<Path>of()) {
       if (rules.overrides().containsKey(GitRules.SIGNING)
           && record.isRecent(folder.resolve("COMMIT_EDITMSG"))) {
         String text =
@@ -181,7 +193,8 @@ public final class GitGuard {
   }
 
   /** Returns the git folders that it has looked at. */
-  private List<Path> audit(GitRecord changes, Supplier<Optional<Path>> git) throws IOException {
+  private List<Path> audit(GitRecord changes, Supplier<Optional<Path>> git, BooleanSupplier runsGit)
+      throws IOException {
     Audit audit = new Audit(record, PersonalGit.of(shared.environment));
     try (FolderWalk walk = new FolderWalk(shared.listings, record::isWritable)) {
       Authorship launch = record.isBrokered() ? new Journal(record) : new Snapshot(record, false);
@@ -192,6 +205,8 @@ public final class GitGuard {
       // The git folders first, since the settings that stay decide which programs a tree has.
       List<Inspection.Finding> found =
           new ArrayList<>(audit.inspectGitFolders(candidates, launch, walk));
+      hasPostponed = found.stream().anyMatch(GitGuard::isUnfinishedWork) && runsGit.getAsBoolean();
+      found.removeIf(finding -> hasPostponed && isUnfinishedWork(finding));
       disarmer.disarm(found, walk);
       List<Inspection.Finding> inTrees = audit.inspectTrees(candidates, launch, walk);
       disarmer.disarm(inTrees, walk);
@@ -210,6 +225,10 @@ public final class GitGuard {
       }
     }
     return audit.gitFolders;
+  }
+
+  private static boolean isUnfinishedWork(Inspection.Finding finding) {
+    return UnfinishedWork.FILES.stream().anyMatch(state -> finding.file().endsWith(state.name()));
   }
 
   /** Otherwise the next commit would delete a tracked hook that was moved aside. */

@@ -12,6 +12,8 @@ public final class LineTap extends InputStream {
   /** A longer line is shown in pieces, so that memory stays bounded. */
   private static final int MAX_LINE = 1 << 16;
 
+  private static final int MAX_CONTINUATION = 3;
+
   private final InputStream in;
   private final Consumer<String> lines;
   private final ByteArrayOutputStream unfinished = new ByteArrayOutputStream();
@@ -40,10 +42,18 @@ public final class LineTap extends InputStream {
       afterLastLine--;
     }
     unfinished.write(bytes, offset, afterLastLine - offset);
-    if (afterLastLine > offset || unfinished.size() > MAX_LINE) {
+    int rest = afterLastLine;
+    if (afterLastLine == offset && unfinished.size() > MAX_LINE) {
+      // A piece must not end within a character.
+      while (rest < Math.min(end, offset + MAX_CONTINUATION) && (bytes[rest] & 0xc0) == 0x80) {
+        unfinished.write(bytes[rest++]);
+      }
+    }
+    if (afterLastLine > offset
+        || (unfinished.size() > MAX_LINE && (rest < end || count >= MAX_CONTINUATION))) {
       show();
     }
-    unfinished.write(bytes, afterLastLine, end - afterLastLine);
+    unfinished.write(bytes, rest, end - rest);
     return count;
   }
 

@@ -23,10 +23,12 @@ import dev.fence4j.internal.process.Control;
 import dev.fence4j.internal.process.RunningCommand;
 import dev.fence4j.internal.process.Stoppable;
 import dev.fence4j.internal.process.Threads;
+import dev.fence4j.internal.spi.Caller;
 import dev.fence4j.internal.util.Steps;
 import dev.fence4j.internal.util.Text;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -111,7 +113,7 @@ public final class ActiveSession {
     } else {
       server = Optional.empty();
     }
-    ports = new SessionPorts(rendered.wrapping.portSocket().isEmpty(), this::portSockets, threads);
+    ports = new SessionPorts(!rendered.wrapping.hasOwnLoopback(), this::portSockets, threads);
     starter =
         new CommandStarter(
             backend, boundary, setup, server, commands, hosts, threads, this::causeOf);
@@ -225,6 +227,13 @@ public final class ActiveSession {
           backend.require(Guarantee.PUBLISHED_PORTS, "publish");
           return ports.publish(hostPort, port);
         });
+  }
+
+  public List<Integer> listeningPorts(LaunchPlan command) throws FenceException {
+    long number = Caller.numberOf(command.request.launchId());
+    Optional<Path> socket = (server.isPresent() ? plan : command).wrapping.portSocket();
+    return whileOpen(
+        true, () -> socket.map(path -> new PortSocket(path).list(number)).orElse(List.of()));
   }
 
   public void unpublish(int port) throws FenceException {

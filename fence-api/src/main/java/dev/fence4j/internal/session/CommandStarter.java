@@ -162,7 +162,11 @@ record CommandStarter(
     public List<IOException> cleanUp(boolean treeEnded) {
       List<IOException> failures = new ArrayList<>(setup.close(treeEnded));
       Steps steps = new Steps(id);
-      steps.add("disarm the workspaces' repositories", sessionSetup::checkRepositories);
+      server.ifPresent(
+          running ->
+              steps.add(
+                  "disarm the workspaces' repositories",
+                  () -> sessionSetup.checkRepositories(running::runsGit)));
       failures.addAll(steps.run());
       log.catchUp();
       notices = (server.isPresent() ? sessionSetup : setup).takeNotices(log);

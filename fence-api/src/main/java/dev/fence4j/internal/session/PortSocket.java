@@ -8,12 +8,15 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 
 /**
- * The client of a launcher's requests about its private loopback, which {@code ports.c} describes.
+ * The client of a launcher's requests about its ports and processes, which {@code ports.c}
+ * describes.
  */
 record PortSocket(Path path) {
   /**
@@ -24,6 +27,24 @@ record PortSocket(Path path) {
       return ask("dial", Integer.toString(port));
     } catch (IOException notRunning) {
       return Optional.empty();
+    }
+  }
+
+  /** The ports on which that command listens; none if the launcher has gone. */
+  List<Integer> list(long command) {
+    try (SocketChannel answer = ask("list", Long.toString(command)).orElseThrow(IOException::new)) {
+      String lines = new String(Channels.newInputStream(answer).readAllBytes(), US_ASCII);
+      return lines.lines().map(Integer::valueOf).distinct().sorted().toList();
+    } catch (IOException notRunning) {
+      return List.of();
+    }
+  }
+
+  boolean runs(String program) {
+    try (SocketChannel yes = ask("runs", program).orElse(null)) {
+      return yes != null;
+    } catch (IOException notRunning) {
+      return false;
     }
   }
 

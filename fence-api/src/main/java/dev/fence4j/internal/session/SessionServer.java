@@ -22,6 +22,7 @@ final class SessionServer {
   final CommandServer joiner;
   final CommandSocket socket;
   final Control control;
+  private final PortSocket questions;
   private final Process wrapper;
 
   /** Returns once it serves. Otherwise {@code owner} has cleaned up. */
@@ -34,6 +35,7 @@ final class SessionServer {
       throws FenceException {
     this.control = control;
     joiner = plan.wrapping.commandServer().orElseThrow();
+    questions = new PortSocket(plan.wrapping.portSocket().orElseThrow());
     socket = new CommandSocket(joiner.socket());
     RunningCommand starting =
         new RunningCommand(plan.request.launchId(), spec, control, threads, owner);
@@ -52,6 +54,10 @@ final class SessionServer {
     } catch (IOException e) {
       return e.toString();
     }
+  }
+
+  boolean runsGit() {
+    return questions.runs("git");
   }
 
   /** The kernel takes the namespaces down only after the tree has ended. */

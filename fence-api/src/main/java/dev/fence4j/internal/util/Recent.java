@@ -29,6 +29,10 @@ public final class Recent<K, V> {
             });
   }
 
+  public synchronized Optional<V> remove(K key) {
+    return Optional.ofNullable(entries.remove(key));
+  }
+
   /** Returns the key that was dropped to make room, if any. */
   public synchronized Optional<K> put(K key, V value) {
     entries.put(key, value);

@@ -83,6 +83,17 @@ public final class RefusedCalls {
     return HexFormat.of().formatHex(program.finish());
   }
 
+  /**
+   * For a session, in which a command that lowered the limits of the command server or of a shim
+   * would keep it from starting or stopping commands.
+   */
+  public static String forSession() {
+    SeccompProgram program = new SeccompProgram(Architecture.NATIVE, true);
+    program.when(DENIED, Syscall.PRLIMIT64, isNot(0, 0), isNot(2, 0));
+    program.when(DENIED, Syscall.PRLIMIT64, isNot(0, 0), SeccompProgram.hasHighBits(2));
+    return HexFormat.of().formatHex(program.finish());
+  }
+
   public static void addCommon(SeccompProgram program) {
     // These inject input into the terminal, which the user's shell would run later.
     program.when(DENIED, IOCTL, is(1, TIOCSTI, TIOCLINUX));

@@ -67,6 +67,11 @@ public final class SeccompProgram {
     return new Test(ARGUMENTS_OFFSET + 8 * argument, WHOLE, List.of(values), false);
   }
 
+  /** The other tests see only the low half of an argument, and a pointer's may be zero. */
+  public static Test hasHighBits(int argument) {
+    return new Test(ARGUMENTS_OFFSET + 8 * argument + 4, WHOLE, List.of(0), false);
+  }
+
   public static Test hasAny(int argument, int bits) {
     return isNot(argument, 0).masked(bits);
   }

@@ -1,9 +1,11 @@
 package dev.fence4j.launcher.script;
 
+import dev.fence4j.Mode;
 import dev.fence4j.internal.host.ExtendedRequest;
 import dev.fence4j.internal.host.ExtendedRequest.Purpose;
 import dev.fence4j.internal.net.Endpoint;
 import dev.fence4j.internal.spi.Caller;
+import dev.fence4j.launcher.kernel.RefusedCalls;
 import dev.fence4j.launcher.plan.MountPlan.Cover;
 import dev.fence4j.spi.CommandServer;
 import dev.fence4j.spi.GeneratedFile;
@@ -154,7 +156,7 @@ public final class LauncherScript {
     hasOwnLoopback = true;
   }
 
-  /** Whether the launcher takes requests about ports, for which it makes IP sockets. */
+  /** Whether the launcher carries connections into its loopback, for which it makes IP sockets. */
   public boolean servesPorts() {
     return hasOwnLoopback && purpose != Purpose.LAUNCH;
   }
@@ -215,20 +217,21 @@ public final class LauncherScript {
       List<String> wrapper, Function<WrapRequest, Map<String, String>> environment) {
     descriptors.add("lock", request.ownerLock());
     Path ports = request.folder().resolve("ports");
-    if (servesPorts()) {
-      descriptors.add("ports", ports);
-    }
     List<String> argv = new ArrayList<>(List.of(launcher, "outside", path().toString()));
     argv.addAll(wrapper);
     Wrapping.Builder wrapping = controlled(argv);
-    if (servesPorts()) {
-      wrapping.portSocket(ports);
+    if (purpose != Purpose.LAUNCH) {
+      descriptors.add("ports", ports);
+      wrapping.portSocket(ports, hasOwnLoopback);
     }
     if (purpose != Purpose.SESSION || !canServe) {
       return wrapping.file(finish(environment.apply(request)));
     }
     Path socket = request.folder().resolve("commands");
     descriptors.add("session", socket);
+    if (request.mode() == Mode.ENFORCE) {
+      restrict.addHidden("seccomp-session", RefusedCalls.forSession(), "(refusals)");
+    }
     command.add("serve");
     return wrapping
         .file(toFile())

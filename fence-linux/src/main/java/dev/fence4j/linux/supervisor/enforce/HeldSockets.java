@@ -71,7 +71,7 @@ public final class HeldSockets implements AutoCloseable {
     return held == null ? null : held.socket();
   }
 
-  synchronized void release(int inode) {
+  private void release(int inode) {
     try (Descriptor socket = take(inode)) {
       if (socket != null) {
         beforeClosing.accept(socket);

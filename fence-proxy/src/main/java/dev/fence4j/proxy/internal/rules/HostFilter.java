@@ -70,7 +70,11 @@ public final class HostFilter {
    * session has a proxy even then.
    */
   private boolean usesSettings() {
-    return !inSession || mode == Mode.MONITOR || !rules.get().allowed().isEmpty();
+    HostRules now = rules.get();
+    return !inSession
+        || mode == Mode.MONITOR
+        || now.allowed().stream()
+            .anyMatch(entry -> now.denied().stream().noneMatch(deny -> deny.covers(entry)));
   }
 
   /** Whether anyone is to be asked about a host that no rule names. */
