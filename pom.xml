@@ -37,6 +37,9 @@
     <module>fence-config</module>
     <module>fence-agent</module>
     <module>fence-all</module>
+    <module>fence-tool</module>
+    <module>fence-langchain4j</module>
+    <module>fence-spring-ai</module>
     <module>examples</module>
     <module>benchmarks</module>
   </modules>
@@ -109,6 +112,21 @@
       <dependency>
         <groupId>dev.fence4j</groupId>
         <artifactId>fence-all</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.fence4j</groupId>
+        <artifactId>fence-tool</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.fence4j</groupId>
+        <artifactId>fence-langchain4j</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.fence4j</groupId>
+        <artifactId>fence-spring-ai</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

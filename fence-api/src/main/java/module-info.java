@@ -42,7 +42,8 @@ module dev.fence4j {
       dev.fence4j.proxy,
       dev.fence4j.seatbelt,
       dev.fence4j.srt,
-      dev.fence4j.testkit;
+      dev.fence4j.testkit,
+      dev.fence4j.tool;
 
   uses dev.fence4j.spi.Egress;
   uses dev.fence4j.spi.Fence;

@@ -7,7 +7,8 @@ module dev.fence4j.shaded.jackson {
       dev.fence4j.agent,
       dev.fence4j.config,
       dev.fence4j.seatbelt,
-      dev.fence4j.srt;
+      dev.fence4j.srt,
+      dev.fence4j.tool;
   exports dev.fence4j.shaded.jackson.core.exc to
       dev.fence4j.config;
   exports dev.fence4j.shaded.jackson.core.io to
@@ -23,12 +24,14 @@ module dev.fence4j.shaded.jackson {
       dev.fence4j.agent,
       dev.fence4j.config,
       dev.fence4j.seatbelt,
-      dev.fence4j.srt;
+      dev.fence4j.srt,
+      dev.fence4j.tool;
   exports dev.fence4j.shaded.jackson.databind.json to
       dev.fence4j.agent;
   exports dev.fence4j.shaded.jackson.databind.node to
       dev.fence4j.agent,
-      dev.fence4j.seatbelt;
+      dev.fence4j.seatbelt,
+      dev.fence4j.tool;
   exports dev.fence4j.shaded.jackson.dataformat.toml to
       dev.fence4j.agent;
   exports dev.fence4j.shaded.jackson.dataformat.yaml to

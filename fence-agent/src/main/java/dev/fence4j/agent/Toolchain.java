@@ -93,7 +93,7 @@ public final class Toolchain extends Part {
   public static List<Toolchain> detect(Path project) {
     return all().stream()
         .filter(tool -> tool.markers.stream().map(project::resolve).anyMatch(Files::isRegularFile))
-        .map(tool -> tool.equals(GRADLE) ? DETECTED_GRADLE : tool)
+        .map(Toolchain::detected)
         .toList();
   }
 
@@ -127,6 +127,27 @@ public final class Toolchain extends Part {
         });
   }
 
+  /** Reads the user's settings, for a tool whose private files will be in {@code folder}. */
+  ToolConfig configure(RunState run, UserEnvironment user, Path folder) throws IOException {
+    ToolConfig config = new ToolConfig(name, user);
+    Path scratch = run.newFolder(name);
+    try {
+      factory.create(config, folder, scratch).configure();
+    } finally {
+      Trees.delete(scratch);
+    }
+    return config;
+  }
+
+  /** This toolchain as {@link #detect} gives it. */
+  Toolchain detected() {
+    return equals(GRADLE) ? DETECTED_GRADLE : this;
+  }
+
+  boolean isSetUpIn(RunState run) {
+    return run.cache.containsKey(factory);
+  }
+
   /** Allows the registries, and sets up no cache. */
   void addHostsTo(LaunchBuilder launch) {
     launch.afterParts(() -> config(launch).hosts.forEach(launch.policy::allowHost));
@@ -138,13 +159,7 @@ public final class Toolchain extends Part {
     if (run.cache.get(factory) instanceof ToolConfig known) {
       return known;
     }
-    ToolConfig config = new ToolConfig(name, UserEnvironment.of(launch));
-    Path scratch = run.newFolder(name);
-    try {
-      factory.create(config, run.sharedFolder(name), scratch).configure();
-    } finally {
-      Trees.delete(scratch);
-    }
+    ToolConfig config = configure(run, UserEnvironment.of(launch), run.sharedFolder(name));
     return (ToolConfig) run.cache.computeIfAbsent(factory, key -> config);
   }
 }

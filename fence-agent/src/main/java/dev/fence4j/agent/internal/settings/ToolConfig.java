@@ -190,11 +190,15 @@ public final class ToolConfig {
     }
   }
 
-  /** A variable that the host set on the command keeps its value. Lists of options are joined. */
   public void addTo(LaunchBuilder launch) throws IOException {
     launch.policy.include(files.build());
     hosts.forEach(launch.policy::allowHost);
     warnings.forEach(launch.run::warn);
+    addVariablesTo(launch);
+  }
+
+  /** A variable that the host set on the command keeps its value. Lists of options are joined. */
+  public void addVariablesTo(LaunchBuilder launch) throws IOException {
     Map<String, String> given = launch.command.environment();
     variables.forEach(
         (name, value) -> {

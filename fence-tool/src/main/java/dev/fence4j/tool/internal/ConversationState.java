@@ -1,0 +1,339 @@
+package dev.fence4j.tool.internal;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.fence4j.Advice;
+import dev.fence4j.Command;
+import dev.fence4j.FenceException;
+import dev.fence4j.Outcome;
+import dev.fence4j.Output;
+import dev.fence4j.Policy;
+import dev.fence4j.Sandbox;
+import dev.fence4j.Session;
+import dev.fence4j.internal.util.Log;
+import dev.fence4j.internal.util.Text;
+import dev.fence4j.tool.AccessRequest;
+import dev.fence4j.tool.Conversation;
+import dev.fence4j.tool.ToolResult;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Carries out one conversation's calls in the order of their arrival, in a session that it opens
+ * when needed.
+ */
+public final class ConversationState {
+  private static final String TOOLS = "shell, job, read_file, write_file and edit_file";
+  private static final String LOST = "Its jobs, exported variables and temporary files are gone.";
+  private static final Duration APPROVAL_TIMEOUT = Duration.ofMinutes(10);
+
+  private final Sandbox sandbox;
+  private final Optional<String> id;
+  private final Supplier<Conversation> source;
+  private final ToolSettings settings;
+  private final ReentrantLock turn = new ReentrantLock(/* fair= */ true);
+  private final List<Advice.Allowance> approved = new ArrayList<>();
+  private final Set<String> asked = new HashSet<>();
+
+  /** What the next result must tell the model. */
+  private final List<String> notes = new ArrayList<>();
+
+  private volatile @Nullable ToolSession open;
+  private volatile boolean closed;
+  private volatile long lastUsed = System.nanoTime();
+  private @Nullable ShellState shell;
+  private @Nullable Path folder;
+
+  /** It goes on across sessions, so that an old id never names a new job. */
+  private int jobCount;
+
+  /** {@code source} is asked each time that a session is opened. */
+  public ConversationState(
+      Sandbox sandbox, Optional<String> id, Supplier<Conversation> source, ToolSettings settings) {
+    this.sandbox = sandbox;
+    this.id = id;
+    this.source = source;
+    this.settings = settings;
+  }
+
+  public ToolResult call(String tool, String json) {
+    try {
+      turn.lockInterruptibly();
+    } catch (InterruptedException e) {
+      return interrupted().toResult();
+    }
+    try {
+      Report report = attempt(tool, json);
+      notes.forEach(report::note);
+      notes.clear();
+      return report.toResult();
+    } finally {
+      lastUsed = System.nanoTime();
+      turn.unlock();
+    }
+  }
+
+  private static Report interrupted() {
+    Thread.currentThread().interrupt();
+    return Report.failure("The call was interrupted, and its command was stopped.");
+  }
+
+  private Report attempt(String tool, String json) {
+    try {
+      return dispatch(tool, new Arguments(json));
+    } catch (BadCall e) {
+      return Report.failure(String.valueOf(e.getMessage()));
+    } catch (FileTools.Failed e) {
+      return Report.failure(String.valueOf(e.getMessage())).explain(e.outcome);
+    } catch (InterruptedException e) {
+      return interrupted();
+    } catch (FenceException e) {
+      return Report.failure(
+          "The sandbox did not run it. " + e.problem() + " Tell the user: " + e.remedy());
+    } catch (RuntimeException e) {
+      if (closed) {
+        return Report.failure("This conversation's tools have been closed.");
+      }
+      // Its message may say more of the host than a model should know.
+      Log.warn("A tool call failed: " + e);
+      return Report.failure("The host application could not carry out the call. Tell the user.");
+    }
+  }
+
+  private Report dispatch(String tool, Arguments given)
+      throws BadCall, FileTools.Failed, FenceException, InterruptedException {
+    return switch (tool) {
+      case "shell" ->
+          shell(
+              given.text("command"),
+              given.optionalText("workdir"),
+              given.positive("timeout_seconds"),
+              given.flag("background"));
+      case "job" -> session().jobs.look(given.id("id"), given.flag("stop"));
+      case "read_file" ->
+          files().read(given.text("path"), given.positive("offset"), given.positive("limit"));
+      case "write_file" -> files().write(given.text("path"), given.content("content"));
+      case "edit_file" ->
+          files().edit(given.text("path"), given.content("old_text"), given.content("new_text"));
+      default ->
+          throw new BadCall(
+              "There is no tool " + Text.quoted(tool) + ". The tools are " + TOOLS + ".");
+    };
+  }
+
+  private FileTools files() throws FenceException {
+    return new FileTools(
+        session().session, requireNonNull(shell).directory(), settings.outputLimit());
+  }
+
+  private Report shell(
+      String text, Optional<String> workdir, Optional<Double> seconds, boolean background)
+      throws BadCall, FenceException, InterruptedException {
+    ToolSession current = session();
+    ShellState state = requireNonNull(shell);
+    Command command = current.shell(state, text, workdir, notes);
+    Optional<Duration> asked =
+        seconds.map(value -> Duration.ofMillis((long) Math.ceil(value * 1_000)));
+    if (background) {
+      return current.jobs.start(
+          Integer.toString(++jobCount),
+          asked.map(command::withTimeout).orElse(command),
+          settings.outputLimit());
+    }
+    Duration timeout =
+        Collections.min(List.of(asked.orElse(settings.defaultTimeout()), settings.maxTimeout()));
+    ModelText output = new ModelText(settings.outputLimit());
+    ShellState.Reports reports = new ShellState.Reports();
+    Outcome outcome =
+        current.session.run(
+            command
+                .withTimeout(timeout)
+                .withStdout(Output.to(output))
+                .withStderr(Output.to(reports)));
+
+    String before = state.directory();
+    if (reports.toString(UTF_8).equals(ShellState.NO_DIRECTORY)) {
+      return noDirectory(state, workdir).explain(outcome);
+    }
+    state.update(reports.toString(UTF_8), workdir.isPresent());
+    String timedOut =
+        "timed out after "
+            + timeout.toMillis() / 1_000.0
+            + " s and was stopped; give a longer timeout_seconds, or use background";
+    boolean failed = outcome.timedOut() || outcome.exitCode() != 0;
+    Report report =
+        new Report(
+            outcome.timedOut() ? timedOut.replace(".0 s", " s") : "exit code " + outcome.exitCode(),
+            failed);
+    report.output(output.take()).explain(outcome);
+    if (!state.directory().equals(before)) {
+      report.note("The current directory is now " + Text.printable(state.directory()));
+    }
+    if (failed) {
+      current
+          .newAdvice()
+          .forEach(advice -> report.note("Sandbox, on a background process: " + advice));
+      offer(outcome, text);
+    }
+    return report;
+  }
+
+  /** Running it in another directory could delete the wrong files. */
+  private static Report noDirectory(ShellState state, Optional<String> workdir) {
+    String current = Text.quoted(state.directory());
+    if (workdir.isPresent()) {
+      return Report.failure(
+          "Nothing ran: the workdir "
+              + Text.quoted(workdir.get())
+              + " cannot be entered from "
+              + current
+              + ".");
+    }
+    state.returnToStart();
+    return Report.failure(
+        "Nothing ran: the current directory "
+            + current
+            + " is gone. It is now "
+            + Text.quoted(state.directory())
+            + ".");
+  }
+
+  /**
+   * Asks the person about the paths that a failed command needed, each only once. Hosts are asked
+   * about live.
+   */
+  private void offer(Outcome outcome, String text) throws InterruptedException {
+    Set<String> ofPaths =
+        Set.of(Advice.Allowance.READ, Advice.Allowance.WRITE, Advice.Allowance.WORKSPACE);
+    int before = approved.size();
+    for (Advice advice : settings.approver().isPresent() ? outcome.advice() : List.<Advice>of()) {
+      Advice.Allowance wanted =
+          advice.allowance().filter(each -> ofPaths.contains(each.kind())).orElse(null);
+      if (wanted != null && asked.add(wanted.kind() + " " + wanted.value())) {
+        boolean yes = isApproved(AccessRequest.of(id, text, wanted.kind(), wanted.value()));
+        notes.add(
+            "The user "
+                + (yes ? "allowed " : "did not allow ")
+                + wanted.kind()
+                + " "
+                + Text.quoted(wanted.value())
+                + ".");
+        if (yes) {
+          approved.add(wanted);
+        }
+      }
+    }
+    if (approved.size() > before) {
+      endSession("For that the sandbox starts afresh, so run the command again.");
+    }
+  }
+
+  private boolean isApproved(AccessRequest request) throws InterruptedException {
+    try {
+      CompletionStage<Boolean> answer = settings.approver().orElseThrow().apply(request);
+      return Boolean.TRUE.equals(
+          answer.toCompletableFuture().get(APPROVAL_TIMEOUT.toSeconds(), TimeUnit.SECONDS));
+    } catch (ExecutionException | TimeoutException | RuntimeException e) {
+      Log.warn("No answer came about a path, so it stays closed: " + e);
+      return false;
+    }
+  }
+
+  /** Opens the session now, so that a host hears at once of a policy that cannot be enforced. */
+  public Session open() throws FenceException {
+    turn.lock();
+    try {
+      return session().session;
+    } finally {
+      turn.unlock();
+    }
+  }
+
+  private ToolSession session() throws FenceException {
+    ToolSession current = open;
+    if (current != null && current.session.isOpen()) {
+      return current;
+    } else if (current != null) {
+      endSession(
+          "The sandbox had ended, as it does when all of its processes are killed, and was started"
+              + " afresh.");
+    }
+    checkOpen();
+    Conversation given = source.get();
+    Policy policy = given.policy();
+    for (Advice.Allowance allowance : approved) {
+      policy = allowance.applyTo(policy);
+    }
+    if (!given.folder().equals(folder)) {
+      folder = given.folder();
+      shell = new ShellState(given.folder());
+    }
+    current = new ToolSession(sandbox, id, Conversation.of(policy, given.folder()), settings);
+    open = current;
+    if (closed) {
+      current.close();
+    }
+    checkOpen();
+    return current;
+  }
+
+  private void checkOpen() {
+    if (closed) {
+      throw new IllegalStateException("The tools are closed");
+    }
+  }
+
+  private void endSession(String why) {
+    ToolSession current = open;
+    open = null;
+    if (current != null) {
+      current.close();
+      requireNonNull(shell).forgetVariables();
+      notes.add(why + " " + LOST);
+    }
+  }
+
+  /**
+   * Closes the session, unless a call is under way or came within that time. Returns whether it was
+   * idle.
+   */
+  public boolean closeIfIdle(Duration idle) {
+    if (System.nanoTime() - lastUsed >= idle.toNanos() && turn.tryLock()) {
+      try {
+        endSession(
+            "The sandbox was closed while this conversation was idle, and was started afresh.");
+        return true;
+      } finally {
+        turn.unlock();
+      }
+    }
+    return false;
+  }
+
+  boolean hasSession() {
+    return open != null;
+  }
+
+  /** Stops any call that is under way, and does not wait for its turn. */
+  public void close() {
+    closed = true;
+    ToolSession current = open;
+    if (current != null) {
+      current.close();
+    }
+  }
+}
