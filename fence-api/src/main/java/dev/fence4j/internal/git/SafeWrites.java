@@ -2,22 +2,15 @@ package dev.fence4j.internal.git;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
-import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
-import static java.nio.file.StandardOpenOption.CREATE_NEW;
 
+import dev.fence4j.internal.host.OpenFolder;
 import dev.fence4j.internal.host.StateFiles;
 import dev.fence4j.internal.util.Trees;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.nio.channels.Channels;
-import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
-import java.nio.file.NotDirectoryException;
-import java.nio.file.OpenOption;
 import java.nio.file.Path;
-import java.nio.file.SecureDirectoryStream;
-import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Comparator;
@@ -25,13 +18,9 @@ import java.util.Set;
 
 /**
  * Changes files in a workspace, where another launch may swap a folder for a symlink at any moment.
- * Each folder is opened from the one above it, following no link. A JDK that cannot do that, as on
- * macOS, checks the path just before.
+ * Each folder is opened from the one above it, following no link.
  */
 final class SafeWrites {
-  private static final Set<OpenOption> NEW_FILE =
-      Set.of(CREATE_NEW, StandardOpenOption.WRITE, NOFOLLOW_LINKS);
-
   private final Set<Path> roots;
 
   SafeWrites(Set<Path> roots) {
@@ -66,12 +55,8 @@ final class SafeWrites {
 
   private void write(Path file, byte[] content, FileAttribute<?>... mode) throws IOException {
     Path temporary = file.resolveSibling(".fence-" + StateFiles.randomName(12));
-    try (DirectoryStream<Path> folder = open(file.resolveSibling(""))) {
-      try (OutputStream out =
-          Channels.newOutputStream(
-              folder instanceof SecureDirectoryStream<Path> secure
-                  ? secure.newByteChannel(temporary.getFileName(), NEW_FILE, mode)
-                  : Files.newByteChannel(temporary, NEW_FILE, mode))) {
+    try (OpenFolder folder = open(file.resolveSibling(""))) {
+      try (OutputStream out = folder.create(temporary.getFileName(), mode)) {
         out.write(content);
       }
       move(temporary, file);
@@ -90,57 +75,36 @@ final class SafeWrites {
         || Files.size(file) > GitLayout.MAX_TEXT) {
       throw new IOException(file + " is not a plain file of up to 1 MiB");
     }
-    Set<OpenOption> options = Set.of(NOFOLLOW_LINKS);
-    try (DirectoryStream<Path> folder = open(file.resolveSibling(""));
-        InputStream in =
-            Channels.newInputStream(
-                folder instanceof SecureDirectoryStream<Path> secure
-                    ? secure.newByteChannel(file.getFileName(), options)
-                    : Files.newByteChannel(file, options))) {
+    try (OpenFolder folder = open(file.resolveSibling(""));
+        InputStream in = folder.read(file.getFileName())) {
       return new String(in.readNBytes(GitLayout.MAX_TEXT), ISO_8859_1);
     }
   }
 
   void delete(Path file) throws IOException {
-    try (DirectoryStream<Path> folder = open(file.resolveSibling(""))) {
-      if (folder instanceof SecureDirectoryStream<Path> secure) {
-        secure.deleteFile(file.getFileName());
-      } else {
-        Files.delete(file);
-      }
+    try (OpenFolder folder = open(file.resolveSibling(""))) {
+      folder.deleteFile(file.getFileName());
     }
   }
 
   void move(Path from, Path to) throws IOException {
-    try (DirectoryStream<Path> source = open(from.resolveSibling(""));
-        DirectoryStream<Path> target = open(to.resolveSibling(""))) {
-      if (source instanceof SecureDirectoryStream<Path> secure
-          && target instanceof SecureDirectoryStream<Path> other) {
-        secure.move(from.getFileName(), other, to.getFileName());
-      } else {
-        Files.move(from, to, ATOMIC_MOVE);
-      }
+    try (OpenFolder source = open(from.resolveSibling(""));
+        OpenFolder target = open(to.resolveSibling(""))) {
+      source.move(from.getFileName(), target, to.getFileName());
     }
   }
 
-  @SuppressWarnings(
-      "StreamResourceLeak") // Each is closed once the next is open, and the last by the caller.
-  private DirectoryStream<Path> open(Path folder) throws IOException {
-    // Opening a FIFO that has taken the folder's place would block.
-    if (!Files.isDirectory(folder) || !folder.toRealPath().equals(folder)) {
-      throw new NotDirectoryException(folder.toString());
-    }
+  private OpenFolder open(Path folder) throws IOException {
+    OpenFolder.checked(folder);
     Path root =
         roots.stream()
             .filter(folder::startsWith)
             .min(Comparator.naturalOrder())
             .orElseThrow(() -> new IOException(folder + " is in no workspace"));
-    DirectoryStream<Path> at = Files.newDirectoryStream(root);
+    OpenFolder at = OpenFolder.at(root);
     for (int i = root.getNameCount(); i < folder.getNameCount(); i++) {
-      if (at instanceof SecureDirectoryStream<Path> above) {
-        try (above) {
-          at = above.newDirectoryStream(folder.getName(i), NOFOLLOW_LINKS);
-        }
+      try (OpenFolder above = at) {
+        at = above.open(folder.getName(i));
       }
     }
     return at;
