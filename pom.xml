@@ -36,6 +36,7 @@
     <module>fence-testkit</module>
     <module>fence-config</module>
     <module>fence-agent</module>
+    <module>fence-undo</module>
     <module>fence-all</module>
     <module>examples</module>
     <module>benchmarks</module>
@@ -104,6 +105,11 @@
       <dependency>
         <groupId>dev.fence4j</groupId>
         <artifactId>fence-agent</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.fence4j</groupId>
+        <artifactId>fence-undo</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

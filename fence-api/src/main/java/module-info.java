@@ -16,7 +16,8 @@ module dev.fence4j {
       dev.fence4j.launcher,
       dev.fence4j.linux,
       dev.fence4j.seatbelt,
-      dev.fence4j.srt;
+      dev.fence4j.srt,
+      dev.fence4j.undo;
   exports dev.fence4j.internal.net to
       dev.fence4j.agent,
       dev.fence4j.config,
@@ -38,7 +39,8 @@ module dev.fence4j {
       dev.fence4j.proxy,
       dev.fence4j.seatbelt,
       dev.fence4j.srt,
-      dev.fence4j.testkit;
+      dev.fence4j.testkit,
+      dev.fence4j.undo;
 
   uses dev.fence4j.spi.Egress;
   uses dev.fence4j.spi.Fence;

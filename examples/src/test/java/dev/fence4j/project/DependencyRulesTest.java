@@ -42,6 +42,7 @@ class DependencyRulesTest {
           entry("fence-docker", List.of(API, LAUNCHER, "fence-shaded-jackson", "jna")),
           entry("fence-config", List.of(API, "fence-shaded-jackson")),
           entry("fence-agent", List.of(API, "fence-shaded-guava", "fence-shaded-jackson")),
+          entry("fence-undo", List.of(API, "java-diff-utils")),
           entry("fence-testkit", List.of(API, "junit-")),
           entry("fence-all", List.of(API, "fence-proxy", "fence-linux", "fence-seatbelt")));
 

@@ -41,6 +41,7 @@ class ManualCodeTest {
               "dev.fence4j.spi",
               "dev.fence4j.srt",
               "dev.fence4j.testkit",
+              "dev.fence4j.undo",
               "java.io",
               "java.nio.file",
               "java.time",

@@ -16,7 +16,16 @@ public final class StateFiles {
       "with the variable FENCE_STATE_FOLDER, the system property fence.stateFolder or"
           + " Sandbox.Builder.stateFolder.";
 
+  /** Ends the name of the folder beside a state folder that holds those of its runs. */
+  public static final String RUNS = "-runs";
+
   private StateFiles() {}
+
+  /** The state folder, which every launch is denied, given {@code Sandbox.foldersRoot()}. */
+  public static Path stateFolderBeside(Path runs) {
+    String path = runs.toString();
+    return Path.of(path.substring(0, path.length() - RUNS.length()));
+  }
 
   /** A name for a short-lived empty file. If a crash leaves it, the next sandbox removes it. */
   public static Path newProbe(Path folder) {

@@ -66,7 +66,7 @@ public record StateFolder(Path path, long uid) {
    * grant is allowed.
    */
   public static Path runsBeside(Path stateFolder) {
-    return stateFolder.resolveSibling(stateFolder.getFileName() + "-runs");
+    return stateFolder.resolveSibling(stateFolder.getFileName() + StateFiles.RUNS);
   }
 
   /** Where one sandbox keeps those folders. */

@@ -1,0 +1,5 @@
+/** Compares two checkpoints. */
+@NullMarked
+package dev.fence4j.undo.internal.diff;
+
+import org.jspecify.annotations.NullMarked;

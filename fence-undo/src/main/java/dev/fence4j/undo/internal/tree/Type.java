@@ -1,0 +1,27 @@
+package dev.fence4j.undo.internal.tree;
+
+/** What an entry is, or why its content was not kept. Listings store the position in this list. */
+public enum Type {
+  FILE(""),
+  FOLDER(""),
+  LINK(""),
+  EXCLUDED("excluded"),
+  OWN("Fence's own folder"),
+  SPECIAL("a socket, FIFO or device"),
+  UNREADABLE("unreadable"),
+  TOO_LARGE("too large to keep");
+
+  private final String reason;
+
+  Type(String reason) {
+    this.reason = reason;
+  }
+
+  public boolean isKept() {
+    return reason.isEmpty();
+  }
+
+  public String reason() {
+    return reason;
+  }
+}
