@@ -33,11 +33,11 @@ final class Foreground {
     Path record = options.record;
     if (record != null) {
       RunRecord.checkWritable(record);
-    } else if (options.parts.lane == null) {
+    } else if (options.parts.lane == null && !options.checkpoint.wanted) {
       return launch(options, policy);
     }
     // On TERM, a shutdown hook stops the command. This one keeps the JVM alive until the record is
-    // written and the lane's refs are compared.
+    // written, the lane's refs are compared and the last checkpoint is taken.
     CompletableFuture<Boolean> done = new CompletableFuture<>();
     Runnable await = () -> done.completeOnTimeout(false, SECONDS_FOR_A_RECORD, SECONDS).join();
     Runtime.getRuntime().addShutdownHook(new Thread(await));
@@ -75,6 +75,7 @@ final class Foreground {
     Policy policy = options.forLayers(asked);
     Command command = withPrintableName(options.command()).inheritIO();
     try (Layers layers = options.backend.layers().build()) {
+      options.checkpoint.begin(layers, policy, command, options.parts.lane);
       if (Terminal.isPresent()) {
         // The user did not ask for a terminal, so a backend that cannot give one is still used.
         Plan plan = layers.plan(policy, command).plan();
@@ -91,7 +92,8 @@ final class Foreground {
                 ? command.withStdout(stderr).withStderr(Output.STDOUT)
                 : command.withStderr(stderr);
       }
-      Outcome outcome = layers.launch(policy, command, options.parts::run);
+      Outcome outcome =
+          layers.launch(policy, command, options.checkpoint.around(options.parts::run));
       RefusalAdvice advice = new RefusalAdvice(outcome.plan(), options, layers, policy);
       RefusalReport.printRefusals(outcome, advice);
       options.parts.printMovedRefs();
@@ -100,6 +102,7 @@ final class Foreground {
       if (outcome.timedOut()) {
         Messages.print("timed out");
       }
+      options.checkpoint.end();
       return outcome;
     }
   }

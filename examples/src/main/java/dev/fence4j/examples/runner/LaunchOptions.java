@@ -22,6 +22,7 @@ final class LaunchOptions {
   @Mixin BackendOption backend = new BackendOption();
   @Mixin PolicyOption policyFile = new PolicyOption();
   @Mixin PartOptions parts = new PartOptions();
+  @Mixin CheckpointOption checkpoint = new CheckpointOption();
 
   @Option(
       names = "--workspace",

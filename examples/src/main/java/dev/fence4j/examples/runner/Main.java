@@ -26,6 +26,7 @@ import picocli.CommandLine.ScopeType;
       PlanCommand.class,
       RunCommand.class,
       LearnCommand.class,
+      DiffCommand.class,
       ApproveCommand.class,
       ReportCommand.class,
       ProxyCommand.class
@@ -71,6 +72,8 @@ public final class Main {
             // The command's own arguments, such as "@file" or "--flag", are passed on unread.
             .setExpandAtFiles(false)
             .setStopAtPositional(true)
+            // Added after that, because its options may follow its DIR.
+            .addSubcommand(new CommandLine(new UndoCommand()).setExpandAtFiles(false))
             .registerConverter(Path.class, PathArgument::parse)
             .setParameterExceptionHandler((e, arguments) -> badUsage(e))
             .setExecutionExceptionHandler((e, line, parsed) -> failure(e))
