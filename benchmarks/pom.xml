@@ -30,6 +30,10 @@
       <artifactId>fence-docker</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.fence4j</groupId>
+      <artifactId>fence-undo</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-simple</artifactId>
       <scope>runtime</scope>
