@@ -90,9 +90,13 @@ final class Keeper {
       Versions root =
           new Versions("", before.root(), (after == null ? now : after).root(), now.root());
       Tally tally = new Tally();
-      journal.begin();
+      journal.begin(now);
       Restorer.restore(store.contents, scope, root, selection, journal, tally);
-      return new Restoration(new Checkpoint(this, now), tally.restored, tally.conflicts);
+      return new Restoration(
+          new Checkpoint(this, now),
+          journal.unfinished().map(saved -> new Checkpoint(this, saved)),
+          tally.restored,
+          tally.conflicts);
     } catch (IOException e) {
       throw StateFiles.isFull(e) ? StateFiles.unusable(store.folder, e) : e;
     }

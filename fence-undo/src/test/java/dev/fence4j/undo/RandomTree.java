@@ -77,9 +77,7 @@ final class RandomTree {
     switch (random.nextInt(onlyWhatAPatchHolds ? 10 : 14)) {
       case 0, 1, 2 -> Files.writeString(cleared(place), text(random.nextInt(25)), ISO_8859_1);
       case 3 -> Files.createDirectory(cleared(place));
-      case 4 ->
-          Files.createSymbolicLink(
-              cleared(place), pick(List.of(Path.of("a"), Path.of("../b"), old)));
+      case 4 -> Files.createSymbolicLink(cleared(place), target(old));
       case 5 -> cleared(old.equals(top) ? place : old);
       case 6 -> Files.move(old, place);
       case 7, 8 -> {
@@ -117,6 +115,13 @@ final class RandomTree {
         }
       }
     }
+  }
+
+  /** git cannot put a folder in the place of a link that leads to itself, with any patch. */
+  private Path target(Path existing) {
+    return onlyWhatAPatchHolds
+        ? Path.of("../target-" + random.nextInt(3))
+        : pick(List.of(Path.of("a"), Path.of("../b"), existing));
   }
 
   private static Path cleared(Path path) throws IOException {

@@ -228,10 +228,12 @@ class UndoTest extends Fixture {
     assertThat(sh(java + " || echo $?; find * -type f | wc -l").lines().map(String::strip))
         .containsExactly("9", "1");
     // As if it had died while it wrote the next file.
-    sh("echo half > \"$(cat " + store() + "/records/*/restoring)\"");
+    sh("echo half > \"$(head -n 1 " + store() + "/records/*/restoring)\"");
 
-    assertThat(changes.undo().conflicts()).isEmpty();
+    Restoration second = changes.undo();
+    assertThat(second.conflicts()).isEmpty();
     assertThat(describe(work)).isEqualTo(start);
+    assertThat(changes.after().changesUntil(second.unfinished().orElseThrow()).list()).isEmpty();
     assertThat(changes.undo().restored()).isZero();
   }
 

@@ -1,5 +1,7 @@
 package dev.fence4j.undo.internal.store;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.fence4j.FenceException;
 import dev.fence4j.internal.host.StateFiles;
 import dev.fence4j.internal.util.Text;
@@ -8,27 +10,32 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /**
  * Notes that a folder is being restored. That keeps a second restore out, and tells the next one if
- * this was killed. The note is the name under which new entries are prepared.
+ * this was killed. The note has two lines: the name under which new entries are prepared, and the
+ * id of the checkpoint that was taken first.
  */
 public final class Journal implements Closeable {
   private static final String NAME = "restoring";
+  private static final Pattern NOTE = Pattern.compile("(\\.fence-undo-\\w+)\n(\\d+)\n");
 
   private final Contents contents;
   private final Claim claim;
   private final Path file;
-  private final boolean resumes;
   private final String temporaryName;
+  private final Optional<String> firstId;
 
   private Journal(Store store, Claim claim, Path file) throws IOException {
     contents = store.contents;
     this.claim = claim;
     this.file = file;
-    String noted = Files.exists(file) ? Files.readString(file) : "";
-    resumes = !noted.isEmpty();
-    temporaryName = resumes ? noted : ".fence-undo-" + StateFiles.randomName(12);
+    Matcher note = NOTE.matcher(Files.exists(file) ? Files.readString(file, ISO_8859_1) : "");
+    firstId = note.matches() ? Optional.of(note.group(2)) : Optional.empty();
+    temporaryName = resumes() ? note.group(1) : ".fence-undo-" + StateFiles.randomName(12);
   }
 
   public static Journal open(Store store, Path covered) throws IOException {
@@ -51,15 +58,22 @@ public final class Journal implements Closeable {
 
   /** Whether an earlier restore of the folder did not finish. */
   public boolean resumes() {
-    return resumes;
+    return firstId.isPresent();
+  }
+
+  /** The checkpoint that the unfinished restore took, unless it has been pruned. */
+  public Optional<Saved> unfinished() throws IOException {
+    return resumes()
+        ? Records.readIfSound(file.resolveSibling(firstId.orElseThrow()))
+        : Optional.empty();
   }
 
   public String temporaryName() {
     return temporaryName;
   }
 
-  public void begin() throws IOException {
-    contents.replace(file, temporaryName);
+  public void begin(Saved taken) throws IOException {
+    contents.replace(file, temporaryName + "\n" + firstId.orElse(taken.id()) + "\n");
   }
 
   public void finish() throws IOException {
