@@ -80,7 +80,7 @@ final class UndoBenchmark {
             "The first checkpoint of %,d files, %,d MB"
                 .formatted(FILES, (long) FILES * MEAN_BYTES / 1_000_000),
             0,
-            5)
+            3)
         .add("`cp -a`", () -> bench.spawn(List.of("cp", "-a", "large", "copy-" + ++copies)))
         .add("A checkpoint", succeeds(() -> newStore().take(large)))
         .add("A checkpoint of a tenth of the files", succeeds(() -> newStore().take(small)))
