@@ -36,6 +36,7 @@
     <module>fence-testkit</module>
     <module>fence-config</module>
     <module>fence-agent</module>
+    <module>fence-undo</module>
     <module>fence-all</module>
     <module>fence-tool</module>
     <module>fence-langchain4j</module>
@@ -107,6 +108,11 @@
       <dependency>
         <groupId>dev.fence4j</groupId>
         <artifactId>fence-agent</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.fence4j</groupId>
+        <artifactId>fence-undo</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
