@@ -56,6 +56,8 @@
     <warnings>-Werror</warnings>
     <!-- AddressSelection objects to address literals, and loopback literals are what Fence means. -->
     <errorprone>-Xplugin:ErrorProne -Xep:AddressSelection:OFF -XepExcludedPaths:.*/generated-(test-)?sources/.*</errorprone>
+    <langchain4j.version>1.24.0</langchain4j.version>
+    <spring-ai.version>1.1.2</spring-ai.version>
   </properties>
 
   <dependencyManagement>

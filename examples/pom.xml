@@ -43,6 +43,15 @@
       <artifactId>fence-undo</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.fence4j</groupId>
+      <artifactId>fence-tool</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.modelcontextprotocol.sdk</groupId>
+      <artifactId>mcp-json-jackson2</artifactId>
+      <version>2.2.0</version>
+    </dependency>
+    <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-jdk14</artifactId>
       <scope>runtime</scope>
@@ -125,7 +134,7 @@
   </build>
 
   <profiles>
-    <!-- Two examples need libraries that the runner neither fetches nor carries. -->
+    <!-- One example and the tests need libraries that the runner neither fetches nor carries. -->
     <profile>
       <id>programs</id>
       <activation>
@@ -134,17 +143,40 @@
         </property>
       </activation>
       <dependencies>
-        <!-- The manual's code, which a test compiles, uses it. -->
+        <!-- The manual's code, which a test compiles, uses these. -->
         <dependency>
           <groupId>dev.fence4j</groupId>
           <artifactId>fence-testkit</artifactId>
           <scope>test</scope>
         </dependency>
         <dependency>
-          <groupId>io.modelcontextprotocol.sdk</groupId>
-          <artifactId>mcp-json-jackson2</artifactId>
-          <version>2.2.0</version>
-          <scope>provided</scope>
+          <groupId>dev.fence4j</groupId>
+          <artifactId>fence-langchain4j</artifactId>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>dev.langchain4j</groupId>
+          <artifactId>langchain4j</artifactId>
+          <version>${langchain4j.version}</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>dev.fence4j</groupId>
+          <artifactId>fence-spring-ai</artifactId>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.springframework.ai</groupId>
+          <artifactId>spring-ai-client-chat</artifactId>
+          <version>${spring-ai.version}</version>
+          <scope>test</scope>
+          <exclusions>
+            <!-- It brings an older release, which the runner's would meet. -->
+            <exclusion>
+              <groupId>io.modelcontextprotocol.sdk</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
         </dependency>
         <dependency>
           <groupId>org.jetbrains.pty4j</groupId>
@@ -189,7 +221,6 @@
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
               <excludes>
-                <exclude>**/McpFiles.java</exclude>
                 <exclude>**/TerminalShell.java</exclude>
               </excludes>
             </configuration>

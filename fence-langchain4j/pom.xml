@@ -20,7 +20,7 @@
     <dependency>
       <groupId>dev.langchain4j</groupId>
       <artifactId>langchain4j</artifactId>
-      <version>1.24.0</version>
+      <version>${langchain4j.version}</version>
       <scope>provided</scope>
     </dependency>
   </dependencies>

@@ -20,7 +20,7 @@
     <dependency>
       <groupId>org.springframework.ai</groupId>
       <artifactId>spring-ai-model</artifactId>
-      <version>1.1.2</version>
+      <version>${spring-ai.version}</version>
       <scope>provided</scope>
     </dependency>
   </dependencies>

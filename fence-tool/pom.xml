@@ -23,6 +23,10 @@
     </dependency>
     <dependency>
       <groupId>dev.fence4j</groupId>
+      <artifactId>fence-undo</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.fence4j</groupId>
       <artifactId>fence-shaded-jackson</artifactId>
     </dependency>
   </dependencies>

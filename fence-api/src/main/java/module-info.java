@@ -18,6 +18,7 @@ module dev.fence4j {
       dev.fence4j.seatbelt,
       dev.fence4j.srt,
       dev.fence4j.testkit,
+      dev.fence4j.tool,
       dev.fence4j.undo;
   exports dev.fence4j.internal.net to
       dev.fence4j.agent,

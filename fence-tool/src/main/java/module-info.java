@@ -5,6 +5,7 @@ import org.jspecify.annotations.NullMarked;
 module dev.fence4j.tool {
   requires transitive dev.fence4j.all;
   requires transitive dev.fence4j.agent;
+  requires transitive dev.fence4j.undo;
   requires dev.fence4j.shaded.jackson;
 
   exports dev.fence4j.tool;

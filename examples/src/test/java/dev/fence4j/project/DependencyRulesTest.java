@@ -43,8 +43,19 @@ class DependencyRulesTest {
           entry("fence-config", List.of(API, "fence-shaded-jackson")),
           entry("fence-agent", List.of(API, "fence-shaded-guava", "fence-shaded-jackson")),
           entry("fence-undo", List.of(API, "java-diff-utils")),
+          entry(
+              "fence-tool",
+              List.of("fence-all", "fence-agent", "fence-undo", "fence-shaded-jackson")),
+          entry("fence-langchain4j", List.of("fence-tool", "langchain4j")),
+          entry("fence-spring-ai", List.of("fence-tool", "spring-ai-model")),
           entry("fence-testkit", List.of(API, "junit-")),
           entry("fence-all", List.of(API, "fence-proxy", "fence-linux", "fence-seatbelt")));
+
+  /** What each framework's adapter returns. */
+  private static final Set<String> EXTENSION_POINTS =
+      Set.of(
+          "dev.langchain4j.service.tool.ToolProvider",
+          "org.springframework.ai.tool.ToolCallbackProvider");
 
   private static final Pattern TYPE_NAME = Pattern.compile("((?:[a-z][a-z0-9]*\\.)+)[A-Z][\\w$]*");
 
@@ -97,7 +108,9 @@ class DependencyRulesTest {
         boolean ours =
             exported.contains(named.group(1))
                 && types.stream().anyMatch(t -> t.getName().equals(named.group()) && isVisible(t));
-        if (!ours && !named.group(1).startsWith("java.")) {
+        if (!ours
+            && !named.group(1).startsWith("java.")
+            && !EXTENSION_POINTS.contains(named.group())) {
           leaks.add(named.group() + " in " + signature);
         }
       }

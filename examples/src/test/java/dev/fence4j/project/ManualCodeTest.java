@@ -31,25 +31,30 @@ class ManualCodeTest {
   /** On one line, so that a compiler's line numbers are the block's. */
   private static final String IMPORTS =
       Stream.of(
-              "dev.fence4j",
-              "dev.fence4j.agent",
-              "dev.fence4j.config",
-              "dev.fence4j.docker",
-              "dev.fence4j.linux",
-              "dev.fence4j.proxy",
-              "dev.fence4j.seatbelt",
-              "dev.fence4j.spi",
-              "dev.fence4j.srt",
-              "dev.fence4j.testkit",
-              "dev.fence4j.undo",
-              "java.io",
-              "java.nio.file",
-              "java.time",
-              "java.util",
-              "java.util.concurrent",
-              "static org.junit.jupiter.api.Assertions")
-          .map(name -> "import " + name + ".*; ")
-          .collect(joining());
+                  "dev.fence4j",
+                  "dev.fence4j.agent",
+                  "dev.fence4j.config",
+                  "dev.fence4j.docker",
+                  "dev.fence4j.langchain4j",
+                  "dev.fence4j.linux",
+                  "dev.fence4j.proxy",
+                  "dev.fence4j.seatbelt",
+                  "dev.fence4j.spi",
+                  "dev.fence4j.srt",
+                  "dev.fence4j.testkit",
+                  "dev.fence4j.springai",
+                  "dev.fence4j.tool",
+                  "dev.fence4j.undo",
+                  "java.io",
+                  "java.nio.file",
+                  "java.time",
+                  "java.util",
+                  "java.util.concurrent",
+                  "static org.junit.jupiter.api.Assertions")
+              .map(name -> "import " + name + ".*; ")
+              .collect(joining())
+          + "import dev.langchain4j.service.AiServices; import"
+          + " org.springframework.ai.chat.client.ChatClient; ";
 
   /** What the text around a block has introduced. A block's own declarations hide these. */
   private static final String GIVEN =
@@ -58,7 +63,9 @@ class ManualCodeTest {
         Path work, project, repository, worktree, file, token, socket, data, plugins, folder;
         Sandbox sandbox; Policy policy; Command command, build; Run run; Images images;
         String task; byte[] bytes; ProcessBuilder child; Queue<Event> queue; Semaphore buildSlots;
-        Ui ui;
+        Ui ui; AgentTools tools; String id; Path projects;
+        dev.langchain4j.model.chat.ChatModel model; ChatClient chat;
+        interface Assistant { String chat(String message); }
         interface Ui { CompletionStage<Boolean> confirm(String question); }
         record MyHost(Sandbox sandbox) { void runTests() {} }
       }

@@ -11,9 +11,11 @@ import dev.fence4j.agent.Part;
 import dev.fence4j.agent.Run;
 import dev.fence4j.agent.Toolchain;
 import dev.fence4j.internal.util.Log;
+import dev.fence4j.tool.internal.CallCheckpoints;
 import dev.fence4j.tool.internal.ConversationState;
 import dev.fence4j.tool.internal.Conversations;
 import dev.fence4j.tool.internal.ToolSettings;
+import dev.fence4j.undo.Checkpoints;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -205,6 +207,7 @@ public final class AgentTools implements AutoCloseable {
     private Optional<Duration> idleTimeout = Optional.empty();
     private Optional<Function<AccessRequest, CompletionStage<Boolean>>> approver = Optional.empty();
     private Optional<Consumer<ListeningPort>> portListener = Optional.empty();
+    private Optional<CallCheckpoints> checkpoints = Optional.empty();
 
     private Builder(Optional<Conversation> only, Function<String, Conversation> byId) {
       this.only = only;
@@ -309,6 +312,17 @@ public final class AgentTools implements AutoCloseable {
       return this;
     }
 
+    /**
+     * Takes a checkpoint of the policy's workspaces and write grants before each call that can
+     * write. If that fails, the call is refused. Before the call returns, the listener hears of
+     * each folder in which something changed.
+     */
+    public Builder checkpoints(Checkpoints store, Consumer<CallChanges> listener) {
+      checkpoints =
+          Optional.of(new CallCheckpoints(requireNonNull(store), requireNonNull(listener)));
+      return this;
+    }
+
     private ToolSettings settings() {
       return new ToolSettings(
           privateHome,
@@ -319,7 +333,8 @@ public final class AgentTools implements AutoCloseable {
           maxTimeout,
           outputLimit,
           approver,
-          portListener);
+          portListener,
+          checkpoints);
     }
 
     /**

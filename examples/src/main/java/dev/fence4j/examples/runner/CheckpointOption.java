@@ -2,10 +2,10 @@ package dev.fence4j.examples.runner;
 
 import dev.fence4j.Command;
 import dev.fence4j.FenceException;
-import dev.fence4j.Outcome;
 import dev.fence4j.PathRule;
 import dev.fence4j.Policy;
 import dev.fence4j.config.Layers;
+import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.undo.Changes;
 import dev.fence4j.undo.Checkpoint;
 import dev.fence4j.undo.Checkpoints;
@@ -87,14 +87,11 @@ final class CheckpointOption {
         all.add(rule.path());
       }
     }
-    return all.stream()
-        .filter(
-            path -> all.stream().noneMatch(other -> !other.equals(path) && path.startsWith(other)))
-        .toList();
+    return RealPaths.outermost(all);
   }
 
   /** A refused launch leaves no checkpoint, which would hide the launch before it from an undo. */
-  Layers.Way<Outcome, InterruptedException> around(Layers.Way<Outcome, InterruptedException> way) {
+  <T> Layers.Way<T, InterruptedException> around(Layers.Way<T, InterruptedException> way) {
     return (sandbox, policy, command) -> {
       try {
         return way.launch(sandbox, policy, command);

@@ -25,7 +25,11 @@ import java.util.function.Predicate;
 final class Demo {
   record Row(String attempt, boolean happened, boolean asPromised, String by) {}
 
-  record Section(String title, List<Row> rows) {}
+  record Section(String title, List<Row> rows, String transcript) {
+    Section(String title, List<Row> rows) {
+      this(title, rows, "");
+    }
+  }
 
   private static final String POLICY = "the policy";
   private static final String CLASS_PATH = System.getProperty("java.class.path");
@@ -63,7 +67,8 @@ final class Demo {
       return List.of(
           new Section("Enforced or refused", boundary),
           new Section("Ordinary work works", demo.ordinaryWork()),
-          new Section("Proved on this machine", List.of(proved)));
+          new Section("Proved on this machine", List.of(proved)),
+          DemoExchange.run(sandbox, stage, "the kernel (" + check.backend() + ")"));
     }
   }
 

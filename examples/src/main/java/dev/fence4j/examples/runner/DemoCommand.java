@@ -33,6 +33,7 @@ final class DemoCommand implements Callable<Integer> {
         out.printf(ROW, row.asPromised() ? "ok" : "FAIL", row.attempt(), result, row.by());
         broken += row.asPromised() ? 0 : 1;
       }
+      out.print(section.transcript());
     }
     out.println(broken == 0 ? "\nAll as promised." : "\n" + broken + " NOT as promised.");
     return broken == 0 ? 0 : 1;

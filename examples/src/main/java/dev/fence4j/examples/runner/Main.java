@@ -26,6 +26,7 @@ import picocli.CommandLine.ScopeType;
       PlanCommand.class,
       RunCommand.class,
       LearnCommand.class,
+      McpCommand.class,
       DiffCommand.class,
       ApproveCommand.class,
       ReportCommand.class,

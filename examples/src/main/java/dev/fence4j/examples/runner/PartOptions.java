@@ -63,7 +63,7 @@ final class PartOptions {
         && presetFile == null;
   }
 
-  private Part[] parts(Run run) throws FenceException {
+  Part[] parts(Run run) throws FenceException {
     List<Part> parts = new ArrayList<>();
     Presets presets = presets();
     if (agent != null) {

@@ -43,14 +43,18 @@ final class PublishOption {
             + ": write HOSTPORT:PORT, as in 8080:5173. It always listens on 127.0.0.1");
   }
 
+  void publish(Session session) throws FenceException {
+    for (String entry : entries) {
+      Ports ports = parse(entry);
+      int port = session.publish(ports.host(), ports.inside()).getPort();
+      Messages.print("port " + ports.inside() + " is published at localhost:" + port);
+    }
+  }
+
   /** Runs the command that the session was opened for, and closes the session. */
   Outcome run(Session session, Command command) throws FenceException, InterruptedException {
     try (session) {
-      for (String entry : entries) {
-        Ports ports = parse(entry);
-        int port = session.publish(ports.host(), ports.inside()).getPort();
-        Messages.print("port " + ports.inside() + " is published at localhost:" + port);
-      }
+      publish(session);
       // The session has the variables and the arguments as the parts have left them.
       return session.run(command.withoutEnv(name -> true).withArgv(session.plan().command()));
     } finally {

@@ -21,6 +21,7 @@ class DemoTest {
               "Write outside it",
               "Read ~/.ssh/id_ed25519",
               "Reach it without the proxy",
+              "Read the user's key",
               "Use unfenced");
       ByteArrayOutputStream table = new ByteArrayOutputStream();
       assertThat(DemoCommand.print(sections, new PrintStream(table, true, UTF_8))).isEqualTo(1);

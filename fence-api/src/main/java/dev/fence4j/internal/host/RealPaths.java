@@ -190,6 +190,16 @@ public final class RealPaths {
     }
   }
 
+  /** Those of these real paths that lie in no other. */
+  public static List<Path> outermost(Collection<Path> paths) {
+    return paths.stream()
+        .filter(
+            path ->
+                paths.stream().noneMatch(other -> !other.equals(path) && path.startsWith(other)))
+        .distinct()
+        .toList();
+  }
+
   public static Path asFarAsItExists(Path path) {
     Path absolute = path.toAbsolutePath().normalize();
     for (Path at = absolute; at != null; at = at.getParent()) {

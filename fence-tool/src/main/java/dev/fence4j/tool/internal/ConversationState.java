@@ -16,6 +16,8 @@ import dev.fence4j.internal.util.Text;
 import dev.fence4j.tool.AccessRequest;
 import dev.fence4j.tool.Conversation;
 import dev.fence4j.tool.ToolResult;
+import dev.fence4j.undo.Checkpoint;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -38,6 +40,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ConversationState {
   private static final String TOOLS = "shell, job, read_file, write_file and edit_file";
+  private static final Set<String> WRITING_TOOLS = Set.of("shell", "write_file", "edit_file");
   private static final String LOST = "Its jobs, exported variables and temporary files are gone.";
   private static final Duration APPROVAL_TIMEOUT = Duration.ofMinutes(10);
 
@@ -94,7 +97,17 @@ public final class ConversationState {
 
   private Report attempt(String tool, String json) {
     try {
-      return dispatch(tool, new Arguments(json));
+      Arguments given = new Arguments(json);
+      if (settings.checkpoints().isEmpty() || !WRITING_TOOLS.contains(tool)) {
+        return dispatch(tool, given);
+      }
+      CallCheckpoints checkpoints = settings.checkpoints().get();
+      List<Checkpoint> taken = checkpoints.before(session().grants);
+      try {
+        return dispatch(tool, given);
+      } finally {
+        checkpoints.after(taken, id, tool, json);
+      }
     } catch (BadCall e) {
       return Report.failure(String.valueOf(e.getMessage()));
     } catch (FileTools.Failed e) {
@@ -104,6 +117,10 @@ public final class ConversationState {
     } catch (FenceException e) {
       return Report.failure(
           "The sandbox did not run it. " + e.problem() + " Tell the user: " + e.remedy());
+    } catch (IOException e) {
+      Log.warn("A checkpoint failed, so a tool call was refused: " + e);
+      return Report.failure(
+          "Nothing ran, because the files could not be saved first. Tell the user.");
     } catch (RuntimeException e) {
       if (closed) {
         return Report.failure("This conversation's tools have been closed.");

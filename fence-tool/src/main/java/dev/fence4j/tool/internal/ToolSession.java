@@ -32,6 +32,10 @@ final class ToolSession implements AutoCloseable {
 
   final Session session;
   final Jobs jobs;
+
+  /** What a checkpoint covers. */
+  final List<Path> grants;
+
   private final Run run;
   private final StandbyToolchains toolchains;
   private final Path folder;
@@ -46,6 +50,7 @@ final class ToolSession implements AutoCloseable {
       Sandbox sandbox, Optional<String> id, Conversation conversation, ToolSettings settings)
       throws FenceException {
     folder = conversation.folder();
+    grants = CallCheckpoints.grants(conversation.policy());
     toolchains = StandbyToolchains.of(settings.toolchains());
     run = Run.open(sandbox);
     try {

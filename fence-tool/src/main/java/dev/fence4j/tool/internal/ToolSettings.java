@@ -30,7 +30,8 @@ public record ToolSettings(
     Duration maxTimeout,
     int outputLimit,
     Optional<Function<AccessRequest, CompletionStage<Boolean>>> approver,
-    Optional<Consumer<ListeningPort>> portListener) {
+    Optional<Consumer<ListeningPort>> portListener,
+    Optional<CallCheckpoints> checkpoints) {
   /** Makes the parts of one session. */
   public interface Parts {
     List<Part> of(Run run) throws FenceException;

@@ -1,0 +1,48 @@
+package dev.fence4j.tool;
+
+import static dev.fence4j.tool.Project.call;
+import static dev.fence4j.tool.Project.shell;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.fence4j.undo.Checkpoints;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class CheckpointsTest {
+  private final List<CallChanges> heard = new ArrayList<>();
+
+  @ParameterizedTest
+  @ValueSource(strings = {"bubblewrap", "landlock"})
+  void theHostHearsWhatEachCallChangedAndCanUndoOne(String backend) throws Exception {
+    try (Project project = new Project(backend)) {
+      Files.writeString(project.work.resolve("draft"), "the person's");
+      Checkpoints store = Checkpoints.builder().stateFolder(project.root).build();
+      AgentTools tools = project.open(project.builder().checkpoints(store, heard::add));
+      shell(tools, "ls");
+      shell(tools, "rm draft; false");
+      call(tools, "write_file", "path", "new", "content", "text");
+
+      assertThat(heard)
+          .map(Object::toString)
+          .containsExactly("shell changed [removed draft]", "write_file changed [added new]");
+      assertThat(heard.get(0).changes().undo().conflicts()).isEmpty();
+      assertThat(shell(tools, "cat draft new")).isEqualTo("exit code 0\nthe person'stext");
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {10, 11})
+  void aCallRunsOnlyIfTheFilesWereSaved(int size) throws Exception {
+    try (Project project = new Project("landlock")) {
+      Files.write(project.work.resolve("draft"), new byte[size]);
+      Checkpoints store = Checkpoints.builder().stateFolder(project.root).maxFolderSize(10).build();
+      AgentTools tools = project.open(project.builder().checkpoints(store, heard::add));
+
+      assertThat(shell(tools, "rm draft")).startsWith(size > 10 ? "Error: " : "exit code 0");
+      assertThat(Files.exists(project.work.resolve("draft"))).isEqualTo(size > 10);
+    }
+  }
+}
