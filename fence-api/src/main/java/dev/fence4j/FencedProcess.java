@@ -1,6 +1,5 @@
 package dev.fence4j;
 
-import dev.fence4j.internal.advice.Adviser;
 import dev.fence4j.internal.boundary.ActiveLaunch;
 import dev.fence4j.internal.boundary.Launches;
 import dev.fence4j.internal.process.SpawnedCommand;
@@ -70,7 +69,8 @@ public final class FencedProcess extends Process {
 
   /** As {@link Outcome#advice}, so far. */
   public List<Advice> advice() {
-    return Advice.of(Adviser.on(refusals()).explanations());
+    boolean succeeded = !isAlive() && exitValue() == 0 && !live.command().timedOut();
+    return Advice.of(live.plan().explain(refusals(), succeeded).explanations());
   }
 
   /** Waits for the end. Refusals in a piped stream count once the host has read them. */

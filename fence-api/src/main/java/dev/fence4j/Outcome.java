@@ -126,7 +126,7 @@ public final class Outcome {
   private Adviser.Findings findings() {
     Adviser.Findings known = findings;
     if (known == null) {
-      known = Adviser.on(refusals);
+      known = plan.plan.explain(refusals, exitCode == 0 && !timedOut);
       findings = known;
     }
     return known;
@@ -161,7 +161,8 @@ public final class Outcome {
    * @throws IllegalStateException unless the run was under {@link Mode#MONITOR}
    */
   public Suggestion suggestion() {
-    return new Suggestion(log.suggest(plan.plan.resolved, plan.check().guarantees()));
+    return new Suggestion(
+        log.suggest(plan.plan.circumstances(exitCode == 0), plan.check().guarantees()));
   }
 
   /** What ran, with any gaps that were tolerated. */

@@ -2,7 +2,6 @@ package dev.fence4j;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.fence4j.internal.advice.Adviser;
 import dev.fence4j.internal.boundary.Launches;
 import dev.fence4j.internal.boundary.Listeners;
 import dev.fence4j.internal.boundary.ResolvedCommand;
@@ -152,7 +151,7 @@ public final class Session implements AutoCloseable {
 
   /** As {@link Outcome#advice}, for {@link #refusals}. */
   public List<Advice> advice() {
-    return Advice.of(Adviser.on(refusals()).explanations());
+    return Advice.of(live.plan.explain(refusals(), false).explanations());
   }
 
   /**

@@ -15,15 +15,30 @@ public final class Suggestion {
   }
 
   /**
-   * The launch's own policy under {@link Mode#ENFORCE}, with the fewest folders and hosts added.
+   * The launch's own policy under {@link Mode#ENFORCE}, with the fewest folders and hosts added. It
+   * needs no toolchain, and so grants the person's own caches if a build wrote them.
    */
   public Policy policy() {
     return suggested.policy();
   }
 
+  /** The toolchains whose tools the run used, as names for {@code Toolchain.named}. */
+  public List<String> toolchains() {
+    return suggested.toolchains();
+  }
+
+  /**
+   * As {@link #policy}, for a launch that has the {@link #toolchains}. Prefer it: it grants none of
+   * the caches from which builds outside the sandbox run code.
+   */
+  public Policy policyWithToolchains() {
+    return suggested.withToolchains();
+  }
+
   /**
    * What the run did that is not granted, a line each with the reason: credential stores, the
-   * policy's own denies, start-up files, and what only too broad a grant would allow.
+   * policy's own denies, start-up files, and what only too broad a grant would allow. It leaves out
+   * the settings that the {@link #toolchains} pass on.
    */
   public List<String> flagged() {
     return suggested.flagged();

@@ -38,7 +38,7 @@ public final class ToolCall {
     result.append(section("stdout", outcome.stdout(), outcome.stdoutTruncated()));
     result.append(section("stderr", outcome.stderr(), outcome.stderrTruncated()));
     // A model that is told what was refused need not guess why its command failed.
-    outcome.refusals().forEach(refusal -> result.append(refusal).append('\n'));
+    outcome.advice().forEach(advice -> result.append(advice).append('\n'));
     return result.toString();
   }
 

@@ -11,6 +11,7 @@ import dev.fence4j.agent.internal.toolchain.MavenSetup;
 import dev.fence4j.agent.internal.toolchain.NpmSetup;
 import dev.fence4j.agent.internal.toolchain.PipSetup;
 import dev.fence4j.agent.internal.toolchain.ToolSetup;
+import dev.fence4j.internal.host.ToolchainGrant;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.internal.util.Trees;
 import java.io.IOException;
@@ -122,7 +123,7 @@ public final class Toolchain extends Part {
     launch.afterParts(
         () -> {
           ToolConfig config = config(launch);
-          launch.runFolder(name, name + ": this run's caches", folder -> config.writeFiles());
+          launch.runFolder(name, ToolchainGrant.reason(name), folder -> config.writeFiles());
           config.addTo(launch);
         });
   }

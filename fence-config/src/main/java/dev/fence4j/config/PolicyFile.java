@@ -11,9 +11,11 @@ import dev.fence4j.config.internal.policy.PathText;
 import dev.fence4j.config.internal.policy.PolicyFormat;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /**
  * A policy as JSON, to read or to write. Immutable: each {@code with} method returns a copy.
@@ -58,9 +60,19 @@ public final class PolicyFile {
    * @throws ConfigException with all of its problems, also if it is missing
    */
   public Policy read() throws ConfigException {
+    return read(toolchain -> {});
+  }
+
+  /**
+   * As {@link #read()}, and gives the consumer each name under {@code toolchains}, for {@code
+   * Toolchain.named}. A {@link Policy} cannot hold those.
+   */
+  public Policy read(Consumer<String> toolchains) throws ConfigException {
     Value root = new JsonFile(file).parse();
-    Policy policy = PolicyFormat.read(root, paths(), machine.file());
+    Policy policy = PolicyFormat.readPolicyFile(root, paths(), machine.file());
+    List<String> names = root.get(PolicyFormat.TOOLCHAINS).texts();
     root.finish();
+    names.forEach(toolchains);
     return policy;
   }
 
@@ -69,8 +81,16 @@ public final class PolicyFile {
    * relative to it, and those under the home folder with {@code ~}.
    */
   public void write(Policy policy) throws IOException {
+    write(policy, List.of());
+  }
+
+  /** As {@link #write(Policy)}, with the names of the toolchains that a launch should have. */
+  public void write(Policy policy, List<String> toolchains) throws IOException {
     checkWritable();
     Map<String, Object> json = PolicyFormat.write(policy, paths());
+    if (!toolchains.isEmpty()) {
+      json.put(PolicyFormat.TOOLCHAINS, List.copyOf(toolchains));
+    }
     AtomicFile.write(file, out -> JsonWriter.write(json, out), Limits.SETTINGS);
   }
 

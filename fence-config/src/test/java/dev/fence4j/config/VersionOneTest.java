@@ -14,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -125,6 +126,7 @@ class VersionOneTest {
   void thePolicySchemaHasTheReadersKeys() throws IOException {
     assertThat(new ObjectMapper().readTree(Schemas.text("policy")).get("properties").fieldNames())
         .toIterable()
-        .containsExactlyInAnyOrderElementsOf(PolicyFormat.KEYS);
+        .containsExactlyInAnyOrderElementsOf(
+            Stream.concat(PolicyFormat.KEYS.stream(), Stream.of(PolicyFormat.TOOLCHAINS)).toList());
   }
 }

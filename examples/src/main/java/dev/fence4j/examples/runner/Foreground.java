@@ -92,8 +92,7 @@ final class Foreground {
                 : command.withStderr(stderr);
       }
       Outcome outcome = layers.launch(policy, command, options.parts::run);
-      RefusalAdvice advice = new RefusalAdvice(outcome.plan(), options, layers, policy);
-      RefusalReport.printRefusals(outcome, advice);
+      RefusalReport.printAdvice(outcome);
       options.parts.printMovedRefs();
       outcome.failures().forEach(e -> Messages.print("failed: " + e));
       options.policyFile.warnIfChanged();

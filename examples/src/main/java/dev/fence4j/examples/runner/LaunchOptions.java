@@ -94,7 +94,7 @@ final class LaunchOptions {
 
   private Policy policy(UnaryOperator<String> reason) throws ConfigException {
     Path workspace = workspaces.isEmpty() ? Path.of("") : workspaces.get(0);
-    Policy.Builder policy = policyFile.read(workspace).toBuilder();
+    Policy.Builder policy = policyFile.read(workspace, parts.toolchains::add).toBuilder();
     if (monitor) {
       policy.mode(Mode.MONITOR);
     }

@@ -12,7 +12,9 @@ import dev.fence4j.config.ProjectFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -50,17 +52,26 @@ final class LearnCommand implements Callable<Integer> {
       return Foreground.status(outcome);
     }
     Suggestion suggestion = outcome.suggestion();
-    file.write(learned(options.policyToSave(), outcome.plan().policy(), suggestion.policy()));
+    Policy learned =
+        learned(options.policyToSave(), outcome.plan().policy(), suggestion.policyWithToolchains());
+    List<String> toolchains =
+        Stream.concat(options.parts.toolchains.stream(), suggestion.toolchains().stream())
+            .distinct()
+            .toList();
+    // A project's file cannot name a toolchain.
+    boolean isProjectFile = output.endsWith(ProjectFile.NAME);
+    file.write(learned, isProjectFile ? List.of() : toolchains);
 
     RefusalReport.printNotGranted(outcome, suggestion);
     if (Foreground.status(outcome) != 0) {
       Messages.print("the command failed, so a full run may need more");
     }
     String use =
-        output.endsWith(ProjectFile.NAME)
-            ? "fence approve"
-            : "fence run --policy " + Messages.shellWord(output);
+        isProjectFile ? "fence approve" : "fence run --policy " + Messages.shellWord(output);
     Messages.print("wrote " + output + "; review it, then use: " + use);
+    if (isProjectFile && !toolchains.isEmpty()) {
+      Messages.print("and run it with:" + RefusalReport.toolchainOptions(toolchains));
+    }
     return Foreground.status(outcome);
   }
 

@@ -16,7 +16,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
@@ -139,9 +138,5 @@ final class PartOptions {
     }
     opened.movedRefs().forEach(ref -> Messages.print("moved outside the lane: " + ref));
     Messages.print("the lane's hand-in is blocked");
-  }
-
-  Optional<Path> laneGitFolder() {
-    return Optional.ofNullable(opened).map(Lane::gitFolder);
   }
 }

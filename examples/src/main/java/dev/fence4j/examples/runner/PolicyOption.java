@@ -1,6 +1,5 @@
 package dev.fence4j.examples.runner;
 
-import dev.fence4j.PathRule;
 import dev.fence4j.Policy;
 import dev.fence4j.config.ConfigException;
 import dev.fence4j.config.PolicyFile;
@@ -9,7 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -21,13 +20,14 @@ final class PolicyOption {
   private @Nullable Policy stated;
   private Optional<Object> stamp = Optional.empty();
 
-  Policy read(Path workspace) throws ConfigException {
+  /** The first call gives {@code toolchains} each that the file names. */
+  Policy read(Path workspace, Consumer<String> toolchains) throws ConfigException {
     if (stated == null) {
       stamp = stamp();
       stated =
           file == null
               ? Policy.builder().build()
-              : PolicyFile.at(file).withWorkspace(workspace).read();
+              : PolicyFile.at(file).withWorkspace(workspace).read(toolchains);
     }
     return stated;
   }
@@ -45,14 +45,6 @@ final class PolicyOption {
       }
     }
     return policy;
-  }
-
-  /** The paths of the file's rules of one kind. */
-  Stream<Path> paths(PathRule.Kind kind) {
-    return Stream.ofNullable(stated)
-        .flatMap(policy -> policy.pathRules().stream())
-        .filter(rule -> rule.kind() == kind)
-        .map(PathRule::path);
   }
 
   /** Under a plain write grant the command can change the file, and the next run would obey it. */

@@ -2,6 +2,7 @@ package dev.fence4j.examples.runner;
 
 import static dev.fence4j.examples.runner.Messages.shellWord;
 
+import dev.fence4j.Advice;
 import dev.fence4j.Event;
 import dev.fence4j.Outcome;
 import dev.fence4j.PathRule;
@@ -10,16 +11,30 @@ import dev.fence4j.Suggestion;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
-/** The short list that ends a run: each refusal, with the option that would allow it. */
+/** The short list that ends a run: each cause of refusals, with the option that would allow it. */
 final class RefusalReport {
   private static final int SHOWN = 10;
 
+  /** Matches a warning about one tool, outside the paths that it quotes. */
+  private static final Pattern ABOUT_ONE_TOOL =
+      Pattern.compile("so (its tool|git) |git's settings");
+
   private RefusalReport() {}
 
-  static void printRefusals(Outcome outcome, RefusalAdvice advice) {
-    print(
-        outcome.refusals(), outcome.refusalsTruncated(), event -> event + "; " + advice.on(event));
+  static void printAdvice(Outcome outcome) {
+    List<Advice> advice = outcome.advice();
+    // A flood of harmless refusals is no reason to end a good run with a line.
+    boolean cut = outcome.refusalsTruncated() && (!advice.isEmpty() || outcome.exitCode() != 0);
+    print(advice, cut, each -> each + each.allowance().map(RefusalReport::option).orElse(""));
+  }
+
+  /** Each kind has the name of its option. */
+  private static String option(Advice.Allowance allowance) {
+    String value = allowance.value().isEmpty() ? "" : " " + shellWord(allowance.value());
+    return " Add: --" + allowance.kind() + value;
   }
 
   /** What would have been refused, and the options under which the run would go through. */
@@ -35,7 +50,9 @@ final class RefusalReport {
             : "monitored %d distinct accesses, of which %d would be refused";
     Messages.print(summary.formatted(activity.size(), beyond.size()));
     Suggestion suggestion = outcome.suggestion();
-    String options = optionsAdded(outcome.plan().policy(), suggestion.policy());
+    String options =
+        optionsAdded(outcome.plan().policy(), suggestion.policyWithToolchains())
+            + toolchainOptions(suggestion.toolchains());
     if (!options.isEmpty()) {
       Messages.print("to enforce it, replace --monitor with:" + options);
     }
@@ -49,6 +66,12 @@ final class RefusalReport {
       String gap = "some accesses went unseen or were too many to keep";
       Messages.print(gap + ", so the run may need more (watching " + outcome.watching() + ")");
     }
+  }
+
+  static String toolchainOptions(List<String> names) {
+    return names.stream()
+        .map(name -> " --toolchain " + shellWord(name))
+        .collect(Collectors.joining());
   }
 
   private static String optionsAdded(Policy before, Policy after) {
@@ -77,8 +100,15 @@ final class RefusalReport {
     }
   }
 
-  /** The plan's warnings, which may explain a failure that left no refusal. */
+  /**
+   * The plan's warnings, which may explain a failure that left no refusal. Those about one tool are
+   * left out: if that tool met the limit, its advice says so.
+   */
   static void printWarnings(Outcome outcome) {
-    print(outcome.plan().warnings(), false, warning -> warning);
+    List<String> general =
+        outcome.plan().warnings().stream()
+            .filter(text -> !ABOUT_ONE_TOOL.matcher(text.replaceAll("\".*\"", "")).find())
+            .toList();
+    print(general, false, warning -> warning);
   }
 }

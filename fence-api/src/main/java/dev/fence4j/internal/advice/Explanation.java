@@ -1,8 +1,67 @@
 package dev.fence4j.internal.advice;
 
 import dev.fence4j.Event;
+import dev.fence4j.internal.util.Text;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 
 /** The refusals that have one cause, with the text for them. No remedy means to keep it closed. */
-public record Explanation(String text, List<Event> refusals, Optional<Remedy> remedy) {}
+public record Explanation(String text, List<Event> refusals, Optional<Remedy> remedy) {
+  private static final int MAX_PROGRAM = 40;
+
+  static Explanation of(Cause cause, List<Refusal> group) {
+    Refusal shown = group.stream().min(Comparator.comparingInt(Explanation::rank)).orElseThrow();
+    long others =
+        group.stream()
+            .filter(each -> !each.isLookup() && !each.target().equals(shown.target()))
+            .map(Refusal::target)
+            .distinct()
+            .count();
+    String program = shown.program();
+    // A child can forge its output, so the reader is told when that is all there is.
+    String start =
+        group.stream().allMatch(Refusal::isFromOutput)
+            ? "Going by the output, the sandbox refused "
+            : "The sandbox refused ";
+    String text =
+        start
+            + attempt(shown)
+            + (program.isEmpty() || program.length() > MAX_PROGRAM ? "" : " by " + program)
+            + (others == 0 ? "" : ", and " + others + " more")
+            + ": "
+            + cause.reason()
+            + ". "
+            + cause.action();
+    return new Explanation(text, group.stream().map(Refusal::event).toList(), cause.remedy());
+  }
+
+  /** A host says most about what the command wanted, and a look-up least. */
+  private static int rank(Refusal refusal) {
+    if (refusal.isLookup()) {
+      return 3;
+    }
+    if (refusal.is(Event.CONNECT)) {
+      return 0;
+    }
+    return refusal.is(Event.WRITE) ? 1 : 2;
+  }
+
+  private static String attempt(Refusal refusal) {
+    if (refusal.isLookup()) {
+      return "a look-up of a host's name";
+    }
+    String target =
+        refusal.target().equals(Event.UNNAMED)
+            ? "an unnamed target"
+            : Text.quoted(refusal.target());
+    return switch (refusal.event().operation()) {
+      case Event.READ -> "a read of " + target;
+      case Event.WRITE -> "a write to " + target;
+      case Event.CONNECT, Event.SOCKET -> "a connection to " + target;
+      case Event.SIGNAL -> "a signal to the process " + target;
+      case Event.GIT_SETTING -> "a change to the git setting " + target;
+      default -> refusal.event().operation() + " on " + target;
+    };
+  }
+}

@@ -3,10 +3,15 @@ package dev.fence4j.internal.boundary;
 import dev.fence4j.Event;
 import dev.fence4j.FenceException;
 import dev.fence4j.Mode;
+import dev.fence4j.Watching;
+import dev.fence4j.internal.advice.Adviser;
+import dev.fence4j.internal.advice.Circumstances;
+import dev.fence4j.internal.advice.CommandText;
 import dev.fence4j.internal.events.EventLog;
 import dev.fence4j.internal.events.Redactor;
 import dev.fence4j.internal.events.StandardRefusals;
 import dev.fence4j.internal.host.ExtendedRequest.Purpose;
+import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.net.HostRules;
 import dev.fence4j.internal.net.LiveHosts;
 import dev.fence4j.internal.policy.ResolvedPolicy;
@@ -15,10 +20,13 @@ import dev.fence4j.internal.util.Log;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.spi.WrapRequest;
 import dev.fence4j.spi.Wrapping;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /** One command as its backend rendered it. Making one has no side effect. Compared by identity. */
 public final class LaunchPlan {
@@ -65,10 +73,38 @@ public final class LaunchPlan {
     return backend.fence().enforces() && request.mode() == Mode.ENFORCE;
   }
 
+  /** {@code exitedWithZero} is false while the command runs. */
+  public Adviser.Findings explain(List<Event> refusals, boolean exitedWithZero) {
+    return Adviser.on(refusals, () -> circumstances(exitedWithZero));
+  }
+
+  public Circumstances circumstances(boolean exitedWithZero) {
+    SandboxContext context = backend.spec().context();
+    Set<Path> homes = new LinkedHashSet<>();
+    try {
+      context.credentials().homes().forEach(home -> homes.add(RealPaths.asFarAsItExists(home)));
+    } catch (FenceException e) {
+      throw new IllegalStateException("The homes were accepted when the launch was planned", e);
+    }
+    CommandText command = new CommandText(request.argv());
+    return new Circumstances(
+        resolved,
+        placement.hosts().get(),
+        placement.routing().isPresent(),
+        homes,
+        context.environment(),
+        request.directory(),
+        command,
+        exitedWithZero && !command.canHideFailure());
+  }
+
   /** Gives the log each refusal in some lines of the child's output. */
   public void scan(String lines, EventLog log) {
+    boolean watched = log.watching().status() == Watching.Status.ON;
     List<Event> standard =
-        enforced() ? StandardRefusals.in(lines, request, placement.hosts().get()) : List.of();
+        enforced()
+            ? StandardRefusals.in(lines, request, placement.hosts().get(), watched)
+            : List.of();
     (backend.fence() instanceof ExtendedFence own
             ? own.refusals(lines, request, standard)
             : standard)

@@ -6,7 +6,7 @@ import dev.fence4j.Event.Verdict;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
 import dev.fence4j.Watching;
-import dev.fence4j.internal.policy.ResolvedPolicy;
+import dev.fence4j.internal.advice.Circumstances;
 import dev.fence4j.internal.spi.Caller;
 import dev.fence4j.internal.spi.ExtendedObserver;
 import java.net.InetSocketAddress;
@@ -204,8 +204,8 @@ public final class EventLog implements ExtendedObserver {
     return activityTruncated;
   }
 
-  /** Takes the policy that the launch ran under, and what its backend keeps. */
-  public synchronized SuggestedPolicy suggest(ResolvedPolicy launched, Set<Guarantee> kept) {
+  /** {@code kept} is what the launch's backend keeps. */
+  public synchronized SuggestedPolicy suggest(Circumstances launched, Set<Guarantee> kept) {
     if (mode != Mode.MONITOR) {
       throw new IllegalStateException("Only a run under Mode.MONITOR can suggest a policy");
     }

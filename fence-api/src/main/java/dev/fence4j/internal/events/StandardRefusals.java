@@ -25,15 +25,18 @@ public final class StandardRefusals {
 
   private final WrapRequest launch;
   private final HostRules hosts;
+  private final boolean watched;
   private final RealPaths paths = new RealPaths();
 
-  private StandardRefusals(WrapRequest launch, HostRules hosts) {
+  private StandardRefusals(WrapRequest launch, HostRules hosts, boolean watched) {
+    this.watched = watched;
     this.launch = launch;
     this.hosts = hosts;
   }
 
-  public static List<Event> in(String text, WrapRequest launch, HostRules hosts) {
-    StandardRefusals filter = new StandardRefusals(launch, hosts);
+  /** {@code watched} says that the kernel reports refused files, under their whole paths. */
+  public static List<Event> in(String text, WrapRequest launch, HostRules hosts, boolean watched) {
+    StandardRefusals filter = new StandardRefusals(launch, hosts, watched);
     List<Event> events = new ArrayList<>();
     for (ToolError error : new LinkedHashSet<>(ToolErrorParser.in(text))) {
       try {
@@ -47,7 +50,26 @@ public final class StandardRefusals {
   }
 
   private Optional<Event> file(ToolError error) throws FenceException {
-    Path named = launch.directory().resolve(error.target());
+    Optional<Event> found = oneFile(error);
+    ToolError source = error.source();
+    return found.isPresent() || source == null ? found : oneFile(source);
+  }
+
+  private Optional<Event> oneFile(ToolError error) throws FenceException {
+    Path named = Path.of(error.target());
+    if (!named.isAbsolute()) {
+      Optional<Path> start = watched ? Optional.empty() : WorkingFolder.of(launch);
+      if (start.isEmpty()) {
+        // No other cause is likely for this error, though its path is unknown.
+        boolean refused = !watched && error.kind() == ToolError.Kind.READ_ONLY;
+        return refused ? event(Event.WRITE, Event.UNNAMED, error) : Optional.empty();
+      }
+      named = start.get().resolve(named);
+      // The name was meant from some other folder.
+      if (!Files.exists(named.resolveSibling("."))) {
+        return Optional.empty();
+      }
+    }
     // The host's /proc and /dev say nothing about the child's.
     if (named.startsWith("/proc") || named.startsWith("/dev")) {
       return Optional.empty();

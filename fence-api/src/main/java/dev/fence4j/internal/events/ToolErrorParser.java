@@ -14,8 +14,13 @@ final class ToolErrorParser {
    * An error that a tool printed. The policy may or may not have caused it.
    *
    * @param target a path, which may be relative, or a host with an optional port
+   * @param source for a copy or a move, its other path, to blame only if the target is open
    */
-  record ToolError(Kind kind, String target, @Nullable String program) {
+  record ToolError(Kind kind, String target, @Nullable String program, @Nullable ToolError source) {
+    ToolError(Kind kind, String target, @Nullable String program) {
+      this(kind, target, program, null);
+    }
+
     /** What the error's wording shows. */
     enum Kind {
       /** A write met a read-only mount. */
@@ -59,7 +64,11 @@ final class ToolErrorParser {
           "ailed to connect to",
           "getaddrinfo",
           "UnknownHostException",
-          "connect E");
+          "connect E",
+          "name resolution",
+          "Name or service not known",
+          "Unknown host ",
+          "dial tcp: lookup");
 
   private static final String ERROR =
       "(?<error>Read-only file system|Permission denied|Operation not permitted|(?:Device or"
@@ -77,13 +86,17 @@ final class ToolErrorParser {
   private static final List<Form> FILE_FORMS =
       List.of(
           new Form(
-              "\\[Errno \\d++\\] " + ERROR + ": ['\"](?<target>.+?)['\"](?: -> .*)?$", "python"),
+              "\\[Errno \\d++\\] "
+                  + ERROR
+                  + ": ['\"](?<target>.+?)['\"](?: -> ['\"](?<second>.+)['\"])?$",
+              "python"),
           new Form(
-              "\\bE[A-Z]++: (?<error>[a-z -]++), (?<verb>\\w++) '(?<target>.+?)'(?: -> .*)?$",
+              "\\bE[A-Z]++: (?<error>[a-z -]++), (?<verb>\\w++) '(?<target>.+?)'(?: ->"
+                  + " '(?<second>.+)')?$",
               "node"),
           new Form("FileNotFoundException: (?<target>.+) \\(" + ERROR + "\\)", "java"),
-          new Form("FileSystemException: (?<target>.+?)(?: -> .+)?: " + ERROR, "java"),
-          new Form("AccessDeniedException: (?<target>.+?)(?: -> .+)?$", "java"),
+          new Form("FileSystemException: (?<target>.+?)(?: -> (?<second>.+))?: " + ERROR, "java"),
+          new Form("AccessDeniedException: (?<target>.+?)(?: -> (?<second>.+))?$", "java"),
           new Form("(?<target>(?<!\\S)/\\S++) \\(" + ERROR + "\\)", "java"),
           new Form(
               PROGRAM
@@ -105,7 +118,16 @@ final class ToolErrorParser {
           new Form("Failed to connect to " + HOST + " port (?<port>\\d++)", null),
           new Form("getaddrinfo E[A-Z_]++ " + HOST, "node"),
           new Form("connect E(?:CONNREFUSED|NETUNREACH) " + HOST + ":(?<port>\\d++)", "node"),
-          new Form("UnknownHostException: " + HOST, "java"));
+          new Form("UnknownHostException: " + HOST, "java"),
+          new Form("unable to resolve host address ['‘]" + HOST, null),
+          new Form("ConnectionPool\\(host='" + HOST + "', port=(?<port>\\d++)", "python"),
+          new Form("Failed to resolve '" + HOST, "python"),
+          new Form("dial tcp: lookup " + HOST, null),
+          new Form("Unknown host " + HOST, "java"),
+          new Form(
+              "(?<target>(?<!\\S)[\\w-]++(?:\\.[\\w-]++)++): (?:Temporary failure in name"
+                  + " resolution|Name or service not known)",
+              null));
 
   private static final Pattern NAMED = Pattern.compile(PROGRAM);
   private static final Pattern GIT_PREFIX = Pattern.compile("fatal|error|warning");
@@ -113,6 +135,8 @@ final class ToolErrorParser {
   private static final Pattern WRITE_VERB =
       Pattern.compile(
           "(?i)creat|touch|mkdir|rmdir|lock|remov|unlink|mov|renam|chang|chmod|writ|sett|trunc");
+
+  private static final Pattern COPY_VERB = Pattern.compile("copy|\\b(sym)?link");
 
   private static final Set<String> READERS = Set.of("cat", "head", "tail", "grep", "ls", "find");
 
@@ -154,11 +178,14 @@ final class ToolErrorParser {
         String program = program(form, line);
         Kind kind = kind(group(match, "error"), group(match, "verb"), program);
         String second = group(match, "second");
-        // Of a move's two paths, the line does not say which was refused.
-        Kind each = second.isEmpty() || kind == Kind.NOT_FOUND ? kind : Kind.WRITE;
-        found.add(new ToolError(each, match.group("target"), program));
-        if (!second.isEmpty()) {
-          found.add(new ToolError(each, second, program));
+        String first = match.group("target");
+        if (second.isEmpty() || kind == Kind.NOT_FOUND) {
+          found.add(new ToolError(kind, first, program));
+        } else {
+          // A copy or a link only reads its source, where a move changes it.
+          Kind ofSource = COPY_VERB.matcher(group(match, "verb")).find() ? Kind.READ : Kind.WRITE;
+          found.add(
+              new ToolError(Kind.WRITE, second, program, new ToolError(ofSource, first, program)));
         }
         return true;
       }

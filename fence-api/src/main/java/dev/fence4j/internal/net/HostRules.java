@@ -9,6 +9,12 @@ public record HostRules(List<HostPattern> allowed, List<HostPattern> denied) {
   /** The most entries in a policy, and in each of a session's lists. */
   public static final int MAX_ENTRIES = 10_000;
 
+  /** Starts the rule of each event whose host no entry names. */
+  public static final String UNLISTED = "not on the allow list";
+
+  /** The whole rule, if someone was asked about such a host and said no. */
+  public static final String DECLINED = UNLISTED + ", and the decider declined";
+
   /** Copies both lists. */
   public static HostRules of(Collection<HostPattern> allowed, Collection<HostPattern> denied) {
     return new HostRules(List.copyOf(allowed), List.copyOf(denied));

@@ -1,6 +1,8 @@
 package dev.fence4j.internal.net;
 
 import dev.fence4j.internal.util.Text;
+import dev.fence4j.shaded.guava.net.InetAddresses;
+import java.net.InetAddress;
 import java.util.List;
 
 /** The networks that an allowed name must not lead into, whichever proxy resolves it. */
@@ -12,5 +14,25 @@ public final class PrivateRanges {
           240.0.0.0/4 fc00::/7 fec0::/10 64:ff9b:1::/48
           """);
 
+  /** Where clouds hand out a machine's credentials. */
+  public static final List<String> METADATA =
+      Text.words(
+          """
+          169.254.169.254 169.254.170.2 100.100.100.200 168.63.129.16 192.0.0.192 fd00:ec2::/32
+          fd20:ce::254
+          """);
+
   private PrivateRanges() {}
+
+  /** Whether the address is link-local, or one of {@link #METADATA}. */
+  public static boolean mayHoldCredentials(InetAddress address) {
+    String text = InetAddresses.toAddrString(address);
+    return address.isLinkLocalAddress()
+        || METADATA.stream()
+            .anyMatch(
+                entry ->
+                    entry.endsWith("::/32")
+                        ? text.startsWith(entry.replace(":/32", ""))
+                        : text.equals(entry));
+  }
 }

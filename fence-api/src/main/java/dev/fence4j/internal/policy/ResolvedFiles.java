@@ -103,7 +103,7 @@ public record ResolvedFiles(
   }
 
   /** The kind of deny that covers a path. Empty if it only lacks a grant. */
-  Optional<String> denial(Path path, boolean write) {
+  public Optional<String> denial(Path path, boolean write) {
     if (precedence.covers(path, Mark.CREDENTIALS)) {
       return Optional.of("credential store");
     }
@@ -114,7 +114,7 @@ public record ResolvedFiles(
   }
 
   /** Whether a credential store or a folder of Fence's own lies at or beneath the path. */
-  boolean holdsSecrets(Path path) {
+  public boolean holdsSecrets(Path path) {
     return precedence.paths().stream()
         .filter(marked -> marked.startsWith(path))
         .anyMatch(

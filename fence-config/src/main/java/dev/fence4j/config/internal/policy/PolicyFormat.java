@@ -20,6 +20,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** Version 1 of the policy file. A project's file has the same keys, and the machine's has some. */
 public final class PolicyFormat {
@@ -29,6 +30,9 @@ public final class PolicyFormat {
 version mode workspace allowWrite denyWrite allowRead denyRead confineReads privateHome
 allowHosts denyHosts allowAllNetwork tolerate require $schema
 """);
+
+  /** Not for a project's file: a toolchain opens hosts that no approval could list. */
+  public static final String TOOLCHAINS = "toolchains";
 
   private static final List<String> MODES = List.of("enforce", "enforce-fs", "monitor");
 
@@ -47,12 +51,22 @@ allowHosts denyHosts allowAllNetwork tolerate require $schema
     this.paths = paths;
   }
 
-  /** Reads a policy or a project file. Its problems are left for {@link Value#finish}. */
+  /** Reads a project file. Its problems are left for {@link Value#finish}. */
   public static Policy read(Value root, PathText paths, Path machineFile) {
+    return read(root, paths, machineFile, KEYS);
+  }
+
+  /** The same for a policy file, whose caller reads {@link #TOOLCHAINS}. */
+  public static Policy readPolicyFile(Value root, PathText paths, Path machineFile) {
+    List<String> keys = Stream.concat(KEYS.stream(), Stream.of(TOOLCHAINS)).toList();
+    return read(root, paths, machineFile, keys);
+  }
+
+  private static Policy read(Value root, PathText paths, Path machineFile, List<String> keys) {
     String machineOnly =
         "only the machine's file, " + machineFile + ", turns the fence off or chooses the backend";
     Predicate<String> isMachineKey = name -> MACHINE_WORDS.contains(Spelling.plain(name));
-    root.keys(KEYS, isMachineKey, machineOnly);
+    root.keys(keys, isMachineKey, machineOnly);
     PolicyFormat format = new PolicyFormat(root, KEYS, paths);
     format.readMode(machineOnly);
     return format.readRules();

@@ -14,15 +14,7 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("ImmutableEnumChecker") // The list is unmodifiable.
 public enum AddressClass {
   // First, because most lie inside a wider class, and a private range must not open them.
-  METADATA(
-      "a cloud metadata",
-      "169.254.169.254",
-      "169.254.170.2",
-      "100.100.100.200",
-      "168.63.129.16",
-      "192.0.0.192",
-      "fd00:ec2::/32",
-      "fd20:ce::254"),
+  METADATA("a cloud metadata", PrivateRanges.METADATA.toArray(String[]::new)),
   LOOPBACK("a loopback", "127.0.0.0/8", "::1"),
   UNSPECIFIED("an unspecified", "0.0.0.0/8", "::"),
   LINK_LOCAL("a link-local", "169.254.0.0/16", "fe80::/10"),

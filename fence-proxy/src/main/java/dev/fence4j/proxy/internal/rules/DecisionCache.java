@@ -3,6 +3,7 @@ package dev.fence4j.proxy.internal.rules;
 import static java.util.Objects.requireNonNull;
 
 import dev.fence4j.internal.net.Endpoint;
+import dev.fence4j.internal.net.HostRules;
 import dev.fence4j.internal.spi.Caller;
 import dev.fence4j.internal.spi.ProxyRequest;
 import dev.fence4j.internal.spi.SessionHosts;
@@ -68,7 +69,7 @@ public final class DecisionCache {
         return false;
       }
       Ruling overdue =
-          Ruling.refuse("not on the allow list, and the decider did not answer in time");
+          Ruling.refuse(HostRules.UNLISTED + ", and the decider did not answer in time");
       question = new Pending(new LinkedHashSet<>(), timeout.apply(() -> settle(host, overdue)));
       pending.put(host, question);
       workers.execute(() -> ask(target, caller));
@@ -100,11 +101,11 @@ public final class DecisionCache {
   private static Ruling toRuling(@Nullable Boolean approved, @Nullable Throwable failure) {
     if (failure != null) {
       Log.warn("The decider failed, so its host is refused", failure);
-      return Ruling.refuse("not on the allow list, and the decider failed");
+      return Ruling.refuse(HostRules.UNLISTED + ", and the decider failed");
     }
     return approved != null && approved
         ? Ruling.allow("approved by the decider")
-        : Ruling.refuse("not on the allow list, and the decider declined");
+        : Ruling.refuse(HostRules.DECLINED);
   }
 
   private void settle(String host, Ruling ruling) {

@@ -1,17 +1,12 @@
-package dev.fence4j.internal.policy;
+package dev.fence4j.internal.advice;
 
-import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
-
-import dev.fence4j.FenceException;
-import dev.fence4j.internal.host.LinkSearch;
-import dev.fence4j.internal.host.PersonalGit;
-import dev.fence4j.internal.workspace.GitOverrides;
-import dev.fence4j.internal.workspace.Workspace;
+import dev.fence4j.internal.policy.ResolvedFiles;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -19,6 +14,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 
 /** Merges the paths that a run touched into a few grants, none of which covers a secret. */
 public final class GrantMerger {
@@ -27,17 +23,35 @@ public final class GrantMerger {
 
   private static final Path TMP = Path.of("/tmp");
 
+  /** git copies these into each new repository, and never runs them. */
+  private static final Pattern SAMPLE_HOOKS = Pattern.compile("/hooks(/[^/]+\\.sample)?$");
+
   private final ResolvedFiles files;
+  private final Places places;
   private final Consumer<String> flag;
+  private final Set<Path> projects = new HashSet<>();
 
   /** Tells {@code flag} of each path that it leaves out, and why. */
-  public GrantMerger(ResolvedFiles files, Consumer<String> flag) {
-    this.files = files;
+  public GrantMerger(Circumstances launch, Consumer<String> flag) {
+    files = launch.resolved().files();
+    places = new Places(launch);
     this.flag = flag;
   }
 
   public List<Path> writes(Collection<Path> written) {
-    return fold(written, true);
+    return fold(written.stream().filter(this::needsAGrant).toList(), true);
+  }
+
+  private boolean needsAGrant(Path path) {
+    String name = path.toString();
+    if (name.contains(".git/") && SAMPLE_HOOKS.matcher(name).find()) {
+      return false;
+    }
+    // Monitor reports these as denied, but a workspace judges them by their content.
+    if (files.git().checked().stream().anyMatch(path::startsWith)) {
+      return places.whyClosed(path, true).isPresent();
+    }
+    return !Probes.isConvenience(path) || places.project(path).isPresent();
   }
 
   public List<Path> reads(Collection<Path> read, List<Path> writable) {
@@ -46,24 +60,17 @@ public final class GrantMerger {
         .toList();
   }
 
-  /** Whether the folder is a repository, and the run wrote nothing that a workspace protects. */
-  public static boolean isUntouchedProject(Path folder, Collection<Path> written) {
-    try {
-      return Files.exists(folder.resolve(".git"))
-          && Workspace.deniesIn(
-                  folder, false, PersonalGit.of(Map.of()), new GitOverrides(), new LinkSearch())
-              .stream()
-              .noneMatch(deny -> written.stream().anyMatch(p -> p.startsWith(deny.path())));
-    } catch (FenceException unreadableRepository) {
-      return false;
-    }
+  /** Whether one of the {@link #writes} is to be a workspace, and not a plain grant. */
+  public boolean isWorkspace(Path grant) {
+    return projects.stream().anyMatch(project -> project.startsWith(grant))
+        || places.needsWorkspace(grant);
   }
 
   private List<Path> fold(Collection<Path> touched, boolean write) {
     Set<Path> grants = new TreeSet<>();
     Map<Path, String> leftOut = new TreeMap<>();
     for (Path path : touched) {
-      Optional<String> denial = files.denial(path, write);
+      Optional<String> denial = files.denial(path, write).or(() -> places.whyClosed(path, write));
       Optional<Path> grant = denial.isPresent() ? Optional.empty() : grantFor(path, write);
       grant.ifPresentOrElse(
           grants::add,
@@ -76,7 +83,7 @@ public final class GrantMerger {
           }
         });
     List<Path> folded = outermost(grants);
-    while (grants.addAll(crowdedParents(folded))) {
+    while (grants.addAll(crowdedParents(folded, write))) {
       folded = outermost(grants);
     }
     return folded;
@@ -92,38 +99,30 @@ public final class GrantMerger {
     return false;
   }
 
-  /**
-   * Grants the path's folder, since the next run may recreate the path. If that is too broad,
-   * grants the path.
-   */
+  /** A project is granted whole, since a clean checkout lacks the folders that a build makes. */
   private Optional<Path> grantFor(Path path, boolean write) {
-    Path folder = write || !Files.isDirectory(path) ? path.getParent() : path;
-    // A grant must exist, and the run may have removed what it made.
-    while (folder != null && !Files.isDirectory(folder, NOFOLLOW_LINKS)) {
-      folder = folder.getParent();
+    Optional<Path> project = places.project(path).filter(found -> write || path.startsWith(found));
+    if (project.isPresent()) {
+      if (write) {
+        projects.add(project.get());
+      }
+      // A rule that holds back a part of a workspace's repository stands.
+      return project.filter(found -> !files.git().roots().contains(found));
     }
-    if (folder != null && !isBroad(folder)) {
-      return Optional.of(folder);
-    }
-    boolean sensible =
-        Files.exists(path)
-            && !Files.isSymbolicLink(path)
-            && !isBroad(path)
-            && !(write && Workspace.isRunLater(path));
-    return sensible ? Optional.of(path) : Optional.empty();
+    // What the run made in /tmp will not be there for the next.
+    boolean temporary = TMP.equals(path.getParent()) && (write || !Files.isDirectory(path));
+    Optional<Path> narrow = temporary ? Optional.empty() : places.narrowest(path, write);
+    return narrow.or(
+        () -> Optional.of(TMP).filter(tmp -> path.startsWith(tmp) && !files.holdsSecrets(tmp)));
   }
 
-  private boolean isBroad(Path path) {
-    return (path.getNameCount() < 2 && !path.equals(TMP)) || files.holdsSecrets(path);
-  }
-
-  private List<Path> crowdedParents(List<Path> grants) {
+  private List<Path> crowdedParents(List<Path> grants, boolean write) {
     Map<Path, Integer> children = new HashMap<>();
     for (Path grant : grants) {
       Optional.ofNullable(grant.getParent()).ifPresent(up -> children.merge(up, 1, Integer::sum));
     }
     children.values().removeIf(count -> count < CROWD);
-    return children.keySet().stream().filter(parent -> !isBroad(parent)).toList();
+    return children.keySet().stream().filter(parent -> places.isGrantable(parent, write)).toList();
   }
 
   private static List<Path> outermost(Set<Path> paths) {

@@ -1,0 +1,90 @@
+package dev.fence4j.internal.advice;
+
+import dev.fence4j.Event;
+import dev.fence4j.internal.util.Text;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/** Recognises what ordinary programs try in passing, and do without. */
+final class Probes {
+  private static final Pattern CONVENIENCES =
+      Pattern.compile(
+          "/(__pycache__|\\.pytest_cache|pytest-cache-files-\\w+|node-compile-cache|fontconfig"
+              + "|hsperfdata_[^/]+)(/|$)"
+              + "|/(\\.\\w+_history(-\\d+\\.tmp)?|\\.?lesshs[tQ]|\\.viminfo|\\.wget-hsts)$"
+              + "|^/dev/(tty|dtracehelper)$");
+
+  /** The C library asks these for users' names, and sends its log there. */
+  private static final Pattern SERVICES =
+      Pattern.compile("/nscd/socket$|/systemd/(userdb|journal)/|/sss/pipes/|^/dev/log$");
+
+  /** Clients look for a login, and shells for their history, whether or not they need one. */
+  private static final Pattern PERSONAL =
+      Pattern.compile(
+          "/(\\.netrc|\\.\\w+_history|\\.gitconfig|\\.config/git/\\w+|\\.curlrc|\\.wgetrc|\\.inputrc"
+              + "|\\.mavenrc)$");
+
+  /** Tools look for these in every folder above a project. */
+  private static final Pattern INHERITED =
+      Pattern.compile(
+          "package\\.json|node_modules|\\.(npm|yarn)rc(\\.yml)?|\\.editorconfig|\\.git(ignore)?"
+              + "|pyproject\\.toml|setup\\.cfg|(pytest|tox)\\.ini|Cargo\\.toml|go\\.work|\\.mvn");
+
+  /** git takes these locks for upkeep that it can skip. */
+  private static final Pattern GIT_UPKEEP =
+      Pattern.compile("/(index|packed-refs|maintenance|gc\\.pid|gc\\.log)\\.lock$");
+
+  /** These touch a file only because they were told to. */
+  private static final List<String> FILE_TOOLS =
+      Text.words(
+          """
+          cat head tail grep rg sed awk cp mv rm ls find tar zip base64 od xxd strings wc tee touch
+          mkdir dd sh dash
+          """);
+
+  private Probes() {}
+
+  /** Whether the file only makes a later run faster or more comfortable. */
+  static boolean isConvenience(Path written) {
+    return CONVENIENCES.matcher(written.toString()).find();
+  }
+
+  static boolean isProbe(Refusal refusal, Circumstances launch) {
+    if (refusal.isLookup()) {
+      return launch.succeeded();
+    }
+    if (refusal.is(Event.SOCKET)) {
+      return SERVICES.matcher(refusal.target()).find();
+    }
+    if (refusal.path().isEmpty() || FILE_TOOLS.contains(refusal.program())) {
+      return false;
+    }
+    Path path = refusal.path().get();
+    if (refusal.is(Event.WRITE)) {
+      return isConvenience(path) || isGitUpkeep(refusal, launch);
+    }
+    return PERSONAL.matcher(refusal.target()).find()
+        || isSearchAbove(path, launch)
+        || (launch.succeeded() && refusal.program().equals("ssh"));
+  }
+
+  private static boolean isGitUpkeep(Refusal refusal, Circumstances launch) {
+    if (!refusal.program().equals("git") || !GIT_UPKEEP.matcher(refusal.target()).find()) {
+      return false;
+    }
+    // A commit does need the index, where git status only refreshes it.
+    return launch.succeeded() || !refusal.target().endsWith("/index.lock");
+  }
+
+  private static boolean isSearchAbove(Path path, Circumstances launch) {
+    Path above = launch.directory().getParent();
+    Path folder = path.getParent();
+    if (above == null || folder == null) {
+      return false;
+    }
+    return (launch.succeeded() && above.startsWith(path))
+        || (above.startsWith(folder)
+            && INHERITED.matcher(String.valueOf(path.getFileName())).matches());
+  }
+}
