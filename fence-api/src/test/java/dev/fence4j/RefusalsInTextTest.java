@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -83,6 +84,13 @@ class RefusalsInTextTest {
           curl: (6) Could not resolve host: A.test                      | connect | a.test | curl
           fatal: unable to access 'https://a.test/': Could not resolve host: a.test | connect | a.test | git
           Error: getaddrinfo EAI_AGAIN a.test                           | connect | a.test | node
+          fatal: cannot copy 'ROOT/plain' to 'OUT': RO                  | write | OUT | git
+          Error: EROFS: read-only file system, copyfile 'ROOT/plain' -> 'OUT' | write | OUT | node
+          Error: EACCES: permission denied, copyfile 'KEY' -> 'ROOT/work/x' | read | KEY | node
+          OSError: [Errno 30] RO: 'ROOT/plain' -> 'OUT'                 | write | OUT | python
+          wget: unable to resolve host address ‘a.test’                 | connect | a.test | wget
+          HTTPSConnectionPool(host='a.test', port=443): Temporary failure in name resolution | connect | a.test:443 | python
+          [ERROR] transfer failed: a.test: Name or service not known    | connect | a.test | ``
           java.net.UnknownHostException: a.test                         | connect | a.test | java
           """)
   void eachToolsWordingGivesThePathAndTheProgram(
@@ -98,6 +106,8 @@ class RefusalsInTextTest {
       strings = {
         "touch: cannot touch 'ROOT/work/x': PD",
         "cat: ROOT/plain: PD",
+        "fatal: cannot copy 'ROOT/plain' to 'ROOT/work/x': PD",
+        "touch: cannot touch '../absent/x': PD",
         "cat: ROOT/missing: No such file or directory",
         "cat: a/locked: Is a directory",
         "cat: /proc/1/environ: PD",
@@ -108,6 +118,27 @@ class RefusalsInTextTest {
       })
   void errorsThatThePolicyDoesNotExplainAreNotRefusals(String line) {
     assertThat(plan.refusalsIn(expand(line))).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          touch f                      | RO | ROOT/f
+          cd secret && touch f         | RO | ROOT/secret/f
+          cd work && touch f           | PD |
+          true; cd $THERE; touch f     | PD |
+          make -C work                 | RO | (not named)
+          """)
+  void aRelativePathIsNotTakenFromAFolderThatTheCommandLeft(
+      String script, String error, @Nullable String blamed) throws Exception {
+    try (Sandbox sandbox = Sandbox.builder().backend(new DiscoveryTest.Absent()).build()) {
+      Plan moved = sandbox.plan(plan.policy(), Command.shell(script).withDirectory(root));
+      assertThat(moved.refusalsIn(expand("touch: cannot touch 'f': " + error)))
+          .map(Event::target)
+          .isEqualTo(blamed == null ? List.of() : List.of(expand(blamed)));
+    }
   }
 
   @Test

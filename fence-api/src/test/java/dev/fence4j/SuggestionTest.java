@@ -129,16 +129,38 @@ class SuggestionTest {
         .containsExactly(
             "write denied/x: denied by the policy",
             "write home/.aws/keys: credential store",
-            "write home/.zshrc: a grant for this would open too much");
+            "write home/.zshrc: it is a start-up file, which runs outside the sandbox");
   }
 
   @Test
-  void aRepositoryIsAWorkspaceUnlessTheRunWroteWhatThatProtects() throws Exception {
+  void aRepositoryIsAWorkspaceAndWhatThatProtectsIsFlagged() throws Exception {
     Files.createDirectories(root.resolve("a/.git"));
     Files.createDirectories(root.resolve("b/.git"));
-    Suggestion suggestion = afterWriting(monitor(), "a/file", "b/file", "b/.vscode/x");
-    assertThat(suggestion.policy().workspaces()).containsExactly(root.resolve("a"));
-    assertThat(grants(suggestion)).containsExactly("b");
+    Suggestion suggestion =
+        afterWriting(
+            monitor(),
+            "a/.git/config",
+            "a/.git/hooks/pre-push.sample",
+            "b/file",
+            "b/.vscode/x",
+            "b/.git/hooks/x");
+    assertThat(suggestion.policy().workspaces())
+        .containsExactly(root.resolve("a"), root.resolve("b"));
+    assertThat(grants(suggestion)).isEmpty();
+    assertThat(suggestion.flagged())
+        .map(line -> line.replace(root + "/", "").replaceFirst(":.*", ""))
+        .containsExactly("write b/.git/hooks/x", "write b/.vscode/x");
+  }
+
+  @Test
+  void aToolchainTakesThePlaceOfThePersonsCaches() throws Exception {
+    Suggestion suggestion =
+        afterWriting(monitor(), "home/.m2/repository/a", "out/b", "lib/__pycache__/c.pyc");
+    assertThat(grants(suggestion)).containsExactly("home/.m2/repository", "out");
+    assertThat(suggestion.toolchains()).containsExactly("maven");
+    assertThat(suggestion.policyWithToolchains().pathRules())
+        .map(PathRule::path)
+        .containsExactly(root.resolve("out"));
   }
 
   @Test

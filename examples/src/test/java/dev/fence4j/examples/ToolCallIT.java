@@ -21,7 +21,7 @@ class ToolCallIT {
   void theResultHasTheStatusBothStreamsAndTheRefusal() throws Exception {
     assertThat(stage.main(ToolCall.class, Map.of(), "", SCRIPT))
         .startsWith("exit 1\nstdout:\nhello\nstderr:\ntouch: ")
-        .contains("refused write " + stage.root.resolve("outside"));
+        .contains("refused a write to \"" + stage.root.resolve("outside"));
     assertThat(stage.work.resolve("inside")).hasContent("hello");
     assertThat(stage.root.resolve("outside")).doesNotExist();
 

@@ -123,7 +123,8 @@ class MonitorTest {
     assertThat(suggestion.complete()).isTrue();
     assertThat(suggestion.policy().pathRules())
         .map(PathRule::path)
-        .containsExactly(rig.root.resolve("home/.cache"), rig.work);
+        .containsExactly(rig.root.resolve("home/.cache"));
+    assertThat(suggestion.policy().workspaces()).containsExactly(rig.work);
     assertThat(suggestion.flagged())
         .hasSize(2)
         .contains("read " + rig.root + "/home/.ssh/key: credential store")

@@ -95,6 +95,41 @@ class ConfigurationIT {
 
   @Test
   @EnabledOnOs(OS.LINUX)
+  void aLearnedPolicyNamesWorkspacesAndToolchainsAndRunsAfterACleanCheckout() throws Exception {
+    shell.need("command -v npm && git init -q && echo registry=http://127.0.0.1:9/ > ~/.npmrc");
+    Files.writeString(
+        shell.work.resolve("package.json"),
+        "{\"scripts\": {\"test\": \"mkdir -p .cache/v && date > .cache/v/last\"}}");
+    shell.run("git add -A && git commit -qm first && mkdir -p .cache/v");
+    String command =
+        " -- sh -c 'npm test --no-update-notifier && git config user.name B && git commit -q"
+            + " --allow-empty -m next'";
+    assertThat(fence("learn -o ../p.json" + command).err()).doesNotContain("not granted");
+    assertThat(new ObjectMapper().readTree(shell.root.resolve("p.json").toFile()))
+        .hasToString(
+            "{'version':1,'mode':'enforce','workspace':['work'],'toolchains':['npm']}"
+                .replace('\'', '"'));
+
+    shell.run("git clean -qfdx; rm -r ~/.npm");
+    Result enforced = fence("run --policy ../p.json" + command);
+    assertThat(enforced.status()).as("%s", enforced).isZero();
+    assertThat(enforced.err()).doesNotContain("fence: ");
+    assertThat(fence("plan --policy ../p.json -- true").out()).contains("npm: this run's caches");
+
+    write(".fence.json", "'toolchains': ['npm']");
+    assertThat(fence("run -- true").err()).contains("toolchains: unknown key");
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void aFailureGetsNoWarningAboutAnotherTool() throws Exception {
+    shell.run("echo registry=http://127.0.0.1:9/ > ~/.npmrc");
+    assertThat(fence("plan -- false").out()).as("Control").contains(".npmrc\" is hidden");
+    assertThat(fence("run --workspace . -- false")).isEqualTo(new Result(1, "", ""));
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
   void aRefusalSaysWhereItsDenyWasStated() throws Exception {
     shell.run("mkdir -p .git/hooks option file project; : > .git/HEAD; ln -s option link");
     write(".fence.json", "'denyWrite': ['project']");
@@ -109,11 +144,12 @@ class ConfigurationIT {
                 + writes);
     assertThat(result.err())
         .contains(
-            "to allow it, drop: --deny-write " + shell.work + "/option",
-            "the policy file denies " + shell.work + "/file",
-            "denied by the project layer, " + shell.work + "/.fence.json",
-            "use --write in place of --workspace",
-            "no option allows a change to the machine's settings");
+            "the policy denies writing \"" + shell.work + "/option\" (--deny-write)",
+            "the policy denies writing \"" + shell.work + "/file\"",
+            "project layer, " + shell.work + "/.fence.json",
+            "is protected (git hooks)",
+            "/.config/fence\" is protected")
+        .doesNotContain("Add:");
   }
 
   @Test

@@ -32,7 +32,7 @@ class LaneIT {
     assertThat(result.status()).as("%s", result).isZero();
     assertThat(result.err())
         .contains("moved outside the lane: refs/heads/lanes/idle", "hand-in is blocked")
-        .contains("a lane may not change")
+        .contains("read-only (the lane's repository)")
         .doesNotContain("moved outside the lane: refs/heads/lanes/one");
     assertThat(shell.run("git log --format=%s main..lanes/one").out()).isEqualTo("work\n");
   }

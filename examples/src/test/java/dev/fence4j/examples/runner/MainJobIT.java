@@ -57,7 +57,7 @@ class MainJobIT {
 
       Result commit =
           shell.run(fence + "sh -c 'git add -A && git commit -qm first; : > ../outside'");
-      assertThat(commit.err()).contains("refused write " + shell.root + "/outside");
+      assertThat(commit.err()).contains("refused a write to \"" + shell.root + "/outside");
       assertThat(shell.root.resolve("outside")).doesNotExist();
       assertThat(shell.run("git ls-tree -r --name-only HEAD").out().lines())
           .containsExactly(

@@ -87,11 +87,13 @@ class MessagesIT {
   @Test
   @EnabledOnOs(OS.LINUX)
   void aListThatWasCutSaysSoAndGivesNoCount() throws Exception {
-    String flood = "\"$FENCE\" run --record ../r -- sh -c 'touch $(seq %d) 2> /dev/null'";
-    assertThat(shell.run(flood.formatted(15)).err())
+    String flood =
+        "mkdir -p $(seq -f ../d%%g 15); \"$FENCE\" run --record ../r -- sh -c 'touch $(seq -f %s)"
+            + " 2> /dev/null'";
+    assertThat(shell.run(flood.formatted("../d%g/f 15")).err())
         .contains("fence: and 5 more\n")
         .doesNotContain("cut");
-    assertThat(shell.run(flood.formatted(1500)).err())
+    assertThat(shell.run(flood.formatted("%g 1500")).err())
         .contains("fence: the list was cut")
         .doesNotContainPattern("and \\d+ more");
     assertThat(shell.run("\"$FENCE\" report ../r").out()).contains("\n  the list was cut");
@@ -106,7 +108,8 @@ class MessagesIT {
     Result result =
         shell.run(runner + " run --record ../r -- sh -c \"echo x > ../$CAFE; exit 7\" ''");
     assertThat(result.status()).as("%s", result).isEqualTo(7);
-    assertThat(result.err()).contains("refused write " + shell.root + "/café", "UTF-8 locale");
+    assertThat(result.err())
+        .contains("refused a write to \"" + shell.root + "/café", "UTF-8 locale");
     assertThat(Files.readString(shell.root.resolve("r"))).contains("/café", "\"exitCode\": 7");
     assertThat(shell.run("LC_ALL=C " + Shell.java("") + " report ../r").out()).contains("/café");
   }

@@ -1,6 +1,7 @@
 package dev.fence4j.examples.runner;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.InstanceOfAssertFactories.STRING;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -92,11 +93,11 @@ class RunnerIT {
         fence("run -- sh -c 'for i in 1 2; do echo out$i; echo err$i >&2; done; touch f' 2>&1");
     assertThat(result.out())
         .startsWith("out1\nerr1\nout2\nerr2\n")
-        .contains("refused write " + shell.work + "/f");
+        .contains("refused a write to \"" + shell.work + "/f");
   }
 
   @Test
-  void eachRefusalComesWithAnOptionThatAllowsIt() throws Exception {
+  void eachCauseComesWithAnOptionThatAllowsItUnlessItShouldStayClosed() throws Exception {
     shell.need("command -v curl");
     try (DemoStage stage = new DemoStage()) {
       shell.run("mkdir -p ../other ~/.aws && echo dummy > ~/.aws/keys");
@@ -110,10 +111,14 @@ class RunnerIT {
       refused
           .err()
           .lines()
-          .filter(line -> line.startsWith("fence: "))
-          .forEach(line -> options.append(line.replaceFirst(".*to allow it:", "")));
+          .filter(line -> line.contains(" Add: "))
+          .forEach(line -> options.append(line.replaceFirst(".* Add:", "")));
 
-      assertThat(fence("run" + options + command)).isEqualTo(new Result(0, "dummy\n", ""));
+      Result allowed = fence("run" + options + command);
+      assertThat(allowed.out()).isEmpty();
+      assertThat(allowed.err().lines().filter(line -> line.startsWith("fence: ")))
+          .singleElement(STRING)
+          .contains(".aws\" is a credential store", "stay closed");
       assertThat(shell.root.resolve("other/f")).exists();
       assertThat(stage.unlisted.requests).hasValue(1);
     }
@@ -270,7 +275,7 @@ class RunnerIT {
   void aSilencedRefusalIsListedUnlessWatchingIsOff() throws Exception {
     String command = " -- sh -c '{ echo x > ../outside; } 2>/dev/null'";
     assertThat(fence("run" + command).err())
-        .contains("refused write " + shell.root + "/outside by sh [KERNEL]");
+        .contains("refused a write to \"" + shell.root + "/outside\" by sh");
     assertThat(fence("run --no-watch" + command).err()).doesNotContain("refused");
     assertThat(shell.root.resolve("outside")).doesNotExist();
   }
@@ -280,8 +285,8 @@ class RunnerIT {
   void aRefusedHardLinkIsExplainedAndNoOptionIsOffered() throws Exception {
     shell.run("echo kept > ../store && ln ../store linked");
     assertThat(fence("run --workspace . -- sh -c 'echo x > linked'").err())
-        .contains("refused write " + shell.work + "/linked", "it is a hard link")
-        .doesNotContain("to allow it");
+        .contains("refused a write to \"" + shell.work + "/linked", "it is a hard link")
+        .doesNotContain("Add:");
     assertThat(shell.root.resolve("store")).hasContent("kept");
   }
 
@@ -293,7 +298,7 @@ class RunnerIT {
     assertThat(monitored.out()).isEqualTo("dummy\n");
     assertThat(monitored.err())
         .contains("would refuse write " + shell.work + "/out by mkdir")
-        .contains("replace --monitor with: --write " + shell.work + "\n")
+        .contains("replace --monitor with: --workspace " + shell.work + "\n")
         .containsPattern("not granted: read .*/.aws/keys: credential store");
   }
 

@@ -18,7 +18,7 @@ public record Explanation(String text, List<Event> refusals, Optional<Remedy> re
             .map(Refusal::target)
             .distinct()
             .count();
-    String program = shown.program();
+    String program = shown.isByLauncher() ? "" : shown.program();
     // A child can forge its output, so the reader is told when that is all there is.
     String start =
         group.stream().allMatch(Refusal::isFromOutput)

@@ -1,10 +1,12 @@
 package dev.fence4j.internal.advice;
 
 import dev.fence4j.Event;
+import dev.fence4j.PathRule;
 import dev.fence4j.internal.util.Text;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Recognises what ordinary programs try in passing, and do without. */
 final class Probes {
@@ -34,6 +36,12 @@ final class Probes {
   /** git takes these locks for upkeep that it can skip. */
   private static final Pattern GIT_UPKEEP =
       Pattern.compile("/(index|packed-refs|maintenance|gc\\.pid|gc\\.log)\\.lock$");
+
+  private static final List<String> REFRESH_THE_INDEX = Text.words("status diff describe");
+  private static final List<String> NEED_THE_INDEX =
+      Text.words("add commit checkout switch restore reset stash merge rebase pull rm mv apply");
+  private static final List<String> NEED_PACKED_REFS =
+      Text.words("branch tag update-ref pack-refs gc");
 
   /** These touch a file only because they were told to. */
   private static final List<String> FILE_TOOLS =
@@ -66,25 +74,37 @@ final class Probes {
     }
     return PERSONAL.matcher(refusal.target()).find()
         || isSearchAbove(path, launch)
-        || (launch.succeeded() && refusal.program().equals("ssh"));
+        // Every JVM lists /tmp, for the files of other JVMs.
+        || (refusal.program().equals("java") && refusal.target().equals("/tmp"))
+        // ssh tries each usual key, and the launcher each folder on the PATH.
+        || (launch.succeeded() && (refusal.program().equals("ssh") || refusal.isByLauncher()));
   }
 
   private static boolean isGitUpkeep(Refusal refusal, Circumstances launch) {
     if (!refusal.program().equals("git") || !GIT_UPKEEP.matcher(refusal.target()).find()) {
       return false;
     }
-    // A commit does need the index, where git status only refreshes it.
-    return launch.succeeded() || !refusal.target().endsWith("/index.lock");
+    CommandText command = launch.command();
+    if (launch.succeeded()) {
+      return true;
+    }
+    return refusal.target().endsWith("/index.lock")
+        ? command.has(REFRESH_THE_INDEX) && !command.has(NEED_THE_INDEX)
+        : !command.has(NEED_PACKED_REFS);
   }
 
+  /** A search goes up from the command's directory, and from its temporary folder and caches. */
   private static boolean isSearchAbove(Path path, Circumstances launch) {
-    Path above = launch.directory().getParent();
-    Path folder = path.getParent();
-    if (above == null || folder == null) {
-      return false;
-    }
-    return (launch.succeeded() && above.startsWith(path))
-        || (above.startsWith(folder)
-            && INHERITED.matcher(String.valueOf(path.getFileName())).matches());
+    boolean isMarker = INHERITED.matcher(String.valueOf(path.getFileName())).matches();
+    Path folder = isMarker ? path.resolveSibling("") : path;
+    boolean isFences =
+        launch.resolved().files().own().folders().stream().anyMatch(folder::startsWith);
+    Stream<Path> writable =
+        launch.resolved().files().rules().stream()
+            .filter(rule -> rule.kind() == PathRule.Kind.ALLOW_WRITE)
+            .map(PathRule::path);
+    return (isMarker || isFences || launch.succeeded())
+        && Stream.concat(Stream.of(launch.directory()), writable)
+            .anyMatch(start -> start.startsWith(folder) && !start.equals(folder));
   }
 }

@@ -39,6 +39,11 @@ record Refusal(Event event, Optional<Path> path, Optional<Endpoint> host) {
     return event.program().orElse("");
   }
 
+  /** Fence's launcher starts each program, and carries ssh to the proxy. */
+  boolean isByLauncher() {
+    return program().startsWith("fence-launcher");
+  }
+
   boolean isFromOutput() {
     return event.source() == Event.Source.OUTPUT;
   }

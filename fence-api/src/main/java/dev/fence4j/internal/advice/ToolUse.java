@@ -6,7 +6,6 @@ import dev.fence4j.Event;
 import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.host.ToolchainGrant;
 import dev.fence4j.internal.net.Endpoint;
-import dev.fence4j.internal.util.Text;
 import dev.fence4j.spi.Access;
 import java.io.IOException;
 import java.io.InputStream;
@@ -190,14 +189,13 @@ final class ToolUse {
     if (!covered && !lookedForItsRegistry) {
       return Optional.empty();
     }
-    String caches = "your own caches cannot be changed";
     String reason =
         hiddenRegistry
             .map(
                 file ->
-                    "%s is hidden, so the tool does not know your registry, and %s"
-                        .formatted(Text.quoted(file), caches))
-            .orElse(caches + ", since builds outside the sandbox run what is in them");
+                    "your %s is hidden, so the tool does not know your own registry"
+                        .formatted(file.getFileName()))
+            .orElse("your own caches stay read-only, since builds outside run what is in them");
     String action =
         "To allow the build, add the %s toolchain, which gives it private caches and your"
             + " registry, without your logins.";
