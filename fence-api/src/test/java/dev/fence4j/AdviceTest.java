@@ -147,6 +147,7 @@ class AdviceTest {
           npm install        # 1 # read home/.npmrc npm, proxy registry.public.test:443 # toolchain npm
           npm ci | tail      # 0 # write home/.npm npm # toolchain npm
           mvn verify         # 0 # read home/.m2/settings.xml java, write home/.m2/repository/b java # harmless
+          mvn verify         # 0 # proxy maven.public.test:443 java # harmless
           mvn verify | tail  # 0 # write home/.m2/repository/b java # toolchain maven
           mvn verify         # 1 # write home/.m2/repository/resolver-status.properties java # harmless
           git status | head  # 0 # write home/app/.git/index.lock git # harmless

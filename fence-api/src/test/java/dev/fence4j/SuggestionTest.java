@@ -164,6 +164,17 @@ class SuggestionTest {
   }
 
   @Test
+  void aRegistryThatAToolFellBackToIsNotLearned() throws Exception {
+    Files.writeString(root.resolve("home/.npmrc"), "registry=https://ours.test/");
+    Consumer<Observer> reports =
+        to -> to.event(beyond(Event.CONNECT, "npm.public.test:443", Source.PROXY));
+    assertThat(run(monitor(), reports).suggestion().policy().allowedHosts()).hasSize(1);
+    Suggestion suggestion = run(monitor().privateHome(), reports).suggestion();
+    assertThat(suggestion.policy().allowedHosts()).isEmpty();
+    assertThat(suggestion.toolchains()).containsExactly("npm");
+  }
+
+  @Test
   void onlyAHostThatARuleCouldOpenIsAllowed() throws Exception {
     Suggestion suggestion =
         run(

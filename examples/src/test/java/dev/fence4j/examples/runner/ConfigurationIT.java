@@ -107,7 +107,7 @@ class ConfigurationIT {
     assertThat(fence("learn -o ../p.json" + command).err()).doesNotContain("not granted");
     assertThat(new ObjectMapper().readTree(shell.root.resolve("p.json").toFile()))
         .hasToString(
-            "{'version':1,'mode':'enforce','workspace':['work'],'toolchains':['npm']}"
+            "{'version':1,'mode':'enforce','workspace':['./work'],'toolchains':['npm']}"
                 .replace('\'', '"'));
 
     shell.run("git clean -qfdx; rm -r ~/.npm");

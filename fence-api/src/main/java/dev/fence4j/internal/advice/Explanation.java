@@ -10,6 +10,9 @@ import java.util.Optional;
 public record Explanation(String text, List<Event> refusals, Optional<Remedy> remedy) {
   private static final int MAX_PROGRAM = 40;
 
+  /** A long list of refusals may have been cut, so its count could be false. */
+  private static final int MAX_COUNTED = 100;
+
   static Explanation of(Cause cause, List<Refusal> group) {
     Refusal shown = group.stream().min(Comparator.comparingInt(Explanation::rank)).orElseThrow();
     long others =
@@ -28,7 +31,7 @@ public record Explanation(String text, List<Event> refusals, Optional<Remedy> re
         start
             + attempt(shown)
             + (program.isEmpty() || program.length() > MAX_PROGRAM ? "" : " by " + program)
-            + (others == 0 ? "" : ", and " + others + " more")
+            + (others == 0 ? "" : ", and " + (others > MAX_COUNTED ? "many" : others) + " more")
             + ": "
             + cause.reason()
             + ". "

@@ -1,5 +1,6 @@
 package dev.fence4j.internal.advice;
 
+import dev.fence4j.Event;
 import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.host.ToolchainGrant;
 import java.nio.file.Path;
@@ -11,14 +12,31 @@ import java.util.List;
 public final class LearnedToolchains {
   private final List<String> names = new ArrayList<>();
   private final List<Path> replaced = new ArrayList<>();
+  private final List<String> fallbacks = new ArrayList<>();
 
-  public LearnedToolchains(Circumstances launch, Collection<Path> written, Collection<Path> read) {
+  public LearnedToolchains(
+      Circumstances launch,
+      Collection<Path> written,
+      Collection<Path> read,
+      Collection<String> hosts) {
+    List<Refusal> connections =
+        hosts.stream()
+            .map(host -> Refusal.of(Event.builder(Event.CONNECT, host, Event.Source.PROXY).build()))
+            .toList();
     for (BuildTool tool : BuildTool.ALL) {
       List<Path> caches = tool.cachesIn(launch.homes()).map(RealPaths::asFarAsItExists).toList();
       List<Path> settings =
           tool.settingsIn(launch.homes()).map(RealPaths::asFarAsItExists).toList();
+      // Monitor hides no file, but a private home still keeps a tool from its settings.
+      ToolUse use = new ToolUse(tool, launch, connections);
+      List<String> fellBackTo =
+          launch.resolved().policy().hasPrivateHome()
+              ? connections.stream().filter(use::isFallback).map(Refusal::target).toList()
+              : List.of();
+      fallbacks.addAll(fellBackTo);
       boolean used =
-          written.stream().anyMatch(path -> caches.stream().anyMatch(path::startsWith))
+          !fellBackTo.isEmpty()
+              || written.stream().anyMatch(path -> caches.stream().anyMatch(path::startsWith))
               || (launch.command().has(tool.programs())
                   && settings.stream().anyMatch(read::contains));
       if (used && !ToolchainGrant.isIn(launch.resolved().policy(), tool.name())) {
@@ -31,6 +49,11 @@ public final class LearnedToolchains {
 
   public List<String> names() {
     return List.copyOf(names);
+  }
+
+  /** The hosts, less the registries that a tool fell back to. */
+  public List<String> otherHosts(Collection<String> reached) {
+    return reached.stream().filter(host -> !fallbacks.contains(host)).toList();
   }
 
   /** The paths that the run would still touch, which are not the folders above a cache either. */

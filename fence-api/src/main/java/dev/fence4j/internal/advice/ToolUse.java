@@ -60,8 +60,8 @@ final class ToolUse {
     hiddenRegistry = hasToolchain ? Optional.empty() : findHiddenRegistry();
     lacksToolchain =
         !hasToolchain
-            && (refusals.stream().anyMatch(this::isFallback)
-                || (!launch.succeeded() && refusals.stream().anyMatch(this::showsANeed)));
+            && !launch.succeeded()
+            && refusals.stream().anyMatch(each -> isFallback(each) || showsANeed(each));
   }
 
   private boolean isByAFetch(Refusal refusal) {
@@ -105,12 +105,20 @@ final class ToolUse {
 
   /** Whether the tool carried on, or would have failed in the same way, without this. */
   boolean probed(Refusal refusal) {
-    if (isUpdateCheck(refusal)) {
+    if (isUpdateCheck(refusal) || (launch.succeeded() && isForNewerPackages(refusal))) {
       return true;
     }
     return owns(refusal)
         && !lacksToolchain
         && (launch.succeeded() || isSettings(refusal) || !showsANeed(refusal));
+  }
+
+  /** A build that has its packages may still ask for newer ones, or for an audit. */
+  private boolean isForNewerPackages(Refusal refusal) {
+    return isFallback(refusal)
+        || (ran
+            && (refusal.program().isEmpty() || tool.mayBe(refusal.program()))
+            && refusal.host().filter(this::looksLikeItsRegistry).isPresent());
   }
 
   /** Any npm command may ask its registry for a newer npm, and says nothing if that fails. */
@@ -126,7 +134,7 @@ final class ToolUse {
   }
 
   /** Whether the tool went to this host only because it could not see which one the person uses. */
-  private boolean isFallback(Refusal refusal) {
+  boolean isFallback(Refusal refusal) {
     Optional<Endpoint> host = refusal.host().filter(this::couldBeADefault);
     if (hiddenRegistry.isEmpty() || host.isEmpty() || isUpdateCheck(refusal)) {
       return false;

@@ -29,15 +29,16 @@ public record SuggestedPolicy(
 
   static SuggestedPolicy of(
       Circumstances launched, Set<Guarantee> kept, AccessesBeyondPolicy seen, Watching watching) {
-    LearnedToolchains tools = new LearnedToolchains(launched, seen.writes, seen.reads);
+    LearnedToolchains tools = new LearnedToolchains(launched, seen.writes, seen.reads, seen.hosts);
+    List<String> hosts = tools.otherHosts(seen.hosts);
     List<String> flagged = new ArrayList<>();
-    Policy alone = learn(launched, kept, seen.writes, seen.reads, seen.hosts, flagged);
+    Policy alone = learn(launched, kept, seen.writes, seen.reads, hosts, flagged);
     Policy withToolchains = alone;
     if (!tools.names().isEmpty()) {
       // A toolchain passes on the settings that the first policy had to flag.
       flagged.clear();
       List<Path> writes = tools.others(seen.writes);
-      withToolchains = learn(launched, kept, writes, tools.others(seen.reads), seen.hosts, flagged);
+      withToolchains = learn(launched, kept, writes, tools.others(seen.reads), hosts, flagged);
     }
     seen.others.stream().map(other -> other + ": no rule allows this").forEach(flagged::add);
     return new SuggestedPolicy(
