@@ -82,6 +82,20 @@ class ShellTest {
   }
 
   @Test
+  void aSearchOfTheProcessesDoesNotFindTheCallItself() {
+    assertThat(
+            shell(
+                tools, "word=a-word-of-this-call; cat /proc/[0-9]*/cmdline 2>&1 | grep -ac $word"))
+        .startsWith("exit code 1\n0\n");
+    assertThat(
+            shell(
+                tools,
+                "word=a-word-of-that-call; sh -c 'cat /proc/[0-9]*/cmdline; :' $word 2>&1 | grep"
+                    + " -ac $word"))
+        .startsWith("exit code 0\n1\n");
+  }
+
+  @Test
   void aCommandNeverRunsInAnotherDirectoryThanTheModelExpects() {
     shell(tools, "mkdir gone; cd gone; rmdir ../gone");
     assertThat(shell(tools, "touch ran")).startsWith("Error: Nothing ran").contains("is gone");

@@ -94,8 +94,7 @@ final class Foreground {
       }
       Outcome outcome =
           layers.launch(policy, command, options.checkpoint.around(options.parts::run));
-      RefusalAdvice advice = new RefusalAdvice(outcome.plan(), options, layers, policy);
-      RefusalReport.printRefusals(outcome, advice);
+      RefusalReport.printAdvice(outcome);
       options.parts.printMovedRefs();
       outcome.failures().forEach(e -> Messages.print("failed: " + e));
       options.policyFile.warnIfChanged();

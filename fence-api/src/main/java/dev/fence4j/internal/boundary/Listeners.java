@@ -127,7 +127,7 @@ public final class Listeners {
       CompletableFuture<?> ending =
           end.thenRun(() -> tell(listener -> listener.ended(plan, process)));
       endings.add(ending);
-      ending.thenRun(() -> endings.remove(ending));
+      var unused = ending.thenRun(() -> endings.remove(ending));
     }
 
     private void tell(Consumer<Listener> call) {

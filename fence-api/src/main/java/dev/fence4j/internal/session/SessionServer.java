@@ -11,7 +11,7 @@ import dev.fence4j.internal.process.RunningCommand;
 import dev.fence4j.internal.process.SpawnedCommand;
 import dev.fence4j.internal.process.Threads;
 import dev.fence4j.internal.util.Waits;
-import dev.fence4j.spi.CommandServer;
+import dev.fence4j.spi.Wrapping.CommandServer;
 import java.io.IOException;
 import java.io.InputStream;
 

@@ -2,6 +2,7 @@ package dev.fence4j.tool.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.fence4j.Command;
 import dev.fence4j.internal.util.Text;
 import java.io.ByteArrayOutputStream;
 import java.nio.file.Path;
@@ -34,8 +35,9 @@ final class ShellState {
    * length.
    */
   private static final String START =
-      "if command -v bash >/dev/null; then exec bash -c 'eval \"$(cat)\"' bash; fi; eval"
-          + " \"$(cat)\"";
+      "unset FENCE_START; exec \"$(command -v bash || echo /bin/sh)\" -c 'eval \"$(cat)\"' sh";
+
+  private static final int MAX_HINT = 8_000;
 
   /** A shell sets these itself. */
   private static final Set<String> OWN = Set.of("_", "PWD", "SHLVL");
@@ -66,13 +68,24 @@ final class ShellState {
     changed.clear();
   }
 
-  /** The label lets a question about a host name the call. */
-  static List<String> argv(String label) {
-    return List.of("/bin/sh", "-c", START, "sh", label);
+  /**
+   * The shell that reads a {@link #script}. The label lets a question about a host name the call.
+   * Advice takes its hints from the arguments, so they hold the model's text, in ASCII, and no
+   * other script. The shell drops them as it starts, or {@code pkill -f} would match it.
+   */
+  static Command command(String label, String text) {
+    String hint = text.length() > MAX_HINT ? text.substring(0, MAX_HINT) + ";" : text;
+    return Command.of(
+            "/bin/sh", "-c", "eval \"$FENCE_START\"", label, hint.replaceAll("[^\\t\\n -~]", "?"))
+        .withEnv("FENCE_START", START);
+  }
+
+  static String labelOf(List<String> argv) {
+    return argv.get(Math.max(0, argv.size() - 2));
   }
 
   /**
-   * What {@link #argv} reads. All but the model's text is one line, so that errors have its line
+   * What {@link #command} reads. All but the model's text is one line, so that errors have its line
    * numbers.
    */
   byte[] script(String command, Optional<String> workdir) {

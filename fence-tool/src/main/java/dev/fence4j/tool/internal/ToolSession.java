@@ -87,7 +87,7 @@ final class ToolSession implements AutoCloseable {
   }
 
   private String textOf(HostQuestion question) {
-    return question.command().flatMap(argv -> texts.get(argv.get(argv.size() - 1))).orElse("");
+    return question.command().map(ShellState::labelOf).flatMap(texts::get).orElse("");
   }
 
   /** Sets up the toolchains that the text may need, and gives the command that runs it. */
@@ -105,7 +105,7 @@ final class ToolSession implements AutoCloseable {
     }
     String label = "call-" + ++calls;
     texts.put(label, text);
-    return Command.of(ShellState.argv(label))
+    return ShellState.command(label, text)
         .withEnv(toolchains.variables())
         .withStdin(Input.of(state.script(text, workdir)));
   }
