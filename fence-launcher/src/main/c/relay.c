@@ -248,7 +248,11 @@ static struct pair *start_pair(int client, int outside) {
 }
 
 /* Carries a connection that the JVM has asked for, to a server inside. */
-void relay_carry(int inner, int jvm) { start_pair(inner, jvm); }
+void relay_carry(int inner, int jvm) {
+  /* With the usual 200 KB, this process and the JVM wait for each other at every third frame. */
+  setsockopt(jvm, SOL_SOCKET, SO_SNDBUF, &(int){16 * BUFFER}, sizeof(int));
+  start_pair(inner, jvm);
+}
 
 static void greet(struct pair *pair, uint32_t command, const char *greeting) {
   size_t length = strlen(greeting);

@@ -117,7 +117,8 @@ public final class Listeners {
       }
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // Removing an entry does not fail.
+    // Removing an entry does not fail, and each future equals only itself.
+    @SuppressWarnings({"FutureReturnValueIgnored", "CollectionUndefinedEquality"})
     synchronized void started(
         LaunchPlan plan, CompletableFuture<?> end, Optional<Launches.Started> process) {
       tell(listener -> listener.started(plan));
@@ -127,7 +128,7 @@ public final class Listeners {
       CompletableFuture<?> ending =
           end.thenRun(() -> tell(listener -> listener.ended(plan, process)));
       endings.add(ending);
-      var unused = ending.thenRun(() -> endings.remove(ending));
+      ending.thenRun(() -> endings.remove(ending));
     }
 
     private void tell(Consumer<Listener> call) {

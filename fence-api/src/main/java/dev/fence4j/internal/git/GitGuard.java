@@ -160,7 +160,8 @@ public final class GitGuard {
   }
 
   /**
-   * As {@link #check(Supplier)}, for all that the launch did. Call it once its processes have gone.
+   * As {@link #check(Supplier, BooleanSupplier)}, for all that the launch did. Call it once its
+   * processes have gone.
    */
   public synchronized void finish(Supplier<Optional<Path>> git) throws IOException {
     record.readMore(file);

@@ -297,7 +297,7 @@ public final class ActiveSession {
       last.forEach(RunningCommand::finish);
       CompletableFuture<?>[] outputs =
           last.stream().map(each -> each.delivered).toArray(CompletableFuture<?>[]::new);
-      CompletableFuture.allOf(outputs).thenRun(() -> life.delivered.complete(true));
+      var unused = CompletableFuture.allOf(outputs).thenRun(() -> life.delivered.complete(true));
       if (server.isEmpty()) {
         return last.stream().allMatch(RunningCommand::isClean);
       }

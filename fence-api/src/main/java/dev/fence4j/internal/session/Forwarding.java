@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
@@ -88,25 +89,39 @@ final class Forwarding {
   }
 
   private void toClient(ByteBuffer buffer) throws IOException {
-    ByteBuffer header = ByteBuffer.allocate(Integer.BYTES);
-    for (long left = framed ? nextFrame(header) : Long.MAX_VALUE; left > 0; ) {
-      int count = server.read(buffer.clear().limit((int) Math.min(left, BUFFER)));
-      if (count < 0 && framed) {
-        throw new EOFException();
+    if (framed) {
+      copyFrames(buffer);
+    } else {
+      while (server.read(buffer.clear()) >= 0) {
+        client.write(buffer.flip());
       }
-      client.write(buffer.flip());
-      left = count < 0 ? 0 : left == count ? nextFrame(header) : left - count;
     }
     client.shutdownOutput();
   }
 
-  private int nextFrame(ByteBuffer header) throws IOException {
-    for (header.clear().position(Integer.BYTES - HEADER); header.hasRemaining(); ) {
-      if (server.read(header) < 0) {
+  /** Passes on the data of all the frames that have come in one call, up to the empty one. */
+  private void copyFrames(ByteBuffer buffer) throws IOException {
+    List<ByteBuffer> data = new ArrayList<>();
+    boolean last = false;
+    for (int left = 0; !last; buffer.compact(), data.clear()) {
+      if (server.read(buffer) < 0) {
         throw new EOFException();
       }
+      for (buffer.flip(); !last && buffer.remaining() >= (left == 0 ? HEADER : 1); ) {
+        if (left == 0) {
+          left = Byte.toUnsignedInt(buffer.get()) << 16 | buffer.getChar();
+          last = left == 0;
+        } else {
+          int count = Math.min(left, buffer.remaining());
+          data.add(buffer.slice(buffer.position(), count));
+          buffer.position(buffer.position() + count);
+          left -= count;
+        }
+      }
+      while (!data.isEmpty() && data.get(data.size() - 1).hasRemaining()) {
+        client.write(data.toArray(ByteBuffer[]::new));
+      }
     }
-    return header.getInt(0);
   }
 
   void reset() {
