@@ -32,11 +32,10 @@ public class Application {
   }
 
   @Bean
-  CommandLineRunner task(ChatClient chat, AgentTools tools) {
+  CommandLineRunner task(ChatClient chat) {
     return args -> {
       String answer =
           chat.prompt("Change the greeting")
-              .toolCallbacks(SpringAiTools.of(tools))
               .toolContext(Map.of(SpringAiTools.CONVERSATION_ID, "work"))
               .call()
               .content();

@@ -1,5 +1,7 @@
 package org.example.agent;
 
+import dev.fence4j.springai.SpringAiTools;
+import dev.fence4j.tool.AgentTools;
 import java.io.IOException;
 import org.jspecify.annotations.NullMarked;
 import org.springframework.ai.chat.client.ChatClient;
@@ -15,7 +17,7 @@ import org.springframework.context.annotation.Configuration;
 @Configuration(proxyBeanMethods = false)
 class Boot3 {
   @Bean
-  ChatClient chat() throws IOException {
+  ChatClient chat(AgentTools tools) throws IOException {
     ChatModel model =
         new ScriptedModel() {
           @Override
@@ -24,6 +26,9 @@ class Boot3 {
           }
         };
     // A provider's model runs the tool loop itself. This one leaves it to the advisor.
-    return ChatClient.builder(model).defaultAdvisors(ToolCallAdvisor.builder().build()).build();
+    return ChatClient.builder(model)
+        .defaultToolCallbacks(SpringAiTools.of(tools))
+        .defaultAdvisors(ToolCallAdvisor.builder().build())
+        .build();
   }
 }

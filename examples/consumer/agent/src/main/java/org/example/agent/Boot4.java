@@ -1,5 +1,7 @@
 package org.example.agent;
 
+import dev.fence4j.springai.SpringAiTools;
+import dev.fence4j.tool.AgentTools;
 import java.io.IOException;
 import org.jspecify.annotations.NullMarked;
 import org.springframework.ai.chat.client.ChatClient;
@@ -16,7 +18,7 @@ import org.springframework.context.annotation.Configuration;
 @Configuration(proxyBeanMethods = false)
 class Boot4 {
   @Bean
-  ChatClient chat() throws IOException {
+  ChatClient chat(AgentTools tools) throws IOException {
     ChatModel model =
         new ScriptedModel() {
           @Override
@@ -27,6 +29,7 @@ class Boot4 {
     ToolCallingManager calls =
         ToolCallingManager.builder().maxCallsPerTool(1_000).maxTotalToolCalls(1_000).build();
     return ChatClient.builder(model)
+        .defaultTools(SpringAiTools.of(tools))
         .defaultAdvisors(ToolCallingAdvisor.builder().toolCallingManager(calls).build())
         .build();
   }
