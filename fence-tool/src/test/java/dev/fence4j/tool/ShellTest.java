@@ -85,13 +85,15 @@ class ShellTest {
   void aSearchOfTheProcessesDoesNotFindTheCallItself() {
     assertThat(
             shell(
-                tools, "word=a-word-of-this-call; cat /proc/[0-9]*/cmdline 2>&1 | grep -ac $word"))
+                tools,
+                "word=a-word-of-this-call; cat /proc/[0-9]*/cmdline >$TMPDIR/all 2>&1; grep -ac"
+                    + " $word $TMPDIR/all"))
         .startsWith("exit code 1\n0\n");
     assertThat(
             shell(
                 tools,
-                "word=a-word-of-that-call; sh -c 'cat /proc/[0-9]*/cmdline; :' $word 2>&1 | grep"
-                    + " -ac $word"))
+                "word=a-word-of-that-call; sh -c 'cat /proc/[0-9]*/cmdline; :' $word >$TMPDIR/all"
+                    + " 2>&1; grep -ac $word $TMPDIR/all"))
         .startsWith("exit code 0\n1\n");
   }
 

@@ -13,6 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 /** Many idle sessions in one JVM, and many commands in one session. */
@@ -32,25 +33,30 @@ record Sessions(Fixture fixture, Table table) {
       table.row(
           count + " idle sessions",
           () -> {
+            // The first round grows the JDK's and Fence's tables, which do not shrink. A leak would
+            // show again in the second. The JDK's idle process reapers take a minute to go.
+            hold(sandbox, count, Snapshot.take());
+            Fixture.pause(TimeUnit.SECONDS.toNanos(70));
             Snapshot before = Snapshot.take();
-            List<Session> sessions = new ArrayList<>();
-            for (int turn = 0; turn < count; turn++) {
-              sessions.add(open(sandbox, turn));
-              expect(sessions.get(turn), turn, "echo " + turn + " > $TMPDIR/own; echo " + turn);
-            }
-            String held =
-                Snapshot.take().growthSince(before)
-                    + ", "
-                    + (resident() >> 10)
-                    + " MiB in the launchers";
-            for (int turn = 0; turn < count; turn++) {
-              expect(sessions.get(turn), turn, "cat $TMPDIR/own");
-              sessions.get(turn).close();
-            }
-            sessions.clear();
-            return held + "; once closed, " + before.requireRestored();
+            return hold(sandbox, count, before) + "; once closed, " + before.requireRestored();
           });
     }
+  }
+
+  /** Opens, uses and closes that many sessions. Returns what they took while all were open. */
+  private String hold(Sandbox sandbox, int count, Snapshot before) throws Exception {
+    List<Session> sessions = new ArrayList<>();
+    for (int turn = 0; turn < count; turn++) {
+      sessions.add(open(sandbox, turn));
+      expect(sessions.get(turn), turn, "echo " + turn + " > $TMPDIR/own; echo " + turn);
+    }
+    String held =
+        Snapshot.take().growthSince(before) + ", " + (resident() >> 10) + " MiB in the launchers";
+    for (int turn = 0; turn < count; turn++) {
+      expect(sessions.get(turn), turn, "cat $TMPDIR/own");
+      sessions.get(turn).close();
+    }
+    return held;
   }
 
   void commands() throws Exception {
