@@ -128,16 +128,17 @@ public final class StandbyToolchains extends Part {
    * Fills the toolchain's folder, unless that has been done or it is not one of these. Commands
    * then use it if they are given {@link #variables}.
    *
+   * @return whether this call set it up
    * @throws IOException the first time, if the user's settings for the tool could not be read
    */
-  public synchronized void activate(Toolchain toolchain) throws IOException {
+  public synchronized boolean activate(Toolchain toolchain) throws IOException {
     IOException failure = failures.remove(toolchain);
     if (failure != null) {
       throw failure;
     }
     Standby standby = waiting.remove(toolchain);
     if (standby == null) {
-      return;
+      return false;
     }
     // It is filled where no child can plant a link, and moved into the boundary afterwards.
     Folders places = requireNonNull(folders);
@@ -151,6 +152,7 @@ public final class StandbyToolchains extends Part {
     Files.createSymbolicLink(link, moved);
     standby.warnings().forEach(places.run()::warn);
     variables.putAll(standby.variables());
+    return true;
   }
 
   /** The variables of the toolchains that have been activated. */

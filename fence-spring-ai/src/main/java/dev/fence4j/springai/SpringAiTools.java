@@ -19,7 +19,10 @@ public final class SpringAiTools {
 
   private SpringAiTools() {}
 
-  /** For {@code toolCallbacks}, or in version 2 {@code tools}. Each call takes its conversation from {@link #CONVERSATION_ID}. */
+  /**
+   * For {@code toolCallbacks}, or in version 2 {@code tools}. Each call takes its conversation from
+   * {@link #CONVERSATION_ID}.
+   */
   public static ToolCallbackProvider of(AgentTools tools) {
     return provider(tools, null);
   }

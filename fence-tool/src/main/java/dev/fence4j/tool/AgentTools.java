@@ -207,7 +207,7 @@ public final class AgentTools implements AutoCloseable {
     private Optional<Duration> idleTimeout = Optional.empty();
     private Optional<Function<AccessRequest, CompletionStage<Boolean>>> approver = Optional.empty();
     private Optional<Consumer<ListeningPort>> portListener = Optional.empty();
-    private Optional<CallCheckpoints> checkpoints = Optional.empty();
+    private Optional<CallCheckpoints.Settings> checkpoints = Optional.empty();
 
     private Builder(Optional<Conversation> only, Function<String, Conversation> byId) {
       this.only = only;
@@ -319,7 +319,8 @@ public final class AgentTools implements AutoCloseable {
      */
     public Builder checkpoints(Checkpoints store, Consumer<CallChanges> listener) {
       checkpoints =
-          Optional.of(new CallCheckpoints(requireNonNull(store), requireNonNull(listener)));
+          Optional.of(
+              new CallCheckpoints.Settings(requireNonNull(store), requireNonNull(listener)));
       return this;
     }
 

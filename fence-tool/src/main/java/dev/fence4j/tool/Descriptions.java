@@ -37,9 +37,9 @@ final class Descriptions {
         new ToolDefinition(
             "shell",
             "Runs a command with bash, or sh if there is none, and returns its exit code and"
-                + " output. The current directory and exported variables last between calls. There"
-                + " is no terminal and no input. Long output is cut in the middle. It runs in a"
-                + " sandbox. "
+                + " output. The current directory and exported variables last between calls;"
+                + " functions do not. There is no terminal and no input. Long output is cut in the"
+                + " middle. It runs in a sandbox. "
                 + sandbox
                 + " You cannot change these rules; a result says what was refused and why.",
             new Parameter("command", STRING, true, "The shell text to run."),

@@ -8,6 +8,7 @@ import dev.fence4j.undo.Checkpoints;
 import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -30,6 +31,38 @@ class CheckpointsTest {
           .containsExactly("shell changed [removed draft]", "write_file changed [added new]");
       assertThat(heard.get(0).changes().undo().conflicts()).isEmpty();
       assertThat(shell(tools, "cat draft new")).isEqualTo("exit code 0\nthe person'stext");
+    }
+  }
+
+  @Test
+  void aLinkedWorktreesBranchComesBack() throws Exception {
+    Project.needProgram("git");
+    try (Project project = new Project("landlock")) {
+      String make =
+          "git init -q main; cd main; git -c user.name=T -c user.email=t@example.org commit -q"
+              + " --allow-empty -m one; git branch kept; git worktree add -q ../work -b own";
+      assertThat(
+              new ProcessBuilder("sh", "-ec", make)
+                  .directory(project.root.toFile())
+                  .start()
+                  .waitFor())
+          .isZero();
+      Checkpoints store = Checkpoints.builder().stateFolder(project.root).build();
+      AgentTools tools = project.open(project.builder().checkpoints(store, heard::add));
+      assertThat(shell(tools, "git branch -D kept")).startsWith("exit code 0");
+      assertThat(heard).hasSize(1);
+      heard.get(0).changes().undo();
+      assertThat(project.root.resolve("main/.git/refs/heads/kept")).exists();
+    }
+  }
+
+  @Test
+  void aModelCanRemoveTheHugeFileThatItMade() throws Exception {
+    try (Project project = new Project("landlock")) {
+      Checkpoints store = Checkpoints.builder().stateFolder(project.root).maxFolderSize(10).build();
+      AgentTools tools = project.open(project.builder().checkpoints(store, heard::add));
+      shell(tools, "seq 100 > big");
+      assertThat(shell(tools, "rm big")).isEqualTo("exit code 0");
     }
   }
 

@@ -84,6 +84,38 @@ class ConversationsTest {
   }
 
   @Test
+  void oneConversationsTemporaryFilesAreNotAnothers() throws Exception {
+    AgentTools tools =
+        project.open(
+            AgentTools.perConversation(id -> Conversation.of(project.policy().build()))
+                .toolchains(List.of()));
+    String name = project.root.getFileName().toString();
+    assertThat(
+            shellOf(
+                tools,
+                "one",
+                "echo private | tee /tmp/"
+                    + name
+                    + " $TMPDIR/own >/dev/null 2>&1; cat $TMPDIR/own"))
+        .contains("\nprivate\n");
+    assertThat(shellOf(tools, "two", "cat /tmp/" + name))
+        .startsWith("exit code 1")
+        .doesNotContain("\nprivate\n");
+  }
+
+  @Test
+  void changesToTheHostsOutliveASession() throws Exception {
+    AgentTools tools = project.open(project.builder());
+    tools.session().allowHost("*.example.test");
+    tools.session().denyHost("closed.example.test");
+    tools.session().close();
+    assertThat(shell(tools, "true")).contains("started afresh");
+    assertThat(tools.session().hostChanges())
+        .map(Object::toString)
+        .containsExactly("allow *.example.test", "deny closed.example.test");
+  }
+
+  @Test
   void onlyThePersonWidensThePolicy() throws Exception {
     Project.needProgram("curl");
     Path allowed = Files.createDirectory(project.root.resolve("allowed"));

@@ -98,6 +98,14 @@ class ShellTest {
   }
 
   @Test
+  void aLockOnDescriptorNineAndAHugeVariableLeaveTheShellUsable() {
+    assertThat(shell(tools, "exec 9>lock; export KEPT=yes")).isEqualTo("exit code 0");
+    assertThat(project.work.resolve("lock")).isEmptyFile();
+    shell(tools, "export BIG=$(seq 1 30000)");
+    assertThat(shell(tools, "echo $KEPT; ls")).isEqualTo("exit code 0\nyes\nlock\n");
+  }
+
+  @Test
   void aCommandNeverRunsInAnotherDirectoryThanTheModelExpects() {
     shell(tools, "mkdir gone; cd gone; rmdir ../gone");
     assertThat(shell(tools, "touch ran")).startsWith("Error: Nothing ran").contains("is gone");

@@ -49,6 +49,35 @@ class ToolchainsTest {
   }
 
   @Test
+  void aGradleScriptWithALoginIsLeftOut() throws Exception {
+    Path scripts = Files.createDirectories(project.home.resolve(".gradle/init.d"));
+    Files.writeString(
+        scripts.resolve("login.gradle"),
+        "def p = '%s'\ncredentials { password p }".formatted(Project.SECRET));
+    Files.writeString(scripts.resolve("plain.gradle"), "println 'plain'");
+    AgentTools tools = project.open(project.builder().toolchains(List.of(Toolchain.GRADLE)));
+    assertThat(
+            shell(
+                tools,
+                ": gradle; cat $GRADLE_USER_HOME/init.d/* " + scripts.resolve("login.gradle")))
+        .contains("println 'plain'")
+        .doesNotContain(Project.SECRET);
+  }
+
+  @Test
+  void mavenKeepsItsSettingsWhenTheModelSetsItsOptions() throws Exception {
+    Project.needProgram("mvn");
+    Files.writeString(
+        Files.createDirectory(project.home.resolve(".m2")).resolve("settings.xml"),
+        "<settings><mirrors><mirror><id>own</id><mirrorOf>*</mirrorOf><url>https://mirror.test/</url></mirror></mirrors></settings>");
+    AgentTools tools = project.open(project.builder().toolchains(List.of(Toolchain.MAVEN)));
+    assertThat(
+            shell(tools, "MAVEN_OPTS=-XX:TieredStopAtLevel=1 mvn -B -o org.example:missing:1:goal"))
+        .contains("https://mirror.test/")
+        .doesNotContain("Picked up");
+  }
+
+  @Test
   void aCacheThatThePolicyDeniesStaysHidden() throws Exception {
     Path cached = Files.createDirectories(project.home.resolve(".m2/repository")).resolve("cached");
     Files.writeString(cached, Project.SECRET);
@@ -91,7 +120,7 @@ class ToolchainsTest {
       assertThat(shell(tools, build)).startsWith("exit code 1");
       assertThat(requests).isEmpty();
       tools.session().allowHost(host);
-      assertThat(shell(tools, build)).startsWith("exit code 0").endsWith("\n1.2.3\n");
+      assertThat(shell(tools, build)).isEqualTo("exit code 0\n1.2.3\n");
       assertThat(requests).containsOnly("/left null");
     } finally {
       registry.stop(0);

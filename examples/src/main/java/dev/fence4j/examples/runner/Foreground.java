@@ -1,7 +1,5 @@
 package dev.fence4j.examples.runner;
 
-import static java.util.concurrent.TimeUnit.SECONDS;
-
 import dev.fence4j.Command;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Outcome;
@@ -18,14 +16,10 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
 /** One launch under the layers, on the runner's own streams, with its record. */
 final class Foreground {
-  /** Time for the grace period, the clean-up and the write. */
-  private static final int SECONDS_FOR_A_RECORD = 15;
-
   private Foreground() {}
 
   static Outcome run(LaunchOptions options, Policy policy)
@@ -36,12 +30,8 @@ final class Foreground {
     } else if (options.parts.lane == null && !options.checkpoint.wanted) {
       return launch(options, policy);
     }
-    // On TERM, a shutdown hook stops the command. This one keeps the JVM alive until the record is
-    // written, the lane's refs are compared and the last checkpoint is taken.
-    CompletableFuture<Boolean> done = new CompletableFuture<>();
-    Runnable await = () -> done.completeOnTimeout(false, SECONDS_FOR_A_RECORD, SECONDS).join();
-    Runtime.getRuntime().addShutdownHook(new Thread(await));
-    try {
+    ShutdownWait wait = new ShutdownWait(() -> {});
+    try (wait) {
       Outcome outcome = launch(options, policy);
       try {
         if (record != null) {
@@ -51,8 +41,6 @@ final class Foreground {
         Messages.print("the command ran, and its record was not written: " + e.getMessage());
       }
       return outcome;
-    } finally {
-      done.complete(true);
     }
   }
 

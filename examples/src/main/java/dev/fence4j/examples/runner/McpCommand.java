@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CountDownLatch;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -35,7 +36,10 @@ final class McpCommand implements Callable<Integer> {
     Policy policy = options.forLayers(options.policy());
     Path folder = Conversation.of(policy).folder();
     dev.fence4j.Command inFolder = dev.fence4j.Command.of("/bin/sh").withDirectory(folder);
-    try (Layers layers = options.backend.layers().build()) {
+    CountDownLatch ended = new CountDownLatch(1);
+    ShutdownWait wait = new ShutdownWait(ended::countDown);
+    try (wait;
+        Layers layers = options.backend.layers().build()) {
       options.checkpoint.begin(layers, policy, inFolder, options.parts.lane);
       try (AgentTools tools =
           layers.launch(
@@ -44,7 +48,7 @@ final class McpCommand implements Callable<Integer> {
               options.checkpoint.around(
                   (sandbox, merged, unused) -> open(sandbox, Conversation.of(merged, folder))))) {
         publish(tools);
-        McpStreams.serve(tools.definitions(), (tool, json) -> call(tools, tool, json));
+        McpStreams.serve(tools.definitions(), (tool, json) -> call(tools, tool, json), ended);
       }
       options.parts.printMovedRefs();
       options.policyFile.warnIfChanged();

@@ -10,6 +10,7 @@ import io.modelcontextprotocol.server.transport.StdioServerTransportProvider;
 import io.modelcontextprotocol.spec.McpSchema.CallToolResult;
 import io.modelcontextprotocol.spec.McpSchema.ServerCapabilities;
 import io.modelcontextprotocol.spec.McpSchema.Tool;
+import io.modelcontextprotocol.spec.McpServerSession;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -28,16 +29,25 @@ final class McpStreams {
   private McpStreams() {}
 
   /**
-   * Returns when the client has closed the input. {@code call} takes a tool's name and its JSON.
+   * Returns once {@code ended} is counted down, as it is when the client closes the input. {@code
+   * call} takes a tool's name and its JSON.
    */
-  static void serve(List<ToolDefinition> tools, BiFunction<String, String, ToolResult> call)
+  static void serve(
+      List<ToolDefinition> tools, BiFunction<String, String, ToolResult> call, CountDownLatch ended)
       throws InterruptedException {
     McpJsonMapper json = McpJsonDefaults.getMapper();
-    CountDownLatch ended = new CountDownLatch(1);
     // The SDK's synchronous server would let calls overtake each other.
     Scheduler inOrder = Schedulers.fromExecutorService(Executors.newSingleThreadExecutor());
+    StdioServerTransportProvider streams =
+        new StdioServerTransportProvider(json, input(ended), System.out) {
+          @Override
+          public void setSessionFactory(McpServerSession.Factory sessions) {
+            super.setSessionFactory(
+                transport -> new McpCancellation(sessions.create(transport), transport));
+          }
+        };
     McpServer.AsyncSpecification<?> specification =
-        McpServer.async(new StdioServerTransportProvider(json, input(ended), System.out))
+        McpServer.async(streams)
             .serverInfo("fence", "1")
             .capabilities(ServerCapabilities.builder().tools(false).build())
             // The tools word a bad argument for a model, and accept a number that is in quotes.

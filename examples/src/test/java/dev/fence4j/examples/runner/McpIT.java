@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fence4j.examples.ScriptedTask;
+import dev.fence4j.internal.util.Waits;
 import io.modelcontextprotocol.client.McpClient;
 import io.modelcontextprotocol.client.McpSyncClient;
 import io.modelcontextprotocol.client.transport.ServerParameters;
@@ -111,6 +112,36 @@ class McpIT {
     }
     assertThat(Files.readAllLines(shell.work.resolve("order")))
         .isEqualTo(IntStream.rangeClosed(1, 30).mapToObj(String::valueOf).toList());
+    assertThat(shell.run("FENCE_STATE_FOLDER=" + shell.root + " \"$FENCE\" undo").status())
+        .isZero();
+    assertThat(shell.work).isEmptyDirectory();
+  }
+
+  @Test
+  void aCancelledCallIsStoppedAndTermLeavesWhatCanBeUndone() throws Exception {
+    Process server =
+        shell
+            .prepare(
+                "FENCE_STATE_FOLDER="
+                    + shell.root
+                    + " exec \"$FENCE\" mcp --workspace . --checkpoint")
+            .redirectError(shell.root.resolve("log").toFile())
+            .start();
+    try (BufferedReader answers = server.inputReader(UTF_8);
+        PrintStream calls = new PrintStream(server.getOutputStream(), true, UTF_8)) {
+      calls.print(GREETING);
+      calls.println(call(1, "touch began; sleep 600"));
+      assertThat(Waits.poll(Duration.ofMinutes(2), () -> Files.exists(shell.work.resolve("began"))))
+          .isTrue();
+      calls.println(
+          "{\"jsonrpc\":\"2.0\",\"method\":\"notifications/cancelled\",\"params\":{\"requestId\":1}}");
+      calls.println(call(2, "echo next"));
+      assertThat(answers.lines().skip(1).findFirst().orElseThrow()).contains("\"id\":2", "next");
+      server.toHandle().destroy();
+      server.waitFor();
+    } finally {
+      server.destroyForcibly();
+    }
     assertThat(shell.run("FENCE_STATE_FOLDER=" + shell.root + " \"$FENCE\" undo").status())
         .isZero();
     assertThat(shell.work).isEmptyDirectory();

@@ -1,6 +1,8 @@
 package dev.fence4j.tool.internal;
 
+import dev.fence4j.FenceException;
 import dev.fence4j.PathRule;
+import dev.fence4j.Plan;
 import dev.fence4j.Policy;
 import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.util.Log;
@@ -11,32 +13,62 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
-/** Takes checkpoints around the calls that can write, and tells the host what each changed. */
-public record CallCheckpoints(Checkpoints store, Consumer<CallChanges> listener) {
-  /** The real paths of a policy's workspaces and write grants, less those that lie in another. */
-  static List<Path> grants(Policy policy) {
-    return RealPaths.outermost(
-        Stream.concat(
-                policy.workspaces().stream(),
-                policy.pathRules().stream()
-                    .filter(rule -> rule.kind() == PathRule.Kind.ALLOW_WRITE)
-                    .map(PathRule::path))
-            .filter(path -> Files.isDirectory(path) || Files.isRegularFile(path))
-            .map(RealPaths::asFarAsItExists)
-            .toList());
+/** Takes checkpoints around a session's calls, and tells the host what each changed. */
+public final class CallCheckpoints {
+  /** What the host chose. */
+  public record Settings(Checkpoints store, Consumer<CallChanges> listener) {}
+
+  private final Settings settings;
+  private final List<Path> grants;
+  private final Map<Path, Checkpoint> latest = new HashMap<>();
+
+  /** Covers the host's own grants, and not those of parts, such as the toolchains' caches. */
+  CallCheckpoints(Settings settings, Policy policy, Plan plan) {
+    this.settings = settings;
+    List<Path> all = new ArrayList<>(policy.workspaces());
+    writeGrants(policy.pathRules()).forEach(all::add);
+    // A linked worktree's branches and index are in its repository, which Fence grants with it.
+    writeGrants(plan.rules())
+        .filter(path -> Files.isRegularFile(path.resolve("HEAD")))
+        .forEach(all::add);
+    all.removeIf(path -> !Files.isDirectory(path) && !Files.isRegularFile(path));
+    grants = RealPaths.outermost(all.stream().map(RealPaths::asFarAsItExists).toList());
   }
 
-  List<Checkpoint> before(List<Path> grants) throws IOException {
+  private static Stream<Path> writeGrants(List<PathRule> rules) {
+    return rules.stream()
+        .filter(rule -> rule.kind() == PathRule.Kind.ALLOW_WRITE)
+        .map(PathRule::path);
+  }
+
+  List<Checkpoint> before() throws IOException {
     List<Checkpoint> taken = new ArrayList<>();
     for (Path grant : grants) {
-      taken.add(store.take(grant));
+      Checkpoint next = take(grant);
+      latest.put(grant, next);
+      taken.add(next);
     }
     return taken;
+  }
+
+  private Checkpoint take(Path grant) throws IOException {
+    try {
+      return settings.store().take(grant);
+    } catch (FenceException e) {
+      Checkpoint earlier = latest.get(grant);
+      if (earlier == null || !e.code().equals(FenceException.TOO_LARGE)) {
+        throw e;
+      }
+      // A model that has made a huge file must be able to remove it. This skips what does not fit.
+      return earlier.next();
+    }
   }
 
   /** The call has run, so a failure here leaves its result alone. */
@@ -49,7 +81,7 @@ public record CallCheckpoints(Checkpoints store, Consumer<CallChanges> listener)
         if (changed.list().isEmpty()) {
           changed.changes().after().delete();
         } else {
-          listener.accept(changed);
+          settings.listener().accept(changed);
         }
       } catch (IOException | RuntimeException e) {
         Log.warn("A call's changes since the " + before + " were not reported: " + e);

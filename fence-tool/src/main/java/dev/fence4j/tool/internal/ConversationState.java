@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import dev.fence4j.Advice;
 import dev.fence4j.Command;
 import dev.fence4j.FenceException;
+import dev.fence4j.HostChange;
 import dev.fence4j.Outcome;
 import dev.fence4j.Output;
 import dev.fence4j.Policy;
@@ -60,6 +61,7 @@ public final class ConversationState {
   private volatile long lastUsed = System.nanoTime();
   private @Nullable ShellState shell;
   private @Nullable Path folder;
+  private List<HostChange> hostChanges = List.of();
 
   /** It goes on across sessions, so that an old id never names a new job. */
   private int jobCount;
@@ -101,8 +103,8 @@ public final class ConversationState {
       if (settings.checkpoints().isEmpty() || !WRITING_TOOLS.contains(tool)) {
         return dispatch(tool, given);
       }
-      CallCheckpoints checkpoints = settings.checkpoints().get();
-      List<Checkpoint> taken = checkpoints.before(session().grants);
+      CallCheckpoints checkpoints = session().checkpoints.orElseThrow();
+      List<Checkpoint> taken = checkpoints.before();
       try {
         return dispatch(tool, given);
       } finally {
@@ -200,6 +202,7 @@ public final class ConversationState {
     if (!state.directory().equals(before)) {
       report.note("The current directory is now " + Text.printable(state.directory()));
     }
+    current.activateAdvised(outcome, notes);
     if (failed) {
       current
           .newAdvice()
@@ -299,7 +302,9 @@ public final class ConversationState {
       folder = given.folder();
       shell = new ShellState(given.folder());
     }
-    current = new ToolSession(sandbox, id, Conversation.of(policy, given.folder()), settings);
+    current =
+        new ToolSession(
+            sandbox, id, Conversation.of(policy, given.folder()), hostChanges, settings);
     open = current;
     if (closed) {
       current.close();
@@ -319,6 +324,7 @@ public final class ConversationState {
     open = null;
     if (current != null) {
       current.close();
+      hostChanges = current.session.hostChanges();
       requireNonNull(shell).forgetVariables();
       notes.add(why + " " + LOST);
     }

@@ -7,6 +7,7 @@ import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.CharsetDecoder;
 import java.nio.charset.CodingErrorAction;
+import java.util.regex.Pattern;
 
 /**
  * Turns a command's output into text for a model, as it arrives: valid Unicode, with no terminal
@@ -19,6 +20,14 @@ final class ModelText extends OutputStream {
 
   /** An escape that never ends must not swallow all that follows. */
   private static final int MAX_ESCAPE = 4_096;
+
+  /** What a JVM and Node say of the variables that Fence gives every command. */
+  private static final Pattern NOISE =
+      Pattern.compile(
+          "(?md)^(?:Picked up JAVA_TOOL_OPTIONS: .*\\n"
+              + "|\\(node:\\d+\\) \\[UNDICI-EHPA\\] .*\\n"
+              + "(?:\\(Use `node --trace-warnings .*\\n"
+              + ")?)");
 
   private enum State {
     TEXT,
@@ -132,6 +141,6 @@ final class ModelText extends OutputStream {
     }
     text.setLength(0);
     missing = 0;
-    return taken;
+    return NOISE.matcher(taken).replaceAll("");
   }
 }

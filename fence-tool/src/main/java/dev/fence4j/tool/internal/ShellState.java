@@ -89,7 +89,10 @@ final class ShellState {
    * numbers.
    */
   byte[] script(String command, Optional<String> workdir) {
-    StringBuilder script = new StringBuilder("set --; exec 9>&2 2>&1 </dev/null; ");
+    StringBuilder script = new StringBuilder("set --; ");
+    // Scripts use descriptor 9 for their locks, but only bash can name a higher one.
+    script.append(
+        "__fence_fd=${BASH_VERSION:+20}9; eval \"exec $__fence_fd>&2\"; exec 2>&1 </dev/null; ");
     changed.forEach(
         (name, value) ->
             script
@@ -107,12 +110,13 @@ final class ShellState {
         .append(enter)
         .append("; } >/dev/null || { printf ")
         .append(NO_DIRECTORY)
-        .append(" >&9; exit 1; }; ");
+        .append(" >&$__fence_fd; exit 1; }; ");
+    // A report is ended only if it is whole: env cannot start if a variable is too large.
     script.append(
-        "__fence_report() { command printf '%s\\0' \"$PWD\"; /usr/bin/env -0; command printf '\\0';"
-            + " }; ");
-    script.append("__fence_end() { set +x; __fence_report >&9; exit \"$1\"; }; ");
-    script.append("__fence_report >&9; trap '{ __fence_end $?; } 2>/dev/null' EXIT; ");
+        "__fence_report() { [ -f /dev/fd/$__fence_fd ] || { command printf '%s\\0' \"$PWD\";");
+    script.append(" /usr/bin/env -0 && command printf '\\0'; } >&$__fence_fd; }; ");
+    script.append("__fence_end() { set +ex; __fence_report; exit \"$1\"; }; ");
+    script.append("__fence_report; trap '{ __fence_end $?; } 2>/dev/null' EXIT; ");
     // A command that sets an exit trap of its own is still reported, unless it also calls exit.
     // It is all one line because an unclosed quote in eval makes bash misread the next.
     script

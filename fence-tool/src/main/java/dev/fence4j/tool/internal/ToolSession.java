@@ -1,10 +1,14 @@
 package dev.fence4j.tool.internal;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.fence4j.Advice;
 import dev.fence4j.Command;
 import dev.fence4j.FenceException;
+import dev.fence4j.HostChange;
 import dev.fence4j.HostQuestion;
 import dev.fence4j.Input;
+import dev.fence4j.Outcome;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
 import dev.fence4j.Session;
@@ -14,12 +18,14 @@ import dev.fence4j.agent.StandbyToolchains;
 import dev.fence4j.agent.Toolchain;
 import dev.fence4j.internal.util.Log;
 import dev.fence4j.internal.util.Recent;
+import dev.fence4j.internal.util.Text;
 import dev.fence4j.tool.AccessRequest;
 import dev.fence4j.tool.Conversation;
 import dev.fence4j.tool.ListeningPort;
 import java.io.IOException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -33,8 +39,8 @@ final class ToolSession implements AutoCloseable {
   final Session session;
   final Jobs jobs;
 
-  /** What a checkpoint covers. */
-  final List<Path> grants;
+  /** Empty unless the host asked for them. */
+  final Optional<CallCheckpoints> checkpoints;
 
   private final Run run;
   private final StandbyToolchains toolchains;
@@ -46,11 +52,15 @@ final class ToolSession implements AutoCloseable {
   private final Set<String> toldAdvice = new HashSet<>();
   private long calls;
 
+  /** {@code earlier} are the changes to the hosts of the session that this one replaces. */
   ToolSession(
-      Sandbox sandbox, Optional<String> id, Conversation conversation, ToolSettings settings)
+      Sandbox sandbox,
+      Optional<String> id,
+      Conversation conversation,
+      List<HostChange> earlier,
+      ToolSettings settings)
       throws FenceException {
     folder = conversation.folder();
-    grants = CallCheckpoints.grants(conversation.policy());
     toolchains = StandbyToolchains.of(settings.toolchains());
     run = Run.open(sandbox);
     try {
@@ -59,9 +69,21 @@ final class ToolSession implements AutoCloseable {
         parts.add(toolchains);
       }
       Policy policy = settings.complete(conversation.policy());
-      session =
-          run.openSession(
-              policy, settings.defaults().withDirectory(folder), parts.toArray(Part[]::new));
+      Command defaults = settings.defaults().withDirectory(folder);
+      if (id.isPresent() && sandbox.plan(policy, defaults).backend().equals("landlock")) {
+        policy =
+            policy.toBuilder()
+                .denyRead(Path.of("/tmp"), "other conversations would share it; use $TMPDIR")
+                .build();
+      }
+      session = run.openSession(policy, defaults, parts.toArray(Part[]::new));
+      for (HostChange change : earlier) {
+        if (change.allows()) {
+          session.allowHost(change.entry());
+        } else {
+          session.denyHost(change.entry());
+        }
+      }
       if (settings.approver().isPresent() && !policy.allowsAllNetwork()) {
         session.askAboutHosts(
             question ->
@@ -76,6 +98,10 @@ final class ToolSession implements AutoCloseable {
       close();
       throw e;
     }
+    checkpoints =
+        settings
+            .checkpoints()
+            .map(chosen -> new CallCheckpoints(chosen, conversation.policy(), session.plan()));
     jobs =
         new Jobs(
             session,
@@ -91,23 +117,57 @@ final class ToolSession implements AutoCloseable {
   }
 
   /** Sets up the toolchains that the text may need, and gives the command that runs it. */
-  Command shell(ShellState state, String text, Optional<String> workdir, List<String> notes) {
+  Command shell(ShellState state, String text, Optional<String> workdir, List<String> notes)
+      throws FenceException, InterruptedException {
     for (Toolchain toolchain : BuildFiles.toolchains(folder, directoryOf(state, workdir), text)) {
-      try {
-        toolchains.activate(toolchain);
-      } catch (IOException e) {
-        Log.warn("The toolchain " + toolchain + " could not be set up: " + e.getMessage());
-        notes.add(
-            "Sandbox: "
-                + toolchain
-                + " runs without the user's settings and caches, which could not be read.");
-      }
+      activate(toolchain, notes);
     }
     String label = "call-" + ++calls;
     texts.put(label, text);
     return ShellState.command(label, text)
         .withEnv(toolchains.variables())
         .withStdin(Input.of(state.script(text, workdir)));
+  }
+
+  /** Sets up each toolchain that a command turned out to need, as one that a Makefile starts. */
+  void activateAdvised(Outcome outcome, List<String> notes)
+      throws FenceException, InterruptedException {
+    for (Advice advice : outcome.advice()) {
+      Optional<String> name =
+          advice
+              .allowance()
+              .filter(way -> way.kind().equals(Advice.Allowance.TOOLCHAIN))
+              .map(Advice.Allowance::value);
+      if (name.isPresent() && activate(Toolchain.named(name.get()), notes)) {
+        notes.add("The " + name.get() + " toolchain has now been added, so run the command again.");
+      }
+    }
+  }
+
+  private boolean activate(Toolchain toolchain, List<String> notes)
+      throws FenceException, InterruptedException {
+    try {
+      if (!toolchains.activate(toolchain)) {
+        return false;
+      }
+    } catch (IOException e) {
+      Log.warn("The toolchain " + toolchain + " could not be set up: " + e.getMessage());
+      notes.add(
+          "Sandbox: "
+              + toolchain
+              + " runs without the user's settings and caches, which could not be read.");
+      return false;
+    }
+    if (toolchain.equals(Toolchain.MAVEN) && session.plan().policy().hasPrivateHome()) {
+      // Models set MAVEN_OPTS for a larger heap, which would drop the user's mirror.
+      String options = Text.shellWord(toolchains.variables().getOrDefault("MAVEN_OPTS", ""));
+      String line = "MAVEN_OPTS=" + options + "\" $MAVEN_OPTS\"\n";
+      session.run(
+          Command.shell("cat >> ~/.mavenrc")
+              .withStdin(Input.of(line.getBytes(UTF_8)))
+              .withTimeout(Duration.ofMinutes(1)));
+    }
+    return true;
   }
 
   private Path directoryOf(ShellState state, Optional<String> workdir) {

@@ -31,7 +31,7 @@ public record ToolSettings(
     int outputLimit,
     Optional<Function<AccessRequest, CompletionStage<Boolean>>> approver,
     Optional<Consumer<ListeningPort>> portListener,
-    Optional<CallCheckpoints> checkpoints) {
+    Optional<CallCheckpoints.Settings> checkpoints) {
   /** Makes the parts of one session. */
   public interface Parts {
     List<Part> of(Run run) throws FenceException;

@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Recognises a secret in a tool's settings, by its name or by its form. */
 public final class Secrets {
@@ -57,6 +58,13 @@ public final class Secrets {
         .matcher(text)
         .results()
         .anyMatch(name -> isName(name.group(name.group(1) == null ? 2 : 1)));
+  }
+
+  /** For code, in which a value can reach a name in any way: so one telling word is enough. */
+  public static boolean mayBeInScript(String script) {
+    return !removeFromUrls(script).equals(script)
+        || isIn(script)
+        || Stream.of(script.split("\\W+")).anyMatch(Secrets::isName);
   }
 
   /** Whether a value holds a secret. Its URLs' logins must already have been removed. */

@@ -5,10 +5,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.fence4j.Guarantee;
 import dev.fence4j.agent.internal.launch.CacheCopier;
+import dev.fence4j.agent.internal.settings.Secrets;
 import dev.fence4j.agent.internal.settings.SettingsFiles;
 import dev.fence4j.agent.internal.settings.SettingsFilter;
 import dev.fence4j.agent.internal.settings.ToolConfig;
 import dev.fence4j.agent.internal.settings.UserEnvironment;
+import dev.fence4j.internal.util.Text;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.FileSystem;
@@ -157,6 +159,14 @@ public record GradleSetup(ToolConfig config, Path folder, boolean isDetected) im
       config.set("GRADLE_RO_DEP_CACHE", caches);
     }
     for (Path script : initScripts()) {
+      // A child can make a build file, and must not get a login that way.
+      if (isDetected && Secrets.mayBeInScript(new String(Files.readAllBytes(script), UTF_8))) {
+        config.warn(
+            "the init script "
+                + Text.quoted(script)
+                + " may hold a login, and is left out: to pass it in, name the toolchain");
+        continue;
+      }
       config.link(script, folder.resolve(userHome().relativize(script)));
       config.share(script, "your init script");
     }
