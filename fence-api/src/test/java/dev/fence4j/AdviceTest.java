@@ -183,6 +183,33 @@ class AdviceTest {
         .isEqualTo("read home/docs, read home/notes, closed, closed");
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          127.0.0.2:81 | is a loopback address             | host 127.0.0.2:81 | service of this machine
+          10.1.2.3:81  | is a private address              | host 10.1.2.3:81  | allow the host
+          192.0.2.7:81 | is this machine's own address     | host 192.0.2.7:81 | allow the host
+          a.test:81    | resolves to a private address     | closed | as a host too, or give the proxy its range
+          a.test:81    | resolves to a loopback address    | closed | allow its IP address as a host too.
+          a.test:81    | resolves to a link-local address  | closed | cloud credentials
+          a.test:81    | resolves to a cloud metadata address | closed | cloud credentials
+          169.254.0.1:81 | is a link-local address         | closed | cloud credentials
+          [64:ff9b:1::a9fe:1]:81 | is a private address    | closed | cloud credentials
+          224.0.0.1:81 | is a multicast or broadcast address | closed | stay closed
+          """)
+  void theAddressGuardsRefusalSaysWhatLiftsIt(
+      String host, String ruling, String allowance, String words) throws Exception {
+    Event refusal =
+        Event.builder(Event.CONNECT, host, Source.PROXY)
+            .rule(ruling + "; to allow it, list its IP address as a host too")
+            .build();
+    Outcome outcome = run(Policy.builder(), "build", 1, List.of(refusal));
+    assertThat(allowances(outcome)).isEqualTo(allowance);
+    assertThat(outcome.advice().get(0).toString()).contains(words).doesNotContain("not help");
+  }
+
   @Test
   void allowancesApplyToAPolicyButForAToolchain() throws Exception {
     String reports =

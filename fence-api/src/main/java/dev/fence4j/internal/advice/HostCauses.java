@@ -5,8 +5,15 @@ import dev.fence4j.internal.net.Endpoint;
 import dev.fence4j.internal.net.HostPattern;
 import dev.fence4j.internal.net.HostRules;
 import dev.fence4j.internal.net.PrivateRanges;
+import dev.fence4j.shaded.guava.net.InetAddresses;
+import java.net.Inet6Address;
+import java.net.InetAddress;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Finds the rule behind a refused connection, and the host entry that would allow it. */
 final class HostCauses {
@@ -16,6 +23,13 @@ final class HostCauses {
           "only the proxy leads out of the sandbox, and this program went past it",
           "Have it use the proxy that $https_proxy names, which then says if its host is not"
               + " allowed.");
+
+  private static final Cause CREDENTIALS =
+      Cause.closed("such an address can lead to this machine's cloud credentials", STAYS);
+
+  /** How the proxy's address guard words a refusal. It gives the class, and never the address. */
+  private static final Pattern GUARDED =
+      Pattern.compile("(?<finding>(?:is|resolves to) (?<kind>[^;]+) address); to allow .*");
 
   private final Circumstances launch;
 
@@ -30,13 +44,17 @@ final class HostCauses {
           "the policy denies the host " + deny.get(),
           "No other entry lifts that rule, so it stays closed unless its author removes it.");
     }
-    if (host.address().filter(PrivateRanges::mayHoldCredentials).isPresent()) {
-      return Cause.closed("such an address can lead to this machine's cloud credentials", STAYS);
+    if (host.address().filter(HostCauses::mayLeadToCredentials).isPresent()) {
+      return CREDENTIALS;
     }
     if (event.source() == Event.Source.PROXY) {
       String rule = event.rule().orElse(HostRules.UNLISTED);
       if (rule.equals(HostRules.DECLINED)) {
         return Cause.closed("the host is not listed, and a request for it was declined", STAYS);
+      }
+      Matcher guard = GUARDED.matcher(rule);
+      if (guard.matches()) {
+        return guarded(event, host, guard.group("kind"), "it " + guard.group("finding"));
       }
       if (!rule.startsWith(HostRules.UNLISTED)) {
         return Cause.closed(
@@ -45,6 +63,40 @@ final class HostCauses {
     } else if (event.source() == Event.Source.KERNEL && launch.hasProxy() && !host.isLoopback()) {
       return PAST_THE_PROXY;
     }
+    return notListedThen(event, host);
+  }
+
+  /** A gateway delivers some IPv6 addresses to an IPv4 address that they embed. */
+  private static boolean mayLeadToCredentials(InetAddress address) {
+    List<InetAddress> forms = new ArrayList<>(List.of(address));
+    if (address instanceof Inet6Address v6) {
+      forms.add(InetAddresses.fromInteger(ByteBuffer.wrap(v6.getAddress()).getInt(12)));
+      if (InetAddresses.hasEmbeddedIPv4ClientAddress(v6)) {
+        forms.add(InetAddresses.getEmbeddedIPv4ClientAddress(v6));
+      }
+    }
+    return forms.stream().anyMatch(PrivateRanges::mayHoldCredentials);
+  }
+
+  /** Only a listed address lifts the guard, so a name has no entry to offer. */
+  private Cause guarded(Event event, Endpoint host, String kind, String finding) {
+    return switch (kind) {
+      case "a cloud metadata", "a link-local" -> CREDENTIALS;
+      case "a private", "a loopback", "this machine's own" -> {
+        if (host.address().isPresent()) {
+          yield notListedThen(event, host);
+        }
+        String range =
+            kind.equals("a private") ? ", or give the proxy its range with allowPrivateRange" : "";
+        yield Cause.closed(
+            finding + ", which an entry for its name does not open",
+            "To reach it, allow its IP address as a host too" + range + ".");
+      }
+      default -> Cause.closed(finding, STAYS);
+    };
+  }
+
+  private Cause notListedThen(Event event, Endpoint host) {
     return launch.hosts().allows(host)
         ? Cause.closed("the host was not listed then, and is now", "Try again.")
         : unlisted(event.target(), host);
