@@ -31,7 +31,8 @@ class AdviceTest {
         """
         home/app/.git/HEAD home/app/src/a home/notes home/.ssh/key home/.cache/tool/a
         home/.tool/settings home/.m2/repository/a home/dotfiles/rc home/docs/a code/lib/.git/HEAD
-        out/deep/a tools/bin/a tools/lib/a
+        out/deep/a tools/bin/a tools/lib/a home/.cache/pre-commit/repo/.git/HEAD
+        home/.local/share/pipx/venvs/a
         """;
     for (String name : files.strip().split("\\s+", -1)) {
       Files.createDirectories(root.resolve(name).resolveSibling(""));
@@ -115,6 +116,9 @@ class AdviceTest {
           write home/app/.git/hooks/a             | closed | hooks
           write home/app/.vscode/tasks.json       | closed | an editor
           write tools/bin/b, write tools/lib/b    | closed | programs that run outside
+          write home/.cache/pre-commit/x          | closed | programs that run outside
+          write home/.cache/pre-commit/repo/.git/index.lock git | closed | programs that run outside
+          write home/.local/share/pipx/venvs/b    | closed | programs that run outside
           write tools/new                         | closed | open too much
           write /etc/new                          | closed | the system
           socket /run/a.sock                      | closed | Unix sockets
@@ -208,6 +212,18 @@ class AdviceTest {
     Outcome outcome = run(Policy.builder(), "build", 1, List.of(refusal));
     assertThat(allowances(outcome)).isEqualTo(allowance);
     assertThat(outcome.advice().get(0).toString()).contains(words).doesNotContain("not help");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "write home/.cache/pre-commit/x, closed",
+    "write home/.cache/tool/b, closed",
+    "write home/docs/b, write home/docs"
+  })
+  void aWriteInTheRealHomeIsSentToThePrivateOne(String report, String allowance) throws Exception {
+    Outcome outcome = run(Policy.builder().privateHome(), "build", 1, events(report));
+    assertThat(allowances(outcome)).isEqualTo(allowance);
+    assertThat(outcome.advice().get(0).toString()).contains("a path under $HOME");
   }
 
   @Test

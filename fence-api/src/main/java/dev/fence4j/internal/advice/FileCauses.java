@@ -22,6 +22,8 @@ final class FileCauses {
   private static final String ELSEWHERE =
       "It should stay closed: use the project's folder or $TMPDIR.";
   private static final String DO_WITHOUT = "It should stay closed: do the work without it.";
+  private static final String OWN_HOME = "It should stay closed: use a path under $HOME.";
+  private static final String REAL_HOME = "it is in the real home, which a private one replaces";
   private static final String NO_WRITE_GRANT = "no rule grants writing there";
 
   /** The folders of a home that hold one program's data, and no settings. */
@@ -47,8 +49,17 @@ final class FileCauses {
             () ->
                 places
                     .whyClosed(path, write)
-                    .map(why -> Cause.closed(why, write ? OUTSIDE : DO_WITHOUT)))
+                    .map(why -> Cause.closed(why, write ? insteadOfWriting(path) : DO_WITHOUT)))
         .orElseGet(() -> write ? unwritable(path) : unreadable(path));
+  }
+
+  private String insteadOfWriting(Path path) {
+    return isInReplacedHome(path) && places.isInstalled(path) ? OWN_HOME : OUTSIDE;
+  }
+
+  private boolean isInReplacedHome(Path path) {
+    return launch.resolved().policy().hasPrivateHome()
+        && launch.homes().stream().anyMatch(path::startsWith);
   }
 
   private Cause despiteAGrant(Path path) {
@@ -115,8 +126,16 @@ final class FileCauses {
       return Cause.closed(
           NO_WRITE_GRANT + ", and a grant on its folder would open too much", ELSEWHERE);
     }
-    return places.needsWorkspace(grant.get())
-        ? workspace(grant.get())
+    if (places.needsWorkspace(grant.get())) {
+      return workspace(grant.get());
+    }
+    return isInReplacedHome(path)
+        ? Cause.allowedBy(
+            Remedy.WRITE,
+            grant.get(),
+            REAL_HOME,
+            "Use a path under $HOME, or if it must be this one, grant writing %s."
+                .formatted(quoted(grant.get())))
         : Cause.allowedBy(
             Remedy.WRITE,
             grant.get(),
@@ -124,21 +143,23 @@ final class FileCauses {
             "To allow it, grant writing " + quoted(grant.get()) + ".");
   }
 
-  /** Any other hidden entry of a home may be settings that some program later obeys. */
-  private static boolean isPlainData(Path home, Path grant) {
+  /**
+   * Any other hidden entry of a home may be settings that some program later obeys. A private home
+   * has its own place for a program's data.
+   */
+  private boolean isPlainData(Path home, Path grant) {
     String name = home.relativize(grant).toString();
     boolean isCache =
         BuildTool.ALL.stream()
             .flatMap(tool -> tool.caches().stream())
             .anyMatch(cache -> grant.startsWith(home.resolve(cache)));
-    return !isCache && (!name.startsWith(".") || DATA.matcher(name).matches());
+    boolean isData = DATA.matcher(name).matches() && !isInReplacedHome(grant);
+    return !isCache && (!name.startsWith(".") || isData);
   }
 
   private Cause inHome() {
     return launch.resolved().policy().hasPrivateHome()
-        ? Cause.closed(
-            "it is in the real home, which a private one replaces",
-            "It should stay closed: use a path under $HOME.")
+        ? Cause.closed(REAL_HOME, OWN_HOME)
         : Cause.allowedBy(
             Remedy.PRIVATE_HOME,
             "",
@@ -169,7 +190,7 @@ final class FileCauses {
   private Cause unreadable(Path path) {
     String reason;
     if (files.isInHiddenHome(path)) {
-      reason = "it is in the real home, which a private one replaces";
+      reason = REAL_HOME;
     } else if (files.access(path) == Access.NONE) {
       reason = "reads are confined to the system's folders and the grants";
     } else {

@@ -44,6 +44,18 @@ final class Places {
           Library/LaunchAgents
           """);
 
+  /** Where tools keep whole programs among a home's caches and data, and later run them. */
+  private static final List<String> ENVIRONMENTS =
+      Text.words(
+          """
+          .cache/pre-commit .cache/prek .cache/pipx .cache/deno .cache/node-gyp .cache/ms-playwright
+          .cache/puppeteer .cache/Cypress .cache/bazel .cache/bazelisk .cache/coursier
+          .cache/JetBrains .local/share/pipx .local/share/virtualenv .local/share/virtualenvs
+          .local/share/hatch .local/share/pdm .local/share/mise .local/share/fnm .local/share/gem
+          .local/share/mamba .local/share/coursier .local/share/JetBrains .local/share/gh/extensions
+          .local/share/flatpak Library/Caches/ms-playwright Library/Caches/Homebrew
+          """);
+
   private static final Pattern HOOK =
       Pattern.compile(
           "\\.git/((modules|worktrees)/.+/)?hooks(/|$)|/\\.husky(/|$)"
@@ -62,6 +74,8 @@ final class Places {
           .flatMap(List::stream)
           .forEach(name -> startUp.add(RealPaths.asFarAsItExists(home.resolve(name))));
       Stream.of("bin", ".local/bin", ".local/lib").map(home::resolve).forEach(installations::add);
+      ENVIRONMENTS.forEach(
+          name -> installations.add(RealPaths.asFarAsItExists(home.resolve(name))));
     }
     for (String entry : launch.variables().getOrDefault("PATH", "").split(":", -1)) {
       try {
@@ -134,9 +148,14 @@ final class Places {
     if (SYSTEM.stream().anyMatch(path::startsWith) && homeOf(path).isEmpty()) {
       return Optional.of("it belongs to the system");
     }
-    return installations.stream().anyMatch(path::startsWith)
+    return isInstalled(path)
         ? Optional.of("it is among the programs that run outside the sandbox")
         : Optional.empty();
+  }
+
+  /** Whether the path is part of a program that the host runs. */
+  boolean isInstalled(Path path) {
+    return installations.stream().anyMatch(path::startsWith);
   }
 
   /** Whether the folder can be granted whole. */
