@@ -31,6 +31,7 @@ class AdviceTest {
         """
         home/app/.git/HEAD home/app/src/a home/notes home/.ssh/key home/.cache/tool/a
         home/.tool/settings home/.m2/repository/a home/dotfiles/rc home/docs/a code/lib/.git/HEAD
+        code/lib/.git/objects/3b/a
         out/deep/a tools/bin/a tools/lib/a home/.cache/pre-commit/repo/.git/HEAD
         home/.local/share/pipx/venvs/a
         """;
@@ -156,6 +157,10 @@ class AdviceTest {
           mvn verify         # 1 # write home/.m2/repository/resolver-status.properties java # harmless
           git status | head  # 0 # write home/app/.git/index.lock git # harmless
           git commit | head  # 0 # write home/app/.git/index.lock git # workspace home/app
+          git clone ../../code/lib . # 0 # write code/lib/.git/objects/3b/a git # harmless
+          git clone ../../code/lib . | tail # 0 # write code/lib/.git/objects/3b/a git # harmless
+          git clone ../../code/lib . && git push # 1 # write code/lib/.git/objects/3b/b git # workspace code/lib
+          git -C ../../code/lib prune # 1 # write code/lib/.git/objects/3b/a git # workspace code/lib
           pytest             # 1 # write tools/lib/__pycache__/a.pyc pytest, socket /var/run/nscd/socket # harmless
           curl -s https://a.test/ # 6 # connect 192.0.2.53:53 curl, read home/.netrc curl # host a.test:443
           cat .netrc         # 0 # read home/.netrc cat # closed

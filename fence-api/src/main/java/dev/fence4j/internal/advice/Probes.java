@@ -3,6 +3,7 @@ package dev.fence4j.internal.advice;
 import dev.fence4j.Event;
 import dev.fence4j.PathRule;
 import dev.fence4j.internal.util.Text;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -70,7 +71,9 @@ final class Probes {
     }
     Path path = refusal.path().get();
     if (refusal.is(Event.WRITE)) {
-      return isConvenience(path) || isGitUpkeep(refusal, launch);
+      return isConvenience(path)
+          || isGitUpkeep(refusal, launch)
+          || isLinkByAClone(refusal, path, launch);
     }
     return PERSONAL.matcher(refusal.target()).find()
         || isSearchAbove(path, launch)
@@ -91,6 +94,14 @@ final class Probes {
     return refusal.target().endsWith("/index.lock")
         ? command.has(REFRESH_THE_INDEX) && !command.has(NEED_THE_INDEX)
         : !command.has(NEED_PACKED_REFS);
+  }
+
+  /** A local clone tries a hard link to an object of its source, and copies it if that fails. */
+  private static boolean isLinkByAClone(Refusal refusal, Path path, Circumstances launch) {
+    return refusal.program().equals("git")
+        && launch.command().has(List.of("clone"))
+        && path.toString().contains("/objects/")
+        && Files.isRegularFile(path);
   }
 
   /** A search goes up from the command's directory, and from its temporary folder and caches. */
