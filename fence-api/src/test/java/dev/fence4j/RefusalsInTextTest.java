@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.tuple;
 import dev.fence4j.internal.process.LineTap;
 import java.io.ByteArrayInputStream;
 import java.io.InputStream;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,6 +16,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -139,6 +143,27 @@ class RefusalsInTextTest {
           .map(Event::target)
           .isEqualTo(blamed == null ? List.of() : List.of(expand(blamed)));
     }
+  }
+
+  @ParameterizedTest
+  @EnabledOnOs(OS.LINUX)
+  @ValueSource(
+      strings = {
+        "[ERROR] transfer failed: Connect to 127.0.0.1:PORT [/127.0.0.1] failed: Connection"
+            + " refused",
+        "Connect to http://127.0.0.1:PORT failed: Connection refused (Connection refused)",
+        "HTTPConnectionPool(host='127.0.0.1', port=PORT): Failed to establish a new connection",
+        "HTTPConnection(host='127.0.0.1', port=PORT): Failed to establish a new connection"
+      })
+  void aRefusedConnectionCountsOnlyIfTheHostListensThere(String line) throws Exception {
+    String printed;
+    try (ServerSocket registry = new ServerSocket(0, 1, InetAddress.getByName("127.0.0.1"))) {
+      printed = line.replace("PORT", String.valueOf(registry.getLocalPort()));
+      assertThat(plan.refusalsIn(printed))
+          .map(Event::target)
+          .containsExactly("127.0.0.1:" + registry.getLocalPort());
+    }
+    assertThat(plan.refusalsIn(printed)).isEmpty();
   }
 
   @Test
