@@ -232,6 +232,18 @@ class AdviceTest {
   }
 
   @Test
+  void someoneElsesNameInTheSharedTmpIsNotOffered() throws Exception {
+    Path taken = Files.createTempFile(Path.of("/tmp"), "fence-advice-", "").toRealPath();
+    try {
+      Outcome outcome = run(Policy.builder(), "build", 1, events("write " + taken + " sh"));
+      assertThat(allowances(outcome)).isEqualTo("closed");
+      assertThat(outcome.advice().get(0).toString()).contains("$TMPDIR");
+    } finally {
+      Files.delete(taken);
+    }
+  }
+
+  @Test
   void allowancesApplyToAPolicyButForAToolchain() throws Exception {
     String reports =
         "write out/a, write home/app/a, write home/a, proxy a.test:80, read tools/lib/a cat,"

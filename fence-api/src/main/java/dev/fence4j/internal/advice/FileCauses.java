@@ -13,6 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Pattern;
 
 /** Finds the rule behind a refused read or write, and the narrowest grant that is safe. */
@@ -28,6 +29,8 @@ final class FileCauses {
 
   /** The folders of a home that hold one program's data, and no settings. */
   private static final Pattern DATA = Pattern.compile("(\\.cache|\\.local/(share|state))/.+");
+
+  private static final Set<String> SHARED_TMP = Set.of("/tmp", "/private/tmp");
 
   private final Circumstances launch;
   private final ResolvedFiles files;
@@ -116,6 +119,10 @@ final class FileCauses {
       return launch.resolved().files().git().roots().contains(project.get())
           ? partOfARepository(path)
           : workspace(project.get());
+    }
+    // Such a name may be another launch's, which a grant would let this one change.
+    if (SHARED_TMP.contains(String.valueOf(path.getParent()))) {
+      return Cause.closed("/tmp is shared with other programs and launches", ELSEWHERE);
     }
     Optional<Path> grant = places.narrowest(path, true);
     Optional<Path> home = places.homeOf(path).filter(launch.homes()::contains);
