@@ -127,6 +127,8 @@ class AdviceTest {
           connect 192.0.2.53:53 curl, printed a.test curl | host a.test | "a.test" by curl
           connect 192.0.2.53:53 python3           | closed | did not say which host
           connect 127.0.0.1:5432 psql             | host 127.0.0.1:5432 | service of this machine
+          connect 127.0.0.1:81 curl, connect [::1]:81 curl, printed localhost:81 curl | host localhost:81 | "localhost:81" by curl:
+          write out/b npm install tin             | write out              | by npm:
           proxy 169.254.0.1:80, proxy [fd00:ec2::1]:80 | closed | cloud credentials
           proxy npm-public.test:443               | toolchain npm | .npmrc is hidden
           proxy npm-public.test:443 curl          | host npm-public.test:443 | allow the host
@@ -163,6 +165,7 @@ class AdviceTest {
           git -C ../../code/lib prune # 1 # write code/lib/.git/objects/3b/a git # workspace code/lib
           pytest             # 1 # write tools/lib/__pycache__/a.pyc pytest, socket /var/run/nscd/socket # harmless
           curl -s https://a.test/ # 6 # connect 192.0.2.53:53 curl, read home/.netrc curl # host a.test:443
+          build # 7 # connect 127.0.0.1:81, connect 127.0.0.2:82, printed localhost:82 # host 127.0.0.1:81, host 127.0.0.2:82, host localhost:82
           cat .netrc         # 0 # read home/.netrc cat # closed
           """)
   void probesAreKeptApart(String script, int status, String reports, String allowance)
@@ -241,6 +244,19 @@ class AdviceTest {
     } finally {
       Files.delete(taken);
     }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "write home/docs/.git/hooks/pre-commit sh, git runs its hooks, a person can",
+    "write home/docs/.git/config sh, git's settings, a person can",
+    "write home/docs/.git/config git, git's settings, git -c"
+  })
+  void onlyGitIsToldOfGitsOptions(String report, String reason, String action) throws Exception {
+    Outcome outcome =
+        run(Policy.builder().workspace(root.resolve("home/docs")), "build", 1, events(report));
+    assertThat(allowances(outcome)).isEqualTo("closed");
+    assertThat(outcome.advice().get(0).toString()).contains(reason, action);
   }
 
   @Test

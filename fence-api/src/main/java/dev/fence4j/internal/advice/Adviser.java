@@ -16,6 +16,7 @@ import java.util.function.Supplier;
 public final class Adviser {
   private static final Set<String> FOLDER_KINDS =
       Set.of(Remedy.READ, Remedy.WRITE, Remedy.WORKSPACE);
+  private static final Set<String> LOCALHOST = Set.of("127.0.0.1", "::1");
 
   private final Circumstances launch;
   private final List<Refusal> refusals;
@@ -57,6 +58,7 @@ public final class Adviser {
       }
     }
     joinLookups(causes);
+    joinLocalhost(causes);
     joinNestedFolders(causes);
     Map<Cause, List<Refusal>> groups = new LinkedHashMap<>();
     causes.forEach(
@@ -91,7 +93,7 @@ public final class Adviser {
     }
     return refusal
         .path()
-        .map(path -> files.of(path, refusal.is(Event.WRITE)))
+        .map(path -> files.of(refusal, path))
         .or(() -> refusal.host().map(host -> hosts.of(event, host)))
         .orElseGet(() -> withoutATarget(refusal));
   }
@@ -146,12 +148,30 @@ public final class Adviser {
         });
   }
 
-  /** A folder needs no advice of its own if one above it is offered in the same way. */
-  private static void joinNestedFolders(Map<Refusal, Cause> causes) {
+  /** The kernel reports each address of {@code localhost}, and the program then prints the name. */
+  private static void joinLocalhost(Map<Refusal, Cause> causes) {
+    Map<Remedy, Cause> offered = offered(causes);
+    causes.replaceAll(
+        (refusal, cause) ->
+            refusal
+                .host()
+                .filter(host -> LOCALHOST.contains(host.host()) && cause.remedy().isPresent())
+                .filter(host -> refusal.event().source() == Event.Source.KERNEL)
+                .map(host -> offered.get(new Remedy(Remedy.HOST, "localhost:" + host.port())))
+                .orElse(cause));
+  }
+
+  private static Map<Remedy, Cause> offered(Map<Refusal, Cause> causes) {
     Map<Remedy, Cause> offered = new HashMap<>();
     causes
         .values()
         .forEach(cause -> cause.remedy().ifPresent(by -> offered.putIfAbsent(by, cause)));
+    return offered;
+  }
+
+  /** A folder needs no advice of its own if one above it is offered in the same way. */
+  private static void joinNestedFolders(Map<Refusal, Cause> causes) {
+    Map<Remedy, Cause> offered = offered(causes);
     causes.replaceAll(
         (refusal, cause) -> {
           Cause widest = cause;

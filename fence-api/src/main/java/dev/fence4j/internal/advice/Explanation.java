@@ -14,14 +14,22 @@ public record Explanation(String text, List<Event> refusals, Optional<Remedy> re
   private static final int MAX_COUNTED = 100;
 
   static Explanation of(Cause cause, List<Refusal> group) {
-    Refusal shown = group.stream().min(Comparator.comparingInt(Explanation::rank)).orElseThrow();
-    long others =
+    // The other refusals that a host's entry lifts are only that host's addresses and look-ups.
+    List<Refusal> ofTheHost =
         group.stream()
+            .filter(
+                each -> cause.remedy().equals(Optional.of(new Remedy(Remedy.HOST, each.target()))))
+            .toList();
+    List<Refusal> told = ofTheHost.isEmpty() ? group : ofTheHost;
+    Refusal shown = told.stream().min(Comparator.comparingInt(Explanation::rank)).orElseThrow();
+    long others =
+        told.stream()
             .filter(each -> !each.isLookup() && !each.target().equals(shown.target()))
             .map(Refusal::target)
             .distinct()
             .count();
-    String program = shown.isByLauncher() ? "" : shown.program();
+    // npm puts its arguments in its name, and the kernel cuts that at 15 bytes.
+    String program = shown.isByLauncher() ? "" : shown.program().split(" ", 2)[0];
     // A child can forge its output, so the reader is told when that is all there is.
     String start =
         group.stream().allMatch(Refusal::isFromOutput)

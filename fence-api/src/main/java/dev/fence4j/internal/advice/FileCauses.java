@@ -2,6 +2,7 @@ package dev.fence4j.internal.advice;
 
 import static dev.fence4j.internal.util.Text.quoted;
 
+import dev.fence4j.Event;
 import dev.fence4j.PathRule;
 import dev.fence4j.PathRule.Kind;
 import dev.fence4j.internal.host.BuiltInDeny;
@@ -42,12 +43,13 @@ final class FileCauses {
     places = new Places(launch);
   }
 
-  Cause of(Path path, boolean write) {
+  Cause of(Refusal refusal, Path path) {
+    boolean write = refusal.is(Event.WRITE);
     if (files.access(path) == Access.WRITE) {
       return despiteAGrant(path);
     }
     return deny(path, write)
-        .map(FileCauses::denied)
+        .map(deny -> denied(deny, refusal, path))
         .or(
             () ->
                 places
@@ -91,7 +93,7 @@ final class FileCauses {
         .max(Comparator.comparingInt(deny -> deny.path().getNameCount()));
   }
 
-  private static Cause denied(PathRule deny) {
+  private Cause denied(PathRule deny, Refusal refusal, Path target) {
     String path = quoted(deny.path());
     boolean hidden = deny.kind() == Kind.DENY_READ;
     if (deny.origin() == PathRule.Origin.GIVEN) {
@@ -103,14 +105,26 @@ final class FileCauses {
     return switch (deny.reason()) {
       case StoreList.REASON -> Cause.closed(path + " is a credential store", DO_WITHOUT);
       case BuiltInDeny.NO_REPOSITORY, BuiltInDeny.REPOSITORY_SETTINGS ->
-          Cause.closed(
-              path + " is protected, since git's settings can run programs outside the sandbox",
-              "It should stay closed: run that git command outside, or pass the setting with git"
-                  + " -c.");
+          inAGitFolder(path, refusal, target);
       default ->
           Cause.closed(
               path + " is protected (" + deny.reason() + ")", hidden ? DO_WITHOUT : OUTSIDE);
     };
+  }
+
+  private Cause inAGitFolder(String denied, Refusal refusal, Path target) {
+    String settings =
+        denied + " is protected, since git's settings can run programs outside the sandbox";
+    boolean byGit =
+        refusal.program().isEmpty()
+            ? launch.command().has(Set.of("git"))
+            : refusal.program().equals("git");
+    if (byGit) {
+      return Cause.closed(
+          settings,
+          "It should stay closed: run that git command outside, or pass the setting with git -c.");
+    }
+    return Cause.closed(Places.isHook(target) ? Places.RUNS_HOOKS : settings, OUTSIDE);
   }
 
   private Cause unwritable(Path path) {

@@ -22,6 +22,8 @@ import java.util.stream.Stream;
 
 /** Knows which of the host's paths are safe to offer, for advice and for a learned policy alike. */
 final class Places {
+  static final String RUNS_HOOKS = "git runs its hooks outside the sandbox";
+
   private static final int MAX_ENTRIES = 1_000;
 
   private static final List<String> SYSTEM =
@@ -131,9 +133,13 @@ final class Places {
     return write ? whyUnwritable(path) : Optional.empty();
   }
 
+  static boolean isHook(Path path) {
+    return HOOK.matcher(path.toString()).find();
+  }
+
   private Optional<String> whyUnwritable(Path path) {
-    if (HOOK.matcher(path.toString()).find()) {
-      return Optional.of("git runs its hooks outside the sandbox");
+    if (isHook(path)) {
+      return Optional.of(RUNS_HOOKS);
     }
     // A project may itself lie in such a folder, as an agent's worktrees do.
     Optional<Path> project = project(path);
