@@ -31,7 +31,9 @@ class AdviceTest {
         """
         home/app/.git/HEAD home/app/src/a home/notes home/.ssh/key home/.cache/tool/a
         home/.tool/settings home/.m2/repository/a home/dotfiles/rc home/docs/a code/lib/.git/HEAD
-        out/deep/a tools/bin/a tools/lib/a
+        code/lib/.git/objects/3b/a
+        out/deep/a tools/bin/a tools/lib/a home/.cache/pre-commit/repo/.git/HEAD
+        home/.local/share/pipx/venvs/a
         """;
     for (String name : files.strip().split("\\s+", -1)) {
       Files.createDirectories(root.resolve(name).resolveSibling(""));
@@ -115,6 +117,9 @@ class AdviceTest {
           write home/app/.git/hooks/a             | closed | hooks
           write home/app/.vscode/tasks.json       | closed | an editor
           write tools/bin/b, write tools/lib/b    | closed | programs that run outside
+          write home/.cache/pre-commit/x          | closed | programs that run outside
+          write home/.cache/pre-commit/repo/.git/index.lock git | closed | programs that run outside
+          write home/.local/share/pipx/venvs/b    | closed | programs that run outside
           write tools/new                         | closed | open too much
           write /etc/new                          | closed | the system
           socket /run/a.sock                      | closed | Unix sockets
@@ -122,6 +127,8 @@ class AdviceTest {
           connect 192.0.2.53:53 curl, printed a.test curl | host a.test | "a.test" by curl
           connect 192.0.2.53:53 python3           | closed | did not say which host
           connect 127.0.0.1:5432 psql             | host 127.0.0.1:5432 | service of this machine
+          connect 127.0.0.1:81 curl, connect [::1]:81 curl, printed localhost:81 curl | host localhost:81 | "localhost:81" by curl:
+          write out/b npm install tin             | write out              | by npm:
           proxy 169.254.0.1:80, proxy [fd00:ec2::1]:80 | closed | cloud credentials
           proxy npm-public.test:443               | toolchain npm | .npmrc is hidden
           proxy npm-public.test:443 curl          | host npm-public.test:443 | allow the host
@@ -152,8 +159,13 @@ class AdviceTest {
           mvn verify         # 1 # write home/.m2/repository/resolver-status.properties java # harmless
           git status | head  # 0 # write home/app/.git/index.lock git # harmless
           git commit | head  # 0 # write home/app/.git/index.lock git # workspace home/app
+          git clone ../../code/lib . # 0 # write code/lib/.git/objects/3b/a git # harmless
+          git clone ../../code/lib . | tail # 0 # write code/lib/.git/objects/3b/a git # harmless
+          git clone ../../code/lib . && git push # 1 # write code/lib/.git/objects/3b/b git # workspace code/lib
+          git -C ../../code/lib prune # 1 # write code/lib/.git/objects/3b/a git # workspace code/lib
           pytest             # 1 # write tools/lib/__pycache__/a.pyc pytest, socket /var/run/nscd/socket # harmless
           curl -s https://a.test/ # 6 # connect 192.0.2.53:53 curl, read home/.netrc curl # host a.test:443
+          build # 7 # connect 127.0.0.1:81, connect 127.0.0.2:82, printed localhost:82 # host 127.0.0.1:81, host 127.0.0.2:82, host localhost:82
           cat .netrc         # 0 # read home/.netrc cat # closed
           """)
   void probesAreKeptApart(String script, int status, String reports, String allowance)
@@ -181,6 +193,70 @@ class AdviceTest {
     String reports = "read home/docs/a cat, read home/notes cat, read home ls, write home/stray";
     assertThat(allowances(run(Policy.builder().privateHome(), "build", 1, events(reports))))
         .isEqualTo("read home/docs, read home/notes, closed, closed");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          127.0.0.2:81 | is a loopback address             | host 127.0.0.2:81 | service of this machine
+          10.1.2.3:81  | is a private address              | host 10.1.2.3:81  | allow the host
+          192.0.2.7:81 | is this machine's own address     | host 192.0.2.7:81 | allow the host
+          a.test:81    | resolves to a private address     | closed | as a host too, or give the proxy its range
+          a.test:81    | resolves to a loopback address    | closed | allow its IP address as a host too.
+          a.test:81    | resolves to a link-local address  | closed | cloud credentials
+          a.test:81    | resolves to a cloud metadata address | closed | cloud credentials
+          169.254.0.1:81 | is a link-local address         | closed | cloud credentials
+          [64:ff9b:1::a9fe:1]:81 | is a private address    | closed | cloud credentials
+          224.0.0.1:81 | is a multicast or broadcast address | closed | stay closed
+          """)
+  void theAddressGuardsRefusalSaysWhatLiftsIt(
+      String host, String ruling, String allowance, String words) throws Exception {
+    Event refusal =
+        Event.builder(Event.CONNECT, host, Source.PROXY)
+            .rule(ruling + "; to allow it, list its IP address as a host too")
+            .build();
+    Outcome outcome = run(Policy.builder(), "build", 1, List.of(refusal));
+    assertThat(allowances(outcome)).isEqualTo(allowance);
+    assertThat(outcome.advice().get(0).toString()).contains(words).doesNotContain("not help");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "write home/.cache/pre-commit/x, closed",
+    "write home/.cache/tool/b, closed",
+    "write home/docs/b, write home/docs"
+  })
+  void aWriteInTheRealHomeIsSentToThePrivateOne(String report, String allowance) throws Exception {
+    Outcome outcome = run(Policy.builder().privateHome(), "build", 1, events(report));
+    assertThat(allowances(outcome)).isEqualTo(allowance);
+    assertThat(outcome.advice().get(0).toString()).contains("a path under $HOME");
+  }
+
+  @Test
+  void someoneElsesNameInTheSharedTmpIsNotOffered() throws Exception {
+    Path taken = Files.createTempFile(Path.of("/tmp"), "fence-advice-", "").toRealPath();
+    try {
+      Outcome outcome = run(Policy.builder(), "build", 1, events("write " + taken + " sh"));
+      assertThat(allowances(outcome)).isEqualTo("closed");
+      assertThat(outcome.advice().get(0).toString()).contains("$TMPDIR");
+    } finally {
+      Files.delete(taken);
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "write home/docs/.git/hooks/pre-commit sh, git runs its hooks, a person can",
+    "write home/docs/.git/config sh, git's settings, a person can",
+    "write home/docs/.git/config git, git's settings, git -c"
+  })
+  void onlyGitIsToldOfGitsOptions(String report, String reason, String action) throws Exception {
+    Outcome outcome =
+        run(Policy.builder().workspace(root.resolve("home/docs")), "build", 1, events(report));
+    assertThat(allowances(outcome)).isEqualTo("closed");
+    assertThat(outcome.advice().get(0).toString()).contains(reason, action);
   }
 
   @Test

@@ -2,6 +2,7 @@ package dev.fence4j.internal.advice;
 
 import static dev.fence4j.internal.util.Text.quoted;
 
+import dev.fence4j.Event;
 import dev.fence4j.PathRule;
 import dev.fence4j.PathRule.Kind;
 import dev.fence4j.internal.host.BuiltInDeny;
@@ -13,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Pattern;
 
 /** Finds the rule behind a refused read or write, and the narrowest grant that is safe. */
@@ -22,10 +24,14 @@ final class FileCauses {
   private static final String ELSEWHERE =
       "It should stay closed: use the project's folder or $TMPDIR.";
   private static final String DO_WITHOUT = "It should stay closed: do the work without it.";
+  private static final String OWN_HOME = "It should stay closed: use a path under $HOME.";
+  private static final String REAL_HOME = "it is in the real home, which a private one replaces";
   private static final String NO_WRITE_GRANT = "no rule grants writing there";
 
   /** The folders of a home that hold one program's data, and no settings. */
   private static final Pattern DATA = Pattern.compile("(\\.cache|\\.local/(share|state))/.+");
+
+  private static final Set<String> SHARED_TMP = Set.of("/tmp", "/private/tmp");
 
   private final Circumstances launch;
   private final ResolvedFiles files;
@@ -37,18 +43,28 @@ final class FileCauses {
     places = new Places(launch);
   }
 
-  Cause of(Path path, boolean write) {
+  Cause of(Refusal refusal, Path path) {
+    boolean write = refusal.is(Event.WRITE);
     if (files.access(path) == Access.WRITE) {
       return despiteAGrant(path);
     }
     return deny(path, write)
-        .map(FileCauses::denied)
+        .map(deny -> denied(deny, refusal, path))
         .or(
             () ->
                 places
                     .whyClosed(path, write)
-                    .map(why -> Cause.closed(why, write ? OUTSIDE : DO_WITHOUT)))
+                    .map(why -> Cause.closed(why, write ? insteadOfWriting(path) : DO_WITHOUT)))
         .orElseGet(() -> write ? unwritable(path) : unreadable(path));
+  }
+
+  private String insteadOfWriting(Path path) {
+    return isInReplacedHome(path) && places.isInstalled(path) ? OWN_HOME : OUTSIDE;
+  }
+
+  private boolean isInReplacedHome(Path path) {
+    return launch.resolved().policy().hasPrivateHome()
+        && launch.homes().stream().anyMatch(path::startsWith);
   }
 
   private Cause despiteAGrant(Path path) {
@@ -77,7 +93,7 @@ final class FileCauses {
         .max(Comparator.comparingInt(deny -> deny.path().getNameCount()));
   }
 
-  private static Cause denied(PathRule deny) {
+  private Cause denied(PathRule deny, Refusal refusal, Path target) {
     String path = quoted(deny.path());
     boolean hidden = deny.kind() == Kind.DENY_READ;
     if (deny.origin() == PathRule.Origin.GIVEN) {
@@ -89,14 +105,26 @@ final class FileCauses {
     return switch (deny.reason()) {
       case StoreList.REASON -> Cause.closed(path + " is a credential store", DO_WITHOUT);
       case BuiltInDeny.NO_REPOSITORY, BuiltInDeny.REPOSITORY_SETTINGS ->
-          Cause.closed(
-              path + " is protected, since git's settings can run programs outside the sandbox",
-              "It should stay closed: run that git command outside, or pass the setting with git"
-                  + " -c.");
+          inAGitFolder(path, refusal, target);
       default ->
           Cause.closed(
               path + " is protected (" + deny.reason() + ")", hidden ? DO_WITHOUT : OUTSIDE);
     };
+  }
+
+  private Cause inAGitFolder(String denied, Refusal refusal, Path target) {
+    String settings =
+        denied + " is protected, since git's settings can run programs outside the sandbox";
+    boolean byGit =
+        refusal.program().isEmpty()
+            ? launch.command().has(Set.of("git"))
+            : refusal.program().equals("git");
+    if (byGit) {
+      return Cause.closed(
+          settings,
+          "It should stay closed: run that git command outside, or pass the setting with git -c.");
+    }
+    return Cause.closed(Places.isHook(target) ? Places.RUNS_HOOKS : settings, OUTSIDE);
   }
 
   private Cause unwritable(Path path) {
@@ -105,6 +133,10 @@ final class FileCauses {
       return launch.resolved().files().git().roots().contains(project.get())
           ? partOfARepository(path)
           : workspace(project.get());
+    }
+    // Such a name may be another launch's, which a grant would let this one change.
+    if (SHARED_TMP.contains(String.valueOf(path.getParent()))) {
+      return Cause.closed("/tmp is shared with other programs and launches", ELSEWHERE);
     }
     Optional<Path> grant = places.narrowest(path, true);
     Optional<Path> home = places.homeOf(path).filter(launch.homes()::contains);
@@ -115,8 +147,16 @@ final class FileCauses {
       return Cause.closed(
           NO_WRITE_GRANT + ", and a grant on its folder would open too much", ELSEWHERE);
     }
-    return places.needsWorkspace(grant.get())
-        ? workspace(grant.get())
+    if (places.needsWorkspace(grant.get())) {
+      return workspace(grant.get());
+    }
+    return isInReplacedHome(path)
+        ? Cause.allowedBy(
+            Remedy.WRITE,
+            grant.get(),
+            REAL_HOME,
+            "Use a path under $HOME, or if it must be this one, grant writing %s."
+                .formatted(quoted(grant.get())))
         : Cause.allowedBy(
             Remedy.WRITE,
             grant.get(),
@@ -124,21 +164,23 @@ final class FileCauses {
             "To allow it, grant writing " + quoted(grant.get()) + ".");
   }
 
-  /** Any other hidden entry of a home may be settings that some program later obeys. */
-  private static boolean isPlainData(Path home, Path grant) {
+  /**
+   * Any other hidden entry of a home may be settings that some program later obeys. A private home
+   * has its own place for a program's data.
+   */
+  private boolean isPlainData(Path home, Path grant) {
     String name = home.relativize(grant).toString();
     boolean isCache =
         BuildTool.ALL.stream()
             .flatMap(tool -> tool.caches().stream())
             .anyMatch(cache -> grant.startsWith(home.resolve(cache)));
-    return !isCache && (!name.startsWith(".") || DATA.matcher(name).matches());
+    boolean isData = DATA.matcher(name).matches() && !isInReplacedHome(grant);
+    return !isCache && (!name.startsWith(".") || isData);
   }
 
   private Cause inHome() {
     return launch.resolved().policy().hasPrivateHome()
-        ? Cause.closed(
-            "it is in the real home, which a private one replaces",
-            "It should stay closed: use a path under $HOME.")
+        ? Cause.closed(REAL_HOME, OWN_HOME)
         : Cause.allowedBy(
             Remedy.PRIVATE_HOME,
             "",
@@ -169,7 +211,7 @@ final class FileCauses {
   private Cause unreadable(Path path) {
     String reason;
     if (files.isInHiddenHome(path)) {
-      reason = "it is in the real home, which a private one replaces";
+      reason = REAL_HOME;
     } else if (files.access(path) == Access.NONE) {
       reason = "reads are confined to the system's folders and the grants";
     } else {
