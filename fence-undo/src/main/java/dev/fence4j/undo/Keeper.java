@@ -44,7 +44,7 @@ final class Keeper {
     String follows = earlier == null ? "" : earlier.id();
     Saved saved;
     try (Closeable use = earlier == null ? store.use() : store.use(earlier)) {
-      saved = save(scope, follows);
+      saved = save(scope, earlier);
     } catch (IOException e) {
       if (Thread.currentThread().isInterrupted()) {
         throw e;
@@ -57,10 +57,12 @@ final class Keeper {
     return saved;
   }
 
-  private Saved save(Scope scope, String follows) throws IOException {
+  private Saved save(Scope scope, @Nullable Saved earlier) throws IOException {
+    String follows = earlier == null ? "" : earlier.id();
     Intake intake = new Intake(store);
     Limit limit = new Limit(scope.folder(), maxFolderSize, follows.isEmpty());
-    Scanner scanner = new Scanner(store, scope, limit, intake);
+    Scanner scanner =
+        new Scanner(store, scope, limit, intake, earlier == null ? null : earlier.root());
     Saved saved =
         store.save(
             scope,
@@ -86,7 +88,7 @@ final class Keeper {
     Scope scope = before.scope();
     try (Closeable use = store.use(before, after == null ? before : after);
         Journal journal = Journal.open(store, scope.path())) {
-      Saved now = save(scope, before.id());
+      Saved now = save(scope, before);
       Versions root =
           new Versions("", before.root(), (after == null ? now : after).root(), now.root());
       Tally tally = new Tally();

@@ -226,4 +226,38 @@ class StoreTest extends Fixture {
       Trees.delete(top);
     }
   }
+
+  @Test
+  void aChildCannotPreventItsUndoingByFillingAFolder() throws Exception {
+    sh("mkdir d; echo 1 > b; echo 2 > d/c");
+    Checkpoint before = checkpoints.take(work);
+    sh("rm b d/c; touch ../0 ../1 ../2 ../3");
+    // Hard links are quicker to make than files.
+    for (int i = 0; i <= 100_000; i++) {
+      Files.createLink(work.resolve("n" + i), root.resolve("" + i % 4));
+    }
+    Changes changes = before.changes();
+
+    assertThat(lines(changes.after().skipped()))
+        .containsExactly(". (too full to keep its new entries)");
+    assertThat(lines(changes.list())).hasSize(3).contains("removed b", "removed d/c");
+    assertThat(diff(changes)).contains("--- a/b", "too full");
+    assertThat(before.restore(Path.of("b")).conflicts()).isEmpty();
+    assertThat(lines(changes.undo().conflicts()))
+        .containsExactly(". (it was too full to list, so its new entries stay)");
+    assertThat(sh("cat b d/c")).isEqualTo("1\n2\n");
+
+    // The same folder as a subfolder, in the place of one that a checkpoint knew.
+    sh("mkdir ../home/sub; echo 3 > ../home/sub/lost");
+    Checkpoint above = checkpoints.take(home);
+    sh("cd ..; rm -r home/sub; mv work home/sub; mkdir work");
+    Restoration done = above.changes().undo();
+    assertThat(done.conflicts()).map(Skipped::path).containsExactly(Path.of("sub"));
+    assertThat(home.resolve("sub/lost")).hasContent("3");
+
+    // A checkpoint that did not list an entry is no reason to remove it.
+    sh("mv ../home/sub ../full; mkdir ../home/sub; mv ../full/n1 ../home/sub");
+    assertThat(done.checkpoint().restore().conflicts()).hasSize(1);
+    assertThat(home.resolve("sub/n1")).exists();
+  }
 }

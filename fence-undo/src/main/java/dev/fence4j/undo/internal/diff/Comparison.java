@@ -107,7 +107,14 @@ public record Comparison(
     }
     List<Entry> olds = contents.entries(old);
     List<Entry> youngs = contents.entries(young);
-    for (int i = 0, j = 0; i < olds.size() || j < youngs.size(); ) {
+    int firstOld = isPartial(olds) ? 1 : 0;
+    int firstYoung = isPartial(youngs) ? 1 : 0;
+    if (firstOld != firstYoung && selection.covers(path) && Entry.alike(old, young)) {
+      visitor.visit(
+          new Difference(
+              path, path, firstOld > 0 ? olds.get(0) : old, firstYoung > 0 ? youngs.get(0) : young));
+    }
+    for (int i = firstOld, j = firstYoung; i < olds.size() || j < youngs.size(); ) {
       int order =
           i == olds.size()
               ? 1
@@ -119,6 +126,10 @@ public record Comparison(
           order >= 0 ? youngs.get(j++) : null,
           visitor);
     }
+  }
+
+  private static boolean isPartial(List<Entry> entries) {
+    return !entries.isEmpty() && Entry.isUnlisted(entries.get(0));
   }
 
   /** It may be a folder, and nothing is known of its entries. */

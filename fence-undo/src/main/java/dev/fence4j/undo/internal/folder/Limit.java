@@ -46,7 +46,7 @@ public final class Limit {
     boolean tooDeep =
         path.length() > MAX_DEPTH && path.chars().filter(c -> c == '/').count() >= MAX_DEPTH;
     boolean fits = !tooDeep && entries <= Listing.MAX_ENTRIES;
-    if (!fits && (strict || path.isEmpty())) {
+    if (!fits && strict) {
       throw refusal(
           top.resolve(Names.toPath(path)),
           tooDeep

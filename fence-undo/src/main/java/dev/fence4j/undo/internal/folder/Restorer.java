@@ -154,6 +154,7 @@ public final class Restorer {
       return;
     }
     List<Versions> children = it.children(contents);
+    passOverUnlisted(it, children);
     // Where case is ignored, "A" has to go before "a" can come back.
     children.sort(Comparator.comparing(child -> child.before() != null));
     for (Versions child : children) {
@@ -178,6 +179,23 @@ public final class Restorer {
         report.conflict(
             child.path(), e instanceof FenceException known ? known.problem() : e.toString());
       }
+    }
+  }
+
+  /** Where a folder was too full to list, a name that a checkpoint lacks may have been there. */
+  private void passOverUnlisted(Versions folder, List<Versions> children) {
+    if (children.isEmpty() || !children.get(0).path().equals(folder.path())) {
+      return;
+    }
+    Versions unlisted = children.remove(0);
+    boolean someStay =
+        children.removeIf(
+            child ->
+                child.before() == null
+                    && child.now() != null
+                    && (unlisted.before() != null || child.after() == null));
+    if ((someStay || unlisted.now() != null) && selection.covers(folder.path())) {
+      report.conflict(folder.path(), "it was too full to list, so its new entries stay");
     }
   }
 

@@ -76,19 +76,24 @@ public final class Scanner {
   private final Scope scope;
   private final Limit limit;
   private final Intake intake;
+
+  /** The top of the checkpoint that this one follows. */
+  private final @Nullable Entry earlier;
+
   private final ChangeTimes times = new ChangeTimes();
   private final AtomicLong count = new AtomicLong();
 
   /** The first failure. It is not thrown at once, so that each thread closes what it has opened. */
   private final AtomicReference<@Nullable IOException> failure = new AtomicReference<>();
 
-  public Scanner(Store store, Scope scope, Limit limit, Intake intake) {
+  public Scanner(Store store, Scope scope, Limit limit, Intake intake, @Nullable Entry earlier) {
     contents = store.contents;
     String state = String.valueOf(store.folder.resolveSibling("").getFileName());
     ownFolders = Set.of(state, state + "-bin", state + StateFiles.RUNS);
     this.scope = scope;
     this.limit = limit;
     this.intake = intake;
+    this.earlier = earlier;
   }
 
   /** Returns the folder's entry. {@code progress} gets the count of entries, on this thread. */
@@ -169,13 +174,34 @@ public final class Scanner {
         }
       }
       if (!limit.admitsFolder(path, jobs.size())) {
-        return Entry.notKept(job.name(), Type.TOO_LARGE, found.stat());
+        return overfull(folder, path, job, found);
       }
       List<Entry> entries = readAll(folder, path, jobs);
       Hash same = last != null && entries.equals(known) ? last.content() : Hash.NONE;
       boolean settled = times.isSettled(found, job.file());
       return folderEntry(job.name(), found.stat(), settled, entries, same);
     }
+  }
+
+  /** Reads only the names that the earlier checkpoint had, so that those can still be put back. */
+  private Entry overfull(OpenFolder folder, String path, Job job, Found found) throws IOException {
+    Entry before = earlier;
+    for (String name : path.isEmpty() ? new String[0] : path.split("/", -1)) {
+      before = byName(entriesOf(before)).get(name);
+    }
+    if (!Entry.isFolder(before)) {
+      return Entry.notKept(job.name(), Type.TOO_LARGE, found.stat());
+    }
+    Map<String, Entry> known = byName(entriesOf(job.known()));
+    List<Job> jobs =
+        entriesOf(before).stream()
+            .filter(entry -> !Entry.isUnlisted(entry))
+            .map(Entry::name)
+            .map(name -> new Job(name, job.file().resolve(Names.toPath(name)), known.get(name)))
+            .toList();
+    List<Entry> entries = readAll(folder, path, jobs);
+    entries.add(0, Entry.notKept("", Type.UNLISTED, Stat.NONE));
+    return folderEntry(job.name(), found.stat(), false, entries, Hash.NONE);
   }
 
   private Entry folderEntry(String name, Stat stat, boolean settled, List<Entry> entries, Hash same)

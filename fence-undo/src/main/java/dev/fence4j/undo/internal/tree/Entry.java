@@ -20,6 +20,10 @@ public record Entry(String name, Type type, Stat stat, boolean settled, Hash con
     return entry != null && entry.type == Type.FOLDER;
   }
 
+  public static boolean isUnlisted(@Nullable Entry entry) {
+    return entry != null && entry.type == Type.UNLISTED;
+  }
+
   /** Whether they are equal but for their times, and for what a folder holds. Null is absence. */
   public static boolean alike(@Nullable Entry one, @Nullable Entry other) {
     if (one == null || other == null) {
@@ -30,7 +34,7 @@ public record Entry(String name, Type type, Stat stat, boolean settled, Hash con
           case FILE, LINK ->
               one.content.equals(other.content) && one.stat.hasSameAccess(other.stat);
           case FOLDER -> one.stat.hasSameAccess(other.stat);
-          case EXCLUDED, OWN -> true;
+          case EXCLUDED, OWN, UNLISTED -> true;
           case SPECIAL -> one.stat.inode() == other.stat.inode();
           case UNREADABLE, TOO_LARGE -> one.stat.equals(other.stat);
         };

@@ -9,7 +9,10 @@ public enum Type {
   OWN("Fence's own folder"),
   SPECIAL("a socket, FIFO or device"),
   UNREADABLE("unreadable"),
-  TOO_LARGE("too large to keep");
+  TOO_LARGE("too large to keep"),
+
+  /** Stands, under the empty name, for the entries of an overfull folder that were not read. */
+  UNLISTED("too full to keep its new entries");
 
   private final String reason;
 
