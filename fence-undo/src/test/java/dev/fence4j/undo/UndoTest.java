@@ -248,4 +248,16 @@ class UndoTest extends Fixture {
     assertThat(settings().progress(second).build().list(work).get(1).restore().restored())
         .isEqualTo(1);
   }
+
+  @Test
+  void anOldLooseRefDoesNotHideALaterPackedOne() throws Exception {
+    sh(REPOSITORY + "git checkout -qb topic/a");
+    Changes changes = launch("git gc -q");
+    sh("git commit -q --allow-empty -m mine; git gc -q");
+
+    Restoration done = changes.undo();
+
+    assertThat(sh("git fsck; git log --format=%s")).isEqualTo("mine\none\n");
+    assertThat(done.conflicts()).map(Skipped::path).contains(Path.of(".git/refs/heads/topic/a"));
+  }
 }

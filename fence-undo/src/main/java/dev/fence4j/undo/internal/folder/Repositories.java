@@ -24,6 +24,11 @@ final class Repositories {
         && holdsNewWork(contents, folder);
   }
 
+  /** Whether this entry of a git folder is {@code packed-refs}, and has been written since. */
+  static boolean isRepacked(Contents contents, Versions entry) throws IOException {
+    return entry.name().toString().equals("packed-refs") && holdsNewWork(contents, entry);
+  }
+
   /** A file that is as it was before the launch does not count: an earlier restore put it there. */
   private static boolean holdsNewWork(Contents contents, Versions entry) throws IOException {
     Entry now = entry.now();

@@ -14,6 +14,7 @@ import dev.fence4j.undo.internal.diff.Comparison;
 import dev.fence4j.undo.internal.store.Contents;
 import dev.fence4j.undo.internal.store.Journal;
 import dev.fence4j.undo.internal.tree.Entry;
+import dev.fence4j.undo.internal.tree.Names;
 import dev.fence4j.undo.internal.tree.Scope;
 import dev.fence4j.undo.internal.tree.Selection;
 import dev.fence4j.undo.internal.tree.Stat;
@@ -26,6 +27,7 @@ import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -47,6 +49,9 @@ public final class Restorer {
   private final Journal journal;
   private final FolderWriter writer;
   private final Report report;
+
+  /** The {@code refs} folder of each repository whose refs have been packed since the launch. */
+  private final List<String> repacked = new ArrayList<>();
 
   private Restorer(
       Contents contents, Selection selection, Journal journal, OpenFolder top, Report report) {
@@ -155,6 +160,11 @@ public final class Restorer {
     }
     List<Versions> children = it.children(contents);
     passOverUnlisted(it, children);
+    for (Versions child : children) {
+      if (isUsed && Repositories.isRepacked(contents, child)) {
+        repacked.add(Names.join(it.path(), "refs"));
+      }
+    }
     // Where case is ignored, "A" has to go before "a" can come back.
     children.sort(Comparator.comparing(child -> child.before() != null));
     for (Versions child : children) {
@@ -232,10 +242,15 @@ public final class Restorer {
   }
 
   /** Why what is there now must stay, or null. */
-  private static @Nullable String obstacle(Versions it) {
+  private @Nullable String obstacle(Versions it) {
     Entry after = it.after();
     Entry now = it.now();
     if (now == null) {
+      // Git prefers a loose ref to a packed one, so the old ref would take later commits away.
+      if (!isFolder(it.before())
+          && repacked.stream().anyMatch(refs -> Names.isWithin(it.path(), refs))) {
+        return "refs have been packed since, and it could hide a newer one";
+      }
       // A restore that was killed while it changed an entry's type has left nothing there. And
       // removing what could not be saved is how the user lets the old file come back.
       return after == null || isFolder(after) != isFolder(it.before()) || !after.type().isKept()
