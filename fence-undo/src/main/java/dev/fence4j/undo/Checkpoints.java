@@ -7,6 +7,7 @@ import dev.fence4j.Sandbox;
 import dev.fence4j.internal.host.StateFiles;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.undo.internal.store.Pruner;
+import dev.fence4j.undo.internal.store.Saved;
 import dev.fence4j.undo.internal.store.Store;
 import dev.fence4j.undo.internal.tree.Names;
 import dev.fence4j.undo.internal.tree.Scope;
@@ -53,9 +54,10 @@ public final class Checkpoints {
 
   /** The checkpoints of exactly this folder or file, newest first. */
   public List<Checkpoint> list(Path path) throws IOException {
-    return keeper.store.records.of(realPath(path)).stream()
-        .map(saved -> new Checkpoint(keeper, saved))
-        .toList();
+    // A launch may have put a link to another project in the place of a path that has checkpoints.
+    List<Saved> own = keeper.store.records.of(path.toAbsolutePath());
+    List<Saved> found = own.isEmpty() ? keeper.store.records.of(realPath(path)) : own;
+    return found.stream().map(saved -> new Checkpoint(keeper, saved)).toList();
   }
 
   /** The real path of each folder or file that has a checkpoint. */

@@ -260,4 +260,13 @@ class UndoTest extends Fixture {
     assertThat(sh("git fsck; git log --format=%s")).isEqualTo("mine\none\n");
     assertThat(done.conflicts()).map(Skipped::path).contains(Path.of(".git/refs/heads/topic/a"));
   }
+
+  @Test
+  void aFolderThatBecameALinkKeepsItsOwnCheckpoints() throws Exception {
+    Checkpoint own = checkpoints.take(work);
+    checkpoints.take(home);
+    sh("cd ..; rmdir work; ln -s home work");
+
+    assertThat(checkpoints.list(work)).containsExactly(own);
+  }
 }

@@ -1,13 +1,17 @@
 package dev.fence4j.examples.runner;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.fence4j.undo.Checkpoint;
 import dev.fence4j.undo.Checkpoints;
 import dev.fence4j.undo.Progress;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 
@@ -18,21 +22,51 @@ final class PastLaunches {
    */
   record Grant(Checkpoint start, Optional<Checkpoint> end) {}
 
+  private static final int MAX_LINKS = 40;
+
   final Path folder;
   private final Checkpoints checkpoints;
   private final List<Path> elsewhere = new ArrayList<>();
   private final List<Checkpoint> all = new ArrayList<>();
 
   PastLaunches(Path given, Progress progress) throws IOException {
-    folder = Files.exists(given) ? given.toRealPath() : given.toAbsolutePath().normalize();
     checkpoints = Checkpoints.builder().progress(progress).build();
-    for (Path path : checkpoints.paths()) {
+    List<Path> covered = checkpoints.paths();
+    folder = resolve(given.toAbsolutePath(), covered);
+    for (Path path : covered) {
       if (path.startsWith(folder) || folder.startsWith(path)) {
         all.addAll(checkpoints.list(path));
       } else {
         elsewhere.add(path);
       }
     }
+  }
+
+  /** Follows no link at or in a covered path: a child may have aimed it at another project. */
+  private static Path resolve(Path absolute, List<Path> covered) throws IOException {
+    Deque<Path> names = new ArrayDeque<>();
+    absolute.forEach(names::add);
+    Path root = requireNonNull(absolute.getRoot());
+    Path at = root;
+    int links = 0;
+    while (!names.isEmpty()) {
+      Path next = at.resolve(names.remove()).normalize();
+      if (covered.stream().anyMatch(next::startsWith)) {
+        at = next;
+      } else if (!Files.isSymbolicLink(next)) {
+        at = Files.exists(next) ? next.toRealPath() : next;
+      } else if (++links > MAX_LINKS) {
+        throw new IllegalArgumentException(
+            Messages.shellWord(absolute) + " leads through too many symlinks: give its real path");
+      } else {
+        Path target = Files.readSymbolicLink(next);
+        for (int i = target.getNameCount() - 1; i >= 0; i--) {
+          names.push(target.getName(i));
+        }
+        at = target.isAbsolute() ? root : at;
+      }
+    }
+    return at;
   }
 
   /** The grants of the newest launch with {@code --checkpoint}. */

@@ -117,4 +117,15 @@ class UndoIT {
     assertThat(result.err()).contains("That launch is still running", "removed f");
     assertThat(result.out()).isEqualTo("2\n1\n");
   }
+
+  @Test
+  void aLinkThatTheChildMadeDoesNotLeadToAnotherProject() throws Exception {
+    run("mkdir -p p/src other; echo mine > p/src/f; ln -s p alias");
+    run(RUN + "--write other -- touch other/wanted");
+    run(RUN + "--write p -- sh -c 'rm -r p/src; ln -s ../other p/src'");
+
+    assertThat(run("\"$FENCE\" diff p/src").out()).contains("-mine").doesNotContain("wanted");
+    assertThat(run("\"$FENCE\" undo alias/src && cat p/src/f; ls other").out())
+        .isEqualTo("mine\nwanted\n");
+  }
 }
