@@ -69,22 +69,49 @@ final class PastLaunches {
     return at;
   }
 
-  /** The grants of the newest launch with {@code --checkpoint}. */
-  List<Grant> newest() {
-    String label =
+  /** The grants of the newest launch with {@code --checkpoint} that may have changed anything. */
+  List<Grant> newest() throws IOException {
+    List<String> labels =
         all.stream()
             .filter(
                 each -> each.label().startsWith(CheckpointOption.LABEL) && each.follows().isEmpty())
-            .max(Comparator.comparing(Checkpoint::time))
-            .orElseThrow(
-                () ->
-                    new IllegalArgumentException(
-                        "No launch has a checkpoint of "
-                            + Messages.shellWord(folder)
-                            + ": name the folder that it could write, or next time use fence run"
-                            + " --checkpoint"))
-            .label();
-    List<Checkpoint> own = all.stream().filter(each -> each.label().equals(label)).toList();
+            .sorted(Comparator.comparing(Checkpoint::time).reversed())
+            .map(Checkpoint::label)
+            .distinct()
+            .toList();
+    if (labels.isEmpty()) {
+      throw new IllegalArgumentException(
+          "No launch has a checkpoint of "
+              + Messages.shellWord(folder)
+              + ": name the folder that it could write, or next time use fence run --checkpoint");
+    }
+    for (int i = 0; i < labels.size(); i++) {
+      List<Grant> grants = grantsOf(labels.get(i), all);
+      if (mayHaveChanges(grants)) {
+        if (i > 0) {
+          Messages.print(
+              "passing over "
+                  + (i == 1 ? "a later launch" : i + " later launches")
+                  + " that changed nothing here");
+        }
+        return grants;
+      }
+    }
+    return grantsOf(labels.get(0), all);
+  }
+
+  private static boolean mayHaveChanges(List<Grant> grants) throws IOException {
+    for (Grant grant : grants) {
+      if (grant.end().isEmpty()
+          || !grant.start().changesUntil(grant.end().get()).list().isEmpty()) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static List<Grant> grantsOf(String label, List<Checkpoint> among) {
+    List<Checkpoint> own = among.stream().filter(each -> each.label().equals(label)).toList();
     return own.stream()
         .filter(start -> start.follows().isEmpty())
         .map(
@@ -102,7 +129,8 @@ final class PastLaunches {
     List<Path> found = new ArrayList<>();
     for (Path path : elsewhere) {
       try {
-        if (checkpoints.list(path).stream().anyMatch(each -> each.label().equals(start.label()))) {
+        // In a grant that this launch left alone, fence undo would take an earlier launch back.
+        if (mayHaveChanges(grantsOf(start.label(), checkpoints.list(path)))) {
           found.add(path);
         }
       } catch (IOException damaged) {

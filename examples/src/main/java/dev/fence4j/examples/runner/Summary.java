@@ -33,6 +33,9 @@ final class Summary {
     }
     String where = argumentFor(path);
     Messages.print("to see them: fence diff" + where + "; to put them back: fence undo" + where);
+    Messages.print(
+        "to go back to before it, over any later work: "
+            + UndoCommand.toGoBackTo(changes.before()));
   }
 
   static void printSome(String start, List<?> lines) {

@@ -128,4 +128,19 @@ class UndoIT {
     assertThat(run("\"$FENCE\" undo alias/src && cat p/src/f; ls other").out())
         .isEqualTo("mine\nwanted\n");
   }
+
+  @Test
+  void aLaterLaunchDoesNotHideAnEarlierOne() throws Exception {
+    Result launch = run("echo 1 > notes; " + RUN + "--write . -- rm notes");
+    run(RUN + "--write . -- true");
+
+    Result undo = run("\"$FENCE\" undo; cat notes");
+    assertThat(undo.out()).isEqualTo("1\n");
+    assertThat(undo.err()).contains("passing over a later launch");
+
+    run(RUN + "--write . -- rm notes");
+    String id = launch.err().replaceFirst("(?s).*fence undo --to (\\d+)\n.*", "$1");
+    assertThat(id).containsOnlyDigits();
+    assertThat(run("\"$FENCE\" undo --to " + id + " && cat notes").out()).isEqualTo("1\n");
+  }
 }
