@@ -269,4 +269,27 @@ class UndoTest extends Fixture {
 
     assertThat(checkpoints.list(work)).containsExactly(own);
   }
+
+  @Test
+  void anExcludedEntryThatWasRenamedStays() throws Exception {
+    checkpoints = settings().exclude("data").exclude("key").build();
+    sh("mkdir data d; echo 1 > data/x; echo 2 > d/key");
+
+    Restoration done = launch("mv data data2; mv d/key key2; echo > new").undo();
+
+    assertThat(sh("find * -type f | sort")).isEqualTo("data2/x\nkey2\n");
+    assertThat(done.conflicts())
+        .map(conflict -> conflict.path().toString())
+        .containsExactlyInAnyOrder("data", "data2", "d/key", "key2");
+  }
+
+  @Test
+  void whatWasMovedOutOfAnExcludedFolderIsInTheUndosCheckpoint() throws Exception {
+    checkpoints = settings().exclude("data").build();
+    sh("mkdir data; echo 1 > data/x");
+
+    launch("mv data/x x").undo().checkpoint().restore(Path.of("x"));
+
+    assertThat(work.resolve("x")).hasContent("1");
+  }
 }

@@ -49,15 +49,22 @@ public final class Restorer {
   private final Journal journal;
   private final FolderWriter writer;
   private final Report report;
+  private final Displaced displaced;
 
   /** The {@code refs} folder of each repository whose refs have been packed since the launch. */
   private final List<String> repacked = new ArrayList<>();
 
   private Restorer(
-      Contents contents, Selection selection, Journal journal, OpenFolder top, Report report) {
+      Contents contents,
+      Selection selection,
+      Journal journal,
+      OpenFolder top,
+      Displaced displaced,
+      Report report) {
     this.contents = contents;
     this.selection = selection;
     this.journal = journal;
+    this.displaced = displaced;
     this.report = report;
     writer = new FolderWriter(top, journal.temporaryName());
   }
@@ -78,7 +85,8 @@ public final class Restorer {
       unlock(path);
     }
     try (OpenFolder top = OpenFolder.at(path)) {
-      Restorer restorer = new Restorer(contents, selection, journal, top, report);
+      Displaced displaced = new Displaced(contents, root);
+      Restorer restorer = new Restorer(contents, selection, journal, top, displaced, report);
       if (hasAttributes) {
         restorer.fill(top, root, isNew, false);
       } else {
@@ -219,6 +227,8 @@ public final class Restorer {
       if (!alike(before, now)) {
         report.conflict(it.path(), "the checkpoint has no copy: it was " + before.type().reason());
       }
+    } else if (displaced.isAt(it)) {
+      report.conflict(it.path(), "it may have been moved from a path that the checkpoint skipped");
     } else if (isFolder(now) && (isFolder(before) || isFolder(it.after()))) {
       enter(parent, it, false, keepsAdded);
       if (!isFolder(before) && selection.covers(it.path())) {
