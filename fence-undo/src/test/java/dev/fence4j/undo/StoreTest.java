@@ -260,4 +260,16 @@ class StoreTest extends Fixture {
     assertThat(done.checkpoint().restore().conflicts()).hasSize(1);
     assertThat(home.resolve("sub/n1")).exists();
   }
+
+  @Test
+  void aFileThatIsReadAgainReplacesItsLostCopy() throws Exception {
+    sh("echo 1 > cut; echo 2 > lost");
+    checkpoints.take(work);
+    Files.writeString(storedCopy("1\n"), "");
+    Files.delete(storedCopy("2\n"));
+    sh("touch cut lost");
+
+    assertThat(launch("rm cut lost").undo().conflicts()).isEmpty();
+    assertThat(sh("cat cut lost")).isEqualTo("1\n2\n");
+  }
 }

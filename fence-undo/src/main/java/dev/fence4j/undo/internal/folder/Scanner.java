@@ -310,6 +310,7 @@ public final class Scanner {
     if (known != null
         && known.type() == Type.FILE
         && known.stat().size() == size
+        && contents.has(known.content(), size)
         && Intake.hashOf(source, size).equals(known.content())) {
       return entry(job, found, new Stored(known.content(), size));
     }

@@ -56,6 +56,15 @@ public final class Contents {
     return folder.resolve(hex.substring(0, 2) + "/" + hex.substring(2));
   }
 
+  /** Whether a copy of this size exists. It is not read, so it may still be damaged. */
+  public boolean has(Hash hash, long size) {
+    try {
+      return Files.size(fileOf(hash)) == size;
+    } catch (IOException missing) {
+      return false;
+    }
+  }
+
   /** Returns whether it was new. */
   public boolean put(Hash hash, byte[] content) throws IOException {
     Path file = fileOf(hash);
