@@ -292,4 +292,16 @@ class UndoTest extends Fixture {
 
     assertThat(work.resolve("x")).hasContent("1");
   }
+
+  @Test
+  void theNameOfAStateFolderHidesNothing() throws Exception {
+    sh("mkdir src; echo 1 > src/f");
+    Map<Path, String> start = describe(work);
+    Path name = store().getParent().getFileName();
+    Changes changes = launch("mv src " + name + "; mkdir " + name + "-bin " + name + "-runs");
+
+    assertThat(lines(changes.list())).contains("renamed src/f -> " + name + "/f");
+    assertThat(changes.undo().conflicts()).isEmpty();
+    assertThat(describe(work)).isEqualTo(start);
+  }
 }

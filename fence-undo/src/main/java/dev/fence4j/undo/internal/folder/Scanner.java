@@ -32,7 +32,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.FutureTask;
@@ -69,10 +68,7 @@ public final class Scanner {
   }
 
   private final Contents contents;
-
-  /** By name, since hosts may keep their state under any parent. */
-  private final Set<String> ownFolders;
-
+  private final OwnFolders ownFolders;
   private final Scope scope;
   private final Limit limit;
   private final Intake intake;
@@ -88,8 +84,7 @@ public final class Scanner {
 
   public Scanner(Store store, Scope scope, Limit limit, Intake intake, @Nullable Entry earlier) {
     contents = store.contents;
-    String state = String.valueOf(store.folder.resolveSibling("").getFileName());
-    ownFolders = Set.of(state, state + "-bin", state + StateFiles.RUNS);
+    ownFolders = new OwnFolders(store);
     this.scope = scope;
     this.limit = limit;
     this.intake = intake;
@@ -283,7 +278,7 @@ public final class Scanner {
     Path name = requireNonNull(job.file().getFileName());
     if (scope.excludes(parent, job.name())) {
       return Entry.notKept(job.name(), Type.EXCLUDED, found.stat());
-    } else if (found.type() == Type.FOLDER && ownFolders.contains(job.name())) {
+    } else if (found.type() == Type.FOLDER && ownFolders.includes(job.name(), job.file())) {
       return Entry.notKept(job.name(), Type.OWN, found.stat());
     } else if (found.type() == Type.SPECIAL) {
       return Entry.notKept(job.name(), Type.SPECIAL, found.stat());
