@@ -112,7 +112,10 @@ public record Comparison(
     if (firstOld != firstYoung && selection.covers(path) && Entry.alike(old, young)) {
       visitor.visit(
           new Difference(
-              path, path, firstOld > 0 ? olds.get(0) : old, firstYoung > 0 ? youngs.get(0) : young));
+              path,
+              path,
+              firstOld > 0 ? olds.get(0) : old,
+              firstYoung > 0 ? youngs.get(0) : young));
     }
     for (int i = firstOld, j = firstYoung; i < olds.size() || j < youngs.size(); ) {
       int order =

@@ -48,6 +48,7 @@ final class Displaced {
     }
     Stat old = byInode.get(now.stat().inode());
     // The number alone says too little, since a new entry may get that of a removed one.
-    return old != null && (old.hasSameAccess(now.stat()) || old.modified() == now.stat().modified());
+    return old != null
+        && (old.hasSameAccess(now.stat()) || old.modified() == now.stat().modified());
   }
 }
