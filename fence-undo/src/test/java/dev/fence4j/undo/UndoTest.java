@@ -304,4 +304,15 @@ class UndoTest extends Fixture {
     assertThat(changes.undo().conflicts()).isEmpty();
     assertThat(describe(work)).isEqualTo(start);
   }
+
+  @Test
+  void aSavedPathComesBackWhateverInodeItHasNow() throws Exception {
+    checkpoints = settings().exclude("data").build();
+    sh("mkdir data src; echo 1 > src/f");
+
+    // As when a new src gets the inode number of a removed folder.
+    launch("rm -r src; mv data src").undo();
+
+    assertThat(work.resolve("src/f")).hasContent("1");
+  }
 }

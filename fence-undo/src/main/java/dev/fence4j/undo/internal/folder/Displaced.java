@@ -40,10 +40,10 @@ final class Displaced {
     }
   }
 
-  /** Whether one of them seems to be at this path now. */
+  /** Whether one of them seems to be at this new path. A saved path must always come back. */
   boolean isAt(Versions it) {
     Entry now = it.now();
-    if (now == null || !now.type().isKept() || Entry.same(now, it.before())) {
+    if (now == null || !now.type().isKept() || it.before() != null) {
       return false;
     }
     Stat old = byInode.get(now.stat().inode());
