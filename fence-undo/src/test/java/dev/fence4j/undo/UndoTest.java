@@ -248,4 +248,71 @@ class UndoTest extends Fixture {
     assertThat(settings().progress(second).build().list(work).get(1).restore().restored())
         .isEqualTo(1);
   }
+
+  @Test
+  void anOldLooseRefDoesNotHideALaterPackedOne() throws Exception {
+    sh(REPOSITORY + "git checkout -qb topic/a");
+    Changes changes = launch("git gc -q");
+    sh("git commit -q --allow-empty -m mine; git gc -q");
+
+    Restoration done = changes.undo();
+
+    assertThat(sh("git fsck; git log --format=%s")).isEqualTo("mine\none\n");
+    assertThat(done.conflicts()).map(Skipped::path).contains(Path.of(".git/refs/heads/topic/a"));
+  }
+
+  @Test
+  void aFolderThatBecameALinkKeepsItsOwnCheckpoints() throws Exception {
+    Checkpoint own = checkpoints.take(work);
+    checkpoints.take(home);
+    sh("cd ..; rmdir work; ln -s home work");
+
+    assertThat(checkpoints.list(work)).containsExactly(own);
+  }
+
+  @Test
+  void anExcludedEntryThatWasRenamedStays() throws Exception {
+    checkpoints = settings().exclude("data").exclude("key").build();
+    sh("mkdir data d; echo 1 > data/x; echo 2 > d/key");
+
+    Restoration done = launch("mv data data2; mv d/key key2; echo > new").undo();
+
+    assertThat(sh("find * -type f | sort")).isEqualTo("data2/x\nkey2\n");
+    assertThat(done.conflicts())
+        .map(conflict -> conflict.path().toString())
+        .containsExactlyInAnyOrder("data", "data2", "d/key", "key2");
+  }
+
+  @Test
+  void whatWasMovedOutOfAnExcludedFolderIsInTheUndosCheckpoint() throws Exception {
+    checkpoints = settings().exclude("data").build();
+    sh("mkdir data; echo 1 > data/x");
+
+    launch("mv data/x x").undo().checkpoint().restore(Path.of("x"));
+
+    assertThat(work.resolve("x")).hasContent("1");
+  }
+
+  @Test
+  void theNameOfAStateFolderHidesNothing() throws Exception {
+    sh("mkdir src; echo 1 > src/f");
+    Map<Path, String> start = describe(work);
+    Path name = store().getParent().getFileName();
+    Changes changes = launch("mv src " + name + "; mkdir " + name + "-bin " + name + "-runs");
+
+    assertThat(lines(changes.list())).contains("renamed src/f -> " + name + "/f");
+    assertThat(changes.undo().conflicts()).isEmpty();
+    assertThat(describe(work)).isEqualTo(start);
+  }
+
+  @Test
+  void aSavedPathComesBackWhateverInodeItHasNow() throws Exception {
+    checkpoints = settings().exclude("data").build();
+    sh("mkdir data src; echo 1 > src/f");
+
+    // As when a new src gets the inode number of a removed folder.
+    launch("rm -r src; mv data src").undo();
+
+    assertThat(work.resolve("src/f")).hasContent("1");
+  }
 }

@@ -1,13 +1,17 @@
 package dev.fence4j.examples.runner;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.fence4j.undo.Checkpoint;
 import dev.fence4j.undo.Checkpoints;
 import dev.fence4j.undo.Progress;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 
@@ -18,15 +22,18 @@ final class PastLaunches {
    */
   record Grant(Checkpoint start, Optional<Checkpoint> end) {}
 
+  private static final int MAX_LINKS = 40;
+
   final Path folder;
   private final Checkpoints checkpoints;
   private final List<Path> elsewhere = new ArrayList<>();
   private final List<Checkpoint> all = new ArrayList<>();
 
   PastLaunches(Path given, Progress progress) throws IOException {
-    folder = Files.exists(given) ? given.toRealPath() : given.toAbsolutePath().normalize();
     checkpoints = Checkpoints.builder().progress(progress).build();
-    for (Path path : checkpoints.paths()) {
+    List<Path> covered = checkpoints.paths();
+    folder = resolve(given.toAbsolutePath(), covered);
+    for (Path path : covered) {
       if (path.startsWith(folder) || folder.startsWith(path)) {
         all.addAll(checkpoints.list(path));
       } else {
@@ -35,22 +42,76 @@ final class PastLaunches {
     }
   }
 
-  /** The grants of the newest launch with {@code --checkpoint}. */
-  List<Grant> newest() {
-    String label =
+  /** Follows no link at or in a covered path: a child may have aimed it at another project. */
+  private static Path resolve(Path absolute, List<Path> covered) throws IOException {
+    Deque<Path> names = new ArrayDeque<>();
+    absolute.forEach(names::add);
+    Path root = requireNonNull(absolute.getRoot());
+    Path at = root;
+    int links = 0;
+    while (!names.isEmpty()) {
+      Path next = at.resolve(names.remove()).normalize();
+      if (covered.stream().anyMatch(next::startsWith)) {
+        at = next;
+      } else if (!Files.isSymbolicLink(next)) {
+        at = Files.exists(next) ? next.toRealPath() : next;
+      } else if (++links > MAX_LINKS) {
+        throw new IllegalArgumentException(
+            Messages.shellWord(absolute) + " leads through too many symlinks: give its real path");
+      } else {
+        Path target = Files.readSymbolicLink(next);
+        for (int i = target.getNameCount() - 1; i >= 0; i--) {
+          names.push(target.getName(i));
+        }
+        at = target.isAbsolute() ? root : at;
+      }
+    }
+    return at;
+  }
+
+  /** The grants of the newest launch with {@code --checkpoint} that may have changed anything. */
+  List<Grant> newest() throws IOException {
+    List<String> labels =
         all.stream()
             .filter(
                 each -> each.label().startsWith(CheckpointOption.LABEL) && each.follows().isEmpty())
-            .max(Comparator.comparing(Checkpoint::time))
-            .orElseThrow(
-                () ->
-                    new IllegalArgumentException(
-                        "No launch has a checkpoint of "
-                            + Messages.shellWord(folder)
-                            + ": name the folder that it could write, or next time use fence run"
-                            + " --checkpoint"))
-            .label();
-    List<Checkpoint> own = all.stream().filter(each -> each.label().equals(label)).toList();
+            .sorted(Comparator.comparing(Checkpoint::time).reversed())
+            .map(Checkpoint::label)
+            .distinct()
+            .toList();
+    if (labels.isEmpty()) {
+      throw new IllegalArgumentException(
+          "No launch has a checkpoint of "
+              + Messages.shellWord(folder)
+              + ": name the folder that it could write, or next time use fence run --checkpoint");
+    }
+    for (int i = 0; i < labels.size(); i++) {
+      List<Grant> grants = grantsOf(labels.get(i), all);
+      if (mayHaveChanges(grants)) {
+        if (i > 0) {
+          Messages.print(
+              "passing over "
+                  + (i == 1 ? "a later launch" : i + " later launches")
+                  + " that changed nothing here");
+        }
+        return grants;
+      }
+    }
+    return grantsOf(labels.get(0), all);
+  }
+
+  private static boolean mayHaveChanges(List<Grant> grants) throws IOException {
+    for (Grant grant : grants) {
+      if (grant.end().isEmpty()
+          || !grant.start().changesUntil(grant.end().get()).list().isEmpty()) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static List<Grant> grantsOf(String label, List<Checkpoint> among) {
+    List<Checkpoint> own = among.stream().filter(each -> each.label().equals(label)).toList();
     return own.stream()
         .filter(start -> start.follows().isEmpty())
         .map(
@@ -68,7 +129,8 @@ final class PastLaunches {
     List<Path> found = new ArrayList<>();
     for (Path path : elsewhere) {
       try {
-        if (checkpoints.list(path).stream().anyMatch(each -> each.label().equals(start.label()))) {
+        // In a grant that this launch left alone, fence undo would take an earlier launch back.
+        if (mayHaveChanges(grantsOf(start.label(), checkpoints.list(path)))) {
           found.add(path);
         }
       } catch (IOException damaged) {

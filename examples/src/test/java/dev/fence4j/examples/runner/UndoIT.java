@@ -117,4 +117,30 @@ class UndoIT {
     assertThat(result.err()).contains("That launch is still running", "removed f");
     assertThat(result.out()).isEqualTo("2\n1\n");
   }
+
+  @Test
+  void aLinkThatTheChildMadeDoesNotLeadToAnotherProject() throws Exception {
+    run("mkdir -p p/src other; echo mine > p/src/f; ln -s p alias");
+    run(RUN + "--write other -- touch other/wanted");
+    run(RUN + "--write p -- sh -c 'rm -r p/src; ln -s ../other p/src'");
+
+    assertThat(run("\"$FENCE\" diff p/src").out()).contains("-mine").doesNotContain("wanted");
+    assertThat(run("\"$FENCE\" undo alias/src && cat p/src/f; ls other").out())
+        .isEqualTo("mine\nwanted\n");
+  }
+
+  @Test
+  void aLaterLaunchDoesNotHideAnEarlierOne() throws Exception {
+    Result launch = run("echo 1 > notes; " + RUN + "--write . -- rm notes");
+    run(RUN + "--write . -- true");
+
+    Result undo = run("\"$FENCE\" undo; cat notes");
+    assertThat(undo.out()).isEqualTo("1\n");
+    assertThat(undo.err()).contains("passing over a later launch");
+
+    run(RUN + "--write . -- rm notes");
+    String id = launch.err().replaceFirst("(?s).*fence undo --to (\\d+)\n.*", "$1");
+    assertThat(id).containsOnlyDigits();
+    assertThat(run("\"$FENCE\" undo --to " + id + " && cat notes").out()).isEqualTo("1\n");
+  }
 }

@@ -14,6 +14,7 @@ import dev.fence4j.undo.internal.diff.Comparison;
 import dev.fence4j.undo.internal.store.Contents;
 import dev.fence4j.undo.internal.store.Journal;
 import dev.fence4j.undo.internal.tree.Entry;
+import dev.fence4j.undo.internal.tree.Names;
 import dev.fence4j.undo.internal.tree.Scope;
 import dev.fence4j.undo.internal.tree.Selection;
 import dev.fence4j.undo.internal.tree.Stat;
@@ -26,6 +27,7 @@ import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -47,12 +49,22 @@ public final class Restorer {
   private final Journal journal;
   private final FolderWriter writer;
   private final Report report;
+  private final Displaced displaced;
+
+  /** The {@code refs} folder of each repository whose refs have been packed since the launch. */
+  private final List<String> repacked = new ArrayList<>();
 
   private Restorer(
-      Contents contents, Selection selection, Journal journal, OpenFolder top, Report report) {
+      Contents contents,
+      Selection selection,
+      Journal journal,
+      OpenFolder top,
+      Displaced displaced,
+      Report report) {
     this.contents = contents;
     this.selection = selection;
     this.journal = journal;
+    this.displaced = displaced;
     this.report = report;
     writer = new FolderWriter(top, journal.temporaryName());
   }
@@ -73,7 +85,8 @@ public final class Restorer {
       unlock(path);
     }
     try (OpenFolder top = OpenFolder.at(path)) {
-      Restorer restorer = new Restorer(contents, selection, journal, top, report);
+      Displaced displaced = new Displaced(contents, root);
+      Restorer restorer = new Restorer(contents, selection, journal, top, displaced, report);
       if (hasAttributes) {
         restorer.fill(top, root, isNew, false);
       } else {
@@ -154,6 +167,12 @@ public final class Restorer {
       return;
     }
     List<Versions> children = it.children(contents);
+    passOverUnlisted(it, children);
+    for (Versions child : children) {
+      if (isUsed && Repositories.isRepacked(contents, child)) {
+        repacked.add(Names.join(it.path(), "refs"));
+      }
+    }
     // Where case is ignored, "A" has to go before "a" can come back.
     children.sort(Comparator.comparing(child -> child.before() != null));
     for (Versions child : children) {
@@ -181,6 +200,23 @@ public final class Restorer {
     }
   }
 
+  /** Where a folder was too full to list, a name that a checkpoint lacks may have been there. */
+  private void passOverUnlisted(Versions folder, List<Versions> children) {
+    if (children.isEmpty() || !children.get(0).path().equals(folder.path())) {
+      return;
+    }
+    Versions unlisted = children.remove(0);
+    boolean someStay =
+        children.removeIf(
+            child ->
+                child.before() == null
+                    && child.now() != null
+                    && (unlisted.before() != null || child.after() == null));
+    if ((someStay || unlisted.now() != null) && selection.covers(folder.path())) {
+      report.conflict(folder.path(), "it was too full to list, so its new entries stay");
+    }
+  }
+
   private void restore(OpenFolder parent, Versions it, boolean keepsAdded) throws IOException {
     Entry before = it.before();
     Entry now = it.now();
@@ -191,6 +227,8 @@ public final class Restorer {
       if (!alike(before, now)) {
         report.conflict(it.path(), "the checkpoint has no copy: it was " + before.type().reason());
       }
+    } else if (displaced.isAt(it)) {
+      report.conflict(it.path(), "it may have been moved from a path that the checkpoint skipped");
     } else if (isFolder(now) && (isFolder(before) || isFolder(it.after()))) {
       enter(parent, it, false, keepsAdded);
       if (!isFolder(before) && selection.covers(it.path())) {
@@ -214,10 +252,15 @@ public final class Restorer {
   }
 
   /** Why what is there now must stay, or null. */
-  private static @Nullable String obstacle(Versions it) {
+  private @Nullable String obstacle(Versions it) {
     Entry after = it.after();
     Entry now = it.now();
     if (now == null) {
+      // Git prefers a loose ref to a packed one, so the old ref would take later commits away.
+      if (!isFolder(it.before())
+          && repacked.stream().anyMatch(refs -> Names.isWithin(it.path(), refs))) {
+        return "refs have been packed since, and it could hide a newer one";
+      }
       // A restore that was killed while it changed an entry's type has left nothing there. And
       // removing what could not be saved is how the user lets the old file come back.
       return after == null || isFolder(after) != isFolder(it.before()) || !after.type().isKept()

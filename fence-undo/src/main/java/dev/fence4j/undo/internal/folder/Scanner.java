@@ -32,7 +32,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.FutureTask;
@@ -69,26 +68,27 @@ public final class Scanner {
   }
 
   private final Contents contents;
-
-  /** By name, since hosts may keep their state under any parent. */
-  private final Set<String> ownFolders;
-
+  private final OwnFolders ownFolders;
   private final Scope scope;
   private final Limit limit;
   private final Intake intake;
+
+  /** The top of the checkpoint that this one follows. */
+  private final @Nullable Entry earlier;
+
   private final ChangeTimes times = new ChangeTimes();
   private final AtomicLong count = new AtomicLong();
 
   /** The first failure. It is not thrown at once, so that each thread closes what it has opened. */
   private final AtomicReference<@Nullable IOException> failure = new AtomicReference<>();
 
-  public Scanner(Store store, Scope scope, Limit limit, Intake intake) {
+  public Scanner(Store store, Scope scope, Limit limit, Intake intake, @Nullable Entry earlier) {
     contents = store.contents;
-    String state = String.valueOf(store.folder.resolveSibling("").getFileName());
-    ownFolders = Set.of(state, state + "-bin", state + StateFiles.RUNS);
+    ownFolders = new OwnFolders(store);
     this.scope = scope;
     this.limit = limit;
     this.intake = intake;
+    this.earlier = earlier;
   }
 
   /** Returns the folder's entry. {@code progress} gets the count of entries, on this thread. */
@@ -169,13 +169,34 @@ public final class Scanner {
         }
       }
       if (!limit.admitsFolder(path, jobs.size())) {
-        return Entry.notKept(job.name(), Type.TOO_LARGE, found.stat());
+        return overfull(folder, path, job, found);
       }
       List<Entry> entries = readAll(folder, path, jobs);
       Hash same = last != null && entries.equals(known) ? last.content() : Hash.NONE;
       boolean settled = times.isSettled(found, job.file());
       return folderEntry(job.name(), found.stat(), settled, entries, same);
     }
+  }
+
+  /** Reads only the names that the earlier checkpoint had, so that those can still be put back. */
+  private Entry overfull(OpenFolder folder, String path, Job job, Found found) throws IOException {
+    Entry before = earlier;
+    for (String name : path.isEmpty() ? new String[0] : path.split("/", -1)) {
+      before = byName(entriesOf(before)).get(name);
+    }
+    if (!Entry.isFolder(before)) {
+      return Entry.notKept(job.name(), Type.TOO_LARGE, found.stat());
+    }
+    Map<String, Entry> known = byName(entriesOf(job.known()));
+    List<Job> jobs =
+        entriesOf(before).stream()
+            .filter(entry -> !Entry.isUnlisted(entry))
+            .map(Entry::name)
+            .map(name -> new Job(name, job.file().resolve(Names.toPath(name)), known.get(name)))
+            .toList();
+    List<Entry> entries = readAll(folder, path, jobs);
+    entries.add(0, Entry.notKept("", Type.UNLISTED, Stat.NONE));
+    return folderEntry(job.name(), found.stat(), false, entries, Hash.NONE);
   }
 
   private Entry folderEntry(String name, Stat stat, boolean settled, List<Entry> entries, Hash same)
@@ -257,7 +278,7 @@ public final class Scanner {
     Path name = requireNonNull(job.file().getFileName());
     if (scope.excludes(parent, job.name())) {
       return Entry.notKept(job.name(), Type.EXCLUDED, found.stat());
-    } else if (found.type() == Type.FOLDER && ownFolders.contains(job.name())) {
+    } else if (found.type() == Type.FOLDER && ownFolders.includes(job.name(), job.file())) {
       return Entry.notKept(job.name(), Type.OWN, found.stat());
     } else if (found.type() == Type.SPECIAL) {
       return Entry.notKept(job.name(), Type.SPECIAL, found.stat());
@@ -284,6 +305,7 @@ public final class Scanner {
     if (known != null
         && known.type() == Type.FILE
         && known.stat().size() == size
+        && contents.has(known.content(), size)
         && Intake.hashOf(source, size).equals(known.content())) {
       return entry(job, found, new Stored(known.content(), size));
     }
