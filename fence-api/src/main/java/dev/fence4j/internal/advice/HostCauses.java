@@ -5,11 +5,6 @@ import dev.fence4j.internal.net.Endpoint;
 import dev.fence4j.internal.net.HostPattern;
 import dev.fence4j.internal.net.HostRules;
 import dev.fence4j.internal.net.PrivateRanges;
-import dev.fence4j.shaded.guava.net.InetAddresses;
-import java.net.Inet6Address;
-import java.net.InetAddress;
-import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -44,7 +39,7 @@ final class HostCauses {
           "the policy denies the host " + deny.get(),
           "No other entry lifts that rule, so it stays closed unless its author removes it.");
     }
-    if (host.address().filter(HostCauses::mayLeadToCredentials).isPresent()) {
+    if (host.address().filter(PrivateRanges::mayHoldCredentials).isPresent()) {
       return CREDENTIALS;
     }
     if (event.source() == Event.Source.PROXY) {
@@ -64,18 +59,6 @@ final class HostCauses {
       return PAST_THE_PROXY;
     }
     return notListedThen(event, host);
-  }
-
-  /** A gateway delivers some IPv6 addresses to an IPv4 address that they embed. */
-  private static boolean mayLeadToCredentials(InetAddress address) {
-    List<InetAddress> forms = new ArrayList<>(List.of(address));
-    if (address instanceof Inet6Address v6) {
-      forms.add(InetAddresses.fromInteger(ByteBuffer.wrap(v6.getAddress()).getInt(12)));
-      if (InetAddresses.hasEmbeddedIPv4ClientAddress(v6)) {
-        forms.add(InetAddresses.getEmbeddedIPv4ClientAddress(v6));
-      }
-    }
-    return forms.stream().anyMatch(PrivateRanges::mayHoldCredentials);
   }
 
   /** Only a listed address lifts the guard, so a name has no entry to offer. */

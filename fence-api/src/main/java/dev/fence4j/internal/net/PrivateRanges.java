@@ -2,7 +2,10 @@ package dev.fence4j.internal.net;
 
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.shaded.guava.net.InetAddresses;
+import java.net.Inet6Address;
 import java.net.InetAddress;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
 
 /** The networks that an allowed name must not lead into, whichever proxy resolves it. */
@@ -24,8 +27,22 @@ public final class PrivateRanges {
 
   private PrivateRanges() {}
 
-  /** Whether the address is link-local, or one of {@link #METADATA}. */
+  /**
+   * Whether the address is link-local, or one of {@link #METADATA}. A gateway delivers some IPv6
+   * addresses to an IPv4 address that they embed.
+   */
   public static boolean mayHoldCredentials(InetAddress address) {
+    List<InetAddress> forms = new ArrayList<>(List.of(address));
+    if (address instanceof Inet6Address v6) {
+      forms.add(InetAddresses.fromInteger(ByteBuffer.wrap(v6.getAddress()).getInt(12)));
+      if (InetAddresses.hasEmbeddedIPv4ClientAddress(v6)) {
+        forms.add(InetAddresses.getEmbeddedIPv4ClientAddress(v6));
+      }
+    }
+    return forms.stream().anyMatch(PrivateRanges::isLinkLocalOrMetadata);
+  }
+
+  private static boolean isLinkLocalOrMetadata(InetAddress address) {
     String text = InetAddresses.toAddrString(address);
     return address.isLinkLocalAddress()
         || METADATA.stream()
