@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  * registry, and no cache that the policy denies.
  */
 public final class StandbyToolchains extends Part {
-  private record Standby(ToolConfig config, Map<String, String> variables, List<String> warnings) {}
+  private record Standby(ToolConfig config, Map<String, String> variables) {}
 
   /**
    * Where the tools' folders are named, which the launch can only read, and where they really are.
@@ -121,7 +121,7 @@ public final class StandbyToolchains extends Part {
     Map<String, String> added = new LinkedHashMap<>(launch.command.environment());
     added.entrySet().removeAll(before.environment().entrySet());
     launch.command = before;
-    return new Standby(config, added, List.copyOf(config.warnings));
+    return new Standby(config, added);
   }
 
   /**
@@ -150,7 +150,7 @@ public final class StandbyToolchains extends Part {
     Files.move(staging, moved, StandardCopyOption.ATOMIC_MOVE);
     Files.delete(link);
     Files.createSymbolicLink(link, moved);
-    standby.warnings().forEach(places.run()::warn);
+    standby.config().addWarningsTo(places.run());
     variables.putAll(standby.variables());
     return true;
   }

@@ -120,9 +120,14 @@ final class PartOptions {
     }
     Run run = Run.open(sandbox);
     try {
-      return publish.isEmpty()
-          ? run.run(policy, command, parts(run))
-          : publish.run(run.openSession(policy, command, parts(run)), command);
+      Outcome outcome =
+          publish.isEmpty()
+              ? run.run(policy, command, parts(run))
+              : publish.run(run.openSession(policy, command, parts(run)), command);
+      if (outcome.exitCode() != 0) {
+        RefusalReport.printMissingLogins(run.warnings(), command);
+      }
+      return outcome;
     } finally {
       try {
         run.close();

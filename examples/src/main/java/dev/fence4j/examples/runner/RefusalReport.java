@@ -3,6 +3,7 @@ package dev.fence4j.examples.runner;
 import static dev.fence4j.examples.runner.Messages.shellWord;
 
 import dev.fence4j.Advice;
+import dev.fence4j.Command;
 import dev.fence4j.Event;
 import dev.fence4j.Outcome;
 import dev.fence4j.PathRule;
@@ -11,6 +12,7 @@ import dev.fence4j.Suggestion;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
@@ -22,7 +24,23 @@ final class RefusalReport {
   private static final Pattern ABOUT_ONE_TOOL =
       Pattern.compile("so (its tool|git) |git's settings");
 
+  /** The toolchains' warnings that are not logged. Its group is the tool. */
+  private static final Pattern MISSING_LOGIN = Pattern.compile("(\\w+): the logins? in ");
+
   private RefusalReport() {}
+
+  /**
+   * For a command that failed: a missing login leaves no refusal. Only of the tools that it names.
+   */
+  static void printMissingLogins(List<String> warnings, Command command) {
+    String words = String.join(" ", command.argv()).replace("mvn", "maven");
+    for (String warning : warnings) {
+      Matcher login = MISSING_LOGIN.matcher(warning);
+      if (login.lookingAt() && words.contains(login.group(1))) {
+        Messages.print(warning);
+      }
+    }
+  }
 
   static void printAdvice(Outcome outcome) {
     List<Advice> advice = outcome.advice();

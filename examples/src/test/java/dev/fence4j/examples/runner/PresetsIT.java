@@ -56,4 +56,17 @@ class PresetsIT {
           .doesNotContain("trustd.agent");
     }
   }
+
+  @Test
+  void aMissingLoginIsMentionedOnlyWhenItsToolFails() throws Exception {
+    try (Shell shell = new Shell()) {
+      shell.run(
+          "mkdir ~/.m2; echo '<settings><servers><server><id>a</id></server></servers></settings>'"
+              + " > ~/.m2/settings.xml");
+      String run = "\"$FENCE\" run --toolchain maven -- sh -c ";
+      assertThat(shell.run(run + "': mvn'").err()).doesNotContain("logins");
+      assertThat(shell.run(run + "': npm; false'").err()).doesNotContain("logins");
+      assertThat(shell.run(run + "': mvn; false'").err()).contains("the logins in settings.xml");
+    }
+  }
 }

@@ -45,7 +45,11 @@ public final class RunState {
 
   /** Logs each distinct warning once. */
   public void warn(String text) {
-    if (warnings.add(text)) {
+    warn(text, true);
+  }
+
+  public void warn(String text, boolean logs) {
+    if (warnings.add(text) && logs) {
       Log.warn(text);
     }
   }

@@ -4,6 +4,7 @@ import dev.fence4j.FenceException;
 import dev.fence4j.Policy;
 import dev.fence4j.agent.internal.launch.CacheCopier;
 import dev.fence4j.agent.internal.launch.LaunchBuilder;
+import dev.fence4j.agent.internal.launch.RunState;
 import dev.fence4j.internal.net.HostPattern;
 import dev.fence4j.internal.util.OperatingSystem;
 import dev.fence4j.internal.util.Text;
@@ -37,6 +38,7 @@ public final class ToolConfig {
   public final Map<String, String> variables = new LinkedHashMap<>();
   public final Set<String> warnings = new LinkedHashSet<>();
 
+  private final Set<String> unlogged = new LinkedHashSet<>();
   private final List<LaunchBuilder.Step> writes = new ArrayList<>();
   private final List<LaunchStep> launchSteps = new ArrayList<>();
   private final String tool;
@@ -53,6 +55,18 @@ public final class ToolConfig {
 
   public void warn(String text) {
     warnings.add(tool + ": " + text);
+  }
+
+  /**
+   * A warning about what is as it should be, and matters only if a build fails. It is not logged.
+   */
+  public void note(String text) {
+    warn(text);
+    unlogged.add(tool + ": " + text);
+  }
+
+  public void addWarningsTo(RunState run) {
+    warnings.forEach(text -> run.warn(text, !unlogged.contains(text)));
   }
 
   public void set(String variable, Object value) {
@@ -134,7 +148,7 @@ public final class ToolConfig {
 
   public void warnOfLogin(String written, String passed, String setting) {
     if (!passed.equals(written)) {
-      warn("the login in " + setting + " is not passed in, so only cached or open packages load");
+      note("the login in " + setting + " is not passed in, so only cached or open packages load");
     }
   }
 
@@ -193,7 +207,7 @@ public final class ToolConfig {
   public void addTo(LaunchBuilder launch) throws IOException {
     launch.policy.include(files.build());
     hosts.forEach(launch.policy::allowHost);
-    warnings.forEach(launch.run::warn);
+    addWarningsTo(launch.run);
     addVariablesTo(launch);
   }
 

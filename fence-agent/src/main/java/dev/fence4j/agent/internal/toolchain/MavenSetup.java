@@ -80,7 +80,7 @@ public record MavenSetup(ToolConfig config, Path folder, Path scratch) implement
     config.set("MAVEN_OPTS", String.join(" ", options));
     config.set("MAVEN_USER_HOME", m2);
     if (!all(maven.own, "servers/server").isEmpty()) {
-      config.warn("the logins in settings.xml are not passed in");
+      config.note("the logins in settings.xml are not passed in");
     }
   }
 

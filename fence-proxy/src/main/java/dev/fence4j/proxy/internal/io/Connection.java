@@ -169,8 +169,11 @@ final class Connection {
 
   /** Without a relay, a client could send a relay's preface itself, so the backend's word wins. */
   Caller caller() {
+    // A record's own equals would keep its class loader from being unloaded on JDK 17.
     boolean isRelayed =
-        identified.equals(Caller.UNKNOWN) && context.request().session().isPresent();
+        identified.program().isEmpty()
+            && identified.command() == 0
+            && context.request().session().isPresent();
     return isRelayed ? new Caller(Optional.empty(), client.relayedCommand()) : identified;
   }
 

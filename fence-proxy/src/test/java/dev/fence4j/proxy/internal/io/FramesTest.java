@@ -53,7 +53,7 @@ class FramesTest {
   void howWritesAndReadsAreCutChangesNothing(int most) throws IOException {
     byte[] data = new byte[most * 50];
     random.nextBytes(data);
-    ByteBuf stream = Unpooled.buffer();
+    ByteBuf stream = Unpooled.buffer().writeInt(0x80000007);
     Trickle channel = new Trickle(stream, random, most);
     Frames writer = new Frames();
     for (ByteBuf out = Unpooled.wrappedBuffer(data).writerIndex(0);
@@ -75,5 +75,6 @@ class FramesTest {
       received.writeBytes(read);
     }
     assertThat(ByteBufUtil.getBytes(received)).isEqualTo(data);
+    assertThat(reader.command()).isEqualTo(0x80000007L);
   }
 }
