@@ -107,8 +107,10 @@ long rename_name(const struct call *call) {
   }
   /* A program that then copies has each name judged. */
   if (is_above_rule(&to) || !may_move(&from, &to) || (exchanges && !may_move(&to, &from))) return -EXDEV;
-  if ((result = git_refuses_move(&from, &to)) || (exchanges && to.file >= 0 && (result = git_refuses_move(&to, &from))))
+  if ((result = git_refuses_move(&from, &to)) || (exchanges && to.file >= 0 && (result = git_refuses_move(&to, &from)))) {
+    if (result == -EACCES) report(call, REFUSED, REPLACE, to.path);
     return result;
+  }
   if (to.becomes_folder && to.verdict.in_workspace) journal_move(to.path);
   if (exchanges && from.verdict.in_workspace) journal_move(from.path);
   /* Someone else may take a free name in a shared folder meanwhile. */

@@ -123,7 +123,7 @@ class MonitorTest {
     assertThat(suggestion.complete()).isTrue();
     assertThat(suggestion.policy().pathRules())
         .map(PathRule::path)
-        .containsExactly(rig.root.resolve("home/.cache"));
+        .containsExactly(rig.root.resolve("home/.cache/tool"));
     assertThat(suggestion.policy().workspaces()).containsExactly(rig.work);
     assertThat(suggestion.flagged())
         .hasSize(2)
