@@ -34,6 +34,20 @@
     </dependency>
   </dependencies>
 
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <systemPropertyVariables>
+            <!-- Two cases that are meant to fail wait this long for a server that cannot start. -->
+            <fence.timeoutSeconds>15</fence.timeoutSeconds>
+          </systemPropertyVariables>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+
   <profiles>
     <!-- Nothing here depends on the user, so one of CI's two lanes is enough. -->
     <profile>

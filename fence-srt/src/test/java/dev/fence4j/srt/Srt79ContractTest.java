@@ -11,6 +11,7 @@ import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
     disabledReason = "in the other lane")
 @Tag("fence-without-git")
 @Tag("fence-without-sessions")
+@Tag("fence-without-tools")
 class Srt79ContractTest extends FenceContract {
   @Override
   protected Fence fence() {

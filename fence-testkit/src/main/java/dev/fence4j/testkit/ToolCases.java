@@ -25,6 +25,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What tests and builds do works inside, with no tuning. */
+@SkippedFor("fence-without-tools")
 abstract class ToolCases extends Cases {
   @Test
   void temporaryFilesWorkAndAreGoneAfterwards() throws Exception {
