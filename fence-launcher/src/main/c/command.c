@@ -113,6 +113,8 @@ pid_t start_session_command(const struct script *script, bool takes_terminal) {
   if (setsid() < 0 || (takes_terminal && ioctl(STDIN_FILENO, TIOCSCTTY, 0) < 0)) fail("cannot start", "a session");
   /* From here on other commands can reach into this process, so it must hold nothing of the shim's. */
   prctl(PR_SET_DUMPABLE, 1);
+  /* A JVM that was started in the background ignores SIGINT, and Ctrl-C would then do nothing. */
+  for (int each = 1; takes_terminal && each < NSIG; each++) signal(each, SIG_DFL);
   unblock_signals();
   environ = environment;
   execute(script->given[EXEC]);
