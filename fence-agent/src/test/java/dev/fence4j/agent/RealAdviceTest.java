@@ -78,6 +78,7 @@ class RealAdviceTest {
     Command commit = person.shell("git commit -q --allow-empty -m first");
     Policy none = Policy.builder().build();
     try (Sandbox sandbox = person.fenced()) {
+      Repo.need(sandbox.run(none, person.shell("command -v git")).exitCode() == 0, "git");
       succeeded(sandbox.run(person.policy().build(), person.shell("git init -q")));
       Policy offered = only(sandbox.run(none, commit).advice()).applyTo(none);
       assertThat(offered.workspaces()).containsExactly(person.project);

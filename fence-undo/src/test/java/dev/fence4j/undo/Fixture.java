@@ -74,8 +74,14 @@ abstract class Fixture {
             .directory(work)
             .environment(Map.of("PATH", System.getenv("PATH"), "HOME", home.toString()))
             .run();
+    assumeTrue(Boolean.getBoolean("fence.required") || !script.contains("git ") || hasGit(), "git");
     assertThat(result.status()).as("%s: %s", script, result.errors()).isZero();
     return result.output();
+  }
+
+  private static boolean hasGit() {
+    return Stream.of(System.getenv("PATH").split(":"))
+        .anyMatch(folder -> Files.isExecutable(Path.of(folder, "git")));
   }
 
   /** The changes that a script makes. */

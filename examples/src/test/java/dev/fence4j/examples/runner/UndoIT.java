@@ -32,6 +32,7 @@ class UndoIT {
 
   @Test
   void aLaunchIsListedShownAndUndone() throws Exception {
+    shell.need("command -v git");
     run(
         "git init -q; echo 1 > f; git add f; git commit -qm one; echo 2 > f; echo u > untracked;"
             + " echo b > both; mkdir node_modules; touch node_modules/m; cp -a . ../copy");
