@@ -5,12 +5,16 @@ import static java.util.Objects.requireNonNull;
 
 import dev.fence4j.PathRule.Kind;
 import dev.fence4j.internal.net.HostPattern;
+import dev.fence4j.internal.net.RequestRule;
 import dev.fence4j.internal.util.Text;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
@@ -36,7 +40,14 @@ public final class Policy {
   /** The most host rules in one policy. */
   static final int MAX_HOSTS = 10_000;
 
+  /** The most keys, the most request rules, and the most patterns in one policy. */
+  static final int MAX_OTHERS = 1_000;
+
   private final List<PathRule> pathRules;
+  private final List<DenyPattern> denyPatterns;
+  private final List<Key> keys;
+  private final List<String> allowedRequests;
+  private final ResourceLimits limits;
   private final List<Path> workspaces;
   private final List<String> allowedHosts;
   private final List<String> deniedHosts;
@@ -50,6 +61,10 @@ public final class Policy {
 
   private Policy(Builder builder) {
     pathRules = List.copyOf(builder.pathRules);
+    denyPatterns = List.copyOf(builder.denyPatterns);
+    keys = List.copyOf(builder.keys.values());
+    allowedRequests = List.copyOf(builder.allowedRequests);
+    limits = builder.limits;
     workspaces = List.copyOf(builder.workspaces);
     allowedHosts = List.copyOf(builder.allowedHosts);
     deniedHosts = List.copyOf(builder.deniedHosts);
@@ -92,6 +107,26 @@ public final class Policy {
     return deniedHosts;
   }
 
+  /** The entries of {@link Builder#denyReadMatching} and {@link Builder#denyWriteMatching}. */
+  public List<DenyPattern> denyPatterns() {
+    return denyPatterns;
+  }
+
+  /** What was given to {@link Builder#key}. */
+  public List<Key> keys() {
+    return keys;
+  }
+
+  /** The entries of {@link Builder#allowRequest}, each as {@code METHOD host/path}. */
+  public List<String> allowedRequests() {
+    return allowedRequests;
+  }
+
+  /** The limits on memory, processes and processor. */
+  public ResourceLimits limits() {
+    return limits;
+  }
+
   /** What {@link Builder#tag} attached. */
   public Set<Object> tags() {
     return tags;
@@ -127,7 +162,7 @@ public final class Policy {
     return required;
   }
 
-  /** A SHA-256, in hex, of the rules. Their order, repeats and reasons do not count. */
+  /** A SHA-256, in hex, of the rules. Order, repeats, reasons and keys' values do not count. */
   public String digest() {
     return Text.sha256(String.join("\0", statements()).getBytes(UTF_8));
   }
@@ -140,6 +175,13 @@ public final class Policy {
     workspaces.forEach(folder -> all.add("WORKSPACE " + folder));
     allowedHosts.forEach(host -> all.add("ALLOW_HOST " + host));
     deniedHosts.forEach(host -> all.add("DENY_HOST " + host));
+    for (DenyPattern pattern : denyPatterns) {
+      String kind = pattern.deniesReading() ? "DENY_READ_MATCHING " : "DENY_WRITE_MATCHING ";
+      all.add(kind + pattern.glob() + " //EXCEPT " + String.join(" //", pattern.exceptions()));
+    }
+    keys.forEach(key -> all.add("KEY " + key));
+    allowedRequests.forEach(rule -> all.add("ALLOW_REQUEST " + rule));
+    limits.entries().forEach(limit -> all.add("LIMIT " + limit));
     tolerated.forEach(gap -> all.add("TOLERATE " + gap));
     required.forEach(guarantee -> all.add("REQUIRE " + guarantee));
     if (confinesReads) {
@@ -182,6 +224,10 @@ public final class Policy {
     private final Set<Guarantee> tolerated = new LinkedHashSet<>();
     private final Set<Guarantee> required = new LinkedHashSet<>();
     private final Set<Object> tags = new HashSet<>();
+    private final Set<DenyPattern> denyPatterns = new LinkedHashSet<>();
+    private final Map<String, Key> keys = new LinkedHashMap<>();
+    private final Set<String> allowedRequests = new LinkedHashSet<>();
+    private ResourceLimits limits = ResourceLimits.NONE;
     private boolean confinesReads;
     private boolean hasPrivateHome;
     private boolean allowsAllNetwork;
@@ -230,6 +276,20 @@ public final class Policy {
     }
 
     /**
+     * Refuses reading and writing the paths under this policy's grants that match a glob, in the
+     * JDK's syntax, and none of the exceptions. A leading {@code **} and slash also match at the
+     * top of a grant.
+     */
+    public Builder denyReadMatching(String glob, String... exceptions) {
+      return addOther(denyPatterns, new DenyPattern(true, glob, List.of(exceptions)));
+    }
+
+    /** As {@link #denyReadMatching}, for writing alone. */
+    public Builder denyWriteMatching(String glob, String... exceptions) {
+      return addOther(denyPatterns, new DenyPattern(false, glob, List.of(exceptions)));
+    }
+
+    /**
      * Grants writing to a project folder, less what would later run outside the boundary: git's
      * hooks and configuration, shell start-up files, and agent and editor settings.
      */
@@ -263,6 +323,58 @@ public final class Policy {
       return addHost(deniedHosts, HostPattern.parse(host).toString());
     }
 
+    /**
+     * Lets the child use a key without seeing it, and allows the key's hosts. It replaces an
+     * earlier key with the same variable.
+     */
+    public Builder key(Key key) {
+      if (keys.size() >= MAX_OTHERS && !keys.containsKey(key.variable())) {
+        throw full(key.variable(), MAX_OTHERS, "keys; leave out those that the child does not use");
+      }
+      keys.put(key.variable(), key);
+      return this;
+    }
+
+    /**
+     * Allows a host for the matching requests only, even if a key or {@link #allowHost} also names
+     * it. In the path, {@code *} is one segment and {@code **} any number.
+     *
+     * @param method one such as {@code GET}, which includes {@code HEAD}; {@code *} for any; or the
+     *     name of a set of rules: {@code git-fetch} for a repository, {@code npm-install} for a
+     *     registry
+     * @param hostAndPath such as {@code api.github.com/repos/acme/**}
+     */
+    public Builder allowRequest(String method, String hostAndPath) {
+      RequestRule.expand(method, hostAndPath)
+          .forEach(rule -> addOther(allowedRequests, rule.toString()));
+      return this;
+    }
+
+    /** Limits the memory of all processes together. Of two such limits, the lower holds. */
+    public Builder limitMemory(long bytes) {
+      return limit(ResourceLimits.ofMemory(bytes));
+    }
+
+    /** Limits how many processes exist at once. Of two such limits, the lower holds. */
+    public Builder limitProcesses(int count) {
+      return limit(ResourceLimits.ofProcesses(count));
+    }
+
+    /** Limits the share of the processors, in cores. Of two such limits, the lower holds. */
+    public Builder limitCpus(double cores) {
+      return limit(ResourceLimits.ofCpus(cores));
+    }
+
+    /** Limits the processor time of all processes together. Of two, the lower holds. */
+    public Builder limitCpuTime(Duration time) {
+      return limit(ResourceLimits.ofCpuTime(time));
+    }
+
+    private Builder limit(ResourceLimits more) {
+      limits = limits.and(more);
+      return this;
+    }
+
     /** Opens the network, with no proxy. The host's Unix sockets stay closed. */
     public Builder allowAllNetwork() {
       allowsAllNetwork = true;
@@ -291,6 +403,10 @@ public final class Policy {
       other.workspaces.forEach(this::workspace);
       other.allowedHosts.forEach(host -> addHost(allowedHosts, host));
       other.deniedHosts.forEach(host -> addHost(deniedHosts, host));
+      other.denyPatterns.forEach(pattern -> addOther(denyPatterns, pattern));
+      other.keys.forEach(this::key);
+      other.allowedRequests.forEach(rule -> addOther(allowedRequests, rule));
+      limit(other.limits);
       tags.addAll(other.tags);
       tolerated.addAll(other.tolerated);
       required.addAll(other.required);
@@ -335,14 +451,22 @@ public final class Policy {
       return add(entries, entry, count, MAX_HOSTS, "hosts; use a wildcard instead");
     }
 
+    private <T> Builder addOther(Set<T> entries, T entry) {
+      return add(entries, entry, entries.size(), MAX_OTHERS, "of these; use a wildcard instead");
+    }
+
     private <T> Builder add(Set<T> entries, T entry, int count, int limit, String remedy) {
       if (count >= limit && !entries.contains(entry)) {
-        throw new IllegalArgumentException(
-            "Cannot add %s: a policy holds at most %s %s"
-                .formatted(Text.quoted(entry), limit, remedy));
+        throw full(entry, limit, remedy);
       }
       entries.add(entry);
       return this;
+    }
+
+    private static IllegalArgumentException full(Object entry, int limit, String remedy) {
+      return new IllegalArgumentException(
+          "Cannot add %s: a policy holds at most %s %s"
+              .formatted(Text.quoted(entry), limit, remedy));
     }
   }
 }
