@@ -154,7 +154,8 @@ proxy-authorization user-agent referer origin
 
     private IllegalArgumentException invalid(String what, String entry, String remedy) {
       return new IllegalArgumentException(
-          "Invalid %s %s for the key %s: %s".formatted(what, Text.quoted(entry), variable, remedy));
+          "Invalid %s for the key %s, %s: %s"
+              .formatted(what, variable, Text.quoted(entry), remedy));
     }
   }
 }

@@ -146,9 +146,18 @@ public final class Plan {
     section(out, "directory", List.of(directory()));
     section(out, "variables", List.of(String.join(" ", environmentNames())));
     section(out, "paths", rules());
+    section(
+        out,
+        "patterns",
+        policy().denyPatterns().stream()
+            .map(pattern -> (pattern.deniesReading() ? "deny read " : "deny write ") + pattern)
+            .toList());
     section(out, "backend's own paths", backendRules());
     section(out, "hosts allowed", request.openNetwork() ? List.of("all") : request.allowedHosts());
     section(out, "hosts denied", request.deniedHosts());
+    section(out, "requests allowed", policy().allowedRequests());
+    section(out, "keys", policy().keys());
+    section(out, "limits", policy().limits().entries());
     section(out, "tolerated gaps", List.copyOf(toleratedGaps()));
     section(out, "argv", List.of(Text.shellWords(argv())));
     files().forEach((path, text) -> section(out, "file " + path, text.lines().toList()));

@@ -3,6 +3,7 @@ package dev.fence4j.config;
 import dev.fence4j.Mode;
 import dev.fence4j.PathRule;
 import dev.fence4j.Policy;
+import dev.fence4j.config.internal.policy.PatternFormat;
 import dev.fence4j.config.internal.policy.PolicyFormat;
 import dev.fence4j.internal.util.Text;
 import java.nio.file.Path;
@@ -15,7 +16,9 @@ import java.util.function.BiConsumer;
 /** One rule or setting, and the layer that it came from. Immutable. */
 public final class LayerRule {
   private static final List<String> WIDENING =
-      Text.words("off mode workspace allowWrite allowRead allowHosts allowAllNetwork tolerate");
+      Text.words(
+          "off mode workspace allowWrite allowRead allowHosts allowRequests keys allowAllNetwork"
+              + " tolerate");
 
   /** Who stated a rule. */
   public enum Layer {
@@ -51,6 +54,7 @@ public final class LayerRule {
     for (PathRule rule : policy.pathRules()) {
       add.accept(PolicyFormat.keyOf(rule.kind()), withoutDots(rule.path()));
     }
+    policy.denyPatterns().forEach(pattern -> add.accept(PatternFormat.keyOf(pattern), pattern));
     if (policy.confinesReads()) {
       add.accept("confineReads", true);
     }
@@ -59,6 +63,9 @@ public final class LayerRule {
     }
     policy.allowedHosts().forEach(host -> add.accept("allowHosts", host));
     policy.deniedHosts().forEach(host -> add.accept("denyHosts", host));
+    policy.allowedRequests().forEach(rule -> add.accept("allowRequests", rule));
+    policy.keys().forEach(key -> add.accept("keys", key));
+    policy.limits().entries().forEach(limit -> add.accept("limits", limit));
     if (policy.allowsAllNetwork()) {
       add.accept("allowAllNetwork", true);
     }

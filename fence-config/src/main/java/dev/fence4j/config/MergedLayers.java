@@ -13,6 +13,8 @@ import dev.fence4j.config.internal.layers.MachineFolder.Enforcement;
 import dev.fence4j.config.internal.layers.ProjectDenies;
 import dev.fence4j.config.internal.layers.ProjectSearch;
 import dev.fence4j.config.internal.layers.SubfolderSearch;
+import dev.fence4j.config.internal.policy.LimitsFormat;
+import dev.fence4j.config.internal.policy.PatternFormat;
 import dev.fence4j.config.internal.policy.PolicyFormat;
 import dev.fence4j.internal.util.Text;
 import java.nio.file.Files;
@@ -115,6 +117,8 @@ final class MergedLayers {
       }
     }
     layer.deniedHosts().forEach(builder::denyHost);
+    layer.denyPatterns().forEach(pattern -> PatternFormat.add(builder, pattern));
+    LimitsFormat.add(builder, layer.limits());
     layer.required().forEach(builder::require);
     if (layer.confinesReads()) {
       builder.confineReads();
@@ -126,6 +130,7 @@ final class MergedLayers {
     if (withWidenings) {
       layer.workspaces().forEach(builder::workspace);
       layer.allowedHosts().forEach(builder::allowHost);
+      layer.allowedRequests().forEach(rule -> PolicyFormat.addRequest(builder, rule));
       if (layer.allowsAllNetwork()) {
         builder.allowAllNetwork();
       }

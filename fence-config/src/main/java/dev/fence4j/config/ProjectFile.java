@@ -54,6 +54,12 @@ public final class ProjectFile {
     if (!policy.tolerated().isEmpty()) {
       root.get("tolerate").refuse("a project cannot tolerate a gap", remedy);
     }
+    if (root.get("keys").isPresent()) {
+      root.get("keys")
+          .refuse(
+              "a project cannot add a key, or a host to one",
+              "remove it: keys are for the host to give");
+    }
     root.finish();
 
     boolean covered = false;

@@ -17,6 +17,7 @@ import dev.fence4j.config.internal.records.RecordData;
 import dev.fence4j.config.internal.records.RecordFile;
 import dev.fence4j.config.internal.records.RecordFormat;
 import dev.fence4j.config.internal.records.RecordText;
+import dev.fence4j.config.internal.records.RuleList;
 import dev.fence4j.internal.util.Trees;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -185,6 +186,21 @@ public final class RunRecord {
   /** As {@link dev.fence4j.Policy#allowsAllNetwork}. */
   public boolean allowsAllNetwork() {
     return data.policy().allNetwork();
+  }
+
+  /** As {@link dev.fence4j.Policy#allowedRequests}. */
+  public List<String> allowedRequests() {
+    return data.policy().lists().getOrDefault(RuleList.REQUESTS, List.of());
+  }
+
+  /** The variable, hosts and headers of each key, as text. A record has no key's value. */
+  public List<String> keys() {
+    return data.policy().lists().getOrDefault(RuleList.KEYS, List.of());
+  }
+
+  /** As {@link dev.fence4j.ResourceLimits#entries}. */
+  public List<String> limits() {
+    return data.policy().lists().getOrDefault(RuleList.LIMITS, List.of());
   }
 
   /** As {@link Plan#toleratedGaps}. */

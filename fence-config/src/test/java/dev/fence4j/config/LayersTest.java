@@ -9,6 +9,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
+import dev.fence4j.Key;
 import dev.fence4j.Mode;
 import dev.fence4j.Outcome;
 import dev.fence4j.PathRule;
@@ -90,6 +91,36 @@ class LayersTest {
     assertThat(merged())
         .isEqualTo(user.read(json(narrow)).toBuilder().denyWrite(user.projectFile).build());
     assertThat(plan(NOTHING).notices()).isEmpty();
+  }
+
+  @Test
+  void aLayerCanOnlyLowerALimit() throws IOException {
+    write(user.machineFile, json("'limits': {'memory': '1g', 'processes': 100}"));
+    write(user.projectFile, json("'limits': {'memory': '2 GiB', 'processes': 50, 'cpus': 0.5}"));
+    approve();
+    Policy host = Policy.builder().limitMemory(4L << 30).limitCpus(2).build();
+    assertThat(new MergedLayers(user.machine(), host, user.project).policy.limits().entries())
+        .containsExactly("memory 1073741824", "processes 50", "cpus 0.5");
+  }
+
+  @Test
+  void aProjectsRequestRuleWaitsForApprovalAndItsPatternDoesNot() throws IOException {
+    write(
+        user.projectFile,
+        json("'allowRequests': ['POST a.test/**'], 'denyReadMatching': ['**/.env']"));
+    Policy waiting = new MergedLayers(user.machine(), NOTHING, user.project).policy;
+    assertThat(waiting.allowedRequests()).isEmpty();
+    assertThat(waiting.denyPatterns()).hasSize(1);
+    approve();
+    assertThat(new MergedLayers(user.machine(), NOTHING, user.project).policy.allowedRequests())
+        .containsExactly("POST a.test/**");
+  }
+
+  @Test
+  void aProjectCannotAddAKeyOrAHostToOne() throws IOException {
+    write(user.projectFile, json("'keys': [{'variable': 'TOKEN', 'hosts': ['b.test']}]"));
+    Policy host = Policy.builder().key(Key.of("TOKEN", "dummy-value", "a.test")).build();
+    assertThatThrownBy(() -> plan(host)).hasMessageContaining("a project cannot add a key");
   }
 
   @Test

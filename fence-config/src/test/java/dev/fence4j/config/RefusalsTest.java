@@ -75,6 +75,11 @@ class RefusalsTest {
           "allowHost": []                     | allowHost: unknown key; did you mean "allowHosts"?
           "deny_read": []                     | deny_read: unknown key; did you mean "denyRead"?
           "version": 1                        | version: repeated key; merge it with the one on line 1
+          "keys": [{"variable": "K", "hosts": ["a.test"], "value": "dummy"}] | keys[0].value: a file never holds a key's value; remove it, and set the variable
+          "keys": [{"variable": "K", "hosts": ["a.test", "*.a.test"]}] | keys[0].hosts[1]: invalid host for the key K, "*.a.test"; a key goes only to hosts that are named in full
+          "allowRequests": ["GET a.test"]     | allowRequests[0]: invalid request rule "GET a.test"; it has no path; add /** for every path
+          "limits": {"memory": "lots"}        | limits.memory: invalid size "lots"; write bytes, or a number with k, m or g, as in 512m
+          "limits": {"proceses": 9}           | limits.proceses: unknown key; did you mean "processes"?
           "denyRead": "~/a"                   | denyRead: expected a list, found text; write it in brackets, as in ["one", "two"], or leave the key out
           "denyRead": null                    | denyRead: expected a list, found null; write it in brackets, as in ["one", "two"], or leave the key out
           "denyRead": ["a", 7]                | denyRead[1]: expected text, found a number; write one value in double quotes

@@ -5,12 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.fence4j.Event;
 import dev.fence4j.Guarantee;
 import dev.fence4j.HostChange;
+import dev.fence4j.Key;
 import dev.fence4j.Mode;
 import dev.fence4j.PathRule;
 import dev.fence4j.Policy;
 import dev.fence4j.Watching;
 import dev.fence4j.config.internal.policy.PolicyFormat;
 import dev.fence4j.config.internal.records.RecordData;
+import dev.fence4j.config.internal.records.RuleList;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -153,6 +155,20 @@ class RoundTripTest {
         .forEach(rule -> PolicyFormat.add(policy, rule.kind(), rule.path(), rule.reason()));
     some(() -> one(HOSTS)).forEach(policy::allowHost);
     some(() -> one(HOSTS)).forEach(policy::denyHost);
+    some(() -> one(List.of("**/.env*", "*.{pem,key}", "a \"b\"/**")))
+        .forEach(glob -> policy.denyReadMatching(glob, "**/.env.example").denyWriteMatching(glob));
+    some(() -> one(List.of("GET", "*", "git-fetch")))
+        .forEach(method -> policy.allowRequest(method, one(HOSTS) + "/a%20b/*"));
+    some(() -> Key.builder("KEY_" + random.nextInt(9)).host("a.test").host("localhost:8080"))
+        .forEach(key -> policy.key((random.nextBoolean() ? key.header("X-Key") : key).build()));
+    some(() -> 1 + random.nextInt(5_000))
+        .forEach(
+            number ->
+                policy
+                    .limitMemory((long) number << 30)
+                    .limitProcesses(number)
+                    .limitCpus(number / 100.0)
+                    .limitCpuTime(Duration.ofMillis(number)));
     some(this::guarantee).forEach(policy::require);
     some(this::guarantee).stream()
         .filter(gap -> !gap.equals(Guarantee.MONITOR))
@@ -204,6 +220,7 @@ class RoundTripTest {
             policy.allowedHosts(),
             policy.deniedHosts(),
             policy.allowsAllNetwork(),
+            RuleList.of(policy),
             some(this::guarantee)),
         new RecordData.Ending(
             time(),

@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.fence4j.Command;
 import dev.fence4j.Policy;
+import dev.fence4j.config.internal.layers.MachineFolder;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.ProcessBuilder.Redirect;
@@ -64,6 +65,10 @@ public final class TestHome implements AutoCloseable {
   public static Path write(Path file, String text) throws IOException {
     Files.createDirectories(file.getParent());
     return Files.writeString(file, text);
+  }
+
+  MachineFolder machine() {
+    return new MachineFolder(environment);
   }
 
   PolicyFile policyFile() {

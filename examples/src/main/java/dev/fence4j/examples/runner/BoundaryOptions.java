@@ -40,6 +40,21 @@ class BoundaryOptions {
   @Option(names = "--deny-read", paramLabel = "P", description = "Refuse reading.")
   List<Path> deniedReads = new ArrayList<>();
 
+  @Option(
+      names = "--deny-read-matching",
+      paramLabel = "GLOB",
+      description = "Refuse reading what matches under the grants, as in '**/.env*'.")
+  List<String> readPatterns = new ArrayList<>();
+
+  @Option(
+      names = "--deny-write-matching",
+      paramLabel = "GLOB",
+      description = "Refuse writing what matches under the grants.")
+  List<String> writePatterns = new ArrayList<>();
+
+  @Option(names = "--except", paramLabel = "GLOB", description = "Leave this out of both.")
+  List<String> exceptions = new ArrayList<>();
+
   @Option(names = "--confine-reads", description = "Read only system folders and grants.")
   boolean confineReads;
 
@@ -54,6 +69,9 @@ class BoundaryOptions {
 
   @Option(names = "--all-network", description = "Open the network.")
   boolean allNetwork;
+
+  @Mixin RequestOptions requests = new RequestOptions();
+  @Mixin LimitOptions limits = new LimitOptions();
 
   @Option(names = "--monitor", description = "Block nothing; report what would be refused.")
   boolean monitor;
@@ -90,6 +108,16 @@ class BoundaryOptions {
     deniedWrites.forEach(path -> policy.denyWrite(tidy(path), reason.apply("--deny-write")));
     reads.forEach(path -> policy.allowRead(tidy(path), reason.apply("--read")));
     deniedReads.forEach(path -> policy.denyRead(tidy(path), reason.apply("--deny-read")));
+    if (!exceptions.isEmpty() && readPatterns.isEmpty() && writePatterns.isEmpty()) {
+      throw new IllegalArgumentException(
+          "--except needs --deny-read-matching or --deny-write-matching");
+    }
+    String[] except = exceptions.toArray(String[]::new);
+    readPatterns.forEach(glob -> policy.denyReadMatching(glob, except));
+    writePatterns.forEach(glob -> policy.denyWriteMatching(glob, except));
+    requests.keys().forEach(policy::key);
+    requests.forEachRequest(policy::allowRequest);
+    limits.addTo(policy);
     hosts.forEach(policy::allowHost);
     deniedHosts.forEach(policy::denyHost);
     tolerated.forEach(name -> policy.tolerate(guarantee(name)));

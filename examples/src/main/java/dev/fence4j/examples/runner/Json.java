@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.fence4j.Check;
+import dev.fence4j.DenyPattern;
 import dev.fence4j.Guarantee;
 import dev.fence4j.PathRule;
 import dev.fence4j.Plan;
@@ -53,6 +54,13 @@ final class Json {
     json.put("allNetwork", plan.policy().allowsAllNetwork());
     texts(json, "allowHosts", plan.policy().allowedHosts());
     texts(json, "denyHosts", plan.policy().deniedHosts());
+    texts(json, "allowRequests", plan.policy().allowedRequests());
+    texts(json, "keys", plan.policy().keys());
+    List<DenyPattern> patterns = plan.policy().denyPatterns();
+    texts(json, "denyReadMatching", patterns.stream().filter(DenyPattern::deniesReading).toList());
+    texts(
+        json, "denyWriteMatching", patterns.stream().filter(one -> !one.deniesReading()).toList());
+    texts(json, "limits", plan.policy().limits().entries());
     texts(json, "toleratedGaps", plan.toleratedGaps());
     texts(json, "warnings", plan.warnings());
     layers(json.putArray("layers"), layered.rules());

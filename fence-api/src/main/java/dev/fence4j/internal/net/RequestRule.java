@@ -57,8 +57,18 @@ public record RequestRule(String method, HostPattern host, String path, List<Str
 
   /** Reads what {@link #toString} gives. */
   public static RequestRule parse(String entry) {
-    String[] words = entry.split(" ", 2);
-    return parse(words[0], words[1]);
+    List<String> words = words(entry);
+    return parse(words.get(0), words.get(1));
+  }
+
+  /** The method and the rest, of an entry in a file or on the command line. */
+  public static List<String> words(String entry) {
+    List<String> words = List.of(entry.strip().split("\\s+", -1));
+    if (words.size() != 2) {
+      throw new IllegalArgumentException(
+          "Invalid request rule: write a method, a space, and a host with a path, " + EXAMPLE);
+    }
+    return words;
   }
 
   /**

@@ -58,6 +58,19 @@ public final class Value {
     return content instanceof Members;
   }
 
+  public boolean isText() {
+    return content instanceof String;
+  }
+
+  /** Runs a step that throws one of fence-api's errors if this value is wrong. */
+  public void apply(Runnable step) {
+    try {
+      step.run();
+    } catch (IllegalArgumentException e) {
+      refuse(Malformed.from(e));
+    }
+  }
+
   /** Whether it equals that text or boolean. Another type is not recorded as a problem. */
   public boolean is(Object expected) {
     return content.equals(expected);
@@ -212,6 +225,15 @@ public final class Value {
     }
     refuse(Text.quoted(numeral.text()) + " is out of range", remedy);
     return least;
+  }
+
+  /** A number that need not be whole. */
+  public Optional<Double> decimal() {
+    if (content instanceof Numeral numeral) {
+      return Optional.of(Double.parseDouble(numeral.text()));
+    }
+    wrongType("a number", "write one, with no quotes");
+    return Optional.empty();
   }
 
   private String suggest(String word, Collection<String> known) {

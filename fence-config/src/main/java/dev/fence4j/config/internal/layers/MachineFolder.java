@@ -29,7 +29,11 @@ public final class MachineFolder {
   private static final String FILE = "machine.json";
   private static final String APPROVALS = "approvals";
   private static final List<String> KEYS =
-      Text.words("version off backend allowHosts denyHosts denyRead denyWrite $schema");
+      Text.words(
+"""
+version off backend allowHosts denyHosts denyRead denyWrite denyReadMatching denyWriteMatching
+limits $schema
+""");
 
   /** Whether launches are fenced, and by which backend. With the fence off, there is no backend. */
   public record Enforcement(boolean off, Optional<String> backend) {}

@@ -1,5 +1,6 @@
 package dev.fence4j.config.internal.policy;
 
+import dev.fence4j.DenyPattern;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
 import dev.fence4j.PathRule;
@@ -9,6 +10,7 @@ import dev.fence4j.config.internal.json.JsonWriter;
 import dev.fence4j.config.internal.json.Malformed;
 import dev.fence4j.config.internal.json.Spelling;
 import dev.fence4j.config.internal.json.Value;
+import dev.fence4j.internal.net.RequestRule;
 import dev.fence4j.internal.util.Text;
 import java.nio.file.Path;
 import java.util.Collection;
@@ -28,7 +30,8 @@ public final class PolicyFormat {
       Text.words(
 """
 version mode workspace allowWrite denyWrite allowRead denyRead confineReads privateHome
-allowHosts denyHosts allowAllNetwork tolerate require $schema
+denyReadMatching denyWriteMatching allowHosts denyHosts allowRequests keys allowAllNetwork limits
+tolerate require $schema
 """);
 
   /** Not for a project's file: a toolchain opens hosts that no approval could list. */
@@ -95,6 +98,11 @@ allowHosts denyHosts allowAllNetwork tolerate require $schema
     };
   }
 
+  public static void addRequest(Policy.Builder policy, String entry) {
+    List<String> words = RequestRule.words(entry);
+    policy.allowRequest(words.get(0), words.get(1));
+  }
+
   private void readMode(String machineOnly) {
     Value value = root.get("mode");
     if (value.is("off") || value.is("unfenced") || value.is(false)) {
@@ -130,6 +138,15 @@ allowHosts denyHosts allowAllNetwork tolerate require $schema
     }
     each("allowHosts", item -> item.as(HostText::parse), policy::allowHost);
     each("denyHosts", item -> item.as(HostText::parse), policy::denyHost);
+    items(PatternFormat.READ).forEach(item -> PatternFormat.read(item, true, policy));
+    items(PatternFormat.WRITE).forEach(item -> PatternFormat.read(item, false, policy));
+    items("keys").forEach(item -> KeyFormat.read(item, policy));
+    for (Value item : items("allowRequests")) {
+      item.text().ifPresent(entry -> item.apply(() -> addRequest(policy, entry)));
+    }
+    if (keys.contains("limits")) {
+      LimitsFormat.read(root.get("limits"), policy);
+    }
     each("tolerate", PolicyFormat::gap, policy::tolerate);
     each("require", PolicyFormat::guarantee, policy::require);
     if (keys.contains("confineReads") && root.get("confineReads").flag()) {
@@ -213,6 +230,13 @@ allowHosts denyHosts allowAllNetwork tolerate require $schema
       Function<Path, String> spelling = kind.isGrant() ? paths::format : paths::formatDeny;
       put(json, keyOf(kind), rules, rule -> entry(spelling.apply(rule.path()), rule.reason()));
     }
+    for (String key : List.of(PatternFormat.READ, PatternFormat.WRITE)) {
+      List<DenyPattern> patterns =
+          policy.denyPatterns().stream()
+              .filter(one -> PatternFormat.keyOf(one).equals(key))
+              .toList();
+      put(json, key, patterns, PatternFormat::write);
+    }
     if (policy.confinesReads()) {
       json.put("confineReads", true);
     }
@@ -221,6 +245,11 @@ allowHosts denyHosts allowAllNetwork tolerate require $schema
     }
     put(json, "allowHosts", policy.allowedHosts(), host -> host);
     put(json, "denyHosts", policy.deniedHosts(), host -> host);
+    put(json, "allowRequests", policy.allowedRequests(), rule -> rule);
+    put(json, "keys", policy.keys(), KeyFormat::write);
+    if (!policy.limits().isEmpty()) {
+      json.put("limits", LimitsFormat.write(policy.limits()));
+    }
     if (monitor && policy.allowsAllNetwork()) {
       json.put("allowAllNetwork", true);
     }

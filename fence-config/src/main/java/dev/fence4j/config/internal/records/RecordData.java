@@ -13,6 +13,7 @@ import dev.fence4j.Watching;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** What a run record holds. This is the one place that decides what is taken from a launch. */
@@ -47,6 +48,7 @@ public record RecordData(
       List<String> allowedHosts,
       List<String> deniedHosts,
       boolean allNetwork,
+      Map<RuleList, List<String>> lists,
       List<Guarantee> toleratedGaps) {}
 
   public record Ending(
@@ -126,6 +128,7 @@ public record RecordData(
             policy.allowedHosts(),
             policy.deniedHosts(),
             policy.allowsAllNetwork(),
+            RuleList.of(policy),
             List.copyOf(plan.toleratedGaps())),
         new Ending(
             outcome.started(),

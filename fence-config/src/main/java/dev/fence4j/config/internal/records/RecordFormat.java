@@ -23,6 +23,7 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.DateTimeException;
 import java.time.Duration;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -60,8 +61,7 @@ public final class RecordFormat {
             "argumentCount", command.argumentCount(),
             "directory", command.directory(),
             "variables", command.variables()));
-    json.put(
-        "policy",
+    Map<String, Object> rules =
         object(
             "digest", policy.digest(),
             "mode", word(policy.mode()),
@@ -70,7 +70,9 @@ public final class RecordFormat {
             "privateHome", Optional.of(true).filter(used -> policy.hasPrivateHome()),
             "allowHosts", policy.allowedHosts(),
             "denyHosts", policy.deniedHosts(),
-            "allowAllNetwork", policy.allNetwork()));
+            "allowAllNetwork", policy.allNetwork());
+    policy.lists().forEach((list, entries) -> rules.put(list.key, entries));
+    json.put("policy", rules);
     json.putAll(
         object(
             "enforced", policy.enforced(),
@@ -169,6 +171,11 @@ public final class RecordFormat {
   }
 
   private static Rules policy(Value value, Value root) {
+    Map<RuleList, List<String>> lists = new EnumMap<>(RuleList.class);
+    for (RuleList list : RuleList.values()) {
+      lists.put(list, value.get(list.key).texts());
+    }
+    lists.values().removeIf(List::isEmpty);
     return new Rules(
         value.text("digest"),
         constant(value, "mode", Mode.values()),
@@ -179,6 +186,7 @@ public final class RecordFormat {
         each(value.need("allowHosts"), HostText::parse),
         each(value.need("denyHosts"), HostText::parse),
         value.need("allowAllNetwork").flag(),
+        lists,
         each(root.need("toleratedGaps"), PolicyFormat::named));
   }
 

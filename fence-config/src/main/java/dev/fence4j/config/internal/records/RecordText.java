@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** Lays out a run record for reading. Every line is escaped: a record can come from anywhere. */
 public final class RecordText {
@@ -59,8 +60,11 @@ public final class RecordText {
     section(out, "paths", policy.paths());
     section(out, "backend's own paths", backend.rules());
     List<?> hosts = policy.allNetwork() ? List.of("all") : policy.allowedHosts();
-    section(out, "hosts allowed", hosts.isEmpty() ? List.of("none") : hosts);
+    boolean hasOthers =
+        Stream.of(RuleList.KEYS, RuleList.REQUESTS).anyMatch(policy.lists()::containsKey);
+    section(out, "hosts allowed", hosts.isEmpty() && !hasOthers ? List.of("none") : hosts);
     section(out, "hosts denied", policy.deniedHosts());
+    policy.lists().forEach((list, entries) -> section(out, list.title, entries));
     section(
         out,
         "changes to the hosts",
