@@ -89,6 +89,24 @@ public final class Guarantee {
   /** The host can reach a server in a session. Needed by {@code publish}. */
   public static final Guarantee PUBLISHED_PORTS = constant("published-ports");
 
+  /** The whole tree, or session, stays within its memory. Needed by {@code limitMemory}. */
+  public static final Guarantee MEMORY_LIMIT = constant("memory-limit");
+
+  /** It stays within its processes and threads. Needed by {@code limitProcesses}. */
+  public static final Guarantee PROCESS_LIMIT = constant("process-limit");
+
+  /** It keeps no more cores busy than it may. Needed by {@code limitCpus}. */
+  public static final Guarantee CPU_LIMIT = constant("cpu-limit");
+
+  /** It ends once it has used its processor time. Needed by {@code limitCpuTime}. */
+  public static final Guarantee CPU_TIME_LIMIT = constant("cpu-time-limit");
+
+  /**
+   * The limits on memory and processes are the kernel's own, so they cannot be overshot as a
+   * watcher's can. Needed only if required.
+   */
+  public static final Guarantee KERNEL_LIMITS = constant("kernel-limits");
+
   private final String name;
 
   private Guarantee(String name) {

@@ -95,9 +95,19 @@ public final class ResourceLimits {
     return Optional.ofNullable(cpuTime);
   }
 
+  /** What a backend must keep for the limits that are set. */
+  public List<Guarantee> guarantees() {
+    List<Guarantee> needed = new ArrayList<>();
+    memory().ifPresent(set -> needed.add(Guarantee.MEMORY_LIMIT));
+    processes().ifPresent(set -> needed.add(Guarantee.PROCESS_LIMIT));
+    cpus().ifPresent(set -> needed.add(Guarantee.CPU_LIMIT));
+    cpuTime().ifPresent(set -> needed.add(Guarantee.CPU_TIME_LIMIT));
+    return List.copyOf(needed);
+  }
+
   /** Whether no limit is set. */
   public boolean isEmpty() {
-    return entries().isEmpty();
+    return memory == null && processes == null && cpus == null && cpuTime == null;
   }
 
   /** Each limit that is set, such as {@code memory 268435456}. Time is in seconds. */

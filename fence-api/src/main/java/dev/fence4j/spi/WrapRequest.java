@@ -2,6 +2,7 @@ package dev.fence4j.spi;
 
 import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
+import dev.fence4j.ResourceLimits;
 import java.net.SocketAddress;
 import java.nio.charset.Charset;
 import java.nio.file.Path;
@@ -35,6 +36,9 @@ public interface WrapRequest {
 
   /** The gaps that the host accepts. A project's file can add none. */
   Set<Guarantee> tolerated();
+
+  /** The policy's limits. One whose guarantee the backend does not keep has been tolerated. */
+  ResourceLimits limits();
 
   /** Whether the child uses the host's network directly. If not, it reaches only the proxy. */
   boolean openNetwork();

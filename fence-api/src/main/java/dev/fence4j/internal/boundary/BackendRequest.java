@@ -3,6 +3,7 @@ package dev.fence4j.internal.boundary;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
 import dev.fence4j.Policy;
+import dev.fence4j.ResourceLimits;
 import dev.fence4j.internal.host.ExtendedRequest;
 import dev.fence4j.internal.host.ExtendedRequest.Purpose;
 import dev.fence4j.internal.host.FileNames;
@@ -36,6 +37,7 @@ record BackendRequest(
     @Override ResolvedFiles files,
     @Override Set<Guarantee> required,
     @Override Set<Guarantee> tolerated,
+    @Override ResourceLimits limits,
     @Override boolean openNetwork,
     @Override List<String> allowedHosts,
     @Override List<String> deniedHosts,
@@ -75,6 +77,7 @@ record BackendRequest(
         files,
         policy.required(),
         policy.tolerated(),
+        policy.limits(),
         policy.allowsAllNetwork(),
         hosts.allowed().stream().map(HostPattern::toString).toList(),
         hosts.denied().stream().map(HostPattern::toString).toList(),

@@ -27,6 +27,7 @@ public record ResolvedPolicy(Policy policy, ResolvedFiles files, HostRules hosts
     if (terminal) {
       needs.add(Guarantee.TERMINAL);
     }
+    needs.addAll(policy.limits().guarantees());
     if (policy.mode() == Mode.MONITOR) {
       needs.add(Guarantee.MONITOR);
       return needs;
