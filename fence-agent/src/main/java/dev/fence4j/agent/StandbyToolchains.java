@@ -9,6 +9,7 @@ import dev.fence4j.agent.internal.launch.RunState;
 import dev.fence4j.agent.internal.settings.ToolConfig;
 import dev.fence4j.agent.internal.settings.UserEnvironment;
 import dev.fence4j.internal.host.StateFiles;
+import dev.fence4j.internal.host.ToolchainGrant;
 import dev.fence4j.internal.util.Daemons;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -72,7 +73,7 @@ public final class StandbyToolchains extends Part {
                     rule.kind() == PathRule.Kind.DENY_READ
                         && !rule.path().equals(launch.run.sandbox.foldersRoot()))
             .toList();
-    Path links = launch.readOnlyFolder("toolchains", "the names of the toolchains' folders");
+    Path links = launch.readOnlyFolder("toolchains", ToolchainGrant.LINKS);
     folders =
         new Folders(launch.run, links, launch.launchFolder("caches", "the toolchains' caches"));
 

@@ -49,6 +49,24 @@ class ToolchainsTest {
   }
 
   @Test
+  void aToolchainThatAScriptTurnsOutToNeedIsSetUpOnAdvice() throws Exception {
+    Project.needProgram("npm");
+    Files.writeString(project.home.resolve(".npmrc"), "registry=http://own.test/\n");
+    Files.writeString(
+        project.work.resolve("build"), "npm view left --fetch-retries=0 --logs-max=0\n");
+    AgentTools tools = project.open(project.builder().toolchains(List.of(Toolchain.NPM)));
+    assertThat(shell(tools, "sh build"))
+        .contains("The npm toolchain has now been added")
+        .doesNotContain("own.test");
+    assertThat(shell(tools, "sh build"))
+        .contains("allow the host own.test:80")
+        .doesNotContain("npm toolchain");
+    assertThat(shell(tools, "npm install left --fetch-retries=0"))
+        .contains("allow the host own.test:80")
+        .doesNotContain("npm toolchain");
+  }
+
+  @Test
   void aGradleScriptWithALoginIsLeftOut() throws Exception {
     Path scripts = Files.createDirectories(project.home.resolve(".gradle/init.d"));
     Files.writeString(
