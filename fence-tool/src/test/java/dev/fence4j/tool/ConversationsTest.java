@@ -104,6 +104,24 @@ class ConversationsTest {
   }
 
   @Test
+  void oneConversationsSharedMemoryIsNotAnothers() throws Exception {
+    AgentTools tools =
+        project.open(
+            AgentTools.perConversation(id -> Conversation.of(project.policy().build()))
+                .toolchains(List.of()));
+    String file = "/dev/shm/" + project.root.getFileName();
+    assertThat(shellOf(tools, "one", "echo private > " + file)).isEqualTo("exit code 0");
+    assertThat(
+            shellOf(
+                tools,
+                "two",
+                "cat " + file + "; ln " + file + " " + file + "2 && cat " + file + "2"))
+        .startsWith("exit code 1")
+        .doesNotContain("\nprivate\n");
+    assertThat(shellOf(tools, "one", "cat " + file)).isEqualTo("exit code 0\nprivate\n");
+  }
+
+  @Test
   void changesToTheHostsOutliveASession() throws Exception {
     AgentTools tools = project.open(project.builder());
     tools.session().allowHost("*.example.test");

@@ -16,8 +16,12 @@ import io.modelcontextprotocol.spec.McpSchema.CallToolResult;
 import io.modelcontextprotocol.spec.McpSchema.TextContent;
 import io.modelcontextprotocol.spec.McpSchema.Tool;
 import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStream;
 import java.io.PrintStream;
+import java.net.URI;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -145,6 +149,47 @@ class McpIT {
     assertThat(shell.run("FENCE_STATE_FOLDER=" + shell.root + " \"$FENCE\" undo").status())
         .isZero();
     assertThat(shell.work).isEmptyDirectory();
+  }
+
+  @Test
+  void aPortIsPublishedAgainWhenTheSessionIsReplaced() throws Exception {
+    shell.need("python3 -V");
+    Files.writeString(shell.work.resolve("page"), "served");
+    Path log = shell.root.resolve("log");
+    Process server =
+        shell
+            .prepare("exec \"$FENCE\" mcp --backend bubblewrap --workspace . --publish 0:8000")
+            .redirectError(log.toFile())
+            .start();
+    try (BufferedReader answers = server.inputReader(UTF_8);
+        PrintStream calls = new PrintStream(server.getOutputStream(), true, UTF_8)) {
+      calls.print(GREETING);
+      answers.readLine();
+      for (int round = 1; round <= 2; round++) {
+        calls.println(call(2 * round, "python3 -m http.server -b 127.0.0.1 8000 &>/dev/null &"));
+        assertThat(answers.readLine()).contains("exit code 0");
+        List<String> ports =
+            Files.readAllLines(log).stream()
+                .filter(line -> line.contains("port 8000 is published at"))
+                .map(line -> line.substring(line.lastIndexOf(':') + 1))
+                .toList();
+        assertThat(ports).hasSize(round);
+        URI page = URI.create("http://127.0.0.1:" + ports.get(round - 1) + "/page");
+        assertThat(Waits.poll(Duration.ofMinutes(1), () -> fetch(page).equals("served"))).isTrue();
+        calls.println(call(2 * round + 1, "grep -q ^fence-launcher /proc/1/comm && kill -9 -1"));
+        answers.readLine();
+      }
+    } finally {
+      server.destroyForcibly();
+    }
+  }
+
+  private static String fetch(URI page) {
+    try (InputStream in = page.toURL().openStream()) {
+      return new String(in.readAllBytes(), UTF_8);
+    } catch (IOException notUpYet) {
+      return "";
+    }
   }
 
   private static String call(int id, String command) {
