@@ -126,6 +126,9 @@ class AdviceTest {
           proxy a.test:443                        | host a.test:443 | network is closed
           connect 192.0.2.53:53 curl, printed a.test curl | host a.test | "a.test" by curl
           connect 192.0.2.53:53 python3           | closed | did not say which host
+          connect 192.0.2.53:53 python3, connect a.test python3 | host a.test | "a.test" by python3
+          connect 192.0.2.53:53 pip, connect a.test pip, printed a.test:8443 | host a.test:8443 | "a.test:8443"
+          connect 192.0.2.53:53 node, connect npm-public.test node | toolchain npm | look-up of "npm-public.test"
           connect 127.0.0.1:5432 psql             | host 127.0.0.1:5432 | service of this machine
           connect 127.0.0.1:81 curl, connect [::1]:81 curl, printed localhost:81 curl | host localhost:81 | "localhost:81" by curl:
           write out/b npm install tin             | write out              | by npm:
@@ -166,6 +169,11 @@ class AdviceTest {
           pytest             # 1 # write tools/lib/__pycache__/a.pyc pytest, socket /var/run/nscd/socket # harmless
           curl -s https://a.test/ # 6 # connect 192.0.2.53:53 curl, read home/.netrc curl # host a.test:443
           build # 7 # connect 127.0.0.1:81, connect 127.0.0.2:82, printed localhost:82 # host 127.0.0.1:81, host 127.0.0.2:82, host localhost:82
+          curl -s http://a.test:81/ # 6 # connect 192.0.2.53:53 curl, connect a.test curl # host a.test:81
+          build # 1 # connect 192.0.2.53:53 java, connect a.test java, connect b.test java # host a.test, host b.test
+          build # 0 # connect 192.0.2.53:53 java, connect a.test java # harmless
+          npm test # 1 # connect 192.0.2.53:53 npm test, connect registry.public.test npm test # harmless
+          pip download a # 1 # write home/.rustup rustc # harmless
           cat .netrc         # 0 # read home/.netrc cat # closed
           """)
   void probesAreKeptApart(String script, int status, String reports, String allowance)

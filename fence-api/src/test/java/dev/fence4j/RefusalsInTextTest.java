@@ -35,6 +35,8 @@ class RefusalsInTextTest {
     Files.createDirectory(work.resolve("a"));
     Files.writeString(Files.createDirectory(root.resolve("secret")).resolve("my key"), "");
     Files.createFile(root.resolve("plain"));
+    Files.createSymbolicLink(work.resolve("link"), root.resolve("plain"));
+    Files.createSymbolicLink(root.resolve("link"), work.resolve("a"));
     Policy policy =
         Policy.builder()
             .allowWrite(work)
@@ -85,6 +87,9 @@ class RefusalsInTextTest {
           touch: cannot touch '../plain': RO                            | write | ROOT/plain | touch
           sh: 1: cannot create a/locked: Is a directory                 | write | ROOT/work/a/locked | sh
           mv: cannot move 'a' to 'b': Device or resource busy           | write | ROOT/work/a | mv
+          mv: cannot move 'ROOT/link' to 'ROOT/work/b': RO              | write | ROOT/link | mv
+          rm: cannot remove 'ROOT/link': RO                             | write | ROOT/link | rm
+          touch: cannot touch 'link': RO                                | write | ROOT/plain | touch
           curl: (6) Could not resolve host: A.test                      | connect | a.test | curl
           fatal: unable to access 'https://a.test/': Could not resolve host: a.test | connect | a.test | git
           Error: getaddrinfo EAI_AGAIN a.test                           | connect | a.test | node
@@ -110,6 +115,7 @@ class RefusalsInTextTest {
       strings = {
         "touch: cannot touch 'ROOT/work/x': PD",
         "cat: ROOT/plain: PD",
+        "mv: cannot move 'link' to 'other': PD",
         "fatal: cannot copy 'ROOT/plain' to 'ROOT/work/x': PD",
         "touch: cannot touch '../absent/x': PD",
         "cat: ROOT/missing: No such file or directory",

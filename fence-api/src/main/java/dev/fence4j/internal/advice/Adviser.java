@@ -88,6 +88,9 @@ public final class Adviser {
         }
       }
     }
+    if (refusal.isNamedLookup()) {
+      return hosts.ofLookup(event, refusal.host().orElseThrow());
+    }
     if (refusal.isLookup()) {
       return hosts.ofLookup();
     }
@@ -124,27 +127,37 @@ public final class Adviser {
     };
   }
 
-  /** A look-up and the host that a program then printed are one attempt. */
+  /** A connection to a name server, its query and the host that is then printed are one attempt. */
   private static void joinLookups(Map<Refusal, Cause> causes) {
     List<Refusal> printed =
         causes.keySet().stream()
             .filter(each -> each.isFromOutput() && each.host().isPresent())
             .toList();
-    if (printed.isEmpty()) {
+    List<Refusal> queries = causes.keySet().stream().filter(Refusal::isNamedLookup).toList();
+    for (Refusal query : queries) {
+      // The printed form may have a port, and so the narrower entry.
+      printed.stream()
+          .filter(each -> each.host().orElseThrow().host().equals(query.target()))
+          .findFirst()
+          .map(causes::get)
+          .ifPresent(cause -> causes.put(query, cause));
+    }
+    List<Refusal> named = queries.isEmpty() ? printed : queries;
+    if (named.isEmpty()) {
       return;
     }
     Map<Refusal, Cause> before = new HashMap<>(causes);
     causes.replaceAll(
         (refusal, cause) -> {
-          if (!refusal.isLookup()) {
+          if (!refusal.isUnnamedLookup()) {
             return cause;
           }
-          Refusal named =
-              printed.stream()
+          Refusal same =
+              named.stream()
                   .filter(each -> each.program().equals(refusal.program()))
                   .findFirst()
-                  .orElse(printed.get(0));
-          return before.getOrDefault(named, cause);
+                  .orElse(named.get(0));
+          return before.getOrDefault(same, cause);
         });
   }
 

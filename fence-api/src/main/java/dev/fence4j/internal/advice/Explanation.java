@@ -50,7 +50,7 @@ public record Explanation(String text, List<Event> refusals, Optional<Remedy> re
   /** A host says most about what the command wanted, and a look-up least. */
   private static int rank(Refusal refusal) {
     if (refusal.isLookup()) {
-      return 3;
+      return refusal.isNamedLookup() ? 3 : 4;
     }
     if (refusal.is(Event.CONNECT)) {
       return 0;
@@ -60,7 +60,8 @@ public record Explanation(String text, List<Event> refusals, Optional<Remedy> re
 
   private static String attempt(Refusal refusal) {
     if (refusal.isLookup()) {
-      return "a look-up of a host's name";
+      return "a look-up of "
+          + (refusal.isNamedLookup() ? Text.quoted(refusal.target()) : "a host's name");
     }
     String target =
         refusal.target().equals(Event.UNNAMED)

@@ -98,6 +98,17 @@ final class HostCauses {
         Remedy.HOST, entry, reason, "To reach it, allow the host " + entry + what);
   }
 
+  /** A query has no port, but a URL in the command may. */
+  Cause ofLookup(Event event, Endpoint wanted) {
+    List<Endpoint> urls =
+        launch.command().hosts().stream().filter(url -> url.host().equals(wanted.host())).toList();
+    return urls.size() == 1 ? ofUrl(urls.get(0)) : of(event, wanted);
+  }
+
+  private Cause ofUrl(Endpoint host) {
+    return of(Event.builder(Event.CONNECT, host.toString(), Event.Source.OUTPUT).build(), host);
+  }
+
   /** For a look-up whose name no source gave. The command's own URL is then the best evidence. */
   Cause ofLookup() {
     if (launch.hasProxy()) {
@@ -108,8 +119,7 @@ final class HostCauses {
             .filter(host -> host.address().isEmpty() && !host.isLoopback())
             .toList();
     if (named.size() == 1) {
-      Endpoint host = named.get(0);
-      return of(Event.builder(Event.CONNECT, host.toString(), Event.Source.OUTPUT).build(), host);
+      return ofUrl(named.get(0));
     }
     return Cause.closed(
         "the network is closed",

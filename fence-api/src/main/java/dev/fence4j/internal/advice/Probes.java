@@ -73,7 +73,8 @@ final class Probes {
     if (refusal.is(Event.WRITE)) {
       return isConvenience(path)
           || isGitUpkeep(refusal, launch)
-          || isLinkByAClone(refusal, path, launch);
+          || isLinkByAClone(refusal, path, launch)
+          || isVersionCheckByPip(refusal, launch);
     }
     return PERSONAL.matcher(refusal.target()).find()
         || isSearchAbove(path, launch)
@@ -102,6 +103,13 @@ final class Probes {
         && launch.command().has(List.of("clone"))
         && path.toString().contains("/objects/")
         && Files.isRegularFile(path);
+  }
+
+  /** pip asks rustc for its version, and rustup's stand-in first makes its folder. */
+  private static boolean isVersionCheckByPip(Refusal refusal, Circumstances launch) {
+    return refusal.program().equals("rustc")
+        && refusal.target().endsWith("/.rustup")
+        && launch.command().has(List.of("pip", "pip3"));
   }
 
   /** A search goes up from the command's directory, and from its temporary folder and caches. */

@@ -48,8 +48,20 @@ record Refusal(Event event, Optional<Path> path, Optional<Endpoint> host) {
     return event.source() == Event.Source.OUTPUT;
   }
 
-  /** Whether it is a query to a name server, which says nothing of the host that was wanted. */
+  /** Whether it is a query to a name server. */
   boolean isLookup() {
+    return isNamedLookup() || isUnnamedLookup();
+  }
+
+  /** The kernel knows a host by name only from a query. */
+  boolean isNamedLookup() {
+    return event.source() == Event.Source.KERNEL
+        && host.filter(wanted -> wanted.address().isEmpty()).isPresent()
+        && !target().contains(":");
+  }
+
+  /** Whether it names the server, and not the host that was wanted. */
+  boolean isUnnamedLookup() {
     if (is(Event.SOCKET)) {
       return target().contains("/systemd/resolve/") || target().endsWith("/mDNSResponder");
     }

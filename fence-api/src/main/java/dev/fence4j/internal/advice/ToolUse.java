@@ -187,7 +187,7 @@ final class ToolUse {
   Optional<Cause> explain(Refusal refusal) {
     // A tool that prints no host's name leaves only its look-up.
     boolean ownLookup =
-        refusal.isLookup()
+        refusal.isUnnamedLookup()
             && ran
             && tool.mayBe(refusal.program())
             && launch.command().hosts().isEmpty();

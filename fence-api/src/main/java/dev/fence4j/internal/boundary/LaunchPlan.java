@@ -3,7 +3,6 @@ package dev.fence4j.internal.boundary;
 import dev.fence4j.Event;
 import dev.fence4j.FenceException;
 import dev.fence4j.Mode;
-import dev.fence4j.Watching;
 import dev.fence4j.internal.advice.Adviser;
 import dev.fence4j.internal.advice.Circumstances;
 import dev.fence4j.internal.advice.CommandText;
@@ -100,10 +99,9 @@ public final class LaunchPlan {
 
   /** Gives the log each refusal in some lines of the child's output. */
   public void scan(String lines, EventLog log) {
-    boolean watched = log.watching().status() == Watching.Status.ON;
     List<Event> standard =
         enforced()
-            ? StandardRefusals.in(lines, request, placement.hosts().get(), watched)
+            ? StandardRefusals.in(lines, request, placement.hosts().get(), log::isWatched)
             : List.of();
     (backend.fence() instanceof ExtendedFence own
             ? own.refusals(lines, request, standard)

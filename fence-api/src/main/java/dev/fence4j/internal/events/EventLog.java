@@ -9,9 +9,11 @@ import dev.fence4j.Watching;
 import dev.fence4j.internal.advice.Circumstances;
 import dev.fence4j.internal.spi.Caller;
 import dev.fence4j.internal.spi.ExtendedObserver;
+import dev.fence4j.internal.util.Waits;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -19,6 +21,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -31,6 +36,8 @@ public final class EventLog implements ExtendedObserver {
 
   /** Limits the total length of targets, which the child chooses. */
   private static final int MAX_CHARACTERS = 4 << 20;
+
+  private static final Duration WATCHER_TIMEOUT = Duration.ofSeconds(5);
 
   /** Each kind has its own limits, so that forged output cannot crowd out what the proxy saw. */
   private record Kind(Source source, Verdict verdict) {}
@@ -66,6 +73,7 @@ public final class EventLog implements ExtendedObserver {
   private volatile Runnable catchUp = () -> {};
   private volatile Supplier<Watching> watching =
       () -> Watching.unavailable("this backend reports no accesses");
+  private volatile Runnable awaitWatcher = () -> {};
   private volatile Function<InetSocketAddress, Caller> callers = client -> Caller.UNKNOWN;
 
   /** {@code mixed} are the folders whose entries can have different verdicts. */
@@ -80,6 +88,7 @@ public final class EventLog implements ExtendedObserver {
   public void follow(EventLog session) {
     catchUp = session::catchUp;
     watching = session::watching;
+    awaitWatcher = () -> session.awaitWatcher.run();
   }
 
   /** Takes in the events that are on their way. */
@@ -163,6 +172,24 @@ public final class EventLog implements ExtendedObserver {
 
   public Watching watching() {
     return watching.get();
+  }
+
+  @Override
+  public void watchingIsKnownAfter(Future<?> begun) {
+    awaitWatcher =
+        () -> {
+          try {
+            Waits.forResult(begun, WATCHER_TIMEOUT);
+          } catch (ExecutionException | TimeoutException neverBegan) {
+            awaitWatcher = () -> {};
+          }
+        };
+  }
+
+  /** Whether the kernel reports this launch's refusals. For a command that has started. */
+  public boolean isWatched() {
+    awaitWatcher.run();
+    return watching().status() == Watching.Status.ON;
   }
 
   @Override

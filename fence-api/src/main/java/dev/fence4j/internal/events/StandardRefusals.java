@@ -17,6 +17,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 
 /** Turns the tool errors that a launch's policy explains into events, and drops the others. */
@@ -34,11 +35,19 @@ public final class StandardRefusals {
     this.hosts = hosts;
   }
 
-  /** {@code watched} says that the kernel reports refused files, under their whole paths. */
-  public static List<Event> in(String text, WrapRequest launch, HostRules hosts, boolean watched) {
-    StandardRefusals filter = new StandardRefusals(launch, hosts, watched);
+  /**
+   * {@code watched} says whether the kernel reports refused files, under their whole paths. It may
+   * wait, so it is asked only if the text has an error.
+   */
+  public static List<Event> in(
+      String text, WrapRequest launch, HostRules hosts, BooleanSupplier watched) {
+    List<ToolError> errors = ToolErrorParser.in(text);
+    if (errors.isEmpty()) {
+      return List.of();
+    }
+    StandardRefusals filter = new StandardRefusals(launch, hosts, watched.getAsBoolean());
     List<Event> events = new ArrayList<>();
-    for (ToolError error : new LinkedHashSet<>(ToolErrorParser.in(text))) {
+    for (ToolError error : new LinkedHashSet<>(errors)) {
       try {
         boolean network = error.kind() == ToolError.Kind.NETWORK;
         (network ? filter.host(error) : filter.file(error)).ifPresent(events::add);
@@ -74,7 +83,11 @@ public final class StandardRefusals {
     if (named.startsWith("/proc") || named.startsWith("/dev")) {
       return Optional.empty();
     }
-    Path path = paths.resolve(named).real();
+    Path folder = named.getParent();
+    Path path =
+        error.ofName() && folder != null && Files.isSymbolicLink(named)
+            ? paths.resolve(folder).real().resolve(named.getFileName())
+            : paths.resolve(named).real();
     return operation(error, path).flatMap(operation -> event(operation, path, error));
   }
 

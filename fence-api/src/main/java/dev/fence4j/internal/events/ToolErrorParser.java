@@ -14,11 +14,17 @@ final class ToolErrorParser {
    * An error that a tool printed. The policy may or may not have caused it.
    *
    * @param target a path, which may be relative, or a host with an optional port
+   * @param ofName whether a name was to be moved or removed, which does not follow a symlink
    * @param source for a copy or a move, its other path, to blame only if the target is open
    */
-  record ToolError(Kind kind, String target, @Nullable String program, @Nullable ToolError source) {
+  record ToolError(
+      Kind kind,
+      String target,
+      @Nullable String program,
+      boolean ofName,
+      @Nullable ToolError source) {
     ToolError(Kind kind, String target, @Nullable String program) {
-      this(kind, target, program, null);
+      this(kind, target, program, false, null);
     }
 
     /** What the error's wording shows. */
@@ -141,6 +147,7 @@ final class ToolErrorParser {
       Pattern.compile(
           "(?i)creat|touch|mkdir|rmdir|lock|remov|unlink|mov|renam|chang|chmod|writ|sett|trunc");
 
+  private static final Pattern NAME_VERB = Pattern.compile("mov|renam|unlink");
   private static final Pattern COPY_VERB = Pattern.compile("copy|\\b(sym)?link");
 
   private static final Set<String> READERS = Set.of("cat", "head", "tail", "grep", "ls", "find");
@@ -185,12 +192,14 @@ final class ToolErrorParser {
         String second = group(match, "second");
         String first = match.group("target");
         if (second.isEmpty() || kind == Kind.NOT_FOUND) {
-          found.add(new ToolError(kind, first, program));
+          boolean ofName = NAME_VERB.matcher(group(match, "verb")).find();
+          found.add(new ToolError(kind, first, program, ofName, null));
         } else {
           // A copy or a link only reads its source, where a move changes it.
-          Kind ofSource = COPY_VERB.matcher(group(match, "verb")).find() ? Kind.READ : Kind.WRITE;
-          found.add(
-              new ToolError(Kind.WRITE, second, program, new ToolError(ofSource, first, program)));
+          boolean moves = !COPY_VERB.matcher(group(match, "verb")).find();
+          ToolError source =
+              new ToolError(moves ? Kind.WRITE : Kind.READ, first, program, moves, null);
+          found.add(new ToolError(Kind.WRITE, second, program, moves, source));
         }
         return true;
       }

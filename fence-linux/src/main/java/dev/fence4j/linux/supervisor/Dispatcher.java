@@ -31,6 +31,7 @@ import dev.fence4j.linux.supervisor.kernel.Names;
 import dev.fence4j.linux.supervisor.kernel.NativeThreads;
 import dev.fence4j.linux.supervisor.kernel.ProcessTree;
 import dev.fence4j.linux.supervisor.kernel.SocketTable;
+import dev.fence4j.linux.supervisor.report.MissedServices;
 import dev.fence4j.linux.supervisor.report.Reporter;
 import dev.fence4j.spi.WrapRequest;
 import java.net.InetSocketAddress;
@@ -53,6 +54,8 @@ final class Dispatcher implements AutoCloseable {
   private final Optional<ListedConnections> listed;
   private final SocketGate sockets;
   private final ProcessGate processes;
+  private final Lookups lookups;
+  private final MissedServices missed;
 
   Dispatcher(
       SupervisorConfig config,
@@ -80,6 +83,8 @@ final class Dispatcher implements AutoCloseable {
                 () -> CompletableFuture.runAsync(open::sweep, NativeThreads::execute).join()));
     sockets = new SocketGate(config, held, own, connector, datagrams, listed);
     processes = new ProcessGate(tree);
+    lookups = new Lookups(config, request.proxy().isPresent(), datagrams, reporter);
+    missed = new MissedServices(table, reporter);
     if (config.watch() && request.proxy().orElse(null) instanceof InetSocketAddress proxy) {
       reporter.identifyClients(table, proxy);
     }
@@ -89,7 +94,7 @@ final class Dispatcher implements AutoCloseable {
     boolean decides = config.decides(call.syscall);
     Verdict verdict;
     try {
-      verdict = decides ? decide(call) : watch(call);
+      verdict = lookups.divert(call) ? Verdict.SUCCEED : decides ? decide(call) : watch(call);
     } catch (Errno e) {
       verdict = Verdict.finish(e.number, null);
     } catch (RuntimeException e) {
@@ -116,7 +121,7 @@ final class Dispatcher implements AutoCloseable {
     boolean sends = SupervisorConfig.SENDS.contains(call.syscall);
     Optional<Verdict> onDatagram =
         config.confinesLoopback() && (sends || call.syscall == Syscall.CONNECT)
-            ? datagrams.judge(call)
+            ? datagrams.judge(call, (to, data) -> lookups.noteSend(call, to, data))
             : Optional.empty();
     if (sends || onDatagram.isPresent()) {
       // Every UDP socket is mute, so a send that is let through reaches no new address.
@@ -183,6 +188,8 @@ final class Dispatcher implements AutoCloseable {
   private Destination judgeConnection(Call call, Address to) throws Errno {
     if (config.watch() && destinations.isProxy(to)) {
       reporter.noteClient(call);
+    } else if (config.watch() && config.hasOwnLoopback()) {
+      missed.note(call, to);
     }
     return judgeAddress(call, to);
   }
@@ -204,17 +211,27 @@ final class Dispatcher implements AutoCloseable {
   }
 
   boolean holdsSockets() {
-    return !held.isEmpty() || !listed.map(ListedConnections::isEmpty).orElse(true);
+    return !held.isEmpty()
+        || lookups.holdsSockets()
+        || !listed.map(ListedConnections::isEmpty).orElse(true);
+  }
+
+  /** Delivers the refusals that are held back. Any thread may call it. */
+  void catchUp() {
+    missed.catchUp();
   }
 
   void sweep() {
+    lookups.sweep();
     held.sweep();
     listed.ifPresent(ListedConnections::sweep);
   }
 
   @Override
   public void close() {
-    try (held) {
+    try (held;
+        lookups;
+        missed) {
       listed.ifPresent(ListedConnections::close);
       connector.close();
     }

@@ -74,6 +74,7 @@ final class NotificationLoop implements Closeable {
     }
     NotificationLoop loop = new NotificationLoop(reporter, launch, server);
     reporter.status(Watching.unavailable("the launch has handed the supervisor no listener"));
+    reporter.statusIsKnownAfter(loop.catchUp);
     if (ExtendedRequest.purposeOf(launch.request()) == ExtendedRequest.Purpose.SESSION) {
       // A session's first command can end before the thread has taken over.
       reporter.catchUpWith(() -> loop.catchUp.join().run());
@@ -135,8 +136,13 @@ final class NotificationLoop implements Closeable {
             new Dispatcher(
                 launch.config(), launch.request(), launch.access(), reporter, tree, table)) {
       reporter.status(Watching.ON);
-      reporter.catchUpWith(files::catchUp);
-      catchUp.complete(files::catchUp);
+      Runnable deliver =
+          () -> {
+            files.catchUp();
+            dispatcher.catchUp();
+          };
+      reporter.catchUpWith(deliver);
+      catchUp.complete(deliver);
       try {
         long swept = System.nanoTime();
         while (await(calls, reports, dispatcher.holdsSockets() ? SWEEP_NANOS : 0)) {

@@ -34,6 +34,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 
 /**
@@ -44,7 +45,6 @@ import java.util.stream.Stream;
  */
 public final class Datagrams {
   private static final int SO_REUSEADDR = 2;
-  private static final int SO_PROTOCOL = 38;
   private static final int SO_BINDTOIFINDEX = 62;
   private static final int SHUT_WR = 1;
   private static final int AF_UNSPEC = 0;
@@ -68,8 +68,8 @@ public final class Datagrams {
     socket.setSocketOption(SOL_SOCKET, SO_BINDTOIFINDEX, LOOPBACK_DEVICE);
   }
 
-  static boolean isUdp(Descriptor socket) throws Errno {
-    return socket.socketOption(SOL_SOCKET, SO_PROTOCOL) == IPPROTO_UDP;
+  public static boolean isUdp(Descriptor socket) throws Errno {
+    return socket.protocol() == IPPROTO_UDP;
   }
 
   /** Mutes a new socket and gives it to the child. Returns its number there. */
@@ -151,18 +151,44 @@ public final class Datagrams {
     return all.isEmpty() ? Holder.NOBODY : own ? Holder.CHILD : Holder.HOST;
   }
 
-  /** Decides {@code connect} and the calls that send. Empty if the socket is not one of these. */
-  public Optional<Verdict> judge(Call call) throws Errno {
+  /**
+   * Decides {@code connect} and the calls that send, and shows {@code seen} each datagram. Empty if
+   * the socket is not one of these.
+   */
+  public Optional<Verdict> judge(Call call, BiConsumer<Address, ByteBuffer> seen) throws Errno {
+    return onSocket(
+        call,
+        (inode, socket) ->
+            call.syscall == Syscall.CONNECT
+                ? connect(inode, socket, call.address())
+                : sendAll(call, inode, socket, seen));
+  }
+
+  /**
+   * Connects the call's socket to a loopback address, whoever is there. That lets nothing through,
+   * since each send is still judged. False if the socket is not one of these.
+   */
+  public boolean connectMute(Call call, Address to) throws Errno {
+    Work connect =
+        (inode, socket) -> {
+          to.use(Syscall.CONNECT, socket);
+          return Verdict.SUCCEED;
+        };
+    return onSocket(call, connect).isPresent();
+  }
+
+  private interface Work {
+    Verdict on(int inode, Descriptor socket) throws Errno;
+  }
+
+  private Optional<Verdict> onSocket(Call call, Work work) throws Errno {
     int inode = call.socketInode();
     Descriptor socket = held.take(inode);
     try {
       if (socket == null || !isUdp(socket)) {
         return Optional.empty();
       }
-      return Optional.of(
-          call.syscall == Syscall.CONNECT
-              ? connect(inode, socket, call.address())
-              : sendAll(call, inode, socket));
+      return Optional.of(work.on(inode, socket));
     } finally {
       if (socket != null) {
         held.hold(inode, socket, call.proc("fd/" + call.number(0)));
@@ -197,14 +223,15 @@ public final class Datagrams {
     return Verdict.finish(errno, to.port() == 0 ? null : Endpoint.of(host, to.port()).toString());
   }
 
-  private Verdict sendAll(Call call, int inode, Descriptor socket) throws Errno {
+  private Verdict sendAll(
+      Call call, int inode, Descriptor socket, BiConsumer<Address, ByteBuffer> seen) throws Errno {
     Datagram first = Datagram.of(call, 0);
-    Verdict verdict = send(inode, socket, first);
+    Verdict verdict = send(inode, socket, first, seen);
     if (call.syscall != Syscall.SENDMMSG) {
       return verdict.returning(first.data().capacity());
     }
     int sent = 0;
-    for (Datagram next = first; verdict.errno() == 0; verdict = send(inode, socket, next)) {
+    for (Datagram next = first; verdict.errno() == 0; verdict = send(inode, socket, next, seen)) {
       next.reportSent(call, sent++);
       if (sent == Datagram.count(call)) {
         break;
@@ -214,14 +241,18 @@ public final class Datagrams {
     return sent == 0 ? verdict : Verdict.SUCCEED.returning(sent);
   }
 
-  private Verdict send(int inode, Descriptor socket, Datagram datagram) throws Errno {
+  private Verdict send(
+      int inode, Descriptor socket, Datagram datagram, BiConsumer<Address, ByteBuffer> seen)
+      throws Errno {
     Address to = datagram.to().isPresent() ? datagram.to().get() : peerOf(socket);
     Address from = Address.of(socket);
     if (!to.isIp() || to.family() > from.family()) {
       throw new Errno(EAFNOSUPPORT);
     } else if (to.port() == 0) {
       throw new Errno(EINVAL);
-    } else if (!to.destination().isLoopbackAddress()) {
+    }
+    seen.accept(to, datagram.data());
+    if (!to.destination().isLoopbackAddress()) {
       return refusal(ENETUNREACH, to);
     }
     if (from.port() == 0) {

@@ -55,10 +55,7 @@ public record ListedPorts(SupervisorConfig config, WrapRequest request, Destinat
    */
   private static boolean hasListener(int port) throws Errno {
     try (SocketTable host = SocketTable.ofHost()) {
-      return host.tcpListeners(port).stream()
-          .filter(listener -> listener.port() == port)
-          .anyMatch(
-              listener -> listener.ip().isLoopbackAddress() || listener.ip().isAnyLocalAddress());
+      return host.hasTcpListener(port, ip -> ip.isLoopbackAddress() || ip.isAnyLocalAddress());
     }
   }
 

@@ -4,13 +4,20 @@ import static dev.fence4j.launcher.kernel.Abi.AT_EMPTY_PATH;
 import static dev.fence4j.launcher.kernel.Abi.AT_FDCWD;
 import static dev.fence4j.launcher.kernel.Abi.O_CLOEXEC;
 import static dev.fence4j.launcher.kernel.Abi.SHUT_RDWR;
+import static dev.fence4j.launcher.kernel.Abi.SOL_SOCKET;
 
 import dev.fence4j.launcher.kernel.Syscall;
 import java.nio.ByteBuffer;
+import java.util.Optional;
 
 /** A file descriptor of the JVM's, with one owner. */
 public final class Descriptor implements AutoCloseable {
   private static final int F_DUPFD_CLOEXEC = 1030;
+  private static final int SO_PROTOCOL = 38;
+  private static final int MSG_ERRQUEUE = 0x2000;
+
+  /** An ICMP error quotes no more of a datagram. */
+  private static final int MAX_QUOTED = 576;
 
   public final int number;
   private boolean closed;
@@ -51,6 +58,21 @@ public final class Descriptor implements AutoCloseable {
     ByteBuffer value = Kernel.struct(4);
     Kernel.call(Syscall.GETSOCKOPT, number, level, name, value, Kernel.struct(4).putInt(0, 4));
     return value.getInt(0);
+  }
+
+  public int protocol() throws Errno {
+    return socketOption(SOL_SOCKET, SO_PROTOCOL);
+  }
+
+  /** The start of the oldest datagram in a socket's error queue. It never waits. */
+  public Optional<ByteBuffer> takeUndelivered() {
+    ByteBuffer data = Kernel.struct(MAX_QUOTED);
+    try {
+      long size = Kernel.call(Syscall.RECVFROM, number, data, MAX_QUOTED, MSG_ERRQUEUE);
+      return Optional.of(data.slice(0, (int) size));
+    } catch (Errno queueIsEmpty) {
+      return Optional.empty();
+    }
   }
 
   public void setSocketOption(int level, int name, int value) throws Errno {

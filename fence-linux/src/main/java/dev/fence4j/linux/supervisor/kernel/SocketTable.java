@@ -18,6 +18,7 @@ import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Asks the kernel, by sock_diag(7), who listens in the child's network namespace. Thread-safe. */
@@ -54,6 +55,10 @@ public final class SocketTable implements AutoCloseable {
   /** The listeners on one port, or all of them for port 0. */
   public List<IpSocket> tcpListeners(int port) throws Errno {
     return ipSockets(IPPROTO_TCP, LISTENING, port);
+  }
+
+  public boolean hasTcpListener(int port, Predicate<InetAddress> at) throws Errno {
+    return tcpListeners(port).stream().anyMatch(each -> each.port() == port && at.test(each.ip()));
   }
 
   public List<IpSocket> udpSockets(int port) throws Errno {

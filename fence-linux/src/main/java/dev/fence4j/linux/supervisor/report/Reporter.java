@@ -19,6 +19,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.Future;
 
 /** Turns what the supervisor saw into events, with the program and the command that made each. */
 public final class Reporter {
@@ -54,6 +55,16 @@ public final class Reporter {
     }
   }
 
+  public Caller callerOf(Call call) {
+    return read(call.caller());
+  }
+
+  /** For a refusal that is known only after its call has been answered. */
+  public void refusedConnection(Caller caller, String target) {
+    Event.Builder event = Event.builder(Event.CONNECT, target, Event.Source.KERNEL);
+    observer.event(caller.addTo(event, launchId).build());
+  }
+
   /**
    * The broker sends a command's number, and what /proc shows: a name and a line break, or nothing
    * if the caller has gone.
@@ -69,6 +80,13 @@ public final class Reporter {
   /** Has the task run before a refusal is read from the child's output. */
   public void catchUpWith(Runnable task) {
     observer.catchUpWith(task);
+  }
+
+  /** The status is provisional until the future completes. */
+  public void statusIsKnownAfter(Future<?> takenOver) {
+    if (observer instanceof ExtendedObserver core) {
+      core.watchingIsKnownAfter(takenOver);
+    }
   }
 
   /** Says how much of the launch is being watched. */
@@ -88,7 +106,7 @@ public final class Reporter {
   /** Remembers which program makes this connection to the proxy. */
   public void noteClient(Call call) throws Errno {
     int inode = call.socketInode();
-    addClient(inode, read(call.caller()));
+    addClient(inode, callerOf(call));
   }
 
   private synchronized void addClient(int inode, Caller caller) {
