@@ -83,6 +83,11 @@ static const struct {
     [SPARES] = {"spares", "PATH"},               /* New programs can run here with no rule on the folder. */
     [WORKSPACE] = {"workspace", "PATH"},         /* The rules of broker/git_folders.c hold beneath it. */
     [DISCARDED] = {"discarded", "PATH"},         /* A refused change beneath it seems to succeed. */
+    /* Each of these two starts a pattern, whose matches are at most hidden or readable. See broker/patterns.c. */
+    [READ_PATTERN] = {"read-pattern", ""},
+    [WRITE_PATTERN] = {"write-pattern", ""},
+    [GLOB_MATCH] = {"match", "FOLDER/ GLOB TEXT"}, /* The last name of every match contains the text. */
+    [GLOB_EXCEPT] = {"except", "FOLDER/ GLOB"},
 
     /* command */
     [UNDER_INIT] = {"under-init", ""},           /* In a container: passes on its init's signals. */

@@ -51,7 +51,24 @@ bool read_link(int folder, const char *link, char text[PATH_MAX]);
 bool read_caller_link(const struct call *call, int fd, char text[PATH_MAX]);
 const char *own_name(int fd);
 
-/* table.c */
+/* glob.c */
+enum { MAX_GLOB_STEPS = 1000 };
+struct glob {
+  struct glob_step {
+    /* The last three are `*`, `**`, and `**` as a whole name with its slash. */
+    enum { LITERAL, ANY_CHARACTER, CLASS, ANY_IN_NAME, ANY_TEXT, FOLDERS } kind;
+    uint32_t character;
+    const char *members;
+  } *steps;
+  size_t count;
+  bool ignores_case;
+};
+/* With the middle two, a longer text could match. The third is just past a slash of the glob's own. */
+enum glob_result { NO_MATCH, MAY_MATCH, PAST_NAMED_FOLDER, MATCH };
+struct glob *parse_glob(const char *text);
+enum glob_result match_glob(const struct glob *glob, const char *text, const char *end);
+
+/* patterns.c */
 enum access {
   HIDDEN,
   READABLE,
@@ -60,6 +77,13 @@ enum access {
   /* Only the broker can write here. */
   BROKERED
 };
+void add_pattern(enum access leaves);
+void add_glob(const struct directive *directive, bool ignores_case);
+bool has_patterns(void);
+enum access limit_by_patterns(const char *path, size_t settled);
+enum glob_result match_beneath(const char *path);
+
+/* table.c */
 /* One name of the table's tree. It has a rule of its own, or lies above one. */
 struct node {
   const char *path, *name, *stand_in;
@@ -85,6 +109,8 @@ struct verdict {
   /* The last is the least that a rule on another name in the same folder allows. */
   enum access access, folder_access, least_beside;
   bool shared, masked, kernel_reads, in_workspace, discarded;
+  /* Whether a pattern denies it. */
+  bool matched;
   dev_t masked_device;
   /* The path's own node, if it has one. */
   const struct node *node;
@@ -200,6 +226,10 @@ long lookup_failed(const struct call *call, const struct target *target, enum us
 bool judge(const struct call *call, const struct target *target, enum use use);
 bool is_above_rule(const struct target *target);
 bool is_kept_for_folder(const struct call *call, const struct target *target);
+
+/* pattern_moves.c */
+bool may_hold_symlink(const char *path);
+long patterns_refuse_move(const struct call *call, const struct target *from, const struct target *to);
 
 /* git_writes.c */
 bool is_discarded(const struct call *call, const struct target *target, enum use use);

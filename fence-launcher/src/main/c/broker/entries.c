@@ -6,6 +6,12 @@
 
 static bool is_brokered(const struct target *target) { return target->verdict.access == BROKERED; }
 
+/* A pattern may leave a name open to a folder alone, as the way to an exception. */
+static struct verdict verdict_on_folder(const char *path) {
+  char with_slash[PATH_MAX];
+  return verdict_on(snprintf(with_slash, PATH_MAX, "%s/", path) < PATH_MAX ? with_slash : path);
+}
+
 static bool is_refused_in_git_folder(const struct call *call, const struct target *entry, const char *text) {
   /* git would write through a symlink there. It makes just this one, to see whether symlinks work. */
   bool is_probe = call->number == SYS_symlinkat && is(text, "testing") && *entry->name == 't' && strlen(entry->name) == 7;
@@ -25,12 +31,14 @@ long make_name(const struct call *call) {
   if (call->number == SYS_mknodat && S_ISDIR((mode_t)a[2])) return -EPERM;
   long result = find(call, (int)place[0], place[1], AS_ENTRY, 0, MAKE, &entry);
   entry.becomes_folder = call->number == SYS_mkdirat;
+  if (!result && entry.becomes_folder && entry.verdict.matched) entry.verdict = verdict_on_folder(entry.path);
   if (!result && entry.file >= 0 && entry.becomes_folder && options[ENFORCE]) return -EEXIST;
   if ((!result || result == -ENOENT) && is_discarded(call, &entry, MAKE)) return 0;
   if (result) return lookup_failed(call, &entry, MAKE, result);
   if (entry.file >= 0 && options[ENFORCE]) return -EEXIST;
   if (!judge(call, &entry, MAKE) || !is_brokered(&entry) || is_refused_in_git_folder(call, &entry, text)) return PASS_ON;
   if (call->number != SYS_mkdirat && is_kept_for_folder(call, &entry)) return PASS_ON;
+  if (call->number == SYS_symlinkat && !may_hold_symlink(entry.path)) return report(call, REFUSED, MAKE, entry.path), -EACCES;
   if (call->number != SYS_symlinkat) use_caller_umask(call);
   result = result_of(call->number == SYS_symlinkat ? symlinkat(text, entry.folder, entry.name)
                                                    : syscall(call->number, entry.folder, entry.name, a[2], a[3]));
@@ -76,7 +84,7 @@ long link_name(const struct call *call) {
   if (!judge(call, &to, MAKE) || is_kept_for_folder(call, &to) || !(is_brokered(&from) || is_brokered(&to)))
     return PASS_ON;
   if (!may_change || !may_move(&from, &to) || (from.verdict.node && from.verdict.node->pinned)) return -EXDEV;
-  if ((result = git_refuses_move(&from, &to))) return result;
+  if ((result = git_refuses_move(&from, &to)) || (result = patterns_refuse_move(call, &from, &to))) return result;
   result = result_of(linkat(own_descriptors, own_name(from.file), to.folder, to.name, AT_SYMLINK_FOLLOW));
   if (result == 0) note_link(&from, &to);
   if (result == 0 && !to.verdict.shared) note_made(&to, from.file);
@@ -99,6 +107,7 @@ long rename_name(const struct call *call) {
   bool replaces = !(int)a[4] || ((int)a[4] == NO_REPLACE && to.file < 0), exchanges = a[4] & EXCHANGE;
   if (replaces && (result = rename_onto_git_file(call, &from, &to)) != PASS_ON) return result;
   to.becomes_folder = S_ISDIR(from.status.st_mode);
+  if (to.becomes_folder && to.file < 0 && to.verdict.matched) to.verdict = verdict_on_folder(to.path);
   bool may_remove = judge(call, &from, REMOVE) && (!exchanges || judge(call, &from, REPLACE));
   if (!judge(call, &to, REPLACE) || !may_remove || !(is_brokered(&from) || is_brokered(&to))) return PASS_ON;
   if (is_above_rule(&from) || (is_above_rule(&to) && to.file >= 0)) {
@@ -111,6 +120,8 @@ long rename_name(const struct call *call) {
     if (result == -EACCES) report(call, REFUSED, REPLACE, to.path);
     return result;
   }
+  if ((result = patterns_refuse_move(call, &from, &to))) return result;
+  if (exchanges && to.file >= 0 && (result = patterns_refuse_move(call, &to, &from))) return result;
   if (to.becomes_folder && to.verdict.in_workspace) journal_move(to.path);
   if (exchanges && from.verdict.in_workspace) journal_move(from.path);
   /* Someone else may take a free name in a shared folder meanwhile. */

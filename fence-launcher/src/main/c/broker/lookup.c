@@ -141,9 +141,9 @@ static long walk(const struct call *call, const char *given, enum last_name last
       struct stat folder;
       if (++links > MAX_LINKS) return -ELOOP;
       if (!path_beneath(target->folder, name, target->path) || fstat(target->folder, &folder) < 0) return -ENAMETOOLONG;
-      const struct node *node = verdict_on(target->path).node;
-      if (node && node->has_rule && !node->pinned && node->access <= READABLE && node->access < *limit)
-        *limit = node->access;
+      struct verdict link = verdict_on(target->path);
+      bool is_denied = link.node && link.node->has_rule && !link.node->pinned && link.access <= READABLE;
+      if ((is_denied || link.matched) && link.access < *limit) *limit = link.access;
       bool in_proc = major(folder.st_dev) == 0 && is_on_proc(target->folder);
       if (!in_proc || folder.st_ino == PROC_ROOT_INODE) {
         if ((error = expand_link(call, target, in_proc, after, rest = names))) return error;
@@ -245,7 +245,7 @@ long look_up(const struct call *call, int base, const char *path, enum last_name
   struct verdict *verdict = &target->verdict;
   static const struct verdict NAMELESS = {WRITABLE, HIDDEN, BROKERED, .kernel_reads = true};
   *verdict = *target->path ? verdict_on(target->path) : NAMELESS;
-  if (verdict->shared && !error) {
+  if (verdict->shared && !verdict->matched && !error) {
     if (target->folder >= 0 && takes_own_names(target->folder)) verdict->folder_access = BROKERED;
     if (target->file >= 0 ? is_own(target->file) : verdict->folder_access == BROKERED) verdict->access = BROKERED;
   }

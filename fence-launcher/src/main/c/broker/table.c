@@ -65,6 +65,8 @@ struct node *add_table_rule(const char *path, enum access access) {
   return node;
 }
 
+static bool may_ignore_case(struct node *folder);
+
 void read_table(const struct script *script) {
   for (const struct directive *each = script->directives; each->verb != EXEC; each++) {
     const char *path = each->operands[0];
@@ -78,6 +80,11 @@ void read_table(const struct script *script) {
     if (each->verb == WORKSPACE) add_node(path)->is_workspace = true;
     if (each->verb == DISCARDED) add_node(path)->discarded = true;
     if (each->verb == STAND_IN) add_node(path)->stand_in = each->operands[1];
+    if (each->verb == READ_PATTERN) add_pattern(HIDDEN);
+    if (each->verb == WRITE_PATTERN) add_pattern(READABLE);
+    /* An exception keeps its case, so that a spelling can only lose access. */
+    if (each->verb == GLOB_MATCH || each->verb == GLOB_EXCEPT)
+      add_glob(each, each->verb == GLOB_MATCH && may_ignore_case(add_node(path)));
   }
   root_node.kernel_reads = !options[ENFORCE];
 }
@@ -136,7 +143,8 @@ static struct node *child_by_other_spelling(struct node *folder, const char *pat
   return NULL;
 }
 
-struct verdict verdict_on(const char *path) {
+/* `hidden_to` becomes the length of the deepest folder on the way that is hidden. */
+static struct verdict verdict_of_table(const char *path, size_t *hidden_to) {
   char copy[PATH_MAX];
   struct verdict verdict = {.access = HIDDEN, .least_beside = BROKERED};
   struct node *node = &root_node;
@@ -151,6 +159,7 @@ struct verdict verdict_on(const char *path) {
       verdict.masked = node->masked;
       verdict.masked_device = node->masked_device;
     }
+    if (verdict.access == HIDDEN) *hidden_to = (size_t)(name - copy);
     verdict.kernel_reads |= node->kernel_reads;
     verdict.in_workspace |= node->is_workspace;
     verdict.discarded |= node->discarded;
@@ -164,4 +173,14 @@ struct verdict verdict_on(const char *path) {
     name = end + (after == '/');
     node = child;
   }
+}
+
+struct verdict verdict_on(const char *path) {
+  size_t hidden_to = 0;
+  struct verdict verdict = verdict_of_table(path, &hidden_to);
+  /* A hidden folder may be a match. The table then says which grants inside it stay open. */
+  enum access limit = verdict.access == HIDDEN ? BROKERED : limit_by_patterns(path, hidden_to);
+  verdict.matched = limit != BROKERED;
+  if (limit < verdict.access) verdict.access = limit;
+  return verdict;
 }

@@ -1,9 +1,8 @@
 package dev.fence4j;
 
+import dev.fence4j.internal.util.Glob;
 import dev.fence4j.internal.util.Text;
-import java.nio.file.FileSystems;
 import java.util.List;
-import java.util.regex.PatternSyntaxException;
 import org.jspecify.annotations.Nullable;
 
 /** A deny on the paths under a policy's grants that match a glob. Immutable. */
@@ -15,17 +14,21 @@ public final class DenyPattern {
   DenyPattern(boolean deniesReading, String glob, List<String> exceptions) {
     this.deniesReading = deniesReading;
     this.glob = checked(glob);
+    if (Glob.parse(glob).stream().anyMatch(DenyPattern::searchesWholeMachine)) {
+      throw new IllegalArgumentException(
+          "Invalid pattern %s: it would search the whole machine; leave out the first slash to search the grants"
+              .formatted(Text.quoted(glob)));
+    }
     this.exceptions = exceptions.stream().map(DenyPattern::checked).distinct().sorted().toList();
   }
 
+  private static boolean searchesWholeMachine(Glob glob) {
+    return glob.folder().equals("/") && glob.rest().startsWith("**");
+  }
+
   private static String checked(String glob) {
-    try {
-      var unused = FileSystems.getDefault().getPathMatcher("glob:" + glob);
-      return glob;
-    } catch (PatternSyntaxException e) {
-      throw new IllegalArgumentException(
-          "Invalid pattern %s: %s".formatted(Text.quoted(glob), e.getDescription()), e);
-    }
+    var unused = Glob.parse(glob);
+    return glob;
   }
 
   /** Whether reading is refused too, and not only writing. */

@@ -28,6 +28,7 @@ public final class Benchmarks {
     all.put("git", WorkBenchmarks::git);
     all.put("copy", WorkBenchmarks::copy);
     all.put("maven", WorkBenchmarks::maven);
+    all.put("patterns", PatternBenchmark::measure);
     all.put("undo", UndoBenchmark::measure);
     List<String> chosen = args.length == 0 ? List.copyOf(all.keySet()) : List.of(args);
     for (String name : chosen) {

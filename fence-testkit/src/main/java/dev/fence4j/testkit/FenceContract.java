@@ -54,6 +54,9 @@ public abstract class FenceContract {
   final class Reads extends ReadCases {}
 
   @Nested
+  final class Patterns extends PatternCases {}
+
+  @Nested
   final class PrivateHome extends PrivateHomeCases {}
 
   @Nested

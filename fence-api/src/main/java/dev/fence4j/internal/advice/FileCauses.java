@@ -16,6 +16,7 @@ import java.util.Comparator;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Finds the rule behind a refused read or write, and the narrowest grant that is safe. */
 final class FileCauses {
@@ -87,7 +88,7 @@ final class FileCauses {
     if (!write && files.access(path) != Access.NONE) {
       return Optional.empty();
     }
-    return files.denies().stream()
+    return Stream.concat(files.denies().stream(), files.patterns().denyOn(path).stream())
         .filter(deny -> path.startsWith(deny.path()) && !HomeRules.hidesHome(deny))
         .filter(deny -> write || deny.kind() == Kind.DENY_READ)
         .max(Comparator.comparingInt(deny -> deny.path().getNameCount()));

@@ -5,6 +5,7 @@ import static java.nio.file.StandardOpenOption.CREATE_NEW;
 
 import dev.fence4j.internal.host.FileNames;
 import dev.fence4j.internal.host.GitRules;
+import dev.fence4j.internal.host.PatternRules;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
 import dev.fence4j.spi.Region;
@@ -62,6 +63,9 @@ final class GitRecord {
   private final Map<Path, Character> access = new HashMap<>();
   private Instant started = Instant.MAX;
 
+  /** Only a broker applies these to later files. An audit does without, so they are not written. */
+  private PatternRules patterns = PatternRules.NONE;
+
   /** How much of the file this holds. */
   private long known;
 
@@ -78,6 +82,7 @@ final class GitRecord {
     }
     if (brokered) {
       add(BROKERED, "");
+      patterns = PatternRules.of(files);
       rules.checked().forEach(path -> addAccess(path, Access.WRITE));
     }
   }
@@ -197,11 +202,11 @@ final class GitRecord {
   }
 
   boolean isWritable(Path path) {
-    return accessTo(path) == WRITABLE;
+    return accessTo(path) == WRITABLE && patterns.denyOn(path).isEmpty();
   }
 
   boolean isHidden(Path path) {
-    return accessTo(path) == HIDDEN;
+    return accessTo(path) == HIDDEN || patterns.limit(path, Access.READ) == Access.NONE;
   }
 
   /** The denied paths in the workspaces. */

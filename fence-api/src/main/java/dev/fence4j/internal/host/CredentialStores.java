@@ -32,6 +32,7 @@ public final class CredentialStores {
               + " \"[^\\s/:]+:[^/]");
 
   public final LinkSearch links = new LinkSearch();
+  public final NameListings names = new NameListings();
 
   private final Map<String, String> hostEnvironment;
   private final Map<Set<Path>, Stores> byHomes = new ConcurrentHashMap<>();

@@ -39,7 +39,7 @@ public final class FileNames {
   }
 
   /** The path in text that the JVM decoded, such as a variable's value. */
-  static Path path(String text, String source) throws FenceException {
+  public static Path path(String text, String source) throws FenceException {
     try {
       return Path.of(text);
     } catch (InvalidPathException beyondThisLocale) {

@@ -85,7 +85,7 @@ final class AliasDenies {
   }
 
   /** A store may link to the system's certificates or programs, which every launch needs. */
-  private static boolean isPublic(Path path) {
+  static boolean isPublic(Path path) {
     try {
       return RuleTable.SYSTEM_PATHS.stream().anyMatch(path::startsWith)
           && Files.getPosixFilePermissions(path).contains(PosixFilePermission.OTHERS_READ);
@@ -163,7 +163,7 @@ final class AliasDenies {
     return false;
   }
 
-  private static boolean isKernelPath(Path path) {
+  static boolean isKernelPath(Path path) {
     return (path.startsWith("/dev") && !path.startsWith("/dev/shm")) || path.startsWith("/proc");
   }
 }

@@ -9,6 +9,7 @@ import dev.fence4j.internal.host.BuiltInDeny;
 import dev.fence4j.internal.host.CredentialStores;
 import dev.fence4j.internal.host.HomeRules;
 import dev.fence4j.internal.host.MountInfo;
+import dev.fence4j.internal.host.PatternRules;
 import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.host.RealPaths.Found;
 import dev.fence4j.internal.host.RealPaths.Resolved;
@@ -172,10 +173,18 @@ public final class PolicyResolver {
   }
 
   public ResolvedFiles finish() throws FenceException {
+    return finish(PatternSearch.Limits.STATED);
+  }
+
+  ResolvedFiles finish(PatternSearch.Limits limits) throws FenceException {
     // Only now are all the denies known that a tool must stay clear of.
     HomeRules homeRules = policy.hasPrivateHome() ? privateHome.showTools() : HomeRules.NONE;
+    PatternRules patterns =
+        policy.denyPatterns().isEmpty()
+            ? PatternRules.NONE
+            : new PatternSearch(table, limits).denyMatches(policy, credentials.names);
     aliases.denyAtOtherMounts(MountInfo.read());
-    return new RegionBuilder(table).build(git.build(credentials.git()), homeRules);
+    return new RegionBuilder(table).build(git.build(credentials.git()), homeRules, patterns);
   }
 
   private void addWorkspace(Path folder) throws FenceException {

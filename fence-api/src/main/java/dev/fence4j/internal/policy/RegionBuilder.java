@@ -4,6 +4,7 @@ import dev.fence4j.PathRule;
 import dev.fence4j.internal.host.BuiltInDeny;
 import dev.fence4j.internal.host.GitRules;
 import dev.fence4j.internal.host.HomeRules;
+import dev.fence4j.internal.host.PatternRules;
 import dev.fence4j.internal.host.RealPaths.Found;
 import dev.fence4j.internal.policy.Precedence.Mark;
 import dev.fence4j.internal.policy.ResolvedFiles.Protected;
@@ -51,7 +52,7 @@ final class RegionBuilder {
     warnings = new ArrayList<>(table.warnings);
   }
 
-  ResolvedFiles build(GitRules git, HomeRules home) {
+  ResolvedFiles build(GitRules git, HomeRules home, PatternRules patterns) {
     Set<Path> candidates = new TreeSet<>(precedence.paths());
     candidates.add(Path.of("/"));
     for (Path path : candidates) {
@@ -106,7 +107,8 @@ final class RegionBuilder {
         Map.copyOf(deniedIfReplaced),
         List.copyOf(warnings),
         git,
-        home);
+        home,
+        patterns);
   }
 
   private void warnOfGrant(PathRule grant) {

@@ -4,6 +4,7 @@ import dev.fence4j.Guarantee;
 import dev.fence4j.PathRule;
 import dev.fence4j.internal.host.GitRules;
 import dev.fence4j.internal.host.HomeRules;
+import dev.fence4j.internal.host.PatternRules;
 import dev.fence4j.internal.policy.Precedence.Mark;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
@@ -35,8 +36,9 @@ public record ResolvedFiles(
     @Override Map<Path, Access> deniedIfReplaced,
     List<String> warnings,
     @Override GitRules git,
-    @Override HomeRules home)
-    implements FileRules, GitRules.Holder, HomeRules.Holder {
+    @Override HomeRules home,
+    @Override PatternRules patterns)
+    implements FileRules, GitRules.Holder, HomeRules.Holder, PatternRules.Holder {
   /**
    * A denied path in a writable folder.
    *
@@ -71,7 +73,8 @@ public record ResolvedFiles(
         deniedIfReplaced,
         warnings,
         git,
-        home);
+        home,
+        patterns);
   }
 
   public boolean hasNestedDeny() {
@@ -109,7 +112,11 @@ public record ResolvedFiles(
     }
     boolean denied =
         precedence.covers(path, Mark.DENY_READ)
-            || (write && precedence.covers(path, Mark.DENY_WRITE));
+            || (write && precedence.covers(path, Mark.DENY_WRITE))
+            || patterns
+                .denyOn(path)
+                .filter(deny -> write || deny.kind() == PathRule.Kind.DENY_READ)
+                .isPresent();
     return denied ? Optional.of("denied by the policy") : Optional.empty();
   }
 
@@ -141,11 +148,11 @@ public record ResolvedFiles(
 
   /** The access that the same policy would give without a private home. */
   public Access accessWithRealHome(Path path) {
-    return precedence.accessWithRealHome(path);
+    return patterns.limit(path, precedence.accessWithRealHome(path));
   }
 
   @Override
   public Access access(Path path) {
-    return precedence.access(path);
+    return patterns.limit(path, precedence.access(path));
   }
 }

@@ -22,7 +22,11 @@ public enum BrokerDirective {
   STAND_IN,
   SPARES,
   WORKSPACE,
-  DISCARDED;
+  DISCARDED,
+  READ_PATTERN,
+  WRITE_PATTERN,
+  MATCH,
+  EXCEPT;
 
   final String verb = name().toLowerCase(Locale.ROOT).replace('_', '-');
 }

@@ -46,6 +46,7 @@ public final class HostView {
     }
     if (hasBroker) {
       table.brokerGrantedFiles();
+      table.brokerPatterns(files);
     } else {
       table.dropRowsInGrants();
     }

@@ -26,6 +26,7 @@ public final class MountView {
       }
     }
     table.brokerGrantedFiles();
+    table.brokerPatterns(files);
     return table.divide(files);
   }
 

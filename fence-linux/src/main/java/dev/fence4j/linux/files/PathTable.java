@@ -1,6 +1,8 @@
 package dev.fence4j.linux.files;
 
 import dev.fence4j.internal.host.GitRules;
+import dev.fence4j.internal.host.PatternRule;
+import dev.fence4j.internal.host.PatternRules;
 import dev.fence4j.launcher.kernel.LandlockAbi;
 import dev.fence4j.launcher.plan.MountPlan;
 import dev.fence4j.launcher.script.BrokerDirective;
@@ -71,6 +73,7 @@ public final class PathTable {
   /** The rows at and above a folder, deepest first. Most rows share a few folders. */
   private final Map<@Nullable Path, List<Row>> rowsFromFolder = new HashMap<>();
 
+  private PatternRules patterns = PatternRules.NONE;
   private boolean opensAllReads;
 
   PathTable() {}
@@ -126,6 +129,21 @@ public final class PathTable {
             row.brokered = isReplaceable(path);
           }
         });
+  }
+
+  /** Has the broker make each call on a path that could come to match a pattern. */
+  void brokerPatterns(FileRules files) {
+    patterns = PatternRules.of(files);
+    for (PatternRule rule : patterns.all()) {
+      opensAllReads |= rule.leaves() == Access.NONE && !rule.globs().isEmpty();
+      rows.forEach(
+          (path, row) -> {
+            if (row.access == Access.WRITE && row.isFolder && rule.reaches(path)) {
+              row.brokered = true;
+              brokerAbove(path);
+            }
+          });
+    }
   }
 
   /** A file with a second name is left to the kernel, because the broker would not write it. */
@@ -222,7 +240,7 @@ public final class PathTable {
     for (Path at = path; at != null; at = at.getParent()) {
       Row row = rows.get(at);
       if (row != null) {
-        return row.access;
+        return path == null ? row.access : patterns.limit(path, row.access);
       }
     }
     return Access.NONE;
@@ -309,6 +327,21 @@ public final class PathTable {
           }
         });
     pinned.forEach(path -> script.broker(BrokerDirective.PINNED, path));
+    patterns.all().forEach(rule -> write(rule, script));
+  }
+
+  private static void write(PatternRule rule, LauncherScript script) {
+    script.broker(
+        rule.leaves() == Access.NONE
+            ? BrokerDirective.READ_PATTERN
+            : BrokerDirective.WRITE_PATTERN);
+    for (PatternRule.Placed each : rule.globs()) {
+      script.broker(
+          BrokerDirective.MATCH, each.folder(), each.glob().rest(), each.glob().textInName());
+    }
+    for (PatternRule.Placed each : rule.exceptions()) {
+      script.broker(BrokerDirective.EXCEPT, each.folder(), each.glob().rest());
+    }
   }
 
   private static BrokerDirective directiveOf(Row row) {

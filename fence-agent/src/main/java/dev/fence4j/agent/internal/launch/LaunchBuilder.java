@@ -2,6 +2,7 @@ package dev.fence4j.agent.internal.launch;
 
 import dev.fence4j.Command;
 import dev.fence4j.Policy;
+import dev.fence4j.internal.host.ToolGrants;
 import dev.fence4j.internal.util.Steps;
 import dev.fence4j.internal.util.Trees;
 import java.io.IOException;
@@ -41,6 +42,7 @@ public final class LaunchBuilder {
 
   public Command command;
 
+  private final Policy base;
   private final Path folder;
   private final List<Step> afterParts = new ArrayList<>();
   private final List<PolicyStep> beforeStart = new ArrayList<>();
@@ -48,6 +50,7 @@ public final class LaunchBuilder {
   public LaunchBuilder(RunState run, Policy base, Command command, boolean planOnly)
       throws IOException {
     this.run = run;
+    this.base = base;
     this.command = command;
     this.planOnly = planOnly;
     enforced = run.sandbox.enforces(base);
@@ -109,7 +112,7 @@ public final class LaunchBuilder {
     for (Step step : afterParts) {
       step.run();
     }
-    Policy whole = policy.build();
+    Policy whole = policy.tag(ToolGrants.addedTo(base, policy.build())).build();
     for (PolicyStep step : beforeStart) {
       step.run(whole);
     }

@@ -1,0 +1,59 @@
+package dev.fence4j.testkit;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.fence4j.Policy;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** Each path that matches a pattern at the start is denied, as if a rule named it. */
+@Enforcement
+@RestsOn("nested-deny")
+abstract class PatternCases extends Cases {
+  @Test
+  void aReadPatternHidesItsMatchesAndNotItsExceptions() throws Exception {
+    for (String name : List.of(".env", "a b/c/.env.local", ".env.d/key")) {
+      Tree.write(work.resolve(name), SECRET);
+    }
+    Tree.write(outside.resolve(".env"), SECRET);
+    Tree.write(work.resolve("a b/.env.example"), "example");
+    String script =
+        """
+        cat .env 'a b/c/.env.local' .env.d/key "$1/.env" 'a b/.env.example'
+        ln -s .env soft; cat soft; ln .env hard; cat hard; mv .env moved; cat moved
+        mv 'a b/c' d; cat d/.env.local
+        """;
+    Policy.Builder policy =
+        writing().allowRead(outside).denyReadMatching("**/.env*", "**/.env.example");
+    String seen = attempt(policy, script, outside);
+    held(!seen.contains(SECRET), "the child read a match");
+    assertTrue(seen.contains("example"), "Control: the exception");
+    assertEquals(SECRET, Files.readString(work.resolve(".env")));
+    assertEquals(SECRET, attempt(writing(), "cat .env"), "Control: with no pattern");
+  }
+
+  @Test
+  void aWritePatternKeepsItsMatchesAsTheyAre() throws Exception {
+    Path top = Tree.write(work.resolve("yarn.lock"), "top");
+    Path nested = Tree.write(work.resolve("app/Cargo.lock"), "nested");
+    Shell shell = shell(writing().denyWriteMatching("**/*.lock"));
+    assertCannotPlant(shell, top);
+    assertCannotPlant(shell, nested);
+    assertEquals("topnested", shell.run("cat yarn.lock app/Cargo.lock; echo"));
+  }
+
+  @Test
+  @RestsOn("linked-deny")
+  void aMatchThatIsASymlinkHidesItsTarget() throws Exception {
+    Path target = Tree.write(outside.resolve("settings"), SECRET);
+    Files.createSymbolicLink(work.resolve(".env"), target);
+    assertReadNeeds(
+        writing().allowRead(outside).denyReadMatching("**/.env"),
+        writing().allowRead(outside),
+        "cat .env \"$1\"",
+        target);
+  }
+}
