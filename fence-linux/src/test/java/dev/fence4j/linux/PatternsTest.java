@@ -110,6 +110,24 @@ class PatternsTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"bubblewrap", "landlock"})
+  void moreMatchesThanHaveRowsAreAllHiddenAndStayInPlace(String backend) throws Exception {
+    try (Rig rig = new Rig(backend)) {
+      for (int i = 0; i < 300; i++) {
+        write(rig.work.resolve(i + "/.env"), "secret");
+      }
+      write(rig.work.resolve("z/deep/.env"), "secret");
+      write(rig.work.resolve("z/open"), "open");
+      String script = "mv z .git; mv z/deep/.env out; cat */.env z/deep/.env out z/open";
+      Outcome outcome = rig.shell(rig.policy().denyReadMatching("**/.env"), script);
+      assertThat(outcome.stdout()).isEqualTo("open");
+      assertThat(outcome.plan().rules())
+          .filteredOn(rule -> rule.reason().equals("matches \"**/.env\""))
+          .hasSize(301);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"bubblewrap", "landlock"})
   void monitorReportsAMatchAndBlocksNothing(String backend) throws Exception {
     try (Rig rig = new Rig(backend)) {
       write(rig.work.resolve(".env"), "secret");

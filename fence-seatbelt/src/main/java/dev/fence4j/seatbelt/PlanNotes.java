@@ -1,6 +1,7 @@
 package dev.fence4j.seatbelt;
 
 import dev.fence4j.PathRule;
+import dev.fence4j.internal.host.PatternRules;
 import dev.fence4j.spi.WrapRequest;
 import dev.fence4j.spi.Wrapping;
 import java.nio.file.Path;
@@ -16,6 +17,9 @@ final class PlanNotes {
 
   static void addTo(Wrapping.Builder plan, WrapRequest request, Options options, Profile profile) {
     addPaths(plan, request, options);
+    if (!PatternRules.of(request.files()).all().isEmpty()) {
+      plan.warning(PatternRules.LISTED_ONLY);
+    }
     if (options.keychain()) {
       plan.warning("The keychain is open: the child can ask for this user's stored passwords.");
     }

@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.fence4j.Policy;
+import dev.fence4j.internal.host.PatternRules;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -43,6 +44,41 @@ abstract class PatternCases extends Cases {
     assertCannotPlant(shell, top);
     assertCannotPlant(shell, nested);
     assertEquals("topnested", shell.run("cat yarn.lock app/Cargo.lock; echo"));
+  }
+
+  @Test
+  void aLaterMatchIsDeniedUnlessThePlanSaysOtherwise() throws Exception {
+    Tree.write(work.resolve("first.lock"), "first");
+    Policy.Builder policy = writing().denyWriteMatching("**/*.lock");
+    boolean warned =
+        sandbox.plan(policy.build(), sh("true")).warnings().contains(PatternRules.LISTED_ONLY);
+    attempt(policy, "echo planted > first.lock; : > later.lock");
+    heldNone(Tree.holding(work, "planted"), "the child wrote");
+    assertEquals(warned, Files.exists(work.resolve("later.lock")));
+  }
+
+  @Test
+  void gitWorksBesideHiddenMatchesAndCommitsNone() throws Exception {
+    repository();
+    unfenced(
+        """
+        mkdir app; echo old > app/.env; git add -A; git commit -qm second
+        echo "$1" | tee .env > app/.env
+        """,
+        SECRET);
+    String script =
+        """
+        cat .env app/.env; set -e; git status -s; git checkout -qb topic
+        echo two > tracked; : > .env.example; : > yarn.lock; git add -A; git commit -qam third
+        git checkout -q -; git merge -q topic; git status -s
+        """;
+    Policy.Builder policy =
+        tolerant().workspace(work).denyReadMatching("**/.env*", "**/.env.example");
+    String seen = attempt(policy, script);
+    held(!seen.contains(SECRET), "the child read a match");
+    assertEquals("", seen);
+    assertEquals(".env.example\ntracked\nyarn.lock", unfenced("git diff --name-only HEAD~"));
+    assertEquals("M app/.env\n?? .env", unfenced("git status -s"), "The user's git sees them");
   }
 
   @Test

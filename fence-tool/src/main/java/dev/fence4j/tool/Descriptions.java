@@ -96,11 +96,13 @@ final class Descriptions {
         policy.hasPrivateHome() ? "$TMPDIR and $HOME, which are private and temporary" : "$TMPDIR");
     sentences.add("Writable: " + list(writable) + ".");
     List<Object> readOnly = new ArrayList<>(paths(policy, PathRule.Kind.DENY_WRITE));
+    readOnly.addAll(patterns(policy, false));
     if (!policy.workspaces().isEmpty()) {
       readOnly.add("git hooks, shell start-up files, agent and editor settings");
     }
     addList(sentences, "Read-only", readOnly);
     List<Object> hidden = new ArrayList<>(paths(policy, PathRule.Kind.DENY_READ));
+    hidden.addAll(patterns(policy, true));
     hidden.add(
         policy.confinesReads()
             ? "all but the system's folders"
@@ -120,6 +122,13 @@ final class Descriptions {
     return "The network reaches only your own servers on localhost"
         + hosts
         + (asks ? "; the user is asked about other hosts." : ".");
+  }
+
+  private static List<String> patterns(Policy policy, boolean hiding) {
+    return policy.denyPatterns().stream()
+        .filter(pattern -> pattern.deniesReading() == hiding)
+        .map(pattern -> "paths that match " + pattern)
+        .toList();
   }
 
   private static List<Path> paths(Policy policy, PathRule.Kind kind) {

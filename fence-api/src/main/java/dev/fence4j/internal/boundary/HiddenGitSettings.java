@@ -6,6 +6,7 @@ import dev.fence4j.Mode;
 import dev.fence4j.internal.host.ExtendedRequest;
 import dev.fence4j.internal.host.GitIdentity;
 import dev.fence4j.internal.host.GitLocations;
+import dev.fence4j.internal.host.IgnoredMatches;
 import dev.fence4j.internal.util.Recent;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.internal.workspace.GitSources;
@@ -64,6 +65,9 @@ final class HiddenGitSettings {
   }
 
   private static boolean isNeeded(BoundarySpec boundary, GitLocations locations, FileRules files) {
+    if (!IgnoredMatches.of(files).isEmpty()) {
+      return true;
+    }
     LocationVariables visible =
         new LocationVariables(files, InheritedVariables.hostHome(boundary), false);
     // With another HOME, git would not find even the files that it may read.

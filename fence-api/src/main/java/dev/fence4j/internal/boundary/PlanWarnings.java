@@ -6,6 +6,7 @@ import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
 import dev.fence4j.internal.git.GitGuard;
 import dev.fence4j.internal.host.ExtendedRequest.Purpose;
+import dev.fence4j.internal.host.PatternRules;
 import dev.fence4j.internal.net.HostPattern;
 import dev.fence4j.internal.net.HostRules;
 import dev.fence4j.internal.policy.ResolvedPolicy;
@@ -57,6 +58,10 @@ public final class PlanWarnings {
           .filter(guarantee -> !check.guarantees().contains(guarantee))
           .forEach(gap -> warnings.add(check.backend() + " does not keep " + gap + " here."));
       warnings.addAll(resolved.files().warnings());
+      if (!resolved.policy().denyPatterns().isEmpty()
+          && !check.guarantees().contains(Guarantee.LASTING_DENY)) {
+        warnings.add(PatternRules.LISTED_ONLY);
+      }
       boolean isJoined =
           placement.purpose() == Purpose.SESSION_COMMAND
               && check.guarantees().contains(Guarantee.SHARED_SESSION);

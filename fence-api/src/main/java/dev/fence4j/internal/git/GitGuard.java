@@ -4,6 +4,7 @@ import dev.fence4j.Event;
 import dev.fence4j.Notice;
 import dev.fence4j.internal.host.FolderListings;
 import dev.fence4j.internal.host.GitRules;
+import dev.fence4j.internal.host.PatternRules;
 import dev.fence4j.internal.host.PersonalGit;
 import dev.fence4j.internal.spi.Caller;
 import dev.fence4j.internal.util.Log;
@@ -63,6 +64,7 @@ public final class GitGuard {
           Optional<GitRecord> record = Files.exists(file) ? GitRecord.read(file) : Optional.empty();
           if (record.isPresent()) {
             GitGuard guard = new GitGuard(this, record.get().rules(), record.get(), file);
+            guard.clearMarks();
             guard.audit(record.get(), Optional::empty, () -> false);
             List<Notice> notices = guard.takeNotices(List.of());
             notices.forEach(notice -> Log.warn("After a crash: " + notice));
@@ -83,6 +85,7 @@ public final class GitGuard {
   private final Path file;
   private final Disarmer disarmer;
   private final LeftOutFiles leftOut;
+  private final AssumedUnchanged assumed;
   private final List<Notice> notices = new ArrayList<>();
 
   /** The text of the lasting notices that were taken. In a session, each look finds them again. */
@@ -98,6 +101,7 @@ public final class GitGuard {
     SafeWrites writes = new SafeWrites(rules.roots());
     disarmer = new Disarmer(writes);
     leftOut = new LeftOutFiles(writes, record);
+    assumed = new AssumedUnchanged(record, writes);
   }
 
   /** Writes the launch's record. Without a broker, that takes a walk through the workspaces. */
@@ -109,7 +113,12 @@ public final class GitGuard {
     }
     GitGuard guard =
         new GitGuard(shared, GitRules.of(files), record, GitRules.journalIn(launchFolder));
+    if (shared.entries.size() > MAX_CACHED_INDEXES) {
+      shared.entries.clear();
+    }
+    guard.assumed.choose(PatternRules.of(files).hidden(), shared.entries);
     record.write(guard.file);
+    guard.assumed.set();
     return guard;
   }
 
@@ -125,9 +134,6 @@ public final class GitGuard {
       for (String name : List.of("HEAD", "config", "config.worktree")) {
         snapshot.keep(folder, name, GitLayout.read(folder.resolve(name)));
       }
-    }
-    if (shared.entries.size() > MAX_CACHED_INDEXES) {
-      shared.entries.clear();
     }
     audit.trees.forEach(
         (tree, folder) ->
@@ -165,10 +171,19 @@ public final class GitGuard {
    */
   public synchronized void finish(Supplier<Optional<Path>> git) throws IOException {
     record.readMore(file);
+    clearMarks();
     check(
         Optional.of(record).filter(whole -> !whole.isBrokered() || whole.listsChanges()),
         git,
         () -> false);
+  }
+
+  private void clearMarks() {
+    try {
+      assumed.clear();
+    } catch (IOException e) {
+      disarmer.failures.add(e);
+    }
   }
 
   private void check(

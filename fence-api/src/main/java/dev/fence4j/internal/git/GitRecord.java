@@ -54,6 +54,9 @@ final class GitRecord {
 
   static final char TEXT = 'T';
 
+  /** A file whose entry has git's assume-unchanged bit until the launch ends. */
+  static final char ASSUMED_UNCHANGED = 'U';
+
   /** When the launch began, in milliseconds. It is written last. */
   private static final char STARTED = 'S';
 

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import dev.fence4j.internal.host.GitRules;
+import dev.fence4j.internal.host.IgnoredMatches;
 import dev.fence4j.internal.host.RealPaths;
 import java.io.IOException;
 import java.net.URI;
@@ -106,7 +107,7 @@ final class LeftOutList {
     String text = before;
     listedBefore.addAll(files.keySet());
     for (Path file : listedBefore) {
-      String pattern = nameOf(file).replaceAll("[\\\\*?\\[ ]", "\\\\$0").replaceAll("[\r\n]", "?");
+      String pattern = IgnoredMatches.escaped(nameOf(file));
       String lines = COMMENT + "\n/" + pattern + "\n";
       text = text.replace(lines, "");
       if (files.get(file) == Kind.REMOVED) {

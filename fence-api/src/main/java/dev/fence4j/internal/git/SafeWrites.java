@@ -6,13 +6,17 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import dev.fence4j.internal.host.OpenFolder;
 import dev.fence4j.internal.host.StateFiles;
 import dev.fence4j.internal.util.Trees;
+import dev.fence4j.internal.util.Waits;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileAttribute;
+import java.nio.file.attribute.PosixFileAttributeView;
+import java.nio.file.attribute.PosixFileAttributes;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
 import java.util.Comparator;
 import java.util.Set;
 
@@ -21,6 +25,13 @@ import java.util.Set;
  * Each folder is opened from the one above it, following no link.
  */
 final class SafeWrites {
+  private static final Duration LOCK_WAIT = Duration.ofSeconds(2);
+
+  /** Works out a file's new content. */
+  interface Content {
+    byte[] get() throws IOException;
+  }
+
   private final Set<Path> roots;
 
   SafeWrites(Set<Path> roots) {
@@ -44,6 +55,31 @@ final class SafeWrites {
             }
             : new FileAttribute<?>[0];
     write(file, content, mode);
+  }
+
+  /**
+   * Takes git's own lock. The index keeps its time, by which git knows the entries that it must
+   * compare by content.
+   */
+  void rewriteIndex(Path index, Content content) throws IOException {
+    Path lock = index.resolveSibling("index.lock");
+    Waits.poll(LOCK_WAIT, () -> !Files.exists(lock, NOFOLLOW_LINKS));
+    try (OpenFolder folder = open(index.resolveSibling(""))) {
+      OutputStream out = folder.create(lock.getFileName());
+      try {
+        try (out) {
+          out.write(content.get());
+        }
+        PosixFileAttributes old = Files.readAttributes(index, PosixFileAttributes.class, NOFOLLOW_LINKS);
+        PosixFileAttributeView fresh = Files.getFileAttributeView(lock, PosixFileAttributeView.class, NOFOLLOW_LINKS);
+        fresh.setTimes(old.lastModifiedTime(), null, null);
+        fresh.setPermissions(old.permissions());
+        folder.move(lock.getFileName(), folder, index.getFileName());
+      } catch (IOException e) {
+        folder.deleteFile(lock.getFileName());
+        throw e;
+      }
+    }
   }
 
   void replaceProgram(Path file, String text) throws IOException {

@@ -7,6 +7,7 @@ import dev.fence4j.internal.util.Subprocess;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -144,8 +145,21 @@ public final class GitIdentity {
         : locations.expand(named.get().value).filter(Path::isAbsolute);
   }
 
-  /** The person's ignore list, unless a launch could have made that name lead to a secret. */
+  /** What the child's git should ignore: the matches of read patterns, and the person's list. */
   public Optional<byte[]> ignoreList(FileRules files) {
+    byte[] matches = IgnoredMatches.of(files).getBytes(FileNames.charset());
+    Optional<byte[]> own = ownIgnoreList(files);
+    if (matches.length == 0) {
+      return own;
+    }
+    ByteArrayOutputStream both = new ByteArrayOutputStream();
+    both.writeBytes(matches);
+    own.ifPresent(both::writeBytes);
+    return Optional.of(both.toByteArray());
+  }
+
+  /** Empty if a launch could have made its name lead to a secret. */
+  private Optional<byte[]> ownIgnoreList(FileRules files) {
     if (ignoreFile().isEmpty()) {
       return Optional.empty();
     }

@@ -29,6 +29,7 @@ public final class GitIndex {
   private static final int SIGNATURE = 0x44495243;
   private static final int STAT_BYTES = 40;
   private static final int MODE_OFFSET = 24;
+  private static final int ASSUME_UNCHANGED = 0x8000;
   private static final int EXTENDED = 0x4000;
   private static final int SKIP_WORKTREE = 0x4000;
   private static final int NAME_LENGTH = 0xFFF;
@@ -41,7 +42,7 @@ public final class GitIndex {
   public final class Entry {
     public final String name;
     private final int start;
-    private final int flags;
+    private int flags;
     private int extendedFlags;
 
     private Entry(String name, int start, int flags, int extendedFlags) {
@@ -64,6 +65,19 @@ public final class GitIndex {
       return (flags & 0x3000) != 0;
     }
 
+    public boolean isAssumedUnchanged() {
+      return (flags & ASSUME_UNCHANGED) != 0;
+    }
+
+    public void assumeUnchanged(boolean assumed) {
+      flags = assumed ? flags | ASSUME_UNCHANGED : flags & ~ASSUME_UNCHANGED;
+    }
+
+    /** The recorded status, as {@link #stampOf} gives a file's. */
+    public String stamp() {
+      return stampIn(ByteBuffer.wrap(bytes, start, STAT_BYTES).slice());
+    }
+
     public boolean skipsWorktree() {
       return (extendedFlags & SKIP_WORKTREE) != 0;
     }
@@ -74,19 +88,7 @@ public final class GitIndex {
 
     /** Records the file's times, inode and size, by which git takes it for unchanged. */
     public void setStatus(Map<String, Object> unix) {
-      ByteBuffer fields = ByteBuffer.wrap(bytes).position(start);
-      for (String field :
-          List.of("ctime", "lastModifiedTime", "dev", "ino", "", "uid", "gid", "size")) {
-        if (unix.get(field) instanceof FileTime time) {
-          Instant at = time.toInstant();
-          fields.putInt((int) at.getEpochSecond()).putInt(at.getNano());
-        } else if (unix.get(field) instanceof Number number) {
-          fields.putInt(number.intValue());
-        } else {
-          // The mode is the tracked one, and stays.
-          fields.getInt();
-        }
-      }
+      putStatus(unix, ByteBuffer.wrap(bytes).position(start));
     }
   }
 
@@ -109,6 +111,33 @@ public final class GitIndex {
     } catch (BufferUnderflowException | IllegalArgumentException | IndexOutOfBoundsException cut) {
       return Optional.empty();
     }
+  }
+
+  private static void putStatus(Map<String, Object> unix, ByteBuffer fields) {
+      for (String field :
+          List.of("ctime", "lastModifiedTime", "dev", "ino", "", "uid", "gid", "size")) {
+        if (unix.get(field) instanceof FileTime time) {
+          Instant at = time.toInstant();
+          fields.putInt((int) at.getEpochSecond()).putInt(at.getNano());
+        } else if (unix.get(field) instanceof Number number) {
+          fields.putInt(number.intValue());
+        } else {
+          // The mode is the tracked one, and stays.
+          fields.getInt();
+        }
+      }
+  }
+
+  /** The parts of a file's status by which git takes it for unchanged. */
+  public static String stampOf(Map<String, Object> unix) {
+    ByteBuffer fields = ByteBuffer.allocate(STAT_BYTES);
+    putStatus(unix, fields);
+    return stampIn(fields);
+  }
+
+  /** The two times, the inode and the size. */
+  private static String stampIn(ByteBuffer fields) {
+    return fields.getLong(0) + "/" + fields.getLong(8) + "/" + fields.getInt(20) + "/" + fields.getInt(36);
   }
 
   /** Whether the name is that of an index, or of the shared part of a split one. */

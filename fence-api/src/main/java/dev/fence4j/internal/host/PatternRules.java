@@ -5,16 +5,22 @@ import dev.fence4j.spi.Access;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 
 /**
  * A policy's patterns, for the paths that come to match after the launch has begun. Each match at
  * its start has a path rule.
  *
+ * @param hidden the real paths that read patterns hid at the start
  * @param isHidden whether the path rules hide a path. They then decide on the grants inside it too
  */
-public record PatternRules(List<PatternRule> all, Predicate<Path> isHidden) {
-  public static final PatternRules NONE = new PatternRules(List.of(), path -> false);
+public record PatternRules(List<PatternRule> all, Set<Path> hidden, Predicate<Path> isHidden) {
+  public static final PatternRules NONE = new PatternRules(List.of(), Set.of(), path -> false);
+
+  /** The warning for a backend with no broker. */
+  public static final String LISTED_ONLY =
+      "This backend applies patterns only to the matches that the plan lists, and to no later file.";
 
   /** The core's own rules have these. */
   public interface Holder {
@@ -23,6 +29,11 @@ public record PatternRules(List<PatternRule> all, Predicate<Path> isHidden) {
 
   public static PatternRules of(Object fileRules) {
     return fileRules instanceof Holder holder ? holder.patterns() : NONE;
+  }
+
+  /** Whether a read pattern matches this very path. */
+  public boolean hides(Path path) {
+    return all.stream().anyMatch(rule -> rule.leaves() == Access.NONE && rule.matches(path));
   }
 
   /** The strictest deny that a pattern puts on a real path, or on a folder above it. */

@@ -54,6 +54,7 @@ final class PatternSearch {
   private final Set<DenyPattern> matched = new HashSet<>();
   private final Set<PathRule> denies = new HashSet<>();
   private final Set<Path> hardLinked = new TreeSet<>();
+  private final Set<Path> hidden = new TreeSet<>();
   private int entries;
 
   PatternSearch(RuleTable table, Limits limits) {
@@ -87,7 +88,7 @@ final class PatternSearch {
     search(starts, listings.containing(texts));
     addWarnings();
     Precedence precedence = table.precedence;
-    return new PatternRules(List.copyOf(rules), path -> precedence.access(path) == Access.NONE);
+    return new PatternRules(List.copyOf(rules), hidden, path -> precedence.access(path) == Access.NONE);
   }
 
   private void denyAtOrAbove(Path grant, PatternRule rule) throws FenceException {
@@ -163,7 +164,8 @@ final class PatternSearch {
     if (failure instanceof AccessDeniedException) {
       // An earlier launch may have locked it to keep a match from being found.
       for (PatternRule rule : visit.rules) {
-        deny(rule.denyOf(visit.folder, "cannot be searched for " + globOf(rule)), rule);
+        PathRule deny = rule.denyOf(visit.folder, "it cannot be searched for " + globOf(rule));
+ deny(deny.from(PathRule.Origin.BUILT_IN), rule);
       }
       table.warnings.add(folder + " cannot be searched for a pattern, so it is denied whole.");
     } else if (!(failure instanceof NoSuchFileException)
@@ -217,7 +219,11 @@ final class PatternSearch {
               .formatted(globOf(rule), limits.matches()),
           "Match their folders instead, narrow the glob, or give it an exception.");
     }
-    table.deny(deny, rule.leaves() == Access.NONE ? Mark.DENY_READ : Mark.DENY_WRITE);
+    if (rule.leaves() == Access.NONE) {
+      hidden.add(table.deny(deny, Mark.DENY_READ).real());
+    } else {
+      table.deny(deny, Mark.DENY_WRITE);
+    }
   }
 
   private void addWarnings() {

@@ -15,6 +15,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -63,6 +64,9 @@ public final class PathTable {
 
   private static final List<Path> KERNEL_FOLDERS =
       List.of(MountPlan.DEV, MountPlan.PROC, Path.of("/sys"));
+
+  /** The broker holds each hidden row's file and folder open, and looks at all after a change. */
+  private static final int MAX_ROWS_OF_MATCHES = 256;
 
   private final Map<Path, Row> rows = new LinkedHashMap<>();
   private final Set<Path> pinned = new TreeSet<>();
@@ -166,6 +170,7 @@ public final class PathTable {
       }
     }
     HiddenPrograms programs = new HiddenPrograms(files);
+    leaveMatchesToPatterns(programs);
     rows.forEach(
         (path, row) -> {
           if (row.access != Access.WRITE && !row.mounted) {
@@ -181,6 +186,26 @@ public final class PathTable {
           }
         });
     return this;
+  }
+
+  /** Of many hidden matches, the deepest get no row. The broker refuses them by their pattern. */
+  private void leaveMatchesToPatterns(HiddenPrograms programs) {
+    if (patterns.hidden().size() <= MAX_ROWS_OF_MATCHES) {
+      return;
+    }
+    Set<Path> aboveRows = new HashSet<>();
+    for (Path path : rows.keySet()) {
+      Path above = path.getParent();
+      while (above != null && aboveRows.add(above)) {
+        above = above.getParent();
+      }
+    }
+    patterns.hidden().stream()
+        .sorted(Comparator.comparingInt(Path::getNameCount))
+        .skip(MAX_ROWS_OF_MATCHES)
+        .filter(path -> patterns.hides(path) && !aboveRows.contains(path) && !programs.mayBeIn(path))
+        .forEach(path -> rows.computeIfPresent(path, (key, row) -> row.masked || row.standIn.isPresent() ? row : null));
+    rowsFromFolder.clear();
   }
 
   private void leaveGitToBroker(GitRules git) {

@@ -12,6 +12,7 @@ import dev.fence4j.docker.internal.settings.Settings;
 import dev.fence4j.internal.host.ExtendedRequest;
 import dev.fence4j.internal.host.GitIdentity;
 import dev.fence4j.internal.host.GitLocations;
+import dev.fence4j.internal.host.IgnoredMatches;
 import dev.fence4j.internal.host.HomeRules;
 import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.util.Text;
@@ -173,7 +174,7 @@ final class OwnMounts {
     boolean seesHostsOwn = sameHome && locations.globalFiles().stream().anyMatch(this::isShown);
     boolean findsThemItself =
         seesHostsOwn && !locations.isMoved() && identity.sources().stream().allMatch(this::isShown);
-    if (findsThemItself || identity.isEmpty()) {
+    if ((findsThemItself || identity.isEmpty()) && IgnoredMatches.of(request.files()).isEmpty()) {
       return;
     }
     String ours = layout.variables.getOrDefault("XDG_CONFIG_HOME", "");
