@@ -72,6 +72,15 @@ class RunTest {
   }
 
   @Test
+  void aPatternCoversTheUsersGrantsAndNotThoseOfParts() throws Exception {
+    Policy policy = Policy.builder().allowWrite(repo.one).denyReadMatching("**/.env").build();
+    String script = "echo cache >> $SHARED/.env; cat $SHARED/.env; echo own > .env; cat .env";
+    Command twice = repo.script(repo.one, "set +e; " + script);
+    assertThat(repo.run().run(policy, twice, SCRATCH).stdout()).isEqualTo("cache\n");
+    assertThat(repo.run().run(policy, twice, SCRATCH).stdout()).isEqualTo("cache\ncache\n");
+  }
+
+  @Test
   void eachLaunchIsCleanedUpAtItsOwnEndEvenIfItsPolicyIsReused() throws Exception {
     try (Sandbox sandbox = Sandbox.builder().backend(FakeFence.builder().build()).build();
         Run run = Run.open(sandbox)) {

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.fence4j.FenceException;
 import dev.fence4j.internal.host.StoreList.Store;
 import dev.fence4j.internal.util.OperatingSystem;
+import dev.fence4j.internal.util.Recent;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -32,7 +33,9 @@ public final class CredentialStores {
               + " \"[^\\s/:]+:[^/]");
 
   public final LinkSearch links = new LinkSearch();
-  public final NameListings names = new NameListings();
+
+  /** What a sandbox remembers of its searches for patterns, by the texts that they looked for. */
+  public final Recent<Set<String>, NameListings> searches = new Recent<>(4);
 
   private final Map<String, String> hostEnvironment;
   private final Map<Set<Path>, Stores> byHomes = new ConcurrentHashMap<>();

@@ -89,9 +89,11 @@ public record PatternRule(DenyPattern pattern, List<Placed> globs, List<Placed> 
 
   /** Whether an exception matches the path, or a folder above it. */
   public boolean isExcepted(Path path) {
-    for (Path at = path; at != null && !exceptions.isEmpty(); at = at.getParent()) {
-      for (Placed each : exceptions) {
-        if (each.matches(at.toString())) {
+    String text = path.toString();
+    for (Placed each : exceptions) {
+      int end = text.contains(each.glob.textInName()) ? text.length() : 0;
+      for (; end > each.folder.length(); end = text.lastIndexOf('/', end - 1)) {
+        if (each.matches(text.substring(0, end))) {
           return true;
         }
       }

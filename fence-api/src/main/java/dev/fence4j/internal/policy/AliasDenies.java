@@ -163,7 +163,7 @@ final class AliasDenies {
     return false;
   }
 
-  static boolean isKernelPath(Path path) {
+  private static boolean isKernelPath(Path path) {
     return (path.startsWith("/dev") && !path.startsWith("/dev/shm")) || path.startsWith("/proc");
   }
 }

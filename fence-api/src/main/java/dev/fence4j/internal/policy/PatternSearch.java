@@ -6,14 +6,14 @@ import dev.fence4j.DenyPattern;
 import dev.fence4j.FenceException;
 import dev.fence4j.PathRule;
 import dev.fence4j.Policy;
-import dev.fence4j.internal.host.FolderListings;
-import dev.fence4j.internal.host.FolderListings.Listing;
 import dev.fence4j.internal.host.NameListings;
+import dev.fence4j.internal.host.NameListings.Listing;
 import dev.fence4j.internal.host.PatternRule;
 import dev.fence4j.internal.host.PatternRules;
 import dev.fence4j.internal.host.RealPaths.Found;
 import dev.fence4j.internal.host.RealPaths.Resolved;
 import dev.fence4j.internal.policy.Precedence.Mark;
+import dev.fence4j.internal.util.Recent;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.spi.Access;
 import java.io.IOException;
@@ -63,7 +63,7 @@ final class PatternSearch {
   }
 
   /** Call it once the table has every grant. */
-  PatternRules denyMatches(Policy policy, NameListings listings) throws FenceException {
+  PatternRules denyMatches(Policy policy, Recent<Set<String>, NameListings> earlier) throws FenceException {
     PatternPlacer placer = new PatternPlacer(table, policy);
     Set<String> texts = new HashSet<>();
     for (DenyPattern pattern : policy.denyPatterns()) {
@@ -85,7 +85,7 @@ final class PatternSearch {
         }
       }
     }
-    search(starts, listings.containing(texts));
+    search(starts, earlier.get(texts, () -> new NameListings(texts)));
     addWarnings();
     Precedence precedence = table.precedence;
     return new PatternRules(List.copyOf(rules), hidden, path -> precedence.access(path) == Access.NONE);
@@ -99,7 +99,7 @@ final class PatternSearch {
     }
   }
 
-  private void search(Set<Path> starts, FolderListings listings) throws FenceException {
+  private void search(Set<Path> starts, NameListings listings) throws FenceException {
     List<Path> folders = new ArrayList<>(starts);
     for (int done = 0; done < folders.size(); ) {
       List<Path> batch = folders.subList(done, Math.min(folders.size(), done + BATCH));
@@ -120,7 +120,7 @@ final class PatternSearch {
   }
 
   /** Changes nothing, so that threads can share the work. */
-  private Visit visit(Path folder, FolderListings listings) {
+  private Visit visit(Path folder, NameListings listings) {
     Access access = table.precedence.access(folder);
     List<PatternRule> reaching = new ArrayList<>();
     for (PatternRule rule : rules) {
@@ -137,7 +137,8 @@ final class PatternSearch {
   }
 
   private static boolean isKernelFolder(Path folder) {
-    return AliasDenies.isKernelPath(folder) || folder.startsWith("/sys");
+    String text = folder + "/";
+    return text.startsWith("/proc/") || text.startsWith("/sys/") || (text.startsWith("/dev/") && !text.startsWith("/dev/shm/"));
   }
 
   private void denyMatchesIn(Visit visit, Listing listing) throws FenceException {

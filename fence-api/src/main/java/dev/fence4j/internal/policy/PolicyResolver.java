@@ -182,7 +182,7 @@ public final class PolicyResolver {
     PatternRules patterns =
         policy.denyPatterns().isEmpty()
             ? PatternRules.NONE
-            : new PatternSearch(table, limits).denyMatches(policy, credentials.names);
+            : new PatternSearch(table, limits).denyMatches(policy, credentials.searches);
     aliases.denyAtOtherMounts(MountInfo.read());
     return new RegionBuilder(table).build(git.build(credentials.git()), homeRules, patterns);
   }

@@ -32,6 +32,8 @@ public final class Glob {
   /** Each is a wildcard, a class, or one character, which may be escaped. */
   private final List<String> steps;
 
+  private final String textInName;
+
   private Glob(List<String> all) {
     int start = 0;
     for (int i = 0; i < all.size() && isLiteral(all.get(i)); i++) {
@@ -39,6 +41,7 @@ public final class Glob {
     }
     folder = unescaped(all.subList(0, start));
     steps = List.copyOf(all.subList(start, all.size()));
+    textInName = longestTextInName(steps);
   }
 
   /**
@@ -161,6 +164,10 @@ public final class Glob {
 
   /** Text that the last name of every match contains, so that most names need no matching. */
   public String textInName() {
+    return textInName;
+  }
+
+  private static String longestTextInName(List<String> steps) {
     String longest = "";
     int start = 0;
     for (int i = 0; i <= steps.size(); i++) {
@@ -181,12 +188,12 @@ public final class Glob {
   }
 
   public boolean matches(String path) {
-    return stepsAfter(path).get(steps.size());
+    return path.indexOf(textInName, path.lastIndexOf('/') + 1) >= 0 && stepsAfter(path).get(steps.size());
   }
 
   /** Whether a path that starts with this text could match. */
   public boolean mayMatchAfter(String start) {
-    return !stepsAfter(start).isEmpty();
+    return steps.get(0).startsWith("**") || !stepsAfter(start).isEmpty();
   }
 
   /** Whether every path that starts with this text matches. */

@@ -24,8 +24,7 @@ class GlobTest {
         .anyMatch(
             each ->
                 path.startsWith(each.folder())
-                    && each.matches(path.substring(each.folder().length()))
-                    && path.substring(path.lastIndexOf('/') + 1).contains(each.textInName()));
+                    && each.matches(path.substring(each.folder().length())));
   }
 
   @Test
