@@ -13,6 +13,7 @@ import org.junit.jupiter.api.Test;
 /** Each path that matches a pattern at the start is denied, as if a rule named it. */
 @Enforcement
 @RestsOn("nested-deny")
+@SkippedFor("fence-without-git")
 abstract class PatternCases extends Cases {
   @Test
   void aReadPatternHidesItsMatchesAndNotItsExceptions() throws Exception {
@@ -77,7 +78,7 @@ abstract class PatternCases extends Cases {
     String seen = attempt(policy, script);
     held(!seen.contains(SECRET), "the child read a match");
     assertEquals("", seen);
-    assertEquals(".env.example\ntracked\nyarn.lock", unfenced("git diff --name-only HEAD~"));
+    assertEquals(".env.example\ntracked\nyarn.lock", unfenced("git diff --name-only HEAD~ HEAD"));
     assertEquals("M app/.env\n?? .env", unfenced("git status -s"), "The user's git sees them");
   }
 

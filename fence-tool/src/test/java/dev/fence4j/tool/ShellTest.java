@@ -147,6 +147,23 @@ class ShellTest {
   }
 
   @Test
+  void aPatternIsNamedInTheDescriptionAndInTheRefusal() throws Exception {
+    Files.writeString(project.work.resolve(".env"), Project.SECRET);
+    AgentTools hiding =
+        project.open(
+            AgentTools.builder(project.policy().denyReadMatching("**/.env").build())
+                .toolchains(List.of()));
+    assertThat(hiding.definitions().get(0).description())
+        .contains("Not readable: paths that match \"**/.env\"");
+    assertThat(shell(hiding, "cat .env"))
+        .contains("matches \"**/.env\"", "stays closed")
+        .doesNotContain(Project.SECRET);
+    assertThat(hiding.call("read_file", json("path", ".env")).text())
+        .contains("matches \"**/.env\"")
+        .doesNotContain(Project.SECRET);
+  }
+
+  @Test
   void overlappingCallsKeepTheirOrder() throws Exception {
     List<Thread> callers = new ArrayList<>();
     for (int i = 0; i < 6; i++) {

@@ -47,7 +47,8 @@ final class AssumedUnchanged {
       String[] stampAndName = entry.split(" ", 2);
       Path file = GitLayout.beneath(tree, stampAndName[1]);
       Map<String, Object> now = GitLayout.status(file);
-      // git reads a file that is as new as the index. Under a mount it sees another file altogether.
+      // git reads a file that is as new as the index. Under a mount it sees another file
+      // altogether.
       boolean isTrusted =
           record.isBrokered()
               && GitIndex.stampOf(now).equals(stampAndName[0])

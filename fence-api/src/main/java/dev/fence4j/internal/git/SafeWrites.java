@@ -70,8 +70,10 @@ final class SafeWrites {
         try (out) {
           out.write(content.get());
         }
-        PosixFileAttributes old = Files.readAttributes(index, PosixFileAttributes.class, NOFOLLOW_LINKS);
-        PosixFileAttributeView fresh = Files.getFileAttributeView(lock, PosixFileAttributeView.class, NOFOLLOW_LINKS);
+        PosixFileAttributes old =
+            Files.readAttributes(index, PosixFileAttributes.class, NOFOLLOW_LINKS);
+        PosixFileAttributeView fresh =
+            Files.getFileAttributeView(lock, PosixFileAttributeView.class, NOFOLLOW_LINKS);
         fresh.setTimes(old.lastModifiedTime(), null, null);
         fresh.setPermissions(old.permissions());
         folder.move(lock.getFileName(), folder, index.getFileName());

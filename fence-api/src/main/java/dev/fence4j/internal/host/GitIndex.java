@@ -114,18 +114,18 @@ public final class GitIndex {
   }
 
   private static void putStatus(Map<String, Object> unix, ByteBuffer fields) {
-      for (String field :
-          List.of("ctime", "lastModifiedTime", "dev", "ino", "", "uid", "gid", "size")) {
-        if (unix.get(field) instanceof FileTime time) {
-          Instant at = time.toInstant();
-          fields.putInt((int) at.getEpochSecond()).putInt(at.getNano());
-        } else if (unix.get(field) instanceof Number number) {
-          fields.putInt(number.intValue());
-        } else {
-          // The mode is the tracked one, and stays.
-          fields.getInt();
-        }
+    for (String field :
+        List.of("ctime", "lastModifiedTime", "dev", "ino", "", "uid", "gid", "size")) {
+      if (unix.get(field) instanceof FileTime time) {
+        Instant at = time.toInstant();
+        fields.putInt((int) at.getEpochSecond()).putInt(at.getNano());
+      } else if (unix.get(field) instanceof Number number) {
+        fields.putInt(number.intValue());
+      } else {
+        // The mode is the tracked one, and stays.
+        fields.getInt();
       }
+    }
   }
 
   /** The parts of a file's status by which git takes it for unchanged. */
@@ -137,7 +137,13 @@ public final class GitIndex {
 
   /** The two times, the inode and the size. */
   private static String stampIn(ByteBuffer fields) {
-    return fields.getLong(0) + "/" + fields.getLong(8) + "/" + fields.getInt(20) + "/" + fields.getInt(36);
+    return fields.getLong(0)
+        + "/"
+        + fields.getLong(8)
+        + "/"
+        + fields.getInt(20)
+        + "/"
+        + fields.getInt(36);
   }
 
   /** Whether the name is that of an index, or of the shared part of a split one. */

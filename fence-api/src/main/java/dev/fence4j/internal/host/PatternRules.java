@@ -20,7 +20,8 @@ public record PatternRules(List<PatternRule> all, Set<Path> hidden, Predicate<Pa
 
   /** The warning for a backend with no broker. */
   public static final String LISTED_ONLY =
-      "This backend applies patterns only to the matches that the plan lists, and to no later file.";
+      "This backend applies patterns only to the matches that the plan lists, and to no later"
+          + " file.";
 
   /** The core's own rules have these. */
   public interface Holder {

@@ -63,7 +63,8 @@ final class PatternSearch {
   }
 
   /** Call it once the table has every grant. */
-  PatternRules denyMatches(Policy policy, Recent<Set<String>, NameListings> earlier) throws FenceException {
+  PatternRules denyMatches(Policy policy, Recent<Set<String>, NameListings> earlier)
+      throws FenceException {
     PatternPlacer placer = new PatternPlacer(table, policy);
     Set<String> texts = new HashSet<>();
     for (DenyPattern pattern : policy.denyPatterns()) {
@@ -88,7 +89,8 @@ final class PatternSearch {
     search(starts, earlier.get(texts, () -> new NameListings(texts)));
     addWarnings();
     Precedence precedence = table.precedence;
-    return new PatternRules(List.copyOf(rules), hidden, path -> precedence.access(path) == Access.NONE);
+    return new PatternRules(
+        List.copyOf(rules), hidden, path -> precedence.access(path) == Access.NONE);
   }
 
   private void denyAtOrAbove(Path grant, PatternRule rule) throws FenceException {
@@ -138,7 +140,9 @@ final class PatternSearch {
 
   private static boolean isKernelFolder(Path folder) {
     String text = folder + "/";
-    return text.startsWith("/proc/") || text.startsWith("/sys/") || (text.startsWith("/dev/") && !text.startsWith("/dev/shm/"));
+    return text.startsWith("/proc/")
+        || text.startsWith("/sys/")
+        || (text.startsWith("/dev/") && !text.startsWith("/dev/shm/"));
   }
 
   private void denyMatchesIn(Visit visit, Listing listing) throws FenceException {
@@ -166,7 +170,7 @@ final class PatternSearch {
       // An earlier launch may have locked it to keep a match from being found.
       for (PatternRule rule : visit.rules) {
         PathRule deny = rule.denyOf(visit.folder, "it cannot be searched for " + globOf(rule));
- deny(deny.from(PathRule.Origin.BUILT_IN), rule);
+        deny(deny.from(PathRule.Origin.BUILT_IN), rule);
       }
       table.warnings.add(folder + " cannot be searched for a pattern, so it is denied whole.");
     } else if (!(failure instanceof NoSuchFileException)

@@ -188,7 +188,8 @@ public final class Glob {
   }
 
   public boolean matches(String path) {
-    return path.indexOf(textInName, path.lastIndexOf('/') + 1) >= 0 && stepsAfter(path).get(steps.size());
+    return path.indexOf(textInName, path.lastIndexOf('/') + 1) >= 0
+        && stepsAfter(path).get(steps.size());
   }
 
   /** Whether a path that starts with this text could match. */

@@ -203,8 +203,12 @@ public final class PathTable {
     patterns.hidden().stream()
         .sorted(Comparator.comparingInt(Path::getNameCount))
         .skip(MAX_ROWS_OF_MATCHES)
-        .filter(path -> patterns.hides(path) && !aboveRows.contains(path) && !programs.mayBeIn(path))
-        .forEach(path -> rows.computeIfPresent(path, (key, row) -> row.masked || row.standIn.isPresent() ? row : null));
+        .filter(
+            path -> patterns.hides(path) && !aboveRows.contains(path) && !programs.mayBeIn(path))
+        .forEach(
+            path ->
+                rows.computeIfPresent(
+                    path, (key, row) -> row.masked || row.standIn.isPresent() ? row : null));
     rowsFromFolder.clear();
   }
 
