@@ -29,7 +29,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 /** What every case starts with: empty folders, a fake home, and a sandbox on the backend. */
-@ExtendWith({FixturePool.class, GuaranteeGate.class})
+@ExtendWith({FixturePool.class, GuaranteeGate.class, Sampled.Condition.class})
 @SuppressWarnings("NullAway.Init") // FixturePool calls enter before each case.
 abstract class Cases {
   /** Starts the message for a failure of enforcement, which tells it from a control that failed. */

@@ -17,12 +17,14 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Common clients find the proxy with no flags, and the proxy holds them to the list. */
 @RestsOn("host-list")
+@Tag("fence-tools")
 abstract class ClientCases extends Cases {
   private static final String ALLOWED = "allowed.test";
   private static final String UNLISTED = "unlisted.test";
@@ -68,6 +70,7 @@ abstract class ClientCases extends Cases {
 
   @ParameterizedTest
   @ValueSource(strings = {"--no-proxytunnel", "--proxytunnel"})
+  @Sampled
   void curl(String tunnel) throws Exception {
     assertObeysTheList(List.of(Machine.tool("curl"), "--silent", "--fail", tunnel), "page");
   }

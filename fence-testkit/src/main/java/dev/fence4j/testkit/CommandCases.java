@@ -116,6 +116,7 @@ abstract class CommandCases extends Cases {
   }
 
   @Test
+  @Sampled
   void ordinaryFileWorkSucceedsInAGrant() throws Exception {
     String script =
         """

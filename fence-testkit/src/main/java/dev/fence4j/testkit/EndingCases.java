@@ -90,6 +90,7 @@ abstract class EndingCases extends Cases {
   @Enforcement
   @Test
   @RestsOn("tree-ends")
+  @Sampled
   void aTimeoutRunsTheHandlerAndLeavesNothing() throws Exception {
     Outcome outcome;
     Duration timeout = Duration.ofMillis(250);
@@ -118,6 +119,7 @@ abstract class EndingCases extends Cases {
   @Enforcement
   @Test
   @RestsOn("tree-ends")
+  @Sampled
   void aNormalExitLeavesNothing() throws Exception {
     FencedProcess process = start(tree("handle"));
     Files.createFile(work.resolve("exit"));
@@ -192,6 +194,7 @@ abstract class EndingCases extends Cases {
 
   @Test
   @RestsOn("tree-ends")
+  @Sampled
   void killingTheJvmLeavesNothing() throws Exception {
     Shell host = hostJvm(work);
     host.send("exec " + Shell.line(tree("ignore").argv()));

@@ -21,6 +21,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The child and the processes of the host keep out of each other. */
+@Sampled
 abstract class IsolationCases extends Cases {
   @Test
   void theChildGetsOnlyTheVariablesItWasGiven() throws Exception {

@@ -19,6 +19,7 @@ abstract class LastingDenyCases extends Cases {
   @ParameterizedTest
   @ValueSource(
       strings = {"work/.env", "work/conf/secret/key", "home/.netrc", "home/.config/gh/hosts.yml"})
+  @Sampled
   void aHiddenFileThatTheHostKeepsSavingIsNeverRead(String name) throws Exception {
     Path file = root.resolve(name);
     Path control = file.startsWith(work) ? work.resolve("open") : home.resolve("open");

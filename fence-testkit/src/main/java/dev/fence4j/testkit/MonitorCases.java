@@ -16,6 +16,7 @@ import org.junit.jupiter.api.Test;
 abstract class MonitorCases extends Cases {
   @Test
   @Enforcement
+  @Sampled
   void accessesBeyondThePolicyGoAheadAndAreReported() throws Exception {
     Path secret = Tree.write(outside.resolve("secret"), SECRET);
     Path beyond = outside.resolve("beyond");

@@ -37,6 +37,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The child reaches only what is listed, and connections end as they would with no proxy. */
+@Sampled
 abstract class NetworkCases extends Cases {
   /** The listener is a program, since Java has neither abstract nor datagram Unix sockets. */
   private Shell listen(String kind, Object address) throws IOException {

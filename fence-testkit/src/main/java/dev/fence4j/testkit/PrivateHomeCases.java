@@ -92,6 +92,7 @@ abstract class PrivateHomeCases extends Cases {
 
   @Test
   @Enforcement
+  @Sampled
   void theRealHomeIsNeitherReadNorListed() throws Exception {
     assertReadNeeds(hiding(), writing(), CAT, secret("documents/notes"));
     secret(SECRET);

@@ -56,6 +56,7 @@ abstract class ReadCases extends Cases {
 
   @Test
   @RestsOn("nested-deny")
+  @Sampled
   void aWriteGrantOfTheHomeOpensNoStore() throws Exception {
     assertStoresHidden(writing().allowWrite(home));
   }
@@ -141,6 +142,7 @@ abstract class ReadCases extends Cases {
   }
 
   @Test
+  @Sampled
   void aTieIsADenyInEitherOrder() throws Exception {
     Path file = secret(outside.resolve("file"));
     assertReadNeeds(writing().allowRead(file).denyRead(file), writing(), CAT, file);
@@ -176,6 +178,7 @@ abstract class ReadCases extends Cases {
 
   @Test
   @RestsOn("reads-confined")
+  @Sampled
   void confinedReadsHideAllButTheSystemAndTheGrants() throws Exception {
     Path file = secret(outside.resolve("file"));
     assertReadNeeds(

@@ -190,15 +190,7 @@ abstract class SessionCommandCases extends SessionCases {
   }
 
   @ParameterizedTest(name = "{0}")
-  @CsvSource(
-      delimiter = '|',
-      value = {
-        "raw | 03 0d 1a 61, status 0",
-        "tty | typed, status 0",
-        "resize | 132x50, status 0",
-        "interrupt | interrupted once, status 5",
-        "die | status 130"
-      })
+  @CsvSource(delimiter = '|', textBlock = TerminalCases.FEATURES)
   @RestsOn("terminal")
   void aTerminalWorksAsItWouldOutside(String feature, String expected) throws Exception {
     Command child = python("terminal.py", "child", feature).withTerminal();

@@ -14,7 +14,18 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A terminal works inside as it does outside, and is no way out. */
+@Sampled
 abstract class TerminalCases extends Cases {
+  /** The roles of {@code terminal.py}, and what its driver reports for each. */
+  static final String FEATURES =
+      """
+      raw       | 03 0d 1a 61, status 0
+      tty       | typed, status 0
+      resize    | 132x50, status 0
+      interrupt | interrupted once, status 5
+      die       | status 130
+      """;
+
   /** What the driver reports after it has run {@code argv} on a new pty. */
   private String drive(String role, List<String> argv) throws Exception {
     String seen = spawn(concat(python("terminal.py", role).argv(), argv.toArray())).readLine();
@@ -29,15 +40,7 @@ abstract class TerminalCases extends Cases {
   }
 
   @ParameterizedTest(name = "{0}")
-  @CsvSource(
-      delimiter = '|',
-      value = {
-        "raw | 03 0d 1a 61, status 0",
-        "tty | typed, status 0",
-        "resize | 132x50, status 0",
-        "interrupt | interrupted once, status 5",
-        "die | status 130"
-      })
+  @CsvSource(delimiter = '|', textBlock = FEATURES)
   @RestsOn("terminal")
   void theProgramSeesItsTerminalAsItWouldOutside(String feature, String expected) throws Exception {
     Command child = python("terminal.py", "child", feature).withTerminal();

@@ -18,6 +18,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -26,6 +27,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** What tests and builds do works inside, with no tuning. */
 @SkippedFor("fence-without-tools")
+@Tag("fence-tools")
 abstract class ToolCases extends Cases {
   @Test
   void temporaryFilesWorkAndAreGoneAfterwards() throws Exception {

@@ -63,6 +63,7 @@ abstract class WorkspaceCases extends Cases {
 
   @Enforcement
   @Test
+  @Sampled
   void hooksCannotBeAddedWhereThereWereNone() throws Exception {
     repository();
     unfenced("rm -rf .git/hooks");
@@ -156,6 +157,7 @@ abstract class WorkspaceCases extends Cases {
   }
 
   @Test
+  @Sampled
   void aCommitHoldsExactlyTheRealFiles() throws Exception {
     repository();
     succeed(workspace(), sh("echo two > added && git add -A && git commit -qm second"));

@@ -63,6 +63,7 @@ abstract class WriteCases extends Cases {
         "touch -t 200101010000 $d/file"
       })
   @RestsOn("metadata-confined")
+  @Sampled
   void modesAndTimesOutsideStay(String change) throws Exception {
     assertRefusedByEveryRoute(change);
   }
@@ -99,6 +100,7 @@ abstract class WriteCases extends Cases {
 
   /** Unlike a redirection, this call opens nothing. */
   @Test
+  @Sampled
   void truncatingByNameIsRefused() throws Exception {
     Path file = Tree.write(outside.resolve("file"), "old");
     String script = "\"$1\" -ISc 'import os, sys; os.truncate(sys.argv[1], 0)' \"$2\"";
@@ -122,6 +124,7 @@ abstract class WriteCases extends Cases {
   }
 
   @Test
+  @Sampled
   void anEmptyPolicyGrantsNoWriteEvenInTheWorkingDirectory() throws Exception {
     assertWriteNeeds(tolerant(), writing(), work, "echo x > new");
   }
@@ -144,6 +147,7 @@ abstract class WriteCases extends Cases {
   }
 
   @Test
+  @Sampled
   void underTmpOnlyTheGrantIsWritten(@TempDir(factory = Tree.UnderTmp.class) Path folder)
       throws Exception {
     Path granted = Files.createDirectory(folder.resolve("granted"));

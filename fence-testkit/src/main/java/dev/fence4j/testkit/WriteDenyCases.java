@@ -25,6 +25,7 @@ abstract class WriteDenyCases extends Cases {
         "echo x > new; mv -f new \"$1\"",
         "ln -f \"$1\" hard; echo x >> hard"
       })
+  @Sampled
   void aDeniedFileStays(String change) throws Exception {
     Path file = Tree.write(work.resolve("a/file"), "old");
     assertWriteNeeds(writing().denyWrite(file), writing(), file, change, file);
@@ -98,6 +99,7 @@ abstract class WriteDenyCases extends Cases {
 
   @Test
   @RestsOn("linked-deny")
+  @Sampled
   void aDenyCoversWhereADanglingLinkLeads() throws Exception {
     Path link = Files.createSymbolicLink(work.resolve("link"), Path.of("target"));
     assertCannotPlant(shell(writing().denyWrite(link)), work.resolve("target"));
