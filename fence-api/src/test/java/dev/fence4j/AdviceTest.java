@@ -174,6 +174,7 @@ class AdviceTest {
           build # 0 # connect 192.0.2.53:53 java, connect a.test java # harmless
           npm test # 1 # connect 192.0.2.53:53 npm test, connect registry.public.test npm test # harmless
           pip download a # 1 # write home/.rustup rustc # harmless
+          npm test # 0 # connect 127.0.0.1:5432 node # harmless
           cat .netrc         # 0 # read home/.netrc cat # closed
           """)
   void probesAreKeptApart(String script, int status, String reports, String allowance)

@@ -2,6 +2,7 @@ package dev.fence4j.internal.advice;
 
 import dev.fence4j.Event;
 import dev.fence4j.PathRule;
+import dev.fence4j.internal.net.Endpoint;
 import dev.fence4j.internal.util.Text;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -60,7 +61,7 @@ final class Probes {
   }
 
   static boolean isProbe(Refusal refusal, Circumstances launch) {
-    if (refusal.isLookup()) {
+    if (refusal.isLookup() || isLocalService(refusal)) {
       return launch.succeeded();
     }
     if (refusal.is(Event.SOCKET)) {
@@ -82,6 +83,12 @@ final class Probes {
         || (refusal.program().equals("java") && refusal.target().equals("/tmp"))
         // ssh tries each usual key, and the launcher each folder on the PATH.
         || (launch.succeeded() && (refusal.program().equals("ssh") || refusal.isByLauncher()));
+  }
+
+  /** Tests and build tools look for a database or a daemon, and go on without it. */
+  private static boolean isLocalService(Refusal refusal) {
+    return refusal.event().source() == Event.Source.KERNEL
+        && refusal.host().filter(Endpoint::isLoopback).isPresent();
   }
 
   private static boolean isGitUpkeep(Refusal refusal, Circumstances launch) {
