@@ -31,14 +31,17 @@ class LayeringTest {
   /** The types of the root package that lie below the SPI. The others are views at the top. */
   private static final Set<String> VALUES =
       Set.of(
+          "DenyPattern",
           "Event",
           "FenceException",
           "Guarantee",
           "HostChange",
+          "Key",
           "Mode",
           "Notice",
           "PathRule",
           "Policy",
+          "ResourceLimits",
           "Watching");
 
   /** The layers of fence-api. Each may use only itself and those after it. */
