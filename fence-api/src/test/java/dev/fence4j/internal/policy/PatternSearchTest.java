@@ -150,7 +150,9 @@ class PatternSearchTest {
     Path locked = Files.setPosixFilePermissions(work.resolve("locked"), Set.of());
     try {
       assumeFalse(Files.isReadable(locked), "root can list any folder");
-      assertThat(denied(writing().denyReadMatching("**/.env"))).containsExactly("locked");
+      ResolvedFiles files = resolve(writing().denyReadMatching("**/.env"));
+      assertThat(files.access(locked)).isEqualTo(Access.NONE);
+      assertThat(files.warnings()).anyMatch(text -> text.contains("denied whole"));
     } finally {
       Files.setPosixFilePermissions(locked, Trees.OWNER_ONLY);
     }
