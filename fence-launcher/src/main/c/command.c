@@ -64,7 +64,7 @@ static _Noreturn void execute(char **argv) {
     /* A script with no #! line. glibc, shells and the JDK give it to sh; musl does not. */
     size_t count = 0;
     while (argv[count]) count++;
-    char **shell = allocate((count + 4) * sizeof *shell);
+    char **shell = allocate_for_good((count + 4) * sizeof *shell);
     memcpy(shell, (char *[]){"sh", "-c", "exec \"$0\" \"$@\""}, 3 * sizeof *shell);
     memcpy(shell + 3, argv, count * sizeof *shell);
     execv("/bin/sh", shell);
@@ -76,8 +76,9 @@ static _Noreturn void execute(char **argv) {
   _exit(error == ENOENT || error == ENOTDIR ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }
 
-static _Noreturn void become_command(const struct script *script, char **environment) {
+static _Noreturn void become_command(const struct script *script, char **environment, bool is_in_cgroup) {
   char **const *given = script->given;
+  if (!is_in_cgroup) join_cgroups();
   if (listener_link >= 0 && !write_all(listener_link, "", 1)) fail("cannot reach", "the broker");
   if (given[NEW_SESSION] && setsid() < 0) fail("cannot start", "a session");
   if (getenv(JOB_VARIABLE) && (setpgid(0, 0) < 0 || tcsetpgrp(STDIN_FILENO, getpid()) < 0))
@@ -89,6 +90,8 @@ static _Noreturn void become_command(const struct script *script, char **environ
   if (!write_all(CHANNEL_FD, "", 1) || dup2(COMMAND_STDERR_FD, STDERR_FILENO) < 0)
     fail("cannot report", "the start");
   close_from(COMMAND_STDERR_FD);
+  /* It was forked with memory of its own, which the broker must be able to read. */
+  if (is_in_cgroup) prctl(PR_SET_DUMPABLE, 1);
   unblock_signals();
   environ = environment;
   execute(given[EXEC]);
@@ -96,18 +99,25 @@ static _Noreturn void become_command(const struct script *script, char **environ
 
 pid_t start_command(const struct script *script) {
   char **environment = make_environment(script);
-  pid_t pid = vfork();
+  pid_t pid = fork_into_cgroup();
+  if (pid == 0) become_command(script, environment, true);
+  if (pid > 0) return pid;
+  pid = vfork();
   if (pid < 0) fail("cannot start", *script->given[EXEC]);
-  if (pid == 0) become_command(script, environment);
+  if (pid == 0) become_command(script, environment, false);
   return pid;
 }
 
-/* For a shim, which is restricted already. Not vfork: the broker must be able to read the child's calls. */
-pid_t start_session_command(const struct script *script, bool takes_terminal) {
+/*
+ * For a shim, which is restricted already. Not vfork: the broker must be able to read the child's calls.
+ * The command waits for a byte on `gate`, or it could use up a limit on processes before the shim has its threads.
+ */
+pid_t start_session_command(const struct script *script, bool takes_terminal, int gate) {
   char **environment = make_environment(script);
   pid_t pid = fork();
   if (pid < 0) fail("cannot start", *script->given[EXEC]);
   if (pid > 0) return pid;
+  if (gate >= 0 && read(gate, &(char){0}, 1) != 1) _exit(EXIT_LAUNCHER);
   dup2(COMMAND_STDERR_FD, STDERR_FILENO);
   close_from(COMMAND_STDERR_FD);
   if (setsid() < 0 || (takes_terminal && ioctl(STDIN_FILENO, TIOCSCTTY, 0) < 0)) fail("cannot start", "a session");

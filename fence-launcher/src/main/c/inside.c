@@ -6,7 +6,7 @@
 
 #include <sys/epoll.h>
 
-enum { MAX_EVENTS = 64 };
+enum { MAX_EVENTS = 64, COUNTERS_MILLIS = 2000 };
 
 /* Whether our parent is a container's init, which passes on the engine's signals. */
 static bool under_init;
@@ -14,7 +14,10 @@ static bool under_init;
 /* Whether `outside` needs the exit status from us, because the wrapper may exit with another. */
 static bool reports_status;
 
-static bool has_broker, has_ports;
+static bool has_broker, has_ports, has_engine_cgroup;
+
+/* Whether a signal ended the command, which its exit status cannot show. */
+static bool was_signalled = true;
 
 /* In a session, the pipe on which the shims ask to have their trees killed. */
 static int kill_requests = -1;
@@ -49,6 +52,13 @@ static void listen_to(int epoll, int fd, void *tag) {
   if (epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &event) < 0 && errno != EPERM) fail("cannot wait for", "events");
 }
 
+/* The engine removes the container's cgroup once we have gone. */
+static void await_counters_read(void) {
+  struct pollfd event = {CHANNEL_FD, POLLIN, 0};
+  for (char order = 0; order != COUNTERS_READ && poll(&event, 1, COUNTERS_MILLIS) > 0;)
+    if (read(CHANNEL_FD, &order, 1) != 1) return;
+}
+
 /*
  * Ends the tree and says so with a second zero byte, so that the JVM can clean up while the kernel
  * takes the namespaces down.
@@ -61,6 +71,8 @@ static void finish(int epoll, int signals, int code) {
     end_tree();
   }
   broker_finish();
+  send_usage(was_signalled);
+  if (has_engine_cgroup) await_counters_read();
   epoll_ctl(epoll, EPOLL_CTL_DEL, signals, NULL);
   epoll_ctl(epoll, EPOLL_CTL_DEL, CHANNEL_FD, NULL);
   relay_drain();
@@ -69,6 +81,7 @@ static void finish(int epoll, int signals, int code) {
 }
 
 static void deliver(pid_t command, char signal_number) {
+  if (signal_number == FREE_FILES) return free_files();
   if (signal_number == JOB_TO_FOREGROUND) tcsetpgrp(STDIN_FILENO, command);
   if (signal_number == JOB_TO_FOREGROUND || signal_number == SIGCONT) kill(-command, SIGCONT);
   else kill(command, signal_number);
@@ -98,6 +111,7 @@ static int reap(pid_t command) {
   int code = -1, status;
   bool had_orphan = false;
   for (pid_t reaped; (reaped = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL)) > 0;) {
+    if (reaped == command) was_signalled = !WIFEXITED(status);
     if (reaped != command) had_orphan = true;
     else if (!WIFSTOPPED(status)) code = exit_code(status);
     else if (server) code = EXIT_KILLED;
@@ -120,7 +134,7 @@ static int serve(pid_t command, int epoll, int signals) {
   int code = -1;
   while (code < 0) {
     struct epoll_event events[MAX_EVENTS];
-    int count = epoll_wait(epoll, events, MAX_EVENTS, -1);
+    int count = epoll_wait(epoll, events, MAX_EVENTS, count_files());
     if (count < 0 && errno != EINTR) fail("cannot wait for", "events");
     for (int i = 0; i < count; i++) {
       if (events[i].data.ptr == &signals_tag) {
@@ -162,12 +176,15 @@ int inside(char **route) {
   close(SCRIPT_FD);
   under_init = script.given[UNDER_INIT];
   has_broker = script.given[ENFORCE];
+  has_engine_cgroup = script.given[ENGINE_CGROUP];
   has_ports = script.given[PORTS];
   reports_status = script.given[VIA_CHANNEL];
   if (script.given[NUMBER]) only_command = (uint32_t)number(*script.given[NUMBER]);
   if (script.given[SERVE]) kill_requests = prepare_server();
 
   prepare_boundary(&script);
+  receive_cgroups(&script);
+  start_counting_files(&script);
   int signals = signal_reader(under_init ? &all : NULL), epoll = epoll_create1(EPOLL_CLOEXEC);
   if (epoll < 0) fail("cannot wait for", "events");
   return serve(script.given[SERVE] ? start_server() : start_command(&script), epoll, signals);

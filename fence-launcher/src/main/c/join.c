@@ -41,7 +41,7 @@ static void serve(struct channel *shim, int control) {
     if (events[CHANNEL].revents && !read_channel(shim, control)) return;
     if (events[SIGNALS].revents && read(events[SIGNALS].fd, &taken, sizeof taken) > 0)
       tell(shim->fd, (char)taken.ssi_signo);
-    if (events[ORDERS].revents && !pass_order(control, shim)) {
+    if (events[ORDERS].revents && !pass_order(control, shim, NULL)) {
       shutdown(shim->fd, SHUT_WR);
       events[ORDERS].fd = -1;
     }

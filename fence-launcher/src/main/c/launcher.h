@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -25,6 +26,7 @@
 #include <sys/types.h>
 #include <sys/un.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 /* The first is for a failure of the launcher itself, as in env(1) and timeout(1). */
@@ -33,7 +35,8 @@ enum { EXIT_LAUNCHER = 125, EXIT_KILLED = 128 + SIGKILL };
 /*
  * The descriptors of `inside`. Its standard error is the channel, a socket to `outside`. It sends
  * error messages there, one zero byte when the command starts and another when the command's tree
- * has ended. It receives signal numbers. LauncherScript.java knows PROXY_FD and WRAPPER_FILE_FD.
+ * has ended. Between the two it sends lines of text, for the JVM and the watcher. It receives signal
+ * numbers. LauncherScript.java knows PROXY_FD and WRAPPER_FILE_FD.
  */
 enum { CHANNEL_FD = 2, COMMAND_STDERR_FD, SCRIPT_FD, CONTROL_FD, LOCK_FD, HOST_ROOT_FD };
 enum { PROXY_FD = 8, SUPERVISOR_FD, WRAPPER_FILE_FD, GIT_FD, JOURNAL_FD, SESSION_FD, PORTS_FD, KILL_REQUESTS_FD };
@@ -45,6 +48,12 @@ enum { FIRST_PRIVATE_FD = 16 };
  */
 #define JOB_VARIABLE "FENCE_JOB"
 enum { JOB_STOPPED = 1, JOB_TO_FOREGROUND = 127 };
+
+/* Sent in place of a signal's number: by the JVM to `outside`, and the others by `outside` to `inside`. */
+enum { CATCH_UP = 126, FREE_FILES = 125, COUNTERS_READ = 124 };
+
+/* The type of a file system that is kept in memory. */
+enum { TMPFS = 0x01021994 };
 
 /* No event tells of a denied path that the host creates, so the checks also run this often. */
 enum { CHECK_INTERVAL_MILLIS = 100 };
@@ -65,6 +74,9 @@ uint64_t number(const char *text);
 bool is(const char *text, const char *expected);
 bool is_same_file(const struct stat *one, const struct stat *other);
 bool write_all(int fd, const void *bytes, size_t length);
+bool read_text(int folder, const char *path, char *text, size_t size);
+__attribute__((format(printf, 2, 3))) void send_line(int socket, const char *format, ...);
+void send_usage(bool was_signalled);
 void close_from(int first);
 int private_fd(int fd, const char *name);
 int exit_code(int status);
@@ -83,10 +95,12 @@ void restore_descriptor_limit(void);
 enum verb {
   CONTROL, LOCK, PROXY, SUPERVISOR, GIT, WRAPPER_FILE, SESSION, PORTS, TERMINAL,
   VIA_INHERITANCE, VIA_CHANNEL, VIA_SOCKET,
-  MAKE_FOLDER, MAKE_LINK, BIND, PIN_LINK, READ_ONLY, SEAL, HIDE,
+  MAKE_FOLDER, MAKE_LINK, BIND, PIN_LINK, READ_ONLY, SEAL, HIDE, SHRINK,
   BOUND, SAME, COVERED, COVERED_IF_PRESENT,
   RELAY, RELAY_IF_POSSIBLE, LANDLOCK, ALLOW, ALLOW_IF_PRESENT, ALLOW_ENTRIES, ALLOW_STREAMS, ALLOW_PROXY,
   CONFINE_LAUNCHER, SECCOMP, SECCOMP_SUPERVISED, SECCOMP_LAUNCHER, SECCOMP_SESSION, MONITOR,
+  MEMORY, PROCESSES, WATCH_MEMORY, WATCH_PROCESSES, WATCH_CPU_TIME, MEMORY_FOLDER,
+  CGROUP_NAME, CGROUP, CGROUP_DELEGATED, SET, SET_IF_PRESENT, ENGINE_CGROUP,
   ENFORCE, GUARD_METADATA, OPEN_ALL_READS, OWN_TERMINALS, HOLD_SOCKETS, SUPERVISOR_DECIDES, REPORT_REFUSED, REPORT_ALL,
   PATH_HIDDEN, PATH_READABLE, PATH_WRITABLE, PATH_BROKERED, PINNED, SHARED, MASKED, STAND_IN, SPARES,
   WORKSPACE, DISCARDED, READ_PATTERN, WRITE_PATTERN, GLOB_MATCH, GLOB_EXCEPT,
@@ -138,12 +152,54 @@ extern uint32_t only_command;
 /* It grows whenever one of a session's commands ends. The shims share it with the broker. */
 extern _Atomic uint32_t *commands_ended;
 void name_shim(const char *command_number);
+uint32_t number_in_name(const char *name);
 bool descends_from(pid_t id, pid_t ancestor);
 uint32_t command_of(pid_t id);
 bool runs_program(const char *name);
 void ask_to_kill_children(pid_t shim);
 void kill_orphans(void);
 void take_kill_request(int requests);
+
+/* counters.c */
+enum counter { OOM_KILLS, REFUSED_FORKS, CPU_MICROS, COUNTERS };
+extern struct pollfd oom_event;
+void open_counters(int group);
+bool open_engine_counters(pid_t in_container);
+bool has_counter(enum counter counter);
+uint64_t read_counter(enum counter counter);
+
+/* cgroup.c */
+enum { MAX_GROUPS = 4 };
+void make_cgroups(const struct script *script, int channel, int control);
+void remove_cgroups(void);
+int sweep_cgroups(char **paths);
+void receive_cgroups(const struct script *script);
+void join_cgroups(void);
+pid_t fork_into_cgroup(void);
+
+/* processes.c */
+struct process {
+  /* `thread` is one that is alive. */
+  pid_t pid, thread, group, session;
+  /* The parent's index in the tree; and for the watcher, which of a session's commands this belongs to. */
+  size_t parent, command;
+  char name[PROGRAM_NAME], state;
+  /* A fork has not executed a program yet, and so may share its parent's pages. */
+  bool is_alive, is_being_killed, is_fork, has_forks;
+  uint64_t threads, own_micros, reaped_micros, private_bytes, shared_bytes;
+};
+struct tree {
+  /* Each comes after its parent. */
+  struct process *processes;
+  size_t count, room;
+  bool is_partly_hidden;
+};
+void read_tree(struct tree *tree, pid_t root);
+void kill_descendants(pid_t root);
+
+/* memory.c */
+void measure_memory(struct tree *tree);
+uint64_t measure_unnamed_files(const struct tree *tree, bool in_shared_folders);
 
 /* streams.c */
 enum { STREAMS = 3 };
@@ -198,6 +254,14 @@ void broker_start(const struct script *script);
 void broker_make_spares(const struct script *script);
 void broker_follow_host(void);
 void broker_finish(void);
+bool broker_pause(void);
+bool broker_made(int file);
+void broker_resume(void);
+
+/* memory_files.c */
+void start_counting_files(const struct script *script);
+int count_files(void);
+void free_files(void);
 
 /* clients.c */
 void open_socket_table(void);
@@ -218,7 +282,7 @@ void take_port_request(void);
 
 /* command.c */
 pid_t start_command(const struct script *script);
-pid_t start_session_command(const struct script *script, bool takes_terminal);
+pid_t start_session_command(const struct script *script, bool takes_terminal, int gate);
 
 /* copiers.c */
 extern _Atomic bool output_was_lost;
@@ -256,13 +320,26 @@ struct channel {
   /* The command's status, if it was reported, or else -1. */
   int status;
   bool suspended;
+  /* Who reported the start, and who wrote last. Each is 0 unless the socket passes credentials. */
+  pid_t starter, sender;
+  /* The line that is arriving, and what the lines so far have said. */
+  char line[96];
+  uint64_t file_bytes;
+  bool is_freeing_files, has_usage;
 };
 int open_script(const char *path);
 void allow_suspending(void);
 int forwarded_signals(void);
 void tell(int socket, char byte);
 bool read_channel(struct channel *channel, int control);
-bool pass_order(int control, const struct channel *channel);
+bool pass_order(int control, const struct channel *channel, void (*on_catch_up)(void));
+
+/* watcher.c */
+void start_watcher(const struct script *script, struct channel *watched, int jvm);
+int watch(void);
+bool watcher_is_blind(void);
+void catch_up(void);
+void finish_watching(void);
 
 /* join.c */
 int join(const char *script_path);

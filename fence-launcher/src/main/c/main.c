@@ -6,7 +6,8 @@ int main(int count, char **arguments) {
   if (is(mode, "inside")) return inside(arguments + 2);
   if (is(mode, "join") && count == 3) return join(arguments[2]);
   if (is(mode, "probe") && count <= 3) return probe(arguments[2]);
+  if (is(mode, "sweep")) return sweep_cgroups(arguments + 2);
   if (is(mode, "dial") && (count == 4 || count == 6)) return dial(arguments + 2);
-  refuse("usage",
-         "outside SCRIPT PROGRAM... | inside [ROUTE] | join SCRIPT | probe [SOCKET] | dial ADDRESS PORT [HOST PORT]");
+  refuse("usage", "outside SCRIPT PROGRAM... | inside [ROUTE] | join SCRIPT | probe [SOCKET] | sweep CGROUP... | "
+                  "dial ADDRESS PORT [HOST PORT]");
 }

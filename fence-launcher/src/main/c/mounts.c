@@ -4,6 +4,8 @@
  */
 #include "launcher.h"
 
+#include <dirent.h>
+#include <limits.h>
 #include <sched.h>
 #include <sys/mount.h>
 
@@ -153,6 +155,33 @@ static void hide(const char *path) {
   close(fd);
 }
 
+/* Mounts an entry of the old folder, with all beneath it, under the same name in the new one. */
+static bool carry_over(int old, int new, const char *name) {
+  char text[PATH_MAX] = {0};
+  struct stat file;
+  if (readlinkat(old, name, text, sizeof text - 1) > 0) return symlinkat(text, new, name) == 0;
+  if (fstatat(old, name, &file, AT_SYMLINK_NOFOLLOW) < 0) return false;
+  if ((S_ISDIR(file.st_mode) ? mkdirat(new, name, 0755) : mknodat(new, name, S_IFREG | 0644, 0)) < 0) return false;
+  int target = open_path(new, name);
+  bool attached = attach(copy_tree(old, name), target);
+  close(target);
+  return attached;
+}
+
+/* The wrapper's tmpfs belongs to an outer user namespace and cannot be resized, so a smaller one covers it. */
+static void shrink(const char *path, const char *bytes) {
+  char options[48];
+  snprintf(options, sizeof options, "mode=1777,size=%" PRIu64, number(bytes));
+  DIR *old = opendir(path);
+  if (!old || mount("tmpfs", path, "tmpfs", MS_NOSUID | MS_NODEV, options) < 0) fail("cannot set the size of", path);
+  int new = open_path(AT_FDCWD, path);
+  for (struct dirent *entry; (entry = readdir(old));)
+    if (!is(entry->d_name, ".") && !is(entry->d_name, "..") && !carry_over(dirfd(old), new, entry->d_name))
+      fail("cannot mount on", entry->d_name);
+  closedir(old);
+  close(new);
+}
+
 /* Makes a symlink with this text, or a folder if the text is NULL. */
 static void make_entry(char *path, const char *text) {
   for (char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
@@ -172,6 +201,7 @@ void apply_mounts(const struct script *script, bool from_inside) {
     if (each->verb == BIND) bind_mount(operands[0], operands[1]);
     if (each->verb == PIN_LINK) pin_link(operands[0], from_inside);
     if (each->verb == READ_ONLY) make_read_only(operands[0], from_inside);
+    if (each->verb == SHRINK) shrink(operands[0], operands[1]);
     if (each->verb == SEAL) seal(operands[0]);
     if (each->verb == HIDE) hide(operands[0]);
   }

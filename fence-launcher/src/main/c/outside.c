@@ -71,6 +71,11 @@ static bool take_news(struct launch *launch) {
   bool arrived = read_channel(&launch->channel, launch->control);
   if (launch->channel.suspended && launch->job) tell(launch->channel.fd, suspend());
   launch->channel.suspended = false;
+  if (launch->channel.has_usage) {
+    finish_watching();
+    if (launch->script.given[ENGINE_CGROUP]) tell(launch->channel.fd, COUNTERS_READ);
+  }
+  launch->channel.has_usage = false;
   return arrived;
 }
 
@@ -87,7 +92,7 @@ static bool read_signal(const struct launch *launch, int signals) {
 /* Returns the wrapper's wait status, or SIGKILL if the launch must end before the wrapper has. */
 static int serve(struct launch *launch, pid_t wrapper, int mounting_guard) {
   bool via_channel = launch->script.given[VIA_CHANNEL];
-  enum { SIGNALS, CHANNEL, ORDERS, JVM, GUARD, FIRST_STREAM, COUNT = FIRST_STREAM + STREAMS };
+  enum { SIGNALS, CHANNEL, ORDERS, JVM, GUARD, OUT_OF_MEMORY, FIRST_STREAM, COUNT = FIRST_STREAM + STREAMS };
   struct pollfd events[COUNT] = {
       [SIGNALS] = {forwarded_signals(), POLLIN, 0},
       [CHANNEL] = {launch->channel.fd, POLLIN, 0},
@@ -99,26 +104,35 @@ static int serve(struct launch *launch, pid_t wrapper, int mounting_guard) {
   bool needs_guard = has_covers && launch->script.given[VIA_INHERITANCE];
   pid_t guard = 0;
   int status = SIGKILL;
+  long guard_at = 0;
   for (;;) {
+    int pause = watch();
+    if (watcher_is_blind()) {
+      dprintf(STDERR_FILENO, "fence-launcher: ending the launch: its processes cannot be watched\n");
+      return status;
+    }
+    events[OUT_OF_MEMORY] = pause < 0 ? (struct pollfd){.fd = -1} : oom_event;
     for (int fd = 0; fd < STREAMS; fd++) events[FIRST_STREAM + fd] = stream_event(fd);
     bool guard_due = launch->channel.stage == RUNNING && needs_guard && !guard;
-    int ready = poll(events, COUNT, guard_due ? GUARD_DELAY_MILLIS : -1);
-    if (ready < 0 && errno != EINTR) return status;
-    bool copied = false;
-    for (int fd = 0; fd < STREAMS; fd++) copied |= events[FIRST_STREAM + fd].revents && copy_stream(fd);
-    /* Copying counts too, or a command that keeps writing would delay the guard for ever. */
-    if (guard_due && (ready == 0 || copied)) events[GUARD].fd = start_guard(&launch->script, wrapper, &guard);
+    if (guard_due && !guard_at) guard_at = now_millis() + GUARD_DELAY_MILLIS;
+    if (guard_due && (pause < 0 || pause > GUARD_DELAY_MILLIS)) pause = GUARD_DELAY_MILLIS;
+    if (poll(events, COUNT, pause) < 0 && errno != EINTR) return status;
+    oom_event.revents = events[OUT_OF_MEMORY].revents;
+    for (int fd = 0; fd < STREAMS; fd++)
+      if (events[FIRST_STREAM + fd].revents) copy_stream(fd);
+    if (guard_due && now_millis() + 1 >= guard_at) events[GUARD].fd = start_guard(&launch->script, wrapper, &guard);
     if (events[CHANNEL].revents && !take_news(launch)) events[CHANNEL].fd = -1;
     /* srt has processes of its own outside, so the JVM must wait until we have killed those too. */
     if (via_channel && launch->channel.status >= 0) return status;
     if (!via_channel && launch->channel.stage == OVER && events[ORDERS].fd >= 0) {
       /* The JVM will now remove its placeholders and close the socket. Neither is a failure. */
       if (guard) kill(guard, SIGKILL);
+      remove_cgroups();
       shutdown(launch->control, SHUT_WR);
       events[ORDERS] = events[GUARD] = (struct pollfd){.fd = -1};
     }
     if (events[GUARD].revents || events[JVM].revents) return status;
-    if (events[ORDERS].revents && !pass_order(launch->control, &launch->channel)) return status;
+    if (events[ORDERS].revents && !pass_order(launch->control, &launch->channel, catch_up)) return status;
     if (events[SIGNALS].revents && read_signal(launch, events[SIGNALS].fd) && has_ended(wrapper, &status))
       return status;
   }
@@ -135,6 +149,8 @@ static void await_clean_up(struct launch *launch, pid_t inside) {
 static int finish(struct launch *launch, int status) {
   end_tree();
   while (take_news(launch)) continue;
+  finish_watching();
+  remove_cgroups();
   if (launch->script.given[TERMINAL]) take_terminal_back();
   int code = exit_code(status);
   if (launch->channel.stage == STARTING && status != SIGKILL) code = EXIT_LAUNCHER;
@@ -156,6 +172,8 @@ int outside(const char *script_path, char **wrapper) {
   if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0) fail("cannot become", "a subreaper");
   if (socketpair(AF_UNIX, SOCK_STREAM, 0, pair) < 0) fail("cannot make", "a socket pair");
   launch.channel.fd = private_fd(pair[0], "a socket");
+  /* That tells the watcher which process is the command, also across a PID namespace. */
+  setsockopt(launch.channel.fd, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int));
   int far_end = private_fd(pair[1], "a socket");
   struct fd_message passed = open_descriptors(&launch.script, private_fd(script_fd, script_path), far_end);
   launch.control = *find_fd(&passed, CONTROL_FD);
@@ -171,8 +189,12 @@ int outside(const char *script_path, char **wrapper) {
     int as = passed.numbers[i];
     if (as >= SCRIPT_FD && as != CONTROL_FD && as != LOCK_FD) close(passed.fds[i]);
   }
+  /* The wrapper is starting meanwhile. */
+  make_cgroups(&launch.script, launch.channel.fd, launch.control);
+  start_watcher(&launch.script, &launch.channel, launch.control);
   allow_suspending();
   int status = serve(&launch, pid, guard);
+  if (status == SIGKILL) finish_watching();
   if (given[SHARED] && waitpid(pid, NULL, WNOHANG) == 0) await_clean_up(&launch, pid);
   return finish(&launch, status);
 }

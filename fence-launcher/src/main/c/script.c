@@ -34,6 +34,7 @@ static const struct {
     [READ_ONLY] = {"read-only", "PATH"},         /* Makes a mount read-only. A device stays usable. */
     [SEAL] = {"seal", "PATH"},                   /* The same for any path, if it exists. Needs Linux 5.12. */
     [HIDE] = {"hide", "PATH"},                   /* Makes a path unreadable, if it exists. Needs Linux 5.12. */
+    [SHRINK] = {"shrink", "PATH #BYTES"},        /* Replaces a tmpfs with one of that size and the same entries. */
 
     /* verify: what must be true of the mounts. The first two are checked before the command starts. */
     [BOUND] = {"bound", "PATH"},                 /* A mount of the host's file of that name, with no symlink. */
@@ -61,6 +62,20 @@ static const struct {
     [SECCOMP_LAUNCHER] = {"seccomp-launcher", "HEX"}, /* For `inside`, once the broker has the listener. */
     [SECCOMP_SESSION] = {"seccomp-session", "HEX"},   /* A further program, for a session's commands. */
     [MONITOR] = {"monitor", ""},                 /* Keeps the capabilities, because nothing may be blocked. */
+    /* The limits. The watcher keeps the first two only if it is told to, and otherwise reports for a cgroup. */
+    [MEMORY] = {"memory", "#BYTES"},
+    [PROCESSES] = {"processes", "#COUNT"},
+    [WATCH_MEMORY] = {"watch-memory", ""},
+    [WATCH_PROCESSES] = {"watch-processes", ""},
+    [WATCH_CPU_TIME] = {"watch-cpu-time", "#MICROSECONDS"},
+    [MEMORY_FOLDER] = {"memory-folder", "PATH"}, /* If it is a tmpfs, it is the launch's own, and counts as memory. */
+    [CGROUP_NAME] = {"cgroup-name", "NAME"},
+    [CGROUP] = {"cgroup", "PARENT"},             /* Makes a group of that name, which the command joins. */
+    /* The same in the launcher's own group, whose processes are first moved to a group beside it. */
+    [CGROUP_DELEGATED] = {"cgroup-delegated", "MOUNT"},
+    [SET] = {"set", "FILE VALUE"},               /* Follows either, and writes a file of that group. */
+    [SET_IF_PRESENT] = {"set-if-present", "FILE VALUE"},
+    [ENGINE_CGROUP] = {"engine-cgroup", ""},     /* Reads the counters of the container's group. */
 
     /* broker: how it answers trapped calls. With no option, it passes every file call on. */
     [ENFORCE] = {"enforce", ""},                 /* Opens what the table allows and no Landlock rule does. */

@@ -66,6 +66,7 @@ static void reap_shims(int signals) {
 
 static _Noreturn void serve(void) {
   int nothing = open("/dev/null", O_RDWR);
+  join_cgroups();
   if (listener_link >= 0 && !write_all(listener_link, "", 1)) fail("cannot reach", "the broker");
   if (nothing < 0 || setsid() < 0 || prctl(PR_SET_DUMPABLE, 0) < 0) fail("cannot start", "the command server");
   restrict_self();

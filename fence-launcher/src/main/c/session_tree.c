@@ -21,6 +21,11 @@ void name_shim(const char *command_number) {
   prctl(PR_SET_NAME, name);
 }
 
+/* Returns 0 for a shim that has not named itself yet. */
+uint32_t number_in_name(const char *name) {
+  return strncmp(name, SHIM_NAME, strlen(SHIM_NAME)) == 0 ? (uint32_t)atol(name + strlen(SHIM_NAME)) : 0;
+}
+
 /* Also gives the name of the ancestor's child that leads to it. */
 static bool find_ancestor(pid_t id, pid_t ancestor, char name[PROGRAM_NAME]) {
   for (int step = 0; id > 1 && step < MAX_DEPTH; step++)
@@ -33,7 +38,7 @@ bool descends_from(pid_t id, pid_t ancestor) { return find_ancestor(id, ancestor
 /* The number of the command that a process or a thread belongs to, or 0 if that cannot be told. */
 uint32_t command_of(pid_t id) {
   char name[PROGRAM_NAME];
-  return server && find_ancestor(id, server, name) ? (uint32_t)atol(name + strlen(SHIM_NAME)) : only_command;
+  return server && find_ancestor(id, server, name) ? number_in_name(name) : only_command;
 }
 
 bool runs_program(const char *wanted) {

@@ -4,7 +4,8 @@
  *
  * Its channel is its standard error. It reads the script there, after its length in four bytes, and then
  * signal numbers. The channel's end means: kill the tree. It sends any error messages, a zero byte when
- * the command starts, and when the command has ended another zero byte and the exit status.
+ * the command starts, and when the command has ended a line with its usage, another zero byte and
+ * the exit status.
  */
 #include "launcher.h"
 
@@ -92,14 +93,18 @@ struct command {
   int code;
   /* Whether it was told to stop, and so leaves nothing behind; and whether the time for that is up. */
   bool stopped, killed;
+  bool was_signalled;
 };
 
 /* Returns whether any process of the tree is left. */
 static bool reap(struct command *command) {
   int status;
   pid_t reaped;
-  while ((reaped = waitpid(-1, &status, WNOHANG | __WALL)) > 0)
-    if (reaped == command->pid && command->code < 0) command->code = exit_code(status);
+  while ((reaped = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
+    if (reaped != command->pid || command->code >= 0) continue;
+    command->code = exit_code(status);
+    command->was_signalled = WIFSIGNALED(status);
+  }
   return reaped == 0;
 }
 
@@ -153,16 +158,21 @@ _Noreturn void run_shim(void) {
   if (given[TERMINAL] && isatty(STDIN_FILENO)) replace_terminal();
   pipe_streams();
 
-  struct command command = {.pid = start_session_command(&script, master >= 0), .code = -1};
+  int gate[2] = {-1, -1};
+  if (given[PROCESSES] && pipe(gate) < 0) fail("cannot make", "a pipe");
+  for (int i = 0; given[PROCESSES] && i < 2; i++) gate[i] = private_fd(gate[i], "a pipe");
+  struct command command = {.pid = start_session_command(&script, master >= 0, gate[0]), .code = -1};
   struct pollfd events[] = {{signal_reader(NULL), POLLIN, 0}, {CHANNEL_FD, POLLIN, 0}};
   int output_done = start_copiers();
   for (int i = 0; i < STREAMS; i++) close(COMMAND_STREAMS[i]);
   write_all(CHANNEL_FD, "", 1);
+  if (gate[1] >= 0) write_all(gate[1], "", 1);
   await_command(&command, events);
   await_output(&command, events, output_done);
 
   syscall(CALL_OPENAT2, SEND_REPORTS, NULL, NULL, 0);
   ++*commands_ended;
+  send_usage(command.was_signalled);
   write_all(CHANNEL_FD, (char[]){0, (char)(command.code == 0 && output_was_lost ? EXIT_LAUNCHER : command.code)}, 2);
   close(CHANNEL_FD);
   close(CONTROL_FD);

@@ -36,17 +36,47 @@ int forwarded_signals(void) {
 
 void tell(int socket, char byte) { send(socket, &byte, 1, MSG_DONTWAIT | MSG_NOSIGNAL); }
 
+static ssize_t receive(struct channel *channel, char *bytes, size_t size) {
+  _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(struct ucred))] = {0};
+  struct msghdr message = {.msg_iov = &(struct iovec){bytes, size},
+                           .msg_iovlen = 1,
+                           .msg_control = control,
+                           .msg_controllen = sizeof control};
+  ssize_t count = recvmsg(channel->fd, &message, MSG_DONTWAIT);
+  if (count > 0) memcpy(&channel->sender, control + CMSG_LEN(0), sizeof channel->sender);
+  return count;
+}
+
+/* Passes the command's usage on to the JVM, and keeps the lines that are for the watcher. */
+static void take_text(struct channel *channel, int control, char next) {
+  char *line = channel->line;
+  size_t length = strlen(line);
+  if (next != '\n') {
+    if (next >= ' ' && length < sizeof channel->line - 1) line[length] = next;
+    return;
+  }
+  bool is_usage = strncmp(line, "reaped ", 7) == 0, is_freed = strncmp(line, "freed ", 6) == 0;
+  if (is_usage) send_line(control, "%s", line);
+  if (is_freed || strncmp(line, "files ", 6) == 0) channel->file_bytes = strtoull(line + 6, NULL, 10);
+  channel->has_usage |= is_usage;
+  channel->is_freeing_files &= !is_freed;
+  memset(line, 0, length);
+}
+
 /* Takes in what has arrived on the channel. False if nothing has. */
 bool read_channel(struct channel *channel, int control) {
   char bytes[512];
-  ssize_t count = recv(channel->fd, bytes, sizeof bytes, MSG_DONTWAIT);
+  ssize_t count = receive(channel, bytes, sizeof bytes);
   if (count > 0 && channel->stage == STARTING) {
-    send(control, bytes, (size_t)count, MSG_DONTWAIT | MSG_NOSIGNAL);
+    size_t text = strnlen(bytes, (size_t)count);
+    channel->starter = channel->sender;
+    send(control, bytes, text + (text < (size_t)count), MSG_DONTWAIT | MSG_NOSIGNAL);
     /* A spawner may show its user only standard error. */
-    write_all(STDERR_FILENO, bytes, strnlen(bytes, (size_t)count));
+    write_all(STDERR_FILENO, bytes, text);
   }
   for (ssize_t i = 0; i < count; i++) {
     if (channel->stage == OVER && channel->status < 0) channel->status = (unsigned char)bytes[i];
+    if (channel->stage == RUNNING) take_text(channel, control, bytes[i]);
     if (bytes[i] == '\0' && channel->stage != OVER) channel->stage++;
     channel->suspended |= bytes[i] == JOB_STOPPED && channel->stage == RUNNING;
   }
@@ -54,9 +84,10 @@ bool read_channel(struct channel *channel, int control) {
 }
 
 /* Passes on a signal that the JVM asks for. False when it asks us to kill the tree. */
-bool pass_order(int control, const struct channel *channel) {
+bool pass_order(int control, const struct channel *channel, void (*on_catch_up)(void)) {
   char signal_number;
   if (recv(control, &signal_number, 1, MSG_DONTWAIT) != 1) return false;
-  tell(channel->fd, signal_number);
+  if (signal_number == CATCH_UP && on_catch_up) on_catch_up();
+  else tell(channel->fd, signal_number);
   return true;
 }

@@ -7,10 +7,7 @@
 pid_t parent_of(pid_t id, char name[PROGRAM_NAME]) {
   char path[32], text[512];
   snprintf(path, sizeof path, "/proc/%d/stat", (int)id);
-  int fd = open(path, O_RDONLY);
-  ssize_t length = fd < 0 ? -1 : read(fd, text, sizeof text - 1);
-  if (fd >= 0) close(fd);
-  text[length < 0 ? 0 : length] = '\0';
+  read_text(AT_FDCWD, path, text, sizeof text);
   /* "pid (name) S parent", where the name may hold anything. */
   char *name_end = strrchr(text, ')');
   if (!name_end || strlen(name_end) <= 4) return 0;

@@ -3,9 +3,9 @@
 
 #include <arpa/inet.h>
 #include <netinet/in.h>
+#include <stdarg.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <time.h>
 
 /*
  * Escapes what would move a terminal's cursor or reorder its text: the controls, and in UTF-8 the
@@ -83,6 +83,34 @@ bool write_all(int fd, const void *bytes, size_t length) {
     if (put > 0) done += (size_t)put;
   }
   return true;
+}
+
+/* Reads the start of a small file of the kernel's. False if it is empty or cannot be read. */
+bool read_text(int folder, const char *path, char *text, size_t size) {
+  int fd = openat(folder, path, O_RDONLY | O_CLOEXEC);
+  ssize_t length = fd < 0 ? -1 : read(fd, text, size - 1);
+  if (fd >= 0) close(fd);
+  text[length < 0 ? 0 : length] = '\0';
+  return length > 0;
+}
+
+/* Never waits, because the JVM may be paused. The first line break ends whatever a wrapper has printed. */
+void send_line(int socket, const char *format, ...) {
+  char line[128] = "\n";
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(line + 1, sizeof line - 2, format, arguments);
+  va_end(arguments);
+  strcat(line, "\n");
+  send(socket, line, strlen(line), MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+/* Says on the channel how the command ended, and what the processes that we have reaped used. */
+void send_usage(bool was_signalled) {
+  struct rusage used = {0};
+  getrusage(RUSAGE_CHILDREN, &used);
+  long micros = (used.ru_utime.tv_sec + used.ru_stime.tv_sec) * 1000000 + used.ru_utime.tv_usec + used.ru_stime.tv_usec;
+  send_line(CHANNEL_FD, "reaped %s %ld %ld", was_signalled ? "signalled" : "exited", micros, used.ru_maxrss << 10);
 }
 
 void close_from(int first) {

@@ -13,6 +13,10 @@ module dev.fence4j.launcher {
       dev.fence4j.linux,
       dev.fence4j.srt,
       dev.fence4j.docker;
+  exports dev.fence4j.launcher.limits to
+      dev.fence4j.linux,
+      dev.fence4j.srt,
+      dev.fence4j.docker;
   exports dev.fence4j.launcher.plan to
       dev.fence4j.linux,
       dev.fence4j.srt,

@@ -167,3 +167,16 @@ void broker_finish(void) {
   remove_own_names();
   send_reports(true);
 }
+
+/* Holds the broker between two calls, so that broker_made can be asked. False if it stays busy. */
+bool broker_pause(void) {
+  struct timespec until;
+  clock_gettime(CLOCK_REALTIME, &until);
+  until.tv_nsec += TICK_MILLIS * 1000000;
+  until = (struct timespec){until.tv_sec + until.tv_nsec / 1000000000, until.tv_nsec % 1000000000};
+  return sem_timedwait(&turn, &until) == 0;
+}
+
+bool broker_made(int file) { return is_own(file); }
+
+void broker_resume(void) { sem_post(&turn); }

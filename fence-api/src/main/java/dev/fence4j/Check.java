@@ -1,6 +1,7 @@
 package dev.fence4j;
 
 import dev.fence4j.internal.boundary.BackendCheck;
+import dev.fence4j.spi.Mechanism;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -42,6 +43,14 @@ public final class Check {
   /** What the backend keeps on this machine. */
   public Set<Guarantee> guarantees() {
     return check.guarantees();
+  }
+
+  /**
+   * What keeps limits on this machine, such as {@code cgroup v2}, in words that may change. {@link
+   * #guarantees} says which limits those are.
+   */
+  public Optional<String> limitMechanism() {
+    return check.mechanism().fact(Mechanism.LIMITS);
   }
 
   /** What a passed trial showed, a line each. Empty if it failed, or nothing is enforced. */

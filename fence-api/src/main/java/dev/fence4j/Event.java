@@ -35,6 +35,9 @@ public final class Event {
   /** The operation of changing a repository's git settings. The target is the key. */
   public static final String GIT_SETTING = "git-setting";
 
+  /** The operation of starting a process or a thread. The target says what the limit is. */
+  public static final String FORK = "fork";
+
   /** The target of a refusal whose message does not say what was refused. */
   public static final String UNNAMED = "(not named)";
 

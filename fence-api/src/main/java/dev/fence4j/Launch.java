@@ -47,6 +47,7 @@ public final class Launch implements Closeable {
 
   /** The refusals so far. Fence does not see the output; pass that to {@link Plan#refusalsIn}. */
   public List<Event> refusals() {
+    live.command().takeReports();
     return live.log().refusals();
   }
 

@@ -5,6 +5,7 @@ import dev.fence4j.internal.boundary.ActiveLaunch;
 import dev.fence4j.internal.boundary.Launches;
 import dev.fence4j.internal.events.EventLog;
 import dev.fence4j.internal.process.Capture;
+import dev.fence4j.internal.process.CommandReport;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
@@ -14,6 +15,8 @@ import org.jspecify.annotations.Nullable;
 public final class Outcome {
   private final int exitCode;
   private final boolean timedOut;
+  private final Ending ending;
+  private final ResourceUsage usage;
   private final Capture stdout;
   private final Capture stderr;
   private final List<Event> refusals;
@@ -41,6 +44,9 @@ public final class Outcome {
     this.stdout = stdout;
     this.stderr = stderr;
     timedOut = launch.command().timedOut();
+    ending = launch.command().ending(exitCode);
+    CommandReport report = launch.command().report;
+    usage = ResourceUsage.of(report.cpuTime(), report.peakMemory());
     log = launch.log();
     refusals = log.refusals();
     refusalsTruncated = log.refusalsTruncated();
@@ -60,6 +66,16 @@ public final class Outcome {
   /** Whether the timeout stopped it. A TERM handler may still have exited with 0. */
   public boolean timedOut() {
     return timedOut;
+  }
+
+  /** Why the command ended, which tells a limit's kill from any other status of 137. */
+  public Ending ending() {
+    return ending;
+  }
+
+  /** The processor time and the peak memory of the command and its descendants. */
+  public ResourceUsage usage() {
+    return usage;
   }
 
   /** When the set-up began, after any trial. */
@@ -195,9 +211,10 @@ public final class Outcome {
 
   @Override
   public String toString() {
-    String ending = exitCode + (timedOut ? ", timed out" : "");
+    String why = timedOut ? ", timed out" : ending.equals(Ending.EXITED) ? "" : ", " + ending;
     return "Outcome[exit "
-        + ending
+        + exitCode
+        + why
         + ", "
         + refusals
         + (notices.isEmpty() ? "" : ", " + notices)

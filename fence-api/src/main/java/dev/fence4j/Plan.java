@@ -91,6 +91,11 @@ public final class Plan {
     return plan.wrapping.backendRules();
   }
 
+  /** Each limit that is kept, and what keeps it, a line each. The wording may change. */
+  public List<String> limits() {
+    return plan.wrapping.limits();
+  }
+
   /** The guarantees that this launch needs, the backend lacks and the policy tolerated. */
   public Set<Guarantee> toleratedGaps() {
     return plan.backend.gaps();
@@ -157,7 +162,7 @@ public final class Plan {
     section(out, "hosts denied", request.deniedHosts());
     section(out, "requests allowed", policy().allowedRequests());
     section(out, "keys", policy().keys());
-    section(out, "limits", policy().limits().entries());
+    section(out, "limits", limits().isEmpty() ? policy().limits().entries() : limits());
     section(out, "tolerated gaps", List.copyOf(toleratedGaps()));
     section(out, "argv", List.of(Text.shellWords(argv())));
     files().forEach((path, text) -> section(out, "file " + path, text.lines().toList()));

@@ -29,6 +29,8 @@ public final class Benchmarks {
     all.put("copy", WorkBenchmarks::copy);
     all.put("maven", WorkBenchmarks::maven);
     all.put("patterns", PatternBenchmark::measure);
+    all.put("limits", LimitBenchmarks::launch);
+    all.put("limits-maven", LimitBenchmarks::maven);
     all.put("undo", UndoBenchmark::measure);
     List<String> chosen = args.length == 0 ? List.copyOf(all.keySet()) : List.of(args);
     for (String name : chosen) {

@@ -108,6 +108,19 @@ final class WorkBenchmarks {
   static void maven(Bench bench) throws Exception {
     Sandbox bubblewrap = bench.sandbox("bubblewrap");
     Sandbox landlock = bench.sandbox("landlock");
+    List<String> build = placeSample(bench);
+    Policy policy = Policy.builder().workspace(bench.work).build();
+    Command command = bench.command(build).inheritEnv("JAVA_HOME");
+    new Rounds("A Maven build", 1, 21)
+        .add("No fence", () -> bench.spawn(build))
+        .add(BUBBLEWRAP, () -> bubblewrap.run(policy, command).exitCode())
+        .add(LANDLOCK, () -> landlock.run(policy, command).exitCode())
+        .afterEach(() -> bench.spawn(List.of("rm", "-r", "target")))
+        .print();
+  }
+
+  /** Returns the command that builds it. */
+  static List<String> placeSample(Bench bench) throws Exception {
     Path work = bench.work;
     place("resources/sample/pom.xml", work.resolve("pom.xml"));
     place("java/sample/Greeter.java", work.resolve("src/main/java/sample/Greeter.java"));
@@ -118,14 +131,7 @@ final class WorkBenchmarks {
     if (bench.spawn(build) != 0) {
       throw new Bench.Unavailable("The sample does not build offline. Run `mvn verify` once.");
     }
-    Policy policy = Policy.builder().workspace(work).build();
-    Command command = bench.command(build).inheritEnv("JAVA_HOME");
-    new Rounds("A Maven build", 1, 21)
-        .add("No fence", () -> bench.spawn(build))
-        .add(BUBBLEWRAP, () -> bubblewrap.run(policy, command).exitCode())
-        .add(LANDLOCK, () -> landlock.run(policy, command).exitCode())
-        .afterEach(() -> bench.spawn(List.of("rm", "-r", "target")))
-        .print();
+    return build;
   }
 
   private static void place(String source, Path target) throws IOException {

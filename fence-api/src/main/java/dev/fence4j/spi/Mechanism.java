@@ -16,6 +16,9 @@ public final class Mechanism {
           Map.of(),
           List.of("bash", "-c", ": </dev/tcp/$1/$2", "probe"));
 
+  /** The name of the fact that says, for a person, what keeps limits on this machine. */
+  public static final String LIMITS = "limits";
+
   private final Optional<String> version;
   private final boolean versionTested;
   private final List<String> testedVersions;

@@ -19,6 +19,7 @@ public final class Wrapping {
   private final List<GeneratedFile> files;
   private final List<PathRule> backendRules;
   private final List<String> warnings;
+  private final List<String> limits;
   private final Optional<Path> controlSocket;
   private final Optional<Path> gitSocket;
   private final Optional<CommandServer> commandServer;
@@ -33,6 +34,7 @@ public final class Wrapping {
     files = List.copyOf(builder.files);
     backendRules = List.copyOf(builder.backendRules);
     warnings = List.copyOf(builder.warnings);
+    limits = List.copyOf(builder.limits);
     controlSocket = builder.controlSocket;
     gitSocket = builder.gitSocket;
     commandServer = builder.commandServer;
@@ -73,6 +75,11 @@ public final class Wrapping {
   /** What {@link Builder#warning} added. */
   public List<String> warnings() {
     return warnings;
+  }
+
+  /** What {@link Builder#limit} added. */
+  public List<String> limits() {
+    return limits;
   }
 
   /** What {@link Builder#controlSocket} set. */
@@ -117,6 +124,7 @@ public final class Wrapping {
     private final List<GeneratedFile> files = new ArrayList<>();
     private final List<PathRule> backendRules = new ArrayList<>();
     private final List<String> warnings = new ArrayList<>();
+    private final List<String> limits = new ArrayList<>();
     private final List<Companion> companions = new ArrayList<>();
     private Optional<Path> controlSocket = Optional.empty();
     private Optional<Path> gitSocket = Optional.empty();
@@ -158,6 +166,12 @@ public final class Wrapping {
     /** A sentence for the plan's warnings. It must hold no variable's value. */
     public Builder warning(String warning) {
       warnings.add(requireNonNull(warning));
+      return this;
+    }
+
+    /** A line for the plan, which names one of the request's limits and what keeps it. */
+    public Builder limit(String description) {
+      limits.add(requireNonNull(description));
       return this;
     }
 

@@ -2,6 +2,7 @@ package dev.fence4j.config;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.fence4j.Ending;
 import dev.fence4j.Event;
 import dev.fence4j.Guarantee;
 import dev.fence4j.HostChange;
@@ -9,6 +10,7 @@ import dev.fence4j.Mode;
 import dev.fence4j.Outcome;
 import dev.fence4j.PathRule;
 import dev.fence4j.Plan;
+import dev.fence4j.ResourceUsage;
 import dev.fence4j.Watching;
 import dev.fence4j.config.internal.json.AtomicFile;
 import dev.fence4j.config.internal.json.JsonWriter;
@@ -210,37 +212,47 @@ public final class RunRecord {
 
   /** As {@link Outcome#started}. */
   public Instant started() {
-    return data.ending().started();
+    return data.result().started();
   }
 
   /** As {@link Outcome#ended}. */
   public Instant ended() {
-    return data.ending().ended();
+    return data.result().ended();
   }
 
   /** As {@link Outcome#exitCode}. */
   public int exitCode() {
-    return data.ending().exitCode();
+    return data.result().exitCode();
+  }
+
+  /** As {@link Outcome#ending}. Empty in a record of an earlier release. */
+  public Optional<Ending> ending() {
+    return data.result().ending();
+  }
+
+  /** As {@link Outcome#usage}. Empty if it was not measured. */
+  public Optional<ResourceUsage> usage() {
+    return data.result().usage();
   }
 
   /** As {@link Outcome#timedOut}. */
   public boolean timedOut() {
-    return data.ending().timedOut();
+    return data.result().timedOut();
   }
 
   /** The messages of {@link Outcome#failures}. */
   public List<String> failures() {
-    return data.ending().failures();
+    return data.result().failures();
   }
 
   /** The texts of {@link Outcome#notices}. */
   public List<String> notices() {
-    return data.ending().notices();
+    return data.result().notices();
   }
 
   /** As {@link Outcome#hostChanges}. They apply on top of the two lists of hosts. */
   public List<HostChange> hostChanges() {
-    return data.ending().hostChanges();
+    return data.result().hostChanges();
   }
 
   /** As {@link Plan#warnings}. */

@@ -8,6 +8,7 @@ import dev.fence4j.docker.internal.engine.ClientConfig;
 import dev.fence4j.docker.internal.engine.Remedies;
 import dev.fence4j.docker.internal.image.Dockerfiles;
 import dev.fence4j.docker.internal.render.DockerRenderer;
+import dev.fence4j.docker.internal.render.EngineLimits;
 import dev.fence4j.docker.internal.render.HostFacts;
 import dev.fence4j.docker.internal.settings.ContainerPaths;
 import dev.fence4j.docker.internal.settings.ExtraFlag;
@@ -137,12 +138,13 @@ public final class Docker implements Fence {
     if (installed.allowsOwnSockets()) {
       provided.add(Guarantee.OWN_UNIX_SOCKETS);
     }
+    provided.addAll(EngineLimits.guarantees(mechanism));
     return provided;
   }
 
   @Override
   public Optional<String> remedy(Guarantee gap, Mechanism mechanism) {
-    return Remedies.forGap(gap);
+    return Remedies.forGap(gap).or(() -> EngineLimits.remedy(gap));
   }
 
   @Override

@@ -4,6 +4,7 @@ import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
 import dev.fence4j.internal.util.OperatingSystem;
+import dev.fence4j.launcher.limits.LimitSupport;
 import dev.fence4j.launcher.plan.MountPlan;
 import dev.fence4j.linux.supervisor.Prerequisites;
 import dev.fence4j.spi.CheckRequest;
@@ -31,6 +32,7 @@ public final class Bubblewrap implements Fence {
 
   private final Optional<Path> program;
   private final int landlockAbiLimit;
+  private final boolean usesCgroups;
   private final boolean usesMounts;
 
   /** With the default options, as {@link java.util.ServiceLoader} makes it. */
@@ -41,6 +43,7 @@ public final class Bubblewrap implements Fence {
   private Bubblewrap(Builder builder) {
     program = builder.program;
     landlockAbiLimit = builder.landlockAbiLimit;
+    usesCgroups = builder.usesCgroups;
     usesMounts = builder.usesMounts;
   }
 
@@ -64,7 +67,7 @@ public final class Bubblewrap implements Fence {
     Platform.expectLinux(id());
     Path bwrap =
         request.admit(program.or(() -> request.find("bwrap")).orElseThrow(Remedies::missing));
-    Mechanism found = Platform.find(request, landlockAbiLimit);
+    Mechanism found = Platform.find(request, landlockAbiLimit, usesCgroups);
     String version = request.ask(bwrap, "--version").replaceFirst("^bubblewrap ", "");
     // --perms came with 0.5.
     if (version.matches("0\\.[0-4](\\..*)?")) {
@@ -115,6 +118,7 @@ public final class Bubblewrap implements Fence {
     if (hasBroker(mechanism)) {
       kept.add(Guarantee.LASTING_DENY);
     }
+    kept.addAll(LimitSupport.guarantees(mechanism));
     return kept;
   }
 
@@ -126,7 +130,8 @@ public final class Bubblewrap implements Fence {
         && !Platform.of(mechanism).landlock().isUsable()) {
       return Optional.of("That needs Landlock, and so Linux 5.19 or later.");
     }
-    return Remedies.forSupervisedGap(this, gap, mechanism);
+    return LimitSupport.remedy(gap, mechanism)
+        .or(() -> Remedies.forSupervisedGap(this, gap, mechanism));
   }
 
   private boolean hasBroker(Mechanism mechanism) {
@@ -157,6 +162,7 @@ public final class Bubblewrap implements Fence {
   public static final class Builder {
     private Optional<Path> program = Optional.empty();
     private int landlockAbiLimit = Integer.MAX_VALUE;
+    private boolean usesCgroups = true;
 
     private boolean usesMounts;
 
@@ -189,6 +195,15 @@ public final class Bubblewrap implements Fence {
      */
     public Builder landlockAbiAtMost(int abi) {
       landlockAbiLimit = Platform.checkedLimit(abi);
+      return this;
+    }
+
+    /**
+     * With false, no cgroup is made even where one could be. The launcher's watcher then keeps the
+     * limits, and {@code limitCpus} is refused.
+     */
+    public Builder useCgroups(boolean usesCgroups) {
+      this.usesCgroups = usesCgroups;
       return this;
     }
 

@@ -5,9 +5,11 @@ import dev.fence4j.Mode;
 import dev.fence4j.PathRule;
 import dev.fence4j.launcher.kernel.LandlockAbi;
 import dev.fence4j.launcher.kernel.Sysctl;
+import dev.fence4j.launcher.limits.LimitRenderer;
 import dev.fence4j.launcher.plan.MountPlan;
 import dev.fence4j.launcher.plan.MountPlan.Kind;
 import dev.fence4j.launcher.plan.MountPlan.Mount;
+import dev.fence4j.launcher.plan.PrivateTmp;
 import dev.fence4j.launcher.plan.StandIns;
 import dev.fence4j.launcher.script.LandlockRules;
 import dev.fence4j.launcher.script.LauncherScript;
@@ -107,6 +109,9 @@ final class BubblewrapRenderer {
     if (!brokered) {
       standIns.files().forEach(wrapping::file);
     }
+    if (plan.isPrivate(MountPlan.TMP)) {
+      wrapping.companion(PrivateTmp.maker(request));
+    }
     ssh.ifPresent(settings -> settings.addTo(wrapping));
     describe(wrapping);
     return wrapping.build();
@@ -128,7 +133,11 @@ final class BubblewrapRenderer {
   private void addNamespaces() {
     // Root can run without a user namespace if they are turned off. Other users always get one.
     options.add("--unshare-user-try").add("--unshare-pid").add("--unshare-ipc");
-    options.add("--unshare-uts").add("--unshare-cgroup-try");
+    options.add("--unshare-uts");
+    // From a cgroup namespace, the command could not be started in a group beside the launcher's.
+    if (!LimitRenderer.usesCgroup(request)) {
+      options.add("--unshare-cgroup-try");
+    }
     if (!request.openNetwork()) {
       options.add("--unshare-net");
       script.ownLoopback();
@@ -218,9 +227,10 @@ final class BubblewrapRenderer {
   private void addPrivate(Path path) {
     writable.put(path, true);
     if (path.equals(MountPlan.TMP)) {
-      options.add("--perms", "1777").add("--tmpfs", path);
+      options.add("--bind", PrivateTmp.of(request), path);
     } else if (path.equals(MountPlan.DEV)) {
       options.add("--dev", path);
+      script.memoryFolder(path);
     } else {
       options.add("--proc", path);
     }

@@ -5,6 +5,7 @@ import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
 import dev.fence4j.internal.util.OperatingSystem;
 import dev.fence4j.launcher.kernel.LandlockAbi;
+import dev.fence4j.launcher.limits.LimitSupport;
 import dev.fence4j.launcher.plan.MountPlan;
 import dev.fence4j.launcher.script.LandlockRules;
 import dev.fence4j.launcher.script.LauncherScript;
@@ -40,6 +41,7 @@ public final class Landlock implements Fence {
   private static final int NEWEST_TESTED_ABI = 11;
 
   private final int abiLimit;
+  private final boolean usesCgroups;
 
   /** With the default options, as {@link java.util.ServiceLoader} makes it. */
   public Landlock() {
@@ -48,6 +50,7 @@ public final class Landlock implements Fence {
 
   private Landlock(Builder builder) {
     abiLimit = builder.abiLimit;
+    usesCgroups = builder.usesCgroups;
   }
 
   /** Starts from the default options. */
@@ -68,7 +71,7 @@ public final class Landlock implements Fence {
   @Override
   public Mechanism check(CheckRequest request) throws FenceException {
     Platform.expectLinux(id());
-    Mechanism found = Platform.find(request, abiLimit);
+    Mechanism found = Platform.find(request, abiLimit, usesCgroups);
     int abi = Platform.of(found).landlock().version();
     if (!Platform.of(found).landlock().isUsable()) {
       throw new FenceException(
@@ -120,6 +123,7 @@ public final class Landlock implements Fence {
     if (supervised || platform.landlock().scopesSignals()) {
       // A child that could signal other processes could kill the launcher, and so outlive it.
       kept.addAll(List.of(Guarantee.SIGNALS_CONFINED, Guarantee.TREE_ENDS));
+      kept.addAll(LimitSupport.guarantees(mechanism));
     }
     if (supervised || platform.landlock().scopesUnixSockets()) {
       kept.add(Guarantee.OWN_UNIX_SOCKETS);
@@ -129,11 +133,12 @@ public final class Landlock implements Fence {
 
   @Override
   public Optional<String> remedy(Guarantee gap, Mechanism mechanism) {
-    return Remedies.forSupervisedGap(this, gap, mechanism);
+    return LimitSupport.remedy(gap, mechanism)
+        .or(() -> Remedies.forSupervisedGap(this, gap, mechanism));
   }
 
   @Override
-  public Wrapping wrap(WrapRequest request) {
+  public Wrapping wrap(WrapRequest request) throws FenceException {
     Platform platform = Platform.of(request.mechanism());
     Guard guard = platform.cannotGuard().isEmpty() ? Guard.ALL : Guard.NOTHING;
     if (request.mode() == Mode.MONITOR) {
@@ -197,6 +202,7 @@ public final class Landlock implements Fence {
   /** Builds a {@link Landlock}, for {@code Sandbox.Builder.backend}. Not thread-safe. */
   public static final class Builder {
     private int abiLimit = Integer.MAX_VALUE;
+    private boolean usesCgroups = true;
 
     private Builder() {}
 
@@ -208,6 +214,15 @@ public final class Landlock implements Fence {
      */
     public Builder landlockAbiAtMost(int abi) {
       abiLimit = Platform.checkedLimit(abi);
+      return this;
+    }
+
+    /**
+     * With false, no cgroup is made even where one could be. The launcher's watcher then keeps the
+     * limits, and {@code limitCpus} is refused.
+     */
+    public Builder useCgroups(boolean usesCgroups) {
+      this.usesCgroups = usesCgroups;
       return this;
     }
 

@@ -5,6 +5,7 @@ import dev.fence4j.internal.util.OperatingSystem;
 import dev.fence4j.launcher.HostLauncher;
 import dev.fence4j.launcher.kernel.Architecture;
 import dev.fence4j.launcher.kernel.LandlockAbi;
+import dev.fence4j.launcher.limits.LimitSupport;
 import dev.fence4j.linux.supervisor.Prerequisites;
 import dev.fence4j.spi.CheckRequest;
 import dev.fence4j.spi.Mechanism;
@@ -61,8 +62,11 @@ record Platform(
     return abi;
   }
 
-  static Mechanism find(CheckRequest request, int abiLimit) throws FenceException {
-    Mechanism found = HostLauncher.find(request, Mechanism.ABSENT, abiLimit);
+  static Mechanism find(CheckRequest request, int abiLimit, boolean usesCgroups)
+      throws FenceException {
+    Mechanism found =
+        LimitSupport.find(
+            request, HostLauncher.find(request, Mechanism.ABSENT, abiLimit), usesCgroups);
     HostLauncher host = HostLauncher.of(found);
     Optional<String> problem =
         host.listenerError() == 0

@@ -1,9 +1,11 @@
 package dev.fence4j.linux;
 
+import dev.fence4j.FenceException;
 import dev.fence4j.Mode;
 import dev.fence4j.Watching;
 import dev.fence4j.internal.host.GitRules;
 import dev.fence4j.internal.util.Text;
+import dev.fence4j.launcher.limits.LimitRenderer;
 import dev.fence4j.launcher.script.BrokerDirective;
 import dev.fence4j.launcher.script.LauncherScript;
 import dev.fence4j.linux.files.PathTable;
@@ -52,7 +54,7 @@ final class Wrapper {
   }
 
   /** Monitor is the same on both backends, except for the verdicts that it reports. */
-  static Wrapping monitor(WrapRequest request, EffectiveAccess access) {
+  static Wrapping monitor(WrapRequest request, EffectiveAccess access) throws FenceException {
     LauncherScript script =
         new LauncherScript(request, Platform.of(request.mechanism()).launcher());
     script.monitor();
@@ -65,7 +67,8 @@ final class Wrapper {
   Wrapping.Builder wrap(
       PathTable table,
       EffectiveAccess access,
-      Function<WrapRequest, Map<String, String>> environment) {
+      Function<WrapRequest, Map<String, String>> environment)
+      throws FenceException {
     if (config.traps()) {
       table.writeTo(script);
     }
@@ -95,7 +98,8 @@ final class Wrapper {
   }
 
   private Wrapping.Builder finish(
-      EffectiveAccess access, Function<WrapRequest, Map<String, String>> environment) {
+      EffectiveAccess access, Function<WrapRequest, Map<String, String>> environment)
+      throws FenceException {
     Supervisor supervisor = new Supervisor(config, request, access, platform.launcher());
     if (supervisor.isOptional() && config.broker() == Broker.WATCHES) {
       script.seccomp(SyscallRules.program(config, false));
@@ -107,7 +111,12 @@ final class Wrapper {
     if (config.isNeeded()) {
       script.supervisor(supervisor.socket());
     }
+    new LimitRenderer(request, script).onHost();
     Wrapping.Builder wrapping = script.outside(argv, environment);
+    if (config.monitor() && !request.limits().isEmpty()) {
+      wrapping.warning(
+          "Monitor applies the limits, but does not stop a command from lifting them.");
+    }
     if (config.isNeeded()) {
       wrapping.companion(supervisor);
     }

@@ -14,6 +14,7 @@ import org.junit.jupiter.api.condition.OS;
     matches = "root",
     disabledReason = "in the other lane")
 @Tag("fence-without-git")
+@Tag("fence-without-limits")
 class BubblewrapAbi3ContractTest extends FenceContract {
   @Override
   protected Fence fence() {

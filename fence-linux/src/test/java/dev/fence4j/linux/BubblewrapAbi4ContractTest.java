@@ -15,6 +15,7 @@ import org.junit.jupiter.api.condition.OS;
     disabledReason = "in the other lane")
 @Tag("fence-without-git")
 @Tag("fence-without-sessions")
+@Tag("fence-without-limits")
 class BubblewrapAbi4ContractTest extends FenceContract {
   @Override
   protected Fence fence() {

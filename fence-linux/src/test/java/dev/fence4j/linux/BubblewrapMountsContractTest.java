@@ -2,6 +2,7 @@ package dev.fence4j.linux;
 
 import dev.fence4j.spi.Fence;
 import dev.fence4j.testkit.FenceContract;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -12,6 +13,7 @@ import org.junit.jupiter.api.condition.OS;
     named = "fence.lane",
     matches = "user",
     disabledReason = "in the other lane")
+@Tag("fence-without-limits")
 class BubblewrapMountsContractTest extends FenceContract {
   @Override
   protected Fence fence() {

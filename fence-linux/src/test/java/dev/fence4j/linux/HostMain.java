@@ -11,7 +11,7 @@ import java.util.List;
 
 /**
  * A host in a JVM of its own, for the tests that change its mounts, user or locale. Its arguments
- * are a backend, a script, and pairs of a rule and a path.
+ * are a backend, a script, and pairs of a rule and its path or number.
  */
 final class HostMain {
   private HostMain() {}
@@ -33,6 +33,7 @@ final class HostMain {
         case "write" -> policy.allowWrite(path);
         case "deny-write" -> policy.denyWrite(path);
         case "deny-read" -> policy.denyRead(path);
+        case "processes" -> policy.limitProcesses(Integer.parseInt(arguments[i + 1]));
         default -> throw new IllegalArgumentException(arguments[i]);
       }
     }

@@ -14,6 +14,7 @@ import org.junit.jupiter.api.condition.OS;
     matches = "user",
     disabledReason = "in the other lane")
 @Tag("fence-without-git")
+@Tag("fence-without-limits")
 class LandlockAbi3ContractTest extends FenceContract {
   @Override
   protected Fence fence() {

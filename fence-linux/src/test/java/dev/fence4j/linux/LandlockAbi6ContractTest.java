@@ -16,6 +16,7 @@ import org.junit.jupiter.api.condition.OS;
 @Tag("fence-without-git")
 @Tag("fence-without-sessions")
 @Tag("fence-without-tools")
+@Tag("fence-without-limits")
 class LandlockAbi6ContractTest extends FenceContract {
   @Override
   protected Fence fence() {

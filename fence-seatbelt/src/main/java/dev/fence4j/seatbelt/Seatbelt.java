@@ -104,6 +104,8 @@ public final class Seatbelt implements Fence {
           case "tree-ends" -> "On Seatbelt a process that leaves its group outlives the launch.";
           case "host-environment-hidden" ->
               "macOS may show any process the environment of this user's others.";
+          case "memory-limit", "process-limit", "cpu-limit", "cpu-time-limit", "kernel-limits" ->
+              "macOS has no limit for a tree of processes; the docker backend has.";
           default -> null;
         });
   }

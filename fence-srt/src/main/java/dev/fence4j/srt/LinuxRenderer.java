@@ -6,6 +6,7 @@ import dev.fence4j.PathRule.Kind;
 import dev.fence4j.launcher.HostLauncher;
 import dev.fence4j.launcher.kernel.LandlockAbi;
 import dev.fence4j.launcher.kernel.RefusedCalls;
+import dev.fence4j.launcher.limits.LimitRenderer;
 import dev.fence4j.launcher.plan.MountPlan;
 import dev.fence4j.launcher.plan.MountPlan.Mount;
 import dev.fence4j.launcher.plan.StandIns;
@@ -37,6 +38,9 @@ final class LinuxRenderer {
   /** srt grants writing these if they exist, and no setting stops it. */
   private static final List<Path> SRT_TEMPORARY =
       List.of(Path.of("/tmp/claude"), Path.of("/private/tmp/claude"));
+
+  /** srt makes the private /tmp in memory, as large as half of the machine's. */
+  private static final long TMP_BYTES = 512L << 20;
 
   private static final Path SSH_SETTINGS = Path.of("/etc/ssh/ssh_config.d");
 
@@ -87,6 +91,8 @@ final class LinuxRenderer {
     // srt's own filter allows vsock, datagram pairs and keyrings, and in 0.0.79 user namespaces.
     script.seccomp(RefusedCalls.program(false, launcher.root()));
     OwnProxy.inherited(request).forEach(script::inherit);
+    new LimitRenderer(request, script).onHost();
+    script.memoryFolder(MountPlan.DEV);
 
     List<String> argv = srt.argv(List.of(), settings, script.viaChannel());
     Wrapping.Builder wrapping =
@@ -99,6 +105,10 @@ final class LinuxRenderer {
   /** Has the launcher make the changes to srt's mounts that its settings cannot express. */
   private void addMounts() {
     MountPlan plan = layout.plan;
+    if (plan.isPrivate(MountPlan.TMP) && layout.settings.denyRead.contains(MountPlan.TMP)) {
+      script.shrink(MountPlan.TMP, TMP_BYTES);
+      script.memoryFolder(MountPlan.TMP);
+    }
     plan.emptyDirectory().ifPresent(script::makeFolder);
     plan.links().forEach(script::makeLink);
     for (MountPlan.Cover cover : plan.covers()) {

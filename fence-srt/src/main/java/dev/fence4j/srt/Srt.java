@@ -6,6 +6,7 @@ import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
 import dev.fence4j.internal.spi.ExtendedFence;
 import dev.fence4j.internal.util.OperatingSystem;
+import dev.fence4j.launcher.limits.LimitSupport;
 import dev.fence4j.launcher.plan.MountPlan;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.CheckRequest;
@@ -62,7 +63,8 @@ public final class Srt implements ExtendedFence {
   @Override
   public Mechanism check(CheckRequest request) throws FenceException {
     new Prerequisites(request, platform, program).require();
-    return Installation.admit(request, platform, program);
+    Mechanism found = Installation.admit(request, platform, program);
+    return platform == OperatingSystem.LINUX ? LimitSupport.find(request, found, true) : found;
   }
 
   @Override
@@ -93,13 +95,19 @@ public final class Srt implements ExtendedFence {
               Guarantee.OWN_SERVERS,
               Guarantee.PUBLISHED_PORTS,
               Guarantee.OWN_UDP));
+      kept.addAll(LimitSupport.guarantees(mechanism));
     }
     return kept;
   }
 
   @Override
   public Optional<String> remedy(Guarantee gap, Mechanism mechanism) {
-    return Optional.ofNullable(LIMITS.get(gap));
+    return Optional.ofNullable(LIMITS.get(gap))
+        .or(
+            () ->
+                platform == OperatingSystem.LINUX
+                    ? LimitSupport.remedy(gap, mechanism)
+                    : Optional.empty());
   }
 
   @Override

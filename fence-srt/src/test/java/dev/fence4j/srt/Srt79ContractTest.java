@@ -12,6 +12,7 @@ import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 @Tag("fence-without-git")
 @Tag("fence-without-sessions")
 @Tag("fence-without-tools")
+@Tag("fence-without-limits")
 class Srt79ContractTest extends FenceContract {
   @Override
   protected Fence fence() {

@@ -99,5 +99,8 @@ public abstract class FenceContract {
   final class SessionHosts extends SessionHostCases {}
 
   @Nested
+  final class Limits extends LimitCases {}
+
+  @Nested
   final class CleanUp extends CleanUpCases {}
 }

@@ -16,6 +16,7 @@ import dev.fence4j.internal.spi.ProxyProvider;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -61,6 +62,11 @@ abstract class RefusalCases extends Cases {
         rule(
             Guarantee.OPEN_NETWORK_DENY,
             (policy, folder) -> policy.allowAllNetwork().denyHost("denied.test")),
+        rule(Guarantee.MEMORY_LIMIT, (policy, folder) -> policy.limitMemory(1L << 30)),
+        rule(Guarantee.PROCESS_LIMIT, (policy, folder) -> policy.limitProcesses(100)),
+        rule(Guarantee.CPU_LIMIT, (policy, folder) -> policy.limitCpus(1)),
+        rule(
+            Guarantee.CPU_TIME_LIMIT, (policy, folder) -> policy.limitCpuTime(Duration.ofHours(1))),
         rule(Guarantee.MONITOR, (policy, folder) -> policy.mode(Mode.MONITOR)));
   }
 

@@ -38,7 +38,12 @@ class FalseClaimsTest {
           "open-network-deny aDeniedHostIsNotReachedOnAnOpenNetwork",
           "monitor accessesBeyondThePolicyGoAheadAndAreReported",
           "host-environment-hidden theHostsEnvironmentCannotBeReadThroughProc",
-          "tree-ends aNormalExitLeavesNothing");
+          "tree-ends aNormalExitLeavesNothing",
+          "memory-limit oneProcessCannotPassTheMemoryLimitAndASecondLaunchGoesOn",
+          "process-limit aTreeCannotPassTheProcessLimit",
+          "cpu-limit aBusyLoopGetsNoMoreThanItsShareOfACore",
+          "cpu-time-limit manyShortProcessesShareTheProcessorTime",
+          "kernel-limits theKernelRefusesTheFirstForkTooManyAndTheCommandGoesOn");
 
   /** The guarantees that allow something. A backend that blocks too much breaks them. */
   static final List<String> ABILITIES =

@@ -198,6 +198,7 @@ public final class AgentTools implements AutoCloseable {
     private final Function<String, Conversation> byId;
     private @Nullable Sandbox sandbox;
     private boolean privateHome = true;
+    private boolean defaultLimits = true;
     private List<Toolchain> toolchains = Toolchain.all();
     private Parts parts = run -> List.of();
     private Command defaults = Command.of("/bin/sh");
@@ -223,6 +224,15 @@ public final class AgentTools implements AutoCloseable {
     /** Adds no private home, so the model can read all of the user's but its credential stores. */
     public Builder useRealHome() {
       privateHome = false;
+      return this;
+    }
+
+    /**
+     * Adds no limits to the policy's own. By default, where the backend can keep them, a session
+     * may use three quarters of the machine's memory and 4,096 processes and threads.
+     */
+    public Builder withoutDefaultLimits() {
+      defaultLimits = false;
       return this;
     }
 
@@ -327,6 +337,7 @@ public final class AgentTools implements AutoCloseable {
     private ToolSettings settings() {
       return new ToolSettings(
           privateHome,
+          defaultLimits,
           toolchains,
           parts::of,
           defaults,

@@ -7,6 +7,7 @@ import dev.fence4j.Sandbox;
 import dev.fence4j.internal.util.Text;
 import java.io.IOException;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
@@ -16,6 +17,13 @@ import picocli.CommandLine.Option;
 /** {@code fence check}. */
 @Command(name = "check", description = "Try every backend: evidence, or cause and remedy.")
 final class CheckCommand implements Callable<Integer> {
+  private static final List<Map.Entry<Guarantee, String>> LIMIT_OPTIONS =
+      List.of(
+          Map.entry(Guarantee.MEMORY_LIMIT, "--memory"),
+          Map.entry(Guarantee.PROCESS_LIMIT, "--processes"),
+          Map.entry(Guarantee.CPU_LIMIT, "--cpus"),
+          Map.entry(Guarantee.CPU_TIME_LIMIT, "--cpu-time"));
+
   @Mixin BackendOption backend = new BackendOption();
 
   @Option(names = "--json", description = "Print JSON.")
@@ -55,7 +63,19 @@ final class CheckCommand implements Callable<Integer> {
     } else {
       row("keeps", names(check, true));
       row("lacks", names(check, false));
+      row("limits", limits(check));
     }
+  }
+
+  private static String limits(Check check) {
+    String kept =
+        LIMIT_OPTIONS.stream()
+            .filter(option -> check.guarantees().contains(option.getKey()))
+            .map(Map.Entry::getValue)
+            .collect(Collectors.joining(" "));
+    return kept.isEmpty()
+        ? "none"
+        : kept + check.limitMechanism().map(by -> ", with " + by).orElse("");
   }
 
   private static String names(Check check, boolean kept) {

@@ -1,6 +1,7 @@
 package dev.fence4j.examples.runner;
 
 import dev.fence4j.Command;
+import dev.fence4j.Ending;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Outcome;
 import dev.fence4j.Output;
@@ -88,6 +89,10 @@ final class Foreground {
       options.policyFile.warnIfChanged();
       if (outcome.timedOut()) {
         Messages.print("timed out");
+      } else if (outcome.ending().equals(Ending.MEMORY_LIMIT)) {
+        Messages.print("memory-limit: killed for passing its limit on memory (--memory)");
+      } else if (outcome.ending().equals(Ending.CPU_TIME_LIMIT)) {
+        Messages.print("cpu-time-limit: killed for using up its processor time (--cpu-time)");
       }
       options.checkpoint.end();
       return outcome;

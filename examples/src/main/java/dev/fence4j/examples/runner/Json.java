@@ -30,6 +30,7 @@ final class Json {
       texts(json, "admitted", check.admitted());
       texts(json, "trial", check.trial());
       texts(json, "guarantees", check.guarantees().stream().map(Guarantee::name).sorted().toList());
+      json.put("limitMechanism", check.limitMechanism().orElse(null));
       ArrayNode commands = json.putArray("installCommands");
       for (List<String> argv : check.installCommands()) {
         argv.forEach(commands.addArray()::add);
@@ -61,6 +62,7 @@ final class Json {
     texts(
         json, "denyWriteMatching", patterns.stream().filter(one -> !one.deniesReading()).toList());
     texts(json, "limits", plan.policy().limits().entries());
+    texts(json, "limitsKept", plan.limits());
     texts(json, "toleratedGaps", plan.toleratedGaps());
     texts(json, "warnings", plan.warnings());
     layers(json.putArray("layers"), layered.rules());

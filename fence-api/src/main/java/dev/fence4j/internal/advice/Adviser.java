@@ -74,6 +74,12 @@ public final class Adviser {
 
   private Cause cause(Refusal refusal) {
     Event event = refusal.event();
+    if (refusal.is(Event.FORK)) {
+      return Cause.closed(
+          "the policy limits processes and threads together"
+              + (event.rule().orElse("").contains("killed") ? ", so the command was killed" : ""),
+          "Run fewer at once, as with a lower -j, or raise limitProcesses (--processes).");
+    }
     // Seatbelt's rule is one word that only names the call.
     Optional<String> ownRule =
         event.rule().filter(rule -> event.source() == Event.Source.KERNEL && rule.contains(" "));

@@ -68,6 +68,7 @@ public record Explanation(String text, List<Event> refusals, Optional<Remedy> re
             ? "an unnamed target"
             : Text.quoted(refusal.target());
     return switch (refusal.event().operation()) {
+      case Event.FORK -> "a fork " + refusal.target();
       case Event.READ -> "a read of " + target;
       case Event.WRITE -> "a write to " + target;
       case Event.CONNECT, Event.SOCKET -> "a connection to " + target;

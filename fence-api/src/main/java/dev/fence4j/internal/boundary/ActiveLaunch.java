@@ -55,6 +55,7 @@ public record ActiveLaunch(
           setup.guardRepositories(plan, threads);
           RunningCommand running =
               new RunningCommand(spec.id(), command.spec(), setup.prepare(plan), threads, owner);
+          running.readReports(spec.policy().limits(), boundary.log::event);
           return new ActiveLaunch(
               plan, boundary.log, running, started, () -> List.copyOf(notices), List::of);
         });

@@ -1,5 +1,8 @@
 package dev.fence4j.internal.process;
 
+import dev.fence4j.Ending;
+import dev.fence4j.Event;
+import dev.fence4j.ResourceLimits;
 import dev.fence4j.internal.util.Log;
 import dev.fence4j.internal.util.Text;
 import java.io.IOException;
@@ -11,6 +14,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import java.util.function.IntFunction;
 
 /**
@@ -37,6 +41,9 @@ public final class RunningCommand {
   /** Completes once {@link #finish} has tried to clean up. */
   public final CompletableFuture<Boolean> cleanedUp = new CompletableFuture<>();
 
+  /** Whole once the command has been cleaned up. */
+  public final CommandReport report;
+
   final String id;
   final CommandSpec spec;
   private final Stoppable control;
@@ -48,12 +55,25 @@ public final class RunningCommand {
   private Runnable whenClean = () -> {};
   private volatile IntFunction<Optional<IOException>> causeOfExit = exitCode -> Optional.empty();
   private volatile boolean timedOut;
+  private volatile boolean stopped;
   private volatile boolean finished;
   private volatile boolean clean;
   private volatile Instant ended = Instant.MIN;
 
   public RunningCommand(
       String id, CommandSpec spec, Stoppable control, Threads threads, Owner owner) {
+    this(id, spec, control, threads, owner, new CommandReport());
+  }
+
+  /** For a session's command, of which its boundary may have reported already. */
+  public RunningCommand(
+      String id,
+      CommandSpec spec,
+      Stoppable control,
+      Threads threads,
+      Owner owner,
+      CommandReport report) {
+    this.report = report;
     this.id = id;
     this.spec = spec;
     this.control = control;
@@ -78,6 +98,20 @@ public final class RunningCommand {
 
   public boolean timedOut() {
     return timedOut;
+  }
+
+  /** Has the wrapper's reports go to {@link #report}, and its refusals to {@code events}. */
+  public void readReports(ResourceLimits limits, Consumer<Event> events) {
+    control().reportTo(report.reader(limits, events));
+  }
+
+  /** Takes in what the wrapper has reported, for a command that no thread is waiting for. */
+  public void takeReports() {
+    control().takeReports();
+  }
+
+  public Ending ending(int exitCode) {
+    return report.ending(exitCode, timedOut, stopped);
   }
 
   public List<IOException> failures() {
@@ -109,18 +143,31 @@ public final class RunningCommand {
   }
 
   private void timeOut() {
-    try {
-      timedOut = !finished && !stopping.get() && !control.awaitEnd(Duration.ZERO);
-    } catch (IOException e) {
-      timedOut = true;
-    }
+    timedOut = !finished && !stopping.get() && isRunning();
     stop();
+  }
+
+  private boolean isRunning() {
+    try {
+      return !control.awaitEnd(Duration.ZERO);
+    } catch (IOException e) {
+      return true;
+    }
+  }
+
+  /** Stopping a command that has ended already is not why it ended. A session has no ending. */
+  private void noteStop() {
+    if (control instanceof Control wrapper) {
+      wrapper.takeReports();
+      stopped = stopped || isRunning();
+    }
   }
 
   /** Sends TERM now, and kills the tree once the grace period is over. */
   public void stop() {
     if (!finished && !stopping.getAndSet(true)) {
       Log.debug(id, timedOut ? "timed out: sending TERM" : "stopped: sending TERM");
+      noteStop();
       control.terminate();
       timers.add(threads.after(spec.grace(), this::kill));
     }
@@ -130,6 +177,7 @@ public final class RunningCommand {
     if (!finished) {
       Log.debug(id, "killing the process tree");
       stopping.set(true);
+      noteStop();
       control.kill();
     }
   }

@@ -13,9 +13,11 @@ import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +28,11 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SocketControl implements Control {
   private static final byte SIGTERM = 15;
+
+  /** As in {@code launcher.h}. */
+  private static final byte CATCH_UP = 126;
+
+  private static final int MAX_LINE = 128;
   private static final int MAX_DIAGNOSTICS = 4_096;
 
   /** How often to check for a deadline, or for a wrapper that died before it connected. */
@@ -41,6 +48,8 @@ public final class SocketControl implements Control {
   private final Capture diagnostics = new Capture(MAX_DIAGNOSTICS, 0);
   private @Nullable SocketChannel wrapper;
   private volatile boolean started;
+  private final StringBuilder line = new StringBuilder();
+  private volatile Consumer<List<String>> reader = words -> {};
   private boolean statusFollows;
   private volatile int status = -1;
   private volatile boolean ended;
@@ -223,7 +232,37 @@ public final class SocketControl implements Control {
       status = Byte.toUnsignedInt(next);
     } else {
       statusFollows = next == 0 && server == null;
+      takeText(next);
     }
+  }
+
+  private void takeText(byte next) {
+    if (next == '\n' && !line.isEmpty()) {
+      List<String> words = List.of(line.toString().split(" ", -1));
+      line.setLength(0);
+      reader.accept(words);
+    } else if (next >= ' ' && line.length() < MAX_LINE) {
+      line.append((char) next);
+    }
+  }
+
+  @Override
+  public void reportTo(Consumer<List<String>> reader) {
+    this.reader = reader;
+  }
+
+  @Override
+  public synchronized void takeReports() {
+    try {
+      receive();
+    } catch (IOException | ClosedSelectorException wrapperIsGone) {
+      // awaitEnd sees the end of its stream.
+    }
+  }
+
+  @Override
+  public synchronized void askToCatchUp() {
+    send(channel -> channel.write(ByteBuffer.wrap(new byte[] {CATCH_UP})));
   }
 
   private void closeServer() throws IOException {

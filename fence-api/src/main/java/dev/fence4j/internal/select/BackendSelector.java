@@ -21,11 +21,26 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Chooses the first backend that passed its trial and keeps what a launch needs. */
 public final class BackendSelector {
   /** Tried in this order when none is named. Any other runs only by name. */
   private static final List<String> DEFAULTS = List.of("bubblewrap", "landlock", "seatbelt", "srt");
+
+  private static final String APART =
+      "It starts a session's commands apart, so no limit can bind them together.";
+
+  /** What a boundary is for. */
+  private enum Use {
+    COMMAND,
+    TERMINAL,
+    SESSION;
+
+    static Use of(CommandSpec command) {
+      return command.terminal() ? TERMINAL : COMMAND;
+    }
+  }
 
   private final List<Candidate> all;
   private final List<Candidate> candidates;
@@ -64,12 +79,12 @@ public final class BackendSelector {
   }
 
   public SelectedBackend choose(BoundarySpec spec, CommandSpec command) throws FenceException {
-    return withProxy(first(spec, command.terminal(), spec.watches(command)));
+    return withProxy(first(spec, Use.of(command), spec.watches(command)));
   }
 
   /** As {@link #choose}, with a proxy wherever hosts could be allowed later. */
   public SelectedBackend chooseForSession(BoundarySpec spec) throws FenceException {
-    SelectedBackend backend = withProxy(first(spec, false, true));
+    SelectedBackend backend = withProxy(first(spec, Use.SESSION, true));
     boolean mayNeedOne =
         backend.proxy().isEmpty()
             && backend.fence().enforces()
@@ -78,8 +93,7 @@ public final class BackendSelector {
     return mayNeedOne && !providers.lacksEgress() ? withEgress(backend) : backend;
   }
 
-  private SelectedBackend first(BoundarySpec spec, boolean terminal, boolean watch)
-      throws FenceException {
+  private SelectedBackend first(BoundarySpec spec, Use use, boolean watch) throws FenceException {
     List<FenceException> reasons = new ArrayList<>();
     for (Candidate backend : candidates) {
       try {
@@ -87,7 +101,7 @@ public final class BackendSelector {
         if (check.failure().isPresent()) {
           throw check.failure().get();
         }
-        SelectedBackend selected = match(backend.fence, check, spec, terminal);
+        SelectedBackend selected = match(backend.fence, check, spec, use);
         String why = named ? "it was named" : "it is the first default that can take this launch";
         Log.debug(
             spec.id(), "backend:", check.backend(), "because", why + "; gaps:", selected.gaps());
@@ -106,18 +120,18 @@ public final class BackendSelector {
   /** As {@link #choose}, but settles for a backend that does not work on this machine. */
   public SelectedBackend chooseForPlan(BoundarySpec spec, CommandSpec command)
       throws FenceException {
-    return withProxy(firstForPlan(spec, command.terminal()));
+    return withProxy(firstForPlan(spec, Use.of(command)));
   }
 
-  private SelectedBackend firstForPlan(BoundarySpec spec, boolean terminal) throws FenceException {
+  private SelectedBackend firstForPlan(BoundarySpec spec, Use use) throws FenceException {
     try {
-      return first(spec, terminal, false);
+      return first(spec, use, false);
     } catch (FenceException refusal) {
       for (Candidate backend : candidates) {
         BackendCheck check = backend.prove(spec.resolved().files(), false);
         if (!check.usable()) {
           backend.forgetFailure();
-          return match(backend.fence, check, spec, terminal);
+          return match(backend.fence, check, spec, use);
         }
       }
       throw refusal;
@@ -144,14 +158,18 @@ public final class BackendSelector {
         Optional.of(providers.egress()));
   }
 
-  private static SelectedBackend match(
-      Fence fence, BackendCheck check, BoundarySpec spec, boolean terminal) throws FenceException {
+  private static SelectedBackend match(Fence fence, BackendCheck check, BoundarySpec spec, Use use)
+      throws FenceException {
     if (fence instanceof Unfenced) {
       return new SelectedBackend(spec, fence, check, Set.of(), Optional.empty());
     }
-    Set<Guarantee> gaps = new LinkedHashSet<>(spec.resolved().needs(terminal));
+    Set<Guarantee> gaps = new LinkedHashSet<>(spec.resolved().needs(use == Use.TERMINAL));
     gaps.removeAll(check.guarantees());
     Policy policy = spec.policy();
+    // Commands that start apart would each get the whole of a limit.
+    boolean apart = use == Use.SESSION && !check.guarantees().contains(Guarantee.SHARED_SESSION);
+    List<Guarantee> unshared = apart ? policy.limits().guarantees() : List.of();
+    gaps.addAll(unshared);
     for (Guarantee gap : gaps) {
       Optional<Path> exposed = spec.resolved().files().ownPathExposedBy(gap);
       if (exposed.isPresent()) {
@@ -177,7 +195,11 @@ public final class BackendSelector {
           FenceException.GUARANTEE_MISSING,
           "The backend " + fence.id() + " does not keep what this launch needs: " + names + ".",
           unmet.stream()
-                  .flatMap(gap -> fence.remedy(gap, check.mechanism()).stream())
+                  .flatMap(
+                      gap ->
+                          unshared.contains(gap)
+                              ? Stream.of(APART)
+                              : fence.remedy(gap, check.mechanism()).stream())
                   .distinct()
                   .map(remedy -> remedy + " ")
                   .collect(Collectors.joining())

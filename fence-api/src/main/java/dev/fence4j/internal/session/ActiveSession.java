@@ -109,7 +109,9 @@ public final class ActiveSession {
                 setup.guardRepositories(rendered, threads);
                 return setup.prepare(rendered);
               });
-      server = Optional.of(new SessionServer(rendered, defaults, control, threads, undo));
+      SessionReports reports =
+          new SessionReports(spec.id(), spec.policy().limits(), commands, log, control);
+      server = Optional.of(new SessionServer(rendered, defaults, control, reports, threads, undo));
     } else {
       server = Optional.empty();
     }
@@ -169,6 +171,12 @@ public final class ActiveSession {
   }
 
   private FenceException ended() {
+    if (server.isPresent() && server.get().reports.ranOutOfTime()) {
+      return new FenceException(
+          FenceException.SESSION_ENDED,
+          "The session has used up its processor time.",
+          "Open a new session, or raise limitCpuTime.");
+    }
     String reason = requireNonNullElse(death, "");
     return new FenceException(
         FenceException.SESSION_ENDED,

@@ -15,6 +15,7 @@ import dev.fence4j.internal.boundary.SelectedBackend;
 import dev.fence4j.internal.boundary.WrapperSetup;
 import dev.fence4j.internal.events.EventLog;
 import dev.fence4j.internal.host.ExtendedRequest.Purpose;
+import dev.fence4j.internal.process.CommandReport;
 import dev.fence4j.internal.process.CommandSocket;
 import dev.fence4j.internal.process.CommandSpec;
 import dev.fence4j.internal.process.Control;
@@ -43,6 +44,7 @@ record CommandStarter(
     Threads threads,
     IntFunction<Optional<IOException>> causeOfExit) {
   private static final String NO_DIRECTORY = "cannot enter ";
+  private static final String NO_PROCESS = "Resource temporarily unavailable";
 
   /** A command that has been set up, and its connection if it needs no wrapper. */
   private record Prepared(ActiveLaunch launch, Optional<CommandSocket.Connection> connection) {}
@@ -81,7 +83,13 @@ record CommandStarter(
           : SpawnedCommand.spawn(
               command, plan.wrapping, server.isPresent() ? directory.getRoot() : directory);
     } catch (FenceException e) {
-      if (!e.problem().contains(NO_DIRECTORY)) {
+      if (e.problem().contains(NO_PROCESS) && plan.request.limits().processes().isPresent()) {
+        throw new FenceException(
+            FenceException.BACKEND_FAILED,
+            "The session has as many processes as its limit allows, so the command did not start.",
+            "Stop one of its commands, or open a session with a higher limitProcesses.",
+            e);
+      } else if (!e.problem().contains(NO_DIRECTORY)) {
         throw e;
       }
       throw new FenceException(
@@ -106,10 +114,10 @@ record CommandStarter(
     String id = spec.context().state().launchId(folder);
     EventLog log = boundary.newLog(folder, listener);
     WrapperSetup setup = new WrapperSetup(spec, folder, log);
-    Ending ending = new Ending(id, setup, log);
+    CleanUp cleanUp = new CleanUp(id, setup, log);
     return ActiveLaunch.orUndo(
         spec,
-        ending,
+        cleanUp,
         () -> {
           if (!direct) {
             setup.makeFolder(folder);
@@ -124,7 +132,7 @@ record CommandStarter(
                     ResolvedCommand.of(spec.context(), command), Purpose.SESSION_COMMAND, folder);
             setup.guardRepositories(plan, threads);
           }
-          commands.expect(plan, log);
+          CommandReport report = commands.expect(plan, log);
           Optional<CommandSocket.Connection> connection =
               direct
                   ? Optional.of(
@@ -135,24 +143,26 @@ record CommandStarter(
                   : Optional.empty();
           connection.ifPresent(setup::addControl);
           Control control = connection.isPresent() ? connection.get().control : setup.prepare(plan);
-          RunningCommand running = new RunningCommand(id, command, control, threads, ending);
+          RunningCommand running =
+              new RunningCommand(id, command, control, threads, cleanUp, report);
+          running.readReports(spec.policy().limits(), log::event);
           commands.add(id, running);
           return new Prepared(
               new ActiveLaunch(
-                  plan, log, running, started, () -> ending.notices, () -> ending.hostChanges),
+                  plan, log, running, started, () -> cleanUp.notices, () -> cleanUp.hostChanges),
               connection);
         });
   }
 
   /** Cleans up after one command, and keeps what its outcome needs of the session. */
-  private final class Ending implements RunningCommand.Owner {
+  private final class CleanUp implements RunningCommand.Owner {
     private final String id;
     private final WrapperSetup setup;
     private final EventLog log;
     volatile List<Notice> notices = List.of();
     volatile List<HostChange> hostChanges = List.of();
 
-    Ending(String id, WrapperSetup setup, EventLog log) {
+    CleanUp(String id, WrapperSetup setup, EventLog log) {
       this.id = id;
       this.setup = setup;
       this.log = log;
@@ -168,6 +178,7 @@ record CommandStarter(
                   "disarm the workspaces' repositories",
                   () -> sessionSetup.checkRepositories(running::runsGit)));
       failures.addAll(steps.run());
+      server.ifPresent(running -> running.reports.catchUp());
       log.catchUp();
       notices = (server.isPresent() ? sessionSetup : setup).takeNotices(log);
       hostChanges = hosts.changes();

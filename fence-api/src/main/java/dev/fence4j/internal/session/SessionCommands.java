@@ -3,7 +3,9 @@ package dev.fence4j.internal.session;
 import dev.fence4j.Event;
 import dev.fence4j.internal.boundary.LaunchPlan;
 import dev.fence4j.internal.events.EventLog;
+import dev.fence4j.internal.process.CommandReport;
 import dev.fence4j.internal.process.RunningCommand;
+import dev.fence4j.internal.spi.Caller;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -16,15 +18,17 @@ final class SessionCommands {
   /** How many ended commands can still be named, when a process that one left makes a request. */
   private static final int REMEMBERED = 256;
 
-  private record Entry(LaunchPlan plan, EventLog log) {}
+  private record Entry(LaunchPlan plan, EventLog log, CommandReport report) {}
 
   private final Map<String, Entry> entries = new ConcurrentHashMap<>();
   private final Map<String, RunningCommand> running = new ConcurrentHashMap<>();
   private final Map<String, List<String>> argvs = new LinkedHashMap<>();
 
   /** Call it before the command can run, or its first events would go elsewhere. */
-  void expect(LaunchPlan plan, EventLog log) {
-    entries.put(plan.request.launchId(), new Entry(plan, log));
+  CommandReport expect(LaunchPlan plan, EventLog log) {
+    Entry entry = new Entry(plan, log, new CommandReport());
+    entries.put(plan.request.launchId(), entry);
+    return entry.report();
   }
 
   void add(String launchId, RunningCommand command) {
@@ -44,6 +48,14 @@ final class SessionCommands {
 
   List<RunningCommand> running() {
     return List.copyOf(running.values());
+  }
+
+  /** The report of the command with that number; for 0, those of all. */
+  List<CommandReport> reports(long number) {
+    return entries.entrySet().stream()
+        .filter(entry -> number == 0 || Caller.numberOf(entry.getKey()) == number)
+        .map(entry -> entry.getValue().report())
+        .toList();
   }
 
   Stream<LaunchPlan> plans() {

@@ -22,6 +22,7 @@ final class SessionServer {
   final CommandServer joiner;
   final CommandSocket socket;
   final Control control;
+  final SessionReports reports;
   private final PortSocket questions;
   private final Process wrapper;
 
@@ -30,10 +31,12 @@ final class SessionServer {
       LaunchPlan plan,
       CommandSpec spec,
       Control control,
+      SessionReports reports,
       Threads threads,
       RunningCommand.Owner owner)
       throws FenceException {
     this.control = control;
+    this.reports = reports;
     joiner = plan.wrapping.commandServer().orElseThrow();
     questions = new PortSocket(plan.wrapping.portSocket().orElseThrow());
     socket = new CommandSocket(joiner.socket());
@@ -53,6 +56,8 @@ final class SessionServer {
       return new String(output.readNBytes(Math.min(output.available(), MAX_REASON)), UTF_8).strip();
     } catch (IOException e) {
       return e.toString();
+    } finally {
+      reports.end();
     }
   }
 

@@ -42,6 +42,8 @@ public final class LauncherScript {
   private final WrapRequest request;
   private final String launcher;
   private final Purpose purpose;
+  private final List<String> limits = new ArrayList<>();
+  private List<String> prefix = List.of();
   private boolean terminal;
   private boolean canServe = true;
   private boolean keepsEnvironment;
@@ -115,6 +117,10 @@ public final class LauncherScript {
 
   public void hide(Path path) {
     mount.add("hide", path);
+  }
+
+  public void shrink(Path inMemory, long bytes) {
+    mount.add("shrink", inMemory, bytes);
   }
 
   public void verifyBound(Path path) {
@@ -200,6 +206,32 @@ public final class LauncherScript {
     restrict.add("monitor");
   }
 
+  /** Adds one of the directives about limits. */
+  public void limit(Object... directive) {
+    restrict.add(directive);
+  }
+
+  /** Says that the files in this folder are the launch's own, and count as its memory. */
+  public void memoryFolder(Path folder) {
+    if (request.limits().memory().isPresent()) {
+      restrict.add("memory-folder", folder);
+    }
+  }
+
+  public void describeLimit(String line) {
+    limits.add(line);
+  }
+
+  /** What {@link #describeLimit} added, for a wrapping that {@link #outside} does not make. */
+  public List<String> describedLimits() {
+    return List.copyOf(limits);
+  }
+
+  /** Puts a program that executes its arguments before the launcher. */
+  public void runUnder(List<String> argv) {
+    prefix = argv;
+  }
+
   public void inherit(String variable) {
     command.add("inherit", variable);
   }
@@ -217,7 +249,8 @@ public final class LauncherScript {
       List<String> wrapper, Function<WrapRequest, Map<String, String>> environment) {
     descriptors.add("lock", request.ownerLock());
     Path ports = request.folder().resolve("ports");
-    List<String> argv = new ArrayList<>(List.of(launcher, "outside", path().toString()));
+    List<String> argv = new ArrayList<>(prefix);
+    argv.addAll(List.of(launcher, "outside", path().toString()));
     argv.addAll(wrapper);
     Wrapping.Builder wrapping = controlled(argv);
     if (purpose != Purpose.LAUNCH) {
@@ -235,13 +268,16 @@ public final class LauncherScript {
     command.add("serve");
     return wrapping
         .file(toFile())
-        .commandServer(new Server(socket, Path.of(launcher), keepsEnvironment, environment));
+        .commandServer(
+            new Server(
+                socket, Path.of(launcher), keepsEnvironment, describedLimits(), environment));
   }
 
   private record Server(
       @Override Path socket,
       Path launcher,
       boolean keepsEnvironment,
+      List<String> limits,
       Function<WrapRequest, Map<String, String>> environment)
       implements CommandServer {
     @Override
@@ -249,6 +285,8 @@ public final class LauncherScript {
       LauncherScript script = new LauncherScript(command, launcher);
       script.keepsEnvironment = keepsEnvironment;
       script.descriptors.add("session", socket);
+      script.limits.addAll(limits);
+      command.limits().processes().ifPresent(count -> script.limit("processes", count));
       return script
           .controlled(List.of(script.launcher, "join", script.path().toString()))
           .file(script.finish(environment.apply(command)))
@@ -262,7 +300,9 @@ public final class LauncherScript {
     if (terminal) {
       descriptors.add("terminal");
     }
-    return Wrapping.builder(argv).controlSocket(control);
+    Wrapping.Builder wrapping = Wrapping.builder(argv).controlSocket(control);
+    limits.forEach(wrapping::limit);
+    return wrapping;
   }
 
   /** Ends the script with the request's command, which gets these variables. */

@@ -2,6 +2,7 @@ package dev.fence4j.tool.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.fence4j.Ending;
 import dev.fence4j.Outcome;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.tool.ToolResult;
@@ -41,6 +42,13 @@ final class Report {
 
   /** Adds what the sandbox has to say of a command. */
   Report explain(Outcome outcome) {
+    if (outcome.ending().equals(Ending.MEMORY_LIMIT)) {
+      note(
+          "Sandbox: The command was killed for passing the limit on memory, %d MiB for all commands together. Use less, or stop a job."
+              .formatted(outcome.plan().policy().limits().memory().orElse(0L) >> 20));
+    } else if (outcome.ending().equals(Ending.CPU_TIME_LIMIT)) {
+      note("Sandbox: The command was killed, because the session has used up its processor time.");
+    }
     outcome.advice().forEach(advice -> note("Sandbox: " + advice));
     outcome.notices().forEach(notice -> note("Sandbox: " + notice));
     outcome

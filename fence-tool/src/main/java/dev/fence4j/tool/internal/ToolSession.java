@@ -3,6 +3,7 @@ package dev.fence4j.tool.internal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.fence4j.Advice;
+import dev.fence4j.Check;
 import dev.fence4j.Command;
 import dev.fence4j.FenceException;
 import dev.fence4j.HostChange;
@@ -70,7 +71,11 @@ final class ToolSession implements AutoCloseable {
       }
       Policy policy = settings.complete(conversation.policy());
       Command defaults = settings.defaults().withDirectory(folder);
-      if (id.isPresent() && sandbox.plan(policy, defaults).backend().equals("landlock")) {
+      Check backend = sandbox.plan(policy, defaults).check();
+      if (settings.defaultLimits()) {
+        policy = DefaultLimits.addTo(policy, sandbox, defaults, backend.guarantees());
+      }
+      if (id.isPresent() && backend.backend().equals("landlock")) {
         policy =
             policy.toBuilder()
                 .denyRead(Path.of("/tmp"), "other conversations would share it; use $TMPDIR")

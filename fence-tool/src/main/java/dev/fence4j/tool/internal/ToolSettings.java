@@ -23,6 +23,7 @@ import java.util.function.Function;
  */
 public record ToolSettings(
     boolean privateHome,
+    boolean defaultLimits,
     List<Toolchain> toolchains,
     Parts parts,
     Command defaults,

@@ -1,6 +1,7 @@
 package dev.fence4j.config.internal.records;
 
 import dev.fence4j.Check;
+import dev.fence4j.Ending;
 import dev.fence4j.Event;
 import dev.fence4j.Guarantee;
 import dev.fence4j.HostChange;
@@ -9,6 +10,7 @@ import dev.fence4j.Outcome;
 import dev.fence4j.PathRule;
 import dev.fence4j.Plan;
 import dev.fence4j.Policy;
+import dev.fence4j.ResourceUsage;
 import dev.fence4j.Watching;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -22,7 +24,7 @@ public record RecordData(
     Backend backend,
     CommandSummary command,
     Rules policy,
-    Ending ending,
+    Result result,
     Watching watching,
     Events refusals,
     Events activity,
@@ -51,11 +53,13 @@ public record RecordData(
       Map<RuleList, List<String>> lists,
       List<Guarantee> toleratedGaps) {}
 
-  public record Ending(
+  public record Result(
       Instant started,
       Instant ended,
       int exitCode,
       boolean timedOut,
+      Optional<Ending> ending,
+      Optional<ResourceUsage> usage,
       List<String> failures,
       List<String> notices,
       List<HostChange> hostChanges) {}
@@ -130,11 +134,13 @@ public record RecordData(
             policy.allowsAllNetwork(),
             RuleList.of(policy),
             List.copyOf(plan.toleratedGaps())),
-        new Ending(
+        new Result(
             outcome.started(),
             outcome.ended(),
             outcome.exitCode(),
             outcome.timedOut(),
+            Optional.of(outcome.ending()),
+            Optional.of(outcome.usage()).filter(ResourceUsage::measured),
             outcome.failures().stream().map(e -> plan.redact(e.toString())).toList(),
             outcome.notices().stream().map(notice -> plan.redact(notice.toString())).toList(),
             outcome.hostChanges().stream()

@@ -2,11 +2,13 @@ package dev.fence4j.config.internal.records;
 
 import static dev.fence4j.config.internal.json.JsonWriter.object;
 
+import dev.fence4j.Ending;
 import dev.fence4j.Event;
 import dev.fence4j.Guarantee;
 import dev.fence4j.HostChange;
 import dev.fence4j.Mode;
 import dev.fence4j.PathRule;
+import dev.fence4j.ResourceUsage;
 import dev.fence4j.Watching;
 import dev.fence4j.config.ConfigException;
 import dev.fence4j.config.internal.json.Malformed;
@@ -15,8 +17,8 @@ import dev.fence4j.config.internal.policy.HostText;
 import dev.fence4j.config.internal.policy.PolicyFormat;
 import dev.fence4j.config.internal.records.RecordData.Backend;
 import dev.fence4j.config.internal.records.RecordData.CommandSummary;
-import dev.fence4j.config.internal.records.RecordData.Ending;
 import dev.fence4j.config.internal.records.RecordData.Events;
+import dev.fence4j.config.internal.records.RecordData.Result;
 import dev.fence4j.config.internal.records.RecordData.Rules;
 import dev.fence4j.internal.util.Text;
 import java.nio.file.InvalidPathException;
@@ -44,7 +46,7 @@ public final class RecordFormat {
     Backend backend = data.backend();
     CommandSummary command = data.command();
     Rules policy = data.policy();
-    Ending ending = data.ending();
+    Result result = data.result();
     Map<String, Object> json = object("version", 1, "launchId", data.launchId());
     json.put(
         "backend",
@@ -77,14 +79,16 @@ public final class RecordFormat {
         object(
             "enforced", policy.enforced(),
             "toleratedGaps", policy.toleratedGaps().stream().map(Guarantee::name).toList(),
-            "started", ending.started().toString(),
-            "ended", ending.ended().toString(),
-            "exitCode", ending.exitCode(),
-            "timedOut", ending.timedOut(),
-            "failures", ending.failures(),
-            "notices", Optional.of(ending.notices()).filter(all -> !all.isEmpty()),
+            "started", result.started().toString(),
+            "ended", result.ended().toString(),
+            "exitCode", result.exitCode(),
+            "timedOut", result.timedOut(),
+            "ending", result.ending().map(Object::toString),
+            "usage", result.usage().map(RecordFormat::write),
+            "failures", result.failures(),
+            "notices", Optional.of(result.notices()).filter(all -> !all.isEmpty()),
             "hostChanges",
-                Optional.of(ending.hostChanges().stream().map(RecordFormat::write).toList())
+                Optional.of(result.hostChanges().stream().map(RecordFormat::write).toList())
                     .filter(all -> !all.isEmpty()),
             "warnings", data.warnings()));
     Watching watching = data.watching();
@@ -92,6 +96,10 @@ public final class RecordFormat {
     write(json, REFUSALS, data.refusals());
     write(json, ACTIVITY, data.activity());
     return json;
+  }
+
+  private static Map<String, Object> write(ResourceUsage usage) {
+    return object("cpuTime", usage.cpuTime().toString(), "peakMemory", usage.peakMemory());
   }
 
   private static Map<String, Object> write(HostChange change) {
@@ -143,7 +151,7 @@ public final class RecordFormat {
             root.need("backend").object(RecordFormat::backend),
             root.need("command").object(RecordFormat::command),
             root.need("policy").object(policy -> policy(policy, root)),
-            ending(root),
+            result(root),
             root.need("watching").object(RecordFormat::watching),
             events(root, REFUSALS, refusals),
             events(root, ACTIVITY, activity),
@@ -190,17 +198,33 @@ public final class RecordFormat {
         each(root.need("toleratedGaps"), PolicyFormat::named));
   }
 
-  private static Ending ending(Value root) {
-    return new Ending(
+  private static Result result(Value root) {
+    return new Result(
         root.time("started"),
         root.time("ended"),
         (int) root.need("exitCode").number(Integer.MIN_VALUE, Integer.MAX_VALUE, "write a status"),
         root.need("timedOut").flag(),
+        ending(root.get("ending")),
+        Optional.of(root.get("usage"))
+            .filter(Value::isPresent)
+            .map(usage -> usage.object(RecordFormat::usage)),
         root.need("failures").texts(),
         root.get("notices").texts(),
         root.get("hostChanges").items().stream()
             .map(item -> item.object(RecordFormat::hostChange))
             .toList());
+  }
+
+  private static Optional<Ending> ending(Value value) {
+    List<Ending> all = Ending.known();
+    List<String> names = all.stream().map(Object::toString).toList();
+    return value.oneOf("ending", names).map(names::indexOf).map(all::get);
+  }
+
+  private static ResourceUsage usage(Value value) {
+    return ResourceUsage.of(
+        value.need("cpuTime").as(RecordFormat::duration).orElse(Duration.ZERO),
+        value.need("peakMemory").number(0, Long.MAX_VALUE, WHOLE));
   }
 
   private static HostChange hostChange(Value item) {

@@ -1,5 +1,6 @@
 package dev.fence4j.config.internal.records;
 
+import dev.fence4j.Ending;
 import dev.fence4j.Event;
 import dev.fence4j.Mode;
 import dev.fence4j.internal.util.Text;
@@ -32,12 +33,14 @@ public final class RecordText {
     RecordData.Backend backend = run.backend();
     RecordData.CommandSummary command = run.command();
     RecordData.Rules policy = run.policy();
-    RecordData.Ending ending = run.ending();
+    RecordData.Result result = run.result();
     String tested = backend.tested() ? " (tested)" : " (not tested)";
     String version = backend.version().map(text -> " " + text + tested).orElse("");
     String why = policy.mode() == Mode.MONITOR ? "Monitor blocks nothing" : "there was no fence";
-    Duration time = Duration.between(ending.started(), ending.ended());
+    Duration time = Duration.between(result.started(), result.ended());
     String seconds = (time.toSeconds() * 1000.0 + time.toMillisPart()) / 1000 + " s";
+    String cause =
+        result.ending().filter(one -> !one.equals(Ending.EXITED)).map(one -> ", " + one).orElse("");
     section(
         out,
         "launch " + run.launchId(),
@@ -46,9 +49,10 @@ public final class RecordText {
                 .formatted(command.program(), command.argumentCount()),
             "directory  " + command.directory(),
             "variables  " + String.join(" ", command.variables()),
-            "started    " + ending.started(),
-            "ended      " + ending.ended() + " (" + seconds + ")",
-            "exit       " + ending.exitCode() + (ending.timedOut() ? ", timed out" : ""),
+            "started    " + result.started(),
+            "ended      " + result.ended() + " (" + seconds + ")",
+            "exit       " + result.exitCode() + (result.timedOut() ? ", timed out" : cause),
+            "used       " + result.usage().map(Object::toString).orElse("not measured"),
             "backend    " + backend.id() + version,
             "enforced   " + (policy.enforced() ? "yes" : "NO: " + why),
             "policy     " + policy.digest(),
@@ -68,11 +72,11 @@ public final class RecordText {
     section(
         out,
         "changes to the hosts",
-        ending.hostChanges().stream().map(change -> change.time() + " " + change).toList());
+        result.hostChanges().stream().map(change -> change.time() + " " + change).toList());
     section(out, "tolerated gaps", policy.toleratedGaps());
     section(out, "warnings", run.warnings());
-    section(out, "failures", ending.failures());
-    section(out, "notices", ending.notices());
+    section(out, "failures", result.failures());
+    section(out, "notices", result.notices());
 
     Section refusals = new Section(out, "refusals");
     events.forEach(RecordFormat.REFUSALS, refusals::add);

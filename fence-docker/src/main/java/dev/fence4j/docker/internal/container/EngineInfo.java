@@ -6,6 +6,7 @@ import dev.fence4j.docker.internal.engine.Remedies;
 import dev.fence4j.docker.internal.settings.ExtraFlag;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** What {@code docker info} says that the engine can do. */
 record EngineInfo(List<String> words) {
@@ -28,7 +29,7 @@ record EngineInfo(List<String> words) {
 
   static EngineInfo ask(Client client) throws FenceException {
     StringBuilder format = new StringBuilder("{{range .SecurityOptions}}{{.}} {{end}}");
-    format.append("CgroupDriver={{.CgroupDriver}} ");
+    format.append("CgroupDriver={{.CgroupDriver}} NCPU={{.NCPU}} ");
     NEEDED_BY_FLAG.values().stream()
         .distinct()
         .forEach(ability -> format.append(ability + "={{." + ability + "}} "));
@@ -41,6 +42,25 @@ record EngineInfo(List<String> words) {
 
   boolean limitsTasks() {
     return has(TASKS);
+  }
+
+  boolean limitsMemory() {
+    return has("MemoryLimit");
+  }
+
+  boolean limitsSwap() {
+    return has(SWAP);
+  }
+
+  boolean limitsCpus() {
+    return has("CPUCfsQuota");
+  }
+
+  Optional<String> cores() {
+    return words.stream()
+        .filter(word -> word.matches("NCPU=[1-9][0-9]{0,3}"))
+        .map(word -> word.substring("NCPU=".length()))
+        .findFirst();
   }
 
   private boolean has(String ability) {

@@ -14,6 +14,7 @@ import dev.fence4j.launcher.HostLauncher;
 import dev.fence4j.launcher.Launcher;
 import dev.fence4j.launcher.kernel.LandlockAbi;
 import dev.fence4j.launcher.kernel.Sysctl;
+import dev.fence4j.launcher.limits.LimitSupport;
 import dev.fence4j.spi.CheckRequest;
 import dev.fence4j.spi.Mechanism;
 import java.io.Closeable;
@@ -46,9 +47,14 @@ public record Installation(
     boolean yama,
     boolean rootless,
     boolean limitsTasks,
+    boolean limitsMemory,
+    boolean limitsSwap,
+    boolean limitsCpus,
+    int cores,
     boolean sharesSockets,
     boolean linked) {
   private static final List<String> TESTED = List.of("20.10.24");
+  private static final String MOST_CORES = "9999";
 
   /** The trial runs this on the host too, where a Linux program may not run. */
   private static final String PORTABLE_PROBE =
@@ -70,6 +76,10 @@ public record Installation(
         found.fact("yama").map(Boolean::parseBoolean).orElse(false),
         found.fact("rootless").map(Boolean::parseBoolean).orElse(false),
         found.fact("limits-tasks").map(Boolean::parseBoolean).orElse(true),
+        found.fact("limits-memory").map(Boolean::parseBoolean).orElse(true),
+        found.fact("limits-swap").map(Boolean::parseBoolean).orElse(true),
+        found.fact("limits-cpus").map(Boolean::parseBoolean).orElse(true),
+        Integer.parseInt(found.fact("cores").orElse(MOST_CORES)),
         sharesSockets,
         sharesSockets && OperatingSystem.LINUX.isCurrent());
   }
@@ -110,12 +120,17 @@ public record Installation(
     List<String> askEndpoint =
         List.of("context", "inspect", "--format", "{{.Endpoints.docker.Host}}");
     Mechanism found =
-        Mechanism.ABSENT
+        LimitSupport.findWatcher(Mechanism.ABSENT)
             .withVersion(version, TESTED)
             .withFact("docker", docker.toString())
             .withFact("launcher", launcher.toString())
             .withFact("rootless", Boolean.toString(info.rootless()))
             .withFact("limits-tasks", Boolean.toString(info.limitsTasks()))
+            .withFact("limits-memory", Boolean.toString(info.limitsMemory()))
+            .withFact("limits-swap", Boolean.toString(info.limitsSwap()))
+            .withFact("limits-cpus", Boolean.toString(info.limitsCpus()))
+            .withFact("cores", info.cores().orElse(MOST_CORES))
+            .withFact(Mechanism.LIMITS, "the engine")
             .withFact("endpoint", client.call(askEndpoint).out())
             .withConnectProbe(
                 OperatingSystem.LINUX.isCurrent()

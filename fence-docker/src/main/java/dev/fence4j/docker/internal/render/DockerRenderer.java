@@ -11,6 +11,7 @@ import dev.fence4j.docker.internal.engine.Client;
 import dev.fence4j.docker.internal.engine.Remedies;
 import dev.fence4j.docker.internal.image.Image;
 import dev.fence4j.docker.internal.settings.ContainerPaths;
+import dev.fence4j.docker.internal.settings.ExtraFlag;
 import dev.fence4j.docker.internal.settings.Settings;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.internal.util.Waits;
@@ -18,6 +19,7 @@ import dev.fence4j.launcher.kernel.LandlockAbi;
 import dev.fence4j.launcher.kernel.RefusedCalls;
 import dev.fence4j.launcher.plan.MountPlan;
 import dev.fence4j.launcher.plan.MountPlan.Cover;
+import dev.fence4j.launcher.plan.PrivateTmp;
 import dev.fence4j.launcher.script.LandlockRules;
 import dev.fence4j.launcher.script.LauncherScript;
 import dev.fence4j.spi.Access;
@@ -69,6 +71,7 @@ public final class DockerRenderer {
   private final Client client;
   private final LauncherScript script;
   private final Layout layout = new Layout();
+  private final List<ExtraFlag> flags;
 
   public DockerRenderer(WrapRequest request, Settings settings, HostFacts facts) {
     this.request = request;
@@ -77,6 +80,7 @@ public final class DockerRenderer {
     installed = Installation.of(request.mechanism());
     client = settings.engine().client(installed.docker());
     script = new LauncherScript(request, installed.launcher());
+    flags = EngineLimits.render(request, settings.flags(), script, layout);
   }
 
   public Wrapping render() throws FenceException {
@@ -147,6 +151,8 @@ public final class DockerRenderer {
   }
 
   private Wrapping.Builder viaSocket() throws FenceException {
+    boolean hasOwnTmp = putTmpOnDisk();
+    script.memoryFolder(MountPlan.DEV.resolve("shm"));
     addChecks();
     if (!request.openNetwork()) {
       script.ownLoopback();
@@ -155,9 +161,21 @@ public final class DockerRenderer {
     Path mounted = mountOwn(socket, false, "the launcher's socket, which takes one connection");
     List<String> streamFlags = request.terminal() ? TERMINAL : List.of();
     // The launcher removes its socket once it has seen the container removed.
-    return script
-        .outside(dockerRun(streamFlags, script.viaSocket(socket, mounted)), this::environment)
-        .companion(removal(() -> Files.exists(socket, LinkOption.NOFOLLOW_LINKS)));
+    Wrapping.Builder wrapping =
+        script
+            .outside(dockerRun(streamFlags, script.viaSocket(socket, mounted)), this::environment)
+            .companion(removal(() -> Files.exists(socket, LinkOption.NOFOLLOW_LINKS)));
+    return hasOwnTmp ? wrapping.companion(PrivateTmp.maker(request)) : wrapping;
+  }
+
+  /** An engine on this machine would keep the private /tmp in the host's memory. */
+  private boolean putTmpOnDisk() {
+    Mount tmp = layout.mounts.get(MountPlan.TMP);
+    if (tmp == null || tmp.source().isPresent() || !tmp.writable()) {
+      return false;
+    }
+    layout.put(Mount.bind(PrivateTmp.of(request), MountPlan.TMP, true, tmp.reason()));
+    return true;
   }
 
   private Wrapping.Builder viaFiles() throws FenceException {
@@ -169,7 +187,9 @@ public final class DockerRenderer {
             mountOwn(script.path(), false, "the launcher's script"));
     List<String> argv = new ArrayList<>(List.of("/bin/sh", "-c", SPAWN, report.toString()));
     argv.addAll(dockerRun(request.terminal() ? TERMINAL : List.of("--interactive"), inside));
-    return Wrapping.builder(argv)
+    Wrapping.Builder wrapping = Wrapping.builder(argv);
+    script.describedLimits().forEach(wrapping::limit);
+    return wrapping
         .file(script.finish(environment(request)))
         .companion(observer -> () -> checkStarted(report))
         .companion(removal(() -> Files.size(report) > 0));
@@ -210,7 +230,7 @@ public final class DockerRenderer {
             streamFlags,
             Optional.of(request.directory()),
             List.copyOf(layout.mounts.values()),
-            settings.flags(),
+            flags,
             command);
     return client.argv(spec.arguments());
   }

@@ -1,0 +1,93 @@
+/*
+ * In `inside`: counts a launch's files that are kept in memory, for the watcher. Those in a folder that
+ * is shared with the host are known only to the broker.
+ */
+#include "launcher.h"
+
+#include <dirent.h>
+#include <sys/shm.h>
+#include <sys/vfs.h>
+
+enum { LEAST_PAUSE_MILLIS = 20, MOST_PAUSE_MILLIS = 250, PAUSE_FOR_EACH_MILLI = 20, MAX_DEPTH = 2048 };
+
+/* A high limit takes long to reach, so an idle launch under one is seldom woken. */
+enum { LIMIT_FOR_EACH_MILLI = 64 << 20 };
+
+static const struct script *limited;
+static uint64_t reported;
+static long due;
+
+static int open_in_memory(const char *path, struct statfs *system) {
+  int folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+  if (fstatfs(folder, system) == 0 && system->f_type == TMPFS) return folder;
+  close(folder);
+  return -1;
+}
+
+/* Adds up the files beneath a folder, and may remove them. It enters no other file system and follows no link. */
+static uint64_t visit(int folder, bool only_own, bool removes, int depth) {
+  uint64_t bytes = 0;
+  int fd = depth < MAX_DEPTH ? openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+  DIR *entries = fd < 0 ? NULL : fdopendir(fd);
+  for (struct dirent *entry; entries && (entry = readdir(entries));) {
+    if (is(entry->d_name, ".") || is(entry->d_name, "..")) continue;
+    struct stat status;
+    int file = open_how(fd, entry->d_name, O_NOFOLLOW, NO_MOUNT_CROSSING);
+    if (fstat(file, &status) == 0 && (!only_own || broker_made(file))) {
+      if (S_ISDIR(status.st_mode)) bytes += visit(file, only_own, removes, depth + 1);
+      else bytes += (uint64_t)status.st_blocks * 512 / (status.st_nlink ? status.st_nlink : 1);
+      if (removes && S_ISREG(status.st_mode)) unlinkat(fd, entry->d_name, 0);
+    }
+    close(file);
+  }
+  if (entries) closedir(entries);
+  return bytes;
+}
+
+static uint64_t visit_all(bool removes) {
+  uint64_t bytes = 0;
+  for (const struct directive *each = limited->directives; each->verb != EXEC; each++) {
+    struct statfs system;
+    int folder = each->verb == SHARED || each->verb == MEMORY_FOLDER ? open_in_memory(*each->operands, &system) : -1;
+    if (folder < 0) continue;
+    if (each->verb == MEMORY_FOLDER) bytes += (system.f_blocks - system.f_bfree) * (uint64_t)system.f_bsize;
+    if (each->verb == MEMORY_FOLDER && removes) visit(folder, false, true, 0);
+    if (each->verb == SHARED) bytes += visit(folder, true, removes, 0);
+    close(folder);
+  }
+  /* A launch with a memory folder of its own has its own System V segments too. */
+  struct shm_info segments;
+  if (limited->given[MEMORY_FOLDER] && shmctl(0, SHM_INFO, (void *)&segments) >= 0)
+    bytes += (segments.shm_rss + segments.shm_swp) * (uint64_t)sysconf(_SC_PAGESIZE);
+  return bytes;
+}
+
+void start_counting_files(const struct script *script) {
+  limited = script->given[MEMORY] ? script : NULL;
+  due = now_millis() + LEAST_PAUSE_MILLIS;
+}
+
+/* Counts if that is due. Returns the milliseconds until it is due again, or -1 for never. */
+int count_files(void) {
+  long start = now_millis();
+  if (!limited || start < due) return limited ? (int)(due - start) : -1;
+  /* The broker may be waiting for a paused JVM, and signals must still reach the command. */
+  if (limited->given[SHARED] && !broker_pause()) return 1;
+  uint64_t bytes = visit_all(false);
+  if (limited->given[SHARED]) broker_resume();
+  if (bytes != reported) send_line(CHANNEL_FD, "files %" PRIu64, reported = bytes);
+  long pause = LEAST_PAUSE_MILLIS + (now_millis() - start) * PAUSE_FOR_EACH_MILLI;
+  pause += (long)(number(*limited->given[MEMORY]) / LIMIT_FOR_EACH_MILLI);
+  pause = pause < MOST_PAUSE_MILLIS ? pause : MOST_PAUSE_MILLIS;
+  due = now_millis() + pause;
+  return (int)pause;
+}
+
+/* After a session's command was ended for memory: files that hold most of it would end every later command too. */
+void free_files(void) {
+  if (!limited) return;
+  while (limited->given[SHARED] && !broker_pause()) continue;
+  if (visit_all(false) > number(*limited->given[MEMORY]) / 2) visit_all(true);
+  send_line(CHANNEL_FD, "freed %" PRIu64, reported = visit_all(false));
+  if (limited->given[SHARED]) broker_resume();
+}
