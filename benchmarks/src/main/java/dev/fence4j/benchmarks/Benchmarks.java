@@ -31,6 +31,7 @@ public final class Benchmarks {
     all.put("patterns", PatternBenchmark::measure);
     all.put("limits", LimitBenchmarks::launch);
     all.put("limits-maven", LimitBenchmarks::maven);
+    all.put("limits-overshoot", LimitBenchmarks::overshoot);
     all.put("undo", UndoBenchmark::measure);
     List<String> chosen = args.length == 0 ? List.copyOf(all.keySet()) : List.of(args);
     for (String name : chosen) {

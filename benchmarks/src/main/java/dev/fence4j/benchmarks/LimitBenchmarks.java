@@ -1,5 +1,10 @@
 package dev.fence4j.benchmarks;
 
+import java.util.Map;
+import dev.fence4j.Outcome;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.Locale;
 import dev.fence4j.Check;
 import dev.fence4j.Command;
 import dev.fence4j.Guarantee;
@@ -12,6 +17,7 @@ import dev.fence4j.spi.Fence;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.ToLongFunction;
 
 /** What limits cost: with a cgroup where this user can have one, and with the watcher. */
 final class LimitBenchmarks {
@@ -43,6 +49,45 @@ final class LimitBenchmarks {
       }
       builds.afterEach(() -> bench.spawn(List.of("rm", "-r", "target"))).print();
     }
+  }
+
+  /** How far a bounded program gets under the watcher. The columns are the median and the most. */
+  static void overshoot(Bench bench) throws Exception {
+    Sandbox sandbox =
+        bench.sandbox(Sandbox.builder().backend(Bubblewrap.builder().useCgroups(false).build()));
+    Policy memory = Policy.builder().limitMemory(256 << 20).build();
+    ToLongFunction<Outcome> lines = outcome -> outcome.stdout().lines().count();
+    String take = "python3 -uc 'a = [(bytearray(b\"x\") * 2**20, print()) for _ in range(%d)]'";
+    Map<String, String> ways = new LinkedHashMap<>();
+    ways.put("in one process", take.formatted(1_024));
+    ways.put("in twenty", "for i in $(seq 20); do %s & done; wait".formatted(take.formatted(51).replace("]'", "]; import time; time.sleep(3)'")));
+    ways.put("in /dev/shm", "python3 -uc 'f = open(\"/dev/shm/f\", \"wb\"); [(f.write(bytes(2**20)), print()) for _ in range(1024)]'");
+    System.out.println("| **Overshoot of the watcher**, 11 rounds | Median | Most |");
+    for (Map.Entry<String, String> way : ways.entrySet()) {
+      reach("MiB of 1,024 taken under 256, " + way.getKey(), bench, sandbox, memory, way.getValue(), lines);
+    }
+    String fork = "for i in $(seq 2000); do sleep 5 & echo; done";
+    reach("Forks of 2,000 made under 64", bench, sandbox, Policy.builder().limitProcesses(64).build(), fork, lines);
+    String brief = "for i in $(seq 400); do sh -c 'for i in $(seq 50000); do :; done'; done";
+    reach(
+        "Milliseconds used under 2,000",
+        bench,
+        sandbox,
+        Policy.builder().limitCpuTime(Duration.ofSeconds(2)).build(),
+        brief,
+        outcome -> outcome.usage().cpuTime().toMillis());
+  }
+
+  private static void reach(
+      String name, Bench bench, Sandbox sandbox, Policy policy, String script, ToLongFunction<Outcome> reached)
+      throws Exception {
+    Command command = bench.command(List.of("sh", "-c", script)).withTimeout(Duration.ofMinutes(1));
+    long[] all = new long[11];
+    for (int i = 0; i < all.length; i++) {
+      all[i] = reached.applyAsLong(sandbox.run(policy, command));
+    }
+    Arrays.sort(all);
+    System.out.printf(Locale.ROOT, "| %s | %,d | %,d |%n", name, all[all.length / 2], all[all.length - 1]);
   }
 
   private record Variant(String name, Sandbox sandbox, Policy policy) {}

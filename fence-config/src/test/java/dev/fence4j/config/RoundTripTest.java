@@ -1,5 +1,7 @@
 package dev.fence4j.config;
 
+import dev.fence4j.ResourceUsage;
+import dev.fence4j.Ending;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fence4j.Event;
@@ -222,11 +224,14 @@ class RoundTripTest {
             policy.allowsAllNetwork(),
             RuleList.of(policy),
             some(this::guarantee)),
-        new RecordData.Ending(
+        new RecordData.Result(
             time(),
             time(),
             random.nextInt(),
             random.nextBoolean(),
+            Optional.of(one(Ending.known())).filter(any -> random.nextBoolean()),
+            Optional.of(ResourceUsage.of(Duration.ofNanos(random.nextInt(1 << 30)), random.nextLong(1L << 50)))
+                .filter(any -> random.nextBoolean()),
             some(this::text),
             some(this::text),
             some(() -> HostChange.of(time(), random.nextBoolean(), text()))),

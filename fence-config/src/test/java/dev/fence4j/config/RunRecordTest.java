@@ -1,5 +1,7 @@
 package dev.fence4j.config;
 
+import dev.fence4j.Ending;
+import java.time.Duration;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -49,6 +51,23 @@ class RunRecordTest {
     RunRecord.of(outcome).write(file);
     assertThat(Schemas.violations("record", Files.readString(file))).isEmpty();
     return RunRecord.read(file);
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void theEndingAndTheUsageAreRecordedAndAnOlderRecordHasNeither() throws Exception {
+    Policy policy = Policy.builder().limitCpuTime(Duration.ofMillis(100)).build();
+    Command busy = Command.of("sh", "-c", "while :; do :; done").withTimeout(Duration.ofSeconds(30));
+    try (Layers layers = user.layers().build()) {
+      EnforcementTest.needAny(layers);
+      Outcome outcome = layers.run(policy, busy.withDirectory(user.project));
+      RunRecord record = stored(outcome);
+      assertThat(record.ending()).contains(Ending.CPU_TIME_LIMIT);
+      assertThat(record.usage()).contains(outcome.usage());
+      assertThat(record.toString()).contains("137, cpu-time-limit", "s of processor time");
+    }
+    assertThat(fixture().ending()).isEmpty();
+    assertThat(fixture().usage()).isEmpty();
   }
 
   @Test

@@ -1,5 +1,7 @@
 package dev.fence4j.tool;
 
+import dev.fence4j.Policy;
+import dev.fence4j.ResourceLimits;
 import static dev.fence4j.tool.Project.call;
 import static dev.fence4j.tool.Project.json;
 import static dev.fence4j.tool.Project.shell;
@@ -36,6 +38,28 @@ class ShellTest {
   ShellTest(String backend) throws IOException {
     project = new Project(backend);
     tools = project.open(project.builder());
+  }
+
+  @Test
+  void memoryAndProcessesAreLimitedUnlessTheHostSaysOtherwise() throws IOException {
+    ResourceLimits limits = tools.session().plan().policy().limits();
+    assertThat(limits.processes()).contains(4_096);
+    assertThat(limits.memory()).isPresent();
+    assertThat(tools.session().plan().limits()).hasSize(2);
+    AgentTools unlimited = project.open(project.builder().withoutDefaultLimits());
+    assertThat(unlimited.session().plan().limits()).isEmpty();
+  }
+
+  @Test
+  void theModelIsToldOfALimitThatItMetAndGoesOn() throws IOException {
+    Policy policy =
+        Policy.builder().workspace(project.work).limitMemory(64 << 20).limitProcesses(32).build();
+    AgentTools limited = project.open(AgentTools.builder(policy).sandbox(project.sandbox));
+    assertThat(shell(limited, "{ head -c 200M /dev/zero; sleep 20; } | tail -n 1 | wc -c"))
+        .contains("killed for passing the limit on memory, 64 MiB");
+    assertThat(shell(limited, "sh -c 'for i in $(seq 100); do sleep 1 & done; wait'; sleep 1.5"))
+        .contains("refused a fork beyond 32 processes", "limitProcesses");
+    assertThat(shell(limited, "echo alive")).isEqualTo("exit code 0\nalive\n");
   }
 
   @Test
