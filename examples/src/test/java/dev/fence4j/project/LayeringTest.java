@@ -32,6 +32,7 @@ class LayeringTest {
   private static final Set<String> VALUES =
       Set.of(
           "DenyPattern",
+          "Ending",
           "Event",
           "FenceException",
           "Guarantee",
@@ -42,6 +43,7 @@ class LayeringTest {
           "PathRule",
           "Policy",
           "ResourceLimits",
+          "ResourceUsage",
           "Watching");
 
   /** The layers of fence-api. Each may use only itself and those after it. */
