@@ -1,13 +1,9 @@
 package dev.fence4j.benchmarks;
 
-import java.util.Map;
-import dev.fence4j.Outcome;
-import java.util.Arrays;
-import java.util.LinkedHashMap;
-import java.util.Locale;
 import dev.fence4j.Check;
 import dev.fence4j.Command;
 import dev.fence4j.Guarantee;
+import dev.fence4j.Outcome;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
 import dev.fence4j.Session;
@@ -16,7 +12,11 @@ import dev.fence4j.linux.Landlock;
 import dev.fence4j.spi.Fence;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 import java.util.function.ToLongFunction;
 
 /** What limits cost: with a cgroup where this user can have one, and with the watcher. */
@@ -60,14 +60,32 @@ final class LimitBenchmarks {
     String take = "python3 -uc 'a = [(bytearray(b\"x\") * 2**20, print()) for _ in range(%d)]'";
     Map<String, String> ways = new LinkedHashMap<>();
     ways.put("in one process", take.formatted(1_024));
-    ways.put("in twenty", "for i in $(seq 20); do %s & done; wait".formatted(take.formatted(51).replace("]'", "]; import time; time.sleep(3)'")));
-    ways.put("in /dev/shm", "python3 -uc 'f = open(\"/dev/shm/f\", \"wb\"); [(f.write(bytes(2**20)), print()) for _ in range(1024)]'");
+    ways.put(
+        "in twenty",
+        "for i in $(seq 20); do %s & done; wait"
+            .formatted(take.formatted(51).replace("]'", "]; import time; time.sleep(3)'")));
+    ways.put(
+        "in /dev/shm",
+        "python3 -uc 'f = open(\"/dev/shm/f\", \"wb\"); [(f.write(bytes(2**20)), print()) for _ in"
+            + " range(1024)]'");
     System.out.println("| **Overshoot of the watcher**, 11 rounds | Median | Most |");
     for (Map.Entry<String, String> way : ways.entrySet()) {
-      reach("MiB of 1,024 taken under 256, " + way.getKey(), bench, sandbox, memory, way.getValue(), lines);
+      reach(
+          "MiB of 1,024 taken under 256, " + way.getKey(),
+          bench,
+          sandbox,
+          memory,
+          way.getValue(),
+          lines);
     }
     String fork = "for i in $(seq 2000); do sleep 5 & echo; done";
-    reach("Forks of 2,000 made under 64", bench, sandbox, Policy.builder().limitProcesses(64).build(), fork, lines);
+    reach(
+        "Forks of 2,000 made under 64",
+        bench,
+        sandbox,
+        Policy.builder().limitProcesses(64).build(),
+        fork,
+        lines);
     String brief = "for i in $(seq 400); do sh -c 'for i in $(seq 50000); do :; done'; done";
     reach(
         "Milliseconds used under 2,000",
@@ -79,7 +97,12 @@ final class LimitBenchmarks {
   }
 
   private static void reach(
-      String name, Bench bench, Sandbox sandbox, Policy policy, String script, ToLongFunction<Outcome> reached)
+      String name,
+      Bench bench,
+      Sandbox sandbox,
+      Policy policy,
+      String script,
+      ToLongFunction<Outcome> reached)
       throws Exception {
     Command command = bench.command(List.of("sh", "-c", script)).withTimeout(Duration.ofMinutes(1));
     long[] all = new long[11];
@@ -87,7 +110,8 @@ final class LimitBenchmarks {
       all[i] = reached.applyAsLong(sandbox.run(policy, command));
     }
     Arrays.sort(all);
-    System.out.printf(Locale.ROOT, "| %s | %,d | %,d |%n", name, all[all.length / 2], all[all.length - 1]);
+    System.out.printf(
+        Locale.ROOT, "| %s | %,d | %,d |%n", name, all[all.length / 2], all[all.length - 1]);
   }
 
   private record Variant(String name, Sandbox sandbox, Policy policy) {}

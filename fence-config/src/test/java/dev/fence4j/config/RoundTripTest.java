@@ -1,9 +1,8 @@
 package dev.fence4j.config;
 
-import dev.fence4j.ResourceUsage;
-import dev.fence4j.Ending;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fence4j.Ending;
 import dev.fence4j.Event;
 import dev.fence4j.Guarantee;
 import dev.fence4j.HostChange;
@@ -11,6 +10,7 @@ import dev.fence4j.Key;
 import dev.fence4j.Mode;
 import dev.fence4j.PathRule;
 import dev.fence4j.Policy;
+import dev.fence4j.ResourceUsage;
 import dev.fence4j.Watching;
 import dev.fence4j.config.internal.policy.PolicyFormat;
 import dev.fence4j.config.internal.records.RecordData;
@@ -230,7 +230,9 @@ class RoundTripTest {
             random.nextInt(),
             random.nextBoolean(),
             Optional.of(one(Ending.known())).filter(any -> random.nextBoolean()),
-            Optional.of(ResourceUsage.of(Duration.ofNanos(random.nextInt(1 << 30)), random.nextLong(1L << 50)))
+            Optional.of(
+                    ResourceUsage.of(
+                        Duration.ofNanos(random.nextInt(1 << 30)), random.nextLong(1L << 50)))
                 .filter(any -> random.nextBoolean()),
             some(this::text),
             some(this::text),

@@ -1,11 +1,10 @@
 package dev.fence4j.config;
 
-import dev.fence4j.Ending;
-import java.time.Duration;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.fence4j.Command;
+import dev.fence4j.Ending;
 import dev.fence4j.Event;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
@@ -20,6 +19,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -57,7 +57,8 @@ class RunRecordTest {
   @EnabledOnOs(OS.LINUX)
   void theEndingAndTheUsageAreRecordedAndAnOlderRecordHasNeither() throws Exception {
     Policy policy = Policy.builder().limitCpuTime(Duration.ofMillis(100)).build();
-    Command busy = Command.of("sh", "-c", "while :; do :; done").withTimeout(Duration.ofSeconds(30));
+    Command busy =
+        Command.of("sh", "-c", "while :; do :; done").withTimeout(Duration.ofSeconds(30));
     try (Layers layers = user.layers().build()) {
       EnforcementTest.needAny(layers);
       Outcome outcome = layers.run(policy, busy.withDirectory(user.project));

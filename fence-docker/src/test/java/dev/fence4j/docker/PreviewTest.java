@@ -9,6 +9,7 @@ import dev.fence4j.PathRule;
 import dev.fence4j.Plan;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -22,6 +23,17 @@ import org.junit.jupiter.params.provider.ValueSource;
 class PreviewTest extends Rig {
   private static List<String> mounts(Plan plan) {
     return plan.argv().stream().filter(word -> word.matches("(?s)--(mount|tmpfs)=.*")).toList();
+  }
+
+  @Test
+  void aPolicysLimitsBecomeTheEnginesAndOfTwoTheLowerHolds() throws IOException {
+    Policy.Builder policy = writing().limitMemory(256 << 20).limitProcesses(64).limitCpus(1.5);
+    assertThat(preview(Docker.builder().memory(1L << 30).cpus(0.5), policy).argv())
+        .contains("--memory=268435456", "--memory-swap=268435456", "--pids-limit=66", "--cpus=0.5")
+        .doesNotContain("--memory=1073741824", "--cpus=1.5");
+    assertThat(preview(Docker.builder().flag("--memory=64m"), policy).argv())
+        .contains("--memory=64m", "--cpus=1.5")
+        .doesNotContain("--memory=268435456");
   }
 
   @Test

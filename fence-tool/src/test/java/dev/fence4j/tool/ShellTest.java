@@ -1,13 +1,13 @@
 package dev.fence4j.tool;
 
-import dev.fence4j.Policy;
-import dev.fence4j.ResourceLimits;
 import static dev.fence4j.tool.Project.call;
 import static dev.fence4j.tool.Project.json;
 import static dev.fence4j.tool.Project.shell;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.fence4j.Policy;
+import dev.fence4j.ResourceLimits;
 import dev.fence4j.internal.util.Waits;
 import java.io.IOException;
 import java.net.URI;
