@@ -4,7 +4,10 @@
  */
 #include "broker.h"
 
+#include <netinet/in.h>
+
 enum { MAX_HELD = 512, UNUSED_MILLIS = 10000, SMALLEST_IP_ADDRESS = 16, STACK = 256 << 10 };
+enum { DNS_PORT = 53, MAX_QUERY = 512 };
 
 int supervisor_calls = -1;
 
@@ -16,9 +19,14 @@ struct question {
   union {
     struct sockaddr_storage any;
     struct sockaddr_un local;
+    /* An IPv6 address has its port at the same place. */
+    struct sockaddr_in ip;
   } address;
   int32_t has_socket, has_file;
   struct caller caller;
+  /* What a sendto would send to a name server from the launch's own network. */
+  int32_t query_size;
+  char query[MAX_QUERY];
 };
 
 /* Where pidfd_getfd may be refused, the broker makes each Unix socket and keeps a copy. Oldest first. */
@@ -159,6 +167,17 @@ static long bind_socket(struct question *question, const char *path) {
   return result;
 }
 
+/* Such a send is trapped only to learn which host was wanted. The network namespace confines it. */
+static long note_query(struct question *question) {
+  const uint64_t *a = question->call.arguments;
+  bool is_ip = question->address.any.ss_family == AF_INET || question->address.any.ss_family == AF_INET6;
+  if (!is_ip || ntohs(question->address.ip.sin_port) != DNS_PORT || a[2] > MAX_QUERY ||
+      read_memory(&question->call, a[1], question->query, a[2]))
+    return PASS_ON;
+  question->query_size = (int32_t)a[2];
+  return ask(question, -1, -1);
+}
+
 /* bind, connect, listen, and the calls that may send a datagram. */
 long use_socket(const struct call *call) {
   const uint64_t *a = call->arguments, *address = call->number == SYS_sendto ? a + 4 : a + 1;
@@ -172,6 +191,7 @@ long use_socket(const struct call *call) {
     if (error == -EPERM) report(call, UNINSPECTABLE, READ, "");
     question.address_size = error ? error : size;
   }
+  if (sends && !options[HOLD_SOCKETS] && !options[REPORT_ALL]) return note_query(&question);
   char path[sizeof question.address.local.sun_path + 1] = "";
   if (question.address_size > 0 && question.address.any.ss_family == AF_UNIX) {
     if (question.address_size > (int64_t)sizeof question.address.local) return -EINVAL;

@@ -48,6 +48,7 @@ final class Wrapper {
             request.mode() == Mode.MONITOR,
             !argv.equals(script.direct()),
             request.openNetwork(),
+            request.proxy().isPresent(),
             request.terminal(),
             platform.root(),
             platform.landlock());

@@ -17,6 +17,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -184,22 +185,20 @@ class SyscallRulesTest {
   void theKeyOfAProgramHoldsEveryDuty() {
     LandlockAbi abi = new LandlockAbi(9);
     Stream<SupervisorConfig> oneChangeEach =
-        Stream.of(
-            new SupervisorConfig(
-                Guard.ALL, Broker.WATCHES, true, true, true, true, true, true, abi),
-            new SupervisorConfig(Guard.ALL, Broker.READS, true, true, true, true, true, true, abi),
-            new SupervisorConfig(
-                Guard.NOTHING, Broker.READS, true, true, true, true, true, true, abi),
-            new SupervisorConfig(Guard.ALL, Broker.READS, false, true, true, true, true, true, abi),
-            new SupervisorConfig(Guard.ALL, Broker.READS, true, false, true, true, true, true, abi),
-            new SupervisorConfig(Guard.ALL, Broker.READS, true, true, false, true, true, true, abi),
-            new SupervisorConfig(Guard.ALL, Broker.READS, true, true, true, false, true, true, abi),
-            new SupervisorConfig(Guard.ALL, Broker.READS, true, true, true, true, false, true, abi),
-            new SupervisorConfig(Guard.ALL, Broker.READS, true, true, true, true, true, false, abi),
-            new SupervisorConfig(
-                Guard.ALL, Broker.READS, true, true, true, true, true, true, new LandlockAbi(8)));
+        Stream.concat(
+            IntStream.rangeClosed(0, 7).mapToObj(off -> config(Guard.ALL, Broker.READS, off, abi)),
+            Stream.of(
+                config(Guard.ALL, Broker.WATCHES, 0, abi),
+                config(Guard.NOTHING, Broker.READS, 0, abi),
+                config(Guard.ALL, Broker.READS, 0, new LandlockAbi(8))));
     assertThat(oneChangeEach.map(SupervisorConfig::values))
         .doesNotHaveDuplicates()
         .hasSize(1 + SupervisorConfig.class.getRecordComponents().length);
+  }
+
+  /** Every switch is on but the one with this number, counted from 1. */
+  private static SupervisorConfig config(Guard guard, Broker broker, int off, LandlockAbi abi) {
+    return new SupervisorConfig(
+        guard, broker, off != 1, off != 2, off != 3, off != 4, off != 5, off != 6, off != 7, abi);
   }
 }

@@ -17,6 +17,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -25,6 +26,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** With the network closed, the advice names the host, though the program prints none. */
 @Timeout(180)
 class WantedHostTest {
+  private static final String JAVA = System.getProperty("java.home") + "/bin/java";
+  private static final String QUICK = "-XX:TieredStopAtLevel=1";
+  private static final String CLASS_PATH = System.getProperty("java.class.path");
+
   /** Runs in namespaces that have only loopback, and is their name server. */
   private static final String MACHINE =
       """
@@ -86,9 +91,6 @@ class WantedHostTest {
       assumeTrue(rig.outside("id", "-u").strip().equals("0"), "Only root can mount");
       Files.writeString(rig.root.resolve("resolv.conf"), settings.replace(';', '\n') + "\n");
       Files.writeString(rig.root.resolve("nsswitch.conf"), "passwd: files\nhosts: files dns\n");
-      String java = System.getProperty("java.home") + "/bin/java";
-      String classPath = System.getProperty("java.class.path");
-      String quick = "-XX:TieredStopAtLevel=1";
       Path python =
           Files.writeString(
               rig.root.resolve("python"),
@@ -98,15 +100,58 @@ class WantedHostTest {
           Files.writeString(
               rig.root.resolve("jvm"),
               "%s %s -cp '%s' '%s' look-up"
-                  .formatted(java, quick, classPath, Host.class.getName()));
-      String[] machine =
-          Rig.pythonArgv(
-              MACHINE, java, quick, "-cp", classPath, Host.class.getName(), backend, python, jvm);
-      List<String> argv = new ArrayList<>(List.of(Rig.needProgram("/usr/bin/unshare"), "-mn"));
-      argv.addAll(List.of(machine));
-      assertThat(rig.outside(argv.toArray(String[]::new)).lines())
+                  .formatted(JAVA, QUICK, CLASS_PATH, Host.class.getName()));
+      assertThat(onMachine(rig, backend, python, jvm))
           .containsExactly(
               "[host python.test]", "[host jvm.test]", "the server was asked for control");
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"bubblewrap, 192.0.2.53", "bubblewrap 4, ::1"})
+  void muslsQueryNamesTheHostAndReachesNoServer(String backend, String server) throws Exception {
+    String source =
+        """
+        #include <netdb.h>
+        int main(void) { return !gethostbyname("musl.test"); }
+        """;
+    try (Rig rig = new Rig(backend)) {
+      assumeTrue(rig.outside("id", "-u").strip().equals("0"), "Only root can mount");
+      Files.writeString(rig.root.resolve("musl.c"), source);
+      rig.outside(Rig.needProgram("/usr/bin/musl-gcc"), "-static", "-o", "musl", "musl.c");
+      // musl ignores a failed send, and waits for its timeout.
+      String settings = "options timeout:1\nnameserver " + server + "\n";
+      Files.writeString(rig.root.resolve("resolv.conf"), settings);
+      Files.writeString(rig.root.resolve("nsswitch.conf"), "passwd: files\nhosts: files dns\n");
+      Path script = Files.writeString(rig.root.resolve("script"), rig.root + "/musl");
+      assertThat(onMachine(rig, backend, script))
+          .containsExactly("[host musl.test]", "the server was asked for control");
+    }
+  }
+
+  /** Runs each script in a launch of its own, on {@link #MACHINE}. */
+  private static List<String> onMachine(Rig rig, String backend, Path... scripts) throws Exception {
+    List<String> argv = new ArrayList<>(List.of(Rig.needProgram("/usr/bin/unshare"), "-mn"));
+    argv.addAll(
+        List.of(
+            Rig.pythonArgv(
+                MACHINE, JAVA, QUICK, "-cp", CLASS_PATH, Host.class.getName(), backend)));
+    List.of(scripts).forEach(script -> argv.add(script.toString()));
+    return rig.outside(argv.toArray(String[]::new)).lines().toList();
+  }
+
+  /** With the flag that musl gives, the call is trapped, and must still be made. */
+  @Test
+  void aDatagramThatLooksLikeMuslsStillReachesItsOwnServer() throws Exception {
+    String script =
+        """
+        own = socket.socket(socket.AF_INET, socket.SOCK_DGRAM); own.bind(("127.0.0.1", 0))
+        own.sendto(b"sent", socket.MSG_NOSIGNAL, own.getsockname()); print(own.recv(9).decode())
+        """;
+    try (Rig rig = new Rig()) {
+      Outcome outcome = rig.python(rig.policy(), script);
+      assertThat(outcome.stdout()).isEqualTo("sent\n");
+      assertThat(outcome.refusals()).isEmpty();
     }
   }
 

@@ -83,7 +83,7 @@ final class Dispatcher implements AutoCloseable {
                 () -> CompletableFuture.runAsync(open::sweep, NativeThreads::execute).join()));
     sockets = new SocketGate(config, held, own, connector, datagrams, listed);
     processes = new ProcessGate(tree);
-    lookups = new Lookups(config, request.proxy().isPresent(), datagrams, reporter);
+    lookups = new Lookups(config, datagrams, reporter);
     missed = new MissedServices(table, reporter);
     if (config.watch() && request.proxy().orElse(null) instanceof InetSocketAddress proxy) {
       reporter.identifyClients(table, proxy);
@@ -155,6 +155,7 @@ final class Dispatcher implements AutoCloseable {
       if (call.syscall == Syscall.LISTEN) {
         own.add(call.socketInode());
       } else if (call.syscall == Syscall.SENDTO) {
+        lookups.noteSend(call, call.address(), call.query());
         judgeAddress(call, call.address()).close();
       } else {
         judgeConnection(call, call.address()).close();

@@ -28,7 +28,8 @@ import org.jspecify.annotations.Nullable;
  * <p>A resolver whose {@code connect} fails sends no query. So its socket is connected to loopback
  * instead, where the query is refused. On the host's loopback the socket is mute, and {@link
  * Datagrams} sees each send. On the launch's own, nothing listens at that port, and the kernel
- * returns the query to the socket's error queue.
+ * returns the query to the socket's error queue. A resolver that does not connect, as musl's, has
+ * its {@code sendto} trapped instead.
  */
 final class Lookups implements AutoCloseable {
   private static final int SOL_IP = 0;
@@ -46,12 +47,11 @@ final class Lookups implements AutoCloseable {
   private final List<Awaited> awaited = new ArrayList<>();
   private @Nullable Resolver resolver;
 
-  /** A proxy names each host that it refuses, so with one this does nothing. */
-  Lookups(SupervisorConfig config, boolean hasProxy, Datagrams datagrams, Reporter reporter) {
+  Lookups(SupervisorConfig config, Datagrams datagrams, Reporter reporter) {
     this.config = config;
     this.datagrams = datagrams;
     this.reporter = reporter;
-    enabled = config.watch() && !config.monitor() && !config.openNetwork() && !hasProxy;
+    enabled = config.readsQueries();
   }
 
   /** Most launches look nothing up, and need not read the settings. */

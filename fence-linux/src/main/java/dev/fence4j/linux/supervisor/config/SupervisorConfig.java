@@ -36,6 +36,7 @@ public record SupervisorConfig(
     boolean monitor,
     boolean namespaces,
     boolean openNetwork,
+    boolean proxy,
     boolean terminal,
     boolean root,
     LandlockAbi landlock) {
@@ -70,6 +71,10 @@ public record SupervisorConfig(
   public static final Set<Syscall> SENDS = calls("SENDTO SENDMSG SENDMMSG WRITE WRITEV");
 
   private static final int NETLINK_ADDRESS_SIZE = 12;
+  private static final int IPV4_ADDRESS_SIZE = 16;
+  private static final int IPV6_ADDRESS_SIZE = 28;
+  private static final int MSG_NOSIGNAL = 0x4000;
+  private static final int MAX_QUERY = 512;
 
   public static final Set<Syscall> METADATA =
       calls(
@@ -99,7 +104,16 @@ public record SupervisorConfig(
   /** Every component, as a key. Linking a record's own hashCode adds 50 ms to a first launch. */
   public List<Object> values() {
     return List.of(
-        guard, broker, watch, monitor, namespaces, openNetwork, terminal, root, landlock.version());
+        guard,
+        broker,
+        watch,
+        monitor,
+        namespaces,
+        openNetwork,
+        proxy,
+        terminal,
+        root,
+        landlock.version());
   }
 
   /** Whether any call is trapped. */
@@ -118,6 +132,13 @@ public record SupervisorConfig(
 
   public boolean confinesLoopback() {
     return guard == Guard.ALL && !openNetwork;
+  }
+
+  /**
+   * Whether DNS queries are read. A proxy names each host that it refuses, so then they are not.
+   */
+  public boolean readsQueries() {
+    return watch && !monitor && !openNetwork && !proxy;
   }
 
   /** Whether the supervisor decides this call, rather than only watching while the kernel does. */
@@ -143,6 +164,15 @@ public record SupervisorConfig(
     }
     if (monitor || confinesLoopback()) {
       program.when(TRAP, Syscall.SENDTO, isNot(5, 0, NETLINK_ADDRESS_SIZE));
+    } else if (readsQueries() && hasOwnLoopback()) {
+      // musl sends its query in just this way. A filter cannot see the port, and a wider one would
+      // slow other datagrams.
+      program.when(
+          TRAP,
+          Syscall.SENDTO,
+          is(5, IPV4_ADDRESS_SIZE, IPV6_ADDRESS_SIZE),
+          is(3, MSG_NOSIGNAL),
+          is(2, 0).masked(-MAX_QUERY));
     }
     if (confinesLoopback()) {
       SENDS.forEach(

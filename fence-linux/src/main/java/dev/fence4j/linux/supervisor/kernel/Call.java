@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Call implements AutoCloseable {
   /** The size and the offsets of {@code struct question} in {@code sockets.c}. */
-  private static final int SIZE = 256;
+  private static final int SIZE = 768;
 
   private static final int SOCKET_INODE = 80;
   private static final int ADDRESS_SIZE = 88;
@@ -31,6 +31,8 @@ public final class Call implements AutoCloseable {
   private static final int HAS_SOCKET = 224;
   private static final int HAS_FILE = 228;
   private static final int CALLER = 232;
+  private static final int QUERY_SIZE = 252;
+  private static final int QUERY = 256;
 
   /** The size of {@code struct caller} in {@code broker.h}. */
   public static final int CALLER_SIZE = 20;
@@ -95,6 +97,11 @@ public final class Call implements AutoCloseable {
   public Address address() throws Errno {
     int size = (int) numberOrError(ADDRESS_SIZE);
     return Address.parse(Kernel.struct(size).put(0, question, ADDRESS, size));
+  }
+
+  /** What a {@code sendto} would send to a name server from the launch's own network. */
+  public ByteBuffer query() {
+    return question.slice(QUERY, question.getInt(QUERY_SIZE));
   }
 
   /** The inode of the socket that the first argument names. */
