@@ -184,11 +184,16 @@ void report(const struct call *call, enum report kind, enum use use, const char 
 bool has_unsent_reports(void);
 void send_reports(bool wait);
 
+/* proc_entries.c */
+bool is_on_proc(int fd);
+bool is_launchers_entry(const char *path);
+bool is_closed_proc_entry(int fd, const char *path);
+bool is_foreign_command_line(const struct target *target);
+
 /* lookup.c */
 enum last_name { FOLLOW, NO_FOLLOW, AS_ENTRY };
 #define TARGET(name) __attribute__((cleanup(close_target))) struct target name; name.folder = name.file = -1
 void close_target(struct target *target);
-bool is_closed_proc_entry(int fd, const char *path);
 bool spell_out(const struct call *call, int base, const char *given, char path[PATH_MAX]);
 bool ends_in_name(const char *given);
 long look_up(const struct call *call, int base, const char *path, enum last_name last, uint64_t resolve,

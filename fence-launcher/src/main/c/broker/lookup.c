@@ -5,9 +5,8 @@
 #include "broker.h"
 
 #include <sys/sysmacros.h>
-#include <sys/vfs.h>
 
-enum { NO_MAGIC_LINKS = 2, MAX_LINKS = 40, PROC_MAGIC = 0x9fa0, PROC_ROOT_INODE = 1 };
+enum { NO_MAGIC_LINKS = 2, MAX_LINKS = 40, PROC_ROOT_INODE = 1 };
 
 static const char DELETED[] = " (deleted)";
 
@@ -22,24 +21,6 @@ void close_target(struct target *target) {
 }
 
 static int open_entry(int folder, const char *name) { return openat(folder, name, O_PATH | O_NOFOLLOW); }
-
-static bool is_on_proc(int fd) {
-  struct statfs system;
-  return fstatfs(fd, &system) < 0 || system.f_type == PROC_MAGIC;
-}
-
-/*
- * The kernel lets the broker into the launcher's own entry, where the caller could reach the listener
- * and the launcher's memory. In another mount of /proc, that entry cannot be told from the rest.
- */
-bool is_closed_proc_entry(int fd, const char *path) {
-  if (!is_on_proc(fd)) return false;
-  if (strncmp(path, "/proc", 5) != 0 || (path[5] && path[5] != '/')) return true;
-  char *rest;
-  long id = strtol(path + 5 + (path[5] == '/'), &rest, 10);
-  bool is_public = !*rest || is(rest, "/stat") || is(rest, "/status") || is(rest, "/cmdline") || is(rest, "/comm");
-  return id > 0 && !is_public && syscall(SYS_tgkill, getpid(), id, 0) == 0;
-}
 
 /* Adds names to a real path. The result is real only if no symlink is among them. */
 static bool append(char path[PATH_MAX], const char *names) {

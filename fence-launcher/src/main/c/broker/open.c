@@ -21,10 +21,20 @@ static bool is_stream(const struct target *target, int flags) {
   return false;
 }
 
+static long give_stand_in(const struct call *call, const char *text, int flags) {
+  int file = memfd_create("stand-in", MFD_CLOEXEC);
+  bool written = write_all(file, text, strlen(text));
+  long result = written ? give(call, openat(own_descriptors, own_name(file), flags & O_DIRECTORY), flags) : -errno;
+  close(file);
+  return result;
+}
+
 /* Opens the very file that was judged. */
 static long reopen(const struct call *call, const struct target *target, int flags) {
   flags = (flags & ~O_NOFOLLOW) | O_NOCTTY;
   if (major(target->status.st_dev) == 0 && is_closed_proc_entry(target->file, target->path)) return -EACCES;
+  /* It is empty, as a kernel thread's is. An error would stop programs that list processes. */
+  if (!target->verdict.kernel_reads && is_foreign_command_line(target)) return give_stand_in(call, "", flags);
   if (S_ISFIFO(target->status.st_mode)) return open_fifo(call, target->file, flags);
   if (is_device(target, TTY_MINOR)) return open_controlling_terminal(call, flags);
   /* An open waits while another process has a lease on the file, and that process may need the broker. */
@@ -44,14 +54,6 @@ static long create(const struct call *call, const struct target *target, int fla
   if (fd >= 0 && git_role_of(target) == SETTINGS_LOCK) note_own(fd);
   else if (fd >= 0) note_made(target, fd);
   return give(call, fd, flags);
-}
-
-static long give_stand_in(const struct call *call, const char *text, int flags) {
-  int file = memfd_create("stand-in", MFD_CLOEXEC);
-  bool written = write_all(file, text, strlen(text));
-  long result = written ? give(call, openat(own_descriptors, own_name(file), flags & O_DIRECTORY), flags) : -errno;
-  close(file);
-  return result;
 }
 
 /* A folder that a mount has emptied but for the way to a grant. The host can remove such a mount. */
@@ -147,6 +149,8 @@ static long open_named(const struct call *call, int flags, mode_t mode, uint64_t
       long usual = lookup_failed(call, &target, creates ? MAKE : changes ? CHANGE : READ, result);
       return must_answer(call, flags) ? result : usual;
     }
+    /* With these flags the kernel took /proc/self for the launcher. The caller falls back to openat. */
+    if (resolve && !target.verdict.kernel_reads && is_launchers_entry(target.path)) return -ENOSYS;
     result = is_folder ? -EISDIR : open_target(call, &target, flags, mode);
     /* Another process has just made the file. */
     if (result != -EEXIST || exclusive || tries == TRIES) return result;

@@ -3,6 +3,7 @@ package dev.fence4j.linux;
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
+import dev.fence4j.internal.host.MountInfo;
 import dev.fence4j.internal.util.OperatingSystem;
 import dev.fence4j.launcher.kernel.LandlockAbi;
 import dev.fence4j.launcher.limits.LimitSupport;
@@ -154,6 +155,9 @@ public final class Landlock implements Fence {
             platform.user(),
             platform.hasBroker(),
             guard == Guard.ALL);
+    if (platform.hasBroker()) {
+      view.hideCommandLines(MountInfo.read());
+    }
     LauncherScript script = new LauncherScript(request, platform.launcher());
     addLandlock(script, view.table(), platform, !request.openNetwork());
     Broker broker = platform.hasBroker() ? Broker.READS_AND_WRITES : Broker.WATCHES;

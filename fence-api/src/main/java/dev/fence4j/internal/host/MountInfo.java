@@ -30,7 +30,8 @@ public final class MountInfo {
    *
    * @param root the folder of the file system that shows at {@code point}
    */
-  private record Mount(String id, String parent, String device, Path root, Path point) {}
+  private record Mount(
+      String id, String parent, String device, Path root, Path point, String type) {}
 
   /** Two paths of one file or folder. */
   public record Alias(Path original, Path other) {}
@@ -60,7 +61,9 @@ public final class MountInfo {
     for (String line : new String(table, ISO_8859_1).split("\n", 0)) {
       String[] fields = line.split(" ", 6);
       if (fields.length == 6) {
-        Mount mount = new Mount(fields[0], fields[1], fields[2], path(fields[3]), path(fields[4]));
+        Mount mount =
+            new Mount(
+                fields[0], fields[1], fields[2], path(fields[3]), path(fields[4]), type(fields[5]));
         mounts.add(mount);
         ids.add(mount.id());
         byPoint.computeIfAbsent(mount.point(), point -> new ArrayList<>()).add(mount);
@@ -68,6 +71,13 @@ public final class MountInfo {
       }
     }
     byDevice.values().removeIf(same -> same.size() == 1);
+  }
+
+  /** The type follows a dash, which ends the optional fields. */
+  private static String type(String rest) {
+    int start = rest.indexOf(" - ") + 3;
+    int end = rest.indexOf(' ', start);
+    return end < 0 ? "" : rest.substring(start, end);
   }
 
   /** Decodes through a URI, which keeps a name's bytes in every locale. */
@@ -90,6 +100,11 @@ public final class MountInfo {
   /** Every mount point, also those that this JVM cannot spell. */
   public List<Path> points() {
     return mounts.stream().map(Mount::point).toList();
+  }
+
+  /** Where file systems of a type, such as {@code proc}, are mounted. */
+  public List<Path> pointsOfType(String type) {
+    return mounts.stream().filter(mount -> mount.type().equals(type)).map(Mount::point).toList();
   }
 
   /** The other paths at which a real path, or some part of what is beneath it, is mounted. */

@@ -5,6 +5,7 @@ import static dev.fence4j.launcher.plan.MountPlan.PROC;
 import static dev.fence4j.launcher.plan.MountPlan.TMP;
 
 import dev.fence4j.PathRule;
+import dev.fence4j.internal.host.MountInfo;
 import dev.fence4j.launcher.plan.MountPlan;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
@@ -116,6 +117,22 @@ public final class HostView {
         };
     table.put(path, access, isFolder);
     backendRules.add(PathRule.of(kind, path, reason));
+  }
+
+  /**
+   * Keeps the command from reading the arguments of processes outside the launch, unless the policy
+   * grants /proc by name. A Landlock rule cannot tell one process's entry from another's, so this
+   * needs the broker.
+   */
+  public void hideCommandLines(MountInfo mounts) {
+    if (files.rules().stream()
+        .anyMatch(rule -> rule.path().equals(PROC) && rule.kind().isGrant())) {
+      return;
+    }
+    table.brokerReads(PROC);
+    mounts.pointsOfType("proc").stream()
+        .filter(point -> !point.startsWith(PROC))
+        .forEach(table::brokerReads);
   }
 
   public PathTable table() {

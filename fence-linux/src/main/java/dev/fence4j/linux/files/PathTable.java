@@ -77,6 +77,9 @@ public final class PathTable {
   /** The rows at and above a folder, deepest first. Most rows share a few folders. */
   private final Map<@Nullable Path, List<Row>> rowsFromFolder = new HashMap<>();
 
+  /** Readable folders that get no rule, so that the broker judges each file in them. */
+  private final Set<Path> readByBroker = new HashSet<>();
+
   private PatternRules patterns = PatternRules.NONE;
   private boolean opensAllReads;
 
@@ -186,6 +189,19 @@ public final class PathTable {
           }
         });
     return this;
+  }
+
+  /**
+   * Has the broker open all that is read in a folder, unless a write grant covers that folder. Call
+   * it after {@link #divide}.
+   */
+  void brokerReads(Path folder) {
+    if (access(folder) == Access.READ
+        && rowsAbove(folder).stream().noneMatch(row -> row.access == Access.WRITE)) {
+      readByBroker.add(folder);
+      split.keySet().removeIf(path -> path.startsWith(folder));
+      splitAbove(folder);
+    }
   }
 
   /** Of many hidden matches, the deepest get no row. The broker refuses them by their pattern. */
@@ -301,6 +317,7 @@ public final class PathTable {
             return;
           } else if (row.access != Access.NONE
               && !split.containsKey(path)
+              && !readByBroker.contains(path)
               && !isReadFromAbove(path)) {
             rules.allowReadIfPresent(path, row.isFolder);
           }
