@@ -76,7 +76,8 @@ final class LimitBenchmarks {
           sandbox,
           memory,
           way.getValue(),
-          lines);
+          // Twenty interpreters hold much before they print a line.
+          way.getKey().equals("in twenty") ? outcome -> outcome.usage().peakMemory() >> 20 : lines);
     }
     String fork = "for i in $(seq 2000); do sleep 5 & echo; done";
     reach(

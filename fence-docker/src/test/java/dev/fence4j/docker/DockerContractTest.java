@@ -4,9 +4,11 @@ import dev.fence4j.spi.Fence;
 import dev.fence4j.testkit.FenceContract;
 import java.nio.file.Path;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 @ExtendWith(Lanes.class)
+@Tag("fence-with-few-limits")
 class DockerContractTest extends FenceContract {
   @BeforeAll
   static void needEngine() {

@@ -106,12 +106,14 @@ abstract class LimitCases extends Cases {
   @ParameterizedTest
   @ValueSource(strings = {"twenty", "files", "memfd", "mapped"})
   @RestsOn("memory-limit")
+  @SkippedFor("fence-with-few-limits")
   void memoryIsLimitedHoweverItIsHeld(String way) throws Exception {
     assertMemoryIsLimited(way);
   }
 
   @Test
   @RestsOn("memory-limit")
+  @SkippedFor("fence-with-few-limits")
   void pagesThatProcessesShareCountOnce() throws Exception {
     Outcome outcome = run(writing().limitMemory(256 * MIB), greedy("inherited", 100, 0.3));
     assertSurvives(outcome);
@@ -176,6 +178,7 @@ abstract class LimitCases extends Cases {
 
   @Test
   @RestsOn("cpu-time-limit")
+  @SkippedFor("fence-with-few-limits")
   void usageCoversTheWholeTreeWithNoLimitSet() throws Exception {
     ResourceUsage busy = run(writing(), greedy("short", 6)).usage();
     assertTrue(busy.cpuTime().toMillis() >= 300, busy::toString);
@@ -189,6 +192,7 @@ abstract class LimitCases extends Cases {
 
   @Test
   @RestsOn("memory-limit")
+  @SkippedFor("fence-with-few-limits")
   void theEndingTellsALimitFromOtherWaysToTheSameStatus() throws Exception {
     Policy policy = writing().limitMemory(256 * MIB).build();
     assertEnding(Ending.EXITED, sandbox.run(policy, sh("exit 137")));
@@ -227,6 +231,7 @@ abstract class LimitCases extends Cases {
   @ParameterizedTest
   @ValueSource(strings = {"one", "twenty", "files"})
   @RestsOn({"memory-limit", "shared-session"})
+  @SkippedFor("fence-with-few-limits")
   void aMemoryKillEndsOneCommandAndItsSessionGoesOn(String way) throws Exception {
     Session session = open(writing().limitMemory(256 * MIB));
     Outcome outcome = session.run(greedy(way, 1024, HOLD_SECONDS));

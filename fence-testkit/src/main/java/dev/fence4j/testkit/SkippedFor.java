@@ -22,9 +22,14 @@ import org.junit.jupiter.api.extension.ExtensionContext;
   final class Condition implements ExecutionCondition {
     @Override
     public ConditionEvaluationResult evaluateExecutionCondition(ExtensionContext context) {
-      String tag = context.getRequiredTestClass().getAnnotation(SkippedFor.class).value();
+      String tag =
+          context
+              .getTestMethod()
+              .map(method -> method.getAnnotation(SkippedFor.class))
+              .orElseGet(() -> context.getRequiredTestClass().getAnnotation(SkippedFor.class))
+              .value();
       return context.getTags().contains(tag)
-          ? ConditionEvaluationResult.disabled("another contract of this backend has it")
+          ? ConditionEvaluationResult.disabled("another contract has it")
           : ConditionEvaluationResult.enabled("not tagged " + tag);
     }
   }
