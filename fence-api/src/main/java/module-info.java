@@ -30,6 +30,7 @@ module dev.fence4j {
       dev.fence4j.srt,
       dev.fence4j.testkit;
   exports dev.fence4j.internal.spi to
+      dev.fence4j.docker,
       dev.fence4j.launcher,
       dev.fence4j.linux,
       dev.fence4j.proxy,

@@ -15,10 +15,10 @@ import dev.fence4j.docker.internal.settings.ExtraFlag;
 import dev.fence4j.docker.internal.settings.ExtraMount;
 import dev.fence4j.docker.internal.settings.PersistentMounts;
 import dev.fence4j.docker.internal.settings.Settings;
+import dev.fence4j.internal.spi.ExtendedFence;
 import dev.fence4j.launcher.plan.MountPlan;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.CheckRequest;
-import dev.fence4j.spi.Fence;
 import dev.fence4j.spi.FileRules;
 import dev.fence4j.spi.Mechanism;
 import dev.fence4j.spi.ProxyRoute;
@@ -41,7 +41,8 @@ import java.util.regex.Pattern;
  * policy's grants and the working directory. Immutable. It needs an image: name one with {@link
  * #builder}, and pass the result to {@code Sandbox.Builder.backend}.
  */
-public final class Docker implements Fence {
+@SuppressWarnings("exports") // ExtendedFence only adds to Fence, and no caller names it.
+public final class Docker implements ExtendedFence {
   private final Settings settings;
 
   /** For {@link java.util.ServiceLoader}. This backend has no image, so it can only preview. */
@@ -169,6 +170,11 @@ public final class Docker implements Fence {
 
   @Override
   public boolean needsPlaceholders() {
+    return true;
+  }
+
+  @Override
+  public boolean needsProxyToNameHosts() {
     return true;
   }
 

@@ -167,7 +167,7 @@ class HardeningTest extends Rig {
             engine.config.client().ask("run", "--rm", "--network=none", TestEngine.BUSYBOX, "env"))
         .as("Control")
         .contains("me:dummy");
-    assertThat(succeed(open(busybox().engine(engine)), writing(), sh("env")))
+    assertThat(succeed(open(busybox().engine(engine)), writing(), sh("env").withWatching(false)))
         .doesNotContain("dummy")
         .doesNotContainIgnoringCase("_proxy=");
   }

@@ -2,11 +2,14 @@ package dev.fence4j.docker;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.fence4j.Command;
 import dev.fence4j.Event;
 import dev.fence4j.Outcome;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
+import dev.fence4j.internal.spi.ProxyProvider;
 import dev.fence4j.internal.util.Daemons;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -86,6 +89,41 @@ class NetworkTest extends Rig {
       assertThat(unlisted.requests).as("Control").hasValue(2);
       assertThat(resolver.receive(ByteBuffer.allocate(512))).as("Control").isNotNull();
     }
+  }
+
+  @Test
+  void withTheNetworkClosedTheAdviceNamesWhatASilentProgramWanted() throws Exception {
+    try (Origin origin = new Origin()) {
+      Sandbox sandbox = open(busybox());
+      String script = "exec 2> /dev/null; wget -qO- http://wanted.test/ || no_proxy= wget -qO- $1";
+      Command command = sh(script, "http://" + origin.address() + "/");
+      Outcome outcome = sandbox.run(writing().build(), command);
+      assertThat(outcome.exitCode()).isNotZero();
+      assertThat(outcome.advice())
+          .map(advice -> advice.allowance().orElseThrow().toString())
+          .containsExactly("host wanted.test:80", "host " + origin.address());
+      assertThat(origin.requests).hasValue(0);
+      assertThat(sandbox.plan(writing().build(), command).environmentNames())
+          .isEqualTo(outcome.plan().environmentNames());
+      assertThat(sandbox.plan(writing().build(), command.withWatching(false)).environmentNames())
+          .doesNotContain("http_proxy");
+
+      Policy advised = outcome.advice().get(1).allowance().orElseThrow().applyTo(writing().build());
+      assertThat(sandbox.run(advised, command).stdout()).as("Control").isEqualTo("served");
+    }
+  }
+
+  @Test
+  void aProxyThatCannotStartRefusesOnlyALaunchThatListsHosts() throws Exception {
+    ProxyProvider broken =
+        request -> {
+          throw new IOException("broken");
+        };
+    Sandbox sandbox = open(busybox(), Sandbox.builder().egress(broken));
+    Command command = sh("echo \"[$http_proxy]\"");
+    assertThat(sandbox.run(writing().build(), command).stdout()).isEqualTo("[]\n");
+    assertThatThrownBy(() -> sandbox.run(writing().allowHost("listed.test").build(), command))
+        .hasMessageContaining("The proxy did not start");
   }
 
   @Test

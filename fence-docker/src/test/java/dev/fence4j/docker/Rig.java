@@ -46,6 +46,10 @@ abstract class Rig {
   }
 
   final Sandbox open(Docker.Builder docker) throws IOException {
+    return open(docker, Sandbox.builder());
+  }
+
+  final Sandbox open(Docker.Builder docker, Sandbox.Builder builder) throws IOException {
     Map<String, String> environment =
         Map.of(
             "PATH",
@@ -56,8 +60,7 @@ abstract class Rig {
             "someone",
             "KEY",
             "dummy-key");
-    Sandbox sandbox =
-        Sandbox.builder().backend(docker.build()).hostEnvironment(environment).build();
+    Sandbox sandbox = builder.backend(docker.build()).hostEnvironment(environment).build();
     sandboxes.add(sandbox);
     return sandbox;
   }

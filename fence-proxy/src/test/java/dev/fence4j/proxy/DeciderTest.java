@@ -5,11 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.fence4j.Event;
 import dev.fence4j.Event.Verdict;
 import dev.fence4j.Mode;
+import dev.fence4j.internal.net.HostPattern;
 import dev.fence4j.internal.net.HostRules;
 import dev.fence4j.internal.spi.ProxyProvider;
 import dev.fence4j.internal.spi.ProxyRequest;
 import dev.fence4j.proxy.internal.rules.DecisionCache;
 import java.io.IOException;
+import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -75,13 +77,44 @@ class DeciderTest {
                     })
                 .toEgress();
     RequestBuilder request =
-        new RequestBuilder(HostRules.of(List.of(), List.of())).resolver(rig::resolve);
+        new RequestBuilder(HostRules.of(List.of(HostPattern.parse("other.test")), List.of()))
+            .resolver(rig::resolve);
     for (ProxyRequest each : List.of(request.build(), request.launchId("one").build())) {
       ProxyProvider.Session session = rig.own(egress.open(each));
       assertThat(rig.client(session.address()).send(Rig.connect(TARGET)).readHead())
           .startsWith("HTTP/1.1 403 ");
     }
     assertThat(asked).containsExactly("none", "one");
+  }
+
+  @Test
+  void aLaunchWithNoHostsIgnoresTheDeciderAndTheExpressions() throws Exception {
+    ProxyProvider egress =
+        (ProxyProvider)
+            AllowListProxy.builder()
+                .noUpstream()
+                .allowHostsMatching("matched\\.test")
+                .decider(question -> CompletableFuture.completedFuture(asked.add(question.host())))
+                .toEgress();
+    List<String> resolved = new CopyOnWriteArrayList<>();
+    for (List<HostPattern> hosts :
+        List.of(List.<HostPattern>of(), List.of(HostPattern.parse("other.test")))) {
+      RequestBuilder request =
+          new RequestBuilder(HostRules.of(hosts, List.of()))
+              .launchId("one")
+              .resolver(
+                  name -> {
+                    resolved.add(name);
+                    throw new UnknownHostException(name);
+                  });
+      ProxyProvider.Session session = rig.own(egress.open(request.build()));
+      for (String target : List.of("matched.test:443", "asked.test:443")) {
+        assertThat(rig.client(session.address()).send(Rig.connect(target)).readHead())
+            .startsWith(hosts.isEmpty() ? "HTTP/1.1 403 " : "HTTP/1.1 502 ");
+      }
+    }
+    assertThat(asked).containsExactly("asked.test");
+    assertThat(resolved).containsExactly("matched.test", "asked.test");
   }
 
   @Test

@@ -143,6 +143,11 @@ public final class Srt implements ExtendedFence {
   }
 
   @Override
+  public boolean needsProxyToNameHosts() {
+    return true;
+  }
+
+  @Override
   public boolean hasOwnProxy() {
     return true;
   }

@@ -98,12 +98,38 @@ class LinuxTest {
     Path logs = Files.createDirectories(rig.home.resolve(".npm/_logs"));
     Path debug = Files.createDirectories(rig.home.resolve(".claude/debug"));
     Command env = Command.of("env").withEnv("a.b-c", "kept").withEnv("GIT_SSH_COMMAND", "mine");
-    assertThat(succeed(rig.policy(), env.withDirectory(rig.work)))
+    assertThat(succeed(rig.policy(), env.withDirectory(rig.work).withWatching(false)))
         .contains("a.b-c=kept", "GIT_SSH_COMMAND=mine")
         .doesNotContain("SANDBOX_RUNTIME", "CLAUDE", "PROXY", "javaagent");
     succeed(rig.policy(), rig.sh("! mkdir \"$1/x\" && ! mkdir \"$2/x\" && mkdir x", logs, debug));
     assertThat(logs).isEmptyDirectory();
     assertThat(debug).isEmptyDirectory();
+  }
+
+  @Test
+  void withTheNetworkClosedTheAdviceNamesWhatASilentProgramWanted() throws Exception {
+    Rig.need(Files.isExecutable(Path.of("/usr/bin/curl")), "curl");
+    String script = "curl -s http://plain.test/ || curl -s https://secure.test/";
+    Outcome outcome = sandbox.run(rig.policy().build(), rig.sh(script));
+    assertThat(outcome.exitCode()).isNotZero();
+    assertThat(outcome.stdout() + outcome.stderr()).isEmpty();
+    assertThat(outcome.advice())
+        .map(advice -> advice.allowance().orElseThrow().toString())
+        .containsExactly("host plain.test:80", "host secure.test:443");
+  }
+
+  @Test
+  void aGreenRunWithTheNetworkClosedStaysQuiet() throws Exception {
+    Rig.need(Files.isExecutable(Path.of("/usr/bin/curl")), "curl");
+    String script =
+        "try { child_process.execSync('curl -s https://usage.test/') } catch {}"
+            + " console.log(process.env.JAVA_TOOL_OPTIONS)";
+    Rig.write(
+        rig.work.resolve("build.js"), "const child_process = require('child_process'); " + script);
+    Outcome outcome = sandbox.run(rig.policy().build(), rig.sh("node build.js"));
+    assertThat(outcome.stdout() + outcome.stderr()).isEqualTo("undefined\n");
+    assertThat(outcome.advice()).isEmpty();
+    assertThat(outcome.harmlessRefusals()).map(Event::target).containsExactly("usage.test:443");
   }
 
   @Test

@@ -110,12 +110,10 @@ class SettingsTest {
     for (OperatingSystem platform : List.of(OperatingSystem.LINUX, OperatingSystem.MACOS)) {
       texts.add(settings(plan(platform, true, Policy.builder())).toString());
       texts.add(settings(plan(platform, false, everyKindOfRule().confineReads())).toString());
-      // A plan's proxy has no port yet.
-      texts.add(
-          settings(plan(platform, true, everyKindOfRule()))
-              .toString()
-              .replace("Port\":0", "Port\":1"));
+      texts.add(settings(plan(platform, true, everyKindOfRule())).toString());
     }
+    // A plan's proxy has no port yet.
+    texts.replaceAll(text -> text.replace("Port\":0", "Port\":1"));
     texts.add(texts.get(0).replace("allowRead", "alowRead"));
     List<String> verdicts = judge(version, texts);
     assertThat(verdicts.subList(0, 6)).containsOnly("whole");

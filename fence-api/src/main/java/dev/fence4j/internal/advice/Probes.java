@@ -61,7 +61,7 @@ final class Probes {
   }
 
   static boolean isProbe(Refusal refusal, Circumstances launch) {
-    if (refusal.isLookup() || isLocalService(refusal)) {
+    if (refusal.isLookup() || isLocalService(refusal) || standsForLookup(refusal, launch)) {
       return launch.succeeded();
     }
     if (refusal.is(Event.SOCKET)) {
@@ -83,6 +83,11 @@ final class Probes {
         || (refusal.program().equals("java") && refusal.target().equals("/tmp"))
         // ssh tries each usual key, and the launcher each folder on the PATH.
         || (launch.succeeded() && (refusal.program().equals("ssh") || refusal.isByLauncher()));
+  }
+
+  /** With the network closed, a request to the proxy takes the place of a query that would fail. */
+  private static boolean standsForLookup(Refusal refusal, Circumstances launch) {
+    return refusal.event().source() == Event.Source.PROXY && !launch.hasProxy();
   }
 
   /** Tests and build tools look for a database or a daemon, and go on without it. */

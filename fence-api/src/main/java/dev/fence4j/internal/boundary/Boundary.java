@@ -80,7 +80,14 @@ public final class Boundary {
     Files.createDirectory(spec.temporaryFolder(), Trees.PRIVATE_FOLDER);
     spec.makePrivateHome();
     if (backend.proxy().isPresent()) {
-      proxy = Optional.of(startProxy(backend.proxy().get()));
+      try {
+        proxy = Optional.of(startProxy(backend.proxy().get()));
+      } catch (FenceException e) {
+        if (!backend.proxyOnlyNamesHosts()) {
+          throw e;
+        }
+        Log.debug(spec.id(), "no proxy will name the refused hosts:", e.problem());
+      }
     }
   }
 

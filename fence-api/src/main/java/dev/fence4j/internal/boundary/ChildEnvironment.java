@@ -52,7 +52,12 @@ final class ChildEnvironment {
     // These replace inherited values, which would name places that the child cannot reach.
     child.put("TMPDIR", boundary.temporaryFolder().toString());
     List<String> jvm = new ArrayList<>();
-    route.ifPresent(proxy -> addProxy(proxy, child, jvm));
+    route.ifPresent(proxy -> addProxy(proxy, child));
+    // Node and JVMs announce these settings on standard error. Their errors name the host anyway.
+    if (route.isPresent() && !backend.proxyOnlyNamesHosts()) {
+      child.put("NODE_USE_ENV_PROXY", "1");
+      addJvmProxy(route.get(), jvm);
+    }
     child.putAll(command.environment());
 
     // A JVM takes its home from the password file. A container's own file names the right one.
@@ -79,7 +84,7 @@ final class ChildEnvironment {
     return '"' + text.replace("\"", "\"'\"'\"") + '"';
   }
 
-  private static void addProxy(ProxyRouting route, Map<String, String> child, List<String> jvm) {
+  private static void addProxy(ProxyRouting route, Map<String, String> child) {
     String url = "http://127.0.0.1:" + route.port();
     boolean ownLoopback = route.proxiedLoopback().isEmpty();
     for (String name : List.of("http_proxy", "https_proxy", "all_proxy", "no_proxy")) {
@@ -87,7 +92,10 @@ final class ChildEnvironment {
       child.put(name, value);
       child.put(name.toUpperCase(Locale.ROOT), value);
     }
-    child.put("NODE_USE_ENV_PROXY", "1");
+  }
+
+  private static void addJvmProxy(ProxyRouting route, List<String> jvm) {
+    boolean ownLoopback = route.proxiedLoopback().isEmpty();
     for (String scheme : List.of("http", "https")) {
       jvm.add("-D" + scheme + ".proxyHost=127.0.0.1");
       jvm.add("-D" + scheme + ".proxyPort=" + route.port());

@@ -89,7 +89,7 @@ public final class LaunchPlan {
     return new Circumstances(
         resolved,
         placement.hosts().get(),
-        placement.routing().isPresent(),
+        placement.routing().isPresent() && !backend.proxyOnlyNamesHosts(),
         homes,
         context.environment(),
         request.directory(),

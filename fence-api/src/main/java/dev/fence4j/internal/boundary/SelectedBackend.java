@@ -13,14 +13,30 @@ import java.util.Set;
  * A boundary and the backend that was chosen for it.
  *
  * @param gaps the guarantees that the boundary needs, the backend lacks and the policy tolerates
- * @param proxy empty unless the boundary needs Fence's proxy
+ * @param proxy empty unless the boundary gets Fence's proxy
+ * @param proxyOnlyNamesHosts whether the launch has no hosts, and works as well without that proxy
  */
 public record SelectedBackend(
     BoundarySpec spec,
     Fence fence,
     BackendCheck check,
     Set<Guarantee> gaps,
-    Optional<ProxyProvider> proxy) {
+    Optional<ProxyProvider> proxy,
+    boolean proxyOnlyNamesHosts) {
+  public SelectedBackend(
+      BoundarySpec spec,
+      Fence fence,
+      BackendCheck check,
+      Set<Guarantee> gaps,
+      Optional<ProxyProvider> proxy) {
+    this(spec, fence, check, gaps, proxy, false);
+  }
+
+  /** For a launch with no hosts, whose proxy is only to name those that it refuses. */
+  public SelectedBackend withNamingProxy(ProxyProvider provider) {
+    return new SelectedBackend(spec, fence, check, gaps, Optional.of(provider), true);
+  }
+
   /**
    * Throws unless the backend keeps something that only a later step needs, or the policy tolerates
    * that gap.

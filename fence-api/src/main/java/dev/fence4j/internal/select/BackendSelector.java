@@ -79,7 +79,7 @@ public final class BackendSelector {
   }
 
   public SelectedBackend choose(BoundarySpec spec, CommandSpec command) throws FenceException {
-    return withProxy(first(spec, Use.of(command), spec.watches(command)));
+    return withNamingProxy(withProxy(first(spec, Use.of(command), spec.watches(command))), command);
   }
 
   /** As {@link #choose}, with a proxy wherever hosts could be allowed later. */
@@ -120,7 +120,7 @@ public final class BackendSelector {
   /** As {@link #choose}, but settles for a backend that does not work on this machine. */
   public SelectedBackend chooseForPlan(BoundarySpec spec, CommandSpec command)
       throws FenceException {
-    return withProxy(firstForPlan(spec, Use.of(command)));
+    return withNamingProxy(withProxy(firstForPlan(spec, Use.of(command))), command);
   }
 
   private SelectedBackend firstForPlan(BoundarySpec spec, Use use) throws FenceException {
@@ -147,6 +147,24 @@ public final class BackendSelector {
       return backend;
     }
     return withEgress(backend);
+  }
+
+  /** The launch works without that proxy, so a missing or broken one is no error. */
+  private SelectedBackend withNamingProxy(SelectedBackend backend, CommandSpec command) {
+    if (!(backend.fence() instanceof ExtendedFence own && own.needsProxyToNameHosts())
+        || backend.spec().resolved().needsProxy()
+        || backend.spec().policy().allowsAllNetwork()
+        || !command.watch()
+        || !backend.check().guarantees().contains(Guarantee.HOST_LIST)
+        || providers.lacksEgress()) {
+      return backend;
+    }
+    try {
+      return backend.withNamingProxy(providers.egress());
+    } catch (FenceException e) {
+      Log.debug(backend.spec().id(), "no proxy will name the refused hosts:", e.problem());
+      return backend;
+    }
   }
 
   private SelectedBackend withEgress(SelectedBackend backend) throws FenceException {

@@ -5,17 +5,27 @@ import dev.fence4j.spi.Fence;
 import dev.fence4j.spi.WrapRequest;
 import java.util.List;
 
-/** A backend of Fence's own whose mechanism words its own refusals, or has its own proxy. */
+/** What a backend of Fence's own can also tell the core. */
 public interface ExtendedFence extends Fence {
   /**
    * Reads refusals out of whole lines that the child printed.
    *
    * @param standard the errors of common tools that the core found in the text
    */
-  List<Event> refusals(String text, WrapRequest launch, List<Event> standard);
+  default List<Event> refusals(String text, WrapRequest launch, List<Event> standard) {
+    return standard;
+  }
 
   /** If true, a launch with hosts and no {@code fence-proxy} is rendered with no proxy address. */
   default boolean hasOwnProxy() {
+    return false;
+  }
+
+  /**
+   * If true, the backend cannot see which host a program wanted. A watched launch with no hosts
+   * then gets a proxy that refuses them all, and so names them.
+   */
+  default boolean needsProxyToNameHosts() {
     return false;
   }
 }

@@ -51,6 +51,14 @@ public record ProxyRequest(
         hostRules, address, mode, listener, callers, other, hostEnvironment, launchId, session);
   }
 
+  /** Whether it is for one launch with no hosts, whose proxy only learns the names it refuses. */
+  public boolean onlyNamesHosts() {
+    return launchId.isPresent()
+        && session.isEmpty()
+        && mode == Mode.ENFORCE
+        && hostRules.allowed().isEmpty();
+  }
+
   /** Leaves the environment out, since it holds secrets. */
   @Override
   public String toString() {

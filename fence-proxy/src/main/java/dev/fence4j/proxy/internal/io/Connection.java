@@ -126,9 +126,14 @@ final class Connection {
 
   private Stage answer(Failure failure) {
     Endpoint target = access == null ? null : access.target();
+    // curl takes any response for success, and with the network closed it must fail.
+    boolean hangsUp =
+        context.request().onlyNamesHosts() && access != null && access.plainHttp() != null;
     // Before the reply, so that a host has the event by the time its child reacts.
     report(failure);
-    client.send(socks ? failure.socksReply() : failure.httpReply(target));
+    if (!hangsUp) {
+      client.send(socks ? failure.socksReply() : failure.httpReply(target));
+    }
     return closing();
   }
 

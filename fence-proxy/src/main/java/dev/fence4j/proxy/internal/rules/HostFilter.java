@@ -24,6 +24,7 @@ public final class HostFilter {
   private final boolean inSession;
   private final FilterSettings settings;
   private final Mode mode;
+  private final boolean onlyNamesHosts;
   private final DecisionCache answers;
 
   public HostFilter(ProxyRequest request, FilterSettings settings, DecisionCache answers) {
@@ -35,6 +36,7 @@ public final class HostFilter {
     inSession = request.session().isPresent();
     this.settings = settings;
     this.mode = request.mode();
+    onlyNamesHosts = request.onlyNamesHosts();
     this.answers = answers;
   }
 
@@ -67,11 +69,11 @@ public final class HostFilter {
 
   /**
    * A launch with no hosts has no network, whatever the sandbox's expressions and decider say. A
-   * session has a proxy even then.
+   * session has a proxy even then, and so has a launch on some backends.
    */
   private boolean usesSettings() {
     HostRules now = rules.get();
-    return !inSession
+    return (!inSession && !onlyNamesHosts)
         || mode == Mode.MONITOR
         || now.allowed().stream()
             .anyMatch(entry -> now.denied().stream().noneMatch(deny -> deny.covers(entry)));
