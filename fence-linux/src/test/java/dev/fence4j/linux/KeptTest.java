@@ -41,7 +41,10 @@ class KeptTest {
       }
     }
     try (Rig rig = new Rig(backend)) {
+      // These two depend on whether this user can make a cgroup.
+      List<Guarantee> optional = List.of(Guarantee.CPU_LIMIT, Guarantee.KERNEL_LIMITS);
       assertThat(rig.sandbox.check().get(0).guarantees())
+          .filteredOn(kept -> !optional.contains(kept))
           .containsExactlyInAnyOrderElementsOf(promised);
     }
   }
@@ -49,7 +52,7 @@ class KeptTest {
   @ParameterizedTest
   @CsvSource({
     "5, signals-confined tree-ends own-unix-sockets host-list own-servers own-udp monitor"
-        + " published-ports",
+        + " published-ports memory-limit process-limit cpu-time-limit",
     "6, own-unix-sockets host-list own-servers own-udp monitor published-ports",
     "9, host-list own-servers own-udp monitor published-ports"
   })
