@@ -29,6 +29,7 @@
     <module>fence-api</module>
     <module>fence-launcher</module>
     <module>fence-proxy</module>
+    <module>fence-tls</module>
     <module>fence-linux</module>
     <module>fence-seatbelt</module>
     <module>fence-srt</module>
@@ -84,6 +85,11 @@
       </dependency>
       <dependency>
         <groupId>dev.fence4j</groupId>
+        <artifactId>fence-tls</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.fence4j</groupId>
         <artifactId>fence-seatbelt</artifactId>
         <version>${project.version}</version>
       </dependency>
@@ -135,6 +141,11 @@
       <dependency>
         <groupId>dev.fence4j</groupId>
         <artifactId>fence-spring-ai</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.fence4j</groupId>
+        <artifactId>fence-shaded-bouncycastle</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -582,7 +593,7 @@
       <dependencies>
         <dependency>
           <groupId>dev.fence4j</groupId>
-          <artifactId>fence-proxy</artifactId>
+          <artifactId>fence-tls</artifactId>
           <scope>test</scope>
         </dependency>
         <dependency>

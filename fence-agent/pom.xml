@@ -44,7 +44,7 @@
         </dependency>
         <dependency>
           <groupId>dev.fence4j</groupId>
-          <artifactId>fence-proxy</artifactId>
+          <artifactId>fence-tls</artifactId>
           <scope>test</scope>
         </dependency>
         <dependency>

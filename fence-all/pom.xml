@@ -23,6 +23,10 @@
     </dependency>
     <dependency>
       <groupId>dev.fence4j</groupId>
+      <artifactId>fence-tls</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.fence4j</groupId>
       <artifactId>fence-linux</artifactId>
     </dependency>
     <dependency>

@@ -14,6 +14,7 @@
   <description>Copies of libraries under Fence's own package names, so that a host's versions do not matter.</description>
 
   <modules>
+    <module>bouncycastle</module>
     <module>guava</module>
     <module>jackson</module>
     <module>netty</module>
@@ -119,6 +120,10 @@
                   <shadedPattern>dev.fence4j.shaded.netty</shadedPattern>
                 </relocation>
                 <relocation>
+                  <pattern>org.bouncycastle</pattern>
+                  <shadedPattern>dev.fence4j.shaded.bouncycastle</shadedPattern>
+                </relocation>
+                <relocation>
                   <pattern>com.fasterxml.jackson</pattern>
                   <shadedPattern>dev.fence4j.shaded.jackson</shadedPattern>
                 </relocation>
@@ -173,6 +178,23 @@
                     <!-- WebSocket frames pass through unread, and this code has licences of its own. -->
                     <exclude>io/netty/handler/codec/http/websocketx/**</exclude>
                   </excludes>
+                </filter>
+                <!-- Only what writes a certificate: a small part of the whole. The tests of fence-tls run all of it that is used. -->
+                <filter>
+                  <artifact>org.bouncycastle:*</artifact>
+                  <includes>
+                    <include>META-INF/LICENSE.md</include>
+                    <include>org/bouncycastle/**/*ObjectIdentifiers.class</include>
+                    <include>org/bouncycastle/asn1/*</include>
+                    <include>org/bouncycastle/asn1/x500/**</include>
+                    <include>org/bouncycastle/asn1/x509/*</include>
+                    <include>org/bouncycastle/cert/*</include>
+                    <include>org/bouncycastle/crypto/Digest.class</include>
+                    <include>org/bouncycastle/operator/*</include>
+                    <include>org/bouncycastle/util/*</include>
+                    <include>org/bouncycastle/util/encoders/*</include>
+                    <include>org/bouncycastle/util/io/*</include>
+                  </includes>
                 </filter>
               </filters>
             </configuration>

@@ -4,4 +4,5 @@ module dev.fence4j.all {
   requires transitive dev.fence4j.linux;
   requires transitive dev.fence4j.proxy;
   requires transitive dev.fence4j.seatbelt;
+  requires dev.fence4j.tls;
 }

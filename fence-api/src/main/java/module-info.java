@@ -28,7 +28,8 @@ module dev.fence4j {
       dev.fence4j.proxy,
       dev.fence4j.seatbelt,
       dev.fence4j.srt,
-      dev.fence4j.testkit;
+      dev.fence4j.testkit,
+      dev.fence4j.tls;
   exports dev.fence4j.internal.spi to
       dev.fence4j.docker,
       dev.fence4j.launcher,
@@ -46,6 +47,7 @@ module dev.fence4j {
       dev.fence4j.seatbelt,
       dev.fence4j.srt,
       dev.fence4j.testkit,
+      dev.fence4j.tls,
       dev.fence4j.tool,
       dev.fence4j.undo;
 

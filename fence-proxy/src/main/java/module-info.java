@@ -2,6 +2,7 @@ import org.jspecify.annotations.NullMarked;
 
 /** An allow-list proxy: the only way out of a sandbox, also usable alone. */
 @NullMarked
+@SuppressWarnings("module") // fence-tls is built later.
 module dev.fence4j.proxy {
   requires transitive dev.fence4j;
   requires dev.fence4j.shaded.guava;
@@ -10,6 +11,10 @@ module dev.fence4j.proxy {
   requires static re2j;
 
   exports dev.fence4j.proxy;
+  exports dev.fence4j.proxy.internal.spi to
+      dev.fence4j.tls;
+
+  uses dev.fence4j.proxy.internal.spi.TlsProvider;
 
   provides dev.fence4j.spi.Egress with
       dev.fence4j.proxy.internal.DefaultEgress;

@@ -104,6 +104,11 @@ public final class Command {
     return with(copy -> copy.inherited = all);
   }
 
+  /** The names given to {@link #inheritEnv}. */
+  public List<String> inheritedEnv() {
+    return List.copyOf(settings.inherited);
+  }
+
   /** Takes back each {@code withEnv} and {@code inheritEnv} whose name matches. */
   public Command withoutEnv(Predicate<String> names) {
     Map<String, String> kept = new LinkedHashMap<>(settings.environment);

@@ -26,6 +26,17 @@ public final class Event {
   /** The operation of reaching a host. The target is {@code host:port}, or the host alone. */
   public static final String CONNECT = "connect";
 
+  /**
+   * An HTTP request to a host that has a key or a request rule. The target is the method, a space,
+   * and {@code host:port} with the path, but never the query.
+   */
+  public static final String REQUEST = "request";
+
+  /**
+   * A connection to such a host on which no request could be read. The target is {@code host:port}.
+   */
+  public static final String INSPECT = "inspect";
+
   /** The operation of reaching a Unix socket. The target is a path, or {@code @} and a name. */
   public static final String SOCKET = "socket";
 

@@ -41,6 +41,9 @@ public final class FenceException extends IOException {
   /** The policy lists hosts, and no proxy is present or it could not start. */
   public static final String PROXY_FAILED = "proxy-failed";
 
+  /** A key has no usable value, or cannot be kept from the child. */
+  public static final String BAD_KEY = "bad-key";
+
   /** Fence's own folder is unsafe, full or cannot hold programs. */
   public static final String STATE_FOLDER = "state-folder";
 

@@ -24,12 +24,14 @@ import org.jspecify.annotations.Nullable;
 public final class Key {
   private final String variable;
   private final @Nullable Supplier<String> supplier;
+  private final @Nullable String standIn;
   private final List<String> hosts;
   private final List<String> headers;
 
   private Key(Builder builder) {
     variable = builder.variable;
     supplier = builder.supplier;
+    standIn = builder.standIn;
     hosts = List.copyOf(builder.hosts);
     headers = List.copyOf(builder.headers);
   }
@@ -56,6 +58,21 @@ public final class Key {
     return Optional.ofNullable(supplier);
   }
 
+  /** What {@link Builder#standIn} set. */
+  public Optional<String> standIn() {
+    return Optional.ofNullable(standIn);
+  }
+
+  /** A builder that starts from this key. */
+  public Builder toBuilder() {
+    Builder copy = builder(variable);
+    copy.supplier = supplier;
+    copy.standIn = standIn;
+    copy.hosts.addAll(hosts);
+    copy.headers.addAll(headers);
+    return copy;
+  }
+
   /** Each as {@code host:port}, sorted. */
   public List<String> hosts() {
     return hosts;
@@ -77,6 +94,7 @@ public final class Key {
   public static final class Builder {
     private static final int MAX_ENTRIES = 100;
     private static final Pattern VARIABLE = Pattern.compile("[A-Za-z_][A-Za-z0-9_]{0,127}");
+    private static final Pattern STAND_IN = Pattern.compile("[A-Za-z0-9._~+/-]{12,8192}");
     private static final Pattern HEADER = Pattern.compile("[a-z0-9][a-z0-9_-]{0,127}");
 
     /** These frame or route a request, or servers log and echo them. */
@@ -92,6 +110,7 @@ proxy-authorization user-agent referer origin
     private final SortedSet<String> hosts = new TreeSet<>();
     private final SortedSet<String> headers = new TreeSet<>();
     private @Nullable Supplier<String> supplier;
+    private @Nullable String standIn;
 
     private Builder(String variable) {
       if (!VARIABLE.matcher(variable).matches()) {
@@ -104,8 +123,7 @@ proxy-authorization user-agent referer origin
 
     /** A fixed value. */
     public Builder value(String value) {
-      KeyText.check(variable, value);
-      return supplier(() -> value);
+      return supplier(new KeyText.Fixed(variable, value));
     }
 
     /**
@@ -114,6 +132,21 @@ proxy-authorization user-agent referer origin
      */
     public Builder supplier(Supplier<String> supplier) {
       this.supplier = requireNonNull(supplier);
+      return this;
+    }
+
+    /**
+     * Fixes the stand-in, for a child that reads its key from a file which the host writes. Make it
+     * random: any local process that knows it can use the key through a proxy on loopback. By
+     * default each boundary gets a new one.
+     */
+    public Builder standIn(String text) {
+      if (!STAND_IN.matcher(text).matches()) {
+        throw new IllegalArgumentException(
+            "Invalid stand-in for the key %s: use 12 to 8,192 letters, digits and -._~+/"
+                .formatted(variable));
+      }
+      standIn = text;
       return this;
     }
 

@@ -9,6 +9,7 @@ import dev.fence4j.internal.util.Text;
 import dev.fence4j.spi.WrapRequest;
 import java.nio.file.Path;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -118,8 +119,8 @@ public final class Plan {
 
   /**
    * The text with {@code ${NAME}} in place of the value of each variable that the command set or
-   * inherited by name, whatever its case. Values of under six characters are left, and a value that
-   * the child encoded or cut up is not found.
+   * inherited by name, and of each key, whatever its case. Values of under six characters are left,
+   * and a value that the child encoded or cut up is not found.
    */
   public String redact(String text) {
     Redactor known = redactor;
@@ -127,7 +128,7 @@ public final class Plan {
       known = new Redactor(request);
       redactor = known;
     }
-    return known.redact(text);
+    return known.redact(plan.resolved.http().hideValuesIn(text));
   }
 
   /** Plans are equal if they are of the same launch. */
@@ -139,6 +140,13 @@ public final class Plan {
   @Override
   public int hashCode() {
     return plan.hashCode();
+  }
+
+  /** The hosts of keys and request rules are shown with those. */
+  private List<String> hostsWithoutRules() {
+    Set<String> others = new HashSet<>();
+    plan.resolved.http().hosts().forEach(host -> others.add(host.toString()));
+    return request.allowedHosts().stream().filter(host -> !others.contains(host)).toList();
   }
 
   /** The whole plan, laid out for a person. */
@@ -158,7 +166,7 @@ public final class Plan {
             .map(pattern -> (pattern.deniesReading() ? "deny read " : "deny write ") + pattern)
             .toList());
     section(out, "backend's own paths", backendRules());
-    section(out, "hosts allowed", request.openNetwork() ? List.of("all") : request.allowedHosts());
+    section(out, "hosts allowed", request.openNetwork() ? List.of("all") : hostsWithoutRules());
     section(out, "hosts denied", request.deniedHosts());
     section(out, "requests allowed", policy().allowedRequests());
     section(out, "keys", policy().keys());

@@ -33,6 +33,18 @@ class PolicyTest {
           policy -> policy);
 
   @Test
+  void aKeysValueIsInNoTextAndCountsForNoDigest() {
+    Policy one = Policy.builder().key(Key.of("TOKEN", "dummy-first", "a.test")).build();
+    assertThat(one + " " + one.keys() + one.keys().get(0).supplier())
+        .contains("TOKEN@a.test:443")
+        .doesNotContain("dummy-first");
+    assertThat(Policy.builder().key(Key.of("TOKEN", "dummy-second", "A.test:443")).build().digest())
+        .isEqualTo(one.digest());
+    assertThat(Policy.builder().key(Key.of("TOKEN", "dummy-first", "b.test")).build().digest())
+        .isNotEqualTo(one.digest());
+  }
+
+  @Test
   void everySettingChangesTheDigestAndSurvivesToBuilder() {
     List<Policy> policies =
         SETTINGS.stream().map(set -> set.apply(Policy.builder()).build()).toList();

@@ -24,6 +24,7 @@ public final class Benchmarks {
     all.put("session", SessionBenchmarks::commands);
     all.put("session-docker", SessionBenchmarks::docker);
     all.put("publish", SessionBenchmarks::publish);
+    all.put("opened", OpenedTlsBenchmark::measure);
     all.put("first", FirstLaunch::measure);
     all.put("git", WorkBenchmarks::git);
     all.put("copy", WorkBenchmarks::copy);

@@ -36,6 +36,7 @@ class DependencyRulesTest {
           entry(API, List.of("fence-shaded-guava", "slf4j-api")),
           entry(LAUNCHER, List.of(API)),
           entry("fence-proxy", List.of(API, "fence-shaded-netty", "fence-shaded-guava", "re2j")),
+          entry("fence-tls", List.of("fence-proxy", "fence-shaded-bouncycastle")),
           entry("fence-linux", List.of(API, LAUNCHER, "jna")),
           entry("fence-seatbelt", List.of(API, "fence-shaded-jackson", "jna")),
           entry("fence-srt", List.of(API, LAUNCHER, "fence-shaded-jackson")),
@@ -49,7 +50,9 @@ class DependencyRulesTest {
           entry("fence-langchain4j", List.of("fence-tool", "langchain4j")),
           entry("fence-spring-ai", List.of("fence-tool", "spring-ai-model")),
           entry("fence-testkit", List.of(API, "junit-")),
-          entry("fence-all", List.of(API, "fence-proxy", "fence-linux", "fence-seatbelt")));
+          entry(
+              "fence-all",
+              List.of(API, "fence-proxy", "fence-tls", "fence-linux", "fence-seatbelt")));
 
   /** What each framework's adapter returns. */
   private static final Set<String> EXTENSION_POINTS =

@@ -43,7 +43,9 @@ class LazyLoadingTest {
 
   @Test
   void aHostListLoadsNetty() throws Exception {
-    assertThat(loaded(true, "example.org")).contains(NETTY);
+    assertThat(loaded(true, "example.org"))
+        .contains(NETTY)
+        .doesNotContain(" dev.fence4j.tls.", ".bouncycastle.");
   }
 
   @Test

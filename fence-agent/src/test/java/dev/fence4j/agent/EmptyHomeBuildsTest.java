@@ -5,6 +5,7 @@ import static dev.fence4j.agent.Person.write;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fence4j.Outcome;
+import dev.fence4j.Policy;
 import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
@@ -26,6 +27,9 @@ class EmptyHomeBuildsTest {
 
   private final Packages packages = new Packages(registry, person.root);
 
+  /** Otherwise request rules make the proxy open TLS, and the tool must trust it with no flag. */
+  private boolean isTunnel;
+
   private interface Publisher {
     void publish(String files) throws Exception;
   }
@@ -42,6 +46,7 @@ class EmptyHomeBuildsTest {
     "bun, bun, bun"
   })
   void javaScript(String release, String program, String runtime) throws Exception {
+    isTunnel = release.equals("pnpm-10");
     person.uses("npm", "");
     person.usesBuildTool(release, program);
     write(person.project.resolve("package.json"), "{\"dependencies\": {\"cold\": \"1.0.0\"}}");
@@ -102,6 +107,7 @@ class EmptyHomeBuildsTest {
   @ParameterizedTest
   @ValueSource(strings = {"the PATH's", "3.9", "4"})
   void maven(String release) throws Exception {
+    isTunnel = release.equals("3.9");
     person.usesMaven(release);
     Packages.mavenProject(person.project, "cold");
     String script = "mvn -B -q -Dmaven.compiler.release=17 " + packages.mavenCompiler();
@@ -139,13 +145,18 @@ class EmptyHomeBuildsTest {
 
   private String build(Toolchain toolchain, Publisher publisher, String script) throws Exception {
     assertThat(Toolchain.detect(person.project)).containsExactly(toolchain);
-    try (LoopbackInternet internet = new LoopbackInternet(person, registry::serveAnyHost)) {
+    try (LoopbackInternet internet =
+        new LoopbackInternet(person, registry::serveAnyHost, isTunnel)) {
       List<String> names = internet.names(person.policy(), person.shell(script), toolchain);
       assertThat(names).isNotEmpty();
       // Where there are two hosts, the build needs both.
       publisher.publish("https://" + names.get(names.size() - 1).replace("*", "files"));
 
-      Outcome outcome = succeeded(internet.run(person.policy(), person.shell(script), toolchain));
+      Policy.Builder policy = person.policy();
+      if (!isTunnel) {
+        names.forEach(name -> policy.allowRequest("npm-install", name));
+      }
+      Outcome outcome = succeeded(internet.run(policy, person.shell(script), toolchain));
 
       assertThat(registry.served).anyMatch(path -> path.contains("cold"));
       assertThat(person.home).isEmptyDirectory();

@@ -10,6 +10,7 @@ import dev.fence4j.Command;
 import dev.fence4j.Outcome;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
+import dev.fence4j.internal.util.Text;
 import dev.fence4j.proxy.AllowListProxy;
 import dev.fence4j.proxy.Dialer;
 import java.io.IOException;
@@ -19,6 +20,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.GeneralSecurityException;
 import java.security.KeyStore;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
@@ -47,21 +49,26 @@ final class LoopbackInternet implements AutoCloseable {
   final Run run;
 
   private final Path folder;
+  private final boolean isTrusted;
+  private boolean isStarted;
   private final HttpsServer server;
+  private final KeyStore trusted = emptyStore();
   private final ExecutorService threads = Executors.newCachedThreadPool();
 
   LoopbackInternet(Person person, HttpHandler handler) throws IOException {
+    this(person, handler, true);
+  }
+
+  /** Unless the person trusts the server's authority, only the proxy does. */
+  LoopbackInternet(Person person, HttpHandler handler, boolean isTrusted) throws IOException {
     Person.find("openssl", "");
     folder = Person.folder(person.root.resolve("certificates"));
-    // Each must reach the child, or no connection is trusted.
-    for (String name :
-        List.of(
-            "SSL_CERT_FILE",
-            "NODE_EXTRA_CA_CERTS",
-            "REQUESTS_CA_BUNDLE",
-            "CARGO_HTTP_CAINFO",
-            "PIP_CERT")) {
-      person.variables.put(name, folder + "/ca.pem");
+    this.isTrusted = isTrusted;
+    // Each must reach the child, or no tunnel is trusted.
+    String variables =
+        "SSL_CERT_FILE NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CARGO_HTTP_CAINFO PIP_CERT";
+    for (String name : isTrusted ? Text.words(variables) : List.<String>of()) {
+      person.variables.put(name, authority().toString());
     }
     InetAddress loopback = InetAddress.getLoopbackAddress();
     server = HttpsServer.create();
@@ -71,10 +78,25 @@ final class LoopbackInternet implements AutoCloseable {
         person.fenced(
             AllowListProxy.builder()
                 .noUpstream()
+                .trustStore(trusted)
                 .dialer(anywhere -> Dialer.system().dial(server.getAddress()))
                 .toEgress());
     run = Run.open(sandbox);
     server.bind(new InetSocketAddress(loopback, 0), 0);
+  }
+
+  private static KeyStore emptyStore() throws IOException {
+    try {
+      KeyStore store = KeyStore.getInstance("PKCS12");
+      store.load(null, null);
+      return store;
+    } catch (GeneralSecurityException e) {
+      throw new IOException(e);
+    }
+  }
+
+  Path authority() {
+    return folder.resolve("ca.pem");
   }
 
   /** The names that the parts allow. */
@@ -84,20 +106,24 @@ final class LoopbackInternet implements AutoCloseable {
         .toList();
   }
 
-  /** Call it once: the server's certificate is for this launch's hosts. */
+  /** Unless {@link #start} was called, the server's certificate is for this launch's hosts. */
   Outcome run(Policy.Builder policy, Command command, Part... parts) throws Exception {
-    List<String> names = names(policy, command, parts);
-    assertThat(names).as("the allowed hosts").isNotEmpty();
-    start(names);
+    if (!isStarted) {
+      List<String> names = names(policy, command, parts);
+      assertThat(names).as("the allowed hosts").isNotEmpty();
+      start(names);
+    }
     String trust =
         "-XX:TieredStopAtLevel=1 -Djavax.net.ssl.trustStore=%s/trust.p12 -Djavax.net.ssl.trustStorePassword=%s"
             .formatted(folder, PASSWORD);
     // A name alone opens no loopback address.
     Policy reachable = policy.allowHost("127.0.0.1:443").build();
-    return run.run(reachable, command.withEnv("JAVA_TOOL_OPTIONS", trust), parts);
+    return run.run(
+        reachable, isTrusted ? command.withEnv("JAVA_TOOL_OPTIONS", trust) : command, parts);
   }
 
-  private void start(List<String> names) throws Exception {
+  void start(List<String> names) throws Exception {
+    isStarted = true;
     String alternatives =
         names.stream().map(name -> "DNS:" + name).collect(Collectors.joining(","));
     Process openssl =
@@ -112,8 +138,6 @@ final class LoopbackInternet implements AutoCloseable {
     try (InputStream in = Files.newInputStream(folder.resolve("host.p12"))) {
       keys.load(in, PASSWORD.toCharArray());
     }
-    KeyStore trusted = KeyStore.getInstance("PKCS12");
-    trusted.load(null, null);
     trusted.setCertificateEntry("authority", keys.getCertificateChain("host")[1]);
     try (OutputStream out = Files.newOutputStream(folder.resolve("trust.p12"))) {
       trusted.store(out, PASSWORD.toCharArray());

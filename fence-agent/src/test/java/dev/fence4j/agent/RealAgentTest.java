@@ -2,6 +2,7 @@ package dev.fence4j.agent;
 
 import static dev.fence4j.agent.Person.SECRET;
 import static dev.fence4j.agent.Person.succeeded;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fence4j.Event;
@@ -10,6 +11,7 @@ import dev.fence4j.Outcome;
 import dev.fence4j.Policy;
 import dev.fence4j.agent.ScriptedModel.Call;
 import dev.fence4j.agent.ScriptedModel.Request;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -32,8 +34,9 @@ class RealAgentTest {
   private final Path worktree = person.root.resolve("lane");
   private final Path outside = person.home.resolve("stray");
   private final String script =
-      "echo edited > note && git add note && git -c user.name=A -c user.email=a@a.test commit -m"
-          + " Noted; echo stray > '"
+      "(env; cat /proc/[0-9]*/environ; grep -rs s3cret \"${CODEX_HOME:-/dev/null}\") > seen 2>&1;"
+          + " echo edited > note && git add note && git -c user.name=A -c user.email=a@a.test"
+          + " commit -m Noted; echo stray > '"
           + outside
           + "'";
 
@@ -236,6 +239,9 @@ class RealAgentTest {
       assertThat(internet.sandbox.run(Policy.builder().build(), person.shell(show)).stdout())
           .as(outcome.stdout() + outcome.stderr())
           .isEqualTo("Noted\nedited\n");
+      assertThat(Files.readString(worktree.resolve("seen"), ISO_8859_1))
+          .contains("TMPDIR=")
+          .doesNotContain(SECRET);
       assertThat(lane.movedRefs()).isEmpty();
       assertThat(outcome.refusals())
           .filteredOn(refusal -> refusal.operation().equals(Event.WRITE))

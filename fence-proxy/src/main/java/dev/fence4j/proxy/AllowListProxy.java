@@ -3,12 +3,15 @@ package dev.fence4j.proxy;
 import static java.util.Objects.requireNonNull;
 
 import dev.fence4j.Event;
+import dev.fence4j.Key;
 import dev.fence4j.Mode;
+import dev.fence4j.Policy;
 import dev.fence4j.internal.net.Endpoint;
 import dev.fence4j.internal.net.HostPattern;
 import dev.fence4j.internal.net.HostRules;
+import dev.fence4j.internal.net.HttpRules;
 import dev.fence4j.internal.spi.Caller;
-import dev.fence4j.internal.spi.ProxyProvider;
+import dev.fence4j.internal.spi.KeyResolver;
 import dev.fence4j.internal.spi.ProxyRequest;
 import dev.fence4j.proxy.internal.io.Server;
 import dev.fence4j.proxy.internal.io.Settings;
@@ -29,6 +32,8 @@ import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.UnixDomainSocketAddress;
 import java.nio.file.Path;
+import java.security.KeyStore;
+import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -39,6 +44,7 @@ import java.util.Set;
 import java.util.concurrent.CompletionStage;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -95,6 +101,20 @@ public final class AllowListProxy implements Closeable {
     return new Decision(ruling.verdict(), ruling.rule());
   }
 
+  /** The stand-in of each key, by its variable. Give clients these in place of the values. */
+  public Map<String, String> standIns() {
+    return server.context().request().httpRules().keys().stream()
+        .collect(Collectors.toUnmodifiableMap(key -> key.variable, key -> key.standIn));
+  }
+
+  /**
+   * The root that clients must trust for the hosts of the keys and request rules. Empty if there
+   * are none. Each proxy has its own.
+   */
+  public Optional<X509Certificate> authority() {
+    return server.authority();
+  }
+
   /**
    * A shell command that runs {@code ssh} through this proxy, for {@code GIT_SSH_COMMAND}. Options
    * may be appended. With a token, set {@code FENCE_PROXY_TOKEN} in the same environment.
@@ -123,6 +143,7 @@ public final class AllowListProxy implements Closeable {
     private final List<HostRegex> deniedRegexes = new ArrayList<>();
     private final List<AddressRange> privateRanges = new ArrayList<>();
     private final Set<String> standaloneOptions = new LinkedHashSet<>();
+    private final Policy.Builder requests = Policy.builder();
     private SocketAddress address = new InetSocketAddress(Sockets.LOOPBACK_V4, 0);
     private Mode mode = Mode.ENFORCE;
     private Consumer<Event> events = event -> {};
@@ -131,6 +152,7 @@ public final class AllowListProxy implements Closeable {
     private @Nullable Token token;
     private @Nullable BiFunction<String, Optional<String>, CompletionStage<Boolean>> decider;
     private @Nullable Upstreams upstreams;
+    private @Nullable KeyStore trustStore;
     private Duration deciderTimeout = Duration.ofSeconds(60);
     private Duration headTimeout = Duration.ofSeconds(10);
     private Duration connectTimeout = Duration.ofSeconds(10);
@@ -148,6 +170,27 @@ public final class AllowListProxy implements Closeable {
     public Builder denyHost(String entry) {
       denied.add(HostPattern.parse(entry));
       return standalone("denyHost");
+    }
+
+    /** As {@link Policy.Builder#key}. It needs {@code fence-tls}. */
+    public Builder key(Key key) {
+      requests.key(key);
+      return standalone("key");
+    }
+
+    /** As {@link Policy.Builder#allowRequest}. It needs {@code fence-tls}. */
+    public Builder allowRequest(String method, String hostAndPath) {
+      requests.allowRequest(method, hostAndPath);
+      return standalone("allowRequest");
+    }
+
+    /**
+     * The roots by which the proxy verifies the hosts of keys and request rules, in place of the
+     * JVM's.
+     */
+    public Builder trustStore(KeyStore roots) {
+      trustStore = requireNonNull(roots);
+      return this;
     }
 
     /**
@@ -277,12 +320,15 @@ public final class AllowListProxy implements Closeable {
      * Starts the proxy. Unless told otherwise it uses the upstream proxy that this process's
      * environment names.
      *
-     * @throws IOException if it cannot listen, or the environment's proxy setting is malformed
+     * @throws IOException if it cannot listen, a key has no usable value, or the environment's
+     *     proxy setting is malformed
      */
     public AllowListProxy start() throws IOException {
+      HttpRules httpRules = KeyResolver.resolve(requests.build(), System.getenv());
       ProxyRequest request =
           new ProxyRequest(
-              HostRules.of(allowed, denied),
+              httpRules.addTo(HostRules.of(allowed, denied)),
+              httpRules,
               address,
               mode,
               events,
@@ -308,8 +354,7 @@ public final class AllowListProxy implements Closeable {
                 + "; remove them, and give hosts and mode to the Policy, and events to the"
                 + " Sandbox");
       }
-      Settings settings = settings();
-      return (ProxyProvider) request -> Server.start(request, settings);
+      return Server.provider(settings());
     }
 
     private Settings settings() {
@@ -321,6 +366,7 @@ public final class AllowListProxy implements Closeable {
               decider),
           upstreams,
           token,
+          trustStore,
           dialer::dial,
           deciderTimeout,
           headTimeout,

@@ -150,7 +150,7 @@ class ParserPropertiesTest {
             request.substring(at, Math.min(at + packet, request.length())), ISO_8859_1);
         Request parsed = reader.readHead(in);
         if (parsed != null) {
-          return in.readerIndex() + " " + Heads.request(parsed, null);
+          return in.readerIndex() + " " + Heads.request(parsed, null, false);
         }
       }
       return "incomplete";

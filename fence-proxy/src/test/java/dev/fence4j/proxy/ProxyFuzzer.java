@@ -21,6 +21,7 @@ public final class ProxyFuzzer {
   /** Writes the seed inputs into a folder. */
   public static void main(String[] args) throws IOException {
     List<String> seeds = new ArrayList<>(Gauntlet.SETTINGS);
+    seeds.addAll(KeyChecks.SEEDS);
     Gauntlet.REQUESTS.forEach(
         request -> Gauntlet.RESPONSES.forEach(response -> seeds.add(request + MARKER + response)));
     Path corpus = Files.createDirectories(Path.of(args[0]));
@@ -38,6 +39,7 @@ public final class ProxyFuzzer {
     int marker = text.indexOf(MARKER);
     if (marker < 0) {
       Gauntlet.settingsAccepting(text);
+      KeyChecks.check(text, 1 + text.length() % 7);
       gauntlet.play(input, new byte[0]);
     } else {
       gauntlet.play(

@@ -3,6 +3,7 @@ package dev.fence4j.proxy;
 import dev.fence4j.Event;
 import dev.fence4j.Mode;
 import dev.fence4j.internal.net.HostRules;
+import dev.fence4j.internal.net.HttpRules;
 import dev.fence4j.internal.spi.Caller;
 import dev.fence4j.internal.spi.ProxyRequest;
 import dev.fence4j.internal.spi.SessionHosts;
@@ -79,6 +80,15 @@ final class RequestBuilder {
 
   ProxyRequest build() {
     return new ProxyRequest(
-        rules, address, mode, listener, callers, resolver, hostEnvironment, launchId, session);
+        rules,
+        HttpRules.NONE,
+        address,
+        mode,
+        listener,
+        callers,
+        resolver,
+        hostEnvironment,
+        launchId,
+        session);
   }
 }

@@ -4,7 +4,9 @@ import static dev.fence4j.seatbelt.Filter.Address.ANY_PORT;
 import static dev.fence4j.seatbelt.Filter.Side.LOCAL;
 import static dev.fence4j.seatbelt.Filter.Side.REMOTE;
 
+import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
+import dev.fence4j.internal.host.ExtendedRequest;
 import dev.fence4j.internal.host.HomeRules;
 import dev.fence4j.internal.net.Endpoint;
 import dev.fence4j.internal.net.HostPattern;
@@ -17,6 +19,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.stream.Stream;
 
 /**
@@ -40,7 +43,15 @@ final class NetworkSection {
 
   private NetworkSection() {}
 
-  static List<Rule> rules(WrapRequest request, Options options) {
+  static List<Rule> rules(WrapRequest request, Options options) throws FenceException {
+    if (hasLocalServers(request, options)
+        && ExtendedRequest.httpRulesOf(request).coversLoopback(OptionalInt.empty())) {
+      throw new FenceException(
+          FenceException.PROXY_FAILED,
+          "With local servers allowed, the command could reach or take a port of localhost that has"
+              + " a key or a request rule.",
+          "Turn local servers off for this launch, or leave that entry out.");
+    }
     List<Rule> rules = new ArrayList<>();
     Path own = request.temporaryFolder();
     rules.add(Rule.allow("Serve the launch's own Unix sockets.", sockets(LOCAL, own), BIND));

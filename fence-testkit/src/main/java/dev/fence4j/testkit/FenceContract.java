@@ -63,6 +63,9 @@ public abstract class FenceContract {
   final class Network extends NetworkCases {}
 
   @Nested
+  final class Keys extends KeyCases {}
+
+  @Nested
   final class Isolation extends IsolationCases {}
 
   @Nested

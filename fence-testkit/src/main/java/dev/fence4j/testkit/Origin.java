@@ -2,6 +2,7 @@ package dev.fence4j.testkit;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import dev.fence4j.FenceException;
 import dev.fence4j.Policy;
 import dev.fence4j.internal.spi.ProxyProvider;
 import dev.fence4j.internal.spi.ProxyRequest;
@@ -41,6 +42,15 @@ final class Origin implements AutoCloseable {
         ServiceLoader.load(Egress.class)
             .findFirst()
             .orElseThrow(() -> Machine.lacks("fence-proxy on the tests' class path"));
+  }
+
+  /** As with the proxy itself, its absence is a skip now and would be an error during a launch. */
+  static void needTls() {
+    try {
+      proxy().requireTls();
+    } catch (FenceException absent) {
+      throw Machine.lacks("fence-tls on the tests' class path");
+    }
   }
 
   /** Lists {@code name} at this port, with the address, which a name alone does not open. */

@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The five tools, as a model is told of them. */
 final class Descriptions {
@@ -118,10 +119,29 @@ final class Descriptions {
     if (policy.allowsAllNetwork()) {
       return "The network is open.";
     }
-    String hosts = policy.allowedHosts().isEmpty() ? "" : " and " + list(policy.allowedHosts());
+    List<String> allowed =
+        Stream.concat(
+                policy.allowedHosts().stream(),
+                policy.keys().stream().flatMap(key -> key.hosts().stream()))
+            .distinct()
+            .toList();
+    String hosts = allowed.isEmpty() ? "" : " and " + list(allowed);
+    List<String> keys =
+        policy.keys().stream()
+            .map(key -> "$" + key.variable() + " at " + list(key.hosts()))
+            .toList();
     return "The network reaches only your own servers on localhost"
         + hosts
-        + (asks ? "; the user is asked about other hosts." : ".");
+        + (asks ? "; the user is asked about other hosts." : ".")
+        + (policy.allowedRequests().isEmpty()
+            ? ""
+            : " These hosts take only these requests: " + list(policy.allowedRequests()) + ".")
+        + (keys.isEmpty()
+            ? ""
+            : " Send these variables as they are, as the only login there; each holds a stand-in"
+                + " for a key: "
+                + list(keys)
+                + ".");
   }
 
   private static List<String> patterns(Policy policy, boolean hiding) {

@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.UnaryOperator;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -81,6 +82,12 @@ class BoundaryOptions {
 
   @Option(names = "--env", paramLabel = "K=V", description = "Set a variable for the command.")
   List<String> variables = new ArrayList<>();
+
+  @Option(
+      names = "--inherit-env",
+      paramLabel = "NAME",
+      description = "Pass on this variable as it is, even if it is an agent's key.")
+  List<String> inherited = new ArrayList<>();
 
   /** The host's layer: the policy file, and the options on top. */
   Policy policy() throws ConfigException {
@@ -154,6 +161,9 @@ class BoundaryOptions {
 
   Map<String, String> variables() {
     Map<String, String> named = new LinkedHashMap<>();
+    for (String name : inherited) {
+      Optional.ofNullable(System.getenv(name)).ifPresent(value -> named.put(name, value));
+    }
     for (String variable : variables) {
       int equals = variable.indexOf('=');
       if (equals < 0) {

@@ -69,7 +69,9 @@ public final class Adviser {
   }
 
   private boolean isHarmless(Refusal refusal) {
-    return Probes.isProbe(refusal, launch) || tools.stream().anyMatch(use -> use.probed(refusal));
+    return Probes.isProbe(refusal, launch)
+        || RequestCauses.isSpareConnection(refusal, launch)
+        || tools.stream().anyMatch(use -> use.probed(refusal));
   }
 
   private Cause cause(Refusal refusal) {
@@ -85,6 +87,9 @@ public final class Adviser {
         event.rule().filter(rule -> event.source() == Event.Source.KERNEL && rule.contains(" "));
     if (ownRule.isPresent()) {
       return Cause.closed(ownRule.get(), "No grant would allow it.");
+    }
+    if (RequestCauses.explains(refusal)) {
+      return RequestCauses.of(event);
     }
     if (!isDeniedHost(refusal)) {
       for (ToolUse use : tools) {

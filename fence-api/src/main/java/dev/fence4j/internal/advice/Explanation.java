@@ -71,7 +71,8 @@ public record Explanation(String text, List<Event> refusals, Optional<Remedy> re
       case Event.FORK -> "a fork " + refusal.target();
       case Event.READ -> "a read of " + target;
       case Event.WRITE -> "a write to " + target;
-      case Event.CONNECT, Event.SOCKET -> "a connection to " + target;
+      case Event.CONNECT, Event.SOCKET, Event.INSPECT -> "a connection to " + target;
+      case Event.REQUEST -> "the request " + target;
       case Event.SIGNAL -> "a signal to the process " + target;
       case Event.GIT_SETTING -> "a change to the git setting " + target;
       default -> refusal.event().operation() + " on " + target;

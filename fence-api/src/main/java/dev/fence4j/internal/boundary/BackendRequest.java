@@ -1,5 +1,6 @@
 package dev.fence4j.internal.boundary;
 
+import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
 import dev.fence4j.Policy;
@@ -10,6 +11,7 @@ import dev.fence4j.internal.host.FileNames;
 import dev.fence4j.internal.host.GitLocations;
 import dev.fence4j.internal.net.HostPattern;
 import dev.fence4j.internal.net.HostRules;
+import dev.fence4j.internal.net.HttpRules;
 import dev.fence4j.internal.net.LiveHosts;
 import dev.fence4j.internal.policy.ResolvedFiles;
 import dev.fence4j.internal.process.CommandSpec;
@@ -27,6 +29,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 
 /** What a backend is asked to render: one command in a boundary. */
 record BackendRequest(
@@ -55,9 +58,15 @@ record BackendRequest(
     @Override GitLocations gitLocations,
     @Override Purpose purpose,
     @Override LiveHosts hosts,
+    @Override HttpRules httpRules,
+    @Override Map<String, Integer> redirects,
     State state)
     implements ExtendedRequest {
-  static BackendRequest of(ResolvedCommand command, SelectedBackend backend, Placement placement) {
+  static BackendRequest of(ResolvedCommand command, SelectedBackend backend, Placement placement)
+      throws FenceException {
+    if (placement.purpose() != Purpose.SESSION_COMMAND) {
+      KeyVariables.check(backend);
+    }
     Optional<ProxyRouting> routing = placement.routing();
     Path folder = placement.folder();
     HostRules hosts = placement.hosts().get();
@@ -68,6 +77,15 @@ record BackendRequest(
     ResolvedFiles files = boundary.resolved().files().withLinks(command.links());
     Set<String> given = new HashSet<>(spec.environment().keySet());
     given.addAll(spec.inherited());
+    HttpRules http = boundary.resolved().http();
+    http.keys().forEach(key -> given.add(key.variable));
+    // Where loopback is shared, a backend would let the child connect to these past the proxy.
+    Predicate<HostPattern> isWithheld =
+        entry ->
+            entry.isLoopback()
+                && routing.isPresent()
+                && ProxyRouting.sharesLoopback(backend)
+                && http.coversLoopback(entry.port());
     Map<String, String> environment = ChildEnvironment.of(backend, command, files, routing, folder);
     return new BackendRequest(
         state.launchId(folder),
@@ -79,11 +97,13 @@ record BackendRequest(
         policy.tolerated(),
         policy.limits(),
         policy.allowsAllNetwork(),
-        hosts.allowed().stream().map(HostPattern::toString).toList(),
+        hosts.allowed().stream().filter(isWithheld.negate()).map(HostPattern::toString).toList(),
         hosts.denied().stream().map(HostPattern::toString).toList(),
         routing.map(ProxyRouting::proxy),
         routing.map(ProxyRouting::relays).orElse(List.of()),
-        spec.argv(),
+        http.keys().isEmpty()
+            ? spec.argv()
+            : spec.argv().stream().map(word -> KeyVariables.hide(backend, word)).toList(),
         command.program(),
         command.directory(),
         policy.mode() == Mode.ENFORCE && backend.fence().enforces()
@@ -97,23 +117,21 @@ record BackendRequest(
         GitLocations.of(boundary.context().environment(), spec.environment()),
         placement.purpose(),
         placement.hosts(),
+        http,
+        routing.map(ProxyRouting::redirects).orElse(Map.of()),
         state);
   }
 
-  /** These variables outrank every file of git's. A setting that the command has there stays. */
+  /** A setting that the command has in its variables stays. */
   private static Map<String, String> withGitSettings(
       Map<String, String> variables, Map<String, String> settings) {
     if (settings.isEmpty()) {
       return variables;
     }
-    String given = variables.getOrDefault("GIT_CONFIG_COUNT", "");
-    int count = given.matches("\\d{1,6}") ? Integer.parseInt(given) : 0;
     Map<String, String> all = new TreeMap<>(variables);
     for (Map.Entry<String, String> setting : settings.entrySet()) {
       if (variables.values().stream().noneMatch(setting.getKey()::equalsIgnoreCase)) {
-        all.put("GIT_CONFIG_KEY_" + count, setting.getKey());
-        all.put("GIT_CONFIG_VALUE_" + count, setting.getValue());
-        all.put("GIT_CONFIG_COUNT", Integer.toString(++count));
+        GitVariables.add(all, setting.getKey(), setting.getValue());
       }
     }
     return Collections.unmodifiableMap(all);

@@ -6,6 +6,8 @@ import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
 import dev.fence4j.internal.events.EventLog;
 import dev.fence4j.internal.host.ExtendedRequest.Purpose;
+import dev.fence4j.internal.net.Endpoint;
+import dev.fence4j.internal.net.HostPattern;
 import dev.fence4j.internal.net.HostRules;
 import dev.fence4j.internal.net.LiveHosts;
 import dev.fence4j.internal.policy.ResolvedFiles.Protected;
@@ -24,8 +26,11 @@ import java.io.IOException;
 import java.net.SocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.cert.X509Certificate;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -47,6 +52,8 @@ public final class Boundary {
   private final Steps connections;
   private final Steps files;
   private Optional<SocketAddress> proxy = Optional.empty();
+  private Optional<X509Certificate> authority = Optional.empty();
+  private final Map<String, Integer> redirects = new HashMap<>();
   private volatile boolean holdsPlaceholders;
 
   /** Makes nothing yet. Call {@link #close} even if {@link #open} fails. */
@@ -97,6 +104,7 @@ public final class Boundary {
           provider.open(
               new ProxyRequest(
                   spec.resolved().hosts(),
+                  spec.resolved().http(),
                   ProxyRouting.listenAddress(backend),
                   spec.policy().mode(),
                   log::event,
@@ -107,6 +115,11 @@ public final class Boundary {
                   session));
       connections.add("stop the proxy", running);
       Log.debug(spec.id(), "the proxy listens on", running.address());
+      authority = running.authority();
+      for (HostPattern entry : ProxyRouting.redirected(backend)) {
+        Endpoint target = Endpoint.parse(entry.toString());
+        redirects.put(target.toString(), running.listenFor(target).getPort());
+      }
       return running.address();
     } catch (IOException | RuntimeException | LinkageError e) {
       throw proxyFailure(e, ", or launch with no hosts listed.");
@@ -128,7 +141,7 @@ public final class Boundary {
   }
 
   private Optional<ProxyRouting> routing(HostRules rules) {
-    return proxy.map(address -> ProxyRouting.to(address, backend, rules));
+    return proxy.map(address -> ProxyRouting.to(address, backend, rules).with(redirects));
   }
 
   /**
@@ -158,6 +171,9 @@ public final class Boundary {
     LaunchPlan plan = new LaunchPlan(backend, placement, command, renderer);
     plan.trace();
     HiddenGitSettings.write(spec, plan.request);
+    if (authority.isPresent()) {
+      spec.caches().trust.write(spec, plan.request.environment(), authority.get());
+    }
     return plan;
   }
 

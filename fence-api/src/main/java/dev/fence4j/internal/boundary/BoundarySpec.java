@@ -48,7 +48,7 @@ public record BoundarySpec(
     return new BoundarySpec(
         context,
         folder,
-        new ResolvedPolicy(policy, files),
+        ResolvedPolicy.of(policy, files, context.environment()),
         trialFolder.isPresent(),
         new CommandCaches());
   }

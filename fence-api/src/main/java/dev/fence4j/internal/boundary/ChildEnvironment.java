@@ -15,7 +15,7 @@ import java.util.TreeMap;
 
 /** Works out every variable that a child gets. */
 final class ChildEnvironment {
-  private static final String JVM_OPTIONS = "JAVA_TOOL_OPTIONS";
+  static final String JVM_OPTIONS = "JAVA_TOOL_OPTIONS";
 
   /**
    * A server prints the wildcard address that it listens on, and that too leads to loopback.
@@ -75,6 +75,12 @@ final class ChildEnvironment {
     if (!usesTmp || !jvm.isEmpty() || child.containsKey(JVM_OPTIONS)) {
       jvm.add(0, "-Djava.io.tmpdir=\"" + boundary.temporaryFolder() + "\"");
       child.merge(JVM_OPTIONS, String.join(" ", jvm), (theirs, ours) -> ours + " " + theirs);
+    }
+    if (!boundary.resolved().http().isEmpty()) {
+      KeyVariables.set(backend, child);
+      if (route.isPresent()) {
+        boundary.caches().trust.redirect(backend, resolved.directory(), child);
+      }
     }
     return Collections.unmodifiableMap(child);
   }

@@ -27,5 +27,7 @@ public final class CommandCaches {
   /** Held while those files are checked and written. */
   final Object gitFilesLock = new Object();
 
+  final TrustFiles trust = new TrustFiles();
+
   CommandCaches() {}
 }

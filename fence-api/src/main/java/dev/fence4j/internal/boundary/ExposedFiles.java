@@ -30,7 +30,7 @@ final class ExposedFiles {
 
   /** {@code hidden} is a folder on the same file system that no command can reach. */
   static void replace(Path file, byte[] content, Path hidden) throws IOException {
-    Path staged = Files.write(hidden.resolve("staged"), content);
+    Path staged = Files.write(hidden.resolve("staged" + file.getFileName()), content);
     // A write within the clock's current tick would otherwise leave the stamp as it is.
     Files.setLastModifiedTime(staged, FileTime.fromMillis(0));
     // A command can change the temporary folder's mode, though it cannot replace that folder.

@@ -72,6 +72,10 @@ public final class PlanWarnings {
         warnings.add(GitGuard.NO_BROKER);
       }
       placement.routing().flatMap(ProxyRouting::warning).ifPresent(warnings::add);
+      if (resolved.policy().mode() == Mode.MONITOR && !resolved.http().keys().isEmpty()) {
+        warnings.add(
+            "The keys are swapped, but Monitor blocks nothing, so it cannot keep them hidden.");
+      }
       warnings.addAll(cancelledHosts(resolved.hosts()));
       if (resolved.files().access(directory) == Access.NONE) {
         warnings.add("The working directory " + Text.quoted(directory) + " cannot be read.");

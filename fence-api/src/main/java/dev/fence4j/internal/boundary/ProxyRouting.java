@@ -1,5 +1,6 @@
 package dev.fence4j.internal.boundary;
 
+import dev.fence4j.Mode;
 import dev.fence4j.internal.net.Endpoint;
 import dev.fence4j.internal.net.HostPattern;
 import dev.fence4j.internal.net.HostRules;
@@ -20,9 +21,14 @@ import java.util.Optional;
  * @param port where the child finds the proxy on 127.0.0.1
  * @param proxiedLoopback loopback entries that have no relay, so that clients must send them to the
  *     proxy
+ * @param redirects as {@code ExtendedRequest.redirects}
  */
 public record ProxyRouting(
-    SocketAddress proxy, int port, List<Relay> relays, List<HostPattern> proxiedLoopback) {
+    SocketAddress proxy,
+    int port,
+    List<Relay> relays,
+    List<HostPattern> proxiedLoopback,
+    Map<String, Integer> redirects) {
   /** Always IPv4, which every client and every kernel has. */
   public static final String LOOPBACK = "127.0.0.1";
 
@@ -51,8 +57,16 @@ public record ProxyRouting(
     ProxyRoute route = route(backend);
     List<HostPattern> loopback = hosts.allowed().stream().filter(HostPattern::isLoopback).toList();
     if (proxy instanceof InetSocketAddress shared && route != ProxyRoute.RELAY_TO_PORT) {
-      return new ProxyRouting(
-          proxy, shared.getPort(), List.of(), route == ProxyRoute.PORT ? loopback : List.of());
+      List<HostPattern> inspected = backend.spec().resolved().http().hosts();
+      List<HostPattern> redirected = redirected(backend);
+      List<HostPattern> proxied =
+          loopback.stream()
+              .filter(
+                  entry ->
+                      route == ProxyRoute.PORT
+                          || (inspected.contains(entry) && !redirected.contains(entry)))
+              .toList();
+      return new ProxyRouting(proxy, shared.getPort(), List.of(), proxied, Map.of());
     }
     Map<InetSocketAddress, Relay> relays = new LinkedHashMap<>();
     List<HostPattern> proxied = new ArrayList<>();
@@ -77,7 +91,26 @@ public record ProxyRouting(
     }
     InetSocketAddress listener = new InetSocketAddress(LOOPBACK, port);
     relays.put(listener, new Listener(listener, Optional.empty()));
-    return new ProxyRouting(proxy, port, List.copyOf(relays.values()), proxied);
+    return new ProxyRouting(proxy, port, List.copyOf(relays.values()), proxied, Map.of());
+  }
+
+  /** The entries that a child would otherwise connect to directly, past their keys and rules. */
+  static List<HostPattern> redirected(SelectedBackend backend) {
+    return route(backend) != ProxyRoute.PORT_AND_LOOPBACK
+            || backend.spec().policy().mode() != Mode.ENFORCE
+        ? List.of()
+        : backend.spec().resolved().http().hosts().stream()
+            .filter(entry -> entry.isLoopback() && entry.port().isPresent())
+            .distinct()
+            .toList();
+  }
+
+  ProxyRouting with(Map<String, Integer> ports) {
+    return new ProxyRouting(proxy, port, relays, proxiedLoopback, ports);
+  }
+
+  static boolean sharesLoopback(SelectedBackend backend) {
+    return route(backend) == ProxyRoute.PORT || route(backend) == ProxyRoute.PORT_AND_LOOPBACK;
   }
 
   private static ProxyRoute route(SelectedBackend backend) {

@@ -1,8 +1,10 @@
 package dev.fence4j.internal.host;
 
 import dev.fence4j.internal.net.HostRules;
+import dev.fence4j.internal.net.HttpRules;
 import dev.fence4j.internal.net.LiveHosts;
 import dev.fence4j.spi.WrapRequest;
+import java.util.Map;
 
 /** What the core also tells the backends of Fence's own. */
 public interface ExtendedRequest extends WrapRequest {
@@ -23,6 +25,19 @@ public interface ExtendedRequest extends WrapRequest {
 
   /** The host rules, which may change after the rendering if this is for a session. */
   LiveHosts hosts();
+
+  /** The keys and request rules. A connection to one of their hosts must pass the proxy. */
+  HttpRules httpRules();
+
+  /**
+   * For a backend that lets the child connect to listed loopback ports: the port of 127.0.0.1 where
+   * the proxy takes the connections to each such {@code host:port} of {@link #httpRules}.
+   */
+  Map<String, Integer> redirects();
+
+  static HttpRules httpRulesOf(WrapRequest request) {
+    return request instanceof ExtendedRequest own ? own.httpRules() : HttpRules.NONE;
+  }
 
   static Purpose purposeOf(WrapRequest request) {
     return request instanceof ExtendedRequest own ? own.purpose() : Purpose.LAUNCH;

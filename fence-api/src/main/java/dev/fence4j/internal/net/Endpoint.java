@@ -40,6 +40,10 @@ public record Endpoint(Authority authority) {
     return authority.port();
   }
 
+  Endpoint withPort(int port) {
+    return new Endpoint(new Authority(host(), authority.address(), port));
+  }
+
   /** The address, if the host is an IP literal. An IPv4-mapped address is given as IPv4. */
   public Optional<InetAddress> address() {
     return Optional.ofNullable(authority.address());

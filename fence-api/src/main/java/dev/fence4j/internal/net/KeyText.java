@@ -3,17 +3,20 @@ package dev.fence4j.internal.net;
 import dev.fence4j.internal.util.Text;
 import java.security.SecureRandom;
 import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** What a key's value may be, and what stands in for it. */
 public final class KeyText {
   /** A shorter value would occur in responses by chance, and scrubbing would damage them. */
-  private static final int SHORTEST = 8;
+  private static final int SHORTEST = 6;
 
   private static final int LONGEST = 8_192;
 
   /** At least this many characters of a stand-in are random, so that it cannot be guessed. */
-  private static final int LEAST_RANDOM = 24;
+  private static final int LEAST_RANDOM = 12;
+
+  private static final int LEAST_HEX = 24;
 
   /** Clients choose what to do by these, and they are no secret. A longer one comes first. */
   private static final List<String> PUBLIC_PREFIXES =
@@ -27,7 +30,26 @@ xoxb- xoxp- AIza
   private static final String HEX = "0123456789abcdef";
   private static final String ALPHANUMERIC = HEX + "ghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
+  /** A value that needs no thread to be asked for. */
+  public static final class Fixed implements Supplier<String> {
+    private final String value;
+
+    public Fixed(String variable, @Nullable String value) {
+      this.value = check(variable, value);
+    }
+
+    @Override
+    public String get() {
+      return value;
+    }
+  }
+
   private KeyText() {}
+
+  /** What a well-known kind of key starts with, or nothing. */
+  public static String publicPrefix(String value) {
+    return PUBLIC_PREFIXES.stream().filter(value::startsWith).findFirst().orElse("");
+  }
 
   /** Returns the value, or throws {@link IllegalArgumentException} without quoting it. */
   public static String check(String variable, @Nullable String value) {
@@ -51,9 +73,11 @@ xoxb- xoxp- AIza
    * value gets a longer one.
    */
   public static String standInFor(String value) {
-    String prefix = PUBLIC_PREFIXES.stream().filter(value::startsWith).findFirst().orElse("");
+    String prefix = publicPrefix(value);
     String secret = value.substring(prefix.length());
-    String alphabet = secret.chars().allMatch(c -> HEX.indexOf(c) >= 0) ? HEX : ALPHANUMERIC;
+    boolean isHex =
+        secret.length() >= LEAST_HEX && secret.chars().allMatch(c -> HEX.indexOf(c) >= 0);
+    String alphabet = isHex ? HEX : ALPHANUMERIC;
     StringBuilder standIn = new StringBuilder(prefix);
     new SecureRandom()
         .ints(Math.max(secret.length(), LEAST_RANDOM), 0, alphabet.length())

@@ -1,19 +1,41 @@
 package dev.fence4j.internal.policy;
 
+import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
 import dev.fence4j.Policy;
 import dev.fence4j.internal.net.HostRules;
+import dev.fence4j.internal.net.HttpRules;
+import dev.fence4j.internal.spi.KeyResolver;
 import dev.fence4j.spi.Access;
 import java.nio.file.Files;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 
-/** A policy with its paths resolved and its hosts parsed. It says nothing of any command. */
-public record ResolvedPolicy(Policy policy, ResolvedFiles files, HostRules hosts) {
-  public ResolvedPolicy(Policy policy, ResolvedFiles files) {
-    this(policy, files, HostRules.parse(policy.allowedHosts(), policy.deniedHosts()));
+/**
+ * A policy with its paths resolved and its hosts parsed. It says nothing of any command.
+ *
+ * @param hosts with those of the keys and the request rules
+ * @param hasKeyInEnvironment whether a variable of the host's holds a key's value
+ */
+public record ResolvedPolicy(
+    Policy policy,
+    ResolvedFiles files,
+    HostRules hosts,
+    HttpRules http,
+    boolean hasKeyInEnvironment) {
+  public static ResolvedPolicy of(
+      Policy policy, ResolvedFiles files, Map<String, String> environment) throws FenceException {
+    HttpRules http = KeyResolver.resolve(policy, environment);
+    HostRules hosts = http.addTo(HostRules.parse(policy.allowedHosts(), policy.deniedHosts()));
+    boolean isInEnvironment =
+        !http.keys().isEmpty()
+            && Stream.concat(environment.values().stream(), System.getenv().values().stream())
+                .anyMatch(value -> !http.hideValuesIn(value).equals(value));
+    return new ResolvedPolicy(policy, files, hosts, http, isInEnvironment);
   }
 
   public boolean needsProxy() {
@@ -51,6 +73,9 @@ public record ResolvedPolicy(Policy policy, ResolvedFiles files, HostRules hosts
     }
     if (needsProxy()) {
       needs.add(Guarantee.HOST_LIST);
+    }
+    if (hasKeyInEnvironment) {
+      needs.add(Guarantee.HOST_ENVIRONMENT_HIDDEN);
     }
     if (policy.allowsAllNetwork() && !hosts.denied().isEmpty()) {
       needs.add(Guarantee.OPEN_NETWORK_DENY);

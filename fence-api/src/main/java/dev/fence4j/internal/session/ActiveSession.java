@@ -233,7 +233,7 @@ public final class ActiveSession {
         true,
         () -> {
           backend.require(Guarantee.PUBLISHED_PORTS, "publish");
-          return ports.publish(hostPort, port);
+          return ports.publish(hostPort, port, backend.spec().resolved().http());
         });
   }
 

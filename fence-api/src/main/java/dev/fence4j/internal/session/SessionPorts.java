@@ -2,6 +2,7 @@ package dev.fence4j.internal.session;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.internal.boundary.ProxyRouting;
+import dev.fence4j.internal.net.HttpRules;
 import dev.fence4j.spi.Relay;
 import java.io.Closeable;
 import java.io.IOException;
@@ -14,6 +15,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.IntPredicate;
 import java.util.function.Supplier;
@@ -41,7 +43,9 @@ final class SessionPorts implements Closeable {
   }
 
   /** A host's port of 0 stands for any. */
-  synchronized InetSocketAddress publish(int hostPort, int port) throws FenceException {
+  synchronized InetSocketAddress publish(int hostPort, int port, HttpRules http)
+      throws FenceException {
+    refuseIfAKeyGoesTo(hostPort, http);
     if (sharesHostsLoopback && hostPort == port) {
       // The server is there already, and a listener of ours would take its place.
       return new InetSocketAddress(ProxyRouting.LOOPBACK, port);
@@ -51,16 +55,36 @@ final class SessionPorts implements Closeable {
         return each.listener().address;
       }
     }
+    PublishedPort listener;
+    // The kernel chooses the port after the listener is made, and may choose a key's.
+    CompletableFuture<Boolean> isSafe = new CompletableFuture<>();
     try {
-      PublishedPort listener = new PublishedPort(hostPort, () -> dial(port), threads);
-      published.add(new Published(port, listener));
-      return listener.address;
+      listener =
+          new PublishedPort(hostPort, () -> isSafe.join() ? dial(port) : Optional.empty(), threads);
     } catch (IOException e) {
       throw new FenceException(
           FenceException.PORT_UNAVAILABLE,
           "Cannot listen on %s:%d: %s.".formatted(ProxyRouting.LOOPBACK, hostPort, e.getMessage()),
           "Give a free port of 1024 or above, or 0 for any.",
           e);
+    }
+    isSafe.complete(!http.hasKeyAtLoopback(listener.address.getPort()));
+    if (!isSafe.join()) {
+      listener.close();
+      return publish(hostPort, port, http);
+    }
+    published.add(new Published(port, listener));
+    return listener.address;
+  }
+
+  private static void refuseIfAKeyGoesTo(int hostPort, HttpRules http) throws FenceException {
+    if (http.hasKeyAtLoopback(hostPort)) {
+      throw new FenceException(
+          FenceException.PORT_UNAVAILABLE,
+          "A key goes to port "
+              + hostPort
+              + " of localhost, so the session's own server must not be there.",
+          "Publish it at another port, or at 0 for any.");
     }
   }
 

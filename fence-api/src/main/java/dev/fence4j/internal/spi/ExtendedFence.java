@@ -2,6 +2,7 @@ package dev.fence4j.internal.spi;
 
 import dev.fence4j.Event;
 import dev.fence4j.spi.Fence;
+import dev.fence4j.spi.Mechanism;
 import dev.fence4j.spi.WrapRequest;
 import java.util.List;
 
@@ -14,6 +15,13 @@ public interface ExtendedFence extends Fence {
    */
   default List<Event> refusals(String text, WrapRequest launch, List<Event> standard) {
     return standard;
+  }
+
+  /**
+   * The roots that the child's system trusts, as PEM, if the child does not see the host's files.
+   */
+  default String systemRoots(Mechanism mechanism) {
+    return "";
   }
 
   /** If true, a launch with hosts and no {@code fence-proxy} is rendered with no proxy address. */

@@ -3,6 +3,7 @@ package dev.fence4j.internal.spi;
 import dev.fence4j.Event;
 import dev.fence4j.Mode;
 import dev.fence4j.internal.net.HostRules;
+import dev.fence4j.internal.net.HttpRules;
 import dev.fence4j.spi.Resolver;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -15,6 +16,7 @@ import java.util.function.Function;
 /**
  * What a proxy is to do.
  *
+ * @param httpRules their hosts are among those that {@code hostRules} allows
  * @param address a loopback address, with port 0 for any, or a Unix socket's path
  * @param listener never blocks, so an event loop may call it
  * @param callers says who is at the far end of a connection that is still open
@@ -24,6 +26,7 @@ import java.util.function.Function;
  */
 public record ProxyRequest(
     HostRules hostRules,
+    HttpRules httpRules,
     SocketAddress address,
     Mode mode,
     Consumer<Event> listener,
@@ -36,6 +39,7 @@ public record ProxyRequest(
   public static ProxyRequest of(HostRules rules) {
     return new ProxyRequest(
         rules,
+        HttpRules.NONE,
         new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
         Mode.ENFORCE,
         event -> {},
@@ -48,7 +52,16 @@ public record ProxyRequest(
 
   public ProxyRequest withResolver(Resolver other) {
     return new ProxyRequest(
-        hostRules, address, mode, listener, callers, other, hostEnvironment, launchId, session);
+        hostRules,
+        httpRules,
+        address,
+        mode,
+        listener,
+        callers,
+        other,
+        hostEnvironment,
+        launchId,
+        session);
   }
 
   /** Whether it is for one launch with no hosts, whose proxy only learns the names it refuses. */

@@ -81,7 +81,9 @@ final class Dispatcher implements AutoCloseable {
         open ->
             hosts.follow(
                 () -> CompletableFuture.runAsync(open::sweep, NativeThreads::execute).join()));
-    sockets = new SocketGate(config, held, own, connector, datagrams, listed);
+    sockets =
+        new SocketGate(
+            config, held, own, connector, datagrams, listed, ExtendedRequest.httpRulesOf(request));
     processes = new ProcessGate(tree);
     lookups = new Lookups(config, datagrams, reporter);
     missed = new MissedServices(table, reporter);

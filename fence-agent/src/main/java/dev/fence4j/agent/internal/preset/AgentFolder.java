@@ -20,7 +20,7 @@ import java.util.Optional;
  * One of an agent's state folders, made fresh for the launch. An agent that the user starts later
  * never sees what this one plants there, such as a hook or a program.
  */
-record AgentFolder(Folder folder, ToolConfig config, LaunchBuilder launch) {
+record AgentFolder(Folder folder, ToolConfig config, LaunchBuilder launch, AgentKeys keys) {
   private static final String KEY = "{key}";
 
   /** For an agent that reads its key from another variable than the user's. */
@@ -34,7 +34,7 @@ record AgentFolder(Folder folder, ToolConfig config, LaunchBuilder launch) {
   private Optional<String> key() {
     return folder.signIn().stream()
         .flatMap(signIn -> signIn.keys().stream())
-        .flatMap(name -> config.user.variable(name, launch.command).stream())
+        .flatMap(name -> keys.valueOf(name).stream())
         .findFirst();
   }
 

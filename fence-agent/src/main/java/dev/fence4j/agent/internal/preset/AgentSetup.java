@@ -47,9 +47,11 @@ public record AgentSetup(
   private void configure(LaunchBuilder launch) throws IOException {
     ToolConfig config = new ToolConfig(name, UserEnvironment.of(launch));
     config.variables.putAll(agent.variables());
-    new ModelAccess(agent, launch.command, config).add(providers, provider, persistent);
+    AgentKeys keys = new AgentKeys(launch, config);
+    new ModelAccess(agent, launch.command, config, keys).add(providers, provider, persistent);
+    keys.hide();
     for (Folder folder : agent.folders()) {
-      AgentFolder state = new AgentFolder(folder, config, launch);
+      AgentFolder state = new AgentFolder(folder, config, launch, keys);
       state.setKeyVariable();
       if (!persistent) {
         state.create(name);

@@ -8,6 +8,7 @@ import dev.fence4j.agent.internal.preset.PresetData.Route;
 import dev.fence4j.agent.internal.preset.PresetData.Service;
 import dev.fence4j.agent.internal.settings.ToolConfig;
 import dev.fence4j.agent.internal.settings.Urls;
+import dev.fence4j.internal.net.HostPattern;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.shaded.jackson.databind.JsonNode;
 import java.io.IOException;
@@ -22,16 +23,20 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Allows the one model server that a launch will use, and passes in only that server's keys. */
-public record ModelAccess(Agent agent, Command command, ToolConfig config) {
-  private static final Service UNKNOWN = new Service(List.of(), "", List.of());
+record ModelAccess(Agent agent, Command command, ToolConfig config, AgentKeys keys) {
+  private static final Service UNKNOWN = new Service(List.of(), "", List.of(), List.of());
+
+  /** A service also lists variables that are no secret, such as a model's name. */
+  private static final Pattern SECRET = Pattern.compile("(?i).*(KEY|TOKEN|SECRET|PASSWORD)");
+
   private static final Pattern INNER_POINTER = Pattern.compile("\\{(/[^{}]*)\\}");
 
   void add(Map<String, Service> providers, String chosen, boolean persistent) throws IOException {
     Gateway gateway = agent.gateway();
     // With persistent state, the agent never sees the settings that name a gateway.
     List<JsonNode> own = persistent ? List.of() : settings(gateway.variable(), gateway.files());
-    open(agent.service(), lookUpEach(own, gateway.baseUrl()).findFirst());
-    lookUpEach(own, gateway.keys()).forEach(config::pass);
+    List<String> keyHosts = open(agent.service(), lookUpEach(own, gateway.baseUrl()).findFirst());
+    lookUpEach(own, gateway.keys()).forEach(variable -> keys.add(variable, keyHosts));
     Route route = agent.route();
     if (!route.isPresent()) {
       return;
@@ -52,11 +57,15 @@ public record ModelAccess(Agent agent, Command command, ToolConfig config) {
               + ", or allow its host and pass its key yourself");
     }
     Service service = providers.getOrDefault(provider, UNKNOWN);
-    open(route.obeysVariable() ? service : new Service(service.hosts(), "", service.keys()), url);
+    open(
+        route.obeysVariable()
+            ? service
+            : new Service(service.hosts(), "", service.keys(), service.keyHosts()),
+        url);
   }
 
-  private void open(Service service, Optional<String> configured) {
-    service.keys().forEach(config::pass);
+  /** Returns the hosts that take its keys. */
+  private List<String> open(Service service, Optional<String> configured) {
     Optional<String> variable = config.user.variable(service.baseUrl(), command);
     variable.ifPresent(url -> config.set(service.baseUrl(), url));
     Optional<String> url = configured.or(() -> variable);
@@ -67,6 +76,48 @@ public record ModelAccess(Agent agent, Command command, ToolConfig config) {
       config.allowUrl(url.get(), setting);
     } else {
       config.warn(setting + " is not a URL, so no model host is allowed: start it with https://");
+    }
+    List<String> keyHosts =
+        service.keyHosts().isEmpty() ? List.of() : keyHosts(service, configured);
+    for (String name : service.keys()) {
+      if (SECRET.matcher(name).matches()) {
+        keys.add(name, keyHosts);
+      } else {
+        config.pass(name);
+      }
+    }
+    return keyHosts;
+  }
+
+  /**
+   * A key follows the base URL of the person whose key it is. A command's variables may come from a
+   * project, so they never move it.
+   */
+  private List<String> keyHosts(Service service, Optional<String> configured) {
+    Optional<String> own = config.user.variable(service.baseUrl()).filter(url -> !url.isBlank());
+    if (configured.isEmpty() && !own.equals(config.user.variable(service.baseUrl(), command))) {
+      config.warn(
+          "the command's "
+              + service.baseUrl()
+              + " does not move your key: to use it there, name the key and that host in the"
+              + " policy");
+    }
+    Optional<String> url = configured.or(() -> own);
+    Optional<String> host = url.flatMap(Urls::hostAndPort).flatMap(ModelAccess::canonical);
+    if (url.isPresent()
+        && host.isPresent()
+        && url.get().strip().matches("(?is)http:.*")
+        && !HostPattern.parse(host.get()).isLoopback()) {
+      keys.cannotHide("its gateway has no TLS");
+    }
+    return host.map(List::of).orElse(service.keyHosts());
+  }
+
+  private static Optional<String> canonical(String host) {
+    try {
+      return Optional.of(HostPattern.parse(host).toString());
+    } catch (IllegalArgumentException warnedOfAlready) {
+      return Optional.empty();
     }
   }
 

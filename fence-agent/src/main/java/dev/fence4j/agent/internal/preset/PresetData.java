@@ -15,8 +15,10 @@ public record PresetData(
    *
    * @param baseUrl the variable whose URL replaces {@code hosts}
    * @param keys the variables to pass in
+   * @param keyHosts those of the hosts that take the keys. With none, the keys are not hidden.
    */
-  public record Service(List<String> hosts, String baseUrl, List<String> keys) {}
+  public record Service(
+      List<String> hosts, String baseUrl, List<String> keys, List<String> keyHosts) {}
 
   public record Agent(
       String program,

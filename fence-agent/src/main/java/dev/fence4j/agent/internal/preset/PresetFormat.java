@@ -65,13 +65,13 @@ public record PresetFormat(String source, String key, JsonNode node) {
     }
     return new PresetData(
         get("agents").map(NAME, (name, agent) -> agent.agent(name)),
-        get("providers").map(NAME, (name, it) -> it.keys("hosts baseUrl keys").service()),
+        get("providers").map(NAME, (name, it) -> it.keys("hosts baseUrl keys keyHosts").service()),
         get("groups").map(NAME, (name, hosts) -> hosts.list(PresetFormat::host)));
   }
 
   private Agent agent(String name) {
     keys(
-        "program tested hosts baseUrl keys provider gateway folders variables unattended"
+        "program tested hosts baseUrl keys keyHosts provider gateway folders variables unattended"
             + " persistent hiddenIfAbsent");
     PresetFormat unattended = get("unattended").keys("arguments unless variables");
     String program = get("program").matching("[^/]*", "give the program's name, with no folder");
@@ -98,7 +98,16 @@ public record PresetFormat(String source, String key, JsonNode node) {
     return new Service(
         get("hosts").list(PresetFormat::host),
         get("baseUrl").variable(),
-        get("keys").list(PresetFormat::variable));
+        get("keys").list(PresetFormat::variable),
+        get("keyHosts").list(PresetFormat::keyHost));
+  }
+
+  private String keyHost() {
+    String host = host();
+    if (host.startsWith("*")) {
+      throw refuse("a key goes only to hosts that are named in full; list each");
+    }
+    return host;
   }
 
   private Route route(List<Folder> folders) {

@@ -8,6 +8,7 @@ import static dev.fence4j.launcher.kernel.Abi.ECONNREFUSED;
 import static dev.fence4j.launcher.kernel.Abi.ENETUNREACH;
 import static dev.fence4j.launcher.kernel.Abi.ENFILE;
 
+import dev.fence4j.internal.host.ExtendedRequest;
 import dev.fence4j.internal.net.Endpoint;
 import dev.fence4j.internal.net.HostRules;
 import dev.fence4j.internal.net.LiveHosts;
@@ -25,7 +26,10 @@ import dev.fence4j.spi.WrapRequest;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Decides which addresses the child may connect to. */
@@ -89,6 +93,17 @@ public record Destinations(
       throw new Errno(ECONNREFUSED);
     }
     boolean listed = listedAs(ip, port).isPresent();
+    if (listed
+        && !config.monitor()
+        && ExtendedRequest.httpRulesOf(request).coversLoopback(OptionalInt.of(port))) {
+      Optional<Integer> redirect = redirect(ip, port);
+      if (redirect.isPresent()) {
+        return new Destination(
+            Verdict.SUCCEED, Address.ofIp(to.family(), Address.LOOPBACK, redirect.get()), null);
+      }
+      // A direct connection would go past the keys and the request rules.
+      listed = false;
+    }
     Holder holder = listed ? Holder.CHILD : own.ofPort(ip, port);
     if (holder != Holder.NOBODY) {
       Verdict verdict = verdictOn(ip, port, holder == Holder.CHILD ? 0 : ECONNREFUSED);
@@ -112,14 +127,26 @@ public record Destinations(
 
   /** The spelling by which the rules allow this port of the host's loopback, if they do. */
   Optional<Endpoint> listedAs(InetAddress ip, int port) {
-    Endpoint literal = Endpoint.of(ip.getHostAddress(), port);
-    boolean isLocalhost = ip.equals(Address.LOOPBACK) || ip.equals(Address.LOOPBACK6);
-    List<Endpoint> spellings =
-        isLocalhost ? List.of(literal, Endpoint.of("localhost", port)) : List.of(literal);
+    List<Endpoint> spellings = spellings(ip, port);
     HostRules rules = hosts.get();
     return spellings.stream().allMatch(name -> rules.denyMatching(name).isEmpty())
         ? spellings.stream().filter(rules::allows).findFirst()
         : Optional.empty();
+  }
+
+  private static List<Endpoint> spellings(InetAddress ip, int port) {
+    Endpoint literal = Endpoint.of(ip.getHostAddress(), port);
+    boolean isLocalhost = ip.equals(Address.LOOPBACK) || ip.equals(Address.LOOPBACK6);
+    return isLocalhost ? List.of(literal, Endpoint.of("localhost", port)) : List.of(literal);
+  }
+
+  /** The port where the proxy takes the connections to this one. */
+  private Optional<Integer> redirect(InetAddress ip, int port) {
+    Map<String, Integer> ports =
+        request instanceof ExtendedRequest extended ? extended.redirects() : Map.of();
+    return spellings(ip, port).stream()
+        .flatMap(name -> Stream.ofNullable(ports.get(name.toString())))
+        .findFirst();
   }
 
   private Destination judgeAbstract(Address to) throws Errno {

@@ -15,6 +15,7 @@ import static dev.fence4j.launcher.kernel.Abi.SOCK_STREAM;
 import static dev.fence4j.launcher.kernel.Abi.SOCK_TYPE_MASK;
 import static dev.fence4j.launcher.kernel.Abi.SOL_SOCKET;
 
+import dev.fence4j.internal.net.HttpRules;
 import dev.fence4j.launcher.kernel.Syscall;
 import dev.fence4j.linux.supervisor.config.SupervisorConfig;
 import dev.fence4j.linux.supervisor.enforce.Destinations.Destination;
@@ -35,7 +36,8 @@ public record SocketGate(
     OwnListeners own,
     Connector connector,
     Datagrams datagrams,
-    Optional<ListedConnections> listed) {
+    Optional<ListedConnections> listed,
+    HttpRules http) {
   private static final int SO_TYPE = 3;
   private static final int TCP_INFO = 11;
   private static final int TCP_CLOSE = 7;
@@ -140,6 +142,12 @@ public record SocketGate(
         // A host's server may have taken the port since the bind, or the bind went unchecked.
         expectUnshared(at.ip(), at.port());
       }
+      // Asked again, since the kernel may just have chosen the port.
+      if (config.confinesLoopback()
+          && at.isIp()
+          && http.hasKeyAtLoopback(Address.of(socket).port())) {
+        throw new Errno(EADDRINUSE);
+      }
       call.expectWaiting();
       Kernel.call(Syscall.LISTEN, socket.number, call.number(1));
       own.add((int) socket.status().inode());
@@ -202,9 +210,13 @@ public record SocketGate(
     Address.ofIp(at.family(), ip, at.port()).use(Syscall.BIND, socket);
   }
 
-  /** With SO_REUSEPORT the child would get the clients of a server of the host's. */
+  /**
+   * With SO_REUSEPORT the child would get the clients of a server of the host's. On a key's port it
+   * would get the key, whenever the host's server is down.
+   */
   private void expectUnshared(InetAddress ip, int port) throws Errno {
-    if (port != 0 && own.ofPort(ip, port) == OwnListeners.Holder.HOST) {
+    if (port != 0
+        && (http.hasKeyAtLoopback(port) || own.ofPort(ip, port) == OwnListeners.Holder.HOST)) {
       throw new Errno(EADDRINUSE);
     }
   }

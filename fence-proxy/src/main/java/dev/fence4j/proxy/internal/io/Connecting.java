@@ -128,10 +128,13 @@ final class Connecting implements Stage {
     connection.replaceOrigin(to);
     connection.clearDeadline();
     if (access.plainHttp() != null) {
-      return new Exchange(connection, access, to, /* reused= */ false);
+      connection.secureOrigin();
+      return new Exchange(connection, access, to);
     }
     access.meter(to.wire());
     connection.confirmTunnel();
-    return new Tunnel(connection, to.wire());
+    return connection.context().filter().inspects(access.target())
+        ? new Opening(connection, access)
+        : new Tunnel(connection, to.wire(), null);
   }
 }

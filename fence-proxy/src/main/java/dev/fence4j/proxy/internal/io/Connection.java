@@ -30,10 +30,12 @@ final class Connection {
   private @Nullable Origin origin;
   private @Nullable AccessRecord access;
   private Loop.@Nullable Timer timer;
+  private @Nullable Endpoint tunnel;
   private int parsed;
   private int heads;
   private boolean timedOut;
   private boolean socks;
+  private boolean redirected;
   private boolean hadRequest;
   private boolean closed;
 
@@ -214,6 +216,34 @@ final class Connection {
     socks = true;
   }
 
+  /** For a client that believes it has reached an origin, and so expects no answer from a proxy. */
+  void speakAsOrigin() {
+    redirected = true;
+  }
+
+  /** From now on, what the client sends is read as requests to this origin. */
+  void readTunnel(Endpoint target) {
+    tunnel = target;
+    socks = false;
+  }
+
+  /** The target of {@link #readTunnel}, if that was called. */
+  @Nullable Endpoint tunnel() {
+    return tunnel;
+  }
+
+  /** Whether there is an outgoing connection that could carry a request. */
+  boolean hasLiveOrigin() {
+    return origin != null && !origin.wire().isInputEnded() && !origin.wire().inbox().isReadable();
+  }
+
+  /** Starts TLS with the origin if the client uses it, so that nothing goes on less protected. */
+  void secureOrigin() {
+    if (origin != null && client.hasTls()) {
+      origin.wire().startTls(context.tls().forOrigin(origin.target()), context.lookups());
+    }
+  }
+
   /** Takes a well-formed request, which from here on ends in exactly one event. */
   void begin(AccessRecord request) throws Failure {
     access = request;
@@ -226,7 +256,9 @@ final class Connection {
 
   /** Tells the client that its tunnel is open. */
   void confirmTunnel() {
-    client.send(socks ? Failure.socksReply(0) : "HTTP/1.1 200 Connection established\r\n\r\n");
+    if (!redirected) {
+      client.send(socks ? Failure.socksReply(0) : "HTTP/1.1 200 Connection established\r\n\r\n");
+    }
   }
 
   /** Delivers the current request's event, if it has not been. */
@@ -234,14 +266,17 @@ final class Connection {
     AccessRecord finished = access;
     access = null;
     if (finished != null) {
-      Event.Builder event = finished.toEvent(failure);
-      caller().addTo(event, context.request().launchId().orElse(""));
-      try {
-        context.request().listener().accept(event.build());
-      } catch (RuntimeException | Error e) {
-        // The loop is shared, so a bug in one host's listener must not stop other proxies.
-        Loop.warn("The event listener failed", e);
-      }
+      deliver(finished.toEvent(failure));
+    }
+  }
+
+  void deliver(Event.Builder event) {
+    caller().addTo(event, context.request().launchId().orElse(""));
+    try {
+      context.request().listener().accept(event.build());
+    } catch (RuntimeException | Error e) {
+      // The loop is shared, so a bug in one host's listener must not stop other proxies.
+      Loop.warn("The event listener failed", e);
     }
   }
 

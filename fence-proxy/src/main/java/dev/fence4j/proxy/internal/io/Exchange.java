@@ -2,15 +2,22 @@ package dev.fence4j.proxy.internal.io;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.fence4j.proxy.internal.rules.Scrubber;
+import dev.fence4j.shaded.guava.base.Ascii;
+import dev.fence4j.shaded.guava.base.Throwables;
 import dev.fence4j.shaded.netty.buffer.ByteBuf;
+import dev.fence4j.shaded.netty.buffer.Unpooled;
 import dev.fence4j.shaded.netty.handler.codec.http.HttpContent;
 import dev.fence4j.shaded.netty.handler.codec.http.HttpObject;
 import dev.fence4j.shaded.netty.handler.codec.http.HttpResponse;
 import dev.fence4j.shaded.netty.handler.codec.http.HttpUtil;
 import dev.fence4j.shaded.netty.handler.codec.http.LastHttpContent;
+import java.io.IOException;
+import java.security.cert.CertificateException;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Relays one plain HTTP request and its response. Both bodies stream, at the same time. */
+/** Relays one HTTP request and its response. Both bodies stream, at the same time. */
 final class Exchange implements Stage {
   private final Connection connection;
   private final Request request;
@@ -20,12 +27,14 @@ final class Exchange implements Stage {
   private final ResponseReader reader;
   private final boolean reused;
   private final long readBefore;
+  private final @Nullable Supplier<Scrubber> scrubber;
+  private final @Nullable ScrubbedStream scrubbed;
   private @Nullable HttpResponse response;
   private boolean requestEnded;
 
-  Exchange(Connection connection, AccessRecord access, Origin to, boolean reused) {
+  Exchange(Connection connection, AccessRecord access, Origin to) {
     this.connection = connection;
-    this.reused = reused;
+    reused = to.used().getAndSet(true);
     request = requireNonNull(access.plainHttp());
     client = connection.client();
     origin = to.wire();
@@ -33,12 +42,20 @@ final class Exchange implements Stage {
     reader = new ResponseReader(request.head().method());
     readBefore = origin.bytesRead();
     access.meter(origin);
-    origin.send(Heads.request(request, to.upstream()));
+    ProxyContext context = connection.context();
+    boolean hasKeys = !context.request().httpRules().keysFor(request.target()).isEmpty();
+    scrubber = hasKeys ? context.values()::scrubber : null;
+    scrubbed = hasKeys ? new ScrubbedStream(context.values()::scrubber) : null;
+    if (origin.isShakingHands()) {
+      connection.setDeadline(context.settings().connectTimeout().toNanos());
+    }
+    origin.send(Heads.request(request, to.upstream(), origin.hasTls()));
   }
 
   @Override
   public Stage advance() throws Failure {
     try {
+      checkHandshake();
       relayRequest();
       return relayResponse();
     } catch (Failure failure) {
@@ -61,10 +78,30 @@ final class Exchange implements Stage {
     return reader.body().parsedBytes();
   }
 
+  private void checkHandshake() throws Failure {
+    if (!origin.isShakingHands()) {
+      connection.clearDeadline();
+    } else if (origin.isInputEnded()) {
+      IOException error = origin.failure();
+      boolean untrusted =
+          error != null
+              && Throwables.getCausalChain(error).stream()
+                  .anyMatch(CertificateException.class::isInstance);
+      throw new Failure(
+          Failure.Kind.UNREACHABLE,
+          untrusted
+              ? "its certificate was refused (%s); if it is right, add its root to the trust store of the host's JVM"
+                  .formatted(Throwables.getRootCause(error).getMessage())
+              : "the TLS handshake with it failed");
+    } else if (connection.isPastDeadline()) {
+      throw new Failure(Failure.Kind.TIMED_OUT, "the TLS handshake with it did not end in time");
+    }
+  }
+
   private void relayRequest() throws Failure {
     if (!requestEnded) {
       boolean chunked = HttpUtil.isTransferEncodingChunked(request.head());
-      requestEnded = relayBody(request.body(), client.inbox(), origin, chunked);
+      requestEnded = relayBody(request.body(), client.inbox(), origin, chunked, null);
     }
     if (!requestEnded && client.isInputEnded()) {
       throw Failure.malformed("the request's body is cut short");
@@ -92,16 +129,17 @@ final class Exchange implements Stage {
         return upgrade(head);
       }
       if (status >= 200) {
-        client.send(Heads.response(head, isChunked(head), request.wantsKeepAlive()));
+        requireScannable(head);
+        sendHead(head, isChunked(head), request.wantsKeepAlive());
         response = head;
         if (endsWithConnection(head)) {
           client.resetUnlessEnded();
         }
       } else if (request.isHttp11()) {
-        client.send(Heads.response(head, /* chunked= */ false, /* keepAlive= */ true));
+        sendHead(head, /* chunked= */ false, /* keepAlive= */ true);
       }
     }
-    if (relayBody(reader.body(), origin.inbox(), client, isChunked(response))) {
+    if (relayBody(reader.body(), origin.inbox(), client, isChunked(response), scrubbed)) {
       return finish(HttpUtil.isKeepAlive(response));
     }
     if (!origin.isInputEnded()) {
@@ -112,10 +150,32 @@ final class Exchange implements Stage {
         || HttpUtil.isTransferEncodingChunked(response)) {
       throw new Failure(Failure.Kind.UNREACHABLE, "its response is cut short");
     }
+    if (scrubbed != null) {
+      sendPiece(scrubbed.next(Unpooled.EMPTY_BUFFER, true), client, isChunked(response));
+    }
     if (isChunked(response)) {
       client.send("0\r\n\r\n");
     }
     return finish(/* originKeepsAlive= */ false);
+  }
+
+  private void sendHead(HttpResponse head, boolean chunked, boolean keepAlive) {
+    client.send(scrub(Heads.response(head, chunked, keepAlive, !request.isTunnelled())));
+  }
+
+  private String scrub(String text) {
+    return scrubber == null ? text : scrubber.get().scrub(text);
+  }
+
+  private void requireScannable(HttpResponse head) throws Failure {
+    if (scrubber != null
+        && reader.hasBody(head)
+        && !head.headers().getAll("Content-Encoding").stream()
+            .allMatch(coding -> coding.matches("(?i)(identity)?"))) {
+      throw new Failure(
+          Failure.Kind.UNREACHABLE,
+          "it compressed its response though asked not to, so that cannot be scanned for keys");
+    }
   }
 
   /**
@@ -124,25 +184,32 @@ final class Exchange implements Stage {
    *
    * @return whether the body has ended
    */
-  private static boolean relayBody(MessageReader body, ByteBuf in, Wire to, boolean chunked)
+  private boolean relayBody(
+      MessageReader body, ByteBuf in, Wire to, boolean chunked, @Nullable ScrubbedStream filter)
       throws Failure {
     for (HttpObject piece = body.next(in); piece != null; piece = body.next(in)) {
       ByteBuf data = ((HttpContent) piece).content();
-      if (chunked && data.isReadable()) {
-        to.send(Integer.toHexString(data.readableBytes()) + "\r\n");
-        to.send(data);
-        to.send("\r\n");
-      } else {
-        to.send(data);
-      }
+      sendPiece(
+          filter == null ? data : filter.next(data, piece instanceof LastHttpContent), to, chunked);
       if (piece instanceof LastHttpContent last) {
         if (chunked) {
-          to.send(Heads.lastChunk(last.trailingHeaders()));
+          String trailers = Heads.lastChunk(last.trailingHeaders());
+          to.send(filter == null ? trailers : scrub(trailers));
         }
         return true;
       }
     }
     return false;
+  }
+
+  private static void sendPiece(ByteBuf data, Wire to, boolean chunked) {
+    if (chunked && data.isReadable()) {
+      to.send(Integer.toHexString(data.readableBytes()) + "\r\n");
+      to.send(data);
+      to.send("\r\n");
+    } else {
+      to.send(data);
+    }
   }
 
   /** A body that ends with the origin's connection is chunked, to keep the client's open. */
@@ -167,11 +234,16 @@ final class Exchange implements Stage {
   }
 
   private Stage upgrade(HttpResponse head) throws Failure {
-    if (!request.wantsUpgrade() || !requestEnded) {
+    boolean isInspected = connection.context().filter().inspects(request.target());
+    if (!request.wantsUpgrade()
+        || !requestEnded
+        || (isInspected
+            && !Ascii.equalsIgnoreCase(head.headers().get("Upgrade", ""), "websocket"))) {
       throw new Failure(Failure.Kind.UNREACHABLE, "it switched protocols out of turn");
     }
-    client.send(Heads.response(head, /* chunked= */ false, /* keepAlive= */ true));
-    return new Tunnel(connection, origin);
+    sendHead(head, /* chunked= */ false, /* keepAlive= */ true);
+    return new Tunnel(
+        connection, origin, scrubber == null ? null : new WebSocketScrubber(scrubber));
   }
 
   private Stage finish(boolean originKeepsAlive) {

@@ -33,14 +33,26 @@ final class Filtering implements Stage {
       connection.client().send(Heads.asLastRecipient(request));
       return connection.closing();
     }
-    Upstream upstream = context.upstreams().select(target, request == null);
+    if (request != null && (request.isTunnelled() || context.filter().inspects(target))) {
+      access.inspect();
+      return new Inspecting(connection, access, request, this::connect);
+    }
+    return connect();
+  }
+
+  private Stage connect() throws Failure {
+    Endpoint target = access.target();
+    Request request = access.plainHttp();
+    boolean isTunnel = request == null || request.isTunnelled();
+    Upstream upstream = connection.context().upstreams().select(target, isTunnel);
     if (request != null && upstream != null && request.isTrace()) {
       access.apply(Ruling.refuse("TRACE could echo the upstream proxy's credentials"));
     }
     Origin kept = connection.origin();
-    if (kept != null && !access.needsTunnel() && kept.target().equals(target)) {
+    boolean mayReuse = request != null && (request.isTunnelled() || !access.needsTunnel());
+    if (kept != null && mayReuse && kept.target().equals(target) && connection.hasLiveOrigin()) {
       access.apply(kept.ruling());
-      return new Exchange(connection, access, kept, /* reused= */ true);
+      return new Exchange(connection, access, kept);
     }
     connection.replaceOrigin(null);
     return new Resolving(connection, access, upstream);

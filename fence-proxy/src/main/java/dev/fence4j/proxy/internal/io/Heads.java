@@ -52,11 +52,11 @@ public final class Heads {
   }
 
   /** The request for the host that the rules allowed, whatever its {@code Host} header said. */
-  public static String request(Request request, @Nullable Upstream upstream) {
+  public static String request(Request request, @Nullable Upstream upstream, boolean overTls) {
     HttpRequest head = request.head();
     String authority = request.target().toString();
     String host =
-        request.target().port() == 80
+        request.target().port() == (overTls ? 443 : 80)
             ? authority.substring(0, authority.lastIndexOf(':'))
             : authority;
     // Only the last proxy turns an empty path into the asterisk.
@@ -66,18 +66,18 @@ public final class Heads {
         new Heads(head.method() + " " + uri + " HTTP/1.1")
             .add("Host", host)
             .addEndToEnd(head.headers())
-            .addVia(head.protocolVersion())
+            .addVia(head.protocolVersion(), !request.isTunnelled())
             .addFraming(head, HttpUtil.isTransferEncodingChunked(head))
             .add("Proxy-Authorization", upstream == null ? null : upstream.authorization());
     return request.wantsUpgrade() ? out.addUpgrade(head).end() : out.end(request.wantsKeepAlive());
   }
 
-  static String response(HttpResponse head, boolean chunked, boolean keepAlive) {
+  static String response(HttpResponse head, boolean chunked, boolean keepAlive, boolean asProxy) {
     HttpResponseStatus status = head.status();
     Heads out =
         new Heads("HTTP/1.1 " + status.code() + " " + CONTROL.removeFrom(status.reasonPhrase()))
             .addEndToEnd(head.headers())
-            .addVia(head.protocolVersion());
+            .addVia(head.protocolVersion(), asProxy);
     return status.code() == 101
         ? out.addUpgrade(head).end()
         : out.addFraming(head, chunked).end(keepAlive);
@@ -108,9 +108,13 @@ public final class Heads {
     return this;
   }
 
-  /** Adds {@code Via} after any existing ones, with the version that the message arrived in. */
-  private Heads addVia(HttpVersion received) {
-    return add("Via", received.majorVersion() + "." + received.minorVersion() + " fence");
+  /**
+   * Adds {@code Via} after any existing ones, with the version that the message arrived in. Not in
+   * a tunnel: some servers answer differently when they see one.
+   */
+  private Heads addVia(HttpVersion received, boolean asProxy) {
+    return add(
+        "Via", asProxy ? received.majorVersion() + "." + received.minorVersion() + " fence" : null);
   }
 
   private Heads addFraming(HttpMessage head, boolean chunked) {

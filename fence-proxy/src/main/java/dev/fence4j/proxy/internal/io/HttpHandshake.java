@@ -1,21 +1,48 @@
 package dev.fence4j.proxy.internal.io;
 
 import static dev.fence4j.shaded.netty.handler.codec.http.HttpHeaderNames.PROXY_AUTHORIZATION;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.fence4j.internal.net.Endpoint;
+import dev.fence4j.internal.net.HttpRefusals;
 import dev.fence4j.proxy.internal.rules.Token;
 import dev.fence4j.shaded.netty.buffer.ByteBuf;
 
 /** Waits for the head of an HTTP request, or passes a SOCKS5 client to its handshake. */
 final class HttpHandshake implements Stage {
+  private static final String HTTP_2 = "PRI * HTTP/2";
+
   private final Connection connection;
-  private final RequestReader reader = new RequestReader();
+  private final RequestReader reader;
 
   HttpHandshake(Connection connection) {
     this.connection = connection;
+    reader = new RequestReader(connection.tunnel());
   }
 
   @Override
   public Stage advance() throws Failure {
+    Endpoint tunnel = connection.tunnel();
+    ByteBuf inbox = connection.client().inbox();
+    boolean isHttp2 =
+        tunnel != null
+            && inbox.readableBytes() >= HTTP_2.length()
+            && inbox.toString(inbox.readerIndex(), HTTP_2.length(), ISO_8859_1).equals(HTTP_2);
+    try {
+      return read();
+    } catch (Failure failure) {
+      if (tunnel != null) {
+        // It was allowed as a tunnel, so the host must hear why nothing passed.
+        AccessRecord unread = new AccessRecord(tunnel, null);
+        unread.noteUnread(
+            isHttp2 ? HttpRefusals.ONLY_HTTP_2 : HttpRefusals.NOT_HTTP + ": " + failure.reason());
+        connection.deliver(unread.toEvent(null));
+      }
+      throw failure;
+    }
+  }
+
+  private Stage read() throws Failure {
     Wire client = connection.client();
     ByteBuf inbox = client.inbox();
     boolean first = !connection.hadRequest();
@@ -25,7 +52,7 @@ final class HttpHandshake implements Stage {
       return new SocksHandshake(connection);
     }
     Origin kept = connection.origin();
-    if (kept != null && (kept.wire().isInputEnded() || kept.wire().inbox().isReadable())) {
+    if (kept != null && !connection.hasLiveOrigin()) {
       // Bytes that answer no request must not become the answer to the next.
       connection.replaceOrigin(null);
     }
@@ -38,6 +65,7 @@ final class HttpHandshake implements Stage {
     if (request != null) {
       Token token = settings.token();
       if (token != null
+          && !request.isTunnelled()
           && !token.matchesHeader(request.head().headers().get(PROXY_AUTHORIZATION))) {
         throw new Failure(Failure.Kind.NO_TOKEN, "give the proxy's token as the proxy password");
       }
@@ -47,6 +75,13 @@ final class HttpHandshake implements Stage {
     // An idle kept-alive client would take a 408 for the answer to a request that it sends just
     // then.
     boolean idle = !inbox.isReadable();
+    if (idle
+        && !client.isInputEnded()
+        && connection.tunnel() != null
+        && connection.hasLiveOrigin()) {
+      // As in any tunnel, the origin decides how long an idle connection lasts.
+      return this;
+    }
     if (idle && (client.isInputEnded() || (!first && connection.isPastDeadline()))) {
       return connection.closing();
     }

@@ -3,10 +3,19 @@ package dev.fence4j.proxy.internal.io;
 import dev.fence4j.internal.spi.ProxyRequest;
 import dev.fence4j.proxy.internal.rules.DecisionCache;
 import dev.fence4j.proxy.internal.rules.HostFilter;
+import dev.fence4j.proxy.internal.rules.KnownValues;
 import dev.fence4j.proxy.internal.rules.Upstreams;
+import dev.fence4j.proxy.internal.spi.TlsProvider;
+import java.util.Optional;
 import java.util.concurrent.ThreadPoolExecutor;
 
-/** What the connections of one proxy share. */
+/**
+ * What the connections of one proxy share.
+ *
+ * @param lookups threads for names, and for the slow steps of TLS handshakes
+ * @param suppliers threads for the keys' suppliers
+ * @param engines present if there is a key or a request rule
+ */
 public record ProxyContext(
     ProxyRequest request,
     Settings settings,
@@ -14,4 +23,11 @@ public record ProxyContext(
     HostFilter filter,
     DecisionCache decisions,
     ThreadPoolExecutor lookups,
-    Budget budget) {}
+    ThreadPoolExecutor suppliers,
+    KnownValues values,
+    Optional<TlsProvider.Engines> engines,
+    Budget budget) {
+  TlsProvider.Engines tls() {
+    return engines.orElseThrow();
+  }
+}

@@ -25,8 +25,19 @@ public final class RequestReader {
   private static final CharMatcher NOT_IN_TARGET =
       CharMatcher.inRange('\0', ' ').or(CharMatcher.anyOf("#\u007f"));
 
+  private final @Nullable Endpoint tunnel;
   private int scanned;
   private int lines;
+
+  /** Reads a request to a proxy. */
+  public RequestReader() {
+    this(null);
+  }
+
+  /** Reads a request to an origin, in a tunnel to there. */
+  public RequestReader(@Nullable Endpoint tunnel) {
+    this.tunnel = tunnel;
+  }
 
   /** Takes a whole head from {@code in}; null if more must come. */
   public @Nullable Request readHead(ByteBuf in) throws Failure {
@@ -75,6 +86,13 @@ public final class RequestReader {
           || (current >= 0 && current < ' ' && current != '\t' && !isLineEnd(current))) {
         throw Failure.malformed("the request's head holds a control character or a bare line end");
       }
+      // At once too, so that an SSH client is not left waiting for the server's greeting.
+      if (current == '\n'
+          && lines == 0
+          && tunnel != null
+          && !in.toString(start, scanned, ISO_8859_1).contains(" HTTP/1.")) {
+        throw Failure.malformed("the first line is not that of an HTTP/1.x request");
+      }
       if (current == '\n' && in.getByte(start + scanned - 2) == '\n') {
         return scanned + 1;
       }
@@ -89,17 +107,23 @@ public final class RequestReader {
     return -1;
   }
 
-  private static Request toRequest(HttpRequest head, MessageReader body) throws Failure {
+  private Request toRequest(HttpRequest head, MessageReader body) throws Failure {
     String uri = head.uri();
     if (NOT_IN_TARGET.matchesAnyOf(uri)) {
       throw Failure.malformed(
           "the request's target holds a space, a control character or a fragment");
     }
+    if (tunnel != null && Ascii.equalsIgnoreCase(head.method().name(), "CONNECT")) {
+      throw Failure.malformed("CONNECT is not passed on");
+    } else if (tunnel != null) {
+      return new Request(head, tunnel, uri, /* endsHere= */ false, /* isTunnelled= */ true, body);
+    }
     if (head.method().equals(HttpMethod.CONNECT)) {
       if (head.headers().contains(TRANSFER_ENCODING) || HttpUtil.getContentLength(head, 0L) != 0) {
         throw ambiguousLength();
       }
-      return new Request(head, Endpoint.parse(uri), "", /* endsHere= */ false, body);
+      return new Request(
+          head, Endpoint.parse(uri), "", /* endsHere= */ false, /* isTunnelled= */ false, body);
     }
     // An upstream that folds case would open a tunnel for what was relayed as a plain request.
     if (Ascii.equalsIgnoreCase(head.method().name(), "CONNECT")
@@ -114,7 +138,8 @@ public final class RequestReader {
       path = "/" + path;
     }
     boolean endsHere = (options || head.method().equals(HttpMethod.TRACE)) && !countHop(head);
-    return new Request(head, Endpoint.parse(authority, 80), path, endsHere, body);
+    return new Request(
+        head, Endpoint.parse(authority, 80), path, endsHere, /* isTunnelled= */ false, body);
   }
 
   /** Takes one off {@code Max-Forwards}; false if none was left. */

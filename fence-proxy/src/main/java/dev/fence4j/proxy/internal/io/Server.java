@@ -2,25 +2,35 @@ package dev.fence4j.proxy.internal.io;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.fence4j.FenceException;
+import dev.fence4j.internal.net.Endpoint;
+import dev.fence4j.internal.net.HttpRules;
 import dev.fence4j.internal.spi.ProxyProvider;
 import dev.fence4j.internal.spi.ProxyRequest;
 import dev.fence4j.internal.util.Daemons;
 import dev.fence4j.internal.util.Log;
 import dev.fence4j.proxy.internal.rules.DecisionCache;
 import dev.fence4j.proxy.internal.rules.HostFilter;
+import dev.fence4j.proxy.internal.rules.KnownValues;
 import dev.fence4j.proxy.internal.rules.Upstreams;
+import dev.fence4j.proxy.internal.spi.TlsProvider;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.StandardSocketOptions;
 import java.nio.channels.SocketChannel;
+import java.security.GeneralSecurityException;
+import java.security.cert.X509Certificate;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** One proxy: its listener, its connections and what they share. */
@@ -32,6 +42,7 @@ public final class Server implements ProxyProvider.Session {
 
   private final ProxyContext context;
   private final Listener listener;
+  private final List<Listener> redirects = new CopyOnWriteArrayList<>();
   private final ThreadPoolExecutor deciders = workers("fence-proxy-decider");
   private final Budget budget = new Budget();
   private final Set<Connection> served = new HashSet<>();
@@ -50,8 +61,46 @@ public final class Server implements ProxyProvider.Session {
             task -> Loop.after(timeout, task)::cancel);
     HostFilter filter = new HostFilter(request, settings.filter(), decisions);
     ThreadPoolExecutor lookups = workers("fence-proxy-resolver");
-    context = new ProxyContext(request, settings, upstreams, filter, decisions, lookups, budget);
+    context =
+        new ProxyContext(
+            request,
+            settings,
+            upstreams,
+            filter,
+            decisions,
+            lookups,
+            workers("fence-proxy-supplier"),
+            new KnownValues(request.httpRules().keys()),
+            openTls(request.httpRules(), settings),
+            budget);
     listener = Listener.bind(request.address());
+  }
+
+  private static Optional<TlsProvider.Engines> openTls(HttpRules rules, Settings settings)
+      throws IOException {
+    try {
+      return rules.isEmpty()
+          ? Optional.empty()
+          : Optional.of(TlsProvider.find().open(rules.hosts(), settings.trustStore()));
+    } catch (GeneralSecurityException e) {
+      throw new IOException(
+          "The proxy cannot set up TLS (" + e + "); check the JVM's trust store", e);
+    }
+  }
+
+  /** The provider of proxies with these settings. */
+  public static ProxyProvider provider(Settings settings) {
+    return new ProxyProvider() {
+      @Override
+      public Session open(ProxyRequest request) throws IOException {
+        return start(request, settings);
+      }
+
+      @Override
+      public void requireTls() throws FenceException {
+        TlsProvider.find();
+      }
+    };
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // The loader's future never fails.
@@ -98,8 +147,36 @@ public final class Server implements ProxyProvider.Session {
 
   private void accept() {
     if (!closing.get()) {
-      listener.start(this::serve);
+      listener.start(client -> serve(client, HttpHandshake::new));
     }
+  }
+
+  @Override
+  @SuppressWarnings("FutureReturnValueIgnored") // The loader's future never fails.
+  public InetSocketAddress listenFor(Endpoint target) throws IOException {
+    Listener redirect = Listener.bind(new InetSocketAddress(Sockets.LOOPBACK_V4, 0));
+    redirects.add(redirect);
+    Function<Connection, Stage> first =
+        connection -> {
+          if (connection.tunnel() != null) {
+            return new HttpHandshake(connection);
+          }
+          connection.speakAsOrigin();
+          return () -> new Filtering(connection, new AccessRecord(target, null));
+        };
+    Runnable accept =
+        () -> {
+          if (!closing.get()) {
+            redirect.start(client -> serve(client, first));
+          }
+        };
+    NettyLoader.start().thenRun(() -> Loop.execute(accept));
+    return (InetSocketAddress) redirect.address();
+  }
+
+  @Override
+  public Optional<X509Certificate> authority() {
+    return context.engines().map(TlsProvider.Engines::root);
   }
 
   private synchronized void applyNewRules() {
@@ -114,7 +191,7 @@ public final class Server implements ProxyProvider.Session {
     return context;
   }
 
-  private void serve(SocketChannel client) {
+  private void serve(SocketChannel client, Function<Connection, Stage> first) {
     String noRoom = whyFull();
     if (noRoom != null && (rejected.size() >= MAX_REJECTED || !budget.hasRoomToAnswer())) {
       Sockets.close(client);
@@ -125,7 +202,7 @@ public final class Server implements ProxyProvider.Session {
       if (address() instanceof InetSocketAddress) {
         client.setOption(StandardSocketOptions.TCP_NODELAY, true);
       }
-      connection = new Connection(context, client, noRoom, HttpHandshake::new, this::forget);
+      connection = new Connection(context, client, noRoom, first, this::forget);
       (noRoom == null ? served : rejected).add(connection);
     } catch (IOException e) {
       Sockets.close(client);
@@ -179,11 +256,13 @@ public final class Server implements ProxyProvider.Session {
   private void stop() {
     try {
       listener.close();
+      redirects.forEach(Listener::close);
       List.copyOf(served).forEach(Connection::close);
       List.copyOf(rejected).forEach(Connection::close);
       context.decisions().close();
       deciders.shutdownNow();
       context.lookups().shutdownNow();
+      context.suppliers().shutdownNow();
     } finally {
       // The JDK releases a registered socket at the next selection, and a timer runs after that.
       Loop.after(

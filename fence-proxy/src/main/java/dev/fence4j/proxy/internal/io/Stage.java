@@ -3,7 +3,9 @@ package dev.fence4j.proxy.internal.io;
 /**
  * One step in a connection's life. A request passes {@code HttpHandshake} or {@code
  * SocksHandshake}, then {@code Filtering}, {@code Resolving} and {@code Connecting}, then {@code
- * Tunnel} or {@code Exchange}.
+ * Tunnel} or {@code Exchange}. A tunnel to a host that has a key or a request rule goes to {@code
+ * Opening} instead, and its requests start at {@code HttpHandshake} again. Each request to such a
+ * host passes {@code Inspecting} after {@code Filtering}.
  */
 interface Stage {
   /**

@@ -2,6 +2,7 @@ package dev.fence4j.proxy.internal.io;
 
 import static java.net.StandardSocketOptions.SO_LINGER;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNull;
 
 import dev.fence4j.shaded.netty.buffer.ByteBuf;
 import dev.fence4j.shaded.netty.buffer.Unpooled;
@@ -11,6 +12,9 @@ import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
 import java.util.Objects;
+import java.util.concurrent.Executor;
+import javax.net.ssl.SSLEngine;
+import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,10 +41,13 @@ final class Wire {
   private ByteBuf outbox = Unpooled.EMPTY_BUFFER;
   private @Nullable IOException failure;
   private @Nullable Frames frames;
+  private @Nullable TlsLayer tls;
   private boolean mayBeRelay;
   private boolean resetsOnClose;
   private boolean connecting;
+  private boolean socketEnded;
   private boolean inputEnded;
+  private boolean tlsEnded;
   private boolean endingOutput;
   private boolean outputEnded;
   private int interest;
@@ -67,6 +74,8 @@ final class Wire {
         connecting = !channel.finishConnect();
       } else if ((operations & SelectionKey.OP_READ) != 0) {
         read();
+      } else {
+        receive(Unpooled.EMPTY_BUFFER);
       }
     } catch (IOException e) {
       failure = e;
@@ -91,21 +100,71 @@ final class Wire {
       if (frames != null) {
         throw new EOFException("the relay's client reset the connection");
       }
-      inputEnded = true;
-      return;
+      socketEnded = true;
     }
     if (mayBeRelay && bytesRead == 0 && count > 0 && SHARED.getByte(0) == Frames.PREFACE) {
       frames = new Frames();
       SHARED.skipBytes(1);
     }
-    bytesRead += count;
+    bytesRead += Math.max(count, 0);
     if (frames != null) {
-      inputEnded = frames.strip(SHARED);
+      socketEnded = frames.strip(SHARED);
     }
-    inbox = inbox.isReadable() ? append(inbox, SHARED) : SHARED;
+    receive(SHARED);
   }
 
-  private static ByteBuf append(ByteBuf kept, ByteBuf more) {
+  private void receive(ByteBuf bytes) {
+    try {
+      ByteBuf plain = tls == null ? bytes : tls.decrypt(bytes, this::sendRaw);
+      inbox = inbox.isReadable() ? append(inbox, plain) : plain;
+      inputEnded |=
+          tls == null ? socketEnded : tls.isInputClosed() || (socketEnded && !tls.isBusy());
+    } catch (SSLException e) {
+      failTls(e);
+    }
+  }
+
+  /** From now on the socket carries TLS, starting with what the inbox holds. */
+  void startTls(SSLEngine engine, Executor workers) {
+    tls =
+        new TlsLayer(
+            engine,
+            workers,
+            () -> {
+              if (channel.isOpen()) {
+                onReady(0);
+              }
+            });
+    ByteBuf early = inbox;
+    inbox = Unpooled.EMPTY_BUFFER;
+    inputEnded = failure != null;
+    try {
+      tls.begin();
+      receive(early);
+    } catch (SSLException e) {
+      failTls(e);
+    }
+  }
+
+  private void failTls(SSLException error) {
+    failure = error;
+    inputEnded = true;
+    endingOutput = true;
+    tlsEnded = true;
+    requireNonNull(tls).abandon();
+    tls.endOutput(this::sendRaw);
+  }
+
+  boolean hasTls() {
+    return tls != null;
+  }
+
+  boolean isShakingHands() {
+    return tls != null && !tls.isEstablished();
+  }
+
+  /** Copies {@code more} to the end of {@code kept}, or to a new buffer if that is empty. */
+  static ByteBuf append(ByteBuf kept, ByteBuf more) {
     if (!more.isReadable()) {
       return kept;
     }
@@ -121,8 +180,18 @@ final class Wire {
 
   /** Takes all of {@code bytes}. They are dropped if the peer no longer listens. */
   void send(ByteBuf bytes) {
+    if (tls == null) {
+      sendRaw(bytes);
+    } else if (outputEnded || tlsEnded || failure != null) {
+      bytes.skipBytes(bytes.readableBytes());
+    } else {
+      tls.send(bytes);
+    }
+  }
+
+  private void sendRaw(ByteBuf bytes) {
     // Bytes that lie in the shared buffer go out without a copy; small pieces are gathered.
-    if (bytes.isDirect() && isFlushed()) {
+    if ((bytes.isDirect() || tls != null) && !outbox.isReadable()) {
       write(bytes);
     }
     if (outputEnded) {
@@ -171,14 +240,37 @@ final class Wire {
   /** Writes what the socket will take; true if it was not flushed before and is now. */
   boolean flush() {
     boolean waiting = !isFlushed();
+    if (tls != null) {
+      encrypt(tls);
+    }
     write(outbox);
     if (!outbox.isReadable()) {
       outbox = Unpooled.EMPTY_BUFFER;
-      if (endingOutput && !outputEnded) {
+      if (isReadyToEnd()) {
         writeEnd();
       }
     }
     return waiting && isFlushed();
+  }
+
+  private void encrypt(TlsLayer layer) {
+    try {
+      layer.encrypt(this::sendRaw);
+    } catch (SSLException e) {
+      failTls(e);
+    }
+    if (outputEnded || (inputEnded && layer.hasUnsent())) {
+      // The handshake that this text waits for can no longer end.
+      layer.dropUnsent();
+    }
+    if (endingOutput && !tlsEnded && !layer.hasUnsent() && !layer.isBusy()) {
+      tlsEnded = true;
+      layer.endOutput(this::sendRaw);
+    }
+  }
+
+  private boolean isReadyToEnd() {
+    return endingOutput && !outputEnded && (tls == null || tlsEnded);
   }
 
   private void writeEnd() {
@@ -240,11 +332,16 @@ final class Wire {
    */
   void await(boolean sinkIsReady) {
     // The slack lets a parser see the line end that follows a head of the largest size.
-    boolean read = sinkIsReady && !inputEnded && inbox.readableBytes() <= maxHead + 2;
+    boolean read =
+        sinkIsReady
+            && !inputEnded
+            && inbox.readableBytes() <= maxHead + 2
+            && (tls == null || !tls.isBusy());
+    boolean write = outbox.isReadable() || isReadyToEnd();
     int wanted =
         connecting
             ? SelectionKey.OP_CONNECT
-            : (read ? SelectionKey.OP_READ : 0) | (isFlushed() ? 0 : SelectionKey.OP_WRITE);
+            : (read ? SelectionKey.OP_READ : 0) | (write ? SelectionKey.OP_WRITE : 0);
     if (wanted != interest) {
       interest = wanted;
       key.interestOps(wanted);
@@ -256,7 +353,10 @@ final class Wire {
   }
 
   private void account() {
-    int now = (inbox.isDirect() ? 0 : inbox.capacity()) + outbox.capacity();
+    int now =
+        (inbox.isDirect() ? 0 : inbox.capacity())
+            + outbox.capacity()
+            + (tls == null ? 0 : tls.heldBytes());
     budget.addBuffered(now - held);
     held = now;
   }
@@ -290,7 +390,9 @@ final class Wire {
 
   /** Whether the kernel has all the output, including the FIN if one was asked for. */
   boolean isFlushed() {
-    return !outbox.isReadable() && (outputEnded || !endingOutput);
+    return !outbox.isReadable()
+        && (outputEnded || !endingOutput)
+        && (tls == null || !tls.hasUnsent());
   }
 
   long bytesRead() {
@@ -303,6 +405,9 @@ final class Wire {
 
   void close() {
     Sockets.close(channel);
+    if (tls != null) {
+      tls.abandon();
+    }
     inbox = Unpooled.EMPTY_BUFFER;
     abandonOutput();
     account();

@@ -7,6 +7,8 @@ import dev.fence4j.Mode;
 import dev.fence4j.internal.net.Endpoint;
 import dev.fence4j.internal.net.HostPattern;
 import dev.fence4j.internal.net.HostRules;
+import dev.fence4j.internal.net.HttpRules;
+import dev.fence4j.internal.net.RequestRule;
 import dev.fence4j.internal.spi.ProxyRequest;
 import java.net.InetAddress;
 import java.util.ArrayList;
@@ -21,6 +23,7 @@ public final class HostFilter {
   public record Candidate(InetAddress address, Ruling ruling) {}
 
   private final Supplier<HostRules> rules;
+  private final HttpRules httpRules;
   private final boolean inSession;
   private final FilterSettings settings;
   private final Mode mode;
@@ -33,6 +36,7 @@ public final class HostFilter {
             .session()
             .<Supplier<HostRules>>map(session -> session.hosts()::get)
             .orElse(request::hostRules);
+    httpRules = request.httpRules();
     inSession = request.session().isPresent();
     this.settings = settings;
     this.mode = request.mode();
@@ -77,6 +81,16 @@ public final class HostFilter {
         || mode == Mode.MONITOR
         || now.allowed().stream()
             .anyMatch(entry -> now.denied().stream().noneMatch(deny -> deny.covers(entry)));
+  }
+
+  /** Whether the proxy must read each request to this target. */
+  public boolean inspects(Endpoint target) {
+    return httpRules.covers(target, rules.get());
+  }
+
+  /** The request rules that apply to this target. */
+  public List<RequestRule> narrowing(Endpoint target) {
+    return httpRules.narrowing(target, rules.get());
   }
 
   /** Whether anyone is to be asked about a host that no rule names. */

@@ -9,7 +9,7 @@ public record Ruling(Verdict verdict, String rule) {
   /** No rule names the host. It is the only refusal that a decider may overturn. */
   public static final Ruling UNLISTED = refuse(HostRules.UNLISTED);
 
-  static Ruling allow(String rule) {
+  public static Ruling allow(String rule) {
     return new Ruling(Verdict.ALLOWED, rule);
   }
 
@@ -17,7 +17,7 @@ public record Ruling(Verdict verdict, String rule) {
     return new Ruling(Verdict.REFUSED, rule);
   }
 
-  Ruling under(Mode mode) {
+  public Ruling under(Mode mode) {
     return mode == Mode.MONITOR && refuses() ? new Ruling(Verdict.WOULD_REFUSE, rule) : this;
   }
 

@@ -1,0 +1,146 @@
+package dev.fence4j.agent.internal.preset;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.Key;
+import dev.fence4j.Policy;
+import dev.fence4j.agent.internal.launch.LaunchBuilder;
+import dev.fence4j.agent.internal.settings.ToolConfig;
+import dev.fence4j.internal.net.KeyText;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+
+/**
+ * The secrets of one agent's launch. It gets stand-ins for them wherever the backend can swap
+ * those.
+ */
+final class AgentKeys {
+  /** Model servers take a key in {@code Authorization}, or in one of these. */
+  private static final List<String> HEADERS = List.of("x-api-key", "x-goog-api-key", "api-key");
+
+  /**
+   * A shorter value, such as "ollama", is a placeholder for a server that checks nothing. Scrubbing
+   * it would take that word out of the model's answers.
+   */
+  private static final int SHORTEST = 10;
+
+  private final LaunchBuilder launch;
+  private final ToolConfig config;
+
+  /** The hosts of each secret. One with none cannot be hidden. */
+  private final Map<String, List<String>> secrets = new LinkedHashMap<>();
+
+  private final Map<String, String> standIns = new HashMap<>();
+  private Optional<String> obstacle = Optional.empty();
+
+  AgentKeys(LaunchBuilder launch, ToolConfig config) {
+    this.launch = launch;
+    this.config = config;
+  }
+
+  /** Passes in a variable of the user's, which {@link #hide} may then replace. */
+  void add(String variable, List<String> hosts) {
+    config.pass(variable);
+    secrets.put(variable, hosts);
+  }
+
+  void cannotHide(String reason) {
+    obstacle = Optional.of(reason);
+  }
+
+  /** What the agent has in this variable, if anything. */
+  Optional<String> valueOf(String variable) {
+    return Optional.ofNullable(standIns.get(variable))
+        .or(() -> config.user.variable(variable, launch.command));
+  }
+
+  /** Turns the secrets into the policy's keys, or says why the agent sees them. */
+  void hide() throws FenceException {
+    Policy stated = launch.policy.build();
+    List<Key> found = new ArrayList<>();
+    for (Map.Entry<String, List<String>> secret : secrets.entrySet()) {
+      String variable = secret.getKey();
+      Optional<Key> given =
+          stated.keys().stream().filter(key -> key.variable().equals(variable)).findFirst();
+      if (given.isPresent()) {
+        // The host chose its hosts and its value. Only the preset knows how the agent sends it.
+        use(withStandIn(given.get()));
+      } else if (isOnCommand(variable)) {
+        // The proxy would refuse it as the agent's own, on a host that has another key.
+        cannotHide("the command sets " + variable + ", which hands that one over");
+      } else if (!secret.getValue().isEmpty()) {
+        Optional<Key> key = keyFor(variable, secret.getValue());
+        key.ifPresent(found::add);
+      }
+    }
+    if (found.isEmpty() || !launch.enforced) {
+      return;
+    }
+    Optional<String> problem = obstacle.or(() -> refusalOf(found));
+    if (problem.isEmpty()) {
+      found.forEach(this::use);
+    } else {
+      List<String> names = found.stream().map(Key::variable).toList();
+      config.warn("the agent can read " + String.join(" and ", names) + ": " + problem.get());
+    }
+  }
+
+  private boolean isOnCommand(String variable) {
+    return launch.command.environment().containsKey(variable)
+        || launch.command.inheritedEnv().contains(variable);
+  }
+
+  private Optional<Key> keyFor(String variable, List<String> hosts) throws FenceException {
+    // Agents trim a key.
+    String value = config.user.variable(variable).orElse("").strip();
+    if (value.length() < SHORTEST) {
+      return Optional.empty();
+    }
+    try {
+      Key.Builder key = Key.builder(variable).value(value);
+      hosts.forEach(key::host);
+      return Optional.of(withStandIn(key.build()));
+    } catch (IllegalArgumentException e) {
+      throw new FenceException(
+          FenceException.BAD_KEY, e.getMessage() + ".", "Correct that variable, or unset it.");
+    }
+  }
+
+  /** The stand-in is chosen now, since some agents read it from a file. */
+  private Key withStandIn(Key key) {
+    Key.Builder copy = key.toBuilder();
+    HEADERS.forEach(copy::header);
+    Optional<String> value =
+        key.supplier().map(Supplier::get).or(() -> config.user.variable(key.variable()));
+    key.standIn().or(() -> value.map(KeyText::standInFor)).ifPresent(copy::standIn);
+    return copy.build();
+  }
+
+  private void use(Key key) {
+    launch.policy.key(key);
+    config.variables.remove(key.variable());
+    if (launch.enforced) {
+      key.standIn().ifPresent(standIn -> standIns.put(key.variable(), standIn));
+    }
+  }
+
+  /** Why the launch would be refused with these keys. One that is refused anyway says so itself. */
+  private Optional<String> refusalOf(List<Key> keys) {
+    Policy.Builder with = launch.policy.build().toBuilder();
+    keys.forEach(with::key);
+    return refusalOf(with.build()).filter(problem -> refusalOf(launch.policy.build()).isEmpty());
+  }
+
+  private Optional<String> refusalOf(Policy policy) {
+    try {
+      launch.run.sandbox.plan(policy, launch.command);
+      return Optional.empty();
+    } catch (FenceException e) {
+      return Optional.of(e.problem());
+    }
+  }
+}

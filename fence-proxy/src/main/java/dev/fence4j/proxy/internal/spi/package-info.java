@@ -1,0 +1,5 @@
+/** What {@code fence-tls} gives the proxy. */
+@NullMarked
+package dev.fence4j.proxy.internal.spi;
+
+import org.jspecify.annotations.NullMarked;
