@@ -3,6 +3,7 @@ package dev.fence4j.docker;
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
+import dev.fence4j.docker.internal.container.ImageRoots;
 import dev.fence4j.docker.internal.container.Installation;
 import dev.fence4j.docker.internal.engine.ClientConfig;
 import dev.fence4j.docker.internal.engine.Remedies;
@@ -16,6 +17,7 @@ import dev.fence4j.docker.internal.settings.ExtraMount;
 import dev.fence4j.docker.internal.settings.PersistentMounts;
 import dev.fence4j.docker.internal.settings.Settings;
 import dev.fence4j.internal.spi.ExtendedFence;
+import dev.fence4j.internal.util.Recent;
 import dev.fence4j.launcher.plan.MountPlan;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.CheckRequest;
@@ -44,6 +46,9 @@ import java.util.regex.Pattern;
 @SuppressWarnings("exports") // ExtendedFence only adds to Fence, and no caller names it.
 public final class Docker implements ExtendedFence {
   private final Settings settings;
+
+  /** A check gives a new mechanism, and the image may have changed by then. */
+  private final Recent<Mechanism, String> roots = new Recent<>(1);
 
   /** For {@link java.util.ServiceLoader}. This backend has no image, so it can only preview. */
   public Docker() {
@@ -152,6 +157,11 @@ public final class Docker implements ExtendedFence {
   public Wrapping wrap(WrapRequest request) throws FenceException {
     Settings used = request.isTrial() ? settings.withoutFolders() : settings;
     return new DockerRenderer(request, used, HostFacts.read(request, used)).render();
+  }
+
+  @Override
+  public String systemRoots(Mechanism mechanism) {
+    return roots.get(mechanism, () -> ImageRoots.read(mechanism, settings));
   }
 
   @Override

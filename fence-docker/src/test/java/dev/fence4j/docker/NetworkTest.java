@@ -22,6 +22,8 @@ import java.nio.ByteBuffer;
 import java.nio.channels.DatagramChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 
@@ -124,6 +126,25 @@ class NetworkTest extends Rig {
     assertThat(sandbox.run(writing().build(), command).stdout()).isEqualTo("[]\n");
     assertThatThrownBy(() -> sandbox.run(writing().allowHost("listed.test").build(), command))
         .hasMessageContaining("The proxy did not start");
+  }
+
+  @Test
+  void withTlsOpenedAChildStillTrustsTheRootsOfItsImage() throws Exception {
+    String root = "-----BEGIN CERTIFICATE-----\nSW1hZ2Vz\n-----END CERTIFICATE-----";
+    String name = "fence-roots-" + UUID.randomUUID();
+    String install = "mkdir -p /etc/ssl; echo \"$0\" > /etc/ssl/cert.pem";
+    TestEngine.ask(
+        "run", "--network=none", "--name=" + name, TestEngine.BUSYBOX, "sh", "-c", install, root);
+    try {
+      TestEngine.ask("commit", name, name);
+      Policy.Builder policy = writing().allowRequest("GET", "a.test/**");
+      String roots = succeed(open(TestEngine.docker(name)), policy, sh("cat \"$SSL_CERT_FILE\""));
+      assertThat(roots).startsWith(root);
+      assertThat(roots.split("BEGIN", -1)).as("The image's root and the proxy's").hasSize(3);
+    } finally {
+      TestEngine.get().config.client().remove(name);
+      TestEngine.get().config.client().call(List.of("rmi", "--force", name));
+    }
   }
 
   @Test

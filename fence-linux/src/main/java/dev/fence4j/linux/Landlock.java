@@ -4,6 +4,7 @@ import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
 import dev.fence4j.internal.host.MountInfo;
+import dev.fence4j.internal.spi.ExtendedFence;
 import dev.fence4j.internal.util.OperatingSystem;
 import dev.fence4j.launcher.kernel.LandlockAbi;
 import dev.fence4j.launcher.limits.LimitSupport;
@@ -16,7 +17,6 @@ import dev.fence4j.linux.supervisor.Prerequisites;
 import dev.fence4j.linux.supervisor.config.SupervisorConfig.Broker;
 import dev.fence4j.linux.supervisor.config.SupervisorConfig.Guard;
 import dev.fence4j.spi.CheckRequest;
-import dev.fence4j.spi.Fence;
 import dev.fence4j.spi.FileRules;
 import dev.fence4j.spi.Mechanism;
 import dev.fence4j.spi.ProxyRoute;
@@ -37,7 +37,8 @@ import java.util.Set;
  *
  * <p>A sandbox finds this backend by itself, so build one only to change an option.
  */
-public final class Landlock implements Fence {
+@SuppressWarnings("exports") // ExtendedFence only adds to Fence, and no caller names it.
+public final class Landlock implements ExtendedFence {
   private static final String NO_UDP_TABLE = "no-udp-table";
   private static final int NEWEST_TESTED_ABI = 11;
 
@@ -196,6 +197,11 @@ public final class Landlock implements Fence {
   @Override
   public boolean hasWritableTmp(Mechanism mechanism, FileRules files, Path directory) {
     return Platform.of(mechanism).cannotGuard().isEmpty() && MountPlan.leavesTmpWritable(files);
+  }
+
+  @Override
+  public boolean guardsKeyPorts() {
+    return true;
   }
 
   @Override

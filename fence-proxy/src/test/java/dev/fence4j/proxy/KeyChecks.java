@@ -38,7 +38,7 @@ final class KeyChecks {
           "Token token=\"$\"",
           Base64.getEncoder().encodeToString("a:b".getBytes(ISO_8859_1)),
           "\u0081\u0005hello\u0001\u0003dum\u0089\u0000\u0080\u0015my-real-value-0123456",
-          "\u0082\u007e\u0000\u0018$",
+          "\u0082~\u0000\u0018$",
           "GET / HTTP/1.1\r\nHost: a.test\r\n\r\n");
 
   private static final String VALUE = "dummy-real-value-0123456";

@@ -1,9 +1,12 @@
 package dev.fence4j.internal.boundary;
 
 import dev.fence4j.FenceException;
+import dev.fence4j.Guarantee;
+import dev.fence4j.Mode;
 import dev.fence4j.internal.net.BoundaryKey;
 import dev.fence4j.internal.net.HostPattern;
 import dev.fence4j.internal.net.HttpRules;
+import dev.fence4j.internal.spi.ExtendedFence;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -27,6 +30,20 @@ final class KeyVariables {
                     "Keys and request rules need Fence's proxy, and there is none.",
                     "Add dev.fence4j:fence-tls to the class path."))
         .requireTls();
+    boolean mayTakeThePort =
+        backend.spec().policy().mode() == Mode.ENFORCE
+            && ProxyRouting.sharesLoopback(backend)
+            && backend.check().guarantees().contains(Guarantee.OWN_SERVERS)
+            && !(backend.fence() instanceof ExtendedFence own && own.guardsKeyPorts());
+    for (BoundaryKey key : backend.spec().resolved().http().keys()) {
+      if (mayTakeThePort && key.hosts.stream().anyMatch(HostPattern::isLoopback)) {
+        throw new FenceException(
+            FenceException.BAD_KEY,
+            "Under %s the command could listen on the port of localhost that %s goes to."
+                .formatted(backend.fence().id(), key),
+            "Choose another backend, or leave that host out of the key.");
+      }
+    }
   }
 
   static void set(SelectedBackend backend, Map<String, String> child) {

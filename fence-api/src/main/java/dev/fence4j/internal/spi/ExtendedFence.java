@@ -24,6 +24,11 @@ public interface ExtendedFence extends Fence {
     return "";
   }
 
+  /** Whether a child that shares the host's loopback cannot listen on a port that a key goes to. */
+  default boolean guardsKeyPorts() {
+    return false;
+  }
+
   /** If true, a launch with hosts and no {@code fence-proxy} is rendered with no proxy address. */
   default boolean hasOwnProxy() {
     return false;

@@ -35,7 +35,7 @@ public final class Pem {
         current.append(line);
       }
     }
-    return all;
+    return all.stream().distinct().toList();
   }
 
   public static String block(String certificate) {

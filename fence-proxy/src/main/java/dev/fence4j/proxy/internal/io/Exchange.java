@@ -82,20 +82,21 @@ final class Exchange implements Stage {
     if (!origin.isShakingHands()) {
       connection.clearDeadline();
     } else if (origin.isInputEnded()) {
-      IOException error = origin.failure();
-      boolean untrusted =
-          error != null
-              && Throwables.getCausalChain(error).stream()
-                  .anyMatch(CertificateException.class::isInstance);
-      throw new Failure(
-          Failure.Kind.UNREACHABLE,
-          untrusted
-              ? "its certificate was refused (%s); if it is right, add its root to the trust store of the host's JVM"
-                  .formatted(Throwables.getRootCause(error).getMessage())
-              : "the TLS handshake with it failed");
+      throw new Failure(Failure.Kind.UNREACHABLE, whyNoHandshake(origin.failure()));
     } else if (connection.isPastDeadline()) {
       throw new Failure(Failure.Kind.TIMED_OUT, "the TLS handshake with it did not end in time");
     }
+  }
+
+  private static String whyNoHandshake(@Nullable IOException error) {
+    if (error == null
+        || Throwables.getCausalChain(error).stream()
+            .noneMatch(CertificateException.class::isInstance)) {
+      return "the TLS handshake with it failed";
+    }
+    return "its certificate was refused ("
+        + Throwables.getRootCause(error).getMessage()
+        + "); if it is right, add its root to the trust store of the host's JVM";
   }
 
   private void relayRequest() throws Failure {
