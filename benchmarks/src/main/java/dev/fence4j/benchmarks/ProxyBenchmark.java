@@ -27,7 +27,9 @@ public record ProxyBenchmark(String loadTool) {
   private static final List<String> RATES =
       Text.words("down_MBps up_MBps conn1_ps conn32_ps named32_ps rtt_p50_us rtt_p99_us");
 
-  /** Takes the compiled {@code proxyload}, a scratch folder and the number of rounds. */
+  /**
+   * Takes the compiled {@code proxyload}, a scratch folder, the number of rounds and the runner.
+   */
   public static void main(String[] args) throws Exception {
     ProxyBenchmark benchmark = new ProxyBenchmark(args[0]);
     Path folder = Path.of(args[1]);
@@ -38,6 +40,7 @@ public record ProxyBenchmark(String loadTool) {
       // First, since memory that a load has already touched would hide the growth.
       benchmark.holdIdleTunnels(proxies);
       benchmark.compare(proxies, Integer.parseInt(args[2]));
+      benchmark.justStarted(folder, args[3], tinyproxy);
     }
     ProxyStartBenchmark.run(folder);
   }
@@ -59,6 +62,25 @@ public record ProxyBenchmark(String loadTool) {
           idle.get("thr0"),
           idle.get("thr"));
     }
+  }
+
+  /** Each round starts the runner anew, and measures it after two loads of 1.2 s. */
+  private void justStarted(Path folder, String script, ProxyContender tinyproxy) throws Exception {
+    List<Map<String, Map<String, Double>>> results = new ArrayList<>();
+    for (int round = 0; round < 5; round++) {
+      Map<String, Map<String, Double>> result = new HashMap<>();
+      try (ProxyContender runner = ProxyContender.runner(folder, script)) {
+        for (int i = 0; i < 3; i++) {
+          result.put(runner.name(), load("-o", "conn", runner.port()));
+        }
+      }
+      result.put("direct", load("-o", "conn", "direct"));
+      result.put(tinyproxy.name(), load("-o", "conn", tinyproxy.port()));
+      results.add(result);
+    }
+    System.out.printf(
+        "%nNew tunnels at 32 clients, 3 s after a start: the runner %s, tinyproxy %s%n",
+        cell(results, "runner", "conn32_ps"), cell(results, tinyproxy.name(), "conn32_ps"));
   }
 
   private void compare(List<ProxyContender> proxies, int rounds) throws Exception {

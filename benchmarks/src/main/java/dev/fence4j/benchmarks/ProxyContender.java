@@ -45,6 +45,13 @@ record ProxyContender(String name, Process process, String port, String originNa
     return start("Fence", port, ORIGIN, folder, argv);
   }
 
+  /** {@code fence proxy}, as a person starts it. It prints each event, here to a file. */
+  static ProxyContender runner(Path folder, String script) throws Exception {
+    String port = freePort();
+    List<String> argv = List.of(script, "proxy", "--host", "127.0.0.1", "--port", port);
+    return start("runner", port, "localhost", folder, argv);
+  }
+
   static ProxyContender tinyproxy(Path folder) throws Exception {
     String port = freePort();
     Path filter = Files.writeString(folder.resolve("filter"), "^127\\.0\\.0\\.1$\n^localhost$\n");

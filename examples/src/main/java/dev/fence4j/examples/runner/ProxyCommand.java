@@ -15,6 +15,7 @@ import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -24,6 +25,7 @@ import picocli.CommandLine.Option;
 @Command(name = "proxy", description = "Run the allow-list proxy alone, until stopped.")
 final class ProxyCommand implements Callable<Integer> {
   private static final int WAITING_EVENTS = 4_096;
+  private static final int GATHER_MILLIS = 20;
 
   @Option(names = "--host", paramLabel = "H", description = "Allow a host.")
   List<String> hosts = new ArrayList<>();
@@ -65,7 +67,11 @@ final class ProxyCommand implements Callable<Integer> {
       proxy.standIns().forEach((variable, standIn) -> lines.add(variable + "=" + standIn));
       System.out.println(String.join("\n", lines));
       while (true) {
-        System.err.println(events.take());
+        List<Event> batch = new ArrayList<>(List.of(events.take()));
+        // Waking this thread and writing for each event would cost a busy proxy much of its speed.
+        Thread.sleep(GATHER_MILLIS);
+        events.drainTo(batch);
+        System.err.println(batch.stream().map(Event::toString).collect(Collectors.joining("\n")));
         if (events.isEmpty() && dropped.get() > 0) {
           Messages.print("the list was cut: " + dropped.getAndSet(0) + " requests are not shown");
         }

@@ -20,13 +20,22 @@ public final class ScrubbedStream {
 
   /** Takes all of the piece, and returns what may go on. After the last, nothing waits. */
   public ByteBuf next(ByteBuf piece, boolean isLast) {
-    byte[] text = Arrays.copyOf(held, held.length + piece.readableBytes());
-    piece.readBytes(text, held.length, piece.readableBytes());
+    // Decrypted text is the connection's own, and is scrubbed where it lies.
+    boolean isOwn = held.length == 0 && piece.hasArray() && !piece.isReadOnly();
+    ByteBuf whole =
+        isOwn
+            ? piece.readSlice(piece.readableBytes())
+            : Unpooled.buffer(held.length + piece.readableBytes())
+                .writeBytes(held)
+                .writeBytes(piece);
+    byte[] text = whole.array();
+    int from = whole.arrayOffset();
+    int to = from + whole.readableBytes();
     Scrubber now = scrubber.get();
-    now.scrub(text, 0, text.length);
-    int ready = text.length - (isLast ? 0 : now.undecided(text, 0, text.length));
-    held = Arrays.copyOfRange(text, ready, text.length);
-    return Unpooled.wrappedBuffer(text, 0, ready);
+    now.scrub(text, from, to);
+    int ready = to - (isLast ? 0 : now.undecided(text, from, to));
+    held = Arrays.copyOfRange(text, ready, to);
+    return whole.writerIndex(ready - from);
   }
 
   int heldBytes() {

@@ -19,6 +19,11 @@ final class TlsLayer {
   /** About what an engine and its session take. */
   private static final int ENGINE_BYTES = 48 * 1024;
 
+  private static final int FULL_RECORD = 16 * 1024;
+
+  /** All connections write their records here. A socket copies what it cannot take at once. */
+  private static final ByteBuf RECORDS = Unpooled.wrappedBuffer(new byte[Budget.MAX_READ]);
+
   private static final ByteBuffer NOTHING = ByteBuffer.allocate(0);
 
   private final SSLEngine engine;
@@ -69,34 +74,42 @@ final class TlsLayer {
   }
 
   /**
-   * Takes all of these bytes. They wait for {@link #encrypt}, so that small pieces share a record.
+   * Takes all of these bytes. Small pieces wait for {@link #encrypt}, so that they share a record.
    */
-  void send(ByteBuf plain) {
+  void send(ByteBuf plain, Consumer<ByteBuf> socket) throws SSLException {
+    if (plain.readableBytes() >= FULL_RECORD) {
+      encrypt(socket);
+      if (!hasUnsent()) {
+        encrypt(plain, socket);
+      }
+    }
     unsent = Wire.append(unsent, plain);
   }
 
   /** Gives the socket the records of all that waits, if the handshake is over. */
   void encrypt(Consumer<ByteBuf> socket) throws SSLException {
-    if (!shakeHands(socket) || !isEstablished || !unsent.isReadable()) {
-      return;
-    }
-    int packet = engine.getSession().getPacketBufferSize();
-    ByteBuf records =
-        Unpooled.buffer(unsent.readableBytes() + unsent.readableBytes() / 64 + packet);
-    while (unsent.isReadable()) {
-      SSLEngineResult result =
-          engine.wrap(unsent.nioBuffer(), room(records.ensureWritable(packet)));
-      unsent.skipBytes(result.bytesConsumed());
-      records.writerIndex(records.writerIndex() + result.bytesProduced());
+    encrypt(unsent, socket);
+    unsent = hasUnsent() ? unsent : Unpooled.EMPTY_BUFFER;
+  }
+
+  private void encrypt(ByteBuf plain, Consumer<ByteBuf> socket) throws SSLException {
+    while (shakeHands(socket) && isEstablished && plain.isReadable()) {
+      RECORDS.clear();
+      SSLEngineResult result;
+      do {
+        result = engine.wrap(plain.nioBuffer(), room(RECORDS));
+        plain.skipBytes(result.bytesConsumed());
+        RECORDS.writerIndex(RECORDS.writerIndex() + result.bytesProduced());
+      } while (plain.isReadable() && result.bytesProduced() > 0);
       if (result.getStatus() == Status.CLOSED) {
         // Before version 1.3, a peer that ends its output also ends ours.
-        unsent.skipBytes(unsent.readableBytes());
-      } else if (result.bytesProduced() == 0) {
-        break;
+        plain.skipBytes(plain.readableBytes());
       }
+      if (!RECORDS.isReadable()) {
+        return;
+      }
+      socket.accept(RECORDS);
     }
-    unsent = Wire.append(Unpooled.EMPTY_BUFFER, unsent);
-    socket.accept(records);
   }
 
   /** Does what the handshake needs of this side. False while the engine cannot be used. */
@@ -131,7 +144,7 @@ final class TlsLayer {
   }
 
   private boolean wrapNothing(Consumer<ByteBuf> socket) throws SSLException {
-    ByteBuf record = Unpooled.buffer(engine.getSession().getPacketBufferSize());
+    ByteBuf record = RECORDS.clear();
     SSLEngineResult result = engine.wrap(NOTHING, room(record));
     note(result);
     socket.accept(record.writerIndex(result.bytesProduced()));

@@ -185,7 +185,12 @@ final class Wire {
     } else if (outputEnded || tlsEnded || failure != null) {
       bytes.skipBytes(bytes.readableBytes());
     } else {
-      tls.send(bytes);
+      try {
+        tls.send(bytes, this::sendRaw);
+      } catch (SSLException e) {
+        bytes.skipBytes(bytes.readableBytes());
+        failTls(e);
+      }
     }
   }
 
