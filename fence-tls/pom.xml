@@ -23,6 +23,22 @@
     </dependency>
   </dependencies>
 
+  <build>
+    <pluginManagement>
+      <plugins>
+        <plugin>
+          <artifactId>maven-javadoc-plugin</artifactId>
+          <configuration>
+            <!-- With no package to document, javadoc fails unless the module is named. -->
+            <additionalOptions>
+              <additionalOption>--module dev.fence4j.tls</additionalOption>
+            </additionalOptions>
+          </configuration>
+        </plugin>
+      </plugins>
+    </pluginManagement>
+  </build>
+
   <profiles>
     <!-- Nothing here depends on the user, so one of CI's two lanes is enough. -->
     <profile>
