@@ -10,6 +10,7 @@ import dev.fence4j.Outcome;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
 import dev.fence4j.internal.util.Text;
+import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -78,6 +79,20 @@ class HiddenKeysTest {
     assertThat(run(person.policy(), show.withEnv(VARIABLE, "dummy-other"), CLAUDE).stdout())
         .contains("dummy-other");
     assertThat(warnings).isEmpty();
+  }
+
+  @Test
+  void aSettingsFileThatHoldsItIsCopiedWithTheStandIn() throws Exception {
+    Path theirs =
+        person.has(
+            ".claude/settings.json", "{\"env\": {\"" + VARIABLE + "\": \"" + SECRET + "\"}}");
+    Command look =
+        person.shell(
+            "grep -c \"$"
+                + VARIABLE
+                + "\" \"$CLAUDE_CONFIG_DIR/settings.json\"; cat ~/.claude/* || true");
+    assertThat(run(person.policy(), look, CLAUDE).stdout()).isEqualTo("1\n");
+    assertThat(theirs).content().contains(SECRET);
   }
 
   @Test

@@ -3,7 +3,9 @@ package dev.fence4j.testkit;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.fence4j.Outcome;
 import dev.fence4j.Policy;
+import dev.fence4j.Session;
 import dev.fence4j.internal.host.PatternRules;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -80,6 +82,24 @@ abstract class PatternCases extends Cases {
     assertEquals("", seen);
     assertEquals(".env.example\ntracked\nyarn.lock", unfenced("git diff --name-only HEAD~ HEAD"));
     assertEquals("M app/.env\n?? .env", unfenced("git status -s"), "The user's git sees them");
+  }
+
+  @Test
+  void noStashInsideOrOutsideLosesOrGoesOnHidingAnEditToATrackedMatch() throws Exception {
+    repository();
+    unfenced(
+        "echo old | tee .env > .env.moved; git add -A; git commit -qm second; echo edit | tee .env"
+            + " > .env.moved");
+    Policy policy = tolerant().workspace(work).denyReadMatching("**/.env*").build();
+    String stash = "echo two >> tracked && git stash -q && git stash pop -q && echo stashed";
+    try (Session session = sandbox.openSession(policy)) {
+      Outcome inside = session.run(sh(stash));
+      assertEquals("stashed", inside.stdout().strip(), () -> describe(inside));
+      assertEquals("stashed", unfenced(stash));
+      unfenced("git mv .env.moved renamed");
+    }
+    assertEquals("edit\nedit", unfenced("cat .env renamed"));
+    assertEquals(".env\nrenamed\ntracked", unfenced("git diff --name-only"));
   }
 
   @Test

@@ -85,7 +85,7 @@ public final class GitGuard {
   private final Path file;
   private final Disarmer disarmer;
   private final LeftOutFiles leftOut;
-  private final AssumedUnchanged assumed;
+  private final SkippedMatches skipped;
   private final List<Notice> notices = new ArrayList<>();
 
   /** The text of the lasting notices that were taken. In a session, each look finds them again. */
@@ -101,7 +101,7 @@ public final class GitGuard {
     SafeWrites writes = new SafeWrites(rules.roots());
     disarmer = new Disarmer(writes);
     leftOut = new LeftOutFiles(writes, record);
-    assumed = new AssumedUnchanged(record, writes);
+    skipped = new SkippedMatches(record, writes);
   }
 
   /** Writes the launch's record. Without a broker, that takes a walk through the workspaces. */
@@ -116,9 +116,9 @@ public final class GitGuard {
     if (shared.entries.size() > MAX_CACHED_INDEXES) {
       shared.entries.clear();
     }
-    guard.assumed.choose(PatternRules.of(files).hidden(), shared.entries);
+    guard.skipped.choose(PatternRules.of(files).hidden(), shared.entries);
     record.write(guard.file);
-    guard.assumed.set();
+    guard.skipped.set();
     return guard;
   }
 
@@ -180,7 +180,7 @@ public final class GitGuard {
 
   private void clearMarks() {
     try {
-      assumed.clear();
+      skipped.clear();
     } catch (IOException e) {
       disarmer.failures.add(e);
     }

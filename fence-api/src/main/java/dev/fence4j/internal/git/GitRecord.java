@@ -54,8 +54,11 @@ final class GitRecord {
 
   static final char TEXT = 'T';
 
-  /** A file whose entry has git's assume-unchanged bit until the launch ends. */
-  static final char ASSUMED_UNCHANGED = 'U';
+  /** A file whose entry has git's skip-worktree bit until the launch ends. */
+  static final char SKIPPED = 'U';
+
+  /** The object id of such an entry, by which it is found after a {@code git mv}. */
+  static final char SKIPPED_OBJECT = 'O';
 
   /** When the launch began, in milliseconds. It is written last. */
   private static final char STARTED = 'S';

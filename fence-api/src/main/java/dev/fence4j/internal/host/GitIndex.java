@@ -69,10 +69,6 @@ public final class GitIndex {
       return (flags & ASSUME_UNCHANGED) != 0;
     }
 
-    public void assumeUnchanged(boolean assumed) {
-      flags = assumed ? flags | ASSUME_UNCHANGED : flags & ~ASSUME_UNCHANGED;
-    }
-
     /** The recorded status, as {@link #stampOf} gives a file's. */
     public String stamp() {
       return stampIn(ByteBuffer.wrap(bytes, start, STAT_BYTES).slice());

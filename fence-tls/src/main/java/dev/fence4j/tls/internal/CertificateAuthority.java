@@ -41,6 +41,7 @@ import java.util.Date;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * A root, an intermediate that may sign for some hosts alone, and their leaves. Thread-safe.
@@ -114,7 +115,7 @@ final class CertificateAuthority {
 
   /** A kind of name that the constraints do not mention would be free. */
   private static NameConstraints constraints(Collection<HostPattern> hosts) {
-    List<String> all = hosts.stream().map(HostPattern::host).distinct().toList();
+    List<String> all = hosts.stream().flatMap(host -> spellings(host.host())).distinct().toList();
     List<GeneralName> permitted = new ArrayList<>();
     for (String host : all) {
       permitted.add(addressOf(host).map(CertificateAuthority::only).orElseGet(() -> name(host)));
@@ -146,9 +147,19 @@ final class CertificateAuthority {
                 Extension.subjectAlternativeName,
                 false,
                 new GeneralNames(
-                    addressOf(host)
-                        .map(CertificateAuthority::address)
-                        .orElseGet(() -> name(host))));
+                    spellings(host)
+                        .map(
+                            each ->
+                                addressOf(each)
+                                    .map(CertificateAuthority::address)
+                                    .orElseGet(() -> name(each)))
+                        .toArray(GeneralName[]::new)));
+  }
+
+  /** A child that connects to a listed port of its loopback may use any of these for it. */
+  private static Stream<String> spellings(String host) {
+    List<String> localhost = List.of("localhost", "127.0.0.1", "::1");
+    return localhost.contains(host) ? localhost.stream() : Stream.of(host);
   }
 
   private static Optional<byte[]> addressOf(String host) {

@@ -39,7 +39,8 @@ class CertificateAuthorityTest {
     "*.api.test, a.b.api.test, xapi.test",
     "127.0.0.1:8443, 127.0.0.1, api.test",
     "127.0.0.1:8443, 127.0.0.1, 127.0.0.2",
-    "[::1]:8443, ::1, 127.0.0.1"
+    "[2001:db8::1]:8443, 2001:db8::1, 127.0.0.1",
+    "203.0.113.7, 203.0.113.7, api.test"
   })
   void evenItsKeyCannotSignForAnotherHost(String entry, String own, String other) throws Exception {
     CertificateAuthority authority = Rig.authority(entry);

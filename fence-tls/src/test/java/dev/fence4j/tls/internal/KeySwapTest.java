@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.fence4j.Event;
 import dev.fence4j.Key;
+import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicReference;
@@ -220,8 +221,13 @@ class KeySwapTest {
     String standIn = rig.start(rig.builder().key(Key.of("TOKEN", VALUE, "localhost:8443")));
     String head =
         "GET / HTTP/1.1\r\nHost: localhost:8443\r\nAuthorization: " + standIn + "\r\n\r\n";
-    assertThat(rig.open("localhost:8443").send(head).readMessage()).endsWith("ok");
-    assertThat(rig.received).singleElement().asString().contains(VALUE);
+    for (String name : List.of("localhost", "127.0.0.1")) {
+      Peer client =
+          new Peer(
+              rig.secure(rig.tunnel("localhost:8443"), name, rig.proxy.authority().orElseThrow()));
+      assertThat(client.send(head).readMessage()).endsWith("ok");
+    }
+    assertThat(rig.received).hasSize(2).allMatch(request -> request.contains(VALUE));
   }
 
   @Test

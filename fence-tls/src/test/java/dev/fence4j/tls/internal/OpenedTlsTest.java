@@ -188,6 +188,19 @@ class OpenedTlsTest {
     assertThat(rig.next(Event.INSPECT).rule()).contains(HttpRefusals.NO_REQUEST);
   }
 
+  @Test
+  void aSpareConnectionIsNoRefusal() throws Exception {
+    rig.origin(rig::recording);
+    rig.start(rig.withKey());
+    try (SSLSocket spare = (SSLSocket) rig.open().socket()) {
+      spare.startHandshake();
+      assertThat(rig.ask("GET /")).endsWith("ok");
+    }
+    for (int i = 0; i < 3; i++) {
+      assertThat(rig.events.take().verdict()).isEqualTo(Event.Verdict.ALLOWED);
+    }
+  }
+
   private SSLSocket offering(String... protocols) throws Exception {
     SSLSocket client = (SSLSocket) rig.open().socket();
     SSLParameters parameters = client.getSSLParameters();

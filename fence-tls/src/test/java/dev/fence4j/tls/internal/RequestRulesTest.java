@@ -88,7 +88,8 @@ class RequestRulesTest {
         "GET /repos/acme/%c0%ae%c0%ae/b",
         "GET /repos/acme/%ef%bc%8e%ef%bc%8e/b",
         "GET /repos/acme/%u002e",
-        "GET /repos/acme/a?_method=PUT"
+        "GET /repos/acme/a?_method=PUT",
+        "GET /repos/acme/a?b&+_METHOD=PUT"
       })
   void anyOtherIsRefused(String line) throws Exception {
     start();

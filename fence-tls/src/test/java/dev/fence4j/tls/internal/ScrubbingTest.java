@@ -79,8 +79,9 @@ class ScrubbingTest {
           peer.readHead();
           peer.send(
               withBody(
-                  "dummy/first+value= dummy\\/first+value= dummy%2Ffirst%2Bvalue%3D"
-                      + " dummy-second."));
+                  "dummy/first+value= dummy\\/first+value= dummy/first%2bvalue%3d"
+                      + " dummy/first+value\\u003d dummy/first\\u002Bvalue="
+                      + " dummy%2Ffirst%2Bvalue%3D dummy-second."));
         });
     rig.start(
         rig.builder().key(Key.builder("TOKEN").supplier(value::get).host("api.test").build()));

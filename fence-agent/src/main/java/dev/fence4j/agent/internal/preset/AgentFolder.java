@@ -12,9 +12,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * One of an agent's state folders, made fresh for the launch. An agent that the user starts later
@@ -44,7 +46,15 @@ record AgentFolder(Folder folder, ToolConfig config, LaunchBuilder launch, Agent
     for (String name : folder.readOnly()) {
       settings.addAll(matches(theirs, name));
     }
-    settings.forEach(path -> config.readOnly(path, "your settings"));
+    Map<Path, String> copies = new HashMap<>();
+    for (Path path : settings) {
+      keys.withoutKeys(path).ifPresent(text -> copies.put(path, text));
+      if (copies.containsKey(path)) {
+        config.files.denyRead(path, agent + ": it holds a key, so the agent gets a copy");
+      } else {
+        config.readOnly(path, "your settings");
+      }
+    }
 
     String name = agent + "-" + folder.variable();
     String reason = agent + ": fresh " + folder.variable();
@@ -58,6 +68,10 @@ record AgentFolder(Folder folder, ToolConfig config, LaunchBuilder launch, Agent
               : launch.launchFolder(name, reason);
       fill(theirs, settings, ours);
     }
+    for (Map.Entry<Path, String> copy :
+        launch.planOnly ? Set.<Map.Entry<Path, String>>of() : copies.entrySet()) {
+      CacheCopier.replace(ours, theirs.relativize(copy.getKey()).toString(), copy.getValue());
+    }
     Optional<String> key = key();
     if (key.isPresent()) {
       SignIn signIn = folder.signIn().orElseThrow();
@@ -67,7 +81,7 @@ record AgentFolder(Folder folder, ToolConfig config, LaunchBuilder launch, Agent
           settings.contains(original) ? config.readOrWarn(original) : signIn.json().objectNode();
       SettingsFiles.merge(content, withKey(signIn.json().deepCopy(), key.get()));
       if (!launch.planOnly) {
-        CacheCopier.replace(ours, signIn.file(), content.toString());
+        CacheCopier.replace(ours, signIn.file(), keys.hideIn(content.toString()));
       }
     }
     config.set(folder.variable(), ours);

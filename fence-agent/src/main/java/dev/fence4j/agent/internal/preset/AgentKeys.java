@@ -1,18 +1,23 @@
 package dev.fence4j.agent.internal.preset;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.fence4j.FenceException;
 import dev.fence4j.Key;
 import dev.fence4j.Policy;
 import dev.fence4j.agent.internal.launch.LaunchBuilder;
 import dev.fence4j.agent.internal.settings.ToolConfig;
+import dev.fence4j.internal.net.BoundaryKey;
 import dev.fence4j.internal.net.KeyText;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Supplier;
 
 /**
  * The secrets of one agent's launch. It gets stand-ins for them wherever the backend can swap
@@ -28,12 +33,15 @@ final class AgentKeys {
    */
   private static final int SHORTEST = 10;
 
+  private static final int MAX_SETTINGS = 1 << 20;
+
   private final LaunchBuilder launch;
   private final ToolConfig config;
 
   /** The hosts of each secret. One with none cannot be hidden. */
   private final Map<String, List<String>> secrets = new LinkedHashMap<>();
 
+  private final Map<String, String> values = new HashMap<>();
   private final Map<String, String> standIns = new HashMap<>();
   private Optional<String> obstacle = Optional.empty();
 
@@ -111,13 +119,46 @@ final class AgentKeys {
   }
 
   /** The stand-in is chosen now, since some agents read it from a file. */
-  private Key withStandIn(Key key) {
+  private Key withStandIn(Key key) throws FenceException {
     Key.Builder copy = key.toBuilder();
     HEADERS.forEach(copy::header);
-    Optional<String> value =
-        key.supplier().map(Supplier::get).or(() -> config.user.variable(key.variable()));
+    Optional<String> value;
+    try {
+      value =
+          key.supplier()
+              .map(supplier -> BoundaryKey.ask(key.variable(), supplier))
+              .or(() -> config.user.variable(key.variable()));
+    } catch (IllegalArgumentException e) {
+      throw new FenceException(
+          FenceException.BAD_KEY, e.getMessage() + ".", "Its value comes from its supplier.");
+    }
+    value.ifPresent(known -> values.put(key.variable(), known));
     key.standIn().or(() -> value.map(KeyText::standInFor)).ifPresent(copy::standIn);
     return copy.build();
+  }
+
+  /** The text of a settings file, with stand-ins for the hidden keys. */
+  String hideIn(String text) {
+    String hidden = text;
+    for (Map.Entry<String, String> key : standIns.entrySet()) {
+      String value = values.getOrDefault(key.getKey(), "");
+      hidden = value.isEmpty() ? hidden : hidden.replace(value, key.getValue());
+    }
+    return hidden;
+  }
+
+  /** As {@link #hideIn}, if this is a small file that holds one of those keys. */
+  Optional<String> withoutKeys(Path file) {
+    try {
+      if (standIns.isEmpty() || !Files.isRegularFile(file) || Files.size(file) > MAX_SETTINGS) {
+        return Optional.empty();
+      }
+      String text = new String(Files.readAllBytes(file), UTF_8);
+      return Optional.of(hideIn(text)).filter(hidden -> !hidden.equals(text));
+    } catch (IOException unreadable) {
+      // Then the agent cannot read it either.
+      return Optional.empty();
+    }
   }
 
   private void use(Key key) {

@@ -41,6 +41,7 @@ final class Inspecting implements Stage {
     this.access = access;
     this.next = next;
     context = connection.context();
+    context.inspected().incrementAndGet();
     HttpRules rules = context.request().httpRules();
     keys = rules.keysFor(request.target());
     refuseIf(RequestCheck.misuse(request));

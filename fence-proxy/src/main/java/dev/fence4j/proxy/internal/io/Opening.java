@@ -17,12 +17,14 @@ final class Opening implements Stage {
   private final Connection connection;
   private final AccessRecord access;
   private final Wire client;
+  private final long inspectedBefore;
   private volatile boolean offersOnlyHttp2;
 
   Opening(Connection connection, AccessRecord access) {
     this.connection = connection;
     this.access = access;
     client = connection.client();
+    inspectedBefore = connection.context().inspected().get();
     connection.readTunnel(access.target());
     connection.setDeadline(connection.context().settings().headTimeout().toNanos());
   }
@@ -38,7 +40,10 @@ final class Opening implements Stage {
       connection.clearDeadline();
       return connection.nextRequest();
     }
-    if (client.isInputEnded() && client.hasTls()) {
+    // A client that sent its requests on another connection had only opened this one to spare.
+    boolean wasSpare =
+        !client.isShakingHands() && connection.context().inspected().get() != inspectedBefore;
+    if (client.isInputEnded() && client.hasTls() && !wasSpare) {
       access.noteUnread(whyItLeft());
     }
     // Clients open connections ahead of need, so only the handshake has a time limit of its own.

@@ -64,7 +64,8 @@ final class RequestCheck {
       return Ruling.refuse("servers could read the path in two ways: " + unclear.getMessage());
     }
     if (head.headers().names().stream().map(RequestCheck::plainName).anyMatch(OVERRIDES::contains)
-        || request.parameters().stream().anyMatch(each -> each.getKey().matches("[_.]method"))) {
+        || request.parameters().stream()
+            .anyMatch(each -> each.getKey().matches("(?i)\\s*[_. ]method\\s*"))) {
       return Ruling.refuse("the request overrides its own method or path");
     }
     String method = head.method().name();

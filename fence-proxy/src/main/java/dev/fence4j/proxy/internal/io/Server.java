@@ -30,6 +30,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -71,6 +72,7 @@ public final class Server implements ProxyProvider.Session {
             lookups,
             workers("fence-proxy-supplier"),
             new KnownValues(request.httpRules().keys()),
+            new AtomicLong(),
             openTls(request.httpRules(), settings),
             budget);
     listener = Listener.bind(request.address());

@@ -11,6 +11,8 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntPredicate;
+import java.util.stream.Collectors;
 
 /**
  * Finds keys' values in what an origin sends, and overwrites them with text of the same length, so
@@ -78,9 +80,20 @@ public final class Scrubber {
   /** As it is, as JSON and URLs escape it, and at each offset in Base64, as in a Basic login. */
   private static List<String> spellings(String value) {
     String json = value.replace("\\", "\\\\").replace("\"", "\\\"");
-    List<String> all =
-        new ArrayList<>(
-            List.of(value, json, json.replace("/", "\\/"), URLEncoder.encode(value, ISO_8859_1)));
+    List<String> all = new ArrayList<>(List.of(value, json, json.replace("/", "\\/")));
+    all.add(URLEncoder.encode(value, ISO_8859_1));
+    for (String hex : List.of("x", "X")) {
+      // What the encoders of RFC 3986, Python, Java and JavaScript leave as it is.
+      for (String kept : List.of("-_.~", "-_.~/", "-_.*", "-_.~*!'()")) {
+        all.add(
+            escaped(
+                value, c -> !Character.isLetterOrDigit(c) && kept.indexOf(c) < 0, "%%%02" + hex));
+      }
+      // What Gson, .NET and Go escape so that JSON is safe in HTML.
+      for (String unsafe : List.of("<>&'=", "<>&'+`", "<>&")) {
+        all.add(escaped(json, c -> unsafe.indexOf(c) >= 0, "\\u%04" + hex));
+      }
+    }
     for (int offset = 0; offset < 3; offset++) {
       byte[] bytes = ("x".repeat(offset) + value).getBytes(ISO_8859_1);
       for (Base64.Encoder encoder : List.of(Base64.getEncoder(), Base64.getUrlEncoder())) {
@@ -90,6 +103,12 @@ public final class Scrubber {
       }
     }
     return all;
+  }
+
+  private static String escaped(String text, IntPredicate isEscaped, String format) {
+    return text.chars()
+        .mapToObj(c -> isEscaped.test(c) ? format.formatted(c) : Character.toString(c))
+        .collect(Collectors.joining());
   }
 
   private static int pair(byte[] bytes, int end) {

@@ -18,16 +18,19 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 
 /**
- * Sets git's assume-unchanged bit, while a launch runs, on each tracked file that a pattern hides
- * and that git would try to read. {@code git commit -a} would otherwise fail.
+ * Sets git's skip-worktree bit, while a launch runs, on each tracked file that a pattern hides and
+ * that git would try to read. {@code git commit -a} would otherwise fail.
+ *
+ * <p>Not assume-unchanged: with that bit, the user's own {@code git stash} would overwrite an edit.
  */
-final class AssumedUnchanged {
+final class SkippedMatches {
   private final GitRecord record;
   private final SafeWrites writes;
 
-  AssumedUnchanged(GitRecord record, SafeWrites writes) {
+  SkippedMatches(GitRecord record, SafeWrites writes) {
     this.record = record;
     this.writes = writes;
   }
@@ -44,17 +47,18 @@ final class AssumedUnchanged {
     Map<String, Object> status = GitLayout.status(index);
     String tracked = cache.computeIfAbsent(List.of(status, names), key -> tracked(index, names));
     for (String entry : tracked.isEmpty() ? new String[0] : tracked.split("\0", -1)) {
-      String[] stampAndName = entry.split(" ", 2);
-      Path file = GitLayout.beneath(tree, stampAndName[1]);
+      String[] fields = entry.split(" ", 3);
+      Path file = GitLayout.beneath(tree, fields[2]);
       Map<String, Object> now = GitLayout.status(file);
       // git reads a file that is as new as the index. Under a mount it sees another file
       // altogether.
       boolean isTrusted =
           record.isBrokered()
-              && GitIndex.stampOf(now).equals(stampAndName[0])
+              && GitIndex.stampOf(now).equals(fields[0])
               && secondOf(now) < secondOf(status);
       if (!isTrusted && !now.isEmpty() && FileNames.canSpell(file) && record.isHidden(file)) {
-        record.add(GitRecord.ASSUMED_UNCHANGED, FileNames.bytesOf(file));
+        record.add(GitRecord.SKIPPED, FileNames.bytesOf(file));
+        record.add(GitRecord.SKIPPED_OBJECT, fields[1]);
       }
     }
   }
@@ -65,12 +69,14 @@ final class AssumedUnchanged {
         : 0;
   }
 
-  /** The stamp and name of each entry at or beneath the names. The user's own marks stay. */
+  /**
+   * The stamp, object id and name of each entry at or beneath the names. The user's own marks stay.
+   */
   private static String tracked(Path index, Set<String> names) {
     List<String> found = new ArrayList<>();
     for (GitIndex.Entry entry : GitLayout.index(index).map(GitIndex::entries).orElse(List.of())) {
       if (!entry.isAssumedUnchanged() && !entry.skipsWorktree() && isAtOrIn(entry.name, names)) {
-        found.add(entry.stamp() + " " + entry.name);
+        found.add(entry.stamp() + " " + entry.objectId() + " " + entry.name);
       }
     }
     return String.join("\0", found);
@@ -99,30 +105,41 @@ final class AssumedUnchanged {
       mark(false);
     } catch (IOException e) {
       throw new IOException(
-          "git may still take hidden files for unchanged. Run git update-index"
-              + " --no-assume-unchanged on "
-              + Text.quoted(record.paths(GitRecord.ASSUMED_UNCHANGED)),
+          "git may still skip hidden files. Run git update-index"
+              + " --no-skip-worktree on "
+              + Text.quoted(record.paths(GitRecord.SKIPPED)),
           e);
     }
   }
 
-  private void mark(boolean assumed) throws IOException {
-    Set<Path> files = record.paths(GitRecord.ASSUMED_UNCHANGED);
+  private void mark(boolean skip) throws IOException {
+    Set<Path> files = record.paths(GitRecord.SKIPPED);
     for (Map.Entry<Path, Set<String>> each : namesByTree(files).entrySet()) {
       for (Path file : indexOf(each.getKey()).stream().toList()) {
-        writes.rewriteIndex(file, () -> marked(file, each.getValue(), assumed));
+        writes.rewriteIndex(file, () -> marked(file, each.getValue(), skip));
       }
     }
   }
 
-  private static byte[] marked(Path file, Set<String> names, boolean assumed) throws IOException {
+  private byte[] marked(Path file, Set<String> names, boolean skip) throws IOException {
     GitIndex index =
         GitLayout.index(file)
             .filter(parsed -> !parsed.isSplit())
             .orElseThrow(() -> new IOException(file + " is split or broken"));
+    // A checkout that left the file out has given it the same bit, and that one must last.
+    LeftOutList leftOut = new LeftOutList(file.resolveSibling(""), record);
+    Set<String> lasting =
+        leftOut.files.keySet().stream().map(leftOut::nameOf).collect(Collectors.toSet());
+    boolean hasMoved =
+        !skip
+            && index.entries().stream().filter(entry -> names.contains(entry.name)).count()
+                < names.size();
     for (GitIndex.Entry entry : index.entries()) {
-      if (names.contains(entry.name)) {
-        entry.assumeUnchanged(assumed);
+      boolean isOurs =
+          names.contains(entry.name)
+              || (hasMoved && record.all(GitRecord.SKIPPED_OBJECT).contains(entry.objectId()));
+      if (isOurs && (skip || !lasting.contains(entry.name))) {
+        entry.skipWorktree(skip);
       }
     }
     return index.toBytes();
