@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import dev.fence4j.Command;
 import dev.fence4j.FenceException;
 import dev.fence4j.FencedProcess;
+import dev.fence4j.Outcome;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
 import java.nio.charset.StandardCharsets;
@@ -17,6 +18,24 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class MountsTest extends Rig {
+  @Test
+  void theHomeIsOnDiskAndGoesWithTheLaunchThoughAGrantLiesDeepInIt() throws Exception {
+    Path deep = Files.createDirectories(home.resolve("one/two/three"));
+    Outcome outcome =
+        open(busybox())
+            .run(
+                writing().allowWrite(deep).limitMemory(32 << 20).build(),
+                sh(
+                    "dd if=/dev/zero of=$HOME/file bs=1M count=64 && : > \"$1/made\" && echo"
+                        + " $TMPDIR",
+                    deep));
+    assertThat(outcome.exitCode()).as(outcome.stderr()).isZero();
+    assertThat(outcome.failures()).isEmpty();
+    assertThat(deep.resolve("made")).exists();
+    assertThat(home.resolve("file")).doesNotExist();
+    assertThat(Path.of(outcome.stdout().strip()).getParent()).doesNotExist();
+  }
+
   @Test
   void onlyGrantsAndTheWorkingDirectoryAreThereAndAMaskSaysDenied() throws Exception {
     Path granted = write(root.resolve("granted/file"), "granted");

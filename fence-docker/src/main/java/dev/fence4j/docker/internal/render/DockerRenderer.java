@@ -19,7 +19,6 @@ import dev.fence4j.launcher.kernel.LandlockAbi;
 import dev.fence4j.launcher.kernel.RefusedCalls;
 import dev.fence4j.launcher.plan.MountPlan;
 import dev.fence4j.launcher.plan.MountPlan.Cover;
-import dev.fence4j.launcher.plan.PrivateTmp;
 import dev.fence4j.launcher.script.LandlockRules;
 import dev.fence4j.launcher.script.LauncherScript;
 import dev.fence4j.spi.Access;
@@ -151,7 +150,7 @@ public final class DockerRenderer {
   }
 
   private Wrapping.Builder viaSocket() throws FenceException {
-    boolean hasOwnTmp = putTmpOnDisk();
+    List<Companion> makers = ScratchFolders.putOnDisk(request, layout, facts.user().uid() == 0);
     script.memoryFolder(MountPlan.DEV.resolve("shm"));
     addChecks();
     if (!request.openNetwork()) {
@@ -165,17 +164,8 @@ public final class DockerRenderer {
         script
             .outside(dockerRun(streamFlags, script.viaSocket(socket, mounted)), this::environment)
             .companion(removal(() -> Files.exists(socket, LinkOption.NOFOLLOW_LINKS)));
-    return hasOwnTmp ? wrapping.companion(PrivateTmp.maker(request)) : wrapping;
-  }
-
-  /** An engine on this machine would keep the private /tmp in the host's memory. */
-  private boolean putTmpOnDisk() {
-    Mount tmp = layout.mounts.get(MountPlan.TMP);
-    if (tmp == null || tmp.source().isPresent() || !tmp.writable()) {
-      return false;
-    }
-    layout.put(Mount.bind(PrivateTmp.of(request), MountPlan.TMP, true, tmp.reason()));
-    return true;
+    makers.forEach(wrapping::companion);
+    return wrapping;
   }
 
   private Wrapping.Builder viaFiles() throws FenceException {
