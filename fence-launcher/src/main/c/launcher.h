@@ -256,6 +256,7 @@ void broker_follow_host(void);
 void broker_finish(void);
 bool broker_pause(void);
 bool broker_made(int file);
+void broker_note_removed(int file);
 void broker_resume(void);
 
 /* memory_files.c */

@@ -13,6 +13,9 @@ enum { LEAST_PAUSE_MILLIS = 20, MOST_PAUSE_MILLIS = 250, PAUSE_FOR_EACH_MILLI = 
 /* A high limit takes long to reach, so an idle launch under one is seldom woken. */
 enum { LIMIT_FOR_EACH_MILLI = 64 << 20 };
 
+/* SHM_STAT_ANY, which older C libraries do not name. */
+enum { SEGMENT_AT_INDEX = 15 };
+
 static const struct script *limited;
 static uint64_t reported;
 static long due;
@@ -22,6 +25,13 @@ static int open_in_memory(const char *path, struct statfs *system) {
   if (fstatfs(folder, system) == 0 && system->f_type == TMPFS) return folder;
   close(folder);
   return -1;
+}
+
+/* The command may have closed a folder even to its owner. The descriptor is an O_PATH one, which fchmod refuses. */
+static void open_up(int folder, const struct stat *status) {
+  char path[32];
+  snprintf(path, sizeof path, "/proc/self/fd/%d", folder);
+  if ((status->st_mode & S_IRWXU) != S_IRWXU) chmod(path, (status->st_mode & ~S_IFMT) | S_IRWXU);
 }
 
 /* Adds up the files beneath a folder, and may remove them. It enters no other file system and follows no link. */
@@ -34,14 +44,28 @@ static uint64_t visit(int folder, bool only_own, bool removes, int depth) {
     struct stat status;
     int file = open_how(fd, entry->d_name, O_NOFOLLOW, NO_MOUNT_CROSSING);
     if (fstat(file, &status) == 0 && (!only_own || broker_made(file))) {
+      if (removes && S_ISDIR(status.st_mode)) open_up(file, &status);
       if (S_ISDIR(status.st_mode)) bytes += visit(file, only_own, removes, depth + 1);
       else bytes += (uint64_t)status.st_blocks * 512 / (status.st_nlink ? status.st_nlink : 1);
-      if (removes && S_ISREG(status.st_mode)) unlinkat(fd, entry->d_name, 0);
+      bool is_removed = removes && S_ISREG(status.st_mode) && unlinkat(fd, entry->d_name, 0) == 0;
+      if (is_removed && only_own) broker_note_removed(file);
     }
     close(file);
   }
   if (entries) closedir(entries);
   return bytes;
+}
+
+/* Adds up the System V segments, and may remove those that no process has attached. */
+static uint64_t visit_segments(bool removes) {
+  struct shm_info all;
+  int last = shmctl(0, SHM_INFO, (void *)&all);
+  for (int index = 0; removes && index <= last; index++) {
+    struct shmid_ds segment;
+    int id = shmctl(index, SEGMENT_AT_INDEX, &segment);
+    if (id >= 0 && segment.shm_nattch == 0) shmctl(id, IPC_RMID, NULL);
+  }
+  return last < 0 ? 0 : (all.shm_rss + all.shm_swp) * (uint64_t)sysconf(_SC_PAGESIZE);
 }
 
 static uint64_t visit_all(bool removes) {
@@ -55,10 +79,8 @@ static uint64_t visit_all(bool removes) {
     if (each->verb == SHARED) bytes += visit(folder, true, removes, 0);
     close(folder);
   }
-  /* A launch with a memory folder of its own has its own System V segments too. */
-  struct shm_info segments;
-  if (limited->given[MEMORY_FOLDER] && shmctl(0, SHM_INFO, (void *)&segments) >= 0)
-    bytes += (segments.shm_rss + segments.shm_swp) * (uint64_t)sysconf(_SC_PAGESIZE);
+  /* A launch with a memory folder of its own has its own segments too, except under srt, which shows the host's. */
+  if (limited->given[MEMORY_FOLDER] && !limited->given[VIA_CHANNEL]) bytes += visit_segments(removes);
   return bytes;
 }
 

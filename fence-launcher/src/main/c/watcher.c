@@ -29,7 +29,7 @@ static struct tree tree;
 static struct use whole, commands[MAX_COMMANDS];
 static size_t command_count;
 static uint64_t oom_kills, refused_forks, unnamed_bytes, most_micros;
-static long due, alert_until, blind_rounds;
+static long due, alert_until, blind_rounds, answers_owed;
 static bool is_found, has_engine_counters, is_over;
 
 static uint64_t larger(uint64_t one, uint64_t other) { return one > other ? one : other; }
@@ -236,8 +236,14 @@ static void find_engine_counters(void) {
   if (given[ENGINE_CGROUP] && !has_engine_counters) has_engine_counters = open_engine_counters(channel->sender);
 }
 
+/* Not before the files have been freed, or the session's next command would start with no memory left. */
+static void answer_catch_ups(void) {
+  for (; answers_owed > 0 && !channel->is_freeing_files; answers_owed--) send_line(control, "caught-up");
+}
+
 /* Call it after every event. Returns the milliseconds until it must be called again, or -1. */
 int watch(void) {
+  answer_catch_ups();
   if (channel->stage != RUNNING || is_over) return -1;
   if (!due) {
     due = now_millis() + LEAST_PAUSE;
@@ -269,7 +275,8 @@ bool watcher_is_blind(void) { return blind_rounds >= ROUNDS_UNTIL_LOST && watche
 void catch_up(void) {
   if (!is_found) find_tree();
   read_counters(true);
-  send_line(control, "caught-up");
+  answers_owed++;
+  answer_catch_ups();
 }
 
 /* Reports the totals, once. Call it when the tree has ended, or before it is killed. */

@@ -168,7 +168,7 @@ void broker_finish(void) {
   send_reports(true);
 }
 
-/* Holds the broker between two calls, so that broker_made can be asked. False if it stays busy. */
+/* Holds the broker between two calls, for broker_made and broker_note_removed. False if it stays busy. */
 bool broker_pause(void) {
   struct timespec until;
   clock_gettime(CLOCK_REALTIME, &until);
@@ -178,5 +178,7 @@ bool broker_pause(void) {
 }
 
 bool broker_made(int file) { return is_own(file); }
+
+void broker_note_removed(int file) { note_removed(file); }
 
 void broker_resume(void) { sem_post(&turn); }

@@ -148,6 +148,7 @@ struct identity {
 extern long started_at;
 struct identity identify(int folder, const char *name);
 struct identity hold_new_file(int file);
+void release_removed_file(struct identity gone, blkcnt_t blocks);
 bool may_be_half_saved(const struct target *target, enum use use);
 void try_again_later(void);
 bool postpone(const struct call *call);

@@ -29,6 +29,7 @@ void note_removed(int file) {
   struct stat status;
   if (fstat(file, &status) < 0 || status.st_nlink > 0) return;
   struct identity gone = identify(file, "");
+  release_removed_file(gone, status.st_blocks);
   /* With no time of birth, the next file to get its inode number would pass for it. */
   if (gone.birth_seconds) {
     struct identity *slot = &removed[count++ % RECENTLY_REMOVED], oldest = *slot;

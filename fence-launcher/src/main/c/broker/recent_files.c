@@ -10,12 +10,14 @@
 /* A file's time of birth moves in steps of up to 10 ms. */
 enum { BIRTH_STEP_MILLIS = 12 };
 enum { SETTLE_MILLIS = 200, TRUSTED_MILLIS = 2000, MAX_MADE = 384, MAX_WAITING = 1024, INODE_AND_BIRTH = 0x900 };
+enum { BLOCKS_WORTH_A_WAIT = (8 << 20) / 512 };
 
 /* The files that the launch has just made. Each is held open, so that no other file gets its inode number. */
 static struct made {
   int fd;
   long at;
   struct identity identity;
+  bool is_removed;
 } made[MAX_MADE];
 static size_t first_made, made_count;
 
@@ -33,9 +35,16 @@ struct identity identify(int folder, const char *name) {
   return (struct identity){x[17], x[4], (int64_t)x[10], (uint32_t)x[11]};
 }
 
+static bool is_older_than_a_step(const struct made *file) { return now_millis() - file->at >= BIRTH_STEP_MILLIS; }
+
+static void let_go(struct made *file) {
+  while (!is_older_than_a_step(file)) usleep(1000);
+  if (file->fd >= 0) close(file->fd);
+  file->fd = -1;
+}
+
 static void forget_oldest(void) {
-  while (now_millis() - made[first_made].at < BIRTH_STEP_MILLIS) usleep(1000);
-  close(made[first_made].fd);
+  let_go(&made[first_made]);
   first_made = (first_made + 1) % MAX_MADE;
   made_count--;
 }
@@ -44,8 +53,18 @@ static void forget_oldest(void) {
 struct identity hold_new_file(int file) {
   if (made_count == MAX_MADE) forget_oldest();
   struct made *newest = &made[(first_made + made_count++) % MAX_MADE];
-  *newest = (struct made){file, now_millis(), identify(file, "")};
+  *newest = (struct made){file, now_millis(), identify(file, ""), false};
   return newest->identity;
+}
+
+/* A file in /dev/shm keeps its memory while it is held, and that counts against the launch's limit. */
+void release_removed_file(struct identity gone, blkcnt_t blocks) {
+  for (size_t i = 0; i < made_count; i++) {
+    struct made *file = &made[(first_made + i) % MAX_MADE];
+    if (memcmp(&file->identity, &gone, sizeof gone) != 0) continue;
+    file->is_removed = true;
+    if (blocks >= BLOCKS_WORTH_A_WAIT || is_older_than_a_step(file)) let_go(file);
+  }
 }
 
 static bool is_new_and_not_ours(int file) {
@@ -104,6 +123,10 @@ bool postpone(const struct call *call) {
 
 bool take_postponed(struct call *call) {
   while (made_count > 0 && now_millis() - made[first_made].at > SETTLE_MILLIS + BIRTH_STEP_MILLIS) forget_oldest();
+  for (size_t i = 0; i < made_count; i++) {
+    struct made *file = &made[(first_made + i) % MAX_MADE];
+    if (file->is_removed && file->fd >= 0 && is_older_than_a_step(file)) let_go(file);
+  }
   if (waiting_count == 0 || waiting->until > now_millis()) return false;
   *call = waiting->call;
   memmove(waiting, waiting + 1, (size_t)--waiting_count * sizeof *waiting);

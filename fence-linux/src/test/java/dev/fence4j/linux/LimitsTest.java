@@ -12,12 +12,14 @@ import dev.fence4j.Guarantee;
 import dev.fence4j.Outcome;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
+import dev.fence4j.Session;
 import dev.fence4j.spi.Fence;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -196,6 +198,69 @@ class LimitsTest {
     assertThat(outcome.refusals()).extracting(Event::operation).containsExactly(Event.FORK);
     assertThat(ProcessHandle.allProcesses())
         .noneMatch(each -> each.info().commandLine().orElse("").endsWith(rig.work.toString()));
+  }
+
+  private static String inSharedMemory() {
+    return "/dev/shm/fence-test-" + UUID.randomUUID();
+  }
+
+  /** The command must pass the limit, and the next command needs most of it. */
+  private void assertSessionRecovers(int rounds, String... argv) throws Exception {
+    Policy policy = rig.policy().limitMemory(64 * MIB).build();
+    try (Session session = rig.sandbox.openSession(policy, rig.command("true"))) {
+      for (int round = 0; round < rounds; round++) {
+        assertThat(session.run(rig.command(argv)).ending()).isEqualTo(Ending.MEMORY_LIMIT);
+        Outcome next =
+            session.run(
+                rig.command("sh", "-c", "dd if=/dev/zero of=/dev/null bs=40M count=1; sleep 0.1"));
+        assertThat(next.ending()).isEqualTo(Ending.EXITED);
+        assertThat(next.exitCode()).as(next.stderr()).isZero();
+      }
+    }
+  }
+
+  /** A small writer frees next to nothing by dying, so all depends on its file. */
+  @ParameterizedTest
+  @ValueSource(strings = {"bubblewrap", "landlock"})
+  void aSessionsNextCommandFindsTheMemoryOfDeletedFilesFree(String backend) throws Exception {
+    openWithCgroups(backend);
+    assertSessionRecovers(5, "sh", "-c", "exec head -c 200M /dev/zero > " + inSharedMemory());
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"bubblewrap", "landlock"})
+  void aSessionRecoversFromFilesInAReadOnlyFolder(String backend) throws Exception {
+    open(backend, false);
+    String script = "mkdir $0; exec > $0/file; chmod 500 $0; head -c 200M /dev/zero; sleep 30";
+    assertSessionRecovers(1, "sh", "-c", script, inSharedMemory());
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aSessionRecoversFromSystemVSegments(boolean usesCgroups) throws Exception {
+    open("bubblewrap", usesCgroups);
+    String script =
+        """
+        import ctypes, time
+        c = ctypes.CDLL(None)
+        c.shmat.restype = ctypes.c_void_p
+        for _ in range(100):
+            at = c.shmat(c.shmget(0, 2 << 20, 0o600), None, 0)
+            ctypes.memset(at, 1, 2 << 20)
+            c.shmdt(ctypes.c_void_p(at))
+        time.sleep(30)
+        """;
+    assertSessionRecovers(1, find("python3"), "-c", script);
+  }
+
+  @Test
+  void aFileThatTheCommandHasDeletedNoLongerCounts() throws Exception {
+    openWithCgroups("landlock");
+    String script = "for i in 1 2 3 4 5 6; do head -c 40M /dev/zero > $0; rm $0; done";
+    Policy policy = rig.policy().limitMemory(64 * MIB).build();
+    Outcome outcome = rig.sandbox.run(policy, rig.command("sh", "-c", script, inSharedMemory()));
+    assertThat(outcome.ending()).isEqualTo(Ending.EXITED);
+    assertThat(outcome.exitCode()).as(outcome.stderr()).isZero();
   }
 
   /** Each reserves gigabytes of address space. */
