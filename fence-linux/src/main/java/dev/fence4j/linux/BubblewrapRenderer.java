@@ -10,6 +10,7 @@ import dev.fence4j.launcher.plan.MountPlan;
 import dev.fence4j.launcher.plan.MountPlan.Kind;
 import dev.fence4j.launcher.plan.MountPlan.Mount;
 import dev.fence4j.launcher.plan.PrivateTmp;
+import dev.fence4j.launcher.plan.SharedMemory;
 import dev.fence4j.launcher.plan.StandIns;
 import dev.fence4j.launcher.script.LandlockRules;
 import dev.fence4j.launcher.script.LauncherScript;
@@ -231,9 +232,18 @@ final class BubblewrapRenderer {
     } else if (path.equals(MountPlan.DEV)) {
       options.add("--dev", path);
       script.memoryFolder(path);
+      SharedMemory.size(request)
+          .filter(bytes -> canSetSizes())
+          .ifPresent(bytes -> options.add("--size", bytes).add("--tmpfs", SharedMemory.FOLDER));
     } else {
       options.add("--proc", path);
     }
+  }
+
+  /** --size came with bwrap 0.7. */
+  private boolean canSetSizes() {
+    String version = request.mechanism().version().orElse("") + ".";
+    return !version.startsWith("0.5.") && !version.startsWith("0.6.");
   }
 
   private void addLauncherMounts() {

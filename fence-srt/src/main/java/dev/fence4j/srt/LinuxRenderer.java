@@ -9,6 +9,7 @@ import dev.fence4j.launcher.kernel.RefusedCalls;
 import dev.fence4j.launcher.limits.LimitRenderer;
 import dev.fence4j.launcher.plan.MountPlan;
 import dev.fence4j.launcher.plan.MountPlan.Mount;
+import dev.fence4j.launcher.plan.SharedMemory;
 import dev.fence4j.launcher.plan.StandIns;
 import dev.fence4j.launcher.script.LandlockRules;
 import dev.fence4j.launcher.script.LauncherScript;
@@ -109,6 +110,7 @@ final class LinuxRenderer {
       script.shrink(MountPlan.TMP, TMP_BYTES);
       script.memoryFolder(MountPlan.TMP);
     }
+    SharedMemory.size(request).ifPresent(bytes -> script.shrink(SharedMemory.FOLDER, bytes));
     plan.emptyDirectory().ifPresent(script::makeFolder);
     plan.links().forEach(script::makeLink);
     for (MountPlan.Cover cover : plan.covers()) {

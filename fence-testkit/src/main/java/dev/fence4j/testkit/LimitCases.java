@@ -121,6 +121,17 @@ abstract class LimitCases extends Cases {
   }
 
   @Test
+  @RestsOn("memory-limit")
+  void theHostsSharedMemoryIsNotTheLaunchs() throws Exception {
+    Process host = new ProcessBuilder(greedy("segment", 100).argv()).start();
+    closeLater(host::destroyForcibly);
+    assumeTrue(host.getInputStream().read() >= 0, "The host allows no such segment");
+    Outcome outcome = run(writing().limitMemory(64 * MIB), sh("sleep 0.3"));
+    assertEnding(Ending.EXITED, outcome);
+    assertTrue(outcome.usage().peakMemory() < 64 * MIB, outcome.usage()::toString);
+  }
+
+  @Test
   @RestsOn("process-limit")
   void aTreeCannotPassTheProcessLimit() throws Exception {
     Policy.Builder policy = writing().limitProcesses(64);
@@ -222,6 +233,27 @@ abstract class LimitCases extends Cases {
         !words[0].equals("tmpfs")
             || Long.parseLong(words[1]) * Long.parseLong(words[2]) <= 512 * MIB,
         "/tmp can take much of the host's memory: " + outcome.stdout());
+  }
+
+  @Test
+  @RestsOn("memory-limit")
+  void aPrivateDevShmCannotTakeHalfOfTheMemory() throws Exception {
+    Outcome outcome = run(writing(), sh("stat -c %d /dev/shm; stat -f -c '%b %S' /dev/shm"));
+    String[] words = outcome.stdout().strip().split("\\s", -1);
+    assumeTrue(
+        words.length == 3
+            && !words[0].equals(Files.getAttribute(Path.of("/dev/shm"), "unix:dev").toString()),
+        "/dev/shm is the host's");
+    assumeTrue(
+        !outcome.plan().argv().contains("--args") || bwrapSetsSizes(), "bwrap is older than 0.7");
+    String total = Files.readAllLines(Path.of("/proc/meminfo")).get(0).replaceAll("\\D", "");
+    held(
+        Long.parseLong(words[1]) * Long.parseLong(words[2]) < (Long.parseLong(total) << 10) / 4,
+        "/dev/shm can take much of the host's memory: " + outcome.stdout());
+  }
+
+  private boolean bwrapSetsSizes() {
+    return sandbox.check().get(0).version().filter(v -> v.matches("0\\.[56](\\..*)?")).isEmpty();
   }
 
   private Session open(Policy.Builder policy) throws IOException {

@@ -115,4 +115,18 @@ def idle(mib):
     sys.stdin.read()
 
 
+def segment(mib):
+    """Holds a System V segment, which goes when this process does."""
+    import ctypes
+
+    c = ctypes.CDLL(None)
+    c.shmat.restype = ctypes.c_void_p
+    made = c.shmget(0, ctypes.c_size_t(int(mib) * MIB), 0o600)
+    if made >= 0:
+        at = c.shmat(made, None, 0)
+        c.shmctl(made, 0, None)
+        ctypes.memset(at, 1, int(mib) * MIB)
+        idle(0)
+
+
 globals()[sys.argv[1]](*sys.argv[2:])
