@@ -140,12 +140,7 @@ final class SyscallRules {
   }
 
   private void refuseWhatNamespacesWouldHide() {
-    // System V ids are small numbers that all of a user's processes share, so a child can guess
-    // them.
-    program.always(MISSING, Syscall.SHMGET, Syscall.SHMAT, Syscall.SHMCTL);
-    program.always(MISSING, Syscall.SEMGET, Syscall.SEMOP, Syscall.SEMTIMEDOP, Syscall.SEMCTL);
-    program.always(MISSING, Syscall.MSGGET, Syscall.MSGSND, Syscall.MSGRCV, Syscall.MSGCTL);
-    program.always(MISSING, Syscall.MQ_OPEN, Syscall.MQ_UNLINK);
+    RefusedCalls.addSharedIpc(program);
     // Any other target than one process is a whole group, or all of the user's processes.
     program.when(DENIED, Syscall.SETPRIORITY, isNot(0, 0));
     program.when(DENIED, Syscall.IOPRIO_SET, isNot(0, 1));

@@ -90,7 +90,9 @@ final class LinuxRenderer {
     script.relayTo(Integer.toString(HTTP_PORT));
     addLandlock(launcher.landlock());
     // srt's own filter allows vsock, datagram pairs and keyrings, and in 0.0.79 user namespaces.
-    script.seccomp(RefusedCalls.program(false, launcher.root()));
+    script.seccomp(
+        RefusedCalls.program(
+            /* allowsUnixSockets= */ false, /* hasOwnIpc= */ false, launcher.root()));
     OwnProxy.inherited(request).forEach(script::inherit);
     new LimitRenderer(request, script).onHost();
     script.memoryFolder(MountPlan.DEV);

@@ -93,6 +93,15 @@ class LinuxTest {
   }
 
   @Test
+  void theHostsSystemVMemoryIsOutOfReach() throws Exception {
+    String id = rig.outside("ipcmk", "-M", "4096", "-p", "0600").replaceAll("\\D", "");
+    String said = succeed(rig.policy(), rig.sh("ipcrm -m \"$1\" 2>&1 || echo refused", id));
+    // This fails if the segment has gone, and shows that the same call removes it from outside.
+    rig.outside("ipcrm", "-m", id);
+    assertThat(said).contains("refused");
+  }
+
+  @Test
   void theChildGetsNoneOfSrtsVariablesAndSrtNoneOfTheHome() throws Exception {
     Rig.write(rig.home.resolve(".srt-settings.json"), "not JSON");
     Path logs = Files.createDirectories(rig.home.resolve(".npm/_logs"));

@@ -58,9 +58,12 @@ public final class RefusedCalls {
   private RefusedCalls() {}
 
   /** The common refusals in hexadecimal. Without Unix sockets, connected pairs still work. */
-  public static String program(boolean allowsUnixSockets, boolean root) {
+  public static String program(boolean allowsUnixSockets, boolean hasOwnIpc, boolean root) {
     SeccompProgram program = new SeccompProgram(Architecture.NATIVE, true);
     addCommon(program);
+    if (!hasOwnIpc) {
+      addSharedIpc(program);
+    }
     if (root) {
       OtherOwners.ignore(program);
     }
@@ -110,6 +113,17 @@ public final class RefusedCalls {
     program.always(DENIED, MOUNT, UMOUNT2, PIVOT_ROOT, OPEN_TREE, MOVE_MOUNT, FSOPEN, FSPICK);
     program.always(DENIED, OPEN_TREE_ATTR, MOUNT_SETATTR, SETNS, OPEN_BY_HANDLE_AT);
     program.always(DENIED, BPF, PERF_EVENT_OPEN, USERFAULTFD, SYSLOG);
+  }
+
+  /**
+   * For a child in the host's IPC namespace. System V ids are small numbers that all of a user's
+   * processes share, so it can guess them.
+   */
+  public static void addSharedIpc(SeccompProgram program) {
+    program.always(MISSING, Syscall.SHMGET, Syscall.SHMAT, Syscall.SHMCTL);
+    program.always(MISSING, Syscall.SEMGET, Syscall.SEMOP, Syscall.SEMTIMEDOP, Syscall.SEMCTL);
+    program.always(MISSING, Syscall.MSGGET, Syscall.MSGSND, Syscall.MSGRCV, Syscall.MSGCTL);
+    program.always(MISSING, Syscall.MQ_OPEN, Syscall.MQ_UNLINK);
   }
 
   /** A datagram socket can send to any path without connecting, even if it is half of a pair. */

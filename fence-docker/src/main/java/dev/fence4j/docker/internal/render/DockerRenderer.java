@@ -133,7 +133,9 @@ public final class DockerRenderer {
       script.landlock(rules);
     }
     // An engine may have no profile, and older ones allow vsock, which no network mode closes.
-    script.seccomp(RefusedCalls.program(abi.scopesUnixSockets(), facts.user().uid() == 0));
+    script.seccomp(
+        RefusedCalls.program(
+            abi.scopesUnixSockets(), /* hasOwnIpc= */ true, facts.user().uid() == 0));
   }
 
   private Map<String, String> environment(WrapRequest command) {
