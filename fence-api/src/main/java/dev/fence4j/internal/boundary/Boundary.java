@@ -172,7 +172,7 @@ public final class Boundary {
     plan.trace();
     HiddenGitSettings.write(spec, plan.request);
     if (authority.isPresent()) {
-      spec.caches().trust.write(spec, plan.request.environment(), authority.get());
+      TrustFiles.write(spec, plan.request.environment(), authority.get());
     }
     return plan;
   }

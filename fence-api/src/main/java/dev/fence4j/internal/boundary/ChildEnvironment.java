@@ -15,7 +15,7 @@ import java.util.TreeMap;
 
 /** Works out every variable that a child gets. */
 final class ChildEnvironment {
-  static final String JVM_OPTIONS = "JAVA_TOOL_OPTIONS";
+  private static final String JVM_OPTIONS = FormerRoots.JVM_OPTIONS;
 
   /**
    * A server prints the wildcard address that it listens on, and that too leads to loopback.
@@ -79,7 +79,7 @@ final class ChildEnvironment {
     if (!boundary.resolved().http().isEmpty()) {
       KeyVariables.set(backend, child);
       if (route.isPresent()) {
-        boundary.caches().trust.redirect(backend, resolved.directory(), child);
+        TrustFiles.redirect(backend, resolved.directory(), child);
       }
     }
     return Collections.unmodifiableMap(child);

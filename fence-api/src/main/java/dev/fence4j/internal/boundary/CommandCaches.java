@@ -27,7 +27,19 @@ public final class CommandCaches {
   /** Held while those files are checked and written. */
   final Object gitFilesLock = new Object();
 
-  final TrustFiles trust = new TrustFiles();
+  /**
+   * The roots that each variable's clients had, by the directory and the variables that decide it.
+   */
+  final Recent<List<Object>, Map<String, List<String>>> formerRoots =
+      new Recent<>(MAX_VARIABLE_SETS);
+
+  /** Those in each file that a command's variables name. */
+  final Recent<Path, List<String>> rootsByFile = new Recent<>(MAX_GIT_FILES);
+
+  /** How each such file looked when it was written. */
+  final Recent<Path, Map<String, Object>> rootFiles = new Recent<>(MAX_GIT_FILES);
+
+  final Object rootFilesLock = new Object();
 
   CommandCaches() {}
 }

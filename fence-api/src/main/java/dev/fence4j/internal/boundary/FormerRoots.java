@@ -42,6 +42,8 @@ import org.jspecify.annotations.Nullable;
  * their variables replace the roots, and outrank a settings file that names some.
  */
 final class FormerRoots {
+  static final String JVM_OPTIONS = "JAVA_TOOL_OPTIONS";
+
   private static final int MAX_FILE = 4 << 20;
   private static final String OPENSSL = "SSL_CERT_FILE";
   private static final String CURL = "CURL_CA_BUNDLE";
@@ -100,7 +102,7 @@ NPM_CONFIG_CAFILE
     OTHERS.forEach(name -> named(name).ifPresent(former -> roots.put(name, former)));
     // The AWS tools bring roots of their own, and obey no other variable.
     roots.putIfAbsent("AWS_CA_BUNDLE", requests);
-    roots.put(ChildEnvironment.JVM_OPTIONS, jvm(system));
+    roots.put(JVM_OPTIONS, jvm(system));
     return roots;
   }
 
@@ -187,7 +189,7 @@ NPM_CONFIG_CAFILE
 
   private Optional<String> property(String name) {
     return Pattern.compile("-Djavax\\.net\\.ssl\\." + name + "=(\"[^\"]*\"|'[^']*'|\\S*)")
-        .matcher(child.getOrDefault(ChildEnvironment.JVM_OPTIONS, ""))
+        .matcher(child.getOrDefault(JVM_OPTIONS, ""))
         .results()
         .reduce((first, last) -> last)
         .map(match -> match.group(1).replaceAll("^[\"']|[\"']$", ""));

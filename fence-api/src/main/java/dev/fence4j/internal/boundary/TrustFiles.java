@@ -3,7 +3,6 @@ package dev.fence4j.internal.boundary;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.fence4j.internal.util.Pem;
-import dev.fence4j.internal.util.Recent;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -34,30 +33,24 @@ final class TrustFiles {
   /** It guards nothing, but a JVM that was given another password must be told this one. */
   private static final String PASSWORD = "changeit";
 
-  /** The former roots in each file that a command's variables name, in Base64. */
-  private final Recent<Path, List<String>> contents = new Recent<>(CommandCaches.MAX_GIT_FILES);
-
-  private final Recent<Path, Map<String, Object>> written =
-      new Recent<>(CommandCaches.MAX_GIT_FILES);
-
-  /** By the directory and the variables that {@link FormerRoots} goes by. */
-  private final Recent<List<Object>, Map<String, List<String>>> former =
-      new Recent<>(CommandCaches.MAX_VARIABLE_SETS);
+  private TrustFiles() {}
 
   /** Sets the variables. It writes nothing. */
-  void redirect(SelectedBackend backend, Path directory, Map<String, String> child) {
+  static void redirect(SelectedBackend backend, Path directory, Map<String, String> child) {
     Map<String, String> settings = new TreeMap<>(child);
     settings.keySet().removeIf(name -> !FormerRoots.dependsOn(name));
     Path folder = backend.spec().temporaryFolder();
-    former
+    CommandCaches caches = backend.spec().caches();
+    caches
+        .formerRoots
         .get(
             List.of(directory, settings),
             () -> new FormerRoots(backend, directory, settings).byVariable())
         .forEach(
             (variable, roots) -> {
-              boolean isJvm = variable.equals(ChildEnvironment.JVM_OPTIONS);
+              boolean isJvm = variable.equals(FormerRoots.JVM_OPTIONS);
               Path file = folder.resolve(PREFIX + name(roots) + (isJvm ? ".jks" : ".pem"));
-              contents.put(file, roots);
+              caches.rootsByFile.put(file, roots);
               child.put(
                   variable,
                   isJvm ? jvmOptions(child.getOrDefault(variable, ""), file) : file.toString());
@@ -83,15 +76,19 @@ final class TrustFiles {
   }
 
   /** Writes each file that these variables name, unless it is there as it was written. */
-  synchronized void write(BoundarySpec boundary, Map<String, String> child, Certificate authority)
+  static void write(BoundarySpec boundary, Map<String, String> child, Certificate authority)
       throws IOException {
+    CommandCaches caches = boundary.caches();
     Matcher names = NAME.matcher(String.join("\n", child.values()));
     for (String name : names.results().map(MatchResult::group).distinct().toList()) {
       Path file = boundary.temporaryFolder().resolve(name);
-      List<String> roots = contents.get(file).orElse(null);
-      if (roots != null && !written.get(file).equals(Optional.of(ExposedFiles.stamp(file)))) {
-        ExposedFiles.replace(file, render(name, roots, authority), boundary.folder());
-        written.put(file, ExposedFiles.stamp(file));
+      List<String> roots = caches.rootsByFile.get(file).orElse(null);
+      synchronized (caches.rootFilesLock) {
+        if (roots != null
+            && !caches.rootFiles.get(file).equals(Optional.of(ExposedFiles.stamp(file)))) {
+          ExposedFiles.replace(file, render(name, roots, authority), boundary.folder());
+          caches.rootFiles.put(file, ExposedFiles.stamp(file));
+        }
       }
     }
   }
