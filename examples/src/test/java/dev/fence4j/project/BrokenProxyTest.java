@@ -1,13 +1,10 @@
 package dev.fence4j.project;
 
-import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.fence4j.Sandbox;
-import java.io.File;
 import java.util.List;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** A check does not promise what a launch with a host list would fail at. */
@@ -28,10 +25,7 @@ class BrokenProxyTest {
     assumeTrue(whole.endsWith(": usable") || Boolean.getBoolean("fence.required"), whole);
     assertThat(whole).endsWith(": usable");
 
-    String withoutNetty =
-        Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))
-            .filter(entry -> !entry.matches(".*shaded.netty.*"))
-            .collect(joining(File.pathSeparator));
+    String withoutNetty = NewJvm.classPathWithout(".*shaded.netty.*");
     assertThat(NewJvm.run(List.of("-cp", withoutNetty, Host.class.getName())))
         .contains("The proxy did not start", "fence-shaded-netty")
         .doesNotContain(": usable");

@@ -1,20 +1,30 @@
 package dev.fence4j.project;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.fence4j.Command;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
+import java.io.File;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Runs a host of Fence in a JVM of its own, on the tests' class path. */
 final class NewJvm {
   static final String CLASS_PATH = System.getProperty("java.class.path");
 
   private NewJvm() {}
+
+  /** The tests' class path, less the entries that match. */
+  static String classPathWithout(String regex) {
+    return Stream.of(CLASS_PATH.split(File.pathSeparator, -1))
+        .filter(entry -> !entry.matches(regex))
+        .collect(joining(File.pathSeparator));
+  }
 
   /** Gives what it printed, once it has exited with 0. */
   static String run(List<String> arguments) throws Exception {

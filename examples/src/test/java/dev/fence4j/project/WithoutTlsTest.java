@@ -1,6 +1,5 @@
 package dev.fence4j.project;
 
-import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -8,9 +7,7 @@ import dev.fence4j.Command;
 import dev.fence4j.FenceException;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
-import java.io.File;
 import java.util.List;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** A request rule is refused, and never dropped, where nothing could apply it. */
@@ -39,10 +36,7 @@ class WithoutTlsTest {
     assumeTrue(whole.contains("exit 0") || Boolean.getBoolean("fence.required"), whole);
     assertThat(whole).contains("exit 0; exit 0;");
 
-    String without =
-        Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))
-            .filter(entry -> !entry.contains("fence-tls"))
-            .collect(joining(File.pathSeparator));
+    String without = NewJvm.classPathWithout(".*fence-tls.*");
     assertThat(NewJvm.run(List.of("-cp", without, Host.class.getName())))
         .contains("exit 0; proxy-failed: Add dev.fence4j:fence-tls");
   }

@@ -24,14 +24,15 @@ public record HttpRules(List<BoundaryKey> keys, List<RequestRule> requests) {
    * The listed rules, with these hosts before the others, so that their spelling is the one used.
    */
   public HostRules addTo(HostRules listed) {
+    if (isEmpty()) {
+      return listed;
+    }
     List<String> allowed =
         Stream.concat(hosts().stream(), listed.allowed().stream())
             .map(HostPattern::toString)
             .distinct()
             .toList();
-    return isEmpty()
-        ? listed
-        : HostRules.of(allowed.stream().map(HostPattern::parse).toList(), listed.denied());
+    return HostRules.of(allowed.stream().map(HostPattern::parse).toList(), listed.denied());
   }
 
   public List<BoundaryKey> keysFor(Endpoint target) {
