@@ -64,6 +64,8 @@ class MountsTest {
         options
             .lines()
             .filter(line -> line.matches(" *--(ro-bind|bind|tmpfs|dev|proc) .*"))
+            // The cap on it is one of the fixed options, which have room of their own.
+            .filter(line -> !line.endsWith(" /dev/shm"))
             .count();
     for (long i = base; i < BubblewrapRenderer.MAX_MOUNTS; i++) {
       policy.denyWrite(rig.work.resolve("absent" + i));
