@@ -13,11 +13,14 @@ enum { LEAST_PAUSE_MILLIS = 20, MOST_PAUSE_MILLIS = 250, PAUSE_FOR_EACH_MILLI = 
 /* A high limit takes long to reach, so an idle launch under one is seldom woken. */
 enum { LIMIT_FOR_EACH_MILLI = 64 << 20 };
 
+/* About what the kernel takes for a file with no content. */
+enum { BYTES_PER_FILE = 1024 };
+
 /* SHM_STAT_ANY, which older C libraries do not name. */
 enum { SEGMENT_AT_INDEX = 15 };
 
 static const struct script *limited;
-static uint64_t reported;
+static uint64_t most, reported;
 static long due;
 
 static int open_in_memory(const char *path, struct statfs *system) {
@@ -46,7 +49,7 @@ static uint64_t visit(int folder, bool only_own, bool removes, int depth) {
     if (fstat(file, &status) == 0 && (!only_own || broker_made(file))) {
       if (removes && S_ISDIR(status.st_mode)) open_up(file, &status);
       if (S_ISDIR(status.st_mode)) bytes += visit(file, only_own, removes, depth + 1);
-      else bytes += (uint64_t)status.st_blocks * 512 / (status.st_nlink ? status.st_nlink : 1);
+      else bytes += BYTES_PER_FILE + (uint64_t)status.st_blocks * 512 / (status.st_nlink ? status.st_nlink : 1);
       bool is_removed = removes && S_ISREG(status.st_mode) && unlinkat(fd, entry->d_name, 0) == 0;
       if (is_removed && only_own) broker_note_removed(file);
     }
@@ -68,24 +71,42 @@ static uint64_t visit_segments(bool removes) {
   return last < 0 ? 0 : (all.shm_rss + all.shm_swp) * (uint64_t)sysconf(_SC_PAGESIZE);
 }
 
+static uint64_t bytes_in(const struct statfs *system) {
+  return (system->f_blocks - system->f_bfree) * (uint64_t)system->f_bsize + (system->f_files - system->f_ffree) * BYTES_PER_FILE;
+}
+
+/* The most that the launch's files can hold, found with no walk: the host's own in a shared folder count too. */
+static uint64_t upper_bound(void) {
+  uint64_t bytes = 0;
+  for (const struct directive *each = limited->directives; each->verb != EXEC; each++) {
+    struct statfs system;
+    bool counts = each->verb == SHARED || each->verb == MEMORY_FOLDER;
+    if (counts && statfs(*each->operands, &system) == 0 && system.f_type == TMPFS) bytes += bytes_in(&system);
+  }
+  return bytes;
+}
+
 static uint64_t visit_all(bool removes) {
   uint64_t bytes = 0;
   for (const struct directive *each = limited->directives; each->verb != EXEC; each++) {
     struct statfs system;
     int folder = each->verb == SHARED || each->verb == MEMORY_FOLDER ? open_in_memory(*each->operands, &system) : -1;
     if (folder < 0) continue;
-    if (each->verb == MEMORY_FOLDER) bytes += (system.f_blocks - system.f_bfree) * (uint64_t)system.f_bsize;
+    if (each->verb == MEMORY_FOLDER) bytes += bytes_in(&system);
     if (each->verb == MEMORY_FOLDER && removes) visit(folder, false, true, 0);
     if (each->verb == SHARED) bytes += visit(folder, true, removes, 0);
     close(folder);
   }
   /* A launch with a memory folder of its own has its own segments too, except under srt, which shows the host's. */
-  if (limited->given[MEMORY_FOLDER] && !limited->given[VIA_CHANNEL]) bytes += visit_segments(removes);
+  bool has_segments = limited->given[MEMORY_FOLDER] && !limited->given[VIA_CHANNEL];
+  if (has_segments && limited->given[MEMORY]) bytes += visit_segments(removes);
   return bytes;
 }
 
 void start_counting_files(const struct script *script) {
-  limited = script->given[MEMORY] ? script : NULL;
+  char **bytes = script->given[MEMORY] ? script->given[MEMORY] : script->given[WATCH_FILES];
+  limited = bytes ? script : NULL;
+  most = bytes ? number(*bytes) : 0;
   due = now_millis() + LEAST_PAUSE_MILLIS;
 }
 
@@ -93,13 +114,17 @@ void start_counting_files(const struct script *script) {
 int count_files(void) {
   long start = now_millis();
   if (!limited || start < due) return limited ? (int)(due - start) : -1;
+  if (!limited->given[MEMORY] && reported <= most && upper_bound() <= most) {
+    due = start + MOST_PAUSE_MILLIS;
+    return MOST_PAUSE_MILLIS;
+  }
   /* The broker may be waiting for a paused JVM, and signals must still reach the command. */
   if (limited->given[SHARED] && !broker_pause()) return 1;
   uint64_t bytes = visit_all(false);
   if (limited->given[SHARED]) broker_resume();
   if (bytes != reported) send_line(CHANNEL_FD, "files %" PRIu64, reported = bytes);
   long pause = LEAST_PAUSE_MILLIS + (now_millis() - start) * PAUSE_FOR_EACH_MILLI;
-  pause += (long)(number(*limited->given[MEMORY]) / LIMIT_FOR_EACH_MILLI);
+  pause += (long)(most / LIMIT_FOR_EACH_MILLI);
   pause = pause < MOST_PAUSE_MILLIS ? pause : MOST_PAUSE_MILLIS;
   due = now_millis() + pause;
   return (int)pause;
@@ -109,7 +134,7 @@ int count_files(void) {
 void free_files(void) {
   if (!limited) return;
   while (limited->given[SHARED] && !broker_pause()) continue;
-  if (visit_all(false) > number(*limited->given[MEMORY]) / 2) visit_all(true);
+  if (visit_all(false) > most / 2) visit_all(true);
   send_line(CHANNEL_FD, "freed %" PRIu64, reported = visit_all(false));
   if (limited->given[SHARED]) broker_resume();
 }

@@ -68,6 +68,7 @@ static const struct {
     [WATCH_MEMORY] = {"watch-memory", ""},
     [WATCH_PROCESSES] = {"watch-processes", ""},
     [WATCH_CPU_TIME] = {"watch-cpu-time", "#MICROSECONDS"},
+    [WATCH_FILES] = {"watch-files", "#BYTES"},   /* With no `memory`: the most that files may hold in memory. */
     [MEMORY_FOLDER] = {"memory-folder", "PATH"}, /* If it is a tmpfs, it is the launch's own, and counts as memory. */
     [CGROUP_NAME] = {"cgroup-name", "NAME"},
     [CGROUP] = {"cgroup", "PARENT"},             /* Makes a group of that name, which the command joins. */

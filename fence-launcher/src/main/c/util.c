@@ -102,7 +102,8 @@ void send_line(int socket, const char *format, ...) {
   vsnprintf(line + 1, sizeof line - 2, format, arguments);
   va_end(arguments);
   strcat(line, "\n");
-  send(socket, line, strlen(line), MSG_DONTWAIT | MSG_NOSIGNAL);
+  /* With via-files the channel is a file. */
+  if (send(socket, line, strlen(line), MSG_DONTWAIT | MSG_NOSIGNAL) < 0 && errno == ENOTSOCK) write_all(socket, line, strlen(line));
 }
 
 /* Says on the channel how the command ended, and what the processes that we have reaped used. */

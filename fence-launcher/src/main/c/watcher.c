@@ -5,6 +5,8 @@
  */
 #include "launcher.h"
 
+#include <sys/vfs.h>
+
 /* A pause is a multiple of what the last measuring cost, so that watching takes a small share of a core. */
 enum { LEAST_PAUSE = 20, USUAL_PAUSE = 50, IDLE_PAUSE = 250, MOST_PAUSE_IF_LIMITED = 250, MOST_PAUSE = 1000 };
 enum { USUAL_MULTIPLE = 100, MULTIPLE_NEAR_LIMIT = 10 };
@@ -12,7 +14,7 @@ enum { USUAL_MULTIPLE = 100, MULTIPLE_NEAR_LIMIT = 10 };
 /* About the most that one core can take in a millisecond. */
 enum { BYTES_PER_MILLI = 4 << 20, FORKS_PER_MILLI = 10, MICROS_PER_MILLI = 1000 };
 
-enum { UNNAMED_FILES_MILLIS = 100, OOM_ALERT_MILLIS = 100, ROUNDS_UNTIL_LOST = 3, MAX_COMMANDS = 1024 };
+enum { UNNAMED_FILES_MILLIS = 100, OOM_ALERT_MILLIS = 100, ROUNDS_UNTIL_LOST = 3, MAX_COMMANDS = 1024, PROCFS = 0x9fa0 };
 
 /* What a tree uses: the whole launch's, or that of one of a session's commands. */
 struct use {
@@ -28,9 +30,9 @@ static int control;
 static struct tree tree;
 static struct use whole, commands[MAX_COMMANDS];
 static size_t command_count;
-static uint64_t oom_kills, refused_forks, unnamed_bytes, most_micros;
-static long due, alert_until, blind_rounds, answers_owed;
-static bool is_found, has_engine_counters, is_over;
+static uint64_t oom_kills, refused_forks, unnamed_bytes, most_micros, measured_id, measuring_micros;
+static long due, forks_due, measured_at, alert_until, blind_rounds, answers_owed;
+static bool is_found, has_engine_counters, is_over, shows_ids;
 
 static uint64_t larger(uint64_t one, uint64_t other) { return one > other ? one : other; }
 
@@ -40,7 +42,10 @@ static uint64_t limit(enum verb verb) { return given[verb] ? number(*given[verb]
 
 static bool watches(void) { return given[WATCH_MEMORY] || given[WATCH_PROCESSES] || given[WATCH_CPU_TIME]; }
 
-static uint64_t file_bytes(void) { return channel->file_bytes + unnamed_bytes; }
+static bool has_too_many_files(void) { return channel->file_bytes > limit(WATCH_FILES); }
+
+/* With no limit on memory, the files are counted only while they may be too many. */
+static uint64_t file_bytes(void) { return given[MEMORY] || has_too_many_files() ? channel->file_bytes + unnamed_bytes : 0; }
 
 /* A file that is mapped shows in both figures. */
 static uint64_t memory_of(const struct use *use) {
@@ -145,16 +150,25 @@ static void end_for_memory(void) {
   if (given[SERVE]) free_session_files();
 }
 
+/* Notes the numbers of up to two commands that have processes. */
+static void add_suspects(uint32_t suspects[2]) {
+  for (struct use *use = commands; use < commands + command_count; use++)
+    if (use->threads && use->number != suspects[0]) suspects[suspects[0] != 0] = use->number;
+}
+
 /* The kernel has killed one process. The rest of its command goes too, if it can be told which that is. */
 static void follow_oom_kill(void) {
   if (!given[SERVE]) return end(&whole, "memory-limit");
   bool is_known = false;
+  uint32_t suspects[2] = {0};
+  add_suspects(suspects);
   if (whole.root > 0) measure();
+  add_suspects(suspects);
   for (struct use *use = commands; use < commands + command_count; use++) {
     if (use->is_being_killed && use->number) end(use, "memory-limit");
     is_known |= use->is_being_killed;
   }
-  if (!is_known) send_line(control, "oom-kill");
+  if (!is_known) send_line(control, "oom-kill %u %u", suspects[0], suspects[1]);
   free_session_files();
   /* The kernel may have killed more of that command meanwhile. */
   if (is_known) oom_kills = read_counter(OOM_KILLS);
@@ -178,6 +192,7 @@ static void keep_limits(void) {
   /* Under srt a command may be able to stop `inside`, which counts its files. */
   bool is_hidden = tree.is_partly_hidden || (given[VIA_CHANNEL] && tree.processes[0].state == 'T');
   blind_rounds = is_hidden ? blind_rounds + 1 : 0;
+  bool has_too_much = has_too_many_files() || (given[WATCH_MEMORY] && memory_of(&whole) > limit(MEMORY));
   if (most_micros > limit(WATCH_CPU_TIME)) {
     for (size_t i = 0; i < command_count; i++) report_use(&commands[i]);
     end(&whole, "cpu-time-limit");
@@ -185,7 +200,7 @@ static void keep_limits(void) {
     struct use *largest = having_most(threads_of);
     send_line(control, "too-many-processes %u", largest->number);
     end(largest, "signalled");
-  } else if (given[WATCH_MEMORY] && memory_of(&whole) > limit(MEMORY) && !channel->is_freeing_files) {
+  } else if (has_too_much && !channel->is_freeing_files) {
     end_for_memory();
   }
 }
@@ -194,14 +209,33 @@ static uint64_t room(bool is_watched, uint64_t most, uint64_t used) {
   return !is_watched ? UINT64_MAX : most > used ? most - used : 0;
 }
 
+static uint64_t cores(void) {
+  static uint64_t count;
+  return count ? count : (count = larger(1, (uint64_t)sysconf(_SC_NPROCESSORS_ONLN)));
+}
+
 /* The soonest that the tree could pass a limit, if it used every core for that. */
 static uint64_t millis_to_limit(void) {
-  static uint64_t cores;
-  if (!cores) cores = larger(1, (uint64_t)sysconf(_SC_NPROCESSORS_ONLN));
   uint64_t memory = room(given[WATCH_MEMORY], limit(MEMORY), memory_of(&whole)) / BYTES_PER_MILLI;
-  uint64_t forks = room(given[WATCH_PROCESSES], limit(PROCESSES), whole.threads) / FORKS_PER_MILLI;
   uint64_t time = room(given[WATCH_CPU_TIME], limit(WATCH_CPU_TIME), most_micros) / MICROS_PER_MILLI;
-  return smaller(memory, smaller(forks, time)) / cores;
+  return smaller(memory, time) / cores();
+}
+
+/* The newest process id that the kernel has given, to anyone, or 0. */
+static uint64_t newest_id(void) {
+  char text[128];
+  char *last = read_text(AT_FDCWD, "/proc/loadavg", text, sizeof text) ? strrchr(text, ' ') : NULL;
+  return last ? strtoull(last, NULL, 10) : 0;
+}
+
+/*
+ * Each new process or thread takes an id, and reading the newest costs far less than reading the tree. Returns
+ * how many more the tree can certainly have. In a container that shows no true id, it goes by the time.
+ */
+static uint64_t room_for_forks(void) {
+  uint64_t now = newest_id(), since = (uint64_t)(now_millis() - measured_at);
+  uint64_t taken = shows_ids && now >= measured_id ? now - measured_id : since * FORKS_PER_MILLI * cores();
+  return room(given[WATCH_PROCESSES], limit(PROCESSES), whole.threads + taken);
 }
 
 static long pause_after(uint64_t cost_micros, uint64_t peak_before) {
@@ -228,6 +262,9 @@ void start_watcher(const struct script *script, struct channel *watched, int jvm
 static void find_tree(void) {
   is_found = true;
   bool is_visible = channel->starter > 0 && listed_id() == getpid();
+  struct statfs system;
+  /* lxcfs mounts a file of its own there. */
+  shows_ids = given[WATCH_PROCESSES] && statfs("/proc/loadavg", &system) == 0 && system.f_type == PROCFS && newest_id();
   whole.root = is_visible ? parent_of(channel->starter, (char[PROGRAM_NAME]){0}) : 0;
   if (!is_visible || (whole.root == 0 && kill(channel->starter, 0) == 0)) blind_rounds = ROUNDS_UNTIL_LOST;
 }
@@ -239,6 +276,14 @@ static void find_engine_counters(void) {
 /* Not before the files have been freed, or the session's next command would start with no memory left. */
 static void answer_catch_ups(void) {
   for (; answers_owed > 0 && !channel->is_freeing_files; answers_owed--) send_line(control, "caught-up");
+}
+
+/* Brings the next measuring forward if the tree may have too many processes. */
+static void check_forks(void) {
+  uint64_t left = room_for_forks();
+  long soonest = measured_at + (long)(measuring_micros * MULTIPLE_NEAR_LIMIT / MICROS_PER_MILLI);
+  if (left == 0 && soonest < due) due = soonest;
+  forks_due = now_millis() + (long)larger(LEAST_PAUSE, smaller(left / FORKS_PER_MILLI / cores(), MOST_PAUSE));
 }
 
 /* Call it after every event. Returns the milliseconds until it must be called again, or -1. */
@@ -253,18 +298,22 @@ int watch(void) {
   /* v1 gives the alarm before it kills, and the victim can be recognised only while it is dying. */
   if (oom_event.revents) alert_until = now_millis() + OOM_ALERT_MILLIS;
   oom_event.revents = 0;
-  bool is_due = now_millis() >= due;
+  if (given[WATCH_PROCESSES] && is_found && now_millis() >= forks_due) check_forks();
+  bool is_due = has_too_many_files() || now_millis() >= due;
   if (!is_found && (is_due || alert_until)) find_tree();
   if (is_due || now_millis() < alert_until) read_counters(given[SERVE]);
   if (is_due && !is_over) {
     long start = own_micros();
     uint64_t peak_before = whole.peak;
+    measured_at = now_millis();
+    if (shows_ids) measured_id = newest_id();
     if (whole.root > 0) measure();
-    long pause = pause_after((uint64_t)(own_micros() - start), peak_before);
+    measuring_micros = (uint64_t)(own_micros() - start);
+    long pause = pause_after(measuring_micros, peak_before);
     if (whole.root > 0) keep_limits();
     due = now_millis() + pause;
   }
-  long left = due - now_millis();
+  long left = (given[WATCH_PROCESSES] && is_found && forks_due < due ? forks_due : due) - now_millis();
   return now_millis() < alert_until ? 1 : left > 0 ? (int)left : 0;
 }
 
@@ -275,6 +324,8 @@ bool watcher_is_blind(void) { return blind_rounds >= ROUNDS_UNTIL_LOST && watche
 void catch_up(void) {
   if (!is_found) find_tree();
   read_counters(true);
+  /* So that a later kill is put down to what this command has left running, or not to it at all. */
+  if (given[MEMORY] && whole.root > 0 && !is_over) measure();
   answers_owed++;
   answer_catch_ups();
 }

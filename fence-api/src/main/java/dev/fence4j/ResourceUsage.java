@@ -30,7 +30,7 @@ public final class ResourceUsage {
     return peakMemory;
   }
 
-  /** False, with both figures zero, where Fence's launcher does not run on the host. */
+  /** False, with both figures zero, for a backend that does not use Fence's launcher. */
   public boolean measured() {
     return peakMemory > 0 || !cpuTime.isZero();
   }

@@ -41,9 +41,14 @@ final class LimitBenchmarks {
   }
 
   static void maven(Bench bench) throws Exception {
-    Command command = bench.command(WorkBenchmarks.placeSample(bench)).inheritEnv("JAVA_HOME");
+    // A JVM that finds a cgroup's limit chooses a smaller heap, so all variants get that heap.
+    Command command =
+        bench
+            .command(WorkBenchmarks.placeSample(bench))
+            .inheritEnv("JAVA_HOME")
+            .withEnv("JDK_JAVA_OPTIONS", "-XX:MaxRAM=2g");
     for (String backend : BACKENDS) {
-      Rounds builds = new Rounds("A Maven build under `" + backend + "`", 1, 21);
+      Rounds builds = new Rounds("A Maven build under `" + backend + "`", 1, 11);
       for (Variant variant : variants(bench, backend)) {
         builds.add(variant.name, () -> variant.sandbox.run(variant.policy, command).exitCode());
       }

@@ -21,6 +21,7 @@ public final class Wrapping {
   private final List<String> warnings;
   private final List<String> limits;
   private final Optional<Path> controlSocket;
+  private final Optional<Path> reportFile;
   private final Optional<Path> gitSocket;
   private final Optional<CommandServer> commandServer;
   private final Optional<Path> portSocket;
@@ -36,6 +37,7 @@ public final class Wrapping {
     warnings = List.copyOf(builder.warnings);
     limits = List.copyOf(builder.limits);
     controlSocket = builder.controlSocket;
+    reportFile = builder.reportFile;
     gitSocket = builder.gitSocket;
     commandServer = builder.commandServer;
     portSocket = builder.portSocket;
@@ -87,6 +89,11 @@ public final class Wrapping {
     return controlSocket;
   }
 
+  /** What {@link Builder#reportFile} set. */
+  public Optional<Path> reportFile() {
+    return reportFile;
+  }
+
   /** What {@link Builder#gitSocket} set. */
   public Optional<Path> gitSocket() {
     return gitSocket;
@@ -127,6 +134,7 @@ public final class Wrapping {
     private final List<String> limits = new ArrayList<>();
     private final List<Companion> companions = new ArrayList<>();
     private Optional<Path> controlSocket = Optional.empty();
+    private Optional<Path> reportFile = Optional.empty();
     private Optional<Path> gitSocket = Optional.empty();
     private Optional<CommandServer> commandServer = Optional.empty();
     private Optional<Path> portSocket = Optional.empty();
@@ -185,6 +193,15 @@ public final class Wrapping {
      */
     public Builder controlSocket(Path socket) {
       controlSocket = Optional.of(socket);
+      return this;
+    }
+
+    /**
+     * Only for a backend with Fence's own launcher and no control socket. The launcher writes the
+     * command's usage to this file.
+     */
+    public Builder reportFile(Path file) {
+      reportFile = Optional.of(file);
       return this;
     }
 

@@ -254,6 +254,49 @@ class LimitsTest {
   }
 
   @Test
+  void aSessionRecoversFromVeryManyEmptyFiles() throws Exception {
+    open("bubblewrap", false);
+    String script = "import time\nfor i in range(90_000): open(f'/dev/shm/{i}', 'w')\ntime.sleep(30)";
+    assertSessionRecovers(1, find("python3"), "-c", script);
+  }
+
+  @Test
+  void theKillOfABackgroundProcessDoesNotEndTheCommandThatIsRunning() throws Exception {
+    openWithCgroups("bubblewrap");
+    Policy policy = rig.policy().limitMemory(64 * MIB).build();
+    try (Session session = rig.sandbox.openSession(policy, rig.command("true"))) {
+      for (int round = 0; round < 5; round++) {
+        String grows = "mkfifo go; (read _ < go; exec dd if=/dev/zero of=/dev/null bs=200M count=1) & echo $! > id";
+        assertThat(session.run(rig.command("sh", "-c", grows)).exitCode()).isZero();
+        String waits = "echo > go; rm go; while kill -0 $(cat id); do sleep 0.02; done; sleep 0.3";
+        Outcome bystander = session.run(rig.command("sh", "-c", waits));
+        assertThat(bystander.ending()).isEqualTo(Ending.EXITED);
+        assertThat(bystander.exitCode()).isZero();
+      }
+    }
+  }
+
+  /** No size can be put on these two: the first is the host's, and bwrap makes the second. */
+  @ParameterizedTest
+  @CsvSource({"landlock, /dev/shm", "bubblewrap, /dev"})
+  void withNoLimitFilesCannotHoldMuchOfTheMemory(String backend, Path folder) throws Exception {
+    open(backend, false);
+    String total = Files.readAllLines(Path.of("/proc/meminfo")).get(0).replaceAll("\\D", "");
+    long eighth = (Long.parseLong(total) << 10) / 8;
+    assumeTrue(
+        eighth < 8L << 30 && Path.of("/dev/shm").toFile().getUsableSpace() > 3 * eighth,
+        "/dev/shm has too little room, or the machine too much memory");
+    Path file = folder.resolve(Path.of(inSharedMemory()).getFileName());
+    String script = "fallocate -l $1 $0 && sleep $2";
+    Policy policy = rig.policy().build();
+    Outcome control = rig.sandbox.run(policy, rig.command("sh", "-c", script, "" + file, "64M", "0.4"));
+    assertThat(control.exitCode()).as(control.stderr()).isZero();
+    Outcome outcome = rig.sandbox.run(policy, rig.command("sh", "-c", script, "" + file, "" + (eighth + MIB), "30"));
+    assertThat(outcome.ending()).as(outcome.stderr()).isEqualTo(Ending.MEMORY_LIMIT);
+    assertThat(file).doesNotExist();
+  }
+
+  @Test
   void aFileThatTheCommandHasDeletedNoLongerCounts() throws Exception {
     openWithCgroups("landlock");
     String script = "for i in 1 2 3 4 5 6; do head -c 40M /dev/zero > $0; rm $0; done";

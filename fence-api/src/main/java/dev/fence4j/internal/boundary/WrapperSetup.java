@@ -90,7 +90,7 @@ public final class WrapperSetup {
     }
     Optional<Path> socket = plan.wrapping.controlSocket();
     Control control =
-        socket.isPresent() ? new SocketControl(inside(folder, socket.get())) : new SignalControl();
+        socket.isPresent() ? new SocketControl(inside(folder, socket.get())) : new SignalControl(plan.wrapping.reportFile());
     addControl(control);
     return control;
   }

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * ended N ENDING                               the watcher is killing it
  * refused-forks N COUNT                        the kernel refused so many more
  * too-many-processes N                         the watcher found too many
- * oom-kill                                     the kernel killed a process of an unknown command
+ * oom-kill N N                                 the kernel killed a process; up to two suspects, or 0
  * counting                                     a cgroup has counters, which CATCH_UP has read
  * caught-up                                    the answer to CATCH_UP
  * </pre>

@@ -1,5 +1,12 @@
 package dev.fence4j.internal.process;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import dev.fence4j.internal.util.Log;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.Consumer;
 import dev.fence4j.internal.util.Waits;
 import java.io.IOException;
 import java.time.Duration;
@@ -10,8 +17,33 @@ import org.jspecify.annotations.Nullable;
 
 /** Control of a wrapper that becomes the command. It cannot find a descendant that has detached. */
 public final class SignalControl implements Control {
+  private static final int MAX_REPORT = 4_096;
+
   private final Set<ProcessHandle> descendants = ConcurrentHashMap.newKeySet();
+  private final Optional<Path> reportFile;
+  private volatile Consumer<List<String>> reader = words -> {};
   private volatile @Nullable Process process;
+
+  public SignalControl(Optional<Path> reportFile) {
+    this.reportFile = reportFile;
+  }
+
+  @Override
+  public void reportTo(Consumer<List<String>> reader) {
+    this.reader = reader;
+  }
+
+  /** The command can write that file too, so only its usage is believed. */
+  private void readUsage(Path file) {
+    try (InputStream in = Files.newInputStream(file)) {
+      new String(in.readNBytes(MAX_REPORT), US_ASCII)
+          .lines()
+          .filter(line -> line.startsWith("reaped "))
+          .forEach(line -> reader.accept(List.of(line.split(" ", -1))));
+    } catch (IOException e) {
+      Log.debug("the command's usage cannot be read:", e);
+    }
+  }
 
   @Override
   public Optional<String> awaitStart(Process wrapper) {
@@ -52,6 +84,7 @@ public final class SignalControl implements Control {
 
   @Override
   public void close() {
+    reportFile.ifPresent(this::readUsage);
     descendants.forEach(ProcessHandle::destroyForcibly);
   }
 }

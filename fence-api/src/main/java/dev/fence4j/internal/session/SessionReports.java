@@ -65,11 +65,17 @@ final class SessionReports {
     }
   }
 
-  /** The victim was gone before the watcher looked. Of several commands, only a status can tell. */
+  /**
+   * The victim was gone before the watcher looked. If another command, or what one has left
+   * running, could have been the victim, only a status can tell.
+   */
   private void takeOomKill(List<String> words) {
     List<CommandReport> reports = commands.reports(0);
     reports.forEach(report -> report.take(words));
-    if (reports.size() == 1) {
+    boolean isOnlySuspect =
+        CommandReport.number(words, 2) == 0
+            && commands.reports(CommandReport.number(words, 1)).equals(reports);
+    if (reports.size() == 1 && isOnlySuspect) {
       reports.get(0).take(List.of("ended", "0", Ending.MEMORY_LIMIT.toString()));
       commands.running().stream()
           .filter(command -> reports.contains(command.report))

@@ -1,5 +1,6 @@
 package dev.fence4j.launcher.limits;
 
+import dev.fence4j.launcher.plan.SharedMemory;
 import static dev.fence4j.launcher.limits.Cgroups.CPU;
 import static dev.fence4j.launcher.limits.Cgroups.CPU_TIME;
 import static dev.fence4j.launcher.limits.Cgroups.MEMORY;
@@ -55,6 +56,9 @@ public final class LimitRenderer {
 
   /** For a command that runs on the host's kernel, as a descendant of the launcher. */
   public void onHost() throws FenceException {
+    if (request.mode() == Mode.ENFORCE) {
+      SharedMemory.size(request).ifPresent(bytes -> script.limit("watch-files", bytes));
+    }
     if (limits.isEmpty()) {
       return;
     }

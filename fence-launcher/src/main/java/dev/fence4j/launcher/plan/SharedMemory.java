@@ -6,7 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
 
-/** A launch's own /dev/shm. It must be a tmpfs, which by default may take half of the memory. */
+/** How much a launch's files may hold in memory. A tmpfs may by default take half of it. */
 public final class SharedMemory {
   public static final Path FOLDER = Path.of("/dev/shm");
 
@@ -19,7 +19,7 @@ public final class SharedMemory {
 
   private SharedMemory() {}
 
-  /** The size to give it. Empty if a limit on memory bounds it already. */
+  /** Empty if a limit on memory bounds them already. */
   public static Optional<Long> size(WrapRequest request) {
     return request.limits().memory().isPresent() ? Optional.empty() : Optional.of(MOST_BYTES);
   }

@@ -213,9 +213,7 @@ public final class LauncherScript {
 
   /** Says that the files in this folder are the launch's own, and count as its memory. */
   public void memoryFolder(Path folder) {
-    if (request.limits().memory().isPresent()) {
-      restrict.add("memory-folder", folder);
-    }
+    restrict.add("memory-folder", folder);
   }
 
   public void describeLimit(String line) {

@@ -183,6 +183,7 @@ public final class DockerRenderer {
     script.describedLimits().forEach(wrapping::limit);
     return wrapping
         .file(script.finish(environment(request)))
+        .reportFile(report)
         .companion(observer -> () -> checkStarted(report))
         .companion(removal(() -> Files.size(report) > 0));
   }
