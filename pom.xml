@@ -38,6 +38,7 @@
     <module>fence-config</module>
     <module>fence-agent</module>
     <module>fence-undo</module>
+    <module>fence-kubernetes</module>
     <module>fence-all</module>
     <module>fence-tool</module>
     <module>fence-langchain4j</module>
@@ -101,6 +102,11 @@
       <dependency>
         <groupId>dev.fence4j</groupId>
         <artifactId>fence-docker</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.fence4j</groupId>
+        <artifactId>fence-kubernetes</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -31,6 +31,10 @@
     </dependency>
     <dependency>
       <groupId>dev.fence4j</groupId>
+      <artifactId>fence-kubernetes</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.fence4j</groupId>
       <artifactId>fence-undo</artifactId>
     </dependency>
     <dependency>

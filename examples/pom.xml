@@ -32,6 +32,10 @@
     </dependency>
     <dependency>
       <groupId>dev.fence4j</groupId>
+      <artifactId>fence-kubernetes</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.fence4j</groupId>
       <artifactId>fence-config</artifactId>
     </dependency>
     <dependency>

@@ -13,6 +13,7 @@ module dev.fence4j {
       dev.fence4j.agent,
       dev.fence4j.config,
       dev.fence4j.docker,
+      dev.fence4j.kubernetes,
       dev.fence4j.launcher,
       dev.fence4j.linux,
       dev.fence4j.seatbelt,
@@ -32,6 +33,7 @@ module dev.fence4j {
       dev.fence4j.tls;
   exports dev.fence4j.internal.spi to
       dev.fence4j.docker,
+      dev.fence4j.kubernetes,
       dev.fence4j.launcher,
       dev.fence4j.linux,
       dev.fence4j.proxy,
@@ -41,6 +43,7 @@ module dev.fence4j {
       dev.fence4j.agent,
       dev.fence4j.config,
       dev.fence4j.docker,
+      dev.fence4j.kubernetes,
       dev.fence4j.launcher,
       dev.fence4j.linux,
       dev.fence4j.proxy,

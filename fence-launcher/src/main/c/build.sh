@@ -22,5 +22,5 @@ for processor; do
     exit 1
   fi
   "$compiler" -std=gnu11 -D_GNU_SOURCE -O2 -Wall -Wextra -Werror -fstack-protector-strong -pthread -static -s \
-    -o "$folder/fence-launcher-$processor" "$(dirname "$0")"/*.c "$(dirname "$0")"/broker/*.c
+    -o "$folder/fence-launcher-$processor" "$(dirname "$0")"/*.c "$(dirname "$0")"/broker/*.c "$(dirname "$0")"/pod/*.c
 done

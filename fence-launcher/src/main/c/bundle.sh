@@ -6,7 +6,7 @@ here=$(dirname "$0")
 folder=$1
 shift
 # A launcher must come from the same sources as the classes that write its script.
-checksum=$(cd "$here" && export LC_ALL=C && cat ./*.c ./*.h broker/* | tr -d '\r' | cksum)
+checksum=$(cd "$here" && export LC_ALL=C && cat ./*.c ./*.h broker/* pod/* | tr -d '\r' | cksum)
 make_them='sh fence-launcher/src/main/c/bundle.sh FOLDER x86_64 aarch64'
 mkdir -p "$folder"
 rm -f "$folder/fence-launcher-x86_64" "$folder/fence-launcher-aarch64"

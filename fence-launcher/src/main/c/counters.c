@@ -73,6 +73,18 @@ bool open_engine_counters(pid_t in_container) {
   return true;
 }
 
+/* A container sees its own group at the top. Its processor time is left out, since that includes the launcher's. */
+void open_pod_counters(void) {
+  static const char *const GROUPS[] = {"/sys/fs/cgroup", "/sys/fs/cgroup/memory"};
+  for (int i = 0; i < 2; i++) {
+    int fd = open(GROUPS[i], O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd >= 0) open_counters(fd);
+    close(fd);
+  }
+  if (counters[CPU_MICROS].fd) close(counters[CPU_MICROS].fd);
+  counters[CPU_MICROS].fd = 0;
+}
+
 bool has_counter(enum counter counter) { return counters[counter].fd > 0; }
 
 /* Returns 0 if there is no such counter, or its group has gone. */

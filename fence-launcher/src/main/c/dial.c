@@ -4,7 +4,9 @@
  */
 #include "launcher.h"
 
-enum { MAX_HEAD = 4096 };
+#include <sys/time.h>
+
+enum { MAX_HEAD = 4096, TRIAL_MICROS = 300000 };
 
 static void copy(int from, int to) {
   static char bytes[64 * 1024];
@@ -35,6 +37,8 @@ int dial(char **arguments) {
   struct sockaddr_storage address;
   socklen_t size = ip_address(arguments[0], arguments[1], &address);
   int fd = socket(address.ss_family, SOCK_STREAM, 0);
+  /* In a pod, a connection that the boundary stops is never answered. */
+  if (!arguments[2]) setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){0, TRIAL_MICROS}, sizeof(struct timeval));
   if (fd < 0 || connect(fd, (struct sockaddr *)&address, size) < 0) fail("cannot connect to", arguments[0]);
   if (!arguments[2]) return 0;
 

@@ -21,6 +21,7 @@ static const struct {
     [SESSION] = {"session", "PATH"},             /* Listens for `serve`. In `join`, connects to that socket. */
     [PORTS] = {"ports", "PATH"},                 /* Listens for the requests that ports.c describes. */
     [TERMINAL] = {"terminal", ""},               /* The command shares the spawner's terminal. */
+    [REMOTE_TERMINAL] = {"remote-terminal", ""}, /* A session's command has one on another machine: see shim.c. */
     /* The route. With none of these three, there is no wrapper and there are no mounts. */
     [VIA_INHERITANCE] = {"via-inheritance", ""}, /* The wrapper passes descriptors on, as bwrap does. */
     [VIA_CHANNEL] = {"via-channel", ""},         /* It passes on only the standard streams, as srt does. */
@@ -77,6 +78,7 @@ static const struct {
     [SET] = {"set", "FILE VALUE"},               /* Follows either, and writes a file of that group. */
     [SET_IF_PRESENT] = {"set-if-present", "FILE VALUE"},
     [ENGINE_CGROUP] = {"engine-cgroup", ""},     /* Reads the counters of the container's group. */
+    [POD_CGROUP] = {"pod-cgroup", ""},           /* The same, where `outside` is in that container too. */
 
     /* broker: how it answers trapped calls. With no option, it passes every file call on. */
     [ENFORCE] = {"enforce", ""},                 /* Opens what the table allows and no Landlock rule does. */
@@ -84,6 +86,7 @@ static const struct {
     [OPEN_ALL_READS] = {"open-all-reads", ""},   /* Passes no read on, as a Landlock rule covers a hidden path. */
     [OWN_TERMINALS] = {"own-terminals", ""},     /* Opens the pseudo-terminals that the launch made. */
     [HOLD_SOCKETS] = {"hold-sockets", ""},       /* Makes the Unix sockets, and so needs no pidfd_getfd. */
+    [LOOPBACK_ONLY] = {"loopback-only", ""},     /* Makes the IP sockets: see broker/loopback.c. */
     [SUPERVISOR_DECIDES] = {"supervisor-decides", ""}, /* A call fails if the JVM cannot be asked. */
     [REPORT_REFUSED] = {"report-refused", ""},
     [REPORT_ALL] = {"report-all", ""},

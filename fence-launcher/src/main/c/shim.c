@@ -6,13 +6,17 @@
  * signal numbers. The channel's end means: kill the tree. It sends any error messages, a zero byte when
  * the command starts, and when the command has ended a line with its usage, another zero byte and
  * the exit status.
+ *
+ * With `remote-terminal`, the script and each SIGWINCH are followed by the rows and the columns, in two bytes
+ * each. After the script, NO_TERMINAL for both means that the streams are not a terminal after all.
  */
 #include "launcher.h"
 
+#include <arpa/inet.h>
 #include <sys/mman.h>
 #include <termios.h>
 
-enum { OPEN_PEER_TERMINAL = 0x5441, STALLED_MILLIS = 20, LAST_OUTPUT_MILLIS = 1000 };
+enum { OPEN_PEER_TERMINAL = 0x5441, STALLED_MILLIS = 20, LAST_OUTPUT_MILLIS = 1000, NO_TERMINAL = 0xffff };
 
 static const int COMMAND_STREAMS[STREAMS] = {STDIN_FILENO, STDOUT_FILENO, COMMAND_STDERR_FD};
 
@@ -54,9 +58,33 @@ static struct fd_message open_terminal(void) {
   return ends;
 }
 
+static struct winsize receive_size(void) {
+  uint16_t sides[2];
+  receive(sides, sizeof sides);
+  return (struct winsize){.ws_row = ntohs(sides[0]), .ws_col = ntohs(sides[1])};
+}
+
 static void copy_size(void) {
-  struct winsize size;
-  if (ioctl(spawners_terminal, TIOCGWINSZ, &size) == 0) ioctl(master, TIOCSWINSZ, &size);
+  struct winsize size = spawners_terminal < 0 ? receive_size() : (struct winsize){0};
+  if (spawners_terminal < 0 || ioctl(spawners_terminal, TIOCGWINSZ, &size) == 0) ioctl(master, TIOCSWINSZ, &size);
+}
+
+static void copy_terminal(int screen) {
+  add_copier(private_fd(dup(STDIN_FILENO), "the terminal"), private_fd(dup(master), "the terminal"), true);
+  add_copier(private_fd(dup(master), "the terminal"), private_fd(dup(screen), "the terminal"), false);
+}
+
+/* Input and output lead to a terminal on the JVM's machine. So do the errors, if they have no stream of their own. */
+static void make_terminal(void) {
+  struct winsize size = receive_size();
+  if (size.ws_row == NO_TERMINAL) return;
+  struct fd_message ends = open_terminal();
+  master = ends.fds[0];
+  ioctl(master, TIOCSWINSZ, &size);
+  copy_terminal(STDOUT_FILENO);
+  dup2(ends.fds[1], STDIN_FILENO);
+  dup2(ends.fds[1], STDOUT_FILENO);
+  close(ends.fds[1]);
 }
 
 /* The spawner's terminal controls another process already, so the command gets one that is like it. */
@@ -68,9 +96,7 @@ static void replace_terminal(void) {
   spawners_terminal = private_fd(dup(STDIN_FILENO), "the terminal");
   tcsetattr(ends.fds[1], TCSANOW, &modes);
   copy_size();
-  int screen = isatty(STDOUT_FILENO) ? STDOUT_FILENO : STDIN_FILENO;
-  add_copier(private_fd(dup(STDIN_FILENO), "the terminal"), private_fd(dup(master), "the terminal"), true);
-  add_copier(private_fd(dup(master), "the terminal"), private_fd(dup(screen), "the terminal"), false);
+  copy_terminal(isatty(STDOUT_FILENO) ? STDOUT_FILENO : STDIN_FILENO);
   for (int i = 0; i < STREAMS; i++)
     if (isatty(COMMAND_STREAMS[i])) dup2(ends.fds[1], COMMAND_STREAMS[i]);
   close(ends.fds[1]);
@@ -156,6 +182,7 @@ _Noreturn void run_shim(void) {
   if (chdir(*given[DIRECTORY]) < 0) fail("cannot enter", *given[DIRECTORY]);
   madvise((void *)commands_ended, sizeof *commands_ended, MADV_DONTFORK);
   if (given[TERMINAL] && isatty(STDIN_FILENO)) replace_terminal();
+  if (given[REMOTE_TERMINAL]) make_terminal();
   pipe_streams();
 
   int gate[2] = {-1, -1};

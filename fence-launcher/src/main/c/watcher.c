@@ -256,6 +256,7 @@ void start_watcher(const struct script *script, struct channel *watched, int jvm
   given = script->given;
   channel = watched;
   control = jvm;
+  if (given[POD_CGROUP]) open_pod_counters();
 }
 
 /* `inside` is the parent of the process that reported the start. If that has gone, the launch is ending. */

@@ -7,4 +7,8 @@ module dev.fence4j.undo {
   requires io.github.javadiffutils;
 
   exports dev.fence4j.undo;
+  exports dev.fence4j.undo.internal.folder to
+      dev.fence4j.kubernetes;
+  exports dev.fence4j.undo.internal.tree to
+      dev.fence4j.kubernetes;
 }

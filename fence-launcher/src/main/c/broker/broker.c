@@ -44,6 +44,7 @@ static void modernize(struct call *call) {
 static long handle(struct call *call) {
   const uint64_t *a = call->arguments;
   long result;
+  if (options[LOOPBACK_ONLY]) return call->number == SYS_socket ? make_loopback_socket(call) : fail_remote_connect(call);
   modernize(call);
   switch (call->number) {
   case SYS_openat: return open_file(call);

@@ -282,6 +282,10 @@ long make_unix_socket(const struct call *call);
 long use_socket(const struct call *call);
 long ask_supervisor(const struct call *call);
 
+/* loopback.c */
+long make_loopback_socket(const struct call *call);
+long fail_remote_connect(const struct call *call);
+
 /* broker.c is declared in launcher.h. */
 
 #endif

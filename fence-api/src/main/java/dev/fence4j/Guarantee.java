@@ -44,6 +44,12 @@ public final class Guarantee {
    */
   public static final Guarantee LASTING_DENY = constant("lasting-deny");
 
+  /**
+   * The child works on the host's own files, and not on copies, so that each side sees the other's
+   * changes at once. Needed only if required.
+   */
+  public static final Guarantee LIVE_FILES = constant("live-files");
+
   /** Only system folders and grants can be read. Needed by {@code confineReads}. */
   public static final Guarantee READS_CONFINED = constant("reads-confined");
 

@@ -6,7 +6,7 @@ import dev.fence4j.internal.util.Text;
 import java.nio.file.Path;
 
 /**
- * Something that Fence did or found in a workspace's repositories, which the user should be told.
+ * Something that Fence did or found in a launch's files, which the user should be told.
  * Immutable.
  */
 public final class Notice {
@@ -24,6 +24,9 @@ public final class Notice {
 
   /** The kind for work of git's that this backend cannot allow. */
   public static final String UNSUPPORTED = "unsupported";
+
+  /** The kind for a file that both the host and a command on another machine have changed. */
+  public static final String CONFLICT = "conflict";
 
   private final String kind;
   private final Path path;

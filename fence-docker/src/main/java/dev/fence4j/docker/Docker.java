@@ -1,5 +1,6 @@
 package dev.fence4j.docker;
 
+import dev.fence4j.launcher.container.ImagePaths;
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
@@ -95,7 +96,7 @@ public final class Docker implements ExtendedFence {
    */
   public Optional<Path> hostPath(String containerPath) {
     Path path = Path.of(containerPath).normalize();
-    Path home = settings.home().orElse(ContainerPaths.HOME);
+    Path home = settings.home().orElse(ImagePaths.HOME);
     return settings
         .persistent()
         .filter(folders -> path.startsWith(home))
@@ -121,6 +122,7 @@ public final class Docker implements ExtendedFence {
                 Guarantee.WRITES_CONFINED,
                 Guarantee.METADATA_CONFINED,
                 Guarantee.READ_DENY,
+Guarantee.LIVE_FILES,
                 Guarantee.SIGNALS_CONFINED,
                 Guarantee.NESTED_DENY,
                 Guarantee.READS_CONFINED,
@@ -198,8 +200,6 @@ public final class Docker implements ExtendedFence {
    * value throws {@link IllegalArgumentException} where it is given.
    */
   public static final class Builder {
-    private static final Pattern IMAGE = Pattern.compile("[A-Za-z0-9][A-Za-z0-9_.:/@-]{0,511}");
-
     /** The engine refuses a lower limit. */
     private static final long LEAST_MEMORY = 6L << 20;
 
@@ -237,7 +237,7 @@ public final class Docker implements ExtendedFence {
 
     /** An image that the engine already has. A launch never pulls or builds. */
     public Builder image(String name) {
-      if (!IMAGE.matcher(name).matches()) {
+      if (!ImagePaths.isImageName(name)) {
         throw Remedies.invalid("image", name, "write NAME, NAME:TAG or NAME@DIGEST");
       }
       image = Optional.of(name);
@@ -317,7 +317,7 @@ public final class Docker implements ExtendedFence {
     /** Uses the image's own folder as {@code HOME}, in place of an empty one. */
     public Builder imageHome(String containerPath) {
       Path path = ContainerPaths.parse("home", containerPath, containerPath);
-      if (ContainerPaths.isSystem(path)) {
+      if (ImagePaths.isSystem(path)) {
         throw Remedies.invalid(
             "home", containerPath, "it is a system folder; use one like /home/me");
       }

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import dev.fence4j.FenceException;
 import dev.fence4j.Policy;
 import dev.fence4j.docker.internal.container.Mount;
-import dev.fence4j.docker.internal.container.User;
+import dev.fence4j.launcher.container.User;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;

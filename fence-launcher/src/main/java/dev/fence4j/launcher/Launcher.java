@@ -1,5 +1,6 @@
 package dev.fence4j.launcher;
 
+import static java.util.Objects.requireNonNull;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
@@ -39,17 +40,25 @@ public final class Launcher {
     }
   }
 
-  private static byte[] bundled() throws IOException {
-    String name = "fence-launcher-" + Architecture.processor();
-    try (InputStream in = Launcher.class.getResourceAsStream(name)) {
-      if (in == null) {
-        throw new FenceException(
-            FenceException.BACKEND_MISSING,
-            "This build of Fence has no launcher for " + Architecture.processor() + ".",
-            "Build Fence on Linux for this processor. Or build it again with FENCE_LAUNCHERS set to"
-                + " a folder made on Linux with \"sh fence-launcher/src/main/c/bundle.sh FOLDER"
-                + " x86_64 aarch64\", or with FENCE_CC set to a cross compiler for Linux.");
-      }
+  /** Whether the jar has the program for that processor, as a C compiler names it. */
+  public static boolean isBundled(String processor) {
+    return Launcher.class.getResource("fence-launcher-" + processor) != null;
+  }
+
+  public static void checkBundled(String processor) throws FenceException {
+    if (!isBundled(processor)) {
+      throw new FenceException(
+          FenceException.BACKEND_MISSING,
+          "This build of Fence has no launcher for " + processor + ".",
+          "Build Fence on Linux for this processor. Or build it again with FENCE_LAUNCHERS set to"
+              + " a folder made on Linux with \"sh fence-launcher/src/main/c/bundle.sh FOLDER"
+              + " x86_64 aarch64\", or with FENCE_CC set to a cross compiler for Linux.");
+    }
+  }
+
+  public static byte[] bundled(String processor) throws IOException {
+    checkBundled(processor);
+    try (InputStream in = requireNonNull(Launcher.class.getResourceAsStream("fence-launcher-" + processor))) {
       return in.readAllBytes();
     }
   }
@@ -59,7 +68,7 @@ public final class Launcher {
    * there already is used only if every byte and its mode are right.
    */
   public static Path extractTo(Path folder) throws IOException {
-    byte[] program = bundled();
+    byte[] program = bundled(Architecture.processor());
     // The checksum only keeps releases apart. isIntact does the verifying.
     CRC32 checksum = new CRC32();
     checksum.update(program);

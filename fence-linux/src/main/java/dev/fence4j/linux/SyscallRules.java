@@ -44,8 +44,6 @@ final class SyscallRules {
   private static final int SIGNAL_PROCESS_GROUP = 4;
   private static final int MSG_FASTOPEN = 0x20000000;
   private static final int PR_SET_DUMPABLE = 4;
-  private static final int SET_FILTER = 1;
-  private static final int NEW_LISTENER = 8;
   private static final int SOL_IP = 0;
   private static final int SOL_IPV6 = 41;
 
@@ -104,8 +102,7 @@ final class SyscallRules {
       }
     }
     if (traps) {
-      // Once our listener is closed, the child could add its own and answer the trapped calls.
-      program.when(fail(Abi.EBUSY), Syscall.SECCOMP, is(0, SET_FILTER), hasAny(1, NEW_LISTENER));
+      RefusedCalls.addListeners(program);
       config.addTraps(program);
     }
     if (traps && !config.monitor()) {

@@ -1,5 +1,7 @@
 package dev.fence4j.examples.runner;
 
+import java.util.Optional;
+import dev.fence4j.kubernetes.Kubernetes;
 import dev.fence4j.Sandbox;
 import dev.fence4j.config.Layers;
 import dev.fence4j.docker.Docker;
@@ -14,8 +16,11 @@ final class BackendOption {
   @Option(names = "--backend", paramLabel = "ID", description = "Use this backend and no other.")
   @Nullable String id;
 
-  @Option(names = "--image", paramLabel = "NAME", description = "Use docker, with this image.")
+  @Option(names = "--image", paramLabel = "NAME", description = "Use docker, or kubernetes if it is named, with this image.")
   @Nullable String image;
+
+  @Option(names = "--namespace", paramLabel = "NAME", description = "For kubernetes: make the pods there.")
+  @Nullable String namespace;
 
   @Option(
       names = "--local-servers",
@@ -42,10 +47,17 @@ final class BackendOption {
   }
 
   private void choose(Consumer<String> byName, Consumer<Fence> byInstance) {
-    if (image != null) {
+    if ("kubernetes".equals(id)) {
+      Kubernetes.Builder kubernetes = Kubernetes.builder();
+      Optional.ofNullable(image).ifPresent(kubernetes::image);
+      Optional.ofNullable(namespace).ifPresent(kubernetes::namespace);
+      byInstance.accept(kubernetes.build());
+    } else if (namespace != null) {
+      throw new IllegalArgumentException("--namespace is for kubernetes: add --backend kubernetes");
+    } else if (image != null) {
       if (id != null && !id.equals("docker")) {
         throw new IllegalArgumentException(
-            "--image is for docker: leave out --backend " + Messages.shellWord(id));
+            "--image is for docker and kubernetes: leave out --backend " + Messages.shellWord(id));
       }
       byInstance.accept(Docker.builder().image(image).build());
     } else if ((localServers || trustService) && isSeatbelt()) {

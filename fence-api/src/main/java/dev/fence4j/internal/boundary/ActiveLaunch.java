@@ -1,5 +1,10 @@
 package dev.fence4j.internal.boundary;
 
+import dev.fence4j.internal.process.Control;
+import dev.fence4j.internal.process.SpawnedCommand;
+import dev.fence4j.internal.process.CommandSocket;
+import java.nio.file.Path;
+import dev.fence4j.internal.spi.RemoteServer;
 import dev.fence4j.Event;
 import dev.fence4j.FenceException;
 import dev.fence4j.HostChange;
@@ -23,6 +28,7 @@ import java.util.function.Supplier;
  *
  * @param notices whole once the command has been cleaned up
  * @param hostChanges its session's, from the opening until the command's end
+ * @param connection to a command server that has the command already, so that nothing is spawned
  */
 public record ActiveLaunch(
     LaunchPlan plan,
@@ -30,10 +36,11 @@ public record ActiveLaunch(
     RunningCommand command,
     Instant started,
     Supplier<List<Notice>> notices,
-    Supplier<List<HostChange>> hostChanges) {
+    Supplier<List<HostChange>> hostChanges,
+    Optional<CommandSocket.Connection> connection) {
   /** Sets up a boundary that is cleaned up when the command ends, or undoes that and throws. */
   static ActiveLaunch prepare(
-      SelectedBackend backend, ResolvedCommand command, Consumer<Event> listener, Threads threads)
+      SelectedBackend backend, ResolvedCommand command, Consumer<Event> listener, Threads threads, boolean isSpawnedByUs)
       throws FenceException {
     Instant started = Instant.now();
     BoundarySpec spec = backend.spec();
@@ -53,12 +60,25 @@ public record ActiveLaunch(
           boundary.open();
           LaunchPlan plan = boundary.render(command, Purpose.LAUNCH, spec.folder());
           setup.guardRepositories(plan, threads);
-          RunningCommand running =
-              new RunningCommand(spec.id(), command.spec(), setup.prepare(plan), threads, owner);
+          Optional<RemoteServer> server =
+              RemoteServer.of(plan.wrapping).filter(remote -> isSpawnedByUs && CommandSocket.canStart(command.spec()));
+          Optional<CommandSocket.Connection> connection =
+              server.isPresent()
+                  ? Optional.of(setup.connect(plan, new CommandSocket(server.get().socket()), command.spec()))
+                  : Optional.empty();
+          Control control = connection.isPresent() ? connection.get().control : setup.prepare(plan);
+          RunningCommand running = new RunningCommand(spec.id(), command.spec(), control, threads, owner);
           running.readReports(spec.policy().limits(), boundary.log::event);
           return new ActiveLaunch(
-              plan, boundary.log, running, started, () -> List.copyOf(notices), List::of);
+              plan, boundary.log, running, started, () -> List.copyOf(notices), List::of, connection);
         });
+  }
+
+  /** Returns once the command runs. Otherwise it cleans up and throws. */
+  public Process start(Path wrappersDirectory) throws FenceException {
+    return connection.isPresent()
+        ? SpawnedCommand.awaitStart(command, plan.wrapping, connection::get)
+        : SpawnedCommand.spawn(command, plan.wrapping, wrappersDirectory);
   }
 
   /** Some steps of a set-up. */

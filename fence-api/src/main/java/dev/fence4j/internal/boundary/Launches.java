@@ -99,7 +99,7 @@ public final class Launches {
   public ActiveLaunch wrap(
       SelectedBackend backend, ResolvedCommand command, Consumer<Event> listener)
       throws FenceException {
-    ActiveLaunch launch = ActiveLaunch.prepare(backend, command, listener, threads);
+    ActiveLaunch launch = ActiveLaunch.prepare(backend, command, listener, threads, false);
     launch.command().delivered.complete(true);
     track(launch.plan(), launch.command());
     return launch;
@@ -116,9 +116,8 @@ public final class Launches {
     return withInput(
         command.spec(),
         input -> {
-          ActiveLaunch launch = ActiveLaunch.prepare(backend, command, listener, threads);
-          Process wrapper =
-              SpawnedCommand.spawn(launch.command(), launch.plan().wrapping, command.directory());
+          ActiveLaunch launch = ActiveLaunch.prepare(backend, command, listener, threads, true);
+          Process wrapper = launch.start(command.directory());
           track(launch.plan(), launch.command());
           Consumer<String> lines = backend.spec().isTrial() ? text -> {} : launch::scan;
           return new Started(

@@ -1,5 +1,8 @@
 package dev.fence4j.internal.boundary;
 
+import dev.fence4j.internal.process.CommandSpec;
+import dev.fence4j.internal.process.CommandSocket;
+import dev.fence4j.internal.spi.RemoteServer;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 
 import dev.fence4j.Event;
@@ -37,6 +40,7 @@ public final class WrapperSetup {
   private final Steps connections;
   private final Steps files;
   private volatile @Nullable GitGuard guard;
+  private volatile Optional<RemoteServer> remote = Optional.empty();
 
   /** Makes nothing yet. Call {@link #close} even if a later step fails. */
   public WrapperSetup(BoundarySpec spec, Path folder, EventLog log) {
@@ -82,12 +86,7 @@ public final class WrapperSetup {
     for (GeneratedFile file : plan.wrapping.files()) {
       Files.write(inside(folder, file.path()), file.content(), CREATE_NEW);
     }
-    if (!plan.request.watch()) {
-      log.watching(Watching.OFF);
-    }
-    for (Companion companion : plan.wrapping.companions()) {
-      connections.add("stop a companion of the backend", companion.start(log));
-    }
+    startCompanions(plan);
     Optional<Path> socket = plan.wrapping.controlSocket();
     Control control =
         socket.isPresent() ? new SocketControl(inside(folder, socket.get())) : new SignalControl(plan.wrapping.reportFile());
@@ -95,7 +94,25 @@ public final class WrapperSetup {
     return control;
   }
 
-  public void addControl(Closeable control) {
+  /** In place of {@link #prepare}: sends the command's script straight to a command server. */
+  public CommandSocket.Connection connect(LaunchPlan plan, CommandSocket server, CommandSpec command) throws IOException {
+    startCompanions(plan);
+    CommandSocket.Connection connection = server.start(plan.wrapping.files().get(0).content(), command);
+    addControl(connection);
+    return connection;
+  }
+
+  private void startCompanions(LaunchPlan plan) throws IOException {
+    remote = RemoteServer.of(plan.wrapping);
+    if (!plan.request.watch()) {
+      log.watching(Watching.OFF);
+    }
+    for (Companion companion : plan.wrapping.companions()) {
+      connections.add("stop a companion of the backend", companion.start(log));
+    }
+  }
+
+  private void addControl(Closeable control) {
     connections.add("close the control channel", control);
   }
 
@@ -114,10 +131,12 @@ public final class WrapperSetup {
     }
   }
 
-  /** What was done to the repositories since the last call, given the log of the command. */
+  /** What was done to the files since the last call, given the log of the command. */
   public List<Notice> takeNotices(EventLog ofCommand) {
     GitGuard begun = guard;
-    return begun == null ? List.of() : begun.takeNotices(ofCommand.refusals());
+    List<Notice> notices = new ArrayList<>(remote.map(RemoteServer::takeNotices).orElse(List.of()));
+    notices.addAll(begun == null ? List.of() : begun.takeNotices(ofCommand.refusals()));
+    return List.copyOf(notices);
   }
 
   /** As {@link Boundary#close}. */

@@ -1,5 +1,6 @@
 package dev.fence4j.internal.host;
 
+import java.nio.file.Files;
 import dev.fence4j.FenceException;
 import java.io.File;
 import java.nio.file.Path;
@@ -103,6 +104,10 @@ public final class StoreList {
     files(named("GOOGLE_APPLICATION_CREDENTIALS"));
     for (String file : variables.getOrDefault("KUBECONFIG", "").split(":", -1)) {
       files(places(file, "KUBECONFIG"));
+    }
+    // A pod's tokens. They are mounted before it starts, so an absent folder needs no rule.
+    for (Path tokens : List.of(Path.of("/var/run/secrets"), Path.of("/run/secrets"))) {
+      folders(0, Files.isDirectory(tokens) ? Set.of(tokens) : Set.of());
     }
     files(movable(homes, ".rclone.conf", "RCLONE_CONFIG"));
     files(movable(homes, ".pgpass", "PGPASSFILE"));

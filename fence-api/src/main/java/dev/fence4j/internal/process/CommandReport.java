@@ -85,6 +85,10 @@ public final class CommandReport {
                     .count(Math.max(1, number(words, 2))));
   }
 
+  synchronized boolean isReaped() {
+    return reaped != null;
+  }
+
   public synchronized Duration cpuTime() {
     return Duration.ofNanos(micros * 1_000);
   }

@@ -149,7 +149,8 @@ public final class RunningCommand {
 
   private boolean isRunning() {
     try {
-      return !control.awaitEnd(Duration.ZERO);
+      // On another machine a command is reaped some time before its files are back.
+      return !control.awaitEnd(Duration.ZERO) && !report.isReaped();
     } catch (IOException e) {
       return true;
     }

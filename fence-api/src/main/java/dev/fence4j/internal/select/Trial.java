@@ -1,5 +1,6 @@
 package dev.fence4j.internal.select;
 
+import dev.fence4j.internal.spi.ExtendedFence;
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Policy;
@@ -80,20 +81,26 @@ record Trial(SandboxContext context, Launches launches) {
       listener.bind(ProxyRouting.anyLoopbackPort());
       listener.configureBlocking(false);
       int port = ((InetSocketAddress) listener.getLocalAddress()).getPort();
-      List<String> argv = new ArrayList<>(List.of("/bin/sh", "-c", SCRIPT, "trial"));
-      argv.addAll(check.mechanism().connectProbe());
-      argv.addAll(List.of(ProxyRouting.LOOPBACK, Integer.toString(port)));
+      List<String> probe = check.mechanism().connectProbe();
 
       Path control = layOut(folder.resolve("control"));
-      if (!endsUnfenced(argv, control) || !look(control, listener).everything()) {
-        throw failed(fence, "its steps fail even with no fence", check.mechanism().connectProbe());
+      if (!endsUnfenced(argv(probe, port), control) || !look(control, listener).everything()) {
+        throw failed(fence, "its steps fail even with no fence", probe);
       }
       Path fenced = layOut(folder.resolve("fenced"));
-      String errors = runFenced(argv, fenced, fence, check);
+      List<String> inside = fence instanceof ExtendedFence own ? own.connectProbeInside(check.mechanism()) : probe;
+      String errors = runFenced(argv(inside, port), fenced, fence, check);
       return judge(fence, look(fenced, listener), nests(check), errors);
     } catch (IOException e) {
       throw StateFiles.unusable(folder, e);
     }
+  }
+
+  private static List<String> argv(List<String> probe, int port) {
+    List<String> argv = new ArrayList<>(List.of("/bin/sh", "-c", SCRIPT, "trial"));
+    argv.addAll(probe);
+    argv.addAll(List.of(ProxyRouting.LOOPBACK, Integer.toString(port)));
+    return argv;
   }
 
   private static boolean nests(BackendCheck check) {

@@ -1,5 +1,6 @@
 package dev.fence4j.internal.session;
 
+import dev.fence4j.internal.spi.RemoteServer;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.fence4j.Event;
@@ -176,6 +177,10 @@ public final class ActiveSession {
           FenceException.SESSION_ENDED,
           "The session has used up its processor time.",
           "Open a new session, or raise limitCpuTime.");
+    }
+    Optional<FenceException> lost = server.flatMap(running -> running.remote).flatMap(RemoteServer::failure);
+    if (lost.isPresent()) {
+      return new FenceException(FenceException.SESSION_ENDED, lost.get().problem(), lost.get().remedy(), lost.get());
     }
     String reason = requireNonNullElse(death, "");
     return new FenceException(

@@ -46,11 +46,8 @@ record CommandStarter(
   private static final String NO_DIRECTORY = "cannot enter ";
   private static final String NO_PROCESS = "Resource temporarily unavailable";
 
-  /** A command that has been set up, and its connection if it needs no wrapper. */
-  private record Prepared(ActiveLaunch launch, Optional<CommandSocket.Connection> connection) {}
-
   ActiveLaunch wrap(CommandSpec command, Consumer<Event> listener) throws FenceException {
-    ActiveLaunch launch = prepare(command, listener, false).launch();
+    ActiveLaunch launch = prepare(command, listener, false);
     launch.command().delivered.complete(true);
     launch.command().begin(() -> {}, () -> {});
     return launch;
@@ -58,14 +55,14 @@ record CommandStarter(
 
   Launches.Started start(CommandSpec command, boolean capture, Consumer<Event> listener)
       throws FenceException {
-    // A caller of start gets a process handle, so it needs a process on the host.
-    boolean direct = capture && server.isPresent() && CommandSocket.canStart(command);
+    // A caller of start gets a process handle where the command is on this machine.
+    boolean direct =
+        server.isPresent() && (capture || server.get().remote.isPresent()) && CommandSocket.canStart(command);
     return Launches.withInput(
         command,
         input -> {
-          Prepared prepared = prepare(command, listener, direct);
-          ActiveLaunch launch = prepared.launch();
-          Process process = run(prepared);
+          ActiveLaunch launch = prepare(command, listener, direct);
+          Process process = run(launch);
           launch.command().begin(() -> {}, () -> {});
           launch.command().explainExitWith(causeOfExit);
           return new Launches.Started(
@@ -73,15 +70,11 @@ record CommandStarter(
         });
   }
 
-  private Process run(Prepared prepared) throws FenceException {
-    RunningCommand command = prepared.launch().command();
-    LaunchPlan plan = prepared.launch().plan();
+  private Process run(ActiveLaunch launch) throws FenceException {
+    LaunchPlan plan = launch.plan();
     Path directory = plan.request.directory();
     try {
-      return prepared.connection().isPresent()
-          ? SpawnedCommand.awaitStart(command, plan.wrapping, prepared.connection()::get)
-          : SpawnedCommand.spawn(
-              command, plan.wrapping, server.isPresent() ? directory.getRoot() : directory);
+      return launch.start(server.isPresent() ? directory.getRoot() : directory);
     } catch (FenceException e) {
       if (e.problem().contains(NO_PROCESS) && plan.request.limits().processes().isPresent()) {
         throw new FenceException(
@@ -103,7 +96,7 @@ record CommandStarter(
     }
   }
 
-  private Prepared prepare(CommandSpec command, Consumer<Event> listener, boolean direct)
+  private ActiveLaunch prepare(CommandSpec command, Consumer<Event> listener, boolean direct)
       throws FenceException {
     if (command.terminal()) {
       backend.require(Guarantee.TERMINAL, "withTerminal");
@@ -134,23 +127,13 @@ record CommandStarter(
           }
           CommandReport report = commands.expect(plan, log);
           Optional<CommandSocket.Connection> connection =
-              direct
-                  ? Optional.of(
-                      server
-                          .orElseThrow()
-                          .socket
-                          .start(plan.wrapping.files().get(0).content(), command))
-                  : Optional.empty();
-          connection.ifPresent(setup::addControl);
+              direct ? Optional.of(setup.connect(plan, server.orElseThrow().socket, command)) : Optional.empty();
           Control control = connection.isPresent() ? connection.get().control : setup.prepare(plan);
           RunningCommand running =
               new RunningCommand(id, command, control, threads, cleanUp, report);
           running.readReports(spec.policy().limits(), log::event);
           commands.add(id, running);
-          return new Prepared(
-              new ActiveLaunch(
-                  plan, log, running, started, () -> cleanUp.notices, () -> cleanUp.hostChanges),
-              connection);
+          return new ActiveLaunch(plan, log, running, started, () -> cleanUp.notices, () -> cleanUp.hostChanges, connection);
         });
   }
 
@@ -177,6 +160,7 @@ record CommandStarter(
               steps.add(
                   "disarm the workspaces' repositories",
                   () -> sessionSetup.checkRepositories(running::runsGit)));
+      server.flatMap(running -> running.remote).ifPresent(remote -> steps.add("return the files", remote::checkFailures));
       failures.addAll(steps.run());
       server.ifPresent(running -> running.reports.catchUp());
       log.catchUp();

@@ -1,5 +1,10 @@
 package dev.fence4j.internal.session;
 
+import java.nio.channels.ClosedSelectorException;
+import dev.fence4j.internal.boundary.ActiveLaunch;
+import java.util.Optional;
+import dev.fence4j.internal.spi.RemoteServer;
+import org.jspecify.annotations.Nullable;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.fence4j.FenceException;
@@ -24,7 +29,10 @@ final class SessionServer {
   final Control control;
   final SessionReports reports;
   private final PortSocket questions;
-  private final Process wrapper;
+  final Optional<RemoteServer> remote;
+
+  /** Null for a remote server. */
+  private final @Nullable Process wrapper;
 
   /** Returns once it serves. Otherwise {@code owner} has cleaned up. */
   SessionServer(
@@ -42,7 +50,16 @@ final class SessionServer {
     socket = new CommandSocket(joiner.socket());
     RunningCommand starting =
         new RunningCommand(plan.request.launchId(), spec, control, threads, owner);
-    wrapper = SpawnedCommand.spawn(starting, plan.wrapping, plan.request.directory());
+    remote = RemoteServer.of(plan.wrapping);
+    if (remote.isPresent()) {
+      wrapper = null;
+      ActiveLaunch.orUndo(plan.backend.spec(), owner, () -> {
+        remote.get().connect();
+        return true;
+      });
+    } else {
+      wrapper = SpawnedCommand.spawn(starting, plan.wrapping, plan.request.directory());
+    }
   }
 
   /**
@@ -50,11 +67,15 @@ final class SessionServer {
    */
   String awaitEnd() {
     try {
+      if (wrapper == null) {
+        control.awaitEnd(CommandSpec.FOREVER);
+        return "";
+      }
       wrapper.getOutputStream().close();
       control.awaitCommand(wrapper);
       InputStream output = wrapper.getInputStream();
       return new String(output.readNBytes(Math.min(output.available(), MAX_REASON)), UTF_8).strip();
-    } catch (IOException e) {
+    } catch (IOException | ClosedSelectorException e) {
       return e.toString();
     } finally {
       reports.end();
@@ -67,6 +88,8 @@ final class SessionServer {
 
   /** The kernel takes the namespaces down only after the tree has ended. */
   void awaitWrapper() {
-    Waits.uninterruptibly(wrapper::waitFor);
+    if (wrapper != null) {
+      Waits.uninterruptibly(wrapper::waitFor);
+    }
   }
 }

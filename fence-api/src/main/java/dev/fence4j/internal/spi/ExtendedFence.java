@@ -24,6 +24,11 @@ public interface ExtendedFence extends Fence {
     return "";
   }
 
+  /** The trial's connection probe, for a boundary in which the mechanism's own could not run. */
+  default List<String> connectProbeInside(Mechanism mechanism) {
+    return mechanism.connectProbe();
+  }
+
   /** Whether a child that shares the host's loopback cannot listen on a port that a key goes to. */
   default boolean guardsKeyPorts() {
     return false;

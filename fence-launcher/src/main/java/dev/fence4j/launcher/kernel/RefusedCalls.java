@@ -51,6 +51,8 @@ public final class RefusedCalls {
 
   public static final int NO_SUCH_FAMILY = fail(Abi.EAFNOSUPPORT);
 
+  private static final int SET_FILTER = 1;
+  private static final int NEW_LISTENER = 8;
   private static final int TIOCSTI = 0x5412;
   private static final int TIOCLINUX = 0x541c;
   private static final int CLONE_NEWUSER = 0x10000000;
@@ -92,9 +94,18 @@ public final class RefusedCalls {
    */
   public static String forSession() {
     SeccompProgram program = new SeccompProgram(Architecture.NATIVE, true);
+    addSession(program);
+    return HexFormat.of().formatHex(program.finish());
+  }
+
+  public static void addSession(SeccompProgram program) {
     program.when(DENIED, Syscall.PRLIMIT64, isNot(0, 0), isNot(2, 0));
     program.when(DENIED, Syscall.PRLIMIT64, isNot(0, 0), SeccompProgram.hasHighBits(2));
-    return HexFormat.of().formatHex(program.finish());
+  }
+
+  /** Once our listener is closed, the child could add its own and answer the trapped calls. */
+  public static void addListeners(SeccompProgram program) {
+    program.when(fail(Abi.EBUSY), Syscall.SECCOMP, is(0, SET_FILTER), hasAny(1, NEW_LISTENER));
   }
 
   public static void addCommon(SeccompProgram program) {

@@ -83,6 +83,18 @@ public final class LimitRenderer {
     }
   }
 
+  /** For a launcher in a pod, whose resources keep the limits on memory and processors. */
+  public void inPod() {
+    limits.memory().ifPresent(bytes -> script.limit("memory", bytes));
+    limits.memory().ifPresent(bytes -> script.limit("pod-cgroup"));
+    limits.processes().ifPresent(count -> script.limit("processes", count));
+    limits.processes().ifPresent(count -> script.limit("watch-processes"));
+    describe(MEMORY, "the pod's resources");
+    describe("processes", LimitSupport.WATCHER);
+    describe("cpus", "the pod's resources");
+    watchTime();
+  }
+
   private void keep(String keeper, boolean cpus) {
     limits.memory().ifPresent(bytes -> script.limit("memory", bytes));
     limits.processes().ifPresent(count -> script.limit("processes", count));

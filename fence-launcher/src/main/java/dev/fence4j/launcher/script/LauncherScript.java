@@ -265,10 +265,35 @@ public final class LauncherScript {
     }
     command.add("serve");
     return wrapping
-        .file(toFile())
+        .file(toFile(path()))
         .commandServer(
             new Server(
                 socket, Path.of(launcher), keepsEnvironment, describedLimits(), environment));
+  }
+
+  /**
+   * Ends the script of a command server in a pod, whose sockets {@code pod/pod.c} expects in that
+   * folder. Each command has a script of its own, from {@link #forPod}.
+   */
+  public GeneratedFile serveInPod(Path folder) {
+    descriptors.add("control", folder.resolve("control")).add("proxy", folder.resolve("proxy"));
+    descriptors.add("ports", folder.resolve("ports")).add("session", folder.resolve("commands"));
+    relayTo("/proc/self/fd/" + PROXY_FD);
+    command.add("serve");
+    return toFile(request.folder().resolve("pod-script"));
+  }
+
+  /** Ends the script of a command that such a server is to run. */
+  public GeneratedFile forPod(Map<String, String> variables) {
+    keepsEnvironment = true;
+    if (terminal) {
+      descriptors.add("remote-terminal");
+    }
+    if (purpose != Purpose.SESSION_COMMAND) {
+      command.add("number", Caller.numberOf(request.launchId()));
+    }
+    request.limits().processes().ifPresent(count -> limit("processes", count));
+    return finish(variables);
   }
 
   private record Server(
@@ -321,16 +346,16 @@ public final class LauncherScript {
     List<String> exec = new ArrayList<>(request.argv());
     exec.add(0, "exec");
     command.add("directory", request.directory()).add(exec.toArray());
-    return toFile();
+    return toFile(path());
   }
 
-  private GeneratedFile toFile() {
+  private GeneratedFile toFile(Path path) {
     NulSeparatedFile whole = new NulSeparatedFile();
     for (NulSeparatedFile section :
         List.of(descriptors, mount, verify, restrict, broker, command)) {
       whole.addAll(section);
     }
-    return whole.toFile(path(), request.charset());
+    return whole.toFile(path, request.charset());
   }
 
   /** ssh ignores proxy variables. The text goes through two shells, so it must need no quoting. */

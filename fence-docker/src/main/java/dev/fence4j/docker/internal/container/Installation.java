@@ -1,5 +1,7 @@
 package dev.fence4j.docker.internal.container;
 
+import dev.fence4j.launcher.container.User;
+import dev.fence4j.launcher.container.ImagePaths;
 import dev.fence4j.FenceException;
 import dev.fence4j.docker.internal.engine.Client;
 import dev.fence4j.docker.internal.engine.ClientConfig;
@@ -164,7 +166,7 @@ public record Installation(
     Installation known = of(found);
     String id = "probe-" + Long.toHexString(ThreadLocalRandom.current().nextLong());
     Path socket = folder.resolve(id);
-    Path inside = ContainerPaths.OWN.resolve("socket");
+    Path inside = ImagePaths.OWN.resolve("socket");
     Mount launcher = Mount.bind(known.launcher(), known.launcher(), false, "the launcher");
     try (Closeable removal = () -> Files.deleteIfExists(socket);
         ServerSocketChannel listener = ServerSocketChannel.open(StandardProtocolFamily.UNIX)) {

@@ -1,5 +1,6 @@
 package dev.fence4j.docker.internal.container;
 
+import dev.fence4j.launcher.container.User;
 import dev.fence4j.FenceException;
 import dev.fence4j.PathRule;
 import dev.fence4j.docker.internal.engine.Remedies;

@@ -1,5 +1,7 @@
 package dev.fence4j.docker.internal.render;
 
+import dev.fence4j.launcher.container.ContainerVariables;
+import dev.fence4j.launcher.container.ImagePaths;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.fence4j.FenceException;
@@ -139,16 +141,7 @@ public final class DockerRenderer {
   }
 
   private Map<String, String> environment(WrapRequest command) {
-    Map<String, String> environment = new TreeMap<>(command.environment());
-    // The host's PATH says nothing about where the image has its programs.
-    environment.remove("PATH");
-    environment.putAll(layout.variables);
-    for (Map.Entry<String, String> variable : command.environment().entrySet()) {
-      if (command.givenVariables().contains(variable.getKey())) {
-        environment.put(variable.getKey(), variable.getValue());
-      }
-    }
-    return environment;
+    return ContainerVariables.of(command, layout.variables);
   }
 
   private Wrapping.Builder viaSocket() throws FenceException {
@@ -207,7 +200,7 @@ public final class DockerRenderer {
   }
 
   private Path mountOwn(Path file, boolean writable, String reason) {
-    Path target = ContainerPaths.OWN.resolve(String.valueOf(file.getFileName()));
+    Path target = ImagePaths.OWN.resolve(String.valueOf(file.getFileName()));
     layout.put(Mount.bind(file, target, writable, reason));
     return target;
   }

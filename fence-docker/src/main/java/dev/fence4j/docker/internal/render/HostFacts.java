@@ -1,9 +1,11 @@
 package dev.fence4j.docker.internal.render;
 
+import dev.fence4j.launcher.container.ContainerGrants;
+import dev.fence4j.launcher.container.ContainerVariables;
 import dev.fence4j.FenceException;
 import dev.fence4j.PathRule;
 import dev.fence4j.docker.internal.container.Installation;
-import dev.fence4j.docker.internal.container.User;
+import dev.fence4j.launcher.container.User;
 import dev.fence4j.docker.internal.engine.Remedies;
 import dev.fence4j.docker.internal.image.Dockerfiles;
 import dev.fence4j.docker.internal.image.Image;
@@ -68,7 +70,7 @@ public record HostFacts(
           User.owning(request.ownerLock(), installed.rootless()),
           identity,
           identity.flatMap(found -> found.ignoreList(request.files())),
-          checkouts(request),
+          ContainerGrants.checkouts(request),
           shown,
           sources,
           HostMounts.of(MountInfo.read()));
@@ -103,34 +105,14 @@ public record HostFacts(
     }
   }
 
-  /** The home that the command would have without a private one. */
-  static Path home(WrapRequest request) {
-    Map<String, String> variables = ExtendedRequest.gitLocationsOf(request).variables();
-    return Path.of(variables.getOrDefault("HOME", "/")).normalize();
-  }
-
-  private static List<Checkout> checkouts(WrapRequest request) throws IOException {
-    Set<Path> folders = new LinkedHashSet<>(List.of(request.directory()));
-    request.files().rules().stream()
-        .filter(rule -> rule.kind().isGrant() && !HomeRules.showsTool(rule))
-        .forEach(rule -> folders.add(rule.path()));
-    List<Checkout> checkouts = new ArrayList<>();
-    for (Path folder : folders) {
-      if (request.files().access(folder) != Access.NONE) {
-        Checkout.at(folder).ifPresent(checkouts::add);
-      }
-    }
-    return checkouts;
-  }
-
   private static Path sourceOf(
       ExtraMount mount, WrapRequest request, Settings settings, Installation installed)
       throws IOException {
     String subject = "The mount " + Text.quoted(mount);
-    Path source = withoutLinks(mount.source(home(request), request.directory()), subject);
+    Path source = withoutLinks(mount.source(ContainerVariables.hostsHome(request), request.directory()), subject);
     List<Path> sockets = new ArrayList<>(settings.engine().sockets());
     installed.engineSocket().ifPresent(sockets::add);
-    List<Path> stores = new CredentialStores(Map.of("HOME", home(request).toString())).paths();
+    List<Path> stores = new CredentialStores(Map.of("HOME", ContainerVariables.hostsHome(request).toString())).paths();
     Optional<String> danger = ExtraMount.danger(source, sockets, stores);
     if (!Files.isDirectory(source) && !Files.isRegularFile(source)) {
       danger = danger.or(() -> Optional.of("it is neither a folder nor a file"));

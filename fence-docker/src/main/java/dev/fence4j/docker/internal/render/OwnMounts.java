@@ -1,5 +1,7 @@
 package dev.fence4j.docker.internal.render;
 
+import dev.fence4j.launcher.container.ContainerVariables;
+import dev.fence4j.launcher.container.ImagePaths;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.fence4j.FenceException;
@@ -28,8 +30,6 @@ import java.util.stream.Stream;
  * extra mounts.
  */
 final class OwnMounts {
-  private static final String DEFAULT_USER = "agent";
-
   private final WrapRequest request;
   private final Settings settings;
   private final HostFacts facts;
@@ -42,14 +42,8 @@ final class OwnMounts {
     this.settings = settings;
     this.facts = facts;
     this.layout = layout;
-    // Use the host's home path, so that ~ means the same inside.
-    // Persistent folders need a fixed one.
-    Path hosts = HostFacts.home(request);
-    boolean usable =
-        hosts.isAbsolute()
-            && !ContainerPaths.isSystem(hosts)
-            && hosts.toString().matches("[^:\\p{Cc}]*");
-    Path usual = usable && settings.persistent().isEmpty() ? hosts : ContainerPaths.HOME;
+    // Persistent folders need a fixed home.
+    Path usual = settings.persistent().isEmpty() ? ContainerVariables.home(request) : ImagePaths.HOME;
     privateHome = HomeRules.of(request.files()).folder();
     // The home around persistent folders is private and empty already.
     home =
@@ -91,8 +85,7 @@ final class OwnMounts {
   }
 
   private void addUser() {
-    String given = request.environment().getOrDefault("USER", "");
-    String name = given.matches("[A-Za-z_][\\w.@-]{0,31}") ? given : DEFAULT_USER;
+    String name = ContainerVariables.userName(request);
     layout.variables.put("USER", name);
     addUserFile("passwd", facts.user().passwd(name, home));
     addUserFile("group", facts.user().group(name));
@@ -169,7 +162,7 @@ final class OwnMounts {
     }
     GitIdentity identity = facts.identity().get();
     GitLocations locations = ExtendedRequest.gitLocationsOf(request);
-    boolean sameHome = home.equals(HostFacts.home(request));
+    boolean sameHome = home.equals(ContainerVariables.hostsHome(request));
     // Such a file would override ours, without the includes that the container lacks.
     boolean seesHostsOwn = sameHome && locations.globalFiles().stream().anyMatch(this::isShown);
     boolean findsThemItself =
@@ -186,13 +179,13 @@ final class OwnMounts {
         && Stream.of(GitLocations.SYSTEM, GitLocations.NO_SYSTEM)
             .noneMatch(request.environment()::containsKey)) {
       // This leaves the home empty, and its global file free for git config --global to write.
-      target = ContainerPaths.OWN.resolve("gitconfig");
+      target = ImagePaths.OWN.resolve("gitconfig");
       layout.variables.put(GitLocations.SYSTEM, target.toString());
       start = "[include]\n\tpath = /etc/gitconfig\n";
     } else if (seesHostsOwn
-        || ContainerPaths.isSystem(target)
+        || ImagePaths.isSystem(target)
         || layout.inTheWayOf(target).isPresent()) {
-      target = ContainerPaths.OWN.resolve("gitconfig");
+      target = ImagePaths.OWN.resolve("gitconfig");
       layout.variables.put("GIT_CONFIG_GLOBAL", target.toString());
     }
     Optional<Path> ignoreList = facts.ignoreList().map(this::addIgnoreList);
@@ -206,7 +199,7 @@ final class OwnMounts {
 
   private Path addIgnoreList(byte[] list) {
     Path file = request.folder().resolve("git-ignore");
-    Path target = ContainerPaths.OWN.resolve("gitignore");
+    Path target = ImagePaths.OWN.resolve("gitignore");
     layout.files.add(GeneratedFile.of(file, list, () -> "A copy of your ignore list\n"));
     layout.put(Mount.bind(file, target, false, "your ignore list"));
     return target;

@@ -1,5 +1,7 @@
 package dev.fence4j.docker.internal.render;
 
+import dev.fence4j.launcher.container.ContainerGrants;
+import dev.fence4j.launcher.container.ImagePaths;
 import dev.fence4j.FenceException;
 import dev.fence4j.PathRule;
 import dev.fence4j.PathRule.Kind;
@@ -29,37 +31,31 @@ final class PolicyMounts {
   private final HostFacts facts;
   private final Layout layout;
   private final StandIns standIns;
+  private final ContainerGrants grants;
 
-  /** What to show of the host, and why. */
-  private final Map<Path, String> wanted = new HashMap<>();
-
-  private final Map<Path, String> denies = new HashMap<>();
-
-  PolicyMounts(WrapRequest request, HostFacts facts, Layout layout) {
+  PolicyMounts(WrapRequest request, HostFacts facts, Layout layout) throws FenceException {
     this.request = request;
     this.facts = facts;
     this.layout = layout;
     files = request.files();
+    grants = new ContainerGrants(files, ImagePaths::isImageRoot);
     standIns = new StandIns(request);
   }
 
   void add(Path launcher) throws FenceException {
-    for (PathRule rule : files.rules()) {
-      addRule(rule);
-    }
-    wantIfReadable(request.directory(), "the working directory");
+    grants.wantIfReadable(request.directory(), "the working directory");
     // A bare name is the image's program, whatever the host has under that name.
     request
         .program()
-        .filter(program -> request.argv().get(0).contains("/") && !ContainerPaths.isSystem(program))
-        .ifPresent(program -> wantIfReadable(program, "the program"));
-    facts.shown().forEach(folder -> wantIfReadable(folder, "shown from the host"));
+        .filter(program -> request.argv().get(0).contains("/") && !ImagePaths.isSystem(program))
+        .ifPresent(program -> grants.wantIfReadable(program, "the program"));
+    facts.shown().forEach(folder -> grants.wantIfReadable(folder, "shown from the host"));
     facts.checkouts().stream()
         .filter(checkout -> checkout.entry().isPresent())
-        .forEach(checkout -> wantIfReadable(checkout.common(), "a linked worktree's git folder"));
+        .forEach(checkout -> grants.wantIfReadable(checkout.common(), "a linked worktree's git folder"));
 
-    MountPlan plan = MountPlan.overImage(request, launcher, Set.copyOf(wanted.keySet()));
-    wanted.put(launcher, "the launcher");
+    MountPlan plan = MountPlan.overImage(request, launcher, Set.copyOf(grants.wanted.keySet()));
+    grants.wanted.put(launcher, "the launcher");
     for (MountPlan.Mount mount : plan.mounts()) {
       // Of the private folders, only /tmp needs a mount: the engine supplies the others.
       if (mount.kind() != MountPlan.Kind.PRIVATE || mount.path().equals(MountPlan.TMP)) {
@@ -68,66 +64,21 @@ final class PolicyMounts {
     }
     facts.checkouts().forEach(this::protectSiblings);
     layout.files.addAll(standIns.files());
-    for (Path link : plan.links().keySet()) {
-      if (!ContainerPaths.isSystem(link) && !HomeRules.of(files).toolLinks().contains(link)) {
-        layout.warnings.add(
-            "The container lacks the symlink " + Text.quoted(link) + "; use the real path.");
-      }
-    }
-  }
-
-  private void addRule(PathRule rule) throws FenceException {
-    Path path = rule.path();
-    String reason = rule.reason().isEmpty() ? "the policy" : rule.reason();
-    // Every container has these, so a grant needs no mount.
-    boolean isDevice = MountPlan.DEVICES.contains(path);
-    // The image has its own system folders, and its own tools in place of those in the home.
-    boolean isImages = rule.origin() == PathRule.Origin.SYSTEM || HomeRules.showsTool(rule);
-    if (isImages || (isDevice && rule.kind().isGrant())) {
-      return;
-    }
-    if (ContainerPaths.isKernel(path)) {
-      throw Remedies.badPath(
-          "A container has its own /dev, /proc and /sys, so it cannot " + rule + ".",
-          "Remove that rule.");
-    }
-    if (!rule.kind().isGrant()) {
-      denies.put(path, reason);
-    } else if (!ContainerPaths.isImageRoot(path)) {
-      wanted.put(path, reason);
-    } else if (rule.kind() == Kind.ALLOW_WRITE) {
-      throw Remedies.badPath(
-          "The image supplies " + Text.quoted(path) + ", so a container cannot " + rule + ".",
-          "Grant the folders in it that the command needs.");
-    } else {
-      layout.warnings.add(
-          Text.quoted(path) + " is the image's; grant folders in it to see the host's.");
-    }
-  }
-
-  private void wantIfReadable(Path path, String reason) {
-    boolean containersOwn =
-        ContainerPaths.isImageRoot(path)
-            || ContainerPaths.isKernel(path)
-            || path.equals(MountPlan.TMP);
-    if (containersOwn && !wanted.containsKey(path)) {
-      layout.warnings.add(Text.quoted(path) + " (" + reason + ") is the container's own.");
-    } else if (files.access(path) != Access.NONE) {
-      wanted.putIfAbsent(path, reason);
-    }
+    grants.warnOfLinks(plan.links().keySet());
+    layout.warnings.addAll(grants.warnings);
   }
 
   private Mount translate(MountPlan.Mount mount) {
     Path path = mount.path();
-    String denied = denies.getOrDefault(path, "the policy");
+    String denied = grants.denies.getOrDefault(path, "the policy");
     return switch (mount.kind()) {
       case WRITABLE ->
           Mount.bind(
-              path, path, true, wanted.getOrDefault(path, "pinned, since a deny lies in it"));
+              path, path, true, grants.wanted.getOrDefault(path, "pinned, since a deny lies in it"));
       case READ_ONLY ->
-          denies.containsKey(path)
+          grants.denies.containsKey(path)
               ? new Mount(Optional.of(path), path, Kind.DENY_WRITE, denied)
-              : Mount.bind(path, path, false, wanted.getOrDefault(path, "the policy"));
+              : Mount.bind(path, path, false, grants.wanted.getOrDefault(path, "the policy"));
       case MASK -> new Mount(Optional.of(cover(mount)), path, Kind.DENY_READ, denied);
       case SCAFFOLD ->
           new Mount(Optional.empty(), path, Kind.DENY_READ, "empty but for the mounts in it");

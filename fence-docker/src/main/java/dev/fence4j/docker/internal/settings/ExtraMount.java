@@ -1,5 +1,6 @@
 package dev.fence4j.docker.internal.settings;
 
+import dev.fence4j.launcher.container.ImagePaths;
 import dev.fence4j.FenceException;
 import dev.fence4j.docker.internal.engine.ClientConfig;
 import dev.fence4j.docker.internal.engine.Remedies;
@@ -26,7 +27,7 @@ public record ExtraMount(String source, Path target, boolean writable) {
   private static final Pattern VARIABLE = Pattern.compile("^~(?=/|$)|\\$\\{([^}]*)\\}|\\$(\\w*)");
 
   /** A mount on one of these would hide what a launch needs. Mounts beneath them are allowed. */
-  private static final List<Path> PARENTS = ContainerPaths.paths("/home /opt /root /tmp");
+  private static final List<Path> PARENTS = ImagePaths.paths("/home /opt /root /tmp");
 
   private static final Path ANY_WORKSPACE = Path.of("/workspace");
 
@@ -50,7 +51,7 @@ public record ExtraMount(String source, Path target, boolean writable) {
       throw Remedies.invalid(WHAT, entry, "write the container's path in full, with no variable");
     }
     Path target = ContainerPaths.parse(WHAT, entry, parts[1]);
-    if (ContainerPaths.isSystem(target) || PARENTS.contains(target)) {
+    if (ImagePaths.isSystem(target) || PARENTS.contains(target)) {
       throw Remedies.invalid(WHAT, entry, "that is a system folder; use one such as /data");
     }
     ExtraMount mount = new ExtraMount(parts[0], target, mode.equals("rw"));
@@ -78,7 +79,7 @@ public record ExtraMount(String source, Path target, boolean writable) {
     if (source.endsWith("docker.sock") || sockets.stream().anyMatch(s -> s.startsWith(source))) {
       return Optional.of("it would expose the engine's socket");
     }
-    if (ContainerPaths.isKernel(source)) {
+    if (ImagePaths.isKernel(source)) {
       return Optional.of("it would expose the host's kernel");
     }
     return stores.stream()

@@ -14,11 +14,11 @@ import java.nio.file.attribute.FileTime;
 import java.util.Map;
 
 /** What is at a path now. Java gives a ctime and a whole mode only by path. */
-record Found(Type type, Stat stat, long device, int links, Object key) {
+public record Found(Type type, Stat stat, long device, int links, Object key) {
   private static final String ALL =
       "unix:mode,uid,gid,size,lastModifiedTime,ctime,ino,dev,nlink,fileKey";
 
-  static Found at(Path path) throws IOException {
+  public static Found at(Path path) throws IOException {
     Map<String, Object> values = Files.readAttributes(path, ALL, NOFOLLOW_LINKS);
     int mode = (int) number(values, "mode");
     Type type =

@@ -1,10 +1,10 @@
-package dev.fence4j.docker.internal.container;
+package dev.fence4j.launcher.container;
 
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** The ids that make a container's files the host user's. */
+/** The ids of a container's user. */
 public record User(long uid, long gid) {
   /** From a file that this JVM made. A rootless engine gives that user the ids of root. */
   public static User owning(Path ownFile, boolean rootless) throws IOException {

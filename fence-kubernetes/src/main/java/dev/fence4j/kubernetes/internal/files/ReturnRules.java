@@ -1,0 +1,91 @@
+package dev.fence4j.kubernetes.internal.files;
+
+import java.util.Locale;
+import java.nio.file.Path;
+import dev.fence4j.internal.host.FileNames;
+import dev.fence4j.internal.host.PatternRules;
+import dev.fence4j.spi.Access;
+import java.util.HashMap;
+import java.util.Map;
+import dev.fence4j.PathRule;
+import java.util.HashSet;
+import dev.fence4j.spi.FileRules;
+import java.util.Set;
+import java.util.stream.Stream;
+import java.text.Normalizer;
+
+/** Decides which of a pod's changes the host takes. It is all that enforces a write rule here. */
+final class ReturnRules {
+  private final CopiedPaths paths;
+  private final FileRules rules;
+
+  /** The folders above a deny, and what else is on the way to one. A link there would lift it. */
+  private final Set<Path> fixed = new HashSet<>();
+
+  /** The denied and the fixed paths, by their names as a file system that ignores case sees them. */
+  private final Map<String, Path> byFoldedName = new HashMap<>();
+
+  ReturnRules(CopiedPaths paths) {
+    this.paths = paths;
+    rules = paths.rules();
+    Set<Path> denied = new HashSet<>(paths.readOnly());
+    rules.denies().stream().map(PathRule::path).forEach(denied::add);
+    denied.addAll(rules.deniedIfReplaced().keySet());
+    Stream.of(rules.pins(), rules.pinnedLinks(), rules.waypoints()).forEach(fixed::addAll);
+    for (Path path : denied) {
+      Path above = path.getParent();
+      while (above != null && !above.equals(above.getRoot())) {
+        fixed.add(above);
+        above = above.getParent();
+      }
+    }
+    Stream.concat(denied.stream(), fixed.stream()).forEach(path -> byFoldedName.put(fold(path), path));
+  }
+
+  private static String fold(Path path) {
+    return Normalizer.normalize(path.toString(), Normalizer.Form.NFKC).toUpperCase(Locale.ROOT).toLowerCase(Locale.ROOT);
+  }
+
+  /** Whether something may be put at this path, which passes through no link. */
+  boolean mayWrite(Path path) {
+    return rules.access(path) == Access.WRITE
+        && paths.roots().stream().anyMatch(path::startsWith)
+        && paths.readOnly().stream().noneMatch(path::startsWith)
+        && !rules.pinnedLinks().contains(path)
+        && !isAnotherSpelling(path);
+  }
+
+  /** Whether the entry may also be removed, or become something of another type. */
+  boolean mayReplace(Path path) {
+    return mayWrite(path) && !fixed.contains(path) && !top(path).equals(path);
+  }
+
+  /** Whether a file or a link may be made where there is nothing, or put in place of one. */
+  boolean mayHoldContent(Path path) {
+    return mayWrite(path) && !fixed.contains(path);
+  }
+
+  /** A pod tells {@code .GIT} from {@code .git}, and the host's disk may not. */
+  private boolean isAnotherSpelling(Path path) {
+    Path top = top(path);
+    for (Path at = path; at != null && !at.equals(top); at = at.getParent()) {
+      Path known = byFoldedName.get(fold(at));
+      if (known != null && !known.equals(at) && !fixed.contains(at)) {
+        return true;
+      }
+    }
+    PatternRules patterns = PatternRules.of(rules);
+    return !patterns.all().isEmpty()
+        && FileNames.canSpell(path)
+        && patterns.denyOn(top.resolve(fold(top.relativize(path)))).isPresent();
+  }
+
+  /** The write grant that a writable path lies in: the highest folder with no other rule between. */
+  Path top(Path path) {
+    Path top = path;
+    for (Path above = path.getParent(); above != null && rules.access(above) == Access.WRITE; above = above.getParent()) {
+      top = above;
+    }
+    return top;
+  }
+}

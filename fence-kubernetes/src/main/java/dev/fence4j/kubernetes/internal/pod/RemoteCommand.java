@@ -1,0 +1,225 @@
+package dev.fence4j.kubernetes.internal.pod;
+
+import java.nio.ByteBuffer;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.nio.channels.Channels;
+import java.nio.channels.SocketChannel;
+import java.nio.ByteOrder;
+import dev.fence4j.kubernetes.internal.link.Copiers;
+import java.io.DataInputStream;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import java.util.Optional;
+import java.io.InputStream;
+import java.io.BufferedInputStream;
+import dev.fence4j.internal.spi.Caller;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import dev.fence4j.kubernetes.internal.cluster.Cluster;
+import java.net.UnixDomainSocketAddress;
+import java.util.Deque;
+import java.util.List;
+import dev.fence4j.kubernetes.internal.link.Link;
+import java.io.ByteArrayOutputStream;
+import java.util.regex.Matcher;
+import java.util.Map;
+import java.util.ArrayList;
+import java.util.regex.Pattern;
+import dev.fence4j.kubernetes.internal.link.Channel;
+
+/**
+ * Carries one command between its client and the pod's command server. It passes on what {@code
+ * shim.c} says, but holds the exit status back until the output and the files have arrived.
+ */
+final class RemoteCommand implements Runnable {
+  static final int GREETING_BYTES = 16;
+
+  /** The kinds of connection, as in {@code server.c}. */
+  static final char INPUT = 'i';
+
+  static final char CHANNEL = 'c';
+  static final char PING = 'p';
+
+  /** The channel of a {@link SpawnedClient}. The path of the command's control socket comes first. */
+  static final char SPAWNED = 'j';
+
+  private static final int KILLED = 137;
+  private static final int MAX_REPORTS = 8_192;
+  private static final Pattern NUMBER = Pattern.compile("\0number\0(\\d+)\0");
+
+  private final PodBoundary pod;
+  private final Map<Character, SocketChannel> streams;
+  private final SocketChannel client;
+  private final boolean isSpawned;
+
+  /** Those who hear the shim: the client, and before it the control socket of a spawned one. */
+  private final Deque<SocketChannel> hearers = new ArrayDeque<>();
+
+  private final List<Channel> outputs = new ArrayList<>();
+
+  RemoteCommand(PodBoundary pod, Map<Character, SocketChannel> streams, SocketChannel client, boolean isSpawned) {
+    this.pod = pod;
+    this.streams = streams;
+    this.client = client;
+    this.isSpawned = isSpawned;
+    hearers.add(client);
+  }
+
+  /** Whether the command server answers. If not, this waits until the boundary's end is understood. */
+  static boolean isServed(PodBoundary pod) {
+    Channel channel = open(pod, PING);
+    try {
+      if (channel.in.read() >= 0) {
+        return true;
+      }
+    } catch (IOException lost) {
+      // The boundary is ending too.
+    } finally {
+      channel.close();
+    }
+    pod.ended.join();
+    return false;
+  }
+
+  private static Channel open(PodBoundary pod, char kind) {
+    Channel channel = pod.link.open(Link.COMMANDS);
+    try {
+      channel.out.write(ByteBuffer.allocate(GREETING_BYTES).put((byte) kind).array());
+    } catch (IOException refused) {
+      // Reading it then ends at once.
+    }
+    return channel;
+  }
+
+  @Override
+  public void run() {
+    try {
+      byte[] script = receiveScript();
+      if (!pod.admitCommand()) {
+        throw new IOException("the launch is closed or was already spawned");
+      }
+      pod.files.sendOwnFiles();
+      Channel shim = connect(script);
+      try {
+        follow(shim, launchIdIn(script));
+      } finally {
+        shim.close();
+      }
+    } catch (IOException | InterruptedException e) {
+      tell(("fence: cannot start the command: " + e.getMessage() + "\n").getBytes(UTF_8));
+      streams.values().forEach(Copiers::close);
+    } finally {
+      hearers.forEach(Copiers::close);
+    }
+  }
+
+  /** Reads the command's script, having connected to its control socket if it has one. */
+  private byte[] receiveScript() throws IOException {
+    DataInputStream in = new DataInputStream(Channels.newInputStream(client));
+    if (isSpawned) {
+      hearers.addFirst(SocketChannel.open(UnixDomainSocketAddress.of(in.readUTF())));
+    }
+    return in.readNBytes(Integer.reverseBytes(in.readInt()));
+  }
+
+  /** The first such words are the directive's, since they come before any that a user wrote. */
+  private String launchIdIn(byte[] script) {
+    String own = pod.launch.pod().launchId();
+    Matcher number = NUMBER.matcher(new String(script, ISO_8859_1));
+    return new Caller(Optional.empty(), number.find() ? Long.parseLong(number.group(1)) : 0).launchId(own).orElse(own);
+  }
+
+  private Channel connect(byte[] script) {
+    // The server takes the connections in a row for one command's.
+    synchronized (pod.link) {
+      streams.forEach(
+          (kind, socket) -> {
+            Channel channel = open(pod, kind);
+            if (kind != INPUT) {
+              channel.endWriting();
+              outputs.add(channel);
+            }
+            Cluster.THREADS.execute(() -> copy(kind, socket, channel));
+          });
+      Channel shim = open(pod, CHANNEL);
+      Cluster.THREADS.execute(() -> send(script, shim));
+      return shim;
+    }
+  }
+
+  private void send(byte[] script, Channel shim) {
+    try {
+      shim.out.write(ByteBuffer.allocate(Integer.BYTES + script.length).order(ByteOrder.LITTLE_ENDIAN).putInt(script.length).put(script).array());
+    } catch (IOException refused) {
+      // Reading it then ends at once.
+    }
+    Copiers.toPod(client, shim);
+  }
+
+  private static void copy(char kind, SocketChannel socket, Channel channel) {
+    if (kind == INPUT) {
+      Copiers.toPod(socket, channel);
+    } else {
+      Copiers.fromPod(channel, socket);
+    }
+    Copiers.close(socket);
+  }
+
+  private void follow(Channel shim, String launchId) throws InterruptedException {
+    InputStream in = new BufferedInputStream(shim.in);
+    boolean hasStarted = passText(in);
+    if (hasStarted) {
+      tell(new byte[1]);
+      if (isSpawned) {
+        // Not sooner, or a signal could land in the middle of the script.
+        SocketChannel control = hearers.getFirst();
+        Cluster.THREADS.execute(() -> Copiers.toPod(control, shim));
+      }
+    }
+    int status = hasStarted && passText(in) ? next(in) : -1;
+    for (Channel output : outputs) {
+      output.awaitTheRest();
+    }
+    if (!pod.launch.isSession()) {
+      pod.endTree();
+      pod.ended.join();
+    } else if (hasStarted && (status >= 0 || isServed(pod)) && !pod.collect(launchId)) {
+      pod.ended.join();
+      pod.hasLostChanges.set(status != KILLED && status >= 0);
+    }
+    if (hasStarted) {
+      tell(pod.ended.isDone() ? pod.reports().replace('\0', ' ').getBytes(UTF_8) : new byte[0]);
+      tell(new byte[] {0, (byte) (status < 0 ? KILLED : status)});
+    }
+  }
+
+  /** Passes on what the shim says before its next zero byte. Returns false if none comes. */
+  private boolean passText(InputStream in) {
+    ByteArrayOutputStream text = new ByteArrayOutputStream();
+    int next;
+    while ((next = next(in)) > 0) {
+      if (text.size() < MAX_REPORTS) {
+        text.write(next);
+      }
+    }
+    tell(text.toByteArray());
+    return next == 0;
+  }
+
+  private static int next(InputStream in) {
+    try {
+      return in.read();
+    } catch (IOException lost) {
+      return -1;
+    }
+  }
+
+  private void tell(byte[] bytes) {
+    for (SocketChannel hearer : bytes.length == 0 ? List.<SocketChannel>of() : hearers) {
+      try {
+        hearer.write(ByteBuffer.wrap(bytes));
+      } catch (IOException gone) {
+        // Its end has told the shim to kill the tree.
+      }
+    }
+  }
+}
