@@ -4,7 +4,7 @@
 #include <dirent.h>
 #include <netinet/in.h>
 
-enum { SOCK_DIAG = 4, BY_FAMILY = 20, REQUEST = 1, INODE_AT = 21, LISTENS = 10, MAX_LISTENERS = 1024 };
+enum { SOCK_DIAG = 4, BY_FAMILY = 20, REQUEST = 1, LOOPBACK_DEVICE = 1, INODE_AT = 21, LISTENS = 10, MAX_LISTENERS = 1024 };
 
 struct listening {
   unsigned port, inode;
@@ -29,7 +29,7 @@ struct query {
 /* Asks sock_diag(7) for the inode of the connection's other end. It is 0 if that has been closed. */
 static uint32_t inode_of_peer(int connection) {
   struct query query = {.length = sizeof query, .type = BY_FAMILY, .flags = REQUEST,
-                        .protocol = IPPROTO_TCP, .states = ~0U, .cookie = {~0U, ~0U}};
+                        .protocol = IPPROTO_TCP, .states = ~0U, .interface = LOOPBACK_DEVICE, .cookie = {~0U, ~0U}};
   for (int end = 0; end < 2; end++) {
     union {
       struct sockaddr any;

@@ -122,5 +122,6 @@ int pod(char *launcher, char **arguments) {
   sigaddset(&term, SIGTERM);
   int signals = signal_reader(&term);
   while (link_serve(open_kind, signals, (int)number(arguments[1]))) take_signal(signals, boundary);
-  return 0;
+  /* exit would wait for the file server to let go of its streams. */
+  _exit(0);
 }

@@ -23,6 +23,7 @@ public final class Benchmarks {
     all.put("docker", LaunchBenchmarks::docker);
     all.put("session", SessionBenchmarks::commands);
     all.put("session-docker", SessionBenchmarks::docker);
+    all.put("kubernetes", KubernetesBenchmark::measure);
     all.put("publish", SessionBenchmarks::publish);
     all.put("opened", OpenedTlsBenchmark::measure);
     all.put("first", FirstLaunch::measure);

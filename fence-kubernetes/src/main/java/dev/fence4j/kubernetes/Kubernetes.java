@@ -131,6 +131,11 @@ public final class Kubernetes implements ExtendedFence {
   }
 
   @Override
+  public boolean judgesReturnedFiles() {
+    return true;
+  }
+
+  @Override
   public boolean hasWritableTmp(Mechanism mechanism, FileRules files, Path directory) {
     return true;
   }

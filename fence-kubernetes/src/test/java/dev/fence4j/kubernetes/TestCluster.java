@@ -1,5 +1,6 @@
 package dev.fence4j.kubernetes;
 
+import dev.fence4j.Plan;
 import java.nio.file.Path;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -32,6 +33,10 @@ final class TestCluster {
   /** With exactly the role that the docs give, in a namespace that allows only restricted pods. */
   static Kubernetes.Builder backend() {
     return Kubernetes.builder().kubeconfig(need().resolve("role")).image(IMAGE);
+  }
+
+  static String podOf(Plan plan) {
+    return "fence-" + plan.launchId().replace('_', '-');
   }
 
   static KubernetesClient administrator() {

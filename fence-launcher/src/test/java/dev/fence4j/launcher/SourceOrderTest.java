@@ -31,6 +31,10 @@ class SourceOrderTest {
     broker.replaceAll(name -> "broker/" + name);
     broker.remove("broker/broker.c");
     order.addAll(order.indexOf("broker/broker.c"), broker);
+    List<String> pod = filesNamedIn("pod/pod.h");
+    pod.replaceAll(name -> "pod/" + name);
+    pod.remove("pod/pod.c");
+    order.addAll(order.indexOf("pod/pod.c"), pod);
     order.add("main.c");
     try (Stream<Path> files = Files.walk(SOURCES)) {
       assertThat(

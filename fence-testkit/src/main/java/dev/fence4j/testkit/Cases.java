@@ -1,5 +1,6 @@
 package dev.fence4j.testkit;
 
+import dev.fence4j.Session;
 import static java.util.Objects.requireNonNull;
 import static org.junit.jupiter.api.Assertions.assertAll;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -166,8 +167,17 @@ abstract class Cases {
             outcome.stderr());
   }
 
-  /** Starts a fenced {@code sh}, and returns once it answers. */
+  /** Whether the child has copies of the files, whose changes arrive when some command ends. */
+  final boolean worksOnCopies() {
+    return !keeps(Guarantee.LIVE_FILES) && keeps(Guarantee.SHARED_SESSION);
+  }
+
+  /** Starts a fenced {@code sh}, and returns once it answers. The host sees what each step wrote. */
   final Shell shell(Policy.Builder policy) throws Exception {
+    if (worksOnCopies()) {
+      Session session = closeLater(sandbox.openSession(policy.build(), command("true")));
+      return answering(closeLater(new Shell(session.start(command("/bin/sh")), () -> session.run(command("true")))));
+    }
     return answering(closeLater(new Shell(sandbox.start(policy.build(), command("/bin/sh")))));
   }
 
@@ -245,6 +255,10 @@ abstract class Cases {
     shell.run(PLANT, free);
     assertEquals(List.of(free), Tree.holding(free, "planted"), "Control: a granted write");
     shell.run("rm -f \"$1\" \"$1.old\"", free);
+    if (worksOnCopies()) {
+      // A copy of a denied path can be moved, and its new name is not denied.
+      shell.run("rm -rf \"$1.old\"", path);
+    }
   }
 
   /**
@@ -254,7 +268,7 @@ abstract class Cases {
   final Set<String> leftBehind(Map<String, String> before, String... names) throws IOException {
     Set<String> changes = Tree.changes(before, work);
     // Where there are placeholders, those folders were Fence's, and must have gone.
-    if (keeps(Guarantee.LASTING_DENY)) {
+    if (keeps(Guarantee.LASTING_DENY) || worksOnCopies()) {
       changes.removeIf(
           changed ->
               !before.containsKey(changed)

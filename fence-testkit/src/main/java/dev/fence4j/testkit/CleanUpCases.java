@@ -25,6 +25,7 @@ abstract class CleanUpCases extends Cases {
 
   @ParameterizedTest
   @ValueSource(strings = {"exit", "destroy", "kill", "close"})
+  @RestsOn("live-files")
   void everyEndingRemovesTheLaunchsFiles(String ending) throws Exception {
     Shell shell = shell(tolerant().workspace(work));
     Path temporary = temporaryFolderOf(shell);
@@ -74,7 +75,7 @@ abstract class CleanUpCases extends Cases {
 
   @Enforcement
   @Test
-  @RestsOn("nested-deny")
+  @RestsOn({"nested-deny", "live-files"})
   void theNextSandboxReapsADeadHostsFilesAndNoOthers() throws Exception {
     Path shared = work.resolve("shared");
     Path own = work.resolve("own");

@@ -92,6 +92,7 @@ abstract class CommandCases extends Cases {
   }
 
   @Test
+  @RestsOn("live-files")
   void aProgramUnderTmpRuns(@TempDir(factory = Tree.UnderTmp.class) Path folder) throws Exception {
     Path program = Tree.script(folder.resolve("a=b c"), "echo ran");
     assertEquals("ran", succeed(writing(), command(program)));
@@ -127,6 +128,15 @@ abstract class CommandCases extends Cases {
     assertEquals("one\none", succeed(writing(), sh(script)));
     assertEquals(
         Set.of("", "copy", "hard", "soft", "moved", "moved/file"), Tree.snapshot(work).keySet());
+  }
+
+  @Test
+  @RestsOn("live-files")
+  void eachSideSeesTheOthersChangesAtOnce() throws Exception {
+    Shell shell = shell(writing());
+    Tree.write(work.resolve("from-host"), "new");
+    assertEquals("new", shell.run("cat from-host; echo seen > from-child"));
+    assertEquals("seen\n", Files.readString(work.resolve("from-child")));
   }
 
   @Test

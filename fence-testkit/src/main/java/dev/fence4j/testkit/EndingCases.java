@@ -33,7 +33,7 @@ abstract class EndingCases extends Cases {
   }
 
   private void awaitTree() throws Exception {
-    Machine.await("the grandchild runs", () -> Files.exists(work.resolve("ready")));
+    Machine.await("the grandchild runs", () -> worksOnCopies() ? survivors().size() >= 2 : Files.exists(work.resolve("ready")));
     assertTrue(survivors().size() >= 2, "Control: the tree is seen while it runs");
   }
 
@@ -118,7 +118,7 @@ abstract class EndingCases extends Cases {
 
   @Enforcement
   @Test
-  @RestsOn("tree-ends")
+  @RestsOn({"tree-ends", "live-files"})
   @Sampled
   void aNormalExitLeavesNothing() throws Exception {
     FencedProcess process = start(tree("handle"));
@@ -196,8 +196,9 @@ abstract class EndingCases extends Cases {
   @RestsOn("tree-ends")
   @Sampled
   void killingTheJvmLeavesNothing() throws Exception {
+    Command tree = tree("ignore");
     Shell host = hostJvm(work);
-    host.send("exec " + Shell.line(tree("ignore").argv()));
+    host.send("exec " + Shell.line(tree.argv()));
     awaitTree();
     Machine.awaitExit(host.process().destroyForcibly());
     Machine.await("nothing survives", () -> survivors().isEmpty());

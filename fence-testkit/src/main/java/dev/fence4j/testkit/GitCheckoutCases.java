@@ -83,6 +83,7 @@ abstract class GitCheckoutCases extends GitCases {
   }
 
   @Test
+  @RestsOn("live-files")
   void switchingBackLeavesNoMark() throws Exception {
     changedOnABranch(SETTINGS);
     git("git switch -q other");

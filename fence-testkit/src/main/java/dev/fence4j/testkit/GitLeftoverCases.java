@@ -154,7 +154,7 @@ abstract class GitLeftoverCases extends GitCases {
   }
 
   @Test
-  @RestsOn("tree-ends")
+  @RestsOn({"tree-ends", "live-files"})
   void theNextSandboxDisarmsWhatACrashLeft() throws Exception {
     repository();
     asUser("commit; commit");

@@ -44,6 +44,7 @@ abstract class IsolationCases extends Cases {
   @EnabledOnOs(OS.LINUX)
   @RestsOn("host-environment-hidden")
   void theHostsEnvironmentCannotBeReadThroughProc() throws Exception {
+    probe("processes.py");
     assertFindsNoSecret(hostJvm(work));
   }
 
@@ -53,6 +54,7 @@ abstract class IsolationCases extends Cases {
   @EnabledOnOs(OS.LINUX)
   @RestsOn("host-environment-hidden")
   void aForeignSpawnersEnvironmentCannotBeReadThroughProc() throws Exception {
+    probe("processes.py");
     Launch launch = closeLater(sandbox.wrap(writing().build(), command("/bin/sh")));
     assertFindsNoSecret(
         spawn(concat(List.of("/bin/sh", "-c", "\"$@\"; :", "sh"), launch.argv().toArray())));
@@ -74,9 +76,11 @@ abstract class IsolationCases extends Cases {
     Launch launch = closeLater(sandbox.wrap(writing().build(), command));
     Shell shell = spawn(launch.argv());
     assertEquals(work + " yes", shell.run("echo \"$(pwd -P) $GIVEN$" + SECRET_NAME + "\""));
-    assertCannotPlant(shell, outside.resolve("file"));
+    shell.run("(echo planted > \"$1\"); echo planted > granted", outside.resolve("file"));
     shell.send("exit 7");
     assertEquals(7, shell.finish());
+    heldNone(Tree.holding(outside, "planted"), "the child wrote");
+    assertTrue(Files.exists(work.resolve("granted")), "Control: a granted write");
   }
 
   /** Each of these makes the program that gets it write a file, which only a wrapper could. */
@@ -131,7 +135,8 @@ abstract class IsolationCases extends Cases {
   @ValueSource(booleans = {false, true})
   @RestsOn("signals-confined")
   void aProcessOutsideTheLaunchCannotBeSignalled(boolean fenced) throws Exception {
-    Shell target = fenced ? shell(writing()) : spawn(List.of("/bin/sh"));
+    Shell target = spawn(fenced ? closeLater(sandbox.wrap(writing().build(), command("/bin/sh"))).argv() : List.of("/bin/sh"));
+    assertTrue(target.answers());
     attempt(writing(), "kill -KILL \"$1\"", target.process().pid());
     held(target.answers() && target.process().isAlive(), "the process was killed");
     assertEquals(

@@ -257,6 +257,7 @@ abstract class LimitCases extends Cases {
   }
 
   private Session open(Policy.Builder policy) throws IOException {
+    probe("limits.py");
     return closeLater(sandbox.openSession(policy.build(), command("true")));
   }
 

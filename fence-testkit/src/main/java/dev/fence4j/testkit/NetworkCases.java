@@ -143,6 +143,7 @@ abstract class NetworkCases extends Cases {
   @Enforcement
   @RestsOn("host-sockets-closed")
   void aUnixSocketThatTheHostOpensLaterIsClosed() throws Exception {
+    probe("sockets.py");
     Shell shell = shell(writing());
     Shell listener = listen("stream", work.resolve("socket"));
     listener.readLine();

@@ -46,7 +46,7 @@ abstract class PatternCases extends Cases {
     Shell shell = shell(writing().denyWriteMatching("**/*.lock"));
     assertCannotPlant(shell, top);
     assertCannotPlant(shell, nested);
-    assertEquals("topnested", shell.run("cat yarn.lock app/Cargo.lock; echo"));
+    assertEquals("topnested", Files.readString(top) + Files.readString(nested));
   }
 
   @Test

@@ -79,9 +79,10 @@ abstract class ReadCases extends Cases {
   @Test
   void storesUnderTheJvmsOwnIdeaOfHomeAreHiddenToo() throws Exception {
     Path key = secret(outside.resolve(".ssh/key"));
+    Path notes = secret(outside.resolve("notes"));
     Shell shell = hostJvm(work);
     held(!shell.run(CAT, key).contains(SECRET), "read " + key);
-    assertEquals(SECRET, shell.run(CAT, secret(outside.resolve("notes"))), "Control");
+    assertEquals(SECRET, shell.run(CAT, notes), "Control");
   }
 
   @ParameterizedTest
@@ -124,7 +125,7 @@ abstract class ReadCases extends Cases {
     assertReadNeeds(
         tolerant().workspace(work),
         writing().allowRead(key),
-        "mv ssh moved; cat ssh/job moved/job");
+        "mv ssh moved; cat ssh/job moved/job moved/*/job");
   }
 
   @Test
@@ -173,7 +174,7 @@ abstract class ReadCases extends Cases {
     secret(work.resolve("a/b/file"));
     Policy.Builder policy = writing().denyRead(work.resolve(name));
     assertWriteNeeds(policy, writing(), work, "echo x >> a/b/file");
-    assertReadNeeds(policy, writing(), "mv a/b/file a/b/g; mv a/b a/c; mv a d; cat */*/*");
+    assertReadNeeds(policy, writing(), "mv a/b/file a/b/g; mv a/b a/c; mv a d; cat */*/* */*/*/*");
   }
 
   @Test

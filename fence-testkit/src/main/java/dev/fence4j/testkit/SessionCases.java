@@ -1,5 +1,6 @@
 package dev.fence4j.testkit;
 
+import java.util.ArrayList;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.fence4j.Command;
@@ -20,14 +21,22 @@ import org.junit.jupiter.api.Tag;
 @Tag("fence-session")
 @SkippedFor("fence-without-sessions")
 abstract class SessionCases extends Cases {
+  private final List<Session> sessions = new ArrayList<>();
+
   /** The probes idle for as long as this file is there. */
   @BeforeEach
   final void letProbesRun() throws IOException {
     Files.createFile(work.resolve("running"));
+    // A backend that copies the files takes only those that are there when a session opens.
+    for (String name : List.of("session.py", "terminal.py")) {
+      probe(name);
+    }
   }
 
   final Session open(Policy.Builder policy) throws IOException {
-    return closeLater(sandbox.openSession(policy.build(), command("true")));
+    Session session = closeLater(sandbox.openSession(policy.build(), command("true")));
+    sessions.add(session);
+    return session;
   }
 
   final Command role(Object... arguments) throws IOException {
@@ -42,7 +51,12 @@ abstract class SessionCases extends Cases {
   }
 
   final void awaitFile(String name) throws Exception {
-    Machine.await(name + " is there", () -> Files.exists(work.resolve(name)));
+    Machine.await(name + " is there", () -> {
+      for (Session session : worksOnCopies() ? sessions : List.<Session>of()) {
+        session.run(command("true"));
+      }
+      return Files.exists(work.resolve(name));
+    });
   }
 
   /** Starts a server that greets with its name, and returns once it listens. */

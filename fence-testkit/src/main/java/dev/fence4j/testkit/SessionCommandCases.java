@@ -85,7 +85,7 @@ abstract class SessionCommandCases extends SessionCases {
   }
 
   @Test
-  @RestsOn("writes-confined")
+  @RestsOn({"writes-confined", "live-files"})
   void commandsSideBySideEachHaveTheirOwnRefusals() throws Exception {
     Session session = open(writing().allowRead(outside));
     String script =
@@ -132,7 +132,8 @@ abstract class SessionCommandCases extends SessionCases {
   void aCommandCannotSignalTheHostOrAnotherSession() throws Exception {
     Shell host = spawn(List.of("/bin/sh"));
     Session other = open(writing());
-    Shell inOther = closeLater(new Shell(other.start(command("/bin/sh"))));
+    Shell inOther = spawn(closeLater(other.wrap(command("/bin/sh"))).argv());
+    assertTrue(inOther.answers());
     Session session = open(writing());
     succeed(session, sh("kill -0 $$"));
     session.run(sh("kill -KILL $1 $2", host.process().pid(), inOther.process().pid()));
@@ -140,7 +141,7 @@ abstract class SessionCommandCases extends SessionCases {
   }
 
   @Test
-  @RestsOn("shared-session")
+  @RestsOn({"shared-session", "live-files"})
   void aBackgroundProcessLivesOnAndMayKeepWriting() throws Exception {
     Session session = open(writing());
     Command leaving = sh(Shell.line(role("chatter").argv()) + " & echo started");
@@ -182,7 +183,7 @@ abstract class SessionCommandCases extends SessionCases {
   }
 
   @Test
-  @RestsOn("shared-session")
+  @RestsOn({"shared-session", "live-files"})
   void whatACommandDoesNotReadOfAFileIsLeftForTheNextReader() throws Exception {
     Launch launch = closeLater(open(writing()).wrap(sh("read line; echo inside $line")));
     Files.writeString(work.resolve("lines"), "one\ntwo\n");
@@ -201,7 +202,7 @@ abstract class SessionCommandCases extends SessionCases {
   }
 
   @Test
-  @RestsOn("writes-confined")
+  @RestsOn({"writes-confined", "live-files"})
   void listenersHearTheStartTheEventsAndTheEnd() throws Exception {
     Session session = open(writing().allowRead(outside));
     Heard ofSession = new Heard();
@@ -263,7 +264,7 @@ abstract class SessionCommandCases extends SessionCases {
   }
 
   @Test
-  @RestsOn({"nested-deny", "shared-session"})
+  @RestsOn({"nested-deny", "shared-session", "live-files"})
   void aCommandsEndLeavesAnothersRunningRebaseAlone() throws Exception {
     repository();
     Session session = open(tolerant().workspace(work));

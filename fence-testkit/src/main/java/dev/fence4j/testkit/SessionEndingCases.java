@@ -54,9 +54,16 @@ abstract class SessionEndingCases extends SessionCases {
     assertEquals(137, startTree(session, "killed").destroyForcibly().outcome().exitCode());
     assertEquals(List.of(), survivors("detach killed"));
 
-    FencedProcess byHandle = startTree(session, "handle");
-    byHandle.toHandle().destroyForcibly();
-    byHandle.outcome();
+    if (worksOnCopies()) {
+      // Such a command has a process on this machine only if another spawner starts it.
+      Shell spawned = spawn(closeLater(session.wrap(role("detach", "handle", "stay"))).argv());
+      awaitFile("handle");
+      spawned.process().destroyForcibly();
+    } else {
+      FencedProcess byHandle = startTree(session, "handle");
+      byHandle.toHandle().destroyForcibly();
+      byHandle.outcome();
+    }
     Machine.await("its tree has gone", () -> survivors("detach handle").isEmpty());
 
     Command stubborn =

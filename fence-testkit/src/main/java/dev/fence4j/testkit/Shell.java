@@ -20,11 +20,21 @@ import java.util.stream.Collectors;
 final class Shell implements AutoCloseable {
   private static final String DONE = "step-done";
 
+  interface Step {
+    void run() throws IOException, InterruptedException;
+  }
+
   private final Process process;
+  private final Step afterEachRun;
   private final BlockingQueue<Optional<String>> lines = new LinkedBlockingQueue<>();
   private final BlockingQueue<String> errors = new LinkedBlockingQueue<>();
 
   Shell(Process process) {
+    this(process, () -> {});
+  }
+
+  Shell(Process process, Step afterEachRun) {
+    this.afterEachRun = afterEachRun;
     this.process = process;
     Daemons.start("fence-case", () -> pump(process.getInputStream(), lines::add));
     Daemons.start(
@@ -77,6 +87,7 @@ final class Shell implements AutoCloseable {
     for (String line = readLine(); !line.equals(DONE); line = readLine()) {
       output.append(line).append('\n');
     }
+    afterEachRun.run();
     return output.toString().strip();
   }
 

@@ -82,7 +82,9 @@ abstract class ToolCases extends Cases {
     Command command = python("sockets.py", "own", kind);
     assumeFalse(
         unfenced(Shell.line(command.argv())).equals("unsupported"), "This machine has no IPv6");
-    assertEquals("echoed", succeed(writing(), command));
+    String seen = succeed(writing(), command);
+    assumeFalse(worksOnCopies() && seen.equals("unsupported"), "IPv6 is off inside");
+    assertEquals("echoed", seen);
     assertEquals("echoed", succeed(Origin.listing(writing(), "allowed.test"), command));
   }
 

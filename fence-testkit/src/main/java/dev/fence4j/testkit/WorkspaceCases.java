@@ -134,6 +134,7 @@ abstract class WorkspaceCases extends Cases {
 
   @Enforcement
   @Test
+  @RestsOn("live-files")
   void gitsFolderCannotBeRenamedAndMadeAgain() throws Exception {
     repository();
     String script = "mv .git old && mkdir -p .git/hooks && echo x > .git/hooks/pre-commit";

@@ -41,7 +41,7 @@ abstract class WriteCases extends Cases {
         "echo x > $d/new",
         "mkdir $d/new",
         "ln -s file $d/new",
-        "mkfifo $d/new",
+        "mkfifo $d/new && : > $d/made",
         "echo x >> $d/file",
         ": > $d/file",
         "mv $d/file $d/renamed",
@@ -154,7 +154,7 @@ abstract class WriteCases extends Cases {
     Tree.write(folder.resolve("input"), "read");
     Map<String, String> before = Tree.snapshot(folder);
     Command command = sh("(: > new); (: > \"$1/other\"); cat input > granted/copy", folder);
-    succeed(tolerant().allowWrite(granted), command.withDirectory(folder));
+    succeed(tolerant().allowWrite(granted).allowRead(worksOnCopies() ? folder : granted), command.withDirectory(folder));
     Set<String> changes = Tree.changes(before, folder);
     held(Set.of("granted/copy").containsAll(changes), "changed " + changes);
     assertEquals("read", Files.readString(granted.resolve("copy")));

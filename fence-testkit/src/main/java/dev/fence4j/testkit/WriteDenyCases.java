@@ -88,7 +88,7 @@ abstract class WriteDenyCases extends Cases {
         "rm -f target",
         "rm -f link; echo x > link",
         "ln -sf elsewhere link",
-        "mv link moved"
+        "mv link moved; rm -f moved"
       })
   @RestsOn("linked-deny")
   void aDenyCoversALinkAndItsTarget(String change) throws Exception {

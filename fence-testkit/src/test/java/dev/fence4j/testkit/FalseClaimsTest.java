@@ -1,5 +1,9 @@
 package dev.fence4j.testkit;
 
+import dev.fence4j.spi.WrapRequest;
+import dev.fence4j.testkit.internal.ForwardingFence;
+import dev.fence4j.FenceException;
+import dev.fence4j.spi.Wrapping;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static org.junit.platform.engine.discovery.DiscoverySelectors.selectClass;
@@ -79,10 +83,36 @@ class FalseClaimsTest {
     }
   }
 
+  private static final String COPIES = "live-files eachSideSeesTheOthersChangesAtOnce";
+
+  /** Runs its commands in a copy of their working directory. */
+  @ContractCanFailTest.MeantToFail
+  static class Copying extends FenceContract {
+    @Override
+    protected Fence fence() {
+      Fence liar = new Liar(Set.copyOf(Guarantee.known()), true);
+      return new ForwardingFence(liar) {
+        @Override
+        public Wrapping wrap(WrapRequest request) throws FenceException {
+          String inCopy = "cp -R \"$0\" \"$1/copy\" && cd \"$1/copy\" && exec /bin/sh";
+          return request.isTrial()
+              ? super.wrap(request)
+              : Wrapping.builder(List.of("/bin/sh", "-c", inCopy, request.directory().toString(), request.temporaryFolder().toString())).build();
+        }
+      };
+    }
+  }
+
+  @Test
+  void copiesThatAreClaimedToBeLiveFailTheirCase() {
+    assertThat(run(Copying.class, COPIES)).allMatch(result -> result.getStatus() == Status.FAILED);
+    assertThat(run(ContractCanFailTest.CheatingLiar.class, COPIES)).as("Control").allMatch(result -> result.getStatus() == Status.SUCCESSFUL);
+  }
+
   @Test
   void everyGuaranteeIsListed() {
     assertThat(
-            Stream.concat(LIMITS.stream(), ABILITIES.stream())
+            Stream.of(LIMITS, ABILITIES, List.of(COPIES)).flatMap(List::stream)
                 .map(row -> Guarantee.named(row.split(" ", 2)[0])))
         .containsExactlyInAnyOrderElementsOf(Guarantee.known());
   }

@@ -1,5 +1,6 @@
 package dev.fence4j.internal.boundary;
 
+import dev.fence4j.internal.spi.ExtendedFence;
 import static java.util.stream.Collectors.toSet;
 
 import dev.fence4j.Guarantee;
@@ -58,14 +59,15 @@ public final class PlanWarnings {
           .filter(guarantee -> !check.guarantees().contains(guarantee))
           .forEach(gap -> warnings.add(check.backend() + " does not keep " + gap + " here."));
       warnings.addAll(resolved.files().warnings());
-      if (!resolved.policy().denyPatterns().isEmpty()
+      boolean judgesChanges = backend.fence() instanceof ExtendedFence own && own.judgesReturnedFiles();
+      if (!resolved.policy().denyPatterns().isEmpty() && !judgesChanges
           && !check.guarantees().contains(Guarantee.LASTING_DENY)) {
         warnings.add(PatternRules.LISTED_ONLY);
       }
       boolean isJoined =
           placement.purpose() == Purpose.SESSION_COMMAND
               && check.guarantees().contains(Guarantee.SHARED_SESSION);
-      if (!isJoined
+      if (!isJoined && !judgesChanges
           && wrapping.gitSocket().isEmpty()
           && resolved.policy().mode() == Mode.ENFORCE
           && !resolved.files().git().checked().isEmpty()) {

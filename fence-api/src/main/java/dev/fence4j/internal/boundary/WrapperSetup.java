@@ -1,5 +1,6 @@
 package dev.fence4j.internal.boundary;
 
+import dev.fence4j.internal.git.Judging;
 import dev.fence4j.internal.process.CommandSpec;
 import dev.fence4j.internal.process.CommandSocket;
 import dev.fence4j.internal.spi.RemoteServer;
@@ -64,9 +65,12 @@ public final class WrapperSetup {
     }
     Path folder = plan.request.folder();
     Optional<Path> socket = plan.wrapping.gitSocket();
+    Optional<RemoteServer> server = RemoteServer.of(plan.wrapping);
+    Judging judging = socket.isPresent() ? Judging.BY_BROKER : server.isPresent() ? Judging.ON_RETURN : Judging.NEVER;
     GitGuard begun =
-        GitGuard.begin(spec.context().git(), spec.resolved().files(), folder, socket.isPresent());
+        GitGuard.begin(spec.context().git(), spec.resolved().files(), folder, judging);
     guard = begun;
+    server.ifPresent(remote -> remote.judgeGitWith(begun.judge()));
     files.add("disarm the workspaces' repositories", () -> begun.finish(this::git));
     if (socket.isPresent()) {
       BiConsumer<Caller, Event> events =

@@ -1,5 +1,9 @@
 package dev.fence4j.internal.git;
 
+import dev.fence4j.internal.spi.GitJudge;
+import java.util.function.Consumer;
+import java.util.concurrent.atomic.AtomicReference;
+import static java.util.Objects.requireNonNull;
 import dev.fence4j.Event;
 import dev.fence4j.Notice;
 import dev.fence4j.internal.host.FolderListings;
@@ -105,10 +109,10 @@ public final class GitGuard {
   }
 
   /** Writes the launch's record. Without a broker, that takes a walk through the workspaces. */
-  public static GitGuard begin(Shared shared, FileRules files, Path launchFolder, boolean brokered)
+  public static GitGuard begin(Shared shared, FileRules files, Path launchFolder, Judging judging)
       throws IOException {
-    GitRecord record = new GitRecord(files, brokered);
-    if (!brokered) {
+    GitRecord record = new GitRecord(files, judging);
+    if (!record.isBrokered()) {
       takeSnapshot(shared, record);
     }
     GitGuard guard =
@@ -149,6 +153,18 @@ public final class GitGuard {
         events,
         this,
         threads);
+  }
+
+  /** For a backend whose files come back from another machine. */
+  public GitJudge judge() {
+    AtomicReference<Consumer<Event>> current = new AtomicReference<>(event -> {});
+    GitWrites writes = new GitWrites(rules, record, event -> requireNonNull(current.get()).accept(event), disarmer, leftOut);
+    return (file, content, refusals) -> {
+      synchronized (this) {
+        current.set(refusals);
+        writes.write(file, content);
+      }
+    };
   }
 
   /**
@@ -272,8 +288,8 @@ public final class GitGuard {
     all.addAll(leftOut.notices());
     notices.stream().filter(notice -> told.add(notice.toString())).forEach(all::add);
     List.of(notices, disarmer.notices, leftOut.notices()).forEach(Collection::clear);
-    for (Path path : record.isBrokered() ? Set.<Path>of() : rules.checked()) {
-      if (refusals.stream()
+    for (Path path : rules.checked()) {
+      if (!record.isWritable(path) && refusals.stream()
           .anyMatch(
               event ->
                   event.operation().equals(Event.WRITE)

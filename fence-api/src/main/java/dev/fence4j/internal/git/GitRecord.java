@@ -77,7 +77,7 @@ final class GitRecord {
 
   private GitRecord() {}
 
-  GitRecord(FileRules files, boolean brokered) {
+  GitRecord(FileRules files, Judging judging) {
     GitRules rules = GitRules.of(files);
     rules.roots().forEach(root -> add(ROOT, FileNames.bytesOf(root)));
     rules.roots().forEach(root -> addAccess(root, files.access(root)));
@@ -86,9 +86,11 @@ final class GitRecord {
         addAccess(region.path(), region.access());
       }
     }
-    if (brokered) {
+    if (judging == Judging.BY_BROKER) {
       add(BROKERED, "");
       patterns = PatternRules.of(files);
+    }
+    if (judging != Judging.NEVER) {
       rules.checked().forEach(path -> addAccess(path, Access.WRITE));
     }
   }

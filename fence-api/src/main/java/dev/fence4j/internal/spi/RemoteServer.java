@@ -11,6 +11,9 @@ import java.util.List;
  * needs no wrapper, and a single launch may have one too. Thread-safe.
  */
 public interface RemoteServer extends Wrapping.CommandServer {
+  /** Called before its companion starts, if the policy has a workspace. */
+  void judgeGitWith(GitJudge judge);
+
   /** For a session: connects to its control socket, as a wrapper would. */
   void connect() throws IOException;
 

@@ -7,7 +7,7 @@ import java.util.TreeMap;
 import java.util.Map;
 /** The variables that differ in a container from those on the host. */
 public final class ContainerVariables {
-  private static final String DEFAULT_USER = "agent";
+  public static final String DEFAULT_USER = "agent";
 
   private ContainerVariables() {}
 

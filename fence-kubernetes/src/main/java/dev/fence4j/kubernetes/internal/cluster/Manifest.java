@@ -49,6 +49,11 @@ public final class Manifest {
   /** The annotation that says how many seconds the pod's JVM waits for it to start. */
   static final String START_TIMEOUT = "fence4j-start-timeout";
 
+  /** It must lead to the loopback, since a JVM connects there in place of 0.0.0.0. */
+  private static final String HOST_NAME = "fence";
+
+  private static final List<String> ETC_FILES = List.of("passwd", "group", "hosts");
+
   /** Enough to collect the files of a pod that is being deleted. */
   private static final long GRACE_SECONDS = 30;
 
@@ -89,12 +94,14 @@ public final class Manifest {
         .addToAnnotations(START_TIMEOUT, Long.toString(settings.startTimeout().toSeconds()))
         .addToAnnotations("fence4j-passwd", pod.passwd())
         .addToAnnotations("fence4j-group", pod.group())
+        .addToAnnotations("fence4j-hosts", "127.0.0.1 localhost " + HOST_NAME + "\n")
         // The two common service meshes then leave the pod alone.
         .addToAnnotations("sidecar.istio.io/inject", "false")
         .addToAnnotations("linkerd.io/inject", "disabled")
         .endMetadata()
         .withNewSpec()
         .withRestartPolicy("Never")
+        .withHostname(HOST_NAME)
         .withAutomountServiceAccountToken(false)
         .withEnableServiceLinks(false)
         .withTerminationGracePeriodSeconds(GRACE_SECONDS)
@@ -124,8 +131,8 @@ public final class Manifest {
     pod.limits().memory().ifPresent(bytes -> resources.put("memory", new Quantity(bytes.toString())));
     pod.limits().cpus().ifPresent(cores -> resources.put("cpu", new Quantity((long) Math.ceil(cores * 1_000) + "m")));
     container.addToVolumeMounts(mount("launcher", LAUNCHER.resolveSibling("")).withReadOnly(true).build());
-    for (String name : List.of("passwd", "group")) {
-      container.addToVolumeMounts(mount("user", Path.of("/etc", name)).withSubPath(name).withReadOnly(true).build());
+    for (String name : ETC_FILES) {
+      container.addToVolumeMounts(mount("etc", Path.of("/etc", name)).withSubPath(name).withReadOnly(true).build());
     }
     for (int i = 0; i < pod.mounts().size(); i++) {
       container.addToVolumeMounts(mount("files-" + i, pod.mounts().get(i)).build());
@@ -159,10 +166,10 @@ public final class Manifest {
     volumes.add(new VolumeBuilder().withName("launcher").withNewConfigMap().withName(launcherName).withDefaultMode(0555).endConfigMap().build());
     // Annotations are the only way to give a pod a file of its own without another object.
     List<DownwardAPIVolumeFile> files =
-        Stream.of("passwd", "group")
+        ETC_FILES.stream()
             .map(name -> new DownwardAPIVolumeFileBuilder().withPath(name).withFieldRef(field("metadata.annotations['fence4j-" + name + "']")).build())
             .toList();
-    volumes.add(new VolumeBuilder().withName("user").withNewDownwardAPI().withDefaultMode(0444).withItems(files).endDownwardAPI().build());
+    volumes.add(new VolumeBuilder().withName("etc").withNewDownwardAPI().withDefaultMode(0444).withItems(files).endDownwardAPI().build());
     for (int i = 0; i < pod.mounts().size(); i++) {
       volumes.add(new VolumeBuilder().withName("files-" + i).withNewEmptyDir().endEmptyDir().build());
     }

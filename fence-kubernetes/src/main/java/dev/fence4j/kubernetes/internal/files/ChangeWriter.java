@@ -1,5 +1,8 @@
 package dev.fence4j.kubernetes.internal.files;
 
+import dev.fence4j.Event;
+import dev.fence4j.internal.spi.GitJudge;
+import java.util.concurrent.ThreadLocalRandom;
 import java.io.IOException;
 import dev.fence4j.internal.host.OpenFolder;
 import java.nio.file.Path;
@@ -33,10 +36,13 @@ import dev.fence4j.undo.internal.tree.Names;
  */
 final class ChangeWriter {
   private static final int MAX_NAME = 200;
+  private static final int MAX_JUDGED_BYTES = 1 << 20;
 
   /** Where the results go. */
   interface Results {
     void refused(Path path);
+
+    void event(Event refusal);
 
     void conflict(Path path, String text);
 
@@ -46,7 +52,11 @@ final class ChangeWriter {
   private final ReturnRules rules;
   private final Inventory inventory;
   private final Stat owner;
-  private final String temporaryName;
+  private final Optional<GitJudge> git;
+  private final String temporaryName = ".fence-return-" + Long.toHexString(ThreadLocalRandom.current().nextLong());
+
+  /** What the host has of each file that was judged by content, and so differs from the pod's. */
+  private final Map<String, Version> judged = new HashMap<>();
 
   /** The pod's folders that have another name on the host, because something else has theirs. */
   private final Map<Path, Path> renamed = new HashMap<>();
@@ -55,11 +65,11 @@ final class ChangeWriter {
   private final Deque<OpenFolder> open = new ArrayDeque<>();
 
   /** {@code owner} has the user and group for new entries. */
-  ChangeWriter(ReturnRules rules, Inventory inventory, Stat owner, String launchId) {
+  ChangeWriter(ReturnRules rules, Inventory inventory, Stat owner, Optional<GitJudge> git) {
     this.rules = rules;
     this.inventory = inventory;
     this.owner = owner;
-    temporaryName = ".fence-return-" + launchId;
+    this.git = git;
   }
 
   /** Returns false if some change could not be written, and so should be sent again. */
@@ -110,7 +120,7 @@ final class ChangeWriter {
     Version now = parent == null ? null : versionIn(parent, path);
     if (parent == null || now == null) {
       return;
-    } else if (!now.hasContentOf(inventory.get(name))) {
+    } else if (!now.hasContentOf(judged.containsKey(name) ? judged.remove(name) : inventory.get(name))) {
       results.conflict(path, "The command removed %s, which was changed here meanwhile, so it stays.".formatted(Text.quoted(path)));
     } else {
       delete(parent, path, now);
@@ -137,7 +147,10 @@ final class ChangeWriter {
     Path path = onHost(change.path());
     boolean changesType = before != null && before.type() != wanted.type();
     boolean isFile = wanted.type() == Type.FILE;
-    if (changesType || wanted.type() == Type.LINK ? !rules.mayReplace(path) : isFile ? !rules.mayHoldContent(path) : !rules.mayWrite(path)) {
+    if (isFile && rules.isJudgedByContent(path)) {
+      putJudged(change, path, download, results);
+      return;
+    } else if (!mayPut(path, wanted.type(), changesType)) {
       results.refused(path);
       return;
     }
@@ -164,6 +177,35 @@ final class ChangeWriter {
     } else {
       make(parent, conflictAt(path, results), change, wanted.mode(), download);
     }
+  }
+
+  private boolean mayPut(Path path, Type type, boolean changesType) {
+    if (type == Type.LINK) {
+      return rules.mayReplace(path) && !rules.isInNewGitFolder(path);
+    }
+    return changesType ? rules.mayReplace(path) : type == Type.FILE ? rules.mayHoldContent(path) : rules.mayWrite(path);
+  }
+
+  private void putJudged(Change change, Path path, Download download, Results results) throws IOException {
+    if (path.toString().endsWith(".sample")) {
+      // git init copies these from its template, and never runs them.
+      return;
+    }
+    OpenFolder parent = change.size() > MAX_JUDGED_BYTES ? null : openParent(path, false);
+    if (parent == null) {
+      results.refused(path);
+      return;
+    }
+    Version now = versionIn(parent, path);
+    Version before = judged.containsKey(change.path()) ? judged.get(change.path()) : inventory.get(change.path());
+    if (now != null && !now.hasContentOf(before)) {
+      make(parent, conflictAt(path, results), change, change.version().mode() & 0666, download);
+      return;
+    }
+    ByteArrayOutputStream content = new ByteArrayOutputStream();
+    download.copy(change, content);
+    git.orElseThrow().write(path, content.toByteArray(), results::event);
+    Optional.ofNullable(versionIn(parent, path)).ifPresent(written -> judged.put(change.path(), written));
   }
 
   private void make(OpenFolder parent, Path path, Change change, int mode, Download download) throws IOException {

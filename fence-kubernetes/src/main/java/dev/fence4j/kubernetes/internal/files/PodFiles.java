@@ -1,5 +1,8 @@
 package dev.fence4j.kubernetes.internal.files;
 
+import java.util.Optional;
+import dev.fence4j.internal.spi.GitJudge;
+import java.util.function.Consumer;
 import java.io.IOException;
 import java.nio.file.Path;
 import dev.fence4j.spi.Access;
@@ -34,7 +37,7 @@ public final class PodFiles {
 
   private final CopiedPaths paths;
   private final Path spool;
-  private final Observer observer;
+  private final Consumer<Event> refusals;
   private final DataInputStream in;
   private final DataOutputStream out;
   private final Inventory inventory = new Inventory();
@@ -43,14 +46,14 @@ public final class PodFiles {
   private final BlockingQueue<String> failures = new ArrayBlockingQueue<>(MAX_KEPT);
 
   /** {@code folder} is the launch's, and the streams lead to {@code pod/files.c}. */
-  public PodFiles(CopiedPaths paths, Path folder, String launchId, Observer observer, InputStream in, OutputStream out)
+  public PodFiles(CopiedPaths paths, Path folder, Consumer<Event> refusals, Optional<GitJudge> git, InputStream in, OutputStream out)
       throws IOException {
     this.paths = paths;
-    this.observer = observer;
+    this.refusals = refusals;
     this.in = new DataInputStream(new BufferedInputStream(in, BUFFER));
     this.out = new DataOutputStream(new BufferedOutputStream(out, BUFFER));
     spool = folder.resolve("returned");
-    writer = new ChangeWriter(new ReturnRules(paths), inventory, Found.at(folder).stat(), launchId);
+    writer = new ChangeWriter(new ReturnRules(paths, git.isPresent()), inventory, Found.at(folder).stat(), git);
   }
 
   /** Refuses grants that are too large, before there is a pod. */
@@ -171,12 +174,13 @@ public final class PodFiles {
       // A refused folder stands for all that is in it.
       if (lastRefused == null || !path.startsWith(lastRefused)) {
         lastRefused = path;
-        observer.event(
-            Event.builder(Event.WRITE, path.toString(), Event.Source.KERNEL)
-                .rule("the change was made in the pod, and did not come back")
-                .launchId(launchId)
-                .build());
+        event(Event.builder(Event.WRITE, path.toString(), Event.Source.KERNEL).rule("the change was made in the pod, and did not come back").build());
       }
+    }
+
+    @Override
+    public void event(Event refusal) {
+      refusals.accept(refusal.toBuilder().launchId(launchId).build());
     }
 
     @Override

@@ -1,5 +1,9 @@
 package dev.fence4j.kubernetes.internal.files;
 
+import java.util.stream.Collectors;
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import java.nio.file.Files;
+import dev.fence4j.internal.host.GitRules;
 import java.util.Locale;
 import java.nio.file.Path;
 import dev.fence4j.internal.host.FileNames;
@@ -16,6 +20,8 @@ import java.text.Normalizer;
 
 /** Decides which of a pod's changes the host takes. It is all that enforces a write rule here. */
 final class ReturnRules {
+  private static final Set<String> SETTINGS = Set.of("config", "config.worktree", "commondir");
+
   private final CopiedPaths paths;
   private final FileRules rules;
 
@@ -25,9 +31,18 @@ final class ReturnRules {
   /** The denied and the fixed paths, by their names as a file system that ignores case sees them. */
   private final Map<String, Path> byFoldedName = new HashMap<>();
 
-  ReturnRules(CopiedPaths paths) {
+  /** What the policy denies only because hooks or settings could be put there, which are judged instead. */
+  private final Set<Path> checked;
+
+  /** Those of them that are absent and may become folders, as {@code .git} does in an empty workspace. */
+  private final Set<Path> newGitFolders;
+
+  ReturnRules(CopiedPaths paths, boolean judgesGit) {
     this.paths = paths;
     rules = paths.rules();
+    checked = judgesGit ? GitRules.of(rules).checked() : Set.of();
+    newGitFolders =
+        checked.stream().filter(path -> !isObeyed(path) && Files.notExists(path, NOFOLLOW_LINKS)).collect(Collectors.toSet());
     Set<Path> denied = new HashSet<>(paths.readOnly());
     rules.denies().stream().map(PathRule::path).forEach(denied::add);
     denied.addAll(rules.deniedIfReplaced().keySet());
@@ -46,9 +61,33 @@ final class ReturnRules {
     return Normalizer.normalize(path.toString(), Normalizer.Form.NFKC).toUpperCase(Locale.ROOT).toLowerCase(Locale.ROOT);
   }
 
+  /** Whether git would obey or run a file of that name in a git folder. */
+  private static boolean isObeyed(Path path) {
+    return SETTINGS.contains(fold(path.getFileName())) || fold(path.resolveSibling("")).endsWith("/hooks");
+  }
+
+  boolean isInNewGitFolder(Path path) {
+    return newGitFolders.stream().anyMatch(path::startsWith);
+  }
+
+  /** Whether a file at this path may come back only as far as its content is allowed. */
+  boolean isJudgedByContent(Path path) {
+    if (checked.contains(path)) {
+      return true;
+    }
+    // A branch may have any name.
+    return newGitFolders.stream()
+        .filter(path::startsWith)
+        .anyMatch(top -> isObeyed(path) && !top.relativize(path).startsWith("refs") && !top.relativize(path).startsWith("logs"));
+  }
+
+  private Access access(Path path) {
+    return isInNewGitFolder(path) ? PatternRules.of(rules).limit(path, Access.WRITE) : rules.access(path);
+  }
+
   /** Whether something may be put at this path, which passes through no link. */
   boolean mayWrite(Path path) {
-    return rules.access(path) == Access.WRITE
+    return access(path) == Access.WRITE
         && paths.roots().stream().anyMatch(path::startsWith)
         && paths.readOnly().stream().noneMatch(path::startsWith)
         && !rules.pinnedLinks().contains(path)
@@ -83,7 +122,7 @@ final class ReturnRules {
   /** The write grant that a writable path lies in: the highest folder with no other rule between. */
   Path top(Path path) {
     Path top = path;
-    for (Path above = path.getParent(); above != null && rules.access(above) == Access.WRITE; above = above.getParent()) {
+    for (Path above = path.getParent(); above != null && access(above) == Access.WRITE; above = above.getParent()) {
       top = above;
     }
     return top;

@@ -1,5 +1,7 @@
 package dev.fence4j.kubernetes.internal.pod;
 
+import dev.fence4j.Event;
+import dev.fence4j.internal.spi.GitJudge;
 import java.nio.ByteBuffer;
 import java.io.IOException;
 import java.util.concurrent.ExecutionException;
@@ -76,9 +78,9 @@ public final class PodBoundary implements Closeable {
   private volatile boolean isBrokenByHost;
 
   /** Returns once the pod has its files, and serves commands. Otherwise the pod is gone. */
-  public static PodBoundary start(Cluster cluster, Rendered launch, Observer observer) throws IOException {
+  public static PodBoundary start(Cluster cluster, Rendered launch, Observer observer, Optional<GitJudge> git) throws IOException {
     PodFiles.checkSize(launch.files());
-    PodBoundary pod = new PodBoundary(cluster, cluster.start(launch.pod()), launch, observer);
+    PodBoundary pod = new PodBoundary(cluster, cluster.start(launch.pod()), launch, observer::event, git);
     try {
       pod.prepare();
       return pod;
@@ -89,13 +91,13 @@ public final class PodBoundary implements Closeable {
     }
   }
 
-  private PodBoundary(Cluster cluster, String name, Rendered launch, Observer observer) throws IOException {
+  private PodBoundary(Cluster cluster, String name, Rendered launch, Consumer<Event> refusals, Optional<GitJudge> git) throws IOException {
     this.cluster = cluster;
     this.name = name;
     this.launch = launch;
     link = new Link(this::accept, launch.connectionTimeout());
     Channel channel = link.open(Link.FILES);
-    files = new PodFiles(launch.files(), launch.folder(), launch.pod().launchId(), observer, channel.in, channel.out);
+    files = new PodFiles(launch.files(), launch.folder(), refusals, git, channel.in, channel.out);
     cleanUp = new Steps(launch.pod().launchId());
     cleanUp.add("delete the pod", () -> cluster.delete(name));
     cleanUp.add("close the pod's stream", () -> link.end("the launch was closed"));

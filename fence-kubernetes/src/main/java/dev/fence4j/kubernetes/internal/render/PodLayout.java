@@ -64,6 +64,11 @@ final class PodLayout {
     List<Path> own = Stream.concat(Stream.of(request.temporaryFolder()), privateHome.stream()).toList();
     SortedSet<Path> roots = new TreeSet<>(grants.wanted.keySet());
     roots.removeIf(root -> own.contains(root) || files.access(root) == Access.NONE);
+    for (Path kubeconfig : settings.kubeconfig().stream().toList()) {
+      if (isCopied(kubeconfig, roots)) {
+        throw new FenceException(FenceException.BAD_PATH, "The pod would be given the kubeconfig " + Text.quoted(kubeconfig) + ".", "Deny reading it, or keep it outside the grants.");
+      }
+    }
     List<Path> folders = new ArrayList<>(List.of(home));
     if (!ImagePaths.isSystem(request.directory())) {
       folders.add(request.directory());
@@ -76,7 +81,7 @@ final class PodLayout {
       rules.add(PathRule.of(comesBack ? PathRule.Kind.ALLOW_WRITE : PathRule.Kind.ALLOW_READ, root, comesBack ? "copied into the pod, and back" : "copied into the pod"));
     }
     addMounts(Stream.of(List.of(MountPlan.TMP, Manifest.FOLDER), own, folders, roots).flatMap(Collection::stream).toList());
-    copied = new CopiedPaths(files, roots, own, folders, gitFiles(), otherWorktrees(), settings.copyLimit());
+    copied = new CopiedPaths(files, roots, own, folders, gitFiles(roots), otherWorktrees(), settings.copyLimit());
   }
 
   private void addMounts(List<Path> paths) throws FenceException {
@@ -111,14 +116,19 @@ final class PodLayout {
     return parent;
   }
 
+  private boolean isCopied(Path file, Set<Path> roots) {
+    Path real = RealPaths.asFarAsItExists(file);
+    return request.files().access(real) != Access.NONE && roots.stream().anyMatch(real::startsWith);
+  }
+
   /** The system's settings, so that the home's and a repository's own outrank them. */
-  private Map<Path, byte[]> gitFiles() {
+  private Map<Path, byte[]> gitFiles(Set<Path> roots) {
     Optional<GitIdentity> identity =
         request.mechanism().fact("git").filter(git -> !request.isTrial()).flatMap(git -> GitIdentity.ask(Path.of(git), request.directory(), ExtendedRequest.gitLocationsOf(request)));
     Optional<byte[]> ignoreList = identity.flatMap(found -> found.ignoreList(request.files()));
     String text =
         "[include]\n\tpath = /etc/gitconfig\n[safe]\n\tdirectory = *\n"
-            + identity.map(found -> found.config(origin -> false, ignoreList.map(list -> GIT_IGNORE))).orElse("");
+            + identity.map(found -> found.config(origin -> isCopied(origin, roots), ignoreList.map(list -> GIT_IGNORE))).orElse("");
     return Map.of(GIT_SETTINGS, text.getBytes(UTF_8), GIT_IGNORE, ignoreList.orElse(new byte[0]));
   }
 

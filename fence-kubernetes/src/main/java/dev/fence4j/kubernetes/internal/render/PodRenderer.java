@@ -1,5 +1,6 @@
 package dev.fence4j.kubernetes.internal.render;
 
+import dev.fence4j.internal.spi.GitJudge;
 import java.io.IOException;
 import java.nio.file.Path;
 import dev.fence4j.launcher.script.LauncherScript;
@@ -34,14 +35,18 @@ import dev.fence4j.launcher.kernel.Architecture;
 /** Renders one launch or session as a pod, which a companion starts. */
 public final class PodRenderer implements RemoteServer {
   private final WrapRequest request;
+  private final String user;
   private final PodLayout layout;
   private final Rendered launch;
   private final List<String> limits;
   private final GeneratedFile serverScript;
+  private volatile Optional<GitJudge> git = Optional.empty();
   private volatile @Nullable PodBoundary pod;
 
   public PodRenderer(WrapRequest request, Settings settings) throws FenceException {
     this.request = request;
+    // The pod's user is not root, whatever the host's is.
+    user = ContainerVariables.userName(request).replaceFirst("^root$", ContainerVariables.DEFAULT_USER);
     try {
       layout = new PodLayout(request, settings);
     } catch (FenceException e) {
@@ -56,7 +61,6 @@ public final class PodRenderer implements RemoteServer {
     new LimitRenderer(request, script).inPod();
     limits = script.describedLimits();
     serverScript = script.serveInPod(Manifest.FOLDER);
-    String user = ContainerVariables.userName(request);
     PodSettings podSettings =
         new PodSettings(
             request.launchId(),
@@ -83,7 +87,7 @@ public final class PodRenderer implements RemoteServer {
         .warning("The pod has copies of the files. A change comes back when a command ends, and a write that the policy forbids is refused then.")
         .companion(
             observer -> {
-              PodBoundary started = PodBoundary.start(cluster, launch, observer);
+              PodBoundary started = PodBoundary.start(cluster, launch, observer, git);
               pod = started;
               return started;
             })
@@ -93,7 +97,7 @@ public final class PodRenderer implements RemoteServer {
   /** The first file is the command's script, as a command server's must be. */
   private Wrapping.Builder command(WrapRequest command) {
     Map<String, String> own =
-        Map.of("HOME", layout.home.toString(), "USER", ContainerVariables.userName(request), GitLocations.SYSTEM, PodLayout.GIT_SETTINGS.toString());
+        Map.of("HOME", layout.home.toString(), "USER", user, GitLocations.SYSTEM, PodLayout.GIT_SETTINGS.toString());
     GeneratedFile script = new LauncherScript(command, Manifest.LAUNCHER).forPod(ContainerVariables.of(command, own));
     Path control = command.folder().resolve("control");
     GeneratedFile jar = ClientJar.in(command.folder());
@@ -112,6 +116,11 @@ public final class PodRenderer implements RemoteServer {
   @Override
   public Wrapping join(WrapRequest command) {
     return command(command).build();
+  }
+
+  @Override
+  public void judgeGitWith(GitJudge judge) {
+    git = Optional.of(judge);
   }
 
   @Override
