@@ -32,7 +32,7 @@ import dev.fence4j.launcher.Launcher;
 import dev.fence4j.launcher.kernel.Architecture;
 
 /** Each way in which a pod fails has its own cause and remedy, and leaves no pod. */
-@Timeout(180)
+@Timeout(120)
 class FailuresTest {
   private static final Duration PATIENCE = Duration.ofMinutes(2);
 
@@ -149,8 +149,9 @@ class FailuresTest {
   }
 
   @Test
-  void anEvictedPodsChangesComeBackAndALostConnectionsDoNot() throws Exception {
-    try (Sandbox sandbox = Sandbox.builder().backend(backend().build()).build()) {
+  void anEvictedPodsChangesComeBackAndALostConnectionsDoNot(@TempDir Path settings) throws Exception {
+    try (CuttableRelay relay = new CuttableRelay(TestCluster.need().resolve("admin"), settings);
+ Sandbox sandbox = Sandbox.builder().backend(backend().kubeconfig(relay.kubeconfig).build()).build()) {
       Session evicted = open(sandbox);
       FencedProcess running = writeAndWait(evicted, "kept");
       admin.pods().inNamespace(namespace).withName(TestCluster.podOf(evicted.plan())).evict();
@@ -159,8 +160,7 @@ class FailuresTest {
 
       Session cutOff = open(sandbox);
       running = writeAndWait(cutOff, "lost");
-      String cut = "for p in /proc/[0-9]*; do grep -qx attach $p/cmdline -z 2>/dev/null && kill -KILL ${p#/proc/}; done; sleep 600";
-      var unused = cutOff.start(Command.shell(cut));
+      relay.cut();
       assertEnded(cutOff, running, "lost its connection", "is lost");
       assertThat(work.resolve("lost")).doesNotExist();
     }
