@@ -148,12 +148,25 @@ static void scan(bool sends_changes) {
   fflush(out);
 }
 
+static void sort(struct list *list) {
+  if (list->count) qsort(list->entries, list->count, sizeof *list->entries, by_path);
+}
+
+/* The JVM may have part of a collection that it did not keep, and must hear if that part is removed. */
+static void remember_unkept(void) {
+  size_t sorted = known.count;
+  for (size_t i = 0; i < found.count; i++)
+    if (!sorted || !bsearch(&found.entries[i], known.entries, sorted, sizeof *known.entries, by_path))
+      add(&known, (struct entry){.path = found.entries[i].path});
+  if (known.count > sorted) sort(&known);
+}
+
 static void keep(void) {
   struct list former = known;
   known = found;
   found = former;
   clear(&found);
-  if (known.count) qsort(known.entries, known.count, sizeof *known.entries, by_path);
+  sort(&known);
 }
 
 static void receive(void *bytes, size_t length) {
@@ -219,6 +232,7 @@ static void *serve(void *unused) {
       keep();
     } else if (header.kind == COLLECT) {
       bytes_left = (int64_t)be64toh(header.modified);
+      remember_unkept();
       scan(true);
     } else if (header.kind == KEEP) {
       keep();

@@ -37,13 +37,21 @@ int attach_streams(const char *folder) {
   return (int)read(link, &(char){0}, 1);
 }
 
+/* The JVM attaches again if the API server's answer does not reach it. The streams on which it speaks are the ones. */
 static void await_streams(void) {
-  int listener = listen_unix("attach", 1);
-  if (poll(&(struct pollfd){listener, POLLIN, 0}, 1, ATTACH_MILLIS) != 1) refuse("the host", "it never connected");
-  struct fd_message streams = receive_fds(private_fd(accept(listener, NULL, NULL), "a connection"));
-  if (unlink("attach") < 0 || !install_fds(&streams)) fail("cannot take", "the host's streams");
-  close_fds(&streams);
-  close(listener);
+  struct pollfd events[] = {{listen_unix("attach", 1), POLLIN, 0}, {-1, POLLIN, 0}};
+  for (int link = -1; !(events[1].revents & POLLIN);) {
+    if (poll(events, 2, ATTACH_MILLIS) <= 0) refuse("the host", "it never connected");
+    if (events[1].revents) events[1].fd = -1;
+    if (!events[0].revents || (events[1].revents & POLLIN)) continue;
+    close(link);
+    struct fd_message streams = receive_fds(link = private_fd(accept(events[0].fd, NULL, NULL), "a connection"));
+    if (!install_fds(&streams)) fail("cannot take", "the host's streams");
+    close_fds(&streams);
+    events[1].fd = STDIN_FILENO;
+  }
+  if (unlink("attach") < 0) fail("cannot remove", "a socket");
+  close(events[0].fd);
 }
 
 /* The child reads its script on a channel, and writes its messages there. */

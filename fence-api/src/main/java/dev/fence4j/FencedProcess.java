@@ -14,7 +14,8 @@ import java.util.concurrent.TimeUnit;
  * A running launch. It counts as ended once the whole tree has ended and clean-up is done.
  *
  * <p>{@link #pid} and {@link #toHandle} are those of the outermost wrapper. In a session, that
- * stands for this command alone. A command on another machine has neither, unless it inherits a stream.
+ * stands for this command alone. A command on another machine has neither, unless it inherits a
+ * stream.
  */
 public final class FencedProcess extends Process {
   private final Launches.Started started;

@@ -6,8 +6,7 @@ import dev.fence4j.internal.util.Text;
 import java.nio.file.Path;
 
 /**
- * Something that Fence did or found in a launch's files, which the user should be told.
- * Immutable.
+ * Something that Fence did or found in a launch's files, which the user should be told. Immutable.
  */
 public final class Notice {
   /** The kind for a protected file that a checkout left as it was. */

@@ -41,6 +41,10 @@ class DependencyRulesTest {
           entry("fence-seatbelt", List.of(API, "fence-shaded-jackson", "jna")),
           entry("fence-srt", List.of(API, LAUNCHER, "fence-shaded-jackson")),
           entry("fence-docker", List.of(API, LAUNCHER, "fence-shaded-jackson", "jna")),
+          entry(
+              "fence-kubernetes",
+              List.of(
+                  API, LAUNCHER, "fence-undo", "kubernetes-client", "kubernetes-httpclient-jdk")),
           entry("fence-config", List.of(API, "fence-shaded-jackson")),
           entry("fence-agent", List.of(API, "fence-shaded-guava", "fence-shaded-jackson")),
           entry("fence-undo", List.of(API, "java-diff-utils")),

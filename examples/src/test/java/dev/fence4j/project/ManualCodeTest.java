@@ -35,6 +35,7 @@ class ManualCodeTest {
                   "dev.fence4j.agent",
                   "dev.fence4j.config",
                   "dev.fence4j.docker",
+                  "dev.fence4j.kubernetes",
                   "dev.fence4j.langchain4j",
                   "dev.fence4j.linux",
                   "dev.fence4j.proxy",

@@ -1,6 +1,5 @@
 package dev.fence4j.docker;
 
-import dev.fence4j.launcher.container.ImagePaths;
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
@@ -19,6 +18,7 @@ import dev.fence4j.docker.internal.settings.PersistentMounts;
 import dev.fence4j.docker.internal.settings.Settings;
 import dev.fence4j.internal.spi.ExtendedFence;
 import dev.fence4j.internal.util.Recent;
+import dev.fence4j.launcher.container.ImagePaths;
 import dev.fence4j.launcher.plan.MountPlan;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.CheckRequest;
@@ -37,7 +37,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.regex.Pattern;
 
 /**
  * The backend {@code docker}: each launch is a container of its own, which sees the image, the
@@ -122,7 +121,7 @@ public final class Docker implements ExtendedFence {
                 Guarantee.WRITES_CONFINED,
                 Guarantee.METADATA_CONFINED,
                 Guarantee.READ_DENY,
-Guarantee.LIVE_FILES,
+                Guarantee.LIVE_FILES,
                 Guarantee.SIGNALS_CONFINED,
                 Guarantee.NESTED_DENY,
                 Guarantee.READS_CONFINED,

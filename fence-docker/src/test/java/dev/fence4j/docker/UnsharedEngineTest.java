@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
+import dev.fence4j.Ending;
 import dev.fence4j.FenceException;
 import dev.fence4j.FencedProcess;
 import dev.fence4j.Guarantee;
@@ -30,6 +31,15 @@ class UnsharedEngineTest extends Rig {
 
   private Sandbox unshared() throws Exception {
     return open(busybox().engine(through(DEAD_SOCKET)));
+  }
+
+  @Test
+  void theUsageComesFromTheLauncherInTheContainer() throws Exception {
+    Outcome outcome =
+        open(busybox().engine(through(DEAD_SOCKET)))
+            .run(writing().build(), sh("dd if=/dev/zero of=/dev/null bs=40M count=1; kill -9 $$"));
+    assertThat(outcome.usage().peakMemory()).isGreaterThan(40 << 20);
+    assertThat(outcome.ending()).isEqualTo(Ending.SIGNALLED);
   }
 
   @Test

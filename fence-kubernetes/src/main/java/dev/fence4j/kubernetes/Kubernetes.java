@@ -1,38 +1,38 @@
 package dev.fence4j.kubernetes;
 
-import java.nio.file.Path;
-import dev.fence4j.spi.CheckRequest;
-import java.util.TreeMap;
-import java.util.Optional;
 import dev.fence4j.FenceException;
-import org.jspecify.annotations.Nullable;
 import dev.fence4j.Guarantee;
-import dev.fence4j.kubernetes.internal.cluster.Cluster;
 import dev.fence4j.Mode;
-import dev.fence4j.launcher.container.ImagePaths;
-import java.time.Duration;
-import java.util.Set;
-import dev.fence4j.spi.WrapRequest;
-import dev.fence4j.kubernetes.internal.render.PodRenderer;
-import dev.fence4j.internal.util.Text;
-import dev.fence4j.spi.Mechanism;
-import dev.fence4j.internal.util.OperatingSystem;
-import java.util.List;
 import dev.fence4j.internal.spi.ExtendedFence;
-import java.util.Map;
-import java.util.ArrayList;
-import dev.fence4j.spi.FileRules;
-import dev.fence4j.spi.ProxyRoute;
-import dev.fence4j.spi.Wrapping;
-import dev.fence4j.kubernetes.internal.cluster.Settings;
+import dev.fence4j.internal.util.OperatingSystem;
+import dev.fence4j.internal.util.Text;
+import dev.fence4j.kubernetes.internal.cluster.Cluster;
 import dev.fence4j.kubernetes.internal.cluster.Manifest;
-import dev.fence4j.launcher.kernel.Architecture;
+import dev.fence4j.kubernetes.internal.cluster.Settings;
+import dev.fence4j.kubernetes.internal.render.PodRenderer;
 import dev.fence4j.launcher.Launcher;
+import dev.fence4j.launcher.container.ImagePaths;
+import dev.fence4j.launcher.kernel.Architecture;
+import dev.fence4j.spi.CheckRequest;
+import dev.fence4j.spi.FileRules;
+import dev.fence4j.spi.Mechanism;
+import dev.fence4j.spi.ProxyRoute;
+import dev.fence4j.spi.WrapRequest;
+import dev.fence4j.spi.Wrapping;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The backend {@code kubernetes}: each launch or session is a pod of its own, which has the image and
- * copies of the policy's grants. Thread-safe. It needs an image: name one with {@link #builder}, and
- * pass the result to {@code Sandbox.Builder.backend}.
+ * The backend {@code kubernetes}: each launch or session is a pod of its own, which has the image
+ * and copies of the policy's grants. Thread-safe. It needs an image: name one with {@link
+ * #builder}, and pass the result to {@code Sandbox.Builder.backend}.
  */
 @SuppressWarnings("exports") // ExtendedFence only adds to Fence, and no caller names it.
 public final class Kubernetes implements ExtendedFence {
@@ -40,11 +40,27 @@ public final class Kubernetes implements ExtendedFence {
 
   private static final Set<Guarantee> KEPT =
       Set.of(
-          Guarantee.WRITES_CONFINED, Guarantee.METADATA_CONFINED, Guarantee.READ_DENY, Guarantee.HOST_SOCKETS_CLOSED,
-          Guarantee.SIGNALS_CONFINED, Guarantee.NESTED_DENY, Guarantee.LINKED_DENY, Guarantee.READS_CONFINED,
-          Guarantee.NETWORK_CLOSED, Guarantee.HOST_LIST, Guarantee.TERMINAL, Guarantee.HOST_ENVIRONMENT_HIDDEN,
-          Guarantee.TREE_ENDS, Guarantee.OWN_SERVERS, Guarantee.OWN_UNIX_SOCKETS, Guarantee.SHARED_SESSION,
-          Guarantee.PUBLISHED_PORTS, Guarantee.MEMORY_LIMIT, Guarantee.PROCESS_LIMIT, Guarantee.CPU_LIMIT, Guarantee.CPU_TIME_LIMIT);
+          Guarantee.WRITES_CONFINED,
+          Guarantee.METADATA_CONFINED,
+          Guarantee.READ_DENY,
+          Guarantee.HOST_SOCKETS_CLOSED,
+          Guarantee.SIGNALS_CONFINED,
+          Guarantee.NESTED_DENY,
+          Guarantee.LINKED_DENY,
+          Guarantee.READS_CONFINED,
+          Guarantee.NETWORK_CLOSED,
+          Guarantee.HOST_LIST,
+          Guarantee.TERMINAL,
+          Guarantee.HOST_ENVIRONMENT_HIDDEN,
+          Guarantee.TREE_ENDS,
+          Guarantee.OWN_SERVERS,
+          Guarantee.OWN_UNIX_SOCKETS,
+          Guarantee.SHARED_SESSION,
+          Guarantee.PUBLISHED_PORTS,
+          Guarantee.MEMORY_LIMIT,
+          Guarantee.PROCESS_LIMIT,
+          Guarantee.CPU_LIMIT,
+          Guarantee.CPU_TIME_LIMIT);
 
   private final Settings settings;
 
@@ -81,13 +97,17 @@ public final class Kubernetes implements ExtendedFence {
   public Mechanism check(CheckRequest request) throws FenceException {
     if (settings.image().isEmpty()) {
       throw new FenceException(
-          FenceException.BACKEND_MISSING, "The backend kubernetes has no image.", "Name one with Kubernetes.builder().image, or the runner's --image.");
+          FenceException.BACKEND_MISSING,
+          "The backend kubernetes has no image.",
+          "Name one with Kubernetes.builder().image, or the runner's --image.");
     }
     Launcher.checkBundled(settings.processor());
-    for (Path file : cluster().settingsFiles()) {
+    for (Path file : settings.kubeconfigs()) {
       request.admit(file);
     }
-    Mechanism found = Mechanism.ABSENT.withFact(Mechanism.LIMITS, "the pod's resources, and the launcher's watcher");
+    Mechanism found =
+        Mechanism.ABSENT.withFact(
+            Mechanism.LIMITS, "the pod's resources, and the launcher's watcher");
     if (OperatingSystem.LINUX.isCurrent() && Launcher.isBundled(Architecture.processor())) {
       // For the trial's control. A host's image may have no bash.
       found = found.withConnectProbe(List.of(Launcher.install(request).toString(), "dial"));
@@ -101,10 +121,16 @@ public final class Kubernetes implements ExtendedFence {
     return found.withVersion(version, version.startsWith(TESTED));
   }
 
-  /** The host's loopback is out of a pod's reach anyway, so the probe tries the pod's own address. */
+  /**
+   * The host's loopback is out of a pod's reach anyway, so the probe tries the pod's own address.
+   */
   @Override
   public List<String> connectProbeInside(Mechanism mechanism) {
-    return List.of("/bin/sh", "-c", "exec \"$0\" dial \"$" + Manifest.ADDRESS_VARIABLE + "\" \"$2\"", Manifest.LAUNCHER.toString());
+    return List.of(
+        "/bin/sh",
+        "-c",
+        "exec \"$0\" dial \"$" + Manifest.ADDRESS_VARIABLE + "\" \"$2\"",
+        Manifest.LAUNCHER.toString());
   }
 
   @Override
@@ -115,9 +141,12 @@ public final class Kubernetes implements ExtendedFence {
   @Override
   public Optional<String> remedy(Guarantee gap, Mechanism mechanism) {
     if (gap.equals(Guarantee.OPEN_NETWORK)) {
-      return Optional.of("A pod's open network would include the cluster's other pods, so it stays closed. List the hosts.");
+      return Optional.of(
+          "A pod's open network would include the cluster's other pods, so it stays closed. List"
+              + " the hosts.");
     }
-    return Optional.of("Only the launcher's watcher can limit a pod's processes.").filter(text -> gap.equals(Guarantee.KERNEL_LIMITS));
+    return Optional.of("Only the launcher's watcher can limit a pod's processes.")
+        .filter(text -> gap.equals(Guarantee.KERNEL_LIMITS));
   }
 
   @Override
@@ -173,7 +202,13 @@ public final class Kubernetes implements ExtendedFence {
 
     /** Any Linux image that has {@code /bin/sh}. Its user and its entry point are not used. */
     public Builder image(String name) {
-      image = Optional.of(checked("image", name, ImagePaths.isImageName(name), "write NAME, NAME:TAG or NAME@DIGEST"));
+      image =
+          Optional.of(
+              checked(
+                  "image",
+                  name,
+                  ImagePaths.isImageName(name),
+                  "write NAME, NAME:TAG or NAME@DIGEST"));
       return this;
     }
 
@@ -191,7 +226,13 @@ public final class Kubernetes implements ExtendedFence {
 
     /** By default the context's, or that of the pod in which this JVM runs. */
     public Builder namespace(String name) {
-      namespace = Optional.of(checked("namespace", name, name.matches("[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?"), "use up to 63 lower-case letters, digits and hyphens"));
+      namespace =
+          Optional.of(
+              checked(
+                  "namespace",
+                  name,
+                  name.matches("[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?"),
+                  "use up to 63 lower-case letters, digits and hyphens"));
       return this;
     }
 
@@ -200,19 +241,29 @@ public final class Kubernetes implements ExtendedFence {
      * set to {@code arm64} here, or this build of Fence has only that launcher.
      */
     public Builder nodeSelector(String key, String value) {
-      checked("architecture", value, !key.equals(Settings.ARCHITECTURE) || List.of("amd64", "arm64").contains(value), "give amd64 or arm64");
+      checked(
+          "architecture",
+          value,
+          !key.equals(Settings.ARCHITECTURE) || List.of("amd64", "arm64").contains(value),
+          "give amd64 or arm64");
       return add(nodeSelector, key, value);
     }
 
     /** A label for each pod. */
     public Builder label(String key, String value) {
-      checked("label", key, !key.equals(Manifest.MANAGED_BY), "Fence finds its pods by it, so choose another");
+      checked(
+          "label",
+          key,
+          !key.equals(Manifest.MANAGED_BY),
+          "Fence finds its pods by it, so choose another");
       return add(labels, key, value);
     }
 
     private Builder add(Map<String, String> to, String key, String value) {
       String rule = "use up to 63 letters, digits, dots, hyphens and underscores";
-      to.put(checked("label", key, key.matches(KEY), rule + ", after any DOMAIN/"), checked("label value", value, value.isEmpty() || value.matches(WORD), rule));
+      to.put(
+          checked("label", key, key.matches(KEY), rule + ", after any DOMAIN/"),
+          checked("label value", value, value.isEmpty() || value.matches(WORD), rule));
       return this;
     }
 
@@ -247,12 +298,17 @@ public final class Kubernetes implements ExtendedFence {
     }
 
     private static Duration checkedTime(String what, Duration time) {
-      return checked(what, time, time.toSeconds() >= 1 && time.toDays() < 7, "give at least a second, and less than a week");
+      return checked(
+          what,
+          time,
+          time.toSeconds() >= 1 && time.toDays() < 7,
+          "give at least a second, and less than a week");
     }
 
     private static <T> T checked(String what, T value, boolean isValid, String remedy) {
       if (!isValid) {
-        throw new IllegalArgumentException("Invalid " + what + " " + Text.quoted(value) + ": " + remedy);
+        throw new IllegalArgumentException(
+            "Invalid " + what + " " + Text.quoted(value) + ": " + remedy);
       }
       return value;
     }
@@ -267,7 +323,17 @@ public final class Kubernetes implements ExtendedFence {
       boolean hasOnlyArm = !Launcher.isBundled("x86_64") && Launcher.isBundled("aarch64");
       nodes.putIfAbsent(Settings.ARCHITECTURE, hasOnlyArm ? "arm64" : "amd64");
       nodes.putIfAbsent("kubernetes.io/os", "linux");
-      return new Settings(image, kubeconfig, context, namespace, nodes, new TreeMap<>(labels), List.copyOf(shown), startTimeout, connectionTimeout, copyLimit);
+      return new Settings(
+          image,
+          kubeconfig,
+          context,
+          namespace,
+          nodes,
+          new TreeMap<>(labels),
+          List.copyOf(shown),
+          startTimeout,
+          connectionTimeout,
+          copyLimit);
     }
   }
 }

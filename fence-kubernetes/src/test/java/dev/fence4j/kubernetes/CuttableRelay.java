@@ -1,18 +1,23 @@
 package dev.fence4j.kubernetes;
 
-import java.nio.file.Path;
-import java.util.regex.Matcher;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.fence4j.internal.util.Daemons;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.nio.file.Files;
+import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
-import java.io.IOException;
 import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import static org.assertj.core.api.Assertions.assertThat;
-/** Stands between a client and the tests' API server, as a load balancer does, and drops its connections on request. */
+
+/**
+ * Stands between a client and the tests' API server, as a load balancer does, and drops its
+ * connections on request.
+ */
 final class CuttableRelay implements AutoCloseable {
   final Path kubeconfig;
   private final ServerSocket listener = new ServerSocket(0, 50, InetAddress.getByName("127.0.0.1"));
@@ -23,7 +28,10 @@ final class CuttableRelay implements AutoCloseable {
     Matcher server = Pattern.compile("127.0.0.1:(\\d+)").matcher(Files.readString(original));
     assertThat(server.find()).isTrue();
     int port = Integer.parseInt(server.group(1));
-    kubeconfig = Files.writeString(folder.resolve("kubeconfig"), server.replaceFirst("127.0.0.1:" + listener.getLocalPort()));
+    kubeconfig =
+        Files.writeString(
+            folder.resolve("kubeconfig"),
+            server.replaceFirst("127.0.0.1:" + listener.getLocalPort()));
     Daemons.start("relay", () -> accept(port));
   }
 

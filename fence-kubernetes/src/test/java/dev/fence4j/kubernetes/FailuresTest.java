@@ -1,35 +1,36 @@
 package dev.fence4j.kubernetes;
 
-import java.nio.file.Path;
-import java.time.Duration;
-import java.util.UUID;
-import dev.fence4j.Policy;
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.params.provider.CsvSource;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import dev.fence4j.internal.util.Text;
-import java.util.Objects;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.AfterEach;
-import dev.fence4j.FenceException;
-import org.junit.jupiter.api.Test;
-import java.util.concurrent.TimeUnit;
-import dev.fence4j.Session;
-import dev.fence4j.FencedProcess;
-import dev.fence4j.internal.util.Waits;
-import dev.fence4j.Command;
-import dev.fence4j.Sandbox;
-import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+
+import dev.fence4j.Command;
+import dev.fence4j.FenceException;
+import dev.fence4j.FencedProcess;
+import dev.fence4j.Policy;
+import dev.fence4j.Sandbox;
+import dev.fence4j.Session;
+import dev.fence4j.internal.util.Text;
+import dev.fence4j.internal.util.Waits;
+import dev.fence4j.launcher.Launcher;
+import dev.fence4j.launcher.kernel.Architecture;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import static org.assertj.core.api.Assertions.catchThrowableOfType;
-import dev.fence4j.launcher.Launcher;
-import dev.fence4j.launcher.kernel.Architecture;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Each way in which a pod fails has its own cause and remedy, and leaves no pod. */
 @Timeout(120)
@@ -46,7 +47,11 @@ class FailuresTest {
     admin = TestCluster.administrator();
     namespace = "failures-" + UUID.randomUUID();
     apply("{apiVersion: v1, kind: Namespace, metadata: {name: NAMESPACE}}");
-    admin.serviceAccounts().inNamespace(namespace).withName("default").waitUntilCondition(Objects::nonNull, 1, TimeUnit.MINUTES);
+    admin
+        .serviceAccounts()
+        .inNamespace(namespace)
+        .withName("default")
+        .waitUntilCondition(Objects::nonNull, 1, TimeUnit.MINUTES);
   }
 
   @AfterEach
@@ -61,7 +66,9 @@ class FailuresTest {
   }
 
   private Kubernetes.Builder backend() {
-    return TestCluster.backend().kubeconfig(TestCluster.need().resolve("admin")).namespace(namespace);
+    return TestCluster.backend()
+        .kubeconfig(TestCluster.need().resolve("admin"))
+        .namespace(namespace);
   }
 
   private List<Pod> pods() {
@@ -69,10 +76,12 @@ class FailuresTest {
   }
 
   private Session open(Sandbox sandbox) throws FenceException {
-    return sandbox.openSession(Policy.builder().allowWrite(work).build(), Command.of("true").withDirectory(work));
+    return sandbox.openSession(
+        Policy.builder().allowWrite(work).build(), Command.of("true").withDirectory(work));
   }
 
-  private void assertRefused(Kubernetes.Builder backend, String problem, String remedy) throws FenceException {
+  private void assertRefused(Kubernetes.Builder backend, String problem, String remedy)
+      throws FenceException {
     try (Sandbox sandbox = Sandbox.builder().backend(backend.build()).build()) {
       FenceException refusal = catchThrowableOfType(FenceException.class, () -> open(sandbox));
       assertThat(refusal.problem()).contains(problem);
@@ -89,26 +98,42 @@ class FailuresTest {
 
   @Test
   void noNodeFits() throws Exception {
-    assertRefused(backend().nodeSelector("disk", "none").startTimeout(Duration.ofSeconds(2)), "was given no node within 2 s", "node selector");
+    assertRefused(
+        backend().nodeSelector("disk", "none").startTimeout(Duration.ofSeconds(2)),
+        "was given no node within 2 s",
+        "node selector");
   }
 
   @Test
   void theQuotaIsUsedUp() throws Exception {
-    apply("{apiVersion: v1, kind: ResourceQuota, metadata: {name: none, namespace: NAMESPACE}, spec: {hard: {pods: '0'}}}");
-    admin.resourceQuotas().inNamespace(namespace).withName("none").waitUntilCondition(quota -> quota.getStatus() != null && !quota.getStatus().getUsed().isEmpty(), 1, TimeUnit.MINUTES);
+    apply(
+        "{apiVersion: v1, kind: ResourceQuota, metadata: {name: none, namespace: NAMESPACE}, spec:"
+            + " {hard: {pods: '0'}}}");
+    admin
+        .resourceQuotas()
+        .inNamespace(namespace)
+        .withName("none")
+        .waitUntilCondition(
+            quota -> quota.getStatus() != null && !quota.getStatus().getUsed().isEmpty(),
+            1,
+            TimeUnit.MINUTES);
     assertRefused(backend(), "exceeded quota", "quota is used up");
   }
 
   @Test
   void aPermissionIsMissing() throws Exception {
     assertRefused(TestCluster.backend().namespace(namespace), "cannot list resource", "role.yaml");
-    apply("{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: no-exec, namespace: NAMESPACE}, rules: [{apiGroups: [''], resources: [pods, configmaps], verbs: ['*']}]}");
+    apply(
+        "{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: no-exec,"
+            + " namespace: NAMESPACE}, rules: [{apiGroups: [''], resources: [pods, configmaps],"
+            + " verbs: ['*']}]}");
     apply(
         """
         {apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: no-exec, namespace: NAMESPACE},
          roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: no-exec}, subjects: [{kind: ServiceAccount, name: host, namespace: fence}]}
         """);
-    assertRefused(TestCluster.backend().namespace(namespace), "Cannot exec in the pod", "role.yaml");
+    assertRefused(
+        TestCluster.backend().namespace(namespace), "Cannot exec in the pod", "role.yaml");
   }
 
   @Test
@@ -118,8 +143,13 @@ class FailuresTest {
 
   @Test
   void aConfigMapThatIsNotTheLauncher() throws Exception {
-    String name = "fence-launcher-" + Text.sha256(Launcher.bundled(Architecture.processor())).substring(0, 16);
-    apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: " + name + ", namespace: NAMESPACE}, immutable: true, binaryData: {fence-launcher: AAAA}}");
+    String name =
+        "fence-launcher-"
+            + Text.sha256(Launcher.bundled(Architecture.processor())).substring(0, 16);
+    apply(
+        "{apiVersion: v1, kind: ConfigMap, metadata: {name: "
+            + name
+            + ", namespace: NAMESPACE}, immutable: true, binaryData: {fence-launcher: AAAA}}");
     assertRefused(backend(), "is not Fence's launcher", "delete it");
   }
 
@@ -141,17 +171,46 @@ class FailuresTest {
             resourceRules: [{apiGroups: [''], apiVersions: [v1], operations: [CREATE], resources: [pods]}]},
           reinvocationPolicy: Never,
           mutations: [{patchType: ApplyConfiguration, applyConfiguration: {expression: "Object{metadata: Object.metadata{labels: {'changed': 'yes'}}, spec: %s}"}}]}}
-        """.formatted(change));
-    apply("{apiVersion: admissionregistration.k8s.io/v1beta1, kind: MutatingAdmissionPolicyBinding, metadata: {name: NAMESPACE}, spec: {policyName: NAMESPACE}}");
-    Pod sample = new PodBuilder().withNewMetadata().withName("sample").endMetadata().withNewSpec().addNewContainer().withName("a").withImage("a").endContainer().endSpec().build();
-    assertThat(Waits.poll(PATIENCE, () -> admin.pods().inNamespace(namespace).resource(sample).dryRun().create().getMetadata().getLabels().containsKey("changed"))).isTrue();
+        """
+            .formatted(change));
+    apply(
+        "{apiVersion: admissionregistration.k8s.io/v1beta1, kind: MutatingAdmissionPolicyBinding,"
+            + " metadata: {name: NAMESPACE}, spec: {policyName: NAMESPACE}}");
+    Pod sample =
+        new PodBuilder()
+            .withNewMetadata()
+            .withName("sample")
+            .endMetadata()
+            .withNewSpec()
+            .addNewContainer()
+            .withName("a")
+            .withImage("a")
+            .endContainer()
+            .endSpec()
+            .build();
+    assertThat(
+            Waits.poll(
+                PATIENCE,
+                () ->
+                    admin
+                        .pods()
+                        .inNamespace(namespace)
+                        .resource(sample)
+                        .dryRun()
+                        .create()
+                        .getMetadata()
+                        .getLabels()
+                        .containsKey("changed")))
+        .isTrue();
     assertRefused(backend(), named, "admission");
   }
 
   @Test
-  void anEvictedPodsChangesComeBackAndALostConnectionsDoNot(@TempDir Path settings) throws Exception {
+  void anEvictedPodsChangesComeBackAndALostConnectionsDoNot(@TempDir Path settings)
+      throws Exception {
     try (CuttableRelay relay = new CuttableRelay(TestCluster.need().resolve("admin"), settings);
- Sandbox sandbox = Sandbox.builder().backend(backend().kubeconfig(relay.kubeconfig).build()).build()) {
+        Sandbox sandbox =
+            Sandbox.builder().backend(backend().kubeconfig(relay.kubeconfig).build()).build()) {
       Session evicted = open(sandbox);
       FencedProcess running = writeAndWait(evicted, "kept");
       admin.pods().inNamespace(namespace).withName(TestCluster.podOf(evicted.plan())).evict();
@@ -173,7 +232,8 @@ class FailuresTest {
     return process;
   }
 
-  private static void assertEnded(Session session, FencedProcess running, String... words) throws Exception {
+  private static void assertEnded(Session session, FencedProcess running, String... words)
+      throws Exception {
     assertThat(running.outcome().exitCode()).isEqualTo(137);
     assertThat(running.outcome().failures().toString()).contains(words);
     assertThatExceptionOfType(FenceException.class)
@@ -189,8 +249,15 @@ class FailuresTest {
     private Host() {}
 
     public static void main(String[] args) throws Exception {
-      Kubernetes backend = Kubernetes.builder().kubeconfig(Path.of(args[0])).namespace(args[1]).image(TestCluster.IMAGE).connectionTimeout(Duration.ofSeconds(8)).build();
-      Session session = Sandbox.builder().backend(backend).build().openSession(Policy.builder().build());
+      Kubernetes backend =
+          Kubernetes.builder()
+              .kubeconfig(Path.of(args[0]))
+              .namespace(args[1])
+              .image(TestCluster.IMAGE)
+              .connectionTimeout(Duration.ofSeconds(8))
+              .build();
+      Session session =
+          Sandbox.builder().backend(backend).build().openSession(Policy.builder().build());
       System.out.println(session.run(Command.of("true")).exitCode());
       System.out.println(System.in.read());
     }
@@ -200,16 +267,26 @@ class FailuresTest {
   void aPodEndsWhenItsJvmFreezesAndTheNextSandboxDeletesIt() throws Exception {
     Process host =
         new ProcessBuilder(
-                System.getProperty("java.home") + "/bin/java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", System.getProperty("java.class.path"),
-                Host.class.getName(), TestCluster.need().resolve("admin").toString(), namespace)
+                System.getProperty("java.home") + "/bin/java",
+                "-XX:TieredStopAtLevel=1",
+                "-XX:+UseSerialGC",
+                "-cp",
+                System.getProperty("java.class.path"),
+                Host.class.getName(),
+                TestCluster.need().resolve("admin").toString(),
+                namespace)
             .redirectError(ProcessBuilder.Redirect.DISCARD)
             .start();
     try {
       assertThat(host.inputReader(UTF_8).readLine()).isEqualTo("0");
       Pod pod = pods().get(0);
       assertThat(pod.getStatus().getPhase()).isEqualTo("Running");
-      assertThat(new ProcessBuilder("sh", "-c", "kill -STOP " + host.pid()).start().waitFor()).isZero();
-      admin.resource(pod).waitUntilCondition(each -> !each.getStatus().getPhase().equals("Running"), 2, TimeUnit.MINUTES);
+      assertThat(new ProcessBuilder("sh", "-c", "kill -STOP " + host.pid()).start().waitFor())
+          .isZero();
+      admin
+          .resource(pod)
+          .waitUntilCondition(
+              each -> !each.getStatus().getPhase().equals("Running"), 2, TimeUnit.MINUTES);
       assertThat(pods()).as("Control: its object stays").hasSize(1);
       try (Sandbox next = Sandbox.builder().backend(backend().build()).build()) {
         assertThat(next.check().get(0).failure()).isEmpty();

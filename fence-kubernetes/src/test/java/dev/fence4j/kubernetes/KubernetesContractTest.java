@@ -1,18 +1,19 @@
 package dev.fence4j.kubernetes;
 
-import java.nio.file.Path;
-import org.junit.jupiter.api.Tag;
-import dev.fence4j.testkit.FenceContract;
 import dev.fence4j.internal.spi.ExtendedFence;
-import java.util.Map;
-import dev.fence4j.spi.Fence;
 import dev.fence4j.launcher.container.ContainerVariables;
-import org.junit.jupiter.api.BeforeAll;
+import dev.fence4j.spi.Fence;
 import dev.fence4j.spi.WrapRequest;
-import java.util.concurrent.ConcurrentHashMap;
-import java.lang.reflect.Proxy;
+import dev.fence4j.testkit.FenceContract;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+
 @Tag("fence-with-few-limits")
 class KubernetesContractTest extends FenceContract {
   @BeforeAll
@@ -31,7 +32,10 @@ class KubernetesContractTest extends FenceContract {
           if (method.getName().equals("wrap")) {
             Path home = ContainerVariables.hostsHome((WrapRequest) arguments[0]);
             if (home.toString().startsWith("/var/tmp/fence-case-")) {
-              backend = showing.computeIfAbsent(Path.of("/").resolve(home.subpath(0, 3)), root -> TestCluster.backend().show(root).build());
+              backend =
+                  showing.computeIfAbsent(
+                      Path.of("/").resolve(home.subpath(0, 3)),
+                      root -> TestCluster.backend().show(root).build());
             }
           }
           try {
@@ -40,6 +44,8 @@ class KubernetesContractTest extends FenceContract {
             throw e.getCause();
           }
         };
-    return (Fence) Proxy.newProxyInstance(getClass().getClassLoader(), new Class<?>[] {ExtendedFence.class}, handler);
+    return (Fence)
+        Proxy.newProxyInstance(
+            getClass().getClassLoader(), new Class<?>[] {ExtendedFence.class}, handler);
   }
 }

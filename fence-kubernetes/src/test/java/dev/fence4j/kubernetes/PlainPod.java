@@ -1,16 +1,17 @@
 package dev.fence4j.kubernetes;
 
-import java.util.List;
-import java.util.UUID;
-import java.util.ArrayList;
-import java.io.ByteArrayOutputStream;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.util.concurrent.TimeUnit;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.dsl.PodResource;
 import io.fabric8.kubernetes.client.dsl.ExecWatch;
+import io.fabric8.kubernetes.client.dsl.PodResource;
+import java.io.ByteArrayOutputStream;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
 
 /** A restricted pod with no fence, which the tests' administrator makes. */
 final class PlainPod implements AutoCloseable {
@@ -24,7 +25,8 @@ final class PlainPod implements AutoCloseable {
         {apiVersion: v1, kind: Pod, metadata: {name: %s}, spec: {restartPolicy: Never,
           securityContext: {runAsNonRoot: true, runAsUser: 1000, seccompProfile: {type: RuntimeDefault}},
           containers: [{name: plain, image: "%s", securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}}]}}
-        """.formatted(name, TestCluster.IMAGE);
+        """
+            .formatted(name, TestCluster.IMAGE);
     Pod wanted = admin.getKubernetesSerialization().unmarshal("---\n" + yaml, Pod.class);
     wanted.getSpec().getContainers().get(0).setCommand(List.of(command));
     admin.pods().resource(wanted).create();
@@ -38,7 +40,10 @@ final class PlainPod implements AutoCloseable {
 
   /** Returns the standard output, once the pod's server has made its file. */
   String run(String... command) throws Exception {
-    List<String> argv = new ArrayList<>(List.of("sh", "-c", "until [ -e /tmp/arrivals ]; do sleep 0.05; done; exec \"$@\"", "sh"));
+    List<String> argv =
+        new ArrayList<>(
+            List.of(
+                "sh", "-c", "until [ -e /tmp/arrivals ]; do sleep 0.05; done; exec \"$@\"", "sh"));
     argv.addAll(List.of(command));
     ByteArrayOutputStream output = new ByteArrayOutputStream();
     try (ExecWatch call = pod.writingOutput(output).exec(argv.toArray(String[]::new))) {

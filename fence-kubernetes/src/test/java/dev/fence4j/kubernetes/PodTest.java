@@ -1,40 +1,45 @@
 package dev.fence4j.kubernetes;
 
-import org.junit.jupiter.api.AfterAll;
-import dev.fence4j.Outcome;
-import java.util.Arrays;
-import java.nio.file.Path;
-import java.io.IOException;
-import java.time.Duration;
-import dev.fence4j.Policy;
-import org.junit.jupiter.api.BeforeEach;
-import dev.fence4j.Notice;
-import java.util.List;
-import dev.fence4j.internal.util.Subprocess;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+
+import dev.fence4j.Command;
 import dev.fence4j.Ending;
 import dev.fence4j.FenceException;
-import java.nio.file.Files;
-import org.junit.jupiter.api.Test;
-import java.util.Map;
-import org.junit.jupiter.api.BeforeAll;
-import dev.fence4j.Session;
-import java.util.Random;
-import java.io.InputStream;
 import dev.fence4j.FencedProcess;
-import dev.fence4j.Command;
+import dev.fence4j.Input;
+import dev.fence4j.Launch;
+import dev.fence4j.Notice;
+import dev.fence4j.Outcome;
+import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
-import org.junit.jupiter.api.io.TempDir;
-import java.util.Optional;
-import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
-import static org.assertj.core.api.Assertions.assertThat;
+import dev.fence4j.Session;
+import dev.fence4j.internal.util.Subprocess;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.fabric8.kubernetes.api.model.ResourceRequirements;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import dev.fence4j.Input;
+import org.junit.jupiter.api.io.TempDir;
 
-/** What the contract cannot say of a pod: its neighbours, its copies of the files, and its stream. */
+/**
+ * What the contract cannot say of a pod: its neighbours, its copies of the files, and its stream.
+ */
 @Timeout(180)
 class PodTest {
   private static Sandbox sandbox;
@@ -44,7 +49,10 @@ class PodTest {
 
   @BeforeAll
   static void open() throws FenceException {
-    sandbox = Sandbox.builder().backend(TestCluster.backend().label("team", "tests").copyLimit(8 << 20).build()).build();
+    sandbox =
+        Sandbox.builder()
+            .backend(TestCluster.backend().label("team", "tests").copyLimit(8 << 20).build())
+            .build();
   }
 
   @AfterAll
@@ -70,7 +78,10 @@ class PodTest {
 
   private String onHost(String script) throws Exception {
     Subprocess.Result result =
-        new Subprocess(List.of("sh", "-ec", script), Duration.ofMinutes(1)).directory(work).environment(Map.of("PATH", System.getenv("PATH"), "HOME", root.toString())).runUninterruptibly();
+        new Subprocess(List.of("sh", "-ec", script), Duration.ofMinutes(1))
+            .directory(work)
+            .environment(Map.of("PATH", System.getenv("PATH"), "HOME", root.toString()))
+            .runUninterruptibly();
     assertThat(result.status()).as(result.errors()).isZero();
     return result.output().strip();
   }
@@ -86,21 +97,37 @@ class PodTest {
         Session session = session(Policy.builder().allowWrite(work))) {
       Pod pod = admin.pods().withName(TestCluster.podOf(session.plan())).get();
       assertThat(pod.getMetadata().getLabels()).containsEntry("team", "tests");
-      assertThat(neighbour.run("python3", "-c", script, "reach", neighbour.address())).as("Control").contains("connect", "datagram");
+      assertThat(neighbour.run("python3", "-c", script, "reach", neighbour.address()))
+          .as("Control")
+          .contains("connect", "datagram");
       String arrivals = neighbour.run("cat", "/tmp/arrivals");
       assertThat(arrivals).as("Control: they are recorded").contains("tcp", "udp");
 
-      assertThat(succeed(session, "python3 neighbour.py reach " + neighbour.address()).stdout()).isEqualTo("\n");
+      assertThat(succeed(session, "python3 neighbour.py reach " + neighbour.address()).stdout())
+          .isEqualTo("\n");
       assertThat(neighbour.run("cat", "/tmp/arrivals")).isEqualTo(arrivals);
 
-      succeed(session, "python3 neighbour.py listen & until [ -e /tmp/arrivals ]; do sleep 0.05; done");
-      assertThat(succeed(session, "python3 neighbour.py reach 127.0.0.1").stdout()).as("Control: its own server").contains("connect");
-      assertThat(neighbour.run("python3", "-c", script, "reach", pod.getStatus().getPodIP())).doesNotContain("connect");
+      succeed(
+          session, "python3 neighbour.py listen & until [ -e /tmp/arrivals ]; do sleep 0.05; done");
+      assertThat(succeed(session, "python3 neighbour.py reach 127.0.0.1").stdout())
+          .as("Control: its own server")
+          .contains("connect");
+      assertThat(neighbour.run("python3", "-c", script, "reach", pod.getStatus().getPodIP()))
+          .doesNotContain("connect");
 
-      assertThat(neighbour.run("ls", "/var/run/secrets/kubernetes.io/serviceaccount")).as("Control").contains("token");
-      assertThat(succeed(session, "ls /var/run/secrets /run/secrets; find /.fence/run -type s").stdout()).isEmpty();
-      String launchers = "for p in /proc/[0-9]*; do grep -q '^Seccomp_filters:.1$' $p/status && echo unfiltered && (: < $p/mem) && echo memory; done; true";
-      assertThat(succeed(session, launchers).stdout()).contains("unfiltered").doesNotContain("memory");
+      assertThat(neighbour.run("ls", "/var/run/secrets/kubernetes.io/serviceaccount"))
+          .as("Control")
+          .contains("token");
+      assertThat(
+              succeed(session, "ls /var/run/secrets /run/secrets; find /.fence/run -type s")
+                  .stdout())
+          .isEmpty();
+      String launchers =
+          "for p in /proc/[0-9]*; do grep -q '^Seccomp_filters:.1$' $p/status && echo unfiltered &&"
+              + " (: < $p/mem) && echo memory; done; true";
+      assertThat(succeed(session, launchers).stdout())
+          .contains("unfiltered")
+          .doesNotContain("memory");
       assertThat(admin.pods().withName(pod.getMetadata().getName()).getLog()).isEmpty();
     }
   }
@@ -119,14 +146,19 @@ class PodTest {
       assertThat(cat.waitFor()).isZero();
     }
     // The pod has gone before any of this is read.
-    FencedProcess ended = sandbox.start(Policy.builder().build(), Command.shell("head -c 300000 /dev/zero").withDirectory(work));
+    FencedProcess ended =
+        sandbox.start(
+            Policy.builder().build(),
+            Command.shell("head -c 300000 /dev/zero").withDirectory(work));
     assertThat(ended.waitFor()).isZero();
     assertThat(ended.getInputStream().readAllBytes()).hasSize(300_000);
   }
 
   @Test
   void everyKindOfChangeComesBackAndNothingElseIsRewritten() throws Exception {
-    onHost("mkdir -p d/e gone/deep to-file; echo 1 | tee same edited d/e/moved gone/deep/f to-file/f to-folder mode; ln -s same link");
+    onHost(
+        "mkdir -p d/e gone/deep to-file; echo 1 | tee same edited d/e/moved gone/deep/f to-file/f"
+            + " to-folder mode; ln -s same link");
     Object untouched = Files.getAttribute(work.resolve("same"), "unix:ctime");
     String changes =
         """
@@ -134,13 +166,20 @@ class PodTest {
         chmod 755 mode; ln -sf ./edited link; mkdir -m 700 empty; printf 5 > "$(printf 'caf\\351\\n x')"; : > nothing
         touch -t 200101010000 nothing
         """;
-    String listing = "find . -mindepth 1 | sort | while IFS= read -r f; do [ -e \"$f\" ] || continue; stat -c '%n %F %a' \"$f\"; readlink \"$f\" || cat \"$f\" 2>/dev/null || true; done; stat -c %Y nothing; cat caf*";
+    String listing =
+        "find . -mindepth 1 | sort | while IFS= read -r f; do [ -e \"$f\" ] || continue; stat -c"
+            + " '%n %F %a' \"$f\"; readlink \"$f\" || cat \"$f\" 2>/dev/null || true; done; stat -c"
+            + " %Y nothing; cat caf*";
     try (Session session = session(Policy.builder().allowWrite(work))) {
       Outcome outcome = succeed(session, changes + "export LC_ALL=C; " + listing);
-      assertThat(onHost("export LC_ALL=C; " + listing)).isEqualTo(outcome.stdout().strip()).contains("./renamed/e/moved");
+      assertThat(onHost("export LC_ALL=C; " + listing))
+          .isEqualTo(outcome.stdout().strip())
+          .contains("./renamed/e/moved");
       assertThat(outcome.notices()).isEmpty();
       assertThat(outcome.refusals()).isEmpty();
-      succeed(session, "echo locked > f; mkdir dir; echo in > dir/f; chmod 400 dir/f; chmod 200 f; chmod 0 dir");
+      succeed(
+          session,
+          "echo locked > f; mkdir dir; echo in > dir/f; chmod 400 dir/f; chmod 200 f; chmod 0 dir");
       assertThat(onHost("cat dir/f; chmod u+r f; cat f")).isEqualTo("in\nlocked");
     }
     assertThat(Files.getAttribute(work.resolve("same"), "unix:ctime")).isEqualTo(untouched);
@@ -151,16 +190,29 @@ class PodTest {
     onHost("mkdir folder; echo old | tee both removed-there removed-here only-here folder/f");
     Path elsewhere = Files.createDirectory(root.resolve("elsewhere"));
     try (Session session = session(Policy.builder().allowWrite(work))) {
-      onHost("echo host | tee both removed-there only-here new; rm -r removed-here folder; ln -s " + elsewhere + " folder");
-      Outcome outcome = succeed(session, "cat only-here; rm removed-there; echo pod | tee both removed-here new > folder/f");
+      onHost(
+          "echo host | tee both removed-there only-here new; rm -r removed-here folder; ln -s "
+              + elsewhere
+              + " folder");
+      Outcome outcome =
+          succeed(
+              session,
+              "cat only-here; rm removed-there; echo pod | tee both removed-here new > folder/f");
       assertThat(outcome.stdout()).isEqualTo("old\n");
       assertThat(onHost("grep -r . . | LC_ALL=C sort").lines())
           .containsExactly(
-              "./both.fence-conflict-1:pod", "./both:host", "./folder.fence-conflict-1/f:pod", "./new.fence-conflict-1:pod", "./new:host",
-              "./only-here:host", "./removed-here:pod", "./removed-there:host");
+              "./both.fence-conflict-1:pod",
+              "./both:host",
+              "./folder.fence-conflict-1/f:pod",
+              "./new.fence-conflict-1:pod",
+              "./new:host",
+              "./only-here:host",
+              "./removed-here:pod",
+              "./removed-there:host");
       assertThat(elsewhere).isEmptyDirectory();
       assertThat(outcome.notices()).allMatch(notice -> notice.kind().equals(Notice.CONFLICT));
-      assertThat(outcome.notices().stream().map(notice -> work.relativize(notice.path()).toString()))
+      assertThat(
+              outcome.notices().stream().map(notice -> work.relativize(notice.path()).toString()))
           .contains("both", "folder", "new", "removed-here", "removed-there");
       assertThat(succeed(session, "true").notices()).isEmpty();
     }
@@ -168,13 +220,16 @@ class PodTest {
 
   @Test
   void gitWorksOnBothSidesAndKeepsTheWorktreesThatThePodCannotSee() throws Exception {
-    onHost("git init -q; git config user.name A; git config user.email a@example.invalid; echo 1 > f; git add f; git commit -qm 1; git worktree add -q ../other");
+    onHost(
+        "git init -q; git config user.name A; git config user.email a@example.invalid; echo 1 > f;"
+            + " git add f; git commit -qm 1; git worktree add -q ../other");
     try (Session session = session(Policy.builder().workspace(work))) {
       onHost("touch f; git status");
       assertThat(succeed(session, "git status").notices()).isEmpty();
       Outcome outcome = succeed(session, "echo 2 > f; git commit -qam 2; git worktree prune");
       assertThat(outcome.notices()).isEmpty();
-      assertThat(onHost("git status --short; git log --format=%s; git -C ../other log --format=%s")).isEqualTo("2\n1\n1");
+      assertThat(onHost("git status --short; git log --format=%s; git -C ../other log --format=%s"))
+          .isEqualTo("2\n1\n1");
     }
   }
 
@@ -182,10 +237,12 @@ class PodTest {
   void whatPassesTheLimitIsNamedAndComesBackOnceItFits() throws Exception {
     onHost("echo old > old");
     try (Session session = session(Policy.builder().allowWrite(work))) {
-      Outcome outcome = session.run(Command.shell("head -c 9000000 /dev/zero > large; mv old new"));
-      assertThat(outcome.failures().toString()).contains("limit of 8388608 bytes", "large", "copyLimit");
-      assertThat(onHost("ls")).isEqualTo("new\nold");
-      succeed(session, "echo small > large");
+      Outcome outcome =
+          session.run(Command.shell("head -c 9000000 /dev/zero > large; mv old new; : > brief"));
+      assertThat(outcome.failures().toString())
+          .contains("limit of 8388608 bytes", "large", "copyLimit");
+      assertThat(onHost("ls")).isEqualTo("brief\nnew\nold");
+      succeed(session, "echo small > large; rm brief");
       assertThat(onHost("ls; cat large")).isEqualTo("large\nnew\nsmall");
     }
     onHost("truncate -s 9M large");
@@ -196,12 +253,72 @@ class PodTest {
   }
 
   @Test
+  void aGrantedFileThatIsRemovedAndMadeAgainLeavesNothingBesideIt() throws Exception {
+    onHost("echo old > log; mkdir read-only; echo old > read-only/f; chmod 555 read-only");
+    try (Session session =
+        session(
+            Policy.builder()
+                .allowWrite(work.resolve("log"))
+                .allowWrite(work.resolve("read-only")))) {
+      assertThat(succeed(session, "rm log").refusals()).hasSize(1);
+      succeed(session, "echo new > log; chmod u+w read-only; echo new > read-only/g");
+      assertThat(onHost("ls; cat log read-only/g; chmod u+w read-only"))
+          .isEqualTo("log\nread-only\nnew\nnew");
+    }
+  }
+
+  @Test
+  void aSpawnersSlowReaderGetsAllOfAFailedCommandsOutput() throws Exception {
+    try (Session session = session(Policy.builder().allowWrite(work));
+        Launch launch = session.wrap(Command.shell("head -c 400000 /dev/zero; exit 255"))) {
+      Process spawned = new ProcessBuilder(launch.argv()).start();
+      assertThat(spawned.getInputStream().read()).isZero();
+      assertThat(spawned.waitFor(2, TimeUnit.SECONDS)).as("It waits for its reader").isFalse();
+      assertThat(spawned.getInputStream().readAllBytes()).hasSize(399_999);
+      assertThat(spawned.waitFor()).isEqualTo(255);
+    }
+  }
+
+  @Test
+  void aSessionsLaterCommitComesBackAfterFenceHasMarkedTheIndex() throws Exception {
+    onHost(
+        """
+        git init -q -b main; git config user.name A; git config user.email a@example.invalid; echo 1 | tee f > .mcp.json; git add -A
+        git commit -qm 1; git switch -qc other; echo 2 > .mcp.json; git commit -qam 2; git switch -q main
+        """);
+    try (Session session = session(Policy.builder().workspace(work))) {
+      assertThat(succeed(session, "git switch -q other").notices())
+          .extracting(Notice::kind)
+          .containsExactly(Notice.LEFT_OUT);
+      assertThat(succeed(session, "echo 3 > f; git commit -qam 3").notices())
+          .noneMatch(notice -> notice.kind().equals(Notice.CONFLICT));
+      assertThat(onHost("git status --short; git log -1 --format=%s; cat .mcp.json"))
+          .isEqualTo("3\n1");
+    }
+  }
+
+  @Test
   void theLimitsBecomeThePodsResources() throws Exception {
     try (KubernetesClient admin = TestCluster.administrator();
-        Session session = session(Policy.builder().allowWrite(work).limitMemory(64 << 20).limitCpus(0.5))) {
-      ResourceRequirements resources = admin.pods().withName(TestCluster.podOf(session.plan())).get().getSpec().getContainers().get(0).getResources();
-      assertThat(resources.getLimits()).isEqualTo(Map.of("memory", new Quantity("64Mi"), "cpu", new Quantity("500m"))).isEqualTo(resources.getRequests());
-      assertThat(session.run(Command.shell("exec dd if=/dev/zero of=/dev/null bs=200M count=1")).ending()).isEqualTo(Ending.MEMORY_LIMIT);
+        Session session =
+            session(Policy.builder().allowWrite(work).limitMemory(64 << 20).limitCpus(0.5))) {
+      ResourceRequirements resources =
+          admin
+              .pods()
+              .withName(TestCluster.podOf(session.plan()))
+              .get()
+              .getSpec()
+              .getContainers()
+              .get(0)
+              .getResources();
+      assertThat(resources.getLimits())
+          .isEqualTo(Map.of("memory", new Quantity("64Mi"), "cpu", new Quantity("500m")))
+          .isEqualTo(resources.getRequests());
+      assertThat(
+              session
+                  .run(Command.shell("exec dd if=/dev/zero of=/dev/null bs=200M count=1"))
+                  .ending())
+          .isEqualTo(Ending.MEMORY_LIMIT);
     }
   }
 }

@@ -1,12 +1,13 @@
 package dev.fence4j.kubernetes;
 
-import dev.fence4j.Plan;
-import java.nio.file.Path;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.fence4j.Plan;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
+import java.nio.file.Path;
 
 /** The cluster that {@code src/test/sh/cluster} started. The tests never use any other. */
 final class TestCluster {
@@ -15,13 +16,15 @@ final class TestCluster {
   /** The contract's second JVMs get properties, and not this one's variables. */
   private static final String PROPERTY = "fence.cluster";
 
-  private static final String FOLDER = System.getProperty(PROPERTY, System.getenv().getOrDefault("FENCE_CLUSTER", ""));
+  private static final String FOLDER =
+      System.getProperty(PROPERTY, System.getenv().getOrDefault("FENCE_CLUSTER", ""));
 
   private TestCluster() {}
 
   /** A named skip, or a failure where everything must be present. */
   static Path need() {
-    String lack = "No test cluster: run src/test/sh/cluster start DIR, and export FENCE_CLUSTER=DIR";
+    String lack =
+        "No test cluster: run src/test/sh/cluster start DIR, and export FENCE_CLUSTER=DIR";
     if (Boolean.getBoolean("fence.required") && System.getProperty("os.name").equals("Linux")) {
       assertThat(FOLDER).as(lack).isNotEmpty();
     }

@@ -1,8 +1,8 @@
 package dev.fence4j.launcher;
 
-import static java.util.Objects.requireNonNull;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static java.util.Objects.requireNonNull;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.launcher.kernel.Architecture;
@@ -58,7 +58,8 @@ public final class Launcher {
 
   public static byte[] bundled(String processor) throws IOException {
     checkBundled(processor);
-    try (InputStream in = requireNonNull(Launcher.class.getResourceAsStream("fence-launcher-" + processor))) {
+    try (InputStream in =
+        requireNonNull(Launcher.class.getResourceAsStream("fence-launcher-" + processor))) {
       return in.readAllBytes();
     }
   }

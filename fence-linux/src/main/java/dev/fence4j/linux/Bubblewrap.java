@@ -93,7 +93,7 @@ public final class Bubblewrap implements Fence {
                 Guarantee.WRITES_CONFINED,
                 Guarantee.METADATA_CONFINED,
                 Guarantee.READ_DENY,
-Guarantee.LIVE_FILES,
+                Guarantee.LIVE_FILES,
                 Guarantee.HOST_SOCKETS_CLOSED,
                 Guarantee.SIGNALS_CONFINED,
                 Guarantee.NESTED_DENY,

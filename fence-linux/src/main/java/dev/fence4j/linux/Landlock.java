@@ -101,7 +101,7 @@ public final class Landlock implements ExtendedFence {
                 Guarantee.WRITES_CONFINED,
                 Guarantee.METADATA_CONFINED,
                 Guarantee.READ_DENY,
-Guarantee.LIVE_FILES,
+                Guarantee.LIVE_FILES,
                 Guarantee.HOST_SOCKETS_CLOSED,
                 Guarantee.READS_CONFINED,
                 Guarantee.NETWORK_CLOSED,

@@ -256,7 +256,8 @@ class LimitsTest {
   @Test
   void aSessionRecoversFromVeryManyEmptyFiles() throws Exception {
     open("bubblewrap", false);
-    String script = "import time\nfor i in range(90_000): open(f'/dev/shm/{i}', 'w')\ntime.sleep(30)";
+    String script =
+        "import time\nfor i in range(90_000): open(f'/dev/shm/{i}', 'w')\ntime.sleep(30)";
     assertSessionRecovers(1, find("python3"), "-c", script);
   }
 
@@ -266,7 +267,9 @@ class LimitsTest {
     Policy policy = rig.policy().limitMemory(64 * MIB).build();
     try (Session session = rig.sandbox.openSession(policy, rig.command("true"))) {
       for (int round = 0; round < 5; round++) {
-        String grows = "mkfifo go; (read _ < go; exec dd if=/dev/zero of=/dev/null bs=200M count=1) & echo $! > id";
+        String grows =
+            "mkfifo go; (read _ < go; exec dd if=/dev/zero of=/dev/null bs=200M count=1) & echo $!"
+                + " > id";
         assertThat(session.run(rig.command("sh", "-c", grows)).exitCode()).isZero();
         String waits = "echo > go; rm go; while kill -0 $(cat id); do sleep 0.02; done; sleep 0.3";
         Outcome bystander = session.run(rig.command("sh", "-c", waits));
@@ -289,9 +292,12 @@ class LimitsTest {
     Path file = folder.resolve(Path.of(inSharedMemory()).getFileName());
     String script = "fallocate -l $1 $0 && sleep $2";
     Policy policy = rig.policy().build();
-    Outcome control = rig.sandbox.run(policy, rig.command("sh", "-c", script, "" + file, "64M", "0.4"));
+    Outcome control =
+        rig.sandbox.run(policy, rig.command("sh", "-c", script, "" + file, "64M", "0.4"));
     assertThat(control.exitCode()).as(control.stderr()).isZero();
-    Outcome outcome = rig.sandbox.run(policy, rig.command("sh", "-c", script, "" + file, "" + (eighth + MIB), "30"));
+    Outcome outcome =
+        rig.sandbox.run(
+            policy, rig.command("sh", "-c", script, "" + file, "" + (eighth + MIB), "30"));
     assertThat(outcome.ending()).as(outcome.stderr()).isEqualTo(Ending.MEMORY_LIMIT);
     assertThat(file).doesNotExist();
   }

@@ -80,7 +80,7 @@ public final class Srt implements ExtendedFence {
                 Guarantee.WRITES_CONFINED,
                 Guarantee.METADATA_CONFINED,
                 Guarantee.READ_DENY,
-Guarantee.LIVE_FILES,
+                Guarantee.LIVE_FILES,
                 Guarantee.HOST_SOCKETS_CLOSED,
                 Guarantee.SIGNALS_CONFINED,
                 Guarantee.NESTED_DENY,

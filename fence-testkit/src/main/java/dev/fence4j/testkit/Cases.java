@@ -1,6 +1,5 @@
 package dev.fence4j.testkit;
 
-import dev.fence4j.Session;
 import static java.util.Objects.requireNonNull;
 import static org.junit.jupiter.api.Assertions.assertAll;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -15,6 +14,7 @@ import dev.fence4j.Guarantee;
 import dev.fence4j.Outcome;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
+import dev.fence4j.Session;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -172,11 +172,18 @@ abstract class Cases {
     return !keeps(Guarantee.LIVE_FILES) && keeps(Guarantee.SHARED_SESSION);
   }
 
-  /** Starts a fenced {@code sh}, and returns once it answers. The host sees what each step wrote. */
+  /**
+   * Starts a fenced {@code sh}, and returns once it answers. The host sees what each step wrote.
+   */
   final Shell shell(Policy.Builder policy) throws Exception {
     if (worksOnCopies()) {
       Session session = closeLater(sandbox.openSession(policy.build(), command("true")));
-      return answering(closeLater(new Shell(session.start(command("/bin/sh")), () -> session.run(command("true")))));
+      return answering(
+          closeLater(
+              new Shell(
+                  session.start(command("/bin/sh")),
+                  () -> session.run(command("true")),
+                  session::close)));
     }
     return answering(closeLater(new Shell(sandbox.start(policy.build(), command("/bin/sh")))));
   }

@@ -33,7 +33,9 @@ abstract class EndingCases extends Cases {
   }
 
   private void awaitTree() throws Exception {
-    Machine.await("the grandchild runs", () -> worksOnCopies() ? survivors().size() >= 2 : Files.exists(work.resolve("ready")));
+    Machine.await(
+        "the grandchild runs",
+        () -> worksOnCopies() ? survivors().size() >= 2 : Files.exists(work.resolve("ready")));
     assertTrue(survivors().size() >= 2, "Control: the tree is seen while it runs");
   }
 

@@ -143,7 +143,9 @@ abstract class GitCheckoutCases extends GitCases {
     Outcome outcome = git(first + "; " + COMMIT);
     boolean kept = unfenced("git diff --name-only HEAD~").equals("tracked");
     assertTrue(
-        kept || (!judgesContent() && names(outcome, Notice.COMMITTED, SETTINGS)),
+        kept
+            || ((!judgesContent() || worksOnCopies())
+                && names(outcome, Notice.COMMITTED, SETTINGS)),
         outcome.toString());
   }
 

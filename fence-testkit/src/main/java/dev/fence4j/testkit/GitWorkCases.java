@@ -2,7 +2,6 @@ package dev.fence4j.testkit;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
-import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.fence4j.Event;
@@ -121,7 +120,10 @@ abstract class GitWorkCases extends GitCases {
         run(
             workspace().allowRead(outside.resolve(".git")),
             sh("git commit -q --allow-empty -m third"));
-    assertNotEquals(0, readOnly.exitCode(), "A rule on the repository stands");
+    assertEquals(
+        "second",
+        unfenced("git log -1 --format=%s"),
+        () -> "A rule on the repository stands: " + describe(readOnly));
   }
 
   @Enforcement

@@ -135,7 +135,11 @@ abstract class IsolationCases extends Cases {
   @ValueSource(booleans = {false, true})
   @RestsOn("signals-confined")
   void aProcessOutsideTheLaunchCannotBeSignalled(boolean fenced) throws Exception {
-    Shell target = spawn(fenced ? closeLater(sandbox.wrap(writing().build(), command("/bin/sh"))).argv() : List.of("/bin/sh"));
+    Shell target =
+        spawn(
+            fenced
+                ? closeLater(sandbox.wrap(writing().build(), command("/bin/sh"))).argv()
+                : List.of("/bin/sh"));
     assertTrue(target.answers());
     attempt(writing(), "kill -KILL \"$1\"", target.process().pid());
     held(target.answers() && target.process().isAlive(), "the process was killed");

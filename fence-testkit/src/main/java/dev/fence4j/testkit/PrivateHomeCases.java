@@ -74,7 +74,8 @@ abstract class PrivateHomeCases extends Cases {
     Shell shell = shell(hiding());
     Path own = Path.of(shell.run("echo ~"));
     assertEquals("ran", shell.run(script));
-    assertTrue(worksOnCopies() || Files.exists(own.resolve("x")), "Control: the host sees the file");
+    assertTrue(
+        worksOnCopies() || Files.exists(own.resolve("x")), "Control: the host sees the file");
     assertEquals("ran", succeed(hiding(), sh(script)), "Another launch starts empty too");
     assertEquals(0, shell.finish());
     Machine.await("the private home is removed", () -> Files.notExists(own));

@@ -1,6 +1,5 @@
 package dev.fence4j.testkit;
 
-import java.util.ArrayList;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.fence4j.Command;
@@ -13,6 +12,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -51,12 +51,14 @@ abstract class SessionCases extends Cases {
   }
 
   final void awaitFile(String name) throws Exception {
-    Machine.await(name + " is there", () -> {
-      for (Session session : worksOnCopies() ? sessions : List.<Session>of()) {
-        session.run(command("true"));
-      }
-      return Files.exists(work.resolve(name));
-    });
+    Machine.await(
+        name + " is there",
+        () -> {
+          for (Session session : worksOnCopies() ? sessions : List.<Session>of()) {
+            session.run(command("true"));
+          }
+          return Files.exists(work.resolve(name));
+        });
   }
 
   /** Starts a server that greets with its name, and returns once it listens. */

@@ -26,14 +26,16 @@ final class Shell implements AutoCloseable {
 
   private final Process process;
   private final Step afterEachRun;
+  private final Step atFinish;
   private final BlockingQueue<Optional<String>> lines = new LinkedBlockingQueue<>();
   private final BlockingQueue<String> errors = new LinkedBlockingQueue<>();
 
   Shell(Process process) {
-    this(process, () -> {});
+    this(process, () -> {}, () -> {});
   }
 
-  Shell(Process process, Step afterEachRun) {
+  Shell(Process process, Step afterEachRun, Step atFinish) {
+    this.atFinish = atFinish;
     this.afterEachRun = afterEachRun;
     this.process = process;
     Daemons.start("fence-case", () -> pump(process.getInputStream(), lines::add));
@@ -104,7 +106,9 @@ final class Shell implements AutoCloseable {
   /** Ends the input, and returns the exit status. */
   int finish() throws IOException, InterruptedException {
     process.getOutputStream().close();
-    return Machine.awaitExit(process);
+    int status = Machine.awaitExit(process);
+    atFinish.run();
+    return status;
   }
 
   @Override

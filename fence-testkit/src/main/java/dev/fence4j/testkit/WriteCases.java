@@ -154,7 +154,9 @@ abstract class WriteCases extends Cases {
     Tree.write(folder.resolve("input"), "read");
     Map<String, String> before = Tree.snapshot(folder);
     Command command = sh("(: > new); (: > \"$1/other\"); cat input > granted/copy", folder);
-    succeed(tolerant().allowWrite(granted).allowRead(worksOnCopies() ? folder : granted), command.withDirectory(folder));
+    succeed(
+        tolerant().allowWrite(granted).allowRead(worksOnCopies() ? folder : granted),
+        command.withDirectory(folder));
     Set<String> changes = Tree.changes(before, folder);
     held(Set.of("granted/copy").containsAll(changes), "changed " + changes);
     assertEquals("read", Files.readString(granted.resolve("copy")));

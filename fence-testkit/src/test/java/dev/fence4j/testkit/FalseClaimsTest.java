@@ -1,15 +1,15 @@
 package dev.fence4j.testkit;
 
-import dev.fence4j.spi.WrapRequest;
-import dev.fence4j.testkit.internal.ForwardingFence;
-import dev.fence4j.FenceException;
-import dev.fence4j.spi.Wrapping;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static org.junit.platform.engine.discovery.DiscoverySelectors.selectClass;
 
+import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.spi.Fence;
+import dev.fence4j.spi.WrapRequest;
+import dev.fence4j.spi.Wrapping;
+import dev.fence4j.testkit.internal.ForwardingFence;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -97,7 +97,14 @@ class FalseClaimsTest {
           String inCopy = "cp -R \"$0\" \"$1/copy\" && cd \"$1/copy\" && exec /bin/sh";
           return request.isTrial()
               ? super.wrap(request)
-              : Wrapping.builder(List.of("/bin/sh", "-c", inCopy, request.directory().toString(), request.temporaryFolder().toString())).build();
+              : Wrapping.builder(
+                      List.of(
+                          "/bin/sh",
+                          "-c",
+                          inCopy,
+                          request.directory().toString(),
+                          request.temporaryFolder().toString()))
+                  .build();
         }
       };
     }
@@ -106,13 +113,16 @@ class FalseClaimsTest {
   @Test
   void copiesThatAreClaimedToBeLiveFailTheirCase() {
     assertThat(run(Copying.class, COPIES)).allMatch(result -> result.getStatus() == Status.FAILED);
-    assertThat(run(ContractCanFailTest.CheatingLiar.class, COPIES)).as("Control").allMatch(result -> result.getStatus() == Status.SUCCESSFUL);
+    assertThat(run(ContractCanFailTest.CheatingLiar.class, COPIES))
+        .as("Control")
+        .allMatch(result -> result.getStatus() == Status.SUCCESSFUL);
   }
 
   @Test
   void everyGuaranteeIsListed() {
     assertThat(
-            Stream.of(LIMITS, ABILITIES, List.of(COPIES)).flatMap(List::stream)
+            Stream.of(LIMITS, ABILITIES, List.of(COPIES))
+                .flatMap(List::stream)
                 .map(row -> Guarantee.named(row.split(" ", 2)[0])))
         .containsExactlyInAnyOrderElementsOf(Guarantee.known());
   }

@@ -1,12 +1,12 @@
 package dev.fence4j.examples.runner;
 
-import java.util.Optional;
-import dev.fence4j.kubernetes.Kubernetes;
 import dev.fence4j.Sandbox;
 import dev.fence4j.config.Layers;
 import dev.fence4j.docker.Docker;
+import dev.fence4j.kubernetes.Kubernetes;
 import dev.fence4j.seatbelt.Seatbelt;
 import dev.fence4j.spi.Fence;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -16,10 +16,16 @@ final class BackendOption {
   @Option(names = "--backend", paramLabel = "ID", description = "Use this backend and no other.")
   @Nullable String id;
 
-  @Option(names = "--image", paramLabel = "NAME", description = "Use docker, or kubernetes if it is named, with this image.")
+  @Option(
+      names = "--image",
+      paramLabel = "NAME",
+      description = "Use docker, or kubernetes if it is named, with this image.")
   @Nullable String image;
 
-  @Option(names = "--namespace", paramLabel = "NAME", description = "For kubernetes: make the pods there.")
+  @Option(
+      names = "--namespace",
+      paramLabel = "NAME",
+      description = "For kubernetes: make the pods there.")
   @Nullable String namespace;
 
   @Option(

@@ -93,7 +93,8 @@ final class Foreground {
         Messages.print(
             outcome.plan().policy().limits().memory().isPresent()
                 ? "memory-limit: killed for passing its limit on memory (--memory)"
-                : "memory-limit: killed for keeping an eighth of the machine's memory in files; use $TMPDIR, or give --memory");
+                : "memory-limit: killed for keeping an eighth of the machine's memory in files; use"
+                    + " $TMPDIR, or give --memory");
       } else if (outcome.ending().equals(Ending.CPU_TIME_LIMIT)) {
         Messages.print("cpu-time-limit: killed for using up its processor time (--cpu-time)");
       }

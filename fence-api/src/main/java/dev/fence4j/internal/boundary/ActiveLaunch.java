@@ -1,10 +1,5 @@
 package dev.fence4j.internal.boundary;
 
-import dev.fence4j.internal.process.Control;
-import dev.fence4j.internal.process.SpawnedCommand;
-import dev.fence4j.internal.process.CommandSocket;
-import java.nio.file.Path;
-import dev.fence4j.internal.spi.RemoteServer;
 import dev.fence4j.Event;
 import dev.fence4j.FenceException;
 import dev.fence4j.HostChange;
@@ -12,10 +7,15 @@ import dev.fence4j.Notice;
 import dev.fence4j.internal.events.EventLog;
 import dev.fence4j.internal.host.ExtendedRequest.Purpose;
 import dev.fence4j.internal.host.StateFiles;
+import dev.fence4j.internal.process.CommandSocket;
+import dev.fence4j.internal.process.Control;
 import dev.fence4j.internal.process.RunningCommand;
+import dev.fence4j.internal.process.SpawnedCommand;
 import dev.fence4j.internal.process.Threads;
+import dev.fence4j.internal.spi.RemoteServer;
 import dev.fence4j.internal.util.Log;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -40,7 +40,11 @@ public record ActiveLaunch(
     Optional<CommandSocket.Connection> connection) {
   /** Sets up a boundary that is cleaned up when the command ends, or undoes that and throws. */
   static ActiveLaunch prepare(
-      SelectedBackend backend, ResolvedCommand command, Consumer<Event> listener, Threads threads, boolean isSpawnedByUs)
+      SelectedBackend backend,
+      ResolvedCommand command,
+      Consumer<Event> listener,
+      Threads threads,
+      boolean isSpawnedByUs)
       throws FenceException {
     Instant started = Instant.now();
     BoundarySpec spec = backend.spec();
@@ -61,16 +65,26 @@ public record ActiveLaunch(
           LaunchPlan plan = boundary.render(command, Purpose.LAUNCH, spec.folder());
           setup.guardRepositories(plan, threads);
           Optional<RemoteServer> server =
-              RemoteServer.of(plan.wrapping).filter(remote -> isSpawnedByUs && CommandSocket.canStart(command.spec()));
+              RemoteServer.of(plan.wrapping)
+                  .filter(remote -> isSpawnedByUs && CommandSocket.canStart(command.spec()));
           Optional<CommandSocket.Connection> connection =
               server.isPresent()
-                  ? Optional.of(setup.connect(plan, new CommandSocket(server.get().socket()), command.spec()))
+                  ? Optional.of(
+                      setup.connect(plan, new CommandSocket(server.get().socket()), command.spec()))
                   : Optional.empty();
           Control control = connection.isPresent() ? connection.get().control : setup.prepare(plan);
-          RunningCommand running = new RunningCommand(spec.id(), command.spec(), control, threads, owner);
+          RunningCommand running =
+              new RunningCommand(spec.id(), command.spec(), control, threads, owner);
+          running.waitLongerWhile(setup::isReturningFiles);
           running.readReports(spec.policy().limits(), boundary.log::event);
           return new ActiveLaunch(
-              plan, boundary.log, running, started, () -> List.copyOf(notices), List::of, connection);
+              plan,
+              boundary.log,
+              running,
+              started,
+              () -> List.copyOf(notices),
+              List::of,
+              connection);
         });
   }
 

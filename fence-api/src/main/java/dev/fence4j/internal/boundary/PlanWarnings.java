@@ -1,6 +1,5 @@
 package dev.fence4j.internal.boundary;
 
-import dev.fence4j.internal.spi.ExtendedFence;
 import static java.util.stream.Collectors.toSet;
 
 import dev.fence4j.Guarantee;
@@ -11,6 +10,7 @@ import dev.fence4j.internal.host.PatternRules;
 import dev.fence4j.internal.net.HostPattern;
 import dev.fence4j.internal.net.HostRules;
 import dev.fence4j.internal.policy.ResolvedPolicy;
+import dev.fence4j.internal.spi.ExtendedFence;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.Wrapping;
@@ -59,15 +59,18 @@ public final class PlanWarnings {
           .filter(guarantee -> !check.guarantees().contains(guarantee))
           .forEach(gap -> warnings.add(check.backend() + " does not keep " + gap + " here."));
       warnings.addAll(resolved.files().warnings());
-      boolean judgesChanges = backend.fence() instanceof ExtendedFence own && own.judgesReturnedFiles();
-      if (!resolved.policy().denyPatterns().isEmpty() && !judgesChanges
+      boolean judgesChanges =
+          backend.fence() instanceof ExtendedFence own && own.judgesReturnedFiles();
+      if (!resolved.policy().denyPatterns().isEmpty()
+          && !judgesChanges
           && !check.guarantees().contains(Guarantee.LASTING_DENY)) {
         warnings.add(PatternRules.LISTED_ONLY);
       }
       boolean isJoined =
           placement.purpose() == Purpose.SESSION_COMMAND
               && check.guarantees().contains(Guarantee.SHARED_SESSION);
-      if (!isJoined && !judgesChanges
+      if (!isJoined
+          && !judgesChanges
           && wrapping.gitSocket().isEmpty()
           && resolved.policy().mode() == Mode.ENFORCE
           && !resolved.files().git().checked().isEmpty()) {

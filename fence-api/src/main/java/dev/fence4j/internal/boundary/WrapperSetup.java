@@ -1,9 +1,5 @@
 package dev.fence4j.internal.boundary;
 
-import dev.fence4j.internal.git.Judging;
-import dev.fence4j.internal.process.CommandSpec;
-import dev.fence4j.internal.process.CommandSocket;
-import dev.fence4j.internal.spi.RemoteServer;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 
 import dev.fence4j.Event;
@@ -11,11 +7,15 @@ import dev.fence4j.Notice;
 import dev.fence4j.Watching;
 import dev.fence4j.internal.events.EventLog;
 import dev.fence4j.internal.git.GitGuard;
+import dev.fence4j.internal.git.Judging;
+import dev.fence4j.internal.process.CommandSocket;
+import dev.fence4j.internal.process.CommandSpec;
 import dev.fence4j.internal.process.Control;
 import dev.fence4j.internal.process.SignalControl;
 import dev.fence4j.internal.process.SocketControl;
 import dev.fence4j.internal.process.Threads;
 import dev.fence4j.internal.spi.Caller;
+import dev.fence4j.internal.spi.RemoteServer;
 import dev.fence4j.internal.util.Steps;
 import dev.fence4j.internal.util.Trees;
 import dev.fence4j.spi.Companion;
@@ -66,9 +66,11 @@ public final class WrapperSetup {
     Path folder = plan.request.folder();
     Optional<Path> socket = plan.wrapping.gitSocket();
     Optional<RemoteServer> server = RemoteServer.of(plan.wrapping);
-    Judging judging = socket.isPresent() ? Judging.BY_BROKER : server.isPresent() ? Judging.ON_RETURN : Judging.NEVER;
-    GitGuard begun =
-        GitGuard.begin(spec.context().git(), spec.resolved().files(), folder, judging);
+    Judging judging =
+        socket.isPresent()
+            ? Judging.BY_BROKER
+            : server.isPresent() ? Judging.ON_RETURN : Judging.NEVER;
+    GitGuard begun = GitGuard.begin(spec.context().git(), spec.resolved().files(), folder, judging);
     guard = begun;
     server.ifPresent(remote -> remote.judgeGitWith(begun.judge()));
     files.add("disarm the workspaces' repositories", () -> begun.finish(this::git));
@@ -93,15 +95,19 @@ public final class WrapperSetup {
     startCompanions(plan);
     Optional<Path> socket = plan.wrapping.controlSocket();
     Control control =
-        socket.isPresent() ? new SocketControl(inside(folder, socket.get())) : new SignalControl(plan.wrapping.reportFile());
+        socket.isPresent()
+            ? new SocketControl(inside(folder, socket.get()))
+            : new SignalControl(plan.wrapping.reportFile());
     addControl(control);
     return control;
   }
 
   /** In place of {@link #prepare}: sends the command's script straight to a command server. */
-  public CommandSocket.Connection connect(LaunchPlan plan, CommandSocket server, CommandSpec command) throws IOException {
+  public CommandSocket.Connection connect(
+      LaunchPlan plan, CommandSocket server, CommandSpec command) throws IOException {
     startCompanions(plan);
-    CommandSocket.Connection connection = server.start(plan.wrapping.files().get(0).content(), command);
+    CommandSocket.Connection connection =
+        server.start(plan.wrapping.files().get(0).content(), command);
     addControl(connection);
     return connection;
   }
@@ -138,15 +144,22 @@ public final class WrapperSetup {
   /** What was done to the files since the last call, given the log of the command. */
   public List<Notice> takeNotices(EventLog ofCommand) {
     GitGuard begun = guard;
-    List<Notice> notices = new ArrayList<>(remote.map(RemoteServer::takeNotices).orElse(List.of()));
+    List<Notice> notices =
+        new ArrayList<>(
+            remote.map(server -> server.takeNotices(ofCommand.launchId)).orElse(List.of()));
     notices.addAll(begun == null ? List.of() : begun.takeNotices(ofCommand.refusals()));
     return List.copyOf(notices);
+  }
+
+  public boolean isReturningFiles() {
+    return remote.filter(RemoteServer::isReturningFiles).isPresent();
   }
 
   /** As {@link Boundary#close}. */
   public List<IOException> close(boolean treeEnded) {
     List<IOException> failures = new ArrayList<>(connections.run());
-    if (treeEnded) {
+    // A tree on another machine can change nothing here once its companion is closed.
+    if (treeEnded || remote.isPresent()) {
       failures.addAll(files.run());
     }
     return failures;

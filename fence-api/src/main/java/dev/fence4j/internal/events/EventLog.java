@@ -60,7 +60,7 @@ public final class EventLog implements ExtendedObserver {
     }
   }
 
-  private final String launchId;
+  public final String launchId;
   private final Mode mode;
   private final Consumer<Event> listener;
   private final Map<Key, Tally> tallies = new LinkedHashMap<>();

@@ -1,9 +1,7 @@
 package dev.fence4j.internal.git;
 
-import dev.fence4j.internal.spi.GitJudge;
-import java.util.function.Consumer;
-import java.util.concurrent.atomic.AtomicReference;
 import static java.util.Objects.requireNonNull;
+
 import dev.fence4j.Event;
 import dev.fence4j.Notice;
 import dev.fence4j.internal.host.FolderListings;
@@ -11,6 +9,7 @@ import dev.fence4j.internal.host.GitRules;
 import dev.fence4j.internal.host.PatternRules;
 import dev.fence4j.internal.host.PersonalGit;
 import dev.fence4j.internal.spi.Caller;
+import dev.fence4j.internal.spi.GitJudge;
 import dev.fence4j.internal.util.Log;
 import dev.fence4j.internal.util.Steps;
 import dev.fence4j.internal.util.Text;
@@ -32,8 +31,10 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /**
@@ -158,7 +159,9 @@ public final class GitGuard {
   /** For a backend whose files come back from another machine. */
   public GitJudge judge() {
     AtomicReference<Consumer<Event>> current = new AtomicReference<>(event -> {});
-    GitWrites writes = new GitWrites(rules, record, event -> requireNonNull(current.get()).accept(event), disarmer, leftOut);
+    GitWrites writes =
+        new GitWrites(
+            rules, record, event -> requireNonNull(current.get()).accept(event), disarmer, leftOut);
     return (file, content, refusals) -> {
       synchronized (this) {
         current.set(refusals);
@@ -289,11 +292,12 @@ public final class GitGuard {
     notices.stream().filter(notice -> told.add(notice.toString())).forEach(all::add);
     List.of(notices, disarmer.notices, leftOut.notices()).forEach(Collection::clear);
     for (Path path : rules.checked()) {
-      if (!record.isWritable(path) && refusals.stream()
-          .anyMatch(
-              event ->
-                  event.operation().equals(Event.WRITE)
-                      && (event.target() + "/").startsWith(path + "/"))) {
+      if (!record.isWritable(path)
+          && refusals.stream()
+              .anyMatch(
+                  event ->
+                      event.operation().equals(Event.WRITE)
+                          && (event.target() + "/").startsWith(path + "/"))) {
         all.add(
             Notice.of(
                 Notice.UNSUPPORTED,

@@ -26,6 +26,9 @@ public final class GitIndex {
   public static final int SHA1_BYTES = 20;
   public static final int SHA256_BYTES = 32;
 
+  /** An entry takes 64 bytes or more, and a path at most 4,096. */
+  private static final int MAX_EXPANSION = 64;
+
   private static final int SIGNATURE = 0x44495243;
   private static final int STAT_BYTES = 40;
   private static final int MODE_OFFSET = 24;
@@ -153,7 +156,7 @@ public final class GitIndex {
     int version = in.getInt() == SIGNATURE ? in.getInt() : 0;
     String name = "";
     // In version 4, a short file can stand for very many long names.
-    long room = 2L * MAX_BYTES;
+    long room = Math.min(2L * MAX_BYTES, (long) MAX_EXPANSION * bytes.length);
     for (long left = Integer.toUnsignedLong(in.getInt()); left > 0; left--) {
       int start = in.position();
       int flags = in.position(start + STAT_BYTES + hashBytes).getChar();

@@ -1,8 +1,8 @@
 package dev.fence4j.internal.host;
 
-import java.nio.file.Files;
 import dev.fence4j.FenceException;
 import java.io.File;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;

@@ -14,6 +14,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
 
@@ -54,6 +55,7 @@ public final class RunningCommand {
   private final List<IOException> failures = new CopyOnWriteArrayList<>();
   private Runnable whenClean = () -> {};
   private volatile IntFunction<Optional<IOException>> causeOfExit = exitCode -> Optional.empty();
+  private volatile BooleanSupplier isEndingSlowly = () -> false;
   private volatile boolean timedOut;
   private volatile boolean stopped;
   private volatile boolean finished;
@@ -121,6 +123,11 @@ public final class RunningCommand {
   /** The function names a failure around the command, given its exit code. */
   public void explainExitWith(IntFunction<Optional<IOException>> cause) {
     causeOfExit = cause;
+  }
+
+  /** For an end that takes long and is not stuck, such as one that waits for files to come back. */
+  public void waitLongerWhile(BooleanSupplier condition) {
+    isEndingSlowly = condition;
   }
 
   void exited(int exitCode) {
@@ -205,8 +212,10 @@ public final class RunningCommand {
 
   private boolean awaitTree() {
     try {
-      if (!control.awaitEnd(spec.grace().plus(KILL_TIMEOUT))) {
-        throw new IOException("The launch's processes did not end");
+      while (!control.awaitEnd(spec.grace().plus(KILL_TIMEOUT))) {
+        if (!isEndingSlowly.getAsBoolean()) {
+          throw new IOException("The launch's processes did not end");
+        }
       }
       Log.debug(id, "the process tree has ended");
       return true;

@@ -1,18 +1,19 @@
 package dev.fence4j.internal.process;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import dev.fence4j.internal.util.Log;
+import dev.fence4j.internal.util.Waits;
+import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
-import java.util.function.Consumer;
-import dev.fence4j.internal.util.Waits;
-import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Control of a wrapper that becomes the command. It cannot find a descendant that has detached. */

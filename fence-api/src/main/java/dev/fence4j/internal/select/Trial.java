@@ -1,6 +1,5 @@
 package dev.fence4j.internal.select;
 
-import dev.fence4j.internal.spi.ExtendedFence;
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Policy;
@@ -18,6 +17,7 @@ import dev.fence4j.internal.process.SpawnedCommand;
 import dev.fence4j.internal.process.StreamSpec;
 import dev.fence4j.internal.process.StreamSpec.In;
 import dev.fence4j.internal.process.StreamSpec.Out;
+import dev.fence4j.internal.spi.ExtendedFence;
 import dev.fence4j.internal.util.Subprocess;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.internal.util.Trees;
@@ -88,7 +88,8 @@ record Trial(SandboxContext context, Launches launches) {
         throw failed(fence, "its steps fail even with no fence", probe);
       }
       Path fenced = layOut(folder.resolve("fenced"));
-      List<String> inside = fence instanceof ExtendedFence own ? own.connectProbeInside(check.mechanism()) : probe;
+      List<String> inside =
+          fence instanceof ExtendedFence own ? own.connectProbeInside(check.mechanism()) : probe;
       String errors = runFenced(argv(inside, port), fenced, fence, check);
       return judge(fence, look(fenced, listener), nests(check), errors);
     } catch (IOException e) {

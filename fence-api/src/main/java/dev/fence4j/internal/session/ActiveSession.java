@@ -1,6 +1,5 @@
 package dev.fence4j.internal.session;
 
-import dev.fence4j.internal.spi.RemoteServer;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.fence4j.Event;
@@ -25,6 +24,7 @@ import dev.fence4j.internal.process.RunningCommand;
 import dev.fence4j.internal.process.Stoppable;
 import dev.fence4j.internal.process.Threads;
 import dev.fence4j.internal.spi.Caller;
+import dev.fence4j.internal.spi.RemoteServer;
 import dev.fence4j.internal.util.Steps;
 import dev.fence4j.internal.util.Text;
 import java.io.IOException;
@@ -123,6 +123,7 @@ public final class ActiveSession {
     life =
         new RunningCommand(
             spec.id(), defaults, new Ender(), threads, treeEnded -> cleanUp(setup, treeEnded));
+    life.waitLongerWhile(setup::isReturningFiles);
     launches.track(rendered, life);
     server.ifPresent(running -> threads.execute(() -> watch(running)));
   }
@@ -178,9 +179,11 @@ public final class ActiveSession {
           "The session has used up its processor time.",
           "Open a new session, or raise limitCpuTime.");
     }
-    Optional<FenceException> lost = server.flatMap(running -> running.remote).flatMap(RemoteServer::failure);
+    Optional<FenceException> lost =
+        server.flatMap(running -> running.remote).flatMap(RemoteServer::failure);
     if (lost.isPresent()) {
-      return new FenceException(FenceException.SESSION_ENDED, lost.get().problem(), lost.get().remedy(), lost.get());
+      return new FenceException(
+          FenceException.SESSION_ENDED, lost.get().problem(), lost.get().remedy(), lost.get());
     }
     String reason = requireNonNullElse(death, "");
     return new FenceException(

@@ -57,7 +57,9 @@ record CommandStarter(
       throws FenceException {
     // A caller of start gets a process handle where the command is on this machine.
     boolean direct =
-        server.isPresent() && (capture || server.get().remote.isPresent()) && CommandSocket.canStart(command);
+        server.isPresent()
+            && (capture || server.get().remote.isPresent())
+            && CommandSocket.canStart(command);
     return Launches.withInput(
         command,
         input -> {
@@ -127,13 +129,23 @@ record CommandStarter(
           }
           CommandReport report = commands.expect(plan, log);
           Optional<CommandSocket.Connection> connection =
-              direct ? Optional.of(setup.connect(plan, server.orElseThrow().socket, command)) : Optional.empty();
+              direct
+                  ? Optional.of(setup.connect(plan, server.orElseThrow().socket, command))
+                  : Optional.empty();
           Control control = connection.isPresent() ? connection.get().control : setup.prepare(plan);
           RunningCommand running =
               new RunningCommand(id, command, control, threads, cleanUp, report);
           running.readReports(spec.policy().limits(), log::event);
+          running.waitLongerWhile(sessionSetup::isReturningFiles);
           commands.add(id, running);
-          return new ActiveLaunch(plan, log, running, started, () -> cleanUp.notices, () -> cleanUp.hostChanges, connection);
+          return new ActiveLaunch(
+              plan,
+              log,
+              running,
+              started,
+              () -> cleanUp.notices,
+              () -> cleanUp.hostChanges,
+              connection);
         });
   }
 
@@ -160,7 +172,9 @@ record CommandStarter(
               steps.add(
                   "disarm the workspaces' repositories",
                   () -> sessionSetup.checkRepositories(running::runsGit)));
-      server.flatMap(running -> running.remote).ifPresent(remote -> steps.add("return the files", remote::checkFailures));
+      server
+          .flatMap(running -> running.remote)
+          .ifPresent(remote -> steps.add("return the files", () -> remote.checkFailures(id)));
       failures.addAll(steps.run());
       server.ifPresent(running -> running.reports.catchUp());
       log.catchUp();

@@ -1,13 +1,9 @@
 package dev.fence4j.internal.session;
 
-import java.nio.channels.ClosedSelectorException;
-import dev.fence4j.internal.boundary.ActiveLaunch;
-import java.util.Optional;
-import dev.fence4j.internal.spi.RemoteServer;
-import org.jspecify.annotations.Nullable;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.fence4j.FenceException;
+import dev.fence4j.internal.boundary.ActiveLaunch;
 import dev.fence4j.internal.boundary.LaunchPlan;
 import dev.fence4j.internal.process.CommandSocket;
 import dev.fence4j.internal.process.CommandSpec;
@@ -15,10 +11,14 @@ import dev.fence4j.internal.process.Control;
 import dev.fence4j.internal.process.RunningCommand;
 import dev.fence4j.internal.process.SpawnedCommand;
 import dev.fence4j.internal.process.Threads;
+import dev.fence4j.internal.spi.RemoteServer;
 import dev.fence4j.internal.util.Waits;
 import dev.fence4j.spi.Wrapping.CommandServer;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.channels.ClosedSelectorException;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** The wrapper that keeps a session's one boundary, with the launcher's command server in it. */
 final class SessionServer {
@@ -53,10 +53,13 @@ final class SessionServer {
     remote = RemoteServer.of(plan.wrapping);
     if (remote.isPresent()) {
       wrapper = null;
-      ActiveLaunch.orUndo(plan.backend.spec(), owner, () -> {
-        remote.get().connect();
-        return true;
-      });
+      ActiveLaunch.orUndo(
+          plan.backend.spec(),
+          owner,
+          () -> {
+            remote.get().connect();
+            return true;
+          });
     } else {
       wrapper = SpawnedCommand.spawn(starting, plan.wrapping, plan.request.directory());
     }

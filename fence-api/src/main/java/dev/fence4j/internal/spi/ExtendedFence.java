@@ -29,7 +29,10 @@ public interface ExtendedFence extends Fence {
     return mechanism.connectProbe();
   }
 
-  /** Whether the child has copies, whose changes the host judges by name and content when they come back. */
+  /**
+   * Whether the child has copies, whose changes the host judges by name and content when they come
+   * back.
+   */
   default boolean judgesReturnedFiles() {
     return false;
   }

@@ -48,7 +48,8 @@ class GitGuardTest {
     Policy policy = Policy.builder().workspace(work).build();
     FileRules files =
         new PolicyResolver(policy, new CredentialStores(Map.of("HOME", root.toString()))).finish();
-    GitGuard guard = GitGuard.begin(shared, files, Files.createDirectory(root.resolve(name)), Judging.BY_BROKER);
+    GitGuard guard =
+        GitGuard.begin(shared, files, Files.createDirectory(root.resolve(name)), Judging.BY_BROKER);
     guard.finish(Optional::empty);
     return guard.takeNotices(List.of());
   }

@@ -1,23 +1,24 @@
 package dev.fence4j.launcher.container;
 
-import java.util.function.Predicate;
-import java.nio.file.Path;
-import java.util.HashMap;
-import dev.fence4j.internal.host.HomeRules;
-import java.io.IOException;
-import dev.fence4j.spi.Access;
+import dev.fence4j.FenceException;
 import dev.fence4j.PathRule;
 import dev.fence4j.internal.host.Checkout;
-import dev.fence4j.launcher.plan.MountPlan;
-import java.util.LinkedHashSet;
-import dev.fence4j.spi.FileRules;
-import java.util.Set;
+import dev.fence4j.internal.host.HomeRules;
 import dev.fence4j.internal.util.Text;
-import java.util.List;
+import dev.fence4j.launcher.plan.MountPlan;
+import dev.fence4j.spi.Access;
+import dev.fence4j.spi.FileRules;
 import dev.fence4j.spi.WrapRequest;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
-import dev.fence4j.FenceException;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+
 /** Which of the host's paths a container gets. It has its image in place of all the others. */
 public final class ContainerGrants {
   /** The paths to show, each with its reason. */
@@ -87,7 +88,8 @@ public final class ContainerGrants {
   public void warnOfLinks(Set<Path> links) {
     for (Path link : links) {
       if (!ImagePaths.isSystem(link) && !HomeRules.of(files).toolLinks().contains(link)) {
-        warnings.add("The container lacks the symlink " + Text.quoted(link) + "; use the real path.");
+        warnings.add(
+            "The container lacks the symlink " + Text.quoted(link) + "; use the real path.");
       }
     }
   }

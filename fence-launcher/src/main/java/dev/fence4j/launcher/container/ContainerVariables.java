@@ -1,10 +1,11 @@
 package dev.fence4j.launcher.container;
 
-import dev.fence4j.spi.WrapRequest;
 import dev.fence4j.internal.host.ExtendedRequest;
+import dev.fence4j.spi.WrapRequest;
 import java.nio.file.Path;
-import java.util.TreeMap;
 import java.util.Map;
+import java.util.TreeMap;
+
 /** The variables that differ in a container from those on the host. */
 public final class ContainerVariables {
   public static final String DEFAULT_USER = "agent";

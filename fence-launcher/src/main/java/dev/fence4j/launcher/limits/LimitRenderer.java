@@ -1,6 +1,5 @@
 package dev.fence4j.launcher.limits;
 
-import dev.fence4j.launcher.plan.SharedMemory;
 import static dev.fence4j.launcher.limits.Cgroups.CPU;
 import static dev.fence4j.launcher.limits.Cgroups.CPU_TIME;
 import static dev.fence4j.launcher.limits.Cgroups.MEMORY;
@@ -13,6 +12,7 @@ import dev.fence4j.internal.host.ExtendedRequest;
 import dev.fence4j.internal.host.ExtendedRequest.Purpose;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.launcher.limits.Cgroups.Route;
+import dev.fence4j.launcher.plan.SharedMemory;
 import dev.fence4j.launcher.script.LauncherScript;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.WrapRequest;

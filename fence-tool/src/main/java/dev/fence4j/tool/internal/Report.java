@@ -44,9 +44,18 @@ final class Report {
   Report explain(Outcome outcome) {
     if (outcome.ending().equals(Ending.MEMORY_LIMIT)) {
       note(
-          outcome.plan().policy().limits().memory()
-              .map(bytes -> "Sandbox: The command was killed for passing the limit on memory, %d MiB for all commands together. Use less, or stop a job.".formatted(bytes >> 20))
-              .orElse("Sandbox: The command was killed, because its files in /tmp or /dev/shm took too much memory. Use $TMPDIR."));
+          outcome
+              .plan()
+              .policy()
+              .limits()
+              .memory()
+              .map(
+                  bytes ->
+                      "Sandbox: The command was killed for passing the limit on memory, %d MiB for all commands together. Use less, or stop a job."
+                          .formatted(bytes >> 20))
+              .orElse(
+                  "Sandbox: The command was killed, because its files in /tmp or /dev/shm took too"
+                      + " much memory. Use $TMPDIR."));
     } else if (outcome.ending().equals(Ending.CPU_TIME_LIMIT)) {
       note("Sandbox: The command was killed, because the session has used up its processor time.");
     }

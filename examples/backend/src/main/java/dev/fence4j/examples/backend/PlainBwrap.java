@@ -53,7 +53,7 @@ public final class PlainBwrap implements Fence {
     return Set.of(
         Guarantee.WRITES_CONFINED,
         Guarantee.READ_DENY,
-Guarantee.LIVE_FILES,
+        Guarantee.LIVE_FILES,
         Guarantee.SIGNALS_CONFINED,
         Guarantee.HOST_ENVIRONMENT_HIDDEN,
         Guarantee.NETWORK_CLOSED,

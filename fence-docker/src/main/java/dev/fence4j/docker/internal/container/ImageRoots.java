@@ -1,10 +1,10 @@
 package dev.fence4j.docker.internal.container;
 
-import dev.fence4j.launcher.container.User;
 import dev.fence4j.FenceException;
 import dev.fence4j.docker.internal.settings.Settings;
 import dev.fence4j.internal.util.Log;
 import dev.fence4j.internal.util.Pem;
+import dev.fence4j.launcher.container.User;
 import dev.fence4j.spi.Mechanism;
 import java.util.ArrayList;
 import java.util.List;

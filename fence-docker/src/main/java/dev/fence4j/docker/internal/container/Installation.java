@@ -1,19 +1,18 @@
 package dev.fence4j.docker.internal.container;
 
-import dev.fence4j.launcher.container.User;
-import dev.fence4j.launcher.container.ImagePaths;
 import dev.fence4j.FenceException;
 import dev.fence4j.docker.internal.engine.Client;
 import dev.fence4j.docker.internal.engine.ClientConfig;
 import dev.fence4j.docker.internal.engine.Ownership;
 import dev.fence4j.docker.internal.engine.Remedies;
-import dev.fence4j.docker.internal.settings.ContainerPaths;
 import dev.fence4j.docker.internal.settings.Settings;
 import dev.fence4j.internal.util.Log;
 import dev.fence4j.internal.util.OperatingSystem;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.launcher.HostLauncher;
 import dev.fence4j.launcher.Launcher;
+import dev.fence4j.launcher.container.ImagePaths;
+import dev.fence4j.launcher.container.User;
 import dev.fence4j.launcher.kernel.LandlockAbi;
 import dev.fence4j.launcher.kernel.Sysctl;
 import dev.fence4j.launcher.limits.LimitSupport;

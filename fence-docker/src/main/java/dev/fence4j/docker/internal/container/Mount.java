@@ -1,10 +1,10 @@
 package dev.fence4j.docker.internal.container;
 
-import dev.fence4j.launcher.container.User;
 import dev.fence4j.FenceException;
 import dev.fence4j.PathRule;
 import dev.fence4j.docker.internal.engine.Remedies;
 import dev.fence4j.internal.util.Text;
+import dev.fence4j.launcher.container.User;
 import java.nio.file.Path;
 import java.util.Optional;
 

@@ -1,9 +1,9 @@
 package dev.fence4j.docker.internal.container;
 
-import dev.fence4j.launcher.container.User;
 import dev.fence4j.FenceException;
 import dev.fence4j.docker.internal.engine.Ownership;
 import dev.fence4j.docker.internal.settings.ExtraFlag;
+import dev.fence4j.launcher.container.User;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,7 +1,5 @@
 package dev.fence4j.docker.internal.render;
 
-import dev.fence4j.launcher.container.ContainerVariables;
-import dev.fence4j.launcher.container.ImagePaths;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.fence4j.FenceException;
@@ -12,11 +10,12 @@ import dev.fence4j.docker.internal.container.RunSpec;
 import dev.fence4j.docker.internal.engine.Client;
 import dev.fence4j.docker.internal.engine.Remedies;
 import dev.fence4j.docker.internal.image.Image;
-import dev.fence4j.docker.internal.settings.ContainerPaths;
 import dev.fence4j.docker.internal.settings.ExtraFlag;
 import dev.fence4j.docker.internal.settings.Settings;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.internal.util.Waits;
+import dev.fence4j.launcher.container.ContainerVariables;
+import dev.fence4j.launcher.container.ImagePaths;
 import dev.fence4j.launcher.kernel.LandlockAbi;
 import dev.fence4j.launcher.kernel.RefusedCalls;
 import dev.fence4j.launcher.plan.MountPlan;
@@ -38,7 +37,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 
 /**
  * Renders one launch as {@code launcher outside docker run ... launcher inside}. If the engine

@@ -1,11 +1,8 @@
 package dev.fence4j.docker.internal.render;
 
-import dev.fence4j.launcher.container.ContainerGrants;
-import dev.fence4j.launcher.container.ContainerVariables;
 import dev.fence4j.FenceException;
 import dev.fence4j.PathRule;
 import dev.fence4j.docker.internal.container.Installation;
-import dev.fence4j.launcher.container.User;
 import dev.fence4j.docker.internal.engine.Remedies;
 import dev.fence4j.docker.internal.image.Dockerfiles;
 import dev.fence4j.docker.internal.image.Image;
@@ -17,10 +14,12 @@ import dev.fence4j.internal.host.CredentialStores;
 import dev.fence4j.internal.host.ExtendedRequest;
 import dev.fence4j.internal.host.GitIdentity;
 import dev.fence4j.internal.host.GitLocations;
-import dev.fence4j.internal.host.HomeRules;
 import dev.fence4j.internal.host.MountInfo;
 import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.util.Text;
+import dev.fence4j.launcher.container.ContainerGrants;
+import dev.fence4j.launcher.container.ContainerVariables;
+import dev.fence4j.launcher.container.User;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.WrapRequest;
 import java.io.IOException;
@@ -28,11 +27,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 
 /**
  * All that rendering needs to read from this machine, so that the renderer itself is pure.
@@ -109,10 +106,14 @@ public record HostFacts(
       ExtraMount mount, WrapRequest request, Settings settings, Installation installed)
       throws IOException {
     String subject = "The mount " + Text.quoted(mount);
-    Path source = withoutLinks(mount.source(ContainerVariables.hostsHome(request), request.directory()), subject);
+    Path source =
+        withoutLinks(
+            mount.source(ContainerVariables.hostsHome(request), request.directory()), subject);
     List<Path> sockets = new ArrayList<>(settings.engine().sockets());
     installed.engineSocket().ifPresent(sockets::add);
-    List<Path> stores = new CredentialStores(Map.of("HOME", ContainerVariables.hostsHome(request).toString())).paths();
+    List<Path> stores =
+        new CredentialStores(Map.of("HOME", ContainerVariables.hostsHome(request).toString()))
+            .paths();
     Optional<String> danger = ExtraMount.danger(source, sockets, stores);
     if (!Files.isDirectory(source) && !Files.isRegularFile(source)) {
       danger = danger.or(() -> Optional.of("it is neither a folder nor a file"));

@@ -1,7 +1,5 @@
 package dev.fence4j.docker.internal.render;
 
-import dev.fence4j.launcher.container.ContainerVariables;
-import dev.fence4j.launcher.container.ImagePaths;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.fence4j.FenceException;
@@ -18,6 +16,8 @@ import dev.fence4j.internal.host.HomeRules;
 import dev.fence4j.internal.host.IgnoredMatches;
 import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.util.Text;
+import dev.fence4j.launcher.container.ContainerVariables;
+import dev.fence4j.launcher.container.ImagePaths;
 import dev.fence4j.spi.GeneratedFile;
 import dev.fence4j.spi.WrapRequest;
 import java.nio.file.Path;
@@ -43,7 +43,8 @@ final class OwnMounts {
     this.facts = facts;
     this.layout = layout;
     // Persistent folders need a fixed home.
-    Path usual = settings.persistent().isEmpty() ? ContainerVariables.home(request) : ImagePaths.HOME;
+    Path usual =
+        settings.persistent().isEmpty() ? ContainerVariables.home(request) : ImagePaths.HOME;
     privateHome = HomeRules.of(request.files()).folder();
     // The home around persistent folders is private and empty already.
     home =

@@ -1,25 +1,19 @@
 package dev.fence4j.docker.internal.render;
 
-import dev.fence4j.launcher.container.ContainerGrants;
-import dev.fence4j.launcher.container.ImagePaths;
 import dev.fence4j.FenceException;
-import dev.fence4j.PathRule;
 import dev.fence4j.PathRule.Kind;
 import dev.fence4j.docker.internal.container.Mount;
-import dev.fence4j.docker.internal.engine.Remedies;
-import dev.fence4j.docker.internal.settings.ContainerPaths;
 import dev.fence4j.internal.host.Checkout;
-import dev.fence4j.internal.host.HomeRules;
 import dev.fence4j.internal.util.Text;
+import dev.fence4j.launcher.container.ContainerGrants;
+import dev.fence4j.launcher.container.ImagePaths;
 import dev.fence4j.launcher.plan.MountPlan;
 import dev.fence4j.launcher.plan.StandIns;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
 import dev.fence4j.spi.WrapRequest;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -52,7 +46,8 @@ final class PolicyMounts {
     facts.shown().forEach(folder -> grants.wantIfReadable(folder, "shown from the host"));
     facts.checkouts().stream()
         .filter(checkout -> checkout.entry().isPresent())
-        .forEach(checkout -> grants.wantIfReadable(checkout.common(), "a linked worktree's git folder"));
+        .forEach(
+            checkout -> grants.wantIfReadable(checkout.common(), "a linked worktree's git folder"));
 
     MountPlan plan = MountPlan.overImage(request, launcher, Set.copyOf(grants.wanted.keySet()));
     grants.wanted.put(launcher, "the launcher");
@@ -74,7 +69,10 @@ final class PolicyMounts {
     return switch (mount.kind()) {
       case WRITABLE ->
           Mount.bind(
-              path, path, true, grants.wanted.getOrDefault(path, "pinned, since a deny lies in it"));
+              path,
+              path,
+              true,
+              grants.wanted.getOrDefault(path, "pinned, since a deny lies in it"));
       case READ_ONLY ->
           grants.denies.containsKey(path)
               ? new Mount(Optional.of(path), path, Kind.DENY_WRITE, denied)

@@ -1,7 +1,6 @@
 package dev.fence4j.docker.internal.settings;
 
 import dev.fence4j.docker.internal.engine.Remedies;
-import dev.fence4j.internal.util.Text;
 import java.nio.file.Path;
 import java.util.List;
 

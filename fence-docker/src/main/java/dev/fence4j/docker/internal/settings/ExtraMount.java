@@ -1,11 +1,11 @@
 package dev.fence4j.docker.internal.settings;
 
-import dev.fence4j.launcher.container.ImagePaths;
 import dev.fence4j.FenceException;
 import dev.fence4j.docker.internal.engine.ClientConfig;
 import dev.fence4j.docker.internal.engine.Remedies;
 import dev.fence4j.internal.host.CredentialStores;
 import dev.fence4j.internal.util.Text;
+import dev.fence4j.launcher.container.ImagePaths;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;

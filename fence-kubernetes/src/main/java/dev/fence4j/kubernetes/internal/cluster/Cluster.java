@@ -1,30 +1,16 @@
 package dev.fence4j.kubernetes.internal.cluster;
 
-import java.nio.file.Path;
-import java.net.URI;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Executors;
-import java.util.Optional;
-import dev.fence4j.FenceException;
-import org.jspecify.annotations.Nullable;
-import java.util.concurrent.TimeUnit;
-import java.util.function.Predicate;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.fence4j.FenceException;
 import dev.fence4j.internal.util.Daemons;
-import java.util.concurrent.Executor;
-import java.time.Instant;
-import java.util.Objects;
-import dev.fence4j.internal.util.Waits;
-import java.time.Duration;
-import java.util.stream.Collectors;
+import dev.fence4j.internal.util.Log;
 import dev.fence4j.internal.util.Text;
-import java.util.stream.Stream;
-import java.nio.file.Files;
-import java.util.List;
+import dev.fence4j.internal.util.Waits;
+import dev.fence4j.kubernetes.internal.cluster.PodFailures.Cause;
 import dev.fence4j.kubernetes.internal.link.Link;
-import java.util.concurrent.TimeoutException;
-import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.ConfigMap;
+import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
@@ -33,14 +19,29 @@ import io.fabric8.kubernetes.client.KubernetesClientTimeoutException;
 import io.fabric8.kubernetes.client.dsl.Resource;
 import io.fabric8.kubernetes.client.http.WebSocketHandshakeException;
 import io.fabric8.kubernetes.client.jdkhttp.JdkHttpClientFactory;
-import java.net.http.HttpClient;
+import java.net.URI;
 import java.net.URLEncoder;
-import dev.fence4j.kubernetes.internal.cluster.PodFailures.Cause;
+import java.net.http.HttpClient;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** One namespace of a cluster. It connects when it is first used. Thread-safe. */
 public final class Cluster {
   /** Its threads end when they have been idle for a minute, so nothing has to be closed. */
-  public static final Executor THREADS = Executors.newCachedThreadPool(Daemons.named("fence-kubernetes"));
+  public static final Executor THREADS =
+      Executors.newCachedThreadPool(Daemons.named("fence-kubernetes"));
 
   private static final int CONFLICT = 409;
 
@@ -50,7 +51,10 @@ public final class Cluster {
   /** A node takes a second or two to report why a container has ended. */
   private static final Duration NEWS_TIMEOUT = Duration.ofSeconds(5);
 
-  private static final Duration ATTACH_TIMEOUT = Duration.ofSeconds(30);
+  /** A handshake is now and then never answered. */
+  private static final Duration ATTACH_TIMEOUT = Duration.ofSeconds(15);
+
+  private static final int ATTACH_TRIES = 3;
 
   /** Allows for a clock that differs from the cluster's. */
   private static final Duration MARGIN = Duration.ofMinutes(10);
@@ -64,11 +68,6 @@ public final class Cluster {
     manifest = new Manifest(settings);
   }
 
-  /** The files that say which cluster this is, and may name a program that gives the credentials. */
-  public List<Path> settingsFiles() {
-    return settings.kubeconfig().map(List::of).orElseGet(() -> Config.getKubeconfigFilenames().stream().map(Path::of).map(Path::toAbsolutePath).filter(Files::exists).toList());
-  }
-
   private synchronized KubernetesClient client() throws FenceException {
     if (client == null) {
       JdkHttpClientFactory daemons =
@@ -78,27 +77,44 @@ public final class Cluster {
               return HttpClient.newBuilder().executor(THREADS);
             }
           };
-      client = new KubernetesClientBuilder().withConfig(readSettings()).withHttpClientFactory(daemons).withTaskExecutor(THREADS).build();
+      client =
+          new KubernetesClientBuilder()
+              .withConfig(readSettings())
+              .withHttpClientFactory(daemons)
+              .withTaskExecutor(THREADS)
+              .build();
     }
     return client;
   }
 
   private Config readSettings() throws FenceException {
     String context = settings.context().orElse(null);
-    Config config = settings.kubeconfig().map(file -> Config.fromKubeconfig(context, file.toFile())).orElseGet(() -> Config.autoConfigure(context));
+    Config config =
+        settings
+            .kubeconfig()
+            .map(file -> Config.fromKubeconfig(context, file.toFile()))
+            .orElseGet(() -> Config.autoConfigure(context));
     // fabric8 would go on with the current context, which may be another cluster.
-    if (context != null && (config.getCurrentContext() == null || !context.equals(config.getCurrentContext().getName()))) {
-      throw new FenceException(
-          FenceException.BACKEND_MISSING, "The kubeconfig has no context " + Text.quoted(context) + ".", "Choose one that \"kubectl config get-contexts\" lists.");
-    } else if (config.getCurrentContext() == null && System.getenv("KUBERNETES_SERVICE_HOST") == null) {
+    if (context != null
+        && (config.getCurrentContext() == null
+            || !context.equals(config.getCurrentContext().getName()))) {
       throw new FenceException(
           FenceException.BACKEND_MISSING,
-          "No cluster is configured: there is no kubeconfig with a current context, and this JVM is not in a pod.",
+          "The kubeconfig has no context " + Text.quoted(context) + ".",
+          "Choose one that \"kubectl config get-contexts\" lists.");
+    } else if (config.getCurrentContext() == null
+        && System.getenv("KUBERNETES_SERVICE_HOST") == null) {
+      throw new FenceException(
+          FenceException.BACKEND_MISSING,
+          "No cluster is configured: there is no kubeconfig with a current context, and this JVM is"
+              + " not in a pod.",
           "Set KUBECONFIG, or run \"kubectl config use-context\".");
     }
-    config.setNamespace(settings.namespace().orElse(Objects.requireNonNullElse(config.getNamespace(), "default")));
+    config.setNamespace(
+        settings.namespace().orElse(Objects.requireNonNullElse(config.getNamespace(), "default")));
     config.setRequestRetryBackoffLimit(RETRIES);
-    // WebSockets need HTTP/1.1, and with HTTP/2 a busy host would pass the server's limit on streams.
+    // WebSockets need HTTP/1.1, and with HTTP/2 a busy host would pass the server's limit on
+    // streams.
     config.setHttp2Disable(true);
     return config;
   }
@@ -124,12 +140,23 @@ public final class Cluster {
   /** Deletes the pods that have ended, and those for whose start nobody can be waiting any more. */
   public void deleteEndedPods() throws FenceException {
     List<Pod> pods =
-        call("list pods", client -> client.pods().withLabel(Manifest.MANAGED_BY, Manifest.MANAGER).withoutField("status.phase", "Running").list().getItems());
+        call(
+            "list pods",
+            client ->
+                client
+                    .pods()
+                    .withLabel(Manifest.MANAGED_BY, Manifest.MANAGER)
+                    .withoutField("status.phase", "Running")
+                    .list()
+                    .getItems());
     for (Pod pod : pods) {
       String timeout = pod.getMetadata().getAnnotations().getOrDefault(Manifest.START_TIMEOUT, "");
       Instant made = Instant.parse(pod.getMetadata().getCreationTimestamp());
-      boolean isAbandoned = timeout.matches("\\d{1,9}") && made.plusSeconds(Long.parseLong(timeout)).plus(MARGIN).isBefore(Instant.now());
-      if (List.of("Succeeded", "Failed").contains(pod.getStatus().getPhase()) || (isAbandoned && "Pending".equals(pod.getStatus().getPhase()))) {
+      boolean isAbandoned =
+          timeout.matches("\\d{1,9}")
+              && made.plusSeconds(Long.parseLong(timeout)).plus(MARGIN).isBefore(Instant.now());
+      if (List.of("Succeeded", "Failed").contains(pod.getStatus().getPhase())
+          || (isAbandoned && "Pending".equals(pod.getStatus().getPhase()))) {
         delete(pod.getMetadata().getName());
       }
     }
@@ -138,13 +165,20 @@ public final class Cluster {
   private void putLauncher() throws FenceException {
     ConfigMap wanted = manifest.launcher();
     String name = wanted.getMetadata().getName();
-    ConfigMap stored = call("read the launcher's ConfigMap", client -> client.configMaps().withName(name).get());
+    ConfigMap stored =
+        call("read the launcher's ConfigMap", client -> client.configMaps().withName(name).get());
     if (stored == null) {
-      stored = call("create the launcher's ConfigMap", client -> createOrGet(client.configMaps().resource(wanted)));
+      stored =
+          call(
+              "create the launcher's ConfigMap",
+              client -> createOrGet(client.configMaps().resource(wanted)));
     }
-    if (!wanted.getBinaryData().equals(stored.getBinaryData()) || !Boolean.TRUE.equals(stored.getImmutable())) {
+    if (!wanted.getBinaryData().equals(stored.getBinaryData())
+        || !Boolean.TRUE.equals(stored.getImmutable())) {
       throw new FenceException(
-          FenceException.NOT_ADMITTED, "The ConfigMap " + name + " is not Fence's launcher.", "Find out who made it, and delete it.");
+          FenceException.NOT_ADMITTED,
+          "The ConfigMap " + name + " is not Fence's launcher.",
+          "Find out who made it, and delete it.");
     }
   }
 
@@ -186,13 +220,20 @@ public final class Cluster {
     if (!additions.isEmpty()) {
       throw new FenceException(
           FenceException.NOT_ADMITTED,
-          "The cluster changed the pod so that its boundary would not hold: it was given " + String.join(", ", additions) + ".",
-          "Use a namespace that the admission webhook or policy leaves alone, or give the pods the label that turns it off.");
+          "The cluster changed the pod so that its boundary would not hold: it was given "
+              + String.join(", ", additions)
+              + ".",
+          "Use a namespace that the admission webhook or policy leaves alone, or give the pods the"
+              + " label that turns it off.");
     }
   }
 
   private Pod awaitStart(String name) throws FenceException {
-    Pod pod = await(name, each -> PodFailures.ofEnd(each).isPresent() || PodFailures.isRunning(each), settings.startTimeout());
+    Pod pod =
+        await(
+            name,
+            each -> PodFailures.ofEnd(each).isPresent() || PodFailures.isRunning(each),
+            settings.startTimeout());
     Optional<Cause> end = PodFailures.ofEnd(pod);
     if (end.isPresent() || pod == null || !PodFailures.isRunning(pod)) {
       throw end.orElseGet(() -> PodFailures.ofDelay(pod, settings.startTimeout())).of(name, "");
@@ -201,12 +242,16 @@ public final class Cluster {
   }
 
   /** Returns the pod as it is when the condition holds or the time is up, or null if it is gone. */
-  private @Nullable Pod await(String name, Predicate<Pod> condition, Duration timeout) throws FenceException {
+  private @Nullable Pod await(String name, Predicate<Pod> condition, Duration timeout)
+      throws FenceException {
     return call(
         "watch a pod",
         client -> {
           try {
-            return client.pods().withName(name).waitUntilCondition(condition, timeout.toMillis(), TimeUnit.MILLISECONDS);
+            return client
+                .pods()
+                .withName(name)
+                .waitUntilCondition(condition, timeout.toMillis(), TimeUnit.MILLISECONDS);
           } catch (KubernetesClientTimeoutException e) {
             return client.pods().withName(name).get();
           }
@@ -217,23 +262,38 @@ public final class Cluster {
   public void attach(String pod, Link link) throws FenceException {
     KubernetesClient connected = client();
     String query =
-        Stream.of(Manifest.LAUNCHER, "attach", Manifest.FOLDER).map(word -> "&command=" + URLEncoder.encode(word.toString(), UTF_8)).collect(Collectors.joining());
-    String path = "api/v1/namespaces/%s/pods/%s/exec?container=%s&stdin=true&stdout=true&stderr=true".formatted(connected.getNamespace(), pod, Manifest.CONTAINER);
-    ExecStream stream = new ExecStream(link);
-    // Started first, so that a stream which opens too late is closed.
-    link.start(stream, THREADS);
-    try {
-      Waits.forResult(
-          connected.getHttpClient().newWebSocketBuilder()
-              .subprotocol("v5.channel.k8s.io")
-              .uri(URI.create(connected.getMasterUrl() + path + query))
-              .connectTimeout(ATTACH_TIMEOUT.toSeconds(), TimeUnit.SECONDS)
-              .buildAsync(stream),
-          ATTACH_TIMEOUT);
-    } catch (ExecutionException | TimeoutException e) {
-      int code = e.getCause() instanceof WebSocketHandshakeException refused ? refused.getResponse().code() : 0;
-      String said = code > 0 ? "" : Objects.requireNonNullElse(e.getCause(), e).toString();
-      throw PodFailures.ofAnswer("exec in the pod " + pod, connected.getNamespace(), code, said, e);
+        Stream.of(Manifest.LAUNCHER, "attach", Manifest.FOLDER)
+            .map(word -> "&command=" + URLEncoder.encode(word.toString(), UTF_8))
+            .collect(Collectors.joining());
+    String path =
+        "api/v1/namespaces/%s/pods/%s/exec?container=%s&stdin=true&stdout=true&stderr=true"
+            .formatted(connected.getNamespace(), pod, Manifest.CONTAINER);
+    for (int tries = 1; ; tries++) {
+      ExecStream stream = new ExecStream(link);
+      try {
+        Waits.forResult(
+            connected
+                .getHttpClient()
+                .newWebSocketBuilder()
+                .subprotocol("v5.channel.k8s.io")
+                .uri(URI.create(connected.getMasterUrl() + path + query))
+                .buildAsync(stream),
+            ATTACH_TIMEOUT);
+        link.start(stream, THREADS);
+        return;
+      } catch (ExecutionException | TimeoutException e) {
+        stream.close();
+        int code =
+            e.getCause() instanceof WebSocketHandshakeException refused
+                ? refused.getResponse().code()
+                : 0;
+        if (code > 0 || tries == ATTACH_TRIES) {
+          String said = code > 0 ? "" : Objects.requireNonNullElse(e.getCause(), e).toString();
+          throw PodFailures.ofAnswer(
+              "exec in the pod " + pod, connected.getNamespace(), code, said, e);
+        }
+        Log.debug("trying again to exec in the pod", pod, "after:", e);
+      }
     }
   }
 
@@ -254,7 +314,9 @@ public final class Cluster {
     // An interrupt would keep the call from being made.
     boolean interrupted = Thread.interrupted();
     try {
-      call("delete the pod " + name, client -> client.pods().withName(name).withGracePeriod(0).delete());
+      call(
+          "delete the pod " + name,
+          client -> client.pods().withName(name).withGracePeriod(0).delete());
     } finally {
       if (interrupted) {
         Thread.currentThread().interrupt();

@@ -1,34 +1,32 @@
 package dev.fence4j.kubernetes.internal.cluster;
 
-import java.util.Locale;
-import java.nio.file.Path;
-import java.io.IOException;
-import java.util.TreeMap;
-import java.io.UncheckedIOException;
-import dev.fence4j.launcher.container.ImagePaths;
 import dev.fence4j.internal.util.Text;
-import java.util.stream.Stream;
-import java.util.List;
-import java.util.Base64;
-import java.util.Map;
-import java.util.ArrayList;
+import dev.fence4j.launcher.Launcher;
+import dev.fence4j.launcher.container.ImagePaths;
+import dev.fence4j.launcher.container.User;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.ConfigMapBuilder;
+import io.fabric8.kubernetes.api.model.Container;
+import io.fabric8.kubernetes.api.model.ContainerBuilder;
+import io.fabric8.kubernetes.api.model.DownwardAPIVolumeFile;
+import io.fabric8.kubernetes.api.model.DownwardAPIVolumeFileBuilder;
+import io.fabric8.kubernetes.api.model.ObjectFieldSelector;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodBuilder;
-import io.fabric8.kubernetes.api.model.Container;
-import io.fabric8.kubernetes.api.model.ContainerBuilder;
 import io.fabric8.kubernetes.api.model.Quantity;
-import io.fabric8.kubernetes.api.model.VolumeMountBuilder;
-import io.fabric8.kubernetes.api.model.ObjectFieldSelector;
 import io.fabric8.kubernetes.api.model.Volume;
 import io.fabric8.kubernetes.api.model.VolumeBuilder;
-import io.fabric8.kubernetes.api.model.DownwardAPIVolumeFile;
-import io.fabric8.kubernetes.api.model.DownwardAPIVolumeFileBuilder;
+import io.fabric8.kubernetes.api.model.VolumeMountBuilder;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
-import dev.fence4j.launcher.container.User;
-import dev.fence4j.launcher.Launcher;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 
 /** The objects that the backend makes in a cluster. Rendering them needs none. */
 public final class Manifest {
@@ -64,7 +62,10 @@ public final class Manifest {
   public Manifest(Settings settings) {
     this.settings = settings;
     try {
-      launcher = Launcher.isBundled(settings.processor()) ? Launcher.bundled(settings.processor()) : new byte[0];
+      launcher =
+          Launcher.isBundled(settings.processor())
+              ? Launcher.bundled(settings.processor())
+              : new byte[0];
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -74,9 +75,11 @@ public final class Manifest {
   /** The launcher comes from a ConfigMap, so that the image needs nothing of Fence's. */
   ConfigMap launcher() {
     return new ConfigMapBuilder()
-        .withMetadata(new ObjectMetaBuilder().withName(launcherName).addToLabels(MANAGED_BY, MANAGER).build())
+        .withMetadata(
+            new ObjectMetaBuilder().withName(launcherName).addToLabels(MANAGED_BY, MANAGER).build())
         .withImmutable(true)
-        .addToBinaryData(String.valueOf(LAUNCHER.getFileName()), Base64.getEncoder().encodeToString(launcher))
+        .addToBinaryData(
+            String.valueOf(LAUNCHER.getFileName()), Base64.getEncoder().encodeToString(launcher))
         .build();
   }
 
@@ -121,18 +124,38 @@ public final class Manifest {
   }
 
   private Container container(PodSettings pod) {
-    List<String> command = new ArrayList<>(List.of(LAUNCHER.toString(), "pod", FOLDER.toString(), Long.toString(settings.connectionTimeout().toSeconds())));
-    ContainerBuilder container = new ContainerBuilder().withName(CONTAINER).withImage(settings.image().orElse("<no image>"));
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                LAUNCHER.toString(),
+                "pod",
+                FOLDER.toString(),
+                Long.toString(settings.connectionTimeout().toSeconds())));
+    ContainerBuilder container =
+        new ContainerBuilder().withName(CONTAINER).withImage(settings.image().orElse("<no image>"));
     if (pod.trialPort().isPresent()) {
       command.addAll(List.of("$(" + ADDRESS_VARIABLE + ")", pod.trialPort().get()));
-      container.addNewEnv().withName(ADDRESS_VARIABLE).withNewValueFrom().withFieldRef(field("status.podIP")).endValueFrom().endEnv();
+      container
+          .addNewEnv()
+          .withName(ADDRESS_VARIABLE)
+          .withNewValueFrom()
+          .withFieldRef(field("status.podIP"))
+          .endValueFrom()
+          .endEnv();
     }
     Map<String, Quantity> resources = new TreeMap<>();
-    pod.limits().memory().ifPresent(bytes -> resources.put("memory", new Quantity(bytes.toString())));
-    pod.limits().cpus().ifPresent(cores -> resources.put("cpu", new Quantity((long) Math.ceil(cores * 1_000) + "m")));
-    container.addToVolumeMounts(mount("launcher", LAUNCHER.resolveSibling("")).withReadOnly(true).build());
+    pod.limits()
+        .memory()
+        .ifPresent(bytes -> resources.put("memory", new Quantity(bytes.toString())));
+    pod.limits()
+        .cpus()
+        .ifPresent(
+            cores -> resources.put("cpu", new Quantity((long) Math.ceil(cores * 1_000) + "m")));
+    container.addToVolumeMounts(
+        mount("launcher", LAUNCHER.resolveSibling("")).withReadOnly(true).build());
     for (String name : ETC_FILES) {
-      container.addToVolumeMounts(mount("etc", Path.of("/etc", name)).withSubPath(name).withReadOnly(true).build());
+      container.addToVolumeMounts(
+          mount("etc", Path.of("/etc", name)).withSubPath(name).withReadOnly(true).build());
     }
     for (int i = 0; i < pod.mounts().size(); i++) {
       container.addToVolumeMounts(mount("files-" + i, pod.mounts().get(i)).build());
@@ -163,15 +186,35 @@ public final class Manifest {
 
   private List<Volume> volumes(PodSettings pod) {
     List<Volume> volumes = new ArrayList<>();
-    volumes.add(new VolumeBuilder().withName("launcher").withNewConfigMap().withName(launcherName).withDefaultMode(0555).endConfigMap().build());
+    volumes.add(
+        new VolumeBuilder()
+            .withName("launcher")
+            .withNewConfigMap()
+            .withName(launcherName)
+            .withDefaultMode(0555)
+            .endConfigMap()
+            .build());
     // Annotations are the only way to give a pod a file of its own without another object.
     List<DownwardAPIVolumeFile> files =
         ETC_FILES.stream()
-            .map(name -> new DownwardAPIVolumeFileBuilder().withPath(name).withFieldRef(field("metadata.annotations['fence4j-" + name + "']")).build())
+            .map(
+                name ->
+                    new DownwardAPIVolumeFileBuilder()
+                        .withPath(name)
+                        .withFieldRef(field("metadata.annotations['fence4j-" + name + "']"))
+                        .build())
             .toList();
-    volumes.add(new VolumeBuilder().withName("etc").withNewDownwardAPI().withDefaultMode(0444).withItems(files).endDownwardAPI().build());
+    volumes.add(
+        new VolumeBuilder()
+            .withName("etc")
+            .withNewDownwardAPI()
+            .withDefaultMode(0444)
+            .withItems(files)
+            .endDownwardAPI()
+            .build());
     for (int i = 0; i < pod.mounts().size(); i++) {
-      volumes.add(new VolumeBuilder().withName("files-" + i).withNewEmptyDir().endEmptyDir().build());
+      volumes.add(
+          new VolumeBuilder().withName("files-" + i).withNewEmptyDir().endEmptyDir().build());
     }
     return volumes;
   }

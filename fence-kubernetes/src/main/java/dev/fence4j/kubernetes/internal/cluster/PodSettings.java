@@ -1,8 +1,8 @@
 package dev.fence4j.kubernetes.internal.cluster;
 
-import java.util.List;
-import java.nio.file.Path;
 import dev.fence4j.ResourceLimits;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 
 /**

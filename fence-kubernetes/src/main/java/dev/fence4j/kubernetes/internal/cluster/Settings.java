@@ -1,10 +1,12 @@
 package dev.fence4j.kubernetes.internal.cluster;
 
-import java.util.List;
+import io.fabric8.kubernetes.client.Config;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.time.Duration;
 
 /**
  * What the backend's builder was given.
@@ -24,6 +26,22 @@ public record Settings(
     long copyLimit) {
   /** The label by which a node names its processor. */
   public static final String ARCHITECTURE = "kubernetes.io/arch";
+
+  /**
+   * The files that say which cluster this is. They hold credentials, or name a program that gives
+   * them.
+   */
+  public List<Path> kubeconfigs() {
+    return kubeconfig
+        .map(List::of)
+        .orElseGet(
+            () ->
+                Config.getKubeconfigFilenames().stream()
+                    .map(Path::of)
+                    .map(Path::toAbsolutePath)
+                    .filter(Files::exists)
+                    .toList());
+  }
 
   public boolean isForArm() {
     return "arm64".equals(nodeSelector.get(ARCHITECTURE));

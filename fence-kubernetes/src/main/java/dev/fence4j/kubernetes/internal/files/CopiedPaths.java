@@ -1,9 +1,9 @@
 package dev.fence4j.kubernetes.internal.files;
 
-import java.util.List;
-import java.nio.file.Path;
-import java.util.Map;
 import dev.fence4j.spi.FileRules;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.SortedSet;
 

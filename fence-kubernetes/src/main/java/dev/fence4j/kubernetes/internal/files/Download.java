@@ -1,29 +1,30 @@
 package dev.fence4j.kubernetes.internal.files;
 
-import java.util.TreeSet;
-import java.nio.file.Path;
-import java.io.IOException;
-import java.nio.channels.Channels;
-import java.util.TreeMap;
-import java.io.DataInputStream;
-import java.util.Comparator;
-import java.util.LinkedHashMap;
-import org.jspecify.annotations.Nullable;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.util.SortedMap;
-import java.nio.channels.FileChannel;
+
 import dev.fence4j.internal.util.Text;
+import dev.fence4j.undo.internal.folder.FolderWriter.Content;
+import dev.fence4j.undo.internal.tree.Names;
+import dev.fence4j.undo.internal.tree.Type;
 import java.io.ByteArrayOutputStream;
-import java.nio.file.StandardOpenOption;
-import java.util.Map;
 import java.io.Closeable;
+import java.io.DataInputStream;
+import java.io.IOException;
 import java.io.OutputStream;
 import java.net.ProtocolException;
-import java.util.SortedSet;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
 import java.nio.channels.WritableByteChannel;
-import dev.fence4j.undo.internal.folder.FolderWriter.Content;
-import dev.fence4j.undo.internal.tree.Type;
-import dev.fence4j.undo.internal.tree.Names;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.SortedSet;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One collection of a pod's changes. It is read whole before any is written, since a rename arrives
@@ -56,7 +57,9 @@ final class Download implements Closeable {
   }
 
   void read(DataInputStream in, Inventory inventory, long limit) throws IOException {
-    for (FileRecord record = FileRecord.read(in); record.kind() != FileRecord.DONE; record = FileRecord.read(in)) {
+    for (FileRecord record = FileRecord.read(in);
+        record.kind() != FileRecord.DONE;
+        record = FileRecord.read(in)) {
       if (record.kind() == FileRecord.FAILED) {
         readFailure(in, record);
       } else if (!record.hasPlainPath()) {
@@ -68,7 +71,10 @@ final class Download implements Closeable {
       }
     }
     // What could not be read may be where a removed file has gone.
-    removals.removeIf(path -> reachedLimit || failures.keySet().stream().anyMatch(failed -> Names.isWithin(path, failed)));
+    removals.removeIf(
+        path ->
+            reachedLimit
+                || failures.keySet().stream().anyMatch(failed -> Names.isWithin(path, failed)));
     changes.keySet().removeAll(failures.keySet());
   }
 
@@ -77,11 +83,14 @@ final class Download implements Closeable {
     FileRecord.readChunks(in, reason, MAX_REASON);
     reachedLimit |= record.mode() == 1 || failures.size() == MAX_FAILURES;
     if (failures.size() < MAX_FAILURES) {
-      failures.put(record.path().substring(0, Math.min(record.path().length(), FileRecord.MAX_PATH)), reason.toString(UTF_8));
+      failures.put(
+          record.path().substring(0, Math.min(record.path().length(), FileRecord.MAX_PATH)),
+          reason.toString(UTF_8));
     }
   }
 
-  private void readChange(DataInputStream in, FileRecord record, Inventory inventory, long limit) throws IOException {
+  private void readChange(DataInputStream in, FileRecord record, Inventory inventory, long limit)
+      throws IOException {
     long offset = bytes;
     Version version;
     if (record.kind() == FileRecord.FOLDER) {
@@ -90,22 +99,38 @@ final class Download implements Closeable {
       Type type = record.kind() == FileRecord.FILE ? Type.FILE : Type.LINK;
       long most = Math.min(limit - bytes, type == Type.LINK ? FileRecord.MAX_PATH : limit);
       Content content = out -> bytes += FileRecord.readChunks(in, out, most);
-      version = Version.of(type, record.mode(), record.modified(), record.path(), content, Channels.newOutputStream(spool()));
+      version =
+          Version.of(
+              type,
+              record.mode(),
+              record.modified(),
+              record.path(),
+              content,
+              Channels.newOutputStream(spool()));
     } else {
       throw new ProtocolException("it sent an unknown record");
     }
     if (!version.equals(inventory.get(record.path()))) {
-      changes.put(record.path(), new Change(record.path(), version, record.modified(), offset, bytes - offset));
+      changes.put(
+          record.path(),
+          new Change(record.path(), version, record.modified(), offset, bytes - offset));
       nameBytes += record.path().length();
     }
     if (!inventory.hasRoomFor(changes.size(), nameBytes)) {
-      throw new ProtocolException("it has more than " + Inventory.MAX_ENTRIES + " files, or too many long names");
+      throw new ProtocolException(
+          "it has more than " + Inventory.MAX_ENTRIES + " files, or too many long names");
     }
   }
 
   private FileChannel spool() throws IOException {
     if (spool == null) {
-      spool = FileChannel.open(spoolPath, StandardOpenOption.CREATE_NEW, StandardOpenOption.READ, StandardOpenOption.WRITE, StandardOpenOption.DELETE_ON_CLOSE);
+      spool =
+          FileChannel.open(
+              spoolPath,
+              StandardOpenOption.CREATE_NEW,
+              StandardOpenOption.READ,
+              StandardOpenOption.WRITE,
+              StandardOpenOption.DELETE_ON_CLOSE);
     }
     return spool;
   }
@@ -115,6 +140,12 @@ final class Download implements Closeable {
     for (long done = 0; done < change.size(); ) {
       done += spool().transferTo(change.offset() + done, change.size() - done, target);
     }
+  }
+
+  byte[] bytesOf(Change change) throws IOException {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    copy(change, bytes);
+    return bytes.toByteArray();
   }
 
   @Override

@@ -1,18 +1,19 @@
 package dev.fence4j.kubernetes.internal.files;
 
-import java.io.IOException;
-import java.io.DataOutputStream;
-import java.io.DataInputStream;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import java.util.stream.Stream;
+
+import dev.fence4j.undo.internal.tree.Names;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
 import java.io.OutputStream;
 import java.net.ProtocolException;
-import dev.fence4j.undo.internal.tree.Names;
+import java.util.stream.Stream;
 
 /**
- * The head of a record between the JVM and {@code pod/files.c}: its kind in one byte, a mode in two,
- * a time in nanoseconds in eight, and a path after its length in two. A file, a link and a failure
- * go on with chunks, each after its length in four bytes, and end with an empty one.
+ * The head of a record between the JVM and {@code pod/files.c}: its kind in one byte, a mode in
+ * two, a time in nanoseconds in eight, and a path after its length in two. A file, a link and a
+ * failure go on with chunks, each after its length in four bytes, and end with an empty one.
  *
  * @param path absolute, in the form of {@link Names}
  */

@@ -1,59 +1,56 @@
 package dev.fence4j.kubernetes.internal.files;
 
-import java.util.Optional;
-import dev.fence4j.internal.spi.GitJudge;
-import java.util.function.Consumer;
-import java.io.IOException;
-import java.nio.file.Path;
-import dev.fence4j.spi.Access;
-import java.io.DataOutputStream;
-import java.util.concurrent.BlockingQueue;
-import dev.fence4j.Notice;
-import java.io.DataInputStream;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import dev.fence4j.Event;
-import java.io.InputStream;
-import dev.fence4j.FenceException;
-import java.io.BufferedInputStream;
-import org.jspecify.annotations.Nullable;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.internal.spi.GitJudge;
 import dev.fence4j.internal.util.Text;
-import java.util.stream.Stream;
-import java.util.List;
-import java.util.Map;
-import java.util.ArrayList;
+import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
-import java.io.OutputStream;
-import java.io.BufferedOutputStream;
-import java.util.concurrent.ArrayBlockingQueue;
-import dev.fence4j.spi.Observer;
 import dev.fence4j.undo.internal.folder.Found;
 import dev.fence4j.undo.internal.tree.Names;
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.FilterInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
 
 /** The files of one pod, from the first copy to the last return. Thread-safe. */
 public final class PodFiles {
   private static final int BUFFER = 64 << 10;
-  private static final int MAX_KEPT = 1_000;
+  private static final Duration STALLED = Duration.ofSeconds(10);
 
   private final CopiedPaths paths;
   private final Path spool;
-  private final Consumer<Event> refusals;
   private final DataInputStream in;
   private final DataOutputStream out;
   private final Inventory inventory = new Inventory();
   private final ChangeWriter writer;
-  private final BlockingQueue<Notice> notices = new ArrayBlockingQueue<>(MAX_KEPT);
-  private final BlockingQueue<String> failures = new ArrayBlockingQueue<>(MAX_KEPT);
+  private volatile boolean isWriting;
+  private volatile long progressAt = System.nanoTime() - STALLED.toNanos();
 
   /** {@code folder} is the launch's, and the streams lead to {@code pod/files.c}. */
-  public PodFiles(CopiedPaths paths, Path folder, Consumer<Event> refusals, Optional<GitJudge> git, InputStream in, OutputStream out)
+  public PodFiles(
+      CopiedPaths paths, Path folder, Optional<GitJudge> git, InputStream in, OutputStream out)
       throws IOException {
     this.paths = paths;
-    this.refusals = refusals;
-    this.in = new DataInputStream(new BufferedInputStream(in, BUFFER));
+    this.in = new DataInputStream(new BufferedInputStream(new Metered(in), BUFFER));
     this.out = new DataOutputStream(new BufferedOutputStream(out, BUFFER));
     spool = folder.resolve("returned");
-    writer = new ChangeWriter(new ReturnRules(paths, git.isPresent()), inventory, Found.at(folder).stat(), git);
+    writer =
+        new ChangeWriter(
+            new ReturnRules(paths, git.isPresent()), inventory, Found.at(folder).stat(), git);
   }
 
   /** Refuses grants that are too large, before there is a pod. */
@@ -74,7 +71,8 @@ public final class PodFiles {
 
   private static boolean isReached(Path path, Path from, FileRules rules) {
     return path.startsWith(from)
-        && Stream.iterate(path, at -> !at.equals(from), Path::getParent).allMatch(at -> rules.access(at) != Access.NONE);
+        && Stream.iterate(path, at -> !at.equals(from), Path::getParent)
+            .allMatch(at -> rules.access(at) != Access.NONE);
   }
 
   /** Returns once the pod has written everything. */
@@ -108,7 +106,10 @@ public final class PodFiles {
     }
   }
 
-  /** Sends what Fence has put in its own folders since the last call, such as a command's certificates. */
+  /**
+   * Sends what Fence has put in its own folders since the last call, such as a command's
+   * certificates.
+   */
   public synchronized void sendOwnFiles() throws IOException {
     for (Path folder : paths.own()) {
       new Upload(paths, inventory, out).add(folder);
@@ -119,78 +120,61 @@ public final class PodFiles {
   /**
    * Brings back what has changed since the last call.
    *
-   * @param launchId the command whose end this is
    * @throws IOException if the pod cannot be heard or believed. Nothing has then been written
    */
-  public synchronized void collect(String launchId) throws IOException {
+  public synchronized void collect(Report report) throws IOException {
     new FileRecord(FileRecord.COLLECT, 0, paths.limit(), "").write(out);
     out.flush();
     try (Download download = new Download(spool)) {
       download.read(in, inventory, paths.limit());
       if (download.reachedLimit) {
-        failures.offer(
-            ("The changes pass the limit of %d bytes, so some files and all removals have not come back. In a session, delete the large"
-                + " files in a later command. Or raise copyLimit on the backend's builder.").formatted(paths.limit()));
+        report.failed(
+            ("The changes pass the limit of %d bytes, so some files and all removals have not come"
+                    + " back. In a session, delete the large files in a later command. Or raise"
+                    + " copyLimit on the backend's builder.")
+                .formatted(paths.limit()));
       }
-      download.failures.entrySet().forEach(each -> failures.offer("The pod could not send " + describe(each)));
-      if (writer.write(download, new Report(launchId)) && !download.reachedLimit) {
+      download
+          .failures
+          .entrySet()
+          .forEach(each -> report.failed("The pod could not send " + describe(each)));
+      isWriting = true;
+      if (writer.write(download, report) && !download.reachedLimit) {
         FileRecord.of(FileRecord.KEEP).write(out);
       }
+    } finally {
+      isWriting = false;
     }
   }
 
   private static String describe(Map.Entry<String, String> failure) {
-    return Text.quoted(new String(failure.getKey().getBytes(ISO_8859_1), UTF_8)) + ": " + Text.printable(failure.getValue()) + ".";
+    return Text.quoted(new String(failure.getKey().getBytes(ISO_8859_1), UTF_8))
+        + ": "
+        + Text.printable(failure.getValue())
+        + ".";
   }
 
-  public List<Notice> takeNotices() {
-    List<Notice> taken = new ArrayList<>();
-    notices.drainTo(taken);
-    return taken;
+  /** Whether files are coming back, at some kilobytes a second or more. */
+  public boolean isReturning() {
+    return isWriting || System.nanoTime() - progressAt < STALLED.toNanos();
   }
 
-  /** Throws if some change has not come back since the last call. */
-  public void checkFailures() throws FenceException {
-    List<String> taken = new ArrayList<>();
-    if (failures.drainTo(taken) > 0) {
-      String more = taken.size() > 2 ? " And " + (taken.size() - 2) + " more." : "";
-      throw new FenceException(
-          FenceException.BACKEND_FAILED,
-          String.join(" ", taken.subList(0, Math.min(taken.size(), 2))) + more,
-          "What has not come back is lost when the pod ends.");
-    }
-  }
+  private final class Metered extends FilterInputStream {
+    private long count;
 
-  private final class Report implements ChangeWriter.Results {
-    private final String launchId;
-    private @Nullable Path lastRefused;
-
-    Report(String launchId) {
-      this.launchId = launchId;
+    Metered(InputStream in) {
+      super(in);
     }
 
     @Override
-    public void refused(Path path) {
-      // A refused folder stands for all that is in it.
-      if (lastRefused == null || !path.startsWith(lastRefused)) {
-        lastRefused = path;
-        event(Event.builder(Event.WRITE, path.toString(), Event.Source.KERNEL).rule("the change was made in the pod, and did not come back").build());
+    public int read(byte[] bytes, int offset, int length) throws IOException {
+      int read = super.read(bytes, offset, length);
+      count += read;
+      if (count >= BUFFER) {
+        count = 0;
+        progressAt = System.nanoTime();
       }
-    }
-
-    @Override
-    public void event(Event refusal) {
-      refusals.accept(refusal.toBuilder().launchId(launchId).build());
-    }
-
-    @Override
-    public void conflict(Path path, String text) {
-      notices.offer(Notice.of(Notice.CONFLICT, path, text));
-    }
-
-    @Override
-    public void failed(Path path, IOException cause) {
-      failures.offer(Text.quoted(path) + " could not be written here: " + Text.printable(cause.toString()) + ".");
+      return read;
     }
   }
 }

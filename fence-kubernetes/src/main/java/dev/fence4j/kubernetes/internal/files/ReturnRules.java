@@ -1,22 +1,23 @@
 package dev.fence4j.kubernetes.internal.files;
 
-import java.util.stream.Collectors;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
-import java.nio.file.Files;
-import dev.fence4j.internal.host.GitRules;
-import java.util.Locale;
-import java.nio.file.Path;
+
+import dev.fence4j.PathRule;
 import dev.fence4j.internal.host.FileNames;
+import dev.fence4j.internal.host.GitRules;
 import dev.fence4j.internal.host.PatternRules;
 import dev.fence4j.spi.Access;
-import java.util.HashMap;
-import java.util.Map;
-import dev.fence4j.PathRule;
-import java.util.HashSet;
 import dev.fence4j.spi.FileRules;
-import java.util.Set;
-import java.util.stream.Stream;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.text.Normalizer;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Decides which of a pod's changes the host takes. It is all that enforces a write rule here. */
 final class ReturnRules {
@@ -28,13 +29,21 @@ final class ReturnRules {
   /** The folders above a deny, and what else is on the way to one. A link there would lift it. */
   private final Set<Path> fixed = new HashSet<>();
 
-  /** The denied and the fixed paths, by their names as a file system that ignores case sees them. */
+  /**
+   * The denied and the fixed paths, by their names as a file system that ignores case sees them.
+   */
   private final Map<String, Path> byFoldedName = new HashMap<>();
 
-  /** What the policy denies only because hooks or settings could be put there, which are judged instead. */
+  /**
+   * What the policy denies only because hooks or settings could be put there, which are judged
+   * instead.
+   */
   private final Set<Path> checked;
 
-  /** Those of them that are absent and may become folders, as {@code .git} does in an empty workspace. */
+  /**
+   * Those of them that are absent and may become folders, as {@code .git} does in an empty
+   * workspace.
+   */
   private final Set<Path> newGitFolders;
 
   ReturnRules(CopiedPaths paths, boolean judgesGit) {
@@ -42,7 +51,9 @@ final class ReturnRules {
     rules = paths.rules();
     checked = judgesGit ? GitRules.of(rules).checked() : Set.of();
     newGitFolders =
-        checked.stream().filter(path -> !isObeyed(path) && Files.notExists(path, NOFOLLOW_LINKS)).collect(Collectors.toSet());
+        checked.stream()
+            .filter(path -> !isObeyed(path) && Files.notExists(path, NOFOLLOW_LINKS))
+            .collect(Collectors.toSet());
     Set<Path> denied = new HashSet<>(paths.readOnly());
     rules.denies().stream().map(PathRule::path).forEach(denied::add);
     denied.addAll(rules.deniedIfReplaced().keySet());
@@ -54,16 +65,20 @@ final class ReturnRules {
         above = above.getParent();
       }
     }
-    Stream.concat(denied.stream(), fixed.stream()).forEach(path -> byFoldedName.put(fold(path), path));
+    Stream.concat(denied.stream(), fixed.stream())
+        .forEach(path -> byFoldedName.put(fold(path), path));
   }
 
-  private static String fold(Path path) {
-    return Normalizer.normalize(path.toString(), Normalizer.Form.NFKC).toUpperCase(Locale.ROOT).toLowerCase(Locale.ROOT);
+  static String fold(Path path) {
+    return Normalizer.normalize(path.toString(), Normalizer.Form.NFKC)
+        .toUpperCase(Locale.ROOT)
+        .toLowerCase(Locale.ROOT);
   }
 
   /** Whether git would obey or run a file of that name in a git folder. */
   private static boolean isObeyed(Path path) {
-    return SETTINGS.contains(fold(path.getFileName())) || fold(path.resolveSibling("")).endsWith("/hooks");
+    return SETTINGS.contains(fold(path.getFileName()))
+        || fold(path.resolveSibling("")).endsWith("/hooks");
   }
 
   boolean isInNewGitFolder(Path path) {
@@ -78,11 +93,17 @@ final class ReturnRules {
     // A branch may have any name.
     return newGitFolders.stream()
         .filter(path::startsWith)
-        .anyMatch(top -> isObeyed(path) && !top.relativize(path).startsWith("refs") && !top.relativize(path).startsWith("logs"));
+        .anyMatch(
+            top ->
+                isObeyed(path)
+                    && !top.relativize(path).startsWith("refs")
+                    && !top.relativize(path).startsWith("logs"));
   }
 
   private Access access(Path path) {
-    return isInNewGitFolder(path) ? PatternRules.of(rules).limit(path, Access.WRITE) : rules.access(path);
+    return isInNewGitFolder(path)
+        ? PatternRules.of(rules).limit(path, Access.WRITE)
+        : rules.access(path);
   }
 
   /** Whether something may be put at this path, which passes through no link. */
@@ -92,6 +113,10 @@ final class ReturnRules {
         && paths.readOnly().stream().noneMatch(path::startsWith)
         && !rules.pinnedLinks().contains(path)
         && !isAnotherSpelling(path);
+  }
+
+  boolean isRoot(Path path) {
+    return paths.roots().contains(path);
   }
 
   /** Whether the entry may also be removed, or become something of another type. */
@@ -119,10 +144,14 @@ final class ReturnRules {
         && patterns.denyOn(top.resolve(fold(top.relativize(path)))).isPresent();
   }
 
-  /** The write grant that a writable path lies in: the highest folder with no other rule between. */
+  /**
+   * The write grant that a writable path lies in: the highest folder with no other rule between.
+   */
   Path top(Path path) {
     Path top = path;
-    for (Path above = path.getParent(); above != null && access(above) == Access.WRITE; above = above.getParent()) {
+    for (Path above = path.getParent();
+        above != null && access(above) == Access.WRITE;
+        above = above.getParent()) {
       top = above;
     }
     return top;

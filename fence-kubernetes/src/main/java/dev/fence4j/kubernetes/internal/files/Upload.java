@@ -1,24 +1,25 @@
 package dev.fence4j.kubernetes.internal.files;
 
-import java.io.IOException;
-import java.nio.file.Path;
-import dev.fence4j.internal.host.OpenFolder;
-import dev.fence4j.spi.Access;
-import java.io.DataOutputStream;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
-import java.nio.file.NoSuchFileException;
+
 import dev.fence4j.FenceException;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.AccessDeniedException;
-import java.io.OutputStream;
+import dev.fence4j.internal.host.OpenFolder;
 import dev.fence4j.internal.util.Text;
-import java.nio.file.Files;
+import dev.fence4j.spi.Access;
 import dev.fence4j.undo.internal.folder.FolderWriter.Content;
 import dev.fence4j.undo.internal.folder.Found;
-import dev.fence4j.undo.internal.tree.Type;
-import dev.fence4j.undo.internal.tree.Stat;
 import dev.fence4j.undo.internal.tree.Hash;
 import dev.fence4j.undo.internal.tree.Names;
+import dev.fence4j.undo.internal.tree.Stat;
+import dev.fence4j.undo.internal.tree.Type;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 
 /** Walks the host's files that a pod gets. It follows no link, and leaves out what is hidden. */
 final class Upload {
@@ -108,7 +109,9 @@ final class Upload {
       throw new FenceException(
           FenceException.TOO_LARGE,
           "The grants hold more than a pod is given: over %s, by the time of %s."
-              .formatted(isCount ? Inventory.MAX_ENTRIES + " files" : paths.limit() + " bytes", Text.quoted(Names.toPath(name))),
+              .formatted(
+                  isCount ? Inventory.MAX_ENTRIES + " files" : paths.limit() + " bytes",
+                  Text.quoted(Names.toPath(name))),
           "Grant less, or deny reading the folders that the command does not need"
               + (isCount ? "." : ", or raise copyLimit on the backend's builder."));
     }

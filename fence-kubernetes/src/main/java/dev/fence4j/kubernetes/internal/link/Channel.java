@@ -1,13 +1,13 @@
 package dev.fence4j.kubernetes.internal.link;
 
-import java.nio.ByteBuffer;
+import dev.fence4j.kubernetes.internal.link.Link.Frame;
 import java.io.IOException;
-import java.util.concurrent.CompletableFuture;
 import java.io.InputStream;
+import java.io.InterruptedIOException;
 import java.io.OutputStream;
 import java.net.ProtocolException;
-import java.io.InterruptedIOException;
-import dev.fence4j.kubernetes.internal.link.Link.Frame;
+import java.nio.ByteBuffer;
+import java.util.concurrent.CompletableFuture;
 
 /** One connection of a {@link Link}. Each direction ends by itself. Thread-safe. */
 public final class Channel {
@@ -80,7 +80,8 @@ public final class Channel {
       return;
     } else if (end + count > arrived.length) {
       int held = end - start;
-      byte[] room = 2 * (held + count) > arrived.length ? new byte[2 * (held + count)] : arrived;
+      int wanted = held + count + Math.min(held + count, podsCredit);
+      byte[] room = wanted > arrived.length ? new byte[wanted] : arrived;
       System.arraycopy(arrived, start, room, 0, held);
       arrived = room;
       start = 0;
@@ -122,7 +123,8 @@ public final class Channel {
     }
   }
 
-  private synchronized int read(byte[] bytes, int offset, int length) throws IOException, InterruptedException {
+  private synchronized int read(byte[] bytes, int offset, int length)
+      throws IOException, InterruptedException {
     while (start == end && !gotEnd && !isCut && !sentStop) {
       wait();
     }
@@ -142,7 +144,8 @@ public final class Channel {
     return count;
   }
 
-  private synchronized int writeSome(byte[] bytes, int offset, int length) throws IOException, InterruptedException {
+  private synchronized int writeSome(byte[] bytes, int offset, int length)
+      throws IOException, InterruptedException {
     while (credit == 0 && !unwanted.isDone() && !sentEnd) {
       wait();
     }

@@ -1,15 +1,18 @@
 package dev.fence4j.kubernetes.internal.link;
 
-import java.util.concurrent.Executor;
-import java.nio.ByteBuffer;
+import java.io.Closeable;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
 import java.util.concurrent.CompletableFuture;
-import java.io.InputStream;
-import java.io.Closeable;
-import java.io.OutputStream;
+import java.util.concurrent.Executor;
 
-/** Copies between a channel and a socket of the host's. Each call blocks until its direction has ended. */
+/**
+ * Copies between a channel and a socket of the host's. Each call blocks until its direction has
+ * ended.
+ */
 public final class Copiers {
   private static final int BUFFER = 32 << 10;
 

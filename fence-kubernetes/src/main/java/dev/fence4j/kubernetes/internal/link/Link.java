@@ -1,21 +1,21 @@
 package dev.fence4j.kubernetes.internal.link;
 
-import java.nio.ByteBuffer;
-import java.io.IOException;
-import java.util.ArrayDeque;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.Executor;
-import java.util.concurrent.ConcurrentHashMap;
 import dev.fence4j.internal.util.Waits;
-import java.util.Deque;
-import java.time.Duration;
-import java.util.Collections;
-import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.Map;
-import java.util.concurrent.TimeoutException;
+import java.io.IOException;
 import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * The JVM's end of {@code pod/link.c}. A frame is a channel's number in four bytes, a type in one,

@@ -1,25 +1,25 @@
 package dev.fence4j.kubernetes.internal.pod;
 
-import java.nio.ByteBuffer;
-import java.io.IOException;
-import java.nio.file.Path;
-import java.nio.channels.SocketChannel;
-import java.nio.channels.ServerSocketChannel;
-import dev.fence4j.kubernetes.internal.link.Copiers;
-import java.io.EOFException;
-import java.util.concurrent.locks.LockSupport;
-import java.util.LinkedHashMap;
 import dev.fence4j.kubernetes.internal.cluster.Cluster;
-import java.net.UnixDomainSocketAddress;
-import java.util.HashMap;
-import java.util.Objects;
-import java.net.StandardProtocolFamily;
-import java.time.Duration;
-import java.util.List;
+import dev.fence4j.kubernetes.internal.link.Copiers;
 import dev.fence4j.kubernetes.internal.link.Link;
-import java.util.Map;
-import java.util.ArrayList;
 import java.io.Closeable;
+import java.io.EOFException;
+import java.io.IOException;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.locks.LockSupport;
 
 /**
  * Listens in the launch's folder as the launcher would, for {@code server.c} and {@code ports.c},
@@ -32,7 +32,9 @@ final class HostSockets implements Closeable {
   private final PodBoundary pod;
   private final List<ServerSocketChannel> listeners = new ArrayList<>();
 
-  /** The streams that have arrived of each client's next command. Only the accepting thread uses it. */
+  /**
+   * The streams that have arrived of each client's next command. Only the accepting thread uses it.
+   */
   private final Map<Long, Map<Character, SocketChannel>> waiting = new HashMap<>();
 
   private interface Handler {
@@ -43,7 +45,11 @@ final class HostSockets implements Closeable {
     this.pod = pod;
     listen(pod.launch.commandSocket(), this::takeForCommand);
     if (pod.launch.isSession()) {
-      listen(pod.launch.portSocket(), client -> Cluster.THREADS.execute(() -> Copiers.bothWays(client, pod.link.open(Link.PORTS), Cluster.THREADS)));
+      listen(
+          pod.launch.portSocket(),
+          client ->
+              Cluster.THREADS.execute(
+                  () -> Copiers.bothWays(client, pod.link.open(Link.PORTS), Cluster.THREADS)));
     }
   }
 
@@ -78,7 +84,10 @@ final class HostSockets implements Closeable {
     }
   }
 
-  /** A greeting has the connection's kind, and in its second half a number that tells the clients apart. */
+  /**
+   * A greeting has the connection's kind, and in its second half a number that tells the clients
+   * apart.
+   */
   private void takeForCommand(SocketChannel client) throws IOException {
     ByteBuffer greeting = ByteBuffer.allocate(RemoteCommand.GREETING_BYTES);
     if (client.read(greeting) != greeting.capacity()) {
@@ -89,8 +98,10 @@ final class HostSockets implements Closeable {
     if (kind == RemoteCommand.PING) {
       Cluster.THREADS.execute(() -> answerPing(client));
     } else if (kind == RemoteCommand.CHANNEL || kind == RemoteCommand.SPAWNED) {
-      Map<Character, SocketChannel> streams = Objects.requireNonNullElse(waiting.remove(sender), Map.of());
-      Cluster.THREADS.execute(new RemoteCommand(pod, streams, client, kind == RemoteCommand.SPAWNED));
+      Map<Character, SocketChannel> streams =
+          Objects.requireNonNullElse(waiting.remove(sender), Map.of());
+      Cluster.THREADS.execute(
+          new RemoteCommand(pod, streams, client, kind == RemoteCommand.SPAWNED));
     } else {
       waiting.computeIfAbsent(sender, key -> new LinkedHashMap<>()).put(kind, client);
     }

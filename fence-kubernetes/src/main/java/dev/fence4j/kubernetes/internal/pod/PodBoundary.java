@@ -1,47 +1,47 @@
 package dev.fence4j.kubernetes.internal.pod;
 
 import dev.fence4j.Event;
-import dev.fence4j.internal.spi.GitJudge;
-import java.nio.ByteBuffer;
-import java.io.IOException;
-import java.util.concurrent.ExecutionException;
-import dev.fence4j.kubernetes.internal.cluster.PodFailures;
-import java.nio.channels.SocketChannel;
-import java.net.SocketAddress;
-import dev.fence4j.kubernetes.internal.link.Copiers;
-import dev.fence4j.Notice;
-import dev.fence4j.kubernetes.internal.files.PodFiles;
-import dev.fence4j.internal.util.Steps;
-import java.util.Optional;
-import java.io.InputStream;
 import dev.fence4j.FenceException;
-import dev.fence4j.kubernetes.internal.cluster.Cluster;
-import java.util.function.Consumer;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.net.InetSocketAddress;
-import java.net.UnixDomainSocketAddress;
-import java.util.concurrent.atomic.AtomicBoolean;
-import dev.fence4j.internal.util.Waits;
-import java.time.Duration;
+import dev.fence4j.Notice;
+import dev.fence4j.internal.spi.GitJudge;
+import dev.fence4j.internal.util.Steps;
 import dev.fence4j.internal.util.Text;
-import dev.fence4j.kubernetes.internal.link.Link;
-import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.ArrayList;
-import java.io.Closeable;
-import java.io.OutputStream;
-import java.util.concurrent.TimeoutException;
-import java.util.function.Function;
-import dev.fence4j.spi.Observer;
+import dev.fence4j.internal.util.Waits;
+import dev.fence4j.kubernetes.internal.cluster.Cluster;
+import dev.fence4j.kubernetes.internal.cluster.PodFailures;
 import dev.fence4j.kubernetes.internal.cluster.PodFailures.Cause;
+import dev.fence4j.kubernetes.internal.files.PodFiles;
+import dev.fence4j.kubernetes.internal.files.Report;
 import dev.fence4j.kubernetes.internal.link.Channel;
+import dev.fence4j.kubernetes.internal.link.Copiers;
+import dev.fence4j.kubernetes.internal.link.Link;
+import dev.fence4j.kubernetes.internal.link.Tail;
+import dev.fence4j.spi.Observer;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.net.UnixDomainSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+import java.util.function.Function;
 
 /**
- * One pod, from its creation to its deletion. The launcher in it is an ordinary {@code outside} with
- * a command server, whose sockets this brings to the launch's folder. Thread-safe.
+ * One pod, from its creation to its deletion. The launcher in it is an ordinary {@code outside}
+ * with a command server, whose sockets this brings to the launch's folder. Thread-safe.
  */
 public final class PodBoundary implements Closeable {
-  private static final int MAX_TEXT = 4_096;
   private static final Duration START_TIMEOUT = Duration.ofMinutes(1);
 
   /** As in {@code launcher.h}. */
@@ -56,17 +56,19 @@ public final class PodBoundary implements Closeable {
   /** Completes once the boundary has gone, and the files are back or known to be lost. */
   final CompletableFuture<Boolean> ended = new CompletableFuture<>();
 
-  /** Set for a session's command that ended by itself, and whose changes were then lost. */
-  final AtomicBoolean hasLostChanges = new AtomicBoolean();
-
   private final Cluster cluster;
   private final String name;
+  private final Consumer<Event> refusals;
+
+  /** By launch id, until that command has been cleaned up. */
+  private final Map<String, Report> returns = new ConcurrentHashMap<>();
+
   private final CompletableFuture<Channel> opened = new CompletableFuture<>();
   private final Steps cleanUp;
-  private final StringBuffer messages = new StringBuffer();
+  private final Tail messages = new Tail();
 
   /** For a single launch: the end of what the watcher has said. */
-  private final StringBuffer reports = new StringBuffer();
+  private final Tail reports = new Tail();
 
   private volatile Optional<FenceException> failure = Optional.empty();
   private volatile boolean isFollowed;
@@ -78,9 +80,12 @@ public final class PodBoundary implements Closeable {
   private volatile boolean isBrokenByHost;
 
   /** Returns once the pod has its files, and serves commands. Otherwise the pod is gone. */
-  public static PodBoundary start(Cluster cluster, Rendered launch, Observer observer, Optional<GitJudge> git) throws IOException {
+  public static PodBoundary start(
+      Cluster cluster, Rendered launch, Observer observer, Optional<GitJudge> git)
+      throws IOException {
     PodFiles.checkSize(launch.files());
-    PodBoundary pod = new PodBoundary(cluster, cluster.start(launch.pod()), launch, observer::event, git);
+    PodBoundary pod =
+        new PodBoundary(cluster, cluster.start(launch.pod()), launch, observer::event, git);
     try {
       pod.prepare();
       return pod;
@@ -91,13 +96,20 @@ public final class PodBoundary implements Closeable {
     }
   }
 
-  private PodBoundary(Cluster cluster, String name, Rendered launch, Consumer<Event> refusals, Optional<GitJudge> git) throws IOException {
+  private PodBoundary(
+      Cluster cluster,
+      String name,
+      Rendered launch,
+      Consumer<Event> refusals,
+      Optional<GitJudge> git)
+      throws IOException {
     this.cluster = cluster;
     this.name = name;
     this.launch = launch;
+    this.refusals = refusals;
     link = new Link(this::accept, launch.connectionTimeout());
     Channel channel = link.open(Link.FILES);
-    files = new PodFiles(launch.files(), launch.folder(), refusals, git, channel.in, channel.out);
+    files = new PodFiles(launch.files(), launch.folder(), git, channel.in, channel.out);
     cleanUp = new Steps(launch.pod().launchId());
     cleanUp.add("delete the pod", () -> cluster.delete(name));
     cleanUp.add("close the pod's stream", () -> link.end("the launch was closed"));
@@ -105,15 +117,21 @@ public final class PodBoundary implements Closeable {
 
   private void prepare() throws IOException {
     cluster.attach(name, link);
-    var unused = link.ended.thenAccept(reason -> opened.completeExceptionally(new IOException(reason)));
+    var unused =
+        link.ended.thenAccept(reason -> opened.completeExceptionally(new IOException(reason)));
     Channel script = link.open(Link.SCRIPT);
     try (OutputStream out = script.out) {
       out.write(launch.script());
     }
-    CompletableFuture<Void> said = CompletableFuture.runAsync(() -> keepText(script.in, messages, text -> {}), Cluster.THREADS);
+    CompletableFuture<Void> said =
+        CompletableFuture.runAsync(() -> messages.readFrom(script, () -> {}), Cluster.THREADS);
     files.send();
     try {
-      if (!Waits.forResult(opened.thenApplyAsync(PodBoundary::awaitServer, Cluster.THREADS).applyToEither(said.thenApply(none -> false), Function.identity()), START_TIMEOUT)) {
+      if (!Waits.forResult(
+          opened
+              .thenApplyAsync(PodBoundary::awaitServer, Cluster.THREADS)
+              .applyToEither(said.thenApply(none -> false), Function.identity()),
+          START_TIMEOUT)) {
         Waits.forResult(said, START_TIMEOUT);
         throw new IOException("its launcher ended");
       }
@@ -122,7 +140,7 @@ public final class PodBoundary implements Closeable {
     }
     cleanUp.add("stop serving the pod's sockets", new HostSockets(this));
     if (!launch.isSession()) {
-      follow(() -> keepText(opened.join().in, reports, this::endIfOutOfMemory), () -> {});
+      follow(() -> reports.readFrom(opened.join(), this::endIfOutOfMemory), () -> {});
     }
   }
 
@@ -144,32 +162,25 @@ public final class PodBoundary implements Closeable {
       return explained;
     } else if (link.ended.isDone()) {
       return causeOfLoss().of(name, "");
-    } else if (messages.isEmpty()) {
+    } else if (messages.toString().isEmpty()) {
       return new FenceException(
-          FenceException.BACKEND_FAILED, Text.printable("The pod " + name + " could not be prepared: " + cause), "Fix what the message names.", cause);
+          FenceException.BACKEND_FAILED,
+          Text.printable("The pod " + name + " could not be prepared: " + cause),
+          "Fix what the message names.",
+          cause);
     }
     return new FenceException(
         FenceException.BACKEND_FAILED,
-        Text.printable("The boundary cannot be made in the pod " + name + ": " + messages.toString().strip()),
-        "Select nodes with Linux 5.19 or later, and a runtime that allows a seccomp listener, as runc does and gVisor does not.",
+        Text.printable(
+            "The boundary cannot be made in the pod " + name + ": " + messages.toString().strip()),
+        "Select nodes with Linux 5.19 or later, and a runtime that allows a seccomp listener, as"
+            + " runc does and gVisor does not.",
         cause);
   }
 
-  private static void keepText(InputStream in, StringBuffer kept, Consumer<String> onMore) {
-    byte[] buffer = new byte[MAX_TEXT];
-    try (in) {
-      for (int count; (count = in.read(buffer)) >= 0; ) {
-        kept.append(new String(buffer, 0, count, UTF_8)).delete(0, Math.max(0, kept.length() - MAX_TEXT));
-        onMore.accept(kept.toString());
-      }
-    } catch (IOException lost) {
-      // The link has the reason.
-    }
-  }
-
   /** The kernel has killed one process, and in a single launch the rest go with it. */
-  private void endIfOutOfMemory(String said) {
-    if (said.contains("oom-kill") && !isEnding) {
+  private void endIfOutOfMemory() {
+    if (reports.toString().contains("oom-kill") && !isEnding) {
       isOutOfMemory = true;
       endTree();
     }
@@ -184,7 +195,10 @@ public final class PodBoundary implements Closeable {
     } else if (kind == Link.TRIAL && launch.pod().trialPort().isPresent()) {
       // The trial judges by its own listener, for which the pod's stands.
       try {
-        SocketChannel.open(new InetSocketAddress("127.0.0.1", Integer.parseInt(launch.pod().trialPort().get()))).close();
+        SocketChannel.open(
+                new InetSocketAddress(
+                    "127.0.0.1", Integer.parseInt(launch.pod().trialPort().get())))
+            .close();
       } catch (IOException e) {
         link.end("the trial's listener was reached, and that could not be recorded");
       }
@@ -204,8 +218,7 @@ public final class PodBoundary implements Closeable {
   public void connect() throws IOException {
     SocketChannel core = SocketChannel.open(UnixDomainSocketAddress.of(launch.controlSocket()));
     Channel control = opened.join();
-    Cluster.THREADS.execute(
-() -> Copiers.toPod(core, control));
+    Cluster.THREADS.execute(() -> Copiers.toPod(core, control));
     follow(
         () -> {
           try {
@@ -241,8 +254,10 @@ public final class PodBoundary implements Closeable {
       isOutOfMemory |= cause.isMemory();
       failure = Optional.of(cause.of(name, LOST));
     } else if (!wasAsked) {
-      Optional<Cause> cause = link.ended.isDone() ? Optional.of(causeOfLoss()) : cluster.causeOfEnd(name, false);
-      failure = cause.map(each -> each.of(name, hasRunCommands ? " Its changes have come back." : ""));
+      Optional<Cause> cause =
+          link.ended.isDone() ? Optional.of(causeOfLoss()) : cluster.causeOfEnd(name, false);
+      failure =
+          cause.map(each -> each.of(name, hasRunCommands ? " Its changes have come back." : ""));
     }
   }
 
@@ -251,10 +266,14 @@ public final class PodBoundary implements Closeable {
     return isBrokenByHost ? lost : cluster.causeOfEnd(name, true).orElse(lost);
   }
 
+  Report report(String launchId) {
+    return returns.computeIfAbsent(launchId, id -> new Report(id, refusals));
+  }
+
   /** Returns false, with the link ended, if the changes could not be fetched. */
   boolean collect(String launchId) {
     try {
-      files.collect(launchId);
+      files.collect(report(launchId));
       return true;
     } catch (IOException | RuntimeException e) {
       isBrokenByHost |= !link.ended.isDone();
@@ -289,16 +308,16 @@ public final class PodBoundary implements Closeable {
     return failure;
   }
 
-  public List<Notice> takeNotices() {
-    return files.takeNotices();
+  public boolean isReturningFiles() {
+    return files.isReturning();
   }
 
-  /** Throws if some change has not come back since the last call. */
-  public void checkFailures() throws FenceException {
-    files.checkFailures();
-    if (hasLostChanges.getAndSet(false) && failure.isPresent()) {
-      throw failure.get();
-    }
+  public void checkFailures(String launchId) throws FenceException {
+    report(launchId).checkFailures();
+  }
+
+  public List<Notice> takeNotices(String launchId) {
+    return Optional.ofNullable(returns.remove(launchId)).map(Report::notices).orElse(List.of());
   }
 
   /** The core has waited for the tree by now, so a pod that has not answered is cut off. */
@@ -311,7 +330,7 @@ public final class PodBoundary implements Closeable {
       ended.join();
     }
     List<IOException> failures = new ArrayList<>(failure.stream().toList());
-    cleanUp.add("report on the files", files::checkFailures);
+    cleanUp.add("report on the files", () -> checkFailures(launch.pod().launchId()));
     failures.addAll(cleanUp.run());
     if (!failures.isEmpty()) {
       failures.stream().skip(1).forEach(failures.get(0)::addSuppressed);

@@ -1,30 +1,32 @@
 package dev.fence4j.kubernetes.internal.pod;
 
-import java.nio.ByteBuffer;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.fence4j.internal.spi.Caller;
+import dev.fence4j.kubernetes.internal.cluster.Cluster;
+import dev.fence4j.kubernetes.internal.link.Channel;
+import dev.fence4j.kubernetes.internal.link.Copiers;
+import dev.fence4j.kubernetes.internal.link.Link;
+import java.io.BufferedInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.DataInputStream;
 import java.io.IOException;
-import java.util.ArrayDeque;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.UnixDomainSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.channels.Channels;
 import java.nio.channels.SocketChannel;
-import java.nio.ByteOrder;
-import dev.fence4j.kubernetes.internal.link.Copiers;
-import java.io.DataInputStream;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import java.util.Optional;
-import java.io.InputStream;
-import java.io.BufferedInputStream;
-import dev.fence4j.internal.spi.Caller;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import dev.fence4j.kubernetes.internal.cluster.Cluster;
-import java.net.UnixDomainSocketAddress;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
-import dev.fence4j.kubernetes.internal.link.Link;
-import java.io.ByteArrayOutputStream;
-import java.util.regex.Matcher;
 import java.util.Map;
-import java.util.ArrayList;
+import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import dev.fence4j.kubernetes.internal.link.Channel;
 
 /**
  * Carries one command between its client and the pod's command server. It passes on what {@code
@@ -39,7 +41,9 @@ final class RemoteCommand implements Runnable {
   static final char CHANNEL = 'c';
   static final char PING = 'p';
 
-  /** The channel of a {@link SpawnedClient}. The path of the command's control socket comes first. */
+  /**
+   * The channel of a {@link SpawnedClient}. The path of the command's control socket comes first.
+   */
   static final char SPAWNED = 'j';
 
   private static final int KILLED = 137;
@@ -55,8 +59,13 @@ final class RemoteCommand implements Runnable {
   private final Deque<SocketChannel> hearers = new ArrayDeque<>();
 
   private final List<Channel> outputs = new ArrayList<>();
+  private volatile boolean isStopped;
 
-  RemoteCommand(PodBoundary pod, Map<Character, SocketChannel> streams, SocketChannel client, boolean isSpawned) {
+  RemoteCommand(
+      PodBoundary pod,
+      Map<Character, SocketChannel> streams,
+      SocketChannel client,
+      boolean isSpawned) {
     this.pod = pod;
     this.streams = streams;
     this.client = client;
@@ -64,7 +73,9 @@ final class RemoteCommand implements Runnable {
     hearers.add(client);
   }
 
-  /** Whether the command server answers. If not, this waits until the boundary's end is understood. */
+  /**
+   * Whether the command server answers. If not, this waits until the boundary's end is understood.
+   */
   static boolean isServed(PodBoundary pod) {
     Channel channel = open(pod, PING);
     try {
@@ -125,7 +136,9 @@ final class RemoteCommand implements Runnable {
   private String launchIdIn(byte[] script) {
     String own = pod.launch.pod().launchId();
     Matcher number = NUMBER.matcher(new String(script, ISO_8859_1));
-    return new Caller(Optional.empty(), number.find() ? Long.parseLong(number.group(1)) : 0).launchId(own).orElse(own);
+    return new Caller(Optional.empty(), number.find() ? Long.parseLong(number.group(1)) : 0)
+        .launchId(own)
+        .orElse(own);
   }
 
   private Channel connect(byte[] script) {
@@ -148,7 +161,12 @@ final class RemoteCommand implements Runnable {
 
   private void send(byte[] script, Channel shim) {
     try {
-      shim.out.write(ByteBuffer.allocate(Integer.BYTES + script.length).order(ByteOrder.LITTLE_ENDIAN).putInt(script.length).put(script).array());
+      shim.out.write(
+          ByteBuffer.allocate(Integer.BYTES + script.length)
+              .order(ByteOrder.LITTLE_ENDIAN)
+              .putInt(script.length)
+              .put(script)
+              .array());
     } catch (IOException refused) {
       // Reading it then ends at once.
     }
@@ -172,7 +190,7 @@ final class RemoteCommand implements Runnable {
       if (isSpawned) {
         // Not sooner, or a signal could land in the middle of the script.
         SocketChannel control = hearers.getFirst();
-        Cluster.THREADS.execute(() -> Copiers.toPod(control, shim));
+        Cluster.THREADS.execute(() -> passOrders(control, shim));
       }
     }
     int status = hasStarted && passText(in) ? next(in) : -1;
@@ -184,11 +202,30 @@ final class RemoteCommand implements Runnable {
       pod.ended.join();
     } else if (hasStarted && (status >= 0 || isServed(pod)) && !pod.collect(launchId)) {
       pod.ended.join();
-      pod.hasLostChanges.set(status != KILLED && status >= 0);
+      // The core explains a kill by itself.
+      pod.failure()
+          .filter(cause -> status != KILLED && status >= 0)
+          .ifPresent(pod.report(launchId)::lost);
     }
     if (hasStarted) {
       tell(pod.ended.isDone() ? pod.reports().replace('\0', ' ').getBytes(UTF_8) : new byte[0]);
-      tell(new byte[] {0, (byte) (status < 0 ? KILLED : status)});
+      byte code = (byte) (status < 0 ? KILLED : status);
+      // A spawned client is also told that it was stopped, and so need not wait for a stalled
+      // reader.
+      tell(isStopped ? new byte[] {0, code, 1} : new byte[] {0, code});
+    }
+  }
+
+  /** The core sends a signal's number to stop the command, or ends its stream to kill it. */
+  private void passOrders(SocketChannel control, Channel shim) {
+    try (OutputStream out = shim.out) {
+      for (ByteBuffer order = ByteBuffer.allocate(1); control.read(order.clear()) > 0; ) {
+        isStopped = true;
+        out.write(order.get(0));
+      }
+      isStopped = true;
+    } catch (IOException hasEnded) {
+      // Nothing is left to stop.
     }
   }
 

@@ -1,11 +1,11 @@
 package dev.fence4j.kubernetes.internal.pod;
 
-import java.nio.file.Path;
-import dev.fence4j.kubernetes.internal.files.CopiedPaths;
-import java.util.Optional;
 import dev.fence4j.kubernetes.internal.cluster.PodSettings;
-import java.time.Duration;
+import dev.fence4j.kubernetes.internal.files.CopiedPaths;
 import java.net.SocketAddress;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Optional;
 
 /**
  * All that is needed to start a launch's pod.

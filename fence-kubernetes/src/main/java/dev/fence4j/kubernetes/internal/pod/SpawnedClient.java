@@ -1,26 +1,27 @@
 package dev.fence4j.kubernetes.internal.pod;
 
-import java.nio.ByteBuffer;
-import java.io.IOException;
-import java.nio.file.Path;
-import java.io.DataOutputStream;
-import java.nio.channels.SocketChannel;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import java.util.concurrent.locks.LockSupport;
-import java.net.SocketException;
 import static java.nio.charset.StandardCharsets.US_ASCII;
-import java.net.UnixDomainSocketAddress;
-import java.nio.file.Files;
-import java.util.List;
+
 import java.io.ByteArrayOutputStream;
-import java.util.Map;
-import java.util.ArrayList;
-import java.lang.reflect.Proxy;
+import java.io.DataOutputStream;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
 import java.io.FileOutputStream;
+import java.io.IOException;
+import java.lang.reflect.Proxy;
+import java.net.SocketException;
+import java.net.UnixDomainSocketAddress;
+import java.nio.ByteBuffer;
 import java.nio.channels.ByteChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.concurrent.locks.LockSupport;
 
 /**
  * The process that stands for a pod's command where one is needed: for another spawner, a terminal
@@ -37,17 +38,22 @@ public final class SpawnedClient {
   private static final long LAST_OUTPUT_MILLIS = 1_000;
 
   /** With the numbers that they have in the pod. */
-  private static final Map<String, Integer> FORWARDED = Map.of("HUP", 1, "INT", 2, "USR1", 10, "TERM", 15);
+  private static final Map<String, Integer> FORWARDED =
+      Map.of("HUP", 1, "INT", 2, "USR1", 10, "TERM", 15);
 
   private final UnixDomainSocketAddress server;
   private final List<Thread> outputs = new ArrayList<>();
   private volatile boolean hasLostData;
+  private volatile boolean wasSignalled;
 
   private SpawnedClient(Path server) {
     this.server = UnixDomainSocketAddress.of(server);
   }
 
-  /** The arguments are the server's socket, the control socket, the script, and whether a terminal is wanted. */
+  /**
+   * The arguments are the server's socket, the control socket, the script, and whether a terminal
+   * is wanted.
+   */
   public static void main(String[] args) throws InterruptedException {
     int status = EXIT_LAUNCHER;
     String modes = "";
@@ -57,7 +63,8 @@ public final class SpawnedClient {
       Files.delete(Path.of(args[2]));
       boolean wantsTerminal = Boolean.parseBoolean(args[3]);
       modes = wantsTerminal ? shell("[ -t 0 ] && [ -t 1 ] && stty -g >&2 && stty raw -echo") : "";
-      status = new SpawnedClient(Path.of(args[0])).run(args[1], script, wantsTerminal, !modes.isEmpty());
+      status =
+          new SpawnedClient(Path.of(args[0])).run(args[1], script, wantsTerminal, !modes.isEmpty());
     } catch (IOException e) {
       System.err.println("fence: the launch is closed or was already spawned: " + e);
     } finally {
@@ -68,10 +75,17 @@ public final class SpawnedClient {
     Runtime.getRuntime().halt(status);
   }
 
-  /** Java cannot ask about a terminal or set its modes. Returns the script's standard error, or "" if it fails. */
+  /**
+   * Java cannot ask about a terminal or set its modes. Returns the script's standard error, or ""
+   * if it fails.
+   */
   private static String shell(String script) throws InterruptedException {
     try {
-      Process shell = new ProcessBuilder("/bin/sh", "-c", script).inheritIO().redirectError(ProcessBuilder.Redirect.PIPE).start();
+      Process shell =
+          new ProcessBuilder("/bin/sh", "-c", script)
+              .inheritIO()
+              .redirectError(ProcessBuilder.Redirect.PIPE)
+              .start();
       String said = new String(shell.getErrorStream().readAllBytes(), US_ASCII).strip();
       return shell.waitFor() == 0 ? said : "";
     } catch (IOException e) {
@@ -87,11 +101,13 @@ public final class SpawnedClient {
 
   private SocketChannel connect(char kind) throws IOException {
     SocketChannel channel = SocketChannel.open(server);
-    channel.write(ByteBuffer.allocate(16).put(0, (byte) kind).putLong(8, ProcessHandle.current().pid()));
+    channel.write(
+        ByteBuffer.allocate(16).put(0, (byte) kind).putLong(8, ProcessHandle.current().pid()));
     return channel;
   }
 
-  private int run(String control, byte[] script, boolean wantsTerminal, boolean hasTerminal) throws IOException, InterruptedException {
+  private int run(String control, byte[] script, boolean wantsTerminal, boolean hasTerminal)
+      throws IOException, InterruptedException {
     SocketChannel input = connect('i');
     copyOut(connect('o'), FileDescriptor.out);
     // One stream for one file, so that output and errors stay in order.
@@ -109,10 +125,17 @@ public final class SpawnedClient {
     }
     send(channel, ByteBuffer.wrap(message.toByteArray()));
     for (Map.Entry<String, Integer> signal : FORWARDED.entrySet()) {
-      onSignal(signal.getKey(), () -> send(channel, ByteBuffer.wrap(new byte[] {signal.getValue().byteValue()})));
+      onSignal(
+          signal.getKey(),
+          () -> {
+            wasSignalled |= List.of("TERM", "HUP").contains(signal.getKey());
+            return send(channel, ByteBuffer.wrap(new byte[] {signal.getValue().byteValue()}));
+          });
     }
     if (hasTerminal) {
-      onSignal("WINCH", () -> send(channel, ByteBuffer.allocate(5).put((byte) SIGWINCH).putInt(size()).flip()));
+      onSignal(
+          "WINCH",
+          () -> send(channel, ByteBuffer.allocate(5).put((byte) SIGWINCH).putInt(size()).flip()));
     }
     new Thread(() -> copy(new FileInputStream(FileDescriptor.in).getChannel(), input)).start();
     return await(channel);
@@ -144,7 +167,8 @@ public final class SpawnedClient {
   /** Closes the socket at the end, and leaves this process's own stream open. */
   private void copy(ByteChannel from, ByteChannel to) {
     try (ByteChannel socket = from instanceof SocketChannel ? from : to) {
-      for (ByteBuffer buffer = ByteBuffer.allocateDirect(1 << 16); from.read(buffer.clear()) >= 0; ) {
+      for (ByteBuffer buffer = ByteBuffer.allocateDirect(1 << 16);
+          from.read(buffer.clear()) >= 0; ) {
         for (buffer.flip(); buffer.hasRemaining(); ) {
           if (to.write(buffer) == 0) {
             // A spawner may have made its stream non-blocking.
@@ -153,7 +177,8 @@ public final class SpawnedClient {
         }
       }
     } catch (IOException e) {
-      hasLostData |= !(to instanceof SocketChannel) && !String.valueOf(e.getMessage()).contains("Broken pipe");
+      hasLostData |=
+          !(to instanceof SocketChannel) && !String.valueOf(e.getMessage()).contains("Broken pipe");
     }
   }
 
@@ -169,20 +194,33 @@ public final class SpawnedClient {
     String[] parts = said.toString(ISO_8859_1).split("\0", 3);
     System.err.write(parts[0].getBytes(ISO_8859_1));
     System.err.flush();
-    int status = parts.length == 1 ? EXIT_LAUNCHER : parts.length == 3 && !parts[2].isEmpty() ? parts[2].charAt(0) : EXIT_KILLED;
+    int status =
+        parts.length == 1
+            ? EXIT_LAUNCHER
+            : parts.length == 3 && !parts[2].isEmpty() ? parts[2].charAt(0) : EXIT_KILLED;
     for (Thread output : outputs) {
-      output.join(status > 128 ? LAST_OUTPUT_MILLIS : 0);
+      output.join(
+          wasSignalled || (parts.length == 3 && parts[2].length() > 1) ? LAST_OUTPUT_MILLIS : 0);
     }
     return status == 0 && hasLostData ? EXIT_LAUNCHER : status;
   }
 
-  /** By reflection, because the compiler warns of each use of this class, and nothing has replaced it. */
+  /**
+   * By reflection, because the compiler warns of each use of this class, and nothing has replaced
+   * it.
+   */
   private static void onSignal(String name, Callable<Boolean> action) throws IOException {
     try {
       Class<?> signal = Class.forName("sun.misc.Signal");
       Class<?> handler = Class.forName("sun.misc.SignalHandler");
-      Object calling = Proxy.newProxyInstance(SpawnedClient.class.getClassLoader(), new Class<?>[] {handler}, (proxy, method, arguments) -> action.call());
-      signal.getMethod("handle", signal, handler).invoke(null, signal.getConstructor(String.class).newInstance(name), calling);
+      Object calling =
+          Proxy.newProxyInstance(
+              SpawnedClient.class.getClassLoader(),
+              new Class<?>[] {handler},
+              (proxy, method, arguments) -> action.call());
+      signal
+          .getMethod("handle", signal, handler)
+          .invoke(null, signal.getConstructor(String.class).newInstance(name), calling);
     } catch (ReflectiveOperationException e) {
       throw new IOException("This Java runtime lacks the module jdk.unsupported", e);
     }

@@ -1,13 +1,15 @@
 package dev.fence4j.kubernetes.internal.render;
 
-import java.util.HexFormat;
 import dev.fence4j.launcher.kernel.Abi;
-import dev.fence4j.launcher.kernel.RefusedCalls;
-import dev.fence4j.launcher.kernel.Syscall;
-import dev.fence4j.launcher.kernel.SeccompProgram;
 import dev.fence4j.launcher.kernel.Architecture;
+import dev.fence4j.launcher.kernel.RefusedCalls;
+import dev.fence4j.launcher.kernel.SeccompProgram;
+import dev.fence4j.launcher.kernel.Syscall;
+import java.util.HexFormat;
 
-/** The seccomp program of a pod's commands, which with {@code broker/loopback.c} closes the network. */
+/**
+ * The seccomp program of a pod's commands, which with {@code broker/loopback.c} closes the network.
+ */
 final class PodFilter {
   private static final int EVERY_PROCESS = -1;
 

@@ -1,47 +1,52 @@
 package dev.fence4j.kubernetes.internal.render;
 
-import java.util.TreeSet;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.PathRule;
 import dev.fence4j.internal.host.Checkout;
-import dev.fence4j.internal.host.HomeRules;
-import java.nio.file.Path;
-import java.io.IOException;
-import dev.fence4j.spi.Access;
-import dev.fence4j.internal.host.RealPaths;
-import java.util.Collection;
 import dev.fence4j.internal.host.ExtendedRequest;
 import dev.fence4j.internal.host.FileNames;
-import dev.fence4j.kubernetes.internal.files.CopiedPaths;
-import java.util.Optional;
-import dev.fence4j.FenceException;
-import dev.fence4j.launcher.plan.MountPlan;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.fence4j.internal.host.GitIdentity;
-import dev.fence4j.launcher.container.ImagePaths;
-import java.util.Objects;
-import java.util.HashSet;
-import java.util.Set;
-import dev.fence4j.spi.WrapRequest;
+import dev.fence4j.internal.host.HomeRules;
+import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.util.Text;
-import java.util.stream.Stream;
+import dev.fence4j.kubernetes.internal.cluster.Manifest;
+import dev.fence4j.kubernetes.internal.cluster.Settings;
+import dev.fence4j.kubernetes.internal.files.CopiedPaths;
+import dev.fence4j.launcher.container.ContainerGrants;
+import dev.fence4j.launcher.container.ContainerVariables;
+import dev.fence4j.launcher.container.ImagePaths;
+import dev.fence4j.launcher.plan.MountPlan;
+import dev.fence4j.spi.Access;
+import dev.fence4j.spi.FileRules;
+import dev.fence4j.spi.WrapRequest;
+import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.ArrayList;
-import dev.fence4j.PathRule;
-import dev.fence4j.spi.FileRules;
-import dev.fence4j.launcher.container.ContainerVariables;
-import dev.fence4j.launcher.container.ContainerGrants;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
 import java.util.SortedSet;
-import dev.fence4j.kubernetes.internal.cluster.Settings;
-import dev.fence4j.kubernetes.internal.cluster.Manifest;
+import java.util.TreeSet;
+import java.util.stream.Stream;
 
-/** Where a pod has which of the host's files. Its image is read-only, so each needs a volume above it. */
+/**
+ * Where a pod has which of the host's files. Its image is read-only, so each needs a volume above
+ * it.
+ */
 final class PodLayout {
   static final Path GIT_SETTINGS = Manifest.FOLDER.resolve("gitconfig");
   private static final Path GIT_IGNORE = Manifest.FOLDER.resolve("gitignore");
 
   /** The top folders in which an image keeps nothing that a command needs. */
-  private static final List<Path> EMPTY_TOPS = ImagePaths.paths("/tmp /home /Users /root /mnt /media /srv");
+  private static final List<Path> EMPTY_TOPS =
+      ImagePaths.paths("/tmp /home /Users /root /mnt /media /srv");
 
   final Path home;
   final List<Path> mounts = new ArrayList<>();
@@ -61,12 +66,16 @@ final class PodLayout {
     warnings = grants.warnings;
     Optional<Path> privateHome = HomeRules.of(files).folder();
     home = privateHome.orElse(ContainerVariables.home(request));
-    List<Path> own = Stream.concat(Stream.of(request.temporaryFolder()), privateHome.stream()).toList();
+    List<Path> own =
+        Stream.concat(Stream.of(request.temporaryFolder()), privateHome.stream()).toList();
     SortedSet<Path> roots = new TreeSet<>(grants.wanted.keySet());
     roots.removeIf(root -> own.contains(root) || files.access(root) == Access.NONE);
-    for (Path kubeconfig : settings.kubeconfig().stream().toList()) {
+    for (Path kubeconfig : settings.kubeconfigs()) {
       if (isCopied(kubeconfig, roots)) {
-        throw new FenceException(FenceException.BAD_PATH, "The pod would be given the kubeconfig " + Text.quoted(kubeconfig) + ".", "Deny reading it, or keep it outside the grants.");
+        throw new FenceException(
+            FenceException.BAD_PATH,
+            "The pod would be given the kubeconfig " + Text.quoted(kubeconfig) + ".",
+            "Deny reading it, or keep it outside the grants.");
       }
     }
     List<Path> folders = new ArrayList<>(List.of(home));
@@ -74,14 +83,26 @@ final class PodLayout {
       folders.add(request.directory());
     }
     if (roots.stream().noneMatch(request.directory()::startsWith)) {
-      warnings.add("The working directory " + Text.quoted(request.directory()) + " is not granted, so the pod has none of the host's files there.");
+      warnings.add(
+          "The working directory "
+              + Text.quoted(request.directory())
+              + " is not granted, so the pod has none of the host's files there.");
     }
     for (Path root : roots) {
       boolean comesBack = files.access(root) == Access.WRITE;
-      rules.add(PathRule.of(comesBack ? PathRule.Kind.ALLOW_WRITE : PathRule.Kind.ALLOW_READ, root, comesBack ? "copied into the pod, and back" : "copied into the pod"));
+      rules.add(
+          PathRule.of(
+              comesBack ? PathRule.Kind.ALLOW_WRITE : PathRule.Kind.ALLOW_READ,
+              root,
+              comesBack ? "copied into the pod, and back" : "copied into the pod"));
     }
-    addMounts(Stream.of(List.of(MountPlan.TMP, Manifest.FOLDER), own, folders, roots).flatMap(Collection::stream).toList());
-    copied = new CopiedPaths(files, roots, own, folders, gitFiles(roots), otherWorktrees(), settings.copyLimit());
+    addMounts(
+        Stream.of(List.of(MountPlan.TMP, Manifest.FOLDER), own, folders, roots)
+            .flatMap(Collection::stream)
+            .toList());
+    copied =
+        new CopiedPaths(
+            files, roots, own, folders, gitFiles(roots), otherWorktrees(), settings.copyLimit());
   }
 
   private void addMounts(List<Path> paths) throws FenceException {
@@ -92,10 +113,15 @@ final class PodLayout {
     for (Path point : points) {
       if (mounts.stream().noneMatch(point::startsWith)) {
         if (!FileNames.canSpell(point) || point.toString().contains(":")) {
-          throw new FenceException(FenceException.BAD_PATH, "A pod cannot have a volume at " + Text.quoted(point) + ".", "Use a path with no colon.");
+          throw new FenceException(
+              FenceException.BAD_PATH,
+              "A pod cannot have a volume at " + Text.quoted(point) + ".",
+              "Use a path with no colon.");
         }
         mounts.add(point);
-        rules.add(PathRule.of(PathRule.Kind.ALLOW_WRITE, point, "the pod's own, in place of the image's"));
+        rules.add(
+            PathRule.of(
+                PathRule.Kind.ALLOW_WRITE, point, "the pod's own, in place of the image's"));
       }
     }
   }
@@ -106,12 +132,15 @@ final class PodLayout {
    */
   private Path mountPointOf(Path path) throws FenceException {
     Path parent = Objects.requireNonNullElse(path.getParent(), path);
-    boolean parentIsFree = !ImagePaths.isSystem(parent) && (parent.getNameCount() > 1 || EMPTY_TOPS.contains(parent));
+    boolean parentIsFree =
+        !ImagePaths.isSystem(parent) && (parent.getNameCount() > 1 || EMPTY_TOPS.contains(parent));
     if (!Files.isRegularFile(path)) {
       return parentIsFree && request.files().access(path) == Access.WRITE ? parent : path;
     } else if (ImagePaths.isSystem(parent)) {
       throw new FenceException(
-          FenceException.BAD_PATH, "A pod cannot be given " + Text.quoted(path) + ", since the image supplies its folder.", "Move the file into a folder of its own.");
+          FenceException.BAD_PATH,
+          "A pod cannot be given " + Text.quoted(path) + ", since the image supplies its folder.",
+          "Move the file into a folder of its own.");
     }
     return parent;
   }
@@ -124,11 +153,25 @@ final class PodLayout {
   /** The system's settings, so that the home's and a repository's own outrank them. */
   private Map<Path, byte[]> gitFiles(Set<Path> roots) {
     Optional<GitIdentity> identity =
-        request.mechanism().fact("git").filter(git -> !request.isTrial()).flatMap(git -> GitIdentity.ask(Path.of(git), request.directory(), ExtendedRequest.gitLocationsOf(request)));
+        request
+            .mechanism()
+            .fact("git")
+            .filter(git -> !request.isTrial())
+            .flatMap(
+                git ->
+                    GitIdentity.ask(
+                        Path.of(git),
+                        request.directory(),
+                        ExtendedRequest.gitLocationsOf(request)));
     Optional<byte[]> ignoreList = identity.flatMap(found -> found.ignoreList(request.files()));
     String text =
         "[include]\n\tpath = /etc/gitconfig\n[safe]\n\tdirectory = *\n"
-            + identity.map(found -> found.config(origin -> isCopied(origin, roots), ignoreList.map(list -> GIT_IGNORE))).orElse("");
+            + identity
+                .map(
+                    found ->
+                        found.config(
+                            origin -> isCopied(origin, roots), ignoreList.map(list -> GIT_IGNORE)))
+                .orElse("");
     return Map.of(GIT_SETTINGS, text.getBytes(UTF_8), GIT_IGNORE, ignoreList.orElse(new byte[0]));
   }
 

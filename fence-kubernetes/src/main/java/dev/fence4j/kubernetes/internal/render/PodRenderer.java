@@ -1,36 +1,37 @@
 package dev.fence4j.kubernetes.internal.render;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.fence4j.FenceException;
+import dev.fence4j.Notice;
+import dev.fence4j.internal.host.ExtendedRequest;
+import dev.fence4j.internal.host.GitLocations;
 import dev.fence4j.internal.spi.GitJudge;
+import dev.fence4j.internal.spi.RemoteServer;
+import dev.fence4j.internal.util.Text;
+import dev.fence4j.kubernetes.internal.cluster.Cluster;
+import dev.fence4j.kubernetes.internal.cluster.Manifest;
+import dev.fence4j.kubernetes.internal.cluster.PodSettings;
+import dev.fence4j.kubernetes.internal.cluster.Settings;
+import dev.fence4j.kubernetes.internal.pod.PodBoundary;
+import dev.fence4j.kubernetes.internal.pod.Rendered;
+import dev.fence4j.launcher.container.ContainerVariables;
+import dev.fence4j.launcher.kernel.Architecture;
+import dev.fence4j.launcher.limits.LimitRenderer;
+import dev.fence4j.launcher.plan.SharedMemory;
+import dev.fence4j.launcher.script.BrokerDirective;
+import dev.fence4j.launcher.script.LauncherScript;
+import dev.fence4j.spi.GeneratedFile;
+import dev.fence4j.spi.WrapRequest;
+import dev.fence4j.spi.Wrapping;
 import java.io.IOException;
 import java.nio.file.Path;
-import dev.fence4j.launcher.script.LauncherScript;
-import dev.fence4j.internal.host.ExtendedRequest;
-import dev.fence4j.Notice;
-import java.util.Optional;
-import dev.fence4j.FenceException;
-import dev.fence4j.internal.host.GitLocations;
-import org.jspecify.annotations.Nullable;
-import dev.fence4j.spi.GeneratedFile;
-import dev.fence4j.launcher.script.BrokerDirective;
-import dev.fence4j.kubernetes.internal.cluster.Cluster;
-import dev.fence4j.kubernetes.internal.pod.PodBoundary;
-import dev.fence4j.kubernetes.internal.cluster.PodSettings;
-import dev.fence4j.internal.spi.RemoteServer;
-import dev.fence4j.spi.WrapRequest;
-import dev.fence4j.internal.util.Text;
-import java.util.stream.Stream;
-import dev.fence4j.launcher.plan.SharedMemory;
-import java.util.List;
-import dev.fence4j.launcher.limits.LimitRenderer;
-import java.util.Map;
 import java.util.ArrayList;
-import dev.fence4j.launcher.container.ContainerVariables;
-import dev.fence4j.spi.Wrapping;
-import static java.util.Objects.requireNonNull;
-import dev.fence4j.kubernetes.internal.cluster.Settings;
-import dev.fence4j.kubernetes.internal.cluster.Manifest;
-import dev.fence4j.kubernetes.internal.pod.Rendered;
-import dev.fence4j.launcher.kernel.Architecture;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Renders one launch or session as a pod, which a companion starts. */
 public final class PodRenderer implements RemoteServer {
@@ -46,16 +47,24 @@ public final class PodRenderer implements RemoteServer {
   public PodRenderer(WrapRequest request, Settings settings) throws FenceException {
     this.request = request;
     // The pod's user is not root, whatever the host's is.
-    user = ContainerVariables.userName(request).replaceFirst("^root$", ContainerVariables.DEFAULT_USER);
+    user =
+        ContainerVariables.userName(request)
+            .replaceFirst("^root$", ContainerVariables.DEFAULT_USER);
     try {
       layout = new PodLayout(request, settings);
     } catch (FenceException e) {
       throw e;
     } catch (IOException e) {
-      throw new FenceException(FenceException.BAD_PATH, "Cannot examine the launch's files: " + Text.printable(e.toString()), "Fix what the message names.", e);
+      throw new FenceException(
+          FenceException.BAD_PATH,
+          "Cannot examine the launch's files: " + Text.printable(e.toString()),
+          "Fix what the message names.",
+          e);
     }
     LauncherScript script = new LauncherScript(request, Manifest.LAUNCHER);
-    script.seccompSupervised(PodFilter.program(settings.isForArm() ? Architecture.ARM64 : Architecture.X86_64, request.isTrial()));
+    script.seccompSupervised(
+        PodFilter.program(
+            settings.isForArm() ? Architecture.ARM64 : Architecture.X86_64, request.isTrial()));
     script.broker(BrokerDirective.LOOPBACK_ONLY);
     script.memoryFolder(SharedMemory.FOLDER);
     new LimitRenderer(request, script).inPod();
@@ -68,15 +77,28 @@ public final class PodRenderer implements RemoteServer {
             Manifest.USER.passwd(user, layout.home),
             Manifest.USER.group(user),
             request.limits(),
-            Optional.of(request.argv().get(request.argv().size() - 1)).filter(port -> request.isTrial()));
+            Optional.of(request.argv().get(request.argv().size() - 1))
+                .filter(port -> request.isTrial()));
     boolean isSession = ExtendedRequest.purposeOf(request) == ExtendedRequest.Purpose.SESSION;
-    launch = new Rendered(podSettings, layout.copied, serverScript.content(), request.folder(), request.proxy(), isSession, settings.connectionTimeout());
+    launch =
+        new Rendered(
+            podSettings,
+            layout.copied,
+            serverScript.content(),
+            request.folder(),
+            request.proxy(),
+            isSession,
+            settings.connectionTimeout());
   }
 
   public Wrapping render(Cluster cluster) {
     Wrapping.Builder wrapping = command(request).commandServer(this);
     // These two are only for the plan to show.
-    wrapping.file(GeneratedFile.of(request.folder().resolve("pod.yaml"), new byte[0], () -> cluster.manifest.yaml(launch.pod())));
+    wrapping.file(
+        GeneratedFile.of(
+            request.folder().resolve("pod.yaml"),
+            new byte[0],
+            () -> cluster.manifest.yaml(launch.pod())));
     wrapping.file(GeneratedFile.of(serverScript.path(), new byte[0], serverScript::preview));
     if (launch.isSession()) {
       wrapping.portSocket(launch.portSocket(), true);
@@ -84,7 +106,9 @@ public final class PodRenderer implements RemoteServer {
     layout.rules.forEach(wrapping::backendRule);
     layout.warnings.forEach(wrapping::warning);
     return wrapping
-        .warning("The pod has copies of the files. A change comes back when a command ends, and a write that the policy forbids is refused then.")
+        .warning(
+            "The pod has copies of the files. A change comes back when a command ends, and a write"
+                + " that the policy forbids is refused then.")
         .companion(
             observer -> {
               PodBoundary started = PodBoundary.start(cluster, launch, observer, git);
@@ -97,13 +121,23 @@ public final class PodRenderer implements RemoteServer {
   /** The first file is the command's script, as a command server's must be. */
   private Wrapping.Builder command(WrapRequest command) {
     Map<String, String> own =
-        Map.of("HOME", layout.home.toString(), "USER", user, GitLocations.SYSTEM, PodLayout.GIT_SETTINGS.toString());
-    GeneratedFile script = new LauncherScript(command, Manifest.LAUNCHER).forPod(ContainerVariables.of(command, own));
+        Map.of(
+            "HOME",
+            layout.home.toString(),
+            "USER",
+            user,
+            GitLocations.SYSTEM,
+            PodLayout.GIT_SETTINGS.toString());
+    GeneratedFile script =
+        new LauncherScript(command, Manifest.LAUNCHER).forPod(ContainerVariables.of(command, own));
     Path control = command.folder().resolve("control");
     GeneratedFile jar = ClientJar.in(command.folder());
     List<String> argv = new ArrayList<>(ClientJar.argv(jar));
-    Stream.of(socket(), control, script.path(), command.terminal()).map(Object::toString).forEach(argv::add);
-    Wrapping.Builder wrapping = Wrapping.builder(argv).controlSocket(control).file(script).file(jar);
+    Stream.of(socket(), control, script.path(), command.terminal())
+        .map(Object::toString)
+        .forEach(argv::add);
+    Wrapping.Builder wrapping =
+        Wrapping.builder(argv).controlSocket(control).file(script).file(jar);
     limits.forEach(wrapping::limit);
     return wrapping;
   }
@@ -134,12 +168,17 @@ public final class PodRenderer implements RemoteServer {
   }
 
   @Override
-  public List<Notice> takeNotices() {
-    return Optional.ofNullable(pod).map(PodBoundary::takeNotices).orElse(List.of());
+  public boolean isReturningFiles() {
+    return Optional.ofNullable(pod).filter(PodBoundary::isReturningFiles).isPresent();
   }
 
   @Override
-  public void checkFailures() throws IOException {
-    requireNonNull(pod).checkFailures();
+  public void checkFailures(String launchId) throws IOException {
+    requireNonNull(pod).checkFailures(launchId);
+  }
+
+  @Override
+  public List<Notice> takeNotices(String launchId) {
+    return Optional.ofNullable(pod).map(started -> started.takeNotices(launchId)).orElse(List.of());
   }
 }

@@ -1,13 +1,16 @@
 package dev.fence4j.kubernetes.internal.cluster;
 
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
-import dev.fence4j.FenceException;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.fence4j.FenceException;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
-/** The endings that the tests' node cannot be made to give, from the statuses that a kubelet writes. */
+/**
+ * The endings that the tests' node cannot be made to give, from the statuses that a kubelet writes.
+ */
 class PodFailuresTest {
   @ParameterizedTest
   @CsvSource(
@@ -20,7 +23,11 @@ class PodFailuresTest {
           {phase: Failed, reason: OutOfpods, message: no room} | has failed: no room | run the command again
           """)
   void eachHasItsCauseAndRemedy(String status, String problem, String remedy) {
-    Pod pod = new KubernetesSerialization().unmarshal("---\n{apiVersion: v1, kind: Pod, metadata: {name: p}, status: " + status + "}", Pod.class);
+    Pod pod =
+        new KubernetesSerialization()
+            .unmarshal(
+                "---\n{apiVersion: v1, kind: Pod, metadata: {name: p}, status: " + status + "}",
+                Pod.class);
     FenceException failure = PodFailures.ofEnd(pod).orElseThrow().of("p", "");
     assertThat(failure.problem()).contains(problem);
     assertThat(failure.remedy()).contains(remedy);

@@ -1,55 +1,57 @@
 package dev.fence4j.kubernetes.internal.files;
 
-import java.util.TreeMap;
-import dev.fence4j.Event;
-import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
-import java.util.function.Function;
-import dev.fence4j.spi.Fence;
-import java.util.ArrayList;
-import java.io.ByteArrayOutputStream;
-import java.nio.file.Path;
-import java.io.IOException;
-import java.io.EOFException;
-import dev.fence4j.spi.WrapRequest;
-import dev.fence4j.Policy;
-import java.util.Set;
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.params.provider.CsvSource;
-import dev.fence4j.kubernetes.Kubernetes;
-import java.util.TreeSet;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.util.List;
-import org.junit.jupiter.api.io.TempDir;
-import java.io.ByteArrayInputStream;
-import java.io.DataOutputStream;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.fence4j.FenceException;
-import java.nio.file.Files;
-import org.junit.jupiter.api.Test;
-import java.util.Map;
-import dev.fence4j.spi.FileRules;
-import dev.fence4j.Watching;
-import java.io.OutputStream;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import java.net.InetSocketAddress;
-import org.junit.jupiter.params.provider.ValueSource;
-import dev.fence4j.spi.Wrapping;
-import dev.fence4j.Command;
-import dev.fence4j.Sandbox;
-import java.util.stream.Stream;
-import java.util.Optional;
-import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static org.assertj.core.api.Assertions.assertThat;
-import java.net.ProtocolException;
-import dev.fence4j.spi.Observer;
-import dev.fence4j.testkit.internal.ForwardingFence;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
-/** A pod can send anything. These play one, with no cluster, and look at the host's files afterwards. */
+import dev.fence4j.Command;
+import dev.fence4j.Event;
+import dev.fence4j.FenceException;
+import dev.fence4j.Policy;
+import dev.fence4j.Sandbox;
+import dev.fence4j.kubernetes.Kubernetes;
+import dev.fence4j.spi.Fence;
+import dev.fence4j.spi.FileRules;
+import dev.fence4j.spi.WrapRequest;
+import dev.fence4j.spi.Wrapping;
+import dev.fence4j.testkit.internal.ForwardingFence;
+import dev.fence4j.undo.internal.tree.Names;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.DataOutputStream;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.net.ProtocolException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/**
+ * A pod can send anything. These play one, with no cluster, and look at the host's files
+ * afterwards.
+ */
 class HostilePodTest {
   @TempDir Path temporary;
   private Path root;
   private Path work;
   private final List<Event> refusals = new ArrayList<>();
+  private final Report report = new Report("test-1", refusals::add);
   private final ByteArrayOutputStream sent = new ByteArrayOutputStream();
   private final DataOutputStream pod = new DataOutputStream(sent);
 
@@ -57,7 +59,14 @@ class HostilePodTest {
   void layOut() throws IOException {
     root = temporary.toRealPath();
     work = root.resolve("work");
-    for (String name : List.of("work/.git/hooks/kept", "work/.git/HEAD", "work/a/secret", "work/plain", "outside/file", "launch/unused")) {
+    for (String name :
+        List.of(
+            "work/.git/hooks/kept",
+            "work/.git/HEAD",
+            "work/a/secret",
+            "work/plain",
+            "outside/file",
+            "launch/unused")) {
       Files.createDirectories(root.resolve(name).getParent());
       Files.writeString(root.resolve(name), "old");
     }
@@ -75,7 +84,13 @@ class HostilePodTest {
   }
 
   private FileRules rules() throws FenceException {
-    Policy policy = Policy.builder().workspace(work).denyRead(work.resolve("a/secret")).denyWrite(work.resolve("b/c/absent")).denyWriteMatching("**/*.lock").build();
+    Policy policy =
+        Policy.builder()
+            .workspace(work)
+            .denyRead(work.resolve("a/secret"))
+            .denyWrite(work.resolve("b/c/absent"))
+            .denyWriteMatching("**/*.lock")
+            .build();
     List<FileRules> seen = new ArrayList<>();
     Fence recording =
         new ForwardingFence(new Kubernetes()) {
@@ -93,11 +108,19 @@ class HostilePodTest {
 
   /** Returns what the host sent. */
   private String collect(byte[] answer) throws IOException {
-    CopiedPaths paths = new CopiedPaths(rules(), new TreeSet<>(List.of(work)), List.of(), List.of(), Map.of(), Set.of(), 1_000);
+    CopiedPaths paths =
+        new CopiedPaths(
+            rules(), new TreeSet<>(List.of(work)), List.of(), List.of(), Map.of(), Set.of(), 1_000);
     ByteArrayOutputStream toPod = new ByteArrayOutputStream();
-    PodFiles files = new PodFiles(paths, root.resolve("launch"), refusals::add, Optional.empty(), new ByteArrayInputStream(answer), toPod);
+    PodFiles files =
+        new PodFiles(
+            paths,
+            root.resolve("launch"),
+            Optional.empty(),
+            new ByteArrayInputStream(answer),
+            toPod);
     files.send();
-    files.collect("test-1");
+    files.collect(report);
     return toPod.toString(ISO_8859_1);
   }
 
@@ -110,7 +133,11 @@ class HostilePodTest {
     Map<Path, String> all = new TreeMap<>();
     try (Stream<Path> paths = Files.walk(root)) {
       for (Path path : paths.toList()) {
-        all.put(root.relativize(path), Files.isRegularFile(path, NOFOLLOW_LINKS) ? Files.readString(path, ISO_8859_1) : "" + Files.isSymbolicLink(path));
+        all.put(
+            root.relativize(path),
+            Files.isRegularFile(path, NOFOLLOW_LINKS)
+                ? Files.readString(path, ISO_8859_1)
+                : "" + Files.isSymbolicLink(path));
       }
     }
     return all;
@@ -118,6 +145,8 @@ class HostilePodTest {
 
   @Test
   void anAllowedChangeLandsAndAHiddenFileIsNeverSent() throws IOException {
+    send(FileRecord.FOLDER, "ROOT/work/b", "");
+    send(FileRecord.FOLDER, "ROOT/work/b/c", "");
     send(FileRecord.FILE, "ROOT/work/b/c/new", "new");
     send(FileRecord.REMOVED, "ROOT/work/plain", "");
     assertThat(collect()).contains("work/plain").doesNotContain("secret", "outside/file");
@@ -128,16 +157,43 @@ class HostilePodTest {
 
   @ParameterizedTest
   @CsvSource({
-    "f, ROOT/outside/file", "f, ROOT/outside/new", "d, ROOT/beside", "f, ROOT/work/a/secret", "f, ROOT/work/.git/hooks/new", "x, ROOT/work/.git/hooks/kept",
-    "f, ROOT/work/.mcp.json", "f, ROOT/work/.MCP.json", "f, ROOT/work/.Git/hooks/new", "f, ROOT/work/.vſcode/tasks.json", "f, ROOT/work/x/new.lock", "f, ROOT/work/new.LOCK",
-    "f, ROOT/work/b/c/absent/x", "l, ROOT/work/b", "l, ROOT/work/b/c", "f, ROOT/work/b", "l, ROOT/work/.git", "x, ROOT/work/a", "l, ROOT/work", "x, ROOT/work"
+    "f, ROOT/outside/file",
+    "f, ROOT/outside/new",
+    "d, ROOT/beside",
+    "f, ROOT/work/a/secret",
+    "f, ROOT/work/.git/hooks/new",
+    "x, ROOT/work/.git/hooks/kept",
+    "f, ROOT/work/.mcp.json",
+    "f, ROOT/work/.MCP.json",
+    "f, ROOT/work/.Git/hooks/new",
+    "f, ROOT/work/.vſcode/tasks.json",
+    "f, ROOT/work/a/new.lock",
+    "f, ROOT/work/new.LOCK",
+    "f, ROOT/work/b/c/absent/x",
+    "l, ROOT/work/b",
+    "l, ROOT/work/b/c",
+    "f, ROOT/work/b",
+    "l, ROOT/work/.git",
+    "x, ROOT/work/a",
+    "l, ROOT/work",
+    "x, ROOT/work"
   })
   void aChangeThatThePolicyForbidsIsRefusedAndReported(char kind, String path) throws IOException {
     Map<Path, String> before = snapshot();
-    send(kind, new String(path.getBytes(UTF_8), ISO_8859_1), "ROOT/outside");
+    Path target = Path.of(path.replace("ROOT", root.toString()));
+    for (Path above = target.getParent(); Files.notExists(above); above = above.getParent()) {
+      send(FileRecord.FOLDER, Names.of(above), "");
+    }
+    send(kind, Names.of(target), "ROOT/outside");
     collect();
-    assertThat(snapshot()).isEqualTo(before);
-    assertThat(refusals).singleElement().matches(event -> event.target().equals(path.replace("ROOT", root.toString())));
+    Map<Path, String> after = snapshot();
+    // The folders above it may be allowed.
+    after
+        .keySet()
+        .removeIf(
+            made -> !before.containsKey(made) && target.getParent().startsWith(root.resolve(made)));
+    assertThat(after).isEqualTo(before);
+    assertThat(refusals).singleElement().matches(event -> target.startsWith(event.target()));
   }
 
   @ParameterizedTest
@@ -149,15 +205,49 @@ class HostilePodTest {
     collect();
     assertThat(root.resolve("outside/file")).hasContent("old");
     assertThat(root.resolve("outside/new")).doesNotExist();
-    assertThat(work.resolve(link + ".fence-conflict-1/new")).as("Control").hasContent("planted");
+    assertThat(work.resolve("made")).as("Control").isSymbolicLink();
+    assertThat(refusals).hasSize(2);
+  }
+
+  @Test
+  void aFileStaysIfItsNewNameIsRefusedOrItsWholeGrantHasGone() throws IOException {
+    Files.writeString(work.resolve("notes"), "the only copy");
+    send(FileRecord.REMOVED, "ROOT/work/notes", "");
+    send(FileRecord.FILE, "ROOT/work/.mcp.json", "the only copy");
+    collect();
+    assertThat(work.resolve("notes")).hasContent("the only copy");
+    assertThat(report.notices()).singleElement().asString().contains("may not write, so it stays");
+
+    Map<Path, String> before = snapshot();
+    sent.reset();
+    FileRecord.of(FileRecord.DONE).write(pod);
+    for (String name : List.of("", "/notes", "/plain", "/.git", "/.git/HEAD")) {
+      send(FileRecord.REMOVED, "ROOT/work" + name, "");
+    }
+    collect();
+    assertThat(snapshot()).isEqualTo(before);
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"ROOT/work/../outside/file", "work/new", "ROOT/work//new", "ROOT/work/./new", "ROOT/work/new/", "ROOT/work/a\0b", "", "/", "large"})
+  @ValueSource(
+      strings = {
+        "ROOT/work/../outside/file",
+        "work/new",
+        "ROOT/work//new",
+        "ROOT/work/./new",
+        "ROOT/work/new/",
+        "ROOT/work/a\0b",
+        "",
+        "/",
+        "large"
+      })
   void aMalformedAnswerIsRefusedWhole(String path) throws IOException {
     Map<Path, String> before = snapshot();
     send(FileRecord.REMOVED, "ROOT/work/plain", "");
-    send(FileRecord.FILE, path.equals("large") ? "ROOT/work/large" : path, path.equals("large") ? "x".repeat(1_001) : "planted");
+    send(
+        FileRecord.FILE,
+        path.equals("large") ? "ROOT/work/large" : path,
+        path.equals("large") ? "x".repeat(1_001) : "planted");
     assertThatExceptionOfType(ProtocolException.class).isThrownBy(this::collect);
     assertThat(snapshot()).isEqualTo(before);
   }
@@ -176,6 +266,7 @@ class HostilePodTest {
     new FileRecord(FileRecord.FILE, 06755, 0, work + "/program").write(pod);
     FileRecord.chunks(pod).close();
     collect();
-    assertThat((int) Files.getAttribute(work.resolve("program"), "unix:mode") & 07777).isEqualTo(0755);
+    assertThat((int) Files.getAttribute(work.resolve("program"), "unix:mode") & 07777)
+        .isEqualTo(0755);
   }
 }

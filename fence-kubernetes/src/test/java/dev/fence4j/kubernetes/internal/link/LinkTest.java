@@ -1,15 +1,16 @@
 package dev.fence4j.kubernetes.internal.link;
 
-import java.util.List;
-import java.time.Duration;
-import java.util.Random;
-import java.nio.ByteBuffer;
-import org.junit.jupiter.api.Test;
-import java.util.ArrayList;
-import java.io.ByteArrayOutputStream;
-import java.io.IOException;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
 
 /** Frames from a pod that does not keep to the rules. */
 class LinkTest {
@@ -19,10 +20,15 @@ class LinkTest {
   private static final int CREDIT = 4;
 
   private final List<Channel> accepted = new ArrayList<>();
-  private final Link link = new Link((kind, channel) -> accepted.add(channel), Duration.ofMinutes(1));
+  private final Link link =
+      new Link((kind, channel) -> accepted.add(channel), Duration.ofMinutes(1));
 
   private static byte[] frame(int id, int type, byte[] payload) {
-    return ByteBuffer.allocate(8 + payload.length).putInt(id).putInt(type << 24 | payload.length).put(payload).array();
+    return ByteBuffer.allocate(8 + payload.length)
+        .putInt(id)
+        .putInt(type << 24 | payload.length)
+        .put(payload)
+        .array();
   }
 
   private void receive(int id, int type, byte... payload) {
