@@ -9,6 +9,7 @@ import dev.fence4j.agent.internal.launch.RunState;
 import dev.fence4j.agent.internal.settings.ToolConfig;
 import dev.fence4j.agent.internal.settings.UserEnvironment;
 import dev.fence4j.internal.host.StateFiles;
+import dev.fence4j.internal.host.ToolchainFolders;
 import dev.fence4j.internal.host.ToolchainGrant;
 import dev.fence4j.internal.util.Daemons;
 import java.io.IOException;
@@ -21,6 +22,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import org.jspecify.annotations.Nullable;
@@ -77,6 +79,7 @@ public final class StandbyToolchains extends Part {
     folders =
         new Folders(launch.run, links, launch.launchFolder("caches", "the toolchains' caches"));
 
+    launch.policy.tag(new ToolchainFolders(Set.of(), Set.of(links, folders.writable())));
     // Each starts its tool to ask for the settings, which takes up to a second.
     Map<Toolchain, FutureTask<ToolConfig>> asked = new LinkedHashMap<>();
     for (Toolchain tool :
@@ -117,6 +120,7 @@ public final class StandbyToolchains extends Part {
         launch.policy.allowRead(rule.path(), rule.reason());
       }
     }
+    launch.policy.tag(ToolchainFolders.of(config.files.build()));
     Command before = launch.command;
     config.addVariablesTo(launch);
     Map<String, String> added = new LinkedHashMap<>(launch.command.environment());

@@ -11,6 +11,7 @@ import dev.fence4j.agent.internal.toolchain.MavenSetup;
 import dev.fence4j.agent.internal.toolchain.NpmSetup;
 import dev.fence4j.agent.internal.toolchain.PipSetup;
 import dev.fence4j.agent.internal.toolchain.ToolSetup;
+import dev.fence4j.internal.host.ToolchainFolders;
 import dev.fence4j.internal.host.ToolchainGrant;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.internal.util.Trees;
@@ -123,7 +124,9 @@ public final class Toolchain extends Part {
     launch.afterParts(
         () -> {
           ToolConfig config = config(launch);
-          launch.runFolder(name, ToolchainGrant.reason(name), folder -> config.writeFiles());
+          Path own =
+              launch.runFolder(name, ToolchainGrant.reason(name), folder -> config.writeFiles());
+          launch.policy.tag(ToolchainFolders.of(config.files.build(), own));
           config.addTo(launch);
         });
   }

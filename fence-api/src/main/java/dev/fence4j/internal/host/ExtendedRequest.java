@@ -1,5 +1,6 @@
 package dev.fence4j.internal.host;
 
+import dev.fence4j.Policy;
 import dev.fence4j.internal.net.HostRules;
 import dev.fence4j.internal.net.HttpRules;
 import dev.fence4j.internal.net.LiveHosts;
@@ -22,6 +23,8 @@ public interface ExtendedRequest extends WrapRequest {
   }
 
   Purpose purpose();
+
+  Policy policy();
 
   /** The host rules, which may change after the rendering if this is for a session. */
   LiveHosts hosts();

@@ -37,7 +37,7 @@ final class Upload {
     this.out = out;
   }
 
-  /** What the inventory has already is not sent again, but a folder is looked through. */
+  /** Sends only those of its entries that the inventory lacks. */
   void add(Path root) throws IOException {
     if (Files.isDirectory(root, NOFOLLOW_LINKS)) {
       addFolder(root, Found.at(root), () -> OpenFolder.at(root));
@@ -73,14 +73,16 @@ final class Upload {
   private void addEntry(OpenFolder parent, Path entry) throws IOException {
     Path path = parent.path().resolve(entry);
     String name = Names.of(path);
-    if (paths.rules().access(path) == Access.NONE || name.length() > FileRecord.MAX_PATH) {
+    if (inventory.get(name) != null
+        || paths.rules().access(path) == Access.NONE
+        || name.length() > FileRecord.MAX_PATH) {
       return;
     }
     try {
       Found found = Found.at(path);
       if (found.type() == Type.FOLDER) {
         addFolder(path, found, () -> parent.open(entry));
-      } else if (found.type() != Type.SPECIAL && inventory.get(name) == null) {
+      } else if (found.type() != Type.SPECIAL) {
         note(name, send(parent, entry, name, found), found.stat().size());
       }
     } catch (AccessDeniedException | NoSuchFileException closedOrGone) {

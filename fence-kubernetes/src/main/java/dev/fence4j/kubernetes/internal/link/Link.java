@@ -84,7 +84,9 @@ public final class Link {
   private final AtomicInteger openedByPod = new AtomicInteger();
   private final ByteBuffer incoming = ByteBuffer.allocate(2 * (HEADER + MAX_PAYLOAD));
   private final Deque<ByteBuffer> outgoing = new ArrayDeque<>();
+  private final Object opening = new Object();
   private int outgoingBytes;
+  private boolean isHeld;
   private volatile long heardAt = System.nanoTime();
 
   /** The link ends if the pod is silent for {@code patience}. */
@@ -97,6 +99,28 @@ public final class Link {
     heardAt = System.nanoTime();
     threads.execute(() -> sendAll(transport));
     threads.execute(() -> keepAlive(transport));
+  }
+
+  /**
+   * Has all that the task queues go in one message, since each costs the API server and the node
+   * time. One task runs at a time.
+   */
+  public void together(Runnable task) {
+    synchronized (opening) {
+      hold(true);
+      try {
+        task.run();
+      } finally {
+        hold(false);
+      }
+    }
+  }
+
+  private void hold(boolean isOn) {
+    synchronized (outgoing) {
+      isHeld = isOn;
+      outgoing.notifyAll();
+    }
   }
 
   public Channel open(char kind) {
@@ -215,7 +239,7 @@ public final class Link {
 
   private ByteBuffer nextMessage() throws InterruptedException, IOException {
     synchronized (outgoing) {
-      while (outgoing.isEmpty() && !ended.isDone()) {
+      while ((outgoing.isEmpty() || (isHeld && outgoingBytes < MESSAGE_BYTES)) && !ended.isDone()) {
         outgoing.wait();
       }
       if (ended.isDone() || outgoing.size() == MAX_QUEUED_FRAMES) {

@@ -2,6 +2,7 @@ package dev.fence4j.kubernetes.internal.pod;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.fence4j.internal.spi.Caller;
 import dev.fence4j.kubernetes.internal.cluster.Cluster;
@@ -22,6 +23,7 @@ import java.nio.channels.SocketChannel;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -48,6 +50,10 @@ final class RemoteCommand implements Runnable {
 
   private static final int KILLED = 137;
   private static final int MAX_REPORTS = 8_192;
+
+  /** As much of a script as needs no credit. */
+  private static final int FIRST_PART = 64 << 10;
+
   private static final Pattern NUMBER = Pattern.compile("\0number\0(\\d+)\0");
 
   private final PodBoundary pod;
@@ -93,11 +99,7 @@ final class RemoteCommand implements Runnable {
 
   private static Channel open(PodBoundary pod, char kind) {
     Channel channel = pod.link.open(Link.COMMANDS);
-    try {
-      channel.out.write(ByteBuffer.allocate(GREETING_BYTES).put((byte) kind).array());
-    } catch (IOException refused) {
-      // Reading it then ends at once.
-    }
+    send(ByteBuffer.allocate(GREETING_BYTES).put((byte) kind).array(), 0, GREETING_BYTES, channel);
     return channel;
   }
 
@@ -141,36 +143,49 @@ final class RemoteCommand implements Runnable {
         .orElse(own);
   }
 
+  /** The server takes the connections in a row for one command's. */
   private Channel connect(byte[] script) {
-    // The server takes the connections in a row for one command's.
-    synchronized (pod.link) {
-      streams.forEach(
-          (kind, socket) -> {
+    Map<Character, Channel> channels = new HashMap<>();
+    pod.link.together(
+        () -> {
+          for (char kind : streams.keySet()) {
             Channel channel = open(pod, kind);
+            channels.put(kind, channel);
             if (kind != INPUT) {
               channel.endWriting();
               outputs.add(channel);
             }
-            Cluster.THREADS.execute(() -> copy(kind, socket, channel));
-          });
-      Channel shim = open(pod, CHANNEL);
-      Cluster.THREADS.execute(() -> send(script, shim));
-      return shim;
-    }
+          }
+          Channel shim = open(pod, CHANNEL);
+          channels.put(CHANNEL, shim);
+          send(
+              ByteBuffer.allocate(Integer.BYTES)
+                  .order(ByteOrder.LITTLE_ENDIAN)
+                  .putInt(script.length)
+                  .array(),
+              0,
+              Integer.BYTES,
+              shim);
+          send(script, 0, Math.min(script.length, FIRST_PART), shim);
+        });
+    streams.forEach(
+        (kind, socket) ->
+            Cluster.THREADS.execute(() -> copy(kind, socket, requireNonNull(channels.get(kind)))));
+    Channel shim = requireNonNull(channels.get(CHANNEL));
+    Cluster.THREADS.execute(
+        () -> {
+          send(script, Math.min(script.length, FIRST_PART), script.length, shim);
+          Copiers.toPod(client, shim);
+        });
+    return shim;
   }
 
-  private void send(byte[] script, Channel shim) {
+  private static void send(byte[] bytes, int from, int to, Channel channel) {
     try {
-      shim.out.write(
-          ByteBuffer.allocate(Integer.BYTES + script.length)
-              .order(ByteOrder.LITTLE_ENDIAN)
-              .putInt(script.length)
-              .put(script)
-              .array());
+      channel.out.write(bytes, from, to - from);
     } catch (IOException refused) {
       // Reading it then ends at once.
     }
-    Copiers.toPod(client, shim);
   }
 
   private static void copy(char kind, SocketChannel socket, Channel channel) {

@@ -10,6 +10,7 @@ import dev.fence4j.internal.host.FileNames;
 import dev.fence4j.internal.host.GitIdentity;
 import dev.fence4j.internal.host.HomeRules;
 import dev.fence4j.internal.host.RealPaths;
+import dev.fence4j.internal.host.ToolchainFolders;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.kubernetes.internal.cluster.Manifest;
 import dev.fence4j.kubernetes.internal.cluster.Settings;
@@ -66,10 +67,14 @@ final class PodLayout {
     warnings = grants.warnings;
     Optional<Path> privateHome = HomeRules.of(files).folder();
     home = privateHome.orElse(ContainerVariables.home(request));
-    List<Path> own =
-        Stream.concat(Stream.of(request.temporaryFolder()), privateHome.stream()).toList();
+    ToolchainFolders toolchains = ToolchainFolders.in(((ExtendedRequest) request).policy());
+    List<Path> own = new ArrayList<>(List.of(request.temporaryFolder()));
+    privateHome.ifPresent(own::add);
+    toolchains.own().stream().map(RealPaths::asFarAsItExists).sorted().forEach(own::add);
     SortedSet<Path> roots = new TreeSet<>(grants.wanted.keySet());
-    roots.removeIf(root -> own.contains(root) || files.access(root) == Access.NONE);
+    roots.removeIf(
+        root ->
+            own.contains(root) || files.access(root) == Access.NONE || isOnlyFor(toolchains, root));
     for (Path kubeconfig : settings.kubeconfigs()) {
       if (isCopied(kubeconfig, roots)) {
         throw new FenceException(
@@ -103,6 +108,22 @@ final class PodLayout {
     copied =
         new CopiedPaths(
             files, roots, own, folders, gitFiles(roots), otherWorktrees(), settings.copyLimit());
+  }
+
+  /**
+   * The image has its own programs, and a cache of the host's can hold gigabytes that no build
+   * needs.
+   */
+  private boolean isOnlyFor(ToolchainFolders toolchains, Path root) {
+    List<PathRule> grants =
+        request.files().rules().stream()
+            .filter(rule -> rule.kind().isGrant() && rule.path().equals(root))
+            .toList();
+    return Files.isDirectory(root)
+        && !grants.isEmpty()
+        && grants.stream()
+            .allMatch(
+                rule -> toolchains.reasons().contains(rule.reason()) || HomeRules.showsTool(rule));
   }
 
   private void addMounts(List<Path> paths) throws FenceException {
