@@ -298,6 +298,20 @@ class PodTest {
   }
 
   @Test
+  void aServerThatTakesTheFirstAddressItIsOfferedListens() throws Exception {
+    Files.writeString(work.resolve("page"), "served");
+    try (Session session = session(Policy.builder().allowWrite(work))) {
+      assertThat(
+              succeed(
+                      session,
+                      "python3 -m http.server 8000 >&2 &"
+                          + " curl -sS --retry 5 --retry-connrefused localhost:8000/page")
+                  .stdout())
+          .isEqualTo("served");
+    }
+  }
+
+  @Test
   void theLimitsBecomeThePodsResources() throws Exception {
     try (KubernetesClient admin = TestCluster.administrator();
         Session session =

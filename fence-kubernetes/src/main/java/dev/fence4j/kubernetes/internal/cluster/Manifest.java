@@ -50,7 +50,10 @@ public final class Manifest {
   /** It must lead to the loopback, since a JVM connects there in place of 0.0.0.0. */
   private static final String HOST_NAME = "fence";
 
-  private static final List<String> ETC_FILES = List.of("passwd", "group", "hosts");
+  private static final List<String> ETC_FILES = List.of("passwd", "group", "hosts", "gai.conf");
+
+  /** Without it glibc lists "::" first, and a server that takes the first address cannot listen. */
+  private static final String PREFER_IPV4 = "precedence ::ffff:0:0/96 100\n";
 
   /** Enough to collect the files of a pod that is being deleted. */
   private static final long GRACE_SECONDS = 30;
@@ -98,6 +101,7 @@ public final class Manifest {
         .addToAnnotations("fence4j-passwd", pod.passwd())
         .addToAnnotations("fence4j-group", pod.group())
         .addToAnnotations("fence4j-hosts", "127.0.0.1 localhost " + HOST_NAME + "\n")
+        .addToAnnotations("fence4j-gai.conf", PREFER_IPV4)
         // The two common service meshes then leave the pod alone.
         .addToAnnotations("sidecar.istio.io/inject", "false")
         .addToAnnotations("linkerd.io/inject", "disabled")
