@@ -45,6 +45,22 @@ class VersionOneTest {
   }
 
   @Test
+  void aPresetFileThatHidesKeys() throws Exception {
+    Preset ours = Presets.standard().with(SAMPLES.resolve("presets-keys.json")).agent("ours");
+    person.variables.put("OURS_API_KEY", "dummy-key-0123456789");
+    try (Sandbox sandbox = person.sandbox().backend("bubblewrap").build();
+        Run run = Run.open(sandbox)) {
+      Plan usual = run.plan(person.policy().build(), person.command("ours", "--ask"), ours);
+      assertThat(usual.command()).containsExactly("ours", "--ask");
+      assertThat(usual.policy().keys().get(0).hosts()).containsExactly("model.example.org:443");
+
+      person.has(".ours/settings.json", "{\"url\": \"https://gateway.example.org/v1\"}");
+      Plan moved = run.plan(person.policy().build(), person.command("ours"), ours);
+      assertThat(moved.policy().keys().get(0).hosts()).containsExactly("gateway.example.org:443");
+    }
+  }
+
+  @Test
   void aLanesHold() throws Exception {
     try (Repo repo = new Repo()) {
       Path notes = Files.createDirectory(repo.git.resolve("fence-lanes"));

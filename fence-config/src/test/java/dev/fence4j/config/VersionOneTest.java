@@ -2,8 +2,10 @@ package dev.fence4j.config;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fence4j.Ending;
 import dev.fence4j.Event;
 import dev.fence4j.Guarantee;
+import dev.fence4j.Key;
 import dev.fence4j.Policy;
 import dev.fence4j.config.internal.layers.Approvals;
 import dev.fence4j.config.internal.layers.MachineFolder;
@@ -12,7 +14,10 @@ import dev.fence4j.shaded.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -46,6 +51,51 @@ class VersionOneTest {
                 .require(Guarantee.TREE_ENDS)
                 .require(Guarantee.named("acme.gpu"))
                 .build());
+  }
+
+  @Test
+  void aPolicyWithKeysPatternsAndLimits() throws IOException {
+    TestHome.write(
+        user.project.resolve("policy.json"), TestHome.resource("/v1/policy-keys-and-limits.json"));
+    List<String> toolchains = new ArrayList<>();
+    assertThat(user.policyFile().read(toolchains::add))
+        .isEqualTo(
+            Policy.builder()
+                .privateHome()
+                .denyReadMatching("**/.env*", "**/.env.example")
+                .denyWriteMatching("**/*.lock")
+                .key(Key.builder("API_KEY").host("api.example.org").header("x-api-key").build())
+                .allowRequest("GET", "api.example.org/v1/**")
+                .allowRequest("git-fetch", "git.example.org/acme/app")
+                .limitMemory(2L << 30)
+                .limitProcesses(512)
+                .limitCpus(0.5)
+                .limitCpuTime(Duration.ofMinutes(10))
+                .build());
+    assertThat(toolchains).containsExactly("maven");
+  }
+
+  @Test
+  void aMachinesFileWithPatternsAndLimits() throws IOException {
+    TestHome.write(user.machineFile, TestHome.resource("/v1/machine-limits.json"));
+    assertThat(user.machine().read(user.project).rules())
+        .isEqualTo(
+            Policy.builder()
+                .denyReadMatching("**/*.pem")
+                .denyWriteMatching("**/*.lock")
+                .limitMemory(4L << 30)
+                .build());
+  }
+
+  @Test
+  void theRecordOfASessionsCommand() throws IOException {
+    String text = TestHome.resource("/v1/record-of-a-session.json");
+    RunRecord record = RunRecord.read(TestHome.write(user.project.resolve("r.json"), text));
+    assertThat(record.toJson()).isEqualTo(text);
+    assertThat(record.ending()).contains(Ending.MEMORY_LIMIT);
+    assertThat(record.usage().orElseThrow().peakMemory()).isEqualTo(2L << 30);
+    assertThat(record.hostChanges()).map(Object::toString).containsExactly("allow example.net:443");
+    assertThat(record.keys()).containsExactly("API_KEY@api.example.org:443 in x-api-key");
   }
 
   @Test
@@ -114,9 +164,19 @@ class VersionOneTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"policy", "machine", "approval", "record"})
-  void eachFitsItsSchemaWhichCanAlsoRefuse(String format) throws IOException {
-    String text = TestHome.resource("/v1/" + format + ".json");
+  @ValueSource(
+      strings = {
+        "policy",
+        "policy-keys-and-limits",
+        "machine",
+        "machine-limits",
+        "approval",
+        "record",
+        "record-of-a-session"
+      })
+  void eachFitsItsSchemaWhichCanAlsoRefuse(String sample) throws IOException {
+    String text = TestHome.resource("/v1/" + sample + ".json");
+    String format = sample.replaceFirst("-.*", "");
     assertThat(Schemas.violations(format, text)).isEmpty();
     assertThat(Schemas.violations(format, text.replaceFirst("\\{", "{\"x\": 1,"))).hasSize(1);
     assertThat(Schemas.violations(format, text.replaceFirst(": 1", ": 2"))).hasSize(1);

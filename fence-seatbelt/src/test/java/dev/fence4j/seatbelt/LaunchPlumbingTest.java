@@ -2,6 +2,7 @@ package dev.fence4j.seatbelt;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import dev.fence4j.Check;
@@ -9,6 +10,7 @@ import dev.fence4j.Command;
 import dev.fence4j.FenceException;
 import dev.fence4j.FencedProcess;
 import dev.fence4j.Guarantee;
+import dev.fence4j.Key;
 import dev.fence4j.Launch;
 import dev.fence4j.Outcome;
 import dev.fence4j.Plan;
@@ -263,6 +265,28 @@ class LaunchPlumbingTest {
       assertThat(plain.warnings().toString()).doesNotContain("keychain", "Local servers");
       assertThat(wide.plan(policy, sh(":")).warnings().toString())
           .contains("keychain is open", "Local servers are on", "deny read ^/a/.*$");
+    }
+  }
+
+  @Test
+  void aKeyIsRefusedWhereTheChildCouldTakeItsPortOrReadItsVariable() throws Exception {
+    StandIns.needProgram("/usr/bin/bwrap");
+    Key local = Key.of("API_KEY", "dummy-key-0123456789", "localhost:9911");
+    Key remote = Key.of("API_KEY", "dummy-key-0123456789", "allowed.test");
+    Key inherited = Key.builder("HOME").host("allowed.test").build();
+    try (StandIns mounting = new StandIns("sandbox-exec-bwrap.py")) {
+      Files.delete(mounting.bin.resolve("log"));
+      try (Sandbox plain = mounting.open(mounting.backend().build());
+          Sandbox serving = mounting.open(mounting.backend().allowLocalServers().build())) {
+        Command command = mounting.sh(":");
+        assertThat(plain.run(mounting.policy().key(local).build(), command).exitCode()).isZero();
+        assertThat(serving.run(mounting.policy().key(remote).build(), command).exitCode()).isZero();
+
+        assertThatThrownBy(() -> serving.run(mounting.policy().key(local).build(), command))
+            .hasMessageContaining("could listen on the port");
+        assertThatThrownBy(() -> plain.run(mounting.policy().key(inherited).build(), command))
+            .hasMessageContaining("host-environment-hidden");
+      }
     }
   }
 
