@@ -65,6 +65,10 @@ enum { CALL_PIDFD_SEND_SIGNAL = 424, CALL_PIDFD_OPEN = 434, CALL_CLOSE_RANGE = 4
 enum { SEND_REPORTS = -19 };
 
 /* util.c */
+struct identity {
+  uint64_t device, inode;
+  int64_t birth_seconds, birth_nanos;
+};
 const char *printable(const char *text);
 _Noreturn void fail(const char *what, const char *subject);
 _Noreturn void refuse(const char *what, const char *subject);
@@ -88,6 +92,7 @@ bool connect_unix(const char *path, int *fd);
 int listen_unix(const char *path, int backlog);
 long now_millis(void);
 bool start_thread(pthread_t *thread, size_t stack, void *(*run)(void *), void *argument);
+struct identity identify(int folder, const char *name);
 void raise_descriptor_limit(void);
 void restore_descriptor_limit(void);
 

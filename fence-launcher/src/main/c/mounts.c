@@ -207,7 +207,7 @@ void apply_mounts(const struct script *script, bool from_inside) {
   }
 }
 
-static struct stat identify(int fd, const char *path) {
+static struct stat status_of(int fd, const char *path) {
   struct stat file;
   if (fd < 0 || fstat(fd, &file) < 0) fail("cannot verify the mount of", path);
   close(fd);
@@ -224,8 +224,8 @@ void verify_binds(const struct script *script, int root, int host_root) {
     bool in_image = each->verb == SAME;
     const char *path = each->operands[0], *source = in_image ? each->operands[1] : path;
     /* In a container, the path may lead through one of the image's own symlinks. */
-    struct stat seen = identify(in_image ? open_how(root, path, 0, IN_ROOT) : open_under(root, path), path);
-    struct stat wanted = identify(open_under(host_root, source), source);
+    struct stat seen = status_of(in_image ? open_how(root, path, 0, IN_ROOT) : open_under(root, path), path);
+    struct stat wanted = status_of(open_under(host_root, source), source);
     if (seen.st_dev != wanted.st_dev || seen.st_ino != wanted.st_ino) refuse(CHANGED, path);
     if (!in_image && !is_mount_point(root, path)) refuse(CHANGED, path);
   }

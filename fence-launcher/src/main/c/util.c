@@ -198,6 +198,13 @@ bool start_thread(pthread_t *thread, size_t stack, void *(*run)(void *), void *a
   return (errno = pthread_create(thread, &attributes, run, argument)) == 0;
 }
 
+struct identity identify(int folder, const char *name) {
+  enum { INODE_AND_BIRTH = 0x900 };
+  uint64_t x[32] = {0};
+  syscall(SYS_statx, folder, name, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW, INODE_AND_BIRTH, x);
+  return (struct identity){x[17], x[4], (int64_t)x[10], (uint32_t)x[11]};
+}
+
 static struct rlimit inherited_limit;
 
 /* For the relay and the broker. The command gets the limit that it would have had outside. */

@@ -141,12 +141,7 @@ struct target {
 };
 
 /* recent_files.c */
-struct identity {
-  uint64_t device, inode;
-  int64_t birth_seconds, birth_nanos;
-};
 extern long started_at;
-struct identity identify(int folder, const char *name);
 struct identity hold_new_file(int file);
 void release_removed_file(struct identity gone, blkcnt_t blocks);
 bool may_be_half_saved(const struct target *target, enum use use);

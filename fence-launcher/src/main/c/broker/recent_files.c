@@ -9,7 +9,7 @@
 
 /* A file's time of birth moves in steps of up to 10 ms. */
 enum { BIRTH_STEP_MILLIS = 12 };
-enum { SETTLE_MILLIS = 200, TRUSTED_MILLIS = 2000, MAX_MADE = 384, MAX_WAITING = 1024, INODE_AND_BIRTH = 0x900 };
+enum { SETTLE_MILLIS = 200, TRUSTED_MILLIS = 2000, MAX_MADE = 384, MAX_WAITING = 1024 };
 enum { BLOCKS_WORTH_A_WAIT = (8 << 20) / 512 };
 
 /* The files that the launch has just made. Each is held open, so that no other file gets its inode number. */
@@ -28,12 +28,6 @@ static struct waiting {
 static int waiting_count;
 long started_at;
 static bool must_wait;
-
-struct identity identify(int folder, const char *name) {
-  uint64_t x[32] = {0};
-  syscall(SYS_statx, folder, name, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW, INODE_AND_BIRTH, x);
-  return (struct identity){x[17], x[4], (int64_t)x[10], (uint32_t)x[11]};
-}
 
 static bool is_older_than_a_step(const struct made *file) { return now_millis() - file->at >= BIRTH_STEP_MILLIS; }
 

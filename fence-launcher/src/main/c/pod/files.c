@@ -1,6 +1,6 @@
 /*
  * Writes the files that the JVM sends, and sends back those that have changed, in the records that
- * FileRecords.java describes. It judges nothing: the JVM does, because it cannot trust a pod.
+ * FileRecord.java describes. It judges nothing: the JVM does, because it cannot trust a pod.
  */
 #include "pod.h"
 
@@ -8,7 +8,7 @@
 #include <endian.h>
 #include <limits.h>
 
-enum kind { FOLDER = 'd', REGULAR = 'f', LINK = 'l', REMOVED = 'x', FAILED = '!', ROOT = 'r', BEGIN = 'b', COLLECT = 'c', KEEP = 'k', DONE = 'e' };
+enum kind { FOLDER = 'd', REGULAR = 'f', LINK = 'l', REMOVED = 'x', MOVED_OUT = 'm', FAILED = '!', ROOT = 'r', BEGIN = 'b', COLLECT = 'c', KEEP = 'k', DONE = 'e' };
 enum { CHUNK = 64 << 10, STACK = 8 << 20, MODE = 0777, TICK_MICROS = 11000 };
 static const int64_t NANOS = 1000000000;
 
@@ -36,7 +36,7 @@ static struct list {
 
 static FILE *in, *out;
 static char path[PATH_MAX + NAME_MAX + 1], chunk[CHUNK + 1];
-static int64_t scan_began, bytes_left;
+static int64_t scan_began, kept_scan_began, bytes_left;
 static bool sends;
 
 static int64_t nanos(struct timespec time) { return time.tv_sec * NANOS + time.tv_nsec; }
@@ -130,6 +130,22 @@ static void visit(int folder, const char *name) {
   if (is_folder) visit_entries(folder, name, status.st_mode);
 }
 
+/*
+ * The folder above a grant is writable here, so "mv notes .." succeeds. Reporting that as a removal would delete
+ * the host's only copy. A file that was born since the last scan may only have been given a free inode number.
+ */
+static void send_moved_out(const char *root) {
+  *strrchr(strcpy(path, root), '/') = '\0';
+  DIR *above = is(path, "/tmp") ? NULL : opendir(path);
+  for (struct dirent *name; above && (name = readdir(above));) {
+    struct identity stray = identify(dirfd(above), name->d_name);
+    if (!stray.inode || stray.birth_seconds * NANOS + stray.birth_nanos > kept_scan_began) continue;
+    for (struct entry *each = known.entries; each < known.entries + known.count; each++)
+      if (!each->is_seen && each->inode == stray.inode) send_header(MOVED_OUT, each->path, 0, 0);
+  }
+  if (above) closedir(above);
+}
+
 static void scan(bool sends_changes) {
   struct timespec now;
   clock_gettime(CLOCK_REALTIME_COARSE, &now);
@@ -140,6 +156,9 @@ static void scan(bool sends_changes) {
     strcpy(path, roots.entries[i].path);
     visit(AT_FDCWD, roots.entries[i].path);
   }
+  size_t seen = 0;
+  while (seen < known.count && known.entries[seen].is_seen) seen++;
+  for (size_t i = 0; seen < known.count && i < roots.count; i++) send_moved_out(roots.entries[i].path);
   for (struct entry *each = known.entries; each && each < known.entries + known.count; each++) {
     if (!each->is_seen) send_header(REMOVED, each->path, 0, 0);
     each->is_seen = false;
@@ -163,6 +182,7 @@ static void remember_unkept(void) {
 
 static void keep(void) {
   struct list former = known;
+  kept_scan_began = scan_began;
   known = found;
   found = former;
   clear(&found);

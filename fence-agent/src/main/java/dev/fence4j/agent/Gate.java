@@ -3,6 +3,7 @@ package dev.fence4j.agent;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.fence4j.Guarantee;
 import dev.fence4j.agent.internal.launch.GateKeeper;
 import dev.fence4j.agent.internal.launch.LaunchBuilder;
 import dev.fence4j.internal.util.Text;
@@ -67,6 +68,8 @@ public final class Gate extends Part {
     if (launch.command.environment().containsKey(VARIABLE)) {
       throw new IllegalArgumentException("A launch takes one gate: join the judges into one");
     }
+    // The waiter and the host talk through files, which a pod returns only when its command ends.
+    launch.policy.require(Guarantee.LIVE_FILES);
     Path requests = launch.launchFolder("gate-asks", "requests at the gate");
     Path answers = launch.readOnlyFolder("gate", "the gate's waiter and answers");
     Path waiter = answers.resolve("wait");

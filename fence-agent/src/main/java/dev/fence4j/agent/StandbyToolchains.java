@@ -70,10 +70,7 @@ public final class StandbyToolchains extends Part {
     UserEnvironment user = UserEnvironment.of(launch);
     List<PathRule> denies =
         launch.policy.build().pathRules().stream()
-            .filter(
-                rule ->
-                    rule.kind() == PathRule.Kind.DENY_READ
-                        && !rule.path().equals(launch.run.sandbox.foldersRoot()))
+            .filter(rule -> rule.kind() == PathRule.Kind.DENY_READ)
             .toList();
     Path links = launch.readOnlyFolder("toolchains", ToolchainGrant.LINKS);
     folders =

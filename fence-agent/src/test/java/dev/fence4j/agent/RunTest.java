@@ -59,7 +59,7 @@ class RunTest {
   }
 
   @Test
-  void launchesShareTheRunsFoldersAndNoOtherRunSeesThem() throws Exception {
+  void launchesShareTheRunsFoldersAndNoOtherLaunchSeesThem() throws Exception {
     String write = "echo kept > $SHARED/file; touch $OWN/file; echo $OWN; echo $SHARED/file";
     String[] paths =
         repo.run().run(NOTHING, repo.script(repo.one, write), SCRATCH).stdout().split("\n", -1);
@@ -69,6 +69,7 @@ class RunTest {
     try (Run other = Run.open(repo.sandbox())) {
       assertThat(other.run(NOTHING, read, SCRATCH).stdout()).isEmpty();
     }
+    assertThat(repo.sandbox().run(NOTHING, read).stdout()).as("With no run").isEmpty();
   }
 
   @Test

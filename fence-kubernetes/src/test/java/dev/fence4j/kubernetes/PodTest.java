@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import dev.fence4j.Command;
 import dev.fence4j.Ending;
+import dev.fence4j.Event;
 import dev.fence4j.FenceException;
 import dev.fence4j.FencedProcess;
 import dev.fence4j.Input;
@@ -231,6 +232,35 @@ class PodTest {
       assertThat(onHost("git status --short; git log --format=%s; git -C ../other log --format=%s"))
           .isEqualTo("2\n1\n1");
     }
+  }
+
+  @Test
+  void aHiddenTrackedFileIsNotCommittedAsRemoved() throws Exception {
+    onHost(
+        "git init -q; git config user.name A; git config user.email a@example.invalid; echo 1 > f;"
+            + " echo s > secret; git add .; git commit -qm 1");
+    try (Session session =
+        session(Policy.builder().workspace(work).denyRead(work.resolve("secret")))) {
+      succeed(session, "test ! -e secret && echo 2 > f && git add -A && git commit -qam 2");
+    }
+    assertThat(onHost("git show --format= --name-only; git ls-files -t"))
+        .isEqualTo("f\nH f\nH secret");
+  }
+
+  @Test
+  void whatIsMovedAboveItsGrantStaysOnTheHost() throws Exception {
+    onHost("mkdir folder; for f in notes folder/inner removed temporary; do echo $f > $f; done");
+    try (Session session = session(Policy.builder().allowWrite(work))) {
+      Outcome outcome =
+          succeed(
+              session,
+              "echo more >> notes; mv notes folder ..; rm removed; echo new > ../new;"
+                  + " mv temporary $TMPDIR");
+      assertThat(outcome.refusals())
+          .map(Event::target)
+          .containsExactlyInAnyOrder(work + "/notes", work + "/folder");
+    }
+    assertThat(onHost("find . -type f | sort")).isEqualTo("./folder/inner\n./notes");
   }
 
   @Test

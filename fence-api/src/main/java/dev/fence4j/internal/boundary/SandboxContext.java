@@ -11,6 +11,8 @@ import dev.fence4j.internal.policy.SandboxWideDeny;
 import dev.fence4j.internal.state.State;
 import dev.fence4j.internal.state.StateFolder;
 import dev.fence4j.spi.FileRules;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -32,6 +34,10 @@ public record SandboxContext(
     PolicyResolver resolver = new PolicyResolver(policy, credentials);
     for (Path folder : state.hiddenFolders()) {
       resolver.denyOwnFolders(folder, StateFolder.programsBeside(folder), trialFolder);
+      Path runs = StateFolder.runsBeside(folder);
+      if (Files.isDirectory(runs, LinkOption.NOFOLLOW_LINKS)) {
+        resolver.hideRunFolders(runs);
+      }
     }
     // A trial runs only Fence's own script, and its folder may lie inside one of these denies.
     if (trialFolder.isEmpty()) {

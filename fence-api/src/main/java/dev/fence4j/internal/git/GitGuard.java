@@ -121,7 +121,12 @@ public final class GitGuard {
     if (shared.entries.size() > MAX_CACHED_INDEXES) {
       shared.entries.clear();
     }
-    guard.skipped.choose(PatternRules.of(files).hidden(), shared.entries);
+    List<Path> hidden = new ArrayList<>(PatternRules.of(files).hidden());
+    if (judging == Judging.ON_RETURN) {
+      // The other machine has no hidden file at all, so git there would commit its removal.
+      record.denied().stream().filter(record::isHidden).forEach(hidden::add);
+    }
+    guard.skipped.choose(hidden, shared.entries);
     record.write(guard.file);
     guard.skipped.set();
     return guard;

@@ -87,6 +87,9 @@ public final class StoreList {
     folders(KEYS, in(both(config, support), "sops/age"));
     folders(APPLICATION, in(support, "1Password"));
     files(named("SOPS_AGE_KEY_FILE"));
+    String tickets = variables.getOrDefault("KRB5CCNAME", "").replaceFirst("^FILE:", "");
+    // Its other kinds, such as KEYRING:, name no file.
+    files(places(tickets.startsWith("/") ? tickets : "", "KRB5CCNAME"));
   }
 
   private void addClouds(Set<Path> config, Set<Path> cache) throws FenceException {

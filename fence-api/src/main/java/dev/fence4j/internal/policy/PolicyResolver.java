@@ -128,6 +128,12 @@ public final class PolicyResolver {
     table.mark(protect, Mark.DENY_WRITE, Found.FOLDER);
   }
 
+  /** Other launches keep transcripts and logins there. A grant inside it still holds. */
+  public void hideRunFolders(Path root) {
+    PathRule hide = RuleTable.builtIn(Kind.DENY_READ, root, "other launches' folders");
+    table.mark(hide, Mark.DENY_READ, Found.FOLDER);
+  }
+
   private void refuseGrants(Path folder, String what, Predicate<PathRule> unsafe)
       throws FenceException {
     for (PathRule rule : table.rules) {

@@ -43,7 +43,7 @@ public record StateFolder(Path path, long uid) {
 
   /** Makes the folder if a cleaner of temporary files took it, and checks that it is ours. */
   void ensure() throws IOException {
-    ensurePrivate(path, programsBeside(path));
+    ensurePrivate(path, programsBeside(path), runsBeside(path));
   }
 
   void ensurePrivate(Path... folders) throws IOException {

@@ -80,6 +80,8 @@ class CredentialStoresTest {
   void aValueIsReadAsItsToolReadsIt() throws IOException {
     host.put("KUBECONFIG", home + "/one::/dev/null:~/two");
     host.put("CARGO_HOME", home + "/cargo");
+    host.put("KRB5CCNAME", "FILE:" + home + "/tickets");
+    assertThat(access(write("tickets"))).isEqualTo(Access.NONE);
     assertThat(access(write("one"))).isEqualTo(Access.NONE);
     assertThat(access(write("two"))).isEqualTo(Access.NONE);
     assertThat(access(Path.of("/dev/null"))).isEqualTo(Access.READ);

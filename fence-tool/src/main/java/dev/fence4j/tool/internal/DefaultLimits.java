@@ -34,7 +34,9 @@ final class DefaultLimits {
       return policy;
     }
     Policy.Builder limited = policy.toBuilder();
-    if (policy.limits().memory().isEmpty() && kept.contains(Guarantee.MEMORY_LIMIT)) {
+    // A pod reserves its limit on a node, whose size has nothing to do with this machine's.
+    if (policy.limits().memory().isEmpty()
+        && kept.containsAll(Set.of(Guarantee.MEMORY_LIMIT, Guarantee.LIVE_FILES))) {
       limited.limitMemory(Math.max(LEAST_MEMORY, availableMemory() / 4 * 3));
     }
     if (policy.limits().processes().isEmpty() && kept.contains(Guarantee.PROCESS_LIMIT)) {

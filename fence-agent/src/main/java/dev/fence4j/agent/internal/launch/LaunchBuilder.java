@@ -54,7 +54,7 @@ public final class LaunchBuilder {
     this.command = command;
     this.planOnly = planOnly;
     enforced = run.sandbox.enforces(base);
-    policy = base.toBuilder().denyRead(run.sandbox.foldersRoot(), "the folders of runs");
+    policy = base.toBuilder();
     folder = run.newFolder("launch");
     afterEnd.add("remove the folders of the launch's parts", () -> Trees.delete(folder));
   }

@@ -91,12 +91,15 @@ final class ChangeWriter {
     }
   }
 
-  /** In a pod a whole grant can be moved away, which must not empty it on the host. */
+  /** In a pod a whole grant can be moved away, or a part moved out. The host keeps its copy. */
   private List<String> removals(Download download, Report report) {
     List<String> gone =
         download.removals.stream()
             .filter(
-                name -> rules.isRoot(Names.toPath(name)) && !rules.mayReplace(Names.toPath(name)))
+                name ->
+                    download.movedOut.contains(name)
+                        || (rules.isRoot(Names.toPath(name))
+                            && !rules.mayReplace(Names.toPath(name))))
             .toList();
     gone.forEach(name -> report.refused(Names.toPath(name)));
     return download.removals.stream()

@@ -18,8 +18,10 @@ import java.nio.channels.WritableByteChannel;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.SortedSet;
 import java.util.TreeMap;
@@ -43,6 +45,8 @@ final class Download implements Closeable {
   /** Parents last. */
   final SortedSet<String> removals = new TreeSet<>(Comparator.reverseOrder());
 
+  final Set<String> movedOut = new HashSet<>();
+
   /** What the pod could not send, with the reason. */
   final Map<String, String> failures = new LinkedHashMap<>();
 
@@ -64,10 +68,10 @@ final class Download implements Closeable {
         readFailure(in, record);
       } else if (!record.hasPlainPath()) {
         throw new ProtocolException("it sent the path " + Text.quoted(record.path()));
-      } else if (record.kind() != FileRecord.REMOVED) {
+      } else if (record.kind() != FileRecord.REMOVED && record.kind() != FileRecord.MOVED_OUT) {
         readChange(in, record, inventory, limit);
       } else if (inventory.get(record.path()) != null) {
-        removals.add(record.path());
+        (record.kind() == FileRecord.REMOVED ? removals : movedOut).add(record.path());
       }
     }
     // What could not be read may be where a removed file has gone.

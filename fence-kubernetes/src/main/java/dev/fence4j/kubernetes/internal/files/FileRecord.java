@@ -26,6 +26,10 @@ record FileRecord(char kind, int mode, long modified, String path) {
   static final char FAILED = '!';
 
   static final char REMOVED = 'x';
+
+  /** From the pod, besides REMOVED: the entry now lies beside its grant. */
+  static final char MOVED_OUT = 'm';
+
   static final char DONE = 'e';
 
   /** To the pod: a path beneath which it is to look for changes. */
