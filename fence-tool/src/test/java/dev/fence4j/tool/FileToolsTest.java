@@ -49,6 +49,8 @@ class FileToolsTest {
     shell(tools, "mkdir sub; cd sub; echo home > ~/file");
     call(tools, "write_file", "path", "file", "content", "");
     assertThat(project.work.resolve("sub/file")).isEmptyFile();
+    call(tools, "write_file", "path", "~notes", "content", "");
+    assertThat(project.work.resolve("sub/~notes")).isEmptyFile();
     assertThat(call(tools, "read_file", "path", "file")).isEqualTo("[The file is empty.]");
     assertThat(call(tools, "read_file", "path", "~/file")).isEqualTo("home\n");
     assertThat(call(tools, "read_file", "path", "absent"))

@@ -44,7 +44,7 @@ record FileTools(Session session, String directory, int outputLimit) {
   private Outcome run(String verb, String path, String script, byte[] input, int limit)
       throws Failed, FenceException, InterruptedException {
     String enter =
-        path.startsWith("/") || path.startsWith("~")
+        path.startsWith("/") || ShellState.isInHome(path)
             ? ""
             : "cd -- " + Text.shellWord(directory) + " || exit\n";
     Command command =

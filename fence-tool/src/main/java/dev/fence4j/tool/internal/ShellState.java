@@ -130,9 +130,14 @@ final class ShellState {
     return "CDPATH= cd -- " + word(path);
   }
 
+  /** A name such as {@code ~notes} is an ordinary relative one. */
+  static boolean isInHome(String path) {
+    return path.equals("~") || path.startsWith("~/");
+  }
+
   /** A path as one word, in which a leading tilde means the shell's home. */
   static String word(String path) {
-    return path.equals("~") || path.startsWith("~/")
+    return isInHome(path)
         ? "\"$HOME\"" + (path.length() > 1 ? Text.shellWord(path.substring(1)) : "")
         : Text.shellWord(path.startsWith("-") ? "./" + path : path);
   }
