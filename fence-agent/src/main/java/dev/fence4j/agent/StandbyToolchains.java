@@ -83,7 +83,7 @@ public final class StandbyToolchains extends Part {
     // Each starts its tool to ask for the settings, which takes up to a second.
     Map<Toolchain, FutureTask<ToolConfig>> asked = new LinkedHashMap<>();
     for (Toolchain tool :
-        toolchains.stream().filter(each -> !each.isSetUpIn(launch.run)).toList()) {
+        toolchains.stream().filter(each -> !each.isSetUpIn(launch)).toList()) {
       FutureTask<ToolConfig> task =
           new FutureTask<>(() -> tool.configure(launch.run, user, folderOf(links, tool)));
       Daemons.start("fence-toolchain", task);

@@ -128,6 +128,7 @@ public final class Toolchain extends Part {
               launch.runFolder(name, ToolchainGrant.reason(name), folder -> config.writeFiles());
           launch.policy.tag(ToolchainFolders.of(config.files.build(), own));
           config.addTo(launch);
+          launch.toolchains.add(name);
         });
   }
 
@@ -148,8 +149,8 @@ public final class Toolchain extends Part {
     return equals(GRADLE) ? DETECTED_GRADLE : this;
   }
 
-  boolean isSetUpIn(RunState run) {
-    return run.cache.containsKey(factory);
+  boolean isSetUpIn(LaunchBuilder launch) {
+    return launch.toolchains.contains(name);
   }
 
   /** Allows the registries, and sets up no cache. */

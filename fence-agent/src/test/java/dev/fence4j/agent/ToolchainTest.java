@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.fence4j.Command;
 import dev.fence4j.FenceException;
+import dev.fence4j.Launch;
 import dev.fence4j.Plan;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
@@ -411,6 +412,23 @@ class ToolchainTest {
 
     person.has(".yarnrc.yml", "packageExtensions: {'a@*': {dependencies: {jsonwebtoken: '9'}}}");
     assertThat(derive(Toolchain.NPM).files()).contains("jsonwebtoken");
+  }
+
+  @Test
+  void aStandbyToolchainGivesWayOnlyToOneThatItsLaunchHas() throws Exception {
+    assertThat(activatesBeside(Toolchain.MAVEN, Toolchain.MAVEN)).isFalse();
+    assertThat(activatesBeside(Toolchain.GRADLE, Toolchain.GRADLE)).isFalse();
+    assertThat(activatesBeside(Toolchain.MAVEN, Presets.standard().hostGroup("registry"))).isTrue();
+  }
+
+  private boolean activatesBeside(Toolchain toolchain, Part other) throws Exception {
+    StandbyToolchains standby = StandbyToolchains.of(List.of(toolchain));
+    Command command = person.command("/bin/true");
+    try (Sandbox sandbox = person.sandbox().backend(FakeFence.builder().build()).build();
+        Run run = Run.open(sandbox);
+        Launch launch = run.wrap(person.policy().build(), command, other, standby)) {
+      return standby.activate(toolchain);
+    }
   }
 
   @Test

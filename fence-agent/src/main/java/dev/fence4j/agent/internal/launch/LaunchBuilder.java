@@ -37,6 +37,9 @@ public final class LaunchBuilder {
   /** Variables that presets and toolchains must not set. */
   public final Set<String> leftUnset = new HashSet<>();
 
+  /** The names of the toolchains that have been set up for this launch. */
+  public final Set<String> toolchains = new HashSet<>();
+
   /** Run after any ending, and also after a refusal or a plan. */
   public final Steps afterEnd = new Steps("run");
 
