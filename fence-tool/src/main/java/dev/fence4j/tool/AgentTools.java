@@ -105,7 +105,7 @@ public final class AgentTools implements AutoCloseable {
     try {
       return Descriptions.of(keyOf(conversation).map(byId), settings);
     } catch (RuntimeException refusedByTheHost) {
-      // Its first call will say so.
+      // The conversation's first call reports the failure, so general terms will do.
       return definitions();
     }
   }

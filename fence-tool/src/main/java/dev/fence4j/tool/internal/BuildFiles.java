@@ -48,7 +48,7 @@ final class BuildFiles {
           .limit(MAX_SUBFOLDERS)
           .forEach(places::add);
     } catch (IOException | UncheckedIOException unreadable) {
-      // The command will say so.
+      // Only the subfolders are missed, and the command reports an unreadable folder itself.
     }
     Set<Toolchain> found = new HashSet<>();
     places.forEach(place -> found.addAll(Toolchain.detect(place)));

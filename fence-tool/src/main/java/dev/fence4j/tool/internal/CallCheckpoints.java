@@ -5,6 +5,7 @@ import dev.fence4j.PathRule;
 import dev.fence4j.Plan;
 import dev.fence4j.Policy;
 import dev.fence4j.internal.host.RealPaths;
+import dev.fence4j.internal.host.WriteGrants;
 import dev.fence4j.internal.util.Log;
 import dev.fence4j.tool.CallChanges;
 import dev.fence4j.undo.Checkpoint;
@@ -18,7 +19,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 
 /** Takes checkpoints around a session's calls, and tells the host what each changed. */
 public final class CallCheckpoints {
@@ -32,20 +32,15 @@ public final class CallCheckpoints {
   /** Covers the host's own grants, and not those of parts, such as the toolchains' caches. */
   CallCheckpoints(Settings settings, Policy policy, Plan plan) {
     this.settings = settings;
-    List<Path> all = new ArrayList<>(policy.workspaces());
-    writeGrants(policy.pathRules()).forEach(all::add);
+    List<Path> all = new ArrayList<>(WriteGrants.of(policy));
     // A linked worktree's branches and index are in its repository, which Fence grants with it.
-    writeGrants(plan.rules())
+    plan.rules().stream()
+        .filter(rule -> rule.kind() == PathRule.Kind.ALLOW_WRITE)
+        .map(PathRule::path)
         .filter(path -> Files.isRegularFile(path.resolve("HEAD")))
         .forEach(all::add);
     all.removeIf(path -> !Files.isDirectory(path) && !Files.isRegularFile(path));
     grants = RealPaths.outermost(all.stream().map(RealPaths::asFarAsItExists).toList());
-  }
-
-  private static Stream<Path> writeGrants(List<PathRule> rules) {
-    return rules.stream()
-        .filter(rule -> rule.kind() == PathRule.Kind.ALLOW_WRITE)
-        .map(PathRule::path);
   }
 
   List<Checkpoint> before() throws IOException {

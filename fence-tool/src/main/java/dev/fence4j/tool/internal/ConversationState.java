@@ -3,7 +3,6 @@ package dev.fence4j.tool.internal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.fence4j.Advice;
 import dev.fence4j.Command;
 import dev.fence4j.FenceException;
 import dev.fence4j.HostChange;
@@ -14,7 +13,6 @@ import dev.fence4j.Sandbox;
 import dev.fence4j.Session;
 import dev.fence4j.internal.util.Log;
 import dev.fence4j.internal.util.Text;
-import dev.fence4j.tool.AccessRequest;
 import dev.fence4j.tool.Conversation;
 import dev.fence4j.tool.ToolResult;
 import dev.fence4j.undo.Checkpoint;
@@ -23,14 +21,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.CompletionStage;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -43,15 +36,13 @@ public final class ConversationState {
   private static final String TOOLS = "shell, job, read_file, write_file and edit_file";
   private static final Set<String> WRITING_TOOLS = Set.of("shell", "write_file", "edit_file");
   private static final String LOST = "Its jobs, exported variables and temporary files are gone.";
-  private static final Duration APPROVAL_TIMEOUT = Duration.ofMinutes(10);
 
   private final Sandbox sandbox;
   private final Optional<String> id;
   private final Supplier<Conversation> source;
   private final ToolSettings settings;
   private final ReentrantLock turn = new ReentrantLock(/* fair= */ true);
-  private final List<Advice.Allowance> approved = new ArrayList<>();
-  private final Set<String> asked = new HashSet<>();
+  private final PathApprovals approvals;
 
   /** What the next result must tell the model. */
   private final List<String> notes = new ArrayList<>();
@@ -63,7 +54,7 @@ public final class ConversationState {
   private @Nullable Path folder;
   private List<HostChange> hostChanges = List.of();
 
-  /** It goes on across sessions, so that an old id never names a new job. */
+  /** Not reset with the session, so that an old id never names a new job. */
   private int jobCount;
 
   /** {@code source} is asked each time that a session is opened. */
@@ -73,6 +64,7 @@ public final class ConversationState {
     this.id = id;
     this.source = source;
     this.settings = settings;
+    approvals = new PathApprovals(id, settings.approver());
   }
 
   public ToolResult call(String tool, String json) {
@@ -189,14 +181,10 @@ public final class ConversationState {
       return noDirectory(state, workdir).explain(outcome);
     }
     state.update(reports.toString(UTF_8), workdir.isPresent());
-    String timedOut =
-        "timed out after "
-            + timeout.toMillis() / 1_000.0
-            + " s and was stopped; give a longer timeout_seconds, or use background";
     boolean failed = outcome.timedOut() || outcome.exitCode() != 0;
     Report report =
         new Report(
-            outcome.timedOut() ? timedOut.replace(".0 s", " s") : "exit code " + outcome.exitCode(),
+            outcome.timedOut() ? timedOutAfter(timeout) : "exit code " + outcome.exitCode(),
             failed);
     report.output(output.take()).explain(outcome);
     if (!state.directory().equals(before)) {
@@ -207,12 +195,21 @@ public final class ConversationState {
       current
           .newAdvice()
           .forEach(advice -> report.note("Sandbox, on a background process: " + advice));
-      offer(outcome, text);
+      if (approvals.askAbout(outcome, text, notes)) {
+        endSession("For that the sandbox starts afresh, so run the command again.");
+      }
     }
     return report;
   }
 
-  /** Running it in another directory could delete the wrong files. */
+  private static String timedOutAfter(Duration timeout) {
+    String seconds = Double.toString(timeout.toMillis() / 1_000.0).replaceFirst("\\.0$", "");
+    return "timed out after "
+        + seconds
+        + " s and was stopped; give a longer timeout_seconds, or use background";
+  }
+
+  /** The command is not run in another directory instead, where it could delete the wrong files. */
   private static Report noDirectory(ShellState state, Optional<String> workdir) {
     String current = Text.quoted(state.directory());
     if (workdir.isPresent()) {
@@ -230,47 +227,6 @@ public final class ConversationState {
             + " is gone. It is now "
             + Text.quoted(state.directory())
             + ".");
-  }
-
-  /**
-   * Asks the person about the paths that a failed command needed, each only once. Hosts are asked
-   * about live.
-   */
-  private void offer(Outcome outcome, String text) throws InterruptedException {
-    Set<String> ofPaths =
-        Set.of(Advice.Allowance.READ, Advice.Allowance.WRITE, Advice.Allowance.WORKSPACE);
-    int before = approved.size();
-    for (Advice advice : settings.approver().isPresent() ? outcome.advice() : List.<Advice>of()) {
-      Advice.Allowance wanted =
-          advice.allowance().filter(each -> ofPaths.contains(each.kind())).orElse(null);
-      if (wanted != null && asked.add(wanted.kind() + " " + wanted.value())) {
-        boolean yes = isApproved(AccessRequest.of(id, text, wanted.kind(), wanted.value()));
-        notes.add(
-            "The user "
-                + (yes ? "allowed " : "did not allow ")
-                + wanted.kind()
-                + " "
-                + Text.quoted(wanted.value())
-                + ".");
-        if (yes) {
-          approved.add(wanted);
-        }
-      }
-    }
-    if (approved.size() > before) {
-      endSession("For that the sandbox starts afresh, so run the command again.");
-    }
-  }
-
-  private boolean isApproved(AccessRequest request) throws InterruptedException {
-    try {
-      CompletionStage<Boolean> answer = settings.approver().orElseThrow().apply(request);
-      return Boolean.TRUE.equals(
-          answer.toCompletableFuture().get(APPROVAL_TIMEOUT.toSeconds(), TimeUnit.SECONDS));
-    } catch (ExecutionException | TimeoutException | RuntimeException e) {
-      Log.warn("No answer came about a path, so it stays closed: " + e);
-      return false;
-    }
   }
 
   /** Opens the session now, so that a host hears at once of a policy that cannot be enforced. */
@@ -294,10 +250,7 @@ public final class ConversationState {
     }
     checkOpen();
     Conversation given = source.get();
-    Policy policy = given.policy();
-    for (Advice.Allowance allowance : approved) {
-      policy = allowance.applyTo(policy);
-    }
+    Policy policy = approvals.addTo(given.policy());
     if (!given.folder().equals(folder)) {
       folder = given.folder();
       shell = new ShellState(given.folder());

@@ -138,7 +138,7 @@ final class Jobs {
             .forEach(port -> tell(listener, job, port));
       }
     } catch (FenceException | IllegalStateException | InterruptedException sessionHasEnded) {
-      // So has the job.
+      // The job has ended with it, so there is nothing left to watch.
     }
   }
 

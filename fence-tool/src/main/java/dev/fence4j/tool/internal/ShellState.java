@@ -21,8 +21,9 @@ import java.util.stream.Stream;
  * shell of its own, so that a timeout, {@code exit} or a syntax error ends nothing else. That shell
  * sets the state up, and reports it on its standard error, which the model's command does not get.
  *
- * <p>The state is the child's word, so it only ever goes back into a shell, and never into a {@code
- * Command}, where a directory or a variable can decide what the host reads or mounts.
+ * <p>The child reports the state and can forge it, so it only ever goes back into a shell, and
+ * never into a {@code Command}, where a directory or a variable can decide what the host reads or
+ * mounts.
  */
 final class ShellState {
   /** The report of a shell that could not enter its directory, and so ran nothing. */
@@ -47,7 +48,9 @@ final class ShellState {
   private final String first;
   private String directory;
 
-  /** By how the model's variables differ from the session's. Empty for one that it has unset. */
+  /**
+   * The variables that the model has changed from the session's. One that it has unset is empty.
+   */
   private final Map<String, Optional<String>> changed = new TreeMap<>();
 
   ShellState(Path folder) {
@@ -69,9 +72,9 @@ final class ShellState {
   }
 
   /**
-   * The shell that reads a {@link #script}. The label lets a question about a host name the call.
-   * Advice takes its hints from the arguments, so they hold the model's text, in ASCII, and no
-   * other script. The shell drops them as it starts, or {@code pkill -f} would match it.
+   * The shell that reads a {@link #script}. The label tells which call a question about a host
+   * comes from. Advice takes its hints from the arguments, so they hold the model's text, in ASCII,
+   * and no other script. The shell drops them as it starts, or {@code pkill -f} would match it.
    */
   static Command command(String label, String text) {
     String hint = text.length() > MAX_HINT ? text.substring(0, MAX_HINT) + ";" : text;
@@ -111,7 +114,7 @@ final class ShellState {
         .append("; } >/dev/null || { printf ")
         .append(NO_DIRECTORY)
         .append(" >&$__fence_fd; exit 1; }; ");
-    // A report is ended only if it is whole: env cannot start if a variable is too large.
+    // A report gets its end mark only if env ran, which it cannot if a variable is too large.
     script.append(
         "__fence_report() { [ -f /dev/fd/$__fence_fd ] || { command printf '%s\\0' \"$PWD\";");
     script.append(" /usr/bin/env -0 && command printf '\\0'; } >&$__fence_fd; }; ");

@@ -47,7 +47,7 @@ final class ToolSession implements AutoCloseable {
   private final StandbyToolchains toolchains;
   private final Path folder;
 
-  /** The model's text by each recent command's label. */
+  /** The model's text of each recent command, by its label, for questions about hosts. */
   private final Recent<String, String> texts = new Recent<>(REMEMBERED_CALLS);
 
   private final Set<String> toldAdvice = new HashSet<>();
@@ -69,18 +69,9 @@ final class ToolSession implements AutoCloseable {
       if (!settings.toolchains().isEmpty()) {
         parts.add(toolchains);
       }
-      Policy policy = settings.complete(conversation.policy());
       Command defaults = settings.defaults().withDirectory(folder);
-      Check backend = sandbox.plan(policy, defaults).check();
-      if (settings.defaultLimits()) {
-        policy = DefaultLimits.addTo(policy, sandbox, defaults, backend.guarantees());
-      }
-      if (id.isPresent() && backend.backend().equals("landlock")) {
-        policy =
-            policy.toBuilder()
-                .denyRead(Path.of("/tmp"), "other conversations would share it; use $TMPDIR")
-                .build();
-      }
+      Policy policy =
+          withDefaults(conversation.policy(), sandbox, defaults, settings, id.isPresent());
       session = run.openSession(policy, defaults, parts.toArray(Part[]::new));
       for (HostChange change : earlier) {
         if (change.allows()) {
@@ -115,6 +106,26 @@ final class ToolSession implements AutoCloseable {
                 .map(
                     listener ->
                         (job, port) -> listener.accept(ListeningPort.of(id, job, port, session))));
+  }
+
+  private static Policy withDefaults(
+      Policy given, Sandbox sandbox, Command defaults, ToolSettings settings, boolean isOneOfMany)
+      throws FenceException {
+    Policy policy = settings.complete(given);
+    Check backend = sandbox.plan(policy, defaults).check();
+    if (settings.defaultLimits()) {
+      policy = DefaultLimits.addTo(policy, sandbox, defaults, backend.guarantees());
+    }
+    return isOneOfMany && writesHostsTmp(backend)
+        ? policy.toBuilder()
+            .denyRead(Path.of("/tmp"), "other conversations would share it; use $TMPDIR")
+            .build()
+        : policy;
+  }
+
+  /** Goes by the backend's name, because no guarantee says whether {@code /tmp} is the host's. */
+  private static boolean writesHostsTmp(Check backend) {
+    return backend.backend().equals("landlock");
   }
 
   private String textOf(HostQuestion question) {
