@@ -3,16 +3,15 @@ package dev.fence4j.agent;
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Policy;
-import dev.fence4j.agent.internal.git.Commit;
 import dev.fence4j.agent.internal.git.FileRefs;
-import dev.fence4j.agent.internal.git.Head;
+import dev.fence4j.agent.internal.git.GitVariables;
+import dev.fence4j.agent.internal.git.HandIn;
 import dev.fence4j.agent.internal.git.HostGit;
 import dev.fence4j.agent.internal.git.LaneBranches;
 import dev.fence4j.agent.internal.git.NewWorktree;
 import dev.fence4j.agent.internal.git.RefComparison;
 import dev.fence4j.agent.internal.git.Refs;
 import dev.fence4j.agent.internal.git.Reftable;
-import dev.fence4j.agent.internal.git.Signer;
 import dev.fence4j.agent.internal.git.Worktree;
 import dev.fence4j.agent.internal.launch.LaunchBuilder;
 import dev.fence4j.agent.internal.launch.PartFailures;
@@ -25,7 +24,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -45,25 +43,17 @@ public final class Lane extends Part {
   public static final String NOT_A_LANE = Worktree.NOT_A_LANE;
 
   /** The code for a hand-in that was not tried: a ref moved, or the head is not the judged one. */
-  public static final String HAND_IN_BLOCKED = "hand-in-blocked";
+  public static final String HAND_IN_BLOCKED = HandIn.BLOCKED;
 
   /** The code for a hand-in that was tried and left the branch as it was. */
-  public static final String SIGNING_FAILED = "signing-failed";
-
-  /** Passed in variables, which outrank every file and do not change the user's own git. */
-  private static final List<Map.Entry<String, String>> GIT_SETTINGS =
-      List.of(
-          Map.entry("gc.auto", "0"),
-          Map.entry("maintenance.auto", "false"),
-          Map.entry("commit.gpgsign", "false"),
-          Map.entry("tag.gpgsign", "false"),
-          Reftable.LOCK_TIMEOUT);
+  public static final String SIGNING_FAILED = HandIn.SIGNING_FAILED;
 
   private final RunState run;
   private final Worktree worktree;
   private final Optional<Path> receipts;
   private final Refs refs;
   private final LaneBranches branches;
+  private final HandIn handIn;
   private final List<MovedRef> moved = new CopyOnWriteArrayList<>();
   private final Set<Path> writeGrants = new CopyOnWriteArraySet<>();
 
@@ -75,7 +65,7 @@ public final class Lane extends Part {
     if (Reftable.isUsedBy(common)) {
       Policy.Builder writable = Policy.builder().allowWrite(worktree.tree()).allowWrite(common);
       receipts.filter(Files::exists).ifPresent(writable::allowWrite);
-      refs = new Reftable(common, HostGit.open(run, common, worktree.tree(), writable.build()));
+      refs = new Reftable(common, new HostGit(run, common, worktree.tree(), writable.build()));
       run.warn(
           Text.quoted(common)
               + " keeps its refs in a reftable, so a lane's launch can write any ref, not only its"
@@ -84,6 +74,7 @@ public final class Lane extends Part {
       refs = new FileRefs(common);
     }
     branches = new LaneBranches(worktree, refs);
+    handIn = new HandIn(run, branches);
   }
 
   /** As {@link #create(Run, Path, Path, String, String)}, from the main worktree's HEAD. */
@@ -162,7 +153,7 @@ public final class Lane extends Part {
           repositoryOf(folder)
               .ifPresent(git -> launch.policy.allowRead(git, "the worktree's repository"));
           receipts.ifPresent(path -> launch.policy.allowWrite(path, "receipts"));
-          setGitVariables(launch);
+          GitVariables.addTo(launch);
         });
   }
 
@@ -198,14 +189,7 @@ public final class Lane extends Part {
 
   /** The commit that {@link #branch} names now. Review this commit, then pass it to the hand-in. */
   public String head() throws FenceException {
-    return headOf(branch());
-  }
-
-  private String headOf(String branch) throws FenceException {
-    String problem = "The branch " + Text.quoted(branch) + " does not name a commit.";
-    String remedy = "Commit in the lane, or restore the branch from its reflog.";
-    return refs.commit(branch)
-        .orElseThrow(() -> new FenceException(HAND_IN_BLOCKED, problem, remedy));
+    return handIn.headOf(branch());
   }
 
   /** The refs that this lane's ended launches may have moved, other than live lanes' branches. */
@@ -225,40 +209,7 @@ public final class Lane extends Part {
    * @throws FenceException with {@link #HAND_IN_BLOCKED}
    */
   public void checkHandIn(String judgedHead) throws FenceException {
-    checkHandIn(branch(), judgedHead);
-  }
-
-  private void checkHandIn(String branch, String judgedHead) throws FenceException {
-    run.checkOpen();
-    List<String> reasons;
-    try {
-      reasons = branches.blockReasons();
-    } catch (IOException e) {
-      reasons = List.of("its notes cannot be read: " + e);
-    }
-    if (!reasons.isEmpty()) {
-      throw new FenceException(
-          HAND_IN_BLOCKED,
-          Text.quoted(branch) + " is held: " + Text.printable(String.join("; ", reasons)) + ".",
-          "Let its launches end, restore any ref that should not have moved, and then call"
-              + " Lane.acceptMovedRefs.");
-    }
-    Head at = branches.head();
-    if (!at.isOn(branch)) {
-      throw new FenceException(
-          HAND_IN_BLOCKED,
-          "The worktree is not on %s: its HEAD is %s."
-              .formatted(Text.quoted(branch), Text.quoted(at.value())),
-          Text.printable(branches.wayBack(at)));
-    }
-    String head = headOf(branch);
-    if (!head.equals(judgedHead)) {
-      throw new FenceException(
-          HAND_IN_BLOCKED,
-          "%s is at %s, not at the judged head %s."
-              .formatted(Text.quoted(branch), head, Text.quoted(judgedHead)),
-          "Judge the commit that Lane.head gives, and pass its full id.");
-    }
+    handIn.check(branch(), judgedHead);
   }
 
   /**
@@ -273,38 +224,7 @@ public final class Lane extends Part {
    * @throws FenceException with {@link #HAND_IN_BLOCKED} or {@link #SIGNING_FAILED}
    */
   public String handIn(String base, String judgedHead) throws FenceException, InterruptedException {
-    String branch = branch();
-    checkHandIn(branch, judgedHead);
-    try {
-      HostGit git = HostGit.open(run, worktree.common(), worktree.tree(), everythingGranted());
-      git.checkSigning(worktree);
-      Commit signed = new Signer(git, worktree).sign(base, judgedHead).orElse(null);
-      if (signed == null) {
-        run.warn(
-            "Nothing was handed in: %s has no commits beyond %s."
-                .formatted(Text.quoted(branch), Text.quoted(base)));
-        return judgedHead;
-      }
-      // Checked again, since signing may have waited a long time for the user.
-      checkHandIn(branch, judgedHead);
-      if (!signed.id().equals(judgedHead)) {
-        branches.move(branch, judgedHead, signed);
-      }
-      return signed.id();
-    } catch (FenceException e) {
-      throw e.code().equals(HAND_IN_BLOCKED) ? e : signingFailed(e.problem(), e.remedy(), e);
-    } catch (IOException e) {
-      throw signingFailed(
-          Text.printable(String.valueOf(e.getMessage())),
-          "Fix what this names, see that `git commit -S` works outside the fence, and hand in"
-              + " again.",
-          e);
-    }
-  }
-
-  private FenceException signingFailed(String cause, String remedy, IOException failure) {
-    String problem = "Cannot sign " + Text.quoted(branch()) + ", which is unchanged: " + cause;
-    return new FenceException(SIGNING_FAILED, problem, remedy, failure);
+    return handIn.sign(base, judgedHead, this::everythingGranted);
   }
 
   private Policy everythingGranted() throws IOException {
@@ -326,7 +246,7 @@ public final class Lane extends Part {
     worktree.checkUnchanged();
     branches.checkInNamespace(branches.head());
     addRules(launch.policy);
-    setGitVariables(launch);
+    GitVariables.addTo(launch);
     launch.beforeStart(
         whole -> {
           List<Path> grants = WriteGrants.of(whole);
@@ -340,16 +260,6 @@ public final class Lane extends Part {
             compareAfter(launch, whole);
           }
         });
-  }
-
-  private static void setGitVariables(LaunchBuilder launch) {
-    launch.command = launch.command.withoutEnv(name -> name.startsWith("GIT_CONFIG"));
-    launch.env("GIT_CONFIG_COUNT", Integer.toString(GIT_SETTINGS.size()));
-    for (int i = 0; i < GIT_SETTINGS.size(); i++) {
-      launch.env("GIT_CONFIG_KEY_" + i, GIT_SETTINGS.get(i).getKey());
-      launch.env("GIT_CONFIG_VALUE_" + i, GIT_SETTINGS.get(i).getValue());
-    }
-    launch.env("GIT_TERMINAL_PROMPT", "0");
   }
 
   private void compareAfter(LaunchBuilder launch, Policy whole) throws IOException {

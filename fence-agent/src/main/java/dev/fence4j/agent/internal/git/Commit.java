@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** A commit object whose id has been checked. Each character of its text stands for one byte. */
-public record Commit(String id, String headers, String message) {
+record Commit(String id, String headers, String message) {
   private static final int SHA1_DIGITS = 40;
 
   /** Checks the id, because git does not, and a launch can store any bytes under any id. */

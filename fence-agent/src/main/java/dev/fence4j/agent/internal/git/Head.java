@@ -70,7 +70,7 @@ public record Head(String value, Optional<String> branch) {
     return Refs.isObjectId(value);
   }
 
-  public boolean isOn(String name) {
+  boolean isOn(String name) {
     return value.equals(Refs.SYMBOLIC + name);
   }
 }

@@ -67,7 +67,8 @@ public final class HostGit {
   private final Path program;
   private final Path folder;
 
-  private HostGit(RunState run, Path common, Path tree, Policy policy) throws IOException {
+  /** The policy must grant everything that launches could have written. */
+  public HostGit(RunState run, Path common, Path tree, Policy policy) throws IOException {
     this.common = common;
     this.tree = tree;
     environment = new HashMap<>(run.sandbox.hostEnvironment());
@@ -89,18 +90,12 @@ public final class HostGit {
     folder = run.newFolder("git");
   }
 
-  /** The policy must grant everything that launches could have written. */
-  public static HostGit open(RunState run, Path common, Path tree, Policy policy)
-      throws IOException {
-    return new HostGit(run, common, tree, policy);
-  }
-
   public Path program() {
     return program;
   }
 
   /** Refuses to go on if a launch could have chosen how commits are signed, or where they land. */
-  public void checkSigning(Worktree worktree) throws IOException, InterruptedException {
+  void checkSigning(Worktree worktree) throws IOException, InterruptedException {
     worktree.checkUnchanged();
     checkObjectFolders(common.resolve("objects"));
     for (String entry : checkIncludes(worktree.own())) {

@@ -108,7 +108,7 @@ public final class LaneBranches implements Closeable {
   }
 
   /** How the user puts HEAD on the lane's branch again. */
-  public String wayBack(Head head) {
+  String wayBack(Head head) {
     if (head.isDetached() && head.branch().isPresent()) {
       return "Run in the lane: git rebase --continue, or git rebase --abort";
     }
@@ -134,7 +134,7 @@ public final class LaneBranches implements Closeable {
   }
 
   /** A block on any of the lane's branches counts, or a launch could switch away from one. */
-  public List<String> blockReasons() throws IOException {
+  List<String> blockReasons() throws IOException {
     return blocks.reasons(own());
   }
 
@@ -191,7 +191,7 @@ public final class LaneBranches implements Closeable {
   }
 
   /** Moves the branch to its signed copy. */
-  public void move(String branch, String from, Commit to) throws IOException {
+  void move(String branch, String from, Commit to) throws IOException {
     String folder = Head.folderOf(branch);
     // A launch cannot replace the namespace's folder with a link, but it can any folder below.
     if (refs instanceof FileRefs

@@ -57,7 +57,7 @@ public final class NewWorktree implements Closeable {
   /** Returns the worktree's real path. */
   public Path make(String name, String start) throws IOException, InterruptedException {
     Policy earlier = whatLaunchesCouldWrite();
-    HostGit git = HostGit.open(run, common, tree, earlier);
+    HostGit git = new HostGit(run, common, tree, earlier);
     git.checkIncludes(common);
     Refs refs = Reftable.isUsedBy(common) ? new Reftable(common, git) : new FileRefs(common);
     String branch = Refs.HEADS + name;

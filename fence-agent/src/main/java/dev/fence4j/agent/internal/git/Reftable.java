@@ -18,8 +18,7 @@ import java.util.Optional;
 /** Refs in git's reftable format, where they all share a few files. The host's git reads them. */
 public record Reftable(Path common, HostGit git) implements Refs {
   /** All lanes take one lock, for which git would wait only a tenth of a second. */
-  public static final Map.Entry<String, String> LOCK_TIMEOUT =
-      Map.entry("reftable.lockTimeout", "10000");
+  static final Map.Entry<String, String> LOCK_TIMEOUT = Map.entry("reftable.lockTimeout", "10000");
 
   private static final String FOLDER = "reftable";
   private static final int MAX_LIST = 1 << 20;
@@ -110,7 +109,7 @@ public record Reftable(Path common, HostGit git) implements Refs {
    * git would wait on a FIFO and follow a link. It also opens, and later deletes, whatever path the
    * list of tables names.
    */
-  static void checkTables(Path gitFolder) throws IOException {
+  private static void checkTables(Path gitFolder) throws IOException {
     Path folder = gitFolder.resolve(FOLDER);
     if (!Files.isDirectory(folder, NOFOLLOW_LINKS)) {
       throw new IOException(folder + " is not a folder");

@@ -11,13 +11,13 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Writes a signed copy of a chain of commits, and checks that it matches. It moves no ref. */
-public record Signer(HostGit git, Worktree worktree) {
+record Signer(HostGit git, Worktree worktree) {
   private static final Pattern AUTHOR =
       Pattern.compile("([^<>]*) <([^<>]*)> ([0-9]+ [-+][0-9]{4})");
   private static final Pattern ENCODING = Pattern.compile("[A-Za-z0-9_.:-]{1,40}");
 
   /** Returns the copy of {@code head}, or empty if {@code base} already has it. */
-  public Optional<Commit> sign(String base, String head) throws IOException, InterruptedException {
+  Optional<Commit> sign(String base, String head) throws IOException, InterruptedException {
     String excluded = "^" + resolve(base);
     List<String> ids =
         git.ask("", "rev-list", "--topo-order", "--reverse", head, excluded, "--").lines().toList();
