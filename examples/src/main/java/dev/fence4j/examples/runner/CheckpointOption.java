@@ -21,7 +21,10 @@ import picocli.CommandLine.Option;
 
 /** {@code --checkpoint}: a checkpoint of each write grant before the launch, and one after it. */
 final class CheckpointOption {
-  /** Starts the label of both. The rest of it is the same for all the grants of one launch. */
+  /**
+   * The start of each checkpoint's label. An id follows, which all the checkpoints of one launch
+   * share.
+   */
   static final String LABEL = "fence run ";
 
   @Option(
@@ -63,8 +66,7 @@ final class CheckpointOption {
       Messages.print("no folder or file is granted for writing, so there is no checkpoint");
     }
     for (Checkpoint checkpoint : taken) {
-      Summary.printSome(
-          "not in the checkpoint of " + checkpoint.path() + ": ", checkpoint.skipped());
+      Summary.printSkipped(checkpoint);
     }
   }
 

@@ -59,7 +59,8 @@ final class Demo {
     try (Sandbox sandbox = builder.hostEnvironment(host).build()) {
       Demo demo = new Demo(sandbox, stage);
       Check check = sandbox.plan(demo.policy, demo.shell("true")).check();
-      List<Row> boundary = demo.boundary("the kernel (" + check.backend() + ")");
+      String kernel = "the kernel (" + check.backend() + ")";
+      List<Row> boundary = demo.boundary(kernel);
       String backend = check.backend() + check.version().map(version -> " " + version).orElse("");
       boolean tried = !check.trial().isEmpty();
       Row proved =
@@ -68,7 +69,7 @@ final class Demo {
           new Section("Enforced or refused", boundary),
           new Section("Ordinary work works", demo.ordinaryWork()),
           new Section("Proved on this machine", List.of(proved)),
-          DemoExchange.run(sandbox, stage, "the kernel (" + check.backend() + ")"));
+          DemoExchange.run(sandbox, stage, kernel));
     }
   }
 

@@ -41,7 +41,7 @@ final class DiffCommand implements Callable<Integer> {
       if (inGit > 0) {
         Messages.print("not shown: " + Summary.count(inGit, "change") + " in .git");
       }
-      Summary.printSome("not in the checkpoint of " + start.path() + ": ", start.skipped());
+      Summary.printSkipped(start);
     }
     return 0;
   }

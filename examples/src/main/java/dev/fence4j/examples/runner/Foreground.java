@@ -45,7 +45,10 @@ final class Foreground {
     }
   }
 
-  /** Where the kernel reports no refusals, they are read from standard error on its way through. */
+  /**
+   * Whether the command's standard error passes through Fence, which finds there the refusals that
+   * the kernel does not report.
+   */
   static boolean readsErrors() {
     // A terminal there is left alone, because shells and progress bars ask whether it is one.
     return !Terminal.is(Terminal.STDERR);
@@ -74,12 +77,7 @@ final class Foreground {
         Terminal.leaveCtrlCToTheChild();
       }
       if (readsErrors()) {
-        Output stderr = Output.to(new FileOutputStream(FileDescriptor.err));
-        // Under 2>&1 both go through one pipe, or their lines would change order.
-        command =
-            Terminal.outputsAreOneFile()
-                ? command.withStdout(stderr).withStderr(Output.STDOUT)
-                : command.withStderr(stderr);
+        command = withErrorsThroughFence(command);
       }
       Outcome outcome =
           layers.launch(policy, command, options.checkpoint.around(options.parts::run));
@@ -87,19 +85,31 @@ final class Foreground {
       options.parts.printMovedRefs();
       outcome.failures().forEach(e -> Messages.print("failed: " + e));
       options.policyFile.warnIfChanged();
-      if (outcome.timedOut()) {
-        Messages.print("timed out");
-      } else if (outcome.ending().equals(Ending.MEMORY_LIMIT)) {
-        Messages.print(
-            outcome.plan().policy().limits().memory().isPresent()
-                ? "memory-limit: killed for passing its limit on memory (--memory)"
-                : "memory-limit: killed for keeping an eighth of the machine's memory in files; use"
-                    + " $TMPDIR, or give --memory");
-      } else if (outcome.ending().equals(Ending.CPU_TIME_LIMIT)) {
-        Messages.print("cpu-time-limit: killed for using up its processor time (--cpu-time)");
-      }
+      printEnding(outcome);
       options.checkpoint.end();
       return outcome;
+    }
+  }
+
+  private static Command withErrorsThroughFence(Command command) {
+    Output stderr = Output.to(new FileOutputStream(FileDescriptor.err));
+    // Under 2>&1 both go through one pipe, or their lines would change order.
+    return Terminal.outputsAreOneFile()
+        ? command.withStdout(stderr).withStderr(Output.STDOUT)
+        : command.withStderr(stderr);
+  }
+
+  private static void printEnding(Outcome outcome) {
+    if (outcome.timedOut()) {
+      Messages.print("timed out");
+    } else if (outcome.ending().equals(Ending.MEMORY_LIMIT)) {
+      Messages.print(
+          outcome.plan().policy().limits().memory().isPresent()
+              ? "memory-limit: killed for passing its limit on memory (--memory)"
+              : "memory-limit: killed for keeping an eighth of the machine's memory in files; use"
+                  + " $TMPDIR, or give --memory");
+    } else if (outcome.ending().equals(Ending.CPU_TIME_LIMIT)) {
+      Messages.print("cpu-time-limit: killed for using up its processor time (--cpu-time)");
     }
   }
 

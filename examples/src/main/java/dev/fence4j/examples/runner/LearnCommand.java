@@ -62,7 +62,7 @@ final class LearnCommand implements Callable<Integer> {
     boolean isProjectFile = output.endsWith(ProjectFile.NAME);
     file.write(learned, isProjectFile ? List.of() : toolchains);
 
-    RefusalReport.printNotGranted(outcome, suggestion);
+    MonitorReport.printNotGranted(outcome, suggestion);
     if (Foreground.status(outcome) != 0) {
       Messages.print("the command failed, so a full run may need more");
     }
@@ -70,7 +70,7 @@ final class LearnCommand implements Callable<Integer> {
         isProjectFile ? "fence approve" : "fence run --policy " + Messages.shellWord(output);
     Messages.print("wrote " + output + "; review it, then use: " + use);
     if (isProjectFile && !toolchains.isEmpty()) {
-      Messages.print("and run it with:" + RefusalReport.toolchainOptions(toolchains));
+      Messages.print("and run it with:" + MonitorReport.toolchainOptions(toolchains));
     }
     return Foreground.status(outcome);
   }
@@ -78,15 +78,15 @@ final class LearnCommand implements Callable<Integer> {
   /** What was given and what the run added, without the rules that the other layers bring. */
   private static Policy learned(Policy given, Policy launched, Policy suggested) {
     Policy.Builder learned = given.toBuilder().mode(Mode.ENFORCE);
-    RefusalReport.added(launched, suggested, Policy::workspaces).forEach(learned::workspace);
-    for (PathRule rule : RefusalReport.added(launched, suggested, Policy::pathRules)) {
+    MonitorReport.added(launched, suggested, Policy::workspaces).forEach(learned::workspace);
+    for (PathRule rule : MonitorReport.added(launched, suggested, Policy::pathRules)) {
       if (rule.kind() == PathRule.Kind.ALLOW_WRITE) {
         learned.allowWrite(rule.path());
       } else {
         learned.allowRead(rule.path());
       }
     }
-    RefusalReport.added(launched, suggested, Policy::allowedHosts).forEach(learned::allowHost);
+    MonitorReport.added(launched, suggested, Policy::allowedHosts).forEach(learned::allowHost);
     return learned.build();
   }
 }

@@ -24,6 +24,7 @@ final class PublishOption {
       description = "Carry 127.0.0.1:HOSTPORT to the command's server; 0 for any port.")
   List<String> entries = new ArrayList<>();
 
+  /** Parses each entry too, so that a malformed one is refused before anything starts. */
   boolean isEmpty() {
     return entries.stream().map(PublishOption::parse).toList().isEmpty();
   }

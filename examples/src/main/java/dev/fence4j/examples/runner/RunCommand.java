@@ -29,7 +29,7 @@ final class RunCommand implements Callable<Integer> {
       RefusalReport.printWarnings(outcome);
     }
     if (outcome.plan().policy().mode() == Mode.MONITOR) {
-      RefusalReport.printMonitored(outcome);
+      MonitorReport.print(outcome);
     }
     if (outcome.watching().status() == Watching.Status.PARTIAL) {
       Messages.print("watching was " + outcome.watching());

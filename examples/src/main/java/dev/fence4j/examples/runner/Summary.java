@@ -2,6 +2,7 @@ package dev.fence4j.examples.runner;
 
 import dev.fence4j.undo.Change;
 import dev.fence4j.undo.Changes;
+import dev.fence4j.undo.Checkpoint;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Comparator;
@@ -9,7 +10,6 @@ import java.util.List;
 
 /** The short lists that end a launch with a checkpoint. */
 final class Summary {
-  private static final int MAX_LINES = 10;
 
   private Summary() {}
 
@@ -27,7 +27,7 @@ final class Summary {
             .sorted(Comparator.comparing(change -> change.kind() == Change.Kind.ADDED))
             .toList();
     Messages.print(count(all.size(), "change") + " in " + path + ":");
-    printSome("  ", shown);
+    Messages.printSome("  ", shown);
     if (shown.size() < all.size()) {
       Messages.print("  " + count(all.size() - shown.size(), "change") + " in .git");
     }
@@ -38,11 +38,9 @@ final class Summary {
             + UndoCommand.toGoBackTo(changes.before()));
   }
 
-  static void printSome(String start, List<?> lines) {
-    lines.stream().limit(MAX_LINES).forEach(line -> Messages.print(start + line));
-    if (lines.size() > MAX_LINES) {
-      Messages.print(start + "and " + (lines.size() - MAX_LINES) + " more");
-    }
+  static void printSkipped(Checkpoint checkpoint) throws IOException {
+    Messages.printSome(
+        "not in the checkpoint of " + checkpoint.path() + ": ", checkpoint.skipped());
   }
 
   static boolean isInGit(Change change) {

@@ -1,4 +1,4 @@
-/** The command line behind {@code examples/fence}: a thin layer over the public API. */
+/** The command line behind {@code examples/fence}. */
 @NullMarked
 package dev.fence4j.examples.runner;
 
