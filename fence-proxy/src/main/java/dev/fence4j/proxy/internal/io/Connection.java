@@ -174,9 +174,12 @@ final class Connection {
     };
   }
 
-  /** Without a relay, a client could send a relay's preface itself, so the backend's word wins. */
+  /**
+   * The caller that the backend identified, or else the one that the relay named. The backend's
+   * comes first because, where there is no relay, a client could send a relay's preface itself.
+   */
   Caller caller() {
-    // A record's own equals would keep its class loader from being unloaded on JDK 17.
+    // Not equals(Caller.UNKNOWN): on JDK 17 a record's equals keeps its class loader loaded.
     boolean isRelayed =
         identified.program().isEmpty()
             && identified.command() == 0

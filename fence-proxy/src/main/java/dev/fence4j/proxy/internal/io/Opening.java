@@ -40,7 +40,7 @@ final class Opening implements Stage {
       connection.clearDeadline();
       return connection.nextRequest();
     }
-    // A client that sent its requests on another connection had only opened this one to spare.
+    // If requests came on another connection meanwhile, this one was a spare, and nothing failed.
     boolean wasSpare =
         !client.isShakingHands() && connection.context().inspected().get() != inspectedBefore;
     if (client.isInputEnded() && client.hasTls() && !wasSpare) {

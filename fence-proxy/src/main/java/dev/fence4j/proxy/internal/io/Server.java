@@ -125,13 +125,13 @@ public final class Server implements ProxyProvider.Session {
     try {
       server = new Server(request, settings, upstreams);
     } catch (IOException | RuntimeException | Error e) {
-      // It waits, since the host may close the class loader next.
+      // Wait for the release, since the host may close the class loader next.
       CompletableFuture.runAsync(Loop::release, Loop::execute).join();
       throw e;
     }
     request.session().ifPresent(session -> session.hosts().follow(server::applyNewRules));
     // No need to wait: the socket is bound, so the kernel holds early clients.
-    loaded.thenRun(() -> Loop.execute(server::accept));
+    loaded.thenRun(() -> server.accept(server.listener, HttpHandshake::new));
     return server;
   }
 
@@ -147,10 +147,13 @@ public final class Server implements ProxyProvider.Session {
     return pool;
   }
 
-  private void accept() {
-    if (!closing.get()) {
-      listener.start(client -> serve(client, HttpHandshake::new));
-    }
+  private void accept(Listener socket, Function<Connection, Stage> first) {
+    Loop.execute(
+        () -> {
+          if (!closing.get()) {
+            socket.start(client -> serve(client, first));
+          }
+        });
   }
 
   @Override
@@ -166,13 +169,7 @@ public final class Server implements ProxyProvider.Session {
           connection.speakAsOrigin();
           return () -> new Filtering(connection, new AccessRecord(target, null));
         };
-    Runnable accept =
-        () -> {
-          if (!closing.get()) {
-            redirect.start(client -> serve(client, first));
-          }
-        };
-    NettyLoader.start().thenRun(() -> Loop.execute(accept));
+    NettyLoader.start().thenRun(() -> accept(redirect, first));
     return (InetSocketAddress) redirect.address();
   }
 

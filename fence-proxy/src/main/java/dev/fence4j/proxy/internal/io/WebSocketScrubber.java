@@ -27,7 +27,10 @@ public final class WebSocketScrubber {
   private boolean isFinal;
   private boolean inMessage;
 
-  /** That of the message until its first frame has gone out, and then 0 for a continuation. */
+  /**
+   * The message's opcode until its first frame has gone out, and then 0, which marks a
+   * continuation.
+   */
   private int opcode;
 
   public WebSocketScrubber(Supplier<Scrubber> scrubber) {

@@ -13,7 +13,9 @@ import org.jspecify.annotations.Nullable;
  * The values that one proxy's keys have had, since a host may echo an earlier one. Not thread-safe.
  */
 public final class KnownValues {
-  /** For each key. A supplier may make a new value for every request. */
+  /**
+   * The most that are kept of each key, since a supplier may make a new value for every request.
+   */
   static final int MAX_VALUES = 256;
 
   private final Map<BoundaryKey, Set<String>> values = new LinkedHashMap<>();

@@ -19,7 +19,10 @@ import java.util.stream.Collectors;
  * that no length in the message changes. Immutable.
  */
 public final class Scrubber {
-  /** Enough to make a chance match rare, and too little to be of use. */
+  /**
+   * How many bytes {@link #undecided} compares: enough to make a chance match rare, and too few to
+   * help a child guess a key.
+   */
   private static final int KNOWN_START = 3;
 
   private static final int PAIRS = 1 << 12;
