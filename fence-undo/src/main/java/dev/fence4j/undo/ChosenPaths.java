@@ -44,7 +44,7 @@ final class ChosenPaths {
   private static boolean holds(Checkpoint checkpoint, String path) throws IOException {
     try (Closeable use = checkpoint.keeper.store.use(checkpoint.saved)) {
       Entry at = checkpoint.saved.root();
-      for (String name : path.isEmpty() ? new String[0] : path.split("/", -1)) {
+      for (String name : Names.split(path)) {
         at =
             checkpoint.keeper.store.contents.entries(at).stream()
                 .filter(entry -> entry.name().equals(name))

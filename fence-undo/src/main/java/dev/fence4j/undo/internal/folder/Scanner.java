@@ -53,12 +53,15 @@ public final class Scanner {
   /** An entry that has to be read, and what the last checkpoint knew of it. */
   private record Job(String name, Path file, @Nullable Entry known) {}
 
-  /** A call on the folder, as against one on the store. */
+  /** A call that reads the folder, and does not touch the store. */
   private interface Call<T> {
     T make() throws IOException;
   }
 
-  /** Such a call failed. That costs one entry, where a failure of the store ends the scan. */
+  /**
+   * A {@link Call} failed. Only that entry is skipped, whereas a failure of the store ends the
+   * scan.
+   */
   private static final class Unreadable extends IOException {
     private static final long serialVersionUID = 1L;
 
@@ -181,7 +184,7 @@ public final class Scanner {
   /** Reads only the names that the earlier checkpoint had, so that those can still be put back. */
   private Entry overfull(OpenFolder folder, String path, Job job, Found found) throws IOException {
     Entry before = earlier;
-    for (String name : path.isEmpty() ? new String[0] : path.split("/", -1)) {
+    for (String name : Names.split(path)) {
       before = byName(entriesOf(before)).get(name);
     }
     if (!Entry.isFolder(before)) {
@@ -199,6 +202,10 @@ public final class Scanner {
     return folderEntry(job.name(), found.stat(), false, entries, Hash.NONE);
   }
 
+  /**
+   * {@code same} is the hash of these entries' listing if it is already stored, or else {@link
+   * Hash#NONE}.
+   */
   private Entry folderEntry(String name, Stat stat, boolean settled, List<Entry> entries, Hash same)
       throws IOException {
     long skipped = 0;

@@ -28,14 +28,6 @@ public record Hash(long first, long second, long third, long fourth) {
     return read(ByteBuffer.wrap(digest.digest()));
   }
 
-  /** The reverse of {@link #toString}. */
-  public static Hash parse(String hex) {
-    if (hex.length() != 2 * BYTES) {
-      throw new IllegalArgumentException("Not a SHA-256");
-    }
-    return read(ByteBuffer.wrap(HexFormat.of().parseHex(hex)));
-  }
-
   static Hash read(ByteBuffer in) {
     return new Hash(in.getLong(), in.getLong(), in.getLong(), in.getLong());
   }

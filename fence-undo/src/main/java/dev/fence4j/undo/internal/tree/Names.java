@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.fence4j.internal.host.FileNames;
 import java.net.URLDecoder;
 import java.nio.file.Path;
+import java.util.List;
 
 /**
  * Holds names and paths as strings with one byte in each character. A child can make a name that is
@@ -39,6 +40,11 @@ public final class Names {
 
   public static String join(String folder, String name) {
     return folder.isEmpty() || name.isEmpty() ? folder + name : folder + "/" + name;
+  }
+
+  /** The names on the way to a path; none for the folder itself. */
+  public static List<String> split(String path) {
+    return path.isEmpty() ? List.of() : List.of(path.split("/", -1));
   }
 
   /** Whether {@code path} is {@code folder} or lies beneath it. */
