@@ -39,7 +39,8 @@ public final class StandbyToolchains extends Part {
   private record Standby(ToolConfig config, Map<String, String> variables) {}
 
   /**
-   * Where the tools' folders are named, which the launch can only read, and where they really are.
+   * The tools reach their folders through {@code links}, which the launch can only read. The
+   * folders themselves are in {@code writable}.
    */
   private record Folders(RunState run, Path links, Path writable) {}
 
@@ -82,8 +83,7 @@ public final class StandbyToolchains extends Part {
     launch.policy.tag(new ToolchainFolders(Set.of(), Set.of(links, folders.writable())));
     // Each starts its tool to ask for the settings, which takes up to a second.
     Map<Toolchain, FutureTask<ToolConfig>> asked = new LinkedHashMap<>();
-    for (Toolchain tool :
-        toolchains.stream().filter(each -> !each.isSetUpIn(launch)).toList()) {
+    for (Toolchain tool : toolchains.stream().filter(each -> !each.isSetUpIn(launch)).toList()) {
       FutureTask<ToolConfig> task =
           new FutureTask<>(() -> tool.configure(launch.run, user, folderOf(links, tool)));
       Daemons.start("fence-toolchain", task);
@@ -105,7 +105,9 @@ public final class StandbyToolchains extends Part {
     }
   }
 
-  /** Below the link, since some calls that make folders fail on a link to one. */
+  /**
+   * A tool's folder lies below its link, since some calls that make folders fail on a link to one.
+   */
   private static Path folderOf(Path links, Toolchain tool) {
     return links.resolve(tool.name()).resolve("home");
   }

@@ -16,7 +16,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 
 /**
  * One of an agent's state folders, made fresh for the launch. An agent that the user starts later
@@ -68,23 +67,30 @@ record AgentFolder(Folder folder, ToolConfig config, LaunchBuilder launch, Agent
               : launch.launchFolder(name, reason);
       fill(theirs, settings, ours);
     }
-    for (Map.Entry<Path, String> copy :
-        launch.planOnly ? Set.<Map.Entry<Path, String>>of() : copies.entrySet()) {
-      CacheCopier.replace(ours, theirs.relativize(copy.getKey()).toString(), copy.getValue());
-    }
-    Optional<String> key = key();
-    if (key.isPresent()) {
-      SignIn signIn = folder.signIn().orElseThrow();
-      // Only a file that the agent may read is copied. Any other may hold the user's login.
-      Path original = theirs.resolve(signIn.file());
-      ObjectNode content =
-          settings.contains(original) ? config.readOrWarn(original) : signIn.json().objectNode();
-      SettingsFiles.merge(content, withKey(signIn.json().deepCopy(), key.get()));
-      if (!launch.planOnly) {
-        CacheCopier.replace(ours, signIn.file(), keys.hideIn(content.toString()));
+    if (!launch.planOnly) {
+      for (Map.Entry<Path, String> copy : copies.entrySet()) {
+        CacheCopier.replace(ours, theirs.relativize(copy.getKey()).toString(), copy.getValue());
       }
     }
+    writeSignIn(theirs, settings, ours);
     config.set(folder.variable(), ours);
+  }
+
+  /** For an agent that reads its key from a file. */
+  private void writeSignIn(Path theirs, List<Path> settings, Path ours) throws IOException {
+    Optional<String> key = key();
+    if (key.isEmpty()) {
+      return;
+    }
+    SignIn signIn = folder.signIn().orElseThrow();
+    // Only a file that the agent may read is copied. Any other may hold the user's login.
+    Path original = theirs.resolve(signIn.file());
+    ObjectNode content =
+        settings.contains(original) ? config.readOrWarn(original) : signIn.json().objectNode();
+    SettingsFiles.merge(content, withKey(signIn.json().deepCopy(), key.get()));
+    if (!launch.planOnly) {
+      CacheCopier.replace(ours, signIn.file(), keys.hideIn(content.toString()));
+    }
   }
 
   private static ObjectNode withKey(ObjectNode json, String key) {

@@ -50,7 +50,7 @@ public record SettingsFilter(String source, ToolConfig config, boolean expands) 
     return new SettingsFilter(source, config, true);
   }
 
-  static boolean isWithheld(String name) {
+  private static boolean isWithheld(String name) {
     return !name.matches("@[\\w.~-]+:registry")
         && (Secrets.isName(name) || name.toLowerCase(Locale.ROOT).contains("proxy"));
   }

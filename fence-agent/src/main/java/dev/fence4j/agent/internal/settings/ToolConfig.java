@@ -58,7 +58,8 @@ public final class ToolConfig {
   }
 
   /**
-   * A warning about what is as it should be, and matters only if a build fails. It is not logged.
+   * Adds a warning that is not logged: it describes what is intended, and matters only if a build
+   * fails.
    */
   public void note(String text) {
     warn(text);

@@ -59,7 +59,10 @@ tolerate require $schema
     return read(root, paths, machineFile, KEYS);
   }
 
-  /** The same for a policy file, whose caller reads {@link #TOOLCHAINS}. */
+  /**
+   * As {@link #read(Value, PathText, Path)}, for a policy file. The caller reads {@link
+   * #TOOLCHAINS}.
+   */
   public static Policy readPolicyFile(Value root, PathText paths, Path machineFile) {
     List<String> keys = Stream.concat(KEYS.stream(), Stream.of(TOOLCHAINS)).toList();
     return read(root, paths, machineFile, keys);
