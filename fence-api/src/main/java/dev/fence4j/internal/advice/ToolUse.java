@@ -6,9 +6,9 @@ import dev.fence4j.Event;
 import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.host.ToolchainGrant;
 import dev.fence4j.internal.net.Endpoint;
+import dev.fence4j.internal.util.FileStart;
 import dev.fence4j.spi.Access;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -172,8 +172,9 @@ final class ToolUse {
     if (!Files.isRegularFile(file)) {
       return false;
     }
-    try (InputStream in = Files.newInputStream(file)) {
-      return NAMES_A_REGISTRY.matcher(new String(in.readNBytes(MAX_SETTINGS), ISO_8859_1)).find();
+    try {
+      String text = new String(FileStart.read(file, MAX_SETTINGS), ISO_8859_1);
+      return NAMES_A_REGISTRY.matcher(text).find();
     } catch (IOException unreadable) {
       return false;
     }

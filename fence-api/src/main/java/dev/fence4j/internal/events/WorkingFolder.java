@@ -2,9 +2,9 @@ package dev.fence4j.internal.events;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.fence4j.internal.util.FileStart;
 import dev.fence4j.spi.WrapRequest;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -53,11 +53,6 @@ final class WorkingFolder {
 
   /** Regular files only: opening a FIFO would block for ever. */
   private static String script(Path file) throws IOException {
-    if (!Files.isRegularFile(file)) {
-      return "";
-    }
-    try (InputStream in = Files.newInputStream(file)) {
-      return new String(in.readNBytes(MAX_SCRIPT), UTF_8);
-    }
+    return Files.isRegularFile(file) ? new String(FileStart.read(file, MAX_SCRIPT), UTF_8) : "";
   }
 }

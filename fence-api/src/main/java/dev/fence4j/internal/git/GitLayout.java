@@ -7,9 +7,9 @@ import dev.fence4j.FenceException;
 import dev.fence4j.internal.host.FileNames;
 import dev.fence4j.internal.host.GitIndex;
 import dev.fence4j.internal.host.RealPaths;
+import dev.fence4j.internal.util.FileStart;
 import dev.fence4j.internal.workspace.GitConfig;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
@@ -140,8 +140,8 @@ final class GitLayout {
     if (!Files.isRegularFile(file)) {
       return new byte[0];
     }
-    try (InputStream in = Files.newInputStream(file)) {
-      return in.readNBytes((int) Math.min(most, Files.size(file)));
+    try {
+      return FileStart.read(file, (int) Math.min(most, Files.size(file)));
     } catch (IOException unreadable) {
       return new byte[0];
     }

@@ -9,9 +9,9 @@ import dev.fence4j.internal.host.CredentialStores;
 import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.host.RealPaths.Found;
 import dev.fence4j.internal.host.RealPaths.Resolved;
+import dev.fence4j.internal.util.FileStart;
 import dev.fence4j.internal.util.Text;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
@@ -218,8 +218,8 @@ public final class HomeView {
     if (real.isEmpty() || rules.isInWriteGrant(real.get())) {
       return "";
     }
-    try (InputStream in = Files.newInputStream(real.get(), NOFOLLOW_LINKS)) {
-      return new String(in.readNBytes(maxBytes), UTF_8);
+    try {
+      return new String(FileStart.read(real.get(), maxBytes, NOFOLLOW_LINKS), UTF_8);
     } catch (IOException unreadable) {
       return "";
     }

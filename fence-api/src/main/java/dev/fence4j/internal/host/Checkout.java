@@ -2,8 +2,8 @@ package dev.fence4j.internal.host;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.fence4j.internal.util.FileStart;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.LinkOption;
@@ -58,8 +58,6 @@ public record Checkout(Path tree, Path common, Optional<Path> entry, boolean has
     if (!Files.isRegularFile(file) || !Files.isReadable(file)) {
       return "";
     }
-    try (InputStream in = Files.newInputStream(file)) {
-      return new String(in.readNBytes(MAX_POINTER), UTF_8).strip();
-    }
+    return new String(FileStart.read(file, MAX_POINTER), UTF_8).strip();
   }
 }

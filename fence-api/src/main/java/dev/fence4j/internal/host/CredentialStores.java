@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.internal.host.StoreList.Store;
+import dev.fence4j.internal.util.FileStart;
 import dev.fence4j.internal.util.OperatingSystem;
 import dev.fence4j.internal.util.Recent;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -78,8 +78,8 @@ public final class CredentialStores {
     if (!settings.toFile().isFile()) {
       return false;
     }
-    try (InputStream in = Files.newInputStream(settings)) {
-      byte[] bytes = in.readNBytes(MAX_SETTINGS);
+    try {
+      byte[] bytes = FileStart.read(settings, MAX_SETTINGS);
       return bytes.length == MAX_SETTINGS || LOGIN.matcher(new String(bytes, ISO_8859_1)).find();
     } catch (IOException unreadable) {
       return true;

@@ -3,13 +3,13 @@ package dev.fence4j.internal.host;
 import dev.fence4j.PathRule;
 import dev.fence4j.internal.host.RealPaths.Found;
 import dev.fence4j.internal.host.RealPaths.Resolved;
+import dev.fence4j.internal.util.FileStart;
 import dev.fence4j.internal.util.Subprocess;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
@@ -181,9 +181,7 @@ public final class GitIdentity {
           || (hidden && isDeniedOnPurpose(list.real(), files))) {
         return Optional.empty();
       }
-      try (InputStream in = Files.newInputStream(list.real(), LinkOption.NOFOLLOW_LINKS)) {
-        return Optional.of(in.readNBytes(MAX_BYTES));
-      }
+      return Optional.of(FileStart.read(list.real(), MAX_BYTES, LinkOption.NOFOLLOW_LINKS));
     } catch (IOException unreadable) {
       return Optional.empty();
     }

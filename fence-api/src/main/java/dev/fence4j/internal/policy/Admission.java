@@ -7,11 +7,11 @@ import dev.fence4j.internal.host.Programs;
 import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.host.RealPaths.Found;
 import dev.fence4j.internal.host.RealPaths.Resolved;
+import dev.fence4j.internal.util.FileStart;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -133,8 +133,8 @@ public final class Admission {
 
   private List<Path> interpreters(Path program) throws FenceException {
     String start;
-    try (InputStream in = Files.newInputStream(program)) {
-      start = new String(in.readNBytes(MAX_FIRST_LINE), UTF_8);
+    try {
+      start = new String(FileStart.read(program, MAX_FIRST_LINE), UTF_8);
     } catch (IOException e) {
       throw refuse(program, "it cannot be read (" + e + ")", "Check its permissions.");
     }

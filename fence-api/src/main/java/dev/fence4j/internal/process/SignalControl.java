@@ -2,11 +2,10 @@ package dev.fence4j.internal.process;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import dev.fence4j.internal.util.FileStart;
 import dev.fence4j.internal.util.Log;
 import dev.fence4j.internal.util.Waits;
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -36,8 +35,8 @@ public final class SignalControl implements Control {
 
   /** The command can write that file too, so only its usage is believed. */
   private void readUsage(Path file) {
-    try (InputStream in = Files.newInputStream(file)) {
-      new String(in.readNBytes(MAX_REPORT), US_ASCII)
+    try {
+      new String(FileStart.read(file, MAX_REPORT), US_ASCII)
           .lines()
           .filter(line -> line.startsWith("reaped "))
           .forEach(line -> reader.accept(List.of(line.split(" ", -1))));

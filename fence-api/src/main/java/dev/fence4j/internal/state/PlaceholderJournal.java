@@ -5,9 +5,9 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import dev.fence4j.internal.host.PlaceholderMark;
 import dev.fence4j.internal.policy.ResolvedFiles.Protected;
+import dev.fence4j.internal.util.FileStart;
 import dev.fence4j.internal.util.Trees;
 import java.io.IOException;
-import java.io.InputStream;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -104,10 +104,9 @@ final class PlaceholderJournal {
 
   private static void removeIfStartOf(String content, Path file) throws IOException {
     if (Files.isRegularFile(file, NOFOLLOW_LINKS)) {
-      try (InputStream in = Files.newInputStream(file, NOFOLLOW_LINKS)) {
-        if (content.startsWith(new String(in.readNBytes(content.length() + 1), UTF_8))) {
-          Files.delete(file);
-        }
+      byte[] start = FileStart.read(file, content.length() + 1, NOFOLLOW_LINKS);
+      if (content.startsWith(new String(start, UTF_8))) {
+        Files.delete(file);
       }
     }
   }

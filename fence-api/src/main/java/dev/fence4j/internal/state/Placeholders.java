@@ -11,10 +11,10 @@ import dev.fence4j.internal.host.StateFiles;
 import dev.fence4j.internal.policy.ResolvedFiles.Protected;
 import dev.fence4j.internal.state.Ledger.Kind;
 import dev.fence4j.internal.state.Ledger.Made;
+import dev.fence4j.internal.util.FileStart;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.internal.util.Trees;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
@@ -265,11 +265,9 @@ public final class Placeholders {
     if (!Files.isRegularFile(file, NOFOLLOW_LINKS)) {
       return false;
     }
-    try (InputStream in = Files.newInputStream(file, NOFOLLOW_LINKS)) {
-      return new String(in.readNBytes(PlaceholderMark.IGNORE_TEXT.length() + 1), UTF_8)
-              .equals(PlaceholderMark.IGNORE_TEXT)
-          && Files.deleteIfExists(file);
-    }
+    byte[] start = FileStart.read(file, PlaceholderMark.IGNORE_TEXT.length() + 1, NOFOLLOW_LINKS);
+    return new String(start, UTF_8).equals(PlaceholderMark.IGNORE_TEXT)
+        && Files.deleteIfExists(file);
   }
 
   private static Optional<BasicFileAttributes> attributes(Path path) throws IOException {
