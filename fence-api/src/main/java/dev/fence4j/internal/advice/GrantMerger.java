@@ -1,9 +1,9 @@
 package dev.fence4j.internal.advice;
 
+import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.policy.ResolvedFiles;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -82,21 +82,16 @@ public final class GrantMerger {
             flag.accept((write ? "write " : "read ") + path + ": " + reason);
           }
         });
-    List<Path> folded = outermost(grants);
+    List<Path> folded = RealPaths.outermost(grants);
     while (grants.addAll(crowdedParents(folded, write))) {
-      folded = outermost(grants);
+      folded = RealPaths.outermost(grants);
     }
     return folded;
   }
 
   /** Compares reasons, so that a folder flagged as too broad does not hide a secret in it. */
   private static boolean isFlaggedAbove(Path path, String reason, Map<Path, String> leftOut) {
-    for (Path above = path.getParent(); above != null; above = above.getParent()) {
-      if (reason.equals(leftOut.get(above))) {
-        return true;
-      }
-    }
-    return false;
+    return RealPaths.upFrom(path.getParent()).map(leftOut::get).anyMatch(reason::equals);
   }
 
   /** A project is granted whole, since a clean checkout lacks the folders that a build makes. */
@@ -123,19 +118,5 @@ public final class GrantMerger {
     }
     children.values().removeIf(count -> count < CROWD);
     return children.keySet().stream().filter(parent -> places.isGrantable(parent, write)).toList();
-  }
-
-  private static List<Path> outermost(Set<Path> paths) {
-    List<Path> kept = new ArrayList<>();
-    for (Path path : new TreeSet<>(paths)) {
-      Path above = path.getParent();
-      while (above != null && !paths.contains(above)) {
-        above = above.getParent();
-      }
-      if (above == null) {
-        kept.add(path);
-      }
-    }
-    return kept;
   }
 }

@@ -15,7 +15,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -100,13 +99,9 @@ final class Places {
     }
   }
 
-  private static Stream<Path> upFrom(Path path) {
-    return Stream.iterate(path, Objects::nonNull, Path::getParent);
-  }
-
   /** The home that holds the path, whoever's it is. */
   Optional<Path> homeOf(Path path) {
-    return upFrom(path).filter(this::isHome).findFirst();
+    return RealPaths.upFrom(path).filter(this::isHome).findFirst();
   }
 
   private boolean isHome(Path path) {
@@ -143,7 +138,7 @@ final class Places {
     }
     // A project may itself lie in such a folder, as an agent's worktrees do.
     Optional<Path> project = project(path);
-    if (upFrom(path)
+    if (RealPaths.upFrom(path)
         .takeWhile(each -> !project.equals(Optional.of(each)))
         .anyMatch(Workspace::isRunLater)) {
       return Optional.of("a shell, an editor or an agent obeys it outside the sandbox");
@@ -190,7 +185,7 @@ final class Places {
   }
 
   private Optional<Path> repository(Path path) {
-    return upFrom(path)
+    return RealPaths.upFrom(path)
         .filter(each -> !each.toString().contains("/.git/") && !each.endsWith(".git"))
         .filter(each -> Files.exists(each.resolve(".git"), NOFOLLOW_LINKS) || isGitFolder(each))
         .findFirst()
@@ -253,7 +248,7 @@ final class Places {
    */
   Optional<Path> narrowest(Path path, boolean write) {
     Optional<Path> folder =
-        upFrom(path)
+        RealPaths.upFrom(path)
             .skip(write ? 1 : 0)
             .filter(each -> Files.isDirectory(each, NOFOLLOW_LINKS))
             .findFirst();

@@ -13,9 +13,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /** How git finds a repository's folders. Text has one byte in each character. */
 final class GitLayout {
@@ -100,9 +98,7 @@ final class GitLayout {
 
   /** The nearest folder above a file that has a {@code .git}. */
   static Optional<Path> treeOf(Path file) {
-    return Stream.iterate(file.getParent(), Objects::nonNull, Path::getParent)
-        .filter(folder -> has(folder, ".git"))
-        .findFirst();
+    return RealPaths.upFrom(file.getParent()).filter(folder -> has(folder, ".git")).findFirst();
   }
 
   /** The repository's own last value for a key, or nothing. */

@@ -1,8 +1,8 @@
 package dev.fence4j.internal.git;
 
 import dev.fence4j.internal.host.GitRules;
+import dev.fence4j.internal.host.RealPaths;
 import java.nio.file.Path;
-import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
@@ -35,7 +35,7 @@ final class Journal implements Authorship {
     }
     found.forEach(folder -> walk.unlock(folder, false));
     for (Path folder : movedInPart) {
-      if (above(folder.resolveSibling("")).noneMatch(movedInPart::contains)
+      if (RealPaths.upFrom(folder.resolveSibling("")).noneMatch(movedInPart::contains)
           || folder.getParent() == null) {
         found.addAll(walk.candidates(folder, record::isClosed));
       }
@@ -45,7 +45,8 @@ final class Journal implements Authorship {
 
   @Override
   public boolean wrote(Path file, Path top) {
-    boolean broughtIn = above(file).takeWhile(at -> !at.equals(top)).anyMatch(moved::contains);
+    boolean broughtIn =
+        RealPaths.upFrom(file).takeWhile(at -> !at.equals(top)).anyMatch(moved::contains);
     return record.isWritable(file)
         && (broughtIn
             || ((changed.contains(file.resolveSibling("")) || moved(file))
@@ -54,11 +55,7 @@ final class Journal implements Authorship {
 
   @Override
   public boolean moved(Path folder) {
-    return !moved.isEmpty() && above(folder).anyMatch(moved::contains);
-  }
-
-  private static Stream<Path> above(Path path) {
-    return Stream.iterate(path, Objects::nonNull, Path::getParent);
+    return !moved.isEmpty() && RealPaths.upFrom(folder).anyMatch(moved::contains);
   }
 
   @Override

@@ -6,10 +6,8 @@ import dev.fence4j.spi.FileRules;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashSet;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /**
  * Lines for the child's git to ignore what read patterns hide. {@code git add -A} would otherwise
@@ -53,7 +51,7 @@ public final class IgnoredMatches {
       return Optional.empty();
     }
     Path tree =
-        Stream.iterate(folder, Objects::nonNull, Path::getParent)
+        RealPaths.upFrom(folder)
             .filter(above -> Files.exists(above.resolve(".git")))
             .findFirst()
             .orElse(root.get());

@@ -5,13 +5,11 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.fence4j.FenceException;
 import dev.fence4j.internal.util.Text;
 import java.io.IOException;
-import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -80,11 +78,11 @@ public final class MountInfo {
     return end < 0 ? "" : rest.substring(start, end);
   }
 
-  /** Decodes through a URI, which keeps a name's bytes in every locale. */
+  /** The kernel writes a space, a tab, a line break and a backslash in octal. */
   private static Path path(String field) {
-    StringBuilder uri = new StringBuilder("file:///");
+    StringBuilder bytes = new StringBuilder(field.startsWith("/") ? "" : "/");
     boolean plain = true;
-    for (int i = field.startsWith("/") ? 1 : 0; i < field.length(); i++) {
+    for (int i = 0; i < field.length(); i++) {
       int next = field.charAt(i);
       if (next == '\\') {
         next = Integer.parseInt(field, i + 1, i + 4, 8);
@@ -92,9 +90,9 @@ public final class MountInfo {
         plain = false;
       }
       plain &= next < 0x80;
-      uri.append(next == '/' ? "/" : "%" + HexFormat.of().toHexDigits((byte) next));
+      bytes.append((char) next);
     }
-    return plain ? ROOT.resolve(field) : Path.of(URI.create(uri.toString()));
+    return plain ? ROOT.resolve(field) : FileNames.ofBytes(bytes.toString());
   }
 
   /** Every mount point, also those that this JVM cannot spell. */

@@ -17,11 +17,14 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Resolves paths a name at a time. Unlike {@link Path#toRealPath} it reports the links on the way
@@ -190,16 +193,18 @@ public final class RealPaths {
     }
   }
 
-  /** Those of these real paths that lie in no other. */
-  public static List<Path> outermost(Collection<Path> paths) {
-    return paths.stream()
-        .filter(
-            path ->
-                paths.stream().noneMatch(other -> !other.equals(path) && path.startsWith(other)))
-        .distinct()
-        .toList();
+  /** The path and each folder above it, the nearest first. Empty for null, the root's parent. */
+  public static Stream<Path> upFrom(@Nullable Path path) {
+    return Stream.iterate(path, Objects::nonNull, Path::getParent);
   }
 
+  /** Those of these real paths that lie in no other, in their order. */
+  public static List<Path> outermost(Collection<Path> paths) {
+    Set<Path> all = new LinkedHashSet<>(paths);
+    return all.stream().filter(path -> upFrom(path.getParent()).noneMatch(all::contains)).toList();
+  }
+
+  /** The real path of the part that exists, followed by the rest as it is spelt. */
   public static Path asFarAsItExists(Path path) {
     Path absolute = path.toAbsolutePath().normalize();
     for (Path at = absolute; at != null; at = at.getParent()) {

@@ -5,6 +5,7 @@ import dev.fence4j.PathRule;
 import dev.fence4j.internal.host.GitRules;
 import dev.fence4j.internal.host.HomeRules;
 import dev.fence4j.internal.host.PatternRules;
+import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.policy.Precedence.Mark;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
@@ -15,7 +16,6 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -101,8 +101,7 @@ public record ResolvedFiles(
   }
 
   private boolean isUnderAGrant(Path path) {
-    return Stream.iterate(path.getParent(), Objects::nonNull, Path::getParent)
-        .anyMatch(above -> access(above) == Access.WRITE);
+    return RealPaths.upFrom(path.getParent()).anyMatch(above -> access(above) == Access.WRITE);
   }
 
   /** The kind of deny that covers a path. Empty if it only lacks a grant. */
