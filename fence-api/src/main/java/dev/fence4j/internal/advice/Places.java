@@ -180,14 +180,20 @@ final class Places {
     boolean beneath = path.startsWith(launch.directory());
     Optional<Path> other =
         repository(path)
-            .filter(root -> beneath || isGitFolder(root) || path.startsWith(root.resolve(".git")));
+            .filter(
+                root ->
+                    beneath
+                        || Checkout.isRepository(root)
+                        || path.startsWith(root.resolve(".git")));
     return other.or(() -> Optional.of(launch.directory()).filter(d -> beneath && isProject(d)));
   }
 
   private Optional<Path> repository(Path path) {
     return RealPaths.upFrom(path)
         .filter(each -> !each.toString().contains("/.git/") && !each.endsWith(".git"))
-        .filter(each -> Files.exists(each.resolve(".git"), NOFOLLOW_LINKS) || isGitFolder(each))
+        .filter(
+            each ->
+                Files.exists(each.resolve(".git"), NOFOLLOW_LINKS) || Checkout.isRepository(each))
         .findFirst()
         .filter(this::isProject);
   }
@@ -206,10 +212,6 @@ final class Places {
             .noneMatch(each -> folder.startsWith(each) || (!isOwn && each.startsWith(folder)));
   }
 
-  private static boolean isGitFolder(Path folder) {
-    return Stream.of("HEAD", "objects", "refs").map(folder::resolve).allMatch(Files::exists);
-  }
-
   /** Where a linked worktree keeps its commits. */
   private static Optional<Path> sharedGitFolder(Path tree) {
     try {
@@ -225,7 +227,7 @@ final class Places {
         folder,
         key ->
             startUp.stream().anyMatch(file -> file.startsWith(folder))
-                || isGitFolder(folder)
+                || Checkout.isRepository(folder)
                 || holdsRunLater(folder.toFile()));
   }
 

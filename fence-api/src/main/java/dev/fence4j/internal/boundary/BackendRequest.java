@@ -9,6 +9,7 @@ import dev.fence4j.internal.host.ExtendedRequest;
 import dev.fence4j.internal.host.ExtendedRequest.Purpose;
 import dev.fence4j.internal.host.FileNames;
 import dev.fence4j.internal.host.GitLocations;
+import dev.fence4j.internal.host.GitVariables;
 import dev.fence4j.internal.net.HostPattern;
 import dev.fence4j.internal.net.HostRules;
 import dev.fence4j.internal.net.HttpRules;

@@ -3,6 +3,7 @@ package dev.fence4j.internal.boundary;
 import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
+import dev.fence4j.internal.host.GitVariables;
 import dev.fence4j.internal.net.BoundaryKey;
 import dev.fence4j.internal.net.HostPattern;
 import dev.fence4j.internal.net.HttpRules;

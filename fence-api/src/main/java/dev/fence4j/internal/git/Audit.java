@@ -31,10 +31,6 @@ final class Audit {
     rules = record.rules();
   }
 
-  GitRules rules() {
-    return rules;
-  }
-
   /**
    * Every folder that may be a repository, for a backend that cannot say where the launch wrote.
    */

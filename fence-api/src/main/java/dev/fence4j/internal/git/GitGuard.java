@@ -235,7 +235,7 @@ public final class GitGuard {
       Authorship launch = record.isBrokered() ? new Journal(record) : new Snapshot(record, false);
       Set<Path> candidates =
           launch instanceof Journal journal
-              ? journal.candidates(changes, audit.rules(), walk)
+              ? journal.candidates(changes, walk)
               : audit.walkAll(walk);
       // The git folders first, since the settings that stay decide which programs a tree has.
       List<Inspection.Finding> found =

@@ -12,6 +12,7 @@ import dev.fence4j.internal.workspace.GitConfig;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
@@ -118,6 +119,11 @@ final class GitLayout {
     return GitIndex.parse(bytes(file, GitIndex.MAX_BYTES), hashBytes(file.resolveSibling("")));
   }
 
+  /** Empty if the index is absent or broken. */
+  static List<GitIndex.Entry> entries(Path indexFile) {
+    return index(indexFile).map(GitIndex::entries).orElse(List.of());
+  }
+
   private static String withoutLineEnd(String text) {
     int end = text.length();
     while (end > 0 && "\r\n".indexOf(text.charAt(end - 1)) >= 0) {
@@ -151,6 +157,11 @@ final class GitLayout {
     } catch (IOException absent) {
       return Map.of();
     }
+  }
+
+  /** Changes whenever the file is changed or replaced. */
+  static String version(Path file) {
+    return identity(file) + " " + status(file).get("ctime");
   }
 
   /** Stays the same when the file is changed or moved. */

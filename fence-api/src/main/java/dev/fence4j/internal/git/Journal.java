@@ -22,7 +22,8 @@ final class Journal implements Authorship {
   /**
    * The folders that may be a repository in which something was changed, by this part of the list.
    */
-  Set<Path> candidates(GitRecord part, GitRules rules, FolderWalk walk) {
+  Set<Path> candidates(GitRecord part, FolderWalk walk) {
+    GitRules rules = record.rules();
     Set<Path> movedInPart = part.paths(GitRecord.MOVED_FOLDER);
     // In this order each folder comes before its own, which it may have to be unlocked for.
     Set<Path> found = new TreeSet<>();

@@ -63,9 +63,8 @@ final class LeftOutFiles {
   /** The object id of each entry in the index as it is on disk. */
   static Map<String, String> idsIn(Path gitFolder) {
     Map<String, String> ids = new HashMap<>();
-    GitLayout.index(gitFolder.resolve("index"))
-        .ifPresent(
-            index -> index.entries().forEach(entry -> ids.put(entry.name, entry.objectId())));
+    GitLayout.entries(gitFolder.resolve("index"))
+        .forEach(entry -> ids.put(entry.name, entry.objectId()));
     return ids;
   }
 

@@ -74,7 +74,7 @@ final class LeftOutList {
   private static String version(Path file) {
     return Files.isDirectory(file, NOFOLLOW_LINKS) || !Files.exists(file, NOFOLLOW_LINKS)
         ? "absent"
-        : GitLayout.identity(file) + " " + GitLayout.status(file).get("ctime");
+        : GitLayout.version(file);
   }
 
   /** The name that a file has in the index, one byte in each character. */

@@ -55,8 +55,7 @@ final class ProtectedFiles {
   /** Each entry's id and name. */
   private String entries() {
     StringBuilder text = new StringBuilder();
-    for (GitIndex.Entry entry :
-        GitLayout.index(gitFolder.resolve("index")).map(GitIndex::entries).orElse(List.of())) {
+    for (GitIndex.Entry entry : GitLayout.entries(gitFolder.resolve("index"))) {
       for (String name : denied) {
         if (entry.name.startsWith(name)
             && (entry.name.length() == name.length() || entry.name.charAt(name.length()) == '/')) {

@@ -74,7 +74,7 @@ final class SkippedMatches {
    */
   private static String tracked(Path index, Set<String> names) {
     List<String> found = new ArrayList<>();
-    for (GitIndex.Entry entry : GitLayout.index(index).map(GitIndex::entries).orElse(List.of())) {
+    for (GitIndex.Entry entry : GitLayout.entries(index)) {
       if (!entry.isAssumedUnchanged() && !entry.skipsWorktree() && isAtOrIn(entry.name, names)) {
         found.add(entry.stamp() + " " + entry.objectId() + " " + entry.name);
       }

@@ -46,7 +46,7 @@ final class Snapshot implements Authorship {
 
   @Override
   public boolean wrote(Path file, Path top) {
-    String version = GitLayout.identity(file) + " " + GitLayout.status(file).get("ctime");
+    String version = GitLayout.version(file);
     return isUnknown(version + " " + top.relativize(file)) && record.isWritable(file);
   }
 

@@ -9,6 +9,7 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * A git working tree, and where its repository is. All paths are real.
@@ -51,6 +52,11 @@ public record Checkout(Path tree, Path common, Optional<Path> entry, boolean has
     } catch (InvalidPathException notAPointer) {
       return Optional.empty();
     }
+  }
+
+  /** Whether the folder has the three entries by which git knows a repository's own folder. */
+  public static boolean isRepository(Path folder) {
+    return Stream.of("HEAD", "objects", "refs").map(folder::resolve).allMatch(Files::exists);
   }
 
   /** Regular files only: opening a FIFO would block for ever. */

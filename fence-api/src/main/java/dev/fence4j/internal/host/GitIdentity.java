@@ -32,7 +32,7 @@ public final class GitIdentity {
 
   private static final int MAX_BYTES = 4 << 20;
   private static final String IGNORE = "core.excludesfile";
-  private static final String COUNT = "GIT_CONFIG_COUNT";
+
   private static final Pattern IDENTITY =
       Pattern.compile("(?i)(user|author|committer)\\.(name|email)|user\\.useconfigonly");
   private static final List<String> VARIABLES =
@@ -59,16 +59,14 @@ public final class GitIdentity {
   /** Passes on the host's variables that set a name or an address. */
   public static void inherit(Map<String, String> host, Map<String, String> child) {
     VARIABLES.stream().filter(host::containsKey).forEach(name -> child.put(name, host.get(name)));
-    String count = host.getOrDefault(COUNT, "");
-    if (!count.matches("\\d{1,4}") || child.containsKey(COUNT)) {
+    String count = host.getOrDefault(GitVariables.COUNT, "");
+    if (!count.matches("\\d{1,4}") || child.containsKey(GitVariables.COUNT)) {
       return;
     }
-    for (int i = 0, kept = 0; i < Integer.parseInt(count); i++) {
+    for (int i = 0; i < Integer.parseInt(count); i++) {
       String key = host.getOrDefault("GIT_CONFIG_KEY_" + i, "");
       if (IDENTITY.matcher(key).matches()) {
-        child.put("GIT_CONFIG_KEY_" + kept, key);
-        child.put("GIT_CONFIG_VALUE_" + kept, host.getOrDefault("GIT_CONFIG_VALUE_" + i, ""));
-        child.put(COUNT, Integer.toString(++kept));
+        GitVariables.add(child, key, host.getOrDefault("GIT_CONFIG_VALUE_" + i, ""));
       }
     }
   }

@@ -52,9 +52,7 @@ final class GitRulesBuilder {
   /** A launch in any folder beneath one named {@code worktrees} could write both pointers. */
   private static boolean isLinkedToARepository(Checkout checkout) {
     return checkout.entry().filter(entry -> !entry.startsWith(checkout.tree())).isPresent()
-        && Stream.of("HEAD", "objects", "refs")
-            .map(checkout.common()::resolve)
-            .allMatch(Files::exists);
+        && Checkout.isRepository(checkout.common());
   }
 
   /**

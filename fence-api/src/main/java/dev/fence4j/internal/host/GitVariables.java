@@ -1,15 +1,15 @@
-package dev.fence4j.internal.boundary;
+package dev.fence4j.internal.host;
 
 import java.util.Map;
 
 /** Settings that git reads from its environment. They outrank every file of git's. */
-final class GitVariables {
-  private static final String COUNT = "GIT_CONFIG_COUNT";
+public final class GitVariables {
+  static final String COUNT = "GIT_CONFIG_COUNT";
 
   private GitVariables() {}
 
   /** Adds one after those that the variables hold. */
-  static void add(Map<String, String> variables, String key, String value) {
+  public static void add(Map<String, String> variables, String key, String value) {
     String given = variables.getOrDefault(COUNT, "");
     int count = given.matches("\\d{1,6}") ? Integer.parseInt(given) : 0;
     variables.put("GIT_CONFIG_KEY_" + count, key);
