@@ -117,11 +117,11 @@ public final class Adviser {
   }
 
   private static Cause withoutATarget(Refusal refusal) {
-    String stays = "It should stay closed: do the work without it.";
     return switch (refusal.event().operation()) {
       case Event.SOCKET ->
-          Cause.closed("the host's Unix sockets lead to services outside the sandbox", stays);
-      case Event.SIGNAL -> Cause.closed("that process is outside the sandbox", stays);
+          Cause.closed(
+              "the host's Unix sockets lead to services outside the sandbox", Cause.DO_WITHOUT);
+      case Event.SIGNAL -> Cause.closed("that process is outside the sandbox", Cause.DO_WITHOUT);
       case Event.CONNECT ->
           Cause.closed(
               "the host is not listed, and the report does not name it",
@@ -134,7 +134,7 @@ public final class Adviser {
               : Cause.closed(
                   "no rule grants it, and the message does not give its whole path",
                   "Use an absolute path, so that the refusal can be explained.");
-      default -> Cause.closed("no rule can allow that", stays);
+      default -> Cause.closed("no rule can allow that", Cause.DO_WITHOUT);
     };
   }
 

@@ -1,10 +1,10 @@
 package dev.fence4j.internal.advice;
 
+import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.util.Text;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.List;
-import java.util.stream.Stream;
 
 /**
  * The signs by which the tools of one toolchain are recognised. Paths are relative to a home.
@@ -113,11 +113,18 @@ record BuildTool(
         || (equals(NPM) && program.equals("MainThread"));
   }
 
-  Stream<Path> settingsIn(Collection<Path> homes) {
-    return homes.stream().flatMap(home -> settings.stream().map(home::resolve));
+  List<Path> settingsIn(Collection<Path> homes) {
+    return realPaths(homes, settings);
   }
 
-  Stream<Path> cachesIn(Collection<Path> homes) {
-    return homes.stream().flatMap(home -> caches.stream().map(home::resolve));
+  List<Path> cachesIn(Collection<Path> homes) {
+    return realPaths(homes, caches);
+  }
+
+  private static List<Path> realPaths(Collection<Path> homes, List<String> names) {
+    return homes.stream()
+        .flatMap(home -> names.stream().map(home::resolve))
+        .map(RealPaths::asFarAsItExists)
+        .toList();
   }
 }

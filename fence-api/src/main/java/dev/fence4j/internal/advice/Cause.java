@@ -9,6 +9,8 @@ import java.util.Optional;
  * @param action a sentence that says what to do
  */
 record Cause(String reason, String action, Optional<Remedy> remedy) {
+  static final String DO_WITHOUT = "It should stay closed: do the work without it.";
+
   static Cause closed(String reason, String action) {
     return new Cause(reason, action, Optional.empty());
   }

@@ -24,7 +24,6 @@ final class FileCauses {
       "It should stay closed: if the change is needed, a person can make it outside the sandbox.";
   private static final String ELSEWHERE =
       "It should stay closed: use the project's folder or $TMPDIR.";
-  private static final String DO_WITHOUT = "It should stay closed: do the work without it.";
   private static final String OWN_HOME = "It should stay closed: use a path under $HOME.";
   private static final String REAL_HOME = "it is in the real home, which a private one replaces";
   private static final String NO_WRITE_GRANT = "no rule grants writing there";
@@ -55,7 +54,9 @@ final class FileCauses {
             () ->
                 places
                     .whyClosed(path, write)
-                    .map(why -> Cause.closed(why, write ? insteadOfWriting(path) : DO_WITHOUT)))
+                    .map(
+                        why ->
+                            Cause.closed(why, write ? insteadOfWriting(path) : Cause.DO_WITHOUT)))
         .orElseGet(() -> write ? unwritable(path) : unreadable(path));
   }
 
@@ -104,12 +105,12 @@ final class FileCauses {
           "No grant lifts that rule, so it stays closed unless its author removes it.");
     }
     return switch (deny.reason()) {
-      case StoreList.REASON -> Cause.closed(path + " is a credential store", DO_WITHOUT);
+      case StoreList.REASON -> Cause.closed(path + " is a credential store", Cause.DO_WITHOUT);
       case BuiltInDeny.NO_REPOSITORY, BuiltInDeny.REPOSITORY_SETTINGS ->
           inAGitFolder(path, refusal, target);
       default ->
           Cause.closed(
-              path + " is protected (" + deny.reason() + ")", hidden ? DO_WITHOUT : OUTSIDE);
+              path + " is protected (" + deny.reason() + ")", hidden ? Cause.DO_WITHOUT : OUTSIDE);
     };
   }
 
@@ -131,7 +132,7 @@ final class FileCauses {
   private Cause unwritable(Path path) {
     Optional<Path> project = places.project(path);
     if (project.isPresent()) {
-      return launch.resolved().files().git().roots().contains(project.get())
+      return files.git().roots().contains(project.get())
           ? partOfARepository(path)
           : workspace(project.get());
     }
@@ -229,6 +230,6 @@ final class FileCauses {
                     grant,
                     reason,
                     "To allow it, grant reading " + quoted(grant) + "."))
-        .orElse(Cause.closed(reason + ", and a grant would open too much", DO_WITHOUT));
+        .orElse(Cause.closed(reason + ", and a grant would open too much", Cause.DO_WITHOUT));
   }
 }

@@ -12,7 +12,6 @@ import java.util.regex.Pattern;
 
 /** Finds the rule behind a refused connection, and the host entry that would allow it. */
 final class HostCauses {
-  private static final String STAYS = "It should stay closed: do the work without it.";
   private static final Cause PAST_THE_PROXY =
       Cause.closed(
           "only the proxy leads out of the sandbox, and this program went past it",
@@ -20,7 +19,8 @@ final class HostCauses {
               + " allowed.");
 
   private static final Cause CREDENTIALS =
-      Cause.closed("such an address can lead to this machine's cloud credentials", STAYS);
+      Cause.closed(
+          "such an address can lead to this machine's cloud credentials", Cause.DO_WITHOUT);
 
   /** How the proxy's address guard words a refusal. It gives the class, and never the address. */
   private static final Pattern GUARDED =
@@ -45,7 +45,8 @@ final class HostCauses {
     if (event.source() == Event.Source.PROXY) {
       String rule = event.rule().orElse(HostRules.UNLISTED);
       if (rule.equals(HostRules.DECLINED)) {
-        return Cause.closed("the host is not listed, and a request for it was declined", STAYS);
+        return Cause.closed(
+            "the host is not listed, and a request for it was declined", Cause.DO_WITHOUT);
       }
       Matcher guard = GUARDED.matcher(rule);
       if (guard.matches()) {
@@ -75,7 +76,7 @@ final class HostCauses {
             finding + ", which an entry for its name does not open",
             "To reach it, allow its IP address as a host too" + range + ".");
       }
-      default -> Cause.closed(finding, STAYS);
+      default -> Cause.closed(finding, Cause.DO_WITHOUT);
     };
   }
 
@@ -89,7 +90,7 @@ final class HostCauses {
     try {
       HostPattern.parse(entry);
     } catch (IllegalArgumentException noRuleTakesIt) {
-      return Cause.closed("no rule can name that host", STAYS);
+      return Cause.closed("no rule can name that host", Cause.DO_WITHOUT);
     }
     String reason =
         launch.hosts().allowed().isEmpty() ? "the network is closed" : "the host is not listed";

@@ -1,7 +1,6 @@
 package dev.fence4j.internal.advice;
 
 import dev.fence4j.Event;
-import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.host.ToolchainGrant;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -24,9 +23,8 @@ public final class LearnedToolchains {
             .map(host -> Refusal.of(Event.builder(Event.CONNECT, host, Event.Source.PROXY).build()))
             .toList();
     for (BuildTool tool : BuildTool.ALL) {
-      List<Path> caches = tool.cachesIn(launch.homes()).map(RealPaths::asFarAsItExists).toList();
-      List<Path> settings =
-          tool.settingsIn(launch.homes()).map(RealPaths::asFarAsItExists).toList();
+      List<Path> caches = tool.cachesIn(launch.homes());
+      List<Path> settings = tool.settingsIn(launch.homes());
       // Monitor hides no file, but a private home still keeps a tool from its settings.
       ToolUse use = new ToolUse(tool, launch, connections);
       List<String> fellBackTo =

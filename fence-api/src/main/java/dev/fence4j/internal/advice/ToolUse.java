@@ -3,7 +3,6 @@ package dev.fence4j.internal.advice;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.fence4j.Event;
-import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.host.ToolchainGrant;
 import dev.fence4j.internal.net.Endpoint;
 import dev.fence4j.internal.util.FileStart;
@@ -36,7 +35,7 @@ final class ToolUse {
               + "|selfcheck\\.json|\\.global-cache[\\w-]*|\\.package-cache[\\w-]*)$"
               + "|\\.lastUpdated$|/(_logs|\\.locks|selfcheck|telemetry)(/|$)");
 
-  final BuildTool tool;
+  private final BuildTool tool;
   private final Circumstances launch;
   private final List<Path> settings;
   private final List<Path> caches;
@@ -49,8 +48,8 @@ final class ToolUse {
   ToolUse(BuildTool tool, Circumstances launch, List<Refusal> refusals) {
     this.tool = tool;
     this.launch = launch;
-    settings = tool.settingsIn(launch.homes()).map(RealPaths::asFarAsItExists).toList();
-    caches = tool.cachesIn(launch.homes()).map(RealPaths::asFarAsItExists).toList();
+    settings = tool.settingsIn(launch.homes());
+    caches = tool.cachesIn(launch.homes());
     hasToolchain = ToolchainGrant.isIn(launch.resolved().policy(), tool.name());
     boolean named = launch.command().has(tool.programs());
     ran = named || refusals.stream().anyMatch(each -> tool.isProgram(each.program()) || owns(each));
@@ -82,7 +81,7 @@ final class ToolUse {
   }
 
   /** Whether the tool was refused its own settings or caches in the person's home. */
-  boolean owns(Refusal refusal) {
+  private boolean owns(Refusal refusal) {
     if (isSettings(refusal)) {
       return refusal.is(Event.READ) && tool.mayBe(refusal.program());
     }

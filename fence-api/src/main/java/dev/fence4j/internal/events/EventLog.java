@@ -42,7 +42,11 @@ public final class EventLog implements ExtendedObserver {
   /** Each kind has its own limits, so that forged output cannot crowd out what the proxy saw. */
   private record Kind(Source source, Verdict verdict) {}
 
-  private record Attempt(String operation, String target) {}
+  private record Attempt(String operation, String target) {
+    static Attempt of(Event event) {
+      return new Attempt(event.operation(), event.target());
+    }
+  }
 
   private record Key(Kind kind, Attempt attempt, Optional<String> program) {}
 
@@ -103,9 +107,13 @@ public final class EventLog implements ExtendedObserver {
 
   /** Lists a refusal without telling the listener. */
   public synchronized void note(Event event) {
-    if (event.verdict() == Verdict.REFUSED || mode == Mode.MONITOR) {
-      record(event, new Attempt(event.operation(), event.target()));
+    if (isKept(event)) {
+      record(event, Attempt.of(event));
     }
+  }
+
+  private boolean isKept(Event event) {
+    return event.verdict() == Verdict.REFUSED || mode == Mode.MONITOR;
   }
 
   @Override
@@ -125,12 +133,11 @@ public final class EventLog implements ExtendedObserver {
   }
 
   private synchronized void add(Event event) {
-    Attempt attempt = new Attempt(event.operation(), event.target());
+    Attempt attempt = Attempt.of(event);
     if (event.source() == Source.OUTPUT && refusedByKernel.contains(attempt)) {
       return;
     }
-    boolean kept = event.verdict() == Verdict.REFUSED || mode == Mode.MONITOR;
-    boolean isNew = kept && record(event, attempt);
+    boolean isNew = isKept(event) && record(event, attempt);
     // Each request to the proxy has traffic of its own to report.
     if (isNew || event.source() == Source.PROXY) {
       listener.accept(event.toBuilder().launchId(launchId).build());
