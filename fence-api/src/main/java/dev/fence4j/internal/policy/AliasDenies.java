@@ -26,6 +26,9 @@ import java.util.Set;
  * places where it is mounted again.
  */
 final class AliasDenies {
+  /** How many levels of a protected folder are searched for symlinks. */
+  private static final int LINK_DEPTH = 5;
+
   /** Tools keep downloads and logs under these names, and no keys. */
   private static final Set<String> CACHES = Set.of(".git", "cache", "http-cache", "logs");
 
@@ -95,12 +98,12 @@ final class AliasDenies {
   }
 
   /** Denies writing what a protected folder links to, whether or not that exists. */
-  List<Path> protectTargets(Path folder, int depth, String reason) throws FenceException {
+  List<Path> protectTargets(Path folder, String reason) throws FenceException {
     List<Path> targets = new ArrayList<>();
     if (!searchedToProtect.add(folder)) {
       return targets;
     }
-    for (Path link : search.in(folder, depth, BULK)) {
+    for (Path link : search.in(folder, LINK_DEPTH, BULK)) {
       Resolved target = table.paths.resolve(link);
       Path real = target.real();
       // Skip a hook that is turned off by a link to a device, and a link to a parent folder.
@@ -108,7 +111,7 @@ final class AliasDenies {
         table.deny(RuleTable.builtIn(Kind.DENY_WRITE, link, reason), Mark.DENY_WRITE);
         targets.add(real);
         if (target.found() == Found.FOLDER) {
-          targets.addAll(protectTargets(real, depth, reason));
+          targets.addAll(protectTargets(real, reason));
         }
       }
     }

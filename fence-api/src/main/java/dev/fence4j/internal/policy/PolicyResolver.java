@@ -5,7 +5,6 @@ import dev.fence4j.PathRule;
 import dev.fence4j.PathRule.Kind;
 import dev.fence4j.PathRule.Origin;
 import dev.fence4j.Policy;
-import dev.fence4j.internal.host.BuiltInDeny;
 import dev.fence4j.internal.host.CredentialStores;
 import dev.fence4j.internal.host.HomeRules;
 import dev.fence4j.internal.host.MountInfo;
@@ -18,10 +17,8 @@ import dev.fence4j.internal.host.StoreList.Store;
 import dev.fence4j.internal.host.WriteGrants;
 import dev.fence4j.internal.policy.Precedence.Mark;
 import dev.fence4j.internal.util.Text;
-import dev.fence4j.internal.workspace.Workspace;
 import dev.fence4j.spi.Access;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -32,9 +29,6 @@ import java.util.function.Predicate;
 public final class PolicyResolver {
   private static final String OWN_FOLDER = "Fence's own folder";
 
-  /** How many levels of a protected folder are searched for symlinks. */
-  private static final int LINK_DEPTH = 5;
-
   private final RuleTable table;
   private final RealPaths paths;
 
@@ -44,6 +38,7 @@ public final class PolicyResolver {
   private final CredentialStores credentials;
   private final AliasDenies aliases;
   private final GitRulesBuilder git;
+  private final WorkspaceDenies workspaces;
   private final HomeRulesBuilder privateHome;
 
   /** Resolves the policy's own rules and the credential stores. */
@@ -56,11 +51,12 @@ public final class PolicyResolver {
     this.credentials = credentials;
     aliases = new AliasDenies(table, credentials.links);
     git = new GitRulesBuilder(table);
+    workspaces = new WorkspaceDenies(table, credentials, stores, aliases, git);
     privateHome = new HomeRulesBuilder(table, credentials);
     Set<Path> projects = projectFolders();
     for (Store store : stores) {
       if (!isAbsentFromProject(store, projects)) {
-        denyBuiltIn(store.builtIn(), Kind.DENY_READ, Mark.CREDENTIALS);
+        table.denyBuiltIn(store.builtIn(), Kind.DENY_READ, Mark.CREDENTIALS);
       }
     }
     for (Path folder : policy.workspaces()) {
@@ -144,7 +140,7 @@ public final class PolicyResolver {
     PathRule deny = path.deny();
     boolean hidden = deny.kind() == Kind.DENY_READ;
     Resolved resolved =
-        denyBuiltIn(path.builtIn(), deny.kind(), hidden ? Mark.DENY_READ : Mark.DENY_WRITE);
+        table.denyBuiltIn(path.builtIn(), deny.kind(), hidden ? Mark.DENY_READ : Mark.DENY_WRITE);
     refuseGrants(
         resolved.real(),
         Text.quoted(deny.path()) + " (" + Text.printable(deny.reason()) + ")",
@@ -156,7 +152,7 @@ public final class PolicyResolver {
       List<Path> targets =
           hidden
               ? aliases.hideTargets(resolved.real(), 1, deny.reason(), Mark.DENY_READ)
-              : aliases.protectTargets(resolved.real(), LINK_DEPTH, deny.reason());
+              : aliases.protectTargets(resolved.real(), deny.reason());
       table.own.folders().addAll(targets);
     }
   }
@@ -194,71 +190,7 @@ public final class PolicyResolver {
           "The workspace " + Text.quoted(folder) + " is not a folder.",
           "Name the project's folder, or grant a single file with allowWrite.");
     }
-    for (BuiltInDeny path :
-        Workspace.deniesIn(
-            resolved.real(),
-            isHome(resolved.real()),
-            credentials.git(),
-            git.overrides,
-            credentials.links)) {
-      protect(path);
-    }
-    git.addWorkspace(resolved.real());
-    // The workspace may be a folder of dotfiles that the home's start-up files link into.
-    for (Path home : homes) {
-      for (String name : Workspace.START_UP_FILES) {
-        Resolved file = paths.resolve(home.resolve(name));
-        if (!file.links().isEmpty() && file.real().startsWith(resolved.real())) {
-          protect(BuiltInDeny.folder(home.resolve(name), "shell start-up file"));
-        }
-      }
-    }
-    protectLinkedScripts(resolved.real());
-  }
-
-  /** Protects the scripts in the workspace that the hooks of the user's agents link to. */
-  private void protectLinkedScripts(Path workspace) throws FenceException {
-    for (Store store : stores) {
-      if (store.linkDepth() == 1 && paths.resolve(store.path()).found() == Found.FOLDER) {
-        for (String name : List.of("hooks", "scripts")) {
-          Resolved folder = paths.resolve(store.path().resolve(name));
-          List<Path> named = new ArrayList<>(List.of(store.path().resolve(name)));
-          if (folder.found() == Found.FOLDER) {
-            named.addAll(credentials.links.in(folder.real(), 1, Set.of()));
-          }
-          for (Path each : named) {
-            Resolved script = paths.resolve(each);
-            if (script.exists()
-                && !script.links().isEmpty()
-                && script.real().startsWith(workspace)
-                && !script.real().equals(workspace)) {
-              protect(BuiltInDeny.folder(each, "an agent's hooks"));
-            }
-          }
-        }
-      }
-    }
-  }
-
-  private void protect(BuiltInDeny path) throws FenceException {
-    Resolved resolved = denyBuiltIn(path, Kind.DENY_WRITE, Mark.DENY_WRITE);
-    if (path.reason().equals(BuiltInDeny.GIT_CONFIGURATION)
-        || path.reason().equals(BuiltInDeny.REPOSITORY_SETTINGS)) {
-      // The host's git saves its settings under this name, and then renames that.
-      table.blockedNames.put(Path.of(resolved.real() + ".lock"), Access.READ);
-    }
-    if (resolved.found() == Found.FOLDER) {
-      aliases.protectTargets(resolved.real(), LINK_DEPTH, path.reason());
-    }
-  }
-
-  private boolean isHome(Path folder) throws FenceException {
-    for (Path home : homes) {
-      if (paths.resolve(home).real().equals(folder)) {
-        return true;
-      }
-    }
-    return false;
+    workspaces.addTo(resolved.real());
   }
 
   private void add(PathRule rule) throws FenceException {
@@ -334,12 +266,6 @@ public final class PolicyResolver {
         grantReadIfPresent(PathRule.of(Kind.ALLOW_READ, path, "system folder").from(Origin.SYSTEM));
       }
     }
-  }
-
-  private Resolved denyBuiltIn(BuiltInDeny path, Kind kind, Mark mark) throws FenceException {
-    Resolved resolved = table.deny(RuleTable.builtIn(kind, path.path(), path.reason()), mark);
-    table.builtIns.putIfAbsent(resolved.real(), path);
-    return resolved;
   }
 
   private static FenceException throughLink(

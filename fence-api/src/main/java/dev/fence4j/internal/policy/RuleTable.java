@@ -98,6 +98,12 @@ final class RuleTable {
     return resolved;
   }
 
+  Resolved denyBuiltIn(BuiltInDeny path, Kind kind, Mark mark) throws FenceException {
+    Resolved resolved = deny(builtIn(kind, path.path(), path.reason()), mark);
+    builtIns.putIfAbsent(resolved.real(), path);
+    return resolved;
+  }
+
   /** Applies a deny to another path at which the same file is mounted. */
   void denyAlias(PathRule deny, Alias alias) throws FenceException {
     Mark mark = Mark.DENY_WRITE;
