@@ -1,6 +1,7 @@
 package dev.fence4j.internal.workspace;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.internal.util.Text;
@@ -42,6 +43,13 @@ public final class GitFiles {
     } catch (NoSuchFileException placeholderJustRemoved) {
       return "";
     }
+  }
+
+  static boolean isGitFolder(Path folder) {
+    // HEAD alone would not do: a launch could delete it to hide the settings from the next launch.
+    return Files.exists(folder.resolve("HEAD"), NOFOLLOW_LINKS)
+        || Files.isRegularFile(folder.resolve("config"))
+        || Files.isRegularFile(folder.resolve("commondir"));
   }
 
   static void limit(int count, int most, String what) throws IOException {

@@ -7,10 +7,8 @@ import dev.fence4j.internal.host.BuiltInDeny;
 import dev.fence4j.internal.host.LinkSearch;
 import dev.fence4j.internal.host.PersonalGit;
 import dev.fence4j.internal.host.RealPaths;
-import dev.fence4j.internal.host.RealPaths.Found;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.internal.workspace.GitConfig.Setting;
-import dev.fence4j.internal.workspace.ShellLine.When;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
@@ -21,7 +19,6 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 
@@ -32,27 +29,26 @@ import java.util.TreeSet;
 public final class GitFolders {
   private static final int MAX_FOLDERS = 2_000;
   private static final int MAX_SUBMODULES = 20_000;
-  private static final int MAX_APPLIED = 200_000;
   private static final String POINTER = "gitdir:";
   private static final String POINTER_FILE = "git's pointer file";
 
   private final Path workspace;
   private final Set<BuiltInDeny> denies = new LinkedHashSet<>();
   private final Set<Path> visited = new HashSet<>();
-  private final Set<Path> searched = new HashSet<>();
   private final GitFiles files = new GitFiles();
   private final GitSettings settings;
+  private final GitPrograms programs;
   private final List<Setting> everywhere;
   private final GitOverrides overrides;
   private int listed;
   private int submodules;
-  private int applied;
 
   private GitFolders(Path workspace, boolean isHome, PersonalGit personal, GitOverrides overrides)
       throws IOException {
     this.workspace = workspace;
     this.overrides = overrides;
     settings = new GitSettings(workspace, isHome, personal, files, denies::add);
+    programs = new GitPrograms(workspace, settings, denies::add);
     everywhere = settings.global();
   }
 
@@ -65,7 +61,7 @@ public final class GitFolders {
         folders.denies.add(
             BuiltInDeny.folder(workspace.resolve(".git"), BuiltInDeny.NO_REPOSITORY));
         overrides.add(folders.everywhere, List.of());
-        folders.protectPrograms(folders.everywhere, List.of());
+        folders.programs.protect(folders.everywhere, List.of());
       }
       return folders.denies;
     } catch (FenceException e) {
@@ -98,7 +94,7 @@ public final class GitFolders {
     return programs;
   }
 
-  private void addPrograms(Path tree, Set<Path> programs) throws IOException {
+  private void addPrograms(Path tree, Set<Path> found) throws IOException {
     try {
       protectCheckout(tree);
     } finally {
@@ -115,7 +111,7 @@ public final class GitFolders {
           if (real.startsWith(workspace)
               && !tree.startsWith(real)
               && !(hooks && visited.stream().anyMatch(real::startsWith))) {
-            programs.add(real);
+            found.add(real);
           }
         }
       }
@@ -131,7 +127,7 @@ public final class GitFolders {
       if (pointer.startsWith(POINTER)) {
         protectRepository(tree.resolve(pointer.substring(POINTER.length()).strip()), tree);
       }
-    } else if (isGitFolder(dotGit)) {
+    } else if (GitFiles.isGitFolder(dotGit)) {
       protectRepository(dotGit, tree);
     } else {
       return false;
@@ -153,17 +149,9 @@ public final class GitFolders {
     return true;
   }
 
-  private static boolean isGitFolder(Path folder) {
-    // Does not rely on HEAD alone: a launch could delete it to hide the configuration from the next
-    // one.
-    return Files.exists(folder.resolve("HEAD"), NOFOLLOW_LINKS)
-        || Files.isRegularFile(folder.resolve("config"))
-        || Files.isRegularFile(folder.resolve("commondir"));
-  }
-
   /** Where no working tree is known, {@code tree} is the git folder, as in a bare repository. */
   private void protectRepository(Path folder, Path tree) throws IOException {
-    if (!isGitFolder(folder) || !visited.add(folder.toRealPath())) {
+    if (!GitFiles.isGitFolder(folder) || !visited.add(folder.toRealPath())) {
       return;
     }
     GitFiles.limit(visited.size(), MAX_FOLDERS, "git folders");
@@ -183,18 +171,18 @@ public final class GitFolders {
 
     List<Setting> own = new ArrayList<>(settings.of(folder.resolve("config.worktree")));
     List<Setting> all = new ArrayList<>(everywhere);
-    if (isGitFolder(common)) {
+    if (GitFiles.isGitFolder(common)) {
       (isLinked ? all : own).addAll(settings.of(common.resolve("config")));
     }
     all.addAll(own);
     overrides.add(everywhere, all.subList(everywhere.size(), all.size()));
     // The hooks of a push run in the git folder, and the others in the working tree.
-    protectPrograms(all, List.of(workTree(own, folder, tree), folder));
+    programs.protect(all, List.of(workTree(own, folder, tree), folder));
 
     if (isLinked) {
       protectRepository(common, common.endsWith(".git") ? common.resolveSibling("") : common);
     } else {
-      protectHooks(folder.resolve("hooks"));
+      programs.protectHooks(folder.resolve("hooks"));
       protectWorktrees(folder.resolve("worktrees"));
     }
     // Each worktree has submodules of its own.
@@ -224,102 +212,12 @@ public final class GitFolders {
   /** A submodule's name may hold slashes, so its folder can lie at any depth. */
   private void protectSubmodules(Path parent) throws IOException {
     for (Path folder : subfolders(parent)) {
-      if (isGitFolder(folder)) {
+      if (GitFiles.isGitFolder(folder)) {
         protectRepository(folder, folder);
       } else {
         protectSubmodules(folder);
       }
     }
-  }
-
-  /**
-   * Denies the programs that the settings make git run. A relative path is tried from each of the
-   * folders.
-   */
-  private void protectPrograms(List<Setting> all, List<Path> folders) throws IOException {
-    for (Setting setting : all) {
-      GitFiles.limit(
-          ++applied, MAX_APPLIED, "settings for hooks and scripts in all its repositories");
-      if (setting.key().equals("core.hookspath")) {
-        for (Path hooks : places(setting.value(), folders)) {
-          checkHooks(hooks);
-          protectHooks(hooks);
-          // husky's hooks only call the scripts one folder up.
-          Path above = hooks.resolveSibling("");
-          if (hooks.endsWith("_") && !folders.contains(above) && !above.equals(workspace)) {
-            protectHooks(above);
-          }
-        }
-        protectLinkedHooks(settings.path(setting.value()).filter(Path::isAbsolute));
-      } else if (setting.key().equals("init.templatedir")) {
-        for (Path templates : places(setting.value(), List.of())) {
-          protectHooks(templates);
-        }
-      } else if (setting.key().startsWith(GitSettings.SCRIPT)) {
-        When when = When.valueOf(setting.key().substring(GitSettings.SCRIPT.length()));
-        protectScript(setting.value(), when, folders);
-      }
-    }
-  }
-
-  /** The user's global hooks folder may link into a workspace of dotfiles. */
-  private void protectLinkedHooks(Optional<Path> hooks) throws FenceException {
-    if (hooks.isPresent() && searched.add(hooks.get())) {
-      for (Path link : new LinkSearch().in(hooks.get(), 1, Set.of())) {
-        if (settings.isInWorkspace(link)) {
-          protectHooks(link);
-        }
-      }
-    }
-  }
-
-  private void protectScript(String word, When when, List<Path> folders) throws FenceException {
-    // Only a plain word gets a placeholder, since the shell would expand any other. A name that the
-    // JVM misread counts as plain, so that the launch is refused.
-    boolean plain = when == When.ALWAYS && word.matches("[\\p{L}\\w .~/+@\\uFFFD-]+");
-    List<Path> inTree = places(word, folders.stream().limit(1).toList());
-    for (Path script : places(word, folders)) {
-      // Files.exists would not do: another launch's placeholder must count as absent.
-      if ((Files.isRegularFile(script)
-              && (when != When.IT_IS_EXECUTABLE || Files.isExecutable(script)))
-          || (plain
-              && inTree.contains(script)
-              && new RealPaths().resolve(script).found() != Found.FOLDER)) {
-        denies.add(BuiltInDeny.folder(script, "a program that git's settings run"));
-      }
-    }
-  }
-
-  /** The paths in the workspace or in a git folder that the value may name. */
-  private List<Path> places(String value, List<Path> folders) {
-    Optional<Path> named = settings.path(value);
-    if (named.isEmpty() || named.get().isAbsolute()) {
-      return named.filter(settings::isInWorkspace).stream().toList();
-    }
-    List<Path> places = new ArrayList<>();
-    for (Path folder : folders) {
-      Path place = folder.resolve(named.get());
-      boolean inGitFolder = isGitFolder(folder) && place.normalize().startsWith(folder.normalize());
-      if (Files.isDirectory(folder) && (inGitFolder || settings.isInWorkspace(place))) {
-        places.add(place);
-      }
-    }
-    return places;
-  }
-
-  private void checkHooks(Path hooks) throws FenceException {
-    if (RealPaths.asFarAsItExists(hooks).equals(workspace)) {
-      throw new FenceException(
-          FenceException.BAD_PATH,
-          "git's core.hooksPath is the workspace "
-              + Text.quoted(workspace)
-              + " itself, so any new file there could be a hook.",
-          "Keep the hooks in a folder of their own, or grant the folder with allowWrite.");
-    }
-  }
-
-  private void protectHooks(Path hooks) {
-    denies.add(BuiltInDeny.folder(hooks, BuiltInDeny.GIT_HOOKS));
   }
 
   /** git ignores core.worktree beside a commondir, and would then work on the wrong files. */
