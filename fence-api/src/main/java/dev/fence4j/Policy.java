@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.fence4j.PathRule.Kind;
 import dev.fence4j.internal.net.HostPattern;
+import dev.fence4j.internal.net.HostRules;
 import dev.fence4j.internal.net.RequestRule;
 import dev.fence4j.internal.util.Text;
 import java.nio.file.Path;
@@ -34,15 +35,6 @@ import org.jspecify.annotations.Nullable;
  * 10,000 paths and 10,000 hosts.
  */
 public final class Policy {
-  /** The most path rules and workspaces, together, in one policy. */
-  static final int MAX_PATHS = 10_000;
-
-  /** The most host rules in one policy. */
-  static final int MAX_HOSTS = 10_000;
-
-  /** The most keys, the most request rules, and the most patterns in one policy. */
-  static final int MAX_OTHERS = 1_000;
-
   private final List<PathRule> pathRules;
   private final List<DenyPattern> denyPatterns;
   private final List<Key> keys;
@@ -217,6 +209,12 @@ public final class Policy {
    * IllegalArgumentException} where it is given.
    */
   public static final class Builder {
+    /** The most path rules and workspaces, together, in one policy. */
+    static final int MAX_PATHS = 10_000;
+
+    /** The most keys, the most request rules, and the most patterns in one policy. */
+    private static final int MAX_OTHERS = 1_000;
+
     private final Set<PathRule> pathRules = new LinkedHashSet<>();
     private final Set<Path> workspaces = new LinkedHashSet<>();
     private final Set<String> allowedHosts = new LinkedHashSet<>();
@@ -448,7 +446,7 @@ public final class Policy {
 
     private Builder addHost(Set<String> entries, String entry) {
       int count = allowedHosts.size() + deniedHosts.size();
-      return add(entries, entry, count, MAX_HOSTS, "hosts; use a wildcard instead");
+      return add(entries, entry, count, HostRules.MAX_ENTRIES, "hosts; use a wildcard instead");
     }
 
     private <T> Builder addOther(Set<T> entries, T entry) {

@@ -79,10 +79,10 @@ class PolicyTest {
   @Test
   void theEntryPastALimitIsNamed() {
     Policy.Builder full = Policy.builder();
-    for (int i = 0; i < Policy.MAX_PATHS; i++) {
+    for (int i = 0; i < Policy.Builder.MAX_PATHS; i++) {
       full.denyRead(A.resolve("" + i)).allowHost("h" + i + ".test");
     }
-    assertThat(full.denyRead(A.resolve("0")).build().pathRules()).hasSize(Policy.MAX_PATHS);
+    assertThat(full.denyRead(A.resolve("0")).build().pathRules()).hasSize(Policy.Builder.MAX_PATHS);
     assertThatIllegalArgumentException()
         .isThrownBy(() -> full.workspace(B))
         .withMessageContainingAll("\"/b\"", "10000 paths", "common folder");

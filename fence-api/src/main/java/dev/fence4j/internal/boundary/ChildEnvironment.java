@@ -15,8 +15,6 @@ import java.util.TreeMap;
 
 /** Works out every variable that a child gets. */
 final class ChildEnvironment {
-  private static final String JVM_OPTIONS = FormerRoots.JVM_OPTIONS;
-
   /**
    * A server prints the wildcard address that it listens on, and that too leads to loopback.
    * Python's httpx fails on any entry in brackets.
@@ -72,9 +70,10 @@ final class ChildEnvironment {
             && backend
                 .fence()
                 .hasWritableTmp(backend.check().mechanism(), files, resolved.directory());
-    if (!usesTmp || !jvm.isEmpty() || child.containsKey(JVM_OPTIONS)) {
+    if (!usesTmp || !jvm.isEmpty() || child.containsKey(FormerRoots.JVM_OPTIONS)) {
       jvm.add(0, "-Djava.io.tmpdir=\"" + boundary.temporaryFolder() + "\"");
-      child.merge(JVM_OPTIONS, String.join(" ", jvm), (theirs, ours) -> ours + " " + theirs);
+      child.merge(
+          FormerRoots.JVM_OPTIONS, String.join(" ", jvm), (theirs, ours) -> ours + " " + theirs);
     }
     if (!boundary.resolved().http().isEmpty()) {
       KeyVariables.set(backend, child);

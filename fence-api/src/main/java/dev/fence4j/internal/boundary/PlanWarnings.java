@@ -21,7 +21,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** The warnings of a plan. None of them stops the launch. */
-public final class PlanWarnings {
+final class PlanWarnings {
   /** Users expect these even if the policy does not require them, so a gap is a warning. */
   private static final List<Guarantee> EXPECTED =
       List.of(

@@ -12,7 +12,7 @@ import java.util.Set;
  * What a monitored launch did beyond its policy. An install of a hundred thousand files would
  * overflow the list of events, so this keeps only one entry for each folder.
  */
-public final class AccessesBeyondPolicy {
+final class AccessesBeyondPolicy {
   private static final int LIMIT = 10_000;
 
   /** Once this many files are recorded, only the first in each folder is. */
@@ -30,7 +30,7 @@ public final class AccessesBeyondPolicy {
   boolean overflowed;
 
   /** In a {@code mixed} folder, such as the home, every file is recorded: it may be a secret. */
-  public AccessesBeyondPolicy(Set<Path> mixed) {
+  AccessesBeyondPolicy(Set<Path> mixed) {
     this.mixed = mixed;
   }
 

@@ -1,5 +1,6 @@
 package dev.fence4j.internal.host;
 
+import dev.fence4j.spi.FileRules;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -30,8 +31,8 @@ public record GitRules(
     GitRules git();
   }
 
-  public static GitRules of(Object fileRules) {
-    return fileRules instanceof Holder holder ? holder.git() : NONE;
+  public static GitRules of(FileRules files) {
+    return files instanceof Holder holder ? holder.git() : NONE;
   }
 
   /** The record of a launch's start, to which the broker adds the folders that it changes. */

@@ -2,6 +2,7 @@ package dev.fence4j.internal.host;
 
 import dev.fence4j.PathRule;
 import dev.fence4j.spi.Access;
+import dev.fence4j.spi.FileRules;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -28,8 +29,8 @@ public record PatternRules(List<PatternRule> all, Set<Path> hidden, Predicate<Pa
     PatternRules patterns();
   }
 
-  public static PatternRules of(Object fileRules) {
-    return fileRules instanceof Holder holder ? holder.patterns() : NONE;
+  public static PatternRules of(FileRules files) {
+    return files instanceof Holder holder ? holder.patterns() : NONE;
   }
 
   /** Whether a read pattern matches this very path. */

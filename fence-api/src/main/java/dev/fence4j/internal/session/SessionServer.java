@@ -48,8 +48,6 @@ final class SessionServer {
     joiner = plan.wrapping.commandServer().orElseThrow();
     questions = new PortSocket(plan.wrapping.portSocket().orElseThrow());
     socket = new CommandSocket(joiner.socket());
-    RunningCommand starting =
-        new RunningCommand(plan.request.launchId(), spec, control, threads, owner);
     remote = RemoteServer.of(plan.wrapping);
     if (remote.isPresent()) {
       wrapper = null;
@@ -61,6 +59,8 @@ final class SessionServer {
             return true;
           });
     } else {
+      RunningCommand starting =
+          new RunningCommand(plan.request.launchId(), spec, control, threads, owner);
       wrapper = SpawnedCommand.spawn(starting, plan.wrapping, plan.request.directory());
     }
   }

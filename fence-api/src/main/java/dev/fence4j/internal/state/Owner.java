@@ -63,7 +63,7 @@ final class Owner implements Closeable {
 
   /** Removes what dead owners left: their placeholders, their folders, then their entries. */
   static void reapDead(
-      StateFolder shared, Placeholders placeholders, Reaper first, List<IOException> failures)
+      StateFolder shared, Placeholders placeholders, Reaper reaper, List<IOException> failures)
       throws IOException {
     List<Path> entries = new ArrayList<>();
     // Under the lock, no entry is seen between its creation and its locking.
@@ -79,7 +79,7 @@ final class Owner implements Closeable {
       String id = String.valueOf(entry.getFileName());
       try {
         if (!ProcessLock.isOfThisJvm(entry)) {
-          reapIfDead(entry, id, placeholders, first);
+          reapIfDead(entry, id, placeholders, reaper);
         }
       } catch (NoSuchFileException | OverlappingFileLockException takenByAnotherReaper) {
         // It finishes the job.
@@ -89,7 +89,7 @@ final class Owner implements Closeable {
     }
   }
 
-  private static void reapIfDead(Path entry, String id, Placeholders placeholders, Reaper first)
+  private static void reapIfDead(Path entry, String id, Placeholders placeholders, Reaper reaper)
       throws IOException {
     String text = new String(Files.readAllBytes(entry), UTF_8);
     // An entry in a later format is left to the release that wrote it.
@@ -103,7 +103,7 @@ final class Owner implements Closeable {
       placeholders.releaseOwner(id);
       if (text.endsWith("/" + id)) {
         Path folder = Path.of(text.substring(FORMAT.length()));
-        first.reap(folder);
+        reaper.reap(folder);
         Trees.delete(StateFolder.runsOf(folder));
         Trees.delete(folder);
       }

@@ -56,7 +56,7 @@ public final class State {
   }
 
   /** Opens the state in {@code chosen}, or else the default, and reaps what dead owners left. */
-  public static State open(Optional<Path> chosen, Reaper first) throws FenceException {
+  public static State open(Optional<Path> chosen, Reaper reaper) throws FenceException {
     // /var/tmp survives a reboot, as placeholders in a workspace do, and is short enough for
     // sockets.
     Path temporary = Path.of(System.getProperty("java.io.tmpdir", "/tmp"));
@@ -71,14 +71,14 @@ public final class State {
       }
       shared = StateFolder.in(chosen.orElse(temporary));
     }
-    return open(shared, chosen.isPresent() ? StateFolder.in(chosen.get()) : shared, first);
+    return open(shared, chosen.isPresent() ? StateFolder.in(chosen.get()) : shared, reaper);
   }
 
-  static State open(StateFolder shared, StateFolder own, Reaper first) throws FenceException {
+  static State open(StateFolder shared, StateFolder own, Reaper reaper) throws FenceException {
     own.checkFitForLaunches();
     try {
       State state = new State(shared, own);
-      state.reap(first);
+      state.reap(reaper);
       return state;
     } catch (IOException e) {
       throw StateFiles.unusable(own.path(), e);
@@ -105,10 +105,10 @@ public final class State {
     return folder.resolve(isFolder ? "no-folder" : "no-file");
   }
 
-  private void reap(Reaper first) {
+  private void reap(Reaper reaper) {
     List<IOException> failures = new ArrayList<>();
     try {
-      Owner.reapDead(shared, placeholders, first, failures);
+      Owner.reapDead(shared, placeholders, reaper, failures);
       Probes.removeLeftovers(StateFolder.programsBeside(shared.path()), shared.uid());
       if (!own.path().equals(shared.path())) {
         Probes.removeLeftovers(StateFolder.programsBeside(own.path()), own.uid());
