@@ -109,7 +109,7 @@ public final class Wrapping {
     return portSocket;
   }
 
-  /** What {@link Builder#portSocket} set. */
+  /** Whether the boundary has a loopback of its own, as {@link Builder#portSocket} was told. */
   public boolean hasOwnLoopback() {
     return hasOwnLoopback;
   }

@@ -89,7 +89,8 @@ public record BoundarySpec(
   }
 
   /**
-   * The host's git, unless the launch could replace it. Then {@code otherwise} starts a warning.
+   * The host's git. If the launch could replace it, returns empty and logs a warning that starts
+   * with {@code otherwise}.
    */
   Optional<Path> admittedGit(String otherwise) {
     Optional<Path> git = Programs.onPath("git", context.searchPath());

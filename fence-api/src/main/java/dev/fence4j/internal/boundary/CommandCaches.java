@@ -14,7 +14,10 @@ public final class CommandCaches {
   /** Past this many, the files of git's settings that have gone unused for longest are removed. */
   static final int MAX_GIT_FILES = 256;
 
-  /** All by which inherited variables differ. A link to a program can make a place reachable. */
+  /**
+   * What a command's inherited variables depend on. A link to its program can make a place
+   * reachable.
+   */
   record View(boolean ownHome, boolean sharesHostFiles, Set<Path> links) {}
 
   final Recent<View, Map<String, String>> inherited = new Recent<>(MAX_VARIABLE_SETS);
@@ -33,7 +36,7 @@ public final class CommandCaches {
   final Recent<List<Object>, Map<String, List<String>>> formerRoots =
       new Recent<>(MAX_VARIABLE_SETS);
 
-  /** Those in each file that a command's variables name. */
+  /** The roots that belong in each file which a command's variables name. */
   final Recent<Path, List<String>> rootsByFile = new Recent<>(MAX_GIT_FILES);
 
   /** How each such file looked when it was written. */

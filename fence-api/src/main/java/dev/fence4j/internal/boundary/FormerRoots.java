@@ -79,7 +79,9 @@ NPM_CONFIG_CAFILE
     return RELEVANT.matcher(name).matches();
   }
 
-  /** The JVM's are under {@code JAVA_TOOL_OPTIONS}. */
+  /**
+   * The roots by the variable that is to name them. Those of JVMs are under {@link #JVM_OPTIONS}.
+   */
   Map<String, List<String>> byVariable() {
     List<String> system = system();
     Map<String, List<String>> roots = new TreeMap<>();
@@ -182,8 +184,8 @@ NPM_CONFIG_CAFILE
         Log.warn("The command's JVMs will not trust " + Text.quoted(file.orElse("")) + ": " + e);
       }
     }
-    // Which JVM will run is unknown. A distribution's has the system's roots, and others much like
-    // ours.
+    // Which JVM will run is unknown. A distribution's JVM trusts the system's roots, and any other
+    // has much the same roots as this one.
     return Stream.concat(trustedBy(null).stream(), system.stream()).distinct().toList();
   }
 

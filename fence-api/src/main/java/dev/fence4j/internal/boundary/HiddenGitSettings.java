@@ -134,6 +134,7 @@ final class HiddenGitSettings {
     }
   }
 
+  /** A value that changes whenever the two files must be written again. */
   private static List<Object> look(Path config, Path ignore, boolean isRepository) {
     return List.of(ExposedFiles.stamp(config), ExposedFiles.stamp(ignore), isRepository);
   }

@@ -20,7 +20,10 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A session's listeners, or none, to which each command may add its own. Thread-safe. */
+/**
+ * The listeners of a session, to which each command may add its own. A single launch has only its
+ * command's. Thread-safe.
+ */
 public final class Listeners {
   private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(2);
 

@@ -30,7 +30,7 @@ final class TrustFiles {
   private static final String PREFIX = ".roots-";
   private static final Pattern NAME = Pattern.compile("\\.roots-[0-9a-f]+\\.(?:pem|jks)");
 
-  /** It guards nothing, but a JVM that was given another password must be told this one. */
+  /** The store holds no secret, but a JVM that was given another password must be told this one. */
   private static final String PASSWORD = "changeit";
 
   private TrustFiles() {}
@@ -58,8 +58,8 @@ final class TrustFiles {
   }
 
   private static String name(List<String> roots) {
-    // Each text caches its own hash, so this is quick. Both lists of a collision are the child's
-    // own.
+    // Each string caches its hash, so this is quick. A collision only swaps two lists that the
+    // child trusted already.
     return Integer.toHexString(roots.hashCode());
   }
 

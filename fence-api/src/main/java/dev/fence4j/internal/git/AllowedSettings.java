@@ -13,11 +13,10 @@ import java.util.regex.Pattern;
 
 /** The settings that a launch may change in a repository. None runs a program or redirects git. */
 final class AllowedSettings {
-  /**
-   * A transport helper ({@code ext::}) is a program, and ssh takes a leading dash for an option.
-   */
+  /** Never starts with a dash, which ssh would take for an option. */
   private static final String HOST = "([\\w.+%~][\\w.+%~:-]*@)?(\\w[\\w.-]*|\\[[\\p{XDigit}:.]+])";
 
+  /** Leaves out transport helpers, such as {@code ext::}, since each is a program. */
   private static final String URL =
       "(https?|ssh|git)://%1$s(:\\d+)?(/.*)?|%1$s:(?![:-]|//).+|file:///.*|[^:-][^:]*|/.*"
           .formatted(HOST);

@@ -53,7 +53,10 @@ public final class GitGuard {
   /** What a sandbox's launches share. Thread-safe. */
   public static final class Shared {
     private final FolderListings listings = FolderWalk.newListings();
+
+    /** What was found in an index, by its status and the names asked for, to save parsing it. */
     private final Map<List<Object>, String> entries = new ConcurrentHashMap<>();
+
     private final Queue<Notice> ofCrashes = new ConcurrentLinkedQueue<>();
     private final Map<String, String> environment;
 

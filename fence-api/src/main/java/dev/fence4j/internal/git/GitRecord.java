@@ -43,7 +43,7 @@ final class GitRecord {
   private static final char READABLE = 'D';
   private static final char HIDDEN = 'H';
 
-  /** The broker serves the launch, and adds the next two: see {@code journal.c}. */
+  /** The launch has a broker, which appends the next two kinds of entry: see {@code journal.c}. */
   private static final char BROKERED = 'B';
 
   static final char CHANGED_FOLDER = 'F';

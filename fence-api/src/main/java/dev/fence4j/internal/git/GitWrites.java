@@ -174,7 +174,7 @@ final class GitWrites {
     return keys;
   }
 
-  /** Always false. */
+  /** Reports a refused write, and returns false for the caller to pass on. */
   boolean refuse(Path file, String why) {
     events.accept(
         Event.builder(Event.WRITE, file.toString(), Event.Source.KERNEL).rule(why).build());

@@ -19,13 +19,11 @@ final class Journal implements Authorship {
     moved = record.paths(GitRecord.MOVED_FOLDER);
   }
 
-  /**
-   * The folders that may be a repository in which something was changed, by this part of the list.
-   */
+  /** The folders that may be a changed repository, going by {@code part} of the broker's list. */
   Set<Path> candidates(GitRecord part, FolderWalk walk) {
     GitRules rules = record.rules();
     Set<Path> movedInPart = part.paths(GitRecord.MOVED_FOLDER);
-    // In this order each folder comes before its own, which it may have to be unlocked for.
+    // Sorted, so that a folder is unlocked before the folders in it are reached.
     Set<Path> found = new TreeSet<>();
     for (Path folder :
         Stream.concat(part.paths(GitRecord.CHANGED_FOLDER).stream(), movedInPart.stream())

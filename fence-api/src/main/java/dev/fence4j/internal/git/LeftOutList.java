@@ -33,7 +33,8 @@ final class LeftOutList {
     /** The index has other content, and the skip-worktree bit. */
     SKIPPED,
     /**
-     * The same for a file with the user's own edit, where that bit would break {@code stash pop}.
+     * The index has other content, and the file has the user's own edit. The bit is left off, since
+     * it would break {@code stash pop}.
      */
     EDITED,
     /** The index has no entry. */

@@ -105,7 +105,8 @@ final class ProtectedFiles {
   }
 
   /**
-   * Such a commit holds what the user had at the start, or lacks a file that was hidden or absent.
+   * Finds the launch's commits that change a protected file. Such a commit has the content that the
+   * file had at the start, or lacks a file that was hidden or absent.
    */
   private List<Notice> commits(GitQuery git, Set<String> before, Set<Path> leftBefore)
       throws IOException {
@@ -122,8 +123,8 @@ final class ProtectedFiles {
                 "--format=%at %H")
             .lines()
             .map(line -> line.split(" ", -1))
-            // A rebase keeps the author's time, and such a commit was written by someone who could
-            // edit.
+            // A rebase keeps the author's time. An older time means that the launch is not the
+            // author.
             .filter(fields -> fields[0].matches("\\d{1,18}") && Long.parseLong(fields[0]) >= since)
             .map(fields -> fields[1] + "\n")
             .collect(Collectors.joining());

@@ -104,7 +104,8 @@ final class SafeWrites {
   }
 
   /**
-   * For text that is written back. Through a link, that would copy some other file to the child.
+   * Reads text that will be written back. It follows no link, or the child would get a copy of some
+   * other file.
    */
   String read(Path file) throws IOException {
     if (!Files.exists(file, NOFOLLOW_LINKS)) {

@@ -50,8 +50,8 @@ final class SkippedMatches {
       String[] fields = entry.split(" ", 3);
       Path file = GitLayout.beneath(tree, fields[2]);
       Map<String, Object> now = GitLayout.status(file);
-      // git reads a file that is as new as the index. Under a mount it sees another file
-      // altogether.
+      // git skips a file only if its status is as recorded and it is older than the index. Without
+      // a broker, a mount hides the file, and so changes that status.
       boolean isTrusted =
           record.isBrokered()
               && GitIndex.stampOf(now).equals(fields[0])

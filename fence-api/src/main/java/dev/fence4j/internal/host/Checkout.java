@@ -41,8 +41,7 @@ public record Checkout(Path tree, Path common, Optional<Path> entry, boolean has
       Path entry =
           RealPaths.asFarAsItExists(tree.resolve(pointer.substring(POINTER.length()).strip()));
       Path worktrees = entry.getParent();
-      // An earlier launch may have written the .git file, so trust it only if the repository points
-      // back.
+      // A launch may have written the .git file, so it counts only if the repository points back.
       Path back = RealPaths.asFarAsItExists(entry.resolve(read(entry.resolve("gitdir"))));
       if (worktrees == null || !worktrees.endsWith("worktrees") || !back.equals(dotGit)) {
         return Optional.empty();

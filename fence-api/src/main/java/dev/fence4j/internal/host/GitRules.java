@@ -26,7 +26,7 @@ public record GitRules(
 
   public static final GitRules NONE = new GitRules(Set.of(), Set.of(), Set.of(), Map.of());
 
-  /** The core's own rules have these. */
+  /** File rules that know of workspaces. */
   public interface Holder {
     GitRules git();
   }

@@ -24,7 +24,7 @@ public record PatternRules(List<PatternRule> all, Set<Path> hidden, Predicate<Pa
       "This backend applies patterns only to the matches that the plan lists, and to no later"
           + " file.";
 
-  /** The core's own rules have these. */
+  /** File rules that know of patterns. */
   public interface Holder {
     PatternRules patterns();
   }

@@ -1,4 +1,7 @@
-/** Facts about this machine: real paths, mounts and credential stores. Shared between modules. */
+/**
+ * Facts about this machine, such as real paths, mounts, credential stores and git's files, and the
+ * parts of a resolved policy that Fence's own backends read. Shared between modules.
+ */
 @NullMarked
 package dev.fence4j.internal.host;
 

@@ -1,4 +1,6 @@
-/** Host names, ports and host lists. Shared with the other modules of Fence. */
+/**
+ * Host names, ports, host lists, keys and request rules. Shared with the other modules of Fence.
+ */
 @NullMarked
 package dev.fence4j.internal.net;
 

@@ -135,8 +135,7 @@ final class AliasDenies {
   private boolean isOpenOnlyThere(PathRule deny, Alias alias) {
     Precedence precedence = table.precedence;
     Path other = alias.other();
-    // A denied folder may have the system mounted in it, as a chroot does. That must not hide the
-    // system.
+    // A denied chroot may have the system mounted in it, which must not hide the system itself.
     if (isKernelPath(other)
         || other.getParent() == null
         || RuleTable.SYSTEM_PATHS.contains(other)) {

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * refused-forks N COUNT                        the kernel refused so many more
  * too-many-processes N                         the watcher found too many
  * oom-kill N N                                 the kernel killed a process; up to two suspects, or 0
- * counting                                     a cgroup has counters, which CATCH_UP has read
+ * counting                                     a cgroup has counters, which CATCH_UP reports
  * caught-up                                    the answer to CATCH_UP
  * </pre>
  */

@@ -83,7 +83,9 @@ public final class RunningCommand {
     this.owner = owner;
   }
 
-  /** Only for a command, since a session is not spawned. */
+  /**
+   * Must not be called for a session, which has no wrapper's control but only a {@link Stoppable}.
+   */
   Control control() {
     return (Control) control;
   }
@@ -163,7 +165,10 @@ public final class RunningCommand {
     }
   }
 
-  /** Stopping a command that has ended already is not why it ended. A session has no ending. */
+  /**
+   * Records a stop as the reason for the end, unless the command has ended already. A session
+   * reports no such reason.
+   */
   private void noteStop() {
     if (control instanceof Control wrapper) {
       wrapper.takeReports();

@@ -118,8 +118,7 @@ public final class SocketControl implements Control {
           CommandSpec.FOREVER,
           () -> ended || !process.isAlive() || (killed && System.nanoTime() - killDeadline > 0));
       if (!ended && server != null) {
-        // A wrapper that was sent SIGSTOP reads nothing from the socket. Killing it ends the tree
-        // too.
+        // A wrapper that was sent SIGSTOP reads nothing from the socket. Its tree dies with it.
         process.toHandle().destroyForcibly();
       }
     } catch (IOException | ClosedSelectorException closedMeanwhile) {

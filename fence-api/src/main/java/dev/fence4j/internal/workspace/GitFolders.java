@@ -159,8 +159,8 @@ public final class GitFolders {
     // empty one, so the placeholder points at the folder itself, in a form that libgit2 also
     // accepts.
     Path commonDir = folder.resolve("commondir");
-    // With any such file, git opens a reftable twice and cannot lock it. There a new one is refused
-    // by the broker, or disarmed afterwards.
+    // A repository with a reftable gets no placeholder, since git would then open the table twice
+    // and fail to lock it. The broker refuses a new file there, or it is disarmed afterwards.
     if (Files.exists(commonDir, NOFOLLOW_LINKS) || !Files.isDirectory(folder.resolve("reftable"))) {
       denies.add(new BuiltInDeny(commonDir, POINTER_FILE, "./\n", false));
     }
