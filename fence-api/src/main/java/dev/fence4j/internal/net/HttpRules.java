@@ -1,6 +1,8 @@
 package dev.fence4j.internal.net;
 
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalInt;
 import java.util.stream.Stream;
 
@@ -82,10 +84,8 @@ public record HttpRules(List<BoundaryKey> keys, List<RequestRule> requests) {
 
   /** The text, with each key's stand-in in place of the value that it had at first. */
   public String hideValuesIn(String text) {
-    String hidden = text;
-    for (BoundaryKey key : keys) {
-      hidden = hidden.replace(key.firstValue, key.standIn);
-    }
-    return hidden;
+    Map<String, String> byValue = new LinkedHashMap<>();
+    keys.forEach(key -> byValue.putIfAbsent(key.firstValue, key.standIn));
+    return KeyText.hide(text, byValue);
   }
 }

@@ -2,7 +2,10 @@ package dev.fence4j.internal.net;
 
 import dev.fence4j.internal.util.Text;
 import java.security.SecureRandom;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -66,6 +69,21 @@ xoxb- xoxp- AIza
       return value;
     }
     throw new IllegalArgumentException("Invalid key " + variable + ": " + problem);
+  }
+
+  /**
+   * The text with each value replaced by its stand-in. The longest goes first, because replacing a
+   * value that is part of another would leave the rest of that one in view.
+   */
+  public static String hide(String text, Map<String, String> standInByValue) {
+    List<Map.Entry<String, String>> keys = new ArrayList<>(standInByValue.entrySet());
+    keys.removeIf(key -> key.getKey().isEmpty());
+    keys.sort(Comparator.comparingInt(key -> -key.getKey().length()));
+    String hidden = text;
+    for (Map.Entry<String, String> key : keys) {
+      hidden = hidden.replace(key.getKey(), key.getValue());
+    }
+    return hidden;
   }
 
   /**

@@ -139,12 +139,10 @@ final class AgentKeys {
 
   /** The text of a settings file, with stand-ins for the hidden keys. */
   String hideIn(String text) {
-    String hidden = text;
-    for (Map.Entry<String, String> key : standIns.entrySet()) {
-      String value = values.getOrDefault(key.getKey(), "");
-      hidden = value.isEmpty() ? hidden : hidden.replace(value, key.getValue());
-    }
-    return hidden;
+    Map<String, String> byValue = new LinkedHashMap<>();
+    standIns.forEach(
+        (name, standIn) -> byValue.putIfAbsent(values.getOrDefault(name, ""), standIn));
+    return KeyText.hide(text, byValue);
   }
 
   /** As {@link #hideIn}, if this is a small file that holds one of those keys. */
