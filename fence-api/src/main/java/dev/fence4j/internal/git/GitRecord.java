@@ -148,11 +148,13 @@ final class GitRecord {
     return Optional.of(more).filter(part -> !part.entries.isEmpty());
   }
 
-  /** Leaves out a last entry that is not yet whole. */
+  /** Leaves out a last entry that is not yet whole, and the zeros that a power cut can leave. */
   private void addEntries(String text) {
     String[] all = text.split("\0", -1);
     for (int i = 0; i < all.length - 1; i++) {
-      add(all[i].charAt(0), all[i].substring(1));
+      if (!all[i].isEmpty()) {
+        add(all[i].charAt(0), all[i].substring(1));
+      }
     }
   }
 

@@ -43,6 +43,17 @@ class GitGuardTest {
     assertThat(noticesOfALaunch(shared, work, "second")).isEmpty();
   }
 
+  @Test
+  void aRecordThatEndsInZerosIsStillRead() throws Exception {
+    Path file =
+        Files.writeString(
+            root.resolve("git-record"),
+            String.join("\0", "fence-git 1", "R/work", "S0", "", "", ""));
+
+    assertThat(GitRecord.read(file).orElseThrow().rules().roots())
+        .containsExactly(Path.of("/work"));
+  }
+
   private List<Notice> noticesOfALaunch(GitGuard.Shared shared, Path work, String name)
       throws Exception {
     Policy policy = Policy.builder().workspace(work).build();
