@@ -53,7 +53,10 @@ public final class GitGuard {
   /** What a sandbox's launches share. Thread-safe. */
   public static final class Shared {
     private final FolderListings listings = FolderWalk.newListings();
+
+    /** What was found in an index, by its status and the names asked for, to save parsing it. */
     private final Map<List<Object>, String> entries = new ConcurrentHashMap<>();
+
     private final Queue<Notice> ofCrashes = new ConcurrentLinkedQueue<>();
     private final Map<String, String> environment;
 
@@ -240,7 +243,7 @@ public final class GitGuard {
       Authorship launch = record.isBrokered() ? new Journal(record) : new Snapshot(record, false);
       Set<Path> candidates =
           launch instanceof Journal journal
-              ? journal.candidates(changes, audit.rules(), walk)
+              ? journal.candidates(changes, walk)
               : audit.walkAll(walk);
       // The git folders first, since the settings that stay decide which programs a tree has.
       List<Inspection.Finding> found =

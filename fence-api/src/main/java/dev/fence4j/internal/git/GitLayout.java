@@ -7,15 +7,14 @@ import dev.fence4j.FenceException;
 import dev.fence4j.internal.host.FileNames;
 import dev.fence4j.internal.host.GitIndex;
 import dev.fence4j.internal.host.RealPaths;
+import dev.fence4j.internal.util.FileStart;
 import dev.fence4j.internal.workspace.GitConfig;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /** How git finds a repository's folders. Text has one byte in each character. */
 final class GitLayout {
@@ -100,9 +99,7 @@ final class GitLayout {
 
   /** The nearest folder above a file that has a {@code .git}. */
   static Optional<Path> treeOf(Path file) {
-    return Stream.iterate(file.getParent(), Objects::nonNull, Path::getParent)
-        .filter(folder -> has(folder, ".git"))
-        .findFirst();
+    return RealPaths.upFrom(file.getParent()).filter(folder -> has(folder, ".git")).findFirst();
   }
 
   /** The repository's own last value for a key, or nothing. */
@@ -120,6 +117,11 @@ final class GitLayout {
 
   static Optional<GitIndex> index(Path file) {
     return GitIndex.parse(bytes(file, GitIndex.MAX_BYTES), hashBytes(file.resolveSibling("")));
+  }
+
+  /** Empty if the index is absent or broken. */
+  static List<GitIndex.Entry> entries(Path indexFile) {
+    return index(indexFile).map(GitIndex::entries).orElse(List.of());
   }
 
   private static String withoutLineEnd(String text) {
@@ -140,8 +142,8 @@ final class GitLayout {
     if (!Files.isRegularFile(file)) {
       return new byte[0];
     }
-    try (InputStream in = Files.newInputStream(file)) {
-      return in.readNBytes((int) Math.min(most, Files.size(file)));
+    try {
+      return FileStart.read(file, (int) Math.min(most, Files.size(file)));
     } catch (IOException unreadable) {
       return new byte[0];
     }
@@ -155,6 +157,11 @@ final class GitLayout {
     } catch (IOException absent) {
       return Map.of();
     }
+  }
+
+  /** Changes whenever the file is changed or replaced. */
+  static String version(Path file) {
+    return identity(file) + " " + status(file).get("ctime");
   }
 
   /** Stays the same when the file is changed or moved. */

@@ -1,8 +1,8 @@
 package dev.fence4j.internal.git;
 
 import dev.fence4j.internal.host.GitRules;
+import dev.fence4j.internal.host.RealPaths;
 import java.nio.file.Path;
-import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
@@ -19,12 +19,11 @@ final class Journal implements Authorship {
     moved = record.paths(GitRecord.MOVED_FOLDER);
   }
 
-  /**
-   * The folders that may be a repository in which something was changed, by this part of the list.
-   */
-  Set<Path> candidates(GitRecord part, GitRules rules, FolderWalk walk) {
+  /** The folders that may be a changed repository, going by {@code part} of the broker's list. */
+  Set<Path> candidates(GitRecord part, FolderWalk walk) {
+    GitRules rules = record.rules();
     Set<Path> movedInPart = part.paths(GitRecord.MOVED_FOLDER);
-    // In this order each folder comes before its own, which it may have to be unlocked for.
+    // Sorted, so that a folder is unlocked before the folders in it are reached.
     Set<Path> found = new TreeSet<>();
     for (Path folder :
         Stream.concat(part.paths(GitRecord.CHANGED_FOLDER).stream(), movedInPart.stream())
@@ -35,7 +34,7 @@ final class Journal implements Authorship {
     }
     found.forEach(folder -> walk.unlock(folder, false));
     for (Path folder : movedInPart) {
-      if (above(folder.resolveSibling("")).noneMatch(movedInPart::contains)
+      if (RealPaths.upFrom(folder.resolveSibling("")).noneMatch(movedInPart::contains)
           || folder.getParent() == null) {
         found.addAll(walk.candidates(folder, record::isClosed));
       }
@@ -45,7 +44,8 @@ final class Journal implements Authorship {
 
   @Override
   public boolean wrote(Path file, Path top) {
-    boolean broughtIn = above(file).takeWhile(at -> !at.equals(top)).anyMatch(moved::contains);
+    boolean broughtIn =
+        RealPaths.upFrom(file).takeWhile(at -> !at.equals(top)).anyMatch(moved::contains);
     return record.isWritable(file)
         && (broughtIn
             || ((changed.contains(file.resolveSibling("")) || moved(file))
@@ -54,11 +54,7 @@ final class Journal implements Authorship {
 
   @Override
   public boolean moved(Path folder) {
-    return !moved.isEmpty() && above(folder).anyMatch(moved::contains);
-  }
-
-  private static Stream<Path> above(Path path) {
-    return Stream.iterate(path, Objects::nonNull, Path::getParent);
+    return !moved.isEmpty() && RealPaths.upFrom(folder).anyMatch(moved::contains);
   }
 
   @Override

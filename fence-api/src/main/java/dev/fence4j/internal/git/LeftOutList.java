@@ -33,7 +33,8 @@ final class LeftOutList {
     /** The index has other content, and the skip-worktree bit. */
     SKIPPED,
     /**
-     * The same for a file with the user's own edit, where that bit would break {@code stash pop}.
+     * The index has other content, and the file has the user's own edit. The bit is left off, since
+     * it would break {@code stash pop}.
      */
     EDITED,
     /** The index has no entry. */
@@ -74,7 +75,7 @@ final class LeftOutList {
   private static String version(Path file) {
     return Files.isDirectory(file, NOFOLLOW_LINKS) || !Files.exists(file, NOFOLLOW_LINKS)
         ? "absent"
-        : GitLayout.identity(file) + " " + GitLayout.status(file).get("ctime");
+        : GitLayout.version(file);
   }
 
   /** The name that a file has in the index, one byte in each character. */

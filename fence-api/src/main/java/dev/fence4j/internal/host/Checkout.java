@@ -2,13 +2,14 @@ package dev.fence4j.internal.host;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.fence4j.internal.util.FileStart;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * A git working tree, and where its repository is. All paths are real.
@@ -40,8 +41,7 @@ public record Checkout(Path tree, Path common, Optional<Path> entry, boolean has
       Path entry =
           RealPaths.asFarAsItExists(tree.resolve(pointer.substring(POINTER.length()).strip()));
       Path worktrees = entry.getParent();
-      // An earlier launch may have written the .git file, so trust it only if the repository points
-      // back.
+      // A launch may have written the .git file, so it counts only if the repository points back.
       Path back = RealPaths.asFarAsItExists(entry.resolve(read(entry.resolve("gitdir"))));
       if (worktrees == null || !worktrees.endsWith("worktrees") || !back.equals(dotGit)) {
         return Optional.empty();
@@ -53,13 +53,16 @@ public record Checkout(Path tree, Path common, Optional<Path> entry, boolean has
     }
   }
 
+  /** Whether the folder has the three entries by which git knows a repository's own folder. */
+  public static boolean isRepository(Path folder) {
+    return Stream.of("HEAD", "objects", "refs").map(folder::resolve).allMatch(Files::exists);
+  }
+
   /** Regular files only: opening a FIFO would block for ever. */
   public static String read(Path file) throws IOException {
     if (!Files.isRegularFile(file) || !Files.isReadable(file)) {
       return "";
     }
-    try (InputStream in = Files.newInputStream(file)) {
-      return new String(in.readNBytes(MAX_POINTER), UTF_8).strip();
-    }
+    return new String(FileStart.read(file, MAX_POINTER), UTF_8).strip();
   }
 }

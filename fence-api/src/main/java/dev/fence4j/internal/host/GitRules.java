@@ -1,5 +1,6 @@
 package dev.fence4j.internal.host;
 
+import dev.fence4j.spi.FileRules;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -25,13 +26,13 @@ public record GitRules(
 
   public static final GitRules NONE = new GitRules(Set.of(), Set.of(), Set.of(), Map.of());
 
-  /** The core's own rules have these. */
+  /** File rules that know of workspaces. */
   public interface Holder {
     GitRules git();
   }
 
-  public static GitRules of(Object fileRules) {
-    return fileRules instanceof Holder holder ? holder.git() : NONE;
+  public static GitRules of(FileRules files) {
+    return files instanceof Holder holder ? holder.git() : NONE;
   }
 
   /** The record of a launch's start, to which the broker adds the folders that it changes. */
