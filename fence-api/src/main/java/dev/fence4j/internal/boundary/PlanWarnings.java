@@ -104,7 +104,7 @@ final class PlanWarnings {
       String name = entry.toString();
       while (!denied.contains(name)
           && !denied.contains(withoutPort(name))
-          && name.indexOf('.', 2) > 0) {
+          && name.indexOf('.', name.startsWith("*") ? 2 : 0) > 0) {
         name = "*" + name.substring(name.indexOf('.', name.startsWith("*") ? 2 : 0));
       }
       String deny = denied.contains(name) ? name : withoutPort(name);

@@ -4,6 +4,7 @@ import dev.fence4j.FenceException;
 import dev.fence4j.PathRule;
 import dev.fence4j.Plan;
 import dev.fence4j.Policy;
+import dev.fence4j.internal.host.Checkout;
 import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.host.WriteGrants;
 import dev.fence4j.internal.util.Log;
@@ -34,10 +35,11 @@ public final class CallCheckpoints {
     this.settings = settings;
     List<Path> all = new ArrayList<>(WriteGrants.of(policy));
     // A linked worktree's branches and index are in its repository, which Fence grants with it.
+    // A lane gets only parts of that, and its index must not come back without its branch.
     plan.rules().stream()
         .filter(rule -> rule.kind() == PathRule.Kind.ALLOW_WRITE)
         .map(PathRule::path)
-        .filter(path -> Files.isRegularFile(path.resolve("HEAD")))
+        .filter(Checkout::isRepository)
         .forEach(all::add);
     all.removeIf(path -> !Files.isDirectory(path) && !Files.isRegularFile(path));
     grants = RealPaths.outermost(all.stream().map(RealPaths::asFarAsItExists).toList());
