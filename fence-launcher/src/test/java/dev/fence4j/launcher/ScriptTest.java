@@ -163,7 +163,7 @@ class ScriptTest {
     write("descriptors mount verify restrict broker command under-init exec touch ran ");
     Path report = Files.createFile(folder.resolve("report"));
     assertThat(start("inside", "via-files", "report", "script").waitFor()).isZero();
-    assertThat(report).hasBinaryContent(new byte[] {0});
+    assertThat(report).content().matches("\0\nreaped exited \\d+ \\d+\n");
     assertThat(folder.resolve("ran")).exists();
   }
 

@@ -93,6 +93,7 @@ abstract class PatternCases extends Cases {
     Policy policy = tolerant().workspace(work).denyReadMatching("**/.env*").build();
     String stash = "echo two >> tracked && git stash -q && git stash pop -q && echo stashed";
     try (Session session = sandbox.openSession(policy)) {
+      held(!session.run(sh("cat .env")).stdout().contains("edit"), "the child read a match");
       Outcome inside = session.run(sh(stash));
       assertEquals("stashed", inside.stdout().strip(), () -> describe(inside));
       assertEquals("stashed", unfenced(stash));

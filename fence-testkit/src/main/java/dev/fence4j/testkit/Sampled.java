@@ -15,8 +15,8 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 
 /**
  * Marks the cases that still run in a contract which the system property {@code fence.sampled}
- * names. That is for one which repeats another contract with an older release of its mechanism. A
- * contract that {@code fence.brief} names runs each case with every fourth of its parameters.
+ * names. That is for a slow one, or one which repeats another with an older mechanism. A contract
+ * that {@code fence.brief} names runs each case with every fourth of its parameters.
  */
 @Inherited
 @Retention(RetentionPolicy.RUNTIME)
