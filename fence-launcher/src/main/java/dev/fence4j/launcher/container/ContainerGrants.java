@@ -94,6 +94,17 @@ public final class ContainerGrants {
     }
   }
 
+  /** For a failure to look at the launch's files. One that has a remedy already is kept. */
+  public static FenceException refusal(IOException e) {
+    return e instanceof FenceException explained
+        ? explained
+        : new FenceException(
+            FenceException.BAD_PATH,
+            "Cannot examine the launch's files: " + Text.printable(e.toString()),
+            "Fix what the message names.",
+            e);
+  }
+
   /** The checkouts that are granted, or are the working directory. */
   public static List<Checkout> checkouts(WrapRequest request) throws IOException {
     Set<Path> folders = new LinkedHashSet<>(List.of(request.directory()));

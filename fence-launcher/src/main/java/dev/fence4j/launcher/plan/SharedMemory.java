@@ -1,8 +1,7 @@
 package dev.fence4j.launcher.plan;
 
+import dev.fence4j.internal.util.MachineMemory;
 import dev.fence4j.spi.WrapRequest;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
 
@@ -12,24 +11,12 @@ public final class SharedMemory {
 
   private static final int SHARE = 8;
 
-  /** For a plan on a machine that does not say how much it has. */
-  private static final long ASSUMED_MEMORY = 16L << 30;
-
-  private static final long MOST_BYTES = machineMemory() / SHARE;
+  private static final long MOST_BYTES = MachineMemory.bytes() / SHARE;
 
   private SharedMemory() {}
 
   /** Empty if a limit on memory bounds them already. */
   public static Optional<Long> size(WrapRequest request) {
     return request.limits().memory().isPresent() ? Optional.empty() : Optional.of(MOST_BYTES);
-  }
-
-  private static long machineMemory() {
-    try {
-      String text = Files.readString(Path.of("/proc/meminfo"));
-      return Long.parseLong(text.substring("MemTotal:".length(), text.indexOf("kB")).strip()) << 10;
-    } catch (IOException | IndexOutOfBoundsException | NumberFormatException notOnThisSystem) {
-      return ASSUMED_MEMORY;
-    }
   }
 }

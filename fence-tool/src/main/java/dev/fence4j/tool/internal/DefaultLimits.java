@@ -6,6 +6,7 @@ import dev.fence4j.Guarantee;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
 import dev.fence4j.internal.util.Log;
+import dev.fence4j.internal.util.MachineMemory;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,9 +21,6 @@ import java.util.stream.Stream;
  */
 final class DefaultLimits {
   private static final int PROCESSES = 4_096;
-
-  /** For a machine that does not say how much it has. */
-  private static final long ASSUMED_MEMORY = 16L << 30;
 
   private static final long LEAST_MEMORY = 256L << 20;
 
@@ -52,17 +50,14 @@ final class DefaultLimits {
 
   /** The machine's memory, or its container's if that is less. */
   private static long availableMemory() {
-    long machine =
-        numberIn("/proc/meminfo", "MemTotal: *").map(kib -> kib << 10).orElse(ASSUMED_MEMORY);
     return Stream.of("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
-        .flatMap(file -> numberIn(file, "^").stream())
-        .reduce(machine, Math::min);
+        .flatMap(file -> numberIn(file).stream())
+        .reduce(MachineMemory.bytes(), Math::min);
   }
 
-  private static Optional<Long> numberIn(String file, String before) {
+  private static Optional<Long> numberIn(String file) {
     try {
-      Matcher found =
-          Pattern.compile(before + "(\\d{1,18})\\b").matcher(Files.readString(Path.of(file)));
+      Matcher found = Pattern.compile("^(\\d{1,18})\\b").matcher(Files.readString(Path.of(file)));
       return found.find() ? Optional.of(Long.valueOf(found.group(1))) : Optional.empty();
     } catch (IOException notOnThisSystem) {
       return Optional.empty();

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.fence4j.Command;
 import dev.fence4j.agent.internal.launch.LaunchBuilder;
 import dev.fence4j.internal.host.Programs;
+import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.host.WriteGrants;
 import dev.fence4j.internal.util.Subprocess;
 import dev.fence4j.shaded.jackson.core.JsonProcessingException;
@@ -20,7 +21,6 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -63,16 +63,11 @@ public final class UserEnvironment {
     Path directory = launch.command.directory();
     writable.add(directory);
     // Another launch may have written to the rest of the repository.
-    upFrom(directory)
+    RealPaths.upFrom(directory)
         .filter(folder -> Files.exists(folder.resolve(".git")))
         .findFirst()
         .ifPresent(writable::add);
     return new UserEnvironment(launch.run.sandbox.hostEnvironment(), writable);
-  }
-
-  /** The folder and each one above it. */
-  public static Stream<Path> upFrom(Path folder) {
-    return Stream.iterate(folder, Objects::nonNull, Path::getParent);
   }
 
   public static Path real(Path path) {

@@ -5,6 +5,7 @@ import dev.fence4j.agent.internal.settings.SettingsFiles;
 import dev.fence4j.agent.internal.settings.SettingsFilter;
 import dev.fence4j.agent.internal.settings.ToolConfig;
 import dev.fence4j.agent.internal.settings.UserEnvironment;
+import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.shaded.jackson.databind.JsonNode;
 import dev.fence4j.shaded.jackson.databind.node.ObjectNode;
 import java.io.IOException;
@@ -130,7 +131,7 @@ public record CargoSetup(ToolConfig config, Path folder, Path scratch) implement
               !hidden
                   && !launch.policy.build().confinesReads()
                   && !launch.policy.build().hasPrivateHome()
-                  && UserEnvironment.upFrom(UserEnvironment.real(launch.command.directory()))
+                  && RealPaths.upFrom(UserEnvironment.real(launch.command.directory()))
                       .anyMatch(
                           above -> UserEnvironment.real(above.resolve(".cargo")).equals(theirs));
           own.set("CARGO_HOME", below ? second : folder);

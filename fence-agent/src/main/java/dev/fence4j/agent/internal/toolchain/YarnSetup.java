@@ -5,7 +5,7 @@ import dev.fence4j.agent.internal.settings.Secrets;
 import dev.fence4j.agent.internal.settings.SettingsFilter;
 import dev.fence4j.agent.internal.settings.ToolConfig;
 import dev.fence4j.agent.internal.settings.Urls;
-import dev.fence4j.agent.internal.settings.UserEnvironment;
+import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.shaded.jackson.databind.node.ObjectNode;
 import dev.fence4j.shaded.jackson.databind.node.TextNode;
 import java.io.IOException;
@@ -135,7 +135,7 @@ record YarnSetup(
     config.eachLaunch(
         (launch, own) -> {
           // A later Yarn reads this too, and would then ignore a cache that its project holds.
-          if (UserEnvironment.upFrom(launch.command.directory())
+          if (RealPaths.upFrom(launch.command.directory())
               .filter(above -> !above.equals(user().home()))
               .noneMatch(above -> Files.exists(above.resolve(FILE)))) {
             own.set("YARN_CACHE_FOLDER", folder.resolve("cache"));

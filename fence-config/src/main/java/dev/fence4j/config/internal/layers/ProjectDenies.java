@@ -8,6 +8,7 @@ import dev.fence4j.Guarantee;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
 import dev.fence4j.internal.host.FileNames;
+import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.host.WriteGrants;
 import dev.fence4j.internal.util.Text;
 import java.io.IOException;
@@ -64,7 +65,7 @@ public final class ProjectDenies {
     Set<Path> denies = new LinkedHashSet<>(existing);
     List<Path> workspaces = realPaths(merged.workspaces());
     Stream.concat(workspaces.stream(), realPaths(List.of(command.directory())).stream())
-        .flatMap(start -> Stream.iterate(start, folder -> folder != null, Path::getParent))
+        .flatMap(RealPaths::upFrom)
         .filter(folder -> isWritable(folder) && takesDeny(folder))
         .forEach(folder -> denies.add(folder.resolve(ProjectSearch.FILE_NAME)));
     // A workspace already protects the file at its root.

@@ -71,14 +71,8 @@ public record HostFacts(
           shown,
           sources,
           HostMounts.of(MountInfo.read()));
-    } catch (FenceException e) {
-      throw e;
     } catch (IOException e) {
-      throw new FenceException(
-          FenceException.BAD_PATH,
-          "Cannot examine the launch's files: " + Text.printable(e.toString()),
-          "Fix what the message names.",
-          e);
+      throw ContainerGrants.refusal(e);
     }
   }
 

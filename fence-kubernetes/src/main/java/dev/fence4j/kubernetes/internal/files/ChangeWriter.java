@@ -3,6 +3,7 @@ package dev.fence4j.kubernetes.internal.files;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
+import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.spi.GitJudge;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.kubernetes.internal.files.Download.Change;
@@ -17,11 +18,9 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -73,7 +72,7 @@ final class ChangeWriter {
             .collect(
                 Collectors.partitioningBy(
                     name ->
-                        Stream.iterate(Names.toPath(name), Objects::nonNull, Path::getParent)
+                        RealPaths.upFrom(Names.toPath(name))
                             .map(ReturnRules::fold)
                             .anyMatch(needed::contains)));
     try (host) {

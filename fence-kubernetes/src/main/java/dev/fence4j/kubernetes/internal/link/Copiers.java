@@ -27,7 +27,7 @@ public final class Copiers {
   }
 
   public static void toPod(SocketChannel socket, Channel channel) {
-    var unused = channel.unwanted.thenRun(() -> quietly(socket::shutdownInput));
+    var unused = channel.unwanted.thenRun(() -> close(socket::shutdownInput));
     try (OutputStream out = channel.out) {
       for (ByteBuffer buffer = ByteBuffer.allocate(BUFFER); socket.read(buffer.clear()) >= 0; ) {
         out.write(buffer.array(), 0, buffer.position());
@@ -43,7 +43,7 @@ public final class Copiers {
     } catch (IOException eitherHasClosed) {
       // The other side sees the end, or a broken pipe.
     }
-    quietly(socket::shutdownOutput);
+    close(socket::shutdownOutput);
   }
 
   /** Unlike the JDK's, this stream can be written while another thread reads the socket. */
@@ -61,13 +61,10 @@ public final class Copiers {
     };
   }
 
+  /** Closes a socket, or one direction of it. */
   public static void close(Closeable socket) {
-    quietly(socket);
-  }
-
-  private static void quietly(Closeable action) {
     try {
-      action.close();
+      socket.close();
     } catch (IOException closedAlready) {
       // Nothing is left to do with it.
     }

@@ -8,13 +8,13 @@ import dev.fence4j.internal.host.ExtendedRequest;
 import dev.fence4j.internal.host.GitLocations;
 import dev.fence4j.internal.spi.GitJudge;
 import dev.fence4j.internal.spi.RemoteServer;
-import dev.fence4j.internal.util.Text;
 import dev.fence4j.kubernetes.internal.cluster.Cluster;
 import dev.fence4j.kubernetes.internal.cluster.Manifest;
 import dev.fence4j.kubernetes.internal.cluster.PodSettings;
 import dev.fence4j.kubernetes.internal.cluster.Settings;
 import dev.fence4j.kubernetes.internal.pod.PodBoundary;
 import dev.fence4j.kubernetes.internal.pod.Rendered;
+import dev.fence4j.launcher.container.ContainerGrants;
 import dev.fence4j.launcher.container.ContainerVariables;
 import dev.fence4j.launcher.kernel.Architecture;
 import dev.fence4j.launcher.limits.LimitRenderer;
@@ -52,14 +52,8 @@ public final class PodRenderer implements RemoteServer {
             .replaceFirst("^root$", ContainerVariables.DEFAULT_USER);
     try {
       layout = new PodLayout(request, settings);
-    } catch (FenceException e) {
-      throw e;
     } catch (IOException e) {
-      throw new FenceException(
-          FenceException.BAD_PATH,
-          "Cannot examine the launch's files: " + Text.printable(e.toString()),
-          "Fix what the message names.",
-          e);
+      throw ContainerGrants.refusal(e);
     }
     LauncherScript script = new LauncherScript(request, Manifest.LAUNCHER);
     script.seccompSupervised(
