@@ -58,6 +58,9 @@
     <warnings>-Werror</warnings>
     <!-- AddressSelection objects to address literals, and loopback literals are what Fence means. -->
     <errorprone>-Xplugin:ErrorProne -Xep:AddressSelection:OFF -XepExcludedPaths:.*/generated-(test-)?sources/.*</errorprone>
+    <!-- Contracts that repeat another, or are slow. Set both to nothing to run them whole. -->
+    <fence.sampled>BubblewrapAbi3ContractTest,BubblewrapAbi4ContractTest,BubblewrapAbi6ContractTest,BubblewrapMountsContractTest,LandlockAbi3ContractTest,LandlockAbi4ContractTest,LandlockAbi6ContractTest,Srt79ContractTest,Srt84ContractTest</fence.sampled>
+    <fence.brief>${fence.sampled}</fence.brief>
     <langchain4j.version>1.24.0</langchain4j.version>
     <spring-ai.version>1.1.2</spring-ai.version>
   </properties>
@@ -284,6 +287,8 @@
             </environmentVariables>
             <systemPropertyVariables>
               <fence.localRepository>${settings.localRepository}</fence.localRepository>
+              <fence.sampled>${fence.sampled}</fence.sampled>
+              <fence.brief>${fence.brief}</fence.brief>
               <jqwik.database>${project.build.directory}/jqwik-database</jqwik.database>
               <jqwik.reporting.onlyFailures>true</jqwik.reporting.onlyFailures>
             </systemPropertyVariables>

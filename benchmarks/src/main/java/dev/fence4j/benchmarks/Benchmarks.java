@@ -34,6 +34,7 @@ public final class Benchmarks {
     all.put("limits", LimitBenchmarks::launch);
     all.put("limits-maven", LimitBenchmarks::maven);
     all.put("limits-overshoot", LimitBenchmarks::overshoot);
+    all.put("together", TogetherBenchmark::measure);
     all.put("undo", UndoBenchmark::measure);
     List<String> chosen = args.length == 0 ? List.copyOf(all.keySet()) : List.of(args);
     for (String name : chosen) {

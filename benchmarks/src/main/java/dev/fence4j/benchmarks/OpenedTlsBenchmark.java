@@ -12,13 +12,10 @@ import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.security.KeyStore;
 import java.security.cert.Certificate;
 import java.util.List;
 import java.util.Random;
-import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
 
@@ -29,7 +26,6 @@ import javax.net.ssl.TrustManagerFactory;
 final class OpenedTlsBenchmark {
   private static final int BULK_MIB = 128;
   private static final int STEPS = 1_000;
-  private static final String PASSWORD = "dummy-password";
   private static final String EVENT = "e\r\ndata: a word\n\n\r\n";
   private static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
   private static final byte[] BLOCK = new byte[1 << 20];
@@ -97,12 +93,9 @@ final class OpenedTlsBenchmark {
 
   static void measure(Bench bench) throws Exception {
     new Random(1).nextBytes(BLOCK);
-    KeyStore keys = selfSigned();
-    KeyManagerFactory managers = KeyManagerFactory.getInstance("PKIX");
-    managers.init(keys, PASSWORD.toCharArray());
-    SSLContext server = SSLContext.getInstance("TLS");
-    server.init(managers.getKeyManagers(), null, null);
-    String value = "ghp_dummyValue0123456789abcdefABCDEF0123";
+    KeyStore keys = SelfSigned.keys();
+    SSLContext server = SelfSigned.server(keys);
+    String value = KeyedOrigin.VALUE;
     try (ServerSocket listener =
             server.getServerSocketFactory().createServerSocket(0, 5, LOOPBACK);
         AllowListProxy proxy =
@@ -117,7 +110,7 @@ final class OpenedTlsBenchmark {
         thread.start();
       }
       Peer direct =
-          secure(new Socket(LOOPBACK, listener.getLocalPort()), keys.getCertificate("host"), value);
+          secure(new Socket(LOOPBACK, listener.getLocalPort()), SelfSigned.of(keys), value);
       Peer tunnel = new Peer(new Socket(LOOPBACK, proxy.port()), "");
       tunnel.send("CONNECT localhost:" + listener.getLocalPort() + " HTTP/1.1\r\n\r\n");
       tunnel.expectOk();
@@ -222,32 +215,5 @@ final class OpenedTlsBenchmark {
     context.init(null, trust.getTrustManagers(), null);
     socket.setTcpNoDelay(true);
     return new Peer(context.getSocketFactory().createSocket(socket, "localhost", 0, true), login);
-  }
-
-  private static KeyStore selfSigned() throws Exception {
-    Path folder = Files.createTempDirectory("fence-benchmark");
-    Path file = folder.resolve("host.p12");
-    String keytool = Path.of(System.getProperty("java.home"), "bin", "keytool").toString();
-    new ProcessBuilder(
-            keytool,
-            "-genkeypair",
-            "-alias",
-            "host",
-            "-keyalg",
-            "EC",
-            "-dname",
-            "CN=localhost",
-            "-ext",
-            "san=dns:localhost",
-            "-keystore",
-            file.toString(),
-            "-storepass",
-            PASSWORD)
-        .start()
-        .waitFor();
-    KeyStore keys = KeyStore.getInstance(file.toFile(), PASSWORD.toCharArray());
-    Files.delete(file);
-    Files.delete(folder);
-    return keys;
   }
 }

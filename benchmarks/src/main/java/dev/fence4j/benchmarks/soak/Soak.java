@@ -19,6 +19,7 @@ public final class Soak {
       case "crowd" -> new Load(fixture, table).atOnce();
       case "idle" -> new Sessions(fixture, table).idle();
       case "commands" -> new Sessions(fixture, table).commands();
+      case "together" -> new Together(fixture, table).run();
       case "stops" -> new Stops(fixture, table).run();
       case "interrupts" -> new Interrupts(fixture, table).run();
       case "kills" -> new Kills(fixture, table).run();
