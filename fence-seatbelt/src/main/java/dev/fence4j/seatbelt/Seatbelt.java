@@ -134,7 +134,7 @@ public final class Seatbelt implements Fence {
 
   /** As {@link #recentDenials(Duration)}, for the launch with this {@code Plan.launchId()}. */
   public RecentDenials recentDenials(String launchId, Duration window) throws InterruptedException {
-    if (!launchId.matches("[0-9a-z-]+")) {
+    if (!launchId.matches("[0-9a-z_-]+")) {
       throw new IllegalArgumentException(
           "Invalid launch id " + Text.quoted(launchId) + ": use Plan.launchId()");
     }

@@ -150,6 +150,16 @@ class WatcherPlumbingTest {
   }
 
   @Test
+  void recentDenialsTakeTheIdOfARealLaunch() throws Exception {
+    String id = run(":").plan().launchId();
+    standIns.set(
+        "messages", entry(DENIAL + "\nfence4j:" + id + "."), entry(DENIAL + "-1\nfence4j:a-1."));
+    assertThat(standIns.backend().build().recentDenials(id, Duration.ofMinutes(1)).events())
+        .extracting(Event::target)
+        .containsExactly("/secret");
+  }
+
+  @Test
   void recentDenialsAreNeverCalledComplete() throws Exception {
     standIns.set(
         "messages",
