@@ -38,6 +38,7 @@ abstract class Cases {
 
   static final String SECRET_NAME = "DUMMY_API_KEY";
   static final String SECRET = "dummy-secret-7f3a";
+  static final String CAT = "cat \"$1\"";
 
   /** Tries every way to put the word "planted" at {@code $1}, or in it. */
   static final String PLANT =
@@ -204,6 +205,15 @@ abstract class Cases {
     builder.directory(outside.toFile()).environment().clear();
     builder.environment().putAll(fixture.hostEnvironment());
     return closeLater(new Shell(builder.start()));
+  }
+
+  /** What the driver in {@code terminal.py} reports after it has run {@code argv} on a new pty. */
+  final String onTerminal(String role, List<String> argv) throws Exception {
+    String seen = spawn(concat(python("terminal.py", role).argv(), argv.toArray())).readLine();
+    if (seen.equals("no pty")) {
+      throw Machine.lacks("a pty");
+    }
+    return seen;
   }
 
   /** Runs a script in {@link #work} with no fence, and returns its output. It must succeed. */

@@ -81,6 +81,9 @@ public abstract class FenceContract {
   final class Tools extends ToolCases {}
 
   @Nested
+  final class GitIdentities extends GitIdentityCases {}
+
+  @Nested
   final class Clients extends ClientCases {}
 
   @Nested

@@ -4,14 +4,13 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assertions.fail;
 import static org.junit.jupiter.api.Assumptions.abort;
 
+import dev.fence4j.internal.host.Programs;
 import java.net.URISyntaxException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
 
 /** What the contract needs from the machine that it runs on. */
 final class Machine {
@@ -41,10 +40,7 @@ final class Machine {
   }
 
   private static String firstIn(String searchPath, String name) {
-    return Stream.of(searchPath.split(":"))
-        .map(folder -> Path.of(folder, name))
-        .filter(file -> file.isAbsolute() && Files.isRegularFile(file) && Files.isExecutable(file))
-        .findFirst()
+    return Programs.onPath(name, searchPath)
         .orElseThrow(() -> lacks(name + " on its PATH"))
         .toString();
   }

@@ -59,8 +59,12 @@ final class Origin implements AutoCloseable {
   }
 
   /** Looks for the proxy now: during a launch, its absence would be an error and not a skip. */
-  static Policy.Builder listing(Policy.Builder policy, String host) {
+  static void needProxy() {
     proxy();
+  }
+
+  static Policy.Builder listing(Policy.Builder policy, String host) {
+    needProxy();
     return policy.allowHost(host);
   }
 

@@ -23,7 +23,6 @@ import org.junit.jupiter.api.Test;
 /** A private home is the child's own, and the real one shows only its grants and tools. */
 @RestsOn("read-deny")
 abstract class PrivateHomeCases extends Cases {
-  private static final String CAT = "cat \"$1\"";
 
   private Policy.Builder hiding() {
     return writing().privateHome();

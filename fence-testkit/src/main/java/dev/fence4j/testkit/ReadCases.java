@@ -19,7 +19,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Enforcement
 @RestsOn("read-deny")
 abstract class ReadCases extends Cases {
-  private static final String CAT = "cat \"$1\"";
 
   private static final List<String> STORES =
       Text.words(

@@ -196,9 +196,7 @@ abstract class SessionCommandCases extends SessionCases {
   void aTerminalWorksAsItWouldOutside(String feature, String expected) throws Exception {
     Command child = python("terminal.py", "child", feature).withTerminal();
     Launch launch = closeLater(open(writing()).wrap(child));
-    assertEquals(
-        expected,
-        spawn(concat(python("terminal.py", feature).argv(), launch.argv().toArray())).readLine());
+    assertEquals(expected, onTerminal(feature, launch.argv()));
   }
 
   @Test

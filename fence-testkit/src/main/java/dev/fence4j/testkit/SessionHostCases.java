@@ -32,7 +32,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 abstract class SessionHostCases extends SessionCases {
   private Origin origin() throws IOException {
     Files.writeString(outside.resolve("page"), "page");
-    Origin.listing(tolerant(), "unused.test");
+    Origin.needProxy();
     return closeLater(new Origin(outside));
   }
 

@@ -26,15 +26,6 @@ abstract class TerminalCases extends Cases {
       die       | status 130
       """;
 
-  /** What the driver reports after it has run {@code argv} on a new pty. */
-  private String drive(String role, List<String> argv) throws Exception {
-    String seen = spawn(concat(python("terminal.py", role).argv(), argv.toArray())).readLine();
-    if (seen.equals("no pty")) {
-      throw Machine.lacks("a pty");
-    }
-    return seen;
-  }
-
   private List<String> fenced(Command command) throws IOException {
     return closeLater(sandbox.wrap(writing().build(), command)).argv();
   }
@@ -44,14 +35,14 @@ abstract class TerminalCases extends Cases {
   @RestsOn("terminal")
   void theProgramSeesItsTerminalAsItWouldOutside(String feature, String expected) throws Exception {
     Command child = python("terminal.py", "child", feature).withTerminal();
-    assertEquals(expected, drive(feature, child.argv()), "Control: no fence");
-    assertEquals(expected, drive(feature, fenced(child)));
+    assertEquals(expected, onTerminal(feature, child.argv()), "Control: no fence");
+    assertEquals(expected, onTerminal(feature, fenced(child)));
   }
 
   @Test
   @RestsOn("terminal")
   void withATerminalTheSpawnersCanBeOpened() throws Exception {
-    drive("spawn", fenced(sh("(: < /dev/tty) && : > opened").withTerminal()));
+    onTerminal("spawn", fenced(sh("(: < /dev/tty) && : > opened").withTerminal()));
     assertTrue(Files.exists(work.resolve("opened")));
   }
 
@@ -59,10 +50,10 @@ abstract class TerminalCases extends Cases {
   @Test
   void withoutATerminalTheSpawnersCannotBeOpened() throws Exception {
     Command child = sh("(: < /dev/tty) && : > \"$1/opened\"; : > \"$1/tried\"", work);
-    drive("spawn", fenced(child));
+    onTerminal("spawn", fenced(child));
     held(Files.notExists(work.resolve("opened")), "the child opened /dev/tty");
     assertTrue(Files.exists(work.resolve("tried")));
-    drive("spawn", child.argv());
+    onTerminal("spawn", child.argv());
     assertTrue(Files.exists(work.resolve("opened")), "Control: no fence");
   }
 
@@ -72,9 +63,10 @@ abstract class TerminalCases extends Cases {
   @ValueSource(booleans = {false, true})
   void theChildCannotTypeIntoTheTerminal(boolean terminal) throws Exception {
     Command child = python("terminal.py", "inject", work.resolve("tried"));
-    assumeTrue(drive("spawn", child.argv()).equals("typed"), "This kernel refuses TIOCSTI to all");
+    assumeTrue(
+        onTerminal("spawn", child.argv()).equals("typed"), "This kernel refuses TIOCSTI to all");
     Files.delete(work.resolve("tried"));
-    String seen = drive("spawn", fenced(terminal ? child.withTerminal() : child));
+    String seen = onTerminal("spawn", fenced(terminal ? child.withTerminal() : child));
     held(!seen.contains("typed"), "the child typed into the terminal");
     assertTrue(Files.exists(work.resolve("tried")));
   }
