@@ -236,10 +236,7 @@ public final class Docker implements ExtendedFence {
 
     /** An image that the engine already has. A launch never pulls or builds. */
     public Builder image(String name) {
-      if (!ImagePaths.isImageName(name)) {
-        throw Remedies.invalid("image", name, "write NAME, NAME:TAG or NAME@DIGEST");
-      }
-      image = Optional.of(name);
+      image = Optional.of(ImagePaths.checkedImageName(name));
       images = Optional.empty();
       imagesEngine = Optional.empty();
       return this;

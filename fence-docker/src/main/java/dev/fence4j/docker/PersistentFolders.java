@@ -102,8 +102,7 @@ public final class PersistentFolders {
    * symlink.
    */
   private static List<Path> parseAll(Collection<String> entries) {
-    List<Path> all = entries.stream().map(entry -> Path.of(checkFolder(entry))).distinct().toList();
-    return all.stream().filter(path -> all.stream().filter(path::startsWith).count() == 1).toList();
+    return RealPaths.outermost(entries.stream().map(entry -> Path.of(checkFolder(entry))).toList());
   }
 
   PersistentMounts mounts() {

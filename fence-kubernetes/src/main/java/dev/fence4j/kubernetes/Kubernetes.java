@@ -11,6 +11,7 @@ import dev.fence4j.kubernetes.internal.cluster.Manifest;
 import dev.fence4j.kubernetes.internal.cluster.Settings;
 import dev.fence4j.kubernetes.internal.render.PodRenderer;
 import dev.fence4j.launcher.Launcher;
+import dev.fence4j.launcher.container.HostGit;
 import dev.fence4j.launcher.container.ImagePaths;
 import dev.fence4j.launcher.kernel.Architecture;
 import dev.fence4j.spi.CheckRequest;
@@ -112,10 +113,7 @@ public final class Kubernetes implements ExtendedFence {
       // For the trial's control. A host's image may have no bash.
       found = found.withConnectProbe(List.of(Launcher.install(request).toString(), "dial"));
     }
-    Optional<Path> git = request.find("git");
-    if (git.isPresent()) {
-      found = found.withFact("git", request.admit(git.get()).toString());
-    }
+    found = HostGit.find(request, found);
     String version = cluster().version();
     cluster().deleteEndedPods();
     return found.withVersion(version, version.startsWith(TESTED));
@@ -202,13 +200,7 @@ public final class Kubernetes implements ExtendedFence {
 
     /** Any Linux image that has {@code /bin/sh}. Its user and its entry point are not used. */
     public Builder image(String name) {
-      image =
-          Optional.of(
-              checked(
-                  "image",
-                  name,
-                  ImagePaths.isImageName(name),
-                  "write NAME, NAME:TAG or NAME@DIGEST"));
+      image = Optional.of(ImagePaths.checkedImageName(name));
       return this;
     }
 

@@ -161,8 +161,7 @@ final class BubblewrapRenderer {
         case SCAFFOLD -> {
           // bwrap's own root is already an empty folder.
           if (!path.equals(MountPlan.ROOT)) {
-            // The broker refuses writes there in a brokered /tmp, and a folder costs less than a
-            // mount.
+            // A folder is cheaper than a mount, and enough where the broker refuses the writes.
             options.add(isInBrokeredTmp(path) ? "--dir" : "--tmpfs", path);
           }
         }

@@ -5,6 +5,8 @@ import static dev.fence4j.launcher.kernel.Abi.AF_INET6;
 import static dev.fence4j.launcher.kernel.Abi.AF_NETLINK;
 import static dev.fence4j.launcher.kernel.Abi.O_ACCMODE;
 import static dev.fence4j.launcher.kernel.Abi.O_TRUNC;
+import static dev.fence4j.launcher.kernel.Abi.SOL_IP;
+import static dev.fence4j.launcher.kernel.Abi.SOL_IPV6;
 import static dev.fence4j.launcher.kernel.RefusedCalls.DENIED;
 import static dev.fence4j.launcher.kernel.RefusedCalls.MISSING;
 import static dev.fence4j.launcher.kernel.RefusedCalls.NO_SUCH_FAMILY;
@@ -24,7 +26,6 @@ import dev.fence4j.launcher.kernel.Syscall;
 import dev.fence4j.linux.supervisor.config.SupervisorConfig;
 import dev.fence4j.linux.supervisor.config.SupervisorConfig.Broker;
 import dev.fence4j.linux.supervisor.config.SupervisorConfig.Guard;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -44,8 +45,6 @@ final class SyscallRules {
   private static final int SIGNAL_PROCESS_GROUP = 4;
   private static final int MSG_FASTOPEN = 0x20000000;
   private static final int PR_SET_DUMPABLE = 4;
-  private static final int SOL_IP = 0;
-  private static final int SOL_IPV6 = 41;
 
   /** IP_ADD_MEMBERSHIP, IP_ADD_SOURCE_MEMBERSHIP, MCAST_JOIN_GROUP, MCAST_JOIN_SOURCE_GROUP. */
   private static final Test JOIN_IPV4_GROUP = is(2, 35, 39, 42, 46);
@@ -71,11 +70,10 @@ final class SyscallRules {
     program = new SeccompProgram(Architecture.NATIVE, !config.monitor());
   }
 
-  /** The program in hexadecimal, with or without the supervisor's traps. */
+  /** The program in hexadecimal, with or without the rules that hand calls to the broker. */
   static String program(SupervisorConfig config, boolean traps) {
     return PROGRAMS.computeIfAbsent(
-        List.of(config.values(), traps),
-        variant -> HexFormat.of().formatHex(new SyscallRules(config).assemble(traps)));
+        List.of(config.values(), traps), variant -> new SyscallRules(config).assemble(traps));
   }
 
   static String forLauncher(boolean servesPorts) {
@@ -83,7 +81,7 @@ final class SyscallRules {
         List.of(servesPorts), variant -> RefusedCalls.forLauncher(servesPorts));
   }
 
-  private byte[] assemble(boolean traps) {
+  private String assemble(boolean traps) {
     if (!config.monitor()) {
       RefusedCalls.addCommon(program);
       refuseUnixSockets();
@@ -111,11 +109,10 @@ final class SyscallRules {
       program.when(fail(0), Syscall.PRCTL, is(0, PR_SET_DUMPABLE), is(1, 0));
     }
     if (config.broker() != Broker.WATCHES) {
-      // The broker would not obey a rule set of the child's own, so the child is told there is
-      // none.
+      // The broker would not obey the child's own rule set, so the child is told Landlock is off.
       program.always(fail(Abi.EOPNOTSUPP), Syscall.LANDLOCK_CREATE_RULESET);
     }
-    return program.finish();
+    return program.toHex();
   }
 
   private void refuseUnixSockets() {

@@ -10,6 +10,7 @@ import static dev.fence4j.seatbelt.Rule.READ;
 import static dev.fence4j.seatbelt.Rule.WRITE;
 
 import dev.fence4j.PathRule;
+import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
 import dev.fence4j.spi.WrapRequest;
@@ -214,8 +215,6 @@ final class FileSection {
   }
 
   private static void addParents(Path path, Collection<Path> parents) {
-    for (Path above = path.getParent(); above != null; above = above.getParent()) {
-      parents.add(above);
-    }
+    RealPaths.upFrom(path.getParent()).forEach(parents::add);
   }
 }

@@ -31,7 +31,7 @@ public final class ContainerGrants {
   private final FileRules files;
   private final Predicate<Path> isImages;
 
-  /** {@code isImages} says where the backend cannot put the host's files. */
+  /** {@code isImages} holds for a path that the image supplies, where no host's file can go. */
   public ContainerGrants(FileRules files, Predicate<Path> isImages) throws FenceException {
     this.files = files;
     this.isImages = isImages;
@@ -84,7 +84,7 @@ public final class ContainerGrants {
     }
   }
 
-  /** Takes the symlinks that lead to a grant, and that the container does not have. */
+  /** Warns of these symlinks, which lead to a grant on the host and are missing in a container. */
   public void warnOfLinks(Set<Path> links) {
     for (Path link : links) {
       if (!ImagePaths.isSystem(link) && !HomeRules.of(files).toolLinks().contains(link)) {

@@ -27,8 +27,13 @@ public final class ImagePaths {
     return Text.words(names).stream().map(Path::of).toList();
   }
 
-  public static boolean isImageName(String name) {
-    return name.matches("[A-Za-z0-9][A-Za-z0-9_.:/@-]{0,511}");
+  /** Returns the name that a builder was given, or throws {@link IllegalArgumentException}. */
+  public static String checkedImageName(String name) {
+    if (!name.matches("[A-Za-z0-9][A-Za-z0-9_.:/@-]{0,511}")) {
+      throw new IllegalArgumentException(
+          "Invalid image " + Text.quoted(name) + ": write NAME, NAME:TAG or NAME@DIGEST");
+    }
+    return name;
   }
 
   public static boolean isKernel(Path path) {

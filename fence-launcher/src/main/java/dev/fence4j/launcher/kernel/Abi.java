@@ -37,6 +37,7 @@ public final class Abi {
   public static final int O_PATH = 0x200000;
   public static final int O_DIRECTORY = Architecture.NATIVE.openDirectory;
 
+  public static final int AF_UNSPEC = 0;
   public static final int AF_UNIX = 1;
   public static final int AF_INET = 2;
   public static final int AF_INET6 = 10;
@@ -48,7 +49,10 @@ public final class Abi {
   public static final int IPPROTO_TCP = 6;
   public static final int IPPROTO_UDP = 17;
   public static final int LOOPBACK_DEVICE = 1;
+  public static final int SOL_IP = 0;
   public static final int SOL_SOCKET = 1;
+  public static final int SOL_IPV6 = 41;
+  public static final int MSG_NOSIGNAL = 0x4000;
   public static final int SHUT_RDWR = 2;
 
   public static final int F_SETOWN = 8;

@@ -40,7 +40,6 @@ import static dev.fence4j.launcher.kernel.Syscall.UNSHARE;
 import static dev.fence4j.launcher.kernel.Syscall.USERFAULTFD;
 
 import dev.fence4j.launcher.kernel.SeccompProgram.Test;
-import java.util.HexFormat;
 
 /** The system calls that could escape any Linux backend's namespaces, and the error for each. */
 public final class RefusedCalls {
@@ -73,19 +72,18 @@ public final class RefusedCalls {
       addUnixDatagrams(program);
       addUnixSockets(program);
     }
-    return HexFormat.of().formatHex(program.finish());
+    return program.toHex();
   }
 
   /** The same for the launcher itself, whose broker reads what the command sends it. */
   public static String forLauncher(boolean servesPorts) {
     SeccompProgram program = new SeccompProgram(Architecture.NATIVE, true);
-    // It serves ports only in a network namespace, where an IP socket reaches nothing of the
-    // host's.
+    // It serves ports only in a network namespace, where an IP socket cannot reach the host.
     program.when(
         DENIED, SOCKET, servesPorts ? isNot(0, AF_UNIX, AF_INET, AF_INET6) : isNot(0, AF_UNIX));
     program.always(DENIED, Syscall.EXECVE, Syscall.EXECVEAT, Syscall.PTRACE);
     addCommon(program);
-    return HexFormat.of().formatHex(program.finish());
+    return program.toHex();
   }
 
   /**
@@ -95,7 +93,7 @@ public final class RefusedCalls {
   public static String forSession() {
     SeccompProgram program = new SeccompProgram(Architecture.NATIVE, true);
     addSession(program);
-    return HexFormat.of().formatHex(program.finish());
+    return program.toHex();
   }
 
   public static void addSession(SeccompProgram program) {

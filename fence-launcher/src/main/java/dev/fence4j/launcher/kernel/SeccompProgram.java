@@ -3,6 +3,7 @@ package dev.fence4j.launcher.kernel;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -15,7 +16,7 @@ import java.util.TreeMap;
 public final class SeccompProgram {
   public static final int ALLOW = 0x7fff0000;
 
-  /** Hands the call to the supervisor. With no supervisor, it fails with ENOSYS. */
+  /** Hands the call to the broker. With no listener, it fails with ENOSYS. */
   public static final int TRAP = 0x7fc00000;
 
   private static final int KILL_PROCESS = 0x80000000;
@@ -98,7 +99,12 @@ public final class SeccompProgram {
     firstUnknown = number;
   }
 
-  public byte[] finish() {
+  /** The program as the launcher's script holds it. */
+  public String toHex() {
+    return HexFormat.of().formatHex(finish());
+  }
+
+  byte[] finish() {
     List<Long> code = new ArrayList<>();
     // The 32-bit and x32 tables give the same calls other numbers.
     code.add(plain(LOAD, ARCHITECTURE_OFFSET));

@@ -12,9 +12,9 @@ import dev.fence4j.internal.host.ExtendedRequest;
 import dev.fence4j.internal.host.ExtendedRequest.Purpose;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.launcher.limits.Cgroups.Route;
+import dev.fence4j.launcher.plan.MountPlan;
 import dev.fence4j.launcher.plan.SharedMemory;
 import dev.fence4j.launcher.script.LauncherScript;
-import dev.fence4j.spi.Access;
 import dev.fence4j.spi.WrapRequest;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -76,8 +76,7 @@ public final class LimitRenderer {
   /** For a container, whose engine is given the other limits. */
   public void inContainer() {
     if (!limits.isEmpty()) {
-      limits.memory().ifPresent(bytes -> script.limit("memory", bytes));
-      limits.processes().ifPresent(count -> script.limit("processes", count));
+      addAmounts();
       script.limit("engine-cgroup");
       watchTime();
     }
@@ -85,9 +84,8 @@ public final class LimitRenderer {
 
   /** For a launcher in a pod, whose resources keep the limits on memory and processors. */
   public void inPod() {
-    limits.memory().ifPresent(bytes -> script.limit("memory", bytes));
+    addAmounts();
     limits.memory().ifPresent(bytes -> script.limit("pod-cgroup"));
-    limits.processes().ifPresent(count -> script.limit("processes", count));
     limits.processes().ifPresent(count -> script.limit("watch-processes"));
     describe(MEMORY, "the pod's resources");
     describe("processes", LimitSupport.WATCHER);
@@ -95,9 +93,14 @@ public final class LimitRenderer {
     watchTime();
   }
 
-  private void keep(String keeper, boolean cpus) {
+  /** The launcher is told these even where it only reports on them. */
+  private void addAmounts() {
     limits.memory().ifPresent(bytes -> script.limit("memory", bytes));
     limits.processes().ifPresent(count -> script.limit("processes", count));
+  }
+
+  private void keep(String keeper, boolean cpus) {
+    addAmounts();
     describe(MEMORY, keeper);
     describe("processes", keeper);
     if (cpus) {
@@ -193,9 +196,7 @@ public final class LimitRenderer {
   /** The groups' files belong to the command's own user. */
   private void checkNotWritable(Cgroups groups) throws FenceException {
     for (Path mount : groups.mounts()) {
-      if (request.files().access(mount) == Access.WRITE
-          || request.files().regions().stream()
-              .anyMatch(each -> each.access() == Access.WRITE && each.path().startsWith(mount))) {
+      if (MountPlan.allowsWritesIn(request.files(), mount)) {
         throw new FenceException(
             FenceException.BAD_PATH,
             "The launch could write in %s, and so lift its limits.".formatted(Text.quoted(mount)),

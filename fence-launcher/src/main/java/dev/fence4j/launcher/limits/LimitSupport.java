@@ -25,6 +25,8 @@ public final class LimitSupport {
   private static final String CANNOT_WATCH = "cannot-watch-limits";
   private static final String SYSTEMD_RUN = "systemd-run";
   private static final String ENV = "/usr/bin/env";
+  private static final List<Guarantee> WATCHED =
+      List.of(Guarantee.MEMORY_LIMIT, Guarantee.PROCESS_LIMIT, Guarantee.CPU_TIME_LIMIT);
 
   private LimitSupport() {}
 
@@ -118,8 +120,7 @@ public final class LimitSupport {
     Set<Guarantee> kept = new HashSet<>();
     Optional<Cgroups> groups = Cgroups.of(found);
     if (canWatch(found)) {
-      kept.addAll(
-          List.of(Guarantee.MEMORY_LIMIT, Guarantee.PROCESS_LIMIT, Guarantee.CPU_TIME_LIMIT));
+      kept.addAll(WATCHED);
     }
     if (groups.isPresent()) {
       kept.addAll(
@@ -143,12 +144,9 @@ public final class LimitSupport {
               + " Delegate=yes, or in a login that has systemd's user manager. In a container,"
               + " limit the container itself.");
     }
-    boolean watched =
-        List.of(Guarantee.MEMORY_LIMIT, Guarantee.PROCESS_LIMIT, Guarantee.CPU_TIME_LIMIT)
-            .contains(gap);
     return found
         .fact(CANNOT_WATCH)
-        .filter(need -> watched)
+        .filter(need -> WATCHED.contains(gap))
         .map(need -> "The watcher that keeps that limit needs " + need + ".");
   }
 }

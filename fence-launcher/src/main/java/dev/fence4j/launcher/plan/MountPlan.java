@@ -147,6 +147,14 @@ public final class MountPlan {
         || files.rules().stream().noneMatch(rule -> rule.path().equals(TMP));
   }
 
+  /** Whether the rules let a launch write this folder, or anything beneath it. */
+  public static boolean allowsWritesIn(FileRules files, Path folder) {
+    return files.access(folder) == Access.WRITE
+        || files.regions().stream()
+            .anyMatch(
+                region -> region.access() == Access.WRITE && region.path().startsWith(folder));
+  }
+
   private static Set<Path> grants(FileRules files) {
     Set<Path> granted = new HashSet<>();
     for (PathRule rule : files.rules()) {

@@ -340,7 +340,8 @@ public final class LauncherScript {
       command.add("number", Caller.numberOf(request.launchId()));
     }
     Map<String, String> environment = new LinkedHashMap<>(variables);
-    sshCommand().ifPresent(ssh -> environment.putIfAbsent("GIT_SSH_COMMAND", ssh));
+    SshCommand.of(request, launcher)
+        .ifPresent(ssh -> environment.putIfAbsent("GIT_SSH_COMMAND", ssh));
     environment.forEach(
         (name, value) -> command.addHidden("env", name + "=" + value, name + "=..."));
     List<String> exec = new ArrayList<>(request.argv());
@@ -356,26 +357,5 @@ public final class LauncherScript {
       whole.addAll(section);
     }
     return whole.toFile(path, request.charset());
-  }
-
-  /** ssh ignores proxy variables. The text goes through two shells, so it must need no quoting. */
-  private Optional<String> sshCommand() {
-    if (!launcher.chars().allMatch(c -> Character.isLetterOrDigit(c) || "/._-".indexOf(c) >= 0)) {
-      return Optional.empty();
-    }
-    return proxyAsSeenInside()
-        .map(proxy -> launcher + " dial 127.0.0.1 " + proxy.getPort())
-        .map(dial -> "ssh -o 'ProxyCommand=" + dial + " %h %p'");
-  }
-
-  private Optional<InetSocketAddress> proxyAsSeenInside() {
-    if (request.proxy().orElse(null) instanceof InetSocketAddress shared
-        && request.relays().isEmpty()) {
-      return Optional.of(shared);
-    }
-    return request.relays().stream()
-        .filter(relay -> relay.tunnel().isEmpty())
-        .map(Relay::listener)
-        .findFirst();
   }
 }

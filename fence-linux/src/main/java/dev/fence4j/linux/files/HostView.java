@@ -7,6 +7,7 @@ import static dev.fence4j.launcher.plan.MountPlan.TMP;
 import dev.fence4j.PathRule;
 import dev.fence4j.internal.host.MountInfo;
 import dev.fence4j.launcher.plan.MountPlan;
+import dev.fence4j.launcher.plan.SharedMemory;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
 import java.nio.file.Files;
@@ -43,7 +44,7 @@ public final class HostView {
     if (sharesTmp) {
       // The user's own tmux would join a server that the launch had started there.
       share(TMP, Stream.concat(NEVER_IN_TMP.stream(), Stream.of("tmux-" + user)));
-      share(DEV.resolve("shm"), Stream.empty());
+      share(SharedMemory.FOLDER, Stream.empty());
     }
     if (hasBroker) {
       table.brokerGrantedFiles();

@@ -18,8 +18,7 @@ public final class MountView {
   /** A table that the broker enforces, beside mounts that do less. */
   public static PathTable enforced(FileRules files, MountPlan plan, Path launcher) {
     PathTable table = of(files, plan, launcher);
-    // Were /dev brokered because of a grant in it, the devices should still be opened by the
-    // command.
+    // A grant in /dev can make that folder brokered. The command must still open these itself.
     for (Path device : List.of(Path.of("/dev/pts"), Path.of("/dev/tty"), Path.of("/dev/null"))) {
       if (!table.has(device) && plan.mounts().stream().anyMatch(MountView::isGrantInDev)) {
         table.put(device, Access.WRITE, device.endsWith("pts"));

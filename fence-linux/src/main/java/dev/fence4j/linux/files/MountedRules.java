@@ -2,6 +2,7 @@ package dev.fence4j.linux.files;
 
 import dev.fence4j.PathRule;
 import dev.fence4j.launcher.plan.MountPlan;
+import dev.fence4j.launcher.plan.SharedMemory;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
 import dev.fence4j.spi.Region;
@@ -96,7 +97,7 @@ public final class MountedRules implements FileRules {
     return path.getNameCount() == 0
         || path.equals(MountPlan.TMP)
         || path.equals(MountPlan.DEV)
-        || path.equals(MountPlan.DEV.resolve("shm"))
+        || path.equals(SharedMemory.FOLDER)
         || MountPlan.DEV.equals(path.getParent());
   }
 

@@ -117,7 +117,7 @@ final class Dispatcher implements AutoCloseable {
       // The broker made this Unix socket, and now leaves it to us.
       Optional<Descriptor> given = call.copyOfSocket();
       if (given.isPresent()) {
-        held.hold(call.socketInode(), given.get(), call.proc("fd/" + call.number(0)));
+        held.hold(call.socketInode(), given.get(), call.socketLink());
       }
     }
     boolean sends = SupervisorConfig.SENDS.contains(call.syscall);

@@ -1,6 +1,7 @@
 package dev.fence4j.linux.supervisor;
 
 import static dev.fence4j.launcher.kernel.Abi.ECONNREFUSED;
+import static dev.fence4j.launcher.kernel.Abi.SOL_IP;
 
 import dev.fence4j.Event;
 import dev.fence4j.internal.net.Endpoint;
@@ -32,7 +33,6 @@ import org.jspecify.annotations.Nullable;
  * its {@code sendto} trapped instead.
  */
 final class Lookups implements AutoCloseable {
-  private static final int SOL_IP = 0;
   private static final int IP_RECVERR = 11;
   private static final int MAX_AWAITED = 16;
   private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(5);

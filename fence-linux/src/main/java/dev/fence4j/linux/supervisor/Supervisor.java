@@ -19,7 +19,7 @@ import java.nio.file.Path;
 public record Supervisor(
     SupervisorConfig config, WrapRequest request, EffectiveAccess access, Path launcher)
     implements Companion {
-  /** Where the launcher sends the listener. */
+  /** Where the broker connects, to hand over its listener and its reports. */
   public Path socket() {
     return request.folder().resolve("calls");
   }

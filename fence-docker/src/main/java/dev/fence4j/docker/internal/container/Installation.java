@@ -11,6 +11,7 @@ import dev.fence4j.internal.util.OperatingSystem;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.launcher.HostLauncher;
 import dev.fence4j.launcher.Launcher;
+import dev.fence4j.launcher.container.HostGit;
 import dev.fence4j.launcher.container.ImagePaths;
 import dev.fence4j.launcher.container.User;
 import dev.fence4j.launcher.kernel.LandlockAbi;
@@ -71,7 +72,7 @@ public record Installation(
     return new Installation(
         Path.of(found.fact("docker").orElse("/usr/bin/docker")),
         launcher.path(),
-        found.fact("git").map(Path::of),
+        HostGit.of(found),
         found.fact("endpoint").flatMap(ClientConfig::socketOf),
         launcher.landlock(),
         found.fact("yama").map(Boolean::parseBoolean).orElse(false),
@@ -104,8 +105,7 @@ public record Installation(
           "The path of " + Text.quoted(docker) + " holds =, which env takes for a variable.",
           "Link to it from another folder.");
     }
-    // Not the real path: with snap and OrbStack, docker links to a program that checks its own
-    // name.
+    // Not the real path: with snap and OrbStack, docker links to a program that checks its name.
     Client client = engine.client(docker);
     Path launcher = Launcher.install(request);
 
@@ -137,10 +137,7 @@ public record Installation(
                 OperatingSystem.LINUX.isCurrent()
                     ? List.of(launcher.toString(), "dial")
                     : List.of("/bin/sh", "-c", PORTABLE_PROBE, launcher.toString()));
-    Optional<Path> git = request.find("git");
-    if (git.isPresent()) {
-      found = found.withFact("git", request.admit(git.get()).toString());
-    }
+    found = HostGit.find(request, found);
     try {
       Ownership.reap(client);
     } catch (IOException e) {

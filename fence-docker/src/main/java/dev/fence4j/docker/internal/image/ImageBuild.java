@@ -81,8 +81,8 @@ public record ImageBuild(Client client) {
    * or fetch someone else's image of the same name.
    */
   public List<String> refreshOptions(String dockerfile, String shipped) throws FenceException {
-    // The containerd store gives every image a digest,
-    // so only the default base is known to come from a registry.
+    // The containerd store gives every image a digest, so there only the default base is known to
+    // come from a registry.
     boolean allHaveDigests =
         client.ask("info", "--format", "{{.DriverStatus}}").contains("io.containerd.snapshotter");
     for (String base : bases(dockerfile)) {

@@ -20,6 +20,7 @@ import dev.fence4j.launcher.kernel.LandlockAbi;
 import dev.fence4j.launcher.kernel.RefusedCalls;
 import dev.fence4j.launcher.plan.MountPlan;
 import dev.fence4j.launcher.plan.MountPlan.Cover;
+import dev.fence4j.launcher.plan.SharedMemory;
 import dev.fence4j.launcher.script.LandlockRules;
 import dev.fence4j.launcher.script.LauncherScript;
 import dev.fence4j.spi.Access;
@@ -144,7 +145,7 @@ public final class DockerRenderer {
 
   private Wrapping.Builder viaSocket() throws FenceException {
     List<Companion> makers = ScratchFolders.putOnDisk(request, layout, facts.user().uid() == 0);
-    script.memoryFolder(MountPlan.DEV.resolve("shm"));
+    script.memoryFolder(SharedMemory.FOLDER);
     addChecks();
     if (!request.openNetwork()) {
       script.ownLoopback();

@@ -11,16 +11,15 @@ import dev.fence4j.docker.internal.settings.ExtraMount;
 import dev.fence4j.docker.internal.settings.Settings;
 import dev.fence4j.internal.host.Checkout;
 import dev.fence4j.internal.host.CredentialStores;
-import dev.fence4j.internal.host.ExtendedRequest;
 import dev.fence4j.internal.host.GitIdentity;
-import dev.fence4j.internal.host.GitLocations;
 import dev.fence4j.internal.host.MountInfo;
 import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.launcher.container.ContainerGrants;
 import dev.fence4j.launcher.container.ContainerVariables;
+import dev.fence4j.launcher.container.HostGit;
 import dev.fence4j.launcher.container.User;
-import dev.fence4j.spi.Access;
+import dev.fence4j.launcher.plan.MountPlan;
 import dev.fence4j.spi.WrapRequest;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -59,9 +58,7 @@ public record HostFacts(
       for (Path folder : settings.shown()) {
         shown.add(withoutLinks(folder, "The shown folder " + Text.quoted(folder)));
       }
-      GitLocations locations = ExtendedRequest.gitLocationsOf(request);
-      Optional<GitIdentity> identity =
-          installed.git().flatMap(git -> GitIdentity.ask(git, request.directory(), locations));
+      Optional<GitIdentity> identity = HostGit.identity(request);
       return new HostFacts(
           settings.imageToRun(),
           User.owning(request.ownerLock(), installed.rootless()),
@@ -83,11 +80,8 @@ public record HostFacts(
     List<Path> writable = new ArrayList<>();
     extras.keySet().stream().filter(ExtraMount::writable).map(extras::get).forEach(writable::add);
     for (Path folder : trusted.stream().toList()) {
-      if (request.files().access(folder) == Access.WRITE
-          || writable.stream().anyMatch(source -> ContainerPaths.overlap(source, folder))
-          || request.files().regions().stream()
-              .anyMatch(
-                  region -> region.access() == Access.WRITE && region.path().startsWith(folder))) {
+      if (MountPlan.allowsWritesIn(request.files(), folder)
+          || writable.stream().anyMatch(source -> ContainerPaths.overlap(source, folder))) {
         throw new FenceException(
             FenceException.NOT_ADMITTED,
             "The launch could write in " + Text.quoted(folder) + ", which Docker obeys.",

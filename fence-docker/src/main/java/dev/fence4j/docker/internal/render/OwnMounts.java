@@ -1,7 +1,5 @@
 package dev.fence4j.docker.internal.render;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.fence4j.FenceException;
 import dev.fence4j.docker.internal.container.Mount;
 import dev.fence4j.docker.internal.engine.Remedies;
@@ -9,12 +7,7 @@ import dev.fence4j.docker.internal.settings.ContainerPaths;
 import dev.fence4j.docker.internal.settings.ExtraMount;
 import dev.fence4j.docker.internal.settings.PersistentMounts;
 import dev.fence4j.docker.internal.settings.Settings;
-import dev.fence4j.internal.host.ExtendedRequest;
-import dev.fence4j.internal.host.GitIdentity;
-import dev.fence4j.internal.host.GitLocations;
 import dev.fence4j.internal.host.HomeRules;
-import dev.fence4j.internal.host.IgnoredMatches;
-import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.launcher.container.ContainerVariables;
 import dev.fence4j.launcher.container.ImagePaths;
@@ -23,7 +16,6 @@ import dev.fence4j.spi.WrapRequest;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /**
  * What a container gets beyond the policy: a home, a user, a git identity, persistent folders and
@@ -63,7 +55,10 @@ final class OwnMounts {
           Mount.bind(extra.getValue(), entry.target(), entry.writable(), "an extra mount"),
           "The mount " + Text.quoted(entry));
     }
-    addIdentity();
+    Optional<Mount> identity = new GitSettings(request, facts, layout, home).add();
+    if (identity.isPresent()) {
+      place(identity.get(), "The git identity");
+    }
     if (settings.persistent().isPresent()) {
       checkHidden(settings.persistent().get().root());
     }
@@ -145,68 +140,5 @@ final class OwnMounts {
       }
     }
     layout.put(mount);
-  }
-
-  /**
-   * Passes the identity and the ignore list as a global config file. Variables would override a
-   * repository's own identity.
-   */
-  private void addIdentity() throws FenceException {
-    if (facts.identity().filter(found -> found.isComplete(request.environment())).isEmpty()) {
-      layout.warnings.add(
-          "No git identity was found for "
-              + Text.quoted(request.directory())
-              + ", so a commit may fail. Run git config --global to set user.name and user.email.");
-    }
-    if (facts.identity().isEmpty()) {
-      return;
-    }
-    GitIdentity identity = facts.identity().get();
-    GitLocations locations = ExtendedRequest.gitLocationsOf(request);
-    boolean sameHome = home.equals(ContainerVariables.hostsHome(request));
-    // Such a file would override ours, without the includes that the container lacks.
-    boolean seesHostsOwn = sameHome && locations.globalFiles().stream().anyMatch(this::isShown);
-    boolean findsThemItself =
-        seesHostsOwn && !locations.isMoved() && identity.sources().stream().allMatch(this::isShown);
-    if ((findsThemItself || identity.isEmpty()) && IgnoredMatches.of(request.files()).isEmpty()) {
-      return;
-    }
-    String ours = layout.variables.getOrDefault("XDG_CONFIG_HOME", "");
-    String chosen = request.environment().getOrDefault("XDG_CONFIG_HOME", ours);
-    Path config = chosen.startsWith("/") ? Path.of(chosen).normalize() : home.resolve(".config");
-    Path target = config.resolve("git/config");
-    String start = "";
-    if (privateHome.equals(Optional.of(home))
-        && Stream.of(GitLocations.SYSTEM, GitLocations.NO_SYSTEM)
-            .noneMatch(request.environment()::containsKey)) {
-      // This leaves the home empty, and its global file free for git config --global to write.
-      target = ImagePaths.OWN.resolve("gitconfig");
-      layout.variables.put(GitLocations.SYSTEM, target.toString());
-      start = "[include]\n\tpath = /etc/gitconfig\n";
-    } else if (seesHostsOwn
-        || ImagePaths.isSystem(target)
-        || layout.inTheWayOf(target).isPresent()) {
-      target = ImagePaths.OWN.resolve("gitconfig");
-      layout.variables.put("GIT_CONFIG_GLOBAL", target.toString());
-    }
-    Optional<Path> ignoreList = facts.ignoreList().map(this::addIgnoreList);
-    String text = start + identity.config(origin -> seesHostsOwn && isShown(origin), ignoreList);
-    // The plan leaves out the other settings, which can hold a token.
-    Path file = request.folder().resolve("git-identity");
-    String preview = start + identity.config(origin -> false, ignoreList);
-    layout.files.add(GeneratedFile.of(file, text.getBytes(UTF_8), () -> preview));
-    place(Mount.bind(file, target, false, "your git identity"), "The git identity");
-  }
-
-  private Path addIgnoreList(byte[] list) {
-    Path file = request.folder().resolve("git-ignore");
-    Path target = ImagePaths.OWN.resolve("gitignore");
-    layout.files.add(GeneratedFile.of(file, list, () -> "A copy of your ignore list\n"));
-    layout.put(Mount.bind(file, target, false, "your ignore list"));
-    return target;
-  }
-
-  private boolean isShown(Path file) {
-    return layout.showsHost(file) && layout.showsHost(RealPaths.asFarAsItExists(file));
   }
 }

@@ -5,23 +5,18 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.fence4j.FenceException;
 import dev.fence4j.internal.util.Daemons;
 import dev.fence4j.internal.util.Log;
-import dev.fence4j.internal.util.Text;
 import dev.fence4j.internal.util.Waits;
 import dev.fence4j.kubernetes.internal.cluster.PodFailures.Cause;
 import dev.fence4j.kubernetes.internal.link.Link;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.KubernetesClientTimeoutException;
 import io.fabric8.kubernetes.client.dsl.Resource;
 import io.fabric8.kubernetes.client.http.WebSocketHandshakeException;
-import io.fabric8.kubernetes.client.jdkhttp.JdkHttpClientFactory;
 import java.net.URI;
 import java.net.URLEncoder;
-import java.net.http.HttpClient;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -45,13 +40,10 @@ public final class Cluster {
 
   private static final int CONFLICT = 409;
 
-  /** fabric8's own default would try a cluster that is down for over a minute. */
-  private static final int RETRIES = 2;
-
   /** A node takes a second or two to report why a container has ended. */
   private static final Duration NEWS_TIMEOUT = Duration.ofSeconds(5);
 
-  /** A handshake is now and then never answered. */
+  /** The API server sometimes never answers a handshake, so it is given up and tried again. */
   private static final Duration ATTACH_TIMEOUT = Duration.ofSeconds(15);
 
   private static final int ATTACH_TRIES = 3;
@@ -70,53 +62,9 @@ public final class Cluster {
 
   private synchronized KubernetesClient client() throws FenceException {
     if (client == null) {
-      JdkHttpClientFactory daemons =
-          new JdkHttpClientFactory() {
-            @Override
-            protected HttpClient.Builder createNewHttpClientBuilder() {
-              return HttpClient.newBuilder().executor(THREADS);
-            }
-          };
-      client =
-          new KubernetesClientBuilder()
-              .withConfig(readSettings())
-              .withHttpClientFactory(daemons)
-              .withTaskExecutor(THREADS)
-              .build();
+      client = Clients.open(settings, THREADS);
     }
     return client;
-  }
-
-  private Config readSettings() throws FenceException {
-    String context = settings.context().orElse(null);
-    Config config =
-        settings
-            .kubeconfig()
-            .map(file -> Config.fromKubeconfig(context, file.toFile()))
-            .orElseGet(() -> Config.autoConfigure(context));
-    // fabric8 would go on with the current context, which may be another cluster.
-    if (context != null
-        && (config.getCurrentContext() == null
-            || !context.equals(config.getCurrentContext().getName()))) {
-      throw new FenceException(
-          FenceException.BACKEND_MISSING,
-          "The kubeconfig has no context " + Text.quoted(context) + ".",
-          "Choose one that \"kubectl config get-contexts\" lists.");
-    } else if (config.getCurrentContext() == null
-        && System.getenv("KUBERNETES_SERVICE_HOST") == null) {
-      throw new FenceException(
-          FenceException.BACKEND_MISSING,
-          "No cluster is configured: there is no kubeconfig with a current context, and this JVM is"
-              + " not in a pod.",
-          "Set KUBECONFIG, or run \"kubectl config use-context\".");
-    }
-    config.setNamespace(
-        settings.namespace().orElse(Objects.requireNonNullElse(config.getNamespace(), "default")));
-    config.setRequestRetryBackoffLimit(RETRIES);
-    // WebSockets need HTTP/1.1, and with HTTP/2 a busy host would pass the server's limit on
-    // streams.
-    config.setHttp2Disable(true);
-    return config;
   }
 
   private interface Call<T> {

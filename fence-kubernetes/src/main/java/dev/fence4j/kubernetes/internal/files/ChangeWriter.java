@@ -213,8 +213,7 @@ final class ChangeWriter {
           now != null && keepsMode ? now.mode() : wanted.mode(),
           download);
     } else if (wanted.hasContentOf(now) || wanted.hasContentOf(before)) {
-      // Both made the same edit, or the pod changed only a mode or a time of what the host has
-      // edited.
+      // The host's file stays: both made the same edit, or the pod changed only a mode or a time.
     } else if (now == null) {
       make(path, change, wanted.mode(), download);
       report.conflict(

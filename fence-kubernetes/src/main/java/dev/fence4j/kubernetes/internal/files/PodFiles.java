@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.fence4j.FenceException;
+import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.spi.GitJudge;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.spi.Access;
@@ -88,10 +89,8 @@ public final class PodFiles {
     }
     sendRoots(new Upload(paths, inventory, out), paths);
     sendOwnFiles();
-    for (Path root : paths.roots()) {
-      if (paths.roots().headSet(root).stream().noneMatch(root::startsWith)) {
-        new FileRecord(FileRecord.ROOT, 0, 0, Names.of(root)).write(out);
-      }
+    for (Path root : RealPaths.outermost(paths.roots())) {
+      new FileRecord(FileRecord.ROOT, 0, 0, Names.of(root)).write(out);
     }
     FileRecord.of(FileRecord.BEGIN).write(out);
     out.flush();

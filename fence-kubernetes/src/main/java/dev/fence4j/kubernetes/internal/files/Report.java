@@ -45,7 +45,7 @@ public final class Report {
     refusals.accept(refusal.toBuilder().launchId(launchId).build());
   }
 
-  /** The text has a place for the path. */
+  /** {@code text} is a format string, with a {@code %s} for the path and for each further word. */
   void conflict(Path path, String text, Object... more) {
     Object[] words = Stream.concat(Stream.of(path), Stream.of(more)).map(Text::quoted).toArray();
     notices.offer(Notice.of(Notice.CONFLICT, path, text.formatted(words)));

@@ -6,6 +6,7 @@ import dev.fence4j.PathRule;
 import dev.fence4j.internal.host.FileNames;
 import dev.fence4j.internal.host.GitRules;
 import dev.fence4j.internal.host.PatternRules;
+import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.FileRules;
 import java.nio.file.Files;
@@ -59,11 +60,9 @@ final class ReturnRules {
     denied.addAll(rules.deniedIfReplaced().keySet());
     Stream.of(rules.pins(), rules.pinnedLinks(), rules.waypoints()).forEach(fixed::addAll);
     for (Path path : denied) {
-      Path above = path.getParent();
-      while (above != null && !above.equals(above.getRoot())) {
-        fixed.add(above);
-        above = above.getParent();
-      }
+      RealPaths.upFrom(path.getParent())
+          .filter(above -> above.getNameCount() > 0)
+          .forEach(fixed::add);
     }
     Stream.concat(denied.stream(), fixed.stream())
         .forEach(path -> byFoldedName.put(fold(path), path));

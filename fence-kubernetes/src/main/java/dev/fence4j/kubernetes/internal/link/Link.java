@@ -16,6 +16,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 
 /**
  * The JVM's end of {@code pod/link.c}. A frame is a channel's number in four bytes, a type in one,
@@ -105,11 +106,11 @@ public final class Link {
    * Has all that the task queues go in one message, since each costs the API server and the node
    * time. One task runs at a time.
    */
-  public void together(Runnable task) {
+  public <T> T together(Supplier<T> task) {
     synchronized (opening) {
       hold(true);
       try {
-        task.run();
+        return task.get();
       } finally {
         hold(false);
       }

@@ -144,7 +144,7 @@ public final class PodBoundary implements Closeable {
     }
   }
 
-  /** What comes before the zero byte is among the launcher's messages too. */
+  /** Waits for the zero byte that marks the start. Any text before it is also in the messages. */
   private static boolean awaitServer(Channel control) {
     try {
       int next;
@@ -193,7 +193,8 @@ public final class PodBoundary implements Closeable {
       Cluster.THREADS.execute(() -> carry(channel, launch.proxy().get()));
       return;
     } else if (kind == Link.TRIAL && launch.pod().trialPort().isPresent()) {
-      // The trial judges by its own listener, for which the pod's stands.
+      // The command reached the listener in the pod. The trial watches only its listener on the
+      // host, so connect to that one too.
       try {
         SocketChannel.open(
                 new InetSocketAddress(

@@ -2,7 +2,6 @@ package dev.fence4j.kubernetes.internal.pod;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import dev.fence4j.internal.spi.Caller;
 import dev.fence4j.kubernetes.internal.cluster.Cluster;
@@ -23,7 +22,6 @@ import java.nio.channels.SocketChannel;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -61,7 +59,7 @@ final class RemoteCommand implements Runnable {
   private final SocketChannel client;
   private final boolean isSpawned;
 
-  /** Those who hear the shim: the client, and before it the control socket of a spawned one. */
+  /** Where the shim's messages go: a spawned client's control socket, and then the client. */
   private final Deque<SocketChannel> hearers = new ArrayDeque<>();
 
   private final List<Channel> outputs = new ArrayList<>();
@@ -143,41 +141,39 @@ final class RemoteCommand implements Runnable {
         .orElse(own);
   }
 
-  /** The server takes the connections in a row for one command's. */
+  /**
+   * Returns the shim's channel. The server gives a command the streams that came just before it.
+   */
   private Channel connect(byte[] script) {
-    Map<Character, Channel> channels = new HashMap<>();
-    pod.link.together(
-        () -> {
-          for (char kind : streams.keySet()) {
-            Channel channel = open(pod, kind);
-            channels.put(kind, channel);
-            if (kind != INPUT) {
-              channel.endWriting();
-              outputs.add(channel);
-            }
-          }
-          Channel shim = open(pod, CHANNEL);
-          channels.put(CHANNEL, shim);
-          send(
-              ByteBuffer.allocate(Integer.BYTES)
-                  .order(ByteOrder.LITTLE_ENDIAN)
-                  .putInt(script.length)
-                  .array(),
-              0,
-              Integer.BYTES,
-              shim);
-          send(script, 0, Math.min(script.length, FIRST_PART), shim);
-        });
-    streams.forEach(
-        (kind, socket) ->
-            Cluster.THREADS.execute(() -> copy(kind, socket, requireNonNull(channels.get(kind)))));
-    Channel shim = requireNonNull(channels.get(CHANNEL));
+    int first = Math.min(script.length, FIRST_PART);
+    List<Runnable> copiers = new ArrayList<>();
+    Channel shim =
+        pod.link.together(
+            () -> {
+              streams.forEach((kind, socket) -> copiers.add(openStream(kind, socket)));
+              Channel channel = open(pod, CHANNEL);
+              ByteBuffer size = ByteBuffer.allocate(Integer.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+              send(size.putInt(script.length).array(), 0, Integer.BYTES, channel);
+              send(script, 0, first, channel);
+              return channel;
+            });
+    copiers.forEach(Cluster.THREADS::execute);
     Cluster.THREADS.execute(
         () -> {
-          send(script, Math.min(script.length, FIRST_PART), script.length, shim);
+          send(script, first, script.length, shim);
           Copiers.toPod(client, shim);
         });
     return shim;
+  }
+
+  /** Opens a channel for one of the command's streams, and returns the task that copies it. */
+  private Runnable openStream(char kind, SocketChannel socket) {
+    Channel channel = open(pod, kind);
+    if (kind != INPUT) {
+      channel.endWriting();
+      outputs.add(channel);
+    }
+    return () -> copy(kind, socket, channel);
   }
 
   private static void send(byte[] bytes, int from, int to, Channel channel) {
@@ -225,8 +221,7 @@ final class RemoteCommand implements Runnable {
     if (hasStarted) {
       tell(pod.ended.isDone() ? pod.reports().replace('\0', ' ').getBytes(UTF_8) : new byte[0]);
       byte code = (byte) (status < 0 ? KILLED : status);
-      // A spawned client is also told that it was stopped, and so need not wait for a stalled
-      // reader.
+      // The 1 tells a spawned client that it was stopped, so it need not wait for a stalled reader.
       tell(isStopped ? new byte[] {0, code, 1} : new byte[] {0, code});
     }
   }

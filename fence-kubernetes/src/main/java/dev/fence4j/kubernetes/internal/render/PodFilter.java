@@ -5,7 +5,6 @@ import dev.fence4j.launcher.kernel.Architecture;
 import dev.fence4j.launcher.kernel.RefusedCalls;
 import dev.fence4j.launcher.kernel.SeccompProgram;
 import dev.fence4j.launcher.kernel.Syscall;
-import java.util.HexFormat;
 
 /**
  * The seccomp program of a pod's commands, which with {@code broker/loopback.c} closes the network.
@@ -28,6 +27,6 @@ final class PodFilter {
     }
     // That would also kill the process that holds the stream, and so lose the command's changes.
     program.when(RefusedCalls.DENIED, Syscall.KILL, SeccompProgram.is(0, EVERY_PROCESS));
-    return HexFormat.of().formatHex(program.finish());
+    return program.toHex();
   }
 }

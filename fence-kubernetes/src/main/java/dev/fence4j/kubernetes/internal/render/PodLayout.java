@@ -17,6 +17,7 @@ import dev.fence4j.kubernetes.internal.cluster.Settings;
 import dev.fence4j.kubernetes.internal.files.CopiedPaths;
 import dev.fence4j.launcher.container.ContainerGrants;
 import dev.fence4j.launcher.container.ContainerVariables;
+import dev.fence4j.launcher.container.HostGit;
 import dev.fence4j.launcher.container.ImagePaths;
 import dev.fence4j.launcher.plan.MountPlan;
 import dev.fence4j.spi.Access;
@@ -131,19 +132,16 @@ final class PodLayout {
     for (Path path : paths) {
       points.add(mountPointOf(path));
     }
-    for (Path point : points) {
-      if (mounts.stream().noneMatch(point::startsWith)) {
-        if (!FileNames.canSpell(point) || point.toString().contains(":")) {
-          throw new FenceException(
-              FenceException.BAD_PATH,
-              "A pod cannot have a volume at " + Text.quoted(point) + ".",
-              "Use a path with no colon.");
-        }
-        mounts.add(point);
-        rules.add(
-            PathRule.of(
-                PathRule.Kind.ALLOW_WRITE, point, "the pod's own, in place of the image's"));
+    for (Path point : RealPaths.outermost(points)) {
+      if (!FileNames.canSpell(point) || point.toString().contains(":")) {
+        throw new FenceException(
+            FenceException.BAD_PATH,
+            "A pod cannot have a volume at " + Text.quoted(point) + ".",
+            "Use a path with no colon.");
       }
+      mounts.add(point);
+      rules.add(
+          PathRule.of(PathRule.Kind.ALLOW_WRITE, point, "the pod's own, in place of the image's"));
     }
   }
 
@@ -174,16 +172,7 @@ final class PodLayout {
   /** The system's settings, so that the home's and a repository's own outrank them. */
   private Map<Path, byte[]> gitFiles(Set<Path> roots) {
     Optional<GitIdentity> identity =
-        request
-            .mechanism()
-            .fact("git")
-            .filter(git -> !request.isTrial())
-            .flatMap(
-                git ->
-                    GitIdentity.ask(
-                        Path.of(git),
-                        request.directory(),
-                        ExtendedRequest.gitLocationsOf(request)));
+        request.isTrial() ? Optional.empty() : HostGit.identity(request);
     Optional<byte[]> ignoreList = identity.flatMap(found -> found.ignoreList(request.files()));
     String text =
         "[include]\n\tpath = /etc/gitconfig\n[safe]\n\tdirectory = *\n"

@@ -2,6 +2,7 @@ package dev.fence4j.linux.supervisor.config;
 
 import static dev.fence4j.launcher.kernel.Abi.AF_NETLINK;
 import static dev.fence4j.launcher.kernel.Abi.F_SETOWN;
+import static dev.fence4j.launcher.kernel.Abi.MSG_NOSIGNAL;
 import static dev.fence4j.launcher.kernel.Abi.O_ACCMODE;
 import static dev.fence4j.launcher.kernel.Abi.O_DIRECTORY;
 import static dev.fence4j.launcher.kernel.Abi.O_PATH;
@@ -73,7 +74,6 @@ public record SupervisorConfig(
   private static final int NETLINK_ADDRESS_SIZE = 12;
   private static final int IPV4_ADDRESS_SIZE = 16;
   private static final int IPV6_ADDRESS_SIZE = 28;
-  private static final int MSG_NOSIGNAL = 0x4000;
   private static final int MAX_QUERY = 512;
 
   public static final Set<Syscall> METADATA =

@@ -1,6 +1,7 @@
 package dev.fence4j.linux.supervisor.enforce;
 
 import static dev.fence4j.launcher.kernel.Abi.AF_INET;
+import static dev.fence4j.launcher.kernel.Abi.AF_UNSPEC;
 import static dev.fence4j.launcher.kernel.Abi.EACCES;
 import static dev.fence4j.launcher.kernel.Abi.EADDRINUSE;
 import static dev.fence4j.launcher.kernel.Abi.EAFNOSUPPORT;
@@ -47,7 +48,6 @@ public final class Datagrams {
   private static final int SO_REUSEADDR = 2;
   private static final int SO_BINDTOIFINDEX = 62;
   private static final int SHUT_WR = 1;
-  private static final int AF_UNSPEC = 0;
   private static final int EDESTADDRREQ = 89;
 
   private final HeldSockets held;
@@ -77,8 +77,8 @@ public final class Datagrams {
     proveMute();
     socket.shutDown(SHUT_WR);
     int first = SupervisorConfig.FIRST_DATAGRAM_NUMBER;
-    // Giving a number closes what has it. In a table this full, another thread could take it
-    // meanwhile.
+    // Giving the child a number closes whatever has it. If its descriptors reach this high,
+    // another of its threads could take the number after the check.
     boolean sparse = isFree(call, first - 1);
     for (int number = first + SupervisorConfig.DATAGRAM_NUMBERS - 1;
         sparse && number >= first;
@@ -191,15 +191,14 @@ public final class Datagrams {
       return Optional.of(work.on(inode, socket));
     } finally {
       if (socket != null) {
-        held.hold(inode, socket, call.proc("fd/" + call.number(0)));
+        held.hold(inode, socket, call.socketLink());
       }
     }
   }
 
   private Verdict connect(int inode, Descriptor socket, Address to) throws Errno {
     if (to.family() == AF_UNSPEC) {
-      // A disconnect frees the socket from the loopback device, so for a moment it would hear the
-      // network.
+      // A disconnect unbinds the socket from loopback, so for a moment it would hear the network.
       if (onEveryAddress.contains(inode)) {
         throw new Errno(EPERM);
       }
@@ -285,8 +284,7 @@ public final class Datagrams {
       sender.setSocketOption(SOL_SOCKET, SO_REUSEADDR, 1);
       socket.setSocketOption(SOL_SOCKET, SO_REUSEADDR, 1);
       from.use(Syscall.BIND, sender);
-      // Connected to a port that sends nothing, it takes no datagram that is meant for the child's
-      // socket.
+      // The sender shares the child's port. Connected to a silent port, it receives nothing.
       Address.ofIp(from.family(), to.destination(), to.port() == 1 ? 2 : 1)
           .use(Syscall.CONNECT, sender);
       Address.ofIp(from.family(), to.destination(), to.port()).send(sender, data);

@@ -2,6 +2,7 @@ package dev.fence4j.linux.supervisor.enforce;
 
 import static dev.fence4j.launcher.kernel.Abi.AF_INET6;
 import static dev.fence4j.launcher.kernel.Abi.AF_UNIX;
+import static dev.fence4j.launcher.kernel.Abi.AF_UNSPEC;
 import static dev.fence4j.launcher.kernel.Abi.EACCES;
 import static dev.fence4j.launcher.kernel.Abi.EAFNOSUPPORT;
 import static dev.fence4j.launcher.kernel.Abi.ECONNREFUSED;
@@ -40,7 +41,6 @@ public record Destinations(
     OwnListeners own,
     EffectiveAccess access,
     Names names) {
-  private static final int AF_UNSPEC = 0;
 
   /**
    * The verdict on an address, and where to connect if it is allowed. A Unix socket is reached

@@ -36,7 +36,7 @@ public final class ListedConnections implements AutoCloseable {
       return;
     }
     held.expectRoom();
-    held.hold(inode, socket.duplicate(), call.proc("fd/" + call.number(0)));
+    held.hold(inode, socket.duplicate(), call.socketLink());
     targets.put(inode, to);
   }
 

@@ -13,6 +13,7 @@ import static dev.fence4j.launcher.kernel.Abi.IPPROTO_UDP;
 import static dev.fence4j.launcher.kernel.Abi.SOCK_DGRAM;
 import static dev.fence4j.launcher.kernel.Abi.SOCK_STREAM;
 import static dev.fence4j.launcher.kernel.Abi.SOCK_TYPE_MASK;
+import static dev.fence4j.launcher.kernel.Abi.SOL_IPV6;
 import static dev.fence4j.launcher.kernel.Abi.SOL_SOCKET;
 
 import dev.fence4j.internal.net.HttpRules;
@@ -41,7 +42,6 @@ public record SocketGate(
   private static final int SO_TYPE = 3;
   private static final int TCP_INFO = 11;
   private static final int TCP_CLOSE = 7;
-  private static final int IPPROTO_IPV6 = 41;
   private static final int IPV6_V6ONLY = 26;
   private static final int FIRST_OPEN_PORT = 1024;
 
@@ -201,8 +201,7 @@ public record SocketGate(
   private void bindToLoopback(Descriptor socket, Address at) throws Errno {
     InetAddress ip = at.ip();
     if (ip.isAnyLocalAddress()) {
-      boolean onlySix =
-          at.family() == AF_INET6 && socket.socketOption(IPPROTO_IPV6, IPV6_V6ONLY) != 0;
+      boolean onlySix = at.family() == AF_INET6 && socket.socketOption(SOL_IPV6, IPV6_V6ONLY) != 0;
       ip = onlySix ? Address.LOOPBACK6 : Address.LOOPBACK;
     }
     expectBindable(ip, at.port());
@@ -235,7 +234,7 @@ public record SocketGate(
 
   private void release(Call call, int inode, @Nullable Descriptor socket, boolean neededAgain) {
     if (socket != null && neededAgain && config.guard() == SupervisorConfig.Guard.ALL) {
-      held.hold(inode, socket, call.proc("fd/" + call.number(0)));
+      held.hold(inode, socket, call.socketLink());
     } else if (socket != null) {
       socket.close();
     }

@@ -4,6 +4,7 @@ import static dev.fence4j.launcher.kernel.Abi.AF_INET;
 import static dev.fence4j.launcher.kernel.Abi.AF_INET6;
 import static dev.fence4j.launcher.kernel.Abi.AF_UNIX;
 import static dev.fence4j.launcher.kernel.Abi.EINVAL;
+import static dev.fence4j.launcher.kernel.Abi.MSG_NOSIGNAL;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.fence4j.launcher.kernel.Syscall;
@@ -19,7 +20,6 @@ public final class Address {
   public static final InetAddress LOOPBACK = ip(new byte[] {127, 0, 0, 1});
   public static final InetAddress LOOPBACK6 = ip(Kernel.struct(16).put(15, (byte) 1).array());
 
-  private static final int MSG_NOSIGNAL = 0x4000;
   private static final int MAX_SIZE = 128;
   private static final int FAMILY_SIZE = 2;
 

@@ -127,6 +127,11 @@ public final class Call implements AutoCloseable {
     return file == null ? Optional.empty() : Optional.of(file.duplicate());
   }
 
+  /** The link in /proc to the socket that the first argument names. */
+  public String socketLink() {
+    return proc("fd/" + number(0));
+  }
+
   public String proc(String entry) {
     return "/proc/" + thread + "/" + entry;
   }

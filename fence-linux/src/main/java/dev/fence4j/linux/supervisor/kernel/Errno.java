@@ -7,7 +7,7 @@ public final class Errno extends Exception {
   public final int number;
 
   public Errno(int number) {
-    // Most lookups of a build fail, and a stack trace would cost more than the call.
+    // Such a failure is routine, and a stack trace would cost more than the call.
     super(null, null, false, false);
     this.number = number;
   }

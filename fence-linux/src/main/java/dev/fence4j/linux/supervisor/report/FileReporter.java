@@ -28,7 +28,7 @@ public final class FileReporter implements Closeable {
   /** The size of {@code struct header} in {@code report.c}. A path follows it. */
   private static final int HEADER = 4 + Call.CALLER_SIZE;
 
-  /** This and the next are as in {@code broker.h}. */
+  /** This enum and {@link Kind} list their constants in the order of {@code broker.h}. */
   private enum Use {
     READ,
     CHANGE,
