@@ -21,6 +21,9 @@ public record BuiltInDeny(Path path, String reason, @Nullable String blank, bool
 
   public static final String GIT_HOOKS = "git hooks";
 
+  /** The reason for the deny on each file that a hook manager, such as pre-commit, obeys. */
+  public static final String HOOK_SETTINGS = "git's hooks run what it says";
+
   public static BuiltInDeny folder(Path path, String reason) {
     return new BuiltInDeny(path, reason, null, false);
   }

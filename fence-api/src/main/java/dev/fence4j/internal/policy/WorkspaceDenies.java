@@ -47,7 +47,11 @@ final class WorkspaceDenies {
     for (BuiltInDeny path :
         Workspace.deniesIn(
             workspace, isHome(workspace), credentials.git(), git.overrides, credentials.links)) {
-      protect(path);
+      if (path.reason().equals(BuiltInDeny.HOOK_SETTINGS)) {
+        protectHookSettings(path);
+      } else {
+        protect(path);
+      }
     }
     git.addWorkspace(workspace);
     // The workspace may be a folder of dotfiles that the home's start-up files link into.
@@ -83,6 +87,19 @@ final class WorkspaceDenies {
           }
         }
       }
+    }
+  }
+
+  /** An absent one gets no placeholder, which the hook would try to read, failing each commit. */
+  private void protectHookSettings(BuiltInDeny path) throws FenceException {
+    Resolved resolved = paths.resolve(path.path());
+    if (resolved.exists() || resolved.links().containsKey(path.path())) {
+      protect(path);
+      return;
+    }
+    resolved.ifReplaced().forEach(name -> table.blockedNames.put(name, Access.READ));
+    if (resolved.found() == Found.MISSING) {
+      table.blockedNames.put(resolved.real(), Access.READ);
     }
   }
 

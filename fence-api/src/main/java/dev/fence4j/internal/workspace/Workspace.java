@@ -68,8 +68,12 @@ public final class Workspace {
       workspace.addFolder(".husky/_", BuiltInDeny.GIT_HOOKS);
     }
     workspace.denies.addAll(GitFolders.deniesIn(folder, isHome, git, overrides));
-    for (Path program :
-        GitFolders.programsOf(folder, nestedTrees(folder, search), git, overrides)) {
+    List<Path> nested = nestedTrees(folder, search);
+    // A clone with no hook runs none of these, and the launch can still remove it.
+    Stream.concat(Stream.of(folder), nested.stream().filter(HookManagers::hasHook))
+        .flatMap(tree -> HookManagers.settingsIn(tree).stream())
+        .forEach(path -> workspace.denies.add(BuiltInDeny.folder(path, BuiltInDeny.HOOK_SETTINGS)));
+    for (Path program : GitFolders.programsOf(folder, nested, git, overrides)) {
       workspace.denies.add(BuiltInDeny.folder(program, BuiltInDeny.GIT_HOOKS));
     }
     return workspace.denies;
@@ -94,6 +98,7 @@ public final class Workspace {
   public static boolean isRunLater(Path path) {
     return path.endsWith(".gitconfig")
         || path.endsWith(PROJECT_FILE)
+        || HookManagers.isSettings(path)
         || Stream.of(START_UP_FILES, AGENT_FILES, AGENT_FOLDERS, EDITOR_FOLDERS)
             .flatMap(List::stream)
             .anyMatch(path::endsWith);
