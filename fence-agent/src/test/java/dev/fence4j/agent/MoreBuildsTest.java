@@ -108,8 +108,8 @@ class MoreBuildsTest {
 
   /** In the home, cargo finds the person's file by itself too. */
   @ParameterizedTest
-  @CsvSource({"false, ''", "true, ''", "true, [registry]\\ntoken = \"dummy\""})
-  void cargo(boolean inTheHome, String login) throws Exception {
+  @CsvSource({"false, ''", "true, ''", "true, config.toml", "true, parts/mirror.toml"})
+  void cargo(boolean inTheHome, String withLogin) throws Exception {
     person.usesBuildTool("rust", "cargo");
     packages.crate("warm", registry.url());
     packages.crate("cold", registry.url());
@@ -127,7 +127,11 @@ class MoreBuildsTest {
         """);
     person.has(
         ".cargo/parts/mirror.toml",
-        "[source.crates-io]\nreplace-with = 'ours'\n[source.ours]\nregistry = 'sparse+%s/'\n"
+        """
+        build.rustflags = ["--cfg", "from_include"]
+        source.crates-io.replace-with = 'ours'
+        source.ours.registry = 'sparse+%s/'
+        """
             .formatted(registry.url()));
     person.has("notes", "");
     write(
@@ -139,13 +143,18 @@ class MoreBuildsTest {
         pub const N: u8 = warm::N + cold::N;
         pub const NOTES: &str = include_str!(env!("NOTES"));
         #[cfg(not(from_settings))] compile_error!("no rustflags");
+        #[cfg(not(from_include))] compile_error!("no included rustflags");
         """);
     Path directory = inTheHome ? Person.folder(person.home.resolve("work")) : person.project;
     String manifest = " --manifest-path " + person.project + "/Cargo.toml";
     String script = "echo \"cold='1'\" >> " + person.project + "/Cargo.toml; cargo make" + manifest;
+    if (!withLogin.isEmpty()) {
+      script += "; if grep dummy ~/.cargo/" + withLogin + "; then exit 1; fi";
+    }
+    String addLogin = " && printf '[registry]\\ntoken = \"dummy\"' >> ~/.cargo/" + withLogin;
     build(
         Toolchain.CARGO,
-        "cargo fetch && printf '" + login + "' >> ~/.cargo/config.toml",
+        "cargo fetch" + (withLogin.isEmpty() ? "" : addLogin),
         "warm.crate",
         person.shell(script).withDirectory(directory));
     assertThat(person.project.resolve("target/debug/libapp.rlib")).exists();

@@ -1,6 +1,6 @@
 package dev.fence4j.internal.home;
 
-import dev.fence4j.internal.host.CredentialStores;
+import dev.fence4j.internal.host.Logins;
 import dev.fence4j.internal.util.Text;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -82,7 +82,7 @@ final class Installations {
     }
     SETTINGS.stream()
         .map(folder::resolve)
-        .filter(CredentialStores::holdsLogin)
+        .filter(Logins::inSettings)
         .forEach(file -> view.blank(file, "", SECRET));
     PRIVATE.forEach(name -> view.withhold(folder.resolve(name), SECRET));
     if (Files.isDirectory(folder.resolve("conda-meta"))) {

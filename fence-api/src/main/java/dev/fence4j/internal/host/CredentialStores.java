@@ -1,13 +1,9 @@
 package dev.fence4j.internal.host;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import dev.fence4j.FenceException;
 import dev.fence4j.internal.host.StoreList.Store;
-import dev.fence4j.internal.util.FileStart;
 import dev.fence4j.internal.util.OperatingSystem;
 import dev.fence4j.internal.util.Recent;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -18,19 +14,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.regex.Pattern;
 
 /** Where one host's tools keep keys, tokens, cookies and histories. No launch reads these. */
 public final class CredentialStores {
   private static final int WORTH_A_LISTING = 8;
-
-  private static final int MAX_SETTINGS = 1 << 16;
-
-  /** A login in a URL, a setting that is named for a secret, or Bundler's login for a host. */
-  private static final Pattern LOGIN =
-      Pattern.compile(
-          "(?i)https?://[^/\\s@]+@|(token|password|secret|_auth|api[_-]?key)[\"']?\\s*[=:]\\s*[\"']?[^\\s\"']|BUNDLE_\\w+:"
-              + " \"[^\\s/:]+:[^/]");
 
   public final LinkSearch links = new LinkSearch();
 
@@ -44,7 +31,7 @@ public final class CredentialStores {
     this.hostEnvironment = hostEnvironment;
   }
 
-  private record Stores(List<Store> all, Map<Path, Set<Path>> byFolder) {}
+  private record Stores(List<Store> all, Map<Path, Set<Path>> byFolder, StoreSearch search) {}
 
   /** Lists the stores, and tells {@code paths} which are absent, to save it the look-ups. */
   public List<Store> list(RealPaths paths) throws FenceException {
@@ -52,13 +39,16 @@ public final class CredentialStores {
     Stores stores = byHomes.get(homes);
     if (stores == null) {
       StoreList list = new StoreList(homes, hostEnvironment);
-      stores = group(list.all(OperatingSystem.MACOS.isCurrent()));
+      StoreSearch search = new StoreSearch(list.gradleHomes(), list.cargoHomes());
+      stores = group(list.all(OperatingSystem.MACOS.isCurrent()), search);
       if (!list.dependsOnDisk) {
         byHomes.put(homes, stores);
       }
     }
     stores.byFolder().forEach(paths::noteAbsent);
-    return counting(stores.all());
+    List<Store> present = counting(stores.all());
+    present.addAll(stores.search().find());
+    return present;
   }
 
   private static List<Store> counting(List<Store> all) {
@@ -68,22 +58,9 @@ public final class CredentialStores {
             switch (store.when()) {
               case ALWAYS -> false;
               case ITS_FOLDER_EXISTS -> !Files.isDirectory(store.path().resolveSibling(""));
-              case IT_HOLDS_A_LOGIN -> !holdsLogin(store.path());
+              case IT_HOLDS_A_LOGIN -> !Logins.inSettings(store.path());
             });
     return stores;
-  }
-
-  /** Whether a settings file holds a login. One that is too long or unreadable is assumed to. */
-  public static boolean holdsLogin(Path settings) {
-    if (!settings.toFile().isFile()) {
-      return false;
-    }
-    try {
-      byte[] bytes = FileStart.read(settings, MAX_SETTINGS);
-      return bytes.length == MAX_SETTINGS || LOGIN.matcher(new String(bytes, ISO_8859_1)).find();
-    } catch (IOException unreadable) {
-      return true;
-    }
   }
 
   /** Where the stores would be, with no link resolved. */
@@ -91,7 +68,7 @@ public final class CredentialStores {
     return list(new RealPaths()).stream().map(Store::path).toList();
   }
 
-  private static Stores group(List<Store> all) {
+  private static Stores group(List<Store> all, StoreSearch search) {
     Map<Path, Set<Path>> byFolder = new HashMap<>();
     for (Store store : all) {
       for (Path entry = store.path(); entry.getParent() != null; entry = entry.getParent()) {
@@ -99,7 +76,7 @@ public final class CredentialStores {
       }
     }
     byFolder.values().removeIf(entries -> entries.size() < WORTH_A_LISTING);
-    return new Stores(all, byFolder);
+    return new Stores(all, byFolder, search);
   }
 
   /** The JVM takes user.home from the password file, while most tools go by HOME. */

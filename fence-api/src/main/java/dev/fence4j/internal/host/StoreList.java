@@ -78,6 +78,14 @@ public final class StoreList {
     return stores;
   }
 
+  Set<Path> gradleHomes() throws FenceException {
+    return movable(homes, ".gradle", "GRADLE_USER_HOME");
+  }
+
+  Set<Path> cargoHomes() throws FenceException {
+    return movable(homes, ".cargo", "CARGO_HOME");
+  }
+
   private void addKeys(Set<Path> config, Set<Path> data, Set<Path> support) throws FenceException {
     folders(KEYS, in(homes, ".ssh", ".pki", ".1password"));
     folders(KEYS, movable(homes, ".gnupg", "GNUPGHOME"));
@@ -88,6 +96,11 @@ public final class StoreList {
     folders(APPLICATION, in(support, "1Password"));
     files(named("SOPS_AGE_KEY_FILE"));
     String tickets = variables.getOrDefault("KRB5CCNAME", "").replaceFirst("^FILE:", "");
+    if (tickets.matches("DIR::?/.*")) {
+      // With a second colon it names one cache in the folder.
+      String folder = tickets.replaceFirst("^DIR::(.*)/[^/]*$|^DIR:(.*)", "$1$2");
+      folders(0, places(folder, "KRB5CCNAME"));
+    }
     // Its other kinds, such as KEYRING:, name no file.
     files(places(tickets.startsWith("/") ? tickets : "", "KRB5CCNAME"));
   }
@@ -143,8 +156,8 @@ public final class StoreList {
     settings("<settings/>\n", in(homes, ".m2/settings.xml"));
     settings("<settingsSecurity/>\n", in(homes, ".m2/settings-security.xml"));
     settings("<settingsSecurity/>\n", in(homes, ".m2/settings-security4.xml"));
-    settings("", in(movable(homes, ".gradle", "GRADLE_USER_HOME"), "gradle.properties"));
-    settings("", in(movable(homes, ".cargo", "CARGO_HOME"), "credentials.toml", "credentials"));
+    settings("", in(gradleHomes(), "gradle.properties"));
+    settings("", in(cargoHomes(), "credentials.toml", "credentials"));
     settings("", in(homes, ".pypirc", ".sbt/.credentials", ".ivy2/.credentials"));
     settings("", in(movable(both(config, support), "pypoetry", "POETRY_CONFIG_DIR"), "auth.toml"));
     folders(KEYS, movable(data, "uv/credentials", "UV_CREDENTIALS_DIR"));
@@ -162,7 +175,7 @@ public final class StoreList {
     Set<Path> files = in(config, "pip/pip.conf", "uv/uv.toml", "pnpm/config.yaml", "go/env");
     files.addAll(in(config, "helm/repositories.yaml"));
     files.addAll(in(homes, ".pip/pip.conf", ".condarc", ".gemrc", ".bundle/config"));
-    files.addAll(in(movable(homes, ".cargo", "CARGO_HOME"), "config.toml", "config"));
+    files.addAll(in(cargoHomes(), "config.toml", "config"));
     files.addAll(named("PIP_CONFIG_FILE", "UV_CONFIG_FILE", "GOENV"));
     settings(When.IT_HOLDS_A_LOGIN, "", files);
   }

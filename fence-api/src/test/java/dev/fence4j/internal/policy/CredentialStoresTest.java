@@ -88,6 +88,15 @@ class CredentialStoresTest {
     assertThat(access(write("cargo/bin/cargo"))).isEqualTo(Access.READ);
   }
 
+  @ParameterizedTest
+  @CsvSource({"DIR:%s/caches", "DIR::%s/caches/tkt"})
+  void aFolderOfTicketsIsHiddenWhole(String value) throws IOException {
+    Path tickets = write("caches/tktOther");
+    assertThat(access(tickets)).as("Control").isEqualTo(Access.READ);
+    host.put("KRB5CCNAME", value.formatted(home));
+    assertThat(access(tickets)).isEqualTo(Access.NONE);
+  }
+
   @Test
   void aMacHasItsOwnPlaces() throws IOException {
     assertThat(new StoreList(Set.of(home), host).all(true))

@@ -2,9 +2,10 @@ package dev.fence4j.agent.internal.toolchain;
 
 import dev.fence4j.agent.internal.settings.SettingsFiles;
 import dev.fence4j.agent.internal.settings.UserEnvironment;
-import dev.fence4j.internal.host.CredentialStores;
+import dev.fence4j.internal.host.Logins;
 import dev.fence4j.shaded.jackson.databind.JsonNode;
 import dev.fence4j.shaded.jackson.databind.node.ArrayNode;
+import dev.fence4j.shaded.jackson.databind.node.JsonNodeFactory;
 import dev.fence4j.shaded.jackson.databind.node.ObjectNode;
 import dev.fence4j.shaded.jackson.databind.node.TextNode;
 import java.io.IOException;
@@ -25,8 +26,8 @@ final class CargoSettings {
 
   final ObjectNode tree;
 
-  /** Whether the user's file holds a login, so that a launch sees an empty file there. */
-  final boolean hidden;
+  /** What cargo cannot read in a launch, where each file that holds a login is empty. */
+  final ObjectNode hidden = JsonNodeFactory.instance.objectNode();
 
   /** The files and folders that the settings name for reading. */
   final List<Path> named = new ArrayList<>();
@@ -36,7 +37,6 @@ final class CargoSettings {
     Path older = cargoHome.resolve("config");
     Path file = Files.exists(older) ? older : cargoHome.resolve("config.toml");
     tree = read(file, List.of());
-    hidden = CredentialStores.holdsLogin(file);
   }
 
   private ObjectNode read(Path file, List<Path> including) throws IOException {
@@ -62,6 +62,9 @@ final class CargoSettings {
     own.properties().stream()
         .filter(table -> !List.of("env", "alias").contains(table.getKey()))
         .forEach(table -> resolvePaths(table, base));
+    if (chain.stream().anyMatch(Logins::inSettings)) {
+      SettingsFiles.merge(hidden, own);
+    }
     return SettingsFiles.merge(all, own);
   }
 

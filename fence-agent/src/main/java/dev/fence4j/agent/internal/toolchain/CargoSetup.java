@@ -89,7 +89,20 @@ public record CargoSetup(ToolConfig config, Path folder, Path scratch) implement
     config.pass("RUSTUP_HOME", "RUSTUP_TOOLCHAIN");
     config.share(user().folder("RUSTUP_HOME", ".rustup"), "your Rust");
     own.named.forEach(path -> config.share(path, "named in your configuration"));
-    ObjectNode passed = new SettingsFilter("config.toml", config).tree(own.tree);
+    ObjectNode passed = passed(own.tree);
+    config.write(folder.resolve("config.toml"), SettingsFiles.toml(passed));
+    createSecondHome(
+        UserEnvironment.real(cargoHome),
+        SettingsFiles.merge(passed(own.hidden), withoutLists(passed.deepCopy())));
+
+    Path crates = config.share(cargoHome.resolve("registry/cache"), "your crates");
+    config.linkFiles(crates, folder.resolve("registry/cache"));
+    config.copy(cargoHome.resolve("registry/index"), folder.resolve("registry/index"));
+    config.copy(cargoHome.resolve("git/db"), folder.resolve("git/db"));
+  }
+
+  private ObjectNode passed(ObjectNode settings) {
+    ObjectNode passed = new SettingsFilter("config.toml", config).tree(settings);
     passed.remove("install");
     if (passed.path("build") instanceof ObjectNode build) {
       build.remove(WRITING_OUTSIDE);
@@ -98,24 +111,17 @@ public record CargoSetup(ToolConfig config, Path folder, Path scratch) implement
     if (passed.path("env") instanceof ObjectNode variables) {
       variables.removeIf(variable -> variable.isObject() && !variable.has("value"));
     }
-    config.write(folder.resolve("config.toml"), SettingsFiles.toml(passed));
-    createSecondHome(UserEnvironment.real(cargoHome), own.hidden, passed);
-
-    Path crates = config.share(cargoHome.resolve("registry/cache"), "your crates");
-    config.linkFiles(crates, folder.resolve("registry/cache"));
-    config.copy(cargoHome.resolve("registry/index"), folder.resolve("registry/index"));
-    config.copy(cargoHome.resolve("git/db"), folder.resolve("git/db"));
+    return passed;
   }
 
   /**
    * cargo also reads {@code .cargo} in each folder above the project, and joins lists. If it finds
    * the user's own settings that way, each list would appear twice. Such a launch gets this second
-   * home, whose settings have no lists.
+   * home, whose settings have only the lists of the files that are hidden from it.
    */
-  private void createSecondHome(Path theirs, boolean hidden, ObjectNode passed) throws IOException {
+  private void createSecondHome(Path theirs, ObjectNode settings) throws IOException {
     Path second = folder.resolve("without-lists");
-    config.write(
-        second.resolve("config.toml"), SettingsFiles.toml(withoutLists(passed.deepCopy())));
+    config.write(second.resolve("config.toml"), SettingsFiles.toml(settings));
     config.populate(
         () -> {
           for (String name : List.of("registry", "git")) {
@@ -128,8 +134,7 @@ public record CargoSetup(ToolConfig config, Path folder, Path scratch) implement
     config.eachLaunch(
         (launch, own) -> {
           boolean below =
-              !hidden
-                  && !launch.policy.build().confinesReads()
+              !launch.policy.build().confinesReads()
                   && !launch.policy.build().hasPrivateHome()
                   && RealPaths.upFrom(UserEnvironment.real(launch.command.directory()))
                       .anyMatch(

@@ -10,6 +10,7 @@ import dev.fence4j.agent.internal.settings.SettingsFiles;
 import dev.fence4j.agent.internal.settings.SettingsFilter;
 import dev.fence4j.agent.internal.settings.ToolConfig;
 import dev.fence4j.agent.internal.settings.UserEnvironment;
+import dev.fence4j.internal.host.Logins;
 import dev.fence4j.internal.util.Text;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -160,7 +161,9 @@ public record GradleSetup(ToolConfig config, Path folder, boolean isDetected) im
     }
     for (Path script : initScripts()) {
       // A child can make a build file, and must not get a login that way.
-      if (isDetected && Secrets.mayBeInScript(new String(Files.readAllBytes(script), UTF_8))) {
+      if (isDetected
+          && (Logins.inScript(script)
+              || Secrets.mayBeInScript(new String(Files.readAllBytes(script), UTF_8)))) {
         config.warn(
             "the init script "
                 + Text.quoted(script)

@@ -4,7 +4,7 @@ import dev.fence4j.agent.internal.settings.SettingsFiles;
 import dev.fence4j.agent.internal.settings.SettingsFilter;
 import dev.fence4j.agent.internal.settings.ToolConfig;
 import dev.fence4j.agent.internal.settings.UserEnvironment;
-import dev.fence4j.internal.host.CredentialStores;
+import dev.fence4j.internal.host.Logins;
 import dev.fence4j.shaded.jackson.databind.JsonNode;
 import dev.fence4j.shaded.jackson.databind.node.ObjectNode;
 import java.io.IOException;
@@ -69,7 +69,7 @@ record UvSetup(ToolConfig config, Path folder) implements ToolSetup {
   @Override
   public void configure() throws IOException {
     addHosts();
-    if (CredentialStores.holdsLogin(theirs())) {
+    if (Logins.inSettings(theirs())) {
       ObjectNode own = config.readOrWarn(theirs());
       String passed = SettingsFiles.toml(new SettingsFilter("uv.toml", config).tree(own));
       // Setting UV_CONFIG_FILE would also turn off the project's own settings.
