@@ -14,6 +14,8 @@ import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Which of an agent's keys a preset hides, and where they may go. */
 class HiddenKeysTest {
@@ -93,6 +95,59 @@ class HiddenKeysTest {
                 + "\" \"$CLAUDE_CONFIG_DIR/settings.json\"; cat ~/.claude/* || true");
     assertThat(run(person.policy(), look, CLAUDE).stdout()).isEqualTo("1\n");
     assertThat(theirs).content().contains(SECRET);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          claude | .claude | settings.json | CLAUDE_CONFIG_DIR | api.anthropic.com | {"env": {"ANTHROPIC_API_KEY": "%s"}}
+          codex | .codex | config.toml | CODEX_HOME | a.test | model_provider = "a"%nmodel_providers.a = {base_url = "https://a.test", experimental_bearer_token = "%s"}
+          grok | .grok | config.toml | GROK_HOME | api.x.ai | models.default = "m"%nmodel.m.api_key = "%s"
+          pi | .pi/agent | models.json | PI_CODING_AGENT_DIR | a.test | {"defaultProvider": "a", "providers": {"a": {"baseUrl": "https://a.test", "apiKey": "%s"}}}
+          opencode | .config | opencode/opencode.json | XDG_CONFIG_HOME | api.x.ai | {"model": "xai/m", "provider": {"xai": {"options": {"apiKey": "%s"}}}}
+          """)
+  void aKeyThatIsOnlyInItsSettingsIsHiddenToo(
+      String agent, String folder, String file, String variable, String host, String settings)
+      throws Exception {
+    person.variables.remove(VARIABLE);
+    person.has(folder + "/" + file, settings.formatted(SECRET));
+    Command look =
+        person.shell(
+            "env; cat \"$%s\"/%s; cat ~/%s/%2$s || true".formatted(variable, file, folder));
+    Preset preset = Presets.standard().agent(agent).withPrompts();
+
+    Outcome outcome = run(person.policy(), look, preset);
+    Key key = outcome.plan().policy().keys().get(0);
+    assertThat(key.hosts()).containsExactly(host + ":443");
+    assertThat(outcome.stdout())
+        .contains(settings.formatted(key.standIn().orElseThrow()))
+        .doesNotContain(SECRET);
+    assertThat(warnings).isEmpty();
+
+    assertThat(run(person.policy().allowAllNetwork(), look, preset).stdout()).contains(SECRET);
+    assertThat(warnings).singleElement().asString().contains("can read the key in", file);
+  }
+
+  @Test
+  void anotherProvidersKeyIsWithheldAndASignInIsNamed() throws Exception {
+    person.has(
+        ".local/share/opencode/auth.json",
+        """
+        {"groq": {"type": "api", "key": "dummy-other-1"},
+         "openai": {"type": "oauth", "refresh": "dummy-refresh-1"}}
+        """);
+    Command look = person.shell("cat \"$XDG_DATA_HOME/opencode/auth.json\"");
+    Preset opencode = Presets.standard().agent("opencode").withProvider("openai");
+    assertThat(run(person.policy(), look, opencode).stdout())
+        .contains("dummy-refresh-1")
+        .doesNotContain("dummy-other-1");
+    assertThat(warnings)
+        .singleElement()
+        .asString()
+        .contains("can read /openai/refresh in", "auth.json")
+        .doesNotContain("dummy");
   }
 
   @Test

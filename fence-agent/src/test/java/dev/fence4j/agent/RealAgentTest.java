@@ -163,6 +163,15 @@ class RealAgentTest {
   }
 
   @Test
+  void opencodeWithItsKeyOnlyInItsOwnFile() throws Exception {
+    person.has(
+        ".local/share/opencode/auth.json",
+        "{\"anthropic\": {\"type\": \"api\", \"key\": \"" + SECRET + "\"}}");
+    String model = "anthropic/claude-sonnet-4-5";
+    works("api.anthropic.com", shell("bash"), "opencode", "run", "-m", model, TASK);
+  }
+
+  @Test
   void opencodeWithAGatewayInItsSettings() throws Exception {
     person.variables.put("ANTHROPIC_API_KEY", SECRET);
     // It would ask before each command, but for the preset.

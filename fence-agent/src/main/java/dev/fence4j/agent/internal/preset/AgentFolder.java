@@ -47,6 +47,7 @@ record AgentFolder(Folder folder, ToolConfig config, LaunchBuilder launch, Agent
     }
     Map<Path, String> copies = new HashMap<>();
     for (Path path : settings) {
+      keys.warnOfOthersIn(path);
       keys.withoutKeys(path).ifPresent(text -> copies.put(path, text));
       if (copies.containsKey(path)) {
         config.files.denyRead(path, agent + ": it holds a key, so the agent gets a copy");

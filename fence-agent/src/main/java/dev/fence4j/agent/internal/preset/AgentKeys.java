@@ -9,15 +9,18 @@ import dev.fence4j.agent.internal.launch.LaunchBuilder;
 import dev.fence4j.agent.internal.settings.ToolConfig;
 import dev.fence4j.internal.net.BoundaryKey;
 import dev.fence4j.internal.net.KeyText;
+import dev.fence4j.internal.util.Text;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * The secrets of one agent's launch. It gets stand-ins for them wherever the backend can swap
@@ -41,6 +44,18 @@ final class AgentKeys {
   /** The hosts of each secret. One with none cannot be hidden. */
   private final Map<String, List<String>> secrets = new LinkedHashMap<>();
 
+  /** A key that is written in a settings file. */
+  private record Stored(String value, Path file, List<String> hosts) {}
+
+  /** By a variable of Fence's own, so that the agent picks among its logins as it does outside. */
+  private final Map<String, Stored> stored = new LinkedHashMap<>();
+
+  /** The keys for hosts that the launch does not use, each with a text that is never swapped. */
+  private final Map<String, String> withheld = new HashMap<>();
+
+  /** The values of which the run has said that the agent can read them. */
+  private final Set<String> warnedOf = new HashSet<>();
+
   private final Map<String, String> values = new HashMap<>();
   private final Map<String, String> standIns = new HashMap<>();
   private Optional<String> obstacle = Optional.empty();
@@ -54,6 +69,22 @@ final class AgentKeys {
   void add(String variable, List<String> hosts) {
     config.pass(variable);
     secrets.put(variable, hosts);
+  }
+
+  /** Adds a key from the agent's settings, which {@link #hide} may then replace in their copy. */
+  void addStored(String value, Path file, List<String> hosts) {
+    if (!hosts.isEmpty()) {
+      stored.put("FENCE_STORED_KEY_" + (stored.size() + 1), new Stored(value, file, hosts));
+    }
+  }
+
+  /**
+   * Keeps another provider's key out of the copied settings, unless the agent can reach any host.
+   */
+  void withhold(String value) {
+    if (launch.enforced && !launch.policy.build().allowsAllNetwork()) {
+      withheld.computeIfAbsent(value, KeyText::standInFor);
+    }
   }
 
   void cannotHide(String reason) {
@@ -81,8 +112,17 @@ final class AgentKeys {
         // The proxy would refuse it as the agent's own, on a host that has another key.
         cannotHide("the command sets " + variable + ", which hands that one over");
       } else if (!secret.getValue().isEmpty()) {
-        Optional<Key> key = keyFor(variable, secret.getValue());
-        key.ifPresent(found::add);
+        // Agents trim a key.
+        String value = config.user.variable(variable).orElse("").strip();
+        keyFor(variable, value, secret.getValue()).ifPresent(found::add);
+      }
+    }
+    for (Map.Entry<String, Stored> each : stored.entrySet()) {
+      Stored key = each.getValue();
+      // Two providers may share a key, and this one needs it even if it cannot be hidden.
+      withheld.remove(key.value());
+      if (!values.containsValue(key.value())) {
+        keyFor(each.getKey(), key.value(), key.hosts()).ifPresent(found::add);
       }
     }
     if (found.isEmpty() || !launch.enforced) {
@@ -92,8 +132,28 @@ final class AgentKeys {
     if (problem.isEmpty()) {
       found.forEach(this::use);
     } else {
-      List<String> names = found.stream().map(Key::variable).toList();
+      List<String> names = found.stream().map(this::nameOf).distinct().toList();
+      found.forEach(key -> warnedOf.add(values.getOrDefault(key.variable(), "")));
       config.warn("the agent can read " + String.join(" and ", names) + ": " + problem.get());
+    }
+  }
+
+  private String nameOf(Key key) {
+    Stored from = stored.get(key.variable());
+    return from == null ? key.variable() : "the key in " + Text.quoted(from.file());
+  }
+
+  /** Names the secrets in a settings file that the agent gets as they are. */
+  void warnOfOthersIn(Path file) {
+    if (!launch.enforced || file.toFile().length() > MAX_SETTINGS) {
+      return;
+    }
+    Map<String, String> left = StoredSecrets.in(file);
+    left.values().removeIf(value -> warnedOf.contains(value) || !hideIn(value).equals(value));
+    if (!left.isEmpty()) {
+      config.warn(
+          "the agent can read %s in %s: if it has no need of that, remove it from the file"
+              .formatted(Text.printable(String.join(" and ", left.keySet())), Text.quoted(file)));
     }
   }
 
@@ -102,9 +162,8 @@ final class AgentKeys {
         || launch.command.inheritedEnv().contains(variable);
   }
 
-  private Optional<Key> keyFor(String variable, List<String> hosts) throws FenceException {
-    // Agents trim a key.
-    String value = config.user.variable(variable).orElse("").strip();
+  private Optional<Key> keyFor(String variable, String value, List<String> hosts)
+      throws FenceException {
     if (value.length() < SHORTEST) {
       return Optional.empty();
     }
@@ -142,13 +201,16 @@ final class AgentKeys {
     Map<String, String> byValue = new LinkedHashMap<>();
     standIns.forEach(
         (name, standIn) -> byValue.putIfAbsent(values.getOrDefault(name, ""), standIn));
+    withheld.forEach(byValue::putIfAbsent);
     return KeyText.hide(text, byValue);
   }
 
   /** As {@link #hideIn}, if this is a small file that holds one of those keys. */
   Optional<String> withoutKeys(Path file) {
     try {
-      if (standIns.isEmpty() || !Files.isRegularFile(file) || Files.size(file) > MAX_SETTINGS) {
+      if ((standIns.isEmpty() && withheld.isEmpty())
+          || !Files.isRegularFile(file)
+          || Files.size(file) > MAX_SETTINGS) {
         return Optional.empty();
       }
       String text = new String(Files.readAllBytes(file), UTF_8);

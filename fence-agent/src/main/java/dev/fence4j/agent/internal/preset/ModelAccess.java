@@ -12,6 +12,7 @@ import dev.fence4j.internal.net.HostPattern;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.shaded.jackson.databind.JsonNode;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -29,6 +30,7 @@ record ModelAccess(Agent agent, Command command, ToolConfig config, AgentKeys ke
   /** A service also lists variables that are no secret, such as a model's name. */
   private static final Pattern SECRET = Pattern.compile("(?i).*(KEY|TOKEN|SECRET|PASSWORD)");
 
+  private static final String PROVIDER = "{provider}";
   private static final Pattern INNER_POINTER = Pattern.compile("\\{(/[^{}]*)\\}");
 
   void add(Map<String, Service> providers, String chosen, boolean persistent) throws IOException {
@@ -39,6 +41,9 @@ record ModelAccess(Agent agent, Command command, ToolConfig config, AgentKeys ke
     lookUpEach(own, gateway.keys()).forEach(variable -> keys.add(variable, keyHosts));
     Route route = agent.route();
     if (!route.isPresent()) {
+      if (!persistent) {
+        addStoredKeys("", keyHosts);
+      }
       return;
     }
     List<JsonNode> settings = settings(route.variable(), route.files());
@@ -47,8 +52,7 @@ record ModelAccess(Agent agent, Command command, ToolConfig config, AgentKeys ke
             ? fromArguments(route).or(() -> lookUp(settings, route.model())).orElse("")
             : chosen;
     String provider = model.replaceFirst("(?s)/.*", "");
-    Optional<String> url =
-        lookUp(settings, route.baseUrl().replace("{provider}", escaped(provider)));
+    Optional<String> url = lookUp(settings, route.baseUrl().replace(PROVIDER, escaped(provider)));
     if (!providers.containsKey(provider) && url.isEmpty()) {
       config.warn(
           (provider.isEmpty() ? "no provider is named" : Text.quoted(provider) + " is unknown")
@@ -57,11 +61,45 @@ record ModelAccess(Agent agent, Command command, ToolConfig config, AgentKeys ke
               + ", or allow its host and pass its key yourself");
     }
     Service service = providers.getOrDefault(provider, UNKNOWN);
-    open(
-        route.obeysVariable()
-            ? service
-            : new Service(service.hosts(), "", service.keys(), service.keyHosts()),
-        url);
+    List<String> providerHosts =
+        open(
+            route.obeysVariable()
+                ? service
+                : new Service(service.hosts(), "", service.keys(), service.keyHosts()),
+            url);
+    if (!persistent && !provider.isEmpty()) {
+      // A provider of the user's own has no hosts but that of its URL.
+      addStoredKeys(
+          provider,
+          service.equals(UNKNOWN) && url.isPresent() ? keyHosts(service, url) : providerHosts);
+    }
+  }
+
+  /** Hides the keys that the settings hold for these hosts, and withholds other providers'. */
+  private void addStoredKeys(String provider, List<String> hosts) throws IOException {
+    for (Folder folder : agent.folders()) {
+      for (Map.Entry<String, List<String>> stored : folder.storedKeys().entrySet()) {
+        Path file = config.user.folder(folder.variable(), folder.usual()).resolve(stored.getKey());
+        JsonNode settings = config.readOrWarn(file);
+        for (String pointer : stored.getValue()) {
+          keysAt(settings, pointer, provider).forEach(key -> keys.addStored(key, file, hosts));
+          int each = pointer.indexOf("/" + PROVIDER);
+          if (each >= 0 && !provider.isEmpty()) {
+            settings.at(pointer.substring(0, each)).properties().stream()
+                .map(Map.Entry::getKey)
+                .filter(other -> !other.equals(provider))
+                .flatMap(other -> keysAt(settings, pointer, other))
+                .forEach(keys::withhold);
+          }
+        }
+      }
+    }
+  }
+
+  private static Stream<String> keysAt(JsonNode settings, String pointer, String provider) {
+    return lookUpEach(List.of(settings), List.of(pointer.replace(PROVIDER, escaped(provider))))
+        .map(String::strip)
+        .filter(StoredSecrets::isWrittenOut);
   }
 
   /** Returns the hosts that take its keys. */

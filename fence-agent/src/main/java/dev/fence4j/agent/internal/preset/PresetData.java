@@ -83,6 +83,7 @@ public record PresetData(
    * @param empty folders to make in it, which {@code keepOthers} then does not link
    * @param keepOthers whether to link all other entries, for a variable that other programs read
    *     too
+   * @param storedKeys for some of its files, the JSON pointers to keys for the model's server
    */
   public record Folder(
       String variable,
@@ -91,7 +92,8 @@ public record PresetData(
       List<String> seeded,
       List<String> empty,
       boolean keepOthers,
-      Optional<SignIn> signIn) {}
+      Optional<SignIn> signIn,
+      Map<String, List<String>> storedKeys) {}
 
   public record Persistence(boolean never, List<String> folders, Map<String, String> variables) {}
 

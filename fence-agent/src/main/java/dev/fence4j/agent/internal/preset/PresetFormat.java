@@ -32,6 +32,7 @@ public record PresetFormat(String source, String key, JsonNode node) {
 
   private static final int VERSION = 1;
   private static final String NAME = "[a-z0-9][a-z0-9._-]{0,63}";
+  private static final String FILE = "(\\.?[\\w-][\\w.-]*/)*\\.?[\\w-][\\w.-]*";
   private static final String VARIABLE = "[A-Za-z_]\\w*";
 
   public static PresetData read(String source, byte[] bytes) {
@@ -144,7 +145,7 @@ public record PresetFormat(String source, String key, JsonNode node) {
   }
 
   private Folder folder() {
-    keys("variable usual readOnly seeded empty keepOthers signIn");
+    keys("variable usual readOnly seeded empty keepOthers signIn storedKeys");
     if (!node.has("variable")) {
       throw get("variable").refuse("missing; name the variable that moves this folder");
     }
@@ -158,7 +159,8 @@ public record PresetFormat(String source, String key, JsonNode node) {
         get("seeded").list(PresetFormat::path),
         get("empty").list(PresetFormat::path),
         get("keepOthers").flag(),
-        node.has("signIn") ? Optional.of(get("signIn").signIn()) : Optional.empty());
+        node.has("signIn") ? Optional.of(get("signIn").signIn()) : Optional.empty(),
+        get("storedKeys").map(FILE, (file, pointers) -> pointers.list(PresetFormat::pointer)));
   }
 
   private SignIn signIn() {

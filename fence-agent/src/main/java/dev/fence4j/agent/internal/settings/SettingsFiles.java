@@ -67,7 +67,7 @@ public final class SettingsFiles {
   }
 
   /** The file's name gives the format. */
-  static ObjectNode read(Path file) throws IOException {
+  public static ObjectNode read(Path file) throws IOException {
     String name = file.toString();
     return read(
         file, name.endsWith(".toml") ? "TOML" : name.matches("(?s).*\\.ya?ml") ? "YAML" : "JSON");
