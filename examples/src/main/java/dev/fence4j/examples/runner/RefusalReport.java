@@ -5,6 +5,7 @@ import static dev.fence4j.examples.runner.Messages.shellWord;
 import dev.fence4j.Advice;
 import dev.fence4j.Command;
 import dev.fence4j.Outcome;
+import dev.fence4j.internal.util.BuildPrograms;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -36,10 +37,10 @@ final class RefusalReport {
    * names.
    */
   static void printMissingLogins(List<String> warnings, Command command) {
-    String words = String.join(" ", command.argv()).replace("mvn", "maven");
+    String words = String.join(" ", command.argv());
     for (String warning : warnings) {
       Matcher login = MISSING_LOGIN.matcher(warning);
-      if (login.lookingAt() && words.contains(login.group(1))) {
+      if (login.lookingAt() && BuildPrograms.isNamedIn(words, login.group(1))) {
         Messages.print(warning);
       }
     }

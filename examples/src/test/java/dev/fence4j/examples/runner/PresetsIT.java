@@ -66,6 +66,7 @@ class PresetsIT {
       String run = "\"$FENCE\" run --toolchain maven -- sh -c ";
       assertThat(shell.run(run + "': mvn'").err()).doesNotContain("logins");
       assertThat(shell.run(run + "': npm; false'").err()).doesNotContain("logins");
+      assertThat(shell.run(run + "': maven-notes mvn.log; false'").err()).doesNotContain("logins");
       assertThat(shell.run(run + "': mvn; false'").err()).contains("the logins in settings.xml");
     }
   }

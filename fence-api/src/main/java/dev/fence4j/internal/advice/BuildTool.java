@@ -1,6 +1,7 @@
 package dev.fence4j.internal.advice;
 
 import dev.fence4j.internal.host.RealPaths;
+import dev.fence4j.internal.util.BuildPrograms;
 import dev.fence4j.internal.util.Text;
 import java.nio.file.Path;
 import java.util.Collection;
@@ -24,7 +25,6 @@ record BuildTool(
   static final BuildTool NPM =
       of(
           "npm",
-          "npm npx pnpm yarn bun corepack",
           "node",
           """
           .npm .yarn .bun .pnpm-store .cache/yarn .cache/pnpm .cache/node .local/share/pnpm
@@ -40,7 +40,6 @@ record BuildTool(
           NPM,
           of(
               "maven",
-              "mvn mvnw",
               "java",
               ".m2",
               ".m2/settings.xml .m2/settings-security.xml .m2/settings-security4.xml",
@@ -49,7 +48,6 @@ record BuildTool(
               "maven"),
           of(
               "gradle",
-              "gradle gradlew",
               "java",
               ".gradle",
               ".gradle/gradle.properties .gradle/init.gradle .gradle/init.gradle.kts",
@@ -57,7 +55,6 @@ record BuildTool(
               "gradle maven"),
           of(
               "pip",
-              "pip pip3 uv uvx poetry",
               "python",
               """
               .cache/pip .cache/uv .cache/pypoetry .local/share/uv Library/Caches/pip
@@ -69,13 +66,11 @@ record BuildTool(
           of(
               "cargo",
               "cargo",
-              "cargo",
               ".cargo",
               ".cargo/config.toml .cargo/config .cargo/credentials.toml .cargo/credentials",
               "fetch add update install",
               "crates"),
           of(
-              "go",
               "go",
               "gopls",
               "go/pkg go/bin .cache/go-build .config/go/telemetry Library/Caches/go-build",
@@ -84,16 +79,10 @@ record BuildTool(
               "golang"));
 
   private static BuildTool of(
-      String name,
-      String programs,
-      String runtime,
-      String caches,
-      String settings,
-      String fetching,
-      String labels) {
+      String name, String runtime, String caches, String settings, String fetching, String labels) {
     return new BuildTool(
         name,
-        Text.words(programs),
+        BuildPrograms.of(name),
         runtime,
         Text.words(caches),
         Text.words(settings),

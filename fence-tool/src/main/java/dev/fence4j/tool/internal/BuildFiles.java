@@ -3,6 +3,7 @@ package dev.fence4j.tool.internal;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import dev.fence4j.agent.Toolchain;
+import dev.fence4j.internal.util.BuildPrograms;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -10,7 +11,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -20,21 +20,11 @@ final class BuildFiles {
   /** The most subfolders that are looked into, so that a call's cost has a limit. */
   private static final int MAX_SUBFOLDERS = 200;
 
-  /** One command can make a build file and then build, so its words count too. */
-  private static final Map<Toolchain, Pattern> PROGRAMS =
-      Map.of(
-          Toolchain.MAVEN, program("mvnw?"),
-          Toolchain.GRADLE, program("gradlew?"),
-          Toolchain.NPM, program("npm|npx|pnpm|yarn|bunx?|corepack"),
-          Toolchain.PIP, program("pip3?|uvx?|poetry"),
-          Toolchain.CARGO, program("cargo"),
-          Toolchain.GO, program("go(?= +(?:mod|get|build|run|test|install|vet)\\b)"));
+  /** Without one of its own commands after it, "go" is too common a word. */
+  private static final Pattern GO_BUILD =
+      Pattern.compile("\\bgo +(?:mod|get|build|run|test|install|vet)\\b");
 
   private BuildFiles() {}
-
-  private static Pattern program(String names) {
-    return Pattern.compile("(?<![\\w.-])(?:" + names + ")(?![\\w.-])");
-  }
 
   /** Looks in the folder, in its subfolders, and from the directory up to the folder. */
   static Set<Toolchain> toolchains(Path folder, Path directory, String command) {
@@ -52,12 +42,13 @@ final class BuildFiles {
     }
     Set<Toolchain> found = new HashSet<>();
     places.forEach(place -> found.addAll(Toolchain.detect(place)));
-    PROGRAMS.forEach(
-        (toolchain, program) -> {
-          if (program.matcher(command).find()) {
-            found.add(toolchain);
-          }
-        });
+    // One command can make a build file and then build, so its words count too.
+    for (Toolchain toolchain : Toolchain.all()) {
+      if (BuildPrograms.isNamedIn(command, toolchain.name())
+          && (!toolchain.equals(Toolchain.GO) || GO_BUILD.matcher(command).find())) {
+        found.add(toolchain);
+      }
+    }
     return found;
   }
 }
