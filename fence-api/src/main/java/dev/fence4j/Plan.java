@@ -4,7 +4,6 @@ import static dev.fence4j.internal.util.Text.section;
 
 import dev.fence4j.internal.boundary.LaunchPlan;
 import dev.fence4j.internal.events.EventLog;
-import dev.fence4j.internal.events.Redactor;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.spi.WrapRequest;
 import java.nio.file.Path;
@@ -23,7 +22,6 @@ import org.jspecify.annotations.Nullable;
 public final class Plan {
   final LaunchPlan plan;
   private final WrapRequest request;
-  private volatile @Nullable Redactor redactor;
 
   Plan(LaunchPlan plan) {
     this.plan = plan;
@@ -123,12 +121,7 @@ public final class Plan {
    * and a value that the child encoded or cut up is not found.
    */
   public String redact(String text) {
-    Redactor known = redactor;
-    if (known == null) {
-      known = new Redactor(request);
-      redactor = known;
-    }
-    return known.redact(plan.resolved.http().hideValuesIn(text));
+    return plan.redact(text);
   }
 
   /** Plans are equal if they are of the same launch. */

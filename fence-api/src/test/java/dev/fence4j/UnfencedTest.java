@@ -78,6 +78,15 @@ class UnfencedTest {
   }
 
   @Test
+  void aKeyIsRedactedToItsName() throws Exception {
+    Policy policy = Policy.builder().key(Key.of("TOKEN", "Dummy-key-1", "api.test")).build();
+    Outcome outcome =
+        sandbox.run(policy, shell("echo $TOKEN $LOGIN").withEnv("LOGIN", "me:Dummy-key-1"));
+    assertThat(outcome.stdout()).isEqualTo("Dummy-key-1 me:Dummy-key-1\n");
+    assertThat(outcome.plan().redact(outcome.stdout())).isEqualTo("${TOKEN} ${LOGIN}\n");
+  }
+
+  @Test
   void aVariableThatAShellWouldDropIsRefused() {
     assertThatExceptionOfType(FenceException.class)
         .isThrownBy(() -> sandbox.run(NOTHING, shell("true").withEnv("a.b", "c")))

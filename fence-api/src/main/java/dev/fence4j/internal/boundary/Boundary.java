@@ -152,7 +152,7 @@ public final class Boundary {
    */
   public LaunchPlan render(ResolvedCommand command, Purpose purpose, Path folder)
       throws IOException {
-    LaunchPlan plan = render(command, purpose, folder, backend.fence()::wrap);
+    LaunchPlan plan = render(command, purpose, folder, Optional.empty());
     // After rendering, so that a policy which the backend refuses leaves the user's folders alone.
     holdPlaceholders();
     return plan;
@@ -161,14 +161,14 @@ public final class Boundary {
   /** Renders a command for the session's server. Its folder need not exist. */
   public LaunchPlan join(ResolvedCommand command, CommandServer server, Path folder)
       throws IOException {
-    return render(command, Purpose.SESSION_COMMAND, folder, server::join);
+    return render(command, Purpose.SESSION_COMMAND, folder, Optional.of(server));
   }
 
   private LaunchPlan render(
-      ResolvedCommand command, Purpose purpose, Path folder, LaunchPlan.Renderer renderer)
+      ResolvedCommand command, Purpose purpose, Path folder, Optional<CommandServer> joined)
       throws IOException {
-    Placement placement = new Placement(purpose, folder, hosts, routing(hosts.get()));
-    LaunchPlan plan = new LaunchPlan(backend, placement, command, renderer);
+    Placement placement = new Placement(purpose, folder, hosts, routing(hosts.get()), joined);
+    LaunchPlan plan = new LaunchPlan(backend, placement, command);
     plan.trace();
     HiddenGitSettings.write(spec, plan.request);
     if (authority.isPresent()) {

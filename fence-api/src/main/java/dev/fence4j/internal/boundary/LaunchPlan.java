@@ -26,6 +26,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** One command as its backend rendered it. Making one has no side effect. Compared by identity. */
 public final class LaunchPlan {
@@ -34,20 +35,18 @@ public final class LaunchPlan {
   public final SelectedBackend backend;
   public final Wrapping wrapping;
   private final Placement placement;
+  private volatile @Nullable Redactor redactor;
 
-  LaunchPlan(
-      SelectedBackend backend, Placement placement, ResolvedCommand command, Renderer renderer)
+  LaunchPlan(SelectedBackend backend, Placement placement, ResolvedCommand command)
       throws FenceException {
     this.backend = backend;
     this.placement = placement;
     resolved = backend.spec().resolved();
     request = BackendRequest.of(command, backend, placement);
-    wrapping = renderer.render(request);
-  }
-
-  /** A backend, or the command server of one. */
-  interface Renderer {
-    Wrapping render(WrapRequest request) throws FenceException;
+    wrapping =
+        placement.joined().isPresent()
+            ? placement.joined().get().join(request)
+            : backend.fence().wrap(request);
   }
 
   /** Renders a command for a boundary that is never prepared. */
@@ -59,8 +58,13 @@ public final class LaunchPlan {
             .proxy()
             .map(proxy -> ProxyRouting.to(ProxyRouting.listenAddress(backend), backend, hosts));
     Placement placement =
-        new Placement(Purpose.LAUNCH, backend.spec().folder(), new LiveHosts(hosts), routing);
-    return new LaunchPlan(backend, placement, command, backend.fence()::wrap);
+        new Placement(
+            Purpose.LAUNCH,
+            backend.spec().folder(),
+            new LiveHosts(hosts),
+            routing,
+            Optional.empty());
+    return new LaunchPlan(backend, placement, command);
   }
 
   /** Worked out on demand, since most launches are never asked. */
@@ -109,6 +113,17 @@ public final class LaunchPlan {
         .forEach(log::event);
   }
 
+  /** The text with each given variable's name, and each key's, in place of its value. */
+  public String redact(String text) {
+    Redactor known = redactor;
+    if (known == null) {
+      known = new Redactor(request, resolved.http().keys());
+      redactor = known;
+    }
+    // A variable that holds a key among other text is known only as the child got it.
+    return known.redact(KeyVariables.hide(backend, text));
+  }
+
   /**
    * Logs the plan at DEBUG. The generated files and the command's arguments are left out, because
    * either may hold a secret.
@@ -117,7 +132,6 @@ public final class LaunchPlan {
     if (!Log.isDebug()) {
       return;
     }
-    Redactor redactor = new Redactor(request);
     List<String> lines = new ArrayList<>();
     request.files().rules().forEach(rule -> lines.add("rule: " + rule));
     wrapping.backendRules().forEach(rule -> lines.add("backend's rule: " + rule));
@@ -136,8 +150,8 @@ public final class LaunchPlan {
       Collections.fill(argv.subList(at, at + command.size()), "...");
     }
     // Word by word, since quoting would change a value and keep it from being found.
-    argv.replaceAll(redactor::redact);
+    argv.replaceAll(this::redact);
     lines.add("argv: " + Text.shellWords(argv));
-    lines.forEach(line -> Log.debug(request.launchId(), redactor.redact(line)));
+    lines.forEach(line -> Log.debug(request.launchId(), redact(line)));
   }
 }

@@ -10,7 +10,7 @@ import dev.fence4j.internal.host.PatternRules;
 import dev.fence4j.internal.net.HostPattern;
 import dev.fence4j.internal.net.HostRules;
 import dev.fence4j.internal.policy.ResolvedPolicy;
-import dev.fence4j.internal.spi.ExtendedFence;
+import dev.fence4j.internal.spi.RemoteServer;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.spi.Access;
 import dev.fence4j.spi.Wrapping;
@@ -59,17 +59,15 @@ final class PlanWarnings {
           .filter(guarantee -> !check.guarantees().contains(guarantee))
           .forEach(gap -> warnings.add(check.backend() + " does not keep " + gap + " here."));
       warnings.addAll(resolved.files().warnings());
+      // A remote child has copies, whose changes the host judges when they come back.
       boolean judgesChanges =
-          backend.fence() instanceof ExtendedFence own && own.judgesReturnedFiles();
+          placement.joined().or(wrapping::commandServer).orElse(null) instanceof RemoteServer;
       if (!resolved.policy().denyPatterns().isEmpty()
           && !judgesChanges
           && !check.guarantees().contains(Guarantee.LASTING_DENY)) {
         warnings.add(PatternRules.LISTED_ONLY);
       }
-      boolean isJoined =
-          placement.purpose() == Purpose.SESSION_COMMAND
-              && check.guarantees().contains(Guarantee.SHARED_SESSION);
-      if (!isJoined
+      if (placement.joined().isEmpty()
           && !judgesChanges
           && wrapping.gitSocket().isEmpty()
           && resolved.policy().mode() == Mode.ENFORCE

@@ -1,11 +1,15 @@
 package dev.fence4j.internal.events;
 
+import dev.fence4j.internal.net.BoundaryKey;
 import dev.fence4j.spi.WrapRequest;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
-/** Removes the values of a launch's variables from text that the child may have influenced. */
+/**
+ * Removes the values of a launch's variables and keys from text that the child may have influenced.
+ */
 public final class Redactor {
   /** Shorter values, such as 1 or true, are no secrets and are found in every other path. */
   private static final int SHORTEST = 6;
@@ -13,10 +17,12 @@ public final class Redactor {
   /** The longest first, so that a value which starts with another is taken out whole. */
   private final List<Map.Entry<String, String>> variables;
 
-  public Redactor(WrapRequest request) {
+  public Redactor(WrapRequest request, List<BoundaryKey> keys) {
     variables =
-        request.givenVariables().stream()
-            .map(name -> Map.entry(name, request.environment().getOrDefault(name, "")))
+        Stream.concat(
+                keys.stream().map(key -> Map.entry(key.variable, key.firstValue)),
+                request.givenVariables().stream()
+                    .map(name -> Map.entry(name, request.environment().getOrDefault(name, ""))))
             .filter(variable -> variable.getValue().length() >= SHORTEST)
             .sorted(Comparator.comparingInt(variable -> -variable.getValue().length()))
             .toList();
