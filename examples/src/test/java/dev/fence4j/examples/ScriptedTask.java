@@ -2,13 +2,13 @@ package dev.fence4j.examples;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fence4j.internal.host.Programs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.stream.Stream;
 
 /**
  * What a scripted model does through each adapter: it clones, edits, builds, serves, fetches, meets
@@ -25,10 +25,7 @@ public final class ScriptedTask {
 
   public static List<Step> steps() throws IOException {
     for (String program : List.of("git", "curl")) {
-      Stage.need(
-          Stream.of(System.getenv("PATH").split(":"))
-              .anyMatch(folder -> Files.isExecutable(Path.of(folder, program))),
-          program);
+      Stage.need(Programs.onPath(program, System.getenv("PATH")).isPresent(), program);
     }
     List<Step> steps = new ArrayList<>();
     for (String line : Files.readAllLines(Path.of("consumer/agent/steps.tsv"))) {

@@ -7,6 +7,7 @@ import dev.fence4j.Check;
 import dev.fence4j.FenceException;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
+import dev.fence4j.internal.host.Programs;
 import dev.fence4j.internal.util.Trees;
 import dev.fence4j.shaded.jackson.databind.ObjectMapper;
 import java.io.IOException;
@@ -16,7 +17,6 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 
 /** A workspace, a fake home with a secret in it, and tools on a real backend. */
 final class Project implements AutoCloseable {
@@ -52,10 +52,7 @@ final class Project implements AutoCloseable {
   }
 
   static void needProgram(String name) {
-    need(
-        Stream.of(System.getenv("PATH").split(":"))
-            .anyMatch(folder -> Files.isExecutable(Path.of(folder, name))),
-        name);
+    need(Programs.onPath(name, System.getenv("PATH")).isPresent(), name);
   }
 
   Policy.Builder policy() {

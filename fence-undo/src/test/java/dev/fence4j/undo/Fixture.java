@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.fence4j.internal.host.Programs;
 import dev.fence4j.internal.util.Subprocess;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.internal.util.Trees;
@@ -80,8 +81,7 @@ abstract class Fixture {
   }
 
   private static boolean hasGit() {
-    return Stream.of(System.getenv("PATH").split(":"))
-        .anyMatch(folder -> Files.isExecutable(Path.of(folder, "git")));
+    return Programs.onPath("git", System.getenv("PATH")).isPresent();
   }
 
   /** The changes that a script makes. */
