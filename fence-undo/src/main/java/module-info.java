@@ -9,6 +9,8 @@ module dev.fence4j.undo {
   exports dev.fence4j.undo;
   exports dev.fence4j.undo.internal.folder to
       dev.fence4j.kubernetes;
+  exports dev.fence4j.undo.internal.grants to
+      dev.fence4j.tool;
   exports dev.fence4j.undo.internal.tree to
       dev.fence4j.kubernetes;
 }

@@ -4,6 +4,7 @@ import static dev.fence4j.tool.Project.call;
 import static dev.fence4j.tool.Project.shell;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fence4j.agent.Lane;
 import dev.fence4j.undo.Checkpoints;
 import java.nio.file.Files;
 import java.util.ArrayList;
@@ -36,17 +37,8 @@ class CheckpointsTest {
 
   @Test
   void aLinkedWorktreesBranchComesBack() throws Exception {
-    Project.needProgram("git");
     try (Project project = new Project("landlock")) {
-      String make =
-          "git init -q main; cd main; git -c user.name=T -c user.email=t@example.org commit -q"
-              + " --allow-empty -m one; git branch kept; git worktree add -q ../work -b own";
-      assertThat(
-              new ProcessBuilder("sh", "-ec", make)
-                  .directory(project.root.toFile())
-                  .start()
-                  .waitFor())
-          .isZero();
+      makeLinkedWorktree(project);
       Checkpoints store = Checkpoints.builder().stateFolder(project.root).build();
       AgentTools tools = project.open(project.builder().checkpoints(store, heard::add));
       assertThat(shell(tools, "git branch -D kept")).startsWith("exit code 0");
@@ -54,6 +46,36 @@ class CheckpointsTest {
       heard.get(0).changes().undo();
       assertThat(project.root.resolve("main/.git/refs/heads/kept")).exists();
     }
+  }
+
+  @Test
+  void aLanesIndexIsNotTakenBackWithoutItsBranch() throws Exception {
+    try (Project project = new Project("landlock")) {
+      makeLinkedWorktree(project);
+      Checkpoints store = Checkpoints.builder().stateFolder(project.root).build();
+      AgentTools tools =
+          project.open(
+              project
+                  .builder()
+                  .parts(run -> List.of(Lane.open(run, project.work)))
+                  .checkpoints(store, heard::add));
+      String commit = "git -c user.name=T -c user.email=t@example.org commit -qm two";
+      assertThat(shell(tools, "touch new && git add new && " + commit)).startsWith("exit code 0");
+
+      assertThat(heard).map(Object::toString).containsExactly("shell changed [added new]");
+      heard.get(0).changes().undo();
+      assertThat(shell(tools, "git status --porcelain")).isEqualTo("exit code 0\n D new\n");
+    }
+  }
+
+  private static void makeLinkedWorktree(Project project) throws Exception {
+    Project.needProgram("git");
+    String make =
+        "git init -q main; cd main; git -c user.name=T -c user.email=t@example.org commit -q"
+            + " --allow-empty -m one; git branch kept; git worktree add -q ../work -b lanes/own";
+    ProcessBuilder git = new ProcessBuilder("sh", "-ec", make).directory(project.root.toFile());
+    git.environment().put("HOME", project.home.toString());
+    assertThat(git.start().waitFor()).isZero();
   }
 
   @Test

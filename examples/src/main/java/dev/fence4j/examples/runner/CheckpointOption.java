@@ -2,19 +2,17 @@ package dev.fence4j.examples.runner;
 
 import dev.fence4j.Command;
 import dev.fence4j.FenceException;
-import dev.fence4j.PathRule;
+import dev.fence4j.Plan;
 import dev.fence4j.Policy;
 import dev.fence4j.config.Layers;
-import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.undo.Changes;
 import dev.fence4j.undo.Checkpoint;
 import dev.fence4j.undo.Checkpoints;
+import dev.fence4j.undo.internal.grants.CheckpointGrants;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.TreeSet;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -53,9 +51,14 @@ final class CheckpointOption {
         Checkpoints.builder().label(LABEL + UUID.randomUUID()).progress(progress);
     excluded.forEach(settings::exclude);
     Checkpoints checkpoints = settings.build();
-    List<PathRule> rules = layers.plan(policy, command).plan().rules();
+    Plan plan = layers.plan(policy, command).plan();
+    CheckpointGrants grants = CheckpointGrants.of(plan.policy(), plan, lane != null);
+    grants
+        .leftOut()
+        .forEach(
+            (path, why) -> Messages.print("not in the checkpoint: " + path + " (" + why + ")"));
     try (progress) {
-      for (Path grant : grants(rules, lane != null)) {
+      for (Path grant : grants.saved()) {
         taken.add(checkpoints.take(grant));
       }
     } catch (IOException e) {
@@ -68,28 +71,6 @@ final class CheckpointOption {
     for (Checkpoint checkpoint : taken) {
       Summary.printSkipped(checkpoint);
     }
-  }
-
-  /** The write grants that lie in no other. */
-  private static List<Path> grants(List<PathRule> rules, boolean isLane) {
-    TreeSet<Path> all = new TreeSet<>();
-    for (PathRule rule : rules) {
-      // The launch's temporary folder does not exist yet, and goes when the launch ends.
-      if (rule.kind() != PathRule.Kind.ALLOW_WRITE || Files.notExists(rule.path())) {
-        continue;
-      }
-      // Other lanes commit in the repository meanwhile, and an undo would take their work back.
-      boolean isShared = isLane && rule.origin() == PathRule.Origin.BUILT_IN;
-      if (isShared || !(Files.isDirectory(rule.path()) || Files.isRegularFile(rule.path()))) {
-        Messages.print(
-            "not in the checkpoint: "
-                + rule.path()
-                + (isShared ? " (the lane's repository)" : " (not a file or folder)"));
-      } else {
-        all.add(rule.path());
-      }
-    }
-    return RealPaths.outermost(all);
   }
 
   /** A refused launch leaves no checkpoint, which would hide the launch before it from an undo. */

@@ -31,6 +31,23 @@ class UndoIT {
   }
 
   @Test
+  void aLinkedWorktreesRepositoryIsSavedUnlessItIsALanes() throws Exception {
+    shell.need("git init -q && git commit -q --allow-empty -m one");
+    shell.need("git worktree add -q -b lanes/one ../one");
+    String repository = shell.work.resolve(".git").toString();
+
+    Result lane = run("cd ../one; " + RUN + "--lane . -- touch new");
+    assertThat(lane.err())
+        .contains("not in the checkpoint: " + repository + " (the lane's repository)", "added new");
+
+    Result plain = run("cd ../one; " + RUN + "--workspace . -- git branch made");
+    assertThat(plain.err()).contains(repository).doesNotContain("not in the checkpoint");
+    assertThat(shell.work.resolve(".git/refs/heads/made")).exists();
+    assertThat(run("\"$FENCE\" undo").status()).isZero();
+    assertThat(shell.work.resolve(".git/refs/heads/made")).doesNotExist();
+  }
+
+  @Test
   void aLaunchIsListedShownAndUndone() throws Exception {
     shell.need("command -v git");
     run(

@@ -1,18 +1,14 @@
 package dev.fence4j.tool.internal;
 
 import dev.fence4j.FenceException;
-import dev.fence4j.PathRule;
 import dev.fence4j.Plan;
 import dev.fence4j.Policy;
-import dev.fence4j.internal.host.Checkout;
-import dev.fence4j.internal.host.RealPaths;
-import dev.fence4j.internal.host.WriteGrants;
 import dev.fence4j.internal.util.Log;
 import dev.fence4j.tool.CallChanges;
 import dev.fence4j.undo.Checkpoint;
 import dev.fence4j.undo.Checkpoints;
+import dev.fence4j.undo.internal.grants.CheckpointGrants;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -30,19 +26,9 @@ public final class CallCheckpoints {
   private final List<Path> grants;
   private final Map<Path, Checkpoint> latest = new HashMap<>();
 
-  /** Covers the host's own grants, and not those of parts, such as the toolchains' caches. */
   CallCheckpoints(Settings settings, Policy policy, Plan plan) {
     this.settings = settings;
-    List<Path> all = new ArrayList<>(WriteGrants.of(policy));
-    // A linked worktree's branches and index are in its repository, which Fence grants with it.
-    // A lane gets only parts of that, and its index must not come back without its branch.
-    plan.rules().stream()
-        .filter(rule -> rule.kind() == PathRule.Kind.ALLOW_WRITE)
-        .map(PathRule::path)
-        .filter(Checkout::isRepository)
-        .forEach(all::add);
-    all.removeIf(path -> !Files.isDirectory(path) && !Files.isRegularFile(path));
-    grants = RealPaths.outermost(all.stream().map(RealPaths::asFarAsItExists).toList());
+    grants = CheckpointGrants.of(policy, plan, false).saved();
   }
 
   List<Checkpoint> before() throws IOException {
