@@ -158,11 +158,6 @@ public final class Kubernetes implements ExtendedFence {
   }
 
   @Override
-  public boolean judgesReturnedFiles() {
-    return true;
-  }
-
-  @Override
   public boolean hasWritableTmp(Mechanism mechanism, FileRules files, Path directory) {
     return true;
   }

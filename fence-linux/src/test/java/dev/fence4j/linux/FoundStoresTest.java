@@ -11,6 +11,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The credential stores that have no fixed name. */
@@ -67,6 +68,28 @@ class FoundStoresTest {
       has(rig, "login.toml", "registry.token = 'dummy'\n");
       Outcome outcome = rig.shell(rig.policy(), "cat ~/login.toml ~/.cargo/parts/mirror.toml");
       assertThat(outcome.stdout() + outcome.stderr()).isEqualTo(mirror);
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "-Dplain=dummy-text, 1",
+    "-Ddb.password=dummy-text, 0",
+    "-Durl=https://me:dummy-text@db.test, 0",
+    "-Dplain=dummy-text-of-a-key, 0"
+  })
+  void theHostsPublishedArgumentsAreHiddenIfTheyHoldASecret(String option, int found)
+      throws Exception {
+    try (Rig rig = new Rig("landlock")) {
+      String mark = rig.root.getFileName().toString();
+      String child =
+          "cat /tmp/hsperfdata_*/* | tr '\\0' '\\n' | grep -ac '^-XX.* -Dmark=%s '".formatted(mark);
+      List<String> argv =
+          HostMain.argv(
+              System.getProperty("java.class.path"), "landlock", child, "key", "-of-a-key");
+      argv.remove("-XX:-UsePerfData");
+      argv.addAll(argv.indexOf("-cp"), List.of("-Dmark=" + mark, option));
+      assertThat(rig.outside(argv.toArray(String[]::new))).contains(found + "\nexit ");
     }
   }
 

@@ -2,6 +2,7 @@ package dev.fence4j.linux;
 
 import dev.fence4j.Command;
 import dev.fence4j.FenceException;
+import dev.fence4j.Key;
 import dev.fence4j.Outcome;
 import dev.fence4j.Policy;
 import dev.fence4j.Sandbox;
@@ -11,7 +12,7 @@ import java.util.List;
 
 /**
  * A host in a JVM of its own, for the tests that change its mounts, user or locale. Its arguments
- * are a backend, a script, and pairs of a rule and its path or number.
+ * are a backend, a script, and pairs of a rule and its path, number or text.
  */
 final class HostMain {
   private HostMain() {}
@@ -34,6 +35,8 @@ final class HostMain {
         case "deny-write" -> policy.denyWrite(path);
         case "deny-read" -> policy.denyRead(path);
         case "processes" -> policy.limitProcesses(Integer.parseInt(arguments[i + 1]));
+        // The value is in no argument, unless the test puts it there.
+        case "key" -> policy.key(Key.of("KEY", "dummy-text" + arguments[i + 1], "api.test"));
         default -> throw new IllegalArgumentException(arguments[i]);
       }
     }

@@ -4,10 +4,12 @@ import dev.fence4j.FenceException;
 import dev.fence4j.Mode;
 import dev.fence4j.Policy;
 import dev.fence4j.internal.host.Programs;
+import dev.fence4j.internal.net.HttpRules;
 import dev.fence4j.internal.policy.PolicyResolver;
 import dev.fence4j.internal.policy.ResolvedFiles;
 import dev.fence4j.internal.policy.ResolvedPolicy;
 import dev.fence4j.internal.process.CommandSpec;
+import dev.fence4j.internal.spi.KeyResolver;
 import dev.fence4j.internal.state.Placeholders;
 import dev.fence4j.internal.util.Log;
 import dev.fence4j.internal.util.Trees;
@@ -35,9 +37,11 @@ public record BoundarySpec(
   public static BoundarySpec of(SandboxContext context, Policy policy, Optional<Path> trialFolder)
       throws FenceException {
     Path folder = context.state().nextFolder();
+    HttpRules http = KeyResolver.resolve(policy, context.environment());
     Placeholders.Look<ResolvedFiles> resolve =
         () -> {
           PolicyResolver resolver = context.resolver(policy, trialFolder);
+          resolver.hideJvmArguments(http);
           resolver.grantTemporaryFolder(folder.resolve(TEMPORARY));
           if (policy.hasPrivateHome()) {
             resolver.grantPrivateHome(folder.resolve(HOME));
@@ -48,7 +52,7 @@ public record BoundarySpec(
     return new BoundarySpec(
         context,
         folder,
-        ResolvedPolicy.of(policy, files, context.environment()),
+        ResolvedPolicy.of(policy, files, http, context.environment()),
         trialFolder.isPresent(),
         new CommandCaches());
   }

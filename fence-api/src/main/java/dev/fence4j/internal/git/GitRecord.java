@@ -148,14 +148,25 @@ final class GitRecord {
     return Optional.of(more).filter(part -> !part.entries.isEmpty());
   }
 
-  /** Leaves out a last entry that is not yet whole, and the zeros that a power cut can leave. */
+  /** Leaves out a last entry that is not yet whole, and what a power cut has garbled. */
   private void addEntries(String text) {
     String[] all = text.split("\0", -1);
     for (int i = 0; i < all.length - 1; i++) {
-      if (!all[i].isEmpty()) {
+      if (!all[i].isEmpty() && isWellFormed(all[i].charAt(0), all[i].substring(1))) {
         add(all[i].charAt(0), all[i].substring(1));
       }
     }
+  }
+
+  private static boolean isWellFormed(char kind, String entry) {
+    return switch (kind) {
+      case ROOT, WRITABLE, READABLE, HIDDEN, CHANGED_FOLDER, MOVED_FOLDER, SKIPPED ->
+          entry.startsWith("/");
+      case STARTED -> entry.matches("\\d{1,18}");
+      case TEXT ->
+          entry.matches("[^\n]*\n([A-Za-z0-9+/]{4})*+([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?");
+      default -> true;
+    };
   }
 
   /** The broker sets this mode when its list is not whole. */

@@ -21,6 +21,10 @@ public final class Logins {
               + "|(token|password|secret|_auth|api[_-]?key)[\"']?\\s*[=:]\\s*[\"']?[^\\s\"']"
               + "|BUNDLE_\\w+: \"[^\\s/:]+:[^/]");
 
+  /** An option that is named for a secret, with its value in the next word. */
+  private static final Pattern IN_OPTION =
+      Pattern.compile("(?i)-(token|password|secret|api[_-]?key) [^\\s-]");
+
   /** A value that is only read from a variable or a property, with no fallback. */
   private static final String LOOK_UP =
       "[\\w.]*(getenv|property|environmentVariable)\\([\"'][\\w.-]+[\"']\\)(\\.\\w+(\\(\\))?)*"
@@ -46,6 +50,10 @@ public final class Logins {
   /** For one of Gradle's scripts, in Groovy or Kotlin. */
   public static boolean inScript(Path file) {
     return holds(file, IN_SCRIPT);
+  }
+
+  static boolean inArguments(String line) {
+    return IN_SETTINGS.matcher(line).find() || IN_OPTION.matcher(line).find();
   }
 
   private static boolean holds(Path file, Pattern login) {

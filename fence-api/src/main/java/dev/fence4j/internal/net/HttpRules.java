@@ -88,4 +88,8 @@ public record HttpRules(List<BoundaryKey> keys, List<RequestRule> requests) {
     keys.forEach(key -> byValue.putIfAbsent(key.firstValue, key.standIn));
     return KeyText.hide(text, byValue);
   }
+
+  public boolean hasValueIn(String text) {
+    return !keys.isEmpty() && !hideValuesIn(text).equals(text);
+  }
 }

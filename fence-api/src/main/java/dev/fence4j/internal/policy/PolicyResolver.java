@@ -5,8 +5,10 @@ import dev.fence4j.PathRule;
 import dev.fence4j.PathRule.Kind;
 import dev.fence4j.PathRule.Origin;
 import dev.fence4j.Policy;
+import dev.fence4j.internal.host.BuiltInDeny;
 import dev.fence4j.internal.host.CredentialStores;
 import dev.fence4j.internal.host.HomeRules;
+import dev.fence4j.internal.host.JvmArguments;
 import dev.fence4j.internal.host.MountInfo;
 import dev.fence4j.internal.host.PatternRules;
 import dev.fence4j.internal.host.RealPaths;
@@ -15,6 +17,7 @@ import dev.fence4j.internal.host.RealPaths.Resolved;
 import dev.fence4j.internal.host.StoreList;
 import dev.fence4j.internal.host.StoreList.Store;
 import dev.fence4j.internal.host.WriteGrants;
+import dev.fence4j.internal.net.HttpRules;
 import dev.fence4j.internal.policy.Precedence.Mark;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.spi.Access;
@@ -122,6 +125,15 @@ public final class PolicyResolver {
     PathRule protect = RuleTable.builtIn(Kind.DENY_WRITE, programs, "Fence's own programs");
     table.mark(hide, Mark.DENY_READ, Found.FOLDER);
     table.mark(protect, Mark.DENY_WRITE, Found.FOLDER);
+  }
+
+  /** Hides the file in which the host's JVM publishes its arguments, if they hold a secret. */
+  public void hideJvmArguments(HttpRules http) throws FenceException {
+    Optional<Path> file = JvmArguments.fileIfSecret(http::hasValueIn);
+    if (file.isPresent()) {
+      BuiltInDeny deny = BuiltInDeny.file(file.get(), "the host's arguments, which hold a secret");
+      table.denyBuiltIn(deny, Kind.DENY_READ, Mark.CREDENTIALS);
+    }
   }
 
   /** Other launches keep transcripts and logins there. A grant inside it still holds. */

@@ -1,12 +1,10 @@
 package dev.fence4j.internal.policy;
 
-import dev.fence4j.FenceException;
 import dev.fence4j.Guarantee;
 import dev.fence4j.Mode;
 import dev.fence4j.Policy;
 import dev.fence4j.internal.net.HostRules;
 import dev.fence4j.internal.net.HttpRules;
-import dev.fence4j.internal.spi.KeyResolver;
 import dev.fence4j.spi.Access;
 import java.nio.file.Files;
 import java.util.LinkedHashSet;
@@ -28,13 +26,12 @@ public record ResolvedPolicy(
     HttpRules http,
     boolean hasKeyInEnvironment) {
   public static ResolvedPolicy of(
-      Policy policy, ResolvedFiles files, Map<String, String> environment) throws FenceException {
-    HttpRules http = KeyResolver.resolve(policy, environment);
+      Policy policy, ResolvedFiles files, HttpRules http, Map<String, String> environment) {
     HostRules hosts = http.addTo(HostRules.parse(policy.allowedHosts(), policy.deniedHosts()));
     boolean isInEnvironment =
         !http.keys().isEmpty()
             && Stream.concat(environment.values().stream(), System.getenv().values().stream())
-                .anyMatch(value -> !http.hideValuesIn(value).equals(value));
+                .anyMatch(http::hasValueIn);
     return new ResolvedPolicy(policy, files, hosts, http, isInEnvironment);
   }
 

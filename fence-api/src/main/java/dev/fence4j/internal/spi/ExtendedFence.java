@@ -29,14 +29,6 @@ public interface ExtendedFence extends Fence {
     return mechanism.connectProbe();
   }
 
-  /**
-   * Whether the child has copies, whose changes the host judges by name and content when they come
-   * back.
-   */
-  default boolean judgesReturnedFiles() {
-    return false;
-  }
-
   /** Whether a child that shares the host's loopback cannot listen on a port that a key goes to. */
   default boolean guardsKeyPorts() {
     return false;

@@ -44,14 +44,17 @@ class GitGuardTest {
   }
 
   @Test
-  void aRecordThatEndsInZerosIsStillRead() throws Exception {
+  void aRecordWithZerosAndGarbledEntriesIsStillRead() throws Exception {
     Path file =
         Files.writeString(
             root.resolve("git-record"),
-            String.join("\0", "fence-git 1", "R/work", "S0", "", "", ""));
+            String.join(
+                "\0", "fence-git 1", "R/work", "Rx", "W", "Fx", "Ta\n=", "Sx", "S0", "", ""));
+    GitRecord record = GitRecord.read(file).orElseThrow();
 
-    assertThat(GitRecord.read(file).orElseThrow().rules().roots())
-        .containsExactly(Path.of("/work"));
+    assertThat(record.rules().roots()).containsExactly(Path.of("/work"));
+    assertThat(record.listsChanges()).isFalse();
+    assertThat(record.all(GitRecord.TEXT)).isEmpty();
   }
 
   private List<Notice> noticesOfALaunch(GitGuard.Shared shared, Path work, String name)
