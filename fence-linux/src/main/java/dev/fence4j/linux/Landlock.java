@@ -158,7 +158,7 @@ public final class Landlock implements ExtendedFence {
             platform.hasBroker(),
             guard == Guard.ALL);
     if (platform.hasBroker()) {
-      view.hideCommandLines(MountInfo.read());
+      view.hideCommandLines(MountInfo.procMountsOf(request.files()));
     }
     LauncherScript script = new LauncherScript(request, platform.launcher());
     addLandlock(script, view.table(), platform, !request.openNetwork());

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.fence4j.FenceException;
 import dev.fence4j.internal.util.Text;
+import dev.fence4j.spi.FileRules;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,6 +31,11 @@ public final class MountInfo {
    */
   private record Mount(
       String id, String parent, String device, Path root, Path point, String type) {}
+
+  /** File rules that know where {@code proc} was mounted when they were resolved. */
+  public interface Holder {
+    List<Path> procMounts();
+  }
 
   /** Two paths of one file or folder. */
   public record Alias(Path original, Path other) {}
@@ -100,9 +106,13 @@ public final class MountInfo {
     return mounts.stream().map(Mount::point).toList();
   }
 
-  /** Where file systems of a type, such as {@code proc}, are mounted. */
-  public List<Path> pointsOfType(String type) {
-    return mounts.stream().filter(mount -> mount.type().equals(type)).map(Mount::point).toList();
+  public List<Path> procMounts() {
+    return mounts.stream().filter(mount -> mount.type().equals("proc")).map(Mount::point).toList();
+  }
+
+  /** Spares a launch a second reading of the table. */
+  public static List<Path> procMountsOf(FileRules files) throws FenceException {
+    return files instanceof Holder holder ? holder.procMounts() : read().procMounts();
   }
 
   /** The other paths at which a real path, or some part of what is beneath it, is mounted. */

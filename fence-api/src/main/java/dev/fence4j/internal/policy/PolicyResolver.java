@@ -197,8 +197,10 @@ public final class PolicyResolver {
         policy.denyPatterns().isEmpty()
             ? PatternRules.NONE
             : new PatternSearch(table, limits).denyMatches(policy, credentials.searches);
-    aliases.denyAtOtherMounts(MountInfo.read());
-    return new RegionBuilder(table).build(git.build(credentials.git()), homeRules, patterns);
+    MountInfo mounts = MountInfo.read();
+    aliases.denyAtOtherMounts(mounts);
+    return new RegionBuilder(table)
+        .build(git.build(credentials.git()), homeRules, patterns, mounts.procMounts());
   }
 
   private void addWorkspace(Path folder) throws FenceException {

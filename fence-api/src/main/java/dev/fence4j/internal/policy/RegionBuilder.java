@@ -52,7 +52,7 @@ final class RegionBuilder {
     warnings = new ArrayList<>(table.warnings);
   }
 
-  ResolvedFiles build(GitRules git, HomeRules home, PatternRules patterns) {
+  ResolvedFiles build(GitRules git, HomeRules home, PatternRules patterns, List<Path> procMounts) {
     Set<Path> candidates = new TreeSet<>(precedence.paths());
     candidates.add(Path.of("/"));
     for (Path path : candidates) {
@@ -108,7 +108,8 @@ final class RegionBuilder {
         List.copyOf(warnings),
         git,
         home,
-        patterns);
+        patterns,
+        procMounts);
   }
 
   private void warnOfGrant(PathRule grant) {

@@ -4,6 +4,7 @@ import dev.fence4j.Guarantee;
 import dev.fence4j.PathRule;
 import dev.fence4j.internal.host.GitRules;
 import dev.fence4j.internal.host.HomeRules;
+import dev.fence4j.internal.host.MountInfo;
 import dev.fence4j.internal.host.PatternRules;
 import dev.fence4j.internal.host.RealPaths;
 import dev.fence4j.internal.policy.Precedence.Mark;
@@ -37,8 +38,9 @@ public record ResolvedFiles(
     List<String> warnings,
     @Override GitRules git,
     @Override HomeRules home,
-    @Override PatternRules patterns)
-    implements FileRules, GitRules.Holder, HomeRules.Holder, PatternRules.Holder {
+    @Override PatternRules patterns,
+    @Override List<Path> procMounts)
+    implements FileRules, GitRules.Holder, HomeRules.Holder, MountInfo.Holder, PatternRules.Holder {
   /**
    * A denied path in a writable folder.
    *
@@ -74,7 +76,8 @@ public record ResolvedFiles(
         warnings,
         git,
         home,
-        patterns);
+        patterns,
+        procMounts);
   }
 
   public boolean hasNestedDeny() {

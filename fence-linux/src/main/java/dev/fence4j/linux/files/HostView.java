@@ -5,7 +5,6 @@ import static dev.fence4j.launcher.plan.MountPlan.PROC;
 import static dev.fence4j.launcher.plan.MountPlan.TMP;
 
 import dev.fence4j.PathRule;
-import dev.fence4j.internal.host.MountInfo;
 import dev.fence4j.launcher.plan.MountPlan;
 import dev.fence4j.launcher.plan.SharedMemory;
 import dev.fence4j.spi.Access;
@@ -125,15 +124,13 @@ public final class HostView {
    * grants /proc by name. A Landlock rule cannot tell one process's entry from another's, so this
    * needs the broker.
    */
-  public void hideCommandLines(MountInfo mounts) {
+  public void hideCommandLines(List<Path> procMounts) {
     if (files.rules().stream()
         .anyMatch(rule -> rule.path().equals(PROC) && rule.kind().isGrant())) {
       return;
     }
     table.brokerReads(PROC);
-    mounts.pointsOfType("proc").stream()
-        .filter(point -> !point.startsWith(PROC))
-        .forEach(table::brokerReads);
+    procMounts.stream().filter(point -> !point.startsWith(PROC)).forEach(table::brokerReads);
   }
 
   public PathTable table() {
