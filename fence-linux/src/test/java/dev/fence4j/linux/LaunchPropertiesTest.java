@@ -7,6 +7,7 @@ import dev.fence4j.Outcome;
 import dev.fence4j.PathRule.Kind;
 import dev.fence4j.Policy;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -18,15 +19,35 @@ import net.jqwik.api.Combinators;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
+import net.jqwik.api.lifecycle.AddLifecycleHook;
 import net.jqwik.api.lifecycle.AfterProperty;
 import net.jqwik.api.lifecycle.BeforeProperty;
+import net.jqwik.api.lifecycle.LifecycleContext;
+import net.jqwik.api.lifecycle.SkipExecutionHook;
+import org.opentest4j.TestAbortedException;
 
 /** Properties of real launches. */
+@AddLifecycleHook(LaunchPropertiesTest.NeedsBackend.class)
 class LaunchPropertiesTest {
   private static final List<String> FOLDERS =
       List.of("a", "a/b", "a/b/c", "a/b/c/d", "a/bc", "ab", "ab/c");
 
   record Rule(Kind kind, String folder) {}
+
+  /** jqwik takes an assumption that fails in a set-up method for an error. */
+  static final class NeedsBackend implements SkipExecutionHook {
+    @Override
+    public SkipResult shouldBeSkipped(LifecycleContext context) {
+      try {
+        new Rig().close();
+        return SkipResult.doNotSkip();
+      } catch (TestAbortedException missing) {
+        return SkipResult.skip(missing.getMessage());
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    }
+  }
 
   private Rig rig;
 
