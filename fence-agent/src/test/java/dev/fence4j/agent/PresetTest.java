@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.fence4j.Command;
 import dev.fence4j.Event;
+import dev.fence4j.Key;
 import dev.fence4j.Mode;
 import dev.fence4j.Outcome;
 import dev.fence4j.Plan;
@@ -147,6 +148,21 @@ class PresetTest {
       assertThat(outcome.stderr()).contains("No such file");
       assertThat(outcome.plan().rules()).noneMatch(rule -> rule.reason().contains("placeholder"));
     }
+  }
+
+  @Test
+  void copilotsGitHubTokenNeverGoesToAProvider() throws Exception {
+    Preset copilot = PRESETS.agent("copilot");
+    person.variables.put("COPILOT_GITHUB_TOKEN", "github_pat_dummy0123456789");
+    assertThat(plan(copilot, "copilot").environmentNames()).contains("COPILOT_GITHUB_TOKEN");
+
+    person.variables.put("COPILOT_PROVIDER_BASE_URL", "https://gateway.test/v1");
+    person.variables.put("COPILOT_PROVIDER_API_KEY", "dummy-key-0123456789");
+    Plan plan = plan(copilot, "copilot");
+    assertThat(plan.policy().keys())
+        .extracting(Key::variable)
+        .containsExactly("COPILOT_PROVIDER_API_KEY");
+    assertThat(plan.environmentNames()).doesNotContain("COPILOT_GITHUB_TOKEN");
   }
 
   @Test

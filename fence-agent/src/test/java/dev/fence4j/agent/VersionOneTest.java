@@ -3,10 +3,12 @@ package dev.fence4j.agent;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.fence4j.Key;
 import dev.fence4j.Plan;
 import dev.fence4j.Sandbox;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -48,15 +50,37 @@ class VersionOneTest {
   void aPresetFileThatHidesKeys() throws Exception {
     Preset ours = Presets.standard().with(SAMPLES.resolve("presets-keys.json")).agent("ours");
     person.variables.put("OURS_API_KEY", "dummy-key-0123456789");
+    person.variables.put("OURS_SIGN_IN_TOKEN", "dummy-token-0123456789");
     try (Sandbox sandbox = person.sandbox().backend("bubblewrap").build();
         Run run = Run.open(sandbox)) {
       Plan usual = run.plan(person.policy().build(), person.command("ours", "--ask"), ours);
       assertThat(usual.command()).containsExactly("ours", "--ask");
       assertThat(usual.policy().keys().get(0).hosts()).containsExactly("model.example.org:443");
+      assertThat(usual.policy().keys()).hasSize(2);
 
-      person.has(".ours/settings.json", "{\"url\": \"https://gateway.example.org/v1\"}");
+      person.has(
+          ".ours/settings.json",
+          "{\"url\": \"https://gateway.example.org/v1\", \"key\": \"dummy-stored-0123456789\"}");
       Plan moved = run.plan(person.policy().build(), person.command("ours"), ours);
-      assertThat(moved.policy().keys().get(0).hosts()).containsExactly("gateway.example.org:443");
+      assertThat(moved.policy().keys())
+          .allMatch(key -> List.copyOf(key.hosts()).equals(List.of("gateway.example.org:443")))
+          .extracting(Key::variable)
+          .containsExactlyInAnyOrder("OURS_API_KEY", "FENCE_STORED_KEY_1");
+    }
+  }
+
+  @Test
+  void aLanesBranches() throws Exception {
+    try (Repo repo = new Repo()) {
+      Path notes = Files.createDirectory(repo.git.resolve("fence-lanes"));
+      Files.copy(
+          SAMPLES.resolve("lane.branches"),
+          notes.resolve("ccbe2662-0fca-468d-9b42-7ac51c8181a6.branches"));
+      repo.sh("git -C one switch -qc release/x");
+      assertThatThrownBy(repo::lane)
+          .hasMessageContainingAll(Lane.NOT_A_LANE, "git switch lanes/one");
+      repo.sh("git -C one switch -qc lanes/b");
+      assertThat(repo.lane().branch()).isEqualTo("refs/heads/lanes/b");
     }
   }
 

@@ -21,6 +21,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Predicate;
 
@@ -78,6 +79,7 @@ final class FileSection {
     rules.add(Rule.deny("Write denies inside grants.", denied(writes), WRITE));
     rules.add(Rule.deny("Read denies by regex.", options.regexFilters(DENY_READ), READ, WRITE));
     rules.add(Rule.deny("Write denies by regex.", options.regexFilters(DENY_WRITE), WRITE));
+    addLaterNames();
     rules.add(
         Rule.allow(
             "Resolving a granted path needs the hidden folders on the way, but not their content.",
@@ -90,6 +92,19 @@ final class FileSection {
             "file-write-unlink",
             "file-write-create"));
     return rules;
+  }
+
+  /**
+   * Denies the paths that a deny would name if the host replaced a link on its way. Only content is
+   * hidden there, since the link itself must stay readable for a grant that lies behind it.
+   */
+  private void addLaterNames() {
+    Map<Path, Access> later = new TreeMap<>(files.deniedIfReplaced());
+    List<Path> all = List.copyOf(later.keySet());
+    List<Path> hidden = all.stream().filter(path -> later.get(path) == Access.NONE).toList();
+    String reason = "Denied names that have no file, or now lead elsewhere.";
+    rules.add(Rule.deny(reason, covering(hidden), "file-read-data"));
+    rules.add(Rule.deny(reason, covering(all), WRITE));
   }
 
   /**
@@ -208,6 +223,11 @@ final class FileSection {
     }
     Set<Path> pins = new TreeSet<>(ends);
     ends.forEach(end -> addParents(end, pins));
+    for (Path name : files.deniedIfReplaced().keySet()) {
+      RealPaths.upFrom(name.getParent())
+          .filter(folder -> files.access(folder) == Access.WRITE)
+          .forEach(pins::add);
+    }
     pins.addAll(writes.grants());
     pins.addAll(files.pins());
     pins.addAll(files.pinnedLinks());

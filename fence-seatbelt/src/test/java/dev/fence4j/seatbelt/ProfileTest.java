@@ -56,6 +56,27 @@ class ProfileTest {
     return path.toString().replaceFirst("^/private", "");
   }
 
+  @Test
+  void aDenyHoldsAtItsOwnNameIfTheHostReplacesALink() throws Exception {
+    Path work = requests.folder("replaced");
+    Path link = Files.createSymbolicLink(work.resolve("secrets"), requests.folder("elsewhere"));
+    Evaluator profile = profile(Policy.builder().allowWrite(work).denyRead(link));
+    for (String operation : List.of(READ, WRITE)) {
+      assertThat(profile.allows(file(operation, link + "/key"))).isFalse();
+      assertThat(profile.allows(file(operation, work + "/other/key"))).isTrue();
+    }
+  }
+
+  @Test
+  void aHookManagersAbsentFileCannotBeMadeOrMovedIn() throws Exception {
+    Path work = requests.folder("hooked");
+    Files.createFile(work.resolve("lefthook.yml"));
+    Evaluator profile = profile(Policy.builder().workspace(work));
+    assertThat(List.of("lefthook-local.yml", ".config", "other.yml", ".config/other"))
+        .filteredOn(name -> profile.allows(file("file-write-create", work + "/" + name)))
+        .containsExactly("other.yml", ".config/other");
+  }
+
   @ParameterizedTest(name = "{0} {1} {2}")
   @CsvSource(
       textBlock =

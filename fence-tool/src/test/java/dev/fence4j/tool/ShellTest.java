@@ -18,8 +18,10 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.logging.Logger;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -38,6 +40,29 @@ class ShellTest {
   ShellTest(String backend) throws IOException {
     project = new Project(backend);
     tools = project.open(project.builder());
+  }
+
+  @Test
+  void noticesAreLoggedForThePersonAlsoThoseOfAJobThatNobodyReads() throws Exception {
+    Project.needProgram("git");
+    String leave = "git init -q %1$s; cd %1$s/.git; mkdir rebase-merge; echo 'exec id' > %2$s";
+    String todo = "rebase-merge/git-rebase-todo";
+    Logger logger = Logger.getLogger("dev.fence4j");
+    List<String> logged = new CopyOnWriteArrayList<>();
+    logger.setFilter(line -> !logged.add(line.getMessage()));
+    try {
+      assertThat(shell(tools, "(" + leave.formatted("first", todo) + ")")).contains("first/.git");
+      assertThat(logged).singleElement().asString().contains("first/.git");
+      String job = "sleep 1; " + leave.formatted("second", todo) + "; touch ../../done; sleep 60";
+      call(tools, "shell", "command", job, "background", true);
+      assertThat(
+              Waits.poll(Duration.ofSeconds(30), () -> Files.exists(project.work.resolve("done"))))
+          .isTrue();
+      tools.close();
+      assertThat(logged).hasSize(2).last().asString().contains("second/.git");
+    } finally {
+      logger.setFilter(null);
+    }
   }
 
   @Test

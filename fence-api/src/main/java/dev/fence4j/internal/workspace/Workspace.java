@@ -69,14 +69,22 @@ public final class Workspace {
     }
     workspace.denies.addAll(GitFolders.deniesIn(folder, isHome, git, overrides));
     List<Path> nested = nestedTrees(folder, search);
-    // A clone with no hook runs none of these, and the launch can still remove it.
-    Stream.concat(Stream.of(folder), nested.stream().filter(HookManagers::hasHook))
-        .flatMap(tree -> HookManagers.settingsIn(tree).stream())
-        .forEach(path -> workspace.denies.add(BuiltInDeny.folder(path, BuiltInDeny.HOOK_SETTINGS)));
+    workspace.addHookSettings(nested);
     for (Path program : GitFolders.programsOf(folder, nested, git, overrides)) {
       workspace.denies.add(BuiltInDeny.folder(program, BuiltInDeny.GIT_HOOKS));
     }
     return workspace.denies;
+  }
+
+  private void addHookSettings(List<Path> nested) {
+    List<Path> hookFolders =
+        denies.stream()
+            .filter(deny -> deny.reason().equals(BuiltInDeny.GIT_HOOKS))
+            .map(BuiltInDeny::path)
+            .toList();
+    List<Path> settings = new ArrayList<>(HookManagers.settingsIn(folder, hookFolders));
+    nested.forEach(tree -> settings.addAll(HookManagers.settingsInNested(tree)));
+    settings.forEach(path -> denies.add(BuiltInDeny.folder(path, BuiltInDeny.HOOK_SETTINGS)));
   }
 
   /**

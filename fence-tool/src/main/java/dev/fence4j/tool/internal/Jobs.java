@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
@@ -42,6 +43,9 @@ final class Jobs {
   private final Session session;
   private final Optional<BiConsumer<String, Integer>> portListener;
   private final Map<String, Job> jobs = new LinkedHashMap<>();
+
+  /** The jobs whose outcome has been reported. */
+  private final Set<String> reported = ConcurrentHashMap.newKeySet();
 
   Jobs(Session session, Optional<BiConsumer<String, Integer>> portListener) {
     this.session = session;
@@ -74,7 +78,25 @@ final class Jobs {
       jobs.values().stream()
           .filter(old -> !old.process().isAlive())
           .findFirst()
-          .ifPresent(old -> jobs.remove(old.id()));
+          .ifPresent(this::forget);
+    }
+  }
+
+  /** Logs the notices of the ended jobs that the model never looked at again. */
+  synchronized void forgetEnded() {
+    List.copyOf(jobs.values()).stream()
+        .filter(job -> !job.process().isAlive())
+        .forEach(this::forget);
+  }
+
+  private void forget(Job ended) {
+    jobs.remove(ended.id());
+    try {
+      if (!reported.remove(ended.id())) {
+        ended.process().outcome().notices().forEach(notice -> Log.warn(notice.toString()));
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
     }
   }
 
@@ -104,6 +126,7 @@ final class Jobs {
     String name = "job " + job.id() + " ";
     if (!job.process().isAlive()) {
       Outcome outcome = job.process().outcome();
+      reported.add(job.id());
       String ending =
           !how.isEmpty()
               ? how

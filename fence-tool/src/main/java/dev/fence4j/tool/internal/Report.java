@@ -3,7 +3,9 @@ package dev.fence4j.tool.internal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.fence4j.Ending;
+import dev.fence4j.Notice;
 import dev.fence4j.Outcome;
+import dev.fence4j.internal.util.Log;
 import dev.fence4j.internal.util.Text;
 import dev.fence4j.tool.ToolResult;
 import java.util.ArrayList;
@@ -59,8 +61,12 @@ final class Report {
     } else if (outcome.ending().equals(Ending.CPU_TIME_LIMIT)) {
       note("Sandbox: The command was killed, because the session has used up its processor time.");
     }
+    for (Notice notice : outcome.notices()) {
+      // A notice is meant for the person, and a model may not pass it on.
+      Log.warn(notice.toString());
+      note("Sandbox: " + notice);
+    }
     outcome.advice().forEach(advice -> note("Sandbox: " + advice));
-    outcome.notices().forEach(notice -> note("Sandbox: " + notice));
     outcome
         .failures()
         .forEach(

@@ -91,7 +91,7 @@ final class ToolSession implements AutoCloseable {
                             id, textOf(question), Advice.Allowance.HOST, question.host())));
       }
     } catch (FenceException | RuntimeException e) {
-      close();
+      closeRun();
       throw e;
     }
     checkpoints =
@@ -203,6 +203,12 @@ final class ToolSession implements AutoCloseable {
 
   @Override
   public void close() {
+    closeRun();
+    jobs.forgetEnded();
+    session.notices().forEach(notice -> Log.warn(notice.toString()));
+  }
+
+  private void closeRun() {
     try {
       run.close();
     } catch (IOException e) {

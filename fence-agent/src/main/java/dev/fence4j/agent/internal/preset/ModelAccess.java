@@ -25,7 +25,8 @@ import java.util.stream.Stream;
 
 /** Allows the one model server that a launch will use, and passes in only that server's keys. */
 record ModelAccess(Agent agent, Command command, ToolConfig config, AgentKeys keys) {
-  private static final Service UNKNOWN = new Service(List.of(), "", List.of(), List.of());
+  private static final Service UNKNOWN =
+      new Service(List.of(), "", List.of(), List.of(), List.of());
 
   /** A service also lists variables that are no secret, such as a model's name. */
   private static final Pattern SECRET = Pattern.compile("(?i).*(KEY|TOKEN|SECRET|PASSWORD)");
@@ -62,11 +63,7 @@ record ModelAccess(Agent agent, Command command, ToolConfig config, AgentKeys ke
     }
     Service service = providers.getOrDefault(provider, UNKNOWN);
     List<String> providerHosts =
-        open(
-            route.obeysVariable()
-                ? service
-                : new Service(service.hosts(), "", service.keys(), service.keyHosts()),
-            url);
+        open(route.obeysVariable() ? service : service.withoutBaseUrl(), url);
     if (!persistent && !provider.isEmpty()) {
       // A provider of the user's own has no hosts but that of its URL.
       addStoredKeys(
@@ -118,6 +115,9 @@ record ModelAccess(Agent agent, Command command, ToolConfig config, AgentKeys ke
     List<String> keyHosts =
         service.keyHosts().isEmpty() ? List.of() : keyHosts(service, configured);
     for (String name : service.keys()) {
+      if (url.isPresent() && service.notForGateways().contains(name)) {
+        continue;
+      }
       if (SECRET.matcher(name).matches()) {
         keys.add(name, keyHosts);
       } else {

@@ -16,9 +16,18 @@ public record PresetData(
    * @param baseUrl the variable whose URL replaces {@code hosts}
    * @param keys the variables to pass in
    * @param keyHosts those of the hosts that take the keys. With none, the keys are not hidden.
+   * @param notForGateways those of the keys that are left out when a URL replaces the hosts
    */
   public record Service(
-      List<String> hosts, String baseUrl, List<String> keys, List<String> keyHosts) {}
+      List<String> hosts,
+      String baseUrl,
+      List<String> keys,
+      List<String> keyHosts,
+      List<String> notForGateways) {
+    Service withoutBaseUrl() {
+      return new Service(hosts, "", keys, keyHosts, notForGateways);
+    }
+  }
 
   public record Agent(
       String program,

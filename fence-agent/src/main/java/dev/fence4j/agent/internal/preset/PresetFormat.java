@@ -73,7 +73,7 @@ public record PresetFormat(String source, String key, JsonNode node) {
   private Agent agent(String name) {
     keys(
         "program tested hosts baseUrl keys keyHosts provider gateway folders variables unattended"
-            + " persistent hiddenIfAbsent");
+            + " persistent hiddenIfAbsent notForGateways");
     PresetFormat unattended = get("unattended").keys("arguments unless variables");
     String program = get("program").matching("[^/]*", "give the program's name, with no folder");
     List<Folder> folders = get("folders").list(PresetFormat::folder);
@@ -100,7 +100,8 @@ public record PresetFormat(String source, String key, JsonNode node) {
         get("hosts").list(PresetFormat::host),
         get("baseUrl").variable(),
         get("keys").list(PresetFormat::variable),
-        get("keyHosts").list(PresetFormat::keyHost));
+        get("keyHosts").list(PresetFormat::keyHost),
+        get("notForGateways").list(PresetFormat::variable));
   }
 
   private String keyHost() {
