@@ -48,6 +48,10 @@ class UnsharedEngineTest extends Rig {
     assertThatExceptionOfType(FenceException.class)
         .isThrownBy(() -> sandbox.run(writing().allowHost("allowed.test").build(), sh(": > ran")))
         .withMessageContainingAll("host-list", "cannot share a Unix socket", "Use an engine");
+    assertThatExceptionOfType(FenceException.class)
+        .isThrownBy(
+            () -> sandbox.run(writing().require(Guarantee.PUBLISHED_PORTS).build(), sh(": > ran")))
+        .withMessageContainingAll("published-ports", "Use an engine");
     assertThat(work).isEmptyDirectory();
 
     String script = "cat; ls /sys/class/net; echo \"$GIVEN\"; : > ran; exit 125";

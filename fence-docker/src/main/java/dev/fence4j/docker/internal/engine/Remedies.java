@@ -11,6 +11,9 @@ import java.util.stream.Stream;
 /** The errors, with remedies, for when a setting, the engine or a container is at fault. */
 public final class Remedies {
   private static final int MAX_SHOWN = 600;
+  private static final String NO_SHARED_SOCKET =
+      "This engine cannot share a Unix socket with the host, as with Docker Desktop or a remote"
+          + " engine. Use an engine on this Linux machine";
 
   private Remedies() {}
 
@@ -50,10 +53,10 @@ public final class Remedies {
 
   public static Optional<String> forGap(Guarantee gap) {
     if (gap.equals(Guarantee.HOST_LIST) || gap.equals(Guarantee.TREE_ENDS)) {
-      return Optional.of(
-          "This engine cannot share a Unix socket with the host, as with Docker Desktop or a remote"
-              + " engine. Use an engine on this Linux machine, or launch with no network or all"
-              + " of it.");
+      return Optional.of(NO_SHARED_SOCKET + ", or launch with no network or all of it.");
+    }
+    if (gap.equals(Guarantee.SHARED_SESSION) || gap.equals(Guarantee.PUBLISHED_PORTS)) {
+      return Optional.of(NO_SHARED_SOCKET + ".");
     }
     if (gap.equals(Guarantee.HOST_SOCKETS_CLOSED)) {
       return Optional.of(
