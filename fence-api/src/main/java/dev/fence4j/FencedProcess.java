@@ -44,9 +44,7 @@ public final class FencedProcess extends Process {
     try {
       return process.outcome();
     } catch (InterruptedException e) {
-      // This returns once the tree is cleaned up, even if an output sink is blocked.
-      process.live.command().kill();
-      process.live.command().finish();
+      process.process.killAndWait();
       throw e;
     }
   }

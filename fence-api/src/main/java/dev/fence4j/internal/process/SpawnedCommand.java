@@ -8,13 +8,17 @@ import dev.fence4j.spi.Wrapping;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A command that Fence started itself, so that Fence also has its streams and status. */
 public final class SpawnedCommand {
+  private static final Duration EXIT_TIMEOUT = Duration.ofSeconds(2);
+
   public final Process wrapper;
   public final Streams streams;
 
@@ -81,6 +85,18 @@ public final class SpawnedCommand {
     FenceException error = wrapping.diagnose(Text.printable(failure.get().replace('\n', ' ')));
     command.failures().forEach(error::addSuppressed);
     throw error;
+  }
+
+  /**
+   * Returns once the tree is cleaned up and the wrapper gone, even if an output sink is blocked.
+   */
+  public void killAndWait() {
+    command.kill();
+    command.finish();
+    // The wrapper reports the tree's end a moment before it exits.
+    long deadline = System.nanoTime() + EXIT_TIMEOUT.toNanos();
+    Waits.uninterruptibly(
+        () -> wrapper.waitFor(deadline - System.nanoTime(), TimeUnit.NANOSECONDS));
   }
 
   private void supervise() {
